@@ -1,0 +1,105 @@
+package trace
+
+import (
+	"time"
+
+	"github.com/instrument/instrument/runtime/logformat"
+)
+
+// A Process is everything that a log holds besides its events.
+type Process struct {
+	Path      string // of the log
+	Size      int64  // of the log, in bytes
+	PID       int
+	Run       string // shared by the processes of one run or test; may be empty
+	Mode      string // trace, time, count or baseline
+	Args      []string
+	Host      string
+	GoVersion string
+	Platform  string // GOOS/GOARCH
+	Procs     int    // GOMAXPROCS at the start
+	Build     logformat.Build
+
+	Start time.Time
+	// Elapsed is the last time stamp. Unless Ended, the process ran at least that long.
+	Elapsed              int64
+	Ended                bool  // it returned from main or called os.Exit
+	UserTime, SystemTime int64 // CPU time as of the last reading; 0 if unknown
+
+	Cost Cost // of a probe in this mode
+	// TraceCost is what a probe would cost this process in trace mode.
+	TraceCost Cost
+
+	// Sites is indexed by Event.Index; entry 0 is unused. Several sites may
+	// share a name, and a site of class Owner only owns messages.
+	Sites  []logformat.Descriptor
+	Totals []Totals // parallel to Sites
+
+	Limit     int64    // INSTRUMENT_LIMIT, in bytes
+	Keep      string   // first or last
+	Truncated bool     // events are missing: the limit, a full disk, or damage
+	Damaged   bool     // the file was cut or corrupted, so even counts may be short
+	LostCalls int64    // the sum of Totals.Lost
+	Warnings  []string // whole sentences that say what is missing and why
+
+	// Open is what each goroutine was inside at the end, in trace and time
+	// mode, whatever events were lost.
+	Open []Stack
+
+	Sampling Sampling
+}
+
+// Cost is what one probed call costs. A call's own time is its measured time,
+// less Null, less Full for each call below it, less any Overhead events.
+type Cost struct {
+	Null float64 // what an empty function measures
+	Full float64 // what calling it adds to its caller
+}
+
+// Totals is what the recorder itself added up for a site.
+type Totals struct {
+	Calls int64 // exact, in every mode that counts
+	Lost  int64 // trace mode: how many of Calls have no Enter event
+
+	// The rest is set in time mode only, and includes unfinished calls.
+	Unfinished int64
+	Outermost  int64 // calls that were not inside a call of the same site
+	Raw, Net   Timing
+}
+
+// Timing is a site's time as measured (Raw) or less the probes' cost (Net).
+// Self covers all calls, and the rest the outermost ones.
+type Timing struct {
+	Total, Self, Min, Max int64
+	Buckets               []Bucket // unordered; durations are within 2%
+}
+
+// A Bucket is Count calls of about this duration.
+type Bucket struct{ Duration, Count int64 }
+
+// A Stack is the calls that a goroutine had open, outermost first.
+type Stack struct {
+	Goroutine Goroutine
+	Frames    []Frame
+	Panicked  bool // these were open when a panic began, and it unwound them
+}
+
+// A Frame is an open call.
+type Frame struct {
+	Site  uint32
+	Start int64
+}
+
+// Sampling holds the CPU samples of a process.
+type Sampling struct {
+	Hz      int // 0 if the process was not sampled
+	Lost    int64
+	Stacks  [][]Location // leaf first, with inlined calls spelled out
+	Samples []Sample
+}
+
+// A Sample is one tick of the CPU profiler.
+type Sample struct {
+	Time  int64
+	Stack uint32 // index into Sampling.Stacks
+}

@@ -1,0 +1,112 @@
+// Package trace is what a log says, whatever its format: the facts about one
+// process, and its events as a stream. Readers produce these types and the
+// analyzer consumes them.
+//
+// All times are nanoseconds, and time stamps count from Process.Start.
+package trace
+
+// A Log is the record of one process.
+type Log interface {
+	// Process is complete as soon as the log is open, losses included.
+	Process() *Process
+	// Events starts a pass over the events. Every pass yields the same stream,
+	// even if the process still runs, and passes may overlap.
+	Events() (Reader, error)
+	Close() error
+}
+
+// A Reader yields a log's events in batches.
+//
+// The stream is well formed however damaged the log was: on each goroutine
+// times never decrease, and every Enter or Resume has one matching exit with
+// the same Site. Runs come in order of their first time stamp, so runs of
+// different goroutines may overlap; the exits that close the log come last.
+type Reader interface {
+	// Read refills b, reusing its slices. After the last batch it returns io.EOF.
+	Read(b *Batch) error
+	// Progress is the share of the log read so far, from 0 to 1.
+	Progress() float64
+	Close() error
+}
+
+// A Batch holds some thousands of events. Nothing in it refers to another
+// batch, so it can be handed to another goroutine.
+type Batch struct {
+	Runs   []Run
+	Events []Event
+	Notes  []Note
+}
+
+// Reset empties b and keeps its memory.
+func (b *Batch) Reset() {
+	b.Runs, b.Events, b.Notes = b.Runs[:0], b.Events[:0], b.Notes[:0]
+}
+
+// A Run is Batch.Events[From:To]: consecutive events of one goroutine.
+type Run struct {
+	Goroutine Goroutine
+	From, To  int
+}
+
+// A Goroutine says who recorded a run. Parent and Origin are set on the
+// goroutine's first run, and on any run that starts outside all calls.
+type Goroutine struct {
+	ID     uint64
+	Parent uint64  // 0 for the main goroutine, or if unknown
+	Origin *Origin // nil for the main goroutine, or if unknown
+}
+
+// An Origin is the go statement that created a goroutine.
+type Origin struct {
+	Location
+	Entry string // the function that the goroutine began with, if known
+}
+
+// A Location is a place in the program's source.
+type Location struct {
+	Function string
+	File     string
+	Line     int
+}
+
+// An Event is one time stamp.
+type Event struct {
+	Time int64
+	// Index is into Process.Sites for entries and exits, and into Batch.Notes
+	// from Message on.
+	Index uint32
+	Kind  Kind
+}
+
+// Kind says what an event marks.
+type Kind uint8
+
+// The kinds of event, in the order entries, exits, notes.
+const (
+	Enter Kind = iota
+	// Resume stands for an entry that is not in the log, because it came before
+	// a flight recording's window or in a damaged part. It is no new call:
+	// Totals.Lost, or an earlier Enter, has counted it.
+	Resume
+
+	Return
+	Panic      // the call was unwound by a panic
+	Goexit     // the call was unwound by runtime.Goexit
+	Unfinished // still running at the process's last time stamp
+	Cut        // the call went on, but its end is not in the log
+
+	Message
+	Send
+	Receive
+	// Overhead is time that the recorder has just spent on rare work, beyond
+	// Process.Cost, inside the innermost open call.
+	Overhead
+)
+
+// A Note is the payload of a Message, Send, Receive or Overhead.
+type Note struct {
+	Text string // the message, or the key that ties a Send to its Receive
+	// Site owns a message. With 0 the innermost open call does, if there is one.
+	Site     uint32
+	Duration int64 // of an Overhead
+}

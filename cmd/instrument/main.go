@@ -1,0 +1,44 @@
+// Instrument is a selective tracing profiler for Go. It puts probes into the
+// functions that a selector file names, in a shadow of the source tree, and
+// turns the logs that they write into reports. Run "instrument help" for its verbs.
+package main
+
+import (
+	"context"
+	"os"
+	"strings"
+
+	"github.com/instrument/instrument/cmd/instrument/internal/cli"
+)
+
+const about = `
+instrument traces the Go functions that a selector file names.
+
+  instrument run . -select chart.sel    build with probes, run and record
+  instrument report                     show that run, goroutine by goroutine
+  instrument ./... -select chart.sel    write the shadow tree, for go generate
+`
+
+func main() {
+	command := cli.Command{
+		About: about,
+		Verbs: []*cli.Verb{
+			// Building. The first verb is the one that needs no name.
+
+			// Reading logs.
+
+			// Comparing and advising.
+
+			versionVerb(),
+		},
+		IsArgument: isPackagePattern,
+	}
+	call := &cli.Call{Args: os.Args[1:], Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}
+	os.Exit(command.Run(context.Background(), call, os.Getenv("INSTRUMENT_FLAGS")))
+}
+
+// isPackagePattern is false for a bare word, which is more likely a mistyped
+// verb; "instrument generate WORD" takes one as a package.
+func isPackagePattern(word string) bool {
+	return strings.ContainsAny(word, `./\`) || word == "all" || word == "work"
+}
