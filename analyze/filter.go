@@ -1,0 +1,99 @@
+package analyze
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+)
+
+// A Filter says what to leave out. The zero Filter keeps everything.
+//
+// No filter changes the duration or self time of a call.
+type Filter struct {
+	// These choose the part of the run that totals add up.
+	Goroutines []uint64
+	Roots      []string      // only these functions' calls, and what runs inside them; spelled as in a selector
+	From, To   time.Duration // only calls that overlap this time; a To of 0 is the end
+
+	// These only hide rows. A function keeps its row, and all its figures, if any
+	// of its calls is shown; a package or an owner, if any of its functions is.
+	Include, Exclude  []Pattern
+	Projects, Authors []string
+	Depth             int           // only so many levels, counted from the root if there is one; 0 means all
+	Min               time.Duration // only calls at least this long, and their messages
+}
+
+// Keeps reports whether the filters on names and owners keep a site's calls.
+// It fails if a pattern takes too long.
+func (f *Filter) Keeps(site *Site) (bool, error) { return f.keeps(site, site.Subject()) }
+
+func (f *Filter) keepsMessage(site *Site, text string) (bool, error) {
+	if len(f.Include)+len(f.Exclude) == 0 {
+		return f.keeps(site, "")
+	}
+	return f.keeps(site, site.Subject()+" : "+text)
+}
+
+func (f *Filter) keeps(site *Site, subject string) (bool, error) {
+	if len(f.Projects) > 0 && !slices.Contains(f.Projects, site.Project) || len(f.Authors) > 0 && !f.keepsAuthor(site.Author) {
+		return false, nil
+	}
+	if len(f.Include) > 0 {
+		if included, err := matchAny(f.Include, subject); !included {
+			return false, err
+		}
+	}
+	excluded, err := matchAny(f.Exclude, subject)
+	return !excluded && err == nil, err
+}
+
+// keepsAuthor allows for CODEOWNERS, which may give a file several authors.
+func (f *Filter) keepsAuthor(author string) bool {
+	return slices.Contains(f.Authors, author) ||
+		slices.ContainsFunc(strings.FieldsFunc(author, func(r rune) bool { return r == ' ' || r == ',' }),
+			func(one string) bool { return slices.Contains(f.Authors, one) })
+}
+
+// narrows reports whether totals cover only a part of the run.
+func (f *Filter) narrows() bool {
+	return len(f.Goroutines) > 0 || len(f.Roots) > 0 || f.From != 0 || f.To != 0
+}
+
+// needsEvents names a filter in use that only time stamps can serve.
+func (f *Filter) needsEvents() string {
+	switch {
+	case len(f.Goroutines) > 0:
+		return "-goroutine"
+	case len(f.Roots) > 0:
+		return "-root"
+	case f.From != 0:
+		return "-from"
+	case f.To != 0:
+		return "-to"
+	case f.Depth != 0:
+		return "-depth"
+	}
+	return ""
+}
+
+// Flags spells the filters in use as the command's flags.
+func (f *Filter) Flags() []string {
+	flags := append(patternFlags("-i", "-match", f.Include), patternFlags("-e", "-hide", f.Exclude)...)
+	add := func(name string, used bool, value any) {
+		if used {
+			flags = append(flags, fmt.Sprint(name, " ", value))
+		}
+	}
+	add("-project", len(f.Projects) > 0, strings.Join(f.Projects, ","))
+	add("-author", len(f.Authors) > 0, strings.Join(f.Authors, ","))
+	add("-goroutine", len(f.Goroutines) > 0, strings.ReplaceAll(strings.Trim(fmt.Sprint(f.Goroutines), "[]"), " ", ","))
+	for _, root := range f.Roots {
+		add("-root", true, root)
+	}
+	add("-depth", f.Depth != 0, f.Depth)
+	add("-min", f.Min != 0, f.Min)
+	add("-from", f.From != 0, f.From)
+	add("-to", f.To != 0, f.To)
+	return flags
+}

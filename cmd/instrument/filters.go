@@ -1,0 +1,100 @@
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/instrument/instrument/analyze"
+	"github.com/instrument/instrument/cmd/instrument/internal/cli"
+	"github.com/instrument/instrument/cmd/instrument/internal/textfile"
+)
+
+const maxFilterFile = 16 << 20
+
+// filterFlags are the flags that choose what to read from logs, for every verb that does.
+type filterFlags struct {
+	filter                        analyze.Filter
+	include, exclude, match, hide cli.List
+	projects, authors, goroutines cli.List
+}
+
+func defineFilterFlags(flags *flag.FlagSet) *filterFlags {
+	f := &filterFlags{}
+	flags.Var(&f.include, "i", "keep only what matches a regular expression in this `file`")
+	flags.Var(&f.exclude, "e", "hide what matches a regular expression in this `file`")
+	flags.Var(&f.match, "match", "keep only what matches this `regexp`, over \"project (author) name : message\"")
+	flags.Var(&f.hide, "hide", "hide what matches this `regexp`")
+	flags.Var(&f.projects, "project", "keep only these projects (a `list`)")
+	flags.Var(&f.authors, "author", "keep only these authors (a `list`)")
+	flags.Var(&f.goroutines, "goroutine", "read only these goroutines (a `list` of ids)")
+	flags.Var((*cli.List)(&f.filter.Roots), "root", "read only what runs inside calls of this `function`")
+	flags.IntVar(&f.filter.Depth, "depth", 0, "keep only `n` levels of calls")
+	flags.DurationVar(&f.filter.Min, "min", 0, "keep only calls that take this `long`, such as 1ms")
+	flags.DurationVar(&f.filter.From, "from", 0, "read only calls that end at this `time` or later, such as 1.5s")
+	flags.DurationVar(&f.filter.To, "to", 0, "read only calls that start by this `time`")
+	return f
+}
+
+// load reads the filter files, once the flags are parsed.
+func (f *filterFlags) load() (analyze.Filter, error) {
+	filter := f.filter
+	filter.Projects, filter.Authors = splitList(f.projects), splitList(f.authors)
+	for _, word := range splitList(f.goroutines) {
+		id, err := strconv.ParseUint(strings.TrimPrefix(word, "g"), 10, 64)
+		if err != nil {
+			return filter, cli.Usagef("-goroutine %q: want ids, such as 1,18", word)
+		}
+		filter.Goroutines = append(filter.Goroutines, id)
+	}
+	var includeErr, excludeErr error
+	filter.Include, includeErr = readPatterns(f.include)
+	filter.Exclude, excludeErr = readPatterns(f.exclude)
+	if err := errors.Join(includeErr, excludeErr); err != nil {
+		return filter, &cli.Exit{Status: cli.Failure, Err: err}
+	}
+	var err error
+	if filter.Include, err = appendPatterns(filter.Include, "-match", f.match); err != nil {
+		return filter, err
+	}
+	filter.Exclude, err = appendPatterns(filter.Exclude, "-hide", f.hide)
+	return filter, err
+}
+
+func readPatterns(paths []string) ([]analyze.Pattern, error) {
+	var all []analyze.Pattern
+	var errs []error
+	for _, path := range paths {
+		text, err := textfile.Read(path, maxFilterFile)
+		if err != nil {
+			errs = append(errs, fmt.Errorf("instrument: %w", err))
+		}
+		patterns, err := analyze.ParsePatterns(path, text)
+		all, errs = append(all, patterns...), append(errs, err)
+	}
+	return all, errors.Join(errs...)
+}
+
+func appendPatterns(patterns []analyze.Pattern, flagName string, exprs []string) ([]analyze.Pattern, error) {
+	for _, expr := range exprs {
+		pattern, err := analyze.CompilePattern(expr)
+		if err != nil {
+			return nil, cli.Usagef("%s %#.80q: %v", flagName, expr, err)
+		}
+		patterns = append(patterns, pattern)
+	}
+	return patterns, nil
+}
+
+// splitList returns the items of a flag that may repeat, and hold commas.
+func splitList(values []string) []string {
+	var items []string
+	for item := range strings.SplitSeq(strings.Join(values, ","), ",") {
+		if item = strings.TrimSpace(item); item != "" {
+			items = append(items, item)
+		}
+	}
+	return items
+}
