@@ -1,0 +1,107 @@
+package recorder
+
+import (
+	"unsafe"
+
+	"github.com/instrument/instrument/runtime/logformat"
+)
+
+// These write events on a held lane that makeRoom has prepared.
+
+// eventWords is the most that one slow step writes besides text: a switch, an
+// overhead, and the event itself.
+const eventWords = 1 + logformat.LongSwitch + 4 + 4
+
+// commit publishes the next n words of the chunk.
+func (l *lane) commit(n uint32) {
+	commit := l.chunk.Commit
+	first := uint32(commit)
+	for i := first; i < first+n; i++ {
+		commit += uint64(*wordAt(l.chunk, i))<<32 + 1
+	}
+	changedBytes(unsafe.Pointer(wordAt(l.chunk, first)), uintptr(n)*4)
+	l.chunk.Commit = commit
+	changed(&l.chunk.Commit)
+}
+
+// draft writes words after the committed ones, from the given place on.
+func (l *lane) draft(place uint32, words ...uint32) {
+	for i, word := range words {
+		*wordAt(l.chunk, uint32(l.chunk.Commit)+place+uint32(i)) = word
+	}
+}
+
+func (l *lane) putLong(kind logformat.Kind, words ...uint32) {
+	l.draft(0, uint32(kind)<<logformat.LengthBits|uint32(len(words)))
+	l.draft(1, words...)
+	l.commit(1 + uint32(len(words)))
+}
+
+// advance moves the lane's time to t and returns the step.
+func (l *lane) advance(t uint64) uint32 {
+	delta := t - l.last
+	l.last = t
+	return uint32(delta)
+}
+
+// startRun makes s the lane's writer, and returns t moved on as far as is needed
+// to keep both the lane and the goroutine in order. The reader merges lanes by time.
+func (l *lane) startRun(s *goroutine, t uint64) uint64 {
+	t = max(t, l.last)
+	if l.writer == s && s.previous == l && t-l.last < 1<<32 {
+		return t
+	}
+	if s.previous != nil && s.previous != l {
+		t = max(t, s.previous.last+1)
+	}
+	s.shared.Run++
+	changed(&s.shared.Run)
+	words := [logformat.LongSwitch]uint32{
+		uint32(s.id), uint32(s.id >> 32), uint32(t), uint32(t >> 32), s.depth(), s.shared.Run,
+		uint32(s.shared.Parent), uint32(s.shared.Parent >> 32), s.shared.Origin,
+	}
+	length := logformat.LongSwitch
+	if s.previous == l && s.previousChunk == l.chunkCount && s.top > 0 {
+		length = logformat.ShortSwitch
+	}
+	l.putLong(logformat.Switch, words[:length]...)
+	l.writer, l.last, s.previous, s.previousChunk = s, t, l, l.chunkCount
+	return t
+}
+
+// putCall writes an entry or an exit.
+func (l *lane) putCall(kind logformat.Kind, id uint32, t uint64) {
+	delta := l.advance(t)
+	if id >= logformat.ShortSites || kind > logformat.Return {
+		l.putLong(kind, delta, id)
+		return
+	}
+	var n uint32
+	if delta > logformat.MaxDelta {
+		l.draft(0, logformat.ExitBit|delta>>logformat.DeltaBits)
+		n++
+	}
+	word := id<<logformat.DeltaBits | delta&logformat.MaxDelta
+	if kind == logformat.Return {
+		word |= logformat.ExitBit
+	}
+	l.draft(n, word)
+	l.commit(n + 1)
+}
+
+func (l *lane) putOverhead(t, spent uint64) {
+	l.putLong(logformat.Overhead, l.advance(t), uint32(spent), uint32(spent>>32))
+}
+
+func textWords(text []byte) uint32 { return uint32(len(text)+3) / 4 }
+
+func (l *lane) putText(kind logformat.Kind, owner uint32, t uint64, text []byte) {
+	const head = 3
+	length := head + textWords(text)
+	l.draft(length, 0) // pads the text
+	l.draft(0, uint32(kind)<<logformat.LengthBits|length, l.advance(t), owner, uint32(len(text)))
+	if len(text) > 0 {
+		move(bytesAt(unsafe.Pointer(wordAt(l.chunk, uint32(l.chunk.Commit)+1+head)), uintptr(len(text))), text)
+	}
+	l.commit(1 + length)
+}

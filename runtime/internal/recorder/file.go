@@ -1,0 +1,173 @@
+package recorder
+
+import (
+	"syscall"
+	"unsafe"
+
+	"github.com/instrument/instrument/runtime/logformat"
+)
+
+const pageSize = 4096
+
+// file is the process's log. Its lock guards all of it.
+var file logFile
+
+type logFile struct {
+	lock
+	handle
+	path   string
+	limit  int64
+	header *logformat.Header
+	status logformat.Status
+
+	arena   []byte   // mapped space that no record has taken yet
+	regions []region // with writeThrough: everything that stands in for mapped space
+	ring    ring
+	stuck   bool // it cannot grow
+	gone    bool // it cannot be written at all
+}
+
+type region struct {
+	base         unsafe.Pointer
+	offset, size int64
+}
+
+// A rank says how close to the limit a kind of data may grow the file. Events
+// stop first, which leaves room to keep the counts exact and the stacks true.
+type rank int64
+
+const (
+	rankTotals rank = iota
+	rankStacks
+	rankSamples
+	rankEvents
+)
+
+func (f *logFile) fits(size int64, r rank) bool {
+	reserve := min(f.limit/4, 96<<20)
+	return int64(f.status.Size)+size <= f.limit-reserve*int64(r)/int64(rankEvents)
+}
+
+// open creates the log under the first name that is free.
+func (f *logFile) open(c *config) error {
+	stem, extension := c.prefix+"_"+decimal(syscall.Getpid()), ".log"
+	if bare, ok := cutSuffix(c.prefix, ".nopid"); ok {
+		stem, extension = bare, ".nopid"
+	}
+	f.path, f.limit = stem+extension, c.limit
+	for n := 1; ; n++ {
+		exists, err := f.create(f.path)
+		if err == nil {
+			break
+		} else if !exists {
+			return err
+		}
+		f.path = stem + "." + decimal(n) + extension
+	}
+	size := f.arenaSize()
+	base, err := f.extend(size)
+	if err != nil {
+		f.discard(f.path)
+		return err
+	}
+	f.header = (*logformat.Header)(base)
+	f.arena = bytesAt(base, size)[roundUp(unsafe.Sizeof(*f.header), cacheLine):]
+	f.header.ByteOrder = logformat.ByteOrder
+	move(f.header.Text[:], bytesOf(logformat.Magic+decimal(logformat.Version)+logformat.Greeting))
+	return nil
+}
+
+// arenaSize grows with the file, so that small logs stay small and large ones need few mappings.
+func (f *logFile) arenaSize() uintptr {
+	size := min(max(int64(f.status.Size)/8, 16<<10), f.limit/128, 1<<20)
+	return roundUp(uintptr(size), pageSize)
+}
+
+var zeros [64 << 10]byte
+
+// extend adds mapped space. Writing it first claims the disk's blocks, without
+// which a full disk would be a SIGBUS.
+func (f *logFile) extend(size uintptr) (unsafe.Pointer, error) {
+	start, end := int64(f.status.Size), int64(f.status.Size)+int64(size)
+	for at := start; at < end; at += int64(len(zeros)) {
+		if err := f.writeAt(zeros[:min(end-at, int64(len(zeros)))], at); err != nil {
+			return nil, err
+		}
+	}
+	base, err := f.mapPages(start, int64(size))
+	if err != nil {
+		return nil, err
+	}
+	if writeThrough {
+		f.regions = append(f.regions, region{base, start, int64(size)})
+	}
+	f.status.Size = uint64(end)
+	return base, nil
+}
+
+// canGrow reports whether size more bytes may be written, and notes why not.
+func (f *logFile) canGrow(size uintptr, r rank) bool {
+	if !f.isWritable() || f.stuck {
+		return false
+	}
+	if !f.fits(int64(size), r) {
+		f.status.Flags |= logformat.Limited
+		return false
+	}
+	return true
+}
+
+func (f *logFile) isWritable() bool {
+	if !f.gone && f.isGone() {
+		f.gone = true
+		turnOff()
+		complain("recording stopped: " + f.path + " was deleted or closed")
+	}
+	return !f.gone
+}
+
+func (f *logFile) failed(err error) {
+	if !f.stuck {
+		complain("cannot add to " + f.path + ": " + err.Error() + "; the program goes on")
+	}
+	f.stuck = true
+	f.status.Flags |= logformat.WriteFailed
+}
+
+// saveStatus puts f.status in the header.
+func (f *logFile) saveStatus() {
+	f.status.Check = f.status.Sum()
+	for i := range f.header.Status {
+		f.header.Status[i] = f.status
+	}
+	changed(f.header)
+}
+
+// stamp takes a new reading of the clocks.
+func (f *logFile) stamp() {
+	f.status.Last = readClocks()
+	f.status.User, f.status.System = cpuTime()
+	f.saveStatus()
+}
+
+// note sets flags and stamps the log.
+func note(flags logformat.Flags) {
+	file.acquire()
+	file.status.Flags |= flags
+	file.stamp()
+	file.release()
+}
+
+// changed tells a log that is not mapped to write *p.
+func changed[T any](p *T) { changedBytes(unsafe.Pointer(p), unsafe.Sizeof(*p)) }
+
+func changedBytes(p unsafe.Pointer, size uintptr) {
+	if !writeThrough {
+		return
+	}
+	for _, r := range file.regions {
+		if at := uintptr(p) - uintptr(r.base); at < uintptr(r.size) {
+			_ = file.writeAt(bytesAt(p, size), r.offset+int64(at)) // the space is already claimed
+		}
+	}
+}

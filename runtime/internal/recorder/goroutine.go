@@ -1,0 +1,165 @@
+package recorder
+
+import (
+	"runtime"
+	"unsafe"
+
+	"github.com/instrument/instrument/runtime/logformat"
+)
+
+// A goroutine is the recorder's state for one. Only that goroutine changes it.
+type goroutine struct {
+	id   uint64
+	lane *lane // where the fast paths may record it, if anywhere
+	stack
+
+	key  uint64
+	next *goroutine // in the table
+
+	shared        *logformat.Goroutine
+	described     bool // shared is about this goroutine, not the previous owner
+	muted         bool // it is running on the recorder's behalf
+	previous      *lane
+	previousChunk uint64
+	messageStart  uint64
+	owed          uint64 // ticks of overhead that no event has reported yet
+
+	_ [cacheLine]byte // against false sharing
+}
+
+// table finds a goroutine's state. The key is its g, which the runtime reuses and
+// never frees, so the table is no larger than the most goroutines alive at once,
+// and is read without a lock. Where g is unknown the key is the goroutine's id,
+// and an entry leaves when its last call ends.
+var table struct {
+	lock
+	buckets [1 << tableBits]*goroutine
+	spare   *goroutine
+}
+
+const tableBits = 15
+
+//go:nosplit
+func bucket(key uint64) **goroutine {
+	return &table.buckets[key*logformat.CountStep>>(64-tableBits)]
+}
+
+//go:nosplit
+func find(key uint64) *goroutine {
+	s := *bucket(key)
+	for s != nil && s.key != key {
+		s = s.next
+	}
+	return s
+}
+
+// self returns the state of the running goroutine. Follow it with done.
+func self() *goroutine {
+	var s *goroutine
+	var id uint64
+	if layoutKnown {
+		g := getg()
+		id = goidOf(g)
+		if s = find(uint64(uintptr(g))); s == nil {
+			table.acquire()
+			s = insert(uint64(uintptr(g)))
+			table.release()
+		}
+	} else {
+		id = goidFromStack()
+		table.acquire()
+		if s = find(id); s == nil {
+			s = insert(id)
+		}
+		table.release()
+	}
+	if s.id != id {
+		s.takeOver(id)
+	}
+	return s
+}
+
+func insert(key uint64) *goroutine {
+	s := table.spare
+	if s != nil {
+		table.spare = s.next
+	} else {
+		s = new(goroutine)
+	}
+	// Id 0 is the scheduler's own stack, where timers run and nothing may wait.
+	s.key, s.next, s.muted = key, *bucket(key), s.id == 0
+	publish(bucket(key), s)
+	return s
+}
+
+// done gives up the state of a goroutine that is keyed by id and is inside no call.
+func (s *goroutine) done() {
+	if layoutKnown || s.top > 0 || s.muted {
+		return
+	}
+	table.acquire()
+	link := bucket(s.key)
+	for *link != s {
+		link = &(*link).next
+	}
+	*link, s.next, table.spare = s.next, table.spare, s
+	table.release()
+}
+
+// takeOver makes the state of a goroutine that has ended a new one's.
+func (s *goroutine) takeOver(id uint64) {
+	for s.top > 0 { // scopes that were never closed
+		s.pop()
+	}
+	s.forgetPanic()
+	s.id, s.lane, s.previous, s.described, s.muted, s.owed = id, nil, nil, false, id == 0, 0
+}
+
+// isPlain reports whether the fast paths can handle the goroutine.
+func (s *goroutine) isPlain() bool {
+	return !s.muted && s.closedScopes == 0 && s.shared.UnwoundSize == 0
+}
+
+// describe puts the goroutine in the log, if it is not there yet.
+func (s *goroutine) describe() {
+	if s.described {
+		return
+	}
+	if s.shared == nil {
+		s.shared = (*logformat.Goroutine)(allocate(logformat.TagGoroutine, 0, unsafe.Sizeof(*s.shared), nil, rankStacks))
+		s.grow()
+	}
+	s.shared.Parent, s.shared.Origin = creator()
+	s.shared.ID, s.described = s.id, true
+	changed(s.shared)
+}
+
+// layoutKnown is set once the offsets in layout.go have been checked.
+var layoutKnown bool
+
+//go:nosplit
+func goidOf(g unsafe.Pointer) uint64 { return *(*uint64)(unsafe.Add(g, offsetGoid)) }
+
+//go:nosplit
+func isPanicking(g unsafe.Pointer) bool { return *(*uintptr)(unsafe.Add(g, offsetPanic)) != 0 }
+
+//go:nosplit
+func procOf(g unsafe.Pointer) uint32 {
+	m := *(*unsafe.Pointer)(unsafe.Add(g, offsetM))
+	p := *(*unsafe.Pointer)(unsafe.Add(m, offsetP))
+	return *(*uint32)(unsafe.Add(p, offsetPID))
+}
+
+// checkLayout compares what the offsets give with what the runtime says.
+func checkLayout() bool {
+	version, _, _ := cut(runtime.Version(), " ")
+	if !hasAssembly || layoutVersion != version || layoutOS+"/"+layoutArch != runtime.GOOS+"/"+runtime.GOARCH {
+		return false
+	}
+	if goidOf(getg()) != goidFromStack() {
+		return false
+	}
+	agree := uint32(procPin()) == procOf(getg())
+	procUnpin()
+	return agree
+}

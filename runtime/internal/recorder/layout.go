@@ -1,0 +1,18 @@
+package recorder
+
+// A build replaces this file with the one that runtime.Inspect writes for its
+// toolchain. As it stands, it selects the portable path.
+const (
+	layoutVersion = ""
+	layoutOS      = ""
+	layoutArch    = ""
+
+	offsetPanic   = 0 // g._panic
+	offsetM       = 0 // g.m
+	offsetGoid    = 0 // g.goid
+	offsetParent  = 0 // g.parentGoid
+	offsetGoPC    = 0 // g.gopc
+	offsetStartPC = 0 // g.startpc
+	offsetP       = 0 // m.p
+	offsetPID     = 0 // p.id
+)

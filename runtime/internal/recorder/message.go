@@ -1,0 +1,47 @@
+package recorder
+
+import "github.com/instrument/instrument/runtime/logformat"
+
+// MaxMessage is the longest message in bytes. A longer one is clipped, and says so.
+const MaxMessage = 8000
+
+// BeginMessage reports whether a message is wanted. If so, the goroutine is muted
+// until EndMessage, so that building the text records no calls.
+func BeginMessage() bool {
+	if off != nil || !isRecording() || settings.mode != logformat.Trace || file.status.Stopped != 0 {
+		return false
+	}
+	began := now()
+	s := self()
+	if s.muted {
+		return false
+	}
+	s.muted, s.lane, s.messageStart = true, nil, began
+	return true
+}
+
+// Write records a Message, Send or Receive between BeginMessage and EndMessage.
+// Its owner is a site, or 0 for the innermost call.
+func Write(kind logformat.Kind, owner uint32, text []byte) {
+	if room := min(MaxMessage, int(chunkSize/2)); len(text) > room {
+		for room > 0 && text[room]&0xc0 == 0x80 { // inside a character
+			room--
+		}
+		text = append(text[:room:room], "…["+decimal(len(text)-room)+" more bytes]"...)
+	}
+	s := self()
+	s.describe()
+	l, t := s.prepare(0, textWords(text), s.messageStart)
+	l.putText(kind, owner, t, text)
+	s.messageStart = t
+	l.letGo(nil)
+}
+
+// EndMessage follows a BeginMessage that returned true.
+func EndMessage() {
+	s := self()
+	if s.muted = false; s.top > 0 {
+		s.owed += max(now(), s.messageStart) - s.messageStart
+	}
+	s.done()
+}

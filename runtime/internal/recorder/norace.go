@@ -1,0 +1,7 @@
+//go:build !race
+
+package recorder
+
+func hideFromRace() {}
+
+func showToRace() {}

@@ -1,0 +1,53 @@
+package recorder
+
+import (
+	"unsafe"
+
+	"github.com/instrument/instrument/runtime/logformat"
+)
+
+// A Site is a place with probes. The rewriter declares the same struct.
+type Site struct {
+	// state points into siteIDs once the site is in the log. It is a pointer
+	// because rewritten packages can be trusted to spell no other type.
+	state      *byte
+	descriptor *string
+}
+
+var (
+	siteIDs   [logformat.MaxSites]byte // only its addresses are used
+	siteCount uint32                   // guarded by file's lock
+)
+
+// id is far beyond MaxSites until the site is in the log.
+//
+//go:nosplit
+func (s *Site) id() uintptr {
+	return uintptr(unsafe.Pointer(s.state)) - uintptr(unsafe.Pointer(&siteIDs))
+}
+
+// register puts the site in the log, if it is not there yet. Ids are given in
+// order of first call, which keeps them small enough for one-word events.
+func (s *Site) register() uint32 {
+	if s.state == nil {
+		file.acquire()
+		if s.state == nil {
+			publish(&s.state, &siteIDs[addSite(logformat.Fields(*s.descriptor))])
+		}
+		file.release()
+	}
+	return uint32(s.id())
+}
+
+func addSite(descriptor logformat.Fields) uint32 {
+	const last = logformat.MaxSites - 1
+	if siteCount == last {
+		return last
+	}
+	if siteCount++; siteCount == last {
+		rest := logformat.Descriptor{Name: "(all further sites)", Class: logformat.Scope}
+		descriptor = logformat.Fields(rest.Encode())
+	}
+	file.addFields(logformat.TagSite, siteCount, descriptor, rankTotals)
+	return siteCount
+}

@@ -1,0 +1,178 @@
+package recorder
+
+import (
+	"runtime"
+
+	"github.com/instrument/instrument/runtime/logformat"
+)
+
+// The slow path does everything that the fast paths do, and whatever they cannot:
+// new sites and goroutines, a change of P, full buffers, panics and scopes. It
+// times itself, so that reports can take that time out again.
+
+// noticeable is the least overhead, in ticks, that is worth an event.
+var noticeable uint64
+
+func enterSlowly(site *Site, flags uint32) word {
+	if !isRecording() {
+		return nil
+	}
+	if settings.mode == logformat.Count && !build.System {
+		countSlowly(site)
+		return nil
+	}
+	began := stepStart()
+	s := self()
+	admitted := !s.muted && (flags&systemFrame == 0 || s.admitsSystem())
+	if admitted {
+		s.begin(site, flags, began)
+	}
+	s.done()
+	if !admitted {
+		return nil
+	}
+	return yes()
+}
+
+func exitSlowly() {
+	if !isRecording() {
+		return
+	}
+	began := stepStart()
+	kind := logformat.Return
+	if settings.mode != logformat.Count {
+		kind = Unwinding(2)
+	}
+	s := self()
+	for s.top > 0 && s.at(s.top).Flags&scopeFrame != 0 {
+		s.leave(logformat.Cut, began)
+		began = stepStart()
+	}
+	if s.top > 0 {
+		s.leave(kind, began)
+	}
+	s.endClosedScopes()
+	s.done()
+}
+
+// stepStart is when a slow step began. Count mode has no use for it.
+func stepStart() uint64 {
+	if settings.mode == logformat.Count {
+		return 0
+	}
+	return now()
+}
+
+// Unwinding says what is running a deferred function: Panic, Goexit, or else
+// Return. That function is skip frames above the caller.
+func Unwinding(skip int) logformat.Kind {
+	if layoutKnown && !isPanicking(getg()) {
+		return logformat.Return
+	}
+	var caller [1]uintptr
+	if runtime.Callers(skip+2, caller[:]) == 1 {
+		switch runtime.FuncForPC(caller[0] - 1).Name() {
+		case "runtime.gopanic":
+			return logformat.Panic
+		case "runtime.Goexit":
+			return logformat.Goexit
+		}
+	}
+	return logformat.Return
+}
+
+func countSlowly(site *Site) {
+	id := site.register()
+	l := holdLane()
+	l.makeCounter(id)
+	l.count(id)
+	l.setLatest(now())
+	l.letGo(nil)
+}
+
+// begin opens a call.
+func (s *goroutine) begin(site *Site, flags uint32, began uint64) {
+	id := site.register()
+	s.describe()
+	if s.top == s.end {
+		s.grow()
+	}
+	if settings.mode == logformat.Count {
+		if !layoutKnown || !countQuickly(site) {
+			countSlowly(site)
+		}
+		s.push(id, flags, 0)
+		return
+	}
+	if layoutKnown && !isPanicking(getg()) {
+		s.forgetPanic()
+	}
+	l, t := s.prepare(id, 0, began)
+	l.count(id)
+	s.push(id, flags, t)
+	if settings.mode == logformat.Trace {
+		l.putCall(logformat.Enter, id, t)
+	}
+	s.conclude(l, t)
+}
+
+// leave closes the innermost call.
+func (s *goroutine) leave(kind logformat.Kind, began uint64) {
+	if settings.mode == logformat.Count {
+		s.pop()
+		return
+	}
+	id := s.at(s.top).Site
+	if kind == logformat.Panic {
+		s.rememberPanic(began)
+	} else if kind != logformat.Cut && s.depth() <= s.unwoundTo {
+		s.forgetPanic()
+	}
+	l, t := s.prepare(id, 0, began)
+	if settings.mode == logformat.Trace {
+		l.putCall(kind, id, t)
+	} else {
+		l.addUpSlowly(&s.stack, t)
+		l.setLatest(t)
+	}
+	s.pop()
+	s.conclude(l, t)
+}
+
+// prepare holds a lane that is ready for an event of the site with that many words
+// of text. It returns the event's time, having reported the overhead up to then.
+func (s *goroutine) prepare(id, words uint32, began uint64) (*lane, uint64) {
+	s.lane = nil
+	l := holdLane()
+	l.makeCounter(id)
+	if settings.mode == logformat.Trace {
+		l.makeRoom(eventWords + words)
+	}
+	t := max(now(), began)
+	spent := t - began + s.owed
+	s.owed = 0
+	report := s.top > 0 && spent > noticeable
+	if settings.mode == logformat.Trace {
+		if t = l.startRun(s, t); report {
+			l.putOverhead(t, spent)
+		}
+		return l, t
+	}
+	if report {
+		s.timedAt(s.top).Charged += float64(spent)
+	}
+	return l, max(t, s.at(s.top).Start)
+}
+
+// conclude ends a slow step whose event was at t. If the rest of it took long,
+// the goroutine's next event takes the slow path too, to report that.
+func (s *goroutine) conclude(l *lane, t uint64) {
+	if !layoutKnown || settings.mode == logformat.Time {
+		if after := now(); after > t+noticeable && s.top > 0 {
+			s.owed = after - t
+			l.letGo(nil)
+			return
+		}
+	}
+	l.letGo(s)
+}

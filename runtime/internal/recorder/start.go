@@ -1,0 +1,209 @@
+package recorder
+
+import (
+	"runtime"
+	"sync/atomic"
+	"syscall"
+	_ "unsafe" // for linkname
+
+	"github.com/instrument/instrument/runtime/logformat"
+)
+
+// buildFields is defined by the rewriter, in the main package.
+//
+//go:linkname buildFields instrument_probe.build
+var buildFields string
+
+// These are set once, by start-up.
+var (
+	settings config
+	build    logformat.Build
+)
+
+var (
+	phase   uint32
+	starter uint64 // the goroutine that is starting the recorder
+	missed  uint64 // calls before that was possible
+)
+
+const (
+	notStarted = iota
+	starting
+	silent
+	recording
+)
+
+// This package imports nothing that os does not, so it is initialised soon after.
+func init() { start() }
+
+// start makes sure that the recorder has started, and that the program does not see its arguments.
+//
+//go:linkname start instrument_probe.start
+func start() word {
+	isRecording()
+	hideArguments()
+	if phase == recording && settings.sampleHz > 0 {
+		startSampler()
+	}
+	return nil
+}
+
+// isRecording starts the recorder if need be, and reports whether it has a log.
+func isRecording() bool {
+	hideFromRace()
+	if atomic.LoadUint32(&phase) <= starting {
+		awaitStart()
+	}
+	showToRace()
+	return phase == recording
+}
+
+func awaitStart() {
+	switch {
+	case !systemIsReady():
+		missed++
+	case atomic.CompareAndSwapUint32(&phase, notStarted, starting):
+		starter = runningID()
+		outcome := uint32(silent)
+		if startUp() {
+			outcome = recording
+		}
+		if outcome == silent || settings.mode == logformat.Baseline {
+			turnOff()
+		}
+		atomic.StoreUint32(&phase, outcome)
+		if off == nil {
+			path = pathFor(settings.mode)
+		}
+	case runningID() != starter:
+		for atomic.LoadUint32(&phase) == starting {
+			runtime.Gosched()
+		}
+	case path != pathSlow:
+		abandonTrial()
+	}
+}
+
+// runningID never waits once the layout is known, since a trial calls it pinned.
+func runningID() uint64 {
+	if layoutKnown {
+		return goidOf(getg())
+	}
+	return goidFromStack()
+}
+
+// startUp reads the settings and creates the log.
+func startUp() bool {
+	if isPrivileged() {
+		return false
+	}
+	var complaints []string
+	settings, complaints = resolve(gatherSettings())
+	build = logformat.DecodeBuild(logformat.Fields(buildFields))
+	if settings.sampleHz > 0 && build.NoSampling != "" {
+		complaints = append(complaints, "not sampling: "+build.NoSampling)
+		settings.sampleHz = 0
+	}
+	for _, complaint := range complaints {
+		complain(complaint)
+	}
+	if settings.prefix == "" {
+		return false
+	}
+
+	layoutKnown = checkLayout()
+	useCounter = layoutKnown && counterIsSteady()
+	seconds, nanos, _ := wallClock()
+	file.status = logformat.Status{
+		PID: uint64(syscall.Getpid()), Mode: settings.mode, Missed: missed,
+		Wall: seconds*1e9 + int64(nanos), First: readClocks(),
+	}
+	if err := file.open(&settings); err != nil {
+		complain("not recording: cannot create " + file.path + ": " + err.Error())
+		return false
+	}
+	prepareProbes()
+	file.status.Last = readClocksApart(file.status.First)
+	file.addFields(logformat.TagProcess, 0, processFields(), rankTotals)
+	file.addFields(logformat.TagBuild, 0, logformat.Fields(buildFields), rankTotals)
+	return true
+}
+
+func prepareProbes() {
+	// Large enough to make writes cheap, and small enough that every lane has many.
+	size := min(settings.limit/16/int64(runtime.GOMAXPROCS(0)), 128<<10)
+	chunkSize = max(uintptr(size)/pageSize, 1) * pageSize
+	if settings.mode == logformat.Baseline {
+		return
+	}
+	status := &file.status
+	status.TraceCost = measureCost(pathFor(logformat.Trace))
+	switch settings.mode {
+	case logformat.Trace:
+		status.Cost = status.TraceCost
+	case logformat.Time:
+		status.Cost, frameSize = measureCost(pathFor(logformat.Time)), timedSize
+	}
+	// A charge of 0 would make a caller look like a leaf.
+	null, charge = status.Cost.Null, max(status.Cost.Full-status.Cost.Null, 1e-3)
+	noticeable = uint64(4 * status.Cost.Full)
+}
+
+func pathFor(mode logformat.Mode) uint8 {
+	switch {
+	case !layoutKnown:
+		return pathSlow
+	case mode == logformat.Time:
+		return pathTime
+	case mode == logformat.Count && build.System:
+		return pathCountNested
+	case mode == logformat.Count:
+		return pathCount
+	case useCounter:
+		return pathTrace
+	}
+	return pathTraceMono
+}
+
+func processFields() logformat.Fields {
+	// The arguments must leave room for the totals, however small the log.
+	room := int(min(settings.limit/32, 16<<10))
+	fields := logformat.Fields("").Add("run", settings.run)
+	for _, argument := range programArguments() {
+		if _, ours := parseArgument(argument); ours {
+			continue
+		}
+		if room -= len(argument) + len("arg=\x00"); room < 0 {
+			fields = fields.Add("arg", "…")
+			break
+		}
+		fields = fields.AddList("arg", []string{argument})
+	}
+	keep := "first"
+	if settings.keepLast {
+		keep = "last"
+	}
+	return fields.Add("host", hostname()).Add("go", runtime.Version()).
+		Add("platform", runtime.GOOS+"/"+runtime.GOARCH).AddInt("procs", int64(runtime.GOMAXPROCS(0))).
+		AddInt("limit", settings.limit).Add("keep", keep).AddInt("hz", int64(settings.sampleHz))
+}
+
+// finish is deferred by main.main. It stamps the log at a panic, and ends it
+// where the build has no exit hook.
+//
+//go:linkname finish instrument_probe.finish
+func finish() {
+	if Unwinding(1) == logformat.Return {
+		atExit()
+	} else if phase == recording {
+		note(0)
+	}
+}
+
+//go:linkname atExit instrument_probe.atExit
+func atExit() {
+	if phase == recording {
+		stopSampler()
+		note(logformat.Ended)
+	}
+}

@@ -1,0 +1,12 @@
+//go:build !linux
+
+package recorder
+
+import "os"
+
+func moveAside(fd int) int { return fd }
+
+func hostname() string {
+	name, _ := os.Hostname()
+	return name
+}

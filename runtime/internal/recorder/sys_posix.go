@@ -1,0 +1,51 @@
+//go:build unix || wasm
+
+package recorder
+
+import "syscall"
+
+// A handle is the open log file.
+type handle struct {
+	fd      int
+	created syscall.Stat_t
+}
+
+// create makes a new file that only its owner can read.
+func (h *handle) create(path string) (exists bool, err error) {
+	for {
+		h.fd, err = syscall.Open(path, syscall.O_RDWR|syscall.O_CREAT|syscall.O_EXCL|syscall.O_CLOEXEC, 0o600)
+		if err != syscall.EINTR {
+			break
+		}
+	}
+	if err != nil {
+		return err == syscall.EEXIST, err
+	}
+	h.fd = moveAside(h.fd)
+	return false, syscall.Fstat(h.fd, &h.created)
+}
+
+func (h *handle) discard(path string) {
+	_ = syscall.Close(h.fd)
+	_ = syscall.Unlink(path)
+}
+
+func (h *handle) writeAt(data []byte, offset int64) error {
+	for len(data) > 0 {
+		n, err := syscall.Pwrite(h.fd, data, offset)
+		switch {
+		case err == syscall.EINTR:
+			continue
+		case err != nil:
+			return err
+		case n == 0:
+			return syscall.ENOSPC
+		}
+		data, offset = data[n:], offset+int64(n)
+	}
+	return nil
+}
+
+func openToRead(path string) (int, error) {
+	return syscall.Open(path, syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
+}

@@ -1,0 +1,19 @@
+package recorder
+
+import (
+	"os"
+	"unsafe"
+)
+
+const writeThrough = true
+
+// systemIsReady waits for package os, since files need package syscall initialised.
+func systemIsReady() bool { return os.Args != nil }
+
+func isPrivileged() bool { return false }
+
+func (*handle) mapPages(_, size int64) (unsafe.Pointer, error) { return private(uintptr(size)), nil }
+
+func (*handle) isGone() bool { return false }
+
+func cpuTime() (user, system int64) { return 0, 0 }

@@ -1,0 +1,115 @@
+package logformat
+
+import "unsafe"
+
+// A counter holds its count times CountStep, so that damage to it decodes as an
+// absurd count. Multiplying by CountInverse gives the count back.
+const (
+	CountStep    = 0x9e3779b97f4a7c15
+	CountInverse = 0xf1de83e19937733d
+	MaxCount     = 1 << 48
+)
+
+// MaxSites bounds site ids.
+const MaxSites = 1 << 20
+
+// A Goroutine leads to the open calls of one goroutine. Once that has ended,
+// another takes the record over.
+type Goroutine struct {
+	ID, Parent uint64
+	Origin     uint32 // a TagLocation record, or 0
+	Run        uint32 // the run number of its latest Switch
+	// Frames is a TagFrames record. Its first frame is unused, and the first
+	// with site 0 after that ends the stack.
+	Frames uint32
+
+	// A TagFrames record of plain Frames, innermost first, that a panic has
+	// unwound; and when it unwound the last of them.
+	Unwound     uint32
+	UnwoundSize uint64
+	UnwoundAt   uint64
+}
+
+// A Frame is an open call.
+type Frame struct {
+	Start uint64
+	Site  uint32
+	Flags uint32 // Outermost; the other bits are the recorder's own
+}
+
+// Outermost marks, in time mode, a call that is not inside one of the same site.
+const Outermost = 1
+
+// A TimedFrame is a Frame in time mode.
+type TimedFrame struct {
+	Frame
+	Children    float64 // ticks in the calls that it has made
+	NetChildren float64 // the same, less the cost of probes
+	Charged     float64 // ticks of its own time that went to probes
+	Below       uint64  // the recorder's own
+}
+
+// Times returns the figures of a call that took ticks, given Cost.Null: its net
+// duration, and its own time as measured and net.
+//
+//go:nosplit
+func (f *TimedFrame) Times(ticks, null float64) (net, self, netSelf float64) {
+	self = ticks - f.Children
+	if netSelf = self - null - f.Charged; netSelf < 0 {
+		netSelf = 0
+	}
+	return netSelf + f.NetChildren, self, netSelf
+}
+
+// A Tally is a site's finished calls on one lane, in ticks.
+type Tally struct {
+	Self, NetSelf float64
+	Series        [SeriesCount]Series
+}
+
+// An outermost call goes into Leaves if nothing was charged to it, so that its
+// net time is its measured time less Cost.Null; any other into both Raw and Net.
+const (
+	Leaves = iota
+	Raw
+	Net
+	SeriesCount
+)
+
+// A Series adds up durations. Min means nothing until a Row has counted one.
+type Series struct{ Sum, Min, Max, _ float64 }
+
+// A Row counts the durations of one octave.
+type Row [RowSize]uint32
+
+// The shape of a histogram.
+const (
+	RowSize = 32
+	Octaves = 64
+)
+
+// Bucket places a duration in a histogram. One is added, so that 0 has a place.
+//
+//go:nosplit
+func Bucket(ticks float64) (octave, column uint64) {
+	ticks++
+	bits := *(*uint64)(unsafe.Pointer(&ticks))
+	return (bits>>52 - 1023) % Octaves, bits >> 47 % RowSize
+}
+
+// BucketRange returns the durations, from low to just under high, that Bucket puts there.
+func BucketRange(octave, column uint64) (low, high float64) {
+	step := float64(uint64(1)<<octave) / RowSize
+	low = step*float64(RowSize+column) - 1
+	return low, low + step
+}
+
+// RowID is the ID of a TagRow record. Rows with one ID add up.
+func RowID(site uint32, series int, octave uint64) uint32 {
+	return site<<8 | uint32(series)<<6 | uint32(octave)
+}
+
+// SplitRowID is the inverse of RowID.
+func SplitRowID(id uint32) (site uint32, series int, octave uint64) {
+	return id >> 8, int(id >> 6 & 3), uint64(id % Octaves)
+}

@@ -1,0 +1,89 @@
+// Package runtime hands the rewriter the source of the code that is linked into
+// instrumented programs. That code is compiled as part of the user's build, so
+// using it adds no module and needs no network.
+package runtime
+
+import (
+	"bytes"
+	"embed"
+	"io/fs"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+//go:embed logformat/*.go internal/recorder/*.go internal/recorder/*.s internal/message/*.go
+var source embed.FS
+
+const ownPath = "github.com/instrument/instrument/runtime/"
+
+// The packages that a program imports.
+const (
+	Recorder = "recorder" // always
+	Messages = "message"  // if it has messages or uses timelog
+)
+
+// Names returns the packages to add to a build.
+func Names() []string { return []string{"logformat", Recorder, Messages} }
+
+func folder(name string) string {
+	if name == "logformat" {
+		return name
+	}
+	return "internal/" + name
+}
+
+// Files returns the files of one of Names, as they are to be compiled: layout is
+// from Inspect, and importPath says where each package will be.
+func Files(name, layout string, importPath func(name string) string) map[string][]byte {
+	files := map[string][]byte{}
+	entries, _ := fs.ReadDir(source, folder(name)) // an unknown name has none
+	for _, entry := range entries {
+		if !strings.HasSuffix(entry.Name(), "_test.go") {
+			files[entry.Name()], _ = source.ReadFile(path.Join(folder(name), entry.Name()))
+		}
+	}
+	if name == Recorder && layout != "" {
+		files["layout.go"] = []byte(layout)
+	}
+	for file, text := range files {
+		if path.Ext(file) != ".go" {
+			continue
+		}
+		for _, other := range Names() {
+			text = bytes.ReplaceAll(text, []byte(strconv.Quote(ownPath+folder(other))), []byte(strconv.Quote(importPath(other))))
+		}
+		files[file] = liftLanguage(function.ReplaceAll(text, []byte("//go:norace\nfunc ")))
+	}
+	return files
+}
+
+// function finds the declarations to hide from the race detector. Doing it here
+// means that none can be forgotten.
+var function = regexp.MustCompile(`(?m)^func `)
+
+// liftLanguage lets a file use Go 1.21 whatever the go line of the user's module.
+func liftLanguage(text []byte) []byte {
+	if rest, ok := bytes.CutPrefix(text, []byte("//go:build ")); ok {
+		constraint, rest, _ := bytes.Cut(rest, []byte("\n"))
+		return slices.Concat([]byte("//go:build go1.21 && ("), constraint, []byte(")\n"), rest)
+	}
+	return slices.Concat([]byte("//go:build go1.21\n\n"), text)
+}
+
+// Needs reports whether the recorder itself runs on the standard package with
+// this import path, which therefore cannot have probes.
+func Needs(importPath string) bool {
+	switch importPath {
+	case "runtime", "runtime/cgo", "runtime/race", "runtime/msan", "runtime/asan",
+		"syscall", "syscall/js", "sync/atomic", "unsafe", "math/bits",
+		"internal/abi", "internal/asan", "internal/bytealg", "internal/byteorder",
+		"internal/chacha8rand", "internal/cpu", "internal/goarch", "internal/godebugs",
+		"internal/itoa", "internal/msan", "internal/race", "internal/strconv",
+		"internal/stringslite", "internal/trace/tracev2":
+		return true
+	}
+	return strings.HasPrefix(importPath, "internal/runtime/") || strings.HasPrefix(importPath, "runtime/internal/")
+}

@@ -1,0 +1,3 @@
+module github.com/instrument/instrument/runtime/timelog
+
+go 1.18
