@@ -64,6 +64,7 @@ func (f *TimedFrame) Times(ticks, null float64) (net, self, netSelf float64) {
 // A Tally is a site's finished calls on one lane, in ticks.
 type Tally struct {
 	Self, NetSelf float64
+	NetTotal      float64 // of the outermost calls
 	Series        [SeriesCount]Series
 }
 
@@ -77,7 +78,7 @@ const (
 )
 
 // A Series adds up durations. Min means nothing until a Row has counted one.
-type Series struct{ Sum, Min, Max, _ float64 }
+type Series struct{ Sum, Min, Max float64 }
 
 // A Row counts the durations of one octave.
 type Row [RowSize]uint32

@@ -97,6 +97,7 @@ func (y *tally) addUp(s *stack, t uint64) bool {
 			observe(&y.shared.Series[logformat.Raw], rawCell, ticks)
 			observe(&y.shared.Series[logformat.Net], netCell, net)
 		}
+		y.shared.NetTotal += net
 	}
 	y.shared.Self += self
 	y.shared.NetSelf += netSelf

@@ -1,0 +1,201 @@
+// Package binlog reads the recorder's logs. It takes whatever is intact in a log
+// that is cut, damaged or still being written, and says what is missing.
+//
+// Open reads everything but the events, and checks those. Where events are
+// missing it also makes one pass over the rest, to count the loss and to learn
+// which calls were open where the events resume.
+package binlog
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"unsafe"
+
+	"github.com/instrument/instrument/analyze/internal/trace"
+	"github.com/instrument/instrument/runtime/logformat"
+)
+
+// Sniff reports whether a file that starts with head is one of the recorder's logs.
+func Sniff(head []byte) bool { return bytes.HasPrefix(head, []byte(logformat.Magic)) }
+
+type log struct {
+	process trace.Process
+	status  logformat.Status
+	clock   clock
+	running bool // the file changed while it was read
+
+	// snapshot stands in for the file of a flight recorder that may still be overwriting it.
+	snapshot *os.File
+
+	lanes    [][]chunk
+	from, to uint64 // events count if from < time < to, in ticks
+	last     uint64 // the latest time stamp
+
+	origins    map[uint32]*trace.Origin
+	goroutines map[uint64]*finalState
+	introduced map[uint64]trace.Goroutine // by runs before the window
+	resumes    map[runKey]*resume
+}
+
+// Open reads the log at path.
+func Open(path string) (trace.Log, error) {
+	// A running process may have been caught in the middle of a change.
+	for tries := 1; ; tries++ {
+		l, err := open(path)
+		if err != nil {
+			return nil, err
+		}
+		if !l.running || !l.process.Damaged || tries == 4 {
+			return l, nil
+		}
+		_ = l.Close()
+	}
+}
+
+func open(path string) (*log, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	l := &log{process: trace.Process{Path: path}, to: math.MaxUint64}
+	if err := l.load(file); err != nil {
+		_ = l.Close()
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return l, nil
+}
+
+func (l *log) load(file *os.File) error {
+	var err error
+	if l.status, err = readStatus(file); err != nil {
+		return err
+	}
+	source := file
+	if l.mayOverwrite() {
+		if l.snapshot, err = takeSnapshot(file); err != nil {
+			return fmt.Errorf("copying the log of a running flight recorder: %w", err)
+		}
+		source = l.snapshot
+		if l.status, err = readStatus(source); err != nil {
+			return err
+		}
+	}
+	l.clock, l.last = newClock(&l.status), l.status.Last.Ticks
+	found, err := scan(source)
+	if err != nil {
+		return err
+	}
+	if err := verify(source, found.chunks); err != nil {
+		return err
+	}
+	if later, err := readStatus(file); err == nil && later != l.status {
+		l.running = true
+	}
+	l.describe(found)
+	l.readCounts(found)
+	l.readStacks(found)
+	if err := l.arrange(source, found); err != nil {
+		return err
+	}
+	l.process.Elapsed = l.clock.time(l.last)
+	l.listOpen()
+	l.readSamples(found)
+	if l.status.Mode == logformat.Time {
+		l.readTallies(found)
+	}
+	if err := l.countLosses(); err != nil {
+		return err
+	}
+	l.explainLosses()
+	return nil
+}
+
+func (l *log) Process() *trace.Process { return &l.process }
+
+func (l *log) Close() error {
+	if l.snapshot == nil {
+		return nil
+	}
+	err := l.snapshot.Close()
+	_ = os.Remove(l.snapshot.Name()) // where it could not be removed while open
+	return err
+}
+
+func readStatus(file io.ReaderAt) (logformat.Status, error) {
+	var header logformat.Header
+	n, err := file.ReadAt(unsafe.Slice((*byte)(unsafe.Pointer(&header)), unsafe.Sizeof(header)), 0)
+	version, _ := logformat.LeadingNumber(string(header.Text[len(logformat.Magic):]))
+	switch {
+	case err != nil && !errors.Is(err, io.EOF):
+	case n == 0:
+		err = errors.New("the file is empty; run the program again with INSTRUMENT_LOG set")
+	case !Sniff(header.Text[:]):
+		err = errors.New("not an instrument log; name the file that INSTRUMENT_LOG=prefix produced, prefix_<pid>.log")
+	case version > logformat.Version:
+		err = fmt.Errorf("the log has format %d, and this instrument reads up to format %d; install a newer instrument", version, logformat.Version)
+	case err != nil:
+		err = fmt.Errorf("the log is cut off after %d bytes, inside its header; record it again", n)
+	case header.ByteOrder == 0x0807060504030201:
+		err = errors.New("the log was written with the other byte order; read it on a machine like the one that wrote it")
+	default:
+		for _, status := range header.Status {
+			if status.Check == status.Sum() && status.Mode <= logformat.Baseline {
+				return status, nil
+			}
+		}
+		err = errors.New("the log's header is damaged, so its times cannot be read; record it again")
+	}
+	return logformat.Status{}, err
+}
+
+// A clock turns ticks into nanoseconds since the process started.
+type clock struct {
+	first uint64
+	tick  float64
+}
+
+func newClock(s *logformat.Status) clock {
+	tick := float64(s.Last.Nanos-s.First.Nanos) / float64(s.Last.Ticks-s.First.Ticks)
+	if !(tick > 0 && tick < 1e6) {
+		tick = 1 // the clock was the monotonic one, and has not moved
+	}
+	return clock{s.First.Ticks, tick}
+}
+
+// maxNanos keeps sums of the times in a forged log from overflowing. It is over a year.
+const maxNanos = 1 << 55
+
+func (c clock) duration(ticks float64) int64 {
+	if nanos := ticks*c.tick + 0.5; nanos > 0 {
+		return int64(min(nanos, 1<<62))
+	}
+	return 0
+}
+
+func (c clock) time(ticks uint64) int64 {
+	nanos := float64(int64(ticks-c.first)) * c.tick
+	switch {
+	case nanos < 0:
+		return 0
+	case nanos > maxNanos:
+		return maxNanos
+	}
+	return int64(nanos)
+}
+
+// view lays values of type T over as much of data as they fill.
+func view[T any](data []byte) []T {
+	var one T
+	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(data))), uintptr(len(data))/unsafe.Sizeof(one))
+}
+
+// aligned returns bytes that any of the format's structs can be laid over.
+func aligned(size int) []byte {
+	words := make([]uint64, size/8+1)
+	return unsafe.Slice((*byte)(unsafe.Pointer(&words[0])), size)
+}

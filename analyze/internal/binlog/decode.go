@@ -1,0 +1,135 @@
+package binlog
+
+import (
+	"slices"
+	"unsafe"
+
+	"github.com/instrument/instrument/analyze/internal/trace"
+	"github.com/instrument/instrument/runtime/logformat"
+)
+
+// decode appends one run's events to b, and returns the words after them.
+func (r *reader) decode(b *trace.Batch, g *goroutine, words []uint32) []uint32 {
+	for {
+		if words = r.decodeShort(b, g, words); len(words) == 0 {
+			return nil
+		}
+		word := words[0]
+		if site := word >> logformat.DeltaBits & siteMask; site != 0 {
+			g.last += uint64(word & logformat.MaxDelta)
+			if word&logformat.ExitBit == 0 {
+				r.enter(b, g, trace.Enter, site)
+			} else {
+				r.exit(b, g, trace.Return, site)
+			}
+			words = words[1:]
+			continue
+		}
+		if word&logformat.ExitBit != 0 {
+			g.last += uint64(word&logformat.MaxDelta) << logformat.DeltaBits
+			words = words[1:]
+			continue
+		}
+		kind, body := splitLong(words)
+		if kind == 0 || kind == logformat.Switch {
+			return words
+		}
+		g.last += uint64(body[0])
+		r.decodeLong(b, g, kind, body[1:])
+		words = words[1+len(body):]
+	}
+}
+
+// decodeShort is the hot loop: it takes ordinary one-word events until it meets anything else.
+func (r *reader) decodeShort(b *trace.Batch, g *goroutine, words []uint32) []uint32 {
+	const most = 4096
+	some := words[:min(len(words), most)]
+	b.Events = slices.Grow(b.Events, len(some))
+	out := b.Events[len(b.Events):cap(b.Events)][:len(some)]
+	stack, depth := g.stack[:cap(g.stack)], len(g.stack)
+	sites, tick := uint32(len(r.process.Sites)), r.clock.tick
+	ticks := int64(g.last - r.clock.first)
+	if ticks < 0 || r.clock.time(g.last) > maxNanos/2 {
+		return words // only a forged log is here, and clock.time keeps it in range
+	}
+	n := 0
+	for ; n < len(some); n++ {
+		word := some[n]
+		site, kind := word>>logformat.DeltaBits&siteMask, trace.Enter
+		if site-1 >= sites-1 {
+			break
+		}
+		if word&logformat.ExitBit == 0 {
+			if uint(depth) >= uint(len(stack)) {
+				break
+			}
+			stack[depth] = site
+			depth++
+		} else {
+			if uint(depth-1) >= uint(len(stack)) {
+				break
+			}
+			depth--
+			site, kind = stack[depth], trace.Return
+		}
+		ticks += int64(word & logformat.MaxDelta)
+		out[n] = trace.Event{Time: int64(float64(ticks) * tick), Index: site, Kind: kind}
+	}
+	b.Events, g.stack, g.last = b.Events[:len(b.Events)+n], stack[:depth], r.clock.first+uint64(ticks)
+	return words[n:]
+}
+
+var longKinds = [...]trace.Kind{
+	logformat.Return: trace.Return, logformat.Panic: trace.Panic, logformat.Goexit: trace.Goexit, logformat.Cut: trace.Cut,
+	logformat.Message: trace.Message, logformat.Send: trace.Send, logformat.Receive: trace.Receive, logformat.Overhead: trace.Overhead,
+}
+
+func (r *reader) decodeLong(b *trace.Batch, g *goroutine, kind logformat.Kind, body []uint32) {
+	var note trace.Note
+	switch kind {
+	case logformat.Enter:
+		r.enter(b, g, trace.Enter, body[0])
+		return
+	case logformat.Return, logformat.Panic, logformat.Goexit, logformat.Cut:
+		r.exit(b, g, longKinds[kind], body[0])
+		return
+	case logformat.Overhead:
+		if note.Duration = min(r.clock.duration(float64(join(body))), maxNanos); len(g.stack) == 0 {
+			return
+		}
+	default:
+		text := unsafe.Slice((*byte)(unsafe.Pointer(&body[0])), 4*len(body))[8:]
+		note.Site, note.Text = r.site(body[0]), string(text[:min(uint64(body[1]), uint64(len(text)))])
+	}
+	r.emit(b, g, longKinds[kind], uint32(len(b.Notes)))
+	b.Notes = append(b.Notes, note)
+}
+
+// site sends an id that the log does not describe to the last site, which describe keeps for that.
+func (l *log) site(id uint32) uint32 { return min(id, uint32(len(l.process.Sites)-1)) }
+
+func (r *reader) emit(b *trace.Batch, g *goroutine, kind trace.Kind, index uint32) {
+	b.Events = append(b.Events, trace.Event{Time: r.clock.time(g.last), Index: index, Kind: kind})
+}
+
+func (r *reader) enter(b *trace.Batch, g *goroutine, kind trace.Kind, site uint32) {
+	g.stack = append(g.stack, r.site(site))
+	r.emit(b, g, kind, r.site(site))
+}
+
+func (r *reader) exit(b *trace.Batch, g *goroutine, kind trace.Kind, site uint32) {
+	if top := len(g.stack) - 1; top >= 0 {
+		r.emit(b, g, kind, g.stack[top])
+		g.stack = g.stack[:top]
+	} else if g.hidden > 0 {
+		if g.hidden--; r.learning {
+			g.resume.sites = append(g.resume.sites, site)
+		}
+	}
+}
+
+func (r *reader) exitAll(b *trace.Batch, g *goroutine, kind trace.Kind) {
+	for len(g.stack) > 0 {
+		r.exit(b, g, kind, 0)
+	}
+}

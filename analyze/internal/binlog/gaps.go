@@ -1,0 +1,148 @@
+package binlog
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"maps"
+	"slices"
+
+	"github.com/instrument/instrument/analyze/internal/trace"
+	"github.com/instrument/instrument/runtime/logformat"
+)
+
+// A resume is a run that starts inside calls whose entries are not in the log.
+// Their sites come from their exits, or else from the goroutine's final stack.
+type resume struct {
+	runHead
+	who   trace.Goroutine
+	sites []uint32 // innermost first
+	early bool     // nothing is missing between the start of the window and this run
+}
+
+// bridgeGap ends what was open before a gap in g's events, and opens what is open after it.
+func (r *reader) bridgeGap(b *trace.Batch, g *goroutine, head runHead) {
+	r.exitAll(b, g, trace.Cut)
+	g.hidden, g.last = head.depth, max(g.last, head.time)
+	if r.learning {
+		g.resume = &resume{runHead: head, who: g.Goroutine}
+		r.resumes[head.runKey] = g.resume
+	} else if known := r.resumes[head.runKey]; known != nil {
+		r.reopen(b, g, known)
+	}
+}
+
+func (r *reader) reopen(b *trace.Batch, g *goroutine, known *resume) {
+	for _, site := range slices.Backward(known.sites) {
+		r.enter(b, g, trace.Resume, site)
+	}
+	g.hidden = known.depth - uint32(len(known.sites))
+}
+
+func (l *log) earlyResumes() []*resume {
+	early := slices.DeleteFunc(slices.Collect(maps.Values(l.resumes)), func(known *resume) bool { return !known.early })
+	slices.SortFunc(early, func(a, b *resume) int { return cmp.Compare(a.goroutine, b.goroutine) })
+	return slices.CompactFunc(early, func(a, b *resume) bool { return a.goroutine == b.goroutine })
+}
+
+func (r *reader) resumeEarly(b *trace.Batch, known *resume) {
+	from, g := len(b.Events), r.newGoroutine(known.who)
+	g.next, g.last = known.number, r.from
+	r.reopen(b, g, known)
+	endRun(b, g, from)
+	r.active[g.ID] = g
+}
+
+// closeAtEnd ends the calls that are open when g's events end.
+func (r *reader) closeAtEnd(b *trace.Batch, g *goroutine) {
+	from, kind, final := len(b.Events), trace.Cut, r.goroutines[g.ID]
+	switch {
+	case r.process.Damaged && (final == nil || final.run+1 != g.next || len(final.frames) != len(g.stack)+int(g.hidden)):
+	case r.status.Stopped != 0:
+		g.last = max(g.last, min(r.to, r.last))
+	default:
+		g.last, kind = max(g.last, r.last), trace.Unfinished
+	}
+	r.exitAll(b, g, kind)
+	endRun(b, g, from)
+}
+
+// countLosses makes the learning pass, if any events are missing.
+func (l *log) countLosses() error {
+	p := &l.process
+	p.Truncated = p.Damaged || l.from != 0 || l.status.Stopped != 0 || l.status.Flags&logformat.TotalsLost != 0
+	if l.status.Mode != logformat.Trace || !p.Truncated && !l.running {
+		return nil
+	}
+	entries, seen, err := l.learn()
+	if err != nil {
+		return err
+	}
+	for site, n := range entries {
+		totals := &p.Totals[site]
+		// The counters of a running process are ahead of its events.
+		if totals.Calls = max(totals.Calls, n); !p.Truncated {
+			totals.Calls = n
+		}
+		totals.Lost = totals.Calls - n
+		p.LostCalls += totals.Lost
+	}
+	if l.from != 0 && !p.Damaged {
+		for _, known := range l.resumes {
+			known.early = !l.running && known.depth > 0
+		}
+		for id, final := range l.goroutines {
+			if head := (runHead{runKey{id, final.run + 1}, l.from, uint32(len(final.frames))}); !seen[id] && head.depth > 0 {
+				l.resumes[head.runKey] = &resume{runHead: head, who: final.Goroutine, early: true}
+			}
+		}
+	}
+	for _, known := range l.resumes {
+		l.addUnfinished(known)
+	}
+	return nil
+}
+
+// learn fills in l.resumes. It returns the entries in the log by site, and which
+// of the goroutines that have a final state have events too.
+func (l *log) learn() (entries []int64, seen map[uint64]bool, err error) {
+	r, err := l.newReader()
+	if err != nil {
+		return nil, nil, err
+	}
+	defer r.Close()
+	r.learning, l.resumes = true, map[runKey]*resume{}
+	entries, seen = make([]int64, len(l.process.Sites)), map[uint64]bool{}
+	for b := new(trace.Batch); ; {
+		if err := r.Read(b); errors.Is(err, io.EOF) {
+			return entries, seen, nil
+		} else if err != nil {
+			return nil, nil, err
+		}
+		for _, run := range b.Runs {
+			if l.goroutines[run.Goroutine.ID] != nil {
+				seen[run.Goroutine.ID] = true
+			}
+		}
+		for _, event := range b.Events {
+			if event.Kind == trace.Enter {
+				entries[event.Index]++
+			}
+		}
+	}
+}
+
+// addUnfinished adds the calls that were open at the resume and never ended.
+func (l *log) addUnfinished(known *resume) {
+	final := l.goroutines[known.goroutine]
+	if final == nil {
+		return
+	}
+	n := 0
+	for n < len(final.frames) && uint32(n+len(known.sites)) < known.depth && final.frames[n].Start <= known.time {
+		n++
+	}
+	for _, frame := range slices.Backward(final.frames[:n]) {
+		known.sites = append(known.sites, frame.Site)
+	}
+}

@@ -1,0 +1,130 @@
+package binlog
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/instrument/instrument/analyze/internal/trace"
+	"github.com/instrument/instrument/runtime/logformat"
+)
+
+// describe fills in the facts that never change during a run.
+func (l *log) describe(found *contents) {
+	p, status := &l.process, &l.status
+	p.Size, p.PID, p.Mode = found.size, int(status.PID), status.Mode.String()
+	p.Start, p.Ended = time.Unix(0, status.Wall), status.Flags&logformat.Ended != 0
+	p.UserTime, p.SystemTime = status.User, status.System
+	p.Cost, p.TraceCost = l.cost(status.Cost), l.cost(status.TraceCost)
+	p.Damaged = found.count < status.Records || uint64(found.size) < status.Size
+	for _, r := range found.records[logformat.TagProcess] {
+		f := r.fields()
+		p.Run, p.Args, p.Host = f.Get("run"), f.List("arg"), f.Get("host")
+		p.GoVersion, p.Platform, p.Procs = f.Get("go"), f.Get("platform"), int(f.Int("procs"))
+		p.Limit, p.Keep, p.Sampling.Hz = f.Int("limit"), f.Get("keep"), int(f.Int("hz"))
+	}
+	for _, r := range found.records[logformat.TagBuild] {
+		p.Build = logformat.DecodeBuild(r.fields())
+	}
+
+	p.Sites, p.Totals = make([]logformat.Descriptor, 1), make([]trace.Totals, 1)
+	for _, r := range found.records[logformat.TagSite] {
+		if 0 < r.id && r.id < logformat.MaxSites {
+			l.haveSite(int(r.id))
+			p.Sites[r.id] = logformat.DecodeDescriptor(r.fields())
+		}
+	}
+	l.origins, l.introduced = map[uint32]*trace.Origin{}, map[uint64]trace.Goroutine{}
+	for _, r := range found.records[logformat.TagLocation] {
+		f := r.fields()
+		location := trace.Location{Function: f.Get("function"), File: f.Get("file"), Line: int(f.Int("line"))}
+		l.origins[r.id] = &trace.Origin{Location: location, Entry: f.Get("entry")}
+	}
+}
+
+func (l *log) cost(c logformat.Cost) trace.Cost {
+	if !(0 <= c.Null && c.Null <= c.Full && c.Full < 1e9) {
+		return trace.Cost{}
+	}
+	return trace.Cost{Null: c.Null * l.clock.tick, Full: c.Full * l.clock.tick}
+}
+
+// haveSite makes room for a site, under a stand-in name until its descriptor is found.
+func (l *log) haveSite(id int) {
+	for p := &l.process; len(p.Sites) <= id; {
+		name := fmt.Sprintf("(site %d, whose name is lost)", len(p.Sites))
+		p.Sites = append(p.Sites, logformat.Descriptor{Name: name, Class: logformat.Function})
+		p.Totals = append(p.Totals, trace.Totals{})
+	}
+}
+
+func (l *log) readCounts(found *contents) {
+	for _, r := range found.records[logformat.TagCounts] {
+		counters := view[uint64](r.payload)
+		for id, counter := range counters[:min(len(counters), logformat.MaxSites)] {
+			switch n := counter * logformat.CountInverse; {
+			case counter == 0:
+			case id == 0:
+				l.noteStamp(counter)
+			case n < logformat.MaxCount:
+				l.haveSite(id)
+				l.process.Totals[id].Calls += int64(n)
+			default:
+				l.process.Damaged = true
+			}
+		}
+	}
+	if l.process.Damaged || l.status.Flags&logformat.TotalsLost != 0 {
+		id := len(l.process.Sites)
+		l.haveSite(id)
+		l.process.Sites[id].Name = "(sites whose names are lost)"
+	}
+}
+
+// noteStamp takes a time stamp that no sum protects, unless it is absurd.
+func (l *log) noteStamp(ticks uint64) bool {
+	latest := int64(maxNanos)
+	if l.process.Ended {
+		// Other goroutines run on only for the moment that exiting takes.
+		latest = l.clock.time(l.status.Last.Ticks) + int64(10*time.Second)
+	}
+	if ticks < l.clock.first || l.clock.time(ticks) >= latest {
+		l.process.Damaged = true
+		return false
+	}
+	l.last = max(l.last, ticks)
+	return true
+}
+
+func (l *log) readSamples(found *contents) {
+	const mostAtOnce = 1000 // only a forged record has more than 1
+	sampling := &l.process.Sampling
+	sampling.Lost = int64(l.status.Dropped)
+	stackOf := map[uint32]uint32{}
+	for _, r := range found.records[logformat.TagPath] {
+		var stack []trace.Location
+		for _, id := range view[uint32](r.payload) {
+			if known := l.origins[id]; known != nil {
+				stack = append(stack, known.Location)
+			} else if id != 0 {
+				stack = append(stack, trace.Location{Function: "(name lost)"})
+			}
+		}
+		if len(stack) > 0 {
+			stackOf[r.id] = uint32(len(sampling.Stacks))
+			sampling.Stacks = append(sampling.Stacks, stack)
+		}
+	}
+	for _, r := range found.records[logformat.TagSamples] {
+		for _, sample := range view[logformat.Sample](r.payload) {
+			stack, ok := stackOf[sample.Path]
+			if !ok {
+				sampling.Lost += int64(sample.Count)
+				continue
+			}
+			at := min(max(sample.Nanos-l.status.First.Nanos, 0), l.process.Elapsed)
+			for range min(sample.Count, mostAtOnce) {
+				sampling.Samples = append(sampling.Samples, trace.Sample{Time: at, Stack: stack})
+			}
+		}
+	}
+}

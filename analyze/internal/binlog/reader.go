@@ -1,0 +1,199 @@
+package binlog
+
+import (
+	"cmp"
+	"container/heap"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+
+	"github.com/instrument/instrument/analyze/internal/trace"
+	"github.com/instrument/instrument/runtime/logformat"
+)
+
+// batchSize is the number of events after which a batch takes no further run.
+const batchSize = 8192
+
+// A reader merges the lanes by the time at which each run starts.
+type reader struct {
+	*log
+	file     *os.File
+	cursors  cursors
+	active   map[uint64]*goroutine // those inside a call
+	spare    []*goroutine
+	closing  []*goroutine // still to be closed, once the lanes are empty
+	learning bool         // this pass fills in log.resumes
+	early    []*resume    // still to be resumed, at the start of the window
+
+	wordsRead, wordsInAll int
+}
+
+// A goroutine is the reader's state for one.
+type goroutine struct {
+	trace.Goroutine
+	stack  []uint32 // sites
+	hidden uint32   // open calls below the stack, whose sites are unknown
+	resume *resume  // where they came from
+	next   uint32   // the run number that follows without a gap
+	last   uint64   // its latest time stamp
+}
+
+// A cursor is a place in a lane, just past a Switch.
+type cursor struct {
+	chunks []chunk
+	buffer []uint32
+	words  []uint32
+	head   runHead
+	body   []uint32 // of the Switch
+}
+
+type cursors []*cursor
+
+func (c cursors) Len() int           { return len(c) }
+func (c cursors) Less(i, j int) bool { return c[i].head.time < c[j].head.time }
+func (c cursors) Swap(i, j int)      { c[i], c[j] = c[j], c[i] }
+func (c *cursors) Push(x any)        { *c = append(*c, x.(*cursor)) }
+func (c *cursors) Pop() any {
+	last := (*c)[len(*c)-1]
+	*c = (*c)[:len(*c)-1]
+	return last
+}
+
+func (l *log) Events() (trace.Reader, error) {
+	r, err := l.newReader()
+	if err != nil {
+		return nil, err
+	}
+	r.early = l.earlyResumes()
+	return r, nil
+}
+
+func (l *log) newReader() (*reader, error) {
+	r := &reader{log: l, file: l.snapshot, active: map[uint64]*goroutine{}}
+	if r.file == nil {
+		var err error
+		if r.file, err = os.Open(l.process.Path); err != nil {
+			return nil, err
+		}
+	}
+	for _, chunks := range l.lanes {
+		for i := range chunks {
+			r.wordsInAll += chunks[i].length
+		}
+		c := &cursor{chunks: chunks}
+		if more, err := r.advance(c); err != nil {
+			_ = r.Close()
+			return nil, err
+		} else if more {
+			heap.Push(&r.cursors, c)
+		}
+	}
+	return r, nil
+}
+
+func (r *reader) Close() error {
+	if r.file == r.snapshot {
+		return nil
+	}
+	return r.file.Close()
+}
+
+func (r *reader) Progress() float64 { return float64(r.wordsRead+1) / float64(r.wordsInAll+1) }
+
+// advance moves c past its next Switch, and reports whether there was one.
+func (r *reader) advance(c *cursor) (bool, error) {
+	for {
+		if len(c.words) > 0 {
+			if kind, body := splitLong(c.words); kind == logformat.Switch {
+				c.head, c.body, c.words = parseSwitch(body), body, c.words[1+len(body):]
+				return true, nil
+			}
+		}
+		if len(c.chunks) == 0 {
+			return false, nil
+		}
+		next := &c.chunks[0]
+		words, err := next.read(r.file, &c.buffer)
+		if err == nil && next.words == nil && !next.matches(words) {
+			err = errChanged
+		}
+		if err != nil {
+			return false, fmt.Errorf("%s: %w", r.process.Path, err)
+		}
+		c.words, c.chunks = words, c.chunks[1:]
+		r.wordsRead += next.length
+	}
+}
+
+func (r *reader) Read(b *trace.Batch) error {
+	for b.Reset(); len(b.Events) < batchSize; {
+		switch {
+		case len(r.early) > 0:
+			r.resumeEarly(b, r.early[0])
+			r.early = r.early[1:]
+		case len(r.cursors) > 0:
+			c := r.cursors[0]
+			r.readRun(b, c)
+			if more, err := r.advance(c); err != nil {
+				return err
+			} else if more {
+				heap.Fix(&r.cursors, 0)
+			} else {
+				heap.Pop(&r.cursors)
+			}
+		case len(r.active) > 0:
+			r.closing = slices.SortedFunc(maps.Values(r.active), func(a, b *goroutine) int { return cmp.Compare(a.ID, b.ID) })
+			r.active = nil
+		case len(r.closing) > 0:
+			r.closeAtEnd(b, r.closing[0])
+			r.closing = r.closing[1:]
+		case len(b.Events) == 0:
+			return io.EOF
+		default:
+			return nil
+		}
+	}
+	return nil
+}
+
+func (r *reader) readRun(b *trace.Batch, c *cursor) {
+	from := len(b.Events)
+	g, wasActive := r.active[c.head.goroutine]
+	if !wasActive {
+		g = r.newGoroutine(r.who(c.body))
+	}
+	if !wasActive && c.head.depth > 0 || wasActive && g.next != c.head.number {
+		r.bridgeGap(b, g, c.head)
+	}
+	g.next, g.last = c.head.number+1, max(g.last, c.head.time)
+	c.words = r.decode(b, g, c.words)
+	endRun(b, g, from)
+	switch inside := len(g.stack) > 0 || g.hidden > 0; {
+	case inside && !wasActive:
+		r.active[g.ID] = g
+	case !inside:
+		if wasActive {
+			delete(r.active, g.ID)
+		}
+		r.spare = append(r.spare, g)
+	}
+}
+
+func (r *reader) newGoroutine(who trace.Goroutine) *goroutine {
+	if len(r.spare) == 0 {
+		return &goroutine{Goroutine: who}
+	}
+	g := r.spare[len(r.spare)-1]
+	r.spare = r.spare[:len(r.spare)-1]
+	*g = goroutine{Goroutine: who, stack: g.stack}
+	return g
+}
+
+// endRun makes the events from that index on a run of g.
+func endRun(b *trace.Batch, g *goroutine, from int) {
+	if from < len(b.Events) {
+		b.Runs = append(b.Runs, trace.Run{Goroutine: g.Goroutine, From: from, To: len(b.Events)})
+	}
+}
