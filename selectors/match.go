@@ -94,8 +94,9 @@ func (m *Matcher) Reaches(p Package) bool {
 			if end < len(qualifier) && qualifier[end] != '/' && qualifier[end] != '.' {
 				continue
 			}
+			below := strings.HasPrefix(qualifier[end:], "/")
 			for _, rule := range m.spelled[qualifier[:end]] {
-				if p.Yours && !rule.BuiltIn || m.spells(rule, p) {
+				if p.Yours && !rule.BuiltIn && (!below || rule.pattern.tree != nil) || m.spells(rule, p) {
 					return true
 				}
 			}
