@@ -18,6 +18,7 @@
 package analyze
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -56,6 +57,9 @@ type Analysis struct {
 	catalog   *catalog
 	runs      int
 	skipped   []string // warnings about files that are not among the sources
+	probeCost float64  // the highest of any log with times
+	hasSystem bool     // some system code had probes
+	top       []bool   // by site; see withTop
 }
 
 // An OptionError says that options contradict each other, or name something unknown.
@@ -77,7 +81,10 @@ func New(logs *Logs, options Options) (*Analysis, error) {
 	if err := a.catalog.finish(&options.Filter); err != nil {
 		return nil, err
 	}
-	return a, a.checkLogs()
+	if err := a.checkLogs(); err != nil {
+		return nil, err
+	}
+	return a, nil
 }
 
 // Options returns the options, with defaults filled in.
@@ -150,6 +157,11 @@ func (o *Options) shows(view string) bool { return slices.Contains(o.Views, view
 
 // checkLogs refuses options that these logs cannot honour.
 func (a *Analysis) checkLogs() error {
+	for _, root := range a.options.Roots {
+		if problem := a.checkRoot(root); problem != "" && a.options.shows("transactions") && a.Traced() {
+			return errors.New(problem)
+		}
+	}
 	for _, p := range a.processes {
 		if flag := a.options.needsEvents(); flag != "" && p.Mode != modeTrace {
 			return fmt.Errorf("%s: %s needs time stamps, and this log was recorded in %s mode; record with -mode trace", p.Log, flag, p.Mode)

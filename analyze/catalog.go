@@ -12,7 +12,8 @@ type catalog struct {
 	sites  []*Site
 	traits []traits // parallel to sites
 	index  map[siteKey]int32
-	groups int // packages and owners, which share one numbering
+	short  map[string]string // by name
+	groups int               // packages and owners, which share one numbering
 }
 
 type siteKey struct{ name, project, author string }
@@ -29,7 +30,7 @@ type traits struct {
 const nobody = 0
 
 func newCatalog() *catalog {
-	c := &catalog{index: map[siteKey]int32{}}
+	c := &catalog{index: map[siteKey]int32{}, short: map[string]string{}}
 	c.add(logformat.Descriptor{})
 	return c
 }
@@ -63,6 +64,7 @@ func (c *catalog) finish(filter *Filter) error {
 		return groups[key]
 	}
 	for _, site := range c.sites {
+		c.short[site.Name] = site.Short
 		shown, err := filter.Keeps(site)
 		if err != nil {
 			return err

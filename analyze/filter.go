@@ -48,11 +48,13 @@ func (f *Filter) keeps(site *Site, subject string) (bool, error) {
 	return !excluded && err == nil, err
 }
 
-// keepsAuthor allows for CODEOWNERS, which may give a file several authors.
 func (f *Filter) keepsAuthor(author string) bool {
-	return slices.Contains(f.Authors, author) ||
-		slices.ContainsFunc(strings.FieldsFunc(author, func(r rune) bool { return r == ' ' || r == ',' }),
-			func(one string) bool { return slices.Contains(f.Authors, one) })
+	return slices.ContainsFunc(authorsOf(author), func(one string) bool { return slices.Contains(f.Authors, one) })
+}
+
+// authorsOf allows for CODEOWNERS, which may give a file several authors.
+func authorsOf(author string) []string {
+	return append(strings.FieldsFunc(author, func(r rune) bool { return r == ' ' || r == ',' }), author)
 }
 
 // narrows reports whether totals cover only a part of the run.

@@ -53,8 +53,8 @@ func (a *Analysis) newPairer(s *source, collectors []collector) *pairer {
 	if f.Depth != 0 {
 		p.depth = f.Depth
 	}
-	if len(f.Flags()) > 0 {
-		p.sieve = &sieve{filter: f, catalog: a.catalog}
+	if len(f.Flags()) > 0 || a.top != nil {
+		p.sieve = &sieve{filter: f, catalog: a.catalog, top: a.top}
 	}
 	return p
 }
@@ -152,6 +152,9 @@ func (p *pairer) enter(g *strand, s *step, site int32) {
 	if t.root && g.rootDepth < 0 {
 		g.rootDepth = depth
 		f |= rootCall
+	}
+	if g.rootDepth >= 0 {
+		f |= rooted
 	}
 	if s.time <= p.to && (g.rootDepth >= 0 || len(p.filter.Roots) == 0) {
 		f |= inScope

@@ -62,9 +62,10 @@ type Transactions struct {
 	Avg        int64 `json:"avg_ns"`
 	Max        int64 `json:"max_ns"`
 
-	Bands   []Band        `json:"bands"`             // tenths by duration, fastest first; empty ones are absent
-	Excess  []Excess      `json:"excess"`            // largest first
-	Slowest []Transaction `json:"slowest,omitempty"` // slowest first
+	Bands      []Band        `json:"bands"`             // tenths by duration, fastest first; empty ones are absent
+	MedianBand int           `json:"median_band"`       // index into Bands
+	Excess     []Excess      `json:"excess"`            // largest first
+	Slowest    []Transaction `json:"slowest,omitempty"` // slowest first
 }
 
 // A Band is the transactions between two percentiles of duration.
@@ -94,6 +95,8 @@ type Transaction struct {
 	Span
 	Duration int64    `json:"duration_ns"`
 	Branches []Branch `json:"branches"` // its own goroutine first
+
+	depth int32 // of the call
 }
 
 // A Branch is the part of a transaction that ran on one goroutine.

@@ -8,6 +8,7 @@ import "github.com/instrument/instrument/analyze/internal/trace"
 type sieve struct {
 	filter  *Filter
 	catalog *catalog
+	top     []bool // if not nil, the sites to keep
 	kept    []step
 	notes   []trace.Note
 }
@@ -28,6 +29,9 @@ func (v *sieve) sift(in *stretch) error {
 	held := &in.held
 	for i := range in.steps {
 		s := in.steps[i]
+		if v.top != nil && !v.top[s.site] {
+			s.flags &^= shown
+		}
 		switch {
 		case s.isEntry():
 			held.steps = append(held.steps, s)

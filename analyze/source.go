@@ -43,6 +43,11 @@ func (a *Analysis) addSources(logs *Logs) {
 		s.sites = make([]int32, max(1, len(s.Sites)))
 		for j := 1; j < len(s.Sites); j++ {
 			s.sites[j] = a.catalog.add(s.Sites[j])
+			a.hasSystem = a.hasSystem || a.catalog.sites[s.sites[j]].System
+		}
+		a.hasSystem = a.hasSystem || s.Build.System
+		if s.Mode == modeTrace || s.Mode == modeTime {
+			a.probeCost = max(a.probeCost, s.Cost.Full)
 		}
 		a.sources = append(a.sources, s)
 		a.processes = append(a.processes, s.describe(runOf[s.Process]))

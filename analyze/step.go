@@ -30,6 +30,7 @@ const (
 	// call around proves to be long and late enough.
 	inScope
 	shown
+	rooted   // a root call, or inside one
 	rootCall // an outermost call of a Filter.Roots function
 )
 

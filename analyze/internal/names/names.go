@@ -91,3 +91,14 @@ func endings(path string) []string {
 func isMajorVersion(s string) bool {
 	return len(s) > 1 && s[0] == 'v' && strings.Trim(s[1:], "0123456789") == ""
 }
+
+// PackageName guesses a package's name from its import path.
+func PackageName(path string) string {
+	for _, ending := range endings(path) {
+		if !isMajorVersion(ending) {
+			name, _, _ := strings.Cut(ending, "/")
+			return name
+		}
+	}
+	return path
+}

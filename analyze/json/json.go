@@ -1,0 +1,102 @@
+// Package json renders a report as JSON, which analyze.ReadReport reads back.
+package json
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/instrument/instrument/analyze"
+)
+
+// Write renders the whole report of an analysis.
+func Write(ctx context.Context, w io.Writer, analysis *analyze.Analysis) error {
+	report, err := analysis.Report(ctx, analyze.Goroutines|analyze.Edges)
+	if err != nil {
+		return err
+	}
+	return WriteReport(w, report)
+}
+
+// WriteReport gives each key, and each element of a top-level array, a line of
+// its own: a saved report can then be searched and compared line by line.
+func WriteReport(w io.Writer, report *analyze.Report) error {
+	// Goroutines may be millions, so they are encoded one by one.
+	head := *report
+	head.Goroutines = nil
+	data, err := marshal(&head)
+	if err != nil {
+		return err
+	}
+	out, fields := bufio.NewWriterSize(w, 64<<10), json.NewDecoder(bytes.NewReader(data))
+	if _, err := fields.Token(); err != nil {
+		return err
+	}
+	for separator := "{"; fields.More(); separator = "," {
+		key, err := fields.Token()
+		var value json.RawMessage
+		if err != nil {
+			return err
+		} else if err := fields.Decode(&value); err != nil {
+			return err
+		}
+		fmt.Fprintf(out, "%s\n %q: ", separator, key)
+		var elements []json.RawMessage
+		switch {
+		case key == "goroutines":
+			err = writeArray(out, report.Goroutines)
+		case json.Unmarshal(value, &elements) == nil:
+			err = writeArray(out, elements)
+		default:
+			_, err = out.Write(value)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	fmt.Fprint(out, "\n}\n")
+	return out.Flush()
+}
+
+func writeArray[T any](out io.Writer, elements []T) error {
+	separator := "["
+	for i := range elements {
+		data, err := marshal(&elements[i])
+		if err != nil {
+			return err
+		}
+		if _, err := fmt.Fprintf(out, "%s\n  %s", separator, data); err != nil {
+			return err
+		}
+		separator = ","
+	}
+	end := "\n ]"
+	if len(elements) == 0 {
+		end = "[]"
+	}
+	_, err := io.WriteString(out, end)
+	return err
+}
+
+// marshal also escapes the controls that JSON allows and a terminal obeys.
+func marshal(value any) ([]byte, error) {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return nil, err
+	}
+	obeyed := func(r rune) bool { return r >= 0x7f && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) }
+	var escaped []byte
+	for {
+		i := bytes.IndexFunc(data, obeyed)
+		if i < 0 {
+			return append(escaped, data...), nil
+		}
+		r, size := utf8.DecodeRune(data[i:])
+		escaped, data = fmt.Appendf(append(escaped, data[:i]...), `\u%04x`, r), data[i+size:]
+	}
+}

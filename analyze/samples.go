@@ -1,0 +1,191 @@
+package analyze
+
+import (
+	"cmp"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/instrument/instrument/analyze/internal/names"
+	"github.com/instrument/instrument/analyze/internal/trace"
+)
+
+// A profile adds up the CPU samples of all logs.
+type profile struct {
+	*Analysis
+	samples   *Samples // nil if no process was sampled
+	selected  map[string]*Site
+	roots     []func(string) bool
+	functions map[string]*profiled
+}
+
+type profiled struct {
+	SampledFunction
+	site  *Site
+	shown bool
+	lines map[SampledLine]int64
+}
+
+func (a *Analysis) profile() (*profile, error) {
+	p := &profile{Analysis: a, selected: map[string]*Site{}, functions: map[string]*profiled{}}
+	for _, site := range a.catalog.sites {
+		if !site.Scope && site.Name != "" {
+			p.selected[site.Name] = site
+		}
+	}
+	for _, root := range a.options.Roots {
+		p.roots = append(p.roots, names.Matcher(root))
+	}
+	for _, s := range a.sources {
+		if s.Sampling.Hz > 0 {
+			if err := p.addSource(s); err != nil {
+				return nil, err
+			}
+		}
+	}
+	if p.samples != nil {
+		p.finish()
+	}
+	return p, nil
+}
+
+func (p *profile) addSource(s *source) error {
+	if p.samples == nil {
+		p.samples = &Samples{Functions: []SampledFunction{}}
+	}
+	p.samples.Hz = max(p.samples.Hz, s.Sampling.Hz)
+	p.samples.Lost += s.Sampling.Lost
+	counts := make([]int64, len(s.Sampling.Stacks))
+	for _, sample := range s.Sampling.Samples {
+		if t := sample.Time + s.offset; t >= int64(p.options.From) && (p.options.To == 0 || t <= int64(p.options.To)) {
+			counts[sample.Stack]++
+		}
+	}
+	for i, count := range counts {
+		if count > 0 {
+			if err := p.addStack(s.Sampling.Stacks[i], count, count*1e9/int64(s.Sampling.Hz)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (p *profile) addStack(stack []trace.Location, count, cpu int64) error {
+	var frames []Location
+	var probes, system bool
+	rooted := len(p.roots) == 0
+	for _, frame := range stack {
+		name := names.Clean(frame.Function)
+		frames = append(frames, Location{name, frame.File, frame.Line})
+		probes = probes || isProbeFrame(name)
+		system = system || isSyscallFrame(name) || p.selected[name] != nil && p.selected[name].System
+		rooted = rooted || slices.ContainsFunc(p.roots, func(matches func(string) bool) bool { return matches(name) })
+	}
+	switch {
+	case !rooted || len(frames) == 0:
+		return nil
+	case probes:
+		p.samples.Probes += count
+		return nil
+	case system:
+		p.samples.System += count
+		return nil
+	}
+	p.samples.Application += count
+	kept, seen := SampledStack{Samples: count, CPU: cpu}, map[*profiled]bool{}
+	for i, frame := range frames {
+		f, err := p.function(stack[i].Function, frame)
+		if err != nil {
+			return err
+		}
+		if !seen[f] {
+			seen[f], f.Within = true, f.Within+count
+		}
+		if i == 0 {
+			f.Samples += count
+			f.lines[SampledLine{File: frame.File, Line: frame.Line}] += count
+		}
+		if f.shown {
+			kept.Frames = append(kept.Frames, frame)
+		}
+	}
+	// A hidden function's samples are not its caller's.
+	if p.functions[frames[0].Function].shown {
+		p.samples.Stacks = append(p.samples.Stacks, kept)
+	}
+	return nil
+}
+
+func (p *profile) function(spelled string, frame Location) (*profiled, error) {
+	if f := p.functions[frame.Function]; f != nil {
+		return f, nil
+	}
+	site := p.selected[frame.Function]
+	if site == nil {
+		pkg := names.Package(spelled)
+		site = &Site{Index: -1, Name: frame.Function, Package: pkg, Project: names.PackageName(pkg)}
+		site.Short = path.Base(pkg) + strings.TrimPrefix(site.Name, pkg)
+	}
+	shown, err := p.options.Keeps(site)
+	f := &profiled{SampledFunction{Name: site.Name}, site, shown, map[SampledLine]int64{}}
+	p.functions[site.Name] = f
+	return f, err
+}
+
+// isProbeFrame knows the recorder by its link names, and by where it is mounted.
+func isProbeFrame(name string) bool {
+	return strings.HasPrefix(name, "instrument_probe.") || strings.Contains(name, ".instrument/")
+}
+
+// isSyscallFrame finds system calls made through code that has no probes.
+func isSyscallFrame(name string) bool {
+	for _, prefix := range []string{
+		"syscall.Syscall", "syscall.RawSyscall", "syscall.rawSyscall", "syscall.syscall", "syscall.rawVforkSyscall",
+		"internal/runtime/syscall", "runtime/internal/syscall", "golang.org/x/sys/unix.Syscall", "golang.org/x/sys/unix.RawSyscall",
+	} {
+		if strings.HasPrefix(name, prefix) {
+			return true
+		}
+	}
+	return false
+}
+
+func (p *profile) finish() {
+	for _, f := range p.functions {
+		// These are at the bottom of every stack.
+		if !f.shown || f.Samples == 0 && (f.Name == "runtime.main" || f.Name == "runtime.goexit") {
+			continue
+		}
+		for _, line := range slices.SortedFunc(maps.Keys(f.lines), func(a, b SampledLine) int {
+			return cmp.Or(cmp.Compare(f.lines[b], f.lines[a]), strings.Compare(a.File, b.File), a.Line-b.Line)
+		}) {
+			f.Lines = append(f.Lines, SampledLine{line.File, line.Line, f.lines[line]})
+		}
+		p.samples.Functions = append(p.samples.Functions, f.SampledFunction)
+	}
+	slices.SortFunc(p.samples.Functions, func(a, b SampledFunction) int {
+		return cmp.Or(cmp.Compare(b.Samples, a.Samples), cmp.Compare(b.Within, a.Within), strings.Compare(a.Name, b.Name))
+	})
+}
+
+// addTo gives functions their samples, and adds rows for those that were only sampled.
+func (p *profile) addTo(functions []Function) []Function {
+	if p.samples == nil || p.options.Stable {
+		return functions
+	}
+	for i := range functions {
+		if f := p.functions[functions[i].Name]; f != nil && f.site == functions[i].Site {
+			functions[i].Samples = measured(f.Samples)
+		} else if !functions[i].Scope {
+			functions[i].Samples = measured(0)
+		}
+	}
+	for _, sampled := range p.samples.Functions {
+		if site := p.functions[sampled.Name].site; site.Index < 0 {
+			functions = append(functions, Function{Site: site, Figures: Figures{Samples: measured(sampled.Samples)}})
+		}
+	}
+	return functions
+}
