@@ -1,6 +1,6 @@
 package logformat
 
-import "unsafe"
+import "math/bits"
 
 // A counter holds its count times CountStep, so that damage to it decodes as an
 // absurd count. Multiplying by CountInverse gives the count back.
@@ -40,36 +40,41 @@ type Frame struct {
 // Outermost marks, in time mode, a call that is not inside one of the same site.
 const Outermost = 1
 
+// Fraction is the number of binary places in net times, since a probe may cost
+// less than a tick.
+const Fraction = 6
+
 // A TimedFrame is a Frame in time mode.
 type TimedFrame struct {
 	Frame
-	Children    float64 // ticks in the calls that it has made
-	NetChildren float64 // the same, less the cost of probes
-	Charged     float64 // ticks of its own time that went to probes
-	Below       uint64  // the recorder's own
+	Children    int64  // ticks in the calls that it has made
+	NetChildren int64  // the same less the cost of probes, with Fraction
+	Charged     int64  // how much of its own time went to probes, with Fraction
+	Below       uint64 // the recorder's own
 }
 
-// Times returns the figures of a call that took ticks, given Cost.Null: its net
-// duration, and its own time as measured and net.
+// Times returns the figures of a call that took ticks: its own time as measured,
+// and its net duration and net own time. These two and null have Fraction.
 //
 //go:nosplit
-func (f *TimedFrame) Times(ticks, null float64) (net, self, netSelf float64) {
+func (f *TimedFrame) Times(ticks, null int64) (self, net, netSelf int64) {
 	self = ticks - f.Children
-	if netSelf = self - null - f.Charged; netSelf < 0 {
-		netSelf = 0
-	}
-	return netSelf + f.NetChildren, self, netSelf
+	netSelf = max(self<<Fraction-null-f.Charged, 0)
+	return self, netSelf + f.NetChildren, netSelf
 }
 
-// A Tally is a site's finished calls on one lane, in ticks.
+// A Tally is a site's finished calls on one lane. Its sums are floats, because
+// many goroutines that wait for days could overflow an integer.
 type Tally struct {
+	// The own time of the calls that are not in Leaves: in ticks, and net with Fraction.
 	Self, NetSelf float64
-	NetTotal      float64 // of the outermost calls
+	NetLeaves     float64 // the net time of those that are, with Fraction
 	Series        [SeriesCount]Series
 }
 
 // An outermost call goes into Leaves if nothing was charged to it, so that its
 // net time is its measured time less Cost.Null; any other into both Raw and Net.
+// Net has Fraction.
 const (
 	Leaves = iota
 	Raw
@@ -78,10 +83,13 @@ const (
 )
 
 // A Series adds up durations. Min means nothing until a Row has counted one.
-type Series struct{ Sum, Min, Max float64 }
+type Series struct {
+	Sum      float64
+	Min, Max int64
+}
 
 // A Row counts the durations of one octave.
-type Row [RowSize]uint32
+type Row [RowSize]uint64
 
 // The shape of a histogram.
 const (
@@ -89,13 +97,13 @@ const (
 	Octaves = 64
 )
 
-// Bucket places a duration in a histogram. One is added, so that 0 has a place.
+// Bucket places a duration in a histogram, by its six highest bits.
 //
 //go:nosplit
-func Bucket(ticks float64) (octave, column uint64) {
-	ticks++
-	bits := *(*uint64)(unsafe.Pointer(&ticks))
-	return (bits>>52 - 1023) % Octaves, bits >> 47 % RowSize
+func Bucket(ticks int64) (octave, column uint64) {
+	n := uint64(ticks) + 1 // so that 0 has a place
+	octave = uint64(bits.Len64(n|1)-1) % Octaves
+	return octave, n << (63 - octave) >> 58 % RowSize
 }
 
 // BucketRange returns the durations, from low to just under high, that Bucket puts there.

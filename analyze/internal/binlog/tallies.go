@@ -8,10 +8,29 @@ import (
 	"github.com/instrument/instrument/runtime/logformat"
 )
 
+// unit is one tick in the recorder's net times.
+const unit = 1 << logformat.Fraction
+
 // sums is a site's tallies over all lanes, in ticks.
 type sums struct {
-	logformat.Tally
-	bins [logformat.SeriesCount][]bin
+	self, netSelf, netTotal float64
+	series                  [logformat.SeriesCount]series
+}
+
+type series struct {
+	sum, min, max float64
+	bins          []bin
+}
+
+func (s *series) add(sum, least, most float64) {
+	s.sum, s.min, s.max = s.sum+sum, min(s.min, least), max(s.max, most)
+}
+
+func scaleOf(series int) float64 {
+	if series == logformat.Net {
+		return 1.0 / unit
+	}
+	return 1
 }
 
 // A bin is count calls that each took from low to high.
@@ -24,8 +43,8 @@ type bin struct {
 func (l *log) readTallies(found *contents) {
 	sites := make([]sums, len(l.process.Sites))
 	for i := range sites {
-		for series := range sites[i].Series {
-			sites[i].Series[series].Min = math.Inf(1)
+		for series := range sites[i].series {
+			sites[i].series[series].min = math.Inf(1)
 		}
 	}
 	for _, r := range found.records[logformat.TagTally] {
@@ -35,11 +54,13 @@ func (l *log) readTallies(found *contents) {
 	}
 	for _, r := range found.records[logformat.TagRow] {
 		site, series, octave := logformat.SplitRowID(r.id)
-		for column, count := range view[uint32](r.payload) {
-			if count > 0 && series < logformat.SeriesCount {
+		for column, count := range view[uint64](r.payload) {
+			if count >= logformat.MaxCount {
+				l.process.Damaged = true
+			} else if count > 0 && series < logformat.SeriesCount {
 				low, high := logformat.BucketRange(octave, uint64(column))
-				bins := &sites[l.site(site)].bins[series]
-				*bins = append(*bins, bin{low, high, int64(count)})
+				bins := &sites[l.site(site)].series[series].bins
+				*bins = append(*bins, bin{low * scaleOf(series), high * scaleOf(series), int64(count)})
 			}
 		}
 	}
@@ -57,87 +78,94 @@ func (l *log) readTallies(found *contents) {
 }
 
 func (s *sums) merge(t *logformat.Tally) {
-	s.Self, s.NetSelf, s.NetTotal = s.Self+t.Self, s.NetSelf+t.NetSelf, s.NetTotal+t.NetTotal
+	s.self += t.Self + t.Series[logformat.Leaves].Sum
+	s.netSelf += (t.NetSelf + t.NetLeaves) / unit
+	s.netTotal += (t.Series[logformat.Net].Sum + t.NetLeaves) / unit
 	for i, from := range t.Series {
-		into := &s.Series[i]
-		into.Sum, into.Min, into.Max = into.Sum+from.Sum, min(into.Min, from.Min), max(into.Max, from.Max)
+		s.series[i].add(from.Sum*scaleOf(i), float64(from.Min)*scaleOf(i), float64(from.Max)*scaleOf(i))
 	}
 }
 
 // addOpenCalls ends a goroutine's calls at the last time stamp, as the recorder would have.
 func (l *log) addOpenCalls(sites []sums, frames []logformat.TimedFrame) {
 	cost := l.status.Cost
-	var inner, innerNet, charge float64
+	var inner, innerNet, charge int64
 	for _, frame := range slices.Backward(frames) {
 		frame.Children, frame.NetChildren, frame.Charged = frame.Children+inner, frame.NetChildren+innerNet, frame.Charged+charge
-		ticks := float64(l.last - frame.Start)
-		net, self, netSelf := frame.Times(ticks, cost.Null)
-		s, call := &sites[frame.Site], logformat.Tally{Self: self, NetSelf: netSelf}
-		call.Series[logformat.Leaves].Min, call.Series[logformat.Raw].Min, call.Series[logformat.Net].Min = math.Inf(1), math.Inf(1), math.Inf(1)
+		ticks := int64(l.last - frame.Start)
+		self, net, netSelf := frame.Times(ticks, int64(cost.Null*unit))
+		s := &sites[frame.Site]
+		s.self, s.netSelf = s.self+float64(self), s.netSelf+float64(netSelf)/unit
 		if frame.Flags&logformat.Outermost != 0 {
-			call.NetTotal = net
-			for series, value := range map[int]float64{logformat.Raw: ticks, logformat.Net: net} {
-				call.Series[series] = logformat.Series{Sum: value, Min: value, Max: value}
-				s.bins[series] = append(s.bins[series], bin{value, value, 1})
-			}
+			s.netTotal += float64(net) / unit
+			s.series[logformat.Raw].addOne(float64(ticks))
+			s.series[logformat.Net].addOne(float64(net) / unit)
 		}
-		s.merge(&call)
 		l.process.Totals[frame.Site].Unfinished++
-		inner, innerNet, charge = ticks, net, cost.Full-cost.Null
+		inner, innerNet, charge = ticks, net, int64((cost.Full-cost.Null)*unit)
 	}
 }
 
+func (s *series) addOne(ticks float64) {
+	s.add(ticks, ticks, ticks)
+	s.bins = append(s.bins, bin{ticks, ticks, 1})
+}
+
 func (l *log) setTimings(totals *trace.Totals, s *sums) {
-	totals.Raw = l.timing(s, logformat.Raw, 0)
-	totals.Raw.Total = l.clock.duration(s.Series[logformat.Leaves].Sum + s.Series[logformat.Raw].Sum)
-	totals.Raw.Self = l.clock.duration(s.Self)
-	totals.Net = l.timing(s, logformat.Net, l.status.Cost.Null)
-	totals.Net.Total, totals.Net.Self = l.clock.duration(s.NetTotal), l.clock.duration(s.NetSelf)
+	leaves, raw, net := &s.series[logformat.Leaves], &s.series[logformat.Raw], &s.series[logformat.Net]
+	totals.Raw = trace.Timing{Total: l.clock.duration(leaves.sum + raw.sum), Self: l.clock.duration(s.self)}
+	totals.Net = trace.Timing{Total: l.clock.duration(s.netTotal), Self: l.clock.duration(s.netSelf)}
+	l.addSpread(&totals.Raw, leaves, 0)
+	l.addSpread(&totals.Raw, raw, 0)
+	l.addSpread(&totals.Net, leaves, l.status.Cost.Null)
+	l.addSpread(&totals.Net, net, 0)
 	for _, bucket := range totals.Raw.Buckets {
 		totals.Outermost += bucket.Count
 	}
 }
 
-// timing returns the spread of one series together with the leaves, each of which is less by null.
-func (l *log) timing(s *sums, series int, null float64) trace.Timing {
-	t := trace.Timing{Min: math.MaxInt64}
-	for _, part := range []struct {
-		series int
-		less   float64
-	}{{logformat.Leaves, null}, {series, 0}} {
-		low, high := s.Series[part.series].Min, s.Series[part.series].Max
-		for _, b := range s.bins[part.series] {
-			middle := min(max((b.low+b.high)/2, low), high)
-			t.Buckets = append(t.Buckets, trace.Bucket{Duration: l.clock.duration(middle - part.less), Count: b.count})
-			t.Min, t.Max = min(t.Min, l.clock.duration(low-part.less)), max(t.Max, l.clock.duration(high-part.less))
-		}
+// addSpread adds the durations of a series, each shortened by less.
+func (l *log) addSpread(t *trace.Timing, s *series, less float64) {
+	if len(s.bins) == 0 {
+		return
 	}
-	t.Min = min(t.Min, t.Max)
-	return t
+	least := l.clock.duration(min(s.min, s.max) - less)
+	if len(t.Buckets) == 0 || least < t.Min {
+		t.Min = least
+	}
+	t.Max = max(t.Max, l.clock.duration(s.max-less))
+	for _, b := range s.bins {
+		middle := min(max((b.low+b.high)/2, s.min), s.max)
+		t.Buckets = append(t.Buckets, trace.Bucket{Duration: l.clock.duration(middle - less), Count: b.count})
+	}
 }
+
+// slack allows for rounding in sums of many floats.
+const slack = 1.001
 
 // addsUp checks a site's totals against each other, since no sum protects them.
 // The end of the process may have caught one call on each lane half added.
 func (l *log) addsUp(totals *trace.Totals, s *sums) bool {
 	if !l.process.Ended {
-		return !math.IsNaN(s.Self + s.NetSelf + s.NetTotal) // it may be running, and far ahead in one figure
+		return !math.IsNaN(s.self + s.netSelf + s.netTotal) // it may be running, and far ahead in one figure
 	}
-	const slack = 1.001
 	inFlight := float64(max(l.process.Procs, 1))
-	var raw, longest float64
-	for i, series := range s.Series {
-		var least, most, lowest, highest float64 = 0, 0, math.Inf(1), 0
-		for _, b := range s.bins[i] {
-			least, most = least+b.low*float64(b.count), most+b.high*float64(b.count)
-			lowest, highest = min(lowest, b.low), max(highest, b.high)
-		}
-		if len(s.bins[i]) > 0 && !(least-inFlight*highest <= series.Sum*slack && series.Sum <= most*slack && series.Min <= series.Max && series.Min*slack >= lowest/2 && series.Max <= 2*highest) {
+	for i := range s.series {
+		if !s.series[i].matchesBins(inFlight) {
 			return false
 		}
-		if longest = max(longest, highest); i != logformat.Net {
-			raw += series.Sum
-		}
 	}
-	bound := raw*slack + inFlight*longest
-	return totals.Outermost <= totals.Calls && s.Self <= bound && s.NetTotal <= bound && s.NetSelf <= bound && s.NetSelf >= 0 && s.NetTotal >= 0
+	leaves, raw := &s.series[logformat.Leaves], &s.series[logformat.Raw]
+	bound := (leaves.sum+raw.sum)*slack + inFlight*max(leaves.max, raw.max)
+	within := func(ticks float64) bool { return 0 <= ticks && ticks <= bound }
+	return totals.Outermost <= totals.Calls && within(s.self) && within(s.netSelf) && within(s.netTotal)
+}
+
+func (s *series) matchesBins(inFlight float64) bool {
+	var least, most, highest float64
+	for _, b := range s.bins {
+		least, most, highest = least+b.low*float64(b.count), most+b.high*float64(b.count), max(highest, b.high)
+	}
+	return len(s.bins) == 0 && s.sum == 0 ||
+		least-inFlight*highest <= s.sum*slack && s.sum <= most*slack && 0 <= s.min && s.min <= s.max && s.max <= highest*slack
 }

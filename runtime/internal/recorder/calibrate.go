@@ -6,18 +6,23 @@ import (
 	"github.com/instrument/instrument/runtime/logformat"
 )
 
-// The recorder measures its probes by running them, on a lane that is not in the log.
+// The recorder measures its probes by running them, on a lane that is not in the
+// log. It does so at start-up and again while the program is busy, because the
+// cost follows the clock speed and whatever shares the core.
 
 const (
-	trialCalls  = 128
-	trialRounds = 15
+	trialCalls  = 64
+	trialRounds = 15 // at start-up
+	// trialPause is the least time between a lane's trials, in calls' costs. It
+	// holds them to under 1% of the probes' own cost.
+	trialPause = 200 * trialCalls
 )
 
 var trialSite Site
 
 //go:noinline
 func probedTrial() {
-	if off == nil && enter(&trialSite) != nil {
+	if enter(&trialSite) != nil {
 		defer exit()
 	}
 }
@@ -33,73 +38,82 @@ func timeTrial(f func()) float64 {
 	return float64(now()-start) / trialCalls
 }
 
+// A bench is the private memory that trials record into.
+type bench struct {
+	goroutine
+	lane  lane
+	tally logformat.Tally
+}
+
+func newBench() *bench {
+	trialSite.state = &siteIDs[1]
+	b := &bench{tally: emptyTally()}
+	b.frames, b.end, b.active, b.onTrial = private(2*timedSize), timedSize, new([256]uint16), true
+	// One row for all octaves, so that no call needs the slow path.
+	all, row := new(rows), new(logformat.Row)
+	for i := range all {
+		all[i] = row
+	}
+	const words = 2 * trialCalls
+	b.lane.chunk, b.lane.capacity = (*logformat.Chunk)(private(chunkHeadSize+4*words)), words
+	b.lane.counts, b.lane.fastSites = private(16), 2
+	b.lane.tallies = []*tally{nil, {&b.tally, [...]*rows{all, all, all}}}
+	return b
+}
+
+// trial measures once, in the place of l, which is this P's lane and stays so.
+func (b *bench) trial(l *lane) logformat.Cost {
+	kept := l.recording
+	l.recording = b.lane.recording
+	b.id, b.goroutine.lane, l.current = goidOf(getg()), l, &b.goroutine
+	leaves := &b.tally.Series[logformat.Leaves]
+	*counterAt(l.counts, 1), leaves.Sum, l.chunk.Commit, l.last = 0, 0, 0, now()
+
+	cost := logformat.Cost{Full: timeTrial(probedTrial) - timeTrial(plainTrial), Null: leaves.Sum}
+	for _, event := range unsafe.Slice(wordAt(l.chunk, 0), uint32(l.chunk.Commit)) {
+		if event&logformat.ExitBit != 0 {
+			cost.Null += float64(event & logformat.MaxDelta)
+		}
+	}
+	cost.Null /= trialCalls
+	l.current, l.recording = nil, kept
+	return cost
+}
+
+// abandonTrial is the slow path during a trial, which an interruption can reach.
+// That trial's result is so large that it is passed over.
+func abandonTrial() bool {
+	if path < pathTrace {
+		return false
+	}
+	procPin()
+	l, s := attached(getg())
+	onTrial := s != nil && s.onTrial
+	if onTrial {
+		s.top, l.last = 0, now()
+	}
+	procUnpin()
+	return onTrial
+}
+
 // measureCost runs during start-up, while any other goroutine's probe finds no
 // lane and waits.
-func measureCost(trial uint8) logformat.Cost {
+func measureCost(trialPath uint8) logformat.Cost {
 	if !layoutKnown {
 		// The slow path reports its own time, all but the reading of the clock.
 		reading := timeTrial(func() { now() })
 		return logformat.Cost{Null: reading, Full: 2 * reading}
 	}
-	const words = 2 * trialCalls
-	trialSite.state = &siteIDs[1]
-	s := &goroutine{id: goidOf(getg()), shared: new(logformat.Goroutine)}
-	s.frames, s.end, s.active = private(2*timedSize), timedSize, new([256]uint16)
-	counts := &counters{private(16), 2}
-	scratch := lane{
-		current: s, counting: counts, counts: counts.base, fastSites: counts.size,
-		chunk: (*logformat.Chunk)(private(chunkHeadSize + 4*words)), capacity: words,
-		tallies: []*tally{nil, trialTally()},
-	}
-
 	var nulls, fulls [trialRounds]float64
-	path = trial
+	b := newBench()
+	path = trialPath
 	for round := range fulls {
-		number := procPin()
-		l := &lanes[min(number, sharedLane)]
-		*l, s.lane = scratch, l
-		l.chunk.Commit, l.last = 0, now()
-		leaves := &l.tallies[1].shared.Series[logformat.Leaves]
-		leaves.Sum = 0
-		fulls[round] = timeTrial(probedTrial) - timeTrial(plainTrial)
-		nulls[round] = (leaves.Sum + exitTicks(l.chunk)) / trialCalls
-		*l = lane{}
+		cost := b.trial(&lanes[min(procPin(), sharedLane)])
 		procUnpin()
+		nulls[round], fulls[round] = cost.Null, cost.Full
 	}
 	path = pathSlow
-	cost := logformat.Cost{Null: median(nulls[:]), Full: median(fulls[:])}
-	cost.Full = max(cost.Full, cost.Null)
-	return cost
-}
-
-// trialTally has one row for all octaves, so that no call needs the slow path.
-func trialTally() *tally {
-	shared, rows, row := emptyTally(), new([logformat.Octaves]*logformat.Row), new(logformat.Row)
-	for i := range rows {
-		rows[i] = row
-	}
-	y := &tally{shared: &shared}
-	y.rows[logformat.Leaves] = rows
-	return y
-}
-
-// exitTicks adds up the durations of the empty calls in a chunk.
-func exitTicks(c *logformat.Chunk) float64 {
-	var sum float64
-	for _, event := range unsafe.Slice(wordAt(c, 0), uint32(c.Commit)) {
-		if event&logformat.ExitBit != 0 {
-			sum += float64(event & logformat.MaxDelta)
-		}
-	}
-	return sum
-}
-
-// abandonTrial is the slow path during a trial, which an interruption can reach.
-// It spoils that round, and the median passes over it.
-func abandonTrial() {
-	if l, s := attached(getg()); s != nil {
-		s.top, l.last = 0, now()
-	}
+	return logformat.Cost{Null: median(nulls[:]), Full: max(median(fulls[:]), median(nulls[:]))}
 }
 
 func median(values []float64) float64 {
@@ -109,4 +123,44 @@ func median(values []float64) float64 {
 		}
 	}
 	return values[len(values)/2]
+}
+
+// trials is how many the cost in the log is the mean of. File's lock guards it.
+var trials float64 = 2
+
+// retryCost makes a trial on a held lane if enough calls may have passed since its last.
+func (l *lane) retryCost(t uint64) {
+	if !l.trialDue || path < pathTrace || float64(int64(t-l.lastTrial)) < trialPause*file.status.Cost.Full {
+		return
+	}
+	if l.trialDue, l.lastTrial = false, t; l.bench == nil {
+		l.bench = newBench()
+	}
+	var cost logformat.Cost
+	if uint32(procPin()) == l.number && l.number != sharedLane {
+		l.bench.trial(l) // warms the caches
+		cost = l.bench.trial(l)
+	}
+	procUnpin()
+
+	file.acquire()
+	if mean := &file.status.Cost; cost.Null > 0 && cost.Null < cost.Full && cost.Full < 2*mean.Full {
+		trials++
+		mean.Null += (cost.Null - mean.Null) / trials
+		mean.Full += (cost.Full - mean.Full) / trials
+		useCost()
+		file.saveStatus()
+	}
+	file.release()
+}
+
+func useCost() {
+	const unit = 1 << logformat.Fraction
+	cost := file.status.Cost
+	if settings.mode == logformat.Trace {
+		file.status.TraceCost = cost
+	}
+	// A charge of 0 would make a caller look like a leaf.
+	null, charge = int64(cost.Null*unit+0.5), max(int64((cost.Full-cost.Null)*unit+0.5), 1)
+	noticeable = uint64(4 * cost.Full)
 }

@@ -25,12 +25,11 @@ func turnOff() { off = yes() }
 var path uint8
 
 const (
-	pathSlow      = iota // before start-up, and where the runtime's layout is unknown
-	pathTrace            // with the cycle counter
-	pathTraceMono        // with the monotonic clock
-	pathTime
+	pathSlow = iota // before start-up, and where the runtime's layout is unknown
 	pathCount
 	pathCountNested // system code is gated by what is open, so stacks are kept too
+	pathTrace
+	pathTime
 )
 
 // attached returns the lane and the state of the running goroutine, or a nil
@@ -50,39 +49,50 @@ func attached(g unsafe.Pointer) (*lane, *goroutine) {
 //go:linkname enter instrument_probe.enter
 //go:nosplit
 func enter(site *Site) word {
-	var t uint64
-	var g unsafe.Pointer
-	switch path {
-	case pathTrace:
-		t, g = ticksAndG()
-	case pathTraceMono:
-		t, g = uint64(nanotime()), getg()
-	case pathTime:
-		return enterTimed(site)
-	case pathCount:
-		if !countQuickly(site) {
+	if path < pathTrace {
+		if path != pathCount {
+			return enterSlowly(site, 0, stepStart())
+		}
+		if c, id := countersOf(getg()), site.id(); c == nil || id >= c.size {
 			countSlowly(site)
+		} else if increment(c.base, id) {
+			*counterAt(c.base, 0) = now()
 		}
 		return nil
-	default:
-		return enterSlowly(site, 0)
+	}
+	var t uint64
+	var g unsafe.Pointer
+	if useCounter {
+		t, g = ticksAndG()
+	} else {
+		t, g = uint64(nanotime()), getg()
 	}
 	l, s := attached(g)
-	if s == nil {
-		return enterSlowly(site, 0)
+	id := site.id()
+	if s == nil || id >= l.fastSites || s.top == s.end {
+		return enterSlowly(site, 0, t)
 	}
-	id, delta, chunk, top := site.id(), t-l.last, l.chunk, s.top+plainSize
+	if path == pathTime {
+		if !s.pushPlainly(uint32(id), t) {
+			s.pushTimed(uint32(id), 0, t)
+		}
+		if increment(l.counts, id) {
+			l.trialDue, l.current = true, nil // so that the slow path gets a turn
+		}
+		return yes()
+	}
+	delta, chunk := t-l.last, l.chunk
 	commit := chunk.Commit
-	if id >= l.fastSites || delta > logformat.MaxDelta || uint32(commit) >= l.capacity || top > s.end {
-		return enterSlowly(site, 0)
+	if delta > logformat.MaxDelta || uint32(commit) >= l.capacity {
+		return enterSlowly(site, 0, t)
 	}
-	*counterAt(l.counts, id) += logformat.CountStep
-	frame := s.at(top)
+	increment(l.counts, id)
+	s.top += plainSize
+	frame := s.at(s.top)
 	frame.Start, frame.Flags, frame.Site = t, 0, uint32(id)
 	event := uint32(id)<<logformat.DeltaBits | uint32(delta)
 	*wordAt(chunk, uint32(commit)) = event
-	chunk.Commit = commit + uint64(event)<<32 + 1
-	s.top, l.last = top, t
+	chunk.Commit, l.last = commit+uint64(event)<<32+1, t
 	return yes()
 }
 
@@ -92,92 +102,69 @@ func enter(site *Site) word {
 //go:linkname exit instrument_probe.exit
 //go:nosplit
 func exit() {
+	if path < pathTrace {
+		exitSlowly(stepStart())
+		return
+	}
 	var t uint64
 	var g unsafe.Pointer
-	switch path {
-	case pathTrace:
+	if useCounter {
 		t, g = ticksAndG()
-	case pathTraceMono:
+	} else {
 		t, g = uint64(nanotime()), getg()
-	case pathTime:
-		if !exitTimed() {
-			exitSlowly()
-		}
-		return
-	default:
-		exitSlowly()
-		return
 	}
 	l, s := attached(g)
-	if s == nil || isPanicking(g) {
-		exitSlowly()
+	if s == nil || isPanicking(g) || s.at(s.top).Flags&scopeFrame != 0 {
+		exitSlowly(t)
 		return
 	}
-	frame, delta, chunk := s.at(s.top), t-l.last, l.chunk
+	frame := s.at(s.top)
+	if path == pathTime {
+		if !l.addUp(&s.stack, t) {
+			exitSlowly(t)
+			return
+		}
+		s.active[uint8(frame.Site)] -= uint16(frame.Flags & logformat.Outermost)
+		frame.Site = 0
+		s.top -= timedSize
+		*counterAt(l.counts, 0) = t
+		return
+	}
+	delta, chunk := t-l.last, l.chunk
 	commit := chunk.Commit
-	if frame.Site >= logformat.ShortSites || frame.Flags&scopeFrame != 0 || delta > logformat.MaxDelta || uint32(commit) >= l.capacity {
-		exitSlowly()
+	if frame.Site >= logformat.ShortSites || delta > logformat.MaxDelta || uint32(commit) >= l.capacity {
+		exitSlowly(t)
 		return
 	}
 	event := logformat.ExitBit | frame.Site<<logformat.DeltaBits | uint32(delta)
 	*wordAt(chunk, uint32(commit)) = event
-	chunk.Commit = commit + uint64(event)<<32 + 1
+	chunk.Commit, l.last = commit+uint64(event)<<32+1, t
 	frame.Site = 0
 	s.top -= plainSize
-	l.last = t
 }
 
 //go:nosplit
-func nowAndG() (uint64, unsafe.Pointer) {
-	if useCounter {
-		return ticksAndG()
-	}
-	return uint64(nanotime()), getg()
+func countersOf(g unsafe.Pointer) *counters { return lanes[min(procOf(g), sharedLane)].counting }
+
+// increment counts a call. It returns true now and then, for work that is due by calls.
+//
+//go:nosplit
+func increment(counts unsafe.Pointer, id uintptr) bool {
+	counter := counterAt(counts, id)
+	*counter += logformat.CountStep
+	return *counter%(1<<12) == 0
 }
 
+// countQuickly is count mode's fast path, for callers that are not nosplit.
+//
 //go:nosplit
-func enterTimed(site *Site) word {
-	t, g := nowAndG()
-	l, s := attached(g)
-	id := site.id()
-	if s == nil || id >= l.fastSites || s.top == s.end {
-		return enterSlowly(site, 0)
-	}
-	*counterAt(l.counts, id) += logformat.CountStep
-	s.pushTimed(uint32(id), 0).Start = t
-	return yes()
-}
-
-//go:nosplit
-func exitTimed() bool {
-	t, g := nowAndG()
-	l, s := attached(g)
-	if s == nil || isPanicking(g) {
-		return false
-	}
-	frame := s.at(s.top)
-	if uintptr(frame.Site) >= uintptr(len(l.tallies)) || frame.Flags&scopeFrame != 0 || t < frame.Start {
-		return false
-	}
-	if y := l.tallies[frame.Site]; y == nil || !y.addUp(&s.stack, t) {
-		return false
-	}
-	s.active[uint8(frame.Site)] -= uint16(frame.Flags & logformat.Outermost)
-	frame.Site = 0
-	s.top -= timedSize
-	*counterAt(l.counts, 0) = t
-	return true
-}
-
-//go:nosplit
+//go:noinline
 func countQuickly(site *Site) bool {
-	const stampEvery = 1024 // calls; it bounds the elapsed time of a process that is killed
-	c, id := lanes[min(procOf(getg()), sharedLane)].counting, site.id()
+	c, id := countersOf(getg()), site.id()
 	if c == nil || id >= c.size {
 		return false
 	}
-	counter := counterAt(c.base, id)
-	if *counter += logformat.CountStep; *counter%stampEvery == 0 {
+	if increment(c.base, id) {
 		*counterAt(c.base, 0) = now()
 	}
 	return true
@@ -189,7 +176,7 @@ func countQuickly(site *Site) bool {
 //go:linkname enterSystem instrument_probe.enterSystem
 func enterSystem(site *Site) word {
 	if path == pathSlow {
-		return enterSlowly(site, systemFrame)
+		return enterSlowly(site, systemFrame, stepStart())
 	}
 	g := getg()
 	s := find(uint64(uintptr(g)))

@@ -19,6 +19,7 @@ type goroutine struct {
 	shared        *logformat.Goroutine
 	described     bool // shared is about this goroutine, not the previous owner
 	muted         bool // it is running on the recorder's behalf
+	onTrial       bool // it belongs to a bench
 	previous      *lane
 	previousChunk uint64
 	messageStart  uint64

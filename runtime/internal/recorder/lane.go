@@ -19,20 +19,29 @@ type lane struct {
 	current  *goroutine
 	counting *counters
 
-	last     uint64 // the latest time stamp
-	chunk    *logformat.Chunk
-	capacity uint32 // of the chunk, in words
+	recording
 	lock
-	counts     unsafe.Pointer // counters.base
-	fastSites  uintptr        // ids below this have a counter and fit one word
-	tallies    []*tally       // by site, in time mode
+	number     uint32
 	counters   *counters
 	writer     *goroutine // whose run the chunk ends with
 	chunkCount uint64
-	number     uint32
 	discarding bool // the chunk is private memory
 
+	trialDue  bool
+	lastTrial uint64
+	bench     *bench
+
 	_ [cacheLine]byte // against false sharing
+}
+
+// recording is the part of a lane that the fast paths use.
+type recording struct {
+	last      uint64 // the latest time stamp
+	chunk     *logformat.Chunk
+	capacity  uint32         // of the chunk, in words
+	counts    unsafe.Pointer // counters.base
+	fastSites uintptr        // ids below this have a counter and fit one word
+	tallies   []*tally       // by site, in time mode
 }
 
 // counters is a TagCounts record.
@@ -133,8 +142,8 @@ func (l *lane) makeRoom(words uint32) {
 	atomic.StoreUint64(&l.chunk.Commit, uint64(l.chunk.Seed())<<32)
 	showToRace()
 	changed(l.chunk)
+	l.writer, l.trialDue = nil, l.chunkCount > 0
 	l.chunkCount++
-	l.writer = nil
 }
 
 func (l *lane) makeBuffer() {

@@ -68,7 +68,7 @@ const serialShift = 8
 
 // EnterScope opens a scope.
 func EnterScope(site *Site) Scope {
-	if off != nil || enterSlowly(site, scopeFrame) == nil {
+	if off != nil || enterSlowly(site, scopeFrame, stepStart()) == nil {
 		return Scope{}
 	}
 	s := self()

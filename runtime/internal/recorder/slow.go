@@ -13,15 +13,24 @@ import (
 // noticeable is the least overhead, in ticks, that is worth an event.
 var noticeable uint64
 
-func enterSlowly(site *Site, flags uint32) word {
-	if !isRecording() {
+// enterSlowly and exitSlowly are given the time at which the probe began.
+func enterSlowly(site *Site, flags uint32, began uint64) word {
+	if abandonTrial() {
 		return nil
+	}
+	if phase != started || path == pathSlow {
+		wasStarted := phase == started
+		if !isRecording() || off != nil {
+			return nil
+		}
+		if !wasStarted {
+			began = stepStart() // on the clock that start-up chose
+		}
 	}
 	if settings.mode == logformat.Count && !build.System {
 		countSlowly(site)
 		return nil
 	}
-	began := stepStart()
 	s := self()
 	admitted := !s.muted && (flags&systemFrame == 0 || s.admitsSystem())
 	if admitted {
@@ -34,11 +43,10 @@ func enterSlowly(site *Site, flags uint32) word {
 	return yes()
 }
 
-func exitSlowly() {
-	if !isRecording() {
+func exitSlowly(began uint64) {
+	if abandonTrial() {
 		return
 	}
-	began := stepStart()
 	kind := logformat.Return
 	if settings.mode != logformat.Count {
 		kind = Unwinding(2)
@@ -128,14 +136,24 @@ func (s *goroutine) leave(kind logformat.Kind, began uint64) {
 	} else if kind != logformat.Cut && s.depth() <= s.unwoundTo {
 		s.forgetPanic()
 	}
-	l, t := s.prepare(id, 0, began)
 	if settings.mode == logformat.Trace {
+		l, t := s.prepare(id, 0, began)
 		l.putCall(kind, id, t)
-	} else {
-		l.addUpSlowly(&s.stack, t)
-		l.setLatest(t)
+		s.pop()
+		s.conclude(l, t)
+		return
 	}
+	// With no events to keep in order, the call ends when its probe began. The fast
+	// path then finds the row that it lacked.
+	t := max(began, s.at(s.top).Start)
+	s.timedAt(s.top).Charged += int64(s.owed << logformat.Fraction)
+	s.owed, s.lane = 0, nil
+	l := holdLane()
+	l.makeCounter(id)
+	l.addUpSlowly(&s.stack, t)
+	l.setLatest(t)
 	s.pop()
+	l.retryCost(t)
 	s.conclude(l, t)
 }
 
@@ -147,6 +165,7 @@ func (s *goroutine) prepare(id, words uint32, began uint64) (*lane, uint64) {
 	l.makeCounter(id)
 	if settings.mode == logformat.Trace {
 		l.makeRoom(eventWords + words)
+		l.retryCost(began)
 	}
 	t := max(now(), began)
 	spent := t - began + s.owed
@@ -159,19 +178,20 @@ func (s *goroutine) prepare(id, words uint32, began uint64) (*lane, uint64) {
 		return l, t
 	}
 	if report {
-		s.timedAt(s.top).Charged += float64(spent)
+		s.timedAt(s.top).Charged += int64(spent << logformat.Fraction)
 	}
 	return l, max(t, s.at(s.top).Start)
 }
 
-// conclude ends a slow step whose event was at t. If the rest of it took long,
-// the goroutine's next event takes the slow path too, to report that.
+// conclude ends a slow step whose event was at t, and charges the rest of it to the innermost call.
 func (s *goroutine) conclude(l *lane, t uint64) {
-	if !layoutKnown || settings.mode == logformat.Time {
-		if after := now(); after > t+noticeable && s.top > 0 {
-			s.owed = after - t
-			l.letGo(nil)
-			return
+	if s.top > 0 && (!layoutKnown || settings.mode == logformat.Time) {
+		switch spent := max(now(), t) - t; {
+		case spent <= noticeable:
+		case settings.mode == logformat.Time:
+			s.timedAt(s.top).Charged += int64(spent << logformat.Fraction)
+		default:
+			s.owed = spent
 		}
 	}
 	l.letGo(s)

@@ -61,7 +61,7 @@ func (s *goroutine) grow() {
 // push needs room for the frame.
 func (s *stack) push(id, flags uint32, t uint64) {
 	if settings.mode == logformat.Time {
-		s.pushTimed(id, flags).Start = t
+		s.pushTimed(id, flags, t)
 	} else {
 		s.top += plainSize
 		*s.at(s.top) = logformat.Frame{Start: t, Site: id, Flags: flags}

@@ -30,7 +30,7 @@ const (
 	notStarted = iota
 	starting
 	silent
-	recording
+	started
 )
 
 // This package imports nothing that os does not, so it is initialised soon after.
@@ -42,7 +42,7 @@ func init() { start() }
 func start() word {
 	isRecording()
 	hideArguments()
-	if phase == recording && settings.sampleHz > 0 {
+	if phase == started && settings.sampleHz > 0 {
 		startSampler()
 	}
 	return nil
@@ -55,7 +55,7 @@ func isRecording() bool {
 		awaitStart()
 	}
 	showToRace()
-	return phase == recording
+	return phase == started
 }
 
 func awaitStart() {
@@ -63,10 +63,10 @@ func awaitStart() {
 	case !systemIsReady():
 		missed++
 	case atomic.CompareAndSwapUint32(&phase, notStarted, starting):
-		starter = runningID()
+		starter = goidFromStack()
 		outcome := uint32(silent)
 		if startUp() {
-			outcome = recording
+			outcome = started
 		}
 		if outcome == silent || settings.mode == logformat.Baseline {
 			turnOff()
@@ -75,21 +75,11 @@ func awaitStart() {
 		if off == nil {
 			path = pathFor(settings.mode)
 		}
-	case runningID() != starter:
+	case goidFromStack() != starter:
 		for atomic.LoadUint32(&phase) == starting {
 			runtime.Gosched()
 		}
-	case path != pathSlow:
-		abandonTrial()
 	}
-}
-
-// runningID never waits once the layout is known, since a trial calls it pinned.
-func runningID() uint64 {
-	if layoutKnown {
-		return goidOf(getg())
-	}
-	return goidFromStack()
 }
 
 // startUp reads the settings and creates the log.
@@ -144,9 +134,7 @@ func prepareProbes() {
 	case logformat.Time:
 		status.Cost, frameSize = measureCost(pathFor(logformat.Time)), timedSize
 	}
-	// A charge of 0 would make a caller look like a leaf.
-	null, charge = status.Cost.Null, max(status.Cost.Full-status.Cost.Null, 1e-3)
-	noticeable = uint64(4 * status.Cost.Full)
+	useCost()
 }
 
 func pathFor(mode logformat.Mode) uint8 {
@@ -159,10 +147,8 @@ func pathFor(mode logformat.Mode) uint8 {
 		return pathCountNested
 	case mode == logformat.Count:
 		return pathCount
-	case useCounter:
-		return pathTrace
 	}
-	return pathTraceMono
+	return pathTrace
 }
 
 func processFields() logformat.Fields {
@@ -195,14 +181,14 @@ func processFields() logformat.Fields {
 func finish() {
 	if Unwinding(1) == logformat.Return {
 		atExit()
-	} else if phase == recording {
+	} else if phase == started {
 		note(0)
 	}
 }
 
 //go:linkname atExit instrument_probe.atExit
 func atExit() {
-	if phase == recording {
+	if phase == started {
 		stopSampler()
 		note(logformat.Ended)
 	}

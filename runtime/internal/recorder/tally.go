@@ -12,59 +12,76 @@ import (
 // needed, since most functions take only a few octaves of time.
 type tally struct {
 	shared *logformat.Tally
-	rows   [logformat.SeriesCount]*[logformat.Octaves]*logformat.Row
+	rows   [logformat.SeriesCount]*rows
 }
 
-// null is Cost.Null, and charge what a call costs its caller's own time.
-var null, charge float64
+type rows [logformat.Octaves]*logformat.Row
+
+// noRows spares the fast path a test for nil.
+var noRows rows
+
+// null is Cost.Null, and charge what a call costs its caller's own time. Both have Fraction.
+var null, charge int64
 
 //go:nosplit
 func (s *stack) timedAt(offset uintptr) *logformat.TimedFrame {
 	return (*logformat.TimedFrame)(unsafe.Add(s.frames, offset))
 }
 
-// pushTimed leaves Start to the caller. Below links the outermost frames, so a
-// search for recursion takes as many steps as there are distinct sites, however
-// deep the stack.
+// pushPlainly is pushTimed for a site that is plainly not on the stack.
 //
 //go:nosplit
-func (s *stack) pushTimed(id, flags uint32) *logformat.TimedFrame {
-	below := uint64(s.top)
-	if parent := s.timedAt(s.top); parent.Flags&logformat.Outermost == 0 {
-		below = parent.Below
+func (s *stack) pushPlainly(id uint32, t uint64) bool {
+	active := &s.active[uint8(id)]
+	if *active != 0 {
+		return false
 	}
-	var same uint64
-	if s.active[uint8(id)] != 0 {
-		for same = below; same != 0 && s.timedAt(uintptr(same)).Site != id; {
-			same = s.timedAt(uintptr(same)).Below
-		}
+	*active = 1
+	s.top += timedSize
+	*(*logformat.TimedFrame)(unsafe.Add(s.frames, s.top)) = logformat.TimedFrame{Frame: logformat.Frame{Start: t, Site: id, Flags: logformat.Outermost}}
+	return true
+}
+
+// pushTimed searches the outermost frames for the site. Every other frame leads
+// past its like to one of those, so that a search takes as many steps as there
+// are distinct sites, however deep the stack.
+//
+//go:nosplit
+func (s *stack) pushTimed(id, flags uint32, t uint64) {
+	below := s.outermostFrom(s.top)
+	same := below
+	for same != 0 && s.at(same).Site != id {
+		same = s.outermostFrom(same - timedSize)
 	}
 	if same == 0 {
-		flags |= logformat.Outermost
+		flags, below = flags|logformat.Outermost, 0
 		s.active[uint8(id)]++
 	}
 	s.top += timedSize
-	frame := s.timedAt(s.top)
-	frame.Children, frame.NetChildren, frame.Charged, frame.Below = 0, 0, 0, below
-	frame.Flags, frame.Site = flags, id
-	return frame
+	*s.timedAt(s.top) = logformat.TimedFrame{Frame: logformat.Frame{Start: t, Site: id, Flags: flags}, Below: uint64(below)}
+}
+
+//go:nosplit
+func (s *stack) outermostFrom(offset uintptr) uintptr {
+	if below := s.timedAt(offset).Below; below != 0 {
+		return uintptr(below)
+	}
+	return offset
 }
 
 // cell returns the histogram's counter for a duration, or nil if it needs a new row.
 //
 //go:nosplit
-func (y *tally) cell(series int, ticks float64) *uint32 {
+func (r *rows) cell(ticks int64) *uint64 {
 	octave, column := logformat.Bucket(ticks)
-	if rows := y.rows[series]; rows != nil {
-		if row := rows[octave]; row != nil && row[column] != ^uint32(0) {
-			return &row[column]
-		}
+	if row := r[octave]; row != nil {
+		return &row[column]
 	}
 	return nil
 }
 
 //go:nosplit
-func observe(series *logformat.Series, cell *uint32, ticks float64) {
+func observe(series *logformat.Series, cell *uint64, ticks int64) {
 	if ticks > series.Max {
 		series.Max = ticks
 	}
@@ -72,40 +89,53 @@ func observe(series *logformat.Series, cell *uint32, ticks float64) {
 		series.Min = ticks
 	}
 	*cell++
-	series.Sum += ticks
+	series.Sum += float64(ticks)
 }
 
-// addUp ends the top call at t. If a row is missing it changes nothing and returns false.
+// addUp counts the top call as ending at t. If anything is missing it changes
+// nothing and returns false.
 //
 //go:nosplit
-func (y *tally) addUp(s *stack, t uint64) bool {
+func (l *lane) addUp(s *stack, t uint64) bool {
 	frame := s.timedAt(s.top)
-	ticks := float64(int64(t - frame.Start))
-	net, self, netSelf := frame.Times(ticks, null)
-	if frame.Flags&logformat.Outermost != 0 {
-		if frame.Charged == 0 {
-			cell := y.cell(logformat.Leaves, ticks)
-			if cell == nil {
-				return false
-			}
-			observe(&y.shared.Series[logformat.Leaves], cell, ticks)
-		} else {
-			rawCell, netCell := y.cell(logformat.Raw, ticks), y.cell(logformat.Net, net)
+	ticks := int64(t - frame.Start)
+	if uintptr(frame.Site) >= uintptr(len(l.tallies)) || ticks < 0 || l.tallies[frame.Site] == nil {
+		return false
+	}
+	y := l.tallies[frame.Site]
+	shared := y.shared
+	var net int64
+	if isLeaf(frame) {
+		cell := y.rows[logformat.Leaves].cell(ticks)
+		if cell == nil {
+			return false
+		}
+		observe(&shared.Series[logformat.Leaves], cell, ticks)
+		net = max(ticks<<logformat.Fraction-null, 0)
+		shared.NetLeaves += float64(net)
+	} else {
+		var self, netSelf int64
+		if self, net, netSelf = frame.Times(ticks, null); frame.Flags&logformat.Outermost != 0 {
+			rawCell, netCell := y.rows[logformat.Raw].cell(ticks), y.rows[logformat.Net].cell(net)
 			if rawCell == nil || netCell == nil {
 				return false
 			}
-			observe(&y.shared.Series[logformat.Raw], rawCell, ticks)
-			observe(&y.shared.Series[logformat.Net], netCell, net)
+			observe(&shared.Series[logformat.Raw], rawCell, ticks)
+			observe(&shared.Series[logformat.Net], netCell, net)
 		}
-		y.shared.NetTotal += net
+		shared.Self += float64(self)
+		shared.NetSelf += float64(netSelf)
 	}
-	y.shared.Self += self
-	y.shared.NetSelf += netSelf
-	parent := s.timedAt(s.top - timedSize)
+	parent := (*logformat.TimedFrame)(unsafe.Add(unsafe.Pointer(frame), -int(timedSize)))
 	parent.Children += ticks
 	parent.NetChildren += net
 	parent.Charged += charge
 	return true
+}
+
+//go:nosplit
+func isLeaf(frame *logformat.TimedFrame) bool {
+	return frame.Charged == 0 && frame.Flags&logformat.Outermost != 0
 }
 
 // addUpSlowly is addUp on a held lane, making whatever is missing.
@@ -115,19 +145,20 @@ func (l *lane) addUpSlowly(s *stack, t uint64) {
 	if y == nil {
 		empty := emptyTally()
 		content := bytesAt(unsafe.Pointer(&empty), unsafe.Sizeof(empty))
-		y = &tally{shared: (*logformat.Tally)(allocate(logformat.TagTally, frame.Site, uintptr(len(content)), content, rankTotals))}
+		shared := allocate(logformat.TagTally, frame.Site, uintptr(len(content)), content, rankTotals)
+		y = &tally{(*logformat.Tally)(shared), [...]*rows{&noRows, &noRows, &noRows}}
 		l.tallies[frame.Site] = y
 	}
-	var cells [2]*uint32
-	if frame.Flags&logformat.Outermost != 0 {
-		ticks := float64(int64(t - frame.Start))
-		if net, _, _ := frame.Times(ticks, null); frame.Charged == 0 {
-			cells[0] = y.makeCell(frame.Site, logformat.Leaves, ticks)
-		} else {
-			cells[0], cells[1] = y.makeCell(frame.Site, logformat.Raw, ticks), y.makeCell(frame.Site, logformat.Net, net)
-		}
+	var cells [2]*uint64
+	if ticks := int64(t - frame.Start); isLeaf(frame) {
+		cells[0] = y.makeCell(frame.Site, logformat.Leaves, ticks)
+	} else if _, net, _ := frame.Times(ticks, null); frame.Flags&logformat.Outermost != 0 {
+		cells[0], cells[1] = y.makeCell(frame.Site, logformat.Raw, ticks), y.makeCell(frame.Site, logformat.Net, net)
 	}
-	y.addUp(s, t)
+	if !l.addUp(s, t) { // another lane has just changed null
+		l.addUpSlowly(s, t)
+		return
+	}
 	changed(y.shared)
 	changed(cells[0])
 	changed(cells[1])
@@ -135,19 +166,19 @@ func (l *lane) addUpSlowly(s *stack, t uint64) {
 
 func emptyTally() (empty logformat.Tally) {
 	for i := range empty.Series {
-		empty.Series[i].Min = 1 << 63
+		empty.Series[i].Min = 1<<63 - 1
 	}
 	return empty
 }
 
-func (y *tally) makeCell(site uint32, series int, ticks float64) *uint32 {
-	if y.rows[series] == nil {
-		y.rows[series] = new([logformat.Octaves]*logformat.Row)
+func (y *tally) makeCell(site uint32, series int, ticks int64) *uint64 {
+	if y.rows[series] == &noRows {
+		y.rows[series] = new(rows)
 	}
-	if y.cell(series, ticks) == nil {
+	if y.rows[series].cell(ticks) == nil {
 		octave, _ := logformat.Bucket(ticks)
 		id := logformat.RowID(site, series, octave)
 		y.rows[series][octave] = (*logformat.Row)(allocate(logformat.TagRow, id, unsafe.Sizeof(logformat.Row{}), nil, rankTotals))
 	}
-	return y.cell(series, ticks)
+	return y.rows[series].cell(ticks)
 }
