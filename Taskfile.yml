@@ -1,0 +1,42 @@
+# Run a task with: go tool -modfile=.ci/tools/go.mod task NAME
+version: "3"
+
+tasks:
+  demo:
+    desc: Trace the chart example and print its report
+    cmd: go run ./cmd/instrument run -C testdata/chart . -select chart.sel -report
+
+  test:
+    desc: Run all tests
+    cmd: go test ./...
+
+  lint:
+    desc: Check formatting, and run go vet and golangci-lint
+    cmd: bash .ci/lint
+
+  goldens:
+    desc: Rewrite the expected reports; read the diff before committing it
+    cmd: go test ./goldens ./cmd/instrument -update
+
+  bench:
+    desc: Measure the speed and memory targets, each beside what it is compared with
+    cmd: go test -p 1 -run '^$' -bench '{{.ONLY | default "Target"}}' -benchtime 1x -timeout 60m ./...
+
+  fuzz:
+    desc: Run every fuzz target for TIME (default 1m)
+    cmd: |
+      for package in $(go list ./...); do
+        for target in $(go test -list '^Fuzz' "$package" | grep '^Fuzz' || true); do
+          go test -run '^$' -fuzz "^$target\$" -fuzztime '{{.TIME | default "1m"}}' "$package"
+        done
+      done
+
+  dist:
+    desc: Build release archives in dist/
+    vars:
+      VERSION:
+        sh: git describe --tags --always --dirty
+    cmds:
+      - rm -rf dist
+      - for: [linux/amd64, linux/arm64, darwin/amd64, darwin/arm64, windows/amd64]
+        cmd: bash .ci/archive '{{.VERSION}}' {{.ITEM}} dist

@@ -1,0 +1,97 @@
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"runtime"
+	"runtime/pprof"
+	"syscall"
+	"time"
+)
+
+var sink uint64
+
+// step takes about 100 ns.
+//
+//go:noinline
+func step(x uint64) uint64 {
+	for range 60 {
+		x = (x ^ x>>7) * 0x9e3779b97f4a7c15
+	}
+	return x
+}
+
+func parent() {
+	x := sink + 1
+	for range 100_000 {
+		x = step(x)
+	}
+	sink = x
+}
+
+// timeParent prints the nanoseconds that 21 calls of parent take.
+func timeParent() {
+	start := time.Now()
+	for range 21 {
+		parent()
+	}
+	fmt.Println(int64(time.Since(start)))
+}
+
+// burn uses that much CPU time, in code that has no probes.
+//
+//go:noinline
+func burn(d time.Duration) {
+	for end := cpuTime() + d; cpuTime() < end; {
+		for range 1_000_000 {
+			sink = sink*3 + 1
+		}
+	}
+}
+
+func cpuTime() time.Duration {
+	var usage syscall.Rusage
+	syscall.Getrusage(syscall.RUSAGE_SELF, &usage)
+	return time.Duration(usage.Utime.Nano())
+}
+
+func spin() {
+	burn(300 * time.Millisecond)
+	time.Sleep(400 * time.Millisecond)
+	burn(300 * time.Millisecond)
+	if os.Args[2] == "kill" {
+		syscall.Kill(os.Getpid(), syscall.SIGKILL)
+	}
+	os.Exit(0)
+}
+
+func profile() {
+	burn(200 * time.Millisecond)
+	var out bytes.Buffer
+	err := pprof.StartCPUProfile(&out)
+	burn(200 * time.Millisecond)
+	pprof.StopCPUProfile()
+	fmt.Println(err, out.Len() > 0)
+}
+
+// churn runs goroutines a hundred at a time while GOMAXPROCS changes, and prints
+// the bytes resident after a tenth of them and at the end.
+func churn() {
+	batches := number(2) / 100
+	for batch := 1; batch <= batches; batch++ {
+		if batch%(batches/50+1) == 0 {
+			runtime.GOMAXPROCS(1 + batch%8)
+		}
+		if work(100, number(3)); batch == batches/10 || batch == batches {
+			fmt.Println(resident())
+		}
+	}
+}
+
+func resident() int {
+	var size, pages int
+	data, _ := os.ReadFile("/proc/self/statm")
+	fmt.Sscan(string(data), &size, &pages)
+	return pages * os.Getpagesize()
+}
