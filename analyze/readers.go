@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 
+	"github.com/instrument/instrument/analyze/internal/binlog"
 	"github.com/instrument/instrument/analyze/internal/trace"
 )
 
@@ -16,7 +17,9 @@ type reader struct {
 }
 
 func readers() []reader {
-	return []reader{}
+	return []reader{
+		{binlog.Sniff, binlog.Open},
+	}
 }
 
 const sniffSize = 4096
@@ -24,12 +27,7 @@ const sniffSize = 4096
 var errForeign = errors.New("not a log")
 
 func openLog(path string) (trace.Log, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	head, err := io.ReadAll(io.LimitReader(file, sniffSize))
+	head, err := readHead(path)
 	if err != nil {
 		return nil, err
 	}
@@ -42,4 +40,20 @@ func openLog(path string) (trace.Log, error) {
 		}
 	}
 	return nil, fmt.Errorf("%s: %w; name a file that \"instrument run\" or INSTRUMENT_LOG wrote, or RTL_LOGFILE text", path, errForeign)
+}
+
+// IsRecording reports whether the file is a log that a program recorded, and
+// so could not be made again. RTL text may be a mere export, and does not count.
+func IsRecording(path string) bool {
+	head, err := readHead(path)
+	return err == nil && binlog.Sniff(head)
+}
+
+func readHead(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, sniffSize))
 }

@@ -26,6 +26,7 @@ func main() {
 			// Building. The first verb is the one that needs no name.
 
 			// Reading logs.
+			reportVerb(),
 
 			// Comparing and advising.
 

@@ -1,0 +1,99 @@
+package main
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"syscall"
+
+	"github.com/instrument/instrument/analyze"
+	"github.com/instrument/instrument/cmd/instrument/internal/cli"
+)
+
+// writeOutput sends what write produces to the file at path, or with none to
+// standard output. A file is replaced only once write has succeeded, and never
+// if it is one of the inputs or any other recording.
+func writeOutput(call *cli.Call, path string, inputs []string, write func(io.Writer) error) error {
+	if path == "" || path == "-" {
+		return write(call.Stdout)
+	}
+	old, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return replaceFile(path, nil, write)
+	case err != nil:
+		return err
+	case old.IsDir():
+		return fmt.Errorf("%s: is a folder; name a file to write", path)
+	}
+	for _, input := range inputs {
+		if info, err := os.Stat(input); err == nil && os.SameFile(info, old) {
+			return fmt.Errorf("%s: is an input, and will not be overwritten; name another file", path)
+		}
+	}
+	// /dev/stdout may lead to a regular file, which must stay the one that the shell opened.
+	if stdout, err := os.Stdout.Stat(); err == nil && os.SameFile(stdout, old) {
+		return write(call.Stdout)
+	}
+	if old.Mode().IsRegular() && analyze.IsRecording(path) {
+		return fmt.Errorf("%s: is a log, and will not be overwritten; name another file", path)
+	}
+	// Opening also refuses a file that is read-only, which renaming would not.
+	file, err := os.OpenFile(path, os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	if !old.Mode().IsRegular() {
+		return errors.Join(write(file), file.Close())
+	}
+	file.Close()
+	if path, err = filepath.EvalSymlinks(path); err != nil {
+		return err
+	}
+	return replaceFile(path, old, write)
+}
+
+// replaceFile writes beside path and renames. The file keeps old's permissions, if there is one.
+func replaceFile(path string, old fs.FileInfo, write func(io.Writer) error) error {
+	permissions := fs.FileMode(0o666)
+	if old != nil {
+		permissions = old.Mode().Perm()
+	}
+	draft := filepath.Join(filepath.Dir(path), ".instrument-"+rand.Text()[:10])
+	defer removeOnInterrupt(draft)()
+	file, err := os.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, permissions)
+	if err != nil {
+		return fmt.Errorf("%s: %w", path, errors.Unwrap(err))
+	}
+	defer os.Remove(draft)
+	if old != nil {
+		_ = file.Chmod(permissions) // undoes the umask, where the file system has permissions at all
+	}
+	err = errors.Join(write(file), file.Close())
+	if failed, ok := errors.AsType[*fs.PathError](err); ok && failed.Path == draft {
+		return fmt.Errorf("%s: %w", path, failed.Err)
+	} else if err != nil {
+		return err
+	}
+	return os.Rename(draft, path)
+}
+
+func removeOnInterrupt(path string) (stop func()) {
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	go func() {
+		if received, ok := (<-signals).(syscall.Signal); ok {
+			os.Remove(path)
+			os.Exit(128 + int(received))
+		}
+	}()
+	return func() {
+		signal.Stop(signals)
+		close(signals)
+	}
+}

@@ -1,0 +1,183 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/instrument/instrument/analyze"
+	"github.com/instrument/instrument/analyze/text"
+	"github.com/instrument/instrument/cmd/instrument/internal/cli"
+)
+
+func reportVerb() *cli.Verb {
+	return &cli.Verb{
+		Name:    "report",
+		Args:    "[LOG or DIR]...",
+		Summary: "Show what logs recorded",
+		Details: `
+With no argument, it reads the last "instrument run" or "instrument test". Several logs read as one.
+
+Views:
+  calls         time stamps, indented by call depth, for each goroutine
+  functions     calls, total, self, min, max, average, p50 and p99
+  packages      the same by package
+  owners        the same by project and author
+  open          what each goroutine was inside when the log ends, or when it panicked
+  system        application against system time (build with -system)
+  samples       where application code spent its CPU (record with -sample)
+  transactions  the calls of -root in bands, and why the slow ones are slow
+
+-goroutine, -root, -from and -to choose the part of the run that is added up.
+The other filters hide rows, and change no figure.`,
+		Examples: []string{
+			"instrument report",
+			"instrument report -view functions -sort self -top 10",
+			"instrument report logs/ -project store -hide 'String$' -o run.html",
+			"instrument report -view transactions -root ServeHTTP -slowest 3",
+			"instrument report -golden calls.golden -update",
+		},
+		Define: func(flags *flag.FlagSet) cli.Job { return defineReportFlags(flags).run },
+	}
+}
+
+type reportFlags struct {
+	options                analyze.Options
+	filters                *filterFlags
+	views                  cli.List
+	format, output, golden string
+	update                 bool
+}
+
+func defineReportFlags(flags *flag.FlagSet) *reportFlags {
+	f := &reportFlags{filters: defineFilterFlags(flags)}
+	flags.Var(&f.views, "view", "a `list` of views (default calls,functions)")
+	flags.StringVar(&f.format, "format", "", "the `format`: "+strings.Join(formatNames(), ", "))
+	flags.StringVar(&f.output, "o", "", "write to this `file`, whose extension implies the format")
+	flags.StringVar(&f.options.Sort, "sort", "", "sort by this `key`: "+strings.Join(analyze.SortKeys(), ", "))
+	flags.IntVar(&f.options.Top, "top", 0, "keep only the first `n` functions")
+	flags.BoolVar(&f.options.All, "all", false, "fold, group and cut nothing")
+	flags.BoolVar(&f.options.Exits, "exits", false, "give exits rows of their own in the calls view")
+	flags.BoolVar(&f.options.Raw, "raw", false, "leave the probes' cost in durations")
+	flags.IntVar(&f.options.Slowest, "slowest", 0, "show the trees of the `n` slowest transactions")
+	flags.BoolVar(&f.options.Stable, "stable", false, "leave out all that differs between runs: times, ids, paths")
+	flags.BoolVar(&f.options.Pooled, "pooled", false, "with -stable, show a worker pool as one, whichever worker took which job")
+	flags.StringVar(&f.golden, "golden", "", "compare the stable report with this `file`, and exit 3 if it differs")
+	flags.BoolVar(&f.update, "update", false, "rewrite the -golden file")
+	return f
+}
+
+func (f *reportFlags) run(ctx context.Context, call *cli.Call) error {
+	format, err := f.check()
+	if err != nil {
+		return err
+	}
+	if f.options.Filter, err = f.filters.load(); err != nil {
+		return err
+	}
+	logs, err := openLogs(call.Args)
+	if err != nil {
+		return err
+	}
+	defer logs.Close()
+	progress := newProgress(call.Stderr, "reading logs")
+	defer progress.clear()
+	f.options.Progress = progress.show
+	analysis, err := analyze.New(logs, f.options)
+	if _, ok := errors.AsType[*analyze.OptionError](err); ok {
+		return cli.Usagef("%v", err)
+	} else if err != nil {
+		return errors.New(text.Escape(err.Error()))
+	}
+	write := func(w io.Writer) error { return format.write(ctx, w, analysis) }
+	switch {
+	case f.golden != "" && !f.update:
+		return compareGolden(call, f.golden, write)
+	case f.golden != "":
+		return writeOutput(call, f.golden, logs.Paths(), write)
+	case f.output == "" && isTerminal(call.Stdout) && format.binary:
+		return cli.Usagef("the %s format is not for a terminal; add -o FILE", format.name)
+	case f.output == "" && isTerminal(call.Stdout) && !format.annotated:
+		progress.stop() // it would mix with what is streamed
+	}
+	if err := writeOutput(call, f.output, logs.Paths(), write); err != nil {
+		return err
+	}
+	if !format.annotated || f.output != "" {
+		for _, warning := range analysis.Warnings() {
+			call.Warnf("warning: %s", text.Escape(warning))
+		}
+	}
+	if flags := f.options.Flags(); !format.annotated && len(flags) > 0 {
+		call.Warnf("filtered by %s", text.Escape(strings.Join(flags, " ")))
+	}
+	return nil
+}
+
+// check completes the options from the flags that need no file, and returns the format.
+func (f *reportFlags) check() (format, error) {
+	f.options.Views = splitList(f.views)
+	for _, view := range f.options.Views {
+		if !slices.Contains(analyze.ViewNames(), view) {
+			return format{}, cli.Unknown("view", view, analyze.ViewNames())
+		}
+	}
+	if key := f.options.Sort; key != "" && !slices.Contains(analyze.SortKeys(), key) {
+		return format{}, cli.Unknown("sort key", key, analyze.SortKeys())
+	}
+	switch {
+	case f.update && f.golden == "":
+		return format{}, cli.Usagef("-update needs -golden FILE")
+	case f.golden != "" && f.output != "":
+		return format{}, cli.Usagef("-golden and -o cannot be used together; -update writes the golden")
+	}
+	f.options.Stable = f.options.Stable || f.golden != ""
+	chosen, err := chooseFormat(f.format, f.output+f.golden)
+	if err == nil && f.options.Stable && !chosen.stable {
+		err = cli.Usagef("-stable and -golden need the text or json format, not %s, which is made of times", chosen.name)
+	}
+	return chosen, err
+}
+
+func formatNames() []string {
+	var names []string
+	for _, f := range formats() {
+		names = append(names, f.name)
+	}
+	return names
+}
+
+// chooseFormat goes by name, or else by the extension of the output file.
+func chooseFormat(name, output string) (format, error) {
+	output = strings.ToLower(filepath.Base(output))
+	for _, f := range formats() {
+		if f.name == name || name == "" && slices.ContainsFunc(f.extensions, func(e string) bool { return strings.HasSuffix(output, e) }) {
+			return f, nil
+		}
+	}
+	if name != "" {
+		return format{}, cli.Unknown("format", name, formatNames())
+	}
+	return formats()[0], nil
+}
+
+// openLogs opens the logs that the arguments name, or else those of the last run.
+func openLogs(paths []string) (*analyze.Logs, error) {
+	if len(paths) == 0 {
+		return nil, cli.Usagef("name a log or a folder of logs")
+	}
+	return analyze.Open(paths...)
+}
+
+func writeText(ctx context.Context, w io.Writer, analysis *analyze.Analysis) error {
+	doc, err := analysis.Document(ctx, analyze.Layout{Fold: true})
+	if err != nil {
+		return err
+	}
+	stable := analysis.Options().Stable
+	return text.Write(w, doc, text.Style{Color: wantsColor(w) && !stable, Unaligned: stable})
+}
