@@ -24,11 +24,13 @@ type page struct {
 	Title           string
 	Facts           []fact
 	Warnings, Notes []string
+	Limits          []string // sentences that say what the timeline leaves out
 	Tabs            []tab
 	Start           string // the ID of the tab to show first
 
-	Model  *model        // nil on a page of tables alone
-	Events template.HTML // the element that holds the timeline
+	Model    *model // nil on a page of tables alone
+	Timeline bool
+	Events   template.HTML // the element that holds the timeline
 
 	Style      template.CSS
 	Script     template.JS
@@ -40,7 +42,6 @@ type fact struct{ Label, Value string }
 // A tab holds tables, unless it is one that the script draws.
 type tab struct {
 	ID, Name string
-	Drawn    bool
 	Sections []section
 }
 

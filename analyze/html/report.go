@@ -2,9 +2,16 @@ package html
 
 import (
 	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"html/template"
 	"io"
+	"slices"
+	"strings"
 
 	"github.com/instrument/instrument/analyze"
+	"github.com/instrument/instrument/analyze/html/internal/timeline"
 	"github.com/instrument/instrument/analyze/table"
 )
 
@@ -14,9 +21,129 @@ type Options struct {
 	Start string          // the name of the tab to show first; empty leaves the choice to the page
 }
 
-type model struct{}
-
-// Write writes the page of an analysis.
+// Write writes the page of an analysis. Unless its options say All, a large run
+// is thinned to keep the page under 25 MB, and the page says how.
 func Write(ctx context.Context, w io.Writer, a *analyze.Analysis, options Options) error {
-	return WriteDocument(w, &table.Document{Title: "Report", Sections: options.Tabs})
+	if a.Options().Stable {
+		return errors.New("a page shows times, so it cannot be stable")
+	}
+	budget := timeline.Standard()
+	if a.Options().All {
+		budget = timeline.Unlimited()
+	}
+	return write(ctx, w, a, options, budget)
+}
+
+func write(ctx context.Context, w io.Writer, a *analyze.Analysis, options Options, budget timeline.Budget) error {
+	report, doc, err := a.Overview(ctx, analyze.Paths)
+	if err != nil {
+		return err
+	}
+	m := newModel(a, report)
+	if a.Traced() {
+		m.Timeline, err = timeline.Build(ctx, timeline.Source{Analysis: a, Report: report, Number: m.number, Spell: printable}, budget)
+		if err != nil {
+			return err
+		}
+	}
+	p := newPage(doc)
+	p.Model = m
+	if m.Timeline != nil {
+		p.addTimeline(m.Timeline)
+		p.addFlameGraph(report.Paths, a.Options().All)
+		m.addInclusive(a, report)
+	} else {
+		p.Notes = append(p.Notes, whyNoTimeline(a)...)
+	}
+	if m.Functions > 0 {
+		p.Tabs = append(p.Tabs, tab{ID: "functions", Name: "Functions"})
+	}
+	// The script draws a richer table of functions.
+	views := slices.DeleteFunc(doc.Sections, func(s table.Section) bool { return s.Name == "functions" })
+	p.addTabs(slices.Concat(views, options.Tabs, []table.Section{processSection(a)}), a.Options().All)
+	p.chooseStart(options.Start, a.Options().Views[0])
+
+	return p.write(w, []string{"page.css", "tables.css", "report.css"}, []string{
+		"text.js", "page.js", "tables.js", "unpack.js", "run.js", "colors.js", "legend.js", "search.js",
+		"view.js", "raster.js", "bands.js", "draw.js", "gutter.js", "arrows.js", "overview.js", "details.js",
+		"hit.js", "timeline.js", "controls.js", "flame.js", "functions.js", "main.js",
+	})
+}
+
+func (p *page) addTimeline(t *timeline.Timeline) {
+	p.Timeline, p.Tabs = true, append(p.Tabs, tab{ID: "timeline", Name: "Timeline"})
+	// Base64 needs no escaping, which would take longer than all the rest.
+	p.Events = template.HTML(`<script id="events" type="text/plain">` + base64.StdEncoding.EncodeToString(t.Packed) + `</script>`)
+	for i, g := range t.Groups {
+		if g.Origin != nil {
+			origin := *g.Origin
+			origin.Function, origin.File, origin.Entry = printable(origin.Function), printable(origin.File), printable(origin.Entry)
+			t.Groups[i].Origin = &origin
+		}
+	}
+	portion := func(of timeline.Portion) string {
+		return table.FormatCount(of.Kept) + " of " + table.FormatCount(of.Of)
+	}
+	if t.Calls.Thinned() {
+		p.Limits = append(p.Limits, fmt.Sprintf("The timeline holds %s calls one by one: all that measured %s or more, and the longest of each function. "+
+			"The others are previews. The tables count every call.", portion(t.Calls), table.FormatDuration(t.Threshold)))
+	}
+	if t.Omitted > 0 {
+		p.Limits = append(p.Limits, fmt.Sprintf("%s calls are nested too deep, or spread over too many rows, to have a preview.", table.FormatCount(t.Omitted)))
+	}
+	if t.Messages.Thinned() {
+		p.Limits = append(p.Limits, fmt.Sprintf("The timeline holds %s messages, evenly spaced among each function's.", portion(t.Messages)))
+	}
+	if t.ArrowEnds.Thinned() {
+		p.Limits = append(p.Limits, fmt.Sprintf("The timeline holds %s ends of arrows.", portion(t.ArrowEnds)))
+	}
+}
+
+func (p *page) addFlameGraph(paths []analyze.Path, all bool) {
+	if len(paths) == 0 {
+		return
+	}
+	p.Tabs = append(p.Tabs, tab{ID: "flame", Name: "Flame graph"})
+	limit := maxPaths
+	if all {
+		limit = len(paths)
+	}
+	if p.Model.addPaths(paths, limit); len(paths) > limit {
+		p.Notes = append(p.Notes, fmt.Sprintf("The flame graph holds the widest %s of %s boxes; -all keeps every one.",
+			table.FormatCount(int64(len(p.Model.Paths))), table.FormatCount(int64(len(paths)))))
+	}
+}
+
+func whyNoTimeline(a *analyze.Analysis) []string {
+	switch {
+	case !a.Traced():
+		return []string{"There is no timeline or flame graph, since only -mode trace records time stamps."}
+	case slices.ContainsFunc(a.Processes(), func(p analyze.Process) bool { return p.Calls > p.LostCalls }):
+		return []string{"There is no timeline, since the filters keep no time stamp."}
+	}
+	return []string{"There is no timeline, since no selected function left a time stamp."}
+}
+
+func (p *page) addTabs(sections []table.Section, all bool) {
+	limit := maxRows
+	if all {
+		limit = 0
+	}
+	for _, s := range sections {
+		p.Tabs = append(p.Tabs, tab{
+			ID: fmt.Sprint("view", len(p.Tabs)), Name: capitalized(printable(s.Name)),
+			Sections: newSections([]table.Section{s}, limit),
+		})
+	}
+}
+
+// chooseStart opens the page at the first of these tabs that it has, or else at its first.
+func (p *page) chooseStart(names ...string) {
+	for _, name := range names {
+		if i := slices.IndexFunc(p.Tabs, func(t tab) bool { return strings.EqualFold(t.Name, name) }); i >= 0 {
+			p.Start = p.Tabs[i].ID
+			return
+		}
+	}
+	p.Start = p.Tabs[0].ID
 }

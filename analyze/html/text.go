@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 // printable spells out the characters that would be invisible, or would turn
@@ -34,4 +35,12 @@ func printables(texts []string) []string {
 		out[i] = printable(s)
 	}
 	return out
+}
+
+func capitalized(s string) string {
+	first, size := utf8.DecodeRuneInString(s)
+	if size == 0 {
+		return s
+	}
+	return string(unicode.ToUpper(first)) + s[size:]
 }

@@ -23,5 +23,6 @@ func formats() []format {
 	return []format{
 		{name: "text", extensions: []string{".txt", ".golden"}, stable: true, annotated: true, write: writeText},
 		{name: "json", extensions: []string{".json"}, stable: true, annotated: true, write: json.Write},
+		{name: "html", extensions: []string{".html", ".htm"}, annotated: true, write: writeHTML},
 	}
 }

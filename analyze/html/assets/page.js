@@ -11,7 +11,7 @@ const page = {
 
   open(tab) {
     this.tab = tab;
-    for (const button of document.querySelectorAll('[data-tab]')) {
+    for (const button of document.querySelectorAll('nav button')) {
       button.ariaSelected = button.dataset.tab === tab;
       byId(`${button.dataset.tab}-panel`).hidden = button.dataset.tab !== tab;
     }
@@ -24,7 +24,7 @@ const page = {
   },
 };
 
-for (const button of document.querySelectorAll('[data-tab]')) {
+for (const button of document.querySelectorAll('nav button')) {
   button.onclick = () => page.open(button.dataset.tab);
 }
 byId('theme').onclick = () => {

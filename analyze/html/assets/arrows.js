@@ -1,0 +1,85 @@
+// Arrows: dashed from a goroutine to one that it started, solid from a Send to its Receive.
+
+const MAX_ARROWS = 150; // in view; more would hide the calls
+
+const arrows = {
+  shown: true,
+
+  draw(context) {
+    const kinds = this.shown ? [this.creations(), this.flows()] : [[], []];
+    this.drawn = kinds.map(each => each.length);
+    byId('crowded').hidden = !(this.shown && this.crowded);
+    kinds.forEach((each, solid) => {
+      const color = (solid ? theme.ink : theme.faint).css;
+      Object.assign(context, {strokeStyle: color, fillStyle: color, lineWidth: 1, globalAlpha: each.length > 30 ? 0.5 : 0.85});
+      context.setLineDash(solid ? [] : [3, 3]);
+      for (const [tail, head] of each) this.drawArrow(context, this.point(tail), this.point(head));
+    });
+    context.setLineDash([]);
+    context.globalAlpha = 1;
+  },
+
+  // Far points are drawn nearer, since a dashed line costs its whole length.
+  point({lane, level, start}) {
+    return [clamp(view.x(start), -view.width, 2 * view.width), clamp(view.rowY(lane, level) + ROW / 2, -view.height, 2 * view.height)];
+  },
+
+  drawArrow(context, [x0, y0], [x1, y1]) {
+    const bend = clamp(Math.abs(y1 - y0) / 4, 10, 22);
+    context.beginPath();
+    context.moveTo(x0, y0);
+    context.bezierCurveTo(x0, (y0 + y1) / 2, Math.min(x1 - bend, (x0 + x1) / 2), y1, x1 - 5, y1);
+    context.stroke();
+    context.beginPath();
+    for (const [dx, dy] of [[0, 0], [-6, -3], [-6, 3]]) context.lineTo(x1 + dx, y1 + dy);
+    context.fill();
+  },
+
+  // One for each lane on the canvas that begins in view. A collapsed group gets that of its first goroutine.
+  creations() {
+    const found = [];
+    view.eachTrack(track => {
+      const {group, lane: own, from, to, rows} = view.contents(track);
+      let lane = own ?? from;
+      for (let other = from; rows > 0 && other < to; other++) {
+        if (run.lanes.kind[lane] === POOL_LANE || run.lanes.start[other] < run.lanes.start[lane] && run.lanes.parent[other]) lane = other;
+      }
+      const start = run.lanes.start[lane], parent = run.lanes.parent[lane] ? run.findLane(group.process, run.lanes.parent[lane]) : -1;
+      if (rows === 0 || parent < 0 || start < view.start || start > view.end || view.trackOf(parent) === track) return;
+      found.push([this.creator(parent, group.creator, start), {lane, level: 0, start}]);
+    });
+    return found;
+  },
+
+  // A log does not say when a go statement ran. The arrow leaves from the last
+  // call of the function that holds it, or else from whatever the parent was inside.
+  creator(lane, site, time) {
+    const {calls} = run;
+    let best, inside = 0;
+    for (let level = 0; level < view.rowsShown(lane) && level < 4 * FOLDED_ROWS; level++) {
+      const row = run.lanes.firstRow[lane] + level, [from, to] = run.callsBetween(row, time, time);
+      if (from < to) inside = level;
+      for (let call = to - 1; call >= Math.max(calls.first[row], to - 200); call--) {
+        if (calls.site[call] !== site) continue;
+        const start = Math.min(time, calls.end[call]);
+        if (!best || start >= best.start) best = {lane, level, start};
+        break;
+      }
+    }
+    return best ?? {lane, level: inside, start: time};
+  },
+
+  // Those with an end in view. Of too many, only the ones of the chosen call or mark are drawn.
+  flows() {
+    const {tail, head} = run.arrows, {time, site} = run.marks, inView = [];
+    const within = mark => time[mark] >= view.start && time[mark] <= view.end;
+    for (let i = 0; i < tail.length; i++) {
+      if ((within(tail[i]) || within(head[i])) && legend.rank[site[tail[i]]] >= 0 && legend.rank[site[head[i]]] >= 0) inView.push(i);
+    }
+    this.crowded = inView.length > MAX_ARROWS;
+    const {call, mark} = timeline.selected ?? {};
+    const chosen = new Set(!this.crowded ? [] : call === undefined ? [mark] : run.marksOf(call));
+    return inView.filter(i => !this.crowded || chosen.has(tail[i]) || chosen.has(head[i])).slice(0, MAX_ARROWS)
+      .map(i => [run.place({mark: tail[i]}), run.place({mark: head[i]})]);
+  },
+};

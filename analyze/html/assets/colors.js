@@ -1,0 +1,44 @@
+// The categories' colours, and what the canvas needs of the theme.
+
+// The first seven are Okabe and Ito's, which the colour-blind can tell apart; the
+// rest differ from them in lightness. Bars also carry their names.
+const PALETTE = [
+  '#56b4e9', '#e69f00', '#009e73', '#cc79a7', '#0072b2', '#f0e442', '#d55e00',
+  '#bbe3f7', '#882255', '#f7d9a8', '#4b3fa0', '#8fdcc2',
+];
+const GREY = [150, 156, 168];
+
+const parseColor = hex => [1, 3, 5].map(at => parseInt(hex.slice(at, at + 2), 16));
+const mix = (a, b, share) => a.map((value, i) => Math.round(value + (b[i] - value) * share));
+const toHex = rgb => `#${rgb.map(value => value.toString(16).padStart(2, '0')).join('')}`;
+const toPixel = ([r, g, b]) => 255 << 24 | b << 16 | g << 8 | r;
+
+// Past the palette colours repeat, more muted, so that the costliest categories stand out.
+function colorOfRank(rank) {
+  const color = PALETTE[rank % PALETTE.length];
+  return rank < PALETTE.length ? color : toHex(mix(parseColor(color), GREY, Math.floor(rank / PALETTE.length) % 2 ? 0.4 : 0.6));
+}
+
+// Functions that were given one colour, as a project's are, get lighter and darker shades of it.
+function shadeOf(color, rank) {
+  const shade = [0, 0.5, -0.4, 0.25, 0.7, -0.2, -0.58][rank % 7];
+  return toHex(mix(parseColor(color), shade > 0 ? [255, 255, 255] : [0, 0, 0], Math.abs(shade)));
+}
+
+function inkOn(rgb) {
+  const [r, g, b] = rgb.map(value => (value / 255) ** 2.2);
+  return 0.2126 * r + 0.7152 * g + 0.0722 * b > 0.2 ? '#10141c' : '#ffffff';
+}
+
+const theme = {
+  read() {
+    const probe = document.body.appendChild(element('i'));
+    for (const name of ['paper', 'panel', 'hover', 'line', 'ink', 'faint', 'accent', 'worse']) {
+      probe.style.color = `var(--${name})`;
+      const rgb = getComputedStyle(probe).color.match(/\d+/g).slice(0, 3).map(Number);
+      this[name] = {rgb, css: toHex(rgb), pixel: toPixel(rgb)};
+    }
+    this.font = getComputedStyle(probe).fontFamily;
+    probe.remove();
+  },
+};

@@ -1,0 +1,151 @@
+// The mouse, the keyboard and the toolbar.
+
+// Follows a pointer until it is released, and then says whether it moved.
+function drag(target, down, move, release) {
+  if (down.button !== 0) return;
+  let moved = false;
+  const listening = new AbortController(), options = {signal: listening.signal};
+  target.setPointerCapture(down.pointerId);
+  target.addEventListener('pointermove', event => {
+    moved ||= Math.hypot(event.clientX - down.clientX, event.clientY - down.clientY) > 3;
+    if (moved) move(event);
+  }, options);
+  target.addEventListener('lostpointercapture', () => {
+    listening.abort();
+    release(moved);
+  }, options);
+}
+
+const controls = {
+  start() {
+    const canvas = byId('lanes');
+    canvas.addEventListener('wheel', event => this.wheel(event), {passive: false});
+    canvas.onpointerdown = event => this.press(event);
+    canvas.onpointermove = event => { if (!event.buttons) this.hover(event); };
+    canvas.onpointerleave = () => this.leave();
+    canvas.ondblclick = event => this.zoomTo(thingAt(event.offsetX, event.offsetY));
+    document.addEventListener('keydown', event => this.key(event));
+    const click = (id, action) => byId(id).addEventListener('click', () => {
+      action(byId(id));
+      timeline.redraw();
+    });
+    click('zoom-in', () => view.zoom(0.5));
+    click('zoom-out', () => view.zoom(2));
+    click('fit', () => view.fit());
+    click('arrows', button => { button.ariaPressed = arrows.shown = !arrows.shown; });
+    click('toggle-legend', button => {
+      button.ariaPressed = button.ariaPressed === 'false';
+      page.refresh();
+    });
+    click('copy', () => {
+      getSelection().selectAllChildren(byId('detail-command'));
+      document.execCommand('copy'); // navigator.clipboard is absent on pages served over plain HTTP
+    });
+  },
+
+  wheel(event) {
+    event.preventDefault();
+    const unit = event.deltaMode ? ROW : 1, dx = event.deltaX * unit, dy = event.deltaY * unit;
+    if (event.shiftKey || event.offsetX < GUTTER) view.pan(0, dy || dx);
+    else if (Math.abs(dx) > Math.abs(dy)) view.pan(dx, 0);
+    else view.zoom(Math.exp(clamp(dy * (event.ctrlKey ? 0.01 : 0.003), -0.7, 0.7)), event.offsetX);
+    this.leave();
+  },
+
+  press(down) {
+    const sweeps = down.offsetX >= GUTTER && (down.shiftKey || down.offsetY < RULER);
+    let last = down;
+    drag(byId('lanes'), down, event => {
+      if (sweeps) timeline.sweep = [down.offsetX, clamp(event.offsetX, GUTTER, view.width)];
+      else view.pan(last.clientX - event.clientX, last.clientY - event.clientY);
+      last = event;
+      this.leave();
+    }, moved => {
+      if (timeline.sweep) view.setRange(view.time(Math.min(...timeline.sweep)), view.time(Math.max(...timeline.sweep)));
+      timeline.sweep = undefined;
+      if (!moved) this.click(thingAt(down.offsetX, down.offsetY), down.offsetY);
+      timeline.redraw();
+    });
+  },
+
+  click(thing, y) {
+    if (thing?.track === undefined) return timeline.select(thing);
+    const {group, lane} = view.contents(thing.track);
+    if (lane === undefined) group.open = !group.open;
+    else if (this.overFold(thing, y) && !view.unfolded.delete(lane)) view.unfolded.add(lane);
+    view.arrange();
+    if (view.y(thing.track + 1) < RULER) view.pan(0, view.y(thing.track) - RULER);
+    this.leave();
+  },
+
+  overFold({track, shares}, y) {
+    const lane = view.tracks[track];
+    return !shares && lane >= 0 && run.rowsOf(lane) > FOLDED_ROWS && y > view.y(track + 1) - PAD - ROW;
+  },
+
+  zoomTo(thing) {
+    if (!thing) return;
+    if (thing.shares) {
+      view.frame(thing.start, thing.end, 2);
+    } else if (thing.track !== undefined) {
+      const {from, to} = view.contents(thing.track);
+      view.frame(...run.extent(from, to), 0.02);
+    } else if (thing.call !== undefined) {
+      view.frame(run.calls.start[thing.call], run.calls.end[thing.call], 0.05);
+    } else {
+      timeline.reveal(thing);
+    }
+    this.leave();
+  },
+
+  hover(event) {
+    const thing = thingAt(event.offsetX, event.offsetY), before = timeline.hovered;
+    const folds = thing?.track !== undefined && this.overFold(thing, event.offsetY);
+    this.pointerX = event.offsetX >= GUTTER ? event.offsetX : undefined;
+    timeline.hovered = thing;
+    event.target.style.cursor = event.offsetY < RULER ? 'col-resize' : folds || view.tracks[thing?.track] < 0 ? 'pointer' : '';
+    if (thing && !folds) tooltip.show(event, details.describe(thing));
+    else tooltip.hide();
+    if (thing?.call !== before?.call || thing?.mark !== before?.mark) timeline.redraw();
+  },
+
+  leave() {
+    timeline.hovered = undefined;
+    tooltip.hide();
+    timeline.redraw();
+  },
+
+  key(event) {
+    if (event.ctrlKey || event.metaKey || event.altKey || event.target.type === 'search') return;
+    if (event.key === '/' && !byId('toolbar').hidden) {
+      event.preventDefault();
+      byId('query').focus();
+      return byId('query').select();
+    }
+    const action = page.tab === 'timeline' && this.action(event.key);
+    if (!action) return;
+    event.preventDefault();
+    action();
+    this.leave();
+  },
+
+  action(key) {
+    const pivot = byId('lanes').matches(':hover') ? this.pointerX : undefined, stride = view.plotWidth / 8;
+    switch (key) {
+      case 'w': case 'W': case '+': case '=': return () => view.zoom(2 / 3, pivot);
+      case 's': case 'S': case '-': return () => view.zoom(3 / 2, pivot);
+      case 'a': case 'A': case 'ArrowLeft': return () => view.pan(-stride, 0);
+      case 'd': case 'D': case 'ArrowRight': return () => view.pan(stride, 0);
+      case 'ArrowUp': return () => view.pan(0, -3 * ROW);
+      case 'ArrowDown': return () => view.pan(0, 3 * ROW);
+      case 'PageUp': return () => view.pan(0, RULER - view.height);
+      case 'PageDown': return () => view.pan(0, view.height - RULER);
+      case '0': case 'Home': return () => view.fit();
+      case 'f': case 'F': return () => this.zoomTo(timeline.selected);
+      case 'n': return () => search.step(1);
+      case 'N': return () => search.step(-1);
+      case 'Escape': return () => timeline.select();
+      case '?': return () => byId('help').togglePopover();
+    }
+  },
+};

@@ -1,0 +1,195 @@
+// Drawing the lanes: bars, previews, marks, names, and the ruler above them.
+
+const MIN_BAR = 4; // narrower calls go into previews
+const COLUMN = 6, MERGED_COLUMN = 3;
+const MARK_GAP = 5; // nearer marks are drawn as one
+
+const painter = {
+  bands: new Bands(),
+
+  draw(raster) {
+    const ticks = this.ticks();
+    this.labels = [];
+    this.flagged = [];
+    raster.clear(view.width, view.height, theme.paper.pixel);
+    const grid = toPixel(mix(theme.line.rgb, theme.paper.rgb, 0.45));
+    for (const {x} of ticks) raster.fill(x, 0, x + 1, view.height, grid);
+    view.eachTrack(track => this.fillTrack(raster, track));
+
+    const context = raster.flush();
+    context.textBaseline = 'middle';
+    this.drawFlags(context);
+    this.drawLabels(context);
+    view.eachTrack(track => this.drawMarks(context, track));
+    arrows.draw(context);
+    this.outline(context, timeline.hovered, 1);
+    this.outline(context, timeline.selected, 2);
+    gutter.draw(context);
+    this.drawRuler(context, ticks);
+  },
+
+  fillTrack(raster, track) {
+    const {lane, from, to, rows, merged} = view.contents(track), top = view.y(track) + PAD, bottom = view.y(track + 1);
+    if (lane === undefined && rows === 0) raster.fill(0, top - PAD, view.width, bottom, theme.panel.pixel);
+    raster.fill(0, bottom - 1, view.width, bottom, theme.line.pixel);
+    const end = Math.min(rows, Math.ceil((view.height - top) / ROW));
+    let atOnce = 1;
+    // Merged rows share the scale of the first, even if that is above the canvas.
+    for (let level = merged ? 0 : Math.max(0, Math.floor((RULER - top) / ROW)); level < end; level++) {
+      const y = top + level * ROW;
+      this.bands.begin(view.start, view.end, view.plotWidth, merged ? MERGED_COLUMN : COLUMN);
+      let wide = [];
+      if (merged) this.bands.addLevel(from, to, level);
+      else wide = this.sift(run.lanes.firstRow[lane] + level);
+      if (this.bands.bands.length > 0) {
+        const peak = this.bands.finish();
+        if (merged) atOnce = Math.max(atOnce, peak);
+        this.bands.draw(raster, GUTTER, y, ROW - 1, atOnce, theme.hover.pixel);
+      }
+      for (const call of wide) this.fillBar(raster, call, y);
+    }
+  },
+
+  // Puts a row's narrow calls in the bands, and returns the others.
+  sift(row) {
+    const {start, end, site} = run.calls, {bands} = this, least = MIN_BAR / view.scale, wide = [];
+    const [from, to] = run.callsBetween(row, bands.origin, bands.end);
+    for (let i = from; i < to; i++) {
+      if (end[i] - start[i] < least) bands.add(site[i], start[i], end[i], 1);
+      else if (legend.rank[site[i]] >= 0) wide.push(i);
+    }
+    bands.addPreviews(run.previews.first[row], run.previews.first[row + 1]);
+    return wide;
+  },
+
+  fillBar(raster, call, y) {
+    const site = run.calls.site[call];
+    const left = Math.max(GUTTER - 20, view.x(run.calls.start[call])), right = Math.min(view.width + 20, view.x(run.calls.end[call]));
+    if (right < GUTTER) return;
+    raster.fill(left, y, right - 1, y + ROW - 1, legend.pixel[site]);
+    const bar = {call, site, left, right, y};
+    if (right - Math.max(left, GUTTER) > 30) this.labels.push(bar);
+    if (run.calls.flags[call]) this.flagged.push(bar);
+  },
+
+  // A call whose start or end is not known has a torn edge, and one that a panic unwound a hatched end.
+  drawFlags(context) {
+    for (const {call, site, left, right, y} of this.flagged) {
+      const flags = run.calls.flags[call], depth = Math.min(5, (right - left) / 3), bottom = y + ROW - 1;
+      const tear = (x, dx) => {
+        context.moveTo(x - Math.sign(dx), y);
+        for (let i = 0; i <= 6; i++) context.lineTo(x + (i % 2) * dx, y + i * (ROW - 1) / 6);
+        context.lineTo(x - Math.sign(dx), bottom);
+      };
+      context.beginPath();
+      if (flags & RESUMED) tear(left, depth);
+      if ((flags & OUTCOME) >= UNFINISHED) tear(right - 1, -depth);
+      context.fillStyle = theme.paper.css;
+      context.fill();
+      if ((flags & OUTCOME) !== PANICKED) continue;
+      context.fillStyle = legend.ink[site];
+      for (let x = right - 3; x > Math.max(left, right - 13); x -= 4) context.fillRect(x, y, 2, ROW - 1);
+    }
+  },
+
+  drawLabels(context) {
+    context.font = `11px ${theme.font}`;
+    for (const {call, site, left, right, y} of this.labels) {
+      const x = Math.max(left, GUTTER) + 6, room = Math.min(right, view.width) - x - (run.calls.flags[call] ? 14 : 4);
+      const {short, bare = short} = sites[site], width = textWidth(context, short);
+      context.fillStyle = legend.ink[site];
+      context.fillText(width <= room ? short : fitText(context, bare, room), x, y + ROW / 2);
+      if (width + 56 > room) continue;
+      context.globalAlpha = 0.72;
+      context.fillText(formatDuration(run.duration(call)), x + width + 8, y + ROW / 2);
+      context.globalAlpha = 1;
+    }
+  },
+
+  drawMarks(context, track) {
+    const {lane, rows} = view.contents(track);
+    if (lane === undefined) return;
+    const {time, site, kind} = run.marks, top = view.y(track) + PAD, lastX = new Map();
+    const [from, to] = run.marksBetween(lane, view.start, view.end), {start, scale} = view;
+    const paths = [new Path2D(), new Path2D()]; // dimmed, and not
+    for (let mark = from; mark < to; mark++) {
+      const level = run.markLevel(mark), x = GUTTER + (time[mark] - start) * scale, y = top + level * ROW;
+      const bright = !search.active || search.markMatches[mark] ? 1 : 0;
+      if (level >= rows || y < 0 || y > view.height || legend.rank[site[mark]] < 0 || x - lastX.get(2 * level + bright) < MARK_GAP) continue;
+      lastX.set(2 * level + bright, x);
+      const path = paths[bright];
+      if (kind[mark] === MESSAGE) {
+        path.moveTo(x - 3.5, y - 1);
+        path.lineTo(x + 3.5, y - 1);
+        path.lineTo(x, y + 5);
+        path.lineTo(x - 3.5, y - 1);
+      } else {
+        path.rect(x - 1.5, y + ROW / 2 - 2, 3, 3);
+      }
+    }
+    context.fillStyle = theme.ink.css;
+    paths.forEach((path, bright) => {
+      context.globalAlpha = bright ? 0.9 : 0.2;
+      context.fill(path);
+    });
+    context.globalAlpha = 1;
+  },
+
+  outline(context, thing, width) {
+    if (thing?.call === undefined && thing?.mark === undefined) return;
+    const {lane, level, start, end} = run.place(thing), y = view.rowY(lane, level);
+    const left = clamp(Math.round(view.x(start)), 0, view.width + 9), right = clamp(Math.round(view.x(end)), 0, view.width + 9);
+    Object.assign(context, {strokeStyle: theme.ink.css, lineWidth: width});
+    context.beginPath();
+    if (thing.call === undefined) context.arc(left, y + (run.marks.kind[thing.mark] === MESSAGE ? 1 : ROW / 2), 7, 0, 7);
+    else context.rect(left - width / 2, y - width / 2, Math.max(1, right - left - 1) + width, ROW - 1 + width);
+    context.stroke();
+  },
+
+  ticks() {
+    const digits = Math.log10(view.end / (view.end - view.start));
+    const rough = Math.max(1, (84 + 7 * digits) / view.scale), power = 10 ** Math.floor(Math.log10(rough));
+    const step = power * [1, 2, 5, 10].find(multiple => multiple * power >= rough), ticks = [];
+    for (let i = Math.max(0, Math.ceil(view.start / step)); i * step <= view.end; i++) {
+      ticks.push({x: Math.round(view.x(i * step)), text: i ? formatTime(i * step, step, view.end) : '0'});
+    }
+    return ticks;
+  },
+
+  drawRuler(context, ticks) {
+    context.fillStyle = theme.paper.css;
+    context.fillRect(0, 0, view.width, RULER);
+    context.fillStyle = theme.line.css;
+    context.fillRect(0, RULER - 1, view.width, 1);
+    context.fillRect(GUTTER - 1, 0, 1, RULER);
+    for (const {x} of ticks) context.fillRect(x, 6, 1, RULER - 6);
+    Object.assign(context, {fillStyle: theme.faint.css, font: `11px ${theme.font}`});
+    for (const {x, text} of ticks) if (x + 5 + context.measureText(text).width < view.width) context.fillText(text, x + 5, RULER / 2);
+    context.fillText(`${formatDuration(view.end - view.start)} in view`, 16, RULER / 2);
+    if (!timeline.sweep) return;
+    const [left, right] = [...timeline.sweep].sort((a, b) => a - b), text = formatDuration((right - left) / view.scale);
+    Object.assign(context, {fillStyle: theme.accent.css, globalAlpha: 0.18});
+    context.fillRect(left, RULER, right - left, view.height);
+    context.globalAlpha = 1;
+    context.fillRect(left, 0, Math.max(right - left, 52), RULER);
+    context.fillStyle = theme.paper.css;
+    context.fillText(text, left + 5, RULER / 2);
+  },
+};
+
+const measured = new Map(); // by font, then text
+
+function textWidth(context, text) {
+  const key = context.font + text;
+  if (measured.size > 20000) measured.clear();
+  if (!measured.has(key)) measured.set(key, context.measureText(text).width);
+  return measured.get(key);
+}
+
+function fitText(context, text, room) {
+  const width = textWidth(context, text);
+  if (width <= room) return text;
+  let length = Math.floor(text.length * room / width);
+  while (length > 1 && textWidth(context, `${text.slice(0, length)}…`) > room) length--;
+  return length > 1 ? `${text.slice(0, length)}…` : '';
+}

@@ -1,0 +1,56 @@
+// The names of lanes and groups, at the left of the timeline.
+
+function processName({process}) {
+  const {program, pid} = model.processes[process];
+  return `${program} ${pid}`.trim();
+}
+
+function groupName({origin, from, goroutines}) {
+  if (origin) return shortName(origin.entry || `from ${origin.function}`);
+  return goroutines > 1 ? 'goroutines' : run.lanes.id[from] === 1 ? 'main' : 'goroutine';
+}
+
+const laneName = lane => run.lanes.kind[lane] === POOL_LANE ? 'short calls, pooled' : `goroutine ${run.lanes.id[lane]}`;
+
+const gutter = {
+  draw(context) {
+    context.fillStyle = theme.panel.css;
+    context.fillRect(0, 0, GUTTER, view.height);
+    context.fillStyle = theme.line.css;
+    context.fillRect(GUTTER - 1, 0, 1, view.height);
+    view.eachTrack(track => this.drawTrack(context, track));
+  },
+
+  drawTrack(context, track) {
+    const {group, lane, rows} = view.contents(track), bottom = view.y(track + 1), member = lane !== undefined && group.headed;
+    context.fillStyle = theme.line.css;
+    context.fillRect(0, bottom - 1, GUTTER, 1);
+    const write = (text, x, y, style, color) => {
+      Object.assign(context, {font: `${style} ${theme.font}`, fillStyle: color.css});
+      context.fillText(fitText(context, text, GUTTER - x - 8), x, y);
+    };
+    // The name stays in sight while a tall lane scrolls.
+    const y = Math.min(Math.max(view.y(track), RULER), bottom - (member ? 1 : 2) * ROW - 2 * PAD) + PAD + ROW / 2;
+    const where = model.processes.length > 1 ? `${processName(group)} · ` : '';
+    if (member) {
+      write(laneName(lane), 30, y, '12px', theme.ink);
+    } else if (lane === undefined) {
+      this.drawChevron(context, y, group.open);
+      write(groupName(group), 30, y, '600 12px', theme.ink);
+      write(where + plural(group.goroutines, 'goroutine'), 30, y + 16, '11px', theme.faint);
+    } else {
+      write(groupName(group), 16, y, '600 12px', theme.ink);
+      write(where + laneName(lane), 16, y + 16, '11px', theme.faint);
+    }
+    if (lane === undefined || run.rowsOf(lane) <= FOLDED_ROWS) return;
+    const more = run.rowsOf(lane) - rows;
+    write(more ? `Show ${plural(more, 'more level')}` : 'Show fewer levels', 16, bottom - PAD - ROW / 2, '11px', theme.accent);
+  },
+
+  drawChevron(context, y, open) {
+    Object.assign(context, {strokeStyle: theme.faint.css, lineWidth: 1.5});
+    context.beginPath();
+    for (const [dx, dy] of open ? [[-4, -2], [0, 2], [4, -2]] : [[-2, -4], [2, 0], [-2, 4]]) context.lineTo(19 + dx, y - 1 + dy);
+    context.stroke();
+  },
+};

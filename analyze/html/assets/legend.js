@@ -1,0 +1,130 @@
+// The legend: categories, their colours, and whether they are shown and searched.
+
+const LEGEND_PAGE = 100;
+
+const legend = {
+  by: 'function',
+  groupings: {}, // the categories of each, made when first asked for
+  order: {column: -1},
+  shown: LEGEND_PAGE,
+
+  // For the drawing loops. By site: its category's rank, or -1 if it is hidden, and its look.
+  rank: new Int32Array(sites.length),
+  pixel: new Int32Array(sites.length),
+  fill: [],
+  ink: [],
+
+  get categories() { return this.groupings[this.by] ??= this.group(); },
+
+  group() {
+    const byKey = new Map();
+    sites.forEach((site, i) => {
+      const key = this.by === 'function' ? i : site[this.by];
+      if (!byKey.has(key)) {
+        byKey.set(key, this.by === 'function'
+          ? {name: siteLabel(site), title: site.name, total: site.total_ns, color: site.color, sites: []}
+          : {name: key || `no ${this.by}`, total: model.inclusive[this.by]?.[key], sites: []});
+      }
+      byKey.get(key).sites.push(i);
+    });
+    const categories = [...byKey.values()];
+    for (const category of categories) {
+      const members = category.sites.map(i => sites[i]);
+      const sum = key => members.some(site => key in site) ? members.reduce((total, site) => total + (site[key] ?? 0), 0) : undefined;
+      Object.assign(category, {count: sum('calls'), self: sum('self_ns')});
+      if (members.every(site => site.color === members[0].color)) category.color = members[0].color;
+    }
+    const ranked = sortedBy(categories, category => category.self ?? category.count, -1);
+    const uses = new Map(); // of each colour that the log gives, and of the palette
+    for (const category of ranked) {
+      const given = /^#[0-9a-f]{6}$/i.test(category.color) ? category.color.toLowerCase() : '', rank = uses.get(given) ?? 0;
+      const exact = sites[category.sites[0]].scope || this.by === 'project';
+      if (!given || !exact) uses.set(given, rank + 1);
+      category.color = !given ? colorOfRank(rank) : exact ? given : shadeOf(given, rank);
+    }
+    return ranked;
+  },
+
+  // Brings the drawing tables up to date with the categories, the search and the theme.
+  paint() {
+    this.categories.forEach((category, rank) => {
+      const rgb = parseColor(category.color);
+      for (const i of category.sites) {
+        const dimmed = search.active && !search.matches[i];
+        const shade = dimmed ? mix(rgb, theme.paper.rgb, 0.72) : rgb;
+        this.rank[i] = sites[i].hidden ? -1 : rank;
+        this.pixel[i] = toPixel(shade);
+        this.fill[i] = toHex(shade);
+        this.ink[i] = dimmed ? theme.faint.css : inkOn(rgb);
+        sites[i].swatch = category.color;
+      }
+    });
+  },
+
+  start() {
+    for (const button of byId('group-by').children) {
+      button.onclick = () => {
+        for (const other of byId('group-by').children) other.ariaPressed = other === button;
+        this.by = button.value;
+        this.list();
+        page.refresh();
+      };
+    }
+    makeSortable([...byId('legend').querySelectorAll('th[data-key]')], (column, sign) => {
+      this.order = {column, sign};
+      this.list();
+    });
+    byId('show-all').onchange = event => this.set(sites.keys(), 'hidden', !event.target.checked);
+    byId('search-all').onchange = event => this.set(sites.keys(), 'unsearched', !event.target.checked);
+    byId('legend-more').onclick = () => {
+      this.shown *= 4;
+      this.list();
+    };
+    this.list();
+  },
+
+  set(indexes, flag, value) {
+    for (const i of indexes) sites[i][flag] = value;
+    this.updateBoxes();
+    search.update();
+  },
+
+  list() {
+    const {column, sign} = this.order, key = byId('legend').querySelectorAll('th[data-key]')[column]?.dataset.key;
+    const categories = key ? sortedBy(this.categories, category => category[key], sign) : this.categories;
+    this.boxes = [[byId('show-all'), [...sites.keys()], 'hidden'], [byId('search-all'), [...sites.keys()], 'unsearched']];
+    byId('legend-rows').replaceChildren(...categories.slice(0, this.shown).map(category => this.row(category)));
+    byId('legend-more').hidden = categories.length <= this.shown;
+    byId('legend-more').textContent = `Show more of ${formatCount(categories.length)}`;
+    this.updateBoxes();
+  },
+
+  updateBoxes() {
+    for (const [box, indexes, flag] of this.boxes) {
+      const off = indexes.filter(i => sites[i][flag]).length;
+      box.checked = off === 0;
+      box.indeterminate = off > 0 && off < indexes.length;
+    }
+  },
+
+  row(category) {
+    const box = (flag, verb) => {
+      const input = element('input', {type: 'checkbox', className: flag, title: verb, ariaLabel: `${verb} ${category.name}`});
+      input.onchange = () => this.set(category.sites, flag, !input.checked);
+      this.boxes.push([input, category.sites, flag]);
+      return element('td', {}, input);
+    };
+    const color = element('input', {type: 'color', value: category.color, title: 'Change the colour', ariaLabel: `Colour of ${category.name}`});
+    color.oninput = () => {
+      category.color = color.value;
+      page.refresh();
+    };
+    const share = time => element('td', {className: 'num', title: time === undefined ? '' : formatDuration(time)},
+      time !== undefined && model.traced > 0 && formatShare(time / model.traced));
+    return element('tr', {},
+      box('hidden', 'Show'),
+      element('td', {className: 'clip', title: category.title || category.name}, color, category.name),
+      element('td', {className: 'num'}, category.count !== undefined && formatCount(category.count)),
+      share(category.total), share(category.self), box('unsearched', 'Search'));
+  },
+};

@@ -1,0 +1,48 @@
+// The strip above the timeline: the whole run, the part in view, and where the matches are.
+
+const overview = {
+  stale: true,
+
+  start() {
+    const canvas = byId('overview');
+    this.raster = new Raster(canvas);
+    const timeAt = event => view.limits[0] + event.offsetX / canvas.clientWidth * (view.limits[1] - view.limits[0]);
+    canvas.onpointerdown = down => {
+      const from = timeAt(down), {start, end} = view;
+      const moves = from >= start && from <= end && end - start < (view.limits[1] - view.limits[0]) * 0.99;
+      drag(canvas, down, event => {
+        const to = timeAt(event);
+        if (moves) view.setRange(start + to - from, end + to - from);
+        else view.setRange(Math.min(from, to), Math.max(from, to));
+        timeline.redraw();
+      }, moved => {
+        if (!moved) view.setRange(from - (end - start) / 2, from + (end - start) / 2);
+        timeline.redraw();
+      });
+    };
+  },
+
+  draw() {
+    const {clientWidth: width, clientHeight: height} = this.raster.canvas, [least, most] = view.limits;
+    const x = time => (time - least) / (most - least) * width;
+    if (this.stale) {
+      this.stale = false;
+      const {bands} = painter;
+      this.raster.clear(width, height, theme.paper.pixel);
+      bands.begin(least, most, width, 2);
+      bands.addCalls(0, run.calls.start.length);
+      bands.addPreviews(0, run.previews.start.length);
+      bands.draw(this.raster, 0, 6, height - 6, Math.max(1, bands.finish()), theme.paper.pixel);
+      const matched = new Uint8Array(width + 1);
+      for (let k = 0; k < search.found.length; k++) matched[x(search.timeOf(k)) | 0] = 1;
+      matched.forEach((match, at) => match && this.raster.fill(at - 1, 0, at + 1, 5, theme.ink.pixel));
+    }
+    const context = this.raster.flush(), left = x(view.start), right = Math.max(left + 2, x(view.end));
+    if (right - left > width - 1) return;
+    Object.assign(context, {fillStyle: theme.panel.css, globalAlpha: 0.7});
+    context.fillRect(0, 5, left, height);
+    context.fillRect(right, 5, width, height);
+    Object.assign(context, {strokeStyle: theme.accent.css, lineWidth: 2, globalAlpha: 1});
+    context.strokeRect(left, 1, right - left, height - 2);
+  },
+};

@@ -1,0 +1,117 @@
+// The recorded run, and the questions that the views ask of it.
+
+const model = JSON.parse(byId('model').textContent);
+const sites = model.sites;
+
+// The first index from low up to high whose value is at least x.
+function lowerBound(values, x, low = 0, high = values.length) {
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (values[middle] < x) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+const ownerOf = (offsets, item) => lowerBound(offsets, item + 1) - 1;
+const siteLabel = site => site.short || `${site.project || 'no owner'}: messages`;
+const shortName = name => name.replace(/^[^(]*\//, '');
+const baseName = file => file.replace(/^.*\//, '');
+
+// A thing on the timeline is {call: index} or {mark: index}.
+const run = {
+  load(columns) {
+    Object.assign(this, columns);
+    this.groups = model.timeline.groups;
+    this.firstLane = new Int32Array(this.groups.length + 1);
+    const siteNamed = new Map(sites.map((site, i) => [site.name, i]));
+    this.groups.forEach((group, i) => {
+      group.from = this.firstLane[i];
+      group.to = this.firstLane[i + 1] = group.from + group.lanes;
+      group.creator = siteNamed.get(group.origin?.function);
+      group.rows = 1;
+      for (let lane = group.from; lane < group.to; lane++) group.rows = Math.max(group.rows, this.rowsOf(lane));
+    });
+  },
+
+  rowsOf(lane) { return this.lanes.firstRow[lane + 1] - this.lanes.firstRow[lane]; },
+  groupOf(lane) { return this.groups[ownerOf(this.firstLane, lane)]; },
+  duration(call) { return this.calls.end[call] - this.calls.start[call] - this.calls.overhead[call]; },
+  self(call) { return this.calls.self[call] < 0 ? this.duration(call) : this.calls.self[call]; },
+  // A mark sits on the call around it.
+  markLevel(mark) { return Math.max(0, this.marks.level[mark] - 1); },
+
+  place({call, mark}) {
+    if (call === undefined) {
+      const time = this.marks.time[mark];
+      return {lane: ownerOf(this.marks.first, mark), level: this.markLevel(mark), start: time, end: time};
+    }
+    const row = ownerOf(this.calls.first, call), lane = ownerOf(this.lanes.firstRow, row);
+    return {lane, level: row - this.lanes.firstRow[lane], start: this.calls.start[call], end: this.calls.end[call]};
+  },
+
+  // The lane of a goroutine, or -1.
+  findLane(process, id) {
+    for (const {process: owner, from, to} of this.groups) {
+      const lane = owner === process ? lowerBound(this.lanes.id, id, from, to) : to;
+      if (lane < to && this.lanes.id[lane] === id) return lane;
+    }
+    return -1;
+  },
+
+  // The range of a row's calls that touch a time span.
+  callsBetween(row, start, end) {
+    const {first} = this.calls, from = lowerBound(this.calls.end, start, first[row], first[row + 1]);
+    return [from, lowerBound(this.calls.start, Math.floor(end) + 1, from, first[row + 1])];
+  },
+
+  marksBetween(lane, start, end) {
+    const {first, time} = this.marks, from = lowerBound(time, start, first[lane], first[lane + 1]);
+    return [from, lowerBound(time, Math.floor(end) + 1, from, first[lane + 1])];
+  },
+
+  findCall(site, span) {
+    const lane = this.findLane(span.process, span.goroutine);
+    for (let level = 0; lane >= 0 && level < this.rowsOf(lane); level++) {
+      const [from, to] = this.callsBetween(this.lanes.firstRow[lane] + level, span.start_ns, span.start_ns);
+      for (let call = from; call < to; call++) {
+        if (this.calls.site[call] === site && this.calls.start[call] === span.start_ns && this.calls.end[call] === span.end_ns) return call;
+      }
+    }
+  },
+
+  // The marks that a call itself made.
+  marksOf(call) {
+    const {lane, level, start, end} = this.place({call}), [from, to] = this.marksBetween(lane, start, end), own = [];
+    for (let mark = from; mark < to; mark++) if (this.marks.level[mark] === level + 1) own.push(mark);
+    return own;
+  },
+
+  // How many calls touch a time span, those in previews included.
+  countBetween(start, end) {
+    const {calls, previews} = this;
+    let count = 0;
+    for (let i = 0; i < calls.start.length; i++) if (calls.end[i] >= start && calls.start[i] <= end) count++;
+    for (let i = 0; i < previews.start.length; i++) {
+      const overlap = Math.min(end, previews.end[i]) - Math.max(start, previews.start[i]);
+      if (overlap >= 0) count += previews.calls[i] * (overlap + 1) / (previews.end[i] - previews.start[i] + 1);
+    }
+    return Math.round(count);
+  },
+
+  // The time that the lanes from up to to cover.
+  extent(from, to) {
+    let start = Infinity, end = 0;
+    for (const {first, start: starts, end: ends} of [this.calls, this.previews]) {
+      for (let i = first[this.lanes.firstRow[from]]; i < first[this.lanes.firstRow[to]]; i++) {
+        start = Math.min(start, starts[i]);
+        end = Math.max(end, ends[i]);
+      }
+    }
+    for (const time of this.marks.time.subarray(this.marks.first[from], this.marks.first[to])) {
+      start = Math.min(start, time);
+      end = Math.max(end, time);
+    }
+    return [start, end];
+  },
+};

@@ -1,0 +1,108 @@
+// The timeline tab: when to draw, what is chosen, and how to get the detail that the page lacks.
+
+const MAX_SCROLL = 4e6; // pixels; browsers cap an element's height
+
+const timeline = {
+  selected: undefined,
+  hovered: undefined,
+  sweep: undefined, // the two x of a range being dragged out
+
+  start() {
+    this.raster = new Raster(byId('lanes'));
+    view.begin();
+    overview.start();
+    new ResizeObserver(() => { if (page.tab === 'timeline') this.show(); }).observe(byId('plot'));
+    byId('scroll').onscroll = () => {
+      const bar = byId('scroll');
+      if (bar.scrollTop === this.scrolledTo) return;
+      this.scrolledTo = bar.scrollTop;
+      view.top = Math.round(view.maxTop * bar.scrollTop / (bar.scrollHeight - bar.clientHeight || 1));
+      this.scrolledTop = view.top;
+      this.redraw();
+    };
+    byId('unselect').onclick = () => this.select();
+  },
+
+  show() {
+    overview.stale = true;
+    this.draw();
+  },
+
+  redraw() {
+    this.frame ||= requestAnimationFrame(() => this.draw());
+  },
+
+  draw() {
+    cancelAnimationFrame(this.frame);
+    this.frame = 0;
+    if (page.tab !== 'timeline') return;
+    this.offerDetail();
+    view.width = byId('lanes').clientWidth;
+    view.height = byId('lanes').clientHeight;
+    view.top = Math.min(view.top, view.maxTop);
+    painter.draw(this.raster);
+    overview.draw();
+    const bar = byId('scroll'), reach = Math.min(view.maxTop, MAX_SCROLL);
+    bar.hidden = reach === 0;
+    bar.firstElementChild.style.height = `${view.height - RULER + reach}px`;
+    if (view.top === this.scrolledTop && reach === this.reach) return;
+    bar.scrollTop = reach * view.top / (view.maxTop || 1);
+    Object.assign(this, {scrolledTo: bar.scrollTop, scrolledTop: view.top, reach});
+  },
+
+  select(thing) {
+    this.selected = thing;
+    byId('selection').hidden = !thing;
+    if (thing) byId('selected').replaceChildren(...details.describe(thing, true).filter(Boolean));
+    this.redraw();
+  },
+
+  // Chooses a call or a mark, and does whatever it takes to make it plain to see.
+  reveal(thing) {
+    const {lane, level, start, end} = run.place(thing);
+    if (page.tab !== 'timeline') page.open('timeline');
+    run.groupOf(lane).open = true;
+    if (level >= FOLDED_ROWS) view.unfolded.add(lane);
+    view.arrange();
+    const width = (end - start) * view.scale, half = (view.end - view.start) / 2;
+    if (thing.call !== undefined && (width < 24 || width > view.plotWidth)) view.frame(start, end, width < 24 ? 1.5 : 0.1);
+    else if (thing.call === undefined && this.roomAround(lane, start) * view.scale < 12) view.frame(start - this.roomAround(lane, start), start + this.roomAround(lane, start), 4);
+    else if (start < view.start || end > view.end) view.setRange((start + end) / 2 - half, (start + end) / 2 + half);
+    const y = view.rowY(lane, level);
+    if (y < RULER || y + 2 * ROW > view.height) view.pan(0, y - view.height / 2);
+    this.select(thing);
+  },
+
+  // The time to the nearest other mark on a lane.
+  roomAround(lane, time) {
+    const [from, to] = run.marksBetween(lane, time, time), {first, time: times} = run.marks;
+    return Math.min(from > first[lane] ? time - times[from - 1] : Infinity, to < first[lane + 1] ? times[to] - time : Infinity);
+  },
+
+  // Goes to the call that a function's maximum is of. If a filter hid it, its time is still shown.
+  revealLongest(site) {
+    const span = sites[site].longest, call = run.findCall(site, span);
+    legend.set([site], 'hidden', false);
+    if (call === undefined) page.open('timeline');
+    view.frame(span.start_ns, span.end_ns, 0.25);
+    if (call === undefined) this.select();
+    else this.reveal({call});
+  },
+
+  offerDetail() {
+    const {calls, messages, arrowEnds, whole} = model.timeline;
+    const range = `${view.start} ${view.end}`;
+    if ([calls, messages, arrowEnds].every(({kept, of}) => kept === of) || range === this.offered) return;
+    this.offered = range;
+    const step = 10 ** Math.max(0, Math.floor(Math.log10((view.end - view.start) / 100)));
+    const from = Math.max(model.from, Math.floor(view.start / step) * step), to = Math.min(model.to || Infinity, Math.ceil(view.end / step) * step);
+    const count = run.countBetween(from, to), spell = time => formatTime(time, step, to).replace('µ', 'u');
+    // The estimate may be low, and -all costs nothing where it is not needed.
+    const all = count > whole / 2 || messages.kept < messages.of || arrowEnds.kept < arrowEnds.of;
+    byId('detail').hidden = false;
+    byId('detail-count').textContent = count > whole
+      ? `About ${formatCount(Number(count.toPrecision(2)))} calls are in view: zoom in for a smaller page. Full detail:`
+      : 'For this range in full detail:';
+    byId('detail-command').textContent = `instrument report -from ${spell(from)} -to ${spell(to)}${all ? ' -all' : ''} -o detail.html ${model.arguments}`;
+  },
+};

@@ -1,0 +1,196 @@
+package browser
+
+import (
+	"encoding/json"
+	"net/url"
+	"strings"
+	"testing"
+)
+
+// A Page is a tab that shows a file. Its methods end the test if the browser fails them.
+type Page struct {
+	t               testing.TB
+	browser         *Browser
+	session, target string
+	address         string
+	loaded          bool
+	problems        []string
+}
+
+// Open loads a file in a window of the given size. When the test ends, it fails
+// if the page wrote to the console, threw, opened a dialog or made a request.
+func (b *Browser) Open(t testing.TB, file string, width, height int) *Page {
+	t.Helper()
+	p := &Page{t: t, browser: b, address: (&url.URL{Scheme: "file", Path: file}).String()}
+	var ids struct{ TargetID, SessionID string }
+	p.call("Target.createTarget", params{"url": "about:blank"}, &ids)
+	p.call("Target.attachToTarget", params{"targetId": ids.TargetID, "flatten": true}, &ids)
+	p.target, p.session, b.pages[ids.SessionID] = ids.TargetID, ids.SessionID, p
+	t.Cleanup(p.close)
+	for _, domain := range []string{"Page", "Runtime", "Log", "Network"} {
+		p.call(domain+".enable", nil, nil)
+	}
+	p.Resize(width, height, 1)
+	p.loaded = false
+	p.call("Page.navigate", params{"url": p.address}, nil)
+	for !p.loaded {
+		if _, err := b.read(); err != nil {
+			t.Fatalf("loading %s: %v", file, err)
+		}
+	}
+	return p
+}
+
+func (p *Page) close() {
+	for _, problem := range p.Problems() {
+		p.t.Errorf("in the browser: %.2000s", problem)
+	}
+	delete(p.browser.pages, p.session)
+	p.session = ""
+	p.call("Target.closeTarget", params{"targetId": p.target}, nil)
+}
+
+// Problems returns, and forgets, what would fail the test at its end.
+func (p *Page) Problems() []string {
+	p.Settle()
+	problems := p.problems
+	p.problems = nil
+	return problems
+}
+
+func (p *Page) notice(m message) {
+	switch m.Method {
+	case "Page.loadEventFired":
+		p.loaded = true
+	case "Runtime.exceptionThrown", "Runtime.consoleAPICalled", "Log.entryAdded", "Page.javascriptDialogOpening":
+		p.problems = append(p.problems, m.Method+" "+string(m.Params))
+	case "Network.requestWillBeSent":
+		var event struct{ Request struct{ URL string } }
+		if err := json.Unmarshal(m.Params, &event); err != nil || event.Request.URL != p.address && !strings.HasPrefix(event.Request.URL, "data:") {
+			p.problems = append(p.problems, "a request for "+event.Request.URL)
+		}
+	}
+}
+
+func (p *Page) call(method string, arguments params, result any) {
+	p.t.Helper()
+	if err := p.browser.call(p.session, method, arguments, result); err != nil {
+		p.t.Fatal(err)
+	}
+}
+
+// Eval runs a script, awaits its value, and stores that in result unless it is nil.
+func (p *Page) Eval(script string, result any) {
+	p.t.Helper()
+	var answer struct {
+		Result           struct{ Value json.RawMessage }
+		ExceptionDetails *struct{ Exception struct{ Description string } }
+	}
+	p.call("Runtime.evaluate", params{"expression": script, "awaitPromise": true, "returnByValue": result != nil}, &answer)
+	if answer.ExceptionDetails != nil {
+		p.t.Fatalf("%s\n%s", script, answer.ExceptionDetails.Exception.Description)
+	}
+	if result == nil {
+		return
+	}
+	if err := json.Unmarshal(answer.Result.Value, result); err != nil {
+		p.t.Fatalf("%s gave %s: %v", script, answer.Result.Value, err)
+	}
+}
+
+// Settle waits until what was asked of the page is on the screen.
+func (p *Page) Settle() {
+	p.t.Helper()
+	p.Eval(`new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))`, nil)
+}
+
+// Resize sets the window's size in CSS pixels, and how many real ones each is wide.
+func (p *Page) Resize(width, height int, scale float64) {
+	p.call("Emulation.setDeviceMetricsOverride", params{"width": width, "height": height, "deviceScaleFactor": scale, "mobile": false}, nil)
+}
+
+// Prefer sets the system's colour scheme: "light" or "dark".
+func (p *Page) Prefer(scheme string) {
+	p.call("Emulation.setEmulatedMedia", params{"features": []params{{"name": "prefers-color-scheme", "value": scheme}}}, nil)
+	p.Settle()
+}
+
+// A Point is a place in the window.
+type Point struct{ X, Y float64 }
+
+func (p *Page) mouse(kind string, at Point, more params) {
+	more["type"], more["x"], more["y"] = kind, at.X, at.Y
+	p.call("Input.dispatchMouseEvent", more, nil)
+}
+
+// Hover moves the pointer.
+func (p *Page) Hover(at Point) {
+	p.mouse("mouseMoved", at, params{})
+	p.Settle()
+}
+
+// Wheel turns the wheel; down is positive.
+func (p *Page) Wheel(at Point, by float64) {
+	p.mouse("mouseWheel", at, params{"deltaX": 0, "deltaY": by})
+	p.Settle()
+}
+
+// Drag moves the pointer with its button down.
+func (p *Page) Drag(from, to Point) {
+	p.mouse("mousePressed", from, params{"button": "left", "clickCount": 1})
+	p.mouse("mouseMoved", to, params{"button": "left", "buttons": 1})
+	p.mouse("mouseReleased", to, params{"button": "left", "clickCount": 1})
+	p.Settle()
+}
+
+// ClickAt clicks so many times in quick succession.
+func (p *Page) ClickAt(at Point, times int) {
+	for click := 1; click <= times; click++ {
+		p.mouse("mousePressed", at, params{"button": "left", "clickCount": click})
+		p.mouse("mouseReleased", at, params{"button": "left", "clickCount": click})
+	}
+	p.Settle()
+}
+
+// Click clicks the first element that matches a selector and holds the text. It must not be covered.
+func (p *Page) Click(selector, text string) {
+	p.t.Helper()
+	arguments, _ := json.Marshal([]string{selector, text})
+	var at Point
+	p.Eval(`(([selector, text]) => {
+		const node = [...document.querySelectorAll(selector)].find(node => node.textContent.includes(text));
+		node.scrollIntoView({block: 'nearest'});
+		const {x, y, width, height} = node.getBoundingClientRect(), at = {x: x + width / 2, y: y + height / 2};
+		if (!node.contains(document.elementFromPoint(at.x, at.y))) throw Error('it cannot be seen');
+		return at;
+	})(`+string(arguments)+`)`, &at)
+	p.ClickAt(at, 1)
+}
+
+// Type enters text where the focus is.
+func (p *Page) Type(text string) {
+	p.call("Input.insertText", params{"text": text}, nil)
+	p.Settle()
+}
+
+// Press presses keys, named as in KeyboardEvent.key, perhaps after "Shift+".
+func (p *Page) Press(keys ...string) {
+	for _, key := range keys {
+		modifiers := 0
+		if rest, shifted := strings.CutPrefix(key, "Shift+"); shifted {
+			key, modifiers = rest, 8
+		}
+		for _, kind := range []string{"keyDown", "keyUp"} {
+			p.call("Input.dispatchKeyEvent", params{"type": kind, "key": key, "modifiers": modifiers}, nil)
+		}
+	}
+	p.Settle()
+}
+
+// Screenshot returns the window as a PNG.
+func (p *Page) Screenshot() []byte {
+	p.Settle()
+	var shot struct{ Data []byte }
+	p.call("Page.captureScreenshot", nil, &shot)
+	return shot.Data
+}
