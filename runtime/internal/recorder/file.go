@@ -20,11 +20,12 @@ type logFile struct {
 	header *logformat.Header
 	status logformat.Status
 
-	arena   []byte   // mapped space that no record has taken yet
-	regions []region // with writeThrough: everything that stands in for mapped space
-	ring    ring
-	stuck   bool // it cannot grow
-	gone    bool // it cannot be written at all
+	arena    []byte   // mapped space that no record has taken yet
+	regions  []region // with writeThrough: everything that stands in for mapped space
+	ring     ring
+	promised int64 // room kept for the buffers of lanes that have none yet
+	stuck    bool  // it cannot grow
+	gone     bool  // it cannot be written at all
 }
 
 type region struct {
@@ -45,6 +46,9 @@ const (
 
 func (f *logFile) fits(size int64, r rank) bool {
 	reserve := min(f.limit/4, 96<<20)
+	if r == rankEvents {
+		size += f.promised
+	}
 	return int64(f.status.Size)+size <= f.limit-reserve*int64(r)/int64(rankEvents)
 }
 

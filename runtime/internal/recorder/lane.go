@@ -1,6 +1,7 @@
 package recorder
 
 import (
+	"runtime"
 	"sync/atomic"
 	"unsafe"
 
@@ -56,7 +57,7 @@ func counterAt(base unsafe.Pointer, id uintptr) *uint64 { return (*uint64)(unsaf
 // holdLane takes this P's lane from the fast paths. The goroutine may then block,
 // or move to another P, until it calls letGo.
 func holdLane() *lane {
-	for tries := 0; ; tries++ {
+	for {
 		number := procPin()
 		if !layoutKnown || number > sharedLane {
 			number = sharedLane
@@ -68,7 +69,7 @@ func holdLane() *lane {
 			return l
 		}
 		procUnpin()
-		backOff(tries)
+		runtime.Gosched() // the holder has lost this P, and needs one to finish
 	}
 }
 
@@ -158,6 +159,7 @@ func (l *lane) makeBuffer() {
 	l.capacity = uint32(chunkSize-recordSize-chunkHeadSize) / 4
 
 	file.acquire()
+	file.promised = max(file.promised-int64(chunkSize+pageSize), 0)
 	buffer := file.add(logformat.TagBuffer, l.number, chunkSize, bytesAt(unsafe.Pointer(&head), unsafe.Sizeof(head)), rankSamples)
 	if buffer == nil {
 		file.stopEvents()

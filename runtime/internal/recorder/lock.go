@@ -12,34 +12,30 @@ type lock struct{ held uint32 }
 
 func (l *lock) try() bool {
 	hideFromRace()
-	if atomic.CompareAndSwapUint32(&l.held, 0, 1) {
+	if atomic.LoadUint32(&l.held) == 0 && atomic.CompareAndSwapUint32(&l.held, 0, 1) {
 		return true
 	}
 	showToRace()
 	return false
 }
 
+// acquire spins at first: the holder is most likely running on another core, and
+// yielding sends this goroutine to the back of the queue.
 func (l *lock) acquire() {
-	for tries := 0; !l.try(); tries++ {
-		backOff(tries)
+	const patience = 60e3 // nanoseconds
+	for since := int64(0); !l.try(); {
+		if since == 0 {
+			since = nanotime()
+		}
+		if runtime.GOARCH == "wasm" || nanotime()-since > patience {
+			runtime.Gosched()
+		}
 	}
 }
 
 func (l *lock) release() {
 	atomic.StoreUint32(&l.held, 0)
 	showToRace()
-}
-
-// backOff spins at first: the holder is most likely running on another core, and
-// yielding sends this goroutine to the back of the queue.
-func backOff(tries int) {
-	if tries >= 64 || runtime.GOARCH == "wasm" {
-		runtime.Gosched()
-		return
-	}
-	for end := nanotime() + 500; nanotime() < end; {
-		continue
-	}
 }
 
 // publish stores a pointer so that a plain load on another core sees what it

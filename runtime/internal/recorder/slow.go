@@ -72,7 +72,7 @@ func stepStart() uint64 {
 }
 
 // Unwinding says what is running a deferred function: Panic, Goexit, or else
-// Return. That function is skip frames above the caller.
+// Return. It looks skip frames above its caller, at that function's caller.
 func Unwinding(skip int) logformat.Kind {
 	if layoutKnown && !isPanicking(getg()) {
 		return logformat.Return

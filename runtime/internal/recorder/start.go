@@ -121,8 +121,9 @@ func startUp() bool {
 
 func prepareProbes() {
 	// Large enough to make writes cheap, and small enough that every lane has many.
-	size := min(settings.limit/16/int64(runtime.GOMAXPROCS(0)), 128<<10)
-	chunkSize = max(uintptr(size)/pageSize, 1) * pageSize
+	procs := int64(runtime.GOMAXPROCS(0))
+	chunkSize = max(uintptr(min(settings.limit/16/procs, 128<<10))/pageSize, 1) * pageSize
+	file.promised = procs * int64(chunkSize+pageSize)
 	if settings.mode == logformat.Baseline {
 		return
 	}

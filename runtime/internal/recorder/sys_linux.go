@@ -1,6 +1,9 @@
 package recorder
 
-import "syscall"
+import (
+	"syscall"
+	"unsafe"
+)
 
 // moveAside renumbers fd, so that the program's own files get the descriptors
 // that they would have had. It stays under 64, past which the kernel has to
@@ -12,6 +15,19 @@ func moveAside(fd int) int {
 	}
 	_ = syscall.Close(fd)
 	return int(moved)
+}
+
+// pwrite keeps its P. Otherwise the scheduler may hand that on, and every goroutine
+// that it then runs finds the lane held and has to yield.
+func pwrite(fd int, data []byte, offset int64) (int, error) {
+	if !hasAssembly {
+		return syscall.Pwrite(fd, data, offset)
+	}
+	n, _, errno := syscall.RawSyscall6(syscall.SYS_PWRITE64, uintptr(fd), uintptr(unsafe.Pointer(&data[0])), uintptr(len(data)), uintptr(offset), 0, 0)
+	if errno != 0 {
+		return 0, errno
+	}
+	return int(n), nil
 }
 
 func hostname() string {

@@ -32,7 +32,7 @@ func (h *handle) discard(path string) {
 
 func (h *handle) writeAt(data []byte, offset int64) error {
 	for len(data) > 0 {
-		n, err := syscall.Pwrite(h.fd, data, offset)
+		n, err := pwrite(h.fd, data, offset)
 		switch {
 		case err == syscall.EINTR:
 			continue

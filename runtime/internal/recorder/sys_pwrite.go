@@ -1,0 +1,7 @@
+//go:build (unix && !linux) || wasm
+
+package recorder
+
+import "syscall"
+
+func pwrite(fd int, data []byte, offset int64) (int, error) { return syscall.Pwrite(fd, data, offset) }
