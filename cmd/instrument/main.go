@@ -24,6 +24,7 @@ func main() {
 		About: about,
 		Verbs: []*cli.Verb{
 			// Building. The first verb is the one that needs no name.
+			generateVerb(), buildVerb(), runVerb(), testVerb(), listVerb(), showVerb(),
 
 			// Reading logs.
 			reportVerb(),

@@ -168,7 +168,10 @@ func chooseFormat(name, output string) (format, error) {
 // openLogs opens the logs that the arguments name, or else those of the last run.
 func openLogs(paths []string) (*analyze.Logs, error) {
 	if len(paths) == 0 {
-		return nil, cli.Usagef("name a log or a folder of logs")
+		var err error
+		if paths, err = lastRun(); err != nil {
+			return nil, err
+		}
 	}
 	return analyze.Open(paths...)
 }

@@ -1,0 +1,74 @@
+package main
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/instrument/instrument/cmd/instrument/internal/logdir"
+	"github.com/instrument/instrument/rewrite"
+)
+
+// A lastRecord says where a project's last run or test put its logs. It is kept in
+// the user's cache, since a run with -C counts for the folder it was typed in too.
+type lastRecord struct {
+	Logs    []string
+	Pending logdir.Place // while the run lasts, or if the command was killed
+}
+
+// lastRun returns the logs of the last run or test in the working directory's project.
+func lastRun() ([]string, error) {
+	var record lastRecord
+	data, err := os.ReadFile(recordPath(projectFolder()))
+	if err != nil || json.Unmarshal(data, &record) != nil {
+		return nil, errors.New(`there has been no "instrument run" or "instrument test" here; make one, or name a log or a folder of logs`)
+	}
+	if record.Pending.Prefix != "" {
+		record.Logs = record.Pending.Written()
+	}
+	if len(record.Logs) == 0 {
+		return nil, errors.New("the last run wrote no log")
+	}
+	for i, path := range record.Logs {
+		if _, err := os.Stat(path); err != nil {
+			return nil, fmt.Errorf("%s, a log of the last run, is gone; run again, or name a log", relative(path))
+		}
+		record.Logs[i] = relative(path)
+	}
+	return record.Logs, nil
+}
+
+func (s *session) remember(record lastRecord) {
+	data, _ := json.Marshal(record) // strings always encode
+	for _, project := range s.projects {
+		path := recordPath(project)
+		temporary := fmt.Sprint(path, ".", os.Getpid())
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(temporary, data, 0o600), os.Rename(temporary, path)); err != nil {
+			s.call.Warnf(`"instrument report" will need the logs' names, as %s cannot be written`, path)
+			return
+		}
+	}
+}
+
+func recordPath(project string) string {
+	if real, err := filepath.EvalSymlinks(project); err == nil {
+		project = real
+	}
+	return filepath.Join(rewrite.CacheFolder(), "runs", fmt.Sprintf("%.16x", sha256.Sum256([]byte(project))))
+}
+
+// projectFolder returns the module or workspace around the working directory, or else that directory.
+func projectFolder() string {
+	start, _ := os.Getwd()
+	for dir := start; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		for _, name := range []string{"go.mod", "go.work"} {
+			if _, err := os.Stat(filepath.Join(dir, name)); err == nil {
+				return dir
+			}
+		}
+	}
+	return start
+}

@@ -1,0 +1,88 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"flag"
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/instrument/instrument/analyze/text"
+	"github.com/instrument/instrument/cmd/instrument/internal/cli"
+	"github.com/instrument/instrument/rewrite"
+	"github.com/instrument/instrument/selectors"
+)
+
+func listVerb() *cli.Verb {
+	return &cli.Verb{
+		Name:     "list",
+		Args:     "[PACKAGES]",
+		Summary:  "List the functions that a selector takes, and those it skips",
+		Details:  "Each selected function has its owner and the rule that chose it; each skipped one, the reason.",
+		Examples: []string{"instrument list -select chart.sel", "instrument list ./store -system"},
+		Foreign:  rewrite.TakesValue,
+		Define: func(flags *flag.FlagSet) cli.Job {
+			selection := defineSelectionFlags(flags)
+			return func(ctx context.Context, call *cli.Call) error {
+				_, plan, err := selection.planAndWarn(ctx, call, rewrite.Generate)
+				if err != nil {
+					return err
+				}
+				if err := writeList(call.Stdout, plan.Functions); err != nil {
+					return err
+				}
+				return plan.CheckSelected()
+			}
+		},
+	}
+}
+
+func writeList(w io.Writer, functions []rewrite.Function) error {
+	var selected, skipped [][]string
+	for _, f := range functions {
+		place := fmt.Sprintf("%s:%d", f.File, f.Line)
+		if f.Skipped != "" {
+			skipped = append(skipped, []string{f.Name, place, f.Skipped, describeRule(f.Rule)})
+			continue
+		}
+		owner := fmt.Sprintf("%s (%s)", f.Project, f.Author)
+		if f.System {
+			owner += " system"
+		}
+		selected = append(selected, []string{f.Name, place, owner, describeRule(f.Rule)})
+	}
+	out := bufio.NewWriter(w)
+	writeRows(out, counted(len(selected), "function")+" selected", "owner", selected)
+	if len(skipped) > 0 {
+		writeRows(out, fmt.Sprint("\n", len(skipped), " skipped"), "reason", skipped)
+	}
+	return out.Flush()
+}
+
+func writeRows(w io.Writer, title, third string, rows [][]string) {
+	fmt.Fprintln(w, title)
+	if len(rows) == 0 {
+		return
+	}
+	columns := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	fmt.Fprintf(columns, "  function\tplace\t%s\trule\n", third)
+	for _, row := range rows {
+		for i := range row {
+			row[i] = text.Escape(row[i])
+		}
+		fmt.Fprintf(columns, "  %s\n", strings.Join(row, "\t"))
+	}
+	columns.Flush()
+}
+
+func describeRule(rule *selectors.Rule) string {
+	switch {
+	case rule.BuiltIn:
+		return "-system"
+	case rule.Pos.File == selectors.Default().Name:
+		return rule.Text + " (the default)"
+	}
+	return fmt.Sprintf("%s:%d: %s", rule.Pos.File, rule.Pos.Line, rule.Text)
+}

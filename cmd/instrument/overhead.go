@@ -1,0 +1,100 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/instrument/instrument/analyze"
+	"github.com/instrument/instrument/analyze/table"
+	"github.com/instrument/instrument/analyze/text"
+)
+
+const overheadRuns = 3
+
+// A modeCost is what the runs in one mode came to.
+type modeCost struct {
+	mode    string
+	elapsed []time.Duration
+	// Of the last run.
+	calls, bytes int64
+	truncated    bool
+}
+
+// measureOverhead takes the modes in turn, so that a change in the machine's load affects them alike.
+func (s *session) measureOverhead(ctx context.Context) error {
+	costs := []*modeCost{{mode: "baseline"}, {mode: "count"}, {mode: "time"}, {mode: "trace"}}
+	rewind := s.markInput()
+	for range cmp.Or(s.runs, overheadRuns) {
+		for _, cost := range costs {
+			rewind()
+			if err := s.measure(cost); err != nil || ctx.Err() != nil {
+				s.call.Warnf("the run in %s mode failed, so there is nothing to compare", cost.mode)
+				return positioned(cmp.Or(err, ctx.Err()))
+			}
+		}
+	}
+	doc := &table.Document{Sections: []table.Section{{Tables: []*table.Table{overheadTable(costs)}}}}
+	return text.Write(s.call.Stdout, doc, text.Style{Color: wantsColor(s.call.Stdout)})
+}
+
+func (s *session) measure(cost *modeCost) error {
+	dir, err := os.MkdirTemp(s.folder, "overhead-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	cmd := s.connect(s.command())
+	cmd.Stdout = nil
+	took, err := s.once(cmd, filepath.Join(dir, "run"), cost.mode)
+	if err != nil {
+		return err
+	}
+	logs, err := analyze.Open(dir)
+	if err != nil {
+		return err
+	}
+	defer logs.Close()
+	analysis, err := analyze.New(logs, analyze.Options{})
+	if err != nil {
+		return err
+	}
+	*cost = modeCost{mode: cost.mode, elapsed: append(cost.elapsed, took)}
+	for _, p := range analysis.Processes() {
+		cost.calls, cost.bytes, cost.truncated = cost.calls+p.Calls, cost.bytes+p.LogSize, cost.truncated || p.Truncated
+	}
+	return nil
+}
+
+func overheadTable(costs []*modeCost) *table.Table {
+	t := &table.Table{Columns: []table.Column{
+		{Name: "mode", Kind: table.Text}, {Name: "elapsed", Kind: table.Duration}, {Name: "spread", Kind: table.Duration},
+		{Name: "overhead", Kind: table.Change}, {Name: "calls", Kind: table.Count}, {Name: "per call", Kind: table.Duration},
+		{Name: "log bytes", Kind: table.Count},
+	}}
+	base := median(costs[0].elapsed)
+	for _, cost := range costs {
+		elapsed := median(cost.elapsed)
+		var overhead, calls, perCall table.Cell
+		if cost != costs[0] {
+			overhead, calls = table.Ratio(int64(elapsed-base), int64(base)), table.Int(cost.calls)
+		}
+		// Within the noise, or with few calls beside the cost of opening a log, this would mislead.
+		if cost.calls >= 10_000 && slices.Min(cost.elapsed) > slices.Max(costs[0].elapsed) {
+			perCall = table.Int(int64(elapsed-base) / cost.calls)
+		}
+		spread := slices.Max(cost.elapsed) - slices.Min(cost.elapsed)
+		t.Add(table.String(cost.mode), table.Int(int64(elapsed)), table.Int(int64(spread)), overhead, calls, perCall, table.Int(cost.bytes))
+		if cost.truncated {
+			t.Notes = append(t.Notes, "The log reached its limit in "+cost.mode+" mode, so a whole one would cost more.")
+		}
+	}
+	t.Notes = append(t.Notes,
+		fmt.Sprintf("Elapsed is the median of %s, and spread their range. The program's output was discarded.", counted(len(costs[0].elapsed), "run")),
+		"The baseline has its probes off, but still lacks the inlining that they prevent.")
+	return t
+}

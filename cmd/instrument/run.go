@@ -1,0 +1,59 @@
+package main
+
+import (
+	"context"
+	"flag"
+	"os/exec"
+	"slices"
+
+	"github.com/instrument/instrument/cmd/instrument/internal/cli"
+	"github.com/instrument/instrument/rewrite"
+)
+
+func runVerb() *cli.Verb {
+	return &cli.Verb{
+		Name:    "run",
+		Args:    "[PACKAGE] [GO FLAGS] [-- ARGUMENTS]",
+		Summary: "Build a program with probes, run it and record",
+		Details: `
+Every flag that is not listed here goes to go, and all that follows "--" to the program.
+A summary goes to standard error, and the exit status is the program's. "instrument report"
+then shows the run. Without -log, its logs are kept until the next run or test.`,
+		Examples: []string{
+			"instrument run . -select chart.sel -report",
+			"instrument run ./cmd/server -system -mode time -- -port 8080",
+			"instrument run . -runs 8 -log old/run",
+			"instrument run . -overhead",
+		},
+		Foreign: rewrite.TakesValue,
+		Define: func(flags *flag.FlagSet) cli.Job {
+			building, recording := defineBuildFlags(flags), defineRecordingFlags(flags)
+			overhead := flags.Bool("overhead", false, "run in each mode, and print what each costs this program")
+			return func(ctx context.Context, call *cli.Call) error {
+				if err := recording.check(*overhead); err != nil {
+					return err
+				}
+				typedIn := projectFolder()
+				program, builder, err := building.open(ctx, call, rewrite.Run)
+				if err != nil {
+					return err
+				}
+				executable, err := builder.Executable(ctx, call.Stderr)
+				builder.Close()
+				if err != nil {
+					return positioned(err)
+				}
+				defer executable.Close()
+				words := slices.Concat(executable.Command, call.Rest)
+				s := &session{
+					recordingFlags: recording, call: call, folder: builder.Folder, projects: []string{typedIn, projectFolder(), program.Root()},
+					command: func() *exec.Cmd { return exec.CommandContext(ctx, words[0], words[1:]...) },
+				}
+				if *overhead {
+					return s.measureOverhead(ctx)
+				}
+				return s.record(ctx)
+			}
+		},
+	}
+}

@@ -1,0 +1,159 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/instrument/instrument/cmd/instrument/internal/child"
+	"github.com/instrument/instrument/cmd/instrument/internal/cli"
+	"github.com/instrument/instrument/cmd/instrument/internal/textfile"
+	"github.com/instrument/instrument/rewrite"
+	"github.com/instrument/instrument/selectors"
+)
+
+const (
+	defaultSelector = "instrument.sel"
+	maxSelectorSize = 16 << 20
+)
+
+// selectionFlags are those of every verb that applies a selector.
+type selectionFlags struct {
+	flags          *flag.FlagSet
+	files          cli.List
+	dir            string
+	system, strict bool
+}
+
+func defineSelectionFlags(flags *flag.FlagSet) *selectionFlags {
+	f := &selectionFlags{flags: flags}
+	flags.Var(&f.files, "select", "a selector `file`; may repeat (default "+defaultSelector+" in the module root, or else all your functions)")
+	flags.BoolVar(&f.system, "system", false, "also trace the standard library's calls that do I/O or wait")
+	flags.BoolVar(&f.strict, "strict", false, "fail if a rule matches nothing")
+	flags.StringVar(&f.dir, "C", "", "change to this `folder` first")
+	return f
+}
+
+// plan loads the program and applies the selector to it, after changing folder for -C.
+func (f *selectionFlags) plan(ctx context.Context, verb rewrite.Verb, args []string) (*rewrite.Program, *rewrite.Plan, error) {
+	config := rewrite.Config{Verb: verb, Args: args, ReadText: func(path string) (string, error) { return textfile.Read(path, 0) }}
+	slip := f.mistypedFlag(config)
+	if slip != nil && verb != rewrite.Test { // a test may have flags of its own
+		return nil, nil, slip
+	}
+	if f.dir != "" {
+		if err := os.Chdir(f.dir); err != nil {
+			return nil, nil, fmt.Errorf("-C: %w", err)
+		}
+	}
+	sources, err := readSelectors(f.files)
+	if err != nil {
+		return nil, nil, err
+	}
+	program, err := rewrite.Load(ctx, config)
+	if err != nil {
+		return nil, nil, positioned(err)
+	}
+	if len(sources) == 0 {
+		if sources, err = readSelectors(findSelector(program)); err != nil {
+			return nil, nil, err
+		}
+	}
+	plan, err := program.Plan(ctx, rewrite.Selection{Sources: sources, System: f.system})
+	return program, plan, positioned(err)
+}
+
+// planAndWarn is plan for the verbs that take the whole selector seriously.
+func (f *selectionFlags) planAndWarn(ctx context.Context, call *cli.Call, verb rewrite.Verb) (*rewrite.Program, *rewrite.Plan, error) {
+	program, plan, err := f.plan(ctx, verb, call.Args)
+	if err != nil {
+		return nil, nil, err
+	}
+	if f.strict && len(plan.Unmatched) > 0 {
+		return nil, nil, positioned(plan.Unmatched)
+	}
+	for _, warning := range slices.Concat(plan.Unmatched, plan.Warnings) {
+		fmt.Fprintf(call.Stderr, "%s: warning: %s\n", warning.Pos, warning.Message)
+	}
+	return program, plan, nil
+}
+
+// mistypedFlag returns an error for a flag that go does not have either, and that is close to one.
+// Any other may belong to a later Go, and is left to it.
+func (f *selectionFlags) mistypedFlag(config rewrite.Config) error {
+	known, unknown := config.GoFlags()
+	choices := append(cli.FlagNames(f.flags), known...)
+	for _, name := range unknown {
+		if len(name) > 3 && cli.Nearest(name, choices) != "" {
+			return cli.Unknown("flag", name, choices)
+		}
+		switch config.Verb {
+		case rewrite.Generate:
+			return cli.Unknown("flag", name, cli.FlagNames(f.flags))
+		case rewrite.Run:
+			return cli.Usagef(`unknown flag %q; the program's own flags go after "--"`, name)
+		}
+	}
+	return nil
+}
+
+func readSelectors(paths []string) ([]selectors.Source, error) {
+	var sources []selectors.Source
+	for _, path := range paths {
+		text, err := textfile.Read(path, maxSelectorSize)
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil, missingSelector(path)
+		} else if err != nil {
+			return nil, err
+		}
+		sources = append(sources, selectors.Source{Name: path, Text: text})
+	}
+	return sources, nil
+}
+
+func missingSelector(path string) error {
+	others, _ := filepath.Glob(filepath.Join(filepath.Dir(path), "*.sel"))
+	if nearest := cli.Nearest(path, others); nearest != "" {
+		return fmt.Errorf("%s: no such selector file; did you mean %s?", path, nearest)
+	}
+	return fmt.Errorf("%s: no such selector file", path)
+}
+
+func findSelector(program *rewrite.Program) []string {
+	for _, dir := range []string{program.ModuleRoot(), program.Root()} {
+		path := filepath.Join(dir, defaultSelector)
+		if _, err := os.Stat(path); err == nil {
+			return []string{relative(path)}
+		}
+	}
+	return nil
+}
+
+// relative shortens a path that is below the working directory, or not far above it.
+func relative(path string) string {
+	dir, _ := os.Getwd()
+	if rel, err := filepath.Rel(dir, path); err == nil && len(rel) < len(path) && strings.Count(rel, "..") < 4 {
+		return rel
+	}
+	return path
+}
+
+// positioned keeps "file:line:col:" at the start of the line, and adds nothing to what a child has said.
+func positioned(err error) error {
+	_, inSelector := errors.AsType[selectors.Diagnostics](err)
+	_, inSource := errors.AsType[*rewrite.SourceError](err)
+	if inSelector || inSource {
+		return &cli.Exit{Status: cli.Failure, Err: err}
+	}
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		return &cli.Exit{Status: child.Status(exit)}
+	}
+	return err
+}

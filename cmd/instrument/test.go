@@ -1,0 +1,52 @@
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"os/exec"
+
+	"github.com/instrument/instrument/cmd/instrument/internal/child"
+	"github.com/instrument/instrument/cmd/instrument/internal/cli"
+	"github.com/instrument/instrument/rewrite"
+)
+
+func testVerb() *cli.Verb {
+	return &cli.Verb{
+		Name:    "test",
+		Args:    "[PACKAGES] [GO FLAGS] [-- ARGUMENTS]",
+		Summary: "Be go test, with probes, and record",
+		Details: `
+Every flag that is not listed here goes to go, -run, -bench and -count among them, and all that
+follows "--" to the tests. Each package writes a log, and together they are one run. A summary
+goes to standard error, and "instrument report" then shows the run.`,
+		Examples: []string{"instrument test ./... -select chart.sel", "instrument test ./store -run Query -runs 8 -log new/run"},
+		Foreign:  rewrite.TakesValue,
+		Define: func(flags *flag.FlagSet) cli.Job {
+			building, recording := defineBuildFlags(flags), defineRecordingFlags(flags)
+			return func(ctx context.Context, call *cli.Call) error {
+				if err := recording.check(false); err != nil {
+					return err
+				}
+				typedIn := projectFolder()
+				program, builder, err := building.open(ctx, call, rewrite.Test)
+				if err != nil {
+					return err
+				}
+				defer builder.Close()
+				s := &session{
+					recordingFlags: recording, call: call, folder: builder.Folder, projects: []string{typedIn, projectFolder(), program.Root()},
+					command: func() *exec.Cmd { return builder.Command(ctx, call.Rest) }, tests: true,
+				}
+				if !builder.RunsTests() {
+					return positioned(child.Run(s.connect(s.command())))
+				}
+				err = s.record(ctx)
+				if slip := building.mistypedFlag(rewrite.Config{Verb: rewrite.Test, Args: call.Args}); err != nil && slip != nil {
+					fmt.Fprintln(call.Stderr, slip)
+				}
+				return err
+			}
+		},
+	}
+}

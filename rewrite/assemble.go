@@ -1,0 +1,178 @@
+package rewrite
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"github.com/instrument/instrument/rewrite/internal/gotool"
+	"github.com/instrument/instrument/rewrite/internal/probe"
+	"github.com/instrument/instrument/rewrite/internal/shadow"
+	"github.com/instrument/instrument/rewrite/internal/splice"
+	"github.com/instrument/instrument/runtime"
+	"github.com/instrument/instrument/runtime/logformat"
+)
+
+// An assembly is a plan laid out as a tree for one folder.
+type assembly struct {
+	*Plan
+	tree *shadow.Tree
+	// goroot is where the go command is to find the toolchain; "" if that cannot be overlaid.
+	goroot string
+	// home is the module that the recorder is mounted in; nil for GOROOT.
+	home      *gotool.Module
+	mounts    map[string]mount
+	linked    map[string]*gotool.Module // the dependencies that are reached through links, by path
+	roots     map[*part]probe.Root
+	fileList  []string          // the added files, if the user named files
+	originals map[string]string // by the name in the overlay, the file that the start-up check watches
+}
+
+func (p *Plan) assemble(dir string, home *gotool.Module) (*assembly, error) {
+	a := &assembly{
+		Plan: p, tree: shadow.NewTree(dir, p.program.overlay), home: home,
+		mounts: map[string]mount{}, linked: map[string]*gotool.Module{}, roots: map[*part]probe.Root{},
+	}
+	a.findToolchain()
+	if err := a.mountRecorder(); err != nil {
+		return nil, err
+	}
+	if err := a.linkDependencies(); err != nil {
+		return nil, err
+	}
+	ordered := p.program.all.Sorted()
+	for _, pkg := range ordered {
+		if err := a.addRoots(p.packages[pkg.ImportPath]); err != nil {
+			return nil, err
+		}
+	}
+	for _, pkg := range ordered {
+		if err := a.addPackage(p.packages[pkg.ImportPath]); err != nil {
+			return nil, err
+		}
+	}
+	return a, nil
+}
+
+func (a *assembly) generated() bool { return a.program.config.Verb == Generate }
+
+// addRoots links the recorder into the package's program and test binary, if it has them.
+func (a *assembly) addRoots(pkg *packagePlan) error {
+	isMain, isTested := pkg.Name == "main", pkg.HasTests() && (a.generated() || a.program.config.Verb == Test)
+	if pkg.DepOnly || pkg.Error != nil || a.program.config.Verb == Test && !isTested {
+		return nil
+	}
+	if isMain {
+		if err := a.addRoot(pkg, pkg.own, a.program.config.Verb == Test); err != nil {
+			return err
+		}
+	}
+	if isTested {
+		return a.addRoot(pkg, pkg.externalTests, true)
+	}
+	return nil
+}
+
+func (a *assembly) addRoot(pkg *packagePlan, host *part, test bool) error {
+	binary := a.program.all.Binary(pkg.Package, test)
+	build, messages := a.describeBinary(pkg, binary, test)
+	root := probe.Root{Imports: []string{a.mounts[runtime.Recorder].importPath}}
+	if messages {
+		root.Imports = append(root.Imports, a.mounts[runtime.Messages].importPath)
+	}
+	for _, name := range []string{exitHookMount, freshMount} {
+		if mounted, ok := a.mounts[name]; ok {
+			root.Imports = append(root.Imports, mounted.importPath)
+		}
+	}
+	if host == pkg.own || pkg.Name != "main" { // the test of a main package links that package's
+		root.Build = &build
+	}
+	if host == pkg.externalTests {
+		root.Check = a.mounts[freshMount].importPath
+	}
+	if !host.blocked {
+		a.roots[host] = root
+		return nil
+	}
+	// Any other package can bring the recorder in, though it may then start later.
+	for _, other := range binary.Sorted() {
+		if stand := a.packages[other.ImportPath].own; a.program.yours[other.ImportPath] && !stand.blocked {
+			a.roots[stand] = probe.Root{Imports: slices.Concat(a.roots[stand].Imports, root.Imports)}
+			return nil
+		}
+	}
+	if a.program.wanted[pkg.ImportPath] == nil {
+		return nil
+	}
+	return fmt.Errorf("the recorder cannot be added to %s: %s", pkg.ImportPath, embeddedReason)
+}
+
+// describeBinary adds up the packages that are linked into pkg's program or test.
+func (a *assembly) describeBinary(pkg *packagePlan, binary gotool.Graph, test bool) (build logformat.Build, messages bool) {
+	var parts []*part
+	for path := range binary {
+		parts = append(parts, a.packages[path].own)
+	}
+	if test {
+		parts = append(parts, pkg.internalTests, pkg.externalTests)
+	}
+	for _, part := range parts {
+		build.Selected += part.counts.Selected
+		build.Generated += part.counts.Generated
+		build.Tests += part.counts.Tests
+		build.Closures += part.counts.Closures
+		build.System = build.System || part.counts.System
+		messages = messages || part.unit.HasMessages()
+	}
+	for _, source := range a.selection.Sources {
+		build.Selectors = append(build.Selectors, a.program.portable(source.Name))
+	}
+	if a.goroot == "" && binary[profilerPackage] != nil {
+		build.NoSampling = `the program links runtime/pprof, which a generated tree cannot change in a downloaded toolchain; use "instrument build"`
+	}
+	return build, messages || binary[timelogPackage] != nil
+}
+
+func (a *assembly) addPackage(pkg *packagePlan) error {
+	if pkg.Standard && a.goroot == "" {
+		return nil
+	}
+	dir := a.seenDir(pkg.Package)
+	// A position names the real file. Under -trimpath that name must be one which the compiler trims.
+	named := pkg.Dir
+	if a.program.flags.On("trimpath") {
+		named = dir
+	}
+	put := func(name string, text []byte, edits *splice.File) {
+		a.tree.Put(filepath.Join(dir, name), pkg.ImportPath, edits.Apply(filepath.Join(named, name), text))
+	}
+	for _, part := range pkg.parts() {
+		for _, f := range part.files {
+			if !f.edits.Empty() {
+				put(filepath.Base(f.Path), f.Text, &f.edits)
+			}
+		}
+		if root, isRoot := a.roots[part]; isRoot || part.unit.Used() {
+			a.tree.Put(filepath.Join(dir, part.added), pkg.ImportPath, part.unit.Source(part.identity.Name, root))
+			if pkg.isFileList() {
+				a.fileList = append(a.fileList, filepath.Join(filepath.Dir(a.program.args.Patterns[0]), part.added))
+			}
+		}
+	}
+	if pkg.Standard || named == dir {
+		return nil
+	}
+	// The other files of a linked module would be named by the link.
+	for _, name := range pkg.own.names {
+		path := filepath.Join(pkg.Dir, name)
+		if a.tree.Overlay[filepath.Join(dir, name)] == "" && !a.embeds.match(path) {
+			text, err := a.program.overlay.ReadFile(path)
+			if err != nil {
+				return err
+			}
+			put(name, text, &splice.File{})
+		}
+	}
+	return nil
+}

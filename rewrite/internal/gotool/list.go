@@ -1,0 +1,188 @@
+package gotool
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// A Package is one package as go list describes it.
+type Package struct {
+	Dir, ImportPath, Name, ForTest string
+	Standard, DepOnly              bool
+	Module                         *Module
+	Error                          *struct{ Pos, Err string }
+
+	GoFiles, CgoFiles, TestGoFiles, XTestGoFiles         []string
+	Imports, TestImports, XTestImports                   []string
+	EmbedPatterns, TestEmbedPatterns, XTestEmbedPatterns []string
+	ImportMap                                            map[string]string // as written, to resolved, where they differ
+}
+
+const packageFields = "Dir,ImportPath,Name,ForTest,Standard,DepOnly,Module,Error," +
+	"GoFiles,CgoFiles,TestGoFiles,XTestGoFiles,Imports,TestImports,XTestImports," +
+	"EmbedPatterns,TestEmbedPatterns,XTestEmbedPatterns,ImportMap"
+
+// A Module is one module of the build.
+type Module struct {
+	Path, Version, Dir, GoMod, GoVersion string
+	Main                                 bool
+	Replace                              *Module
+}
+
+// Local reports whether m is a main module, or is replaced by a folder.
+func (m *Module) Local() bool {
+	return m != nil && (m.Main || m.Replace != nil && m.Replace.Version == "")
+}
+
+// HasTests reports whether go test makes a binary for p.
+func (p *Package) HasTests() bool { return len(p.TestGoFiles)+len(p.XTestGoFiles) > 0 }
+
+// A Graph is some packages with all that they import, by import path.
+type Graph map[string]*Package
+
+// List returns the packages that patterns name and their dependencies, with those of their tests if asked.
+// A package's own faults are left in its Error.
+func (t Tool) List(ctx context.Context, patterns []string, tests bool) (Graph, error) {
+	args := []string{"list", "-e", "-deps", "-pgo=off", fmt.Sprint("-test=", tests), "-json=" + packageFields}
+	out, warnings, err := t.output(ctx, slices.Concat(args, t.Flags.forLoading().Words(), []string{"--"}, patterns)...)
+	if err != nil {
+		return nil, err
+	}
+	listed, err := decodeAll[Package](out)
+	if err != nil {
+		return nil, err
+	}
+	if len(listed) == 0 {
+		return nil, &Error{string(warnings)}
+	}
+	graph := Graph{}
+	for _, p := range listed {
+		p.ImportPath = withoutVariant(p.ImportPath)
+		if tested := graph[strings.TrimSuffix(p.ImportPath, ".test")]; tested != nil || p.ForTest+"_test" == p.ImportPath {
+			continue // a second variant, or a part of a test binary
+		}
+		if p.ForTest == p.ImportPath {
+			continue
+		}
+		for _, paths := range [][]string{p.Imports, p.TestImports, p.XTestImports} {
+			for i, path := range paths {
+				paths[i] = withoutVariant(path)
+			}
+		}
+		for written, path := range p.ImportMap {
+			p.ImportMap[written] = withoutVariant(path)
+		}
+		p.DepOnly = p.DepOnly || p.ForTest != ""
+		graph[p.ImportPath] = p
+	}
+	// A variant may have been listed before the package itself.
+	for _, p := range listed {
+		if p.ForTest == "" && graph[p.ImportPath] != nil {
+			graph[p.ImportPath] = p
+		}
+	}
+	return graph, nil
+}
+
+// withoutVariant turns "p [q.test]" into "p".
+func withoutVariant(path string) string {
+	path, _, _ = strings.Cut(path, " [")
+	return path
+}
+
+// MainModules returns the modules of the workspace, or the main module.
+func (t Tool) MainModules(ctx context.Context) ([]*Module, error) {
+	out, _, err := t.output(ctx, append([]string{"list", "-m", "-json"}, t.Flags.forLoading().Words()...)...)
+	if err != nil {
+		return nil, err
+	}
+	return decodeAll[Module](out)
+}
+
+// Exports compiles packages as they are, and returns the files that hold their types.
+// A package that does not compile has none.
+func (t Tool) Exports(ctx context.Context, paths []string) (map[string]string, error) {
+	args := []string{"list", "-e", "-export", "-pgo=off", "-json=ImportPath,Export"}
+	out, _, err := t.output(ctx, slices.Concat(args, t.Flags.forLoading().Words(), []string{"--"}, paths)...)
+	if err != nil {
+		return nil, err
+	}
+	listed, err := decodeAll[struct{ ImportPath, Export string }](out)
+	files := map[string]string{}
+	for _, p := range listed {
+		files[p.ImportPath] = p.Export
+	}
+	return files, err
+}
+
+func decodeAll[T any](data []byte) ([]*T, error) {
+	var values []*T
+	for decoder := json.NewDecoder(bytes.NewReader(data)); decoder.More(); {
+		value := new(T)
+		if err := decoder.Decode(value); err != nil {
+			return nil, fmt.Errorf("go list: %w", err)
+		}
+		values = append(values, value)
+	}
+	return values, nil
+}
+
+// Sorted returns the packages in the order of their paths.
+func (g Graph) Sorted() []*Package {
+	return slices.SortedFunc(maps.Values(g), func(a, b *Package) int { return strings.Compare(a.ImportPath, b.ImportPath) })
+}
+
+// Roots returns the packages that the patterns named.
+func (g Graph) Roots() []*Package {
+	return slices.DeleteFunc(g.Sorted(), func(p *Package) bool { return p.DepOnly })
+}
+
+// Closure returns the packages at paths and all that they import.
+func (g Graph) Closure(paths ...string) Graph {
+	closure := Graph{}
+	var visit func(paths []string)
+	visit = func(paths []string) {
+		for _, path := range paths {
+			if p := g[path]; p != nil && closure[path] == nil {
+				closure[path] = p
+				visit(p.Imports)
+			}
+		}
+	}
+	visit(paths)
+	return closure
+}
+
+// Binary returns the packages that are linked into p's program, or into its test binary.
+func (g Graph) Binary(p *Package, test bool) Graph {
+	if !test {
+		return g.Closure(p.ImportPath)
+	}
+	return g.Closure(slices.Concat([]string{p.ImportPath, "testing", "testing/internal/testdeps"}, p.TestImports, p.XTestImports)...)
+}
+
+// Err returns the faults of the packages, as the go command would print them.
+func (g Graph) Err() error {
+	var lines []string
+	for _, p := range g.Sorted() {
+		if p.Error == nil {
+			continue
+		}
+		line := p.Error.Err
+		if p.Error.Pos != "" {
+			line = p.Error.Pos + ": " + line
+		}
+		if !slices.Contains(lines, line) {
+			lines = append(lines, line)
+		}
+	}
+	if len(lines) == 0 {
+		return nil
+	}
+	return &Error{strings.Join(lines, "\n")}
+}

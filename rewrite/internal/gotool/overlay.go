@@ -1,0 +1,50 @@
+package gotool
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+)
+
+// An Overlay maps a file that the go command sees to the file that holds its
+// content, or to "" if it is to be missing. All paths are absolute.
+type Overlay map[string]string
+
+type overlayFile struct{ Replace Overlay }
+
+// ReadOverlay reads the file of an -overlay flag.
+func (t Tool) ReadOverlay(path string) (Overlay, error) {
+	data, err := os.ReadFile(t.Abs(path))
+	if err != nil {
+		return nil, err
+	}
+	var file overlayFile
+	if err := json.Unmarshal(data, &file); err != nil {
+		return nil, fmt.Errorf("%s: not an overlay file: %w", path, err)
+	}
+	overlay := Overlay{}
+	for seen, actual := range file.Replace {
+		if actual != "" {
+			actual = t.Abs(actual)
+		}
+		overlay[t.Abs(seen)] = actual
+	}
+	return overlay, nil
+}
+
+// Actual returns the file that holds path's content.
+func (o Overlay) Actual(path string) string {
+	if actual := o[path]; actual != "" {
+		return actual
+	}
+	return path
+}
+
+// ReadFile returns path's content as the go command sees it.
+func (o Overlay) ReadFile(path string) ([]byte, error) { return os.ReadFile(o.Actual(path)) }
+
+// Encode returns the file for an -overlay flag.
+func (o Overlay) Encode() []byte {
+	data, _ := json.MarshalIndent(overlayFile{o}, "", "\t") // a map of strings always encodes
+	return append(data, '\n')
+}

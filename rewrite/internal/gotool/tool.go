@@ -1,0 +1,126 @@
+// Package gotool drives the go command: its flags, its environment and its list of packages.
+package gotool
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// A Tool is the go command as one build runs it.
+type Tool struct {
+	Dir   string   // the working directory, absolute
+	Flags Flags    // from the command line
+	Path  string   // of the command; empty for "go" on PATH
+	Env   []string // settings on top of this process's
+}
+
+// Command returns a run of the go command with exactly these arguments.
+func (t Tool) Command(ctx context.Context, args ...string) *exec.Cmd {
+	path := t.Path
+	if path == "" {
+		path = "go"
+	}
+	cmd := exec.CommandContext(ctx, path, args...)
+	cmd.Dir = t.Dir
+	cmd.Env = append(cmd.Environ(), t.Env...)
+	return cmd
+}
+
+// An Error is what the go command printed when it failed.
+type Error struct{ Output string }
+
+func (e *Error) Error() string { return strings.TrimSpace(e.Output) }
+
+func (t Tool) output(ctx context.Context, args ...string) (stdout, stderr []byte, err error) {
+	var out, complaints bytes.Buffer
+	cmd := t.Command(ctx, args...)
+	cmd.Stdout, cmd.Stderr = &out, &complaints
+	switch err := cmd.Run(); {
+	case errors.Is(err, exec.ErrNotFound):
+		return nil, nil, errors.New("the go command is not on PATH; building with probes needs a Go toolchain")
+	case err != nil && complaints.Len() > 0:
+		return nil, nil, &Error{complaints.String()}
+	case err != nil:
+		return nil, nil, fmt.Errorf("go %s: %w", args[0], err)
+	}
+	return out.Bytes(), complaints.Bytes(), nil
+}
+
+// Env is the part of "go env" that matters here.
+type Env struct {
+	GOROOT, GOVERSION, GOOS, GOARCH, GOEXPERIMENT string
+	GOMOD, GOWORK, GOMODCACHE, GOFLAGS            string
+}
+
+// ReadEnv asks the go command for its environment. GOMOD and GOWORK are empty where there is no such file.
+func (t Tool) ReadEnv(ctx context.Context) (Env, error) {
+	var env Env
+	out, _, err := t.output(ctx, "env", "-json", "GOROOT", "GOVERSION", "GOOS", "GOARCH", "GOEXPERIMENT",
+		"GOMOD", "GOWORK", "GOMODCACHE", "GOFLAGS")
+	if err != nil {
+		return env, err
+	}
+	if err := json.Unmarshal(out, &env); err != nil {
+		return env, fmt.Errorf("go env: %w", err)
+	}
+	if env.GOMOD == os.DevNull {
+		env.GOMOD = ""
+	}
+	if env.GOWORK == "off" {
+		env.GOWORK = ""
+	}
+	return env, nil
+}
+
+// Root returns the folder of the workspace, or else of the main module, or "".
+func (e Env) Root() string {
+	for _, file := range []string{e.GOWORK, e.GOMOD} {
+		if file != "" {
+			return filepath.Dir(file)
+		}
+	}
+	return ""
+}
+
+// AllFlags returns the flags in force: those of GOFLAGS, then those of the command line.
+func (t Tool) AllFlags(env Env) Flags {
+	var flags Flags
+	for _, word := range Fields(env.GOFLAGS) {
+		if flag, ok := parseFlag(word); ok {
+			flags = append(flags, flag)
+		}
+	}
+	return append(flags, t.Flags...)
+}
+
+// Abs returns path as the go command would understand it.
+func (t Tool) Abs(path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(t.Dir, path)
+}
+
+// Compile compiles a package as it is, with its tests if asked, and returns the compiler's complaints.
+func (t Tool) Compile(ctx context.Context, patterns []string, tests bool) error {
+	verb := []string{"build"}
+	if tests {
+		verb = []string{"test", "-c", "-vet=off"}
+	}
+	_, _, err := t.output(ctx, slices.Concat(verb, []string{"-o", os.DevNull}, t.Flags.forLoading().Words(), patterns)...)
+	return err
+}
+
+// Within reports whether path is dir or lies below it.
+func Within(dir, path string) bool {
+	rel, err := filepath.Rel(dir, path)
+	return dir != "" && err == nil && filepath.IsLocal(rel)
+}

@@ -1,0 +1,106 @@
+package probe
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/instrument/instrument/rewrite/internal/scan"
+	"github.com/instrument/instrument/rewrite/internal/splice"
+	"github.com/instrument/instrument/runtime/logformat"
+)
+
+// Extras is what a probe does besides timing a call.
+type Extras struct {
+	Args bool
+	// Messages is statements to run after the entry is recorded.
+	Messages string
+	// NeedsResults says that they use Prefix.Result. Foreign is as in splice.Edit.
+	NeedsResults, Foreign bool
+}
+
+// Function puts a probe at the top of f's body.
+func (u *Unit) Function(file *splice.File, f *scan.Func, site logformat.Descriptor, extras Extras) {
+	body := u.Prefix.Code("defer ·Exit();")
+	if extras.Args {
+		body += u.arguments(file, f) + u.results(f)
+	}
+	if extras.Args || extras.NeedsResults {
+		u.nameResults(file, f)
+	}
+	text := " if " + u.entered(site) + " { " + body + extras.Messages + " };"
+	file.Add(splice.Edit{Start: f.Body.Start, End: f.Body.Start, Text: text, Foreign: extras.Foreign})
+}
+
+// entered returns the condition that records an entry to a new site.
+func (u *Unit) entered(site logformat.Descriptor) string {
+	enter := "·Enter"
+	if site.Class == logformat.System {
+		enter = "·EnterSystem"
+	}
+	return u.Prefix.Code("·Off == (·Word{}) && "+enter+"(") + u.site(site) + u.Prefix.Code(") != (·Word{})")
+}
+
+// arguments copies each parameter: taking its own address would make closures
+// capture it by reference, which can allocate.
+func (u *Unit) arguments(file *splice.File, f *scan.Func) string {
+	if len(f.Params) == 0 {
+		return ""
+	}
+	u.messages = true
+	u.nameFields(file, f.Params, "Param")
+	var labels, copies, names []string
+	for i, param := range f.Params {
+		labels = append(labels, cmp.Or(param.Name, "_"))
+		copies = append(copies, u.Prefix.Code("·Copy")+strconv.Itoa(i+1))
+		names = append(names, u.Prefix.field(f.Params, i, "Param"))
+	}
+	return fmt.Sprintf(" %s := %s; %sArguments(%q, &%s);",
+		strings.Join(copies, ", "), strings.Join(names, ", "), u.Prefix, strings.Join(labels, ","), strings.Join(copies, ", &"))
+}
+
+func (u *Unit) results(f *scan.Func) string {
+	if len(f.Results) == 0 {
+		return ""
+	}
+	u.messages = true
+	var labels, names []string
+	for i, result := range f.Results {
+		if result.Name == "_" {
+			result.Name = ""
+		}
+		labels, names = append(labels, result.Name), append(names, u.Prefix.Result(f, i))
+	}
+	return fmt.Sprintf(" defer %sResults(%q, &%s);", u.Prefix, strings.Join(labels, ","), strings.Join(names, ", &"))
+}
+
+func (u *Unit) nameResults(file *splice.File, f *scan.Func) {
+	if f.BareResult != (scan.Span{}) {
+		file.Add(splice.Insert(f.BareResult.Start, "("), splice.Insert(f.BareResult.End, ")"))
+	}
+	u.nameFields(file, f.Results, "Result")
+}
+
+func (u *Unit) nameFields(file *splice.File, fields []scan.Field, role string) {
+	for i, field := range fields {
+		switch name := u.Prefix.field(fields, i, role); field.Name {
+		case "":
+			file.Add(splice.Insert(field.Offset, name+" "))
+		case "_":
+			file.Add(splice.Edit{Start: field.Offset, End: field.Offset + 1, Text: name})
+		}
+	}
+}
+
+// Finish makes f, which is main.main, stamp the end of the log. Call it before Function.
+func (u *Unit) Finish(file *splice.File, f *scan.Func) {
+	u.used = true
+	file.Add(splice.Insert(f.Body.Start, u.Prefix.Code(" defer ·Finish();")))
+}
+
+// StandAside makes f, which starts the CPU profiler, stop the recorder's use of it first.
+func (u *Unit) StandAside(file *splice.File, f *scan.Func) {
+	u.used = true
+	file.Add(splice.Insert(f.Body.Start, u.Prefix.Code(" ·StandAside();")))
+}

@@ -1,0 +1,193 @@
+package shadow
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/instrument/instrument/rewrite/internal/gotool"
+)
+
+// The parts of a tree. Nothing outside them is ever removed.
+const (
+	sourceDir = "src"
+	linkDir   = "links"
+	memoDir   = "memo"
+)
+
+const lockRetry = 20 * time.Millisecond
+
+// A Tree is the content that one folder should have.
+type Tree struct {
+	Dir     string
+	Overlay gotool.Overlay
+
+	files map[string][]byte // by path
+	links map[string]string // by path, the target
+}
+
+// NewTree returns an empty tree for dir, over the user's own overlay.
+func NewTree(dir string, base gotool.Overlay) *Tree {
+	t := &Tree{Dir: dir, Overlay: gotool.Overlay{}, files: map[string][]byte{}, links: map[string]string{}}
+	maps.Copy(t.Overlay, base)
+	return t
+}
+
+// Put makes the go command see data as the file at path. It is stored under group.
+func (t *Tree) Put(path, group string, data []byte) {
+	// The dot keeps gofmt and package patterns away.
+	stored := filepath.Join(t.Dir, sourceDir, filepath.FromSlash(group), "."+Hash(data)+"."+filepath.Base(path))
+	t.files[stored], t.Overlay[path] = data, stored
+}
+
+// Link adds a symbolic link to target, and returns its path.
+func (t *Tree) Link(target string) string { return t.link(t.Dir, target) }
+
+// LastingLink is Link for one that outlives the tree, because programs will name it in stack traces.
+func (t *Tree) LastingLink(target string) string { return t.link(UserCache(), target) }
+
+func (t *Tree) link(dir, target string) string {
+	link := filepath.Join(dir, linkDir, filepath.Base(target)+"-"+Hash([]byte(target)))
+	t.links[link] = target
+	return link
+}
+
+// Remember keeps data for Recall, for as long as later trees remember it too.
+func (t *Tree) Remember(key string, data []byte) { t.files[filepath.Join(t.Dir, memoDir, key)] = data }
+
+// Recall returns what the tree in dir remembers under key.
+func Recall(dir, key string) ([]byte, bool) {
+	data, err := os.ReadFile(filepath.Join(dir, memoDir, key))
+	return data, err == nil
+}
+
+// OverlayPath returns the overlay file of a tree that Replace wrote.
+func (t *Tree) OverlayPath() string { return filepath.Join(t.Dir, "overlay.json") }
+
+// Replace makes t the only content of its folder.
+func (t *Tree) Replace(ctx context.Context) error {
+	lock := t.lock()
+	if _, err := lock.TryLockContext(ctx, lockRetry); err != nil {
+		return err
+	}
+	defer lock.Close()
+	if err := t.write(); err != nil {
+		return err
+	}
+	if err := WriteFile(t.OverlayPath(), t.Overlay.Encode()); err != nil {
+		return err
+	}
+	return t.sweep()
+}
+
+// Share adds t to a folder that other commands may be building from, and returns its
+// overlay file. The last of them to call release removes what it did not need.
+func (t *Tree) Share(ctx context.Context) (overlay string, release func() error, err error) {
+	if err := os.MkdirAll(t.Dir, 0o777); err != nil {
+		return "", nil, err
+	}
+	lock := t.lock()
+	if _, err := lock.TryRLockContext(ctx, lockRetry); err != nil {
+		return "", nil, err
+	}
+	encoded := t.Overlay.Encode()
+	overlay = filepath.Join(t.Dir, sourceDir, "overlay-"+Hash(encoded)+".json")
+	t.files[overlay] = encoded
+	if err := t.write(); err != nil {
+		lock.Close()
+		return "", nil, err
+	}
+	return overlay, func() error {
+		defer lock.Close()
+		if err := lock.Unlock(); err != nil {
+			return err
+		}
+		if alone, err := lock.TryLock(); !alone {
+			return err
+		}
+		return t.sweep()
+	}, nil
+}
+
+func (t *Tree) lock() *flock.Flock {
+	return flock.New(filepath.Join(t.Dir, "lock"), flock.SetPermissions(0o666))
+}
+
+func (t *Tree) write() error {
+	for path, data := range t.files {
+		if err := WriteFile(path, data); err != nil {
+			return err
+		}
+	}
+	for link, target := range t.links {
+		if err := os.MkdirAll(filepath.Dir(link), 0o777); err != nil {
+			return err
+		}
+		if err := os.Symlink(target, link); err != nil && !errors.Is(err, fs.ErrExist) {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t *Tree) sweep() error {
+	return errors.Join(
+		t.sweepFolder(filepath.Join(t.Dir, sourceDir)),
+		t.sweepFolder(filepath.Join(t.Dir, linkDir)),
+		t.sweepFolder(filepath.Join(t.Dir, memoDir)))
+}
+
+// sweepFolder follows no links.
+func (t *Tree) sweepFolder(dir string) error {
+	if info, err := os.Lstat(dir); err != nil || !info.IsDir() {
+		return nil
+	}
+	entries, err := os.ReadDir(dir)
+	for _, entry := range entries {
+		path := filepath.Join(dir, entry.Name())
+		if _, wanted := t.files[path]; wanted || t.links[path] != "" {
+			continue
+		}
+		if entry.IsDir() {
+			err = errors.Join(err, t.sweepFolder(path))
+		} else {
+			err = errors.Join(err, os.Remove(path))
+		}
+	}
+	os.Remove(dir) // succeeds only if it is empty
+	return err
+}
+
+// Differences returns the files, as the go command sees them, for which
+// the folder does not hold what Replace would write. It writes nothing.
+func (t *Tree) Differences() ([]string, error) {
+	written, err := gotool.Tool{Dir: t.Dir}.ReadOverlay(t.OverlayPath())
+	if err != nil {
+		return nil, err
+	}
+	differ := map[string]bool{}
+	for path, stored := range t.Overlay {
+		data, ours := t.files[stored]
+		if have, ok := written[path]; !ok || have != stored || ours && !holds(stored, data) {
+			differ[path] = true
+		}
+	}
+	for path := range written {
+		if _, ok := t.Overlay[path]; !ok {
+			differ[path] = true
+		}
+	}
+	for link, target := range t.links {
+		if have, _ := os.Readlink(link); have != target {
+			differ[link] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(differ)), nil
+}

@@ -1,0 +1,78 @@
+package rewrite
+
+import (
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/instrument/instrument/rewrite/internal/gotool"
+	"github.com/instrument/instrument/selectors"
+)
+
+// owners finds files' authors in their repositories' CODEOWNERS files.
+type owners struct {
+	program  *Program
+	mu       sync.Mutex
+	byModule map[string]repository
+}
+
+type repository struct {
+	root, file string // file is empty if there is none
+	owners     *selectors.CodeOwners
+}
+
+func newOwners(program *Program) *owners {
+	return &owners{program: program, byModule: map[string]repository{}}
+}
+
+func (o *owners) of(pkg *gotool.Package, file string) string {
+	if !o.program.yours[pkg.ImportPath] {
+		return ""
+	}
+	module := o.program.Root()
+	if pkg.Module != nil && pkg.Module.Dir != "" {
+		module = pkg.Module.Dir
+	}
+	o.mu.Lock()
+	repo, known := o.byModule[module]
+	if !known {
+		repo = o.read(o.repositoryRoot(module))
+		o.byModule[module] = repo
+	}
+	o.mu.Unlock()
+	rel, err := filepath.Rel(repo.root, file)
+	if err != nil || !filepath.IsLocal(rel) {
+		return ""
+	}
+	return repo.owners.Of(filepath.ToSlash(rel))
+}
+
+// repositoryRoot falls back on the workspace or the module, as in an unpacked archive.
+func (o *owners) repositoryRoot(module string) string {
+	for dir := module; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, ".git")); err == nil {
+			return dir
+		}
+	}
+	if root := o.program.Root(); gotool.Within(root, module) {
+		return root
+	}
+	return module
+}
+
+func (o *owners) read(root string) repository {
+	readText := o.program.config.ReadText
+	if readText == nil {
+		readText = func(path string) (string, error) {
+			data, err := os.ReadFile(path)
+			return string(data), err
+		}
+	}
+	for _, name := range selectors.CodeOwnersPaths() {
+		file := filepath.Join(root, name)
+		if text, err := readText(file); err == nil {
+			return repository{root, file, selectors.ParseCodeOwners(text)}
+		}
+	}
+	return repository{root: root}
+}

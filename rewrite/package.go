@@ -1,0 +1,182 @@
+package rewrite
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"github.com/instrument/instrument/rewrite/internal/gotool"
+	"github.com/instrument/instrument/rewrite/internal/message"
+	"github.com/instrument/instrument/rewrite/internal/probe"
+	"github.com/instrument/instrument/rewrite/internal/scan"
+	"github.com/instrument/instrument/rewrite/internal/splice"
+	"github.com/instrument/instrument/runtime/logformat"
+	"github.com/instrument/instrument/selectors"
+)
+
+// A packagePlan is the edits to one package and its tests.
+type packagePlan struct {
+	*planner
+	*gotool.Package
+	own, internalTests, externalTests *part
+
+	functions []Function
+	warnings  selectors.Diagnostics
+	mistakes  selectors.Diagnostics
+	err       error
+}
+
+// A part is the files that share one added file.
+type part struct {
+	identity selectors.Package
+	names    []string // of its files, in the compiler's order
+	added    string   // the added file's name
+	blocked  bool     // a //go:embed pattern would match that file
+
+	files  []*file // once they are read
+	unit   *probe.Unit
+	counts logformat.Build
+}
+
+type file struct {
+	scan.Source
+	part     *part
+	scanned  scan.File
+	edits    splice.File
+	embedded bool
+}
+
+func (p *planner) newPackagePlan(pkg *gotool.Package) *packagePlan {
+	plan := &packagePlan{planner: p, Package: pkg}
+	plan.own = plan.newPart(slices.Concat(pkg.GoFiles, pkg.CgoFiles), ".go", false)
+	plan.internalTests = plan.newPart(pkg.TestGoFiles, "_test.go", false)
+	plan.externalTests = plan.newPart(pkg.XTestGoFiles, "_external_test.go", true)
+	return plan
+}
+
+func (p *packagePlan) newPart(names []string, suffix string, external bool) *part {
+	first := "1"
+	if len(names) > 0 {
+		first = slices.Min(names)
+	}
+	added := probe.FileName(first, suffix)
+	return &part{
+		identity: p.program.identity(p.Package, external), names: names, added: added,
+		blocked: p.embeds.match(filepath.Join(p.Dir, added)), unit: probe.NewUnit("_probe"),
+	}
+}
+
+func (p *packagePlan) parts() []*part { return []*part{p.own, p.internalTests, p.externalTests} }
+
+func (p *packagePlan) make(ctx context.Context) error {
+	if p.program.wanted[p.ImportPath] == nil && p.ImportPath != profilerPackage {
+		return nil
+	}
+	tested := p.program.tested[p.ImportPath]
+	if p.matcher.Reaches(p.own.identity) || p.stampsTheEnd() || p.ImportPath == profilerPackage {
+		together := []*part{p.own}
+		if tested {
+			together = append(together, p.internalTests)
+		}
+		if err := p.edit(ctx, together); err != nil {
+			return err
+		}
+	}
+	if tested && p.matcher.Reaches(p.externalTests.identity) {
+		return p.edit(ctx, []*part{p.externalTests})
+	}
+	return nil
+}
+
+// edit plans parts that the compiler takes as one package.
+func (p *packagePlan) edit(ctx context.Context, parts []*part) error {
+	files, err := p.read(parts)
+	if err != nil || len(files) == 0 {
+		return err
+	}
+	sources := sourcesOf(files)
+	key := p.memo.key("scan", p.Dir, sources)
+	scanned, err := remembered(p.memo, key, func() ([]scan.File, error) {
+		return scan.Package(sources, imports{p.types, p.Package})
+	})
+	if err != nil {
+		return p.syntaxError(ctx, err, len(parts) > 1 || parts[0] != p.own)
+	}
+	var probes []*pendingProbe
+	var requests []message.Request
+	for i, f := range files {
+		f.scanned = scanned[i]
+		for _, pending := range p.decide(f) {
+			probes = append(probes, pending)
+			if len(pending.decision.Messages) > 0 && pending.scanned.Kind != scan.Variable && pending.scanned.Skip == "" {
+				pending.request = len(requests)
+				requests = append(requests, message.Request{
+					File: i, Name: pending.site.Name, Func: pending.scanned, Prefix: f.part.unit.Prefix, Messages: pending.decision.Messages,
+				})
+			}
+		}
+	}
+	messages, err := p.compileMessages(ctx, key, parts, sources, requests)
+	if err != nil {
+		return err
+	}
+	for _, pending := range probes {
+		p.insert(pending, messages)
+	}
+	for i, extra := range messages.Files {
+		files[i].edits.Add(extra.Edits...)
+		files[i].edits.Tail = extra.Tail
+	}
+	return nil
+}
+
+// read reads the parts' files, and chooses the names to add to them.
+func (p *packagePlan) read(parts []*part) ([]*file, error) {
+	var files []*file
+	for _, part := range parts {
+		for _, name := range part.names {
+			path := filepath.Join(p.Dir, name)
+			text, err := p.program.overlay.ReadFile(path)
+			if err != nil {
+				return nil, err
+			}
+			part.files = append(part.files, &file{Source: scan.Source{Path: path, Text: text}, part: part, embedded: p.embeds.match(path)})
+		}
+		files = append(files, part.files...)
+		stem := "_probe"
+		if part == p.internalTests {
+			stem = "_testProbe"
+		}
+		part.unit = probe.NewUnit(probe.NewPrefix(stem, sourcesOf(files)))
+	}
+	return files, nil
+}
+
+func sourcesOf(files []*file) []scan.Source {
+	sources := make([]scan.Source, len(files))
+	for i, f := range files {
+		sources[i] = f.Source
+	}
+	return sources
+}
+
+// syntaxError lets the compiler say what is wrong with a file that does not parse.
+func (p *packagePlan) syntaxError(ctx context.Context, parseErr error, tests bool) error {
+	patterns := []string{p.ImportPath}
+	if p.isFileList() {
+		patterns = p.program.args.Patterns
+	}
+	if err := p.program.tool.Compile(ctx, patterns, false); err != nil {
+		return err
+	}
+	if tests {
+		if err := p.program.tool.Compile(ctx, patterns, true); err != nil {
+			return err
+		}
+	}
+	return &SourceError{Output: fmt.Sprintf("%v\nThe compiler accepts this, so its syntax is newer than instrument: install instrument again with %s.",
+		parseErr, p.program.env.GOVERSION)}
+}
+
+func (p *packagePlan) isFileList() bool { return p.ImportPath == "command-line-arguments" }

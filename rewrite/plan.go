@@ -1,0 +1,171 @@
+package rewrite
+
+import (
+	"cmp"
+	"context"
+	_ "embed" // for the built-in selector
+	"errors"
+	"regexp"
+	"runtime"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/instrument/instrument/rewrite/internal/gotool"
+	"github.com/instrument/instrument/selectors"
+)
+
+//go:embed system.sel
+var systemRules string
+
+var ruleLine = regexp.MustCompile(`(?m)^[a-z].*$`)
+
+func systemSelector() selectors.Source {
+	return selectors.Source{Name: "-system", Text: ruleLine.ReplaceAllString(systemRules, "$0\n\tsystem"), BuiltIn: true}
+}
+
+// ErrNothingSelected is what Generate, Stale and Open return for a plan with no probes of the user's choosing.
+var ErrNothingSelected = errors.New("the selector selects no function that can have a probe")
+
+// A Selection says which functions get probes.
+type Selection struct {
+	// Sources are named by their paths. With none, selectors.Default applies.
+	Sources []selectors.Source
+	// System adds the standard library's calls that do I/O or wait.
+	System bool
+}
+
+// A Function is one that some rule names.
+type Function struct {
+	Name string
+	File string // relative to the working directory, if it is in the module
+	Line int
+	Rule *selectors.Rule
+
+	// Skipped is why the function has no probe. If it has one, the rest is set.
+	Skipped         string
+	Project, Author string
+	System          bool
+
+	unprobeable bool // it was selected, but Skipped
+}
+
+// A Plan is the edits that a selection needs.
+type Plan struct {
+	// Functions is in the order of packages, files and lines.
+	Functions []Function
+	// Unmatched is the rules and options that found nothing.
+	Unmatched selectors.Diagnostics
+	// Warnings is what else the user should know, about the selector or a Go file.
+	Warnings selectors.Diagnostics
+
+	*planner
+	packages map[string]*packagePlan
+}
+
+// A planner is what the plans of all packages share.
+type planner struct {
+	program   *Program
+	selection Selection
+	matcher   *selectors.Matcher
+	embeds    embeds
+	owners    *owners
+	types     *typeNames
+	memo      *memo
+}
+
+// Plan applies a selection. The error is a selectors.Diagnostics if it has
+// mistakes, and a *SourceError if the program has.
+func (p *Program) Plan(ctx context.Context, selection Selection) (*Plan, error) {
+	sources := selection.Sources
+	if len(sources) == 0 {
+		sources = []selectors.Source{selectors.Default()}
+	}
+	if selection.System {
+		sources = slices.Concat([]selectors.Source{systemSelector()}, sources)
+	}
+	selector, err := selectors.Parse(sources...)
+	if err != nil {
+		return nil, err
+	}
+	plan := &Plan{packages: map[string]*packagePlan{}, planner: &planner{
+		program: p, selection: selection, matcher: selector.Bind(p.identities()),
+		embeds: findEmbeds(p.all), owners: newOwners(p), types: newTypeNames(p), memo: newMemo(p.buildFolders()),
+	}}
+	var ordered []*packagePlan
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for _, pkg := range p.all.Sorted() {
+		one := plan.newPackagePlan(pkg)
+		plan.packages[pkg.ImportPath], ordered = one, append(ordered, one)
+		group.Go(func() error { one.err = one.make(ctx); return nil })
+	}
+	_ = group.Wait() // each package keeps its own error, so that the first is the same every time
+	if err := plan.collect(ordered); err != nil {
+		return nil, err
+	}
+	return plan, nil
+}
+
+func (p *Plan) collect(packages []*packagePlan) error {
+	var mistakes selectors.Diagnostics
+	for _, pkg := range packages {
+		if pkg.err != nil {
+			return pkg.err
+		}
+		p.Functions = append(p.Functions, pkg.functions...)
+		p.Warnings = append(p.Warnings, pkg.warnings...)
+		mistakes = append(mistakes, pkg.mistakes...)
+	}
+	if len(mistakes) > 0 {
+		slices.SortStableFunc(mistakes, func(a, b selectors.Diagnostic) int {
+			return cmp.Or(cmp.Compare(a.Pos.File, b.Pos.File), a.Pos.Line-b.Pos.Line, a.Pos.Column-b.Pos.Column)
+		})
+		return slices.CompactFunc(mistakes, func(a, b selectors.Diagnostic) bool { return a.Pos == b.Pos })
+	}
+	p.Unmatched = p.matcher.Warnings()
+	p.warnOfUselessRules()
+	return nil
+}
+
+// warnOfUselessRules covers a rule that matches, but only what can have no probe.
+func (p *Plan) warnOfUselessRules() {
+	useful := map[*selectors.Rule]bool{}
+	for _, f := range p.Functions {
+		useful[f.Rule] = useful[f.Rule] || f.Skipped == ""
+	}
+	for _, f := range p.Functions {
+		if !useful[f.Rule] && !f.Rule.BuiltIn && f.unprobeable {
+			useful[f.Rule] = true
+			p.Unmatched = append(p.Unmatched, selectors.Diagnostic{Pos: f.Rule.Pos, Message: f.Name + " can have no probe: " + f.Skipped})
+		}
+	}
+}
+
+// CheckSelected returns ErrNothingSelected if that is so.
+func (p *Plan) CheckSelected() error {
+	if slices.ContainsFunc(p.Functions, func(f Function) bool { return f.Skipped == "" && !f.Rule.BuiltIn }) {
+		return nil
+	}
+	return ErrNothingSelected
+}
+
+// identities returns the wanted packages as the selector knows them.
+func (p *Program) identities() []selectors.Package {
+	var identities []selectors.Package
+	for _, pkg := range p.wanted.Sorted() {
+		identities = append(identities, p.identity(pkg, false))
+		if p.tested[pkg.ImportPath] && len(pkg.XTestGoFiles) > 0 {
+			identities = append(identities, p.identity(pkg, true))
+		}
+	}
+	return identities
+}
+
+func (p *Program) identity(pkg *gotool.Package, externalTest bool) selectors.Package {
+	identity := selectors.Package{Path: pkg.ImportPath, Name: pkg.Name, Yours: p.yours[pkg.ImportPath], Standard: pkg.Standard}
+	if externalTest {
+		identity.Path, identity.Name = identity.Path+"_test", identity.Name+"_test"
+	}
+	return identity
+}

@@ -1,0 +1,220 @@
+// Package rewrite builds Go programs with probes, leaving their files as they are.
+//
+// Load lists the packages of a build, and Program.Plan applies a selector to
+// them; neither changes the module. A Plan can then be read, written as a shadow
+// tree for "go build -overlay" (Generate), or built at once (Open).
+package rewrite
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/instrument/instrument/rewrite/internal/gotool"
+)
+
+// A Verb is the go verb that a program is loaded for.
+type Verb string
+
+// The verbs. Generate stands for any later one, so it covers tests and every main package.
+const (
+	Generate Verb = "generate"
+	Build    Verb = "build"
+	Run      Verb = "run"
+	Test     Verb = "test"
+)
+
+// A Config says what to load.
+type Config struct {
+	Dir  string // the go command's working directory; empty for this process's
+	Verb Verb
+	Args []string // the verb's flags and packages, in any order
+	// ReadText reads a CODEOWNERS file. By default it is taken to be UTF-8.
+	ReadText func(path string) (string, error)
+}
+
+// TakesValue reports whether the go command's flag of this name is followed by a value.
+func TakesValue(flag string) bool { return gotool.TakesValue(flag) }
+
+// GoFlags returns the flags of the go verb, and those in c.Args that are not among them.
+func (c Config) GoFlags() (known, unknown []string) {
+	return gotool.FlagNames(string(c.Verb)), gotool.ParseArgs(string(c.Verb), c.Args).Unknown
+}
+
+// A SourceError is a complaint of the go command or the compiler, as they print it.
+type SourceError = gotool.Error
+
+// A Program is the packages of one build.
+type Program struct {
+	config  Config
+	args    gotool.Args
+	tool    gotool.Tool
+	env     gotool.Env
+	flags   gotool.Flags   // those of GOFLAGS too
+	overlay gotool.Overlay // the user's own
+
+	all     gotool.Graph    // for Generate, also the rest of the main modules
+	wanted  gotool.Graph    // what the selector applies to
+	tested  map[string]bool // the wanted packages whose tests count
+	yours   map[string]bool
+	modules []*gotool.Module // the main ones, for Generate
+}
+
+// Load asks the go command for the packages that config names.
+func Load(ctx context.Context, config Config) (*Program, error) {
+	dir, err := filepath.Abs(config.Dir)
+	if err != nil {
+		return nil, err
+	}
+	p := &Program{config: config, args: gotool.ParseArgs(string(config.Verb), config.Args)}
+	p.tool = gotool.Tool{Dir: dir, Flags: p.args.Flags}
+	if len(p.args.Patterns) == 0 {
+		p.args.Patterns = []string{"."}
+		if config.Verb == Generate {
+			p.args.Patterns = []string{"./..."}
+		}
+	}
+	var group errgroup.Group
+	var listErr error
+	group.Go(func() (err error) { p.env, err = p.tool.ReadEnv(ctx); return err })
+	p.all, listErr = p.tool.List(ctx, p.args.Patterns, config.Verb == Test)
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	p.flags = p.tool.AllFlags(p.env)
+	if err := cmp.Or(p.refusal(), listErr, p.listedFaults(ctx)); err != nil {
+		return nil, err
+	}
+	if path, _ := p.flags.Lookup("overlay"); path != "" {
+		if p.overlay, err = p.tool.ReadOverlay(path); err != nil {
+			return nil, err
+		}
+	}
+	roots := p.all.Roots()
+	p.wanted, p.tested = p.all, map[string]bool{}
+	if config.Verb == Generate {
+		if err := p.widen(ctx); err != nil {
+			return nil, err
+		}
+	}
+	p.findYours(roots)
+	for _, root := range roots {
+		if config.Verb == Test || config.Verb == Generate && p.yours[root.ImportPath] {
+			p.tested[root.ImportPath] = root.HasTests()
+		}
+	}
+	return p, nil
+}
+
+// refusal says why the build cannot have probes, if it cannot.
+func (p *Program) refusal() error {
+	for _, name := range []string{"cover", "covermode", "coverpkg", "coverprofile"} {
+		if value, _ := p.flags.Lookup(name); name == "cover" && p.flags.On(name) || name != "cover" && value != "" {
+			origin := ""
+			if _, typed := p.args.Flags.Lookup(name); !typed {
+				origin = " (from GOFLAGS)"
+			}
+			return fmt.Errorf("-%s%s cannot be used with probes: for coverage the go command compiles the original files, not their shadows", name, origin)
+		}
+	}
+	if compiler, ok := p.flags.Lookup("compiler"); ok && compiler != "gc" {
+		return fmt.Errorf("-compiler=%s cannot be used with probes: the recorder is written for the gc toolchain", compiler)
+	}
+	if p.config.Verb == Generate && p.args.Files() {
+		return errors.New(`name packages, such as ./..., not files; "instrument run" and "instrument build" take files`)
+	}
+	return nil
+}
+
+// listedFaults prefers the compiler's words, since go list leaves out some of the context.
+func (p *Program) listedFaults(ctx context.Context) error {
+	err := p.all.Err()
+	if err == nil {
+		return nil
+	}
+	return cmp.Or(p.tool.Compile(ctx, p.args.Patterns, p.config.Verb == Test), err)
+}
+
+// widen adds the rest of the main modules, and tests. A plain go command may
+// build any of their binaries from the generated tree, and each needs the recorder.
+func (p *Program) widen(ctx context.Context) (err error) {
+	patterns := slices.Clone(p.args.Patterns)
+	if p.env.Root() != "" {
+		if p.modules, err = p.tool.MainModules(ctx); err != nil {
+			return err
+		}
+	}
+	for _, module := range p.modules {
+		patterns = append(patterns, filepath.Join(module.Dir, "..."))
+	}
+	offline := p.tool
+	offline.Env = []string{"GOPROXY=off"} // what only tests need may never have been downloaded
+	wide, err := offline.List(ctx, patterns, true)
+	if err != nil {
+		return err
+	}
+	roots := p.all.Roots()
+	p.all, p.wanted = wide, gotool.Graph{}
+	for _, root := range roots {
+		if root = wide[root.ImportPath]; root != nil {
+			maps.Copy(p.wanted, wide.Binary(root, root.HasTests()))
+		}
+	}
+	maps.DeleteFunc(p.wanted, func(_ string, pkg *gotool.Package) bool { return pkg.Error != nil })
+	return nil
+}
+
+// findYours marks the user's packages. Someone who names only packages of the
+// toolchain or of a dependency has made those, and the ones below them, their own.
+func (p *Program) findYours(roots []*gotool.Package) {
+	p.yours = map[string]bool{}
+	for path, pkg := range p.wanted {
+		if pkg.Module.Local() || pkg.Module == nil && !pkg.Standard {
+			p.yours[path] = true
+		}
+	}
+	if len(p.yours) > 0 {
+		return
+	}
+	for path, pkg := range p.wanted {
+		p.yours[path] = slices.ContainsFunc(roots, func(root *gotool.Package) bool { return gotool.Within(root.Dir, pkg.Dir) })
+	}
+}
+
+// Root returns the folder of the workspace, or else of the main module, or else the working directory.
+func (p *Program) Root() string { return cmp.Or(p.env.Root(), p.tool.Dir) }
+
+// ModuleRoot is like Root, but prefers the module that holds the working directory.
+func (p *Program) ModuleRoot() string {
+	if p.env.GOMOD != "" {
+		return filepath.Dir(p.env.GOMOD)
+	}
+	return p.Root()
+}
+
+// short spells a path for the user: from the working directory if it is in the module.
+func (p *Program) short(path string) string {
+	if rel, err := filepath.Rel(p.tool.Dir, path); err == nil && gotool.Within(p.Root(), path) {
+		return rel
+	}
+	return path
+}
+
+// portable spells a selector's name so that it is the same from every folder of the module.
+func (p *Program) portable(name string) string {
+	path := p.tool.Abs(name)
+	if _, err := os.Stat(path); err != nil {
+		return name
+	}
+	if rel, err := filepath.Rel(p.Root(), path); err == nil && filepath.IsLocal(rel) {
+		return filepath.ToSlash(rel)
+	}
+	return filepath.Base(path)
+}
