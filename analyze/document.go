@@ -37,17 +37,22 @@ type page struct {
 // Document computes the views that the options name: a section for each
 // goroutine or group of them, then one of totals.
 func (a *Analysis) Document(ctx context.Context, layout Layout) (*table.Document, error) {
+	_, doc, err := a.ReportAndDocument(ctx, 0, layout)
+	return doc, err
+}
+
+// ReportAndDocument is Report and Document in one reading of the logs. The report has no Goroutines.
+func (a *Analysis) ReportAndDocument(ctx context.Context, detail Detail, layout Layout) (*Report, *table.Document, error) {
 	p := &page{Analysis: a, layout: layout, capped: layout.Fold && !a.options.All}
-	var detail Detail
 	for _, v := range a.options.views() {
 		detail |= v.detail
 	}
 	plan, err := p.plan(ctx, detail)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if p.report, p.lanes, err = a.summarize(ctx, detail, plan); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	doc := &table.Document{Title: p.title(), Facts: p.facts(plan), Warnings: p.report.Warnings, Notes: p.report.Notes}
 	if plan.own != nil {
@@ -66,7 +71,7 @@ func (a *Analysis) Document(ctx context.Context, layout Layout) (*table.Document
 		doc.Sections = append(doc.Sections, totals)
 	}
 	doc.Notes = append(doc.Notes, p.modeNotes()...)
-	return doc, nil
+	return p.report, doc, nil
 }
 
 func (p *page) plan(ctx context.Context, detail Detail) (lanePlan, error) {

@@ -59,7 +59,6 @@ func (w *writer) withTablewriter(t *table.Table) error {
 		tablewriter.WithRenderer(renderer.NewBlueprint(tw.Rendition{
 			Borders: tw.BorderNone, Settings: tw.Settings{Separators: tw.SeparatorsNone, Lines: tw.LinesNone},
 		})),
-		tablewriter.WithPadding(tw.Padding{Left: margin, Overwrite: true}),
 		tablewriter.WithAlignment(alignment), tablewriter.WithTrimSpace(tw.Off),
 		tablewriter.WithRowAutoWrap(tw.WrapNone), tablewriter.WithHeaderAutoWrap(tw.WrapNone), tablewriter.WithHeaderAutoFormat(tw.Off))
 	grid.Header(header(t))
@@ -73,7 +72,7 @@ func (w *writer) withTablewriter(t *table.Table) error {
 	}
 	attribute := faint
 	for line := range strings.Lines(text.String()) {
-		w.line(attribute, strings.TrimRight(line, " \n"))
+		w.line(attribute, strings.TrimRight(" "+line, " \n"))
 		attribute = ""
 	}
 	return nil
