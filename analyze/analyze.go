@@ -51,15 +51,15 @@ type Options struct {
 // An Analysis is a set of logs seen through some options. Each of Report,
 // Document and Walk reads the logs anew.
 type Analysis struct {
+	logs      *Logs
 	options   Options
 	sources   []*source
 	processes []Process
 	catalog   *catalog
 	runs      int
-	skipped   []string // warnings about files that are not among the sources
-	probeCost float64  // the highest of any log with times
-	hasSystem bool     // some system code had probes
-	top       []bool   // by site; see withTop
+	probeCost float64 // the highest of any log with times
+	hasSystem bool    // some system code had probes
+	top       []bool  // by site; see withTop
 }
 
 // An OptionError says that options contradict each other, or name something unknown.
@@ -76,7 +76,7 @@ func New(logs *Logs, options Options) (*Analysis, error) {
 	if err := options.normalize(); err != nil {
 		return nil, err
 	}
-	a := &Analysis{options: options, catalog: newCatalog()}
+	a := &Analysis{logs: logs, options: options, catalog: newCatalog()}
 	a.addSources(logs)
 	if err := a.catalog.finish(&options.Filter); err != nil {
 		return nil, err
@@ -86,6 +86,9 @@ func New(logs *Logs, options Options) (*Analysis, error) {
 	}
 	return a, nil
 }
+
+// With returns an analysis of the same logs through other options.
+func (a *Analysis) With(options Options) (*Analysis, error) { return New(a.logs, options) }
 
 // Options returns the options, with defaults filled in.
 func (a *Analysis) Options() Options { return a.options }

@@ -39,7 +39,9 @@ func forRandomLogs(t *testing.T, test func(*trial)) {
 	})
 }
 
-func (t *trial) analysis() *analyze.Analysis { return must(analyze.New(analyze.Join(t.logs...), t.options)) }
+func (t *trial) analysis() *analyze.Analysis {
+	return must(analyze.New(analyze.Join(t.logs...), t.options))
+}
 
 func (t *trial) same(what string, got, want []string) {
 	t.Helper()
@@ -210,7 +212,9 @@ func TestPathsAndEdgesAgreeWithTheModel(t *testing.T) {
 			}
 			want[key] = [3]int64{sum[0], sum[1] + total, sum[2] + self}
 		}
-		edge := func(n *tracetest.Node) string { return cmp.Or(n.Parent, &tracetest.Node{}).Site.Name + ">" + n.Site.Name }
+		edge := func(n *tracetest.Node) string {
+			return cmp.Or(n.Parent, &tracetest.Node{}).Site.Name + ">" + n.Site.Name
+		}
 		for _, n := range t.where(func(n *tracetest.Node) bool { return n.IsCall() && n.Kept }) {
 			chain := ""
 			for around := n; around != nil; around = around.Parent {

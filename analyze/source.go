@@ -24,7 +24,6 @@ type source struct {
 }
 
 func (a *Analysis) addSources(logs *Logs) {
-	a.skipped = logs.warnings
 	runOf := map[*trace.Process]int{}
 	for i, run := range logs.Runs() {
 		a.runs++
