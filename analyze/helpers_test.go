@@ -10,6 +10,7 @@ import (
 
 	"github.com/instrument/instrument/analyze"
 	"github.com/instrument/instrument/analyze/internal/trace"
+	"github.com/instrument/instrument/analyze/json"
 	"github.com/instrument/instrument/analyze/text"
 )
 
@@ -56,4 +57,10 @@ func expect(t *testing.T, text string, patterns ...string) {
 			t.Errorf("%#q does not hold for:\n%.6000s", pattern, text)
 		}
 	}
+}
+
+func jsonOf(options analyze.Options, logs ...trace.Log) string {
+	var out strings.Builder
+	check(json.Write(context.Background(), &out, analysisOf(options, logs...)))
+	return out.String()
 }

@@ -31,6 +31,9 @@ func (k Kind) Format(c Cell) string {
 	case Change:
 		return fmt.Sprintf("%+.1f%%", 100*c.Float)
 	case Number:
+		if size := math.Abs(c.Float); size >= 1000 && size < 1e18 {
+			return FormatCount(int64(math.Round(c.Float)))
+		}
 		return strconv.FormatFloat(c.Float, 'g', 4, 64)
 	}
 	if c.Short != "" {

@@ -86,6 +86,9 @@ func (w *writer) unaligned(t *table.Table) {
 			widths[i] = unalignedNumber
 		}
 	}
+	if slices.Contains(widths, unalignedNumber) {
+		w.line(faint, join(t, header(t), widths))
+	}
 	for i := range t.Len() {
 		row := t.Row(i)
 		w.line("", strings.TrimRight(indentation(row.Indent)+join(t, format(t, row), widths), " "))

@@ -33,7 +33,7 @@ func TestLayout(t *testing.T) {
 	doc := documentOf(sample("main", "表示", "f"))
 	for style, want := range map[Style]string{
 		{}:                "  calls  name     total\n      0  main       0ns\n    600    表示  1.50µs\n  1,200      f   3.00µs\n",
-		{Unaligned: true}: "          0  main        0ns\n          600  表示     1.50µs\n          1,200  f     3.00µs\n",
+		{Unaligned: true}: "      calls  name      total\n          0  main        0ns\n          600  表示     1.50µs\n          1,200  f     3.00µs\n",
 	} {
 		if got := render(t, doc, style); got != want {
 			t.Errorf("%+v: got\n%swant\n%s", style, got, want)
