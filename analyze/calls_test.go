@@ -102,7 +102,7 @@ func TestLayoutKeepsTheBusiestGoroutines(t *testing.T) {
 
 func TestTopAppliesToStampsToo(t *testing.T) {
 	analysis := analysisOf(analyze.Options{Top: 1, Sort: "calls"}, crowd(3))
-	expect(t, render(analysis), `!ms 1.00ms main`, `0.000ms 1ns main \(ann\) main.job`, `first 1 of 3 functions, by calls`)
+	expect(t, render(analysis), `!0.000ms 1.00ms`, `0.000ms 1ns main \(ann\) main.job`, `first 1 of 3 functions, by calls`)
 	entries := 0
 	check(analysis.Walk(context.Background(), func(s *analyze.Stamp) error {
 		if s.Kind == analyze.Enter {

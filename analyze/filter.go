@@ -2,9 +2,11 @@ package analyze
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 )
 
 // A Filter says what to leave out. The zero Filter keeps everything.
@@ -79,14 +81,32 @@ func (f *Filter) needsEvents() string {
 	return ""
 }
 
-// Flags spells the filters in use as the command's flags.
-func (f *Filter) Flags() []string {
-	flags := append(patternFlags("-i", "-match", f.Include), patternFlags("-e", "-hide", f.Exclude)...)
+// Flags spells the filters in use as the command's flags, quoted for a shell.
+func (f *Filter) Flags() []string { return f.flags(func(path string) string { return path }) }
+
+// filterFlags is Flags, but for a stable report, which must hold no paths.
+func (o *Options) filterFlags() []string {
+	if o.Stable {
+		return o.flags(filepath.Base)
+	}
+	return o.Flags()
+}
+
+func (f *Filter) flags(spellPath func(string) string) []string {
+	var flags []string
 	add := func(name string, used bool, value any) {
 		if used {
-			flags = append(flags, fmt.Sprint(name, " ", value))
+			flags = append(flags, name+" "+shellWord(fmt.Sprint(value)))
 		}
 	}
+	addPatterns := func(fileFlag, inlineFlag string, patterns []Pattern) {
+		for _, p := range patterns {
+			add(fileFlag, p.file != "", spellPath(p.file))
+			add(inlineFlag, p.file == "", p.text)
+		}
+	}
+	addPatterns("-i", "-match", f.Include)
+	addPatterns("-e", "-hide", f.Exclude)
 	add("-project", len(f.Projects) > 0, strings.Join(f.Projects, ","))
 	add("-author", len(f.Authors) > 0, strings.Join(f.Authors, ","))
 	add("-goroutine", len(f.Goroutines) > 0, strings.ReplaceAll(strings.Trim(fmt.Sprint(f.Goroutines), "[]"), " ", ","))
@@ -97,5 +117,16 @@ func (f *Filter) Flags() []string {
 	add("-min", f.Min != 0, f.Min)
 	add("-from", f.From != 0, f.From)
 	add("-to", f.To != 0, f.To)
-	return flags
+	return slices.Compact(flags)
+}
+
+// shellWord uses single quotes, within which a regular expression stays readable.
+func shellWord(word string) string {
+	special := func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_-.,/@", r)
+	}
+	if word != "" && !strings.ContainsFunc(word, special) {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }

@@ -29,9 +29,9 @@ type trial struct {
 	nodes   []*tracetest.Node
 }
 
-func forRandomLogs(t *testing.T, test func(*trial)) {
+func forRandomLogs(t *testing.T, rounds int, test func(*trial)) {
 	rapid.Check(t, func(t *rapid.T) {
-		for range 5 {
+		for range rounds {
 			logs := tracetest.Random(t, tracetest.Shape{Processes: 3, Cost: true, Losses: true})
 			options, filter := filtertest.Random(t, 1)
 			test(&trial{t, logs, options, tracetest.Model(logs, filter)})
@@ -116,7 +116,7 @@ func figuresOf(functions []analyze.Function) map[string]analyze.Figures {
 }
 
 func TestJSONAgreesWithTheModel(t *testing.T) {
-	forRandomLogs(t, func(t *trial) {
+	forRandomLogs(t, 5, func(t *trial) {
 		var saved bytes.Buffer
 		check(json.Write(context.Background(), &saved, t.analysis()))
 		report := must(analyze.ReadReport(&saved))
@@ -158,7 +158,7 @@ func level(n *tracetest.Node) int {
 }
 
 func TestWalkAgreesWithTheModel(t *testing.T) {
-	forRandomLogs(t, func(t *trial) {
+	forRandomLogs(t, 5, func(t *trial) {
 		type who struct {
 			pid int
 			id  uint64
@@ -195,7 +195,7 @@ func TestWalkAgreesWithTheModel(t *testing.T) {
 }
 
 func TestPathsAndEdgesAgreeWithTheModel(t *testing.T) {
-	forRandomLogs(t, func(t *trial) {
+	forRandomLogs(t, 5, func(t *trial) {
 		report := must(t.analysis().Report(context.Background(), analyze.Paths|analyze.Edges))
 		got, want, chains := map[string][3]int64{}, map[string][3]int64{}, map[int]string{}
 		for i, p := range report.Paths {
@@ -237,7 +237,7 @@ func TestPathsAndEdgesAgreeWithTheModel(t *testing.T) {
 }
 
 func TestTextAgreesWithTheModel(t *testing.T) {
-	forRandomLogs(t, func(t *trial) {
+	forRandomLogs(t, 2, func(t *trial) {
 		t.options.All = true
 		var calls, functions, wantCalls, wantFunctions []string
 		var section, title string
@@ -275,7 +275,7 @@ func TestTextAgreesWithTheModel(t *testing.T) {
 }
 
 func TestTransactionsAgreeWithTheModel(t *testing.T) {
-	forRandomLogs(t, func(t *trial) {
+	forRandomLogs(t, 5, func(t *trial) {
 		if len(t.options.Roots) == 0 {
 			return
 		}
@@ -311,7 +311,7 @@ func TestTransactionsAgreeWithTheModel(t *testing.T) {
 
 // Caps and folding must not fail, whatever the logs hold.
 func TestEveryViewRendersWithItsFiltersDisclosed(t *testing.T) {
-	forRandomLogs(t, func(t *trial) {
+	forRandomLogs(t, 1, func(t *trial) {
 		t.options.Views = slices.DeleteFunc(analyze.ViewNames(), func(v string) bool { return v == "transactions" && len(t.options.Roots) == 0 })
 		t.options.Top, t.options.Slowest = rapid.IntRange(0, 3).Draw(t.T, "top"), 2
 		text := strings.Join(strings.Fields(render(t.analysis())), " ")

@@ -90,7 +90,7 @@ func nearest(name string, known []string) string {
 // compensated and passed over. Report and Document hold these, and more.
 func (a *Analysis) Notes() []string {
 	var notes []string
-	if flags := a.options.Flags(); len(flags) > 0 {
+	if flags := a.options.filterFlags(); len(flags) > 0 {
 		notes = append(notes, "Filtered by "+strings.Join(flags, " ")+".")
 	}
 	if a.options.Stable {

@@ -3,9 +3,7 @@ package analyze
 import (
 	"errors"
 	"fmt"
-	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -24,6 +22,7 @@ const (
 // A Pattern is a Perl-style regular expression, look-around included.
 type Pattern struct {
 	expr *regexp2.Regexp
+	text string
 	file string // empty if it was given inline
 	line int
 }
@@ -45,7 +44,7 @@ func CompilePattern(expr string) (Pattern, error) {
 		return Pattern{}, err
 	}
 	compiled.MatchTimeout = MaxPatternTime
-	return Pattern{expr: compiled}, nil
+	return Pattern{expr: compiled, text: expr}, nil
 }
 
 // expandQuotes spells out Perl's \Q...\E, which regexp2 lacks.
@@ -107,9 +106,9 @@ func trimUnescapedSpace(expr string) string {
 // String says where the pattern is from, and what it is.
 func (p Pattern) String() string {
 	if p.file == "" {
-		return fmt.Sprintf("%#q", p.expr.String())
+		return fmt.Sprintf("%#q", p.text)
 	}
-	return fmt.Sprintf("%s:%d:1: %#q", p.file, p.line, p.expr.String())
+	return fmt.Sprintf("%s:%d:1: %#q", p.file, p.line, p.text)
 }
 
 func matchAny(patterns []Pattern, subject string) (bool, error) {
@@ -125,17 +124,4 @@ func matchAny(patterns []Pattern, subject string) (bool, error) {
 		}
 	}
 	return false, nil
-}
-
-// patternFlags names files without their folders, which a stable report must not hold.
-func patternFlags(fileFlag, inlineFlag string, patterns []Pattern) []string {
-	var flags []string
-	for _, p := range patterns {
-		if p.file == "" {
-			flags = append(flags, inlineFlag+" '"+p.expr.String()+"'")
-		} else {
-			flags = append(flags, fileFlag+" "+filepath.Base(p.file))
-		}
-	}
-	return slices.Compact(flags)
 }

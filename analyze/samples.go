@@ -79,7 +79,7 @@ func (p *profile) addStack(stack []trace.Location, count, cpu int64) error {
 	for _, frame := range stack {
 		name := names.Clean(frame.Function)
 		frames = append(frames, Location{name, frame.File, frame.Line})
-		probes = probes || isProbeFrame(name)
+		probes = probes || p.isProbeFrame(name)
 		system = system || isSyscallFrame(name) || p.selected[name] != nil && p.selected[name].System
 		rooted = rooted || slices.ContainsFunc(p.roots, func(matches func(string) bool) bool { return matches(name) })
 	}
@@ -135,8 +135,14 @@ func (p *profile) function(spelled string, frame Location) (*profiled, error) {
 }
 
 // isProbeFrame knows the recorder by its link names, and by where it is mounted.
-func isProbeFrame(name string) bool {
-	return strings.HasPrefix(name, "instrument_probe.") || strings.Contains(name, ".instrument/")
+func (p *profile) isProbeFrame(name string) bool {
+	switch pkg := names.Package(name); pkg {
+	case "instrument_probe":
+		return true
+	case "archive", "container", "debug", "index": // the standard library's folders that hold no package
+		return !slices.ContainsFunc(p.catalog.sites, func(s *Site) bool { return s.Package == pkg })
+	}
+	return strings.Contains(name, ".instrument/")
 }
 
 // isSyscallFrame finds system calls made through code that has no probes.

@@ -69,7 +69,7 @@ func (a *Analysis) summarize(ctx context.Context, detail Detail, plan lanePlan) 
 
 	r := &Report{
 		Schema: Schema, Runs: a.runs, Compensated: !a.options.Raw && a.probeCost > 0,
-		Filters: a.options.Flags(), Warnings: a.Warnings(), Notes: a.Notes(),
+		Filters: a.options.filterFlags(), Warnings: a.Warnings(), Notes: a.Notes(),
 		Processes: slices.Clone(a.processes), Goroutines: []Goroutine{}, Open: a.openStacks(),
 	}
 	profile, err := a.profile()

@@ -19,9 +19,9 @@ const (
 	maxIndent = 32
 	// A longer cell, such as a message, sticks out rather than widen every row.
 	maxColumnWidth = 120
-	// tablewriter holds a whole table, and takes microseconds a cell. After this
+	// tablewriter holds a whole table, and takes tens of microseconds a cell. After this
 	// many cells, rows are streamed in the same layout instead.
-	tablewriterCells = 10_000
+	tablewriterCells = 2000
 	unalignedNumber  = 9
 )
 
