@@ -115,11 +115,11 @@ func (o *opener) openFile(path string, info os.FileInfo) error {
 	if slices.ContainsFunc(o.seen[key], func(other os.FileInfo) bool { return os.SameFile(info, other) }) {
 		return nil
 	}
-	log, err := openLog(path)
+	logs, err := openLog(path)
 	if err != nil {
 		return err
 	}
-	o.logs, o.seen[key] = append(o.logs, log), append(o.seen[key], info)
+	o.logs, o.seen[key] = append(o.logs, logs...), append(o.seen[key], info)
 	return nil
 }
 

@@ -7,26 +7,36 @@ import (
 	"os"
 
 	"github.com/instrument/instrument/analyze/internal/binlog"
+	"github.com/instrument/instrument/analyze/internal/rtllog"
 	"github.com/instrument/instrument/analyze/internal/trace"
 )
 
 // A reader opens the logs of one format, which it knows by their first bytes.
 type reader struct {
 	sniff func(head []byte) bool
-	open  func(path string) (trace.Log, error)
+	open  func(path string) ([]trace.Log, error) // a file may hold several
 }
 
 func readers() []reader {
 	return []reader{
-		{binlog.Sniff, binlog.Open},
+		{binlog.Sniff, openBinary},
+		{rtllog.Sniff, rtllog.Open},
 	}
+}
+
+func openBinary(path string) ([]trace.Log, error) {
+	log, err := binlog.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	return []trace.Log{log}, nil
 }
 
 const sniffSize = 4096
 
 var errForeign = errors.New("not a log")
 
-func openLog(path string) (trace.Log, error) {
+func openLog(path string) ([]trace.Log, error) {
 	head, err := readHead(path)
 	if err != nil {
 		return nil, err

@@ -5,7 +5,14 @@ import (
 	"io"
 
 	"github.com/instrument/instrument/analyze"
+	"github.com/instrument/instrument/analyze/bench"
+	"github.com/instrument/instrument/analyze/folded"
 	"github.com/instrument/instrument/analyze/json"
+	"github.com/instrument/instrument/analyze/perfetto"
+	"github.com/instrument/instrument/analyze/pprof"
+	"github.com/instrument/instrument/analyze/records"
+	"github.com/instrument/instrument/analyze/rtl"
+	"github.com/instrument/instrument/analyze/sheet"
 )
 
 // A format is one way to write a report.
@@ -15,14 +22,26 @@ type format struct {
 	binary     bool     // not for a terminal
 	stable     bool     // it can leave out all that differs between runs
 	annotated  bool     // it holds the warnings and notes, which otherwise go to standard error
+	measured   bool     // it is made of time stamps, from which the probes' cost cannot be taken
+	views      []string // its default, if not the usual one
 	write      func(context.Context, io.Writer, *analyze.Analysis) error
 }
 
 // formats lists every format; the first is the default.
 func formats() []format {
+	workbook := []string{"calls", "functions", "system", "samples"}
 	return []format{
 		{name: "text", extensions: []string{".txt", ".golden"}, stable: true, annotated: true, write: writeText},
 		{name: "json", extensions: []string{".json"}, stable: true, annotated: true, write: json.Write},
 		{name: "html", extensions: []string{".html", ".htm"}, annotated: true, write: writeHTML},
+		{name: "jsonl", extensions: []string{".jsonl", ".ndjson"}, write: records.WriteJSONL},
+		{name: "csv", extensions: []string{".csv"}, write: records.WriteCSV},
+		{name: "xlsx", extensions: []string{".xlsx"}, binary: true, views: workbook, write: sheet.WriteXLSX},
+		{name: "ods", extensions: []string{".ods"}, binary: true, views: workbook, write: sheet.WriteODS},
+		{name: "perfetto", extensions: []string{".perfetto", ".pftrace", ".perfetto-trace"}, binary: true, measured: true, write: perfetto.Write},
+		{name: "pprof", extensions: []string{".pprof", ".prof", ".pb.gz"}, binary: true, write: pprof.Write},
+		{name: "folded", extensions: []string{".folded", ".collapsed"}, write: folded.Write},
+		{name: "bench", extensions: []string{".bench"}, write: bench.Write},
+		{name: "rtl", extensions: []string{".rtl"}, measured: true, write: rtl.Write},
 	}
 }

@@ -115,6 +115,9 @@ func (f *reportFlags) run(ctx context.Context, call *cli.Call) error {
 	if flags := f.options.Flags(); !format.annotated && len(flags) > 0 {
 		call.Warnf("filtered by %s", text.Escape(strings.Join(flags, " ")))
 	}
+	if format.measured && !f.options.Raw && slices.ContainsFunc(analysis.Processes(), func(p analyze.Process) bool { return p.ProbeCost > 0 }) {
+		call.Warnf("%s holds time stamps as measured, so its durations are those of -raw", format.name)
+	}
 	return nil
 }
 
@@ -139,6 +142,9 @@ func (f *reportFlags) check() (format, error) {
 	chosen, err := chooseFormat(f.format, f.output+f.golden)
 	if err == nil && f.options.Stable && !chosen.stable {
 		err = cli.Usagef("-stable and -golden need the text or json format, not %s, which is made of times", chosen.name)
+	}
+	if len(f.options.Views) == 0 && f.options.Slowest == 0 {
+		f.options.Views = chosen.views
 	}
 	return chosen, err
 }

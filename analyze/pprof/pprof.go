@@ -1,0 +1,182 @@
+// Package pprof writes a profile for "go tool pprof".
+//
+// Its sample types are calls and wall time, and samples and CPU time if the
+// logs were sampled. Its labels are project, author and class, and band for
+// the transactions view.
+package pprof
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+
+	"github.com/google/pprof/profile"
+
+	"github.com/instrument/instrument/analyze"
+	"github.com/instrument/instrument/analyze/internal/stacks"
+	"github.com/instrument/instrument/analyze/text"
+)
+
+// lostFrame stands for the unknown callers of calls that have no events.
+const lostFrame = "(no events)"
+
+// The sample types.
+const (
+	calls   = "calls"
+	samples = "samples"
+	cpu     = "cpu"
+	wall    = "wall"
+)
+
+// Write writes the profile, gzipped.
+func Write(ctx context.Context, w io.Writer, a *analyze.Analysis) error {
+	report, err := a.Report(ctx, analyze.Paths)
+	if err != nil {
+		return err
+	}
+	b, err := newBuilder(report, slices.Contains(a.Options().Views, "samples"))
+	if err != nil {
+		return err
+	}
+	bands := []band{{paths: report.Paths}}
+	if report.Transactions != nil {
+		if bands, err = splitByBand(ctx, a, report.Transactions.Bands); err != nil {
+			return err
+		}
+	}
+	for _, band := range bands {
+		stacks.Each(band.paths, func(s stacks.Stack) { b.addCalls(s, band.label) })
+	}
+	lost := &analyze.Site{Name: lostFrame}
+	for _, f := range report.Functions {
+		if f.Lost > 0 {
+			b.addCalls(stacks.Stack{Frames: []*analyze.Site{lost, f.Site}, Calls: f.Lost}, "")
+		}
+	}
+	if report.Samples != nil {
+		b.addSamples(report)
+	}
+	return b.Write(w)
+}
+
+type builder struct {
+	*profile.Profile
+	functions map[analyze.Location]*profile.Function // with no Line
+	locations map[analyze.Location]*profile.Location
+}
+
+func newBuilder(r *analyze.Report, cpuFirst bool) (*builder, error) {
+	first := r.Processes[0]
+	program := first.Log
+	if len(first.Args) > 0 {
+		program = first.Args[0]
+	}
+	// A mapping that has all its symbols keeps pprof from looking for the binary.
+	mapping := &profile.Mapping{ID: 1, File: text.Escape(filepath.Base(program)), HasFunctions: true, HasFilenames: true, HasLineNumbers: true, HasInlineFrames: true}
+	p := &profile.Profile{Mapping: []*profile.Mapping{mapping}}
+	if !first.Start.IsZero() {
+		p.TimeNanos = first.Start.UnixNano()
+	}
+	var covered int64
+	modes := map[string]bool{}
+	for _, process := range r.Processes {
+		end := process.Offset + process.Elapsed
+		p.DurationNanos += max(0, end-max(covered, process.Offset))
+		covered, modes[process.Mode] = max(covered, end), true
+	}
+	add := func(measured bool, name, unit string) {
+		if measured {
+			p.SampleType, p.DefaultSampleType = append(p.SampleType, &profile.ValueType{Type: name, Unit: unit}), name
+		}
+	}
+	timed := modes["trace"] || modes["time"]
+	add(timed || modes["count"], calls, "count")
+	add(r.Samples != nil, samples, "count")
+	add(r.Samples != nil, cpu, "nanoseconds")
+	add(timed, wall, "nanoseconds")
+	switch {
+	case len(p.SampleType) == 0:
+		return nil, fmt.Errorf("%s: the pprof format needs calls or samples, and this log was recorded in baseline mode; record with -mode trace or -sample 100", first.Log)
+	case cpuFirst && r.Samples != nil:
+		p.DefaultSampleType = cpu
+	}
+	p.PeriodType, p.Period = p.SampleType[len(p.SampleType)-1], 1
+
+	for _, warning := range r.Warnings {
+		p.Comments = append(p.Comments, "Warning: "+text.Escape(warning))
+	}
+	for _, note := range r.Notes {
+		p.Comments = append(p.Comments, text.Escape(note))
+	}
+	if modes["time"] || modes["count"] {
+		p.Comments = append(p.Comments, "Logs in time or count mode do not say who called whom, so their cum equals flat.")
+	}
+	return &builder{p, map[analyze.Location]*profile.Function{}, map[analyze.Location]*profile.Location{}}, nil
+}
+
+func (b *builder) addCalls(s stacks.Stack, band string) {
+	sample := b.newSample(s.Frames[len(s.Frames)-1], map[string]int64{calls: s.Calls, wall: s.Self})
+	if band != "" {
+		sample.Label["band"] = []string{band}
+	}
+	for _, site := range slices.Backward(s.Frames) {
+		sample.Location = append(sample.Location, b.location(analyze.Location{Function: site.Name, File: site.File, Line: site.Line}))
+	}
+}
+
+func (b *builder) addSamples(r *analyze.Report) {
+	sites := map[string]*analyze.Site{}
+	for _, f := range r.Functions {
+		sites[f.Name] = f.Site
+	}
+	for _, s := range r.Samples.Stacks {
+		// Report.Functions has no row for what -top leaves out.
+		if leaf := sites[s.Frames[0].Function]; leaf != nil {
+			sample := b.newSample(leaf, map[string]int64{samples: s.Samples, cpu: s.CPU})
+			for _, frame := range s.Frames {
+				sample.Location = append(sample.Location, b.location(frame))
+			}
+		}
+	}
+	b.Comments = append(b.Comments, fmt.Sprintf("The CPU samples are of application code. Left out: %d in system calls, %d in probes, %d lost.",
+		r.Samples.System, r.Samples.Probes, r.Samples.Lost))
+}
+
+// newSample adds a sample with the labels of the function that it was taken in.
+func (b *builder) newSample(leaf *analyze.Site, values map[string]int64) *profile.Sample {
+	sample := &profile.Sample{Label: map[string][]string{}}
+	for _, t := range b.SampleType {
+		sample.Value = append(sample.Value, values[t.Type])
+	}
+	class := "application"
+	if leaf.System {
+		class = "system"
+	} else if leaf.Index < 0 && leaf.Name == stacks.Hidden {
+		class = ""
+	}
+	for key, value := range map[string]string{"project": leaf.Project, "author": leaf.Author, "class": class} {
+		if value != "" {
+			sample.Label[key] = []string{text.Escape(value)}
+		}
+	}
+	b.Sample = append(b.Sample, sample)
+	return sample
+}
+
+func (b *builder) location(at analyze.Location) *profile.Location {
+	if l := b.locations[at]; l != nil {
+		return l
+	}
+	key := analyze.Location{Function: at.Function, File: at.File}
+	if b.functions[key] == nil {
+		// With no SystemName, pprof does not take a name for C++ and cut it down.
+		f := &profile.Function{ID: uint64(len(b.Function) + 1), Name: cmp.Or(text.Escape(at.Function), "(unnamed)"), Filename: text.Escape(at.File)}
+		b.Function, b.functions[key] = append(b.Function, f), f
+	}
+	l := &profile.Location{ID: uint64(len(b.Location) + 1), Mapping: b.Mapping[0], Line: []profile.Line{{Function: b.functions[key], Line: int64(at.Line)}}}
+	b.Location, b.locations[at] = append(b.Location, l), l
+	return l
+}

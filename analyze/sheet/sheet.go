@@ -1,0 +1,112 @@
+// Package sheet writes a report as a spreadsheet, for Calc or Excel: an
+// overview, a sheet for each of each goroutine's views, then the totals.
+package sheet
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/instrument/instrument/analyze"
+	"github.com/instrument/instrument/analyze/table"
+)
+
+// limits are what a workbook can hold.
+type limits struct {
+	rows, sheets int
+	totalSheets  int // kept free for the overview and the totals
+	stamps       int // in all sheets together, so that it opens; Options.All lifts it
+}
+
+func formatLimits() limits {
+	return limits{rows: 1 << 20, sheets: 10000, totalSheets: 100, stamps: 1 << 21}
+}
+
+// A sheet is rows that are made on demand. The first is frozen.
+type sheet struct {
+	name   string
+	widths []int // in characters
+	rows   int
+	row    func(i int) []cell // valid until the next call
+}
+
+// A cell is text, a number or blank.
+type cell struct {
+	style
+	text   string
+	number float64
+	link   bool // text is the name of a sheet
+}
+
+type style struct {
+	format           numberFormat
+	indent           int
+	bold, wrap, left bool
+	header, right    bool
+}
+
+// A numberFormat says how a number is shown. Text and blanks have the zero one.
+type numberFormat struct {
+	numeric          bool
+	decimals         int
+	grouped, percent bool
+}
+
+func (c *cell) isBlank() bool { return !c.format.numeric && c.text == "" }
+
+// layOut returns the sheets of the workbook.
+func layOut(ctx context.Context, a *analyze.Analysis, most limits) ([]sheet, error) {
+	layout := analyze.Layout{MaxGoroutines: (most.sheets - most.totalSheets) / 2, MaxCalls: most.rows - 1}
+	var omissions []string
+	if options := a.Options(); slices.Contains(options.Views, "calls") && !options.All {
+		counts, err := countStamps(ctx, a)
+		if err != nil {
+			return nil, err
+		}
+		if share := fairShare(counts, layout.MaxGoroutines, most.stamps); share < layout.MaxCalls && share < slices.Max(append(counts, 0)) {
+			layout.MaxCalls = share
+			omissions = append(omissions, fmt.Sprintf("So that the workbook opens, no goroutine lists more than %s stamps; -all allows %s.",
+				table.FormatCount(int64(share)), table.FormatCount(int64(most.rows-1))))
+		}
+	}
+	doc, err := a.Document(ctx, layout)
+	if err != nil {
+		return nil, err
+	}
+	doc.Notes = append(doc.Notes, omissions...)
+	return newBook(doc, most).sheets(), nil
+}
+
+// countStamps returns the rows that each goroutine's calls would take.
+func countStamps(ctx context.Context, a *analyze.Analysis) ([]int, error) {
+	var counts []int
+	var process *analyze.Process
+	at, exits := map[uint64]int{}, a.Options().Exits
+	err := a.Walk(ctx, func(s *analyze.Stamp) error {
+		if s.Process != process {
+			process = s.Process
+			clear(at)
+		}
+		if s.Kind == analyze.Begin {
+			at[s.Goroutine.ID], counts = len(counts), append(counts, 0)
+		} else if s.Kind != analyze.Exit || exits {
+			counts[at[s.Goroutine.ID]]++
+		}
+		return nil
+	})
+	return counts, err
+}
+
+// fairShare returns the highest cap under which any n of the counts add up to at most the budget.
+func fairShare(counts []int, n, budget int) int {
+	counts = slices.Sorted(slices.Values(counts))
+	counts = counts[max(0, len(counts)-n):]
+	left := budget
+	for i, count := range counts {
+		if share := left / (len(counts) - i); count > share {
+			return max(share, 1)
+		}
+		left -= count
+	}
+	return budget
+}
