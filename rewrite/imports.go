@@ -6,6 +6,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"sync"
 
 	"github.com/instrument/instrument/rewrite/internal/gotool"
@@ -57,4 +58,14 @@ func (i imports) Name(written string) string {
 func (i imports) IsType(written, name string) bool {
 	pkg := i.resolve(written)
 	return pkg != nil && i.names.isType(pkg, name)
+}
+
+func (i imports) RuntimeConstant(name string) string {
+	switch env := i.names.program.env; name {
+	case "GOOS":
+		return strconv.Quote(env.GOOS)
+	case "GOARCH":
+		return strconv.Quote(env.GOARCH)
+	}
+	return ""
 }

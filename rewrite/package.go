@@ -96,7 +96,7 @@ func (p *packagePlan) edit(ctx context.Context, parts []*part) error {
 		return err
 	}
 	sources := sourcesOf(files)
-	key := p.memo.key("scan", p.Dir, sources)
+	key := p.memo.key("scan", p.program.env.GOOS+"/"+p.program.env.GOARCH, sources)
 	scanned, err := remembered(p.memo, key, func() ([]scan.File, error) {
 		return scan.Package(sources, imports{p.types, p.Package})
 	})

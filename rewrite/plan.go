@@ -48,6 +48,7 @@ type Function struct {
 	System          bool
 
 	unprobeable bool // it was selected, but Skipped
+	standard    bool
 }
 
 // A Plan is the edits that a selection needs.

@@ -67,7 +67,7 @@ func (s *fileScan) receiver(expr ast.Expr, depth int) (name string, pointer bool
 
 // literals adds the function literals in node, numbering the outermost from after+1.
 func (s *fileScan) literals(node ast.Node, outer Func, prefix string, after int) {
-	for literal := range outermostLiterals(node) {
+	for _, literal := range s.outermostLiterals(node) {
 		after++
 		f := s.signature(literal.Type, literal.Body)
 		f.Kind, f.Literal, f.Line = Literal, prefix+strconv.Itoa(after), s.line(literal.Pos())

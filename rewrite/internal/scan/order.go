@@ -4,37 +4,55 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
-	"iter"
 	"slices"
 )
 
-// outermostLiterals yields the function literals in node that lie in no other,
-// in the order in which the compiler numbers them.
-func outermostLiterals(node ast.Node) iter.Seq[*ast.FuncLit] {
-	return func(yield func(*ast.FuncLit) bool) {
-		more := true
-		ast.Inspect(node, func(node ast.Node) bool {
-			literal, ok := node.(*ast.FuncLit)
-			if ok && more {
-				more = yield(literal)
+// outermostLiterals returns the function literals in node that lie in no other, in the
+// order in which the compiler numbers them. It numbers none in code that cannot run.
+func (s *fileScan) outermostLiterals(root ast.Node) (found []*ast.FuncLit) {
+	var visit func(node ast.Node) bool
+	walk := func(nodes ...ast.Node) {
+		for _, node := range nodes {
+			if node != nil {
+				ast.Inspect(node, visit)
 			}
-			return !ok && more
-		})
+		}
 	}
+	visit = func(node ast.Node) bool {
+		switch node := node.(type) {
+		case *ast.FuncLit:
+			found = append(found, node)
+			return false
+		case *ast.IfStmt:
+			walk(node.Init, node.Cond)
+			value, known := s.truth(node.Cond, 0)
+			if !known || value {
+				walk(node.Body)
+			}
+			if !known || !value {
+				walk(node.Else)
+			}
+			return false
+		}
+		return true
+	}
+	walk(root)
+	return found
 }
 
 // literalsBefore returns, for each initialiser of a package variable that holds
 // function literals, how many the compiler has numbered when it gets there.
 // They are all init.funcN, in the order of initialisation.
-func literalsBefore(fset *token.FileSet, trees []*ast.File) map[ast.Expr]int {
+func literalsBefore(fset *token.FileSet, scans []*fileScan) map[ast.Expr]int {
 	var values []ast.Expr
+	var trees []*ast.File
 	counts := map[ast.Expr]int{}
-	for value := range initialisers(trees) {
-		for range outermostLiterals(value) {
-			counts[value]++
-		}
-		if counts[value] > 0 {
-			values = append(values, value)
+	for _, s := range scans {
+		trees = append(trees, s.tree)
+		for _, value := range initialisers(s.tree) {
+			if counts[value] = len(s.outermostLiterals(value)); counts[value] > 0 {
+				values = append(values, value)
+			}
 		}
 	}
 	if len(values) > 1 {
@@ -49,24 +67,15 @@ func literalsBefore(fset *token.FileSet, trees []*ast.File) map[ast.Expr]int {
 	return before
 }
 
-func initialisers(trees []*ast.File) iter.Seq[ast.Expr] {
-	return func(yield func(ast.Expr) bool) {
-		for _, tree := range trees {
-			for _, decl := range tree.Decls {
-				group, ok := decl.(*ast.GenDecl)
-				if !ok || group.Tok != token.VAR {
-					continue
-				}
-				for _, spec := range group.Specs {
-					for _, value := range spec.(*ast.ValueSpec).Values {
-						if !yield(value) {
-							return
-						}
-					}
-				}
+func initialisers(tree *ast.File) (values []ast.Expr) {
+	for _, decl := range tree.Decls {
+		if group, ok := decl.(*ast.GenDecl); ok && group.Tok == token.VAR {
+			for _, spec := range group.Specs {
+				values = append(values, spec.(*ast.ValueSpec).Values...)
 			}
 		}
 	}
+	return values
 }
 
 // initialisationOrder ranks the initialisers. The order depends only on references

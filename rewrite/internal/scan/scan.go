@@ -74,6 +74,8 @@ type Imports interface {
 	Name(path string) string
 	// IsType reports whether that package declares name as a type.
 	IsType(path, name string) bool
+	// RuntimeConstant returns runtime.GOOS or runtime.GOARCH in quotes, and "" for any other name.
+	RuntimeConstant(name string) string
 }
 
 // Parse parses the files of a package.
@@ -102,11 +104,15 @@ func Package(sources []Source, imports Imports) ([]File, error) {
 	if err != nil {
 		return nil, err
 	}
-	pkg := &packageScan{imports: imports, declared: topLevel(trees)}
-	pkg.literalsBefore = literalsBefore(fset, trees)
-	files := make([]File, len(trees))
+	pkg := &packageScan{imports: imports}
+	pkg.declared, pkg.constants = topLevel(trees)
+	scans := make([]*fileScan, len(trees))
 	for i, tree := range trees {
-		scan := fileScan{packageScan: pkg, tree: tree, tokens: fset.File(tree.Package), text: sources[i].Text}
+		scans[i] = &fileScan{packageScan: pkg, tree: tree, tokens: fset.File(tree.Package), text: sources[i].Text}
+	}
+	pkg.literalsBefore = literalsBefore(fset, scans)
+	files := make([]File, len(trees))
+	for i, scan := range scans {
 		files[i] = scan.file()
 	}
 	return files, nil
@@ -115,6 +121,7 @@ func Package(sources []Source, imports Imports) ([]File, error) {
 type packageScan struct {
 	imports        Imports
 	declared       map[string]ast.Node
+	constants      map[*ast.ValueSpec]bool
 	literalsBefore map[ast.Expr]int
 	inits          int
 }
@@ -125,11 +132,12 @@ type fileScan struct {
 	tokens *token.File
 	text   []byte
 	funcs  []Func
+	locals map[string]bool // once they are needed
 }
 
 // topLevel maps each name in the package's scope to its declaration.
-func topLevel(trees []*ast.File) map[string]ast.Node {
-	declared := map[string]ast.Node{}
+func topLevel(trees []*ast.File) (declared map[string]ast.Node, constants map[*ast.ValueSpec]bool) {
+	declared, constants = map[string]ast.Node{}, map[*ast.ValueSpec]bool{}
 	for _, tree := range trees {
 		for _, decl := range tree.Decls {
 			switch decl := decl.(type) {
@@ -143,6 +151,7 @@ func topLevel(trees []*ast.File) map[string]ast.Node {
 					case *ast.TypeSpec:
 						declared[spec.Name.Name] = spec
 					case *ast.ValueSpec:
+						constants[spec] = decl.Tok == token.CONST
 						for _, name := range spec.Names {
 							declared[name.Name] = spec
 						}
@@ -151,7 +160,7 @@ func topLevel(trees []*ast.File) map[string]ast.Node {
 			}
 		}
 	}
-	return declared
+	return declared, constants
 }
 
 func (s *fileScan) file() File {

@@ -113,7 +113,8 @@ func (s *fileScan) imported(expr ast.Expr) (path, name string) {
 func Types(sources []Source) map[string]bool {
 	names := map[string]bool{}
 	trees, _ := Parse(token.NewFileSet(), sources)
-	for name, decl := range topLevel(trees) {
+	declared, _ := topLevel(trees)
+	for name, decl := range declared {
 		_, names[name] = decl.(*ast.TypeSpec)
 	}
 	return names
