@@ -17,7 +17,7 @@ func smallLog() *tracetest.Log {
 	log := tracetest.NewLog(7)
 	read := log.Describe(logformat.Descriptor{Name: "os.ReadFile", Package: "os", Project: "os", Class: logformat.System})
 	main := log.Go(1, 0).Enter(0, "main.main").
-		Enter(1*ms, "store.Load").Message(2*ms, "cache is cold").Open(3*ms, trace.Enter, read).Exit(28*ms).Exit(30 * ms).
+		Enter(1*ms, "store.Load").Message(2*ms, "cache is cold").Open(3*ms, trace.Enter, read).Exit(28*ms).Exit(30*ms).
 		Enter(30*ms, "chart.Build").Note(35*ms, trace.Send, trace.Note{Text: "job 1"})
 	// Of each 10 µs, Scale takes 6 and Clip 2.
 	for at := int64(40 * ms); at < 60*ms; at += 10 * us {
@@ -118,7 +118,7 @@ func (r *busyReader) Read(b *trace.Batch) error {
 		}
 	}
 	for r.left > 0 && len(b.Events) < 4096 {
-		r.call(b, &r.clocks[g], 0)
+		r.call(b, &r.clocks[g], 0, 0)
 	}
 	who := trace.Goroutine{ID: uint64(g + 1)}
 	if g > 0 {
@@ -128,14 +128,14 @@ func (r *busyReader) Read(b *trace.Batch) error {
 	return nil
 }
 
-func (r *busyReader) call(b *trace.Batch, clock *int64, depth uint64) {
+func (r *busyReader) call(b *trace.Batch, clock *int64, depth, caller uint64) {
 	n := r.random.Uint64()
-	site := uint32(1 + depth*10 + min(n%10, n>>4%10))
+	site := uint32(1 + depth*10 + (3*caller+min(n%5, n>>4%5))%10) // each function calls five others
 	r.left--
 	*clock += 20 + int64(n>>8%200)
 	b.Events = append(b.Events, trace.Event{Time: *clock, Index: site, Kind: trace.Enter})
 	for children := n >> 16 % 6; children > 0 && depth < 5 && r.left > 0; children-- {
-		r.call(b, clock, depth+1)
+		r.call(b, clock, depth+1, uint64(site))
 	}
 	*clock += 20 + int64(n>>32%(32<<(n>>24%13)))
 	b.Events = append(b.Events, trace.Event{Time: *clock, Index: site, Kind: trace.Return})

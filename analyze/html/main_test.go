@@ -27,6 +27,10 @@ var (
 )
 
 func TestMain(m *testing.M) {
+	// The same cases on every run, unless -rapid.seed says otherwise.
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		panic(err)
+	}
 	m.Run()
 	if started != nil {
 		started.Close()
@@ -78,6 +82,15 @@ func open(t testing.TB, logs ...trace.Log) window {
 }
 
 func show(t testing.TB, page []byte) window {
+	t.Helper()
+	w := load(t, page)
+	if failure := w.text(".failure"); failure != "" {
+		t.Fatal(failure)
+	}
+	return w
+}
+
+func load(t testing.TB, page []byte) window {
 	t.Helper()
 	needBrowser(t)
 	file := filepath.Join(t.TempDir(), "page.html")

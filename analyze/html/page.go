@@ -25,6 +25,7 @@ type page struct {
 	Facts           []fact
 	Warnings, Notes []string
 	Limits          []string // sentences that say what the timeline leaves out
+	FlameLimit      string   // and the flame graph
 	Tabs            []tab
 	Start           string // the ID of the tab to show first
 

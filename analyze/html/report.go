@@ -53,7 +53,7 @@ func write(ctx context.Context, w io.Writer, a *analyze.Analysis, options Option
 		p.addFlameGraph(report.Paths, a.Options().All)
 		m.addInclusive(a, report)
 	} else {
-		p.Notes = append(p.Notes, whyNoTimeline(a)...)
+		p.Notes = append(p.Notes, whyNoTimeline(a))
 	}
 	if m.Functions > 0 {
 		p.Tabs = append(p.Tabs, tab{ID: "functions", Name: "Functions"})
@@ -74,19 +74,24 @@ func (p *page) addTimeline(t *timeline.Timeline) {
 	p.Timeline, p.Tabs = true, append(p.Tabs, tab{ID: "timeline", Name: "Timeline"})
 	// Base64 needs no escaping, which would take longer than all the rest.
 	p.Events = template.HTML(`<script id="events" type="text/plain">` + base64.StdEncoding.EncodeToString(t.Packed) + `</script>`)
+	goroutines := 0
 	for i, g := range t.Groups {
+		goroutines += g.Goroutines
 		if g.Origin != nil {
 			origin := *g.Origin
 			origin.Function, origin.File, origin.Entry = printable(origin.Function), printable(origin.File), printable(origin.Entry)
 			t.Groups[i].Origin = &origin
 		}
 	}
+	p.Facts = slices.DeleteFunc(p.Facts, func(f fact) bool { return f.Label == "goroutines" })
+	p.Facts = append(p.Facts, fact{"goroutines", table.FormatCount(int64(goroutines))})
 	portion := func(of timeline.Portion) string {
 		return table.FormatCount(of.Kept) + " of " + table.FormatCount(of.Of)
 	}
 	if t.Calls.Thinned() {
+		threshold := table.FormatDuration(t.Threshold + t.Threshold/200) // so that rounding cannot promise too much
 		p.Limits = append(p.Limits, fmt.Sprintf("The timeline holds %s calls one by one: all that measured %s or more, and the longest of each function. "+
-			"The others are previews. The tables count every call.", portion(t.Calls), table.FormatDuration(t.Threshold)))
+			"The others are previews. The tables count every call.", portion(t.Calls), threshold))
 	}
 	if t.Omitted > 0 {
 		p.Limits = append(p.Limits, fmt.Sprintf("%s calls are nested too deep, or spread over too many rows, to have a preview.", table.FormatCount(t.Omitted)))
@@ -109,19 +114,19 @@ func (p *page) addFlameGraph(paths []analyze.Path, all bool) {
 		limit = len(paths)
 	}
 	if p.Model.addPaths(paths, limit); len(paths) > limit {
-		p.Notes = append(p.Notes, fmt.Sprintf("The flame graph holds the widest %s of %s boxes; -all keeps every one.",
-			table.FormatCount(int64(len(p.Model.Paths))), table.FormatCount(int64(len(paths)))))
+		p.FlameLimit = fmt.Sprintf("The page holds the widest %s of %s boxes; -all keeps every one.",
+			table.FormatCount(int64(len(p.Model.Paths))), table.FormatCount(int64(len(paths))))
 	}
 }
 
-func whyNoTimeline(a *analyze.Analysis) []string {
+func whyNoTimeline(a *analyze.Analysis) string {
 	switch {
 	case !a.Traced():
-		return []string{"There is no timeline or flame graph, since only -mode trace records time stamps."}
+		return "There is no timeline or flame graph, since only -mode trace records time stamps."
 	case slices.ContainsFunc(a.Processes(), func(p analyze.Process) bool { return p.Calls > p.LostCalls }):
-		return []string{"There is no timeline, since the filters keep no time stamp."}
+		return "There is no timeline, since the filters keep no time stamp."
 	}
-	return []string{"There is no timeline, since no selected function left a time stamp."}
+	return "There is no timeline, since no selected function left a time stamp."
 }
 
 func (p *page) addTabs(sections []table.Section, all bool) {

@@ -39,13 +39,10 @@ const arrows = {
   creations() {
     const found = [];
     view.eachTrack(track => {
-      const {group, lane: own, from, to, rows} = view.contents(track);
-      let lane = own ?? from;
-      for (let other = from; rows > 0 && other < to; other++) {
-        if (run.lanes.kind[lane] === POOL_LANE || run.lanes.start[other] < run.lanes.start[lane] && run.lanes.parent[other]) lane = other;
-      }
+      const {group, lane: own} = view.contents(track), lane = own ?? group.eldest;
+      if (own === undefined && group.open) return;
       const start = run.lanes.start[lane], parent = run.lanes.parent[lane] ? run.findLane(group.process, run.lanes.parent[lane]) : -1;
-      if (rows === 0 || parent < 0 || start < view.start || start > view.end || view.trackOf(parent) === track) return;
+      if (parent < 0 || start < view.start || start > view.end || view.trackOf(parent) === track) return;
       found.push([this.creator(parent, group.creator, start), {lane, level: 0, start}]);
     });
     return found;

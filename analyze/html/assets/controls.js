@@ -46,6 +46,7 @@ const controls = {
   wheel(event) {
     event.preventDefault();
     const unit = event.deltaMode ? ROW : 1, dx = event.deltaX * unit, dy = event.deltaY * unit;
+    view.anchor = Math.max(RULER, event.offsetY);
     if (event.shiftKey || event.offsetX < GUTTER) view.pan(0, dy || dx);
     else if (Math.abs(dx) > Math.abs(dy)) view.pan(dx, 0);
     else view.zoom(Math.exp(clamp(dy * (event.ctrlKey ? 0.01 : 0.003), -0.7, 0.7)), event.offsetX);
@@ -55,6 +56,7 @@ const controls = {
   press(down) {
     const sweeps = down.offsetX >= GUTTER && (down.shiftKey || down.offsetY < RULER);
     let last = down;
+    view.anchor = Math.max(RULER, down.offsetY);
     drag(byId('lanes'), down, event => {
       if (sweeps) timeline.sweep = [down.offsetX, clamp(event.offsetX, GUTTER, view.width)];
       else view.pan(last.clientX - event.clientX, last.clientY - event.clientY);
@@ -63,24 +65,25 @@ const controls = {
     }, moved => {
       if (timeline.sweep) view.setRange(view.time(Math.min(...timeline.sweep)), view.time(Math.max(...timeline.sweep)));
       timeline.sweep = undefined;
-      if (!moved) this.click(thingAt(down.offsetX, down.offsetY), down.offsetY);
+      if (!moved) this.click(thingAt(down.offsetX, down.offsetY));
       timeline.redraw();
     });
   },
 
-  click(thing, y) {
+  click(thing) {
     if (thing?.track === undefined) return timeline.select(thing);
     const {group, lane} = view.contents(thing.track);
-    if (lane === undefined) group.open = !group.open;
-    else if (this.overFold(thing, y) && !view.unfolded.delete(lane)) view.unfolded.add(lane);
+    if (lane === undefined) group.open = Boolean(thing.shares) || !group.open;
+    else if (this.toggles(thing) && !view.unfolded.delete(lane)) view.unfolded.add(lane);
     view.arrange();
-    if (view.y(thing.track + 1) < RULER) view.pan(0, view.y(thing.track) - RULER);
+    if (view.y(thing.track) < RULER && this.toggles(thing)) view.pan(0, view.y(thing.track) - RULER);
     this.leave();
   },
 
-  overFold({track, shares}, y) {
+  // Whether a click expands or collapses something.
+  toggles({track, shares}) {
     const lane = view.tracks[track];
-    return !shares && lane >= 0 && run.rowsOf(lane) > FOLDED_ROWS && y > view.y(track + 1) - PAD - ROW;
+    return lane < 0 || lane >= 0 && !shares && view.folds(lane);
   },
 
   zoomTo(thing) {
@@ -100,11 +103,10 @@ const controls = {
 
   hover(event) {
     const thing = thingAt(event.offsetX, event.offsetY), before = timeline.hovered;
-    const folds = thing?.track !== undefined && this.overFold(thing, event.offsetY);
     this.pointerX = event.offsetX >= GUTTER ? event.offsetX : undefined;
     timeline.hovered = thing;
-    event.target.style.cursor = event.offsetY < RULER ? 'col-resize' : folds || view.tracks[thing?.track] < 0 ? 'pointer' : '';
-    if (thing && !folds) tooltip.show(event, details.describe(thing));
+    event.target.style.cursor = event.offsetY < RULER ? 'col-resize' : thing && this.toggles(thing) ? 'pointer' : '';
+    if (thing) tooltip.show(event, details.describe(thing));
     else tooltip.hide();
     if (thing?.call !== before?.call || thing?.mark !== before?.mark) timeline.redraw();
   },

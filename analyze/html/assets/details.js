@@ -75,7 +75,7 @@ const details = {
     return [
       heading(`${estimated ? 'About ' : ''}${plural(Math.ceil(sum('calls')), 'call')} in ${formatDuration(end - start)}`),
       element('table', {}, ...rows), ranked.length > rows.length && remark(`and ${ranked.length - rows.length} more`),
-      remark(estimated ? 'The page holds only a preview of these calls.' : merged ? 'Click to see each goroutine.' : 'Zoom in to see each call.'),
+      remark(estimated ? 'The page holds only a preview of these calls.' : merged ? 'These are the calls of many goroutines, added up.' : 'Zoom in to see each call.'),
     ];
   },
 

@@ -1,7 +1,7 @@
 // Drawing the lanes: bars, previews, marks, names, and the ruler above them.
 
 const MIN_BAR = 4; // narrower calls go into previews
-const COLUMN = 6, MERGED_COLUMN = 3;
+const COLUMN = 8, MERGED_COLUMN = 3;
 const MARK_GAP = 5; // nearer marks are drawn as one
 
 const painter = {

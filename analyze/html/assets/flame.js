@@ -38,7 +38,7 @@ const flame = {
     const add = (node, left, wide, className) => {
       if (node.above && legend.rank[node.site] < 0) return;
       const site = sites[node.site], name = !site ? 'all calls' : wide < 7 * site.short.length ? site.bare ?? site.short : site.short;
-      const box = element('div', {node, className}, wide > 28 && name, wide > 7 * name.length + 60 && element('span', {}, formatDuration(node.total)));
+      const box = element('div', {node, className}, wide > 28 && name, wide > 7 * name.length + 60 && element('span', {}, ` ${formatDuration(node.total)}`));
       box.style.cssText = `left:${left}px;top:${node.depth * FLAME_ROW}px;width:${Math.max(1, wide - 1)}px`;
       if (site) Object.assign(box.style, {background: legend.fill[node.site], color: legend.ink[node.site]});
       boxes.append(box);

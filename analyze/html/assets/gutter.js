@@ -30,21 +30,23 @@ const gutter = {
       context.fillText(fitText(context, text, GUTTER - x - 8), x, y);
     };
     // The name stays in sight while a tall lane scrolls.
-    const y = Math.min(Math.max(view.y(track), RULER), bottom - (member ? 1 : 2) * ROW - 2 * PAD) + PAD + ROW / 2;
+    const y = Math.min(Math.max(view.y(track), RULER), bottom - (rows > 2 ? 3 : member ? 1 : 2) * ROW - 2 * PAD) + PAD + ROW / 2;
     const where = model.processes.length > 1 ? `${processName(group)} · ` : '';
     if (member) {
       write(laneName(lane), 30, y, '12px', theme.ink);
     } else if (lane === undefined) {
       this.drawChevron(context, y, group.open);
       write(groupName(group), 30, y, '600 12px', theme.ink);
-      write(where + plural(group.goroutines, 'goroutine'), 30, y + 16, '11px', theme.faint);
+      const some = group.open && group.listed < group.lanes;
+      write(where + (some ? `${formatCount(group.listed)} of ${formatCount(group.goroutines)} in view` : plural(group.goroutines, 'goroutine')), 30, y + 16, '11px', theme.faint);
     } else {
       write(groupName(group), 16, y, '600 12px', theme.ink);
       write(where + laneName(lane), 16, y + 16, '11px', theme.faint);
     }
-    if (lane === undefined || run.rowsOf(lane) <= FOLDED_ROWS) return;
+    if (lane === undefined || !view.folds(lane)) return;
     const more = run.rowsOf(lane) - rows;
-    write(more ? `Show ${plural(more, 'more level')}` : 'Show fewer levels', 16, bottom - PAD - ROW / 2, '11px', theme.accent);
+    write(more ? `Show all ${plural(run.rowsOf(lane), 'level')}` : 'Show fewer levels', member ? 30 : 16, y + (member ? 16 : 32), '11px', theme.accent);
+    if (more) context.fillText(`… and ${plural(more, 'deeper level')}`, GUTTER + 14, bottom - PAD - ROW / 2);
   },
 
   drawChevron(context, y, open) {

@@ -5,7 +5,7 @@ function thingAt(x, y) {
   if (y < RULER || track >= view.tracks.length) return;
   const {lane, from, to, rows, merged} = view.contents(track);
   const within = y - view.y(track) - PAD, level = Math.floor(within / ROW), time = view.time(x), pixel = 1 / view.scale;
-  if (x < GUTTER || rows === 0) return {track};
+  if (x < GUTTER || rows === 0 || level === rows && lane !== undefined && view.folds(lane)) return {track};
   const mark = lane === undefined ? undefined : markAt(lane, rows, time, within);
   if (mark !== undefined) return {mark};
   if (level < 0 || level >= rows) return;

@@ -25,5 +25,4 @@ async function main() {
 globalThis.ready = main().catch(error => {
   document.querySelector('main').replaceChildren(element('p', {className: 'failure'},
     `This page cannot be shown. The file may be cut short, or the browser too old. (${error.message})`));
-  throw error;
 });

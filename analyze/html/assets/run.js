@@ -22,6 +22,7 @@ const baseName = file => file.replace(/^.*\//, '');
 const run = {
   load(columns) {
     Object.assign(this, columns);
+    this.measureLanes();
     this.groups = model.timeline.groups;
     this.firstLane = new Int32Array(this.groups.length + 1);
     const siteNamed = new Map(sites.map((site, i) => [site.name, i]));
@@ -30,7 +31,11 @@ const run = {
       group.to = this.firstLane[i + 1] = group.from + group.lanes;
       group.creator = siteNamed.get(group.origin?.function);
       group.rows = 1;
-      for (let lane = group.from; lane < group.to; lane++) group.rows = Math.max(group.rows, this.rowsOf(lane));
+      group.eldest = group.from;
+      for (let lane = group.from; lane < group.to; lane++) {
+        group.rows = Math.max(group.rows, this.rowsOf(lane));
+        if (this.lanes.kind[group.eldest] === POOL_LANE || this.lanes.start[lane] < this.lanes.start[group.eldest]) group.eldest = lane;
+      }
     });
   },
 
@@ -99,19 +104,25 @@ const run = {
     return Math.round(count);
   },
 
-  // The time that the lanes from up to to cover.
-  extent(from, to) {
-    let start = Infinity, end = 0;
-    for (const {first, start: starts, end: ends} of [this.calls, this.previews]) {
-      for (let i = first[this.lanes.firstRow[from]]; i < first[this.lanes.firstRow[to]]; i++) {
-        start = Math.min(start, starts[i]);
-        end = Math.max(end, ends[i]);
+  // Sets the time that each lane covers.
+  measureLanes() {
+    const {lanes, calls, previews, marks} = this, count = lanes.id.length;
+    lanes.earliest = new Float64Array(count).fill(Infinity);
+    lanes.latest = new Float64Array(count);
+    const cover = (starts, ends, firstOf) => {
+      for (let lane = 0; lane < count; lane++) {
+        for (let i = firstOf(lane), next = firstOf(lane + 1); i < next; i++) {
+          if (starts[i] < lanes.earliest[lane]) lanes.earliest[lane] = starts[i];
+          if (ends[i] > lanes.latest[lane]) lanes.latest[lane] = ends[i];
+        }
       }
-    }
-    for (const time of this.marks.time.subarray(this.marks.first[from], this.marks.first[to])) {
-      start = Math.min(start, time);
-      end = Math.max(end, time);
-    }
-    return [start, end];
+    };
+    for (const {start, end, first} of [calls, previews]) cover(start, end, lane => first[lanes.firstRow[lane]]);
+    cover(marks.time, marks.time, lane => marks.first[lane]);
+  },
+
+  extent(from, to) {
+    const {earliest, latest} = this.lanes;
+    return [earliest.subarray(from, to).reduce((a, b) => Math.min(a, b)), latest.subarray(from, to).reduce((a, b) => Math.max(a, b))];
   },
 };

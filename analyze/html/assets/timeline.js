@@ -39,6 +39,7 @@ const timeline = {
     this.offerDetail();
     view.width = byId('lanes').clientWidth;
     view.height = byId('lanes').clientHeight;
+    view.follow();
     view.top = Math.min(view.top, view.maxTop);
     painter.draw(this.raster);
     overview.draw();
@@ -63,11 +64,12 @@ const timeline = {
     if (page.tab !== 'timeline') page.open('timeline');
     run.groupOf(lane).open = true;
     if (level >= FOLDED_ROWS) view.unfolded.add(lane);
-    view.arrange();
     const width = (end - start) * view.scale, half = (view.end - view.start) / 2;
+    const room = thing.call === undefined ? this.roomAround(lane, start) : Infinity;
     if (thing.call !== undefined && (width < 24 || width > view.plotWidth)) view.frame(start, end, width < 24 ? 1.5 : 0.1);
-    else if (thing.call === undefined && this.roomAround(lane, start) * view.scale < 12) view.frame(start - this.roomAround(lane, start), start + this.roomAround(lane, start), 4);
+    else if (room * view.scale < 12) view.frame(start - room, start + room, 4);
     else if (start < view.start || end > view.end) view.setRange((start + end) / 2 - half, (start + end) / 2 + half);
+    view.arrange();
     const y = view.rowY(lane, level);
     if (y < RULER || y + 2 * ROW > view.height) view.pan(0, y - view.height / 2);
     this.select(thing);

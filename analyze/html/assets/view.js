@@ -1,7 +1,7 @@
 // What part of the run is in view, and where on the canvas each lane is.
 
 const GUTTER = 184, RULER = 24, ROW = 19, PAD = 5;
-const FOLDED_ROWS = 32; // of a lane, until it is unfolded
+const FOLDED_ROWS = 24; // of a lane, until it is unfolded
 const SUMMARY_ROWS = 6; // of a collapsed group
 const OPEN_LANES = 12; // groups begin expanded while the run has no more lanes than this
 const MIN_SPAN = 20; // nanoseconds
@@ -9,6 +9,7 @@ const MIN_SPAN = 20; // nanoseconds
 const view = {
   start: 0, end: 1, // nanoseconds
   top: 0, width: 0, height: 0, // CSS pixels
+  anchor: RULER, // the y that stays put when lanes come and go
   unfolded: new Set(), // lanes
 
   // A track is a lane, or as ~index the heading of a group. Track i lies from tops[i] to tops[i + 1].
@@ -21,7 +22,7 @@ const view = {
   x(time) { return GUTTER + (time - this.start) * this.scale; },
   time(x) { return this.start + (x - GUTTER) / this.scale; },
   y(track) { return RULER + this.tops[track] - this.top; },
-  trackAt(y) { return lowerBound(this.tops, Math.floor(y - RULER + this.top) + 1) - 1; },
+  trackAt(y) { return lowerBound(this.tops, Math.floor(y - RULER + this.top) + 1, 0, this.tracks.length + 1) - 1; },
 
   begin() {
     const {start, end} = model.timeline, margin = Math.max((end - start) / 100, MIN_SPAN / 2);
@@ -29,11 +30,12 @@ const view = {
     let room = OPEN_LANES - run.groups.length;
     for (const group of sortedBy(run.groups, each => each.lanes, 1)) {
       group.headed = group.goroutines > 1;
+      group.large = group.lanes > OPEN_LANES;
       group.open = !group.headed || group.lanes <= room;
       if (group.headed && group.open) room -= group.lanes;
     }
-    this.arrange();
     this.fit();
+    this.arrange();
   },
 
   fit() { this.setRange(model.from || this.limits[0], model.to || this.limits[1]); },
@@ -60,41 +62,61 @@ const view = {
 
   pan(dx, dy) {
     const shift = dx / this.scale;
-    this.setRange(this.start + shift, this.end + shift);
+    if (dx) this.setRange(this.start + shift, this.end + shift);
     this.top = Math.round(clamp(this.top + dy, 0, this.maxTop));
   },
 
   get maxTop() { return Math.max(0, this.bottom - this.height + RULER); },
   rowsShown(lane) { return this.unfolded.has(lane) ? run.rowsOf(lane) : Math.min(run.rowsOf(lane), FOLDED_ROWS); },
-  summaryRows(group) { return group.open ? 0 : Math.min(group.rows, SUMMARY_ROWS); },
+  folds(lane) { return run.rowsOf(lane) > FOLDED_ROWS; },
+  summaryRows(group) { return group.open && !group.large ? 0 : Math.min(group.rows, SUMMARY_ROWS); },
 
+  // A large group lists only the goroutines that are alive in the view, or those would be lost among the rest.
   arrange() {
     const count = run.groups.reduce((sum, group) => sum + group.headed + (group.open ? group.lanes : 0), 0);
-    this.tracks = new Int32Array(count);
-    this.tops = new Float64Array(count + 1);
+    if (!(this.tops?.length > count)) this.tops = new Float64Array(count + 1);
+    const {earliest, latest} = run.lanes, {start, end, tops} = this, tracks = new Int32Array(count);
     let next = 0;
     const add = (track, rows) => {
-      this.tracks[next] = track;
-      this.tops[next + 1] = this.tops[next++] + rows * ROW + 2 * PAD;
+      tracks[next] = track;
+      tops[next + 1] = tops[next++] + rows * ROW + 2 * PAD;
     };
     run.groups.forEach((group, i) => {
       group.track = next;
       if (group.headed) add(~i, Math.max(2, this.summaryRows(group)));
       for (let lane = group.from; group.open && lane < group.to; lane++) {
-        add(lane, Math.max(group.headed ? 1 : 2, this.rowsShown(lane) + (run.rowsOf(lane) > FOLDED_ROWS)));
+        if (group.large && (latest[lane] < start || earliest[lane] > end)) continue;
+        add(lane, this.folds(lane) ? this.rowsShown(lane) + 1 : Math.max(group.headed ? 1 : 2, run.rowsOf(lane)));
       }
+      group.listed = next - group.track - group.headed;
     });
+    Object.assign(this, {tracks: tracks.subarray(0, next), arranged: `${start} ${end}`});
   },
 
+  // Brings the tracks up to date with the range, keeping the one at the anchor where it is.
+  follow() {
+    if (this.arranged === `${this.start} ${this.end}` || !run.groups.some(group => group.open && group.large)) return;
+    const track = Math.min(this.trackAt(this.anchor), this.tracks.length - 1), lane = this.tracks[track], y = this.y(track);
+    this.arrange();
+    if (this.top > 0) this.pan(0, this.y(lane < 0 ? run.groups[~lane].track : this.placeOf(lane)) - y);
+  },
+
+  // Where a lane's track is, or would be.
+  placeOf(lane) {
+    const {track, headed, listed} = run.groupOf(lane);
+    return lowerBound(this.tracks, lane, track + headed, track + headed + listed);
+  },
+
+  // A lane that is not listed is in its group's heading.
   trackOf(lane) {
-    const group = run.groupOf(lane);
-    return group.open ? group.track + group.headed + lane - group.from : group.track;
+    const track = this.placeOf(lane);
+    return this.tracks[track] === lane ? track : run.groupOf(lane).track;
   },
 
   // The top of the row that stands for a level of a lane, however little of it is shown.
   rowY(lane, level) {
-    const group = run.groupOf(lane), rows = group.open ? this.rowsShown(lane) : this.summaryRows(group);
-    return this.y(this.trackOf(lane)) + PAD + Math.min(level, rows - 1) * ROW;
+    const track = this.trackOf(lane);
+    return this.y(track) + PAD + Math.min(level, this.contents(track).rows - 1) * ROW;
   },
 
   // What a track draws: its group, its lanes, and how many rows of them. Merged lanes run side by side.
