@@ -40,3 +40,7 @@ tasks:
       - rm -rf dist
       - for: [linux/amd64, linux/arm64, darwin/amd64, darwin/arm64, windows/amd64]
         cmd: bash .ci/archive '{{.VERSION}}' {{.ITEM}} dist
+
+  install-check:
+    desc: Install from an archive, with go install and with go get -tool, and run the main job with each
+    cmd: bash .ci/install

@@ -89,6 +89,7 @@ const (
 	Ended       Flags = 1 << iota // main returned, or os.Exit was called
 	Limited                       // the file reached its limit
 	WriteFailed                   // the file could not grow, as on a full disk
+	Flight                        // INSTRUMENT_KEEP=last
 	Wrapped                       // a flight recording overwrote its oldest events
 	StacksLost                    // some goroutines' open calls did not fit
 	TotalsLost                    // some descriptors, counts or totals did not fit

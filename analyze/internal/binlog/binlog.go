@@ -95,6 +95,7 @@ func (l *log) load(file *os.File) error {
 	}
 	if later, err := readStatus(file); err == nil && later != l.status {
 		l.running = true
+		l.status.Flags |= later.Flags & logformat.Wrapped // it may have begun to during the copy
 	}
 	l.describe(found)
 	l.readCounts(found)

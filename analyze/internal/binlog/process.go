@@ -109,6 +109,11 @@ func (l *log) readSamples(found *contents) {
 				stack = append(stack, trace.Location{Function: "(name lost)"})
 			}
 		}
+		// The signal that preempts a busy goroutine often comes with the profiler's,
+		// but the time was the interrupted function's.
+		if len(stack) > 1 && stack[0].Function == "runtime.asyncPreempt" {
+			stack = stack[1:]
+		}
 		if len(stack) > 0 {
 			stackOf[r.id] = uint32(len(sampling.Stacks))
 			sampling.Stacks = append(sampling.Stacks, stack)

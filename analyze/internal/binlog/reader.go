@@ -3,7 +3,6 @@ package binlog
 import (
 	"cmp"
 	"container/heap"
-	"fmt"
 	"io"
 	"maps"
 	"os"
@@ -120,7 +119,7 @@ func (r *reader) advance(c *cursor) (bool, error) {
 			err = errChanged
 		}
 		if err != nil {
-			return false, fmt.Errorf("%s: %w", r.process.Path, err)
+			return false, err
 		}
 		c.words, c.chunks = words, c.chunks[1:]
 		r.wordsRead += next.length

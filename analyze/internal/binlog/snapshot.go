@@ -11,7 +11,7 @@ import (
 
 // mayOverwrite reports whether the writer is a flight recorder that seems to be alive.
 func (l *log) mayOverwrite() bool {
-	if l.status.Flags&(logformat.Wrapped|logformat.Ended) != logformat.Wrapped {
+	if l.status.Flags&(logformat.Flight|logformat.Ended) != logformat.Flight {
 		return false
 	}
 	writer, err := os.FindProcess(int(l.status.PID))

@@ -122,6 +122,13 @@ func (l *log) setTimings(totals *trace.Totals, s *sums) {
 	for _, bucket := range totals.Raw.Buckets {
 		totals.Outermost += bucket.Count
 	}
+	// The cost of a probe was known better at the end than when each call was added.
+	if t, n := &totals.Net, totals.Outermost; n > 0 {
+		t.Min, t.Max = min(t.Min, t.Total/n), min(max(t.Max, t.Total/n), t.Total)
+		if n == 1 {
+			t.Min = t.Max
+		}
+	}
 }
 
 // addSpread adds the durations of a series, each shortened by less.

@@ -108,6 +108,9 @@ func startUp() bool {
 		PID: uint64(syscall.Getpid()), Mode: settings.mode, Missed: missed,
 		Wall: seconds*1e9 + int64(nanos), First: readClocks(),
 	}
+	if settings.keepLast && settings.mode == logformat.Trace {
+		file.status.Flags = logformat.Flight
+	}
 	if err := file.open(&settings); err != nil {
 		complain("not recording: cannot create " + file.path + ": " + err.Error())
 		return false

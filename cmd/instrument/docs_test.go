@@ -1,0 +1,62 @@
+package main
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+)
+
+var (
+	shellBlock = regexp.MustCompile("(?ms)^```sh\n(.*?)^```")
+	localLink  = regexp.MustCompile(`\]\(([^):#]+)(#[^)]*)?\)`)
+)
+
+// TestManual runs each page's sh blocks in order: those of docs/ in a copy of the
+// chart example, and those of the README in the checkout.
+func TestManual(t *testing.T) {
+	if _, err := exec.LookPath("bash"); err != nil {
+		t.Skip("needs bash")
+	}
+	t.Parallel()
+	repo, _ := filepath.Abs("../..")
+	pages, _ := filepath.Glob(filepath.Join(repo, "docs", "*.md"))
+	for _, page := range append(pages, filepath.Join(repo, "README.md")) {
+		t.Run(filepath.Base(page), func(t *testing.T) {
+			text, err := os.ReadFile(page)
+			if err != nil {
+				t.Fatal(err)
+			}
+			for _, link := range localLink.FindAllSubmatch(text, -1) {
+				if _, err := os.Stat(filepath.Join(filepath.Dir(page), string(link[1]))); err != nil {
+					t.Errorf("broken link: %v", err)
+				}
+			}
+			var script strings.Builder
+			for _, block := range shellBlock.FindAllSubmatch(text, -1) {
+				for line := range strings.Lines(string(block[1])) {
+					switch {
+					case strings.HasPrefix(line, "go test ./..."): // that is this test
+					case strings.HasPrefix(line, "go run ./cmd/instrument "):
+						script.WriteString("(cd \"$REPO\"\n" + line + ")\n")
+					default:
+						script.WriteString(line)
+					}
+				}
+			}
+			shell := exec.Command("bash", "-euxc", script.String())
+			shell.Dir, shell.Env = t.TempDir(), append(os.Environ(), "REPO="+repo)
+			if err := os.CopyFS(shell.Dir, os.DirFS(filepath.Join(repo, "testdata", "chart"))); err != nil {
+				t.Fatal(err)
+			}
+			if err := os.RemoveAll(filepath.Join(shell.Dir, ".instrument")); err != nil {
+				t.Fatal(err)
+			}
+			if out, err := shell.CombinedOutput(); err != nil {
+				t.Errorf("%v\n%s", err, out[max(len(out)-3000, 0):])
+			}
+		})
+	}
+}

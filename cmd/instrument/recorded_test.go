@@ -1,0 +1,144 @@
+//go:build linux
+
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/instrument/instrument/analyze"
+)
+
+// buildWithProbes builds a program in testdata with the real command.
+func buildWithProbes(t testing.TB, program string, env []string, flags ...string) string {
+	t.Helper()
+	binary := filepath.Join(t.TempDir(), program)
+	build := exec.Command("instrument", append(append([]string{"build", "-o", binary}, flags...), ".")...)
+	build.Dir, build.Env = filepath.Join("..", "..", "testdata", program), append(os.Environ(), env...)
+	if out, err := build.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	return binary
+}
+
+// A recording is one run of an instrumented program.
+type recording struct {
+	*exec.Cmd
+	t              testing.TB
+	folder         string
+	stdout, stderr bytes.Buffer
+}
+
+// prepareRecording takes NAME=value settings, then the command, as a shell would.
+func prepareRecording(t testing.TB, words ...string) *recording {
+	r := &recording{t: t, folder: t.TempDir()}
+	env := append(os.Environ(), "INSTRUMENT_LOG="+filepath.Join(r.folder, "p"))
+	for ; strings.Contains(words[0], "=") && !filepath.IsAbs(words[0]); words = words[1:] {
+		env = append(env, words[0])
+	}
+	r.Cmd = exec.CommandContext(t.Context(), words[0], words[1:]...)
+	r.Env, r.Stdout, r.Stderr = env, &r.stdout, &r.stderr
+	return r
+}
+
+// record runs a program that must succeed and say nothing on standard error.
+func record(t testing.TB, words ...string) *recording {
+	t.Helper()
+	r := prepareRecording(t, words...)
+	if err := r.Run(); err != nil || r.stderr.Len() > 0 {
+		t.Fatalf("%v: %v\n%s", words, err, &r.stderr)
+	}
+	return r
+}
+
+func (r *recording) logs() []string {
+	paths, _ := filepath.Glob(filepath.Join(r.folder, "*"))
+	return paths
+}
+
+func (r *recording) logSize() int64 {
+	r.t.Helper()
+	info, err := os.Stat(r.logs()[0])
+	if err != nil {
+		r.t.Fatal(err)
+	}
+	return info.Size()
+}
+
+func (r *recording) analysis(options analyze.Options) *analyze.Analysis {
+	r.t.Helper()
+	logs, err := analyze.Open(r.folder)
+	if err != nil {
+		r.t.Fatal(err)
+	}
+	r.t.Cleanup(func() { _ = logs.Close() })
+	analysis, err := analyze.New(logs, options)
+	if err != nil {
+		r.t.Fatal(err)
+	}
+	return analysis
+}
+
+// A recorded is a report, with ways to check it.
+type recorded struct {
+	*analyze.Report
+	t testing.TB
+}
+
+func (r *recording) report(options analyze.Options) recorded {
+	r.t.Helper()
+	report, err := r.analysis(options).Report(r.t.Context(), analyze.Goroutines|analyze.Edges)
+	if err != nil {
+		r.t.Fatal(err)
+	}
+	return recorded{report, r.t}
+}
+
+func (r recorded) function(name string) analyze.Figures {
+	for _, f := range r.Functions {
+		if strings.TrimPrefix(f.Name, "main.") == name {
+			return f.Figures
+		}
+	}
+	return analyze.Figures{}
+}
+
+func (r recorded) wantCalls(want map[string]int64) {
+	r.t.Helper()
+	for name, calls := range want {
+		if got := r.function(name).Calls.Value; got != calls {
+			r.t.Errorf("%s has %d calls, want %d", name, got, calls)
+		}
+	}
+}
+
+// wantOpen takes each goroutine's open calls as "main dive dive", in order of goroutine id.
+func (r recorded) wantOpen(want ...string) {
+	r.t.Helper()
+	var got []string
+	for _, stack := range r.Open {
+		var names []string
+		for _, call := range stack.Calls {
+			names = append(names, strings.TrimPrefix(call.Name, "main."))
+		}
+		if stack.Panicked {
+			names = append(names, "(panic)")
+		}
+		got = append(got, strings.Join(names, " "))
+	}
+	if fmt.Sprintf("%q", got) != fmt.Sprintf("%q", want) {
+		r.t.Errorf("open calls are %q, want %q", got, want)
+	}
+}
+
+func (r recorded) wantWarning(part string) {
+	r.t.Helper()
+	if all := strings.Join(r.Warnings, "\n"); !strings.Contains(all, part) {
+		r.t.Errorf("no warning has %q:\n%s", part, all)
+	}
+}
