@@ -93,6 +93,9 @@ func (a *Analysis) With(options Options) (*Analysis, error) { return New(a.logs,
 // Options returns the options, with defaults filled in.
 func (a *Analysis) Options() Options { return a.options }
 
+// Logs returns the logs that the analysis reads.
+func (a *Analysis) Logs() *Logs { return a.logs }
+
 // Processes returns one entry a log, earliest first. The caller must not change them.
 func (a *Analysis) Processes() []Process { return a.processes }
 

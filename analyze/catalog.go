@@ -47,7 +47,7 @@ func (c *catalog) add(d logformat.Descriptor) int32 {
 	c.index[key] = i
 	c.sites = append(c.sites, &Site{
 		Index: int(i), Name: d.Name, Project: d.Project, Author: d.Author,
-		System: d.Class == logformat.System, Scope: d.Class == logformat.Scope,
+		System: d.Class == logformat.System, Scope: d.Class == logformat.Scope, Variable: d.Class == logformat.Variable,
 		Package: d.Package, File: d.File, Line: d.Line, Color: d.Color, Labels: d.Labels,
 	})
 	return i

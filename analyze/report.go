@@ -13,6 +13,7 @@ const (
 	Goroutines Detail = 1 << iota
 	Edges
 	Paths
+	ByRun
 )
 
 // A Report holds the totals of an analysis. Rows that the filters hide are absent.
@@ -37,6 +38,8 @@ type Report struct {
 	Goroutines []Goroutine `json:"goroutines"`      // by process, then id
 	Edges      []Edge      `json:"edges,omitempty"` // most time first
 	Paths      []Path      `json:"-"`               // a parent comes before its children
+
+	ByRun []Run `json:"by_run,omitempty"` // if there are several runs; indexed by Process.Run
 
 	Open         []OpenStack   `json:"open,omitempty"`
 	System       *SystemSplit  `json:"system,omitempty"`       // if any system code had probes; its Callers need Edges
@@ -84,18 +87,19 @@ type Process struct {
 // A Site is a function, or a hand-written scope. Name, Project and Author
 // together tell it from the others.
 type Site struct {
-	Index   int      `json:"-"` // in Analysis.Sites; -1 for a function that was only sampled
-	Name    string   `json:"name"`
-	Short   string   `json:"-"` // Name with as little of its path as keeps it unambiguous
-	Project string   `json:"project"`
-	Author  string   `json:"author"`
-	System  bool     `json:"system"`
-	Scope   bool     `json:"scope,omitempty"`
-	Package string   `json:"package,omitempty"`
-	File    string   `json:"file,omitempty"`
-	Line    int      `json:"line,omitempty"`
-	Color   string   `json:"color,omitempty"`
-	Labels  []string `json:"labels,omitempty"`
+	Index    int      `json:"-"` // in Analysis.Sites; -1 for a function that was only sampled
+	Name     string   `json:"name"`
+	Short    string   `json:"-"` // Name with as little of its path as keeps it unambiguous
+	Project  string   `json:"project"`
+	Author   string   `json:"author"`
+	System   bool     `json:"system"`
+	Scope    bool     `json:"scope,omitempty"`
+	Variable bool     `json:"variable,omitempty"` // the initialiser of a package variable
+	Package  string   `json:"package,omitempty"`
+	File     string   `json:"file,omitempty"`
+	Line     int      `json:"line,omitempty"`
+	Color    string   `json:"color,omitempty"`
+	Labels   []string `json:"labels,omitempty"`
 }
 
 // Owner returns "project (author)".

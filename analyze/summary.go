@@ -30,8 +30,10 @@ func (a *Analysis) Report(ctx context.Context, detail Detail) (*Report, error) {
 	}
 	if a.options.Stable {
 		report.stabilize()
+	} else if detail&ByRun != 0 && a.runs > 1 {
+		err = a.addRuns(ctx, report)
 	}
-	return report, nil
+	return report, err
 }
 
 func everyGoroutine(*source, uint64, int) bool { return true }

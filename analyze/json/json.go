@@ -16,7 +16,7 @@ import (
 
 // Write renders the whole report of an analysis.
 func Write(ctx context.Context, w io.Writer, analysis *analyze.Analysis) error {
-	report, err := analysis.Report(ctx, analyze.Goroutines|analyze.Edges)
+	report, err := analysis.Report(ctx, analyze.Goroutines|analyze.Edges|analyze.ByRun)
 	if err != nil {
 		return err
 	}
@@ -61,6 +61,20 @@ func WriteReport(w io.Writer, report *analyze.Report) error {
 	}
 	fmt.Fprint(out, "\n}\n")
 	return out.Flush()
+}
+
+// WriteValue writes any other result, such as a comparison, indented.
+func WriteValue(w io.Writer, value any) error {
+	data, err := marshal(value)
+	if err != nil {
+		return err
+	}
+	var out bytes.Buffer
+	if err := json.Indent(&out, append(data, '\n'), "", " "); err != nil {
+		return err
+	}
+	_, err = out.WriteTo(w)
+	return err
 }
 
 func writeArray[T any](out io.Writer, elements []T) error {

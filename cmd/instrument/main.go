@@ -30,6 +30,9 @@ func main() {
 			reportVerb(),
 
 			// Comparing and advising.
+			diffVerb(),
+			adviseVerb(),
+			tuneVerb(),
 
 			versionVerb(),
 		},

@@ -1,0 +1,123 @@
+package advise
+
+import (
+	"cmp"
+	"slices"
+
+	"go.starlark.net/starlark"
+
+	"github.com/instrument/instrument/analyze"
+)
+
+// A dataset is one log.
+type dataset struct {
+	number  int
+	report  *analyze.Report
+	process *analyze.Process
+	values  map[string]starlark.Value // those that rules have asked for, frozen
+}
+
+// newDatasets numbers the reports of single logs, longest run first.
+func newDatasets(reports []*analyze.Report) []*dataset {
+	var list []*dataset
+	for _, report := range reports {
+		list = append(list, &dataset{report: report, process: &report.Processes[0], values: map[string]starlark.Value{}})
+	}
+	slices.SortStableFunc(list, func(a, b *dataset) int { return cmp.Compare(b.process.Elapsed, a.process.Elapsed) })
+	for i, d := range list {
+		d.number = i
+	}
+	return list
+}
+
+// A getter returns None if the dataset does not hold the value.
+type getter func(*dataset) starlark.Value
+
+// A catalog is the names that one accessor knows.
+type catalog struct {
+	accessor string
+	getters  map[string]getter
+}
+
+func catalogs() []catalog { return []catalog{metricCatalog(), histogramCatalog(), runInfoCatalog()} }
+
+func when(holds func(*dataset) bool, get getter) getter {
+	return func(d *dataset) starlark.Value {
+		if !holds(d) {
+			return starlark.None
+		}
+		return get(d)
+	}
+}
+
+func counted(d *dataset) bool    { return d.process.Mode != "baseline" }
+func timed(d *dataset) bool      { return traced(d) || d.process.Mode == "time" }
+func traced(d *dataset) bool     { return d.process.Mode == "trace" }
+func sampled(d *dataset) bool    { return d.report.Samples != nil }
+func split(d *dataset) bool      { return timed(d) && d.report.System != nil }
+func probed(d *dataset) bool     { return counted(d) && d.process.ProbeCost > 0 }
+func cpuIsKnown(d *dataset) bool { return d.process.UserTime+d.process.SystemTime > 0 }
+
+func datasetNumber(d *dataset) starlark.Value { return starlark.MakeInt(d.number) }
+
+func metricCatalog() catalog {
+	return catalog{"get_metrics", map[string]getter{
+		"n":                datasetNumber,
+		"CALLS":            when(counted, func(d *dataset) starlark.Value { return integer(d.process.Calls) }),
+		"LOST_CALLS":       when(traced, func(d *dataset) starlark.Value { return integer(d.process.LostCalls) }),
+		"TRACED_TIME":      when(timed, func(d *dataset) starlark.Value { return seconds(d.report.Traced.Value) }),
+		"APPLICATION_TIME": when(split, func(d *dataset) starlark.Value { return seconds(d.report.System.Application) }),
+		"SYSTEM_CODE_TIME": when(split, func(d *dataset) starlark.Value { return seconds(d.report.System.System) }),
+		"PROBE_COST":       when(probed, func(d *dataset) starlark.Value { return starlark.Float(d.process.ProbeCost / 1e9) }),
+		"SAMPLES":          when(sampled, func(d *dataset) starlark.Value { return integer(d.report.Samples.Application) }),
+
+		"FUNCTIONS":  when(counted, func(d *dataset) starlark.Value { return listOf(d.report.Functions, functionRecord) }),
+		"CALLERS":    when(traced, func(d *dataset) starlark.Value { return listOf(d.report.Edges, callerRecord) }),
+		"GOROUTINES": when(traced, func(d *dataset) starlark.Value { return listOf(d.report.Goroutines, goroutineRecord) }),
+		"OPEN":       when(timed, func(d *dataset) starlark.Value { return listOf(d.report.Open, openRecord) }),
+		"STACKS":     when(sampled, func(d *dataset) starlark.Value { return listOf(d.report.Samples.Stacks, stackRecord) }),
+	}}
+}
+
+func histogramCatalog() catalog {
+	return catalog{"get_histogram", map[string]getter{
+		"n":          datasetNumber,
+		"CALLS":      when(counted, byFunction(integer, func(f analyze.Function) int64 { return f.Calls.Value })),
+		"SELF_TIME":  when(timed, byFunction(seconds, func(f analyze.Function) int64 { return f.Self.Value })),
+		"TOTAL_TIME": when(timed, byFunction(seconds, func(f analyze.Function) int64 { return f.Total.Value })),
+		"SAMPLES":    when(sampled, byFunction(integer, func(f analyze.Function) int64 { return f.Samples.Value })),
+	}}
+}
+
+// byFunction gives (name, value) for each function that has some, largest first.
+func byFunction(convert func(int64) starlark.Value, value func(analyze.Function) int64) getter {
+	return func(d *dataset) starlark.Value {
+		functions := slices.DeleteFunc(slices.Clone(d.report.Functions), func(f analyze.Function) bool { return value(f) == 0 })
+		slices.SortStableFunc(functions, func(a, b analyze.Function) int { return cmp.Compare(value(b), value(a)) })
+		return listOf(functions, func(f analyze.Function) starlark.Value {
+			return starlark.Tuple{starlark.String(f.Name), convert(value(f))}
+		})
+	}
+}
+
+func runInfoCatalog() catalog {
+	return catalog{"get_run_info", map[string]getter{
+		"n":            datasetNumber,
+		"REAL_TIME":    func(d *dataset) starlark.Value { return seconds(d.process.Elapsed) },
+		"USER_TIME":    when(cpuIsKnown, func(d *dataset) starlark.Value { return seconds(d.process.UserTime) }),
+		"SYSTEM_TIME":  when(cpuIsKnown, func(d *dataset) starlark.Value { return seconds(d.process.SystemTime) }),
+		"THREAD_COUNT": when(traced, func(d *dataset) starlark.Value { return starlark.MakeInt(len(d.report.Goroutines)) }),
+		"INVOCATION":   func(d *dataset) starlark.Value { return known(shellLine(d.process.Args)) },
+		"MACHINE_NAME": func(d *dataset) starlark.Value { return known(d.process.Host) },
+		"PLATFORM":     func(d *dataset) starlark.Value { return known(d.process.Platform) },
+		"GO_VERSION":   func(d *dataset) starlark.Value { return known(d.process.GoVersion) },
+		"GOMAXPROCS":   func(d *dataset) starlark.Value { return positive(int64(d.process.Procs)) },
+		"PID":          func(d *dataset) starlark.Value { return starlark.MakeInt(d.process.PID) },
+		"ENDED":        func(d *dataset) starlark.Value { return starlark.Bool(d.process.Ended) },
+		"MODE":         func(d *dataset) starlark.Value { return starlark.String(d.process.Mode) },
+		"LOG":          func(d *dataset) starlark.Value { return starlark.String(d.process.Log) },
+		"LOG_SIZE":     func(d *dataset) starlark.Value { return integer(d.process.LogSize) },
+		"LOG_LIMIT":    func(d *dataset) starlark.Value { return positive(d.process.Limit) },
+		"SELECTORS":    func(d *dataset) starlark.Value { return listOf(d.process.Selectors, known) },
+	}}
+}

@@ -1,0 +1,157 @@
+package advise
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"runtime/metrics"
+	"slices"
+	"strings"
+	"time"
+
+	"go.starlark.net/starlark"
+)
+
+// The limits on one rule. Past any of them it is stopped, with an error.
+const (
+	// MaxSteps is how many steps of the interpreter a rule may take, beyond
+	// a thousand for each function, caller and goroutine in the logs.
+	MaxSteps  = 20_000_000
+	MaxTime   = 30 * time.Second
+	MaxMemory = 1 << 30 // bytes
+	MaxAdvice = 1000    // and as many lines of print
+)
+
+const (
+	stepsPerRow = 1000
+	rulePrefix  = "rule_"
+)
+
+type engine struct {
+	datasets []*dataset
+	result   *Result
+
+	// Of the rule that is running.
+	rule    string
+	advice  []Advice
+	printed int
+}
+
+func (e *engine) runSource(ctx context.Context, source Source) {
+	names := e.predeclared()
+	program, mistakes := compile(source, names)
+	e.result.Errors = append(e.result.Errors, mistakes...)
+	if program == nil {
+		return
+	}
+	var globals starlark.StringDict
+	sound := e.guard(ctx, "", source.Name+":1:1", func(thread *starlark.Thread) (err error) {
+		globals, err = program.Init(thread, names)
+		return err
+	})
+	globals.Freeze()
+	found := false
+	for _, name := range slices.Sorted(maps.Keys(globals)) {
+		function, ok := globals[name].(*starlark.Function)
+		if !ok || !strings.HasPrefix(name, rulePrefix) {
+			continue
+		}
+		found = true
+		if e.guard(ctx, name, function.Position().String(), func(thread *starlark.Thread) error {
+			_, err := starlark.Call(thread, function, starlark.Tuple{e.runValue()}, nil)
+			return err
+		}) {
+			e.result.Rules++
+		}
+	}
+	if !found && sound && len(mistakes) == 0 {
+		e.warn(source.Name + ":1:1: the file has no rules: a rule is a function such as def rule_slow(run)")
+	}
+}
+
+// guard runs a rule, or a file's top level, within the limits, and reports whether it ended well.
+func (e *engine) guard(ctx context.Context, rule, position string, body func(*starlark.Thread) error) bool {
+	e.rule, e.advice, e.printed = strings.TrimPrefix(rule, rulePrefix), nil, 0
+	steps := uint64(MaxSteps)
+	for _, d := range e.datasets {
+		steps += stepsPerRow * uint64(len(d.report.Functions)+len(d.report.Edges)+len(d.report.Goroutines))
+	}
+	thread := &starlark.Thread{
+		Print: e.print,
+		Load: func(*starlark.Thread, string) (starlark.StringDict, error) {
+			return nil, errors.New("rules cannot read other files")
+		},
+		OnMaxSteps: func(t *starlark.Thread) {
+			t.Cancel(fmt.Sprintf("stopped after %d steps: does it loop forever?", steps))
+		},
+	}
+	thread.SetMaxExecutionSteps(steps)
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	go watch(ctx, thread, heapSize())
+	if err := body(thread); err != nil {
+		e.result.Errors = append(e.result.Errors, describe(err, rule, position))
+		return false
+	}
+	e.result.Advice = append(e.result.Advice, e.advice...)
+	return true
+}
+
+// watch stops a thread whose few steps each take much time or memory.
+func watch(ctx context.Context, thread *starlark.Thread, heapAtStart uint64) {
+	ticker, deadline := time.NewTicker(5*time.Millisecond), time.After(MaxTime)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			thread.Cancel("interrupted")
+			return
+		case <-deadline:
+			thread.Cancel(fmt.Sprintf("stopped after %v: does it loop forever?", MaxTime))
+		case <-ticker.C:
+			// The collector lets garbage grow to the size of what was there.
+			if heapSize() > 2*heapAtStart+MaxMemory {
+				thread.Cancel(fmt.Sprintf("stopped for using more than %d MB of memory", MaxMemory>>20))
+			}
+		}
+	}
+}
+
+func heapSize() uint64 {
+	sample := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
+	metrics.Read(sample)
+	return sample[0].Value.Uint64()
+}
+
+// describe puts an error at the innermost line of the rule's own code.
+func describe(err error, rule, position string) string {
+	if failure, ok := errors.AsType[*starlark.EvalError](err); ok {
+		for _, frame := range failure.CallStack {
+			if frame.Pos.Line > 0 {
+				position = frame.Pos.String()
+			}
+		}
+	}
+	if rule != "" {
+		position += ": " + rule
+	}
+	return position + ": " + strings.TrimPrefix(err.Error(), "Starlark computation cancelled: ")
+}
+
+// callSite returns where the running built-in function was called.
+func callSite(thread *starlark.Thread) string { return thread.CallFrame(1).Pos.String() }
+
+func (e *engine) print(thread *starlark.Thread, text string) {
+	if e.printed++; e.printed <= MaxAdvice {
+		e.result.Printed = append(e.result.Printed, callSite(thread)+": "+text)
+	} else if e.printed == MaxAdvice+1 {
+		e.warn(fmt.Sprintf("%s: only the first %d lines of print are shown", callSite(thread), MaxAdvice))
+	}
+}
+
+func (e *engine) warn(line string) {
+	if len(e.result.Warnings) < MaxAdvice && !slices.Contains(e.result.Warnings, line) {
+		e.result.Warnings = append(e.result.Warnings, line)
+	}
+}

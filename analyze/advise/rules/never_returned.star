@@ -1,0 +1,30 @@
+def rule_never_returned(run):
+    """Calls that were still running when the log ends: a leak, a hang or a crash."""
+    for stacks, ended, elapsed, log in run.each("OPEN", "ENDED", "REAL_TIME", "LOG"):
+        groups = {}
+        for stack in stacks:
+            # In a process that ended, the main goroutine is most likely inside the call of os.Exit.
+            if stack.calls and (stack.panicked or not ended or stack.goroutine != 1):
+                groups.setdefault((stack.panicked, stack.calls[-1][0]), []).append(stack)
+
+        ranked = sorted(groups.items(), key = lambda item: (item[0][0], len(item[1])), reverse = True)
+        for (panicked, name), group in ranked[:5]:
+            longest = max(group, key = lambda stack: stack.calls[-1][1])
+            path = " > ".join([call[0] for call in longest.calls[-4:]])
+            waited = longest.calls[-1][1]
+            if panicked:
+                index, what = 95, "The process ended in a panic inside %s" % name
+                remedy = "Fix the panic. The figures of this run cover only what came before it."
+            else:
+                index = min(90, (30 if ended else 55) + 25 * waited / max(elapsed, 1e-9) + min(10, len(group)))
+                what = "%s never returned%s" % (name, ", on %s goroutines" % count(len(group)) if len(group) > 1 else "")
+                remedy = "Unless it is meant to run for ever, look for what it waits on: a channel that nobody closes, a lock, or a missing cancellation."
+            advice(
+                index,
+                "general",
+                what,
+                remedy,
+                command("report", log, "-view", "open"),
+                "Goroutine %d had been in %s for %s when %s." % (
+                    longest.goroutine, path, duration(waited), "the process ended" if ended or panicked else "the log ends"),
+            )

@@ -1,0 +1,210 @@
+package diff
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/instrument/instrument/analyze"
+	"github.com/instrument/instrument/analyze/internal/trace"
+	"github.com/instrument/instrument/analyze/internal/tracetest"
+	"github.com/instrument/instrument/analyze/json"
+)
+
+const millisecond = int64(1e6)
+
+// A version is a program in which main calls app.Handle, which calls the others.
+type version struct {
+	runs                    int
+	handle, query, validate int64 // milliseconds of self time; with 0, validate is not called
+	queries                 int
+	spoil                   func(run int, log *tracetest.Log)
+}
+
+var base = version{runs: 8, handle: 20, query: 10, queries: 10}
+
+func (v version) with(change func(*version)) version {
+	change(&v)
+	return v
+}
+
+func (v version) logs() *analyze.Logs {
+	var logs []trace.Log
+	for run := range v.runs {
+		log := tracetest.NewLog(run + 1)
+		log.Info.Ended = true
+		unit := millisecond + int64(run*37%11)*millisecond/500
+		now := v.handle * unit
+		g := log.Go(1, 0).Enter(0, "main.main").Enter(0, "app.Handle")
+		call := func(name string, length int64) {
+			g.Call(now, now+length*unit, name)
+			now += length * unit
+		}
+		for range v.queries {
+			call("store.Query", v.query)
+		}
+		if v.validate > 0 {
+			call("app.validate", v.validate)
+		}
+		g.Exit(now).Exit(now + unit)
+		if v.spoil != nil {
+			v.spoil(run, log)
+		}
+		logs = append(logs, log)
+	}
+	return analyze.Join(logs...)
+}
+
+func (v version) side(t *testing.T, name string, filter analyze.Filter) *Side {
+	side, err := FromLogs(t.Context(), name, v.logs(), analyze.Options{Filter: filter})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return side
+}
+
+func (v version) saved(t *testing.T, options analyze.Options) []*analyze.Report {
+	analysis, err := analyze.New(v.logs(), options)
+	var file bytes.Buffer
+	if err != nil || json.Write(t.Context(), &file, analysis) != nil {
+		t.Fatal(err)
+	}
+	report, err := analyze.ReadReport(&file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return []*analyze.Report{report}
+}
+
+var (
+	timeGate  = Gates{MaxTime: new(Bound(0.1))}
+	callsGate = Gates{MaxCalls: new(Bound(0.1))}
+)
+
+func spoiled(spoil func(*trace.Process)) version {
+	return base.with(func(v *version) {
+		v.spoil = func(run int, log *tracetest.Log) {
+			if run == 3 {
+				spoil(&log.Info)
+			}
+		}
+	})
+}
+
+func TestGates(t *testing.T) {
+	for name, c := range map[string]struct {
+		after version
+		gates Gates
+		want  string
+	}{
+		"same":          {base, timeGate, "PASS -max-time +10%"},
+		"faster":        {base.with(func(v *version) { v.query = 5 }), timeGate, "PASS"},
+		"within bound":  {base.with(func(v *version) { v.handle = 21 }), timeGate, "PASS"},
+		"callee slower": {base.with(func(v *version) { v.query = 15 }), timeGate, "FAIL store (ann) store.Query: self time 101ms -> 151ms (+50.0%, limit +10%)"},
+		"caller slower": {base.with(func(v *version) { v.handle = 30 }), timeGate, "FAIL app (ann) app.Handle: self time"},
+		"code moved":    {base.with(func(v *version) { v.handle, v.validate = 1, 19 }), timeGate, "PASS"},
+		"code added": {base.with(func(v *version) { v.validate = 60 }), timeGate,
+			"FAIL app (ann) app.validate: newly called, with self time 60.5ms, while the total of app.Handle went 121ms -> 182ms"},
+
+		"calls at the bound": {base.with(func(v *version) { v.queries = 11 }), callsGate, "PASS"},
+		"more calls": {base.with(func(v *version) { v.runs, v.queries = 1, 12 }), callsGate,
+			"FAIL store (ann) store.Query: calls 10 -> 12 (+20.0%, limit +10%); see its caller app.Handle"},
+		"new function": {base.with(func(v *version) { v.validate = 1 }), callsGate, "FAIL app (ann) app.validate: newly called"},
+
+		"few runs":        {base.with(func(v *version) { v.runs = 3 }), timeGate, "-max-time cannot be judged. Too few runs to judge time: old has 8 and new has 3"},
+		"damaged":         {spoiled(func(p *trace.Process) { p.Damaged = true }), callsGate, "-max-calls cannot be judged. Process 4 of new has a damaged log"},
+		"killed":          {spoiled(func(p *trace.Process) { p.Ended = false }), callsGate, "-max-calls cannot be judged. Process 4 of new was killed"},
+		"full, for time":  {spoiled(func(p *trace.Process) { p.Truncated = true }), timeGate, "-max-time cannot be judged. Process 4 of new lost events"},
+		"full, for calls": {spoiled(func(p *trace.Process) { p.Truncated = true }), callsGate, "PASS"},
+	} {
+		saved, err := FromReports("old", base.saved(t, analyze.Options{}), analyze.Filter{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, before := range []*Side{base.side(t, "old", analyze.Filter{}), saved} {
+			got := Compare(before, c.after.side(t, "new", analyze.Filter{}), c.gates).Verdict()
+			if len(got) != 1 || !strings.HasPrefix(got[0], c.want) {
+				t.Errorf("%s\n got: %q\nwant: %s", name, got, c.want)
+			}
+		}
+	}
+}
+
+func TestAnEmptyOrForeignSideNeverPasses(t *testing.T) {
+	empty, foreign := tracetest.NewLog(1), tracetest.NewLog(1)
+	empty.Info.Ended, foreign.Info.Ended = true, true
+	foreign.Go(1, 0).Call(0, 1, "other.f")
+	for want, log := range map[string]trace.Log{"holds no calls": empty, "no function in common": foreign} {
+		side, err := FromLogs(t.Context(), "new", analyze.Join(log), analyze.Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := Compare(base.side(t, "old", analyze.Filter{}), side, callsGate).Undecided; len(got) != 1 || !strings.Contains(got[0], want) {
+			t.Errorf("got %q, want %s", got, want)
+		}
+	}
+}
+
+func TestFilters(t *testing.T) {
+	// In only some runs does a query take this long, yet all count.
+	filter := analyze.Filter{Min: 10100 * time.Microsecond, Projects: []string{"store"}}
+	c := Compare(base.side(t, "old", filter), base.side(t, "new", filter), callsGate)
+	if len(c.Functions) != 1 || slices.Min(c.Functions[0].Calls.after) != 10 || len(c.Owners) != 1 {
+		t.Errorf("got %+v", c.Functions)
+	}
+	if _, err := FromReports("old", base.saved(t, analyze.Options{}), filter); err == nil {
+		t.Error("-min was applied to a saved report")
+	}
+	for _, options := range []analyze.Options{{Top: 1}, {Filter: analyze.Filter{Projects: []string{"store"}}}} {
+		cut, err := FromReports("new", base.saved(t, options), analyze.Filter{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := Compare(base.side(t, "old", analyze.Filter{}), cut, callsGate).Undecided; len(got) == 0 {
+			t.Errorf("a report saved with %+v passes", options)
+		}
+	}
+}
+
+func TestCountsThatVary(t *testing.T) {
+	for _, c := range []struct {
+		before, after []float64
+		want          bool
+	}{
+		{[]float64{5}, []float64{6}, true},
+		{[]float64{5, 7, 6, 5}, []float64{6, 7, 6, 7}, false},
+		{[]float64{5, 7, 6, 5}, []float64{9, 8, 9, 9}, true},
+		{[]float64{5, 5, 5, 5, 5, 5, 5, 6}, []float64{6, 7, 7, 7, 7, 7, 7, 7}, true},
+	} {
+		change := newChange(c.before, c.after)
+		if change.judgeCount(10); change.Significant != c.want {
+			t.Errorf("%v, then %v: got %v", c.before, c.after, change.Significant)
+		}
+	}
+}
+
+func TestANewOwnerMakesNoNewFunction(t *testing.T) {
+	after := base.with(func(v *version) {
+		v.spoil = func(_ int, log *tracetest.Log) { log.Info.Sites[log.Site("store.Query")].Author = "bob" }
+	})
+	if got := Compare(base.side(t, "old", analyze.Filter{}), after.side(t, "new", analyze.Filter{}), callsGate).Verdict(); got[0] != "PASS -max-calls +10%" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestMarkdownKeepsNamesAsText(t *testing.T) {
+	odd := base.with(func(v *version) {
+		v.spoil = func(_ int, log *tracetest.Log) { log.Info.Sites[log.Site("store.Query")].Name = "`a`|<b>\n" }
+	})
+	var out strings.Builder
+	if err := Compare(odd.side(t, "<old>", analyze.Filter{}), odd.side(t, "new", analyze.Filter{}), Gates{}).WriteMarkdown(&out, Layout{}); err != nil {
+		t.Fatal(err)
+	}
+	for _, want := range []string{`Comparison of \<old\> and`, "| `` `a`\\|<b>\\n `` |"} {
+		if !strings.Contains(out.String(), want) {
+			t.Errorf("no %s in:\n%s", want, &out)
+		}
+	}
+}

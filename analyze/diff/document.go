@@ -1,0 +1,191 @@
+package diff
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/instrument/instrument/analyze/table"
+)
+
+// defaultRows is how many rows a table has, unless more than that changed.
+const defaultRows = 20
+
+// A Layout says which rows a document shows. The zero Layout shows every row
+// that changed, and fills up a short table with those nearest to changing.
+type Layout struct {
+	Sort string // one of SortKeys; empty means changed rows first
+	Top  int    // at most so many rows a table
+	All  bool   // every row
+}
+
+// SortKeys returns what Layout.Sort may be. Figures sort by the size of their change.
+func SortKeys() []string { return []string{"self", "total", "calls", "name"} }
+
+// Document returns the comparison as tables. Its verdict is in [Comparison.Verdict].
+func (c *Comparison) Document(layout Layout) *table.Document {
+	d := &table.Document{Title: "Comparison of " + c.Old.Name + " and " + c.New.Name, Warnings: slices.Clone(c.Warnings)}
+	fact := func(label, text string) {
+		d.Facts = append(d.Facts, table.Fact{Label: label, Kind: table.Text, Value: table.String(text)})
+	}
+	fact("old", c.Old.describe())
+	fact("new", c.New.describe())
+	fact("elapsed", formatTime(c.Elapsed.Old.Median)+" -> "+formatTime(c.Elapsed.New.Median))
+	if len(c.Filters) > 0 {
+		d.Notes = append(d.Notes, "Filtered by "+strings.Join(c.Filters, " ")+".")
+	}
+	if c.Old.Runs > 1 || c.New.Runs > 1 {
+		d.Notes = append(d.Notes, "Figures are medians over the runs.")
+	}
+	functions := rowTable("Functions", c.Functions, layout)
+	if slices.ContainsFunc(c.Functions, func(r *Row) bool { return r.Self != nil && r.Self.P != nil }) {
+		functions.Notes = append(functions.Notes,
+			"± is the wider 95% interval of the two self times. p allows for the number of rows. A blank verdict means no change beyond noise.")
+	}
+	d.Sections = []table.Section{{Name: "Comparison", Tables: []*table.Table{functions, rowTable("Owners", c.Owners, layout)}}}
+	return d
+}
+
+// Verdict returns a line for each failure and each doubt, or one that says that the gates passed.
+func (c *Comparison) Verdict() []string {
+	var lines []string
+	for _, f := range c.Failures {
+		lines = append(lines, f.String())
+	}
+	lines = append(lines, c.Undecided...)
+	if len(lines) == 0 && len(c.Gates) > 0 {
+		lines = append(lines, "PASS "+strings.Join(c.Gates, " "))
+	}
+	return lines
+}
+
+func (s Summary) describe() string {
+	runs := "1 run"
+	if s.Runs != 1 {
+		runs = fmt.Sprint(s.Runs, " runs")
+	}
+	return fmt.Sprintf("%s, %s mode", runs, strings.Join(s.Modes, " and "))
+}
+
+type column struct {
+	table.Column
+	cell func(*Row) table.Cell
+}
+
+func columns() []column {
+	var list []column
+	add := func(name string, kind table.Kind, cell func(*Row) table.Cell) {
+		list = append(list, column{table.Column{Name: name, Kind: kind}, cell})
+	}
+	figure := func(name string, kind table.Kind, of func(*Row) *Change, cells ...func(*Change) table.Cell) {
+		for i, title := range []string{"old " + name, "new " + name, "change"} {
+			add(title, []table.Kind{kind, kind, table.Change}[i], func(r *Row) table.Cell {
+				if of(r) == nil {
+					return table.Cell{}
+				}
+				return cells[i](of(r))
+			})
+		}
+	}
+	before := func(c *Change) table.Cell { return table.Int(int64(math.Round(c.Old.Median))) }
+	after := func(c *Change) table.Cell { return table.Int(int64(math.Round(c.New.Median))) }
+	add("verdict", table.Text, verdictCell)
+	figure("calls", table.Count, func(r *Row) *Change { return r.Calls }, before, after, ratioCell)
+	figure("self", table.Duration, func(r *Row) *Change { return r.Self }, before, after, ratioCell)
+	add("±", table.Share, func(r *Row) table.Cell { return intervalCell(r.Self) })
+	add("p", table.Text, func(r *Row) table.Cell { return pCell(r.Self) })
+	figure("total", table.Duration, func(r *Row) *Change { return r.Total }, before, after, ratioCell)
+	add("owner", table.Text, func(r *Row) table.Cell { return table.String(r.Project + " (" + r.Author + ")") })
+	add("name", table.Name, func(r *Row) table.Cell { return table.Cell{Text: r.Name, Short: r.short, Valid: r.Name != ""} })
+	return list
+}
+
+func verdictCell(r *Row) table.Cell {
+	if r.Status == Same {
+		return table.Cell{}
+	}
+	return table.String(string(r.Status))
+}
+
+func ratioCell(c *Change) table.Cell {
+	if c.Ratio == nil || *c.Ratio == 0 {
+		return table.Cell{}
+	}
+	return table.Float(*c.Ratio)
+}
+
+func intervalCell(c *Change) (cell table.Cell) {
+	if c == nil {
+		return cell
+	}
+	for _, e := range []Estimate{c.Old, c.New} {
+		if e.Low != nil && e.Median > 0 {
+			cell = table.Float(max(cell.Float, *e.High/e.Median-1, 1-*e.Low/e.Median))
+		}
+	}
+	return cell
+}
+
+func pCell(c *Change) table.Cell {
+	switch {
+	case c == nil || c.P == nil:
+		return table.Cell{}
+	case *c.P < 0.001:
+		return table.String("<0.001")
+	}
+	return table.String(fmt.Sprintf("%.3f", *c.P))
+}
+
+// rowTable leaves out the columns that would be blank throughout.
+func rowTable(title string, all []*Row, layout Layout) *table.Table {
+	rows := layout.pick(all)
+	t := &table.Table{View: "diff", Title: title}
+	used := slices.DeleteFunc(columns(), func(c column) bool {
+		return !slices.ContainsFunc(rows, func(r *Row) bool { return c.cell(r).Valid })
+	})
+	for _, c := range used {
+		t.Columns = append(t.Columns, c.Column)
+	}
+	for _, row := range rows {
+		var cells []table.Cell
+		for _, c := range used {
+			cells = append(cells, c.cell(row))
+		}
+		t.Add(cells...)
+	}
+	if hidden := len(all) - len(rows); hidden > 0 {
+		t.Notes = append(t.Notes, fmt.Sprintf("%s more rows are not shown, of which %s changed; -all shows them.",
+			table.FormatCount(int64(hidden)), table.FormatCount(int64(countChanged(all)-countChanged(rows)))))
+	}
+	return t
+}
+
+func countChanged(rows []*Row) (n int) {
+	for _, row := range rows {
+		if row.Status != Same {
+			n++
+		}
+	}
+	return n
+}
+
+func (l Layout) pick(all []*Row) []*Row {
+	rows := slices.Clone(all)
+	size := func(r *Row) float64 {
+		return math.Abs(map[string]*Change{"self": r.Self, "total": r.Total, "calls": r.Calls}[l.Sort].delta())
+	}
+	if l.Sort != "" {
+		slices.SortFunc(rows, func(a, b *Row) int {
+			return cmp.Or(cmp.Compare(size(b), size(a)), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Project, b.Project), cmp.Compare(a.Author, b.Author))
+		})
+	}
+	switch {
+	case l.Top > 0:
+		return rows[:min(len(rows), l.Top)]
+	case l.All:
+		return rows
+	}
+	return rows[:min(len(rows), max(defaultRows, countChanged(rows)))]
+}

@@ -1,0 +1,106 @@
+package diff
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/instrument/instrument/analyze"
+)
+
+// countDoubts says why the two sides cannot be compared at all.
+func (p *pair) countDoubts(functions []*Row) []string {
+	doubts := slices.Concat(p.sides[0].badCounts, p.sides[1].badCounts)
+	only := map[Status]bool{}
+	shared, sharedBesidesMain := false, false
+	for _, row := range functions {
+		only[row.Status] = true
+		if row.Status != Appeared && row.Status != Gone {
+			shared = true
+			sharedBesidesMain = sharedBesidesMain || row.Name != "main.main" && !strings.HasPrefix(row.Name, "main.init.")
+		}
+	}
+	for _, side := range p.sides {
+		switch {
+		case len(side.runs) == 0:
+			return append(doubts, side.name+" was recorded in baseline mode, which counts no calls.")
+		case !slices.ContainsFunc(side.runs, func(r *run) bool { return len(r.Functions) > 0 }):
+			return append(doubts, side.name+" holds no calls.")
+		}
+	}
+	switch {
+	case len(functions) == 0:
+		doubts = append(doubts, "The filters leave no function to compare.")
+	case !shared && len(p.sides[1].filters) == 0, !sharedBesidesMain && only[Appeared] && only[Gone] && p.differentPrograms():
+		doubts = append(doubts, fmt.Sprintf("%s and %s have no function in common that would show them to be one program.", p.sides[0].name, p.sides[1].name))
+	}
+	return doubts
+}
+
+// differentPrograms reports whether main.main is in different packages on the two sides.
+func (p *pair) differentPrograms() bool {
+	var folders [2]string
+	for i, side := range p.sides {
+		for _, site := range side.shown {
+			if site.Name == "main.main" {
+				folders[i] = filepath.Dir(site.File)
+			}
+		}
+	}
+	return folders[0] != folders[1]
+}
+
+// timeDoubts says why, beyond countDoubts, their times cannot be judged.
+func (p *pair) timeDoubts() []string {
+	doubts := slices.Concat(p.sides[0].badTimes, p.sides[1].badTimes)
+	for _, side := range p.sides {
+		if len(side.timedRuns()) == 0 && len(side.runs) > 0 {
+			return append(doubts, side.name+" was recorded in count mode, which measures no time; record with -mode time.")
+		}
+	}
+	if p.timed && p.sides[0].raw != p.sides[1].raw && min(p.sides[0].probeCost, p.sides[1].probeCost) > 0 {
+		doubts = append(doubts, "Only one side has the probes' cost taken out of its times; use -raw for both or for neither.")
+	}
+	if before, after := len(p.sides[0].timedRuns()), len(p.sides[1].timedRuns()); p.timed && min(before, after) < MinRuns {
+		doubts = append(doubts, fmt.Sprintf("Too few runs to judge time: %s has %d and %s has %d, and each needs at least %d; record with -runs 8.",
+			p.sides[0].name, before, p.sides[1].name, after, MinRuns))
+	}
+	return doubts
+}
+
+// warnings adds to the doubts whatever else differs between the two recordings.
+func (p *pair) warnings(c *Comparison) []string {
+	warnings := slices.Concat(p.sides[0].unmatched, p.sides[1].unmatched, p.countDoubts(c.Functions))
+	if p.timed {
+		warnings = append(warnings, p.timeDoubts()...)
+	}
+	for _, aspect := range []struct {
+		name      string
+		timesOnly bool
+		values    func(analyze.Process) []string
+	}{
+		{"selector", false, selectorNames},
+		{"platform", false, func(p analyze.Process) []string { return []string{p.Platform} }},
+		{"Go version", false, func(p analyze.Process) []string { return []string{p.GoVersion} }},
+		{"mode", true, func(p analyze.Process) []string { return []string{p.Mode} }},
+		{"machine", true, func(p analyze.Process) []string { return []string{p.Host} }},
+		{"GOMAXPROCS", true, func(p analyze.Process) []string { return []string{strconv.Itoa(p.Procs)} }},
+	} {
+		before, after := p.sides[0].distinct(aspect.values), p.sides[1].distinct(aspect.values)
+		if len(before) > 0 && len(after) > 0 && !slices.Equal(before, after) && (p.timed || !aspect.timesOnly) {
+			warnings = append(warnings, fmt.Sprintf("The %s differs, which may be the cause of a change: %s, then %s.",
+				aspect.name, strings.Join(before, " and "), strings.Join(after, " and ")))
+		}
+	}
+	return warnings
+}
+
+func selectorNames(p analyze.Process) []string {
+	var names []string
+	for _, path := range p.Selectors {
+		names = append(names, filepath.Base(path))
+	}
+	return names
+}

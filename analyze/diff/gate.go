@@ -1,0 +1,159 @@
+package diff
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/instrument/instrument/analyze"
+	"github.com/instrument/instrument/analyze/table"
+)
+
+// Gates are the bounds that no function may exceed. A nil bound is no gate.
+type Gates struct{ MaxCalls, MaxTime *Bound }
+
+// A Bound is the greatest increase allowed, where 0.1 is +10%.
+type Bound float64
+
+// ParseBound reads a bound such as "+10%".
+func ParseBound(text string) (Bound, error) {
+	number, isPercent := strings.CutSuffix(strings.TrimSpace(text), "%")
+	percent, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
+	if err != nil || !isPercent && percent != 0 || !(percent >= 0) || math.IsInf(percent, 0) {
+		return 0, errors.New("want the increase to allow as a percentage, such as +10% or +0%")
+	}
+	return Bound(percent / 100), nil
+}
+
+func (b Bound) String() string { return fmt.Sprintf("%+.6g%%", 100*float64(b)) }
+
+// exceededBy allows for rounding, so that 110 calls for 100 are within +10%.
+func (b Bound) exceededBy(c *Change) bool {
+	return c.Significant && c.delta() > (float64(b)+1e-12)*c.Old.Median && c.proven > float64(b)
+}
+
+// A Failure is a function that exceeds a bound.
+type Failure struct {
+	Gate    string `json:"gate"` // "-max-calls" or "-max-time"
+	Name    string `json:"name"`
+	Project string `json:"project"`
+	Author  string `json:"author"`
+	Reason  string `json:"reason"`
+}
+
+func (f Failure) String() string {
+	site := analyze.Site{Name: f.Name, Project: f.Project, Author: f.Author}
+	return "FAIL " + site.Subject() + ": " + f.Reason
+}
+
+func (c *Comparison) judge(gates Gates, p *pair) {
+	if gates.MaxCalls != nil {
+		c.applyGate("-max-calls", *gates.MaxCalls, p.countDoubts(c.Functions), c.excessCalls)
+	}
+	if gates.MaxTime != nil {
+		c.applyGate("-max-time", *gates.MaxTime, append(p.countDoubts(c.Functions), p.timeDoubts()...), c.excessTime)
+		c.warnOfNoise(*gates.MaxTime)
+	}
+}
+
+func (c *Comparison) applyGate(gate string, bound Bound, doubts []string, excess func(*Row, Bound) string) {
+	c.Gates = append(c.Gates, gate+" "+bound.String())
+	for _, doubt := range doubts {
+		c.Undecided = append(c.Undecided, gate+" cannot be judged. "+doubt)
+		c.Warnings = slices.DeleteFunc(c.Warnings, func(w string) bool { return w == doubt })
+	}
+	if len(doubts) > 0 {
+		return
+	}
+	for _, row := range c.Functions {
+		if reason := excess(row, bound); reason != "" {
+			c.Failures = append(c.Failures, Failure{gate, row.Name, row.Project, row.Author, reason})
+		}
+	}
+}
+
+func (c *Comparison) excessCalls(row *Row, bound Bound) string {
+	var reason string
+	switch {
+	case row.Status == Appeared:
+		reason = "newly called: calls 0 -> " + formatCalls(slices.Max(row.Calls.after))
+	case bound.exceededBy(row.Calls):
+		reason = "calls " + row.Calls.describe(formatCalls, bound)
+	default:
+		return ""
+	}
+	if row.Caller != "" {
+		reason += "; see its caller " + row.Caller
+	}
+	return reason
+}
+
+func (c *Comparison) excessTime(row *Row, bound Bound) string {
+	if row.Status == Appeared {
+		return c.excessOfNew(row, bound)
+	}
+	if !bound.exceededBy(row.Self) {
+		return ""
+	}
+	reason := "self time " + row.Self.describe(formatTime, bound)
+	if row.Calls.Significant {
+		reason += fmt.Sprintf(", in %s calls instead of %s", formatCalls(row.Calls.New.Median), formatCalls(row.Calls.Old.Median))
+	}
+	return reason
+}
+
+// excessOfNew judges a function that has no old time. Code that only moved into
+// it is no regression, so it fails only if the total of another function, or
+// the elapsed time, has passed the bound by about as much as it takes.
+func (c *Comparison) excessOfNew(row *Row, bound Bound) string {
+	explains := func(whole *Change, own float64) bool {
+		unexplained := whole.delta() - max(0, own)
+		return row.Self.Significant && bound.exceededBy(whole) && unexplained > float64(bound)*whole.Old.Median &&
+			row.Total.New.Median >= unexplained/2 && row.Total.New.Median <= whole.New.Median*1.1
+	}
+	start := "newly called, with self time " + formatTime(row.Self.New.Median)
+	var nearest *Row
+	for _, other := range c.Functions {
+		if other.Status != Appeared && explains(other.Total, other.Self.delta()) &&
+			(nearest == nil || other.Total.New.Median < nearest.Total.New.Median) {
+			nearest = other
+		}
+	}
+	switch {
+	case nearest != nil:
+		return fmt.Sprintf("%s, while the total of %s went %s", start, nearest.Name, nearest.Total.describe(formatTime, bound))
+	case explains(c.Elapsed, 0):
+		return fmt.Sprintf("%s, while the elapsed time went %s", start, c.Elapsed.describe(formatTime, bound))
+	}
+	return ""
+}
+
+// warnOfNoise keeps a pass from hiding that the runs were too noisy to tell.
+func (c *Comparison) warnOfNoise(bound Bound) {
+	var unsure []string
+	for _, row := range c.Functions {
+		if s := row.Self; s != nil && s.P != nil && !s.Significant && s.delta() > max(s.floor, float64(bound)*s.Old.Median) {
+			unsure = append(unsure, row.Name)
+		}
+	}
+	if len(unsure) > 1 {
+		unsure[0] += fmt.Sprintf(" and %d more", len(unsure)-1)
+	}
+	if len(unsure) > 0 && len(c.Undecided) == 0 {
+		c.Warnings = append(c.Warnings, fmt.Sprintf("The self time of %s rose by more than %v, but the runs vary too much to tell that from noise; more runs would.", unsure[0], bound))
+	}
+}
+
+func (c *Change) describe(format func(float64) string, bound Bound) string {
+	change := ""
+	if c.Ratio != nil {
+		change = table.Change.Format(table.Float(*c.Ratio)) + ", "
+	}
+	return fmt.Sprintf("%s -> %s (%slimit %v)", format(c.Old.Median), format(c.New.Median), change, bound)
+}
+
+func formatCalls(n float64) string { return table.FormatCount(int64(math.Round(n))) }
+func formatTime(ns float64) string { return table.FormatDuration(int64(math.Round(ns))) }

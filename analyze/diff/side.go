@@ -1,0 +1,186 @@
+package diff
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/instrument/instrument/analyze"
+)
+
+// A Side is the runs of one version.
+type Side struct {
+	name      string
+	runs      []*run                     // those that counted calls
+	shown     map[identity]*analyze.Site // the functions and owners that the filters keep
+	edges     []analyze.Edge             // of all runs; nil unless every run has them
+	filters   []string
+	processes []analyze.Process
+	probeCost float64
+	raw       bool // the probes' cost is still in the times
+
+	// Sentences that say why its counts, or only its times, cannot be trusted.
+	badCounts, badTimes []string
+	unmatched           []string // sentences about filters that match nothing
+}
+
+// An identity is a function, or without a name an owner.
+type identity struct{ name, project, author string }
+
+func identityOf(t analyze.RunTotals) identity { return identity{t.Name, t.Project, t.Author} }
+
+type run struct {
+	analyze.Run
+	elapsed float64
+	timed   bool
+}
+
+// FromLogs adds up each run in logs. Of the options, it uses Filter, Raw and Progress.
+func FromLogs(ctx context.Context, name string, logs *analyze.Logs, options analyze.Options) (*Side, error) {
+	report := func(filter analyze.Filter, detail analyze.Detail) (*analyze.Report, error) {
+		analysis, err := analyze.New(logs, analyze.Options{Filter: filter, Raw: options.Raw, Progress: options.Progress})
+		if err != nil {
+			return nil, err
+		}
+		return analysis.Report(ctx, detail)
+	}
+	// A row that a filter hides in some runs must not count as zero in them.
+	f := options.Filter
+	whole, err := report(analyze.Filter{Goroutines: f.Goroutines, Roots: f.Roots, From: f.From, To: f.To}, analyze.Edges|analyze.ByRun)
+	if err != nil {
+		return nil, err
+	}
+	filtered := whole
+	if len(f.Flags()) > len(whole.Filters) {
+		if filtered, err = report(f, 0); err != nil {
+			return nil, err
+		}
+	}
+	s := &Side{name: name, shown: map[identity]*analyze.Site{}, filters: f.Flags(), badCounts: slices.Clone(logs.Warnings())}
+	for _, function := range filtered.Functions {
+		s.show(function.Site)
+	}
+	for _, warning := range filtered.Warnings {
+		if strings.HasPrefix(warning, "-") {
+			s.unmatched = append(s.unmatched, name+": "+warning)
+		}
+	}
+	s.add(whole)
+	return s, nil
+}
+
+// FromReports takes the runs in saved reports. Filters on names and owners apply
+// to them; any other must be the one that they were saved with.
+func FromReports(name string, reports []*analyze.Report, filter analyze.Filter) (*Side, error) {
+	s := &Side{name: name, shown: map[identity]*analyze.Site{}, filters: filter.Flags()}
+	byName := analyze.Filter{Include: filter.Include, Exclude: filter.Exclude, Projects: filter.Projects, Authors: filter.Authors}
+	for _, report := range reports {
+		for _, flag := range s.filters {
+			if !slices.Contains(report.Filters, flag) && !slices.Contains(byName.Flags(), flag) {
+				return nil, fmt.Errorf("%s: %s cannot be applied to a saved report; save the report with that flag, or compare logs", name, flag)
+			}
+		}
+		for _, flag := range report.Filters {
+			if !slices.Contains(s.filters, flag) {
+				s.badCounts = append(s.badCounts, fmt.Sprintf("%s was saved with %s, so it lacks rows or calls that the other side may have.", name, flag))
+			}
+		}
+		if slices.ContainsFunc(report.Notes, func(note string) bool { return strings.HasPrefix(note, "-top ") }) {
+			s.badCounts = append(s.badCounts, name+" was saved with -top, so it lacks rows that the other side may have.")
+		}
+		for _, function := range report.Functions {
+			keep, err := byName.Keeps(function.Site)
+			if err != nil {
+				return nil, err
+			}
+			if keep {
+				s.show(function.Site)
+			}
+		}
+		s.add(report)
+	}
+	return s, nil
+}
+
+func (s *Side) show(site *analyze.Site) {
+	s.shown[identity{site.Name, site.Project, site.Author}] = site
+	s.shown[identity{"", site.Project, site.Author}] = &analyze.Site{Project: site.Project, Author: site.Author}
+}
+
+func (s *Side) add(report *analyze.Report) {
+	if len(s.processes) == 0 || s.edges != nil && report.Edges != nil {
+		s.edges = append(s.edges, report.Edges...)
+	} else {
+		s.edges = nil
+	}
+	s.processes = append(s.processes, report.Processes...)
+	s.raw = s.raw || !report.Compensated
+	for _, p := range report.Processes {
+		s.check(p, report.Open)
+	}
+	runs := report.ByRun
+	if len(runs) == 0 {
+		runs = []analyze.Run{report.AsRun()}
+		if report.Runs > 1 {
+			s.badCounts = append(s.badCounts, fmt.Sprintf("%s adds up %d runs and does not hold the figures of each; save it again.", s.name, report.Runs))
+		}
+	}
+	for i, figures := range runs {
+		r, counted := &run{Run: figures, timed: true}, false
+		for _, p := range report.Processes {
+			if p.Run == i || len(runs) == 1 {
+				r.elapsed += float64(p.Elapsed)
+				r.timed = r.timed && p.Mode != "count"
+				counted = counted || p.Mode != "baseline"
+			}
+		}
+		if !counted {
+			continue
+		}
+		s.runs = append(s.runs, r)
+		if !slices.ContainsFunc(r.Functions, func(f analyze.RunTotals) bool { return f.Calls.Value > 0 }) && len(runs) > 1 {
+			s.badCounts = append(s.badCounts, fmt.Sprintf("Run %d of %s holds no calls.", i+1, s.name))
+		}
+	}
+}
+
+func (s *Side) check(p analyze.Process, open []analyze.OpenStack) {
+	s.probeCost = max(s.probeCost, p.ProbeCost)
+	log := fmt.Sprintf("Process %d of %s", p.PID, s.name)
+	panicked := slices.ContainsFunc(open, func(o analyze.OpenStack) bool { return o.PID == p.PID && o.Panicked })
+	switch {
+	case p.Damaged:
+		s.badCounts = append(s.badCounts, log+" has a damaged log, so its figures are short.")
+	case panicked:
+		s.badCounts = append(s.badCounts, log+" ended in a panic, so its figures are short.")
+	case !p.Ended:
+		s.badCounts = append(s.badCounts, log+" was killed, crashed or still runs, so its figures are short.")
+	case p.Truncated || p.LostCalls > 0:
+		s.badTimes = append(s.badTimes, log+" lost events, so its times are short; record with -mode time.")
+	}
+}
+
+func (s *Side) timedRuns() []*run {
+	var runs []*run
+	for _, r := range s.runs {
+		if r.timed {
+			runs = append(runs, r)
+		}
+	}
+	return runs
+}
+
+// distinct returns the values that the side's processes have for something, sorted.
+func (s *Side) distinct(values func(analyze.Process) []string) []string {
+	all := []string{}
+	for _, p := range s.processes {
+		all = append(all, values(p)...)
+	}
+	slices.Sort(all)
+	return slices.DeleteFunc(slices.Compact(all), func(v string) bool { return v == "" })
+}
+
+func (s *Side) summary() Summary {
+	return Summary{s.name, len(s.runs), s.distinct(func(p analyze.Process) []string { return []string{p.Mode} })}
+}

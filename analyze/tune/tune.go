@@ -1,0 +1,160 @@
+// Package tune predicts what a full trace of a program would cost, and finds
+// the functions to leave out so that it fits a budget.
+package tune
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	"github.com/instrument/instrument/analyze"
+)
+
+const (
+	// A function is kept, whatever the budget, if it has at most fewCalls calls in
+	// a run, or if each lasts as long as longCall probes.
+	fewCalls = 100
+	longCall = 1000
+
+	// bytesPerCall is what an entry and an exit take in a log, with their share of its framing.
+	bytesPerCall = 8.2
+)
+
+// A Plan is the functions to drop, and what that is predicted to do.
+type Plan struct {
+	Budget        float64 // the overhead allowed, where 0.05 is 5%
+	Before, After Prediction
+	Drops         []Drop // costliest first
+}
+
+// A Prediction is about one run in trace mode, messages aside.
+type Prediction struct {
+	Calls    int64
+	Overhead float64 // as a share of the time without probes
+	LogSize  int64
+}
+
+// A Drop is a function whose probes cost more than they tell.
+type Drop struct {
+	Name     string
+	Calls    int64          // in one run
+	Overhead float64        // what its probes add
+	PerCall  analyze.Figure // how long a call lasts, in nanoseconds
+}
+
+// Fits reports whether the plan is within its budget. It is not when the functions
+// that are never dropped cost more than that.
+func (p *Plan) Fits() bool { return p.After.Overhead <= p.Budget }
+
+// A candidate is all the rows of one name, since an exclusion drops them all.
+type candidate struct {
+	name              string
+	calls             float64
+	timedCalls, total float64
+	scope             bool
+}
+
+// New makes a plan from an unfiltered report of any mode that counts calls.
+func New(report *analyze.Report, budget float64) (*Plan, error) {
+	m, err := newModel(report)
+	if err != nil {
+		return nil, err
+	}
+	candidates := m.droppable(report.Functions)
+	// Drop those that tell least for their cost, until the rest fits.
+	slices.SortStableFunc(candidates, func(a, b *candidate) int { return cmp.Compare(m.perCall(a), m.perCall(b)) })
+	calls, dropped := m.calls, 0
+	for ; dropped < len(candidates) && m.overhead(calls) > budget; dropped++ {
+		calls -= candidates[dropped].calls
+	}
+	// The last one may have made room for some that have few calls.
+	candidates = candidates[:dropped]
+	slices.SortStableFunc(candidates, func(a, b *candidate) int { return cmp.Compare(b.calls, a.calls) })
+	for ; dropped > 0 && m.overhead(calls+candidates[dropped-1].calls) <= budget; dropped-- {
+		calls += candidates[dropped-1].calls
+	}
+
+	plan := &Plan{Budget: budget, Before: m.predict(m.calls), After: m.predict(calls)}
+	for _, c := range candidates[:dropped] {
+		drop := Drop{Name: c.name, Calls: int64(c.calls / m.runs), Overhead: m.overhead(c.calls)}
+		if c.timedCalls > 0 {
+			drop.PerCall = analyze.Figure{Value: int64(m.perCall(c)), Measured: true}
+		}
+		plan.Drops = append(plan.Drops, drop)
+	}
+	return plan, nil
+}
+
+// A model holds sums over all the processes that counted calls.
+type model struct {
+	runs, calls float64
+	plainTime   float64 // elapsed, less what the probes took
+	probeCost   float64 // in trace mode
+	allTimed    bool
+}
+
+func newModel(report *analyze.Report) (*model, error) {
+	m, runs := &model{allTimed: true}, map[int]bool{}
+	var traceTime float64
+	for _, p := range report.Processes {
+		if p.Mode == "baseline" {
+			continue
+		}
+		runs[p.Run] = true
+		m.allTimed = m.allTimed && p.Mode != "count"
+		m.calls += float64(p.Calls)
+		traceTime += float64(p.Calls) * p.TraceProbeCost
+		// Calls past the log's limit were only counted, which costs little. Probes on
+		// several cores at once can add up to more than the elapsed time.
+		probes := float64(p.Calls-p.LostCalls) * p.ProbeCost
+		if p.Keep == "last" {
+			probes = float64(p.Calls) * p.ProbeCost
+		}
+		m.plainTime += max(float64(p.Elapsed)-probes, float64(p.Elapsed)/20)
+	}
+	switch {
+	case len(runs) == 0:
+		return nil, errors.New("the log was recorded in baseline mode, which counts no calls; record with -mode count or -mode time")
+	case m.calls == 0 || m.plainTime == 0:
+		return nil, errors.New("the log holds no calls, so there is nothing to tune")
+	case traceTime == 0:
+		return nil, errors.New("the log does not say what a probe costs; record one with instrument run")
+	}
+	m.runs, m.probeCost = float64(len(runs)), traceTime/m.calls
+	return m, nil
+}
+
+func (m *model) overhead(calls float64) float64 { return calls * m.probeCost / m.plainTime }
+
+func (m *model) predict(calls float64) Prediction {
+	return Prediction{int64(calls / m.runs), m.overhead(calls), int64(calls / m.runs * bytesPerCall)}
+}
+
+// perCall returns how long a call lasts. Without times, it is as if the function filled the run.
+func (m *model) perCall(c *candidate) float64 {
+	if c.timedCalls == 0 {
+		return m.plainTime / c.calls
+	}
+	return c.total / c.timedCalls
+}
+
+func (m *model) droppable(functions []analyze.Function) []*candidate {
+	var list []*candidate
+	byName := map[string]*candidate{}
+	for _, f := range functions {
+		c := byName[f.Name]
+		if c == nil {
+			c = &candidate{name: f.Name}
+			byName[f.Name], list = c, append(list, c)
+		}
+		c.calls += float64(f.Calls.Value)
+		c.scope = c.scope || f.Scope
+		if f.Total.Measured && m.allTimed {
+			c.timedCalls, c.total = c.timedCalls+float64(f.Calls.Value-f.Lost), c.total+float64(f.Total.Value)
+		}
+	}
+	return slices.DeleteFunc(list, func(c *candidate) bool {
+		// No selector can remove a hand-written scope.
+		return c.scope || c.calls <= fewCalls*m.runs || m.perCall(c) >= longCall*m.probeCost
+	})
+}

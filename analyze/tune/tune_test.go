@@ -1,0 +1,89 @@
+package tune
+
+import (
+	"math"
+	"strings"
+	"testing"
+
+	"github.com/instrument/instrument/analyze"
+)
+
+// report is of a program that takes a second without probes, which in trace mode cost 50 ns.
+func report(mode string) *analyze.Report {
+	r := &analyze.Report{Runs: 1, Processes: []analyze.Process{{Mode: mode, Elapsed: 1e9, ProbeCost: 10, TraceProbeCost: 50}}}
+	for _, f := range []struct {
+		name        string
+		calls, each int64
+	}{
+		{"main.main", 1, 1e9}, {"app.request", 10_000, 100_000}, {"app.parse", 500_000, 1000},
+		{"app.(*T).next", 4_000_000, 20}, {"app.rare", 1000, 5}, {"a scope", 2000, 5},
+	} {
+		row := analyze.Function{Site: &analyze.Site{Name: f.name, Scope: f.name == "a scope"}}
+		row.Calls = analyze.Figure{Value: f.calls, Measured: true}
+		if mode != "count" {
+			row.Total = analyze.Figure{Value: f.calls * f.each, Measured: true}
+		}
+		r.Functions = append(r.Functions, row)
+		r.Processes[0].Calls += f.calls
+		r.Processes[0].Elapsed += 10 * f.calls
+	}
+	return r
+}
+
+func TestPlan(t *testing.T) {
+	for _, mode := range []string{"count", "time"} {
+		for _, c := range []struct {
+			budget, after float64
+			drops         string
+		}{
+			{0.5, 0.22565, ""},
+			{0.05, 0.02565, "app.(*T).next "},
+			{0.01, 0.00065, "app.(*T).next app.parse "},
+			{0.0001, 0.0006, "app.(*T).next app.parse app.rare "},
+		} {
+			if mode == "count" && c.budget < 0.01 {
+				// Without times, its thousand calls might each be long.
+				c.after, c.drops = 0.00065, "app.(*T).next app.parse "
+			}
+			plan, err := New(report(mode), c.budget)
+			if err != nil {
+				t.Fatal(err)
+			}
+			drops := ""
+			for _, drop := range plan.Drops {
+				drops += drop.Name + " "
+			}
+			if drops != c.drops || math.Abs(plan.After.Overhead-c.after) > 1e-6 || plan.Fits() != (c.after <= c.budget) {
+				t.Errorf("%s mode, budget %v: got %+v, want %q and %v", mode, c.budget, plan, c.drops, c.after)
+			}
+		}
+	}
+}
+
+func TestApply(t *testing.T) {
+	plan, err := New(report("time"), 0.05)
+	if err != nil {
+		t.Fatal(err)
+	}
+	const selector = "# mine\n[app ann]\n  *   # all\n      closures"
+	want := selector + `
+
+# Dropped by instrument tune, for a budget of 5%: the predicted overhead goes from 23% to 2.6%.
+!app.(*T).next  # 4,000,000 calls of 20ns; its probes add 20%
+`
+	if got := plan.Apply(selector); got != want {
+		t.Errorf("got:\n%s\nwant:\n%s", got, want)
+	}
+	if got := plan.Apply(want); got != want {
+		t.Errorf("tuning twice gives:\n%s", got)
+	}
+	if got := plan.Apply(want + "app.*\n"); strings.Count(got, "!app.") != 2 {
+		t.Errorf("an exclusion that a later rule undoes is not repeated:\n%s", got)
+	}
+}
+
+func TestBaselineIsRefused(t *testing.T) {
+	if _, err := New(report("baseline"), 0.05); err == nil || !strings.Contains(err.Error(), "baseline") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -1,0 +1,120 @@
+package main
+
+import (
+	"context"
+	"flag"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/instrument/instrument/analyze"
+	"github.com/instrument/instrument/analyze/advise"
+	"github.com/instrument/instrument/analyze/html"
+	"github.com/instrument/instrument/analyze/json"
+	"github.com/instrument/instrument/analyze/table"
+	"github.com/instrument/instrument/cmd/instrument/internal/cli"
+	"github.com/instrument/instrument/cmd/instrument/internal/textfile"
+)
+
+const maxRulesFile = 4 << 20
+
+func adviseVerb() *cli.Verb {
+	return &cli.Verb{
+		Name:    "advise",
+		Args:    "[LOG or DIR]...",
+		Summary: "Say what stands out in logs, and what to measure next",
+		Details: `
+With no argument, it reads the last "instrument run" or "instrument test". Each log is a dataset.
+Advice comes from rules in Starlark: the built-in ones, and yours. If one of them fails, the
+others still run, and the exit status is 1.`,
+		Examples: []string{
+			"instrument advise",
+			"instrument advise logs/ -class io,system -cutoff 50",
+			"instrument advise -rules team.star -o advice.html",
+		},
+		Define: func(flags *flag.FlagSet) cli.Job { return defineAdviseFlags(flags).run },
+	}
+}
+
+type adviseFlags struct {
+	output         *outputFlags
+	options        advise.Options
+	rules, classes cli.List
+	builtIn        bool
+}
+
+func defineAdviseFlags(flags *flag.FlagSet) *adviseFlags {
+	f := &adviseFlags{output: defineOutputFlags(flags, "text", "json", "html")}
+	flags.Var(&f.rules, "rules", "also run the rules in this `file`")
+	flags.BoolVar(&f.builtIn, "builtin", true, "run the built-in rules; -builtin=false runs only yours")
+	flags.Var(&f.classes, "class", "keep only this `list` of classes: "+strings.Join(advise.Classes(), ", "))
+	flags.Float64Var(&f.options.Cutoff, "cutoff", 0, "keep only advice with at least this `index`, from 0 to 100")
+	return f
+}
+
+func (f *adviseFlags) run(ctx context.Context, call *cli.Call) error {
+	format, err := f.output.choose()
+	if err != nil {
+		return err
+	}
+	if err := f.load(); err != nil {
+		return err
+	}
+	logs, err := openLogs(call.Args)
+	if err != nil {
+		return err
+	}
+	defer logs.Close()
+	progress := newProgress(call.Stderr, "reading logs")
+	defer progress.clear()
+	f.options.Progress = progress.show
+	result, err := advise.Run(ctx, logs, f.options)
+	if err != nil {
+		return err
+	}
+	err = writeOutput(call, f.output.file, slices.Concat(logs.Paths(), f.rules), func(w io.Writer) error {
+		switch format {
+		case "json":
+			return json.WriteValue(w, result)
+		case "html":
+			analysis, err := analyze.New(logs, analyze.Options{Progress: progress.show})
+			if err != nil {
+				return err
+			}
+			section := result.Section()
+			return html.Write(ctx, w, analysis, html.Options{Tabs: []table.Section{section}, Start: section.Name})
+		}
+		return result.WriteText(w)
+	})
+	if err != nil {
+		return err
+	}
+	if err := writeLines(call.Stderr, slices.Concat(result.Printed, result.Warnings, result.Errors)); err != nil || len(result.Errors) == 0 {
+		return err
+	}
+	return &cli.Exit{Status: cli.Failure}
+}
+
+// load checks the flags and reads the rules.
+func (f *adviseFlags) load() error {
+	f.options.Classes = splitList(f.classes)
+	for _, class := range f.options.Classes {
+		if !slices.Contains(advise.Classes(), class) {
+			return cli.Unknown("class", class, advise.Classes())
+		}
+	}
+	if cutoff := f.options.Cutoff; !(0 <= cutoff && cutoff <= 100) {
+		return cli.Usagef("-cutoff %v: want an index from 0 to 100", cutoff)
+	}
+	if f.builtIn {
+		f.options.Sources = advise.BuiltIn()
+	}
+	for _, path := range f.rules {
+		text, err := textfile.Read(path, maxRulesFile)
+		if err != nil {
+			return err
+		}
+		f.options.Sources = append(f.options.Sources, advise.Source{Name: path, Text: text})
+	}
+	return nil
+}

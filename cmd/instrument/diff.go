@@ -1,0 +1,210 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/instrument/instrument/analyze"
+	"github.com/instrument/instrument/analyze/diff"
+	"github.com/instrument/instrument/analyze/html"
+	"github.com/instrument/instrument/analyze/json"
+	"github.com/instrument/instrument/analyze/text"
+	"github.com/instrument/instrument/cmd/instrument/internal/cli"
+	"github.com/instrument/instrument/cmd/instrument/internal/textfile"
+)
+
+func diffVerb() *cli.Verb {
+	return &cli.Verb{
+		Name:    "diff",
+		Args:    "OLD NEW",
+		Summary: "Compare two versions, and gate the change",
+		Details: `
+Each side is a log, a folder of logs, or a report saved with -format json. Judging time takes
+at least four runs a side: record them with "instrument run -runs 8 -mode time -log DIR/run".
+
+With a gate, the exit status is 3 if a function exceeds it, and 1 if it cannot be judged.`,
+		Examples: []string{
+			"instrument diff old/ new/",
+			"instrument diff baseline.json new/ -max-calls +0%",
+			"instrument diff old/ new/ -max-time +10% -project store -o comment.md",
+		},
+		Define: func(flags *flag.FlagSet) cli.Job { return defineDiffFlags(flags).run },
+	}
+}
+
+type diffFlags struct {
+	filters *filterFlags
+	output  *outputFlags
+	options analyze.Options
+	layout  diff.Layout
+	gates   diff.Gates
+}
+
+func defineDiffFlags(flags *flag.FlagSet) *diffFlags {
+	f := &diffFlags{filters: defineFilterFlags(flags), output: defineOutputFlags(flags, "text", "json", "markdown", "html")}
+	bound := func(into **diff.Bound) func(string) error {
+		return func(value string) error {
+			b, err := diff.ParseBound(value)
+			*into = &b
+			return err
+		}
+	}
+	flags.Func("max-calls", "fail if a function's calls rise by more than this `percentage`, such as +0%", bound(&f.gates.MaxCalls))
+	flags.Func("max-time", "fail if a function's self time rises by more than this `percentage`, such as +10%", bound(&f.gates.MaxTime))
+	flags.StringVar(&f.layout.Sort, "sort", "", "sort by the change in this `key`: "+strings.Join(diff.SortKeys(), ", "))
+	flags.IntVar(&f.layout.Top, "top", 0, "show only the first `n` rows; gates still judge all")
+	flags.BoolVar(&f.layout.All, "all", false, "show every row, changed or not")
+	flags.BoolVar(&f.options.Raw, "raw", false, "leave the probes' cost in durations")
+	return f
+}
+
+func (f *diffFlags) run(ctx context.Context, call *cli.Call) error {
+	format, err := f.output.choose()
+	switch {
+	case err != nil:
+		return err
+	case len(call.Args) != 2:
+		return cli.Usagef("diff takes two sides, OLD and NEW, but was given %d; put the logs of each side in a folder", len(call.Args))
+	case f.layout.Sort != "" && !slices.Contains(diff.SortKeys(), f.layout.Sort):
+		return cli.Unknown("sort key", f.layout.Sort, diff.SortKeys())
+	case f.layout.Top < 0:
+		return cli.Usagef("-top cannot be negative")
+	}
+	if f.options.Filter, err = f.filters.load(); err != nil {
+		return err
+	}
+	progress := newProgress(call.Stderr, "reading logs")
+	defer progress.clear()
+	f.options.Progress = progress.show
+	var sides [2]*diff.Side
+	var inputs []string
+	for i, path := range call.Args {
+		var files []string
+		sides[i], files, err = readSide(ctx, path, f.options)
+		if _, ok := errors.AsType[*analyze.OptionError](err); ok {
+			return cli.Usagef("%v", err)
+		} else if err != nil {
+			return errors.New(text.Escape(err.Error()))
+		}
+		inputs = append(inputs, files...)
+	}
+	comparison := diff.Compare(sides[0], sides[1], f.gates)
+	if err := writeOutput(call, f.output.file, inputs, func(w io.Writer) error { return f.write(w, format, comparison) }); err != nil {
+		return err
+	}
+	return conclude(call, comparison, format == "text" && f.output.toStdout(), format == "text" || !f.output.toStdout())
+}
+
+func (f *diffFlags) write(w io.Writer, format string, c *diff.Comparison) error {
+	document := c.Document(f.layout)
+	switch format {
+	case "json":
+		return json.WriteValue(w, c)
+	case "markdown":
+		return c.WriteMarkdown(w, f.layout)
+	case "html":
+		document = c.Document(diff.Layout{Sort: f.layout.Sort, Top: f.layout.Top, All: true})
+		if len(c.Failures)+len(c.Undecided) > 0 {
+			document.Warnings = append(c.Verdict(), document.Warnings...)
+		} else {
+			document.Notes = append(c.Verdict(), document.Notes...)
+		}
+		return html.WriteDocument(w, document)
+	}
+	if err := text.Write(w, document, text.Style{Color: wantsColor(w)}); err != nil || len(c.Gates) == 0 {
+		return err
+	}
+	fmt.Fprintln(w)
+	return writeLines(w, c.Verdict())
+}
+
+// conclude puts the verdict where a CI log shows it, unless it is there already, and sets the exit status.
+func conclude(call *cli.Call, c *diff.Comparison, shown, stdoutIsFree bool) error {
+	if !shown {
+		w := call.Stderr
+		if stdoutIsFree {
+			w = call.Stdout
+		}
+		if err := writeLines(w, c.Verdict()); err != nil {
+			return err
+		}
+	}
+	switch {
+	case len(c.Failures) > 0:
+		return &cli.Exit{Status: cli.Finding}
+	case len(c.Undecided) > 0 && stdoutIsFree:
+		return errors.New(text.Escape(c.Undecided[0]))
+	case len(c.Undecided) > 0:
+		return &cli.Exit{Status: cli.Failure}
+	}
+	return nil
+}
+
+// readSide also returns the files that it read.
+func readSide(ctx context.Context, path string, options analyze.Options) (*diff.Side, []string, error) {
+	files := []string{path}
+	if !isJSON(path) {
+		logs, err := analyze.Open(path)
+		if err == nil {
+			defer logs.Close()
+			side, err := diff.FromLogs(ctx, path, logs, options)
+			return side, logs.Paths(), err
+		}
+		if files = savedReportsIn(path); len(files) == 0 {
+			return nil, nil, err
+		}
+	}
+	var reports []*analyze.Report
+	for _, file := range files {
+		saved, err := textfile.Read(file, 0)
+		if err != nil {
+			return nil, nil, err
+		}
+		report, err := analyze.ReadReport(strings.NewReader(saved))
+		if err != nil {
+			return nil, nil, fmt.Errorf("%s: %w", file, err)
+		}
+		reports = append(reports, report)
+	}
+	side, err := diff.FromReports(path, reports, options.Filter)
+	return side, files, err
+}
+
+// isJSON allows for the byte-order mark and UTF-16 that a Windows shell's > writes.
+func isJSON(path string) bool {
+	if info, err := os.Stat(path); err != nil || info.IsDir() {
+		return false
+	} else if !info.Mode().IsRegular() {
+		return true // a log cannot come through a pipe, but <(git show main:baseline.json) can
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	head, _ := io.ReadAll(io.LimitReader(file, 64))
+	return bytes.HasPrefix(bytes.TrimLeft(head, "\xef\xbb\xbf\xfe\xff\x00 \t\r\n"), []byte("{"))
+}
+
+// savedReportsIn returns the JSON files of a folder that has no logs.
+func savedReportsIn(folder string) []string {
+	var files []string
+	entries, _ := os.ReadDir(folder)
+	for _, entry := range entries {
+		switch filepath.Ext(entry.Name()) {
+		case ".json":
+			files = append(files, filepath.Join(folder, entry.Name()))
+		case ".log":
+			return nil
+		}
+	}
+	return files
+}

@@ -1,0 +1,145 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/instrument/instrument/analyze"
+	"github.com/instrument/instrument/analyze/text"
+	"github.com/instrument/instrument/analyze/tune"
+	"github.com/instrument/instrument/cmd/instrument/internal/cli"
+	"github.com/instrument/instrument/selectors"
+)
+
+func tuneVerb() *cli.Verb {
+	return &cli.Verb{
+		Name:    "tune",
+		Args:    "[LOG or DIR]... -select FILE",
+		Summary: "Print a selector without the functions whose probes cost more than they tell",
+		Details: `
+From a log of any mode that counts calls, it predicts the overhead and the log size of a full
+trace, and adds the exclusions that bring the overhead within the budget. With no log, it reads
+the last "instrument run" or "instrument test". Outer and long-running functions are never dropped.`,
+		Examples: []string{
+			"instrument run . -select chart.sel -mode count",
+			"instrument tune -select chart.sel -budget 2% -o tuned.sel",
+		},
+		Define: func(flags *flag.FlagSet) cli.Job {
+			f := &tuneFlags{budget: 0.05}
+			flags.Var(&f.selectors, "select", "the selector `file` that the program was built with")
+			flags.Var(&f.budget, "budget", "the overhead to allow, as a `percentage` of the plain program's time")
+			flags.StringVar(&f.output, "o", "", "write to this `file`, which may be the selector itself")
+			return f.run
+		},
+	}
+}
+
+type tuneFlags struct {
+	selectors cli.List
+	budget    budget
+	output    string
+}
+
+// A budget is a share, written as a percentage.
+type budget float64
+
+func (b *budget) String() string { return fmt.Sprintf("%.6g%%", 100*float64(*b)) }
+
+func (b *budget) Set(value string) error {
+	number, isPercent := strings.CutSuffix(value, "%")
+	percent, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
+	// A bare 0.05 could mean 5% as well as 0.05%.
+	if err != nil || !(percent > 0 && percent <= 1e6) || !isPercent && percent < 1 {
+		return errors.New("want a percentage above zero, such as 5%")
+	}
+	*b = budget(percent / 100)
+	return nil
+}
+
+func (f *tuneFlags) run(ctx context.Context, call *cli.Call) error {
+	logs, err := openLogs(call.Args)
+	if err != nil {
+		return err
+	}
+	defer logs.Close()
+	progress := newProgress(call.Stderr, "reading logs")
+	defer progress.clear()
+	analysis, err := analyze.New(logs, analyze.Options{Progress: progress.show})
+	if err != nil {
+		return err
+	}
+	sources, err := f.sources(analysis.Processes()[0].Selectors)
+	if err != nil {
+		return err
+	}
+	report, err := analysis.Report(ctx, 0)
+	if err != nil {
+		return err
+	}
+	plan, err := tune.New(report, float64(f.budget))
+	if err != nil {
+		return fmt.Errorf("%s: %w", logs.Paths()[0], err)
+	}
+	// Exclusions must come last to override every rule.
+	last := sources[len(sources)-1]
+	err = writeOutput(call, f.output, logs.Paths(), func(w io.Writer) error {
+		_, err := io.WriteString(w, plan.Apply(last.Text))
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if len(sources) > 1 {
+		call.Warnf("this replaces %s; keep the other -select files before it", last.Name)
+	}
+	f.summarize(call, report, plan)
+	return nil
+}
+
+// sources returns the selector files named, or else those that the log names.
+func (f *tuneFlags) sources(recorded []string) ([]selectors.Source, error) {
+	paths := f.selectors
+	if len(paths) == 0 {
+		// A log names them from the module's root.
+		for _, name := range recorded {
+			path := filepath.Join(projectFolder(), name)
+			if _, err := os.Stat(path); err == nil {
+				name = relative(path)
+			}
+			if name != selectors.Default().Name {
+				paths = append(paths, name)
+			}
+		}
+	}
+	if len(paths) == 0 {
+		return []selectors.Source{selectors.Default()}, nil
+	}
+	sources, err := readSelectors(paths)
+	if err == nil {
+		_, err = selectors.Parse(sources...)
+	}
+	return sources, positioned(err)
+}
+
+func (f *tuneFlags) summarize(call *cli.Call, report *analyze.Report, plan *tune.Plan) {
+	for _, warning := range report.Warnings {
+		call.Warnf("warning: %s", text.Escape(warning))
+	}
+	call.Warnf("predicted for a full trace: %v", plan.Before)
+	if len(plan.Drops) > 0 {
+		call.Warnf("with %d of %d functions dropped: %v", len(plan.Drops), len(report.Functions), plan.After)
+	}
+	switch {
+	case !plan.Fits():
+		call.Warnf("warning: that is over the budget of %v, but what is left is outer or long-running functions and hand-written scopes", &f.budget)
+	case len(plan.Drops) == 0:
+		call.Warnf("that is within the budget of %v, so the selector is unchanged", &f.budget)
+	}
+}
