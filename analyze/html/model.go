@@ -41,9 +41,10 @@ type model struct {
 // A site has the keys of a function in the JSON format, and some for display.
 type site struct {
 	analyze.Function
-	Short string  `json:"short"`
-	Bare  string  `json:"bare,omitempty"` // without its package, for narrow bars
-	Bins  []int64 `json:"bins,omitempty"` // from Min to Max, on a log scale
+	Short   string  `json:"short"`
+	Bare    string  `json:"bare,omitempty"`    // without its package, for narrow bars
+	Sampled bool    `json:"sampled,omitempty"` // it has no probes, and so no place in the legend
+	Bins    []int64 `json:"bins,omitempty"`    // from Min to Max, on a log scale
 }
 
 type process struct {
@@ -68,7 +69,7 @@ func newModel(a *analyze.Analysis, report *analyze.Report) *model {
 }
 
 func (m *model) add(f analyze.Function) {
-	s := site{Function: f, Short: printable(cmp.Or(f.Short, f.Name)), Bins: bins(f)}
+	s := site{Function: f, Short: printable(cmp.Or(f.Short, f.Name)), Sampled: f.Index < 0, Bins: bins(f)}
 	if f.Package != "" && strings.HasPrefix(f.Name, f.Package+".") {
 		s.Bare = printable(f.Name[len(f.Package)+1:])
 	}

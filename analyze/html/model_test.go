@@ -8,7 +8,6 @@ import (
 	"maps"
 	"regexp"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -17,9 +16,9 @@ import (
 
 	"github.com/instrument/instrument/analyze"
 	"github.com/instrument/instrument/analyze/html/internal/timeline"
+	"github.com/instrument/instrument/analyze/internal/filtertest"
 	"github.com/instrument/instrument/analyze/internal/trace"
 	"github.com/instrument/instrument/analyze/internal/tracetest"
-	"github.com/instrument/instrument/runtime/logformat"
 )
 
 // An item is a call or a mark, as the script reads it from a page.
@@ -97,45 +96,13 @@ func tally(items []item) map[item]int {
 	return counts
 }
 
-func randomFilter(t *rapid.T) (analyze.Options, tracetest.Filter) {
-	sometimes := func(label string, most int) int64 {
-		if rapid.IntRange(0, 4).Draw(t, "without "+label) > 0 {
-			return 0
-		}
-		return int64(rapid.IntRange(1, most).Draw(t, label))
-	}
-	naive := tracetest.Filter{From: sometimes("from", 500), Min: sometimes("min", 100), Depth: int(sometimes("depth", 3)), Raw: sometimes("raw", 1) > 0}
-	if span := sometimes("span", 500); span > 0 {
-		naive.To = naive.From + span
-	}
-	options := analyze.Options{Raw: naive.Raw, Filter: analyze.Filter{
-		From: time.Duration(naive.From), To: time.Duration(naive.To), Min: time.Duration(naive.Min), Depth: naive.Depth,
-	}}
-	sites := tracetest.Sites()
-	if id := uint64(sometimes("goroutine", 3)); id > 0 {
-		naive.Goroutines, options.Goroutines = []uint64{id}, []uint64{id}
-	}
-	if root := sometimes("root", 2); root > 0 {
-		naive.Root, options.Roots = sites[root].Name, []string{sites[root].Name}
-	}
-	if hidden := sometimes("hidden", 3); hidden > 0 {
-		pattern, err := analyze.CompilePattern(regexp.QuoteMeta(sites[hidden].Name))
-		if err != nil {
-			t.Fatal(err)
-		}
-		options.Exclude = []analyze.Pattern{pattern}
-		naive.Keep = func(_ logformat.Descriptor, subject string) bool { return !strings.Contains(subject, sites[hidden].Name) }
-	}
-	return options, naive
-}
-
 var anyShape = tracetest.Shape{Processes: 2, Cost: true, Losses: true}
 
 func TestTimelineAgreesWithModel(t *testing.T) {
 	w := open(t, smallLog())
 	rapid.Check(t, func(rt *rapid.T) {
 		logs := tracetest.Random(rt, anyShape)
-		options, naive := randomFilter(rt)
+		options, naive := filtertest.Random(rt, 1)
 		got, want := w.read(render(t, analysisOf(t, options, logs...), timeline.Standard())), keptItems(logs, naive)
 		if !maps.Equal(tally(got.Items), tally(want)) || len(got.Previews) > 0 {
 			rt.Fatalf("the page holds\n%+v\nwant\n%+v", got, want)
@@ -145,7 +112,7 @@ func TestTimelineAgreesWithModel(t *testing.T) {
 
 func TestFiguresAgreeWithJSON(t *testing.T) {
 	rapid.Check(t, func(rt *rapid.T) {
-		options, _ := randomFilter(rt)
+		options, _ := filtertest.Random(rt, 1)
 		options.Top = rapid.IntRange(0, 3).Draw(rt, "top")
 		a := analysisOf(t, options, tracetest.Random(rt, anyShape)...)
 		report, err := a.Report(t.Context(), 0)

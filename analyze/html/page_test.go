@@ -94,6 +94,9 @@ func TestViewsHaveTabs(t *testing.T) {
 		Samples: []trace.Sample{{Time: 40 * ms}, {Time: 50 * ms}},
 	}
 	w := open(t, log)
+	if strings.Contains(w.text("#legend"), "chart.hot") {
+		t.Error("the legend lists a function that has no calls")
+	}
 	w.want("nav", "Timeline Flame graph Functions Packages Owners Open System Samples Processes")
 	for name, want := range map[string]string{"Owners": "bob", "Open": "store.Work", "System": "os.ReadFile", "Samples": "hot.go:9", "Functions": "chart.hot", "Processes": "test_7.log"} {
 		w.Click("nav button", name)
@@ -105,6 +108,9 @@ func TestViewsHaveTabs(t *testing.T) {
 	w = show(t, render(t, analysisOf(t, options, wideLog(200)), timeline.Standard()))
 	w.screenshot("view-Transactions")
 	w.want("main > section:not([hidden])", "90-100%", "store.Query")
+	slowest := w.rows("tr:has(td.time)")[0]
+	w.Click("td.time button", "")
+	w.want("#selection", "web.Handle", "Duration "+slowest[1], "goroutine "+slowest[2])
 }
 
 func TestLogsWithoutEvents(t *testing.T) {
@@ -112,8 +118,8 @@ func TestLogsWithoutEvents(t *testing.T) {
 	for mode, want := range map[string]string{
 		"time":     "chart.Draw chart (ann) 5 9.00ms 6.00ms 100.0% 1.00ms 1.80ms",
 		"count":    "chart.Draw chart (ann) 5 100.0%",
-		"baseline": "test baseline 12.0ms",
-		"trace":    "test trace 12.0ms",
+		"baseline": "test 7 baseline 12.0ms",
+		"trace":    "test 7 trace 12.0ms",
 	} {
 		t.Run(mode, func(t *testing.T) {
 			log := tracetest.NewLog(7)

@@ -35,7 +35,7 @@ func Write(ctx context.Context, w io.Writer, a *analyze.Analysis, options Option
 }
 
 func write(ctx context.Context, w io.Writer, a *analyze.Analysis, options Options, budget timeline.Budget) error {
-	report, doc, err := a.Overview(ctx, analyze.Paths)
+	report, doc, err := overview(ctx, a)
 	if err != nil {
 		return err
 	}
@@ -58,9 +58,7 @@ func write(ctx context.Context, w io.Writer, a *analyze.Analysis, options Option
 	if m.Functions > 0 {
 		p.Tabs = append(p.Tabs, tab{ID: "functions", Name: "Functions"})
 	}
-	// The script draws a richer table of functions.
-	views := slices.DeleteFunc(doc.Sections, func(s table.Section) bool { return s.Name == "functions" })
-	p.addTabs(slices.Concat(views, options.Tabs, []table.Section{processSection(a)}), a.Options().All)
+	p.addTabs(slices.Concat(doc.Sections, options.Tabs, []table.Section{processSection(a)}), a.Options().All)
 	p.chooseStart(options.Start, a.Options().Views[0])
 
 	return p.write(w, []string{"page.css", "tables.css", "report.css"}, []string{

@@ -2,6 +2,7 @@ package html
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -91,7 +92,24 @@ func newGrid(t *table.Table, limit int) grid {
 		// Sorting would part indented rows from their parents.
 		g.Sortable = g.Sortable && row.Indent == 0
 	}
+	if g.Sortable && len(g.Cards) == 0 {
+		g.leadWithName()
+	}
 	return g
+}
+
+// leadWithName moves the first column of names to the front. Views put it last
+// for the sake of terminals, where it would push the figures out of line.
+func (g *grid) leadWithName() {
+	at := slices.IndexFunc(g.Columns, func(c cell) bool { return c.Class == "name" })
+	if at < 0 || slices.ContainsFunc(g.Columns, func(c cell) bool { return c.Class == "num time" }) {
+		return
+	}
+	for _, row := range append(slices.Clip(g.Rows), g.Columns) {
+		name := row[at]
+		copy(row[1:], row[:at])
+		row[0] = name
+	}
 }
 
 func class(kind table.Kind) string {
@@ -100,6 +118,8 @@ func class(kind table.Kind) string {
 		return "name"
 	case kind == table.Bar:
 		return "bar"
+	case kind == table.Time:
+		return "num time"
 	case kind.Numeric():
 		return "num"
 	}

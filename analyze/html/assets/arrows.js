@@ -7,13 +7,17 @@ const arrows = {
 
   draw(context) {
     const kinds = this.shown ? [this.creations(), this.flows()] : [[], []];
-    this.drawn = kinds.map(each => each.length);
     byId('crowded').hidden = !(this.shown && this.crowded);
     kinds.forEach((each, solid) => {
       const color = (solid ? theme.ink : theme.faint).css;
       Object.assign(context, {strokeStyle: color, fillStyle: color, lineWidth: 1, globalAlpha: each.length > 30 ? 0.5 : 0.85});
       context.setLineDash(solid ? [] : [3, 3]);
-      for (const [tail, head] of each) this.drawArrow(context, this.point(tail), this.point(head));
+      for (const [tail, head] of each) {
+        const from = this.point(tail), to = this.point(head);
+        // From a parent that is out of sight a stub will do, since long lines would cross every lane.
+        const far = !solid && (from[1] < RULER || from[1] > view.height);
+        this.drawArrow(context, far ? [to[0] - 16, to[1] + Math.sign(from[1] - to[1]) * 14] : from, to);
+      }
     });
     context.setLineDash([]);
     context.globalAlpha = 1;

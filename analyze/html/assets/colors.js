@@ -21,7 +21,7 @@ function colorOfRank(rank) {
 
 // Functions that were given one colour, as a project's are, get lighter and darker shades of it.
 function shadeOf(color, rank) {
-  const shade = [0, 0.5, -0.4, 0.25, 0.7, -0.2, -0.58][rank % 7];
+  const shade = [0, 0.5, 0.25, 0.72, -0.22, 0.38, 0.61, 0.12][rank % 8];
   return toHex(mix(parseColor(color), shade > 0 ? [255, 255, 255] : [0, 0, 0], Math.abs(shade)));
 }
 

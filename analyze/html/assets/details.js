@@ -5,7 +5,7 @@ const MARK_VERBS = {[MESSAGE]: '', [SEND]: 'sent ', [RECEIVE]: 'received '};
 
 function swatch(site) {
   const node = element('i', {className: 'swatch'});
-  node.style.background = site.swatch;
+  node.style.background = site.swatch ?? 'none';
   return node;
 }
 

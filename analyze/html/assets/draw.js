@@ -127,9 +127,10 @@ const painter = {
         path.rect(x - 1.5, y + ROW / 2 - 2, 3, 3);
       }
     }
-    context.fillStyle = theme.ink.css;
+    Object.assign(context, {fillStyle: theme.ink.css, strokeStyle: theme.paper.css, lineWidth: 1.5});
     paths.forEach((path, bright) => {
       context.globalAlpha = bright ? 0.9 : 0.2;
+      context.stroke(path);
       context.fill(path);
     });
     context.globalAlpha = 1;

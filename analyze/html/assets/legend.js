@@ -19,6 +19,7 @@ const legend = {
   group() {
     const byKey = new Map();
     sites.forEach((site, i) => {
+      if (site.sampled) return;
       const key = this.by === 'function' ? i : site[this.by];
       if (!byKey.has(key)) {
         byKey.set(key, this.by === 'function'

@@ -75,13 +75,12 @@ const run = {
     return [from, lowerBound(time, Math.floor(end) + 1, from, first[lane + 1])];
   },
 
-  findCall(site, span) {
-    const lane = this.findLane(span.process, span.goroutine);
+  // The outermost call of a goroutine that begins at a time and passes a test.
+  findCall(process, goroutine, start, test) {
+    const lane = this.findLane(process, goroutine);
     for (let level = 0; lane >= 0 && level < this.rowsOf(lane); level++) {
-      const [from, to] = this.callsBetween(this.lanes.firstRow[lane] + level, span.start_ns, span.start_ns);
-      for (let call = from; call < to; call++) {
-        if (this.calls.site[call] === site && this.calls.start[call] === span.start_ns && this.calls.end[call] === span.end_ns) return call;
-      }
+      const [from, to] = this.callsBetween(this.lanes.firstRow[lane] + level, start, start);
+      for (let call = from; call < to; call++) if (this.calls.start[call] === start && test(call)) return call;
     }
   },
 

@@ -21,6 +21,27 @@ const timeline = {
       this.redraw();
     };
     byId('unselect').onclick = () => this.select();
+    for (const cell of document.querySelectorAll('td.time[data-value]')) {
+      const onclick = () => this.revealRow(cell);
+      cell.replaceChildren(element('button', {className: 'link', title: 'Show this on the timeline', onclick}, cell.textContent));
+    }
+  },
+
+  // Goes to the time in a table's cell, and to the call that begins then on the goroutine that its row names.
+  revealRow(cell) {
+    const column = [...cell.closest('table').tHead.rows[0].cells].findIndex(each => each.textContent === 'goroutine');
+    const time = Number(cell.dataset.value), id = Number(cell.parentNode.cells[column]?.dataset.value);
+    const call = model.processes.map((_, process) => run.findCall(process, id, time, () => true)).find(each => each !== undefined);
+    if (call !== undefined) return this.zoomToCall(call);
+    const half = Math.min(view.end - view.start, (view.limits[1] - view.limits[0]) / 20) / 2;
+    view.setRange(time - half, time + half);
+    page.open('timeline');
+  },
+
+  zoomToCall(call) {
+    legend.set([run.calls.site[call]], 'hidden', false);
+    view.frame(run.calls.start[call], run.calls.end[call], 0.25);
+    this.reveal({call});
   },
 
   show() {
@@ -83,12 +104,12 @@ const timeline = {
 
   // Goes to the call that a function's maximum is of. If a filter hid it, its time is still shown.
   revealLongest(site) {
-    const span = sites[site].longest, call = run.findCall(site, span);
-    legend.set([site], 'hidden', false);
-    if (call === undefined) page.open('timeline');
-    view.frame(span.start_ns, span.end_ns, 0.25);
-    if (call === undefined) this.select();
-    else this.reveal({call});
+    const {process, goroutine, start_ns: start, end_ns: end} = sites[site].longest;
+    const call = run.findCall(process, goroutine, start, each => run.calls.site[each] === site && run.calls.end[each] === end);
+    if (call !== undefined) return this.zoomToCall(call);
+    view.frame(start, end, 0.25);
+    this.select();
+    page.open('timeline');
   },
 
   offerDetail() {
