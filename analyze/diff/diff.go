@@ -84,7 +84,7 @@ type Change struct {
 	// Ratio is 0.1 for +10%, and nil if the old figure is 0.
 	Ratio *float64 `json:"change,omitempty"`
 	// P is the chance that noise alone makes any of the rows differ this much.
-	// It is nil if there are too few runs, or if the figure never varies.
+	// It is nil if there are too few runs, if a count never varies, or if a time is too short to tell.
 	P           *float64 `json:"p,omitempty"`
 	Significant bool     `json:"significant"`
 
@@ -177,11 +177,19 @@ func (p *pair) rows(totalsOf func(*run) []analyze.RunTotals) []*Row {
 		calls := func(r *run) float64 { return float64(figures[r][key].Calls.Value) }
 		row.Calls = newChange(valuesOf(p.sides[0].runs, calls), valuesOf(p.sides[1].runs, calls))
 		if p.timed {
-			row.Total = p.timeChange(func(r *run) float64 { return float64(figures[r][key].Total.Value) })
 			row.Self = p.timeChange(func(r *run) float64 { return float64(figures[r][key].Self.Value) })
 			row.Self.floor += probeDoubt * p.probeCost() * max(row.Calls.Old.Median, row.Calls.New.Median)
-			row.Total.floor = row.Self.floor
-			totals, selves = append(totals, row.Total), append(selves, row.Self)
+			selves = append(selves, row.Self)
+			// Time mode has no total for an owner.
+			measured := true
+			total := p.timeChange(func(r *run) float64 {
+				t := figures[r][key]
+				measured = measured && (t.Total.Measured || !t.Self.Measured)
+				return float64(t.Total.Value)
+			})
+			if total.floor = row.Self.floor; measured {
+				row.Total, totals = total, append(totals, total)
+			}
 		}
 		rows = append(rows, row)
 	}

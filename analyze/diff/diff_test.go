@@ -147,6 +147,20 @@ func TestAnEmptyOrForeignSideNeverPasses(t *testing.T) {
 	}
 }
 
+func TestAFigureThatWasNotMeasuredIsAbsent(t *testing.T) {
+	reports := base.with(func(v *version) { v.runs = 1 }).saved(t, analyze.Options{})
+	for i := range reports[0].Owners {
+		reports[0].Owners[i].Total = analyze.Figure{}
+	}
+	side, err := FromReports("side", reports, analyze.Filter{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if owner := Compare(side, side, Gates{}).Owners[0]; owner.Total != nil || owner.Self == nil {
+		t.Errorf("got total %v and self %v, want only a self time", owner.Total, owner.Self)
+	}
+}
+
 func TestFilters(t *testing.T) {
 	// In only some runs does a query take this long, yet all count.
 	filter := analyze.Filter{Min: 10100 * time.Microsecond, Projects: []string{"store"}}
@@ -202,7 +216,7 @@ func TestMarkdownKeepsNamesAsText(t *testing.T) {
 	if err := Compare(odd.side(t, "<old>", analyze.Filter{}), odd.side(t, "new", analyze.Filter{}), Gates{}).WriteMarkdown(&out, Layout{}); err != nil {
 		t.Fatal(err)
 	}
-	for _, want := range []string{`Comparison of \<old\> and`, "| `` `a`\\|<b>\\n `` |"} {
+	for _, want := range []string{`Comparison of \<old> and`, "| `` `a`\\|<b>\\n `` |"} {
 		if !strings.Contains(out.String(), want) {
 			t.Errorf("no %s in:\n%s", want, &out)
 		}

@@ -156,7 +156,7 @@ func rowTable(title string, all []*Row, layout Layout) *table.Table {
 		t.Add(cells...)
 	}
 	if hidden := len(all) - len(rows); hidden > 0 {
-		t.Notes = append(t.Notes, fmt.Sprintf("%s more rows are not shown, of which %s changed; -all shows them.",
+		t.Notes = append(t.Notes, fmt.Sprintf("Rows not shown: %s, of which %s changed beyond noise; -all shows them.",
 			table.FormatCount(int64(hidden)), table.FormatCount(int64(countChanged(all)-countChanged(rows)))))
 	}
 	return t

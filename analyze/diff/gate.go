@@ -92,7 +92,7 @@ func (c *Comparison) excessCalls(row *Row, bound Bound) string {
 }
 
 func (c *Comparison) excessTime(row *Row, bound Bound) string {
-	if row.Status == Appeared {
+	if row.Status == Appeared && row.Total != nil {
 		return c.excessOfNew(row, bound)
 	}
 	if !bound.exceededBy(row.Self) {
@@ -117,7 +117,7 @@ func (c *Comparison) excessOfNew(row *Row, bound Bound) string {
 	start := "newly called, with self time " + formatTime(row.Self.New.Median)
 	var nearest *Row
 	for _, other := range c.Functions {
-		if other.Status != Appeared && explains(other.Total, other.Self.delta()) &&
+		if other.Status != Appeared && other.Total != nil && explains(other.Total, other.Self.delta()) &&
 			(nearest == nil || other.Total.New.Median < nearest.Total.New.Median) {
 			nearest = other
 		}

@@ -75,7 +75,7 @@ func codeSpan(text string) string {
 	return fence + padding + escapeEach(text, "") + padding + fence
 }
 
-func escapeMarkdown(text string) string { return escapeEach(text, "\\`*_[]<>|&~$#") }
+func escapeMarkdown(text string) string { return escapeEach(text, "\\`*_[]<|&~$#") }
 
 // escapeEach spells out control characters, and puts a backslash before the special ones.
 func escapeEach(text, special string) string {

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/aclements/go-moremath/mathx"
 	"github.com/aclements/go-moremath/stats"
 	"golang.org/x/perf/benchmath"
 )
@@ -67,42 +68,57 @@ func (c *Change) judgeCount(rows int) {
 	low0, high0, low1, high1 := slices.Min(c.before), slices.Max(c.before), slices.Min(c.after), slices.Max(c.after)
 	c.Significant = high0 < low1 || high1 < low0
 	if (low0 < high0 || low1 < high1) && min(len(c.before), len(c.after)) >= MinRuns {
-		c.P = new(min(1, float64(rows)*benchmath.AssumeNothing.Compare(sample(c.before), sample(c.after)).P))
+		c.P = new(min(1, float64(rows)*c.rankTest()))
 		c.Significant = c.Significant || *c.P <= countAlpha
 	}
 }
 
-// judgeTimes tests each change, allowing for how many there are.
+// judgeTimes tests each change that is large enough to tell, allowing for how many there are.
 //
-// A rank test cannot do that: with eight runs a side its least p-value, times
-// 200 functions, is already 0.03. So this is a t-test on logarithms, made
-// twice: on the times as measured, and on the times relative to the pace of
-// their run, which takes out the noise that a busy machine adds to all
-// functions alike.
+// A rank test alone cannot do that: with eight runs a side its least p-value,
+// times 200 functions, is already 0.03. So it joins in only where the rows are
+// few, and the main test is a t-test on logarithms. That is made twice: on the
+// times as measured, and relative to the pace of their run, which takes out the
+// noise that a busy machine adds to all functions alike.
 func judgeTimes(changes []*Change) {
 	var testable []*Change
 	var logs []logTimes
 	for _, c := range changes {
-		if min(len(c.before), len(c.after)) >= MinRuns && c.Old.Median+c.New.Median > 0 {
+		if min(len(c.before), len(c.after)) >= MinRuns && max(c.Old.Median, c.New.Median) > c.floor {
 			testable, logs = append(testable, c), append(logs, c.logTimes())
 		}
 	}
+	if len(testable) == 0 {
+		return
+	}
 	measured := testAll(logs)
-	paced, tests := measured, len(testable)
+	paced, tests := measured, float64(len(testable))
 	if len(testable) >= minPeers {
 		paced, tests = testAll(relativeToPace(logs)), 2*tests
 	}
+	before, after := len(testable[0].before), len(testable[0].after)
+	useRanks := 2/mathx.Choose(before+after, before)*(tests+float64(len(testable))) <= alpha
+	if useRanks {
+		tests += float64(len(testable))
+	}
 	for i, c := range testable {
-		best := measured[i]
-		if paced[i].p < best.p && paced[i].shift*best.shift > 0 {
-			if best.p*float64(tests) > alpha {
+		p, shift := measured[i].p, measured[i].shift
+		if useRanks {
+			p = min(p, c.rankTest())
+		}
+		if paced[i].p < p && paced[i].shift*shift > 0 {
+			if p*tests > alpha {
 				c.proven = math.Expm1(paced[i].shift)
 			}
-			best = paced[i]
+			p = paced[i].p
 		}
-		c.P = new(min(1, best.p*float64(tests)))
-		c.Significant = *c.P <= alpha && best.shift*c.delta() > 0 && math.Abs(c.delta()) > c.floor
+		c.P = new(min(1, p*tests))
+		c.Significant = *c.P <= alpha && shift*c.delta() > 0 && math.Abs(c.delta()) > c.floor
 	}
+}
+
+func (c *Change) rankTest() float64 {
+	return benchmath.AssumeNothing.Compare(sample(c.before), sample(c.after)).P
 }
 
 // logTimes is the logarithms of one figure's values, by side and run.

@@ -140,7 +140,7 @@ func conclude(call *cli.Call, c *diff.Comparison, shown, stdoutIsFree bool) erro
 	switch {
 	case len(c.Failures) > 0:
 		return &cli.Exit{Status: cli.Finding}
-	case len(c.Undecided) > 0 && stdoutIsFree:
+	case len(c.Undecided) > 0 && stdoutIsFree && !isTerminal(call.Stdout):
 		return errors.New(text.Escape(c.Undecided[0]))
 	case len(c.Undecided) > 0:
 		return &cli.Exit{Status: cli.Failure}

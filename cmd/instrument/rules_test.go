@@ -31,12 +31,12 @@ var ruleCases = map[string]struct{ trigger, says, innocent string }{
 	"lock_contention":      {"shared-lock", "mostly in main.update", "own-locks"},
 }
 
-// succeed runs a command in testdata/advice, and returns its output.
-func succeed(t *testing.T, words ...string) []byte {
+// succeed runs a command in a folder, and returns its output.
+func succeed(t testing.TB, dir string, words ...string) []byte {
 	t.Helper()
 	var stderr bytes.Buffer
 	command := exec.Command(words[0], words[1:]...)
-	command.Dir, command.Stderr = "../../testdata/advice", &stderr
+	command.Dir, command.Stderr = dir, &stderr
 	out, err := command.Output()
 	if err != nil {
 		t.Fatalf("%s: %v\n%s", words, err, &stderr)
@@ -45,14 +45,14 @@ func succeed(t *testing.T, words ...string) []byte {
 }
 
 func TestBuiltInRules(t *testing.T) {
+	module := copyOf(t, "advice")
 	program := filepath.Join(t.TempDir(), "advice.exe")
-	succeed(t, "instrument", "build", "-system", "-o", program, ".")
-	t.Cleanup(func() { os.RemoveAll("../../testdata/advice/.instrument") })
+	succeed(t, module, "instrument", "build", "-system", "-o", program, ".")
 	find := func(t *testing.T, rule, args string) *advise.Advice {
 		logs := t.TempDir()
-		succeed(t, slices.Concat([]string{program}, strings.Fields(args), []string{"-env:INSTRUMENT_LOG=" + filepath.Join(logs, "run")})...)
+		succeed(t, module, slices.Concat([]string{program}, strings.Fields(args), []string{"-env:INSTRUMENT_LOG=" + filepath.Join(logs, "run")})...)
 		var result advise.Result
-		if err := json.Unmarshal(succeed(t, "instrument", "advise", logs, "-format", "json"), &result); err != nil || len(result.Warnings) > 0 {
+		if err := json.Unmarshal(succeed(t, module, "instrument", "advise", logs, "-format", "json"), &result); err != nil || len(result.Warnings) > 0 {
 			t.Fatal(err, result.Warnings)
 		}
 		if i := slices.IndexFunc(result.Advice, func(a advise.Advice) bool { return a.Rule == rule }); i >= 0 {
@@ -81,13 +81,22 @@ func TestBuiltInRules(t *testing.T) {
 			// Each run takes a build, so only the one whose outcome can be checked is made.
 			if rule == "events_lost" {
 				logs := t.TempDir()
-				succeed(t, slices.Insert(next, 2, "-log", filepath.Join(logs, "run"))...)
-				if out := succeed(t, "instrument", "advise", logs); bytes.Contains(out, []byte("Events were lost")) {
+				succeed(t, module, slices.Insert(next, 2, "-log", filepath.Join(logs, "run"))...)
+				if out := succeed(t, module, "instrument", "advise", logs); bytes.Contains(out, []byte("Events were lost")) {
 					t.Errorf("%s still loses events:\n%s", a.Measurement, out)
 				}
 			} else if next[1] != "run" {
-				succeed(t, next...)
+				succeed(t, module, next...)
 			}
 		})
 	}
+}
+
+// copyOf returns a copy of a module in testdata, so that nothing is written to the checkout.
+func copyOf(t testing.TB, name string) string {
+	dir := t.TempDir()
+	if err := os.CopyFS(dir, os.DirFS(filepath.Join("../../testdata", name))); err != nil {
+		t.Fatal(err)
+	}
+	return dir
 }

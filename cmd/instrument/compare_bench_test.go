@@ -1,0 +1,119 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/instrument/instrument/analyze"
+	"github.com/instrument/instrument/analyze/diff"
+)
+
+// manyFunctions is a program of 200 functions, of which an argument makes f100 a quarter slower.
+func manyFunctions() string {
+	var functions, calls strings.Builder
+	for i := range 200 {
+		fmt.Fprintf(&functions, "func f%d() { for range steps[%[1]d] { x = x*6364136223846793005 + %[1]d } }\n", i)
+		fmt.Fprintf(&calls, "f%d()\n", i)
+	}
+	return `package main
+import "os"
+var x uint64
+var steps [200]int
+func main() {
+	for i := range steps { steps[i] = 24000 }
+	if len(os.Args) > 1 { steps[100] = 30000 }
+	for range 5 {
+` + calls.String() + "}}\n" + functions.String()
+}
+
+// BenchmarkTargetGateOnRealRuns makes 100 comparisons of a program with itself,
+// and 100 with a version in which one function is slower, each of 8 runs a side.
+func BenchmarkTargetGateOnRealRuns(b *testing.B) {
+	const comparisons, runs = 100, 8
+	dir := b.TempDir()
+	for name, text := range map[string]string{"go.mod": "module many\ngo 1.24\n", "main.go": manyFunctions()} {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o666); err != nil {
+			b.Fatal(err)
+		}
+	}
+	program, logs := filepath.Join(dir, "many.exe"), filepath.Join(dir, "logs")
+	succeed(b, dir, "instrument", "build", "-o", program, ".")
+	record := func(args ...string) *diff.Side {
+		if err := os.Mkdir(logs, 0o777); err != nil {
+			b.Fatal(err)
+		}
+		defer os.RemoveAll(logs)
+		for range runs {
+			succeed(b, dir, append([]string{program, "-env:INSTRUMENT_MODE=time", "-env:INSTRUMENT_LOG=logs/run"}, args...)...)
+		}
+		side, _, err := readSide(b.Context(), logs, analyze.Options{})
+		if err != nil {
+			b.Fatal(err)
+		}
+		return side
+	}
+	gates := diff.Gates{MaxTime: new(diff.Bound(0.1))}
+	for b.Loop() {
+		var falseAlarms, caught float64
+		before := record()
+		for range comparisons {
+			slower, same := diff.Compare(before, record("slow"), gates), record()
+			if slices.ContainsFunc(slower.Failures, func(f diff.Failure) bool { return f.Name == "main.f100" }) {
+				caught++
+			}
+			if c := diff.Compare(before, same, gates); len(c.Failures)+len(c.Undecided) > 0 {
+				falseAlarms++
+			}
+			before = same
+		}
+		b.ReportMetric(100*falseAlarms/comparisons, "%false-alarms")
+		b.ReportMetric(100*caught/comparisons, "%caught")
+	}
+}
+
+// BenchmarkTargetTunedSelfTrace has instrument trace itself while it reports on
+// a large log: with every function selected, and then as tune advises.
+func BenchmarkTargetTunedSelfTrace(b *testing.B) {
+	dir := b.TempDir()
+	in := func(name string) string { return filepath.Join(dir, name) }
+	succeed(b, copyOf(b, "advice"), "instrument", "run", ".", "-log", in("input.nopid"), "--", "tiny-calls")
+	if err := os.WriteFile(in("all.sel"), []byte("*\n    closures\n"), 0o666); err != nil {
+		b.Fatal(err)
+	}
+	succeed(b, ".", "go", "build", "-o", in("plain.exe"), ".")
+	succeed(b, ".", "instrument", "build", "-select", in("all.sel"), "-o", in("all.exe"), ".")
+	work := func(program, mode, log string) time.Duration {
+		command := exec.Command(in(program), "report", in("input.nopid"), "-format", "csv")
+		command.Env = append(os.Environ(), "INSTRUMENT_MODE="+mode, "INSTRUMENT_LOG="+in(log))
+		start := time.Now()
+		if err := command.Run(); err != nil {
+			b.Fatal(err)
+		}
+		return time.Since(start)
+	}
+	work("all.exe", "count", "count.nopid")
+	succeed(b, ".", "instrument", "tune", in("count.nopid"), "-select", in("all.sel"), "-o", in("tuned.sel"))
+	succeed(b, ".", "instrument", "build", "-select", in("tuned.sel"), "-o", in("tuned.exe"), ".")
+	for b.Loop() {
+		best := map[string]time.Duration{}
+		for round := range 15 {
+			for _, program := range []string{"plain.exe", "tuned.exe", "all.exe"} {
+				if program == "all.exe" && round > 1 {
+					continue
+				}
+				if took := work(program, "trace", "trace.nopid"); round == 0 || took < best[program] {
+					best[program] = took
+				}
+				os.Remove(in("trace.nopid"))
+			}
+		}
+		b.ReportMetric(float64(best["all.exe"])/float64(best["plain.exe"]), "untuned/plain")
+		b.ReportMetric(float64(best["tuned.exe"])/float64(best["plain.exe"]), "tuned/plain")
+	}
+}
