@@ -150,14 +150,14 @@ func (c *laner) collect(in *stretch) error {
 }
 
 func (c *laner) count(l *lane, in *stretch) {
-	start, end := l.start, l.end
-	for i := range in.steps {
-		s := &in.steps[i]
+	start, end, steps, recents := l.start, l.end, in.steps, c.recent
+	for i := range steps {
+		s := &steps[i]
 		if !s.isExit() || s.flags&inScope == 0 {
 			continue
 		}
 		slot := slotOf(s.site, s.flags)
-		recent := &c.recent[slot]
+		recent := &recents[slot]
 		if recent.lane != l {
 			*recent = recentTally{l, l.tally(slot)}
 		}

@@ -10,16 +10,22 @@ import (
 // stretchSize keeps the steps in the first-level cache between pairer and collectors.
 const stretchSize = 256
 
+// Probe costs are fixed-point numbers.
+const (
+	costBits  = 8
+	costScale = 1 << costBits
+)
+
 // A pairer turns the events of some of a log's goroutines into steps.
 type pairer struct {
 	source     *source
-	catalog    *catalog
+	sites      []*siteState
 	filter     *Filter
 	collectors []collector
 	sieve      *sieve // nil if nothing is filtered
 
-	null     int64   // what a probe adds to its own call
-	perChild float64 // and to its caller's self time
+	null     int64 // what a probe adds to its own call
+	perChild int64 // and to its caller's self time, in 1/costScale ns
 	raw      bool
 	from, to int64
 	depth    int
@@ -27,9 +33,7 @@ type pairer struct {
 	strands map[uint64]*strand
 	idle    []*strand
 	slots   int
-	// The sites and groups that are on the stack of current.
-	current               *strand
-	openSites, openGroups []bool
+	current *strand // whose stack the site states describe
 
 	steps [stretchSize]step
 	out   stretch
@@ -38,14 +42,13 @@ type pairer struct {
 func (a *Analysis) newPairer(s *source, collectors []collector) *pairer {
 	f := &a.options.Filter
 	p := &pairer{
-		source: s, catalog: a.catalog, filter: f, collectors: collectors,
+		source: s, sites: siteStates(a.catalog, s), filter: f, collectors: collectors,
 		raw: a.options.Raw, from: int64(f.From), to: math.MaxInt64, depth: math.MaxInt,
-		strands:   map[uint64]*strand{},
-		openSites: make([]bool, len(a.catalog.sites)), openGroups: make([]bool, a.catalog.groups),
+		strands: map[uint64]*strand{},
 	}
 	if !p.raw {
 		p.null = int64(math.Round(s.Cost.Null))
-		p.perChild = max(0, s.Cost.Full-float64(p.null))
+		p.perChild = int64(math.Round(costScale * max(0, s.Cost.Full-float64(p.null))))
 	}
 	if f.To != 0 {
 		p.to = int64(f.To)
@@ -82,7 +85,7 @@ func (p *pairer) run(who trace.Goroutine, events []trace.Event, notes []trace.No
 			}
 		}
 	}
-	if len(g.stack) == 0 {
+	if len(g.stack) == 1 {
 		delete(p.strands, g.ID)
 		p.idle, p.current = append(p.idle, g), nil
 	}
@@ -102,7 +105,7 @@ func (p *pairer) switchTo(who trace.Goroutine) *strand {
 		if n := len(p.idle) - 1; n >= 0 {
 			g, p.idle = p.idle[n], p.idle[:n]
 		} else {
-			g = &strand{slot: p.slots, rootDepth: -1}
+			g = &strand{slot: p.slots, rootDepth: -1, stack: []frame{{site: p.sites[nobody]}}}
 			p.slots++
 		}
 		g.Goroutine, p.strands[who.ID] = who, g
@@ -113,124 +116,158 @@ func (p *pairer) switchTo(who trace.Goroutine) *strand {
 }
 
 func (p *pairer) markOpen(g *strand, open bool) {
-	for _, site := range g.outermost {
-		t := &p.catalog.traits[site]
-		p.openSites[site], p.openGroups[t.pkg], p.openGroups[t.owner] = open, open, open
+	for at := g.lastOutermost; at > 0; at = g.stack[at].priorOutermost {
+		site := g.stack[at].site
+		site.open, *site.pkgOpen, *site.ownerOpen = open, open, open
 	}
 }
 
+// pair is the analyzer's inner loop. Entries and exits are handled in place,
+// because calls would cost a third of its time.
 func (p *pairer) pair(g *strand, events []trace.Event, notes []trace.Note) []step {
-	n := 0
+	stack, top := g.stack[:cap(g.stack)], len(g.stack)-1
+	n, offset, filtered := 0, p.source.offset, p.sieve != nil
 	for _, e := range events {
-		s := &p.steps[n]
-		s.time, s.kind = e.Time+p.source.offset, e.Kind
+		s, now := &p.steps[n%stretchSize], e.Time+offset
+		s.time, s.kind = now, e.Kind
 		switch {
 		case e.Kind <= trace.Resume:
-			p.enter(g, s, p.source.sites[e.Index])
+			site, f := p.sites[e.Index], inScope|shown
+			if filtered {
+				f = p.scopeOfEntry(g, site, now, top)
+			}
+			if e.Kind == trace.Resume {
+				f |= resumed
+			}
+			s.site, s.depth = site.index, int32(top)
+			if top++; top == len(stack) {
+				stack = append(stack, make([]frame, len(stack))...)
+			}
+			call := &stack[top]
+			if !site.open && f&inScope != 0 {
+				f |= site.enter()
+				call.priorOutermost, g.lastOutermost = g.lastOutermost, int32(top)
+			}
+			call.start, call.uncosted, call.children, call.system, call.calls = now, 0, 0, 0, 0
+			call.site, call.flags, s.flags = site, f, f
+
 		case e.Kind <= trace.Cut:
-			p.exit(g, s)
+			call, caller := &stack[top], &stack[top-1]
+			top--
+			site, f, elapsed := call.site, call.flags, now-call.start
+			self := max(0, elapsed-call.uncosted-p.null-(call.calls*p.perChild+costScale/2)>>costBits)
+			total, system := self+call.children, call.system
+			if site.system {
+				system += self
+			}
+			if f&outermost != 0 {
+				site.leave(f)
+				g.lastOutermost = call.priorOutermost
+			}
+			caller.uncosted += elapsed
+			caller.children += total
+			caller.system += system
+			caller.calls++
+			s.start, s.total, s.self, s.system = call.start, total, self, system
+			s.site, s.other, s.depth, s.flags = site.index, caller.site.index, int32(top), f
+			if filtered {
+				p.scopeExit(g, s)
+			}
+
 		case e.Kind == trace.Overhead:
-			if top := len(g.stack) - 1; top >= 0 && !p.raw {
-				g.stack[top].uncosted += notes[e.Index].Duration
+			if !p.raw {
+				stack[top].uncosted += notes[e.Index].Duration
 			}
 			continue
+
 		default:
-			s.other = int32(e.Index)
-			p.note(g, s, &notes[e.Index])
+			s.site, s.other, s.depth = stack[top].site.index, int32(e.Index), int32(top)
+			if owner := notes[e.Index].Site; owner != 0 {
+				s.site = p.sites[owner].index
+			}
+			s.flags = p.scopeOfNote(g, now, top)
 		}
 		n++
 	}
+	g.stack = stack[:top+1]
 	return p.steps[:n]
 }
 
-func (p *pairer) enter(g *strand, s *step, site int32) {
-	t, depth := &p.catalog.traits[site], len(g.stack)
-	var f flags
-	if s.kind == trace.Resume {
-		f = resumed
-	}
-	if t.root && g.rootDepth < 0 {
-		g.rootDepth = depth
-		f |= rootCall
+func (p *pairer) scopeOfEntry(g *strand, site *siteState, now int64, depth int) (f flags) {
+	if site.root && g.rootDepth < 0 {
+		g.rootDepth, f = depth, rootCall
 	}
 	if g.rootDepth >= 0 {
 		f |= rooted
 	}
-	if s.time <= p.to && (g.rootDepth >= 0 || len(p.filter.Roots) == 0) {
-		f |= inScope
-		if t.shown && depth-max(g.rootDepth, 0) < p.depth {
+	if now <= p.to && (g.rootDepth >= 0 || len(p.filter.Roots) == 0) {
+		if f |= inScope; site.shown && depth-max(g.rootDepth, 0) < p.depth {
 			f |= shown
 		}
-		if !p.openSites[site] {
-			f |= outermost
-			p.openSites[site], g.outermost = true, append(g.outermost, site)
-			if !p.openGroups[t.pkg] {
-				f |= firstOfPackage
-				p.openGroups[t.pkg] = true
-			}
-			if !p.openGroups[t.owner] {
-				f |= firstOfOwner
-				p.openGroups[t.owner] = true
-			}
-		}
 	}
-	g.stack = append(g.stack, frame{})
-	top := &g.stack[depth]
-	top.start, top.site, top.flags = s.time, site, f
-	s.site, s.depth, s.flags = site, int32(depth), f
+	return f
 }
 
-func (p *pairer) exit(g *strand, s *step) {
-	depth := len(g.stack) - 1
-	top := &g.stack[depth]
-	t, f, elapsed := &p.catalog.traits[top.site], top.flags, s.time-top.start
-	self := max(0, elapsed-top.uncosted-p.null-int64(float64(top.calls)*p.perChild+0.5))
-	total, system := self+top.children, top.system
-	if t.system {
-		system += self
-	}
-	if f&outermost != 0 {
-		p.openSites[top.site], g.outermost = false, g.outermost[:len(g.outermost)-1]
-		if f&firstOfPackage != 0 {
-			p.openGroups[t.pkg] = false
-		}
-		if f&firstOfOwner != 0 {
-			p.openGroups[t.owner] = false
-		}
-	}
-	if f&rootCall != 0 {
+func (p *pairer) scopeExit(g *strand, s *step) {
+	if s.flags&rootCall != 0 {
 		g.rootDepth = -1
 	}
-	if p.sieve != nil {
-		if s.time < p.from {
-			f &^= inScope | shown
-		} else if total < int64(p.filter.Min) {
-			f &^= shown
-		}
+	if s.time < p.from {
+		s.flags &^= inScope | shown
+	} else if s.total < int64(p.filter.Min) {
+		s.flags &^= shown
 	}
-	s.start, s.total, s.self, s.system = top.start, total, self, system
-	s.site, s.other, s.depth, s.flags = top.site, nobody, int32(depth), f
-	if depth > 0 {
-		caller := &g.stack[depth-1]
-		caller.uncosted += elapsed
-		caller.children += total
-		caller.system += system
-		caller.calls++
-		s.other = caller.site
-	}
-	g.stack = g.stack[:depth]
 }
 
-func (p *pairer) note(g *strand, s *step, note *trace.Note) {
-	depth := len(g.stack)
-	s.site, s.depth, s.flags = p.source.sites[note.Site], int32(depth), 0
-	if note.Site == 0 && depth > 0 {
-		s.site = g.stack[depth-1].site
+func (p *pairer) scopeOfNote(g *strand, now int64, depth int) flags {
+	switch {
+	case now < p.from || now > p.to || g.rootDepth < 0 && len(p.filter.Roots) > 0:
+		return 0
+	case depth-max(g.rootDepth, 0) > p.depth:
+		return inScope
 	}
-	if p.from <= s.time && s.time <= p.to && (g.rootDepth >= 0 || len(p.filter.Roots) == 0) {
-		s.flags = inScope
-		if depth-max(g.rootDepth, 0) <= p.depth {
-			s.flags |= shown
+	return inScope | shown
+}
+
+// A siteState says whether a site, its package and its owner are on the current goroutine's stack.
+type siteState struct {
+	traits
+	index              int32
+	open               bool
+	pkgOpen, ownerOpen *bool
+}
+
+// siteStates returns the states by the log's own site numbers.
+func siteStates(c *catalog, s *source) []*siteState {
+	states, shared := make([]*siteState, len(s.sites)), map[int32]*siteState{}
+	groups := make([]bool, c.groups)
+	for i, index := range s.sites {
+		if shared[index] == nil {
+			t := c.traits[index]
+			shared[index] = &siteState{traits: t, index: index, pkgOpen: &groups[t.pkg], ownerOpen: &groups[t.owner]}
 		}
+		states[i] = shared[index]
+	}
+	return states
+}
+
+// enter begins an outermost call, and returns its flags.
+func (s *siteState) enter() flags {
+	f := outermost
+	if s.open = true; !*s.pkgOpen {
+		f, *s.pkgOpen = f|firstOfPackage, true
+	}
+	if !*s.ownerOpen {
+		f, *s.ownerOpen = f|firstOfOwner, true
+	}
+	return f
+}
+
+func (s *siteState) leave(f flags) {
+	if s.open = false; f&firstOfPackage != 0 {
+		*s.pkgOpen = false
+	}
+	if f&firstOfOwner != 0 {
+		*s.ownerOpen = false
 	}
 }

@@ -86,13 +86,13 @@ func (t *pathTree) add(in *stretch, open *[]pathFrame, recent []*pathNode) {
 	}
 	stack[0].node = &t.root
 	for i := range in.kept {
-		s, top := &in.kept[i], stack[len(stack)-1]
+		s, top := &in.kept[i], &stack[len(stack)-1]
 		switch {
 		case s.isEntry():
-			if node := recent[s.site]; node != nil && node.parent == top.node && !top.below {
+			if node := top.node.knownChild(s.site, recent); node != nil && !top.below {
 				stack = append(stack, pathFrame{node: node})
 			} else {
-				stack = append(stack, t.enter(top, s.site, recent))
+				stack = append(stack, t.enter(*top, s.site, recent))
 			}
 		case s.isExit():
 			top.exit(s)
@@ -106,6 +106,19 @@ func (t *pathTree) add(in *stretch, open *[]pathFrame, recent []*pathNode) {
 		}
 	}
 	*open = stack
+}
+
+// knownChild finds most children without a map lookup.
+func (n *pathNode) knownChild(site int32, recent []*pathNode) *pathNode {
+	if node := recent[site]; node != nil && node.parent == n {
+		return node
+	}
+	for _, child := range n.children[:min(len(n.children), 8)] {
+		if child.site == site {
+			return child
+		}
+	}
+	return nil
 }
 
 func (t *pathTree) enter(top pathFrame, site int32, recent []*pathNode) pathFrame {
@@ -127,7 +140,7 @@ func (t *pathTree) enter(top pathFrame, site int32, recent []*pathNode) pathFram
 	return pathFrame{node: node}
 }
 
-func (f pathFrame) exit(s *step) {
+func (f *pathFrame) exit(s *step) {
 	node := f.node
 	if f.below {
 		node.below++

@@ -73,6 +73,10 @@ func (p *profile) addSource(s *source) error {
 }
 
 func (p *profile) addStack(stack []trace.Location, count, cpu int64) error {
+	// A signal that arrives as a goroutine is preempted is about the code that it ran.
+	if len(stack) > 1 && stack[0].Function == "runtime.asyncPreempt" {
+		stack = stack[1:]
+	}
 	var frames []Location
 	var probes, system bool
 	rooted := len(p.roots) == 0

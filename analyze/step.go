@@ -44,21 +44,22 @@ func (s *step) partial() bool { return s.flags&resumed != 0 || s.kind == trace.C
 // when the goroutine leaves its outermost call, so ended goroutines cost nothing.
 type strand struct {
 	trace.Goroutine
-	slot      int // small, and reused: collectors index their own state by it
-	stack     []frame
-	outermost []int32 // the distinct sites on the stack
-	rootDepth int     // of the root call that it is in, or -1
-	held      heldBack
+	slot          int     // small, and reused: collectors index their own state by it
+	stack         []frame // the first is no call, but the caller of the outermost ones
+	lastOutermost int32   // heads a list through stack of its distinct sites, which ends at 0
+	rootDepth     int     // of the root call that it is in, or -1
+	held          heldBack
 }
 
 type frame struct {
-	start    int64
-	uncosted int64 // measured time in children, and the recorder's rare work
-	children int64 // their compensated time
-	system   int64
-	calls    int64
-	site     int32
-	flags    flags
+	start          int64
+	uncosted       int64 // measured time in children, and the recorder's rare work
+	children       int64 // their compensated time
+	system         int64
+	calls          int64
+	site           *siteState
+	priorOutermost int32
+	flags          flags
 }
 
 // A stretch is some consecutive steps of one goroutine. It is valid only during
