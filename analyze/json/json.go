@@ -49,9 +49,9 @@ func WriteReport(w io.Writer, report *analyze.Report) error {
 		var elements []json.RawMessage
 		switch {
 		case key == "goroutines":
-			err = writeArray(out, report.Goroutines)
+			err = writeArray(out, report.Goroutines, newGoroutineEncoder().encode)
 		case json.Unmarshal(value, &elements) == nil:
-			err = writeArray(out, elements)
+			err = writeArray(out, elements, func(e *json.RawMessage) ([]byte, error) { return *e, nil })
 		default:
 			_, err = out.Write(value)
 		}
@@ -77,10 +77,10 @@ func WriteValue(w io.Writer, value any) error {
 	return err
 }
 
-func writeArray[T any](out io.Writer, elements []T) error {
+func writeArray[T any](out io.Writer, elements []T, encode func(*T) ([]byte, error)) error {
 	separator := "["
 	for i := range elements {
-		data, err := marshal(&elements[i])
+		data, err := encode(&elements[i])
 		if err != nil {
 			return err
 		}

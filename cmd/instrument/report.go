@@ -93,18 +93,19 @@ func (f *reportFlags) run(ctx context.Context, call *cli.Call) error {
 	} else if err != nil {
 		return errors.New(text.Escape(err.Error()))
 	}
+	inputs := slices.Concat(logs.Paths(), f.filters.include, f.filters.exclude)
 	write := func(w io.Writer) error { return format.write(ctx, w, analysis) }
 	switch {
 	case f.golden != "" && !f.update:
 		return compareGolden(call, f.golden, write)
 	case f.golden != "":
-		return writeOutput(call, f.golden, logs.Paths(), write)
+		return writeOutput(call, f.golden, inputs, write)
 	case f.output == "" && isTerminal(call.Stdout) && format.binary:
 		return cli.Usagef("the %s format is not for a terminal; add -o FILE", format.name)
 	case f.output == "" && isTerminal(call.Stdout) && !format.annotated:
 		progress.stop() // it would mix with what is streamed
 	}
-	if err := writeOutput(call, f.output, logs.Paths(), write); err != nil {
+	if err := writeOutput(call, f.output, inputs, write); err != nil {
 		return err
 	}
 	if !format.annotated || f.output != "" {

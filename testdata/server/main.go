@@ -13,10 +13,12 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"time"
 )
 
 func main() {
 	wait := flag.String("wait", "file", "what the slow requests wait on: file, lock or nothing")
+	delay := flag.Duration("delay", 20*time.Millisecond, "how long they wait")
 	requests := flag.Int("requests", 500, "how many requests to send; with 0, print the address and serve until standard input ends")
 	flag.Parse()
 
@@ -24,7 +26,7 @@ func main() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	go func() { log.Fatal(http.Serve(listener, newShop(*wait))) }()
+	go func() { log.Fatal(http.Serve(listener, newShop(*wait, *delay))) }()
 	url := "http://" + listener.Addr().String()
 	if *requests == 0 {
 		fmt.Println(url)

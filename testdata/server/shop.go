@@ -10,10 +10,9 @@ import (
 	"time"
 )
 
-const delay = 20 * time.Millisecond
-
 type shop struct {
-	wait string
+	wait  string
+	delay time.Duration
 
 	mu   sync.Mutex
 	rate int
@@ -21,7 +20,9 @@ type shop struct {
 
 type quote struct{ Item, Cents int }
 
-func newShop(wait string) *shop { return &shop{wait: wait, rate: 105} }
+func newShop(wait string, delay time.Duration) *shop {
+	return &shop{wait: wait, delay: delay, rate: 105}
+}
 
 func (s *shop) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	item, err := strconv.Atoi(r.URL.Query().Get("item"))
@@ -37,7 +38,7 @@ func (s *shop) price(item int) int {
 	if item%50 != 49 || s.wait != "file" {
 		return 100 + item%900
 	}
-	feed := openFeed()
+	feed := openFeed(s.delay)
 	defer feed.Close()
 	var cents [1]byte
 	if _, err := feed.Read(cents[:]); err != nil {
@@ -47,7 +48,7 @@ func (s *shop) price(item int) int {
 }
 
 // openFeed returns a file that is slow to read on any machine, whatever its disk.
-func openFeed() *os.File {
+func openFeed(delay time.Duration) *os.File {
 	feed, supplier, err := os.Pipe()
 	if err != nil {
 		log.Fatal(err)
@@ -63,7 +64,7 @@ func openFeed() *os.File {
 func (s *shop) taxRate(item int) int {
 	if item%50 == 49 && s.wait == "lock" {
 		s.mu.Lock()
-		time.AfterFunc(delay, s.mu.Unlock)
+		time.AfterFunc(s.delay, s.mu.Unlock)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()

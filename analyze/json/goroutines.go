@@ -1,0 +1,75 @@
+package json
+
+import (
+	"bytes"
+	"reflect"
+	"strconv"
+	"strings"
+
+	"github.com/instrument/instrument/analyze"
+)
+
+// A goroutineEncoder writes what encoding/json would, several times faster:
+// there may be millions of rows, and they repeat a few sites.
+type goroutineEncoder struct {
+	sites map[*analyze.Site][]byte // each without its closing brace
+	keys  []string                 // of the fields of Figures, which are all left out when zero
+	line  []byte
+}
+
+func newGoroutineEncoder() *goroutineEncoder {
+	e := &goroutineEncoder{sites: map[*analyze.Site][]byte{}}
+	for field := range reflect.TypeFor[analyze.Figures]().Fields() {
+		key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		e.keys = append(e.keys, `,"`+key+`":`)
+	}
+	return e
+}
+
+// encode returns bytes that are valid until its next call.
+func (e *goroutineEncoder) encode(g *analyze.Goroutine) ([]byte, error) {
+	head := *g
+	head.Functions = []analyze.Function{}
+	data, err := marshal(&head)
+	if err != nil {
+		return nil, err
+	}
+	e.line = append(e.line[:0], bytes.TrimSuffix(data, []byte("]}"))...)
+	for i := range g.Functions {
+		if i > 0 {
+			e.line = append(e.line, ',')
+		}
+		if err := e.addFunction(&g.Functions[i]); err != nil {
+			return nil, err
+		}
+	}
+	return append(e.line, "]}"...), nil
+}
+
+func (e *goroutineEncoder) addFunction(f *analyze.Function) error {
+	if e.sites[f.Site] == nil {
+		data, err := marshal(f.Site)
+		if err != nil {
+			return err
+		}
+		e.sites[f.Site] = data[:len(data)-1]
+	}
+	e.line = append(e.line, e.sites[f.Site]...)
+	figures := reflect.ValueOf(&f.Figures).Elem()
+	for i, key := range e.keys {
+		field := figures.Field(i)
+		if field.IsZero() {
+			continue
+		}
+		switch e.line = append(e.line, key...); field.Kind() {
+		case reflect.Bool:
+			e.line = append(e.line, "true"...)
+		case reflect.Struct:
+			e.line = strconv.AppendInt(e.line, field.Field(0).Int(), 10)
+		default:
+			e.line = strconv.AppendInt(e.line, field.Int(), 10)
+		}
+	}
+	e.line = append(e.line, '}')
+	return nil
+}
