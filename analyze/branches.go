@@ -11,7 +11,7 @@ import (
 
 // addBranches finds the work that each transaction caused. One pass finds the
 // links between goroutines, which a log may hold in any order; a second lists the calls.
-func (a *Analysis) addBranches(ctx context.Context, transactions []Transaction) error {
+func (a *Analysis) addBranches(ctx context.Context, transactions []Transaction, brief bool) error {
 	if len(transactions) == 0 {
 		return nil
 	}
@@ -36,10 +36,10 @@ func (a *Analysis) addBranches(ctx context.Context, transactions []Transaction) 
 			reaches[r.who] = append(reaches[r.who], r)
 		}
 	}
-	err = whole.scan(ctx, func(s *source) []collector { return []collector{&brancher{a, s, reaches}} })
+	err = whole.scan(ctx, func(s *source) []collector { return []collector{&brancher{a, s, reaches, brief}} })
 	for i := range transactions {
 		for _, r := range found[i] {
-			if len(r.Calls) > 0 || r.Link == "root" {
+			if transactions[i].Omitted += r.omitted; len(r.Calls) > 0 || r.Link == "root" {
 				transactions[i].Branches = append(transactions[i].Branches, r.Branch)
 			}
 		}
@@ -127,6 +127,7 @@ type reach struct {
 	depth    int32 // of its outermost calls
 	open     []int // for each open kept call, its index in Calls, or -1
 	level    int
+	omitted  int64
 }
 
 // follow returns the transaction's own reach, and those that links tie to it, directly or not.
@@ -170,7 +171,12 @@ type brancher struct {
 	analysis *Analysis
 	source   *source
 	reaches  map[goroutineKey][]*reach
+	brief    bool
 }
+
+// Once a brief branch has this many rows, it takes no more messages, and only
+// calls that last at least one such part of it.
+const briefRows = 2000
 
 func (c *brancher) collect(in *stretch) error {
 	for _, r := range c.reaches[goroutineKey{c.source.index, in.ID}] {
@@ -192,6 +198,10 @@ func (c *brancher) add(r *reach, in *stretch, s *step) {
 			r.Calls = r.Calls[:at]
 			return
 		}
+		if c.brief && at >= briefRows && s.total <= (r.to-r.from)/briefRows {
+			r.omitted, r.Calls = r.omitted+int64(len(r.Calls)-at), r.Calls[:at]
+			return
+		}
 		call := &r.Calls[at]
 		call.Start, call.Duration = max(s.start, r.from), measured(s.total)
 		if call.Clipped = s.start < r.from || s.time > r.to; call.Clipped {
@@ -207,7 +217,10 @@ func (c *brancher) add(r *reach, in *stretch, s *step) {
 		r.open, r.Calls, r.level = append(r.open, len(r.Calls)), append(r.Calls, call), r.level+1
 	case s.isEntry():
 		r.open = append(r.open, -1)
-	case inside && s.time >= r.from:
+	case !inside || s.time < r.from:
+	case c.brief && len(r.Calls) >= briefRows:
+		r.omitted++
+	default:
 		call.Message = noteText(s.kind, in.keptNotes[s.other].Text)
 		r.Calls = append(r.Calls, call)
 	}

@@ -78,9 +78,9 @@ func (p *page) plan(ctx context.Context, detail Detail) (lanePlan, error) {
 	wanted := detail&Goroutines != 0 || !p.layout.TotalsOnly &&
 		slices.ContainsFunc(p.options.views(), func(v view) bool { return v.goroutine != nil })
 	if !wanted {
-		return lanePlan{}, nil
+		return lanePlan{brief: p.capped}, nil
 	}
-	plan := lanePlan{own: everyGoroutine}
+	plan := lanePlan{own: everyGoroutine, brief: p.capped}
 	if p.options.shows("calls") && !p.layout.TotalsOnly {
 		if plan.maxCalls = p.layout.MaxCalls; plan.maxCalls == 0 {
 			plan.maxCalls = math.MaxInt

@@ -86,6 +86,7 @@ type lanePlan struct {
 	byOrigin bool // the others share a lane for each go statement, not one in all
 	maxCalls int  // in a listing; 0 for no listings
 	fold     bool // keep trees too
+	brief    bool // display caps apply, so transactions' trees need not be whole
 }
 
 // A laner is the collector that fills lanes.

@@ -18,11 +18,12 @@ type SystemCall struct {
 	Time   int64  `json:"time_ns"`
 }
 
-// Samples is the CPU profile. Each sample counts as one of Application, System and Probes.
+// Samples is the CPU profile. Each sample counts as one of Application, System, Runtime and Probes.
 type Samples struct {
 	Hz          int   `json:"hz"`
 	Application int64 `json:"application"`
 	System      int64 `json:"system"`
+	Runtime     int64 `json:"runtime"` // with only the Go runtime on the stack: the scheduler, and background collection
 	Probes      int64 `json:"probes"`
 	Lost        int64 `json:"lost"`
 
@@ -95,6 +96,7 @@ type Transaction struct {
 	Span
 	Duration int64    `json:"duration_ns"`
 	Branches []Branch `json:"branches"` // its own goroutine first
+	Omitted  int64    `json:"-"`        // short calls and messages that a capped Document's report lacks
 
 	depth int32 // of the call
 }

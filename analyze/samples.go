@@ -78,13 +78,14 @@ func (p *profile) addStack(stack []trace.Location, count, cpu int64) error {
 		stack = stack[1:]
 	}
 	var frames []Location
-	var probes, system bool
+	var probes, system, application bool
 	rooted := len(p.roots) == 0
 	for _, frame := range stack {
 		name := names.Clean(frame.Function)
 		frames = append(frames, Location{name, frame.File, frame.Line})
 		probes = probes || p.isProbeFrame(name)
 		system = system || isSyscallFrame(name) || p.selected[name] != nil && p.selected[name].System
+		application = application || !isRuntimeFrame(name)
 		rooted = rooted || slices.ContainsFunc(p.roots, func(matches func(string) bool) bool { return matches(name) })
 	}
 	switch {
@@ -92,6 +93,9 @@ func (p *profile) addStack(stack []trace.Location, count, cpu int64) error {
 		return nil
 	case probes:
 		p.samples.Probes += count
+		return nil
+	case !application:
+		p.samples.Runtime += count
 		return nil
 	case system:
 		p.samples.System += count
@@ -147,6 +151,10 @@ func (p *profile) isProbeFrame(name string) bool {
 		return !slices.ContainsFunc(p.catalog.sites, func(s *Site) bool { return s.Package == pkg })
 	}
 	return strings.Contains(name, ".instrument/")
+}
+
+func isRuntimeFrame(name string) bool {
+	return strings.HasPrefix(name, "runtime.") || strings.HasPrefix(name, "internal/") || !strings.Contains(name, ".")
 }
 
 // isSyscallFrame finds system calls made through code that has no probes.

@@ -48,7 +48,8 @@ func (a *Analysis) scanWith(ctx context.Context, cores int, collectors func(*sou
 // A sharedBatch goes to every shard, and is reused when the last is done with it.
 type sharedBatch struct {
 	trace.Batch
-	users atomic.Int32
+	shards []int // of each run
+	users  atomic.Int32
 }
 
 func (p *pass) scanLog(ctx context.Context, s *source) error {
@@ -81,6 +82,7 @@ func (p *pass) readLog(ctx context.Context, s *source, queues []chan *sharedBatc
 		return err
 	}
 	defer events.Close()
+	dealer := dealer{len(queues), map[uint64]int{}}
 	for n := 1; ctx.Err() == nil; n++ {
 		var batch *sharedBatch
 		select {
@@ -94,6 +96,10 @@ func (p *pass) readLog(ctx context.Context, s *source, queues []chan *sharedBatc
 		} else if err != nil {
 			return fmt.Errorf("reading %s: %w", s.Path, err)
 		}
+		batch.shards = batch.shards[:0]
+		for i := range batch.Runs {
+			batch.shards = append(batch.shards, dealer.shard(batch.Runs[i].Goroutine.ID))
+		}
 		batch.users.Store(int32(len(queues)))
 		for _, queue := range queues {
 			queue <- batch
@@ -105,13 +111,33 @@ func (p *pass) readLog(ctx context.Context, s *source, queues []chan *sharedBatc
 	return ctx.Err()
 }
 
+// A dealer gives each goroutine its shard. The first are dealt in turn, since a
+// hash would spread a few busy workers unevenly; the rest are hashed, to bound memory.
+type dealer struct {
+	shards int
+	dealt  map[uint64]int
+}
+
+func (d *dealer) shard(id uint64) int {
+	const maxDealt, goldenRatio = 256, 0x9e3779b97f4a7c15
+	shard, ok := d.dealt[id]
+	switch {
+	case ok:
+	case len(d.dealt) < maxDealt:
+		shard = len(d.dealt) % d.shards
+		d.dealt[id] = shard
+	default:
+		shard = int(id*goldenRatio>>40) % d.shards
+	}
+	return shard
+}
+
 func (p *pass) runShard(s *source, shard int, queue, free chan *sharedBatch) error {
 	collectors := p.collectors(s)
 	pairer := p.newPairer(s, collectors)
 	for batch := range queue {
-		for _, run := range batch.Runs {
-			// Ids are often all even or all odd, so they are mixed first.
-			if int(run.Goroutine.ID*0x9e3779b97f4a7c15>>40)%p.shards != shard {
+		for i, run := range batch.Runs {
+			if batch.shards[i] != shard {
 				continue
 			}
 			if err := pairer.run(run.Goroutine, batch.Events[run.From:run.To], batch.Notes); err != nil {

@@ -47,7 +47,7 @@ func (a *Analysis) summarize(ctx context.Context, detail Detail, plan lanePlan) 
 		}
 	}
 	var lanes []*lane
-	edges, paths, deals := edgeSet{}, newPathTree(), a.newLedger()
+	edges, paths, ledger := edgeSet{}, newPathTree(), a.newLedger()
 	sites := len(a.catalog.sites)
 	err := a.scan(ctx, func(s *source) []collector {
 		collectors := []collector{a.newLaner(s, plan, &lanes)}
@@ -58,7 +58,7 @@ func (a *Analysis) summarize(ctx context.Context, detail Detail, plan lanePlan) 
 			collectors = append(collectors, &pather{tree: newPathTree(), result: paths, recent: make([]*pathNode, sites)})
 		}
 		if a.options.shows("transactions") {
-			collectors = append(collectors, a.newBookkeeper(s, deals))
+			collectors = append(collectors, a.newBookkeeper(s, ledger))
 		}
 		return collectors
 	})
@@ -87,7 +87,7 @@ func (a *Analysis) summarize(ctx context.Context, detail Detail, plan lanePlan) 
 		r.Paths = append(paths.paths(a.catalog.sites), a.flatPaths()...)
 	}
 	if a.options.shows("transactions") {
-		r.Transactions, err = a.transactions(ctx, deals)
+		r.Transactions, err = a.transactions(ctx, ledger, plan.brief)
 	}
 	return r, lanes, err
 }

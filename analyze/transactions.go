@@ -154,7 +154,7 @@ func (c *bookkeeper) finish() {
 	c.result.slowest = append(c.result.slowest, c.ledger.slowest...)
 }
 
-func (a *Analysis) transactions(ctx context.Context, l *ledger) (*Transactions, error) {
+func (a *Analysis) transactions(ctx context.Context, l *ledger, brief bool) (*Transactions, error) {
 	t := &Transactions{Unfinished: l.unfinished, Partial: l.partial, Bands: []Band{}, Excess: []Excess{}}
 	cohorts := slices.SortedFunc(maps.Values(l.cohorts), func(a, b *cohort) int { return cmp.Compare(a.min, b.min) })
 	if len(cohorts) == 0 {
@@ -180,7 +180,7 @@ func (a *Analysis) transactions(ctx context.Context, l *ledger) (*Transactions, 
 	t.Excess = a.excess(slow, median)
 	l.trim()
 	t.Slowest = l.slowest
-	return t, a.addBranches(ctx, t.Slowest)
+	return t, a.addBranches(ctx, t.Slowest, brief)
 }
 
 type meanCost struct{ self, calls float64 }

@@ -27,8 +27,8 @@ func samplesView(p *page) []*table.Table {
 		column[SampledFunction]{"with callees", table.Share, func(f *SampledFunction) table.Cell { return table.Ratio(f.Within, samples.Application) }},
 		column[SampledFunction]{"function", table.Name, func(f *SampledFunction) table.Cell { return p.nameCell(f.Name) }},
 	)
-	t.Notes = append(t.Notes, fmt.Sprintf("%s of application code, at %d Hz. Left out: %s in system code, and %s in probes.",
-		plural(samples.Application, "sample"), samples.Hz, table.FormatCount(samples.System), table.FormatCount(samples.Probes)))
+	t.Notes = append(t.Notes, fmt.Sprintf("%s of application code, at %d Hz. Left out: %s in system code, %s in the scheduler and collector, %s in probes.",
+		plural(samples.Application, "sample"), samples.Hz, table.FormatCount(samples.System), table.FormatCount(samples.Runtime), table.FormatCount(samples.Probes)))
 	if samples.Lost > 0 {
 		t.Notes = append(t.Notes, fmt.Sprintf("The profiler lost %s.", plural(samples.Lost, "sample")))
 	}

@@ -98,7 +98,7 @@ func (p *page) treeTable(rank int, t *Transaction) *table.Table {
 			lines = append(lines, treeLine{call, &t.Branches[i], j == 0})
 		}
 	}
-	all := len(lines)
+	all := len(lines) + int(t.Omitted)
 	if p.capped {
 		lines = longestLines(lines, maxTreeRows)
 	}

@@ -100,8 +100,10 @@ func TestSamples(t *testing.T) {
 			log.Info.Sampling.Samples = append(log.Info.Sampling.Samples, trace.Sample{Time: int64(100 * i), Stack: uint32(i)})
 		}
 	}
+	log.Info.Sampling.Stacks = append(log.Info.Sampling.Stacks, []trace.Location{{Function: "runtime.gcDrain"}, {Function: "runtime.goexit"}})
+	log.Info.Sampling.Samples = append(log.Info.Sampling.Samples, trace.Sample{Time: 900, Stack: 6})
 	expect(t, render(analysisOf(views("samples"), log)),
-		`6 75.0% █+ 75.0% \S*x.y.hot$`, `2 25.0% █+ 100.0% main.main`, `5 62.5% \S+ \S*x.y.hot f.go:10`, `7 in system code, and 9 in probes`, `!memmove|runtime.main`)
+		`6 75.0% █+ 75.0% \S*x.y.hot$`, `2 25.0% █+ 100.0% main.main`, `5 62.5% \S+ \S*x.y.hot f.go:10`, `7 in system code, 1 in the scheduler and collector, 9 in probes`, `!memmove|runtime.main`)
 	expect(t, jsonOf(analyze.Options{}, log), `{"name":"a.io/x.y.hot","project":"x.y","author":"","system":false,"package":"a.io/x.y","samples":6}`, `"name":"main.main".*"samples":2`)
 	if got := reportOf(analyze.Options{Filter: analyze.Filter{From: 100, To: 200}}, log).Samples; got.Application != 3 || got.System != 0 {
 		t.Errorf("between 100 and 200 ns: %+v", got)
@@ -166,6 +168,19 @@ go 1 main.leaf 1 310 10 false
 go 3 main.grandchild 0 400 50 false`
 	if got := strings.Join(got, "\n"); got != want {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
+	}
+}
+
+func TestHugeTransactionKeepsItsLongestCalls(t *testing.T) {
+	log := tracetest.NewLog(7)
+	g := log.Go(1, 0).Enter(0, "main.serve")
+	for i := range int64(20_000) {
+		g.Enter(10*i, "main.tiny").Message(10*i, "hello").Exit(10*i + 5)
+	}
+	g.Call(200_000, 300_000, "main.long").Exit(300_000)
+	expect(t, render(analysisOf(transactionsOf("serve", 1), log)), `100µs 1 main \(ann\) main.long`, `60 of 40,002 rows`)
+	if got := len(reportOf(transactionsOf("serve", 1), log).Transactions.Slowest[0].Branches[0].Calls); got != 40_002 {
+		t.Errorf("the report has %d calls and messages, want all", got)
 	}
 }
 
