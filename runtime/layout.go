@@ -28,27 +28,28 @@ func (t Toolchain) release() string {
 // offsets are the constants in the recorder's layout.go.
 var offsets = []struct {
 	constant, structure, field string
-	size                       int64
+	like                       types.BasicKind // a type of the same size
 }{
-	{"offsetPanic", "g", "_panic", 8},
-	{"offsetM", "g", "m", 8},
-	{"offsetGoid", "g", "goid", 8},
-	{"offsetParent", "g", "parentGoid", 8},
-	{"offsetGoPC", "g", "gopc", 8},
-	{"offsetStartPC", "g", "startpc", 8},
-	{"offsetP", "m", "p", 8},
-	{"offsetPID", "p", "id", 4},
+	{"offsetPanic", "g", "_panic", types.Uintptr},
+	{"offsetM", "g", "m", types.Uintptr},
+	{"offsetGoid", "g", "goid", types.Uint64},
+	{"offsetParent", "g", "parentGoid", types.Uint64},
+	{"offsetGoPC", "g", "gopc", types.Uintptr},
+	{"offsetStartPC", "g", "startpc", types.Uintptr},
+	{"offsetCurG", "m", "curg", types.Uintptr},
+	{"offsetP", "m", "p", types.Uintptr},
+	{"offsetPID", "p", "id", types.Int32},
 }
 
 // Inspect returns the layout argument of Files: where the toolchain's runtime
 // keeps what the fast path reads. It works that out from the toolchain's source,
 // so a new Go release needs no new release of this package, and takes long
-// enough to be worth caching. If it cannot, it returns "", for the portable path.
+// enough to be worth caching. If it cannot, it returns "", and probes are slow but right.
 func Inspect(t Toolchain) string {
-	if t.GOARCH != "amd64" && t.GOARCH != "arm64" {
+	l := &typeLoader{context: build.Default, files: token.NewFileSet(), sizes: types.SizesFor("gc", t.GOARCH), loaded: map[string]*types.Package{}}
+	if l.sizes == nil {
 		return ""
 	}
-	l := &typeLoader{context: build.Default, files: token.NewFileSet(), sizes: types.SizesFor("gc", t.GOARCH), loaded: map[string]*types.Package{}}
 	l.context.GOROOT, l.context.GOOS, l.context.GOARCH, l.context.CgoEnabled = t.GOROOT, t.GOOS, t.GOARCH, false
 	if t.Tags != nil {
 		l.context.ToolTags = t.Tags
@@ -60,7 +61,7 @@ func Inspect(t Toolchain) string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "package recorder\n\nconst (\n\tlayoutVersion = %q\n\tlayoutOS = %q\n\tlayoutArch = %q\n\n", t.release(), t.GOOS, t.GOARCH)
 	for _, want := range offsets {
-		offset, err := l.offset(runtime, want.structure, want.field, want.size)
+		offset, err := l.offset(runtime, want.structure, want.field, l.sizes.Sizeof(types.Typ[want.like]))
 		if err != nil {
 			return ""
 		}

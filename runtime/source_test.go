@@ -41,7 +41,7 @@ func TestLinkedCodeNeedsOnlyTheStandardLibrary(t *testing.T) {
 			case strings.HasPrefix(path, "mounted.test/"):
 			case strings.Contains(path, "."):
 				t.Errorf("%s imports %s", name, path)
-			case !strings.HasPrefix(name, Messages) && !slices.Contains(belowOS, path):
+			case !strings.HasPrefix(name, Messages) && path != "syscall/js" && !slices.Contains(belowOS, path):
 				t.Errorf("%s imports %s, which would delay the recorder's initialisation", name, path)
 			}
 		}

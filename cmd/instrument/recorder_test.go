@@ -32,11 +32,20 @@ func TestRecorder(t *testing.T) {
 
 func TestPortableRecorder(t *testing.T) {
 	t.Parallel()
-	program := buildWithProbes(t, "recorder", nil, "-tags", "purego")
-	for name, test := range map[string]func(*testing.T, string){
-		"modes": testModes, "flight": testFlight, "hung": testHung, "scopes": testScopes,
+	for kind, flag := range map[string]string{
+		"no assembly":    "-tags=purego",
+		"unknown layout": "-ldflags=-X=instrument_probe.distrustLayout=yes",
 	} {
-		t.Run(name, func(t *testing.T) { test(t, program) })
+		program := buildWithProbes(t, "recorder", nil, flag)
+		for name, test := range map[string]func(*testing.T, string){
+			"modes": testModes, "flight": testFlight, "hung": testHung, "scopes": testScopes,
+		} {
+			t.Run(kind+"/"+name, func(t *testing.T) { test(t, program) })
+		}
+		// Only the slow path gives most calls an overhead event.
+		if isSlow := record(t, program, "work", "1", "20000").logSize() > 60_000*20; isSlow != (kind == "unknown layout") {
+			t.Errorf("%s: slow is %v", kind, isSlow)
+		}
 	}
 }
 
@@ -360,7 +369,7 @@ func TestRecorderOnArm64(t *testing.T) {
 	for _, mode := range countingModes {
 		r := record(t, "INSTRUMENT_MODE="+mode, "qemu-aarch64", program, "work", "4", "20000")
 		r.report(analyze.Options{}).wantCalls(map[string]int64{"worker": 4, "leaf": 160_000})
-		// The portable path would add an overhead event to every stamp.
+		// The slow path would add an overhead event to every stamp.
 		if r.logSize() > 240_000*9+500e3 {
 			t.Errorf("%s: %d bytes, so not the fast path", mode, r.logSize())
 		}

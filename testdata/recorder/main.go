@@ -4,6 +4,7 @@ package main
 import (
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"os/exec"
 	"runtime"
@@ -40,8 +41,8 @@ func main() {
 		fmt.Println("done")
 	case "busy":
 		park()
-		go worker(1 << 62)
-		go worker(1 << 62)
+		go worker(math.MaxInt)
+		go worker(math.MaxInt)
 		work(1, 50_000)
 		fmt.Println("ready")
 		io.Copy(io.Discard, os.Stdin)

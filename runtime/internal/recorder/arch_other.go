@@ -6,8 +6,16 @@ import "unsafe"
 
 const hasAssembly = false
 
-func ticksAndG() (ticks uint64, running unsafe.Pointer) { return 0, nil }
+//go:linkname getm runtime.getm
+func getm() unsafe.Pointer
 
-func getg() unsafe.Pointer { return nil }
+// getg needs the layout. The goroutine cannot change threads inside it.
+//
+//go:nosplit
+//go:noinline
+func getg() unsafe.Pointer { return *(*unsafe.Pointer)(unsafe.Add(getm(), offsetCurG)) }
+
+// ticksAndG is never called, since counterIsSteady is false.
+func ticksAndG() (ticks uint64, running unsafe.Pointer) { return 0, nil }
 
 func counterIsSteady() bool { return false }

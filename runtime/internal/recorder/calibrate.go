@@ -99,12 +99,14 @@ func abandonTrial() bool {
 // measureCost runs during start-up, while any other goroutine's probe finds no
 // lane and waits.
 func measureCost(trialPath uint8) logformat.Cost {
-	if !layoutKnown {
-		// The slow path reports its own time, all but the reading of the clock.
-		reading := timeTrial(func() { now() })
-		return logformat.Cost{Null: reading, Full: 2 * reading}
-	}
 	var nulls, fulls [trialRounds]float64
+	if !hasFastPaths() {
+		// The slow path reports its own time, all but the reading of the clock.
+		for round := range nulls {
+			nulls[round] = timeTrial(func() { now() })
+		}
+		return logformat.Cost{Null: median(nulls[:]), Full: 2 * median(nulls[:])}
+	}
 	b := newBench()
 	path = trialPath
 	for round := range fulls {

@@ -52,7 +52,10 @@ func (l *lane) startRun(s *goroutine, t uint64) uint64 {
 		return t
 	}
 	if s.previous != nil && s.previous != l {
-		t = max(t, s.previous.last+1)
+		// On a 32-bit machine this read can be torn, and is then seconds out.
+		if ahead := s.previous.last - t; ahead < 1<<30 {
+			t += ahead + 1
+		}
 	}
 	s.shared.Run++
 	changed(&s.shared.Run)

@@ -25,7 +25,7 @@ func turnOff() { off = yes() }
 var path uint8
 
 const (
-	pathSlow = iota // before start-up, and where the runtime's layout is unknown
+	pathSlow = iota // before start-up, and where hasFastPaths is false
 	pathCount
 	pathCountNested // system code is gated by what is open, so stacks are kept too
 	pathTrace

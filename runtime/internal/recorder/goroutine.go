@@ -151,10 +151,15 @@ func procOf(g unsafe.Pointer) uint32 {
 	return *(*uint32)(unsafe.Add(p, offsetPID))
 }
 
+// distrustLayout is for tests, which set it with the linker's -X flag.
+//
+//go:linkname distrustLayout instrument_probe.distrustLayout
+var distrustLayout string
+
 // checkLayout compares what the offsets give with what the runtime says.
 func checkLayout() bool {
 	version, _, _ := cut(runtime.Version(), " ")
-	if !hasAssembly || layoutVersion != version || layoutOS+"/"+layoutArch != runtime.GOOS+"/"+runtime.GOARCH {
+	if distrustLayout != "" || layoutVersion != version || layoutOS+"/"+layoutArch != runtime.GOOS+"/"+runtime.GOARCH {
 		return false
 	}
 	if goidOf(getg()) != goidFromStack() {

@@ -9,7 +9,7 @@ import (
 )
 
 // Each P has a lane. The last is shared, and has no fast path: it serves any
-// further Ps, and everything where the runtime's layout is unknown.
+// further Ps, and everything where hasFastPaths is false.
 const sharedLane = 1024
 
 var lanes [sharedLane + 1]lane
@@ -59,7 +59,7 @@ func counterAt(base unsafe.Pointer, id uintptr) *uint64 { return (*uint64)(unsaf
 func holdLane() *lane {
 	for {
 		number := procPin()
-		if !layoutKnown || number > sharedLane {
+		if !hasFastPaths() || number > sharedLane {
 			number = sharedLane
 		}
 		l := &lanes[number]

@@ -1,7 +1,7 @@
 package recorder
 
 // A build replaces this file with the one that runtime.Inspect writes for its
-// toolchain. As it stands, it selects the portable path.
+// toolchain. As it stands, the layout is unknown.
 const (
 	layoutVersion = ""
 	layoutOS      = ""
@@ -13,6 +13,7 @@ const (
 	offsetParent  = 0 // g.parentGoid
 	offsetGoPC    = 0 // g.gopc
 	offsetStartPC = 0 // g.startpc
+	offsetCurG    = 0 // m.curg
 	offsetP       = 0 // m.p
 	offsetPID     = 0 // p.id
 )

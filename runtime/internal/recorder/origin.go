@@ -84,7 +84,7 @@ func callerPosition(skip int) (string, int) {
 	return path, line
 }
 
-// The portable path learns about a goroutine from the text of its stack trace.
+// Where the layout is unknown, all that can be had is the text of its stack trace.
 
 var traceText struct {
 	lock

@@ -185,7 +185,7 @@ func (s *goroutine) prepare(id, words uint32, began uint64) (*lane, uint64) {
 
 // conclude ends a slow step whose event was at t, and charges the rest of it to the innermost call.
 func (s *goroutine) conclude(l *lane, t uint64) {
-	if s.top > 0 && (!layoutKnown || settings.mode == logformat.Time) {
+	if s.top > 0 && (!hasFastPaths() || settings.mode == logformat.Time) {
 		switch spent := max(now(), t) - t; {
 		case spent <= noticeable:
 		case settings.mode == logformat.Time:

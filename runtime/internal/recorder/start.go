@@ -141,9 +141,11 @@ func prepareProbes() {
 	useCost()
 }
 
+func hasFastPaths() bool { return layoutKnown && !writeThrough }
+
 func pathFor(mode logformat.Mode) uint8 {
 	switch {
-	case !layoutKnown:
+	case !hasFastPaths():
 		return pathSlow
 	case mode == logformat.Time:
 		return pathTime

@@ -1,4 +1,4 @@
-//go:build (unix && !linux) || wasm
+//go:build (unix && !linux) || wasip1
 
 package recorder
 
