@@ -42,7 +42,7 @@ type model struct {
 type site struct {
 	analyze.Function
 	Short   string  `json:"short"`
-	Bare    string  `json:"bare,omitempty"`    // without its package, for narrow bars
+	Bare    string  `json:"bare,omitempty"`    // the end of Short, without package and pointer receiver, for narrow bars
 	Sampled bool    `json:"sampled,omitempty"` // it has no probes, and so no place in the legend
 	Bins    []int64 `json:"bins,omitempty"`    // from Min to Max, on a log scale
 }
@@ -70,8 +70,11 @@ func newModel(a *analyze.Analysis, report *analyze.Report) *model {
 
 func (m *model) add(f analyze.Function) {
 	s := site{Function: f, Short: printable(cmp.Or(f.Short, f.Name)), Sampled: f.Index < 0, Bins: bins(f)}
-	if f.Package != "" && strings.HasPrefix(f.Name, f.Package+".") {
-		s.Bare = printable(f.Name[len(f.Package)+1:])
+	if name, ok := strings.CutPrefix(f.Name, f.Package+"."); ok && !f.Scope {
+		if _, method, ok := strings.Cut(name, ")."); ok {
+			name = method
+		}
+		s.Bare = printable(name)
 	}
 	s.Site, s.Histogram = new(*f.Site), nil
 	for _, text := range []*string{&s.Name, &s.Project, &s.Author, &s.File} {

@@ -15,7 +15,13 @@ func overview(ctx context.Context, a *analyze.Analysis) (*analyze.Report, *table
 	options := a.Options()
 	asked := options.Views
 	options.Views = slices.DeleteFunc(analyze.ViewNames(), func(view string) bool {
-		return view == "calls" || view == "functions" || view == "transactions" && len(options.Roots) == 0
+		switch view {
+		case "transactions":
+			return len(options.Roots) == 0
+		case "system": // it costs a tally for each goroutine
+			return !slices.Contains(asked, view) && !slices.ContainsFunc(a.Sites(), func(s *analyze.Site) bool { return s.System })
+		}
+		return view == "calls" || view == "functions"
 	})
 	wide, err := a.With(options)
 	if err != nil {

@@ -16,6 +16,7 @@ class Bands {
   first = new Float64Array(MAX_COLUMNS);
   last = new Float64Array(MAX_COLUMNS);
   spanning = new Int32Array(MAX_COLUMNS);
+  matched = new Uint8Array(MAX_COLUMNS); // a call that the search found begins in it
 
   // Columns lie on a grid in time, so that they keep their bands as the view pans.
   begin(start, end, width, columnWidth) {
@@ -34,6 +35,7 @@ class Bands {
     this.first.fill(Infinity, 0, this.columns + 1);
     this.last.fill(-Infinity, 0, this.columns + 1);
     this.spanning.fill(0, 0, this.columns + 1);
+    this.matched.fill(0, 0, this.columns + 1);
   }
 
   open(rank, site) {
@@ -53,6 +55,7 @@ class Bands {
     if (start < origin) start = origin;
     if (end > this.end) end = this.end;
     const from = (start - origin) / step | 0, to = (end - origin) / step | 0;
+    this.matched[from] |= search.matches[site];
     if (start < first[from]) first[from] = start;
     if (end > last[to]) last[to] = end;
     if (from === to) {
@@ -125,6 +128,7 @@ class Bands {
         if (tall > 0) raster.fill(x0, y - tall, x1, y, site < 0 ? grey : legend.pixel[site]);
         y -= tall;
       }
+      if (this.matched[column]) raster.fill(x0, bottom - 2, x1, bottom, theme.ink.pixel);
     }
   }
 }

@@ -13,10 +13,10 @@ const mix = (a, b, share) => a.map((value, i) => Math.round(value + (b[i] - valu
 const toHex = rgb => `#${rgb.map(value => value.toString(16).padStart(2, '0')).join('')}`;
 const toPixel = ([r, g, b]) => 255 << 24 | b << 16 | g << 8 | r;
 
-// Past the palette colours repeat, more muted, so that the costliest categories stand out.
+// Past the palette colours repeat, paler, so that the costliest categories stand out.
 function colorOfRank(rank) {
   const color = PALETTE[rank % PALETTE.length];
-  return rank < PALETTE.length ? color : toHex(mix(parseColor(color), GREY, Math.floor(rank / PALETTE.length) % 2 ? 0.4 : 0.6));
+  return rank < PALETTE.length ? color : toHex(mix(parseColor(color), [222, 226, 232], [0.6, 0.35, 0.48][Math.floor(rank / PALETTE.length) % 3]));
 }
 
 // Functions that were given one colour, as a project's are, get lighter and darker shades of it.

@@ -5,9 +5,13 @@ function processName({process}) {
   return `${program} ${pid}`.trim();
 }
 
-function groupName({origin, from, goroutines}) {
-  if (origin) return shortName(origin.entry || `from ${origin.function}`);
-  return goroutines > 1 ? 'goroutines' : run.lanes.id[from] === 1 ? 'main' : 'goroutine';
+// A function literal's name says little, so then the first call names the group.
+function groupName({origin, eldest, goroutines}) {
+  if (!origin && goroutines === 1 && run.lanes.id[eldest] === 1) return 'main';
+  if (origin?.entry && !/\.(func|gowrap)\d+(\.\d+)*$/.test(origin.entry)) return shortName(origin.entry);
+  const {first, site} = run.calls, row = run.lanes.firstRow[eldest];
+  if (first[row] < first[row + 1] && (origin || goroutines === 1)) return sites[site[first[row]]].short;
+  return origin ? shortName(origin.entry || `from ${origin.function}`) : goroutines > 1 ? 'goroutines' : 'goroutine';
 }
 
 const laneName = lane => run.lanes.kind[lane] === POOL_LANE ? 'short calls, pooled' : `goroutine ${run.lanes.id[lane]}`;

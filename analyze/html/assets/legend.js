@@ -23,7 +23,7 @@ const legend = {
       const key = this.by === 'function' ? i : site[this.by];
       if (!byKey.has(key)) {
         byKey.set(key, this.by === 'function'
-          ? {name: siteLabel(site), title: site.name, total: site.total_ns, color: site.color, sites: []}
+          ? {name: siteLabel(site), title: site.name, bare: site.bare, total: site.total_ns, color: site.color, sites: []}
           : {name: key || `no ${this.by}`, total: model.inclusive[this.by]?.[key], sites: []});
       }
       byKey.get(key).sites.push(i);
@@ -120,11 +120,13 @@ const legend = {
       category.color = color.value;
       page.refresh();
     };
+    const {name, bare = name} = category; // the end of a name tells most, so the rest is clipped first
     const share = time => element('td', {className: 'num', title: time === undefined ? '' : formatDuration(time)},
       time !== undefined && model.traced > 0 && formatShare(time / model.traced));
     return element('tr', {},
       box('hidden', 'Show'),
-      element('td', {className: 'clip', title: category.title || category.name}, color, category.name),
+      element('td', {className: 'label', title: category.title || name}, element('div', {}, color,
+        element('span', {className: 'clip qualifier'}, name.slice(0, -bare.length)), element('span', {className: 'clip'}, bare))),
       element('td', {className: 'num'}, category.count !== undefined && formatCount(category.count)),
       share(category.total), share(category.self), box('unsearched', 'Search'));
   },

@@ -32,16 +32,16 @@ const overview = {
       bands.begin(least, most, width, 2);
       bands.addCalls(0, run.calls.start.length);
       bands.addPreviews(0, run.previews.start.length);
-      bands.draw(this.raster, 0, 6, height - 6, Math.max(1, bands.finish()), theme.paper.pixel);
+      bands.draw(this.raster, 0, 4, height - 4, Math.max(1, bands.finish()), theme.paper.pixel);
       const matched = new Uint8Array(width + 1);
       for (let k = 0; k < search.found.length; k++) matched[x(search.timeOf(k)) | 0] = 1;
-      matched.forEach((match, at) => match && this.raster.fill(at - 1, 0, at + 1, 5, theme.ink.pixel));
+      matched.forEach((match, at) => match && this.raster.fill(at - 1, height - 5, at + 1, height, theme.ink.pixel));
     }
     const context = this.raster.flush(), left = x(view.start), right = Math.max(left + 2, x(view.end));
     if (right - left > width - 1) return;
     Object.assign(context, {fillStyle: theme.panel.css, globalAlpha: 0.7});
-    context.fillRect(0, 5, left, height);
-    context.fillRect(right, 5, width, height);
+    context.fillRect(0, 0, left, height - 5 * search.active);
+    context.fillRect(right, 0, width, height - 5 * search.active);
     Object.assign(context, {strokeStyle: theme.accent.css, lineWidth: 2, globalAlpha: 1});
     context.strokeRect(left, 1, right - left, height - 2);
   },
