@@ -35,7 +35,17 @@ func TestMain(m *testing.M) {
 	if started != nil {
 		started.Close()
 	} else if skipped > 0 {
-		fmt.Printf("skipped %d browser tests: %v\n", skipped, chromium())
+		announce(fmt.Sprintf("analyze/html: skipped %d browser tests: %v\n", skipped, chromium()))
+	}
+}
+
+// announce writes to the terminal itself if there is one, since "go test ./..." hides what a passing package prints.
+func announce(text string) {
+	if terminal, err := os.OpenFile("/dev/tty", os.O_WRONLY, 0); err == nil {
+		defer terminal.Close()
+		fmt.Fprint(terminal, text)
+	} else {
+		fmt.Print(text)
 	}
 }
 

@@ -21,13 +21,14 @@ var assets embed.FS
 
 // A page is what the template shows.
 type page struct {
-	Title           string
-	Facts           []fact
-	Warnings, Notes []string
-	Limits          []string // sentences that say what the timeline leaves out
-	FlameLimit      string   // and the flame graph
-	Tabs            []tab
-	Start           string // the ID of the tab to show first
+	Title      string
+	Facts      []fact
+	Alerts     []alert
+	Notes      []string
+	Limits     []string // sentences that say what the timeline leaves out
+	FlameLimit string   // and the flame graph
+	Tabs       []tab
+	Start      string // the ID of the tab to show first
 
 	Model    *model // nil on a page of tables alone
 	Timeline bool
@@ -37,6 +38,9 @@ type page struct {
 	Script     template.JS
 	ScriptHash string
 }
+
+// An alert is a warning, or a gate's verdict.
+type alert struct{ Label, Text string }
 
 type fact struct{ Label, Value string }
 
@@ -55,7 +59,21 @@ func WriteDocument(w io.Writer, doc *table.Document) error {
 }
 
 func newPage(doc *table.Document) *page {
-	p := &page{Title: printable(doc.Title), Warnings: printables(doc.Warnings), Notes: printables(doc.Notes)}
+	p := &page{Title: printable(doc.Title)}
+	for _, warning := range printables(doc.Warnings) {
+		if reason, failed := strings.CutPrefix(warning, "FAIL "); failed {
+			p.Alerts = append(p.Alerts, alert{"FAIL", reason})
+		} else {
+			p.Alerts = append(p.Alerts, alert{"Warning", warning})
+		}
+	}
+	for _, note := range printables(doc.Notes) {
+		if gates, passed := strings.CutPrefix(note, "PASS "); passed {
+			p.Alerts = append(p.Alerts, alert{"PASS", gates})
+		} else {
+			p.Notes = append(p.Notes, note)
+		}
+	}
 	for _, f := range doc.Facts {
 		if f.Value.Valid {
 			p.Facts = append(p.Facts, fact{printable(f.Label), printable(f.Kind.Format(f.Value))})

@@ -225,6 +225,21 @@ func TestTablesAlone(t *testing.T) {
 	w.want(".note", "<img src=x")
 }
 
+func TestComparisonShowsVerdicts(t *testing.T) {
+	changes := &table.Table{Columns: []table.Column{{Name: "verdict"}, {Name: "change", Kind: table.Change}}}
+	changes.Add(table.Cell{}, table.Float(0.9))
+	changes.Add(table.String("slower"), table.Float(0.3))
+	var page bytes.Buffer
+	doc := &table.Document{Warnings: []string{"FAIL p (a) f: slower"}, Notes: []string{"PASS -max-calls +0%"}, Sections: []table.Section{{Tables: []*table.Table{changes}}}}
+	if err := WriteDocument(&page, doc); err != nil {
+		t.Fatal(err)
+	}
+	w := show(t, page.Bytes())
+	w.want(".FAIL", "FAIL p (a) f: slower")
+	w.want(".PASS", "PASS -max-calls +0%")
+	w.want(".worse", "+30.0%") // and not the noise above it
+}
+
 func TestAdviceTab(t *testing.T) {
 	advice := &table.Table{View: "advice", Columns: []table.Column{{Name: "index", Kind: table.Count}, {Name: "class"}, {Name: "description"}, {Name: "measurement"}}}
 	advice.Add(table.Int(80), table.String("io"), table.String("Many small reads"), table.String("instrument run -system ."))

@@ -1,6 +1,7 @@
 package html
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -78,11 +79,16 @@ func newGrid(t *table.Table, limit int) grid {
 			table.FormatCount(int64(limit)), table.FormatCount(int64(count))))
 		count = limit
 	}
+	verdict := slices.IndexFunc(t.Columns, func(c table.Column) bool { return c.Name == "verdict" })
 	for i := range count {
 		row := t.Row(i)
 		cells := make([]cell, len(t.Columns))
 		for j, c := range t.Columns {
 			cells[j] = newCell(c.Kind, row.Cells[j], row.Indent)
+			// A change that a comparison gives no verdict on is noise.
+			if c.Kind == table.Change && (verdict < 0 || row.Cells[verdict].Valid) {
+				cells[j].Class += [...]string{" better", "", " worse"}[1+cmp.Compare(row.Cells[j].Float, 0)]
+			}
 		}
 		if t.View == "advice" && len(cells) >= 3 {
 			g.Cards = append(g.Cards, newCard(g.Columns, cells))
@@ -144,13 +150,8 @@ func newCell(kind table.Kind, c table.Cell, indent int) cell {
 	case table.Share, table.Bar, table.Change, table.Number:
 		out.Value = strconv.FormatFloat(c.Float, 'g', -1, 64)
 	}
-	switch {
-	case kind == table.Bar:
+	if kind == table.Bar {
 		out.Text, out.Bar = "", strconv.FormatFloat(100*min(max(c.Float, 0), 1), 'f', 1, 64)
-	case kind == table.Change && c.Float > 0:
-		out.Class += " worse"
-	case kind == table.Change && c.Float < 0:
-		out.Class += " better"
 	}
 	return out
 }

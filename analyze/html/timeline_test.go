@@ -56,6 +56,18 @@ func TestBarsAndHover(t *testing.T) {
 	w.want("#selection", "store.Work", "goroutine 18", "received job 1")
 }
 
+// In RTL text, which counts milliseconds, neighbours often share a time stamp.
+func TestMessagesStayWithTheirCall(t *testing.T) {
+	log := tracetest.NewLog(7)
+	log.Go(1, 0).Enter(0, "p.f").Message(ms, "first").Exit(ms).Enter(ms, "p.f").Message(ms, "second").Exit(2 * ms)
+	w := open(t, log)
+	for time, want := range map[int64]string{ms / 2: "+1.00ms first", ms + ms/2: "+0ns second"} {
+		if w.Hover(w.at(1, 0, time)); w.text("#tooltip ul") != want {
+			t.Errorf("the messages are %q, want %q", w.text("#tooltip ul"), want)
+		}
+	}
+}
+
 func TestPreviewsShowShares(t *testing.T) {
 	w := open(t, smallLog())
 	pixels := w.column(1, 2, 50*ms)

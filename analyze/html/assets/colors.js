@@ -4,7 +4,7 @@
 // rest differ from them in lightness. Bars also carry their names.
 const PALETTE = [
   '#56b4e9', '#e69f00', '#009e73', '#cc79a7', '#0072b2', '#f0e442', '#d55e00',
-  '#bbe3f7', '#882255', '#f7d9a8', '#4b3fa0', '#8fdcc2',
+  '#bbe3f7', '#882255', '#c9b27c', '#4b3fa0', '#8fdcc2',
 ];
 const GREY = [150, 156, 168];
 

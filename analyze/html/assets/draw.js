@@ -101,7 +101,9 @@ const painter = {
       context.fillText(width <= room ? short : fitText(context, bare, room), x, y + ROW / 2);
       if (width + 56 > room) continue;
       context.globalAlpha = 0.72;
-      context.fillText(formatDuration(run.duration(call)), x + width + 8, y + ROW / 2);
+      // A bar is as long as it measured, which needs saying where the probes took much of that.
+      const duration = run.duration(call), probes = run.calls.overhead[call], apart = probes > duration / 4 && width + 150 < room;
+      context.fillText(formatDuration(duration) + (apart ? ` + ${formatDuration(probes)} in probes` : ''), x + width + 8, y + ROW / 2);
       context.globalAlpha = 1;
     }
   },
@@ -109,14 +111,16 @@ const painter = {
   drawMarks(context, track) {
     const {lane, rows} = view.contents(track);
     if (lane === undefined) return;
-    const {time, site, kind} = run.marks, top = view.y(track) + PAD, lastX = new Map();
+    const {time, site, kind} = run.marks, top = view.y(track) + PAD;
+    const highest = Math.max(0, Math.ceil(-top / ROW)), lowest = Math.min(rows - 1, Math.floor((view.height - top) / ROW));
+    const lastX = new Float64Array(2 * Math.max(0, lowest - highest + 1)); // by row, and whether dimmed
     const [from, to] = run.marksBetween(lane, view.start, view.end), {start, scale} = view;
     const paths = [new Path2D(), new Path2D()]; // dimmed, and not
     for (let mark = from; mark < to; mark++) {
       const level = run.markLevel(mark), x = GUTTER + (time[mark] - start) * scale, y = top + level * ROW;
-      const bright = !search.active || search.markMatches[mark] ? 1 : 0;
-      if (level >= rows || y < 0 || y > view.height || legend.rank[site[mark]] < 0 || x - lastX.get(2 * level + bright) < MARK_GAP) continue;
-      lastX.set(2 * level + bright, x);
+      const bright = !search.active || search.markMatches[mark] ? 1 : 0, slot = 2 * (level - highest) + bright;
+      if (level < highest || level > lowest || x - lastX[slot] < MARK_GAP || legend.rank[site[mark]] < 0) continue;
+      lastX[slot] = x;
       const path = paths[bright];
       if (kind[mark] === MESSAGE) {
         path.moveTo(x - 3.5, y - 1);

@@ -86,8 +86,8 @@ const run = {
 
   // The marks that a call itself made.
   marksOf(call) {
-    const {lane, level, start, end} = this.place({call}), [from, to] = this.marksBetween(lane, start, end), own = [];
-    for (let mark = from; mark < to; mark++) if (this.marks.level[mark] === level + 1) own.push(mark);
+    const {lane, start, end} = this.place({call}), [from, to] = this.marksBetween(lane, start, end), own = [];
+    for (let mark = from; mark < to; mark++) if (this.marks.call[mark] === call) own.push(mark);
     return own;
   },
 

@@ -66,7 +66,10 @@ function unpack(bytes) {
   placeCalls(lanes, calls);
   const previews = {first: c.offsets(), start: c.differences(), end: c.column(), time: c.column(), calls: c.column(), site: c.column(Int32Array)};
   for (let i = 0; i < previews.end.length; i++) previews.end[i] += previews.start[i];
-  const marks = {first: c.offsets(), time: c.differences(), level: c.column(Int32Array), site: c.column(Int32Array), kind: c.column(Uint8Array)};
+  const marks = {
+    first: c.offsets(), time: c.differences(), level: c.column(Int32Array),
+    site: c.column(Int32Array), kind: c.column(Uint8Array), call: c.differences(),
+  };
   const arrows = {tail: c.differences(), head: c.differences()};
   marks.text = new TextDecoder('utf-8', {ignoreBOM: true}).decode(bytes.subarray(c.at)).split('\0');
   return {lanes, calls, previews, marks, arrows};

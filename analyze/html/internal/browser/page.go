@@ -115,6 +115,11 @@ func (p *Page) Prefer(scheme string) {
 	p.Settle()
 }
 
+// Simulate makes screenshots look as they would with a deficiency such as "deuteranopia", or "none".
+func (p *Page) Simulate(deficiency string) {
+	p.call("Emulation.setEmulatedVisionDeficiency", params{"type": deficiency}, nil)
+}
+
 // A Point is a place in the window.
 type Point struct{ X, Y float64 }
 

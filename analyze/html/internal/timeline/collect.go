@@ -38,6 +38,7 @@ type mark struct {
 	time              int64
 	text              string
 	lane, level, site int32
+	call              int32 // the kept call around it, or -1
 	kind              analyze.StampKind
 }
 
@@ -48,6 +49,7 @@ type strand struct {
 	index       int32 // in collector.lanes, or -1
 	ownPreviews bool
 	promised    int
+	openMarks   []int32 // those whose call has not ended
 }
 
 type groupKey struct {
@@ -184,8 +186,16 @@ func (c *collector) exit(s *analyze.Stamp) {
 	if s.Resumed {
 		made.flags |= resumedFlag
 	}
+	kept := c.picker.keeps(s, &g.promised)
+	// Times cannot tell which call a mark is in where neighbours share a time stamp.
+	for n := len(g.openMarks) - 1; n >= 0 && c.marks[g.openMarks[n]].level > made.level; n-- {
+		if kept {
+			c.marks[g.openMarks[n]].call = int32(len(c.calls))
+		}
+		g.openMarks = g.openMarks[:n]
+	}
 	switch {
-	case c.picker.keeps(s, &g.promised):
+	case kept:
 		made.lane = c.laneOf(g)
 		c.calls = append(c.calls, made)
 		return
@@ -198,8 +208,12 @@ func (c *collector) exit(s *analyze.Stamp) {
 }
 
 func (c *collector) mark(s *analyze.Stamp) {
+	g := c.strandOf(s)
+	if s.Level > 0 {
+		g.openMarks = append(g.openMarks, int32(len(c.marks)))
+	}
 	c.marks = append(c.marks, mark{
-		time: s.Time, text: s.Text, kind: s.Kind,
-		lane: c.laneOf(c.strandOf(s)), level: int32(s.Level), site: int32(c.source.Number(s.Site)),
+		time: s.Time, text: s.Text, kind: s.Kind, call: -1,
+		lane: c.laneOf(g), level: int32(s.Level), site: int32(c.source.Number(s.Site)),
 	})
 }

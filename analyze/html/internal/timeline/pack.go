@@ -19,9 +19,9 @@ func (c *collector) pack() ([]byte, error) {
 	for i, l := range c.lanes {
 		firstRow[i+1] = firstRow[i] + int(l.rows)
 	}
-	c.packCalls(&p, firstRow)
+	callAt := c.packCalls(&p, firstRow)
 	c.packPreviews(&p, firstRow)
-	c.packMarks(&p)
+	c.packMarks(&p, callAt)
 
 	var out bytes.Buffer
 	z := zlib.NewWriter(&out)
@@ -70,7 +70,8 @@ func (c *collector) packLanes(p *packer) {
 	p.column(n, func(i int) int64 { return int64(lanes[i].rows) })
 }
 
-func (c *collector) packCalls(p *packer, firstRow []int) {
+// packCalls returns where each call went.
+func (c *collector) packCalls(p *packer, firstRow []int) []int {
 	n := len(c.calls)
 	rowOf := func(i int) int { return firstRow[c.calls[i].lane] + int(c.calls[i].level) }
 	// Each row's calls were collected in time order, so counting them sorts them.
@@ -78,9 +79,10 @@ func (c *collector) packCalls(p *packer, firstRow []int) {
 	for row, size := range next {
 		next[row], sum = sum, sum+size
 	}
-	calls := make([]*call, n)
+	calls, at := make([]*call, n), make([]int, n)
 	for i := range c.calls {
-		calls[next[rowOf(i)]] = &c.calls[i]
+		at[i] = next[rowOf(i)]
+		calls[at[i]] = &c.calls[i]
 		next[rowOf(i)]++
 	}
 	// A row's first call counts from the first of the row above, or from its lane's start.
@@ -106,6 +108,7 @@ func (c *collector) packCalls(p *packer, firstRow []int) {
 	})
 	p.column(n, func(i int) int64 { return int64(calls[i].site) })
 	p.column(n, func(i int) int64 { return int64(calls[i].flags) })
+	return at
 }
 
 func (c *collector) packPreviews(p *packer, firstRow []int) {
@@ -118,13 +121,19 @@ func (c *collector) packPreviews(p *packer, firstRow []int) {
 	p.column(n, func(i int) int64 { return int64(all[i].site) })
 }
 
-func (c *collector) packMarks(p *packer) {
+func (c *collector) packMarks(p *packer, callAt []int) {
 	marks, n, arrows := c.marks, len(c.marks), c.arrows()
 	p.sizes(len(c.lanes), n, func(i int) int { return int(marks[i].lane) })
 	p.differences(n, func(i int) int64 { return marks[i].time })
 	p.column(n, func(i int) int64 { return int64(marks[i].level) })
 	p.column(n, func(i int) int64 { return int64(marks[i].site) })
 	p.column(n, func(i int) int64 { return int64(marks[i].kind - analyze.Message) })
+	p.differences(n, func(i int) int64 {
+		if marks[i].call < 0 {
+			return -1
+		}
+		return int64(callAt[marks[i].call])
+	})
 	p.differences(len(arrows), func(i int) int64 { return int64(arrows[i][0]) })
 	p.differences(len(arrows), func(i int) int64 { return int64(arrows[i][1]) })
 	for _, m := range marks {
