@@ -185,8 +185,9 @@ func TestTextStaysText(t *testing.T) {
 // The other tests rest on this: that the browser reports what they must not do.
 func TestProblemsAreNoticed(t *testing.T) {
 	w := open(t, smallLog())
-	for _, script := range []string{`console.error('x')`, `setTimeout(() => missing())`, `new Image().src = 'missing.png'`} {
-		w.Eval(script+`; new Promise(done => setTimeout(done, 50))`, nil)
+	for _, script := range []string{`console.error('x')`, `new Promise(done => setTimeout(() => { setTimeout(done); missing(); }))`,
+		`new Promise(onerror => Object.assign(new Image(), {onerror, src: 'missing.png'}))`} {
+		w.Eval(script, nil)
 		if len(w.Problems()) == 0 {
 			t.Errorf("%s went unnoticed", script)
 		}
