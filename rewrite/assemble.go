@@ -147,14 +147,19 @@ func (a *assembly) addPackage(pkg *packagePlan) error {
 	put := func(name string, text []byte, edits *splice.File) {
 		a.tree.Put(filepath.Join(dir, name), pkg.ImportPath, edits.Apply(filepath.Join(named, name), text))
 	}
+	var declared *probe.Unit // the unit whose added file the internal tests see
 	for _, part := range pkg.parts() {
+		if part == pkg.externalTests {
+			declared = nil
+		}
 		for _, f := range part.files {
 			if !f.edits.Empty() {
 				put(filepath.Base(f.Path), f.Text, &f.edits)
 			}
 		}
 		if root, isRoot := a.roots[part]; isRoot || part.unit.Used() {
-			a.tree.Put(filepath.Join(dir, part.added), pkg.ImportPath, part.unit.Source(part.identity.Name, root))
+			a.tree.Put(filepath.Join(dir, part.added), pkg.ImportPath, part.unit.Source(part.identity.Name, root, declared))
+			declared = part.unit
 			if pkg.isFileList() {
 				a.fileList = append(a.fileList, filepath.Join(filepath.Dir(a.program.args.Patterns[0]), part.added))
 			}

@@ -44,7 +44,7 @@ func (p *packagePlan) decide(f *file) []*pendingProbe {
 			continue
 		}
 		site := p.describe(f, scanned, subject, decision)
-		listed := Function{Name: site.Name, File: shortPath, Line: scanned.Line, Rule: decision.Rule, standard: p.Standard}
+		listed := Function{Name: site.Name, File: shortPath, Line: scanned.Line, Rule: decision.Rule, Variable: subject.Variable, standard: p.Standard}
 		if !decision.Selected {
 			listed.Skipped = passedOver(decision.Reason, &f.part.counts)
 		} else if listed.Skipped = p.obstacle(f, scanned); listed.Skipped != "" {

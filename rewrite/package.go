@@ -63,7 +63,7 @@ func (p *packagePlan) newPart(names []string, suffix string, external bool) *par
 	added := probe.FileName(first, suffix)
 	return &part{
 		identity: p.program.identity(p.Package, external), names: names, added: added,
-		blocked: p.embeds.match(filepath.Join(p.Dir, added)), unit: probe.NewUnit("_probe"),
+		blocked: p.embeds.match(filepath.Join(p.Dir, added)), unit: probe.NewUnit(probe.Usual),
 	}
 }
 
@@ -144,11 +144,11 @@ func (p *packagePlan) read(parts []*part) ([]*file, error) {
 			part.files = append(part.files, &file{Source: scan.Source{Path: path, Text: text}, part: part, embedded: p.embeds.match(path)})
 		}
 		files = append(files, part.files...)
-		stem := "_probe"
-		if part == p.internalTests {
-			stem = "_testProbe"
-		}
-		part.unit = probe.NewUnit(probe.NewPrefix(stem, sourcesOf(files)))
+	}
+	prefix := probe.NewPrefix(sourcesOf(files))
+	parts[0].unit = probe.NewUnit(prefix)
+	if len(parts) > 1 {
+		parts[1].unit = probe.NewTestUnit(prefix)
 	}
 	return files, nil
 }

@@ -41,6 +41,8 @@ type Function struct {
 	File string // relative to the working directory, if it is in the module
 	Line int
 	Rule *selectors.Rule
+	// Variable says that this is the initialiser of a package variable.
+	Variable bool
 
 	// Skipped is why the function has no probe. If it has one, the rest is set.
 	Skipped         string

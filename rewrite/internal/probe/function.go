@@ -39,7 +39,8 @@ func (u *Unit) entered(site logformat.Descriptor) string {
 	if site.Class == logformat.System {
 		enter = "·EnterSystem"
 	}
-	return u.Prefix.Code("·Off == (·Word{}) && "+enter+"(") + u.site(site) + u.Prefix.Code(") != (·Word{})")
+	// Comparing the fields compiles as a test for nil does; comparing the structs loads a zero.
+	return u.Prefix.Code("·Off.p == (·Word{}).p && "+enter+"(") + u.site(site) + u.Prefix.Code(").p != (·Word{}).p")
 }
 
 // arguments copies each parameter: taking its own address would make closures

@@ -18,14 +18,17 @@ import (
 // A Prefix starts every name that is added to a package.
 type Prefix string
 
-// NewPrefix returns a prefix that begins with stem and is found in none of the sources.
-func NewPrefix(stem string, sources []scan.Source) Prefix {
-	prefix := stem
+// Usual is the prefix of any package that does not use it itself.
+const Usual Prefix = "_probe"
+
+// NewPrefix returns a prefix that is found in none of the sources.
+func NewPrefix(sources []scan.Source) Prefix {
+	prefix := Usual
 	for n := 1; ; n++ {
 		if !slices.ContainsFunc(sources, func(s scan.Source) bool { return bytes.Contains(s.Text, []byte(prefix)) }) {
-			return Prefix(prefix)
+			return prefix
 		}
-		prefix = stem + strconv.Itoa(n)
+		prefix = Usual + Prefix(strconv.Itoa(n))
 	}
 }
 

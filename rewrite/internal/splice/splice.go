@@ -1,5 +1,5 @@
-// Package splice edits Go source text without moving any of it: what is
-// inserted holds no line break, and a line directive after it restores the column.
+// Package splice edits Go source text without moving any of it: what is inserted
+// holds no line break, and a line directive after it restores the position.
 package splice
 
 import (
@@ -53,10 +53,22 @@ func (f *File) Apply(path string, src []byte) []byte {
 		if at.Column == 0 { // under a directive of the user's that gives no columns
 			return out
 		}
+		if strings.HasSuffix(strings.TrimSpace(edit.Text), ";") && overflows(out, src[edit.End:]) {
+			out = append(out, '\n')
+		}
 		out = strconv.AppendInt(append(out, "/*line :"...), int64(at.Line), 10)
 		out = strconv.AppendInt(append(out, ':'), int64(at.Column), 10)
 		return append(out, "*/"...)
 	})
+}
+
+// overflows reports whether code that is still to come on this line would lie
+// beyond column 255, where the compiler stops counting whatever directives say.
+func overflows(out, rest []byte) bool {
+	const room = 255 - len("/*line :99999:999*/")
+	rest, _, _ = bytes.Cut(rest[:min(len(rest), room)], []byte("\n"))
+	written := len(out) - bytes.LastIndexByte(out, '\n')
+	return written+len(rest) > room && len(bytes.TrimSpace(rest)) > 0
 }
 
 // Plain returns src edited, with no line directives added.
