@@ -2,18 +2,10 @@ package rewrite
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
-	"fmt"
-	"io"
-	"os"
 	"os/exec"
-	"path"
 	"path/filepath"
-	"regexp"
-	"runtime"
 	"slices"
-	"strings"
 
 	"github.com/instrument/instrument/rewrite/internal/gotool"
 	"github.com/instrument/instrument/rewrite/internal/shadow"
@@ -24,9 +16,7 @@ const buildDir = "build"
 
 // A Builder runs the go command on a shadow tree of its own. Close it when that is done.
 type Builder struct {
-	// Folder is the tool's folder for this module. The caller may keep files there, in a folder of its own.
-	Folder string
-
+	folder   string
 	assembly *assembly
 	overlay  string
 	release  func() error
@@ -65,7 +55,7 @@ func (p *Plan) Open(ctx context.Context, dir string) (*Builder, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &Builder{Folder: folder}
+	b := &Builder{folder: folder}
 	if b.assembly, err = p.assemble(filepath.Join(folder, buildDir), nil); err != nil {
 		return nil, err
 	}
@@ -96,6 +86,12 @@ func (b *Builder) Close() error {
 	release := b.release
 	b.release = func() error { return nil }
 	return release()
+}
+
+// Scratch makes a folder beside the tree, for files of some kind such as "logs".
+// Once it is released it stays until the next one of its kind is made.
+func (b *Builder) Scratch(kind string) (dir string, release func(), err error) {
+	return shadow.Scratch(filepath.Join(b.folder, kind))
 }
 
 // Command returns go build or go test, as the program was loaded. A test gets testArgs.
@@ -130,78 +126,8 @@ func (b *Builder) command(ctx context.Context, verb string, flags, last []string
 	program := b.assembly.program
 	given := program.args.Flags.Without("overlay")
 	if program.config.Verb == Run {
-		given = given.Without("exec", "o")
+		given = given.Without("exec")
 	}
 	return b.assembly.tool().Command(ctx, slices.Concat(
 		[]string{verb, "-overlay=" + b.overlay}, flags, given.Words(), b.assembly.fileList, program.args.Patterns, last)...)
-}
-
-// An Executable is a program that was built for Run. Close removes it.
-type Executable struct {
-	// Command is the program with the arguments that it was loaded with, after -exec if that was given.
-	Command []string
-	dir     string
-}
-
-// Close removes the executable.
-func (e *Executable) Close() error { return os.RemoveAll(e.dir) }
-
-// Executable builds the one main package. The go command's complaints go to stderr.
-func (b *Builder) Executable(ctx context.Context, stderr io.Writer) (*Executable, error) {
-	program := b.assembly.program
-	roots := program.all.Roots()
-	if len(roots) > 1 {
-		return nil, fmt.Errorf("%s is %d packages; name the one to run", program.args.Patterns[0], len(roots))
-	}
-	if roots[0].Name != "main" {
-		return nil, fmt.Errorf("package %s is not a main package", roots[0].ImportPath)
-	}
-	// Each command runs a name of its own for the file, which another may replace at any time.
-	// The go command does not link again if it finds that up to date.
-	kept := filepath.Join(b.assembly.tree.Dir, "program")
-	executable := &Executable{dir: kept + "-" + rand.Text()[:8]}
-	file := filepath.Join(executable.dir, b.executableName())
-	if err := os.Mkdir(executable.dir, 0o777); err != nil {
-		return nil, err
-	}
-	_ = os.Link(kept, file) // only time is lost
-	build := b.command(ctx, "build", []string{"-o", file}, nil)
-	build.Stdout, build.Stderr = stderr, stderr
-	if err := build.Run(); err != nil {
-		executable.Close()
-		return nil, err
-	}
-	if os.Link(file, file+".kept") == nil {
-		_ = os.Rename(file+".kept", kept)
-	}
-	executable.Command = slices.Concat(b.launcher(), []string{file}, program.args.Program)
-	return executable, nil
-}
-
-// launcher returns what starts the program, as go run would choose it.
-func (b *Builder) launcher() []string {
-	program := b.assembly.program
-	if command, ok := program.flags.Lookup("exec"); ok {
-		return gotool.Fields(command)
-	}
-	if program.env.GOOS != runtime.GOOS || program.env.GOARCH != runtime.GOARCH {
-		if path, err := exec.LookPath("go_" + program.env.GOOS + "_" + program.env.GOARCH + "_exec"); err == nil {
-			return []string{path}
-		}
-	}
-	return nil
-}
-
-var majorVersion = regexp.MustCompile(`/v([2-9]|[1-9]\d+)$`)
-
-func (b *Builder) executableName() string {
-	program := b.assembly.program
-	name := path.Base(majorVersion.ReplaceAllString(program.all.Roots()[0].ImportPath, ""))
-	if program.args.Files() {
-		name = strings.TrimSuffix(filepath.Base(program.args.Patterns[0]), ".go")
-	}
-	if program.env.GOOS == "windows" {
-		name += ".exe"
-	}
-	return name
 }

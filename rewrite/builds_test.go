@@ -121,7 +121,7 @@ func TestDownloadedToolchain(t *testing.T) {
 	}
 	tree, err = plan(t, rewrite.Config{Dir: dir, Verb: rewrite.Generate}, chosen).Generate(t.Context(), "")
 	check(t, err)
-	mustRun(t, dir, slices.Concat([]string{"env"}, tree.Command, []string{"build", "-overlay", tree.Overlay, "-o", "program"})...)
+	mustRun(t, dir, slices.Concat([]string{"env"}, tree.Build, []string{"-o", "program"})...)
 	if _, calls := record(t, dir, "trace", "./program"); calls["time.Sleep"] != 1 {
 		t.Errorf("the calls are %v", calls)
 	}

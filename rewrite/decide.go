@@ -40,7 +40,7 @@ func (p *packagePlan) decide(f *file) []*pendingProbe {
 			Variable: scanned.Kind == scan.Variable, Generated: f.scanned.Generated, Test: scan.IsTest(f.Path), Author: author,
 		}
 		decision := p.matcher.Decide(f.part.identity, subject)
-		if decision.Rule == nil {
+		if decision.Rule == nil || decision.Rule.BuiltIn && !decision.Selected {
 			continue
 		}
 		site := p.describe(f, scanned, subject, decision)

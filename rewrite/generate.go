@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -17,8 +18,8 @@ import (
 // A Tree is a generated shadow tree.
 type Tree struct {
 	Overlay string // the file for -overlay, relative to the working directory if it is in the module
-	// Command is how the go command must be started to build from it: settings, if any, then its name.
-	Command []string
+	// Build is the command that builds from it, after any settings as NAME=value.
+	Build []string
 }
 
 // Generate writes the shadow tree to dir, or if that is empty to .instrument in
@@ -36,8 +37,9 @@ func (p *Plan) Generate(ctx context.Context, dir string) (Tree, error) {
 	if err := a.tree.Replace(ctx); err != nil {
 		return Tree{}, err
 	}
-	tool := a.tool()
-	return Tree{p.program.short(a.tree.OverlayPath()), append(tool.Env, cmp.Or(tool.Path, "go"))}, nil
+	tool, overlay := a.tool(), p.program.short(a.tree.OverlayPath())
+	flags := p.program.args.Flags.Without("overlay").Words()
+	return Tree{overlay, slices.Concat(tool.Env, []string{cmp.Or(tool.Path, "go"), "build", "-overlay", overlay}, flags)}, nil
 }
 
 // Stale returns the files for which the tree in dir is not what Generate would write.
@@ -90,7 +92,26 @@ func (p *Plan) assembleGenerated(dir string) (*assembly, error) {
 	if err != nil {
 		return nil, err
 	}
-	return a, a.addFreshnessCheck()
+	if err := a.addFreshnessCheck(); err != nil {
+		return nil, err
+	}
+	a.addRealPaths()
+	return a, nil
+}
+
+// addRealPaths serves a module that was reached through a symbolic link here, and
+// is not at the build. The go command ignores, in silence, paths that are spelled otherwise.
+func (a *assembly) addRealPaths() {
+	root := a.program.Root()
+	resolved, err := filepath.EvalSymlinks(root)
+	if err != nil || resolved == root {
+		return
+	}
+	for seen, stored := range maps.Clone(a.tree.Overlay) {
+		if rel, err := filepath.Rel(root, seen); err == nil && filepath.IsLocal(rel) {
+			a.tree.Overlay[filepath.Join(resolved, rel)] = stored
+		}
+	}
 }
 
 // homeModule returns the module that can take the recorder as one of its packages, or nil.

@@ -127,6 +127,9 @@ func (p *Program) refusal() error {
 	if compiler, ok := p.flags.Lookup("compiler"); ok && compiler != "gc" {
 		return fmt.Errorf("-compiler=%s cannot be used with probes: the recorder is written for the gc toolchain", compiler)
 	}
+	if _, ok := p.args.Flags.Lookup("o"); ok && p.config.Verb == Run {
+		return errors.New(`run has no -o; "instrument build" keeps the program`)
+	}
 	if p.config.Verb == Generate && p.args.Files() {
 		return errors.New(`name packages, such as ./..., not files; "instrument run" and "instrument build" take files`)
 	}

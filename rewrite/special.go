@@ -2,6 +2,7 @@ package rewrite
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/instrument/instrument/rewrite/internal/scan"
@@ -11,6 +12,8 @@ import (
 const (
 	profilerPackage = "runtime/pprof"
 	timelogPackage  = "github.com/instrument/instrument/runtime/timelog"
+
+	intrinsics = "Abs Ceil Copysign FMA Floor Round RoundToEven Trunc sqrt"
 
 	embeddedReason = "a //go:embed pattern matches Go files here, and would embed their shadows"
 )
@@ -26,6 +29,8 @@ func (p *packagePlan) obstacle(f *file, scanned *scan.Func) string {
 		return "it runs while its goroutine cannot be rescheduled"
 	case p.Standard && p.ImportPath == "time" && runsInScheduler(scanned):
 		return "timers call it from the scheduler, outside any goroutine"
+	case p.Standard && p.ImportPath == "math" && slices.Contains(strings.Fields(intrinsics), scanned.Name):
+		return "the compiler replaces its calls with an instruction"
 	case f.embedded || f.part.blocked:
 		return embeddedReason
 	case p.isSleep(scanned):

@@ -4,7 +4,6 @@ import (
 	"context"
 	"flag"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/kballard/go-shellquote"
@@ -46,7 +45,7 @@ source; "instrument build" needs none. Give -tags and -race here if the build wi
 					return err
 				}
 				fmt.Fprintf(call.Stdout, "%s. To build:\n  %s\n%s\n", describePlan(plan),
-					shellquote.Join(slices.Concat(tree.Command, []string{"build", "-overlay", tree.Overlay})...),
+					shellquote.Join(tree.Build...),
 					"The program will hold a copy of its source, to tell whether the tree was stale.")
 				return nil
 			}

@@ -43,11 +43,11 @@ func (s *session) measureOverhead(ctx context.Context) error {
 }
 
 func (s *session) measure(cost *modeCost) error {
-	dir, err := os.MkdirTemp(s.folder, "overhead-")
+	dir, release, err := s.builder.Scratch("overhead")
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(dir)
+	defer release()
 	cmd := s.connect(s.command())
 	cmd.Stdout = nil
 	took, err := s.once(cmd, filepath.Join(dir, "run"), cost.mode)
@@ -58,7 +58,12 @@ func (s *session) measure(cost *modeCost) error {
 	if err != nil {
 		return err
 	}
-	defer logs.Close()
+	defer func() {
+		logs.Close()
+		for _, path := range logs.Paths() {
+			os.Remove(path)
+		}
+	}()
 	analysis, err := analyze.New(logs, analyze.Options{})
 	if err != nil {
 		return err

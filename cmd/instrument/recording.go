@@ -9,12 +9,14 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"slices"
 	"strconv"
 	"time"
 
 	"github.com/instrument/instrument/cmd/instrument/internal/child"
 	"github.com/instrument/instrument/cmd/instrument/internal/cli"
 	"github.com/instrument/instrument/cmd/instrument/internal/logdir"
+	"github.com/instrument/instrument/rewrite"
 	"github.com/instrument/instrument/runtime/logformat"
 )
 
@@ -45,7 +47,7 @@ func defineRecordingFlags(flags *flag.FlagSet) *recordingFlags {
 	return f
 }
 
-func (f *recordingFlags) check(overhead bool) error {
+func (f *recordingFlags) check() error {
 	if _, ok := logformat.ParseMode(f.mode); !ok && f.mode != "" {
 		return cli.Unknown("mode", f.mode, []string{"trace", "time", "count", "baseline"})
 	}
@@ -58,9 +60,6 @@ func (f *recordingFlags) check(overhead bool) error {
 	if hz, err := strconv.Atoi(f.sample); f.sample != "" && (err != nil || hz < 0 || hz > maxSampleRate) {
 		return cli.Usagef("-sample %q: want samples a second, from 0 to %d", f.sample, maxSampleRate)
 	}
-	if overhead && (f.mode != "" || f.log != "" || f.report) {
-		return cli.Usagef("-overhead runs every mode and keeps no log, so it cannot be used with -mode, -log or -report")
-	}
 	return nil
 }
 
@@ -69,19 +68,41 @@ type session struct {
 	*recordingFlags
 	call     *cli.Call
 	command  func() *exec.Cmd
-	tests    bool     // its processes are tests, one after another, and not a program with its children
-	folder   string   // the tool's own for this module
+	tests    bool // its processes are tests, one after another, and not a program with its children
+	builder  *rewrite.Builder
 	projects []string // the folders in which this becomes the last run
+}
+
+// newSession builds for verb. The caller sets the command, and closes the builder.
+func newSession(ctx context.Context, call *cli.Call, verb rewrite.Verb, building *buildFlags, recording *recordingFlags) (*session, error) {
+	if err := recording.check(); err != nil {
+		return nil, err
+	}
+	typedIn := projectFolder()
+	program, builder, err := building.open(ctx, call, verb)
+	if err != nil {
+		return nil, err
+	}
+	projects := slices.Compact([]string{typedIn, projectFolder(), program.Root()})
+	return &session{recordingFlags: recording, call: call, tests: verb == rewrite.Test, builder: builder, projects: projects}, nil
 }
 
 // record runs the command until it has run often enough or fails, and returns its status.
 func (s *session) record(ctx context.Context) error {
-	logs, err := logdir.Prepare(cmp.Or(s.log, os.Getenv("INSTRUMENT_LOG"), os.Getenv("RTL_LOGFILE")), s.folder)
+	prefix := cmp.Or(s.log, os.Getenv("INSTRUMENT_LOG"), os.Getenv("RTL_LOGFILE"))
+	if prefix == "" {
+		dir, release, err := s.builder.Scratch("logs")
+		if err != nil {
+			return err
+		}
+		defer release()
+		prefix = dir + "/"
+	}
+	logs, err := logdir.Prepare(prefix)
 	if err != nil {
 		return err
 	}
-	defer logs.Close()
-	s.remember(lastRecord{Pending: logs.Place})
+	s.remember(lastRecord{Pending: logs})
 	rewind := s.markInput()
 	var elapsed []time.Duration
 	var failure error

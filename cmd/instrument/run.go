@@ -30,25 +30,21 @@ then shows the run. Without -log, its logs are kept until the next run or test.`
 			building, recording := defineBuildFlags(flags), defineRecordingFlags(flags)
 			overhead := flags.Bool("overhead", false, "run in each mode, and print what each costs this program")
 			return func(ctx context.Context, call *cli.Call) error {
-				if err := recording.check(*overhead); err != nil {
-					return err
+				if *overhead && (recording.mode != "" || recording.log != "" || recording.report) {
+					return cli.Usagef("-overhead runs every mode and keeps no log, so it cannot be used with -mode, -log or -report")
 				}
-				typedIn := projectFolder()
-				program, builder, err := building.open(ctx, call, rewrite.Run)
+				s, err := newSession(ctx, call, rewrite.Run, building, recording)
 				if err != nil {
 					return err
 				}
-				executable, err := builder.Executable(ctx, call.Stderr)
-				builder.Close()
+				executable, err := s.builder.Executable(ctx, call.Stderr)
+				s.builder.Close()
 				if err != nil {
 					return positioned(err)
 				}
 				defer executable.Close()
 				words := slices.Concat(executable.Command, call.Rest)
-				s := &session{
-					recordingFlags: recording, call: call, folder: builder.Folder, projects: []string{typedIn, projectFolder(), program.Root()},
-					command: func() *exec.Cmd { return exec.CommandContext(ctx, words[0], words[1:]...) },
-				}
+				s.command = func() *exec.Cmd { return exec.CommandContext(ctx, words[0], words[1:]...) }
 				if *overhead {
 					return s.measureOverhead(ctx)
 				}

@@ -25,20 +25,13 @@ goes to standard error, and "instrument report" then shows the run.`,
 		Define: func(flags *flag.FlagSet) cli.Job {
 			building, recording := defineBuildFlags(flags), defineRecordingFlags(flags)
 			return func(ctx context.Context, call *cli.Call) error {
-				if err := recording.check(false); err != nil {
-					return err
-				}
-				typedIn := projectFolder()
-				program, builder, err := building.open(ctx, call, rewrite.Test)
+				s, err := newSession(ctx, call, rewrite.Test, building, recording)
 				if err != nil {
 					return err
 				}
-				defer builder.Close()
-				s := &session{
-					recordingFlags: recording, call: call, folder: builder.Folder, projects: []string{typedIn, projectFolder(), program.Root()},
-					command: func() *exec.Cmd { return builder.Command(ctx, call.Rest) }, tests: true,
-				}
-				if !builder.RunsTests() {
+				defer s.builder.Close()
+				s.command = func() *exec.Cmd { return s.builder.Command(ctx, call.Rest) }
+				if !s.builder.RunsTests() {
 					return positioned(child.Run(s.connect(s.command())))
 				}
 				err = s.record(ctx)
