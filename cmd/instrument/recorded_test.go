@@ -84,22 +84,22 @@ func (r *recording) analysis(options analyze.Options) *analyze.Analysis {
 	return analysis
 }
 
-// A recorded is a report, with ways to check it.
-type recorded struct {
+// A checkedReport is a report, with ways to check it.
+type checkedReport struct {
 	*analyze.Report
 	t testing.TB
 }
 
-func (r *recording) report(options analyze.Options) recorded {
+func (r *recording) report(options analyze.Options) checkedReport {
 	r.t.Helper()
 	report, err := r.analysis(options).Report(r.t.Context(), analyze.Goroutines|analyze.Edges)
 	if err != nil {
 		r.t.Fatal(err)
 	}
-	return recorded{report, r.t}
+	return checkedReport{report, r.t}
 }
 
-func (r recorded) function(name string) analyze.Figures {
+func (r checkedReport) function(name string) analyze.Figures {
 	for _, f := range r.Functions {
 		if strings.TrimPrefix(f.Name, "main.") == name {
 			return f.Figures
@@ -108,7 +108,7 @@ func (r recorded) function(name string) analyze.Figures {
 	return analyze.Figures{}
 }
 
-func (r recorded) wantCalls(want map[string]int64) {
+func (r checkedReport) wantCalls(want map[string]int64) {
 	r.t.Helper()
 	for name, calls := range want {
 		if got := r.function(name).Calls.Value; got != calls {
@@ -118,7 +118,7 @@ func (r recorded) wantCalls(want map[string]int64) {
 }
 
 // wantOpen takes each goroutine's open calls as "main dive dive", in order of goroutine id.
-func (r recorded) wantOpen(want ...string) {
+func (r checkedReport) wantOpen(want ...string) {
 	r.t.Helper()
 	var got []string
 	for _, stack := range r.Open {
@@ -136,7 +136,7 @@ func (r recorded) wantOpen(want ...string) {
 	}
 }
 
-func (r recorded) wantWarning(part string) {
+func (r checkedReport) wantWarning(part string) {
 	r.t.Helper()
 	if all := strings.Join(r.Warnings, "\n"); !strings.Contains(all, part) {
 		r.t.Errorf("no warning has %q:\n%s", part, all)
