@@ -101,6 +101,13 @@ func TestRulesCannotLoadFiles(t *testing.T) {
 	}
 }
 
+func TestNULDoesNotEndTheFile(t *testing.T) {
+	r := run(t, threeLogs(), "def rule_a(run): pass\n\x00\ndef rule_b(run): pass")
+	if len(r.Errors) != 1 || !strings.HasPrefix(r.Errors[0], "r.star:2:1: a NUL") {
+		t.Errorf("got %q", r.Errors)
+	}
+}
+
 func TestRerun(t *testing.T) {
 	for want, args := range map[string][]string{
 		"instrument run example.com/cmd/plot -select a.sel -mode time -- -o 'a b'":  {"/tmp/plot", "-o", "a b"},

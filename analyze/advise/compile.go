@@ -21,6 +21,12 @@ var definitionStart = regexp.MustCompile(`^(def\s|\w+\s*=[^=])`)
 // other rules still run. The program is nil if nothing can be saved.
 func compile(source Source, names starlark.StringDict) (*starlark.Program, []string) {
 	c := compiler{name: source.Name, lines: strings.Split(source.Text, "\n")}
+	// The parser would take a NUL for the end of the file, and drop the rest in silence.
+	for i, line := range c.lines {
+		if column := strings.IndexByte(line, 0); column >= 0 {
+			return nil, []string{fmt.Sprintf("%s:%d:%d: a NUL byte: this is not a text file", c.name, i+1, column+1)}
+		}
+	}
 	file, err := c.parse(0, len(c.lines))
 	if err != nil {
 		for start := 0; start < len(c.lines) && len(c.mistakes) < maxMistakes; {

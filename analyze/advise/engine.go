@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"runtime"
 	"runtime/metrics"
 	"slices"
 	"strings"
@@ -92,6 +93,7 @@ func (e *engine) guard(ctx context.Context, rule, position string, body func(*st
 	go watch(ctx, thread, heapSize())
 	if err := body(thread); err != nil {
 		e.result.Errors = append(e.result.Errors, describe(err, rule, position))
+		runtime.GC() // or the next rule's allowance would grow with what this one left
 		return false
 	}
 	e.result.Advice = append(e.result.Advice, e.advice...)

@@ -90,8 +90,8 @@ type Change struct {
 
 	before, after []float64 // one value a run
 	floor         float64   // the least difference in time that a probe can tell
-	// proven is how large a ratio the runs support, where the machine's pace
-	// had to be taken out to see it.
+	// proven caps the ratio that a gate may act on, where only a test of part of
+	// the evidence found the change.
 	proven float64
 }
 

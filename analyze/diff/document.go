@@ -40,9 +40,9 @@ func (c *Comparison) Document(layout Layout) *table.Document {
 		d.Notes = append(d.Notes, "Figures are medians over the runs.")
 	}
 	functions := rowTable("Functions", c.Functions, layout)
-	if slices.ContainsFunc(c.Functions, func(r *Row) bool { return r.Self != nil && r.Self.P != nil }) {
+	if slices.ContainsFunc(c.Functions, func(r *Row) bool { return r.Self != nil && min(len(r.Self.before), len(r.Self.after)) >= MinRuns }) {
 		functions.Notes = append(functions.Notes,
-			"± is the wider 95% interval of the two self times. p allows for the number of rows. A blank verdict means no change beyond noise.")
+			"~ means no change beyond noise. ± is the wider 95% interval of the two self times, and p allows for the number of rows.")
 	}
 	d.Sections = []table.Section{{Name: "Comparison", Tables: []*table.Table{functions, rowTable("Owners", c.Owners, layout)}}}
 	return d
@@ -103,10 +103,13 @@ func columns() []column {
 }
 
 func verdictCell(r *Row) table.Cell {
-	if r.Status == Same {
-		return table.Cell{}
+	switch {
+	case r.Status != Same || r.Self == nil:
+		return table.String(string(r.Status))
+	case min(len(r.Self.before), len(r.Self.after)) < MinRuns:
+		return table.String("same calls")
 	}
-	return table.String(string(r.Status))
+	return table.String("~")
 }
 
 func ratioCell(c *Change) table.Cell {

@@ -78,6 +78,20 @@ func TestTimeGateOnSimulatedRuns(t *testing.T) {
 	}
 }
 
+// These microseconds are from an overloaded machine, which slows many runs by a fifth or more.
+func TestTimeGateOnABusyMachine(t *testing.T) {
+	before := []float64{136, 173, 408, 135, 138, 136, 192, 136}
+	for want, after := range map[bool][]float64{
+		true:  {173, 298, 172, 172, 171, 207, 195, 170},
+		false: {165, 298, 166, 165, 136, 166, 165, 170},
+	} {
+		c := newChange(before, after)
+		if judgeTimes([]*Change{c}); Bound(0.1).exceededBy(c) != want {
+			t.Errorf("%v: got %v, with p = %v", after, !want, *c.P)
+		}
+	}
+}
+
 func BenchmarkTargetSimulatedGate(b *testing.B) {
 	for _, m := range machines {
 		b.Run(m.name, func(b *testing.B) {

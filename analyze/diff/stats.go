@@ -77,9 +77,9 @@ func (c *Change) judgeCount(rows int) {
 //
 // A rank test alone cannot do that: with eight runs a side its least p-value,
 // times 200 functions, is already 0.03. So it joins in only where the rows are
-// few, and the main test is a t-test on logarithms. That is made twice: on the
-// times as measured, and relative to the pace of their run, which takes out the
-// noise that a busy machine adds to all functions alike.
+// few, and the main test is a t-test on logarithms. That is made three ways: on
+// the times as measured; on only the fastest half, for when interference hits many
+// runs; and relative to the pace of each run, for when it hits all functions alike.
 func judgeTimes(changes []*Change) {
 	var testable []*Change
 	var logs []logTimes
@@ -91,31 +91,45 @@ func judgeTimes(changes []*Change) {
 	if len(testable) == 0 {
 		return
 	}
-	measured := testAll(logs)
-	paced, tests := measured, float64(len(testable))
+	measured, fastest := testAll(logs, quarter), testAll(logs, half)
+	var paced []test
+	rows := float64(len(testable))
+	tests := 2 * rows
 	if len(testable) >= minPeers {
-		paced, tests = testAll(relativeToPace(logs)), 2*tests
+		paced, tests = testAll(relativeToPace(logs), quarter), tests+rows
 	}
 	before, after := len(testable[0].before), len(testable[0].after)
-	useRanks := 2/mathx.Choose(before+after, before)*(tests+float64(len(testable))) <= alpha
+	useRanks := 2/mathx.Choose(before+after, before)*(tests+rows) <= alpha
 	if useRanks {
-		tests += float64(len(testable))
+		tests += rows
 	}
 	for i, c := range testable {
-		p, shift := measured[i].p, measured[i].shift
-		if useRanks {
-			p = min(p, c.rankTest())
-		}
-		if paced[i].p < p && paced[i].shift*shift > 0 {
-			if p*tests > alpha {
-				c.proven = math.Expm1(paced[i].shift)
+		c.P, c.proven = new(1.0), math.Inf(-1)
+		weigh := func(p, shift, proves float64) {
+			if shift*c.delta() > 0 {
+				*c.P = min(*c.P, p*tests)
+				if p*tests <= alpha && math.Abs(c.delta()) > c.floor {
+					c.Significant, c.proven = true, max(c.proven, proves)
+				}
 			}
-			p = paced[i].p
 		}
-		c.P = new(min(1, p*tests))
-		c.Significant = *c.P <= alpha && shift*c.delta() > 0 && math.Abs(c.delta()) > c.floor
+		weigh(measured[i].p, measured[i].shift, math.Inf(1))
+		// A busy machine can slow more than half the runs alike, but seldom every one.
+		best := slices.Min(logs[i][1]) - slices.Min(logs[i][0])
+		if best/fastest[i].shift > 0.5 {
+			weigh(fastest[i].p, fastest[i].shift, math.Expm1(best))
+		}
+		if paced != nil {
+			weigh(paced[i].p, paced[i].shift, math.Expm1(paced[i].shift))
+		}
+		if useRanks {
+			weigh(c.rankTest(), measured[i].shift, math.Inf(1))
+		}
 	}
 }
+
+// The share of the slowest runs that a test trims, as one in so many.
+const quarter, half = 4, 2
 
 func (c *Change) rankTest() float64 {
 	return benchmath.AssumeNothing.Compare(sample(c.before), sample(c.after)).P
@@ -163,10 +177,10 @@ type test struct {
 	p        float64
 }
 
-func testAll(all []logTimes) []test {
+func testAll(all []logTimes, oneIn int) []test {
 	tests := make([]test, len(all))
 	for i, logs := range all {
-		tests[i] = trimmedTest(logs)
+		tests[i] = trimmedTest(logs, oneIn)
 	}
 	usual, weight := usualVariance(tests)
 	for i := range tests {
@@ -178,16 +192,16 @@ func testAll(all []logTimes) []test {
 	return tests
 }
 
-// trimmedTest is Yuen's test, trimming only the slowest quarter of each side's
-// runs, since interference makes a run slower but never faster.
-func trimmedTest(logs logTimes) test {
+// trimmedTest is Yuen's test, trimming only the slowest of each side's runs,
+// since interference makes a run slower but never faster.
+func trimmedTest(logs logTimes, oneIn int) test {
 	// No clock is better than this, and it keeps equal values from dividing by zero.
 	const leastVariance = 1e-8
 	var means, variances, freedoms [2]float64
 	for side, values := range logs {
 		values = slices.Clone(values)
 		slices.Sort(values)
-		n, kept := len(values), len(values)-(len(values)+1)/4
+		n, kept := len(values), len(values)-min(len(values)/oneIn, len(values)-3)
 		means[side] = stats.Mean(values[:kept])
 		for i := kept; i < n; i++ {
 			values[i] = values[kept-1]

@@ -91,11 +91,11 @@ func BenchmarkTargetTunedSelfTrace(b *testing.B) {
 	work := func(program, mode, log string) time.Duration {
 		command := exec.Command(in(program), "report", in("input.nopid"), "-format", "csv")
 		command.Env = append(os.Environ(), "INSTRUMENT_MODE="+mode, "INSTRUMENT_LOG="+in(log))
-		start := time.Now()
 		if err := command.Run(); err != nil {
 			b.Fatal(err)
 		}
-		return time.Since(start)
+		// Unlike elapsed time, this also counts probes that ran on an idle core.
+		return command.ProcessState.UserTime() + command.ProcessState.SystemTime()
 	}
 	work("all.exe", "count", "count.nopid")
 	succeed(b, ".", "instrument", "tune", in("count.nopid"), "-select", in("all.sel"), "-o", in("tuned.sel"))
