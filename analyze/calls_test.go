@@ -64,6 +64,16 @@ func TestRepeatedCallsFold(t *testing.T) {
 	expect(t, render(analysisOf(analyze.Options{All: true}, log)), `item 4999$`, `!folded`)
 }
 
+func TestFoldedTreeKeepsTheHeaviestPathsAndCountsTheRest(t *testing.T) {
+	log := tracetest.NewLog(7)
+	g := log.Go(1, 0).Enter(0, "main.main")
+	for i := range int64(900) {
+		g.Call(1000*i, 1000*i+i%300, fmt.Sprint("main.f", i%300))
+	}
+	g.Exit(1e6)
+	expect(t, render(analysisOf(views("calls"), log)), `897ns 3 main \(ann\) main.f299$`, `!main.f100$`, `main.main \[663 more calls inside\]`)
+}
+
 func crowd(goroutines int) *tracetest.Log {
 	log := tracetest.NewLog(7)
 	log.Go(1, 0).Call(0, 1e6, "main.main")

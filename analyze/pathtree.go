@@ -11,22 +11,19 @@ import (
 // A pathTree adds up the kept calls by their chain of kept callers.
 type pathTree struct {
 	root   pathNode
-	nodes  map[pathKey]*pathNode
+	made   int  // nodes
 	folded bool // for the calls view: bounded in size, with notes, and direct recursion in one node
 }
 
-type pathKey struct {
-	parent *pathNode
-	site   int32
-}
-
 type pathNode struct {
-	pathKey
+	parent      *pathNode
+	site        int32
 	depth       int32 // the root's is 0
 	calls       int64
 	total, self int64
 	first       int64
 	children    []*pathNode
+	others      map[int32]*pathNode // the children past searchedChildren, by site
 
 	recursive, unfinished, panicked, partial bool
 	below                                    int64 // calls inside it that have no node
@@ -54,20 +51,43 @@ func newPathTree() *pathTree { return &pathTree{} }
 
 func newFoldedTree() *pathTree { return &pathTree{folded: true} }
 
-// child returns nil if the tree has no room for a new node.
+// searchedChildren is how many of a node's children are found without a map.
+const searchedChildren = 8
+
+// find returns nil if n has no such child.
+func (n *pathNode) find(site int32) *pathNode {
+	for _, child := range n.children[:min(len(n.children), searchedChildren)] {
+		if child.site == site {
+			return child
+		}
+	}
+	return n.others[site]
+}
+
+func (n *pathNode) adopt(child *pathNode) {
+	if child.parent, n.children = n, append(n.children, child); len(n.children) > searchedChildren {
+		if n.others == nil {
+			n.others = map[int32]*pathNode{}
+		}
+		n.others[child.site] = child
+	}
+}
+
+// child finds or makes a node. It returns nil if the tree has no room for a new one.
 func (t *pathTree) child(parent *pathNode, site int32) *pathNode {
-	key := pathKey{parent, site}
-	if node := t.nodes[key]; node != nil {
+	if node := parent.find(site); node != nil {
 		return node
 	}
-	if t.folded && (parent.depth >= maxFoldedDepth || len(t.nodes) >= maxFoldedNodes && parent.depth >= outlineDepth || len(t.nodes) >= 4*maxFoldedNodes) {
+	room := maxFoldedNodes
+	if parent.depth < outlineDepth {
+		room *= 4
+	}
+	if t.folded && (parent.depth >= maxFoldedDepth || t.made >= room) {
 		return nil
 	}
-	if t.nodes == nil {
-		t.nodes = map[pathKey]*pathNode{}
-	}
-	node := &pathNode{pathKey: key, depth: parent.depth + 1, first: math.MaxInt64}
-	t.nodes[key], parent.children = node, append(parent.children, node)
+	node := &pathNode{site: site, depth: parent.depth + 1, first: math.MaxInt64}
+	parent.adopt(node)
+	t.made++
 	return node
 }
 
@@ -89,10 +109,15 @@ func (t *pathTree) add(in *stretch, open *[]pathFrame, recent []*pathNode) {
 		s, top := &in.kept[i], &stack[len(stack)-1]
 		switch {
 		case s.isEntry():
-			if node := top.node.knownChild(s.site, recent); node != nil && !top.below {
+			node := recent[s.site]
+			if node == nil || node.parent != top.node {
+				node = top.node.find(s.site)
+				recent[s.site] = node
+			}
+			if node != nil && !top.below {
 				stack = append(stack, pathFrame{node: node})
 			} else {
-				stack = append(stack, t.enter(*top, s.site, recent))
+				stack = append(stack, t.enter(*top, s.site))
 			}
 		case s.isExit():
 			top.exit(s)
@@ -108,20 +133,7 @@ func (t *pathTree) add(in *stretch, open *[]pathFrame, recent []*pathNode) {
 	*open = stack
 }
 
-// knownChild finds most children without a map lookup.
-func (n *pathNode) knownChild(site int32, recent []*pathNode) *pathNode {
-	if node := recent[site]; node != nil && node.parent == n {
-		return node
-	}
-	for _, child := range n.children[:min(len(n.children), 8)] {
-		if child.site == site {
-			return child
-		}
-	}
-	return nil
-}
-
-func (t *pathTree) enter(top pathFrame, site int32, recent []*pathNode) pathFrame {
+func (t *pathTree) enter(top pathFrame, site int32) pathFrame {
 	parent := top.node
 	switch {
 	case top.below:
@@ -136,7 +148,6 @@ func (t *pathTree) enter(top pathFrame, site int32, recent []*pathNode) pathFram
 	if node == nil {
 		return pathFrame{node: parent, below: true}
 	}
-	recent[site] = node
 	return pathFrame{node: node}
 }
 
@@ -162,6 +173,7 @@ func (f *pathFrame) exit(s *step) {
 	}
 }
 
+// merge may take over the nodes of a tree that is not folded, since those can be many.
 func (t *pathTree) merge(other *pathTree) { t.mergeNode(&t.root, &other.root) }
 
 func (t *pathTree) mergeNode(into, from *pathNode) {
@@ -179,7 +191,9 @@ func (t *pathTree) mergeNode(into, from *pathNode) {
 	slices.SortStableFunc(into.notes, func(a, b pathNote) int { return cmp.Compare(a.time, b.time) })
 	into.notes = into.notes[:min(len(into.notes), maxFoldedNotes)]
 	for _, child := range from.children {
-		if node := t.child(into, child.site); node != nil {
+		if !t.folded && into.find(child.site) == nil {
+			into.adopt(child)
+		} else if node := t.child(into, child.site); node != nil {
 			t.mergeNode(node, child)
 		} else {
 			into.below += child.callsWithin()

@@ -60,7 +60,7 @@ func (p *page) listsWell(l *lane) bool {
 		return false
 	}
 	rows := len(l.listing.rows)
-	return p.options.Exits || rows <= shortListing || rows <= 2*(len(l.tree.nodes)+len(l.listing.texts)) && rows*p.sections <= 2*callRowBudget
+	return p.options.Exits || rows <= shortListing || rows <= 2*(l.tree.made+len(l.listing.texts)) && rows*p.sections <= 2*callRowBudget
 }
 
 func callTable[T any](p *page, rows []T, line func(*T) callLine) *table.Table {
