@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/instrument/instrument/analyze"
 	"github.com/instrument/instrument/cmd/instrument/internal/cli"
@@ -32,10 +33,19 @@ func defineFilterFlags(flags *flag.FlagSet) *filterFlags {
 	flags.Var(&f.goroutines, "goroutine", "read only these goroutines (a `list` of ids)")
 	flags.Var((*cli.List)(&f.filter.Roots), "root", "read only what runs inside calls of this `function`")
 	flags.IntVar(&f.filter.Depth, "depth", 0, "keep only `n` levels of calls")
-	flags.DurationVar(&f.filter.Min, "min", 0, "keep only calls that take this `long`, such as 1ms")
-	flags.DurationVar(&f.filter.From, "from", 0, "read only calls that end at this `time` or later, such as 1.5s")
-	flags.DurationVar(&f.filter.To, "to", 0, "read only calls that start by this `time`")
+	flags.Func("min", "keep only calls that take this `long`, such as 1ms", setDuration(&f.filter.Min))
+	flags.Func("from", "read only calls that end at this `time` or later, such as 1.5s", setDuration(&f.filter.From))
+	flags.Func("to", "read only calls that start by this `time`", setDuration(&f.filter.To))
 	return f
+}
+
+func setDuration(d *time.Duration) func(string) error {
+	return func(value string) (err error) {
+		if *d, err = time.ParseDuration(value); err != nil {
+			return errors.New("want a number with a unit, such as 250us, 1.5ms or 2s")
+		}
+		return nil
+	}
 }
 
 // load reads the filter files, once the flags are parsed.

@@ -99,7 +99,7 @@ func (f *reportFlags) run(ctx context.Context, call *cli.Call) error {
 	case f.golden != "" && !f.update:
 		return compareGolden(call, f.golden, write)
 	case f.golden != "":
-		return writeOutput(call, f.golden, inputs, write)
+		return updateGolden(call, f.golden, inputs, write)
 	case f.output == "" && isTerminal(call.Stdout) && format.binary:
 		return cli.Usagef("the %s format is not for a terminal; add -o FILE", format.name)
 	case f.output == "" && isTerminal(call.Stdout) && !format.annotated:
