@@ -29,10 +29,11 @@ func Write(ctx context.Context, w io.Writer, a *analyze.Analysis) error {
 	names := benchmarkNames(runs)
 	order := slices.SortedFunc(maps.Keys(names), func(a, b *analyze.Site) int { return strings.Compare(names[a], names[b]) })
 	for _, run := range runs {
-		fmt.Fprintf(out, "BenchmarkElapsed\t1\t%d ns/op\n", elapsed(run.Processes))
 		if !hasMode(run, "trace", "time", "count") {
+			fmt.Fprintf(out, "BenchmarkElapsed/baseline\t1\t%d ns/op\n", elapsed(run.Processes))
 			continue
 		}
+		fmt.Fprintf(out, "BenchmarkElapsed\t1\t%d ns/op\n", elapsed(run.Processes))
 		figures := map[*analyze.Site]analyze.Figures{}
 		for _, f := range run.Functions {
 			figures[f.Site] = f.Figures

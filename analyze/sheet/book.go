@@ -70,7 +70,12 @@ func (b *book) add(section *table.Section, t *table.Table) {
 	s := sheet{name: b.uniqueName(name), widths: g.widths, rows: rows + 1, row: g.row}
 	b.tables, b.cutCells = append(b.tables, s), b.cutCells+g.cut
 	count := cell{style: style{format: formatOf(table.Count, 0)}, number: float64(rows)}
-	*index = append(*index, []cell{{text: s.name, link: true}, sentence(strings.Join(append([]string{about}, notes...), "\n")), count})
+	*index = append(*index, []cell{{text: s.name, link: true}, sentence(about), count})
+	for _, note := range notes {
+		c := sentence(note)
+		c.indent = 1
+		*index = append(*index, []cell{{}, c})
+	}
 }
 
 // shortTitle names a table within what a sheet's name can hold.
@@ -82,7 +87,11 @@ func shortTitle(t *table.Table) string {
 			return name
 		}
 	}
-	if title, _, _ := strings.Cut(t.Title, ":"); title != "" && len(title) <= maxNameLength {
+	title, _, _ := strings.Cut(t.Title, ":")
+	if title, _, _ = strings.Cut(title, ","); strings.HasPrefix(title, "by ") {
+		title = t.View + " " + title
+	}
+	if title != "" && len(title) <= maxNameLength {
 		return title
 	}
 	return cmp.Or(t.View, "table")

@@ -64,7 +64,7 @@ func newGrid(t *table.Table, rows int) *grid {
 		if c, _ := valueCell(column.Kind, largest[j], g.decimals); !isText(column.Kind) {
 			g.widths[j] = len(c.shown()) + 1 // for a sign
 		}
-		g.widths[j] = min(max(g.widths[j], textWidth(heading(column).text)+1), maxWidth) + padding
+		g.widths[j] = min(max(g.widths[j], textWidth(heading(column).text)+indentWidth), maxWidth) + padding
 	}
 	if indented {
 		g.levelAt = max(0, slices.IndexFunc(t.Columns, func(c table.Column) bool { return !c.Kind.Numeric() }))
@@ -77,11 +77,15 @@ func size(c table.Cell) float64 { return math.Abs(float64(c.Int) + c.Float) }
 
 func isText(kind table.Kind) bool { return !kind.Numeric() || kind == table.Bar }
 
+// indentOf indents all text by at least 1, to part it from a number on its left.
 func indentOf(kind table.Kind, row table.Row) int {
-	if kind != table.Name {
+	switch {
+	case !isText(kind):
 		return 0
+	case kind != table.Name:
+		return 1
 	}
-	return min(row.Indent, maxIndent)
+	return 1 + min(row.Indent, maxIndent)
 }
 
 // row returns row i of the sheet, where 0 is the header.
@@ -109,7 +113,7 @@ func (g *grid) row(i int) []cell {
 
 func heading(column table.Column) cell {
 	c, _ := textCell(withUnit(column.Name, column.Kind))
-	c.style = style{header: true, bold: true, right: !isText(column.Kind)}
+	c.style = style{header: true, bold: true, right: !isText(column.Kind), indent: indentOf(column.Kind, table.Row{})}
 	return c
 }
 

@@ -107,7 +107,18 @@ func (x *xlsx) addRow(out *excelize.StreamWriter, i int, cells []cell) error {
 		}
 	}
 	at, err := excelize.CoordinatesToCellName(1, i+1)
-	return errors.Join(err, out.SetRow(at, values))
+	return errors.Join(err, out.SetRow(at, values, excelize.RowOpts{Height: wrappedHeight(cells)}))
+}
+
+// wrappedHeight is in points, or 0 if no cell wraps. Readers do not fit such rows by themselves.
+func wrappedHeight(cells []cell) float64 {
+	const lineHeight, mostLines = 13, 30
+	for _, c := range cells {
+		if c.wrap && textWidth(c.text) > overviewWidth {
+			return float64(lineHeight * min(1+textWidth(c.text)/overviewWidth, mostLines))
+		}
+	}
+	return 0
 }
 
 func (x *xlsx) styleID(s xlsxStyle) (int, error) {
@@ -115,7 +126,7 @@ func (x *xlsx) styleID(s xlsxStyle) (int, error) {
 		return id, nil
 	}
 	out := &excelize.Style{
-		Font:      &excelize.Font{Bold: s.bold},
+		Font:      &excelize.Font{Family: "Arial", Size: 10, Bold: s.bold},
 		Alignment: &excelize.Alignment{Vertical: "top", Indent: s.indent, WrapText: s.wrap},
 	}
 	if s.format.numeric {
