@@ -155,7 +155,8 @@ func valueCell(kind table.Kind, value table.Cell, decimals int) (cell, bool) {
 }
 
 func textCell(text string) (cell, bool) {
-	text, cut := cutText(plain.Text(text), maxCellLength)
+	// Calc drops the tabs in a cell.
+	text, cut := cutText(strings.ReplaceAll(plain.Text(text), "\t", `\t`), maxCellLength)
 	return cell{text: text}, cut
 }
 

@@ -9,7 +9,6 @@ import (
 	"hash/crc32"
 	"html"
 	"io"
-	"net/url"
 	"strconv"
 	"time"
 
@@ -27,11 +26,9 @@ func WriteODS(ctx context.Context, w io.Writer, a *analyze.Analysis) error {
 	return writeODS(ctx, w, sheets)
 }
 
-// An ods streams its sheets, and writes the styles that they used afterwards.
 type ods struct {
 	*bufio.Writer // Flush reports its errors
 	sheets        []sheet
-	styles        []style
 	styleNames    map[style]string
 }
 
@@ -55,7 +52,7 @@ func writeODS(ctx context.Context, w io.Writer, sheets []sheet) error {
 		name  string
 		write func()
 	}{
-		{"content.xml", func() { o.content(ctx) }}, {"styles.xml", o.styleSheet},
+		{"content.xml", func() { o.content(ctx) }}, {"styles.xml", o.pageStyle},
 		{"settings.xml", o.settings}, {"META-INF/manifest.xml", o.manifest},
 	} {
 		part, err := archive.CreateHeader(&zip.FileHeader{Name: p.name, Method: zip.Deflate, Modified: time.Date(1980, 1, 1, 0, 0, 0, 0, time.UTC)})
@@ -86,6 +83,9 @@ func (o *ods) content(ctx context.Context) {
 	o.put(`<style:style style:name="sheet" style:family="table" style:master-page-name="Default"/>`)
 	declared := map[int]bool{}
 	for _, s := range o.sheets {
+		for i := 0; i < s.rows && ctx.Err() == nil; i++ {
+			o.declareStyles(s.row(i))
+		}
 		for _, width := range s.widths {
 			if !declared[width] {
 				declared[width] = true
@@ -127,7 +127,7 @@ func (o *ods) cell(c *cell) {
 		o.put(`<table:table-cell/>`)
 		return
 	}
-	o.put(`<table:table-cell table:style-name="`, o.styleName(c.style), `"`)
+	o.put(`<table:table-cell table:style-name="`, o.styleNames[c.style], `"`)
 	switch {
 	case c.isBlank():
 		o.put(`/>`)
@@ -141,8 +141,8 @@ func (o *ods) cell(c *cell) {
 	}
 	o.put(`><text:p>`)
 	if c.link {
-		target := url.URL{Fragment: "'" + c.text + "'.A1"}
-		o.put(`<text:a xlink:type="simple" xlink:href="`, html.EscapeString(target.String()), `">`, html.EscapeString(c.text), `</text:a>`)
+		name := html.EscapeString(c.text)
+		o.put(`<text:a xlink:type="simple" xlink:href="#'`, name, `'.A1">`, name, `</text:a>`)
 	} else {
 		o.text(c.shown())
 	}
@@ -163,8 +163,6 @@ func (o *ods) text(s string) {
 			markup = "&gt;"
 		case '\n':
 			markup = "</text:p><text:p>"
-		case '\t':
-			markup = "<text:tab/>"
 		case ' ':
 			if i > 0 && s[i-1] > ' ' && i+1 < len(s) && s[i+1] > ' ' {
 				continue
@@ -177,13 +175,4 @@ func (o *ods) text(s string) {
 		from = i + 1
 	}
 	o.put(s[from:])
-}
-
-func (o *ods) styleName(s style) string {
-	name, known := o.styleNames[s]
-	if !known {
-		name = fmt.Sprint("c", len(o.styles))
-		o.styleNames[s], o.styles = name, append(o.styles, s)
-	}
-	return name
 }

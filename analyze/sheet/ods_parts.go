@@ -19,22 +19,27 @@ const namespaces = ` office:version="1.3"` +
 	` xmlns:ooo="http://openoffice.org/2004/office"` +
 	` xmlns:loext="urn:org:documentfoundation:names:experimental:office:xmlns:loext:1.0"`
 
-func (o *ods) styleSheet() {
-	o.put(`<office:document-styles`, namespaces, `><office:styles>`)
-	for _, s := range o.styles {
-		o.cellStyle(s)
-	}
-	o.put(`</office:styles><office:automatic-styles><style:page-layout style:name="page">`,
+func (o *ods) pageStyle() {
+	o.put(`<office:document-styles`, namespaces, `><office:styles><style:style style:name="Default" style:family="table-cell"/></office:styles>`,
+		`<office:automatic-styles><style:page-layout style:name="page">`,
 		`<style:page-layout-properties fo:page-width="297mm" fo:page-height="210mm" fo:margin="15mm" style:print-orientation="landscape"`,
 		` style:scale-to-X="1" style:scale-to-Y="0" loext:scale-to-X="1" loext:scale-to-Y="0"/>`,
 		`</style:page-layout></office:automatic-styles>`,
 		`<office:master-styles><style:master-page style:name="Default" style:page-layout-name="page">`,
-		`<style:header><text:p><text:sheet-name/></text:p></style:header>`,
 		`</style:master-page></office:master-styles></office:document-styles>`)
 }
 
-func (o *ods) cellStyle(s style) {
-	name, dataStyle := o.styleNames[s], ""
+func (o *ods) declareStyles(row []cell) {
+	for i := range row {
+		if _, known := o.styleNames[row[i].style]; !known {
+			o.declareStyle(row[i].style)
+		}
+	}
+}
+
+func (o *ods) declareStyle(s style) {
+	name, dataStyle := fmt.Sprint("ce", len(o.styleNames)+1), ""
+	o.styleNames[s] = name
 	if f := s.format; f.numeric {
 		dataStyle = ` style:data-style-name="n` + name + `"`
 		element, suffix := "number:number-style", ""
@@ -50,7 +55,7 @@ func (o *ods) cellStyle(s style) {
 		}
 		return ""
 	}
-	o.put(`<style:style style:family="table-cell" style:name="`, name, `"`, dataStyle, `>`,
+	o.put(`<style:style style:family="table-cell" style:parent-style-name="Default" style:name="`, name, `"`, dataStyle, `>`,
 		`<style:table-cell-properties style:vertical-align="top"`,
 		when(s.header, ` fo:background-color="`+headerColor+`"`), when(s.wrap, ` fo:wrap-option="wrap"`),
 		when(s.right || s.left || s.indent > 0, ` style:text-align-source="fix"`), `/>`,

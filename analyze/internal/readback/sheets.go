@@ -155,7 +155,9 @@ func (p *paragraph) UnmarshalXML(d *xml.Decoder, _ xml.StartElement) error {
 			for _, attribute := range token.Attr {
 				count, _ = strconv.Atoi(attribute.Value)
 			}
-			*p += paragraph(strings.Repeat(map[string]string{"s": " ", "tab": "\t"}[token.Name.Local], cmp.Or(count, 1)))
+			if token.Name.Local == "s" {
+				*p += paragraph(strings.Repeat(" ", cmp.Or(count, 1)))
+			}
 		}
 	}
 }

@@ -39,6 +39,8 @@ type function struct {
 	Min   int64  `json:"min_ns"`
 	Max   int64  `json:"max_ns"`
 	Avg   int64  `json:"avg_ns"`
+	P50   int64  `json:"p50_ns"`
+	P99   int64  `json:"p99_ns"`
 }
 
 func functionOf(name string, total *tracetest.Total) function {
@@ -48,6 +50,7 @@ func functionOf(name string, total *tracetest.Total) function {
 			f.Avg += d
 		}
 		f.Min, f.Max, f.Avg = total.Durations[0], total.Durations[n-1], f.Avg/int64(n)
+		f.P50, f.P99 = total.Durations[(n+1)/2-1], total.Durations[(99*n+99)/100-1]
 	}
 	return f
 }
@@ -59,8 +62,15 @@ func (t *trial) functions(rows map[string]*tracetest.Total) (functions []functio
 	return functions
 }
 
+// sameFunctions allows percentiles to be off by 2%.
 func (t *trial) sameFunctions(got, want []function) {
 	t.Helper()
+	near := func(a, b int64) bool { return 50*max(a-b, b-a) <= b }
+	for i := range min(len(got), len(want)) {
+		if near(got[i].P50, want[i].P50) && near(got[i].P99, want[i].P99) {
+			got[i].P50, got[i].P99 = want[i].P50, want[i].P99
+		}
+	}
 	t.same(strings.Split(fmt.Sprint(got), "} "), strings.Split(fmt.Sprint(want), "} "))
 }
 
@@ -235,7 +245,9 @@ func (t *trial) checkSheets(sheets []readback.Sheet) {
 				stamps[lane] = rows
 			} else {
 				lane = strings.TrimSuffix(s.Name, "functions")
-				functions[lane] = append(functions[lane], function{r["function"].(string), whole(r["calls"], 1), ns("total"), ns("self"), ns("min"), ns("max"), ns("average")})
+				functions[lane] = append(functions[lane], function{
+					r["function"].(string), whole(r["calls"], 1), ns("total"), ns("self"), ns("min"), ns("max"), ns("average"), ns("p50"), ns("p99"),
+				})
 			}
 		}
 	}

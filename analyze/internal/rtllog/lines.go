@@ -25,6 +25,7 @@ type position struct {
 type lines struct {
 	file *os.File
 	in   *bufio.Reader
+	end  byte // of a line
 	next position
 	// About the line that was read last.
 	start   position
@@ -38,9 +39,10 @@ func openLines(path string, start position, end int64) (*lines, error) {
 	if err != nil {
 		return nil, err
 	}
-	var head [2]byte
+	head := make([]byte, 4096)
+	n, _ := file.ReadAt(head, 0)
 	var text io.Reader = file
-	if n, _ := file.ReadAt(head[:], 0); isUTF16(head[:n]) {
+	if isUTF16(head[:n]) {
 		text = fromUTF16(file)
 		_, err = io.CopyN(io.Discard, text, start.offset)
 	} else {
@@ -51,7 +53,16 @@ func openLines(path string, start position, end int64) (*lines, error) {
 		return nil, err
 	}
 	size := end - start.offset
-	return &lines{file: file, in: bufio.NewReaderSize(io.LimitReader(text, size), int(min(size+1, maxLine))), next: start}, nil
+	in := bufio.NewReaderSize(io.LimitReader(text, size), int(min(size+1, maxLine)))
+	return &lines{file: file, in: in, end: lineEnd(head[:n]), next: start}, nil
+}
+
+// lineEnd allows for old Macs.
+func lineEnd(head []byte) byte {
+	if bytes.IndexByte(head, '\n') < 0 && bytes.IndexByte(head, '\r') >= 0 {
+		return '\r'
+	}
+	return '\n'
 }
 
 func isUTF16(head []byte) bool {
@@ -65,14 +76,17 @@ func fromUTF16(r io.Reader) io.Reader {
 // read returns the next line, which is valid until the next call, or io.EOF.
 func (l *lines) read() ([]byte, error) {
 	l.start, l.tooLong = l.next, false
-	line, err := l.in.ReadSlice('\n')
+	if trailer := l.readJoinedTrailer(); trailer != nil {
+		return trailer, nil
+	}
+	line, err := l.in.ReadSlice(l.end)
 	l.next.offset += int64(len(line))
 	if err == bufio.ErrBufferFull {
 		line, l.tooLong = bytes.Clone(line), true
 	}
 	for err == bufio.ErrBufferFull {
 		var rest []byte
-		rest, err = l.in.ReadSlice('\n')
+		rest, err = l.in.ReadSlice(l.end)
 		l.next.offset += int64(len(rest))
 	}
 	if l.unended = err == io.EOF; err != nil && (!l.unended || len(line) == 0) {
@@ -80,6 +94,22 @@ func (l *lines) read() ([]byte, error) {
 	}
 	l.next.line++
 	return trimLine(line), nil
+}
+
+// readJoinedTrailer allows for logs that cat has joined: a trailer has no line end.
+func (l *lines) readJoinedTrailer() []byte {
+	if first, _ := l.in.Peek(1); len(first) == 0 || first[0] != Closing[0] {
+		return nil
+	}
+	ahead, _ := l.in.Peek(64)
+	rest, ok := bytes.CutPrefix(ahead, []byte(Closing))
+	_, digits := leadingNumber(rest)
+	if !ok || !isHeader(rest[digits:]) {
+		return nil
+	}
+	size, _ := l.in.Discard(len(Closing) + digits)
+	l.next.offset += int64(size)
+	return ahead[:size]
 }
 
 func trimLine(line []byte) []byte {

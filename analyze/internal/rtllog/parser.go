@@ -64,7 +64,8 @@ func (p *parser) parse(line []byte) {
 			return
 		}
 		p.fault(&p.torn)
-		if next < 0 || next == 0 && !ok {
+		// More digits than two times have are not what is left of one, and another.
+		if next < 0 || !ok && (next == 0 || next > max(p.width, timeWidth) && skipDigitsBack(line, next) == 0) {
 			return
 		}
 		line = line[next:]

@@ -29,7 +29,7 @@ func Sniff(head []byte) bool {
 		head, _ = io.ReadAll(fromUTF16(bytes.NewReader(head)))
 	}
 	seen := 0
-	for line := range bytes.Lines(head) {
+	for line := range bytes.SplitSeq(head, []byte{lineEnd(head)}) {
 		if line = trimLine(line); len(line) == 0 {
 			continue
 		}
@@ -135,7 +135,7 @@ func (r *reader) Read(b *trace.Batch) error {
 			r.parse(line)
 		case err != io.EOF:
 			return err
-		case r.in.next != r.log.end:
+		case r.in.next.offset != r.log.end.offset:
 			return errChanged
 		default:
 			r.closeAll()
