@@ -155,7 +155,7 @@ func (p *page) facts(plan lanePlan) []table.Fact {
 		add("runs", table.Count, table.Int(int64(p.runs)))
 	}
 	add("mode", table.Text, table.String(strings.Join(modes, ", ")))
-	add("elapsed", table.Duration, table.Int(p.elapsed()))
+	add("elapsed", table.Duration, table.Int(p.report.Elapsed()))
 	if !slices.Equal(modes, []string{modeBaseline}) {
 		add("calls", table.Count, table.Int(calls))
 	}
@@ -168,10 +168,10 @@ func (p *page) facts(plan lanePlan) []table.Fact {
 	return facts
 }
 
-// elapsed is the time during which any of the processes ran.
-func (p *page) elapsed() int64 {
+// Elapsed is the time during which any of the processes ran.
+func (r *Report) Elapsed() int64 {
 	var elapsed, covered int64
-	for _, process := range p.processes {
+	for _, process := range r.Processes {
 		end := process.Offset + process.Elapsed
 		elapsed += max(0, end-max(covered, process.Offset))
 		covered = max(covered, end)

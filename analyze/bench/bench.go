@@ -30,10 +30,10 @@ func Write(ctx context.Context, w io.Writer, a *analyze.Analysis) error {
 	order := slices.SortedFunc(maps.Keys(names), func(a, b *analyze.Site) int { return strings.Compare(names[a], names[b]) })
 	for _, run := range runs {
 		if !hasMode(run, "trace", "time", "count") {
-			fmt.Fprintf(out, "BenchmarkElapsed/baseline\t1\t%d ns/op\n", elapsed(run.Processes))
+			fmt.Fprintf(out, "BenchmarkElapsed/baseline\t1\t%d ns/op\n", run.Elapsed())
 			continue
 		}
-		fmt.Fprintf(out, "BenchmarkElapsed\t1\t%d ns/op\n", elapsed(run.Processes))
+		fmt.Fprintf(out, "BenchmarkElapsed\t1\t%d ns/op\n", run.Elapsed())
 		figures := map[*analyze.Site]analyze.Figures{}
 		for _, f := range run.Functions {
 			figures[f.Site] = f.Figures
@@ -67,16 +67,6 @@ func platform(processes []analyze.Process) string {
 		return ""
 	}
 	return processes[0].Platform
-}
-
-// elapsed is the time during which any of the processes ran.
-func elapsed(processes []analyze.Process) int64 {
-	var sum, covered int64
-	for _, p := range processes {
-		sum += max(0, p.Offset+p.Elapsed-max(covered, p.Offset))
-		covered = max(covered, p.Offset+p.Elapsed)
-	}
-	return sum
 }
 
 // benchmarkNames names the owner only where functions share a name.

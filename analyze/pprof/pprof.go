@@ -76,16 +76,13 @@ func newBuilder(r *analyze.Report, cpuFirst bool) (*builder, error) {
 	}
 	// A mapping that has all its symbols keeps pprof from looking for the binary.
 	mapping := &profile.Mapping{ID: 1, File: text.Escape(filepath.Base(program)), HasFunctions: true, HasFilenames: true, HasLineNumbers: true, HasInlineFrames: true}
-	p := &profile.Profile{Mapping: []*profile.Mapping{mapping}}
+	p := &profile.Profile{Mapping: []*profile.Mapping{mapping}, DurationNanos: r.Elapsed()}
 	if !first.Start.IsZero() {
 		p.TimeNanos = first.Start.UnixNano()
 	}
-	var covered int64
 	modes := map[string]bool{}
 	for _, process := range r.Processes {
-		end := process.Offset + process.Elapsed
-		p.DurationNanos += max(0, end-max(covered, process.Offset))
-		covered, modes[process.Mode] = max(covered, end), true
+		modes[process.Mode] = true
 	}
 	add := func(measured bool, name, unit string) {
 		if measured {

@@ -127,9 +127,10 @@ func TestRTL(t *testing.T) {
 			want.add(original.PID, original.Start.UnixNano(), original.Ended, original.Truncated)
 		}
 		t.check(analysis.Walk(context.Background(), func(s *analyze.Stamp) error {
-			if s.Kind == analyze.Exit {
+			switch s.Kind {
+			case analyze.Exit:
 				got.add(s.Process.PID, s.Goroutine.ID, s.Depth, s.Start, s.Time, s.Site.Project, s.Site.Author, s.Site.Name, s.Outcome == analyze.Unfinished)
-			} else if s.Kind == analyze.Message {
+			case analyze.Message:
 				got.add(s.Process.PID, s.Goroutine.ID, s.Depth, s.Time, s.Site.Project, s.Site.Author, s.Site.Name, s.Text)
 			}
 			return nil
