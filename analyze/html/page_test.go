@@ -130,7 +130,11 @@ func TestLogsWithoutEvents(t *testing.T) {
 			case "count":
 				log.Info.Totals[site].Calls = 5
 			}
-			w := open(t, log)
+			var page bytes.Buffer
+			if err := Write(t.Context(), &page, analysisOf(t, analyze.Options{}, log), Options{Tabs: []table.Section{{Name: "Advice"}}}); err != nil {
+				t.Fatal(err)
+			}
+			w := show(t, page.Bytes())
 			w.screenshot("mode-" + mode)
 			w.want("main", want)
 			w.want("#notes", "There is no timeline")

@@ -22,7 +22,7 @@ type Options struct {
 }
 
 // Write writes the page of an analysis. Unless its options say All, a large run
-// is thinned to keep the page under 25 MB, and the page says how.
+// is thinned to keep the page small, and the page says how.
 func Write(ctx context.Context, w io.Writer, a *analyze.Analysis, options Options) error {
 	if a.Options().Stable {
 		return errors.New("a page shows times, so it cannot be stable")
@@ -59,7 +59,7 @@ func write(ctx context.Context, w io.Writer, a *analyze.Analysis, options Option
 		p.Tabs = append(p.Tabs, tab{ID: "functions", Name: "Functions"})
 	}
 	p.addTabs(slices.Concat(doc.Sections, options.Tabs, []table.Section{processSection(a)}), a.Options().All)
-	p.chooseStart(options.Start, a.Options().Views[0])
+	p.chooseStart(options.Start, a.Options().Views[0], "timeline", "functions")
 
 	return p.write(w, []string{"page.css", "tables.css", "report.css"}, []string{
 		"text.js", "page.js", "tables.js", "unpack.js", "run.js", "colors.js", "legend.js", "search.js",
@@ -140,7 +140,7 @@ func (p *page) addTabs(sections []table.Section, all bool) {
 	}
 }
 
-// chooseStart opens the page at the first of these tabs that it has, or else at its first.
+// chooseStart opens the page at the first of these tabs that it has, or else at its last.
 func (p *page) chooseStart(names ...string) {
 	for _, name := range names {
 		if i := slices.IndexFunc(p.Tabs, func(t tab) bool { return strings.EqualFold(t.Name, name) }); i >= 0 {
@@ -148,5 +148,5 @@ func (p *page) chooseStart(names ...string) {
 			return
 		}
 	}
-	p.Start = p.Tabs[0].ID
+	p.Start = p.Tabs[len(p.Tabs)-1].ID
 }

@@ -211,6 +211,19 @@ func TestArrows(t *testing.T) {
 	}
 }
 
+func TestNoArrowToGoroutineOlderThanTheLog(t *testing.T) {
+	log := tracetest.NewLog(7)
+	log.Go(1, 0).Call(0, 100, "main.main")
+	log.Go(2, 1).Open(0, trace.Resume, log.Site("main.old")).Exit(50)
+	log.Go(3, 1).Call(20, 50, "main.new")
+	w := open(t, log)
+	if got := eval[[]int](w, `arrows.creations().map(([, head]) => run.lanes.id[head.lane])`); !slices.Equal(got, []int{3}) {
+		t.Errorf("arrows lead to goroutines %v", got)
+	}
+	w.Hover(w.at(2, 0, 30))
+	w.want("#tooltip", "It began earlier")
+}
+
 func TestArrowsOfOneKey(t *testing.T) {
 	log := tracetest.NewLog(7)
 	key := trace.Note{Text: "job"}

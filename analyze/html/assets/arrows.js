@@ -44,7 +44,9 @@ const arrows = {
     const found = [];
     view.eachTrack(track => {
       const {group, lane: own} = view.contents(track), lane = own ?? group.eldest;
-      if (own === undefined && group.open) return;
+      const row = run.lanes.firstRow[lane], first = run.calls.first[row];
+      const resumed = first < run.calls.first[row + 1] && run.calls.flags[first] & RESUMED; // it began before the log does
+      if (own === undefined && group.open || resumed) return;
       const start = run.lanes.start[lane], parent = run.lanes.parent[lane] ? run.findLane(group.process, run.lanes.parent[lane]) : -1;
       if (parent < 0 || start < view.start || start > view.end || view.trackOf(parent) === track) return;
       found.push([this.creator(parent, group.creator, start), {lane, level: 0, start}]);

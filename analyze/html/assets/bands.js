@@ -82,13 +82,13 @@ class Bands {
 
   // Adds all that is on one level of some lanes.
   addLevel(from, to, level) {
-    const {lanes: {firstRow}, calls, previews} = run;
+    const {lanes: {firstRow, earliest, latest}, calls: {first, start, end, site}, previews: {first: firstPreview}} = run;
     for (let lane = from; lane < to; lane++) {
       const row = firstRow[lane] + level;
-      if (row >= firstRow[lane + 1]) continue;
-      if (calls.first[row + 1] - calls.first[row] < 64) this.addCalls(calls.first[row], calls.first[row + 1]);
-      else this.addCalls(...run.callsBetween(row, this.origin, this.end));
-      this.addPreviews(previews.first[row], previews.first[row + 1]);
+      if (row >= firstRow[lane + 1] || latest[lane] < this.origin || earliest[lane] > this.end) continue;
+      if (first[row + 1] - first[row] > 64) this.addCalls(...run.callsBetween(row, this.origin, this.end));
+      else for (let i = first[row]; i < first[row + 1]; i++) this.add(site[i], start[i], end[i], 1);
+      if (firstPreview[row] < firstPreview[row + 1]) this.addPreviews(firstPreview[row], firstPreview[row + 1]);
     }
   }
 

@@ -35,7 +35,7 @@ const legend = {
       Object.assign(category, {count: sum('calls'), self: sum('self_ns')});
       if (members.every(site => site.color === members[0].color)) category.color = members[0].color;
     }
-    const ranked = sortedBy(categories, category => category.self ?? category.count, -1);
+    const ranked = sortedBy(sortedBy(categories, category => category.count, -1), category => category.self, -1);
     const uses = new Map(); // of each colour that the log gives, and of the palette
     for (const category of ranked) {
       const given = /^#[0-9a-f]{6}$/i.test(category.color) ? category.color.toLowerCase() : '', rank = uses.get(given) ?? 0;

@@ -71,7 +71,7 @@ type collector struct {
 	previews *previewSet
 	marks    []mark
 
-	keptMessages, textBytes int64
+	keptMessages, textBytes, keyBytes int64
 
 	groupIndex map[groupKey]int32
 	pools      map[int32]int32 // lanes, by group
@@ -123,7 +123,9 @@ func (c *collector) add(s *analyze.Stamp) error {
 		}
 	case analyze.Send, analyze.Receive:
 		// Choosing by key keeps both ends of an arrow, or neither.
-		if crc32.ChecksumIEEE([]byte(s.Text))%c.arrowGap == 0 && len(c.marks)-int(c.keptMessages) < c.budget.ArrowEnds {
+		room := len(c.marks)-int(c.keptMessages) < c.budget.ArrowEnds && c.keyBytes+int64(len(s.Text)) <= int64(c.budget.KeyBytes)
+		if room && crc32.ChecksumIEEE([]byte(s.Text))%c.arrowGap == 0 {
+			c.keyBytes += int64(len(s.Text))
 			c.mark(s)
 		}
 	}

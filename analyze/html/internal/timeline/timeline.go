@@ -25,21 +25,21 @@ type Budget struct {
 	PreviewRows int // calls nested deeper get no preview
 
 	Messages, MessageBytes int
-	ArrowEnds              int
+	ArrowEnds, KeyBytes    int
 }
 
-// Standard keeps a page under 25 MB.
+// Standard leaves room for thousands of functions in a page of 25 MB.
 func Standard() Budget {
 	return Budget{
 		Whole: 1_200_000, Longest: 250_000, PerFunction: 150_000, Callers: 100_000,
 		Previews: 300_000, OwnPreviews: 256, PreviewRows: 256,
-		Messages: 200_000, MessageBytes: 6 << 20, ArrowEnds: 100_000,
+		Messages: 200_000, MessageBytes: 6 << 20, ArrowEnds: 100_000, KeyBytes: 2 << 20,
 	}
 }
 
 // Unlimited keeps everything.
 func Unlimited() Budget {
-	return Budget{Whole: math.MaxInt, Messages: math.MaxInt, MessageBytes: math.MaxInt, ArrowEnds: math.MaxInt}
+	return Budget{Whole: math.MaxInt, Messages: math.MaxInt, MessageBytes: math.MaxInt, ArrowEnds: math.MaxInt, KeyBytes: math.MaxInt}
 }
 
 // A Timeline is what the script needs to know besides the packed columns.
