@@ -23,7 +23,7 @@ func (p *Plan) Apply(selector string) string {
 	var added strings.Builder
 	width := 0
 	for _, drop := range p.Drops {
-		width = max(width, min(len(drop.Name), 60))
+		width = max(width, min(len(drop.Name), 80))
 	}
 	for _, drop := range p.Drops {
 		if !present[drop.Name] {

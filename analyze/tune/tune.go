@@ -16,6 +16,12 @@ const (
 	fewCalls = 100
 	longCall = 1000
 
+	// The recorder times its probes in a tight loop. In a program they also prevent
+	// inlining and fill caches, which makes them cost about inPlace times as much.
+	inPlace = 1.25
+	// countShare is what counting a call costs, as a share of tracing it.
+	countShare = 0.3
+
 	// bytesPerCall is what an entry and an exit take in a log, with their share of its framing.
 	bytesPerCall = 8.2
 )
@@ -25,6 +31,9 @@ type Plan struct {
 	Budget        float64 // the overhead allowed, where 0.05 is 5%
 	Before, After Prediction
 	Drops         []Drop // costliest first
+	// OfCPU says that the program waited a good deal. Overheads are shares of its
+	// CPU time, since idle time would hide what probes do to the work in between.
+	OfCPU bool
 }
 
 // A Prediction is about one run in trace mode, messages aside.
@@ -74,7 +83,7 @@ func New(report *analyze.Report, budget float64) (*Plan, error) {
 		calls += candidates[dropped-1].calls
 	}
 
-	plan := &Plan{Budget: budget, Before: m.predict(m.calls), After: m.predict(calls)}
+	plan := &Plan{Budget: budget, Before: m.predict(m.calls), After: m.predict(calls), OfCPU: m.waited > m.plainTime/4}
 	for _, c := range candidates[:dropped] {
 		drop := Drop{Name: c.name, Calls: int64(c.calls / m.runs), Overhead: m.overhead(c.calls)}
 		if c.timedCalls > 0 {
@@ -88,7 +97,8 @@ func New(report *analyze.Report, budget float64) (*Plan, error) {
 // A model holds sums over all the processes that counted calls.
 type model struct {
 	runs, calls float64
-	plainTime   float64 // elapsed, less what the probes took
+	plainTime   float64 // the lesser of elapsed and CPU time, less what the probes took
+	waited      float64 // elapsed, less CPU time
 	probeCost   float64 // in trace mode
 	allTimed    bool
 }
@@ -103,14 +113,13 @@ func newModel(report *analyze.Report) (*model, error) {
 		runs[p.Run] = true
 		m.allTimed = m.allTimed && p.Mode != "count"
 		m.calls += float64(p.Calls)
-		traceTime += float64(p.Calls) * p.TraceProbeCost
-		// Calls past the log's limit were only counted, which costs little. Probes on
-		// several cores at once can add up to more than the elapsed time.
-		probes := float64(p.Calls-p.LostCalls) * p.ProbeCost
-		if p.Keep == "last" {
-			probes = float64(p.Calls) * p.ProbeCost
+		traceTime += float64(p.Calls) * p.TraceProbeCost * inPlace
+		spent := float64(p.Elapsed)
+		if cpu := float64(p.UserTime + p.SystemTime); p.Ended && cpu > 0 && cpu < spent {
+			m.waited, spent = m.waited+spent-cpu, cpu
 		}
-		m.plainTime += max(float64(p.Elapsed)-probes, float64(p.Elapsed)/20)
+		// Probes on several cores at once can add up to more than the elapsed time.
+		m.plainTime += max(spent-probeTime(p), spent/10)
 	}
 	switch {
 	case len(runs) == 0:
@@ -122,6 +131,17 @@ func newModel(report *analyze.Report) (*model, error) {
 	}
 	m.runs, m.probeCost = float64(len(runs)), traceTime/m.calls
 	return m, nil
+}
+
+// probeTime estimates what the probes added to a process.
+func probeTime(p analyze.Process) float64 {
+	onlyCounted := p.LostCalls
+	if p.Mode == "count" {
+		onlyCounted = p.Calls
+	} else if p.Keep == "last" {
+		onlyCounted = 0
+	}
+	return inPlace * (float64(p.Calls-onlyCounted)*p.ProbeCost + float64(onlyCounted)*p.TraceProbeCost*countShare)
 }
 
 func (m *model) overhead(calls float64) float64 { return calls * m.probeCost / m.plainTime }

@@ -10,7 +10,7 @@ import (
 
 // report is of a program that takes a second without probes, which in trace mode cost 50 ns.
 func report(mode string) *analyze.Report {
-	r := &analyze.Report{Runs: 1, Processes: []analyze.Process{{Mode: mode, Elapsed: 1e9, ProbeCost: 10, TraceProbeCost: 50}}}
+	r := &analyze.Report{Runs: 1, Processes: []analyze.Process{{Mode: mode, Elapsed: 1e9, ProbeCost: 12, TraceProbeCost: 40}}}
 	for _, f := range []struct {
 		name        string
 		calls, each int64
@@ -25,7 +25,7 @@ func report(mode string) *analyze.Report {
 		}
 		r.Functions = append(r.Functions, row)
 		r.Processes[0].Calls += f.calls
-		r.Processes[0].Elapsed += 10 * f.calls
+		r.Processes[0].Elapsed += 15 * f.calls
 	}
 	return r
 }
@@ -79,6 +79,15 @@ func TestApply(t *testing.T) {
 	}
 	if got := plan.Apply(want + "app.*\n"); strings.Count(got, "!app.") != 2 {
 		t.Errorf("an exclusion that a later rule undoes is not repeated:\n%s", got)
+	}
+}
+
+func TestIdleTimeHidesNoOverhead(t *testing.T) {
+	r := report("time")
+	p := &r.Processes[0]
+	p.Ended, p.UserTime, p.Elapsed = true, p.Elapsed, 100*p.Elapsed
+	if plan, err := New(r, 0.05); err != nil || !plan.OfCPU || math.Abs(plan.Before.Overhead-0.22565) > 1e-6 {
+		t.Errorf("got %+v, %v", plan, err)
 	}
 }
 

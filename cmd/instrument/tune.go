@@ -136,6 +136,9 @@ func (f *tuneFlags) summarize(call *cli.Call, report *analyze.Report, plan *tune
 	if len(plan.Drops) > 0 {
 		call.Warnf("with %d of %d functions dropped: %v", len(plan.Drops), len(report.Functions), plan.After)
 	}
+	if plan.OfCPU && plan.Before.Overhead >= 0.001 {
+		call.Warnf("overhead is a share of CPU time; the program also waited, so its elapsed time grows by less")
+	}
 	switch {
 	case !plan.Fits():
 		call.Warnf("warning: that is over the budget of %v, but what is left is outer or long-running functions and hand-written scopes", &f.budget)
