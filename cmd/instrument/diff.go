@@ -16,7 +16,6 @@ import (
 	"github.com/instrument/instrument/analyze/diff"
 	"github.com/instrument/instrument/analyze/html"
 	"github.com/instrument/instrument/analyze/json"
-	"github.com/instrument/instrument/analyze/table"
 	"github.com/instrument/instrument/analyze/text"
 	"github.com/instrument/instrument/cmd/instrument/internal/cli"
 	"github.com/instrument/instrument/cmd/instrument/internal/textfile"
@@ -115,8 +114,8 @@ func (f *diffFlags) write(w io.Writer, format string, c *diff.Comparison) error 
 		document = c.Document(diff.Layout{Sort: f.layout.Sort, Top: f.layout.Top, All: true})
 		if len(c.Failures)+len(c.Undecided) > 0 {
 			document.Warnings = append(c.Verdict(), document.Warnings...)
-		} else if len(c.Gates) > 0 {
-			document.Facts = append(document.Facts, table.Fact{Label: "gates", Value: table.String(c.Verdict()[0])})
+		} else {
+			document.Notes = append(c.Verdict(), document.Notes...)
 		}
 		return html.WriteDocument(w, document)
 	}
