@@ -115,6 +115,9 @@ func (p *page) addFlameGraph(paths []analyze.Path, all bool) {
 		p.FlameLimit = fmt.Sprintf("The page holds the widest %s of %s boxes; -all keeps every one.",
 			table.FormatCount(int64(len(p.Model.Paths))), table.FormatCount(int64(len(paths))))
 	}
+	if slices.ContainsFunc(p.Model.Timeline.Groups, func(g timeline.Group) bool { return g.Levels > analyze.MaxPathDepth }) {
+		p.FlameLimit += fmt.Sprintf(" Calls nested deeper than %d levels are added to the last row.", analyze.MaxPathDepth)
+	}
 }
 
 func whyNoTimeline(a *analyze.Analysis) string {

@@ -285,6 +285,7 @@ func TestDeepRun(t *testing.T) {
 	}
 	w.Click("nav button", "Flame graph")
 	w.want("#flames", "parser.expression 340ms")
+	w.want("#flame-panel .note", "deeper than 512 levels")
 }
 
 func TestThemes(t *testing.T) {

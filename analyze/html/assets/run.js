@@ -30,10 +30,8 @@ const run = {
       group.from = this.firstLane[i];
       group.to = this.firstLane[i + 1] = group.from + group.lanes;
       group.creator = siteNamed.get(group.origin?.function);
-      group.rows = 1;
       group.eldest = group.from;
       for (let lane = group.from; lane < group.to; lane++) {
-        group.rows = Math.max(group.rows, this.rowsOf(lane));
         if (this.lanes.kind[group.eldest] === POOL_LANE || this.lanes.start[lane] < this.lanes.start[group.eldest]) group.eldest = lane;
       }
     });

@@ -33,6 +33,9 @@ func (c *collector) arrange() {
 	for i := range c.marks {
 		move(&c.marks[i].lane, c.marks[i].level)
 	}
+	for _, l := range c.lanes {
+		c.groups[l.group].Levels = max(c.groups[l.group].Levels, int(l.rows))
+	}
 	slices.SortFunc(c.previews.all, func(a, b preview) int {
 		return cmp.Or(cmp.Compare(a.lane, b.lane), cmp.Compare(a.level, b.level), cmp.Compare(a.start, b.start), cmp.Compare(a.site, b.site))
 	})

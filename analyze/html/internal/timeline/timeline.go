@@ -75,6 +75,7 @@ type Group struct {
 	Origin     *analyze.Origin `json:"origin,omitempty"`
 	Goroutines int             `json:"goroutines"`
 	Lanes      int             `json:"lanes"`
+	Levels     int             `json:"rows"` // of its deepest lane
 
 	start int64
 }
