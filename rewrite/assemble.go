@@ -3,7 +3,10 @@ package rewrite
 import (
 	"fmt"
 	"path/filepath"
+	goruntime "runtime"
 	"slices"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/instrument/instrument/rewrite/internal/gotool"
 	"github.com/instrument/instrument/rewrite/internal/probe"
@@ -46,12 +49,13 @@ func (p *Plan) assemble(dir string, home *gotool.Module) (*assembly, error) {
 			return nil, err
 		}
 	}
+	var group errgroup.Group
+	group.SetLimit(goruntime.GOMAXPROCS(0))
+	group.Go(func() error { a.putRecorder(); return nil })
 	for _, pkg := range ordered {
-		if err := a.addPackage(p.packages[pkg.ImportPath]); err != nil {
-			return nil, err
-		}
+		group.Go(func() error { return a.addPackage(p.packages[pkg.ImportPath]) })
 	}
-	return a, nil
+	return a, group.Wait()
 }
 
 func (a *assembly) generated() bool { return a.program.config.Verb == Generate }
@@ -144,7 +148,9 @@ func (a *assembly) addPackage(pkg *packagePlan) error {
 	if a.program.flags.On("trimpath") {
 		named = dir
 	}
+	done := map[string]bool{}
 	put := func(name string, text []byte, edits *splice.File) {
+		done[name] = true
 		a.tree.Put(filepath.Join(dir, name), pkg.ImportPath, edits.Apply(filepath.Join(named, name), text))
 	}
 	var declared *probe.Unit // the unit whose added file the internal tests see
@@ -171,7 +177,7 @@ func (a *assembly) addPackage(pkg *packagePlan) error {
 	// The other files of a linked module would be named by the link.
 	for _, name := range pkg.own.names {
 		path := filepath.Join(pkg.Dir, name)
-		if a.tree.Overlay[filepath.Join(dir, name)] == "" && !a.embeds.match(path) {
+		if !done[name] && !a.embeds.match(path) {
 			text, err := a.program.overlay.ReadFile(path)
 			if err != nil {
 				return err

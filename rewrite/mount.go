@@ -63,12 +63,6 @@ func (a *assembly) mountRecorder() error {
 			return err
 		}
 	}
-	layout := a.layout()
-	for _, name := range runtime.Names() {
-		for file, text := range runtime.Files(name, layout, func(name string) string { return a.mounts[name].importPath }) {
-			a.putMounted(name, file, text)
-		}
-	}
 	if hook := runtime.ExitHook(a.program.env.GOROOT); hook != nil && a.goroot != "" {
 		if err := a.mountInToolchain(exitHookMount); err != nil {
 			return err
@@ -76,6 +70,15 @@ func (a *assembly) mountRecorder() error {
 		a.putMounted(exitHookMount, "exithook.go", hook)
 	}
 	return nil
+}
+
+func (a *assembly) putRecorder() {
+	layout := a.layout()
+	for _, name := range runtime.Names() {
+		for file, text := range runtime.Files(name, layout, func(name string) string { return a.mounts[name].importPath }) {
+			a.putMounted(name, file, text)
+		}
+	}
 }
 
 func (a *assembly) putMounted(name, file string, text []byte) {

@@ -25,13 +25,13 @@ var proofs = []struct {
 	path string
 	// inlining lists the tests that count allocations which only inlining avoids.
 	inlining []string
-	// varying matches the tests whose calls differ from one plain run to the next.
+	// varying is a function whose calls differ from one plain run to the next.
 	varying string
 }{
-	{path: "encoding/json", varying: "^$"},
-	{path: "go/parser", varying: "^$"},
-	{path: "text/template", varying: "^$"},
-	{path: "regexp", varying: "^$"},
+	{path: "encoding/json", varying: "encoding/json.mapEncoder.encode.func1"}, // sorts keys that come in a map's order
+	{path: "go/parser"},
+	{path: "text/template"},
+	{path: "regexp"},
 }
 
 var failedTest = regexp.MustCompile(`(?m)^--- FAIL: (\w+)`)
@@ -60,17 +60,18 @@ func TestProof(t *testing.T) {
 			// With one thread and no collector, what sync.Pool keeps is the same in every run.
 			t.Setenv("GOGC", "off")
 			t.Setenv("GOMAXPROCS", "1")
-			flags := []string{"-test.short", "-test.skip", strings.Join(append(proof.inlining, proof.varying), "|")}
+			t.Setenv("GODEBUG", "randautoseed=0")
+			flags := []string{"-test.short", "-test.skip", "^(" + strings.Join(proof.inlining, "|") + ")$"}
 			mustRun(t, work, "go", "test", "-c", "-covermode=count", "-o", covered, proof.path)
 			mustRun(t, source, slices.Concat([]string{covered, "-test.coverprofile", profile}, flags)...)
 			_, calls := record(t, source, "count", append([]string{probed}, flags...)...)
 			functions := plan(t, rewrite.Config{Dir: work, Verb: rewrite.Build, Args: []string{proof.path}}, chosen).Functions
-			compareWithCoverage(t, functions, calls, entryCounts(t, goroot, profile))
+			compareWithCoverage(t, functions, proof.varying, calls, entryCounts(t, goroot, profile))
 		})
 	}
 }
 
-func compareWithCoverage(t *testing.T, functions []rewrite.Function, calls map[string]int64, entries map[string][]int64) {
+func compareWithCoverage(t *testing.T, functions []rewrite.Function, varying string, calls map[string]int64, entries map[string][]int64) {
 	var compared, total int64
 	for _, f := range functions {
 		place := fmt.Sprintf("%s:%d", f.File, f.Line)
@@ -84,7 +85,7 @@ func compareWithCoverage(t *testing.T, functions []rewrite.Function, calls map[s
 			t.Errorf("coverage has no function at %s", place)
 			continue
 		}
-		if want := entries[place][0]; calls[f.Name] != want {
+		if want := entries[place][0]; calls[f.Name] != want && f.Name != varying {
 			t.Errorf("%s has %d calls, and coverage counts %d", f.Name, calls[f.Name], want)
 		}
 		entries[place], compared, total = entries[place][1:], compared+1, total+calls[f.Name]
@@ -94,7 +95,7 @@ func compareWithCoverage(t *testing.T, functions []rewrite.Function, calls map[s
 			t.Errorf("the function at %s has no probe", place)
 		}
 	}
-	t.Logf("%d functions and %d calls agree with coverage", compared, total)
+	t.Logf("compared %d functions, with %d calls", compared, total)
 }
 
 // entryCounts returns, by file and line, how often each function's first block ran.

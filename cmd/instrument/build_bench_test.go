@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -93,28 +92,35 @@ func (b *buildBench) time(command ...string) (time.Duration, *os.ProcessState) {
 	return time.Since(start), cmd.ProcessState
 }
 
-// compare reports the median times of the two builds, taken in turn, and their ratio.
-func (b *buildBench) compare(name string, rounds int, before func()) {
-	var plain, probed []time.Duration
-	for range rounds {
+// compare takes the two builds in turn, and reports the ratios of their median elapsed and CPU times.
+func (b *buildBench) compare(name string, before func()) {
+	var elapsed, cpu [2][]time.Duration
+	for range 7 {
 		before()
-		took, _ := b.time("go", "build", "-o", "plain", ".")
-		plain = append(plain, took)
-		took, _ = b.time(b.command, "build", "-o", "probed", ".")
-		probed = append(probed, took)
+		for side, command := range [][]string{{"go", "build", "-o", "plain"}, {b.command, "build", "-o", "probed"}} {
+			took, state := b.time(command...)
+			elapsed[side], cpu[side] = append(elapsed[side], took), append(cpu[side], state.UserTime()+state.SystemTime())
+		}
 	}
-	slices.Sort(plain)
-	slices.Sort(probed)
-	b.ReportMetric(float64(plain[rounds/2].Milliseconds()), name+"-go-ms")
-	b.ReportMetric(float64(probed[rounds/2])/float64(plain[rounds/2]), name+"-x-go")
+	b.ReportMetric(float64(median(elapsed[0]).Milliseconds()), name+"-go-ms")
+	b.ReportMetric(float64(median(elapsed[1]))/float64(median(elapsed[0])), name+"-x-go")
+	b.ReportMetric(float64(median(cpu[1]))/float64(median(cpu[0])), name+"-cpu-x-go")
 }
 
-// BenchmarkTargetRebuild has every function selected. The targets are 2.5 times
+// BenchmarkTargetRebuild has 100 files on a warm cache. The targets are 2.5 times
 // go build with nothing changed, and 1.4 times with one file edited.
 func BenchmarkTargetRebuild(b *testing.B) {
-	bench := newBuildBench(b, 20, 5)
-	bench.compare("unchanged", 9, func() {})
-	bench.compare("edited", 9, bench.edit)
+	for _, selector := range []struct{ name, text string }{
+		{"everything", "*\n    closures\n"},
+		{"messages", "F0_0\n    enter \"%d lines\", len(lines)\n"},
+	} {
+		b.Run(selector.name, func(b *testing.B) {
+			bench := newBuildBench(b, 20, 5)
+			bench.write("instrument.sel", selector.text)
+			bench.compare("unchanged", func() {})
+			bench.compare("edited", bench.edit)
+		})
+	}
 }
 
 // BenchmarkTargetRewrite has 1,000 files and no tree yet. The targets are a

@@ -17,7 +17,8 @@ func (f Fields) Add(key, value string) Fields {
 
 // AddList appends one field for each value. A NUL in a value becomes a space.
 func (f Fields) AddList(key string, values []string) Fields {
-	out := []byte(f)
+	var room [256]byte // enough for most, and on the stack
+	out := append(room[:0], f...)
 	for _, value := range values {
 		out = append(append(out, key...), '=')
 		for _, c := range []byte(value) {

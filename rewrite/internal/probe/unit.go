@@ -167,13 +167,23 @@ func (u *Unit) Source(packageName string, root Root, beside *Unit) []byte {
 func (u *Unit) writeSites(out *strings.Builder) {
 	stem := string(u.Prefix) + u.group
 	for i, descriptor := range u.sites {
-		fmt.Fprintf(out, "\nvar %sName%d = %q", stem, i, descriptor)
+		out.WriteString("\nvar " + stem + "Name" + strconv.Itoa(i) + " = " + quote(descriptor))
 	}
 	fmt.Fprintf(out, "\n\nvar %sSites = [...]%sSite{\n", stem, u.Prefix)
 	for i := range u.sites {
-		fmt.Fprintf(out, "\t{descriptor: %sUnsafe.Pointer(&%sName%d)},\n", u.Prefix, stem, i)
+		out.WriteString("\t{descriptor: " + string(u.Prefix) + "Unsafe.Pointer(&" + stem + "Name" + strconv.Itoa(i) + ")},\n")
 	}
 	out.WriteString("}\n")
+}
+
+// quote is strconv.Quote, which is slow enough to show in a build, with a short way for most descriptors.
+func quote(text string) string {
+	for _, c := range []byte(text) {
+		if c != 0 && c < ' ' || c > '~' || c == '"' || c == '\\' {
+			return strconv.Quote(text)
+		}
+	}
+	return `"` + strings.ReplaceAll(text, "\x00", `\x00`) + `"`
 }
 
 // FileName returns a name for the added file that sorts before first.

@@ -7,10 +7,13 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/instrument/instrument/rewrite/internal/gotool"
 )
@@ -24,11 +27,12 @@ const (
 
 const lockRetry = 20 * time.Millisecond
 
-// A Tree is the content that one folder should have.
+// A Tree is the content that one folder should have. Put and Link may be called concurrently.
 type Tree struct {
 	Dir     string
 	Overlay gotool.Overlay
 
+	mu    sync.Mutex
 	files map[string][]byte // by path
 	links map[string]string // by path, the target
 }
@@ -44,6 +48,8 @@ func NewTree(dir string, base gotool.Overlay) *Tree {
 func (t *Tree) Put(path, group string, data []byte) {
 	// The dot keeps gofmt and package patterns away.
 	stored := filepath.Join(t.Dir, sourceDir, filepath.FromSlash(group), "."+Hash(data)+"."+filepath.Base(path))
+	t.mu.Lock()
+	defer t.mu.Unlock()
 	t.files[stored], t.Overlay[path] = data, stored
 }
 
@@ -55,6 +61,8 @@ func (t *Tree) LastingLink(target string) string { return t.link(UserCache(), ta
 
 func (t *Tree) link(dir, target string) string {
 	link := filepath.Join(dir, linkDir, filepath.Base(target)+"-"+Hash([]byte(target)))
+	t.mu.Lock()
+	defer t.mu.Unlock()
 	t.links[link] = target
 	return link
 }
@@ -121,10 +129,13 @@ func (t *Tree) lock() *flock.Flock {
 }
 
 func (t *Tree) write() error {
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
 	for path, data := range t.files {
-		if err := WriteFile(path, data); err != nil {
-			return err
-		}
+		group.Go(func() error { return WriteFile(path, data) })
+	}
+	if err := group.Wait(); err != nil {
+		return err
 	}
 	for link, target := range t.links {
 		if err := os.MkdirAll(filepath.Dir(link), 0o777); err != nil {
