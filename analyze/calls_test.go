@@ -186,6 +186,16 @@ func TestStableReportIgnoresScheduling(t *testing.T) {
 	}
 }
 
+func TestStableReportIgnoresWhatIsHidden(t *testing.T) {
+	options := analyze.Options{Stable: true, Filter: analyze.Filter{Exclude: []analyze.Pattern{must(analyze.CompilePattern("retry"))}}}
+	quiet, noisy := crowd(0), crowd(0)
+	noisy.Go(2, 1).Call(0, 5, "net.retry")
+	want := render(analysisOf(options, quiet)) + jsonOf(options, quiet)
+	if got := render(analysisOf(options, noisy)) + jsonOf(options, noisy); got != want {
+		t.Errorf("got\n%swant\n%s", got, want)
+	}
+}
+
 func TestStableRefusesALogThatLostEvents(t *testing.T) {
 	log := crowd(1)
 	log.Lose(1, 1)

@@ -55,6 +55,9 @@ func (a *Analysis) ReportAndDocument(ctx context.Context, detail Detail, layout 
 		return nil, nil, err
 	}
 	doc := &table.Document{Title: p.title(), Facts: p.facts(plan), Warnings: p.report.Warnings, Notes: p.report.Notes}
+	if a.options.Stable {
+		doc.Warnings = nil // they name files
+	}
 	if plan.own != nil {
 		p.addGoroutines(doc)
 	}

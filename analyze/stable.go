@@ -132,7 +132,11 @@ func (r *Report) stabilize() {
 		Functions: r.Functions, Packages: r.Packages, Owners: r.Owners, Goroutines: r.Goroutines,
 	}
 	for i, p := range r.Processes {
-		r.Processes[i] = Process{Mode: p.Mode, Run: p.Run, Calls: p.Calls}
+		r.Processes[i] = Process{Mode: p.Mode, Run: p.Run}
+		// Filters may be there to hide the very calls that vary.
+		if len(r.Filters) == 0 {
+			r.Processes[i].Calls = p.Calls
+		}
 	}
 	slices.SortFunc(r.Processes, func(a, b Process) int {
 		return cmp.Or(a.Run-b.Run, strings.Compare(a.Mode, b.Mode), cmp.Compare(a.Calls, b.Calls))

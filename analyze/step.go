@@ -35,7 +35,6 @@ const (
 )
 
 func (s *step) isEntry() bool { return s.kind <= trace.Resume }
-func (s *step) isNote() bool  { return s.kind >= trace.Message }
 func (s *step) isExit() bool  { return s.kind >= trace.Return && s.kind <= trace.Cut }
 
 func (s *step) partial() bool { return s.flags&resumed != 0 || s.kind == trace.Cut }

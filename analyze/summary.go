@@ -22,7 +22,7 @@ func (a *Analysis) Report(ctx context.Context, detail Detail) (*Report, error) {
 			lanes = a.poolLanes(lanes)
 		}
 		for i, l := range lanes {
-			if g := a.goroutine(l); len(g.Functions) > 0 || len(l.tallies) == 0 {
+			if g := a.goroutine(l); len(g.Functions) > 0 || len(l.tallies) == 0 && !a.options.Stable {
 				report.Goroutines = append(report.Goroutines, g)
 			}
 			lanes[i] = nil // there may be millions
@@ -128,7 +128,7 @@ func (a *Analysis) addTotals(r *Report, slots []*tally, profile *profile) {
 			r.Functions = append(r.Functions, a.totalFunction(t))
 		}
 	}
-	if hidden := len(sites) - len(r.Functions); hidden > 0 {
+	if hidden := len(sites) - len(r.Functions); hidden > 0 && !a.options.Stable {
 		r.Notes = append(r.Notes, fmt.Sprintf("The filters hide %d of %s; the figures of the others are unchanged.", hidden, plural(len(sites), "function")))
 	}
 	r.Functions = profile.addTo(r.Functions)

@@ -16,7 +16,7 @@ const (
 
 func goroutineFunctionsView(p *page, l *lane) []*table.Table {
 	// The only goroutine's table would repeat the totals.
-	if p.layout.Fold && len(p.lanes) == 1 && len(p.sources) == 1 && l.source.LostCalls == 0 {
+	if p.layout.Fold && p.sections == 1 && len(p.sources) == 1 && l.source.LostCalls == 0 {
 		return nil
 	}
 	functions := p.laneFunctions(l)

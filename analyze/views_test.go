@@ -137,8 +137,8 @@ func TestTransactionsNameTheCause(t *testing.T) {
 		}
 		expect(t, render(analysisOf(transactionsOf("Serve", 0), log)), `40-50% \(median\)`, `% of that is in os.Read, called by web.price`)
 	}
-	_, err := analyze.New(analyze.Join(crowd(1)), transactionsOf("wrok", 0))
-	expect(t, fmt.Sprint(err), `-root wrok matches no function .* nearest: main.work`)
+	_, err := analyze.New(analyze.Join(crowd(1)), transactionsOf("wurk", 0))
+	expect(t, fmt.Sprint(err), `-root wurk matches no function .* nearest: main.work`)
 }
 
 func TestSlowestTransactionFollowsGoroutinesAndArrows(t *testing.T) {

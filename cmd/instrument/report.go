@@ -93,6 +93,11 @@ func (f *reportFlags) run(ctx context.Context, call *cli.Call) error {
 	} else if err != nil {
 		return errors.New(text.Escape(err.Error()))
 	}
+	if !format.annotated || f.output != "" || f.options.Stable {
+		for _, warning := range analysis.Warnings() {
+			call.Warnf("warning: %s", text.Escape(warning))
+		}
+	}
 	inputs := slices.Concat(logs.Paths(), f.filters.include, f.filters.exclude)
 	write := func(w io.Writer) error { return format.write(ctx, w, analysis) }
 	switch {
@@ -107,11 +112,6 @@ func (f *reportFlags) run(ctx context.Context, call *cli.Call) error {
 	}
 	if err := writeOutput(call, f.output, inputs, write); err != nil {
 		return err
-	}
-	if !format.annotated || f.output != "" {
-		for _, warning := range analysis.Warnings() {
-			call.Warnf("warning: %s", text.Escape(warning))
-		}
 	}
 	if flags := f.options.Flags(); !format.annotated && len(flags) > 0 {
 		call.Warnf("filtered by %s", text.Escape(strings.Join(flags, " ")))

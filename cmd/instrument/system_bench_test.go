@@ -38,7 +38,7 @@ func BenchmarkTargetServerThroughput(b *testing.B) {
 	plain := startServer(b, exec.Command(buildSample(b, "server"), args...))
 	traced := startServer(b, recorded(b.TempDir(), buildSample(b, "server", "-select", "server.sel", "-system"), args...))
 	for b.Loop() {
-		b.ReportMetric(medianRatio(101, traced, plain), "of-plain")
+		b.ReportMetric(medianRatio(61, traced, plain), "of-plain")
 		b.ReportMetric(plain(), "plain-requests/s")
 	}
 }
