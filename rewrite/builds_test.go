@@ -144,3 +144,15 @@ func TestOnlyWhatChangedIsCompiled(t *testing.T) {
 		t.Errorf("for one more function in a it compiled %s", got)
 	}
 }
+
+// What is remembered about a message must not outlive the types that it was made for.
+func TestMessagesFollowTheTypesOfImports(t *testing.T) {
+	t.Parallel()
+	dir := module(t, "main.go", "package main\n\nimport \"example.com/m/lib\"\n\nfunc main() { v := lib.Get(); use(v) }\n\nfunc use(any) {}\n")
+	for _, lib := range []string{
+		"func Get() int { return 1 }", "func Get() int { return 2 }", "func Get() string { return `` }", "type hidden int\n\nfunc Get() hidden { return 3 }",
+	} {
+		write(t, dir, "lib/lib.go", "package lib\n\n"+lib+"\n")
+		build(t, dir, selection("main.main\n    before use \"%v\", v\n"))
+	}
+}

@@ -44,15 +44,35 @@ func (m *memo) keep(key string, data []byte) {
 	m.used[key] = data
 }
 
-// remembered returns the value that is kept under key, or else computes it.
-func remembered[T any](m *memo, key string, compute func() (T, error)) (T, error) {
-	for _, folder := range m.folders {
-		var value T
-		if data, ok := shadow.Recall(folder, key); ok && gob.NewDecoder(bytes.NewReader(data)).Decode(&value) == nil {
+func (m *memo) forget(key string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	delete(m.used, key)
+}
+
+// recall returns what is kept under key, if anything, and keeps it on.
+func (m *memo) recall(key string) []byte {
+	m.mu.Lock()
+	data := m.used[key]
+	m.mu.Unlock()
+	for i := 0; data == nil && i < len(m.folders); i++ {
+		if data = shadow.Recall(m.folders[i], key); data != nil {
 			m.keep(key, data)
-			return value, nil
 		}
 	}
+	return data
+}
+
+// remembered returns the value that is kept under key, or else computes it.
+func remembered[T any](m *memo, key string, compute func() (T, error)) (T, error) {
+	var value T
+	if data := m.recall(key); data != nil && gob.NewDecoder(bytes.NewReader(data)).Decode(&value) == nil {
+		return value, nil
+	}
+	return computed(m, key, compute)
+}
+
+func computed[T any](m *memo, key string, compute func() (T, error)) (T, error) {
 	value, err := compute()
 	var data bytes.Buffer
 	if err == nil && gob.NewEncoder(&data).Encode(value) == nil {

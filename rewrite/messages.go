@@ -3,14 +3,16 @@ package rewrite
 import (
 	"context"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
+	"github.com/instrument/instrument/rewrite/internal/gotool"
 	"github.com/instrument/instrument/rewrite/internal/message"
 	"github.com/instrument/instrument/rewrite/internal/scan"
+	"github.com/instrument/instrument/rewrite/internal/shadow"
 )
 
 // compileMessages returns the code for the messages of parts, whose scan is remembered under scanKey.
@@ -19,9 +21,12 @@ func (p *packagePlan) compileMessages(ctx context.Context, scanKey string, parts
 		return &message.Result{}, nil
 	}
 	imported := p.importsOf(parts)
-	key := p.memo.key("messages", scanKey+describeRequests(requests)+p.stamp(imported), nil)
+	stamp := p.stamp(imported)
+	exportsKey := p.memo.key("exports", stamp, nil)
+	p.memo.recall(exportsKey) // so that it is still there when the package is next edited
+	key := p.memo.key("messages", scanKey+describeRequests(requests)+stamp, nil)
 	result, err := remembered(p.memo, key, func() (*message.Result, error) {
-		exports, err := p.exports(ctx, imported)
+		exports, err := p.exports(ctx, exportsKey, imported)
 		if err != nil {
 			return nil, err
 		}
@@ -34,6 +39,9 @@ func (p *packagePlan) compileMessages(ctx context.Context, scanKey string, parts
 	for _, calls := range result.Calls {
 		// The matcher has not heard of these calls if the result was remembered.
 		p.matcher.MatchCall(requests[calls.Request].Messages[calls.Message], calls.Callees...)
+	}
+	if result.Incomplete {
+		p.memo.forget(key)
 	}
 	p.mistakes = append(p.mistakes, result.Mistakes...)
 	p.warnings = append(p.warnings, result.Warnings...)
@@ -71,33 +79,62 @@ func (p *packagePlan) importsOf(parts []*part) []string {
 func (p *packagePlan) stamp(paths []string) string {
 	var text strings.Builder
 	env := p.program.env
-	fmt.Fprintln(&text, env.GOROOT, env.GOVERSION, env.GOOS, env.GOARCH, p.program.tool.Dir)
+	fmt.Fprintln(&text, env.GOROOT, env.GOVERSION, env.GOOS, env.GOARCH, paths)
 	for _, pkg := range p.program.all.Closure(paths...).Sorted() {
-		if pkg.Standard {
-			continue
-		}
-		for _, name := range slices.Concat(pkg.GoFiles, pkg.CgoFiles) {
-			path := p.program.overlay.Actual(filepath.Join(pkg.Dir, name))
-			if info, err := os.Stat(path); err == nil {
-				fmt.Fprintln(&text, path, info.Size(), info.ModTime().UnixNano())
-			}
+		if !pkg.Standard {
+			stamp, _ := p.stamps.LoadOrStore(pkg, sync.OnceValue(func() string { return p.declarations(pkg) }))
+			fmt.Fprintln(&text, pkg.Dir, stamp.(func() string)())
 		}
 	}
 	return text.String()
 }
 
+// declarations returns a hash of pkg less its functions' bodies, which is where most edits are.
+func (p *planner) declarations(pkg *gotool.Package) string {
+	names := slices.Concat(pkg.GoFiles, pkg.CgoFiles)
+	if gotool.Within(p.program.env.GOMODCACHE, pkg.Dir) {
+		return fmt.Sprint(names) // they never change
+	}
+	sources := make([]scan.Source, len(names))
+	for i, name := range names {
+		sources[i].Path = filepath.Join(pkg.Dir, name)
+		sources[i].Text, _ = p.program.overlay.ReadFile(sources[i].Path) // the compiler reports an unreadable file
+	}
+	scanned, _, err := p.scan(pkg, sources)
+	var pieces [][]byte
+	for i, source := range sources {
+		from := 0
+		if err == nil {
+			for _, f := range scanned[i].Funcs {
+				if f.Kind == scan.Declared {
+					pieces, from = append(pieces, source.Text[from:f.Body.Start]), f.Body.End
+				}
+			}
+		}
+		pieces = append(pieces, source.Text[from:])
+	}
+	return shadow.Hash(pieces...)
+}
+
 // exports compiles the imported packages, without probes, for their types.
-func (p *packagePlan) exports(ctx context.Context, paths []string) (map[string]message.Export, error) {
+func (p *packagePlan) exports(ctx context.Context, key string, paths []string) (map[string]message.Export, error) {
 	exports := map[string]message.Export{}
 	if len(paths) == 0 {
 		return exports, nil
 	}
-	files, err := p.program.tool.Exports(ctx, paths)
+	list := func() (map[string]string, error) { return p.program.tool.Exports(ctx, paths) }
+	files, err := remembered(p.memo, key, list)
+	for _, path := range paths {
+		if _, gone := os.Stat(files[path]); gone != nil && path != "unsafe" { // the build cache was trimmed
+			files, err = computed(p.memo, key, list)
+			break
+		}
+	}
 	for path, file := range files {
 		exports[path] = message.Export{Path: path, File: file}
 	}
-	for _, written := range slices.Sorted(maps.Keys(p.ImportMap)) {
-		if path := p.ImportMap[written]; path != written {
+	for written, path := range p.ImportMap {
+		if path != written {
 			exports[written] = exports[path]
 			delete(exports, path)
 		}

@@ -96,10 +96,7 @@ func (p *packagePlan) edit(ctx context.Context, parts []*part) error {
 		return err
 	}
 	sources := sourcesOf(files)
-	key := p.memo.key("scan", p.program.env.GOOS+"/"+p.program.env.GOARCH, sources)
-	scanned, err := remembered(p.memo, key, func() ([]scan.File, error) {
-		return scan.Package(sources, imports{p.types, p.Package})
-	})
+	scanned, key, err := p.scan(p.Package, sources)
 	if err != nil {
 		return p.syntaxError(ctx, err, len(parts) > 1 || parts[0] != p.own)
 	}
@@ -129,6 +126,13 @@ func (p *packagePlan) edit(ctx context.Context, parts []*part) error {
 		files[i].edits.Tail = extra.Tail
 	}
 	return nil
+}
+
+// scan returns also the key under which the result is remembered.
+func (p *planner) scan(pkg *gotool.Package, sources []scan.Source) (files []scan.File, key string, err error) {
+	key = p.memo.key("scan", p.program.env.GOOS+"/"+p.program.env.GOARCH, sources)
+	files, err = remembered(p.memo, key, func() ([]scan.File, error) { return scan.Package(sources, imports{p.types, pkg}) })
+	return files, key, err
 }
 
 // read reads the parts' files, and chooses the names to add to them.

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"runtime"
 	"slices"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -75,6 +76,7 @@ type planner struct {
 	owners    *owners
 	types     *typeNames
 	memo      *memo
+	stamps    sync.Map // by *gotool.Package, a func() string for its declarations
 }
 
 // Plan applies a selection. The error is a selectors.Diagnostics if it has

@@ -70,10 +70,10 @@ func (t *Tree) link(dir, target string) string {
 // Remember keeps data for Recall, for as long as later trees remember it too.
 func (t *Tree) Remember(key string, data []byte) { t.files[filepath.Join(t.Dir, memoDir, key)] = data }
 
-// Recall returns what the tree in dir remembers under key.
-func Recall(dir, key string) ([]byte, bool) {
-	data, err := os.ReadFile(filepath.Join(dir, memoDir, key))
-	return data, err == nil
+// Recall returns what the tree in dir remembers under key, or nil.
+func Recall(dir, key string) []byte {
+	data, _ := os.ReadFile(filepath.Join(dir, memoDir, key))
+	return data
 }
 
 // OverlayPath returns the overlay file of a tree that Replace wrote.
