@@ -70,8 +70,8 @@ func New(report *analyze.Report, budget float64) (*Plan, error) {
 		return nil, err
 	}
 	candidates := m.droppable(report.Functions)
-	// Drop those that tell least for their cost, until the rest fits.
-	slices.SortStableFunc(candidates, func(a, b *candidate) int { return cmp.Compare(m.perCall(a), m.perCall(b)) })
+	// Drop first those whose calls are shortest and most, until the rest fits.
+	slices.SortStableFunc(candidates, func(a, b *candidate) int { return cmp.Compare(m.worth(a), m.worth(b)) })
 	calls, dropped := m.calls, 0
 	for ; dropped < len(candidates) && m.overhead(calls) > budget; dropped++ {
 		calls -= candidates[dropped].calls
@@ -156,6 +156,12 @@ func (m *model) perCall(c *candidate) float64 {
 		return m.plainTime / c.calls
 	}
 	return c.total / c.timedCalls
+}
+
+// worth ranks a function's probes. Calls weigh more than their length, since
+// dropping a function with few calls saves little however short it is.
+func (m *model) worth(c *candidate) float64 {
+	return (m.perCall(c) + m.probeCost) / (c.calls * c.calls)
 }
 
 func (m *model) droppable(functions []analyze.Function) []*candidate {

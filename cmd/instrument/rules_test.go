@@ -22,7 +22,7 @@ var ruleCases = map[string]struct{ trigger, says, innocent string }{
 	"application_dominant": {"computing", "main.computing", "waiting"},
 	"small_io":             {"byte-writes", "300,000 calls of os.(*File).Write, most of them from main.writeBytes", "buffered-writes"},
 	"call_per_item":        {"query-per-item", "main.queryPerItem calls main.query once per item: 40 times", "batched-query"},
-	"latency_tail":         {"rare-slow-requests", "main.serve", "even-requests"},
+	"latency_tail":         {"rare-slow-requests", "main.serve has", "even-requests"},
 	"slow_initialization":  {"eager-table", "main.table", "lazy-table"},
 	"never_returned":       {"leaked-worker", "main.worker never returned", "joined-worker"},
 	"unbalanced_workers":   {"uneven-split", "The 4 workers that run main.process", "even-split"},

@@ -16,7 +16,11 @@ def rule_latency_tail(run):
                 found.append((f, slow, slow_calls, min(slow_time, f.total)))
 
         # A tail shows in every caller too; the outermost is the one that users wait for.
-        for f, slow, slow_calls, slow_time in sorted(found, key = lambda item: -item[0].total)[:3]:
+        told = []
+        for f, slow, slow_calls, slow_time in sorted(found, key = lambda item: -item[0].total):
+            if len(told) == 3 or any([0.9 * slowest <= f.max and f.max <= slowest for slowest in told]):
+                continue
+            told.append(f.max)
             advice(
                 min(95, 40 + 40 * slow_time / traced),
                 "general",
