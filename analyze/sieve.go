@@ -70,6 +70,8 @@ func (v *sieve) note(held *heldBack, s step, note trace.Note) error {
 		if keep, err := v.filter.keepsMessage(v.catalog.sites[s.site], note.Text); !keep {
 			return err
 		}
+	} else if !v.catalog.traits[s.site].shown {
+		return nil
 	}
 	s.other = int32(len(held.notes))
 	held.steps, held.notes = append(held.steps, s), append(held.notes, note)

@@ -135,10 +135,12 @@ func (f *Filter) apply(n *Node) {
 		subject += " " + n.Site.Name
 	}
 	if !n.IsCall() {
-		call, subject = n.Parent, subject+" : "+n.Text
+		call = n.Parent
 	}
-	isArrow := n.Kind == trace.Send || n.Kind == trace.Receive
-	n.Kept = n.Counts && (f.Keep == nil || isArrow || f.Keep(n.Site, subject))
+	if n.Kind == trace.Message {
+		subject += " : " + n.Text
+	}
+	n.Kept = n.Counts && (f.Keep == nil || f.Keep(n.Site, subject))
 	if call != nil {
 		level := call.Depth
 		if root != nil {
