@@ -28,7 +28,7 @@ type pendingProbe struct {
 func (p *packagePlan) decide(f *file) []*pendingProbe {
 	var probes []*pendingProbe
 	reached := p.program.wanted[p.ImportPath] != nil && p.matcher.Reaches(f.part.identity)
-	author, shortPath, warned := p.owners.of(p.Package, f.Path), p.program.short(f.Path), false
+	author, shortPath := p.owners.of(p.Package, f.Path), p.program.short(f.Path)
 	for i := range f.scanned.Funcs {
 		scanned := &f.scanned.Funcs[i]
 		p.addHooks(f, scanned)
@@ -53,10 +53,11 @@ func (p *packagePlan) decide(f *file) []*pendingProbe {
 			listed.Project, listed.Author, listed.System = site.Project, site.Author, decision.System
 			probes = append(probes, &pendingProbe{f, scanned, decision, site, -1})
 		}
-		if listed.Skipped == embeddedReason && !warned {
-			warned = true
+		if listed.Skipped == embeddedReason && !p.warnedOfEmbeds {
+			p.warnedOfEmbeds = true
 			p.warnings = append(p.warnings, selectors.Diagnostic{
-				Pos: selectors.Position{File: shortPath, Line: scanned.Line, Column: 1}, Message: "this file gets no probes: " + embeddedReason,
+				Pos:     selectors.Position{File: shortPath, Line: scanned.Line, Column: 1},
+				Message: "this file, and any like it in its package, gets no probes: " + embeddedReason,
 			})
 		}
 		p.functions = append(p.functions, listed)

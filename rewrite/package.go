@@ -25,6 +25,8 @@ type packagePlan struct {
 	warnings  selectors.Diagnostics
 	mistakes  selectors.Diagnostics
 	err       error
+
+	warnedOfEmbeds bool
 }
 
 // A part is the files that share one added file.

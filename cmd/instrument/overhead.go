@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -12,6 +11,7 @@ import (
 	"github.com/instrument/instrument/analyze"
 	"github.com/instrument/instrument/analyze/table"
 	"github.com/instrument/instrument/analyze/text"
+	"github.com/instrument/instrument/cmd/instrument/internal/cli"
 )
 
 const overheadRuns = 3
@@ -26,15 +26,15 @@ type modeCost struct {
 }
 
 // measureOverhead takes the modes in turn, so that a change in the machine's load affects them alike.
-func (s *session) measureOverhead(ctx context.Context) error {
+func (s *session) measureOverhead() error {
 	costs := []*modeCost{{mode: "baseline"}, {mode: "count"}, {mode: "time"}, {mode: "trace"}}
 	rewind := s.markInput()
 	for range cmp.Or(s.runs, overheadRuns) {
 		for _, cost := range costs {
 			rewind()
-			if err := s.measure(cost); err != nil || ctx.Err() != nil {
-				s.call.Warnf("the run in %s mode failed, so there is nothing to compare", cost.mode)
-				return positioned(cmp.Or(err, ctx.Err()))
+			if err := s.measure(cost); err != nil || s.interrupted {
+				s.call.Warnf("the run in %s mode failed or was interrupted, so there is nothing to compare", cost.mode)
+				return positioned(cmp.Or[error](err, &cli.Exit{Status: cli.Failure}))
 			}
 		}
 	}

@@ -71,6 +71,8 @@ type session struct {
 	tests    bool // its processes are tests, one after another, and not a program with its children
 	builder  *rewrite.Builder
 	projects []string // the folders in which this becomes the last run
+
+	interrupted bool
 }
 
 // newSession builds for verb. The caller sets the command, and closes the builder.
@@ -106,7 +108,7 @@ func (s *session) record(ctx context.Context) error {
 	rewind := s.markInput()
 	var elapsed []time.Duration
 	var failure error
-	for len(elapsed) < max(1, s.runs) && failure == nil {
+	for len(elapsed) < max(1, s.runs) && failure == nil && !s.interrupted {
 		rewind()
 		var took time.Duration
 		took, failure = s.once(s.connect(s.command()), logs.Prefix, s.mode)
@@ -119,7 +121,7 @@ func (s *session) record(ctx context.Context) error {
 		s.call.Warnf("the program was ended by a signal: %s", signal)
 	}
 	if len(elapsed) < s.runs {
-		s.call.Warnf("stopped at run %d of %d, which failed", len(elapsed), s.runs)
+		s.call.Warnf("stopped at run %d of %d, which failed or was interrupted", len(elapsed), s.runs)
 	}
 	paths := logs.Written()
 	s.remember(lastRecord{Logs: paths})
@@ -145,7 +147,8 @@ func (s *session) once(cmd *exec.Cmd, prefix, mode string) (time.Duration, error
 		}
 	}
 	start := time.Now()
-	err := child.Run(cmd)
+	var err error
+	s.interrupted, err = child.Watch(cmd)
 	return time.Since(start), err
 }
 

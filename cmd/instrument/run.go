@@ -46,7 +46,7 @@ then shows the run. Without -log, its logs are kept until the next run or test.`
 				words := slices.Concat(executable.Command, call.Rest)
 				s.command = func() *exec.Cmd { return exec.CommandContext(ctx, words[0], words[1:]...) }
 				if *overhead {
-					return s.measureOverhead(ctx)
+					return s.measureOverhead()
 				}
 				return s.record(ctx)
 			}

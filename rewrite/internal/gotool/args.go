@@ -9,9 +9,9 @@ import (
 type flagKind uint8
 
 const (
-	valued  flagKind = 1 << iota // the next word is its value
-	loading                      // changes which files make up the build, so go list needs it too
-	testing                      // only go test has it
+	valued   flagKind = 1 << iota // the next word is its value
+	loading                       // changes which files make up the build, so go list needs it too
+	testOnly                      // only go test has it
 )
 
 // kindOf knows the flags of go build, run and test. A flag from a later release
@@ -37,8 +37,8 @@ func flagGroups() []flagGroup {
 		{valued | loading, "compiler mod modfile overlay tags"},
 		{valued, "asmflags buildmode covermode coverpkg debug-actiongraph debug-runtime-trace debug-trace " +
 			"exec gccgoflags gcflags installsuffix ldflags o p pgo pkgdir toolexec"},
-		{testing, "args artifacts benchmem c failfast fullpath short"},
-		{testing | valued, "bench benchtime blockprofile blockprofilerate count coverprofile cpu cpuprofile fuzz " +
+		{testOnly, "args artifacts benchmem c failfast fullpath short"},
+		{testOnly | valued, "bench benchtime blockprofile blockprofilerate count coverprofile cpu cpuprofile fuzz " +
 			"fuzzminimizetime fuzztime list memprofile memprofilerate mutexprofile mutexprofilefraction " +
 			"outputdir parallel run shuffle skip timeout trace vet"},
 	}
@@ -54,7 +54,7 @@ func TakesValue(name string) bool {
 func FlagNames(verb string) []string {
 	var names []string
 	for _, group := range flagGroups() {
-		if verb == "test" || group.kind&testing == 0 {
+		if verb == "test" || group.kind&testOnly == 0 {
 			for name := range strings.FieldsSeq(group.names) {
 				names = append(names, "-"+name)
 			}
@@ -134,7 +134,7 @@ func ParseArgs(verb string, words []string) Args {
 		word := words[i]
 		flag, isFlag := parseFlag(word)
 		kind, known := kindOf(flag.Name)
-		if isFlag && (!known || verb != "test" && kind&testing != 0) {
+		if isFlag && (!known || verb != "test" && kind&testOnly != 0) {
 			args.Unknown = append(args.Unknown, "-"+flag.Name)
 		}
 		switch {

@@ -18,6 +18,7 @@ import (
 type argument struct {
 	text   string // with line directives that point into the selector
 	locals []use  // of what is declared inside the function
+	global bool   // it mentions something for which isPackageLevel holds
 }
 
 type use struct {
@@ -94,9 +95,11 @@ func (c *compiler) argument(s site, expression selectors.Expression) (arg argume
 		}
 	}
 	for node := range ast.Preorder(tree) {
-		if name, ok := node.(*ast.Ident); ok && c.isLocal(info.Uses[name], tree) {
+		name, _ := node.(*ast.Ident)
+		if c.isLocal(info.Uses[name], tree) {
 			arg.locals = append(arg.locals, use{c.offset(name.Pos()), info.Uses[name]})
 		}
+		arg.global = arg.global || c.isPackageLevel(info.Uses[name])
 	}
 	return arg, true
 }

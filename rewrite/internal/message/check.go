@@ -5,6 +5,7 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"io"
 	"os"
 
 	"golang.org/x/tools/go/gcexportdata"
@@ -41,6 +42,8 @@ func extendClauses(tree *ast.File) {
 	}
 }
 
+const archiveMagic = "!<arch>\n"
+
 type importer struct {
 	fset    *token.FileSet
 	exports map[string]Export
@@ -63,9 +66,12 @@ func (i *importer) Import(written string) (*types.Package, error) {
 		return nil, err
 	}
 	defer file.Close()
-	data, err := gcexportdata.NewReader(bufio.NewReader(file))
-	if err != nil {
-		return nil, err
+	buffered := bufio.NewReader(file)
+	var data io.Reader = buffered
+	if magic, _ := buffered.Peek(len(archiveMagic)); string(magic) == archiveMagic {
+		if data, err = gcexportdata.NewReader(buffered); err != nil { //nolint:staticcheck // go list gives archives before Go 1.28
+			return nil, err
+		}
 	}
 	return gcexportdata.Read(data, i.fset, i.loaded, export.Path)
 }

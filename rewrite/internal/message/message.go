@@ -84,6 +84,7 @@ type compiler struct {
 	result  *Result
 
 	count    int
+	startUp  []ast.Decl         // see findStartUp
 	placed   map[placement]bool // a literal's statement is reached from the function around it too
 	reported map[selectors.Position]bool
 	imports  map[fileImport]string

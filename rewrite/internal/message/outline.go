@@ -43,6 +43,9 @@ func (c *compiler) outline(s site, args []argument) (call string, ok bool) {
 	name := s.Prefix.Code("·Message") + strconv.Itoa(c.count)
 	declared, instantiated := speller.typeParams()
 	c.result.Files[s.File].Tail += fmt.Sprintf("\nfunc %s%s(%s)%s\n", name, declared, strings.Join(params, ", "), guarded(s, texts))
+	if declared == "" && slices.ContainsFunc(args, func(arg argument) bool { return arg.global }) && c.referredToAtStartUp(s.at) {
+		name = c.hide(s, name, strings.Join(params, ", "))
+	}
 	return name + instantiated + "(" + strings.Join(operands, ", ") + ")", true
 }
 

@@ -12,6 +12,12 @@ import (
 
 // Run is cmd.Run, with signals forwarded.
 func Run(cmd *exec.Cmd) error {
+	_, err := Watch(cmd)
+	return err
+}
+
+// Watch is Run, and reports also whether the user asked for an end, which the command may have taken calmly.
+func Watch(cmd *exec.Cmd) (interrupted bool, err error) {
 	signals := make(chan os.Signal, 8)
 	for _, s := range forwarded() {
 		if !signal.Ignored(s) { // as under nohup; the child then inherits that
@@ -20,15 +26,16 @@ func Run(cmd *exec.Cmd) error {
 	}
 	defer signal.Stop(signals)
 	if err := cmd.Start(); err != nil {
-		return err
+		return false, err
 	}
 	done := make(chan error)
 	go func() { done <- cmd.Wait() }()
 	for {
 		select {
 		case err := <-done:
-			return err
+			return interrupted || len(signals) > 0, err
 		case s := <-signals:
+			interrupted = interrupted || s == os.Interrupt || s == syscall.SIGTERM
 			if !sentByTerminal(s) {
 				_ = cmd.Process.Signal(s) // it may just have ended
 			}
