@@ -85,20 +85,22 @@ func (f *selectionFlags) planAndWarn(ctx context.Context, call *cli.Call, verb r
 	return program, plan, nil
 }
 
-// mistypedFlag returns an error for a flag that go does not have either, and that is close to one.
-// Any other may belong to a later Go, and is left to it.
+// mistypedFlag returns an error for a flag that is neither ours nor known to be go's.
+// For build and test, one that is close to none may belong to a later Go, and is left to it.
 func (f *selectionFlags) mistypedFlag(config rewrite.Config) error {
 	known, unknown := config.GoFlags()
 	choices := append(cli.FlagNames(f.flags), known...)
 	for _, name := range unknown {
-		if len(name) > 3 && cli.Nearest(name, choices) != "" {
-			return cli.Unknown("flag", name, choices)
-		}
-		switch config.Verb {
-		case rewrite.Generate:
-			return cli.Unknown("flag", name, cli.FlagNames(f.flags))
-		case rewrite.Run:
+		near := len(name) > 3 && cli.Nearest(name, choices) != ""
+		switch {
+		case config.Verb == rewrite.Run && near:
+			return cli.Usagef(`unknown flag %q; did you mean %q? The program's own flags go after "--"`, name, cli.Nearest(name, choices))
+		case config.Verb == rewrite.Run:
 			return cli.Usagef(`unknown flag %q; the program's own flags go after "--"`, name)
+		case near:
+			return cli.Unknown("flag", name, choices)
+		case config.Verb == rewrite.Generate:
+			return cli.Unknown("flag", name, cli.FlagNames(f.flags))
 		}
 	}
 	return nil
