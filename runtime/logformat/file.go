@@ -118,6 +118,7 @@ const (
 	TagLocation Tag = 'l' | 'o'<<8 | 'c'<<16 | 'n'<<24 // Fields: function, file, line, and entry for a go statement
 	TagPath     Tag = 'p' | 'a'<<8 | 't'<<16 | 'h'<<24 // uint32 location ids of a sampled stack, leaf first; 0 pads
 	TagSamples  Tag = 's' | 'm'<<8 | 'p'<<16 | 'l'<<24 // Samples
+	TagSeal     Tag = 's' | 'e'<<8 | 'a'<<16 | 'l'<<24 // a Seal; ID is Status.Records before it, and any later record voids it
 )
 
 // The other records change in place, and Check covers only the Record.
@@ -137,7 +138,7 @@ func (t Tag) Sealed() bool { return t&0x20 != 0 }
 // Known reports whether t is one of the tags above.
 func (t Tag) Known() bool {
 	switch t {
-	case TagProcess, TagBuild, TagSite, TagLocation, TagPath, TagSamples,
+	case TagProcess, TagBuild, TagSite, TagLocation, TagPath, TagSamples, TagSeal,
 		TagEvents, TagBuffer, TagCounts, TagGoroutine, TagFrames, TagTally, TagRow:
 		return true
 	}

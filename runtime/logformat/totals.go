@@ -122,3 +122,26 @@ func RowID(site uint32, series int, octave uint64) uint32 {
 func SplitRowID(id uint32) (site uint32, series int, octave uint64) {
 	return id >> 8, int(id >> 6 & 3), uint64(id % Octaves)
 }
+
+// A Seal sums up time mode's records as the process ends in good order. Other
+// goroutines may still make calls after it, but a call changes both sums. So if
+// just one of them fails to match, the log is damaged.
+type Seal struct{ Counts, Times uint64 }
+
+// Add includes a record's payload, if the seal covers its tag. The order does not matter.
+func (s *Seal) Add(tag Tag, payload []uint64) {
+	if tag == TagGoroutine && len(payload) > 3 {
+		// Only where its stack is: the rest changes before a goroutine's first call is counted.
+		s.Times += payload[3]
+	}
+	var sum uint64
+	for _, word := range payload {
+		sum = (sum ^ word ^ word>>32) * CountStep
+	}
+	switch tag {
+	case TagCounts:
+		s.Counts += sum
+	case TagTally, TagRow, TagFrames:
+		s.Times += sum
+	}
+}

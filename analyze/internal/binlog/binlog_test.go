@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -188,6 +189,23 @@ func TestDamageIsSaidOrChangesNoEvent(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestNoFlippedBitChangesSealedTotalsInSilence(t *testing.T) {
+	folder, data := t.TempDir(), readSample(t, "sealed")
+	whole, _ := openBytes(t, folder, data)
+	want := whole.Process().Totals
+	for at := 432; at < len(data); at += 13 {
+		data[at] ^= 1 << (at % 8)
+		l, err := openBytes(t, folder, data)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if p := l.Process(); !p.Damaged && !reflect.DeepEqual(p.Totals, want) {
+			t.Errorf("a flip at byte %d went unnoticed", at)
+		}
+		data[at] ^= 1 << (at % 8)
+	}
 }
 
 func TestDamageCostsOneChunk(t *testing.T) {

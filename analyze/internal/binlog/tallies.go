@@ -41,6 +41,7 @@ type bin struct {
 
 // readTallies fills in the totals of time mode.
 func (l *log) readTallies(found *contents) {
+	l.checkSeal(found)
 	sites := make([]sums, len(l.process.Sites))
 	for i := range sites {
 		for series := range sites[i].series {
@@ -74,6 +75,24 @@ func (l *log) readTallies(found *contents) {
 			l.process.Damaged = true
 		}
 		totals.Calls = max(totals.Calls, totals.Outermost, totals.Unfinished)
+	}
+}
+
+func (l *log) checkSeal(found *contents) {
+	seals := found.records[logformat.TagSeal]
+	if len(seals) == 0 || l.running || seals[len(seals)-1].id != uint32(found.count-1) {
+		return
+	}
+	var got logformat.Seal
+	for tag, records := range found.records {
+		for _, r := range records {
+			got.Add(tag, view[uint64](r.payload))
+		}
+	}
+	for _, want := range view[logformat.Seal](seals[len(seals)-1].payload) {
+		if (got.Counts == want.Counts) != (got.Times == want.Times) {
+			l.process.Damaged = true
+		}
 	}
 }
 
@@ -150,7 +169,7 @@ func (l *log) addSpread(t *trace.Timing, s *series, less float64) {
 // slack allows for rounding in sums of many floats.
 const slack = 1.001
 
-// addsUp checks a site's totals against each other, since no sum protects them.
+// addsUp checks a site's totals against each other, for logs that have no seal.
 // The end of the process may have caught one call on each lane half added.
 func (l *log) addsUp(totals *trace.Totals, s *sums) bool {
 	if !l.process.Ended {

@@ -20,7 +20,8 @@ type logFile struct {
 	header *logformat.Header
 	status logformat.Status
 
-	arena    []byte   // mapped space that no record has taken yet
+	arena    []byte // mapped space that no record has taken yet
+	unsealed *unsealed
 	regions  []region // with writeThrough: everything that stands in for mapped space
 	ring     ring
 	promised int64 // room kept for the buffers of lanes that have none yet

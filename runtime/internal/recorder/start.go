@@ -196,6 +196,7 @@ func finish() {
 func atExit() {
 	if phase == started {
 		stopSampler()
+		sealTotals()
 		note(logformat.Ended)
 	}
 }
