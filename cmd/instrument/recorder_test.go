@@ -24,7 +24,7 @@ func TestRecorder(t *testing.T) {
 		"modes": testModes, "endings": testEndings, "limits": testLimits, "flight": testFlight,
 		"full disk": testFullDisk, "deleted log": testDeletedLog, "hung": testHung, "running": testRunning,
 		"settings": testSettings, "processes": testProcesses, "scopes": testScopes, "long message": testLongMessage,
-		"sampling": testSampling, "own profile": testOwnProfile, "churn": testChurn,
+		"sampling": testSampling, "own profile": testOwnProfile, "churn": testChurn, "busy at exit": testBusyAtExit,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, program) })
 	}
@@ -221,6 +221,16 @@ func testRunning(t *testing.T, program string) {
 			}
 		}
 		finish()
+	}
+}
+
+// The end of the process catches the other goroutines at any point in a probe.
+func testBusyAtExit(t *testing.T, program string) {
+	for i := range 30 {
+		report := record(t, "INSTRUMENT_MODE="+countingModes[i%2], "INSTRUMENT_LIMIT=8MB", program, "busy").report(analyze.Options{})
+		if p := report.Processes[0]; p.Damaged || !p.Ended {
+			t.Fatalf("got %+v, %q", p, report.Warnings)
+		}
 	}
 }
 

@@ -74,7 +74,12 @@ func (l *log) readTallies(found *contents) {
 		if !l.addsUp(totals, &sites[id]) {
 			l.process.Damaged = true
 		}
-		totals.Calls = max(totals.Calls, totals.Outermost, totals.Unfinished)
+		// A call that was caught half added may be among both the finished and the open.
+		if l.process.Damaged || l.running {
+			totals.Calls = max(totals.Calls, totals.Outermost)
+		}
+		totals.Calls = max(totals.Calls, totals.Unfinished)
+		totals.Outermost = min(totals.Outermost, totals.Calls)
 	}
 }
 
@@ -114,7 +119,7 @@ func (l *log) addOpenCalls(sites []sums, frames []logformat.TimedFrame) {
 		ticks := int64(l.last - frame.Start)
 		self, net, netSelf := frame.Times(ticks, int64(cost.Null*unit))
 		s := &sites[frame.Site]
-		s.self, s.netSelf = s.self+float64(self), s.netSelf+float64(netSelf)/unit
+		s.self, s.netSelf = s.self+float64(max(self, 0)), s.netSelf+float64(netSelf)/unit
 		if frame.Flags&logformat.Outermost != 0 {
 			s.netTotal += float64(net) / unit
 			s.series[logformat.Raw].addOne(float64(ticks))
@@ -184,7 +189,7 @@ func (l *log) addsUp(totals *trace.Totals, s *sums) bool {
 	leaves, raw := &s.series[logformat.Leaves], &s.series[logformat.Raw]
 	bound := (leaves.sum+raw.sum)*slack + inFlight*max(leaves.max, raw.max)
 	within := func(ticks float64) bool { return 0 <= ticks && ticks <= bound }
-	return totals.Outermost <= totals.Calls && within(s.self) && within(s.netSelf) && within(s.netTotal)
+	return float64(totals.Outermost) <= float64(totals.Calls)+inFlight && within(s.self) && within(s.netSelf) && within(s.netTotal)
 }
 
 func (s *series) matchesBins(inFlight float64) bool {
