@@ -15,11 +15,15 @@ import (
 type limits struct {
 	rows, sheets int
 	totalSheets  int // kept free for the overview and the totals
-	stamps       int // in all sheets together, so that it opens; Options.All lifts it
+
+	// Calc's time to open a workbook grows with the square of its sheets, to
+	// minutes. These keep it to seconds, and Options.All lifts them.
+	goroutines int
+	stamps     int // in all sheets together
 }
 
 func formatLimits() limits {
-	return limits{rows: 1 << 20, sheets: 10000, totalSheets: 100, stamps: 1 << 21}
+	return limits{rows: 1 << 20, sheets: 10000, totalSheets: 100, goroutines: 250, stamps: 1 << 21}
 }
 
 // A sheet is rows that are made on demand. The first is frozen.
@@ -58,14 +62,20 @@ func (c *cell) isBlank() bool { return !c.format.numeric && c.text == "" }
 func layOut(ctx context.Context, a *analyze.Analysis, most limits) ([]sheet, error) {
 	layout := analyze.Layout{MaxGoroutines: (most.sheets - most.totalSheets) / 2, MaxCalls: most.rows - 1}
 	var omissions []string
-	if options := a.Options(); slices.Contains(options.Views, "calls") && !options.All {
+	if views := a.Options().Views; !a.Options().All && (slices.Contains(views, "calls") || slices.Contains(views, "functions")) {
 		counts, err := countStamps(ctx, a)
 		if err != nil {
 			return nil, err
 		}
-		if share := fairShare(counts, layout.MaxGoroutines, most.stamps); share < layout.MaxCalls && share < slices.Max(append(counts, 0)) {
+		if len(counts) > most.goroutines && most.goroutines < layout.MaxGoroutines {
+			omissions = append(omissions, fmt.Sprintf("So that the workbook opens quickly, at most %d goroutines have sheets; -all allows %s.",
+				most.goroutines, table.FormatCount(int64(layout.MaxGoroutines))))
+			layout.MaxGoroutines = most.goroutines
+		}
+		share := fairShare(counts, layout.MaxGoroutines, most.stamps)
+		if slices.Contains(views, "calls") && share < min(layout.MaxCalls, slices.Max(append(counts, 0))) {
 			layout.MaxCalls = share
-			omissions = append(omissions, fmt.Sprintf("So that the workbook opens, no goroutine lists more than %s stamps; -all allows %s.",
+			omissions = append(omissions, fmt.Sprintf("So that the workbook opens quickly, no goroutine lists more than %s stamps; -all allows %s.",
 				table.FormatCount(int64(share)), table.FormatCount(int64(most.rows-1))))
 		}
 	}

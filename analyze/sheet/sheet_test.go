@@ -167,7 +167,7 @@ func TestLimitsKeepTheBusiestAndAreSaid(t *testing.T) {
 			g.Call(10*j, 10*j+5, fmt.Sprint("main.f", j%12))
 		}
 	}
-	most := limits{rows: 11, sheets: 6, totalSheets: 2, stamps: 12}
+	most := limits{rows: 11, sheets: 6, totalSheets: 2, goroutines: 3, stamps: 12}
 	for all, listed := range map[bool]int{true: 10, false: 8} {
 		sheets := within(t, most, analyze.Options{All: all, Views: []string{"calls", "functions", "owners"}}, log)
 		expectSheets(t, sheets, "Overview", "g2 calls", "g2 functions", "g4 calls", "g4 functions", "functions")
@@ -176,6 +176,15 @@ func TestLimitsKeepTheBusiestAndAreSaid(t *testing.T) {
 		if len(sheets[1].Rows) != listed+1 || len(sheets[2].Rows) != most.rows || len(sheets[3].Rows) != 5 {
 			t.Errorf("sheets have %d, %d and %d rows", len(sheets[1].Rows), len(sheets[2].Rows), len(sheets[3].Rows))
 		}
+	}
+
+	most = formatLimits()
+	most.goroutines = 1
+	sheets := within(t, most, analyze.Options{}, log)
+	expectSheets(t, sheets, "Overview", "g2 calls", "g2 functions", "functions")
+	expectSaid(t, sheets[0], "at most 1 goroutines have sheets; -all allows 4,950", "The totals include the other 3")
+	if sheets = within(t, most, analyze.Options{All: true}, log); len(sheets) != 10 {
+		t.Errorf("-all gives %d sheets", len(sheets))
 	}
 }
 
