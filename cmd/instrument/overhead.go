@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -38,8 +39,21 @@ func (s *session) measureOverhead() error {
 			}
 		}
 	}
-	doc := &table.Document{Sections: []table.Section{{Tables: []*table.Table{overheadTable(costs)}}}}
+	result := overheadTable(costs)
+	if isPipe(s.call.Stdin) {
+		result.Notes = append(result.Notes, "Standard input is a pipe, which only one run can read. If the program needs it, give it a file.")
+	}
+	doc := &table.Document{Sections: []table.Section{{Tables: []*table.Table{result}}}}
 	return text.Write(s.call.Stdout, doc, text.Style{Color: wantsColor(s.call.Stdout)})
+}
+
+func isPipe(input io.Reader) bool {
+	file, ok := input.(*os.File)
+	if !ok {
+		return false
+	}
+	info, err := file.Stat()
+	return err == nil && info.Mode()&os.ModeNamedPipe != 0
 }
 
 func (s *session) measure(cost *modeCost) error {
