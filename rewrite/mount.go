@@ -88,7 +88,11 @@ func (a *assembly) putMounted(name, file string, text []byte) {
 // mountInToolchain uses a folder of the standard library that holds no package.
 // The recorder is then compiled once for all modules, and is visible from any.
 func (a *assembly) mountInToolchain(name string) error {
-	for _, folder := range []string{"index", "debug", "container", "archive", "compress", "text", "database"} {
+	folders := []string{"index", "debug", "container", "compress", "text", "database", "archive"}
+	if name == exitHookMount {
+		slices.Sort(folders) // an early path is initialised early
+	}
+	for _, folder := range folders {
 		entries, err := os.ReadDir(filepath.Join(a.program.env.GOROOT, "src", folder))
 		taken := a.program.all[folder] != nil || slices.ContainsFunc(entries, func(e os.DirEntry) bool { return !e.IsDir() })
 		for _, other := range a.mounts {

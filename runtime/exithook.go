@@ -6,18 +6,27 @@ import (
 	"regexp"
 )
 
-const exitHookSource = `// Package exithook tells the recorder when the process ends in good order.
+const exitHookSource = `// Package exithook tells the recorder when the process ends in good order. It also
+// starts it: packages are initialised in order of import path as their imports allow,
+// so this one follows os, and few others can see the recorder's arguments.
 package exithook
 
 import (
 	"internal/runtime/exithook"
-	_ "unsafe" // for linkname
+	_ "os"
+	"unsafe"
 )
 
 //go:linkname atExit instrument_probe.atExit
 func atExit()
 
-func init() { exithook.Add(exithook.Hook{F: atExit, RunOnFailure: true}) }
+//go:linkname start instrument_probe.start
+func start() unsafe.Pointer
+
+func init() {
+	exithook.Add(exithook.Hook{F: atExit, RunOnFailure: true})
+	start()
+}
 `
 
 var exitHookAPI = regexp.MustCompile(`(?s)\sF\s+func\(\).*\sRunOnFailure\s+bool.*\nfunc Add\(\w+ Hook\) \{`)

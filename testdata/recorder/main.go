@@ -12,10 +12,9 @@ import (
 	"sync"
 	"syscall"
 	"time"
-)
 
-// arguments is read during initialisation, which must not see -env: either.
-var arguments = fmt.Sprint(os.Args[1:])
+	"example.com/recorder/first"
+)
 
 func number(i int) int {
 	n, _ := strconv.Atoi(os.Args[i])
@@ -25,7 +24,7 @@ func number(i int) int {
 func main() {
 	switch os.Args[1] {
 	case "arguments":
-		fmt.Println(arguments)
+		fmt.Println(first.Arguments)
 	case "work":
 		work(number(2), number(3))
 	case "die":
