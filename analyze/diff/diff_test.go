@@ -147,6 +147,48 @@ func TestAnEmptyOrForeignSideNeverPasses(t *testing.T) {
 	}
 }
 
+func TestABaselineSideNeverPasses(t *testing.T) {
+	log := tracetest.NewLog(1)
+	log.Info.Ended, log.Info.Mode = true, "baseline"
+	baseline, err := FromLogs(t.Context(), "bare", analyze.Join(log), analyze.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	traced := base.side(t, "traced", analyze.Filter{})
+	for _, sides := range [][2]*Side{{traced, baseline}, {baseline, traced}, {baseline, baseline}} {
+		for _, gates := range []Gates{callsGate, timeGate} {
+			c := Compare(sides[0], sides[1], gates)
+			if c.Document(Layout{}); len(c.Undecided) == 0 || !strings.Contains(c.Undecided[0], "baseline mode") {
+				t.Errorf("got %q", c.Verdict())
+			}
+		}
+	}
+}
+
+func TestLostEventsShortenCountsUnderARoot(t *testing.T) {
+	filter := analyze.Filter{Roots: []string{"app.Handle"}}
+	full := spoiled(func(p *trace.Process) { p.Truncated = true })
+	got := Compare(base.side(t, "old", filter), full.side(t, "new", filter), callsGate).Verdict()
+	if !strings.HasPrefix(got[0], "-max-calls cannot be judged. Process 4 of new lost events, so its figures under -root app.Handle") {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestCallsTooNoisyToJudgeAreMentioned(t *testing.T) {
+	noisy := base.with(func(v *version) {
+		v.runs = 3
+		v.spoil = func(run int, log *tracetest.Log) {
+			for i := range int64(50 * min(run, 1)) {
+				log.Go(uint64(2+i), 1).Call(0, 1, "store.Query")
+			}
+		}
+	})
+	c := Compare(base.side(t, "old", analyze.Filter{}), noisy.side(t, "new", analyze.Filter{}), callsGate)
+	if got := strings.Join(c.Warnings, "\n"); !strings.Contains(got, "The number of calls of store.Query rose by more than +10%") {
+		t.Errorf("got %q and %q", got, c.Verdict())
+	}
+}
+
 func TestAFigureThatWasNotMeasuredIsAbsent(t *testing.T) {
 	reports := base.with(func(v *version) { v.runs = 1 }).saved(t, analyze.Options{})
 	for i := range reports[0].Owners {

@@ -52,10 +52,11 @@ func (f Failure) String() string {
 func (c *Comparison) judge(gates Gates, p *pair) {
 	if gates.MaxCalls != nil {
 		c.applyGate("-max-calls", *gates.MaxCalls, p.countDoubts(c.Functions), c.excessCalls)
+		c.warnOfNoise("number of calls", *gates.MaxCalls, func(r *Row) *Change { return r.Calls })
 	}
 	if gates.MaxTime != nil {
 		c.applyGate("-max-time", *gates.MaxTime, append(p.countDoubts(c.Functions), p.timeDoubts()...), c.excessTime)
-		c.warnOfNoise(*gates.MaxTime)
+		c.warnOfNoise("self time", *gates.MaxTime, testedSelf)
 	}
 }
 
@@ -132,10 +133,10 @@ func (c *Comparison) excessOfNew(row *Row, bound Bound) string {
 }
 
 // warnOfNoise keeps a pass from hiding that the runs were too noisy to tell.
-func (c *Comparison) warnOfNoise(bound Bound) {
+func (c *Comparison) warnOfNoise(figure string, bound Bound, changeOf func(*Row) *Change) {
 	var unsure []string
 	for _, row := range c.Functions {
-		if s := row.Self; s != nil && s.P != nil && !s.Significant && s.delta() > max(s.floor, float64(bound)*s.Old.Median) {
+		if s := changeOf(row); s != nil && !s.Significant && s.delta() > max(s.floor, float64(bound)*s.Old.Median) {
 			unsure = append(unsure, row.Name)
 		}
 	}
@@ -143,8 +144,16 @@ func (c *Comparison) warnOfNoise(bound Bound) {
 		unsure[0] += fmt.Sprintf(" and %d more", len(unsure)-1)
 	}
 	if len(unsure) > 0 && len(c.Undecided) == 0 {
-		c.Warnings = append(c.Warnings, fmt.Sprintf("The self time of %s rose by more than %v, but the runs vary too much to tell that from noise; more runs would.", unsure[0], bound))
+		c.Warnings = append(c.Warnings, fmt.Sprintf("The %s of %s rose by more than %v, but the runs vary too much to tell that from noise; more runs would.", figure, unsure[0], bound))
 	}
+}
+
+// testedSelf returns a row's self time, unless that is too short to test.
+func testedSelf(r *Row) *Change {
+	if r.Self == nil || r.Self.P == nil {
+		return nil
+	}
+	return r.Self
 }
 
 func (c *Change) describe(format func(float64) string, bound Bound) string {

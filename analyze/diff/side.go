@@ -117,7 +117,7 @@ func (s *Side) add(report *analyze.Report) {
 	s.processes = append(s.processes, report.Processes...)
 	s.raw = s.raw || !report.Compensated
 	for _, p := range report.Processes {
-		s.check(p, report.Open)
+		s.check(p, report)
 	}
 	runs := report.ByRun
 	if len(runs) == 0 {
@@ -145,10 +145,12 @@ func (s *Side) add(report *analyze.Report) {
 	}
 }
 
-func (s *Side) check(p analyze.Process, open []analyze.OpenStack) {
+func (s *Side) check(p analyze.Process, report *analyze.Report) {
 	s.probeCost = max(s.probeCost, p.ProbeCost)
 	log := fmt.Sprintf("Process %d of %s", p.PID, s.name)
-	panicked := slices.ContainsFunc(open, func(o analyze.OpenStack) bool { return o.PID == p.PID && o.Panicked })
+	panicked := slices.ContainsFunc(report.Open, func(o analyze.OpenStack) bool { return o.PID == p.PID && o.Panicked })
+	lost := p.Truncated || p.LostCalls > 0
+	narrowing := slices.IndexFunc(report.Filters, countsEvents)
 	switch {
 	case p.Damaged:
 		s.badCounts = append(s.badCounts, log+" has a damaged log, so its figures are short.")
@@ -156,9 +158,17 @@ func (s *Side) check(p analyze.Process, open []analyze.OpenStack) {
 		s.badCounts = append(s.badCounts, log+" ended in a panic, so its figures are short.")
 	case !p.Ended:
 		s.badCounts = append(s.badCounts, log+" was killed, crashed or still runs, so its figures are short.")
-	case p.Truncated || p.LostCalls > 0:
+	case lost && narrowing >= 0:
+		s.badCounts = append(s.badCounts, log+" lost events, so its figures under "+report.Filters[narrowing]+" are short; raise -limit.")
+	case lost:
 		s.badTimes = append(s.badTimes, log+" lost events, so its times are short; record with -mode time.")
 	}
+}
+
+// countsEvents reports whether calls under this filter are counted from events, and not by the recorder.
+func countsEvents(filter string) bool {
+	name, _, _ := strings.Cut(filter, " ")
+	return slices.Contains([]string{"-goroutine", "-root", "-from", "-to"}, name)
 }
 
 func (s *Side) timedRuns() []*run {

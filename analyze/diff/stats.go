@@ -62,7 +62,7 @@ func median(values []float64) float64 {
 // judgeCount takes a count at its word unless it varies from run to run. Then
 // the two sides must not overlap, or else differ by a rank test.
 func (c *Change) judgeCount(rows int) {
-	if c.delta() == 0 {
+	if c.delta() == 0 || len(c.before) == 0 || len(c.after) == 0 {
 		return
 	}
 	low0, high0, low1, high1 := slices.Min(c.before), slices.Max(c.before), slices.Min(c.after), slices.Max(c.after)
