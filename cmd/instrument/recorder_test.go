@@ -25,6 +25,7 @@ func TestRecorder(t *testing.T) {
 		"full disk": testFullDisk, "deleted log": testDeletedLog, "hung": testHung, "running": testRunning,
 		"settings": testSettings, "processes": testProcesses, "scopes": testScopes, "long message": testLongMessage,
 		"sampling": testSampling, "own profile": testOwnProfile, "churn": testChurn, "busy at exit": testBusyAtExit,
+		"late lanes": testLateLanes,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, program) })
 	}
@@ -145,6 +146,20 @@ func testFlight(t *testing.T, program string) {
 	})
 	if want := "map[main.branch:4 main.dive:12 main.leaf:5 main.main:0 main.stuck:0 main.worker:3]"; err != nil || fmt.Sprint(depths) != want {
 		t.Errorf("calls are at depths %v, want %s (%v)", depths, want, err)
+	}
+}
+
+func testLateLanes(t *testing.T, program string) {
+	r := record(t, "GOMAXPROCS=1", "INSTRUMENT_LIMIT=300KB", "INSTRUMENT_KEEP=last", program, "widen", "100000", "8")
+	report := r.report(analyze.Options{})
+	report.wantCalls(map[string]int64{"leaf": 1_800_000})
+	if report.Processes[0].Damaged || report.function("nap").Lost > 0 || r.logSize() > 300e3 {
+		t.Errorf("the flight recording lacks its last call: %q", report.Warnings)
+	}
+	report = record(t, "GOMAXPROCS=1", "INSTRUMENT_LIMIT=64KB", "INSTRUMENT_MODE=time", program, "widen", "100000", "12").report(analyze.Options{})
+	report.wantCalls(map[string]int64{"leaf": 2_600_000, "worker": 13, "nap": 1})
+	if all := strings.Join(report.Warnings, " "); strings.Contains(all, "damaged") {
+		t.Errorf("a full log is called damaged: %s", all)
 	}
 }
 

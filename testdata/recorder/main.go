@@ -48,6 +48,11 @@ func main() {
 	case "flight":
 		park()
 		dive(2, func() { worker(number(2)) })
+	case "widen": // Ps that first record when the log is full
+		worker(number(2))
+		runtime.GOMAXPROCS(number(3))
+		work(number(3), number(2))
+		nap()
 	case "deep":
 		recurse(number(2))
 	case "child":

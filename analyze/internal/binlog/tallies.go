@@ -177,8 +177,9 @@ const slack = 1.001
 // addsUp checks a site's totals against each other, for logs that have no seal.
 // The end of the process may have caught one call on each lane half added.
 func (l *log) addsUp(totals *trace.Totals, s *sums) bool {
-	if !l.process.Ended {
-		return !math.IsNaN(s.self + s.netSelf + s.netTotal) // it may be running, and far ahead in one figure
+	// It may be running and far ahead in one figure, or have had no room for another.
+	if !l.process.Ended || l.status.Flags&logformat.TotalsLost != 0 {
+		return !math.IsNaN(s.self + s.netSelf + s.netTotal)
 	}
 	inFlight := float64(max(l.process.Procs, 1))
 	for i := range s.series {

@@ -39,10 +39,11 @@ type region struct {
 type rank int64
 
 const (
-	rankTotals rank = iota
-	rankStacks
-	rankSamples
-	rankEvents
+	rankCounts  rank = 0 // and the names that they need
+	rankTimes   rank = 1
+	rankStacks  rank = 2
+	rankSamples rank = 4
+	rankEvents  rank = 6
 )
 
 func (f *logFile) fits(size int64, r rank) bool {
@@ -99,15 +100,19 @@ func (f *logFile) extend(size uintptr) (unsafe.Pointer, error) {
 			return nil, err
 		}
 	}
-	base, err := f.mapPages(start, int64(size))
-	if err != nil {
-		return nil, err
+	base, err := f.mapRegion(start, int64(size))
+	if err == nil {
+		f.status.Size = uint64(end)
 	}
-	if writeThrough {
-		f.regions = append(f.regions, region{base, start, int64(size)})
+	return base, err
+}
+
+func (f *logFile) mapRegion(offset, size int64) (unsafe.Pointer, error) {
+	base, err := f.mapPages(offset, size)
+	if err == nil && writeThrough {
+		f.regions = append(f.regions, region{base, offset, size})
 	}
-	f.status.Size = uint64(end)
-	return base, nil
+	return base, err
 }
 
 // canGrow reports whether size more bytes may be written, and notes why not.

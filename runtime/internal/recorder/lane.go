@@ -93,7 +93,7 @@ func (l *lane) makeCounter(id uint32) {
 		return
 	}
 	size := roundUp(uintptr(id)*3/2+16, 8)
-	l.counts = allocate(logformat.TagCounts, l.number, size*8, nil, rankTotals)
+	l.counts = allocate(logformat.TagCounts, l.number, size*8, nil, rankCounts)
 	l.counters = &counters{l.counts, size}
 	l.fastSites = min(size, logformat.ShortSites)
 	if settings.mode == logformat.Time {
@@ -160,7 +160,11 @@ func (l *lane) makeBuffer() {
 
 	file.acquire()
 	file.promised = max(file.promised-int64(chunkSize+pageSize), 0)
-	buffer := file.add(logformat.TagBuffer, l.number, chunkSize, bytesAt(unsafe.Pointer(&head), unsafe.Sizeof(head)), rankSamples)
+	content := bytesAt(unsafe.Pointer(&head), unsafe.Sizeof(head))
+	buffer := file.add(logformat.TagBuffer, l.number, chunkSize, content, rankSamples)
+	if buffer == nil {
+		buffer = file.lendOldest(content)
+	}
 	if buffer == nil {
 		file.stopEvents()
 	}

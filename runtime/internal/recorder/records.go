@@ -21,7 +21,7 @@ func (f *logFile) add(tag logformat.Tag, id uint32, size uintptr, content []byte
 	space := f.take(roundUp(recordSize+size, cacheLine), r)
 	if space == nil {
 		switch r {
-		case rankTotals:
+		case rankCounts, rankTimes:
 			f.status.Flags |= logformat.TotalsLost
 		case rankStacks:
 			f.status.Flags |= logformat.StacksLost
@@ -60,8 +60,8 @@ func (f *logFile) take(size uintptr, r rank) []byte {
 		}
 		return fresh[:size]
 	}
-	// What is left of the arena near the limit is for the totals.
-	if r != rankTotals && (f.stuck || !f.fits(0, r)) {
+	// What is left of the arena near the limit is for the counts.
+	if r > rankTimes && f.stuck || r > rankCounts && !f.fits(0, r) {
 		f.status.Flags |= logformat.Limited
 		return nil
 	}

@@ -1,6 +1,10 @@
 package recorder
 
-import "github.com/instrument/instrument/runtime/logformat"
+import (
+	"unsafe"
+
+	"github.com/instrument/instrument/runtime/logformat"
+)
 
 // A ring remembers where a flight recording's chunks are, oldest first.
 type ring struct{ oldest, newest *slot }
@@ -65,10 +69,7 @@ func (f *logFile) overwriteOldest(chunk []byte) bool {
 	if f.gone {
 		return false
 	}
-	if f.status.Flags&logformat.Wrapped == 0 {
-		f.status.Flags |= logformat.Wrapped
-		f.saveStatus()
-	}
+	f.noteWrap()
 	oldest := f.ring.pop()
 	if oldest == nil {
 		return true // the buffers themselves are all the ring there is
@@ -79,6 +80,30 @@ func (f *logFile) overwriteOldest(chunk []byte) bool {
 		f.failed(err)
 	}
 	return err == nil
+}
+
+func (f *logFile) noteWrap() {
+	if f.status.Flags&logformat.Wrapped == 0 {
+		f.status.Flags |= logformat.Wrapped
+		f.saveStatus()
+	}
+}
+
+// lendOldest takes the oldest chunk out of the ring, to be the buffer of a lane
+// that first records when the file is full. It returns nil if there is none.
+func (f *logFile) lendOldest(head []byte) unsafe.Pointer {
+	if f.ring.oldest == nil || f.gone {
+		return nil
+	}
+	offset := f.ring.pop().offset
+	buffer, err := f.mapRegion(offset, int64(chunkSize))
+	if err != nil {
+		return nil
+	}
+	f.noteWrap()
+	move(bytesAt(buffer, chunkSize), head)
+	changedBytes(buffer, uintptr(len(head)))
+	return buffer
 }
 
 // stopEvents marks the time from which the events in the log are incomplete.

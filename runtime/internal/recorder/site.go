@@ -48,6 +48,6 @@ func addSite(descriptor logformat.Fields) uint32 {
 		rest := logformat.Descriptor{Name: "(all further sites)", Class: logformat.Scope}
 		descriptor = logformat.Fields(rest.Encode())
 	}
-	file.addFields(logformat.TagSite, siteCount, descriptor, rankTotals)
+	file.addFields(logformat.TagSite, siteCount, descriptor, rankCounts)
 	return siteCount
 }

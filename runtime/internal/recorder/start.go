@@ -117,8 +117,8 @@ func startUp() bool {
 	}
 	prepareProbes()
 	file.status.Last = readClocksApart(file.status.First)
-	file.addFields(logformat.TagProcess, 0, processFields(), rankTotals)
-	file.addFields(logformat.TagBuild, 0, logformat.Fields(buildFields), rankTotals)
+	file.addFields(logformat.TagProcess, 0, processFields(), rankCounts)
+	file.addFields(logformat.TagBuild, 0, logformat.Fields(buildFields), rankCounts)
 	return true
 }
 

@@ -145,7 +145,7 @@ func (l *lane) addUpSlowly(s *stack, t uint64) {
 	if y == nil {
 		empty := emptyTally()
 		content := bytesAt(unsafe.Pointer(&empty), unsafe.Sizeof(empty))
-		shared := allocate(logformat.TagTally, frame.Site, uintptr(len(content)), content, rankTotals)
+		shared := allocate(logformat.TagTally, frame.Site, uintptr(len(content)), content, rankTimes)
 		y = &tally{(*logformat.Tally)(shared), [...]*rows{&noRows, &noRows, &noRows}}
 		l.tallies[frame.Site] = y
 	}
@@ -178,7 +178,7 @@ func (y *tally) makeCell(site uint32, series int, ticks int64) *uint64 {
 	if y.rows[series].cell(ticks) == nil {
 		octave, _ := logformat.Bucket(ticks)
 		id := logformat.RowID(site, series, octave)
-		y.rows[series][octave] = (*logformat.Row)(allocate(logformat.TagRow, id, unsafe.Sizeof(logformat.Row{}), nil, rankTotals))
+		y.rows[series][octave] = (*logformat.Row)(allocate(logformat.TagRow, id, unsafe.Sizeof(logformat.Row{}), nil, rankTimes))
 	}
 	return y.rows[series].cell(ticks)
 }
