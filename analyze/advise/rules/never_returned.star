@@ -15,6 +15,10 @@ def rule_never_returned(run):
             if panicked:
                 index, what = 95, "The process ended in a panic inside %s" % name
                 remedy = "Fix the panic. The figures of this run cover only what came before it."
+            elif not ended and len(longest.calls) >= 100000:
+                index, what = 95, "%s is %s calls deep, so the stack may have overflowed" % (name, count(len(longest.calls)))
+                remedy = "Look for a recursion that never reaches its base case, or for a cycle in the data that it follows."
+                waited = longest.calls[0][1]
             else:
                 index = min(90, (30 if ended else 55) + 25 * waited / max(elapsed, 1e-9) + min(10, len(group)))
                 what = "%s never returned%s" % (name, ", on %s goroutines" % count(len(group)) if len(group) > 1 else "")
