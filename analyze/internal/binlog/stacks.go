@@ -13,8 +13,9 @@ import (
 type finalState struct {
 	trace.Goroutine
 	run       uint32
-	frames    []logformat.TimedFrame // outermost first
-	unwound   []logformat.TimedFrame
+	frames    []logformat.Frame      // outermost first; millions, after a stack overflow
+	timed     []logformat.TimedFrame // the same, in time mode
+	unwound   []logformat.Frame
 	unwoundAt uint64
 }
 
@@ -35,15 +36,17 @@ func (l *log) readStacks(found *contents) {
 		}
 		g := &shared[0]
 		final := &finalState{Goroutine: trace.Goroutine{ID: g.ID, Parent: g.Parent, Origin: l.origins[g.Origin]}, run: g.Run, unwoundAt: g.UnwoundAt}
-		frames := view[logformat.TimedFrame](stacks[g.Frames])
-		if l.status.Mode == logformat.Trace {
-			frames = widen(view[logformat.Frame](stacks[g.Frames]))
+		if l.status.Mode == logformat.Time {
+			timed := afterFirst(view[logformat.TimedFrame](stacks[g.Frames]))
+			final.frames = l.validFrames(narrow(timed))
+			final.timed = timed[:len(final.frames)]
+		} else {
+			final.frames = l.validFrames(afterFirst(view[logformat.Frame](stacks[g.Frames])))
 		}
-		final.frames = l.validFrames(frames[min(1, len(frames)):])
 		if unwound := view[logformat.Frame](stacks[g.Unwound]); g.UnwoundSize <= uint64(len(unwound)) {
-			frames = widen(unwound[:g.UnwoundSize])
-			slices.Reverse(frames)
-			final.unwound = l.validFrames(frames)
+			unwound = slices.Clone(unwound[:g.UnwoundSize])
+			slices.Reverse(unwound)
+			final.unwound = l.validFrames(unwound)
 		}
 		if len(final.frames) > 0 || len(final.unwound) > 0 {
 			l.goroutines[g.ID] = final
@@ -51,19 +54,22 @@ func (l *log) readStacks(found *contents) {
 	}
 }
 
-func widen(frames []logformat.Frame) []logformat.TimedFrame {
-	var wide []logformat.TimedFrame
-	for i, frame := range frames {
-		if i > 0 && frame.Site == 0 {
-			break
-		}
-		wide = append(wide, logformat.TimedFrame{Frame: frame})
+// afterFirst drops a stack's unused frame.
+func afterFirst[T any](frames []T) []T { return frames[min(1, len(frames)):] }
+
+func narrow(timed []logformat.TimedFrame) []logformat.Frame {
+	if end := slices.IndexFunc(timed, func(f logformat.TimedFrame) bool { return f.Site == 0 }); end >= 0 {
+		timed = timed[:end]
 	}
-	return wide
+	frames := make([]logformat.Frame, len(timed))
+	for i := range timed {
+		frames[i] = timed[i].Frame
+	}
+	return frames
 }
 
 // validFrames returns the frames up to the end of the stack, or to the first that cannot be right.
-func (l *log) validFrames(frames []logformat.TimedFrame) []logformat.TimedFrame {
+func (l *log) validFrames(frames []logformat.Frame) []logformat.Frame {
 	for i, frame := range frames {
 		if frame.Site == 0 {
 			return frames[:i]
@@ -96,7 +102,7 @@ func (l *log) listOpen() {
 	slices.SortFunc(p.Open, func(a, b trace.Stack) int { return cmp.Compare(a.Goroutine.ID, b.Goroutine.ID) })
 }
 
-func (l *log) stack(final *finalState, frames []logformat.TimedFrame) trace.Stack {
+func (l *log) stack(final *finalState, frames []logformat.Frame) trace.Stack {
 	stack := trace.Stack{Goroutine: final.Goroutine, Frames: make([]trace.Frame, len(frames))}
 	for i, frame := range frames {
 		stack.Frames[i] = trace.Frame{Site: frame.Site, Start: l.clock.time(frame.Start)}

@@ -66,7 +66,7 @@ func (l *log) readTallies(found *contents) {
 		}
 	}
 	for _, final := range l.goroutines {
-		l.addOpenCalls(sites, final.frames)
+		l.addOpenCalls(sites, final.timed)
 	}
 	for id := range sites {
 		totals := &l.process.Totals[id]

@@ -33,7 +33,7 @@ func bytesOf(s string) []byte { return unsafe.Slice(unsafe.StringData(s), len(s)
 
 // move is a copy that the race detector does not see.
 func move(to, from []byte) {
-	for i, b := range from {
+	for i, b := range from { //nolint:staticcheck // the race detector sees copy
 		to[i] = b
 	}
 }
