@@ -12,9 +12,10 @@ import (
 	"sync"
 	"syscall"
 	"time"
-
-	"example.com/recorder/first"
 )
+
+// arguments is read during initialisation, which must not see -env: either.
+var arguments = fmt.Sprint(os.Args[1:])
 
 func number(i int) int {
 	n, _ := strconv.Atoi(os.Args[i])
@@ -24,7 +25,7 @@ func number(i int) int {
 func main() {
 	switch os.Args[1] {
 	case "arguments":
-		fmt.Println(first.Arguments)
+		fmt.Println(arguments)
 	case "work":
 		work(number(2), number(3))
 	case "die":
