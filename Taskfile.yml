@@ -22,6 +22,10 @@ tasks:
     desc: Measure the speed and memory targets, each beside what it is compared with
     cmd: go test -p 1 -run '^$' -bench '{{.ONLY | default "Target"}}' -benchtime 1x -timeout 60m ./...
 
+  proof:
+    desc: Run standard packages' tests with every function instrumented, cross builds, and a downloaded toolchain
+    cmd: go test ./rewrite -thorough -run 'Proof|OtherTargets|DownloadedToolchain' -v -timeout 30m
+
   fuzz:
     desc: Run every fuzz target for TIME (default 1m)
     cmd: |

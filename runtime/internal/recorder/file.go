@@ -79,7 +79,9 @@ func (f *logFile) open(c *config) error {
 	f.header = (*logformat.Header)(base)
 	f.arena = bytesAt(base, size)[roundUp(unsafe.Sizeof(*f.header), cacheLine):]
 	f.header.ByteOrder = logformat.ByteOrder
+	f.stamp() // before the text, so that whatever looks like a log can be read as one
 	move(f.header.Text[:], bytesOf(logformat.Magic+decimal(logformat.Version)+logformat.Greeting))
+	changed(f.header)
 	return nil
 }
 
