@@ -8,7 +8,6 @@ import (
 	"embed"
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -55,14 +54,15 @@ func Files(name, layout string, importPath func(name string) string) map[string]
 		for _, other := range Names() {
 			text = bytes.ReplaceAll(text, []byte(strconv.Quote(ownPath+folder(other))), []byte(strconv.Quote(importPath(other))))
 		}
-		files[file] = liftLanguage(function.ReplaceAll(text, []byte("//go:norace\nfunc ")))
+		files[file] = liftLanguage(hideFromRace(text))
 	}
 	return files
 }
 
-// function finds the declarations to hide from the race detector. Doing it here
-// means that none can be forgotten.
-var function = regexp.MustCompile(`(?m)^func `)
+// hideFromRace marks every function. Doing it here means that none can be forgotten.
+func hideFromRace(text []byte) []byte {
+	return bytes.ReplaceAll(text, []byte("\nfunc "), []byte("\n//go:norace\nfunc "))
+}
 
 // liftLanguage lets a file use Go 1.21 whatever the go line of the user's module.
 func liftLanguage(text []byte) []byte {

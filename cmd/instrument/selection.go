@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -43,6 +44,10 @@ func defineSelectionFlags(flags *flag.FlagSet) *selectionFlags {
 
 // plan loads the program and applies the selector to it, after changing folder for -C.
 func (f *selectionFlags) plan(ctx context.Context, verb rewrite.Verb, args []string) (*rewrite.Program, *rewrite.Plan, error) {
+	// Planning makes little garbage, and rebuilds are quick enough for collecting it to show.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(400)
+	}
 	config := rewrite.Config{Verb: verb, Args: args, ReadText: func(path string) (string, error) { return textfile.Read(path, 0) }}
 	slip := f.mistypedFlag(config)
 	if slip != nil && verb != rewrite.Test { // a test may have flags of its own

@@ -43,6 +43,9 @@ func (t Tool) output(ctx context.Context, args ...string) (stdout, stderr []byte
 	var out, complaints bytes.Buffer
 	cmd := t.Command(ctx, args...)
 	cmd.Stdout, cmd.Stderr = &out, &complaints
+	// A query is over in moments, a good part of them spent collecting a small heap.
+	// The last value of a variable wins, so the user's own still does.
+	cmd.Env = append([]string{"GOGC=400"}, cmd.Env...)
 	switch err := cmd.Run(); {
 	case errors.Is(err, exec.ErrNotFound):
 		return nil, nil, errors.New("the go command is not on PATH; building with probes needs a Go toolchain")
