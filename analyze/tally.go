@@ -116,7 +116,7 @@ func (a *Analysis) figures(t *tally) (Figures, []histogram.Bucket) {
 	f := Figures{Calls: measured(t.calls), Lost: t.lost, Partial: t.partial, Panicked: t.panicked}
 	if t.timed == 0 {
 		if t.lost > 0 {
-			f.Unfinished = measured(0)
+			f.Unfinished = measured(t.unfinished)
 		}
 		return f, nil
 	}
@@ -152,12 +152,12 @@ func (a *Analysis) recorded(s *source) []*tally {
 			if a.options.narrows() {
 				return nil
 			}
-			t.calls, t.lost = totals.Lost, totals.Lost
+			t.calls, t.lost, t.unfinished = totals.Lost, totals.Lost, totals.Unfinished
 		case modeTime:
 			t.clock(totals, a.options.Raw)
 		}
 		t.shown = a.catalog.traits[s.sites[i]].shown && t.max >= int64(a.options.Min) && a.options.Depth == 0
-		if t.calls > 0 {
+		if t.calls > 0 || t.unfinished > 0 {
 			tallies = append(tallies, t)
 		}
 	}

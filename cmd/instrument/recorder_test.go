@@ -120,6 +120,11 @@ func testLimits(t *testing.T, program string) {
 			report.wantCalls(map[string]int64{"main": 1, "worker": 2, "branch": 40_000, "leaf": 80_000, "dive": 3})
 			report.wantOpen("main dive dive dive", "stuck")
 			report.wantWarning("reached its limit")
+			for name, want := range map[string]int64{"main": 1, "stuck": 1, "dive": 3, "worker": 0} {
+				if got := report.function(name).Unfinished.Value; got != want {
+					t.Errorf("%s of %s: %s has %d unfinished calls, want %d", keep, limit, name, got, want)
+				}
+			}
 			var entries int64
 			err := r.analysis(analyze.Options{}).Walk(t.Context(), func(s *analyze.Stamp) error {
 				if s.Kind == analyze.Enter && !s.Resumed {

@@ -35,10 +35,11 @@ type log struct {
 	from, to uint64 // events count if from < time < to, in ticks
 	last     uint64 // the latest time stamp
 
-	origins    map[uint32]*trace.Origin
-	goroutines map[uint64]*finalState
-	introduced map[uint64]trace.Goroutine // by runs before the window
-	resumes    map[runKey]*resume
+	origins     map[uint32]*trace.Origin
+	goroutines  map[uint64]*finalState
+	introduced  map[uint64]trace.Goroutine // by runs before the window
+	interrupted map[uint64]bool            // the goroutines whose last run goes on past the window
+	resumes     map[runKey]*resume
 }
 
 // Open reads the log at path.

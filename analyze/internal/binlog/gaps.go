@@ -56,9 +56,10 @@ func (r *reader) resumeEarly(b *trace.Batch, known *resume) {
 // closeAtEnd ends the calls that are open when g's events end.
 func (r *reader) closeAtEnd(b *trace.Batch, g *goroutine) {
 	from, kind, final := len(b.Events), trace.Cut, r.goroutines[g.ID]
+	isAsLeft := final != nil && final.run+1 == g.next && len(final.frames) == len(g.stack)+int(g.hidden)
 	switch {
-	case r.process.Damaged && (final == nil || final.run+1 != g.next || len(final.frames) != len(g.stack)+int(g.hidden)):
-	case r.status.Stopped != 0:
+	case r.process.Damaged && !isAsLeft:
+	case r.status.Stopped != 0 && (!isAsLeft || r.interrupted[g.ID]):
 		g.last = max(g.last, min(r.to, r.last))
 	default:
 		g.last, kind = max(g.last, r.last), trace.Unfinished
@@ -92,7 +93,9 @@ func (l *log) countLosses() error {
 			known.early = !l.running && known.depth > 0
 		}
 		for id, final := range l.goroutines {
-			if head := (runHead{runKey{id, final.run + 1}, l.from, uint32(len(final.frames))}); !seen[id] && head.depth > 0 {
+			head := runHead{runKey{id, final.run + 1}, l.from, uint32(len(final.frames))}
+			if _, hasEvents := seen[id]; !hasEvents && head.depth > 0 {
+				seen[id] = trace.Unfinished
 				l.resumes[head.runKey] = &resume{runHead: head, who: final.Goroutine, early: true}
 			}
 		}
@@ -100,19 +103,27 @@ func (l *log) countLosses() error {
 	for _, known := range l.resumes {
 		l.addUnfinished(known)
 	}
+	// A goroutine that went on past the last event has no events to say what it left open.
+	for id, final := range l.goroutines {
+		if l.status.Stopped != 0 && seen[id] != trace.Unfinished {
+			for _, frame := range final.frames {
+				p.Totals[frame.Site].Unfinished++
+			}
+		}
+	}
 	return nil
 }
 
-// learn fills in l.resumes. It returns the entries in the log by site, and which
-// of the goroutines that have a final state have events too.
-func (l *log) learn() (entries []int64, seen map[uint64]bool, err error) {
+// learn fills in l.resumes. It returns the entries in the log by site, and the kind
+// of the last event of each goroutine that has a final state.
+func (l *log) learn() (entries []int64, seen map[uint64]trace.Kind, err error) {
 	r, err := l.newReader()
 	if err != nil {
 		return nil, nil, err
 	}
 	defer r.Close()
 	r.learning, l.resumes = true, map[runKey]*resume{}
-	entries, seen = make([]int64, len(l.process.Sites)), map[uint64]bool{}
+	entries, seen = make([]int64, len(l.process.Sites)), map[uint64]trace.Kind{}
 	for b := new(trace.Batch); ; {
 		if err := r.Read(b); errors.Is(err, io.EOF) {
 			return entries, seen, nil
@@ -121,7 +132,7 @@ func (l *log) learn() (entries []int64, seen map[uint64]bool, err error) {
 		}
 		for _, run := range b.Runs {
 			if l.goroutines[run.Goroutine.ID] != nil {
-				seen[run.Goroutine.ID] = true
+				seen[run.Goroutine.ID] = b.Events[run.To-1].Kind
 			}
 		}
 		for _, event := range b.Events {

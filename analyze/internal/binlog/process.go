@@ -33,7 +33,7 @@ func (l *log) describe(found *contents) {
 			p.Sites[r.id] = logformat.DecodeDescriptor(r.fields())
 		}
 	}
-	l.origins, l.introduced = map[uint32]*trace.Origin{}, map[uint64]trace.Goroutine{}
+	l.origins, l.introduced, l.interrupted = map[uint32]*trace.Origin{}, map[uint64]trace.Goroutine{}, map[uint64]bool{}
 	for _, r := range found.records[logformat.TagLocation] {
 		f := r.fields()
 		location := trace.Location{Function: f.Get("function"), File: f.Get("file"), Line: int(f.Int("line"))}

@@ -115,9 +115,14 @@ func endOf(words []uint32) (end uint64) {
 func (l *log) clip(words []uint32) []uint32 {
 	kept := []uint32{}
 	var run runHead
+	var writer uint64
 	for s := range steps(words) {
 		if s.time >= l.to {
+			l.interrupted[writer] = l.interrupted[writer] || s.kind != logformat.Switch
 			break
+		}
+		if s.kind == logformat.Switch {
+			writer = parseSwitch(s.words[1:]).goroutine
 		}
 		if s.time > l.from {
 			if len(kept) == 0 && s.kind != logformat.Switch {

@@ -61,10 +61,13 @@ type Totals struct {
 	Calls int64 // exact, in every mode that counts
 	Lost  int64 // trace mode: how many of Calls have no Enter event
 
-	// The rest is set in time mode only, and includes unfinished calls.
+	// Unfinished counts the calls that are open at the end; in trace mode, only
+	// those for which there is no Unfinished event.
 	Unfinished int64
-	Outermost  int64 // calls that were not inside a call of the same site
-	Raw, Net   Timing
+
+	// The rest is set in time mode only, and includes unfinished calls.
+	Outermost int64 // calls that were not inside a call of the same site
+	Raw, Net  Timing
 }
 
 // Timing is a site's time as measured (Raw) or less the probes' cost (Net).
