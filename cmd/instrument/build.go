@@ -31,7 +31,7 @@ given a log prefix, as INSTRUMENT_LOG=prefix or the argument -env:INSTRUMENT_LOG
 				}
 				defer builder.Close()
 				build := builder.Command(ctx, nil)
-				build.Stdout, build.Stderr = call.Stdout, call.Stderr
+				build.Stdout, build.Stderr = call.Stdout, goErrors{call.Stderr}
 				return positioned(child.Run(build))
 			}
 		},

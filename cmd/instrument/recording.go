@@ -132,7 +132,9 @@ func (s *session) record(ctx context.Context) error {
 }
 
 func (s *session) connect(cmd *exec.Cmd) *exec.Cmd {
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = s.call.Stdin, s.call.Stdout, s.call.Stderr
+	if cmd.Stdin, cmd.Stdout = s.call.Stdin, s.call.Stdout; cmd.Stderr == nil {
+		cmd.Stderr = s.call.Stderr
+	}
 	return cmd
 }
 

@@ -37,7 +37,7 @@ then shows the run. Without -log, its logs are kept until the next run or test.`
 				if err != nil {
 					return err
 				}
-				executable, err := s.builder.Executable(ctx, call.Stderr)
+				executable, err := s.builder.Executable(ctx, goErrors{call.Stderr})
 				s.builder.Close()
 				if err != nil {
 					return positioned(err)

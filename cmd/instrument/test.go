@@ -30,7 +30,11 @@ goes to standard error, and "instrument report" then shows the run.`,
 					return err
 				}
 				defer s.builder.Close()
-				s.command = func() *exec.Cmd { return s.builder.Command(ctx, call.Rest) }
+				s.command = func() *exec.Cmd {
+					test := s.builder.Command(ctx, call.Rest)
+					test.Stderr = goErrors{call.Stderr}
+					return test
+				}
 				if !s.builder.RunsTests() {
 					return positioned(child.Run(s.connect(s.command())))
 				}
