@@ -120,7 +120,17 @@ func exit() {
 	}
 	frame := s.at(s.top)
 	if path == pathTime {
-		if !l.addUp(&s.stack, t) {
+		// A leaf, the commonest call and the shortest, is added up without a further call.
+		timed, ticks := s.timedAt(s.top), int64(t-frame.Start)
+		y := l.tallyOf(frame.Site)
+		if y == nil || ticks < 0 {
+			exitSlowly(t)
+			return
+		}
+		if cell := y.rows[logformat.Leaves].cell(ticks); isLeaf(timed) && cell != nil {
+			observe(&y.shared.Series[logformat.Leaves], cell, ticks)
+			chargeCaller(timed, ticks, y.addNetLeaf(ticks))
+		} else if !y.addUp(timed, ticks) {
 			exitSlowly(t)
 			return
 		}

@@ -92,45 +92,55 @@ func observe(series *logformat.Series, cell *uint64, ticks int64) {
 	series.Sum += float64(ticks)
 }
 
-// addUp counts the top call as ending at t. If anything is missing it changes
-// nothing and returns false.
+//go:nosplit
+func (l *lane) tallyOf(site uint32) *tally {
+	if uintptr(site) >= uintptr(len(l.tallies)) {
+		return nil
+	}
+	return l.tallies[site]
+}
+
+// addUp counts a call that took ticks. If a row is missing it changes nothing and returns false.
 //
 //go:nosplit
-func (l *lane) addUp(s *stack, t uint64) bool {
-	frame := s.timedAt(s.top)
-	ticks := int64(t - frame.Start)
-	if uintptr(frame.Site) >= uintptr(len(l.tallies)) || ticks < 0 || l.tallies[frame.Site] == nil {
-		return false
-	}
-	y := l.tallies[frame.Site]
-	shared := y.shared
-	var net int64
+func (y *tally) addUp(frame *logformat.TimedFrame, ticks int64) bool {
 	if isLeaf(frame) {
 		cell := y.rows[logformat.Leaves].cell(ticks)
 		if cell == nil {
 			return false
 		}
-		observe(&shared.Series[logformat.Leaves], cell, ticks)
-		net = max(ticks<<logformat.Fraction-null, 0)
-		shared.NetLeaves += float64(net)
-	} else {
-		var self, netSelf int64
-		if self, net, netSelf = frame.Times(ticks, null); frame.Flags&logformat.Outermost != 0 {
-			rawCell, netCell := y.rows[logformat.Raw].cell(ticks), y.rows[logformat.Net].cell(net)
-			if rawCell == nil || netCell == nil {
-				return false
-			}
-			observe(&shared.Series[logformat.Raw], rawCell, ticks)
-			observe(&shared.Series[logformat.Net], netCell, net)
-		}
-		shared.Self += float64(self)
-		shared.NetSelf += float64(netSelf)
+		observe(&y.shared.Series[logformat.Leaves], cell, ticks)
+		chargeCaller(frame, ticks, y.addNetLeaf(ticks))
+		return true
 	}
-	parent := (*logformat.TimedFrame)(unsafe.Add(unsafe.Pointer(frame), -int(timedSize)))
-	parent.Children += ticks
-	parent.NetChildren += net
-	parent.Charged += charge
+	self, net, netSelf := frame.Times(ticks, null)
+	if frame.Flags&logformat.Outermost != 0 {
+		rawCell, netCell := y.rows[logformat.Raw].cell(ticks), y.rows[logformat.Net].cell(net)
+		if rawCell == nil || netCell == nil {
+			return false
+		}
+		observe(&y.shared.Series[logformat.Raw], rawCell, ticks)
+		observe(&y.shared.Series[logformat.Net], netCell, net)
+	}
+	y.shared.Self += float64(self)
+	y.shared.NetSelf += float64(netSelf)
+	chargeCaller(frame, ticks, net)
 	return true
+}
+
+//go:nosplit
+func (y *tally) addNetLeaf(ticks int64) (net int64) {
+	net = max(ticks<<logformat.Fraction-null, 0)
+	y.shared.NetLeaves += float64(net)
+	return net
+}
+
+//go:nosplit
+func chargeCaller(frame *logformat.TimedFrame, ticks, net int64) {
+	caller := (*logformat.TimedFrame)(unsafe.Add(unsafe.Pointer(frame), -int(timedSize)))
+	caller.Children += ticks
+	caller.NetChildren += net
+	caller.Charged += charge
 }
 
 //go:nosplit
@@ -155,7 +165,7 @@ func (l *lane) addUpSlowly(s *stack, t uint64) {
 	} else if _, net, _ := frame.Times(ticks, null); frame.Flags&logformat.Outermost != 0 {
 		cells[0], cells[1] = y.makeCell(frame.Site, logformat.Raw, ticks), y.makeCell(frame.Site, logformat.Net, net)
 	}
-	if !l.addUp(s, t) { // another lane has just changed null
+	if !y.addUp(frame, int64(t-frame.Start)) { // another lane has just changed null
 		l.addUpSlowly(s, t)
 		return
 	}
