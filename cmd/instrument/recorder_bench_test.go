@@ -54,12 +54,13 @@ func BenchmarkTargetCompensation(b *testing.B) {
 	if out, err := exec.Command("go", "build", "-C", "../../testdata/recorder", "-o", plain).CombinedOutput(); err != nil {
 		b.Fatalf("%v\n%s", err, out)
 	}
-	for _, mode := range []string{"trace", "time"} {
-		b.Run(mode, func(b *testing.B) {
+	for _, name := range []string{"trace/independent", "trace/library", "trace/chained", "time/independent", "time/library", "time/chained"} {
+		mode, kind, _ := strings.Cut(name, "/")
+		b.Run(name, func(b *testing.B) {
 			var net, raw, child []float64
 			for range 11 {
-				truth, _ := strconv.ParseFloat(strings.TrimSpace(record(b, plain, "parent").stdout.String()), 64)
-				r := record(b, "INSTRUMENT_MODE="+mode, program, "parent")
+				truth, _ := strconv.ParseFloat(strings.TrimSpace(record(b, plain, "parent", kind).stdout.String()), 64)
+				r := record(b, "INSTRUMENT_MODE="+mode, program, "parent", kind)
 				net = append(net, float64(r.report(analyze.Options{}).function("parent").Total.Value)/truth)
 				raw = append(raw, float64(r.report(analyze.Options{Raw: true}).function("parent").Total.Value)/truth)
 				child = append(child, truth/21/100_000)

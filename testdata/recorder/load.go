@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"fmt"
+	"hash/fnv"
 	"os"
 	"runtime"
 	"runtime/pprof"
@@ -12,20 +13,42 @@ import (
 
 var sink uint64
 
-// step takes about 100 ns.
+// mix and hash each take about 100 ns.
 //
 //go:noinline
-func step(x uint64) uint64 {
-	for range 60 {
+func mix(x uint64) uint64 {
+	for range 70 {
 		x = (x ^ x>>7) * 0x9e3779b97f4a7c15
 	}
 	return x
 }
 
-func parent() {
+var text = bytes.Repeat([]byte("0123456789"), 12)
+
+//go:noinline
+func hash() uint64 {
+	sum := fnv.New64a()
+	sum.Write(text)
+	return sum.Sum64()
+}
+
+// parent makes 100,000 calls. How far a processor can overlap them with the
+// probes depends on whether each needs the result of the one before.
+func parent(kind string) {
 	x := sink + 1
-	for range 100_000 {
-		x = step(x)
+	switch kind {
+	case "chained":
+		for range 100_000 {
+			x = mix(x)
+		}
+	case "independent":
+		for i := range uint64(100_000) {
+			x += mix(i)
+		}
+	case "library":
+		for range 100_000 {
+			x += hash()
+		}
 	}
 	sink = x
 }
@@ -34,7 +57,7 @@ func parent() {
 func timeParent() {
 	start := time.Now()
 	for range 21 {
-		parent()
+		parent(os.Args[2])
 	}
 	fmt.Println(int64(time.Since(start)))
 }
