@@ -62,11 +62,11 @@ func (a *assembly) generated() bool { return a.program.config.Verb == Generate }
 
 // addRoots links the recorder into the package's program and test binary, if it has them.
 func (a *assembly) addRoots(pkg *packagePlan) error {
-	isMain, isTested := pkg.Name == "main", pkg.HasTests() && (a.generated() || a.program.config.Verb == Test)
+	isTested := pkg.HasTests() && (a.generated() || a.program.config.Verb == Test)
 	if pkg.DepOnly || pkg.Error != nil || a.program.config.Verb == Test && !isTested {
 		return nil
 	}
-	if isMain {
+	if pkg.isProgram() {
 		if err := a.addRoot(pkg, pkg.own, a.program.config.Verb == Test); err != nil {
 			return err
 		}
@@ -89,7 +89,7 @@ func (a *assembly) addRoot(pkg *packagePlan, host *part, test bool) error {
 			root.Imports = append(root.Imports, mounted.importPath)
 		}
 	}
-	if host == pkg.own || pkg.Name != "main" { // the test of a main package links that package's
+	if host == pkg.own || !pkg.isProgram() { // the test of a main package links that package's
 		root.Build = &build
 	}
 	if host == pkg.externalTests {
