@@ -17,9 +17,14 @@ type folder struct{ dir, path, files string }
 
 func init() { check(programFiles(), false) }
 
-// Tests is called by test binaries.
+var stale bool
+
+// Tests is called by test binaries. It fails a stale one, since go test hides what a passing one prints.
 func Tests() bool {
 	check(testFiles(), true)
+	if stale {
+		os.Exit(1)
+	}
 	return true
 }
 
@@ -64,5 +69,6 @@ func olderThanProgram(path string) bool {
 }
 
 func complain(cause string) {
+	stale = true
 	println("instrument: this program was built from a stale shadow tree: " + cause + "; generate the tree again, and rebuild")
 }
