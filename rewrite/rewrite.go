@@ -20,6 +20,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/instrument/instrument/rewrite/internal/gotool"
+	"github.com/instrument/instrument/rewrite/internal/shadow"
 )
 
 // A Verb is the go verb that a program is loaded for.
@@ -77,7 +78,8 @@ func Load(ctx context.Context, config Config) (*Program, error) {
 	}
 	p := &Program{config: config, args: gotool.ParseArgs(string(config.Verb), config.Args)}
 	p.tool = gotool.Tool{Dir: dir, Flags: p.args.Flags}
-	if len(p.args.Patterns) == 0 {
+	unnamed := len(p.args.Patterns) == 0
+	if unnamed {
 		p.args.Patterns = []string{"."}
 		if config.Verb == Generate {
 			p.args.Patterns = []string{"./..."}
@@ -91,6 +93,17 @@ func Load(ctx context.Context, config Config) (*Program, error) {
 		return nil, err
 	}
 	p.flags = p.tool.AllFlags(p.env)
+	again := p.dropGeneratedOverlay()
+	if unnamed && config.Verb == Generate && p.env.GOWORK != "" && p.env.GOMOD == "" {
+		// The go command refuses ./... in a folder of a workspace that is in no module.
+		if p.args.Patterns, err = p.modulesBelow(ctx); err != nil {
+			return nil, err
+		}
+		again = true
+	}
+	if again {
+		p.all, listErr = p.tool.List(ctx, p.args.Patterns, config.Verb == Test)
+	}
 	if err := cmp.Or(p.refusal(), listErr, p.listedFaults(ctx)); err != nil {
 		return nil, err
 	}
@@ -113,6 +126,35 @@ func Load(ctx context.Context, config Config) (*Program, error) {
 		}
 	}
 	return p, nil
+}
+
+// dropGeneratedOverlay turns off an -overlay that names a generated tree, as GOFLAGS
+// may, and reports whether there was one. Its shadows would get probes a second time.
+func (p *Program) dropGeneratedOverlay() bool {
+	path, _ := p.flags.Lookup("overlay")
+	if path == "" || !shadow.IsOverlay(p.tool.Abs(path)) {
+		return false
+	}
+	p.tool.Flags = append(p.tool.Flags.Without("overlay"), gotool.Flag{Name: "overlay", HasValue: true})
+	p.flags = p.tool.AllFlags(p.env)
+	return true
+}
+
+// modulesBelow returns patterns for the workspace's modules in the working directory, or else for all of them.
+func (p *Program) modulesBelow(ctx context.Context) ([]string, error) {
+	modules, err := p.tool.MainModules(ctx)
+	var below, all []string
+	for _, module := range modules {
+		pattern := filepath.Join(module.Dir, "...")
+		all = append(all, pattern)
+		if gotool.Within(p.tool.Dir, module.Dir) {
+			below = append(below, pattern)
+		}
+	}
+	if len(below) == 0 {
+		return all, err
+	}
+	return below, err
 }
 
 // refusal says why the build cannot have probes, if it cannot.

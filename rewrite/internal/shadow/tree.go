@@ -25,6 +25,8 @@ const (
 	memoDir   = "memo"
 )
 
+const overlayName = "overlay.json"
+
 const lockRetry = 20 * time.Millisecond
 
 // A Tree is the content that one folder should have. Put and Link may be called concurrently.
@@ -77,7 +79,14 @@ func Recall(dir, key string) []byte {
 }
 
 // OverlayPath returns the overlay file of a tree that Replace wrote.
-func (t *Tree) OverlayPath() string { return filepath.Join(t.Dir, "overlay.json") }
+func (t *Tree) OverlayPath() string { return filepath.Join(t.Dir, overlayName) }
+
+// IsOverlay reports whether path is the OverlayPath of some tree, or will be in the usual folder.
+func IsOverlay(path string) bool {
+	dir := filepath.Dir(path)
+	_, err := os.Stat(filepath.Join(dir, signature))
+	return filepath.Base(path) == overlayName && (err == nil || filepath.Base(dir) == Name)
+}
 
 // Replace makes t the only content of its folder.
 func (t *Tree) Replace(ctx context.Context) error {
