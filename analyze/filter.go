@@ -6,7 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode"
+
+	"github.com/instrument/instrument/analyze/internal/names"
 )
 
 // A Filter says what to leave out. The zero Filter keeps everything.
@@ -96,7 +97,7 @@ func (f *Filter) flags(spellPath func(string) string) []string {
 	var flags []string
 	add := func(name string, used bool, value any) {
 		if used {
-			flags = append(flags, name+" "+shellWord(fmt.Sprint(value)))
+			flags = append(flags, name+" "+names.ShellWord(fmt.Sprint(value)))
 		}
 	}
 	addPatterns := func(fileFlag, inlineFlag string, patterns []Pattern) {
@@ -118,15 +119,4 @@ func (f *Filter) flags(spellPath func(string) string) []string {
 	add("-from", f.From != 0, f.From)
 	add("-to", f.To != 0, f.To)
 	return slices.Compact(flags)
-}
-
-// shellWord uses single quotes, within which a regular expression stays readable.
-func shellWord(word string) string {
-	special := func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_-.,/@", r)
-	}
-	if word != "" && !strings.ContainsFunc(word, special) {
-		return word
-	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }

@@ -33,10 +33,10 @@ func (a *Analysis) Warnings() []string {
 func (a *Analysis) lossWarning(s *source) []string {
 	switch {
 	case s.LostCalls > 0 && a.options.narrows():
-		return []string{fmt.Sprintf("No events for %s: the filters cannot place them, so they are in no figure.", plural(s.LostCalls, "call"))}
+		return []string{fmt.Sprintf("No events for %s: the filters cannot place them, so they are in no figure.", table.Plural(s.LostCalls, "call"))}
 	case s.LostCalls > 0:
 		return []string{fmt.Sprintf("No events for %s of %s: the total call counts include them, but no time and no goroutine's table does.",
-			table.FormatCount(s.LostCalls), plural(a.processes[s.index].Calls, "call"))}
+			table.FormatCount(s.LostCalls), table.Plural(a.processes[s.index].Calls, "call"))}
 	case (s.Truncated || s.Damaged) && len(s.Warnings) == 0:
 		return []string{"Events are missing from the log."}
 	}
@@ -126,7 +126,7 @@ func (a *Analysis) passedOver() []string {
 	var kinds, options []string
 	add := func(n int, noun, option string) {
 		if n > 0 {
-			kinds, options = append(kinds, plural(n, noun)), append(options, option)
+			kinds, options = append(kinds, table.Plural(n, noun)), append(options, option)
 		}
 	}
 	add(generated, "generated function", "generated")
@@ -136,15 +136,4 @@ func (a *Analysis) passedOver() []string {
 		return nil
 	}
 	return []string{fmt.Sprintf("Wildcards passed over %s (selector option: %s).", strings.Join(kinds, ", "), strings.Join(options, ", "))}
-}
-
-func plural[N int | int64](n N, noun string) string {
-	switch {
-	case n == 1:
-	case strings.HasSuffix(noun, "s"):
-		noun += "es"
-	default:
-		noun += "s"
-	}
-	return table.FormatCount(int64(n)) + " " + noun
 }

@@ -33,7 +33,7 @@ func (p *page) addGoroutines(doc *table.Document) {
 	}
 	lanes, omitted := p.chooseLanes()
 	if omitted > 0 && p.capped {
-		doc.Notes = append(doc.Notes, fmt.Sprintf("The sections of %s with less traced time are left out; the totals include them, and -all shows them.", plural(omitted, "goroutine")))
+		doc.Notes = append(doc.Notes, fmt.Sprintf("The sections of %s with less traced time are left out; the totals include them, and -all shows them.", table.Plural(omitted, "goroutine")))
 	} else if omitted > 0 {
 		doc.Notes = append(doc.Notes, fmt.Sprintf("Only the %d busiest goroutines are shown. The totals include the other %s.", len(lanes), table.FormatCount(int64(omitted))))
 	}
@@ -137,7 +137,7 @@ func (p *page) laneTitle(l *lane) string {
 		return stableTitle(l)
 	}
 	if l.goroutines > 1 {
-		return p.processPrefix(l.source) + fmt.Sprintf("%s like goroutine %d", plural(l.goroutines, "goroutine"), l.who.ID) + p.startedBy(0, origin(l.who.Origin))
+		return p.processPrefix(l.source) + fmt.Sprintf("%s like goroutine %d", table.Plural(l.goroutines, "goroutine"), l.who.ID) + p.startedBy(0, origin(l.who.Origin))
 	}
 	return p.goroutineTitle(l.source, l.who.ID, l.who.Parent, origin(l.who.Origin))
 }

@@ -5,6 +5,8 @@ import (
 	"context"
 	"fmt"
 	"slices"
+
+	"github.com/instrument/instrument/analyze/table"
 )
 
 // Report adds up the logs.
@@ -129,12 +131,12 @@ func (a *Analysis) addTotals(r *Report, slots []*tally, profile *profile) {
 		}
 	}
 	if hidden := len(sites) - len(r.Functions); hidden > 0 && !a.options.Stable {
-		r.Notes = append(r.Notes, fmt.Sprintf("The filters hide %d of %s; the figures of the others are unchanged.", hidden, plural(len(sites), "function")))
+		r.Notes = append(r.Notes, fmt.Sprintf("The filters hide %d of %s; the figures of the others are unchanged.", hidden, table.Plural(len(sites), "function")))
 	}
 	r.Functions = profile.addTo(r.Functions)
 	a.options.sortFunctions(r.Functions)
 	if top := a.options.Top; top > 0 && len(r.Functions) > top {
-		r.Notes = append(r.Notes, fmt.Sprintf("-top keeps the first %d of %s, by %s.", top, plural(len(r.Functions), "function"), a.options.Sort))
+		r.Notes = append(r.Notes, fmt.Sprintf("-top keeps the first %d of %s, by %s.", top, table.Plural(len(r.Functions), "function"), a.options.Sort))
 		r.Functions = r.Functions[:top]
 	}
 	r.Packages = a.groups(slots, firstOfPackage, func(s *Site) Group { return Group{Package: s.packageName()} })

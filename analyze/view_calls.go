@@ -49,7 +49,7 @@ func callsView(p *page, l *lane) []*table.Table {
 	}
 	t := callTable(p, l.listing.rows, func(row *listed) callLine { return p.listedLine(l.listing, row) })
 	if omitted := l.listing.omitted; omitted > 0 {
-		t.Notes = append(t.Notes, fmt.Sprintf("Only the first %s fit; %s more are left out.", plural(t.Len(), "stamp"), table.FormatCount(omitted)))
+		t.Notes = append(t.Notes, fmt.Sprintf("Only the first %s fit; %s more are left out.", table.Plural(t.Len(), "stamp"), table.FormatCount(omitted)))
 	}
 	return []*table.Table{t}
 }
@@ -133,9 +133,9 @@ func (p *page) foldedCalls(tree *pathTree) []*table.Table {
 	}
 	t := callTable(p, lines, func(l *callLine) callLine { return *l })
 	t.Title = "calls, folded"
-	t.Notes = append(t.Notes, fmt.Sprintf("%s folded by call path: time is the first one's, duration their sum. -all lists each.", plural(tree.root.callsWithin(), "call")))
+	t.Notes = append(t.Notes, fmt.Sprintf("%s folded by call path: time is the first one's, duration their sum. -all lists each.", table.Plural(tree.root.callsWithin(), "call")))
 	if hidden := tree.root.callsNotIn(chosen); hidden > 0 {
-		t.Notes = append(t.Notes, fmt.Sprintf("%s outside these paths took less time, and have no row.", plural(hidden, "call")))
+		t.Notes = append(t.Notes, fmt.Sprintf("No row is shown for %s outside these paths, which took less time.", table.Plural(hidden, "call")))
 	}
 	return []*table.Table{t}
 }
@@ -159,7 +159,7 @@ func (p *page) foldedLines(lines []callLine, node *pathNode, chosen map[*pathNod
 		for ; len(notes) > 0 && notes[0].time <= until; notes = notes[1:] {
 			line := callLine{time: notes[0].time, level: level, site: p.catalog.sites[notes[0].site], sign: noteSign, message: noteText(notes[0].kind, notes[0].text)}
 			if more := node.noteCount - int64(len(node.notes)); more > 0 && len(notes) == 1 {
-				line.message += " [and " + plural(more, "more message") + "]"
+				line.message += " [and " + table.Plural(more, "more message") + "]"
 			}
 			lines = append(lines, line)
 		}
@@ -173,7 +173,7 @@ func (p *page) foldedLines(lines []callLine, node *pathNode, chosen map[*pathNod
 		lines = append(lines, callLine{
 			time: child.first, duration: measured(child.total), calls: measured(child.calls), level: level, site: p.catalog.sites[child.site],
 			message: bracket(mark{child.recursive, "recursive"}, mark{child.panicked, "panicked"}, mark{child.unfinished, "unfinished"},
-				mark{child.partial, "partial"}, mark{hidden > 0, plural(hidden, "more call") + " inside"}),
+				mark{child.partial, "partial"}, mark{hidden > 0, table.Plural(hidden, "more call") + " inside"}),
 		})
 		lines = p.foldedLines(lines, child, chosen)
 	}

@@ -72,7 +72,7 @@ func openView(p *page) []*table.Table {
 	}
 	if rest := len(groups) - len(shown); rest > 0 {
 		last := tables[len(tables)-1]
-		last.Notes = append(last.Notes, fmt.Sprintf("%s left out; -all without -top shows every one.", plural(rest, "more stack")))
+		last.Notes = append(last.Notes, fmt.Sprintf("%s left out; -all without -top shows every one.", table.Plural(rest, "more stack")))
 	}
 	return tables
 }
@@ -130,10 +130,10 @@ func (p *page) openTable(like []OpenStack) *table.Table {
 		column[openLine]{"source", table.Text, func(l *openLine) table.Cell { return position(l.File, l.Line) }},
 	)
 	if omitted := len(stack.Calls) - len(lines); omitted > 0 {
-		t.Notes = append(t.Notes, fmt.Sprintf("%s in the middle left out; -all shows them.", plural(omitted, "call")))
+		t.Notes = append(t.Notes, fmt.Sprintf("%s in the middle left out; -all shows them.", table.Plural(omitted, "call")))
 	}
 	if len(like) > 1 {
-		t.Notes = append(t.Notes, fmt.Sprintf("%s inside the same calls, for no longer; -all shows each.", plural(len(like)-1, "more goroutine")))
+		t.Notes = append(t.Notes, fmt.Sprintf("%s inside the same calls, for no longer; -all shows each.", table.Plural(len(like)-1, "more goroutine")))
 	}
 	return t
 }

@@ -28,9 +28,9 @@ func samplesView(p *page) []*table.Table {
 		column[SampledFunction]{"function", table.Name, func(f *SampledFunction) table.Cell { return p.nameCell(f.Name) }},
 	)
 	t.Notes = append(t.Notes, fmt.Sprintf("%s of application code, at %d Hz. Left out: %s in system code, %s in the scheduler and collector, %s in probes.",
-		plural(samples.Application, "sample"), samples.Hz, table.FormatCount(samples.System), table.FormatCount(samples.Runtime), table.FormatCount(samples.Probes)))
+		table.Plural(samples.Application, "sample"), samples.Hz, table.FormatCount(samples.System), table.FormatCount(samples.Runtime), table.FormatCount(samples.Probes)))
 	if samples.Lost > 0 {
-		t.Notes = append(t.Notes, fmt.Sprintf("The profiler lost %s.", plural(samples.Lost, "sample")))
+		t.Notes = append(t.Notes, fmt.Sprintf("The profiler lost %s.", table.Plural(samples.Lost, "sample")))
 	}
 	if len(p.options.Goroutines) > 0 || p.options.Depth > 0 || p.options.Min > 0 {
 		t.Notes = append(t.Notes, "A sample has no goroutine, call depth or duration, so -goroutine, -depth and -min do not apply here.")
@@ -70,7 +70,7 @@ func (p *page) sampledLines(samples *Samples) *table.Table {
 		column[row]{"line", table.Text, func(r *row) table.Cell { return position(r.File, r.Line) }},
 	)
 	if len(rows) < all {
-		t.Notes = append(t.Notes, fmt.Sprintf("The hottest %d of %s; -all without -top shows every one.", len(rows), plural(all, "line")))
+		t.Notes = append(t.Notes, fmt.Sprintf("The hottest %d of %s; -all without -top shows every one.", len(rows), table.Plural(all, "line")))
 	}
 	return t
 }

@@ -123,7 +123,7 @@ func (p *page) treeTable(rank int, t *Transaction) *table.Table {
 		}},
 	)
 	if len(lines) < all {
-		out.Notes = append(out.Notes, fmt.Sprintf("The longest calls: %d of %s; -all shows the rest.", len(lines), plural(all, "row")))
+		out.Notes = append(out.Notes, fmt.Sprintf("The longest calls: %d of %s; -all shows the rest.", len(lines), table.Plural(all, "row")))
 	}
 	return out
 }

@@ -109,7 +109,7 @@ func rankedTable[T any](p *page, title string, displayCap int, rows []T, columns
 	}
 	t := tableOf(p, title, kept, columns...)
 	if len(kept) < len(rows) {
-		t.Notes = append(t.Notes, fmt.Sprintf("The first %d of %s; %s shows the rest.", len(kept), plural(len(rows), "row"), hint))
+		t.Notes = append(t.Notes, fmt.Sprintf("The first %d of %s; %s shows the rest.", len(kept), table.Plural(len(rows), "row"), hint))
 	}
 	return t
 }

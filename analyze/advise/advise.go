@@ -14,6 +14,7 @@ import (
 	"slices"
 
 	"github.com/instrument/instrument/analyze"
+	"github.com/instrument/instrument/analyze/table"
 )
 
 // Schema is the version of Result's JSON form. Keys may be added without a new version.
@@ -119,9 +120,9 @@ func runRules(ctx context.Context, reports []*analyze.Report, options Options) *
 func (r *Result) Summary() string {
 	found := "No advice"
 	if len(r.Advice) > 0 {
-		found = plural(len(r.Advice), "piece") + " of advice"
+		found = table.Plural(len(r.Advice), "piece") + " of advice"
 	}
-	summary := fmt.Sprintf("%s from %s on %s", found, plural(r.Rules, "rule"), plural(len(r.Datasets), "log"))
+	summary := fmt.Sprintf("%s from %s on %s", found, table.Plural(r.Rules, "rule"), table.Plural(len(r.Datasets), "log"))
 	if r.Hidden > 0 {
 		summary += fmt.Sprintf("; %d more hidden by -class or -cutoff", r.Hidden)
 	}

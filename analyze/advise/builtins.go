@@ -76,14 +76,7 @@ func count(_ *starlark.Thread, b *starlark.Builtin, args starlark.Tuple, kwargs 
 	var x number
 	var noun string
 	err := starlark.UnpackPositionalArgs(b.Name(), args, kwargs, 1, &x, &noun)
-	return starlark.String(plural(int64(math.Round(float64(x))), noun)), err
-}
-
-func plural[N int | int64](n N, noun string) string {
-	if n != 1 && noun != "" {
-		noun += "s"
-	}
-	return strings.TrimSpace(table.FormatCount(int64(n)) + " " + noun)
+	return starlark.String(table.Plural(int64(math.Round(float64(x))), noun)), err
 }
 
 func boundedRange(thread *starlark.Thread, _ *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {

@@ -2,9 +2,10 @@ package advise
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/instrument/instrument/analyze/internal/names"
 )
 
 // program returns the dataset's command line, less the folder of the executable,
@@ -75,15 +76,10 @@ func (d *dataset) hasBuiltInSystem() bool {
 	return d.process.System && !byOption
 }
 
-var plainWord = regexp.MustCompile(`^[\pL\d_@%+=:,./-]+$`)
-
-// shellLine quotes words for a POSIX shell, in the way that keeps (*T) readable.
 func shellLine(words []string) string {
-	quoted := slices.Clone(words)
+	quoted := make([]string, len(words))
 	for i, word := range words {
-		if !plainWord.MatchString(word) {
-			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
+		quoted[i] = names.ShellWord(word)
 	}
 	return strings.Join(quoted, " ")
 }

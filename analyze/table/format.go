@@ -79,3 +79,17 @@ func bar(share float64) string {
 	eighths := max(1, int(math.Round(min(share, 1)*barWidth*8)))
 	return strings.Repeat("█", eighths/8) + [...]string{"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"}[eighths%8]
 }
+
+// Plural spells a count with its noun, as in "1 call" and "2,000 processes".
+func Plural[N int | int64](n N, noun string) string {
+	switch {
+	case noun == "":
+		return FormatCount(int64(n))
+	case n == 1:
+	case strings.HasSuffix(noun, "s"):
+		noun += "es"
+	default:
+		noun += "s"
+	}
+	return FormatCount(int64(n)) + " " + noun
+}

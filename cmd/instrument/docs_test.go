@@ -40,7 +40,8 @@ func TestManual(t *testing.T) {
 					switch {
 					case strings.HasPrefix(line, "go test ./..."): // that is this test
 					case strings.HasPrefix(line, "go run ./cmd/instrument "):
-						script.WriteString("(cd \"$REPO\"\n" + line + ")\n")
+						// Other tests copy the example meanwhile, so its folder must not change.
+						script.WriteString(`(export INSTRUMENT_FLAGS="-shadow '$PWD/.elsewhere'"; cd "$REPO"` + "\n" + line + ")\n")
 					default:
 						script.WriteString(line)
 					}

@@ -81,7 +81,7 @@ func describePlan(plan *rewrite.Plan) string {
 			files[f.File] = true
 		}
 	}
-	text := fmt.Sprintf("Instrumented %s in %s", counted(selected, "function"), counted(len(files), "file"))
+	text := fmt.Sprintf("Instrumented %s in %s", table.Plural(selected, "function"), table.Plural(len(files), "file"))
 	if system > 0 {
 		text += fmt.Sprintf(", and %d for -system", system)
 	}
@@ -89,15 +89,4 @@ func describePlan(plan *rewrite.Plan) string {
 		text += fmt.Sprintf(`; skipped %d ("instrument list" says why)`, skipped)
 	}
 	return text
-}
-
-func counted(n int, noun string) string {
-	switch {
-	case n == 1:
-	case strings.HasSuffix(noun, "s"):
-		noun += "es"
-	default:
-		noun += "s"
-	}
-	return table.FormatCount(int64(n)) + " " + noun
 }

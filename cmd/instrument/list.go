@@ -9,6 +9,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/instrument/instrument/analyze/table"
 	"github.com/instrument/instrument/analyze/text"
 	"github.com/instrument/instrument/cmd/instrument/internal/cli"
 	"github.com/instrument/instrument/rewrite"
@@ -54,7 +55,7 @@ func writeList(w io.Writer, functions []rewrite.Function) error {
 		selected = append(selected, []string{f.Name, place, owner, describeRule(f.Rule)})
 	}
 	out := bufio.NewWriter(w)
-	writeRows(out, counted(len(selected), "function")+" selected", "owner", selected)
+	writeRows(out, table.Plural(len(selected), "function")+" selected", "owner", selected)
 	if len(skipped) > 0 {
 		writeRows(out, fmt.Sprint("\n", len(skipped), " skipped"), "reason", skipped)
 	}

@@ -113,7 +113,7 @@ func overheadTable(costs []*modeCost) *table.Table {
 		}
 	}
 	t.Notes = append(t.Notes,
-		fmt.Sprintf("Elapsed is the median of %s, and spread their range. The program's output was discarded.", counted(len(costs[0].elapsed), "run")),
+		fmt.Sprintf("Elapsed is the median of %s, and spread their range. The program's output was discarded.", table.Plural(len(costs[0].elapsed), "run")),
 		"The baseline has its probes off, but still lacks the inlining that they prevent.")
 	return t
 }

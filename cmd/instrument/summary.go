@@ -74,7 +74,7 @@ func (s *session) headline(processes []analyze.Process, paths []string, wall []t
 	if mode := processes[0].Mode; mode == "baseline" {
 		facts = append(facts, "probes off")
 	} else {
-		facts = append(facts, fmt.Sprintf("%s in %s mode", counted(int(calls), "call"), mode))
+		facts = append(facts, fmt.Sprintf("%s in %s mode", table.Plural(int(calls), "call"), mode))
 	}
 	where := "log " + relative(paths[0])
 	if len(paths) > 1 {
@@ -129,7 +129,7 @@ func summaryTable(noun string, rows []summaryRow, most int) *table.Table {
 	})
 	t := &table.Table{}
 	if len(rows) > most {
-		t.Notes = []string{fmt.Sprintf("The first %d of %s.", most, counted(len(rows), noun))}
+		t.Notes = []string{fmt.Sprintf("The first %d of %s.", most, table.Plural(len(rows), noun))}
 		rows = rows[:most]
 	}
 	cells := make([][]table.Cell, len(rows))
