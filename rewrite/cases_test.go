@@ -101,10 +101,51 @@ func dead(n int) {
 	}
 }
 
+const level = 2
+
+func switchedOff(n int) {
+	switch runtime.GOOS {
+	case "plan9":
+		func() { here() }()
+	default:
+		func() { here() }()
+	}
+	switch {
+	case debug && n > 0:
+		func() { here() }()
+	}
+	switch level {
+	case 1:
+		func() { here() }()
+	case 2:
+		fallthrough
+	case 3:
+		func() { here() }()
+	}
+	if level > 2 || "a" != "\x61" {
+		func() { here() }()
+	}
+	if debug && func() bool { return here() > 0 }() {
+	}
+	for debug {
+		func() { here() }()
+	}
+	if n < 0 {
+		if !debug {
+			return
+		}
+		func() { here() }()
+	}
+	goto last
+	func() { here() }()
+last:
+	func() { here() }()
+}
+
 func init() { here() }
 func init() { func() { here() }() }
 
-func main() { new(T).method(); dead(1) }
+func main() { new(T).method(); dead(1); switchedOff(1) }
 `
 
 func TestNamesAreTheRuntimes(t *testing.T) {
@@ -112,7 +153,7 @@ func TestNamesAreTheRuntimes(t *testing.T) {
 	dir := module(t, "main.go", namesProgram)
 	want := strings.Fields(mustRun(t, dir, "go", "run", "-gcflags=-l", ".").stdout)
 	got, calls := record(t, dir, "count", build(t, dir, selection(everything)))
-	if names := strings.Fields(got.stdout); !slices.Equal(names, want) || len(want) != 10 {
+	if names := strings.Fields(got.stdout); !slices.Equal(names, want) || len(want) != 13 {
 		t.Errorf("with probes the names are %s, and without %s", names, want)
 	}
 	for _, name := range want {

@@ -7,39 +7,6 @@ import (
 	"slices"
 )
 
-// outermostLiterals returns the function literals in node that lie in no other, in the
-// order in which the compiler numbers them. It numbers none in code that cannot run.
-func (s *fileScan) outermostLiterals(root ast.Node) (found []*ast.FuncLit) {
-	var visit func(node ast.Node) bool
-	walk := func(nodes ...ast.Node) {
-		for _, node := range nodes {
-			if node != nil {
-				ast.Inspect(node, visit)
-			}
-		}
-	}
-	visit = func(node ast.Node) bool {
-		switch node := node.(type) {
-		case *ast.FuncLit:
-			found = append(found, node)
-			return false
-		case *ast.IfStmt:
-			walk(node.Init, node.Cond)
-			value, known := s.truth(node.Cond, 0)
-			if !known || value {
-				walk(node.Body)
-			}
-			if !known || !value {
-				walk(node.Else)
-			}
-			return false
-		}
-		return true
-	}
-	walk(root)
-	return found
-}
-
 // literalsBefore returns, for each initialiser of a package variable that holds
 // function literals, how many the compiler has numbered when it gets there.
 // They are all init.funcN, in the order of initialisation.

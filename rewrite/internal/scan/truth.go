@@ -2,6 +2,7 @@ package scan
 
 import (
 	"go/ast"
+	"go/constant"
 	"go/token"
 	"slices"
 )
@@ -15,8 +16,7 @@ const maxConstantDepth = 16
 func (s *fileScan) truth(expr ast.Expr, depth int) (value, known bool) {
 	switch expr := s.resolve(expr, depth).(type) {
 	case *ast.Ident:
-		predeclared := (expr.Name == "true" || expr.Name == "false") && s.declared[expr.Name] == nil && !s.isLocalName(expr.Name)
-		return expr.Name == "true", predeclared
+		return expr.Name == "true", (expr.Name == "true" || expr.Name == "false") && s.isPredeclared(expr.Name)
 	case *ast.UnaryExpr:
 		value, known = s.truth(expr.X, depth+1)
 		return !value, known && expr.Op == token.NOT
@@ -30,24 +30,49 @@ func (s *fileScan) truth(expr ast.Expr, depth int) (value, known bool) {
 				return decisive, true
 			}
 			return !decisive, xKnown && yKnown
-		case token.EQL, token.NEQ:
-			x, y := s.literalText(expr.X, depth), s.literalText(expr.Y, depth)
-			return x == y == (expr.Op == token.EQL), x != "" && y != ""
+		case token.EQL, token.NEQ, token.LSS, token.LEQ, token.GTR, token.GEQ:
+			if x := s.literal(expr.X, depth); x != nil {
+				return compare(x, expr.Op, s.literal(expr.Y, depth))
+			}
 		}
 	}
 	return false, false
 }
 
-// literalText returns the source of a constant string, or "".
-func (s *fileScan) literalText(expr ast.Expr, depth int) string {
+// literal returns the value of a constant string or integer that is written out, or nil.
+func (s *fileScan) literal(expr ast.Expr, depth int) constant.Value {
 	expr = s.resolve(expr, depth)
-	if literal, ok := expr.(*ast.BasicLit); ok && literal.Value[0] == '"' {
-		return literal.Value
+	if literal, ok := expr.(*ast.BasicLit); ok && (literal.Kind == token.STRING || literal.Kind == token.INT) {
+		return constant.MakeFromLiteral(literal.Value, literal.Kind, 0)
 	}
-	if path, name := s.imported(expr); path == "runtime" && !s.isLocalName(path) {
-		return s.imports.RuntimeConstant(name)
+	if path, name := s.imported(expr); path == "runtime" && s.imports.RuntimeConstant(name) != "" && !s.isLocalName(path) {
+		return constant.MakeFromLiteral(s.imports.RuntimeConstant(name), token.STRING, 0)
 	}
-	return ""
+	return nil
+}
+
+// constant is literal, for conditions too.
+func (s *fileScan) constant(expr ast.Expr) constant.Value {
+	// What truth knows of "debug && x" does not make it a constant.
+	both, ok := ast.Unparen(expr).(*ast.BinaryExpr)
+	if ok && (both.Op == token.LAND || both.Op == token.LOR) && (s.constant(both.X) == nil || s.constant(both.Y) == nil) {
+		return nil
+	}
+	if value, known := s.truth(expr, 0); known {
+		return constant.MakeBool(value)
+	}
+	return s.literal(expr, 0)
+}
+
+func compare(x constant.Value, op token.Token, y constant.Value) (value, known bool) {
+	if x == nil || y == nil || x.Kind() != y.Kind() || x.Kind() == constant.Unknown {
+		return false, false
+	}
+	return constant.Compare(x, op, y), true
+}
+
+func (s *fileScan) isPredeclared(name string) bool {
+	return s.declared[name] == nil && !s.isLocalName(name)
 }
 
 // resolve replaces the name of one of the package's constants with its expression.
