@@ -164,6 +164,7 @@ func (a *assembly) addPackage(pkg *packagePlan) error {
 			}
 		}
 		if root, isRoot := a.roots[part]; isRoot || part.unit.Used() {
+			part.unit.Listed = pkg.isFileList()
 			a.tree.Put(filepath.Join(dir, part.added), pkg.ImportPath, part.unit.Source(part.identity.Name, root, declared))
 			declared = part.unit
 			if pkg.isFileList() {

@@ -24,13 +24,14 @@ func (p *packagePlan) compileMessages(ctx context.Context, scanKey string, parts
 	stamp := p.stamp(imported)
 	exportsKey := p.memo.key("exports", stamp, nil)
 	p.memo.recall(exportsKey) // so that it is still there when the package is next edited
-	key := p.memo.key("messages", scanKey+describeRequests(requests)+stamp, nil)
+	extended := parts[0] == p.externalTests && len(p.TestGoFiles) > 0
+	key := p.memo.key("messages", fmt.Sprint(extended)+scanKey+describeRequests(requests)+stamp, nil)
 	result, err := remembered(p.memo, key, func() (*message.Result, error) {
 		exports, err := p.exports(ctx, exportsKey, imported)
 		if err != nil {
 			return nil, err
 		}
-		pkg := message.Package{Path: parts[0].identity.Path, Sources: sources, Exports: exports, SelectorName: p.program.portable}
+		pkg := message.Package{Path: parts[0].identity.Path, Sources: sources, Exports: exports, Extended: extended, SelectorName: p.program.portable}
 		return message.Compile(pkg, requests, p.matcher)
 	})
 	if err != nil {

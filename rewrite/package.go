@@ -62,6 +62,9 @@ func (p *packagePlan) newPart(names []string, suffix string, external bool) *par
 	if len(names) > 0 {
 		first = slices.Min(names)
 	}
+	if p.isFileList() { // whose folder may also hold a package that it imports
+		suffix = "_listed" + suffix
+	}
 	added := probe.FileName(first, suffix)
 	return &part{
 		identity: p.program.identity(p.Package, external), names: names, added: added,
@@ -126,6 +129,9 @@ func (p *packagePlan) edit(ctx context.Context, parts []*part) error {
 	for i, extra := range messages.Files {
 		files[i].edits.Add(extra.Edits...)
 		files[i].edits.Tail = extra.Tail
+		if extra.Tail != "" && p.predatesGenerics() { // it may spell types of newer packages, such as any
+			probe.Lift(&files[i].edits, files[i].Text, &files[i].scanned)
+		}
 	}
 	return nil
 }

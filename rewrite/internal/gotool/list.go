@@ -60,10 +60,11 @@ func (t Tool) List(ctx context.Context, patterns []string, tests bool) (Graph, e
 	if len(listed) == 0 {
 		return nil, &Error{string(warnings)}
 	}
+	listed = withoutTestMains(listed)
 	graph := Graph{}
 	for _, p := range listed {
 		p.ImportPath = withoutVariant(p.ImportPath)
-		if tested := graph[strings.TrimSuffix(p.ImportPath, ".test")]; tested != nil || p.ForTest+"_test" == p.ImportPath {
+		if graph[p.ImportPath] != nil || p.ForTest+"_test" == p.ImportPath {
 			continue // a second variant, or a part of a test binary
 		}
 		if p.ForTest == p.ImportPath {
@@ -87,6 +88,15 @@ func (t Tool) List(ctx context.Context, patterns []string, tests bool) (Graph, e
 		}
 	}
 	return graph, nil
+}
+
+// withoutTestMains drops each "p.test" that go test makes up. A real package of that name has a folder of its own.
+func withoutTestMains(listed []*Package) []*Package {
+	madeUp := map[[2]string]bool{}
+	for _, p := range listed {
+		madeUp[[2]string{p.ImportPath + ".test", p.Dir}] = true
+	}
+	return slices.DeleteFunc(listed, func(p *Package) bool { return madeUp[[2]string{p.ImportPath, p.Dir}] })
 }
 
 // withoutVariant turns "p [q.test]" into "p".

@@ -19,6 +19,8 @@ type argument struct {
 	text   string // with line directives that point into the selector
 	locals []use  // of what is declared inside the function
 	global bool   // it mentions something for which isPackageLevel holds
+	// unchecked says that only the compiler can tell whether it is valid, so locals may lack some.
+	unchecked bool
 }
 
 type use struct {
@@ -41,6 +43,9 @@ func (c *compiler) call(s site) (call string, foreign bool) {
 	var texts []string
 	for _, arg := range args {
 		texts = append(texts, arg.text)
+	}
+	if c.reordersStartUp(s, args) {
+		c.warnOfReordering(s)
 	}
 	c.warnOfRenumbering(s)
 	return "func()" + guarded(s, texts) + "()", len(args) > 0
@@ -83,7 +88,9 @@ func (c *compiler) argument(s site, expression selectors.Expression) (arg argume
 		return mistake(expression.Pos, err.Error())
 	}
 	info := &types.Info{Types: map[ast.Expr]types.TypeAndValue{}, Uses: map[*ast.Ident]types.Object{}}
-	if fault, ok := errors.AsType[types.Error](types.CheckExpr(c.fset, c.types, s.at, tree, info)); ok && !aboutInvalidType(fault) {
+	fault, failed := errors.AsType[types.Error](types.CheckExpr(c.fset, c.types, s.at, tree, info))
+	arg.unchecked = failed && (aboutInvalidType(fault) || c.Extended && aboutMissingMember(fault))
+	if failed && !arg.unchecked {
 		pos := expression.Pos
 		pos.Column = c.fset.Position(fault.Pos).Column
 		text, _, _ := strings.Cut(strings.NewReplacer(spellings...).Replace(fault.Msg), "\n")
@@ -107,6 +114,11 @@ func (c *compiler) argument(s site, expression selectors.Expression) (arg argume
 // aboutInvalidType reports an error that only follows from a type that could not be loaded.
 func aboutInvalidType(fault types.Error) bool {
 	return strings.Contains(fault.Msg, "invalid type") || strings.Contains(fault.Msg, "invalid operand")
+}
+
+// aboutMissingMember reports an error about a name after a dot.
+func aboutMissingMember(fault types.Error) bool {
+	return strings.HasPrefix(fault.Msg, "undefined: ") && strings.Contains(fault.Msg, ".") || strings.Contains(fault.Msg, " undefined (")
 }
 
 func resultCount(n int) string {

@@ -32,6 +32,8 @@ type Package struct {
 	Path    string
 	Sources []scan.Source
 	Exports map[string]Export // by import path as written
+	// Extended says that these are external tests, and that internal ones add names which Exports lacks.
+	Extended bool
 	// SelectorName spells a selector file's name for line directives.
 	SelectorName func(name string) string
 }

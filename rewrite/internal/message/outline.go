@@ -17,6 +17,9 @@ func (c *compiler) outline(s site, args []argument) (call string, ok bool) {
 	speller := &speller{compiler: c, site: s}
 	var variables []*types.Var
 	for _, arg := range args {
+		if arg.unchecked {
+			return "", false
+		}
 		for _, local := range arg.locals {
 			variable, isVariable := local.object.(*types.Var)
 			_, isTypeParam := local.object.Type().(*types.TypeParam)
@@ -43,8 +46,12 @@ func (c *compiler) outline(s site, args []argument) (call string, ok bool) {
 	name := s.Prefix.Code("·Message") + strconv.Itoa(c.count)
 	declared, instantiated := speller.typeParams()
 	c.result.Files[s.File].Tail += fmt.Sprintf("\nfunc %s%s(%s)%s\n", name, declared, strings.Join(params, ", "), guarded(s, texts))
-	if declared == "" && slices.ContainsFunc(args, func(arg argument) bool { return arg.global }) && c.referredToAtStartUp(s.at) {
+	switch {
+	case !c.reordersStartUp(s, args):
+	case declared == "":
 		name = c.hide(s, name, strings.Join(params, ", "))
+	default: // a generic function can have no link name
+		c.warnOfReordering(s)
 	}
 	return name + instantiated + "(" + strings.Join(operands, ", ") + ")", true
 }

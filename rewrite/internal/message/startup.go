@@ -24,6 +24,16 @@ func (c *compiler) isPackageLevel(object types.Object) bool {
 	return false
 }
 
+// reordersStartUp reports whether a message could, unless it is hidden.
+func (c *compiler) reordersStartUp(s site, args []argument) bool {
+	return slices.ContainsFunc(args, func(arg argument) bool { return arg.global }) && c.referredToAtStartUp(s.at)
+}
+
+func (c *compiler) warnOfReordering(s site) {
+	c.report(&c.result.Warnings, s.message.Pos, "a variable's initialiser refers to "+s.Name+
+		", so the package's variables and functions in this message can change the order of initialisation, or make a cycle")
+}
+
 // referredToAtStartUp reports whether pos is in an initialiser, or in a function that one refers to.
 func (c *compiler) referredToAtStartUp(pos token.Pos) bool {
 	if c.startUp == nil {
