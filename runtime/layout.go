@@ -37,6 +37,7 @@ var offsets = []struct {
 	{"offsetGoPC", "g", "gopc", types.Uintptr},
 	{"offsetStartPC", "g", "startpc", types.Uintptr},
 	{"offsetCurG", "m", "curg", types.Uintptr},
+	{"offsetLocks", "m", "locks", types.Int32},
 	{"offsetP", "m", "p", types.Uintptr},
 	{"offsetPID", "p", "id", types.Int32},
 }

@@ -50,6 +50,20 @@ func TestPortableRecorder(t *testing.T) {
 	}
 }
 
+// Without inlining, every helper's entry is a place where the goroutine could be
+// preempted, and constant collections make the runtime try all the time.
+func TestRecorderUnderPreemption(t *testing.T) {
+	t.Parallel()
+	program := buildWithProbes(t, "recorder", nil, "-gcflags=all=-l")
+	for _, mode := range countingModes {
+		report := record(t, "INSTRUMENT_MODE="+mode, "GOMAXPROCS=4", program, "preempted", "16", "100000").report(analyze.Options{})
+		report.wantCalls(map[string]int64{"branch": 1_600_000, "leaf": 3_200_000})
+		if f := report.function("branch"); len(report.Warnings) > 0 || mode != "count" && f.Outermost != 1_600_000 {
+			t.Errorf("%s: got %+v, %q", mode, f, report.Warnings)
+		}
+	}
+}
+
 func testModes(t *testing.T, program string) {
 	for _, mode := range countingModes {
 		report := record(t, "INSTRUMENT_MODE="+mode, "GOMAXPROCS=4", program, "work", "8", "3000").report(analyze.Options{})

@@ -28,6 +28,13 @@ func main() {
 		fmt.Println(arguments)
 	case "work":
 		work(number(2), number(3))
+	case "preempted":
+		go func() {
+			for {
+				runtime.GC()
+			}
+		}()
+		work(number(2), number(3))
 	case "die":
 		die(os.Args[2])
 	case "hang":

@@ -86,13 +86,14 @@ func abandonTrial() bool {
 	if path < pathTrace {
 		return false
 	}
-	procPin()
-	l, s := attached(getg())
+	g := getg()
+	l, locks := pin(g)
+	s := l.attached(g)
 	onTrial := s != nil && s.onTrial
 	if onTrial {
 		s.top, l.last = 0, now()
 	}
-	procUnpin()
+	unpin(locks)
 	return onTrial
 }
 

@@ -7,9 +7,9 @@
 //
 // These rules hold throughout:
 //
-//  1. The fast paths (fast.go) are nosplit and call only nosplit code. The
-//     compiler gives such code no preemption points, so from reading its P to
-//     returning, a fast path owns that P's lane without a lock.
+//  1. A fast path (fast.go) pins its goroutine to the P, and so owns that P's lane
+//     without a lock. Its code is nosplit, which spares it stack checks; that alone
+//     would not do, since a nosplit function can be preempted in its prologue.
 //  2. A fast path changes nothing until it is sure to finish. Anything unusual
 //     goes to the slow path, which holds the lane and may block.
 //  3. Locks are taken in the order lane, table, file. Waiting yields: a parked

@@ -32,16 +32,28 @@ const (
 	pathTime
 )
 
-// attached returns the lane and the state of the running goroutine, or a nil
-// state if it is not the last to have recorded on this P.
+// pin is procPin without the call. It returns the P's lane, and what to give to unpin.
 //
 //go:nosplit
-func attached(g unsafe.Pointer) (*lane, *goroutine) {
-	l := &lanes[min(procOf(g), sharedLane)]
+func pin(g unsafe.Pointer) (*lane, *int32) {
+	m := *(*unsafe.Pointer)(unsafe.Add(g, offsetM))
+	locks := (*int32)(unsafe.Add(m, offsetLocks))
+	*locks++
+	return &lanes[min(procOf(m), sharedLane)], locks
+}
+
+//go:nosplit
+func unpin(locks *int32) { *locks-- }
+
+// attached returns the state of the running goroutine, or nil if that is not the
+// last to have recorded on this lane.
+//
+//go:nosplit
+func (l *lane) attached(g unsafe.Pointer) *goroutine {
 	if s := l.current; s != nil && s.id == goidOf(g) && s.lane == l {
-		return l, s
+		return s
 	}
-	return l, nil
+	return nil
 }
 
 // enter starts a call. If it says yes, exit must follow.
@@ -53,10 +65,8 @@ func enter(site *Site) word {
 		if path != pathCount {
 			return enterSlowly(site, 0, stepStart())
 		}
-		if c, id := countersOf(getg()), site.id(); c == nil || id >= c.size {
+		if !countQuickly(site) {
 			countSlowly(site)
-		} else if increment(c.base, id) {
-			*counterAt(c.base, 0) = now()
 		}
 		return nil
 	}
@@ -67,33 +77,30 @@ func enter(site *Site) word {
 	} else {
 		t, g = uint64(nanotime()), getg()
 	}
-	l, s := attached(g)
-	id := site.id()
-	if s == nil || id >= l.fastSites || s.top == s.end {
-		return enterSlowly(site, 0, t)
-	}
-	if path == pathTime {
+	l, locks := pin(g)
+	s, id := l.attached(g), site.id()
+	switch {
+	case s == nil || id >= l.fastSites || s.top == s.end:
+	case path == pathTime:
 		if !s.pushPlainly(uint32(id), t) {
 			s.pushTimed(uint32(id), 0, t)
 		}
 		if increment(l.counts, id) {
 			l.trialDue, l.current = true, nil // so that the slow path gets a turn
 		}
+		unpin(locks)
+		return yes()
+	case l.takes(t):
+		increment(l.counts, id)
+		s.top += plainSize
+		frame := s.at(s.top)
+		frame.Start, frame.Flags, frame.Site = t, 0, uint32(id)
+		l.putWord(uint32(id)<<logformat.DeltaBits, t)
+		unpin(locks)
 		return yes()
 	}
-	delta, chunk := t-l.last, l.chunk
-	commit := chunk.Commit
-	if delta > logformat.MaxDelta || uint32(commit) >= l.capacity {
-		return enterSlowly(site, 0, t)
-	}
-	increment(l.counts, id)
-	s.top += plainSize
-	frame := s.at(s.top)
-	frame.Start, frame.Flags, frame.Site = t, 0, uint32(id)
-	event := uint32(id)<<logformat.DeltaBits | uint32(delta)
-	*wordAt(chunk, uint32(commit)) = event
-	chunk.Commit, l.last = commit+uint64(event)<<32+1, t
-	return yes()
+	unpin(locks)
+	return enterSlowly(site, 0, t)
 }
 
 // exit ends the innermost call. It takes no argument, so that deferring it needs
@@ -113,48 +120,55 @@ func exit() {
 	} else {
 		t, g = uint64(nanotime()), getg()
 	}
-	l, s := attached(g)
-	if s == nil || isPanicking(g) || s.at(s.top).Flags&scopeFrame != 0 {
-		exitSlowly(t)
-		return
-	}
-	frame := s.at(s.top)
-	if path == pathTime {
-		// A leaf, the commonest call and the shortest, is added up without a further call.
-		timed, ticks := s.timedAt(s.top), int64(t-frame.Start)
-		y := l.tallyOf(frame.Site)
+	l, locks := pin(g)
+	s := l.attached(g)
+	switch {
+	case s == nil || isPanicking(g) || s.at(s.top).Flags&scopeFrame != 0:
+	case path == pathTime:
+		frame := s.timedAt(s.top)
+		y, ticks := l.tallyOf(frame.Site), int64(t-frame.Start)
 		if y == nil || ticks < 0 {
-			exitSlowly(t)
-			return
+			break
 		}
-		if cell := y.rows[logformat.Leaves].cell(ticks); isLeaf(timed) && cell != nil {
+		// A leaf, the commonest call and the shortest, is added up without a further call.
+		if cell := y.rows[logformat.Leaves].cell(ticks); isLeaf(frame) && cell != nil {
 			observe(&y.shared.Series[logformat.Leaves], cell, ticks)
-			chargeCaller(timed, ticks, y.addNetLeaf(ticks))
-		} else if !y.addUp(timed, ticks) {
-			exitSlowly(t)
-			return
+			chargeCaller(frame, ticks, y.addNetLeaf(ticks))
+		} else if !y.addUp(frame, ticks) {
+			break
 		}
 		s.active[uint8(frame.Site)] -= uint16(frame.Flags & logformat.Outermost)
 		frame.Site = 0
 		s.top -= timedSize
 		*counterAt(l.counts, 0) = t
+		unpin(locks)
+		return
+	case s.at(s.top).Site < logformat.ShortSites && l.takes(t):
+		frame := s.at(s.top)
+		l.putWord(logformat.ExitBit|frame.Site<<logformat.DeltaBits, t)
+		frame.Site = 0
+		s.top -= plainSize
+		unpin(locks)
 		return
 	}
-	delta, chunk := t-l.last, l.chunk
-	commit := chunk.Commit
-	if frame.Site >= logformat.ShortSites || delta > logformat.MaxDelta || uint32(commit) >= l.capacity {
-		exitSlowly(t)
-		return
-	}
-	event := logformat.ExitBit | frame.Site<<logformat.DeltaBits | uint32(delta)
-	*wordAt(chunk, uint32(commit)) = event
-	chunk.Commit, l.last = commit+uint64(event)<<32+1, t
-	frame.Site = 0
-	s.top -= plainSize
+	unpin(locks)
+	exitSlowly(t)
+}
+
+// takes reports whether an event at t fits in one more word of the chunk.
+//
+//go:nosplit
+func (l *lane) takes(t uint64) bool {
+	return t-l.last <= logformat.MaxDelta && uint32(l.chunk.Commit) < l.capacity
 }
 
 //go:nosplit
-func countersOf(g unsafe.Pointer) *counters { return lanes[min(procOf(g), sharedLane)].counting }
+func (l *lane) putWord(event uint32, t uint64) {
+	chunk, commit := l.chunk, l.chunk.Commit
+	event |= uint32(t - l.last)
+	*wordAt(chunk, uint32(commit)) = event
+	chunk.Commit, l.last = commit+uint64(event)<<32+1, t
+}
 
 // increment counts a call. It returns true now and then, for work that is due by calls.
 //
@@ -165,19 +179,18 @@ func increment(counts unsafe.Pointer, id uintptr) bool {
 	return *counter%(1<<12) == 0
 }
 
-// countQuickly is count mode's fast path, for callers that are not nosplit.
+// countQuickly is count mode's fast path.
 //
 //go:nosplit
-//go:noinline
 func countQuickly(site *Site) bool {
-	c, id := countersOf(getg()), site.id()
-	if c == nil || id >= c.size {
-		return false
-	}
-	if increment(c.base, id) {
+	l, locks := pin(getg())
+	c, id := l.counting, site.id()
+	counted := c != nil && id < c.size
+	if counted && increment(c.base, id) {
 		*counterAt(c.base, 0) = now()
 	}
-	return true
+	unpin(locks)
+	return counted
 }
 
 // enterSystem is enter for system code, which is recorded only when a selected

@@ -145,10 +145,8 @@ func goidOf(g unsafe.Pointer) uint64 { return *(*uint64)(unsafe.Add(g, offsetGoi
 func isPanicking(g unsafe.Pointer) bool { return *(*uintptr)(unsafe.Add(g, offsetPanic)) != 0 }
 
 //go:nosplit
-func procOf(g unsafe.Pointer) uint32 {
-	m := *(*unsafe.Pointer)(unsafe.Add(g, offsetM))
-	p := *(*unsafe.Pointer)(unsafe.Add(m, offsetP))
-	return *(*uint32)(unsafe.Add(p, offsetPID))
+func procOf(m unsafe.Pointer) uint32 {
+	return *(*uint32)(unsafe.Add(*(*unsafe.Pointer)(unsafe.Add(m, offsetP)), offsetPID))
 }
 
 // distrustLayout is for tests, which set it with the linker's -X flag.
@@ -165,7 +163,9 @@ func checkLayout() bool {
 	if goidOf(getg()) != goidFromStack() {
 		return false
 	}
-	agree := uint32(procPin()) == procOf(getg())
+	number := procPin()
+	m := *(*unsafe.Pointer)(unsafe.Add(getg(), offsetM))
+	agree := uint32(number) == procOf(m) && *(*int32)(unsafe.Add(m, offsetLocks)) > 0
 	procUnpin()
 	return agree
 }

@@ -14,6 +14,7 @@ const (
 	offsetGoPC    = 0 // g.gopc
 	offsetStartPC = 0 // g.startpc
 	offsetCurG    = 0 // m.curg
+	offsetLocks   = 0 // m.locks
 	offsetP       = 0 // m.p
 	offsetPID     = 0 // p.id
 )
