@@ -49,6 +49,9 @@ func (f *selectionFlags) plan(ctx context.Context, verb rewrite.Verb, args []str
 		debug.SetGCPercent(400)
 	}
 	config := rewrite.Config{Verb: verb, Args: args, ReadText: func(path string) (string, error) { return textfile.Read(path, 0) }}
+	if flag := lacksValue(args); flag != "" {
+		return nil, nil, cli.Usagef("%s needs a value", flag)
+	}
 	slip := f.mistypedFlag(config)
 	if slip != nil && verb != rewrite.Test { // a test may have flags of its own
 		return nil, nil, slip
@@ -109,6 +112,24 @@ func (f *selectionFlags) mistypedFlag(config rewrite.Config) error {
 		}
 	}
 	return nil
+}
+
+// lacksValue returns a last flag of go's that has no value. Flags are moved
+// before the packages, so it would take the first of those.
+func lacksValue(args []string) string {
+	for i := 0; i < len(args); i++ {
+		name := strings.TrimLeft(args[i], "-")
+		switch {
+		case name == args[i]:
+		case name == "args":
+			return ""
+		case rewrite.TakesValue(name):
+			if i++; i == len(args) {
+				return args[i-1]
+			}
+		}
+	}
+	return ""
 }
 
 func readSelectors(paths []string) ([]selectors.Source, error) {
