@@ -36,6 +36,9 @@ func (p *Plan) assemble(dir string, home *gotool.Module) (*assembly, error) {
 		Plan: p, tree: shadow.NewTree(dir, p.program.overlay), home: home,
 		mounts: map[string]mount{}, linked: map[string]*gotool.Module{}, roots: map[*part]probe.Root{},
 	}
+	if err := p.checkListedFiles(); err != nil {
+		return nil, err
+	}
 	a.findToolchain()
 	if err := a.mountRecorder(); err != nil {
 		return nil, err

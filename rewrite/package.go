@@ -191,7 +191,7 @@ func (p *packagePlan) syntaxError(ctx context.Context, parseErr error, tests boo
 		parseErr, p.program.env.GOVERSION)}
 }
 
-func (p *packagePlan) isFileList() bool { return p.ImportPath == "command-line-arguments" }
+func (p *packagePlan) isFileList() bool { return p.ImportPath == fileListPath }
 
 // isProgram is false for a folder of tests alone, which an added file would make the go command link.
 func (p *packagePlan) isProgram() bool { return p.Name == "main" && len(p.own.names) > 0 }
