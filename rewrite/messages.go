@@ -31,7 +31,10 @@ func (p *packagePlan) compileMessages(ctx context.Context, scanKey string, parts
 		if err != nil {
 			return nil, err
 		}
-		pkg := message.Package{Path: parts[0].identity.Path, Sources: sources, Exports: exports, Extended: extended, SelectorName: p.program.portable}
+		pkg := message.Package{
+			Path: parts[0].identity.Path, Sources: sources, Exports: exports, Extended: extended, SelectorName: p.program.portable,
+			CanImport: func(path string) bool { return p.usesModuleOf(path, imported) },
+		}
 		return message.Compile(pkg, requests, p.matcher)
 	})
 	if err != nil {
@@ -74,6 +77,16 @@ func (p *packagePlan) importsOf(parts []*part) []string {
 		}
 	}
 	return slices.DeleteFunc(paths, func(path string) bool { return p.program.all[path] == nil })
+}
+
+// usesModuleOf reports whether the package at path is in no module, in this one, or in that of one of imported.
+func (p *packagePlan) usesModuleOf(path string, imported []string) bool {
+	pkg := p.program.all[path]
+	if pkg == nil || pkg.Module == nil {
+		return pkg != nil
+	}
+	beside := func(other *gotool.Package) bool { return other.Module != nil && other.Module.Path == pkg.Module.Path }
+	return beside(p.Package) || slices.ContainsFunc(imported, func(path string) bool { return beside(p.program.all[path]) })
 }
 
 // stamp changes whenever the types of these packages may have.

@@ -34,6 +34,8 @@ type Package struct {
 	Exports map[string]Export // by import path as written
 	// Extended says that these are external tests, and that internal ones add names which Exports lacks.
 	Extended bool
+	// CanImport reports whether go.mod, as it is, allows an import of a package that is not in Exports.
+	CanImport func(path string) bool
 	// SelectorName spells a selector file's name for line directives.
 	SelectorName func(name string) string
 }

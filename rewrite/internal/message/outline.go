@@ -180,7 +180,8 @@ func (s *speller) writtenPath(pkg *types.Package) string {
 			return written
 		}
 	}
-	if elements := strings.Split(pkg.Path(), "/"); slices.Contains(elements, "internal") || slices.Contains(elements, "vendor") {
+	elements := strings.Split(pkg.Path(), "/")
+	if slices.Contains(elements, "internal") || slices.Contains(elements, "vendor") || !s.CanImport(pkg.Path()) {
 		return ""
 	}
 	return pkg.Path()
