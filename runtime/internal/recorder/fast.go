@@ -65,7 +65,9 @@ func enter(site *Site) word {
 		if path != pathCount {
 			return enterSlowly(site, 0, stepStart())
 		}
-		if !countQuickly(site) {
+		l, locks := pin(getg())
+		counted := l.counting.tryCount(site)
+		if unpin(locks); !counted {
 			countSlowly(site)
 		}
 		return nil
@@ -170,27 +172,30 @@ func (l *lane) putWord(event uint32, t uint64) {
 	chunk.Commit, l.last = commit+uint64(event)<<32+1, t
 }
 
+// dueEvery is a power of two, so a counter is a multiple of it just when its count is.
+const dueEvery = 1 << 12
+
 // increment counts a call. It returns true now and then, for work that is due by calls.
 //
 //go:nosplit
 func increment(counts unsafe.Pointer, id uintptr) bool {
 	counter := counterAt(counts, id)
 	*counter += logformat.CountStep
-	return *counter%(1<<12) == 0
+	return *counter%dueEvery == 0
 }
 
-// countQuickly is count mode's fast path.
+// tryCount is count mode's fast path. It leaves a call to the slow path now and
+// then, whose time stamp bounds the elapsed time of a process that is killed.
 //
 //go:nosplit
-func countQuickly(site *Site) bool {
-	l, locks := pin(getg())
-	c, id := l.counting, site.id()
-	counted := c != nil && id < c.size
-	if counted && increment(c.base, id) {
-		*counterAt(c.base, 0) = now()
+func (c *counters) tryCount(site *Site) bool {
+	if id := site.id(); c != nil && id < c.size {
+		if counter := counterAt(c.base, id); *counter%dueEvery != 0 {
+			*counter += logformat.CountStep
+			return true
+		}
 	}
-	unpin(locks)
-	return counted
+	return false
 }
 
 // enterSystem is enter for system code, which is recorded only when a selected

@@ -89,6 +89,17 @@ func Unwinding(skip int) logformat.Kind {
 	return logformat.Return
 }
 
+func countNested(site *Site) {
+	counted := false
+	if hasFastPaths() {
+		counted = lanes[min(procPin(), sharedLane)].counting.tryCount(site)
+		procUnpin()
+	}
+	if !counted {
+		countSlowly(site)
+	}
+}
+
 func countSlowly(site *Site) {
 	id := site.register()
 	l := holdLane()
@@ -106,9 +117,7 @@ func (s *goroutine) begin(site *Site, flags uint32, began uint64) {
 		s.grow()
 	}
 	if settings.mode == logformat.Count {
-		if !layoutKnown || !countQuickly(site) {
-			countSlowly(site)
-		}
+		countNested(site)
 		s.push(id, flags, 0)
 		return
 	}
