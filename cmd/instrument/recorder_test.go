@@ -184,15 +184,20 @@ func testLateLanes(t *testing.T, program string) {
 
 // A limit on the size of files fails writes just as a full disk does.
 func testFullDisk(t *testing.T, program string) {
-	r := prepareRecording(t, "sh", "-c", `ulimit -f 1200 && exec "$0" work 2 200000`, program)
-	if err := r.Run(); err != nil || strings.Count(r.stderr.String(), "\n") != 1 || !strings.Contains(r.stderr.String(), "the program goes on") {
-		t.Fatalf("%v\n%s", err, &r.stderr)
+	for _, keep := range []string{"first", "last"} {
+		r := prepareRecording(t, "INSTRUMENT_KEEP="+keep, "GOMAXPROCS=2", "sh", "-c", `ulimit -f 1700 && exec "$0" work 2 200000`, program)
+		if err := r.Run(); err != nil || strings.Count(r.stderr.String(), "\n") != 1 || !strings.Contains(r.stderr.String(), "the program goes on") {
+			t.Fatalf("%v\n%s", err, &r.stderr)
+		}
+		report := r.report(analyze.Options{})
+		report.wantCalls(map[string]int64{"leaf": 800_000})
+		report.wantWarning("full disk")
+		if report.Processes[0].Damaged {
+			t.Errorf("%s: the write that failed half way counts as damage", keep)
+		}
 	}
-	report := r.report(analyze.Options{})
-	report.wantCalls(map[string]int64{"leaf": 800_000})
-	report.wantWarning("full disk")
 
-	r = prepareRecording(t, "sh", "-c", `ulimit -f 1 && exec "$0" work 2 10`, program)
+	r := prepareRecording(t, "sh", "-c", `ulimit -f 1 && exec "$0" work 2 10`, program)
 	if err := r.Run(); err != nil || !strings.HasPrefix(r.stderr.String(), "instrument: not recording: cannot create ") || len(r.logs()) > 0 {
 		t.Errorf("%v, %q\n%s", err, r.logs(), &r.stderr)
 	}

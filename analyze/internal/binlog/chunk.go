@@ -83,6 +83,8 @@ func (l *log) arrange(file io.ReaderAt, found *contents) error {
 	byLane := map[uint32][]chunk{}
 	for _, c := range found.chunks {
 		switch {
+		case c.partial && uint64(c.offset) > l.status.Size:
+			// A write that failed, or is still under way; the recorder does not count it.
 		case c.intact:
 			byLane[c.lane] = append(byLane[c.lane], c)
 		case c.isBuffer && c.Commit != logformat.Resetting:

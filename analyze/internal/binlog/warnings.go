@@ -28,7 +28,7 @@ func (l *log) explainLosses() {
 
 	cause, remedy := fmt.Sprintf("reached its limit of %d bytes", p.Limit), " Raise INSTRUMENT_LIMIT to keep more."
 	if has(logformat.WriteFailed) {
-		cause, remedy = "could not grow, as on a full disk", ""
+		cause, remedy = "could not grow (as on a full disk)", ""
 	}
 	warn(status.Stopped != 0, "The log %s, so it has no events or messages after %v.%s", cause, at(status.Stopped), remedy)
 	warn(l.from != 0, "The log %s and kept the last events: it has no events or messages before %v.%s", cause, at(l.from), remedy)
