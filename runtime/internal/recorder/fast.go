@@ -72,6 +72,7 @@ func enter(site *Site) word {
 		}
 		return nil
 	}
+	// This stands in exit too, because a function for it is too large to inline.
 	var t uint64
 	var g unsafe.Pointer
 	if useCounter {

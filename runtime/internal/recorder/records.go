@@ -71,8 +71,8 @@ func (f *logFile) take(size uintptr, r rank) []byte {
 }
 
 // addFields appends a sealed record of text. The caller holds the lock.
-func (f *logFile) addFields(tag logformat.Tag, id uint32, fields logformat.Fields, r rank) bool {
-	return f.add(tag, id, uintptr(len(fields))+1, bytesOf(string(fields)), r) != nil
+func (f *logFile) addFields(tag logformat.Tag, id uint32, fields logformat.Fields, r rank) {
+	f.add(tag, id, uintptr(len(fields))+1, bytesOf(string(fields)), r)
 }
 
 // allocate returns the payload of a new record. If the log has no room it

@@ -155,7 +155,7 @@ func (s *goroutine) leave(kind logformat.Kind, began uint64) {
 	// With no events to keep in order, the call ends when its probe began. The fast
 	// path then finds the row that it lacked.
 	t := max(began, s.at(s.top).Start)
-	s.timedAt(s.top).Charged += int64(s.owed << logformat.Fraction)
+	s.chargeOverhead(s.owed)
 	s.owed, s.lane = 0, nil
 	l := holdLane()
 	l.makeCounter(id)
@@ -187,7 +187,7 @@ func (s *goroutine) prepare(id, words uint32, began uint64) (*lane, uint64) {
 		return l, t
 	}
 	if report {
-		s.timedAt(s.top).Charged += int64(spent << logformat.Fraction)
+		s.chargeOverhead(spent)
 	}
 	return l, max(t, s.at(s.top).Start)
 }
@@ -198,7 +198,7 @@ func (s *goroutine) conclude(l *lane, t uint64) {
 		switch spent := max(now(), t) - t; {
 		case spent <= noticeable:
 		case settings.mode == logformat.Time:
-			s.timedAt(s.top).Charged += int64(spent << logformat.Fraction)
+			s.chargeOverhead(spent)
 		default:
 			s.owed = spent
 		}

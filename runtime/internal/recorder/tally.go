@@ -28,6 +28,11 @@ func (s *stack) timedAt(offset uintptr) *logformat.TimedFrame {
 	return (*logformat.TimedFrame)(unsafe.Add(s.frames, offset))
 }
 
+// chargeOverhead takes ticks that the recorder has spent out of the innermost call's own time.
+func (s *stack) chargeOverhead(ticks uint64) {
+	s.timedAt(s.top).Charged += int64(ticks << logformat.Fraction)
+}
+
 // pushPlainly is pushTimed for a site that is plainly not on the stack.
 //
 //go:nosplit
