@@ -20,8 +20,6 @@ import (
 	"github.com/instrument/instrument/runtime/logformat"
 )
 
-const maxSampleRate = 1000
-
 // recordingFlags are those of run and test.
 type recordingFlags struct {
 	log, mode, limit, keep, sample string
@@ -57,8 +55,8 @@ func (f *recordingFlags) check() error {
 	if size, ok := logformat.ParseLimit(f.limit); f.limit != "" && (!ok || size < logformat.MinLimit) {
 		return cli.Usagef("-limit %q: want a size such as 256MB, and at least %dKB", f.limit, int(logformat.MinLimit/1000))
 	}
-	if hz, err := strconv.Atoi(f.sample); f.sample != "" && (err != nil || hz < 0 || hz > maxSampleRate) {
-		return cli.Usagef("-sample %q: want samples a second, from 0 to %d", f.sample, maxSampleRate)
+	if hz, err := strconv.Atoi(f.sample); f.sample != "" && (err != nil || hz < 0 || hz > logformat.MaxSampleRate) {
+		return cli.Usagef("-sample %q: want samples a second, from 0 to %d", f.sample, logformat.MaxSampleRate)
 	}
 	return nil
 }

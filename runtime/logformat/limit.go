@@ -6,6 +6,9 @@ const (
 	MinLimit     = 64e3
 )
 
+// MaxSampleRate bounds INSTRUMENT_SAMPLE. It is about where the kernel's timers stop keeping up.
+const MaxSampleRate = 1000
+
 // ParseLimit reads a size such as 256MB, 1.5GiB or 100000. KB, MB, GB and TB are
 // powers of 1000, so a log is within its limit by either reading of the unit.
 func ParseLimit(text string) (bytes int64, ok bool) {

@@ -6,9 +6,6 @@ import (
 	"github.com/instrument/instrument/runtime/logformat"
 )
 
-// maxSampleRate is about where the kernel's timers stop keeping up.
-const maxSampleRate = 1000
-
 // A config is the settings in force.
 type config struct {
 	prefix   string
@@ -172,8 +169,8 @@ func (c *config) set(name, value string) (fault string) {
 		}
 	case "INSTRUMENT_SAMPLE":
 		hz, unit := logformat.LeadingNumber(word)
-		if unit == word || unit != "" && trim(unit) != "hz" || hz > maxSampleRate {
-			return "is not a rate from 0 to " + decimal(maxSampleRate) + " Hz; not sampling"
+		if unit == word || unit != "" && trim(unit) != "hz" || hz > logformat.MaxSampleRate {
+			return "is not a rate from 0 to " + decimal(logformat.MaxSampleRate) + " Hz; not sampling"
 		}
 		c.sampleHz = int(hz)
 	}

@@ -90,7 +90,7 @@ func FuzzINI(f *testing.F) {
 	f.Add(inUTF16("\ufeffRTL_LOGFILE=😀\nINSTRUMENT_LIMIT=999999999999999999TB", true))
 	f.Fuzz(func(t *testing.T, data string) {
 		c, _ := resolve([][]setting{parseINI("app.ini", data)})
-		if c.prefix != "" && (c.limit < logformat.MinLimit || c.sampleHz < 0 || c.sampleHz > maxSampleRate || strings.ContainsAny(c.prefix, "\r\n")) {
+		if c.prefix != "" && (c.limit < logformat.MinLimit || c.sampleHz < 0 || c.sampleHz > logformat.MaxSampleRate || strings.ContainsAny(c.prefix, "\r\n")) {
 			t.Errorf("unusable settings %+v", c)
 		}
 	})
