@@ -11,12 +11,14 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/instrument/instrument/internal/format2"
 )
 
 //go:embed logformat/*.go internal/recorder/*.go internal/recorder/*.s internal/message/*.go
 var source embed.FS
 
-const ownPath = "github.com/instrument/instrument/runtime/"
+const ownPath = "github.com/instrument/instrument/"
 
 // The packages that a program imports.
 const (
@@ -25,23 +27,33 @@ const (
 )
 
 // Names returns the packages to add to a build.
-func Names() []string { return []string{"logformat", Recorder, Messages} }
+func Names() []string { return []string{"logformat", "format2", Recorder, Messages} }
 
-func folder(name string) string {
-	if name == "logformat" {
-		return name
+// locate returns the source of one of Names, and its import path in this module.
+func locate(name string) (files fs.FS, importPath string) {
+	folder := "internal/" + name
+	switch name {
+	case "format2":
+		return format2.Source, ownPath + folder
+	case "logformat":
+		folder = name
 	}
-	return "internal/" + name
+	files, _ = fs.Sub(source, folder) // only a malformed name fails
+	return files, ownPath + "runtime/" + folder
 }
 
 // Files returns the files of one of Names, as they are to be compiled: layout is
 // from Inspect, and importPath says where each package will be.
 func Files(name, layout string, importPath func(name string) string) map[string][]byte {
 	files := map[string][]byte{}
-	entries, _ := fs.ReadDir(source, folder(name)) // an unknown name has none
+	if !slices.Contains(Names(), name) {
+		return files
+	}
+	folder, _ := locate(name)
+	entries, _ := fs.ReadDir(folder, ".") // embedded files are always there
 	for _, entry := range entries {
-		if !strings.HasSuffix(entry.Name(), "_test.go") {
-			files[entry.Name()], _ = source.ReadFile(path.Join(folder(name), entry.Name()))
+		if !strings.HasSuffix(entry.Name(), "_test.go") && entry.Name() != "source.go" {
+			files[entry.Name()], _ = fs.ReadFile(folder, entry.Name())
 		}
 	}
 	if name == Recorder && layout != "" {
@@ -52,7 +64,8 @@ func Files(name, layout string, importPath func(name string) string) map[string]
 			continue
 		}
 		for _, other := range Names() {
-			text = bytes.ReplaceAll(text, []byte(strconv.Quote(ownPath+folder(other))), []byte(strconv.Quote(importPath(other))))
+			_, own := locate(other)
+			text = bytes.ReplaceAll(text, []byte(strconv.Quote(own)), []byte(strconv.Quote(importPath(other))))
 		}
 		files[file] = liftLanguage(hideFromRace(text))
 	}

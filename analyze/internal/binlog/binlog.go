@@ -16,6 +16,7 @@ import (
 	"unsafe"
 
 	"github.com/instrument/instrument/analyze/internal/trace"
+	"github.com/instrument/instrument/internal/format2"
 	"github.com/instrument/instrument/runtime/logformat"
 )
 
@@ -138,8 +139,8 @@ func readStatus(file io.ReaderAt) (logformat.Status, error) {
 		err = errors.New("the file is empty; run the program again with INSTRUMENT_LOG set")
 	case !Sniff(header.Text[:]):
 		err = errors.New("not an instrument log; name the file that INSTRUMENT_LOG=prefix produced, prefix_<pid>.log")
-	case version > logformat.Version:
-		err = fmt.Errorf("the log has format %d, and this instrument reads up to format %d; install a newer instrument", version, logformat.Version)
+	case version > format2.Version:
+		err = fmt.Errorf("the log has format %d, and this instrument reads up to format %d; install a newer instrument", version, format2.Version)
 	case err != nil:
 		err = fmt.Errorf("the log is cut off after %d bytes, inside its header; record it again", n)
 	case header.ByteOrder == 0x0807060504030201:

@@ -6,6 +6,7 @@ import (
 	"os"
 	"unsafe"
 
+	"github.com/instrument/instrument/internal/format2"
 	"github.com/instrument/instrument/runtime/logformat"
 )
 
@@ -117,7 +118,7 @@ func (s *scanner) take(offset int64) (int64, error) {
 }
 
 func isPlausible(head logformat.Record) bool {
-	if !head.Tag.Known() || head.Size%logformat.Align != 0 || head.Size > 1<<30 {
+	if !format2.Known(head.Tag) || head.Size%logformat.Align != 0 || head.Size > 1<<30 {
 		return false
 	}
 	if head.Tag.Sealed() {

@@ -4,6 +4,7 @@ import (
 	"syscall"
 	"unsafe"
 
+	"github.com/instrument/instrument/internal/format2"
 	"github.com/instrument/instrument/runtime/logformat"
 )
 
@@ -80,7 +81,7 @@ func (f *logFile) open(c *config) error {
 	f.arena = bytesAt(base, size)[roundUp(unsafe.Sizeof(*f.header), cacheLine):]
 	f.header.ByteOrder = logformat.ByteOrder
 	f.stamp() // before the text, so that whatever looks like a log can be read as one
-	move(f.header.Text[:], bytesOf(logformat.Magic+decimal(logformat.Version)+logformat.Greeting))
+	move(f.header.Text[:], bytesOf(logformat.Magic+decimal(format2.Version)+logformat.Greeting))
 	changed(f.header)
 	return nil
 }

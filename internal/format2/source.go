@@ -1,0 +1,8 @@
+package format2
+
+import "embed"
+
+// Source is this package's files, for the rewriter to add to a build.
+//
+//go:embed *.go
+var Source embed.FS

@@ -1,0 +1,11 @@
+package format2
+
+import "github.com/instrument/instrument/runtime/logformat"
+
+// Version follows logformat.Magic in the header.
+const Version = 2
+
+// Known reports whether a log of this format may hold records with the tag.
+func Known(tag logformat.Tag) bool {
+	return tag.Known()
+}
