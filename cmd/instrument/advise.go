@@ -13,7 +13,7 @@ import (
 	"github.com/instrument/instrument/analyze/json"
 	"github.com/instrument/instrument/analyze/table"
 	"github.com/instrument/instrument/cmd/instrument/internal/cli"
-	"github.com/instrument/instrument/cmd/instrument/internal/textfile"
+	"github.com/instrument/instrument/internal/textfile"
 )
 
 const maxRulesFile = 4 << 20

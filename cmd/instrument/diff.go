@@ -18,8 +18,10 @@ import (
 	"github.com/instrument/instrument/analyze/json"
 	"github.com/instrument/instrument/analyze/text"
 	"github.com/instrument/instrument/cmd/instrument/internal/cli"
-	"github.com/instrument/instrument/cmd/instrument/internal/textfile"
+	"github.com/instrument/instrument/internal/textfile"
 )
+
+const maxSavedReport = 256 << 20
 
 func diffVerb() *cli.Verb {
 	return &cli.Verb{
@@ -164,7 +166,7 @@ func readSide(ctx context.Context, path string, options analyze.Options) (*diff.
 	}
 	var reports []*analyze.Report
 	for _, file := range files {
-		saved, err := textfile.Read(file, 0)
+		saved, err := textfile.Read(file, maxSavedReport)
 		if err != nil {
 			return nil, nil, err
 		}

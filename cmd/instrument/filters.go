@@ -10,7 +10,7 @@ import (
 
 	"github.com/instrument/instrument/analyze"
 	"github.com/instrument/instrument/cmd/instrument/internal/cli"
-	"github.com/instrument/instrument/cmd/instrument/internal/textfile"
+	"github.com/instrument/instrument/internal/textfile"
 )
 
 const maxFilterFile = 16 << 20

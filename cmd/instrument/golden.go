@@ -14,13 +14,15 @@ import (
 	"github.com/instrument/instrument/analyze"
 	"github.com/instrument/instrument/analyze/text"
 	"github.com/instrument/instrument/cmd/instrument/internal/cli"
-	"github.com/instrument/instrument/cmd/instrument/internal/textfile"
+	"github.com/instrument/instrument/internal/textfile"
 )
+
+const maxGolden = 64 << 20
 
 // compareGolden prints a unified diff, and ends with status Finding, if write
 // does not produce what the file holds.
 func compareGolden(call *cli.Call, path string, write func(io.Writer) error) error {
-	want, err := textfile.Read(path, 0)
+	want, err := textfile.Read(path, maxGolden)
 	if errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("%s: there is no such golden; add -update to create it", path)
 	} else if err != nil {
@@ -48,7 +50,7 @@ func compareGolden(call *cli.Call, path string, write func(io.Writer) error) err
 func updateGolden(call *cli.Call, path string, inputs []string, write func(io.Writer) error) error {
 	var comments strings.Builder
 	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && !analyze.IsRecording(path) {
-		old, err := textfile.Read(path, 0)
+		old, err := textfile.Read(path, maxGolden)
 		if err != nil {
 			return err
 		}

@@ -15,7 +15,7 @@ import (
 
 	"github.com/instrument/instrument/cmd/instrument/internal/child"
 	"github.com/instrument/instrument/cmd/instrument/internal/cli"
-	"github.com/instrument/instrument/cmd/instrument/internal/textfile"
+	"github.com/instrument/instrument/internal/textfile"
 	"github.com/instrument/instrument/rewrite"
 	"github.com/instrument/instrument/selectors"
 )
@@ -48,7 +48,7 @@ func (f *selectionFlags) plan(ctx context.Context, verb rewrite.Verb, args []str
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(400)
 	}
-	config := rewrite.Config{Verb: verb, Args: args, ReadText: func(path string) (string, error) { return textfile.Read(path, 0) }}
+	config := rewrite.Config{Verb: verb, Args: args, ReadText: func(path string) (string, error) { return textfile.Read(path, maxSelectorSize) }}
 	if flag := lacksValue(args); flag != "" {
 		return nil, nil, cli.Usagef("%s needs a value", flag)
 	}

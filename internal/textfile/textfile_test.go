@@ -1,0 +1,63 @@
+package textfile
+
+import (
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"testing/iotest"
+)
+
+func TestEveryWayOfSavingReadsTheSame(t *testing.T) {
+	for name, saved := range map[string]string{
+		"plain":             "#é\nA\n",
+		"CRLF":              "#é\r\nA\r\n",
+		"CRLF, twice":       "#é\r\r\nA\r\r\n",
+		"CR":                "#é\rA\r",
+		"BOM":               "\ufeff#é\n\ufeffA\n",
+		"Latin-1":           "#\xe9\nA\n",
+		"UTF-16LE":          "\xff\xfe#\x00\xe9\x00\r\x00\n\x00A\x00\n\x00",
+		"UTF-16BE":          "\xfe\xff\x00#\x00\xe9\x00\n\x00A\x00\n",
+		"UTF-16LE, no mark": "#\x00\xe9\x00\n\x00A\x00\n\x00",
+		"UTF-16BE, no mark": "\x00#\x00\xe9\x00\n\x00A\x00\n",
+	} {
+		for _, source := range []io.Reader{strings.NewReader(saved), iotest.OneByteReader(strings.NewReader(saved))} {
+			if got, err := io.ReadAll(NewReader(source)); err != nil || string(got) != "#é\nA\n" {
+				t.Errorf("%s: got %q, %v", name, got, err)
+			}
+		}
+	}
+}
+
+func TestLimit(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "big.sel")
+	if err := os.WriteFile(path, []byte(strings.Repeat("x", 1<<20+1)), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := Read(path, 1<<20); err == nil || !strings.Contains(err.Error(), "big.sel: the file is larger than the limit of 1 MB") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAnEndlessFileIsRefused(t *testing.T) {
+	if _, err := os.Stat("/dev/zero"); err != nil {
+		t.Skip(err)
+	}
+	_, err := Read("/dev/zero", 1<<20)
+	if _, ok := errors.AsType[*LimitError](err); !ok {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestTextOfAnyLength(t *testing.T) {
+	for _, c := range [][2]string{{"", ""}, {"a", "a"}, {"\r", "\n"}, {"ab\xe9\r\n€\ufeff", "abé\n€\ufeff"}} {
+		for _, times := range []int{1, 20_000} {
+			got, err := io.ReadAll(NewReader(strings.NewReader(strings.Repeat(c[0], times))))
+			if err != nil || string(got) != strings.Repeat(c[1], times) {
+				t.Errorf("%q, %d times: got %.40q, %v", c[0], times, got, err)
+			}
+		}
+	}
+}
