@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/instrument/instrument/analyze"
-	"github.com/instrument/instrument/analyze/html/internal/timeline"
+	"github.com/instrument/instrument/analyze/internal/timeline"
 	"github.com/instrument/instrument/analyze/internal/trace"
 )
 

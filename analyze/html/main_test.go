@@ -12,7 +12,7 @@ import (
 
 	"github.com/instrument/instrument/analyze"
 	"github.com/instrument/instrument/analyze/html/internal/browser"
-	"github.com/instrument/instrument/analyze/html/internal/timeline"
+	"github.com/instrument/instrument/analyze/internal/timeline"
 	"github.com/instrument/instrument/analyze/internal/trace"
 )
 

@@ -15,8 +15,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/instrument/instrument/analyze"
-	"github.com/instrument/instrument/analyze/html/internal/timeline"
 	"github.com/instrument/instrument/analyze/internal/filtertest"
+	"github.com/instrument/instrument/analyze/internal/timeline"
 	"github.com/instrument/instrument/analyze/internal/trace"
 	"github.com/instrument/instrument/analyze/internal/tracetest"
 )

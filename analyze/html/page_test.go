@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/instrument/instrument/analyze"
-	"github.com/instrument/instrument/analyze/html/internal/timeline"
+	"github.com/instrument/instrument/analyze/internal/timeline"
 	"github.com/instrument/instrument/analyze/internal/trace"
 	"github.com/instrument/instrument/analyze/internal/tracetest"
 	"github.com/instrument/instrument/analyze/table"

@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/instrument/instrument/analyze"
-	"github.com/instrument/instrument/analyze/html/internal/timeline"
+	"github.com/instrument/instrument/analyze/internal/timeline"
 	"github.com/instrument/instrument/analyze/table"
 )
 
