@@ -1,0 +1,25 @@
+package causal
+
+// Kind says what ties the two ends of a link.
+type Kind uint8
+
+// The kinds of link.
+const (
+	Start   Kind = iota // from a go statement to its goroutine's first time stamp
+	Handoff             // from a timelog.Send to its timelog.Receive
+)
+
+// An End is a moment on a goroutine.
+type End struct {
+	Goroutine uint64
+	Time      int64
+}
+
+// A Link says that what happened at From led to what happened at To, which is not earlier.
+type Link struct {
+	Kind     Kind
+	Process  int
+	From, To End
+	// Key is the key of a Handoff, or the function that holds the go statement of a Start.
+	Key string
+}
