@@ -4,7 +4,7 @@ import (
 	"cmp"
 
 	"github.com/instrument/instrument/analyze/internal/names"
-	"github.com/instrument/instrument/runtime/logformat"
+	"github.com/instrument/instrument/analyze/internal/trace"
 )
 
 // A catalog numbers the sites of all logs, and holds what the filter makes of each.
@@ -31,12 +31,12 @@ const nobody = 0
 
 func newCatalog() *catalog {
 	c := &catalog{index: map[siteKey]int32{}, short: map[string]string{}}
-	c.add(logformat.Descriptor{})
+	c.add(trace.Site{})
 	return c
 }
 
-func (c *catalog) add(d logformat.Descriptor) int32 {
-	if d.Class == logformat.Owner {
+func (c *catalog) add(d trace.Site) int32 {
+	if d.Class == trace.Owner {
 		d.Name = ""
 	}
 	key := siteKey{d.Name, d.Project, d.Author}
@@ -47,7 +47,7 @@ func (c *catalog) add(d logformat.Descriptor) int32 {
 	c.index[key] = i
 	c.sites = append(c.sites, &Site{
 		Index: int(i), Name: d.Name, Project: d.Project, Author: d.Author,
-		System: d.Class == logformat.System, Scope: d.Class == logformat.Scope, Variable: d.Class == logformat.Variable,
+		System: d.Class == trace.System, Scope: d.Class == trace.Scope, Variable: d.Class == trace.Variable,
 		Package: d.Package, File: d.File, Line: d.Line, Color: d.Color, Labels: d.Labels,
 	})
 	return i

@@ -18,7 +18,6 @@ import (
 	"github.com/instrument/instrument/analyze/internal/tracetest"
 	"github.com/instrument/instrument/analyze/json"
 	"github.com/instrument/instrument/analyze/table"
-	"github.com/instrument/instrument/runtime/logformat"
 )
 
 // A trial is random logs under random filters, beside the naive model of them.
@@ -60,7 +59,7 @@ func (t *trial) where(test func(*tracetest.Node) bool) []*tracetest.Node {
 }
 
 // totals is the model's, with lost calls where the report must count them.
-func (t *trial) totals(key func(logformat.Descriptor) string) map[string]*tracetest.Total {
+func (t *trial) totals(key func(trace.Site) string) map[string]*tracetest.Total {
 	totals, o := tracetest.TotalsBy(t.nodes, key), &t.options
 	if len(o.Goroutines)+len(o.Roots) > 0 || o.From+o.To > 0 {
 		return totals
@@ -78,7 +77,7 @@ func (t *trial) totals(key func(logformat.Descriptor) string) map[string]*tracet
 	return totals
 }
 
-func byName(site logformat.Descriptor) string { return site.Name }
+func byName(site trace.Site) string { return site.Name }
 
 func (t *trial) checkFigures(what string, got map[string]analyze.Figures, want map[string]*tracetest.Total) {
 	var gotRows, wantRows []string
@@ -129,8 +128,8 @@ func TestJSONAgreesWithTheModel(t *testing.T) {
 		for _, g := range report.Owners {
 			owners[g.Project+"/"+g.Author] = g.Figures
 		}
-		t.checkFigures("packages", packages, t.totals(func(s logformat.Descriptor) string { return cmp.Or(s.Package, "(scopes)") }))
-		t.checkFigures("owners", owners, t.totals(func(s logformat.Descriptor) string { return s.Project + "/" + s.Author }))
+		t.checkFigures("packages", packages, t.totals(func(s trace.Site) string { return cmp.Or(s.Package, "(scopes)") }))
+		t.checkFigures("owners", owners, t.totals(func(s trace.Site) string { return s.Project + "/" + s.Author }))
 
 		for _, log := range t.logs {
 			for id := range uint64(6) {

@@ -12,7 +12,7 @@ import (
 // Warnings returns a sentence for all that is lost or doubtful. Report and
 // Document hold them too; a format that has no place for them should print them.
 func (a *Analysis) Warnings() []string {
-	warnings := slices.Clone(a.logs.warnings)
+	warnings := slices.Clone(a.logs.Warnings())
 	modes := map[string]bool{}
 	for _, s := range a.sources {
 		modes[s.Mode] = true

@@ -77,7 +77,7 @@ func (p *pass) scanLog(ctx context.Context, s *source) error {
 }
 
 func (p *pass) readLog(ctx context.Context, s *source, queues []chan *sharedBatch, free chan *sharedBatch) error {
-	events, err := s.log.Events()
+	events, err := s.log.Events(trace.Window{})
 	if err != nil {
 		return err
 	}

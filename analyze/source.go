@@ -27,12 +27,12 @@ func (a *Analysis) addSources(logs *Logs) {
 	runOf := map[*trace.Process]int{}
 	for i, run := range logs.Runs() {
 		a.runs++
-		for _, log := range run.logs {
+		for _, log := range run.set().All() {
 			runOf[log.Process()] = i
 		}
 	}
 	var epoch time.Time
-	for i, log := range logs.logs {
+	for i, log := range logs.set().All() {
 		s := &source{Process: log.Process(), log: log, index: i}
 		// RTL text need not say when it began.
 		if epoch.IsZero() {

@@ -9,7 +9,6 @@ import (
 	"github.com/instrument/instrument/analyze"
 	"github.com/instrument/instrument/analyze/internal/trace"
 	"github.com/instrument/instrument/analyze/internal/tracetest"
-	"github.com/instrument/instrument/runtime/logformat"
 )
 
 func recordedIn(mode string) *tracetest.Log {
@@ -66,7 +65,7 @@ func TestOpenView(t *testing.T) {
 }
 
 func systemSite(log *tracetest.Log, name string) {
-	log.Describe(logformat.Descriptor{Name: name, Package: "os", Project: "os", Class: logformat.System})
+	log.Describe(trace.Site{Name: name, Package: "os", Project: "os", Class: trace.System})
 }
 
 func TestSystemView(t *testing.T) {

@@ -9,7 +9,6 @@ import (
 	"github.com/instrument/instrument/analyze"
 	"github.com/instrument/instrument/analyze/internal/trace"
 	"github.com/instrument/instrument/analyze/internal/tracetest"
-	"github.com/instrument/instrument/runtime/logformat"
 )
 
 const second = int64(1e9)
@@ -116,8 +115,8 @@ func TestRerun(t *testing.T) {
 		log := tracetest.NewLog(1)
 		log.Info.Args, log.Info.Build.Selectors = args, []string{"a.sel"}
 		g := log.Go(1, 0)
-		g.Open(0, trace.Enter, log.Describe(logformat.Descriptor{Name: "main.f", Package: "main", File: "example.com/cmd/plot/f.go"}))
-		g.Open(0, trace.Enter, log.Describe(logformat.Descriptor{Name: "example.com/store.g", File: "example.com/store/g.go"})).Exit(1).Exit(2)
+		g.Open(0, trace.Enter, log.Describe(trace.Site{Name: "main.f", Package: "main", File: "example.com/cmd/plot/f.go"}))
+		g.Open(0, trace.Enter, log.Describe(trace.Site{Name: "example.com/store.g", File: "example.com/store/g.go"})).Exit(1).Exit(2)
 		r := run(t, analyze.Join(log), "def rule_a(run): advice(1, 'io', run.rerun(0, '-mode', 'time'))")
 		if got := r.Advice[0].Description; got != want {
 			t.Errorf("got %s, want %s", got, want)

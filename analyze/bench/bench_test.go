@@ -11,7 +11,6 @@ import (
 	"github.com/instrument/instrument/analyze/internal/readback"
 	"github.com/instrument/instrument/analyze/internal/trace"
 	"github.com/instrument/instrument/analyze/internal/tracetest"
-	"github.com/instrument/instrument/runtime/logformat"
 )
 
 func TestEachRunHasEveryResult(t *testing.T) {
@@ -22,7 +21,7 @@ func TestEachRunHasEveryResult(t *testing.T) {
 	}
 	logs[0].Info.Run, logs[1].Info.Run = "one", "one"
 	logs[0].Go(1, 0).Call(0, 10, "main.f").Call(10, 15, "shard 5%\n-8")
-	logs[1].Go(1, 0).Call(0, 30, "main.f").Open(40, trace.Enter, logs[1].Describe(logformat.Descriptor{Name: "main.f", Project: "other"})).Exit(41)
+	logs[1].Go(1, 0).Call(0, 30, "main.f").Open(40, trace.Enter, logs[1].Describe(trace.Site{Name: "main.f", Project: "other"})).Exit(41)
 	counted := logs[2].Site("main.f")
 	logs[2].Info.Totals[counted].Calls = 9
 

@@ -7,7 +7,6 @@ import (
 
 	"github.com/instrument/instrument/analyze/internal/trace"
 	"github.com/instrument/instrument/analyze/internal/tracetest"
-	"github.com/instrument/instrument/runtime/logformat"
 )
 
 const us, ms = 1000, 1_000_000
@@ -15,7 +14,7 @@ const us, ms = 1000, 1_000_000
 // smallLog has one of everything, at times that tests can name.
 func smallLog() *tracetest.Log {
 	log := tracetest.NewLog(7)
-	read := log.Describe(logformat.Descriptor{Name: "os.ReadFile", Package: "os", Project: "os", Class: logformat.System})
+	read := log.Describe(trace.Site{Name: "os.ReadFile", Package: "os", Project: "os", Class: trace.System})
 	main := log.Go(1, 0).Enter(0, "main.main").
 		Enter(1*ms, "store.Load").Message(2*ms, "cache is cold").Open(3*ms, trace.Enter, read).Exit(28*ms).Exit(30*ms).
 		Enter(30*ms, "chart.Build").Note(35*ms, trace.Send, trace.Note{Text: "job 1"})
@@ -24,7 +23,7 @@ func smallLog() *tracetest.Log {
 		main.Call(at, at+6*us, "chart.Scale").Call(at+6*us, at+8*us, "chart.Clip")
 	}
 	main.Call(61*ms, 61*ms+3, "chart.blink").Call(62*ms, 62*ms, "chart.blink").Call(63*ms, 63*ms+40*us, "chart.Scale").Exit(70 * ms)
-	late := log.Describe(logformat.Descriptor{Name: "query users", Project: "store", Author: "bob", Class: logformat.Scope, Color: "#1b9e77"})
+	late := log.Describe(trace.Site{Name: "query users", Project: "store", Author: "bob", Class: trace.Scope, Color: "#1b9e77"})
 	main.Open(72*ms, trace.Enter, late).Exit(80*ms).Enter(82*ms, "chart.Draw").Close(95*ms, trace.Panic).Exit(100 * ms)
 
 	log.Go(18, 1).Enter(32*ms, "store.Work").Note(45*ms, trace.Receive, trace.Note{Text: "job 1"}).Call(46*ms, 66*ms, "store.Save").Exit(68 * ms)
@@ -80,7 +79,7 @@ func newBusyLog(calls int) *busyLog {
 	}
 	busy := &busyLog{log.Info, calls}
 	busy.info.Cost = trace.Cost{Null: 12, Full: 30}
-	reader, _ := busy.Events()
+	reader, _ := busy.Events(trace.Window{})
 	for batch := new(trace.Batch); reader.Read(batch) == nil; {
 		for _, e := range batch.Events {
 			if busy.info.Elapsed = max(busy.info.Elapsed, e.Time); e.Kind == trace.Enter {

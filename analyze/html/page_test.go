@@ -13,7 +13,6 @@ import (
 	"github.com/instrument/instrument/analyze/internal/trace"
 	"github.com/instrument/instrument/analyze/internal/tracetest"
 	"github.com/instrument/instrument/analyze/table"
-	"github.com/instrument/instrument/runtime/logformat"
 )
 
 func TestFunctionTable(t *testing.T) {
@@ -167,7 +166,7 @@ func TestTextStaysText(t *testing.T) {
 	const shown = `</script><img src=x onerror=alert(1)><!--<script>"'&amp;{{.}}\x1b[31m\u202e` + "\ufffd" + `\x00`
 	log := tracetest.NewLog(7)
 	log.Info.Args, log.Info.Path, log.Info.Warnings = []string{"app", hostile}, hostile, []string{hostile}
-	site := log.Describe(logformat.Descriptor{Name: hostile, Package: hostile, Project: hostile, Author: "__proto__", File: hostile, Color: "url(x)"})
+	site := log.Describe(trace.Site{Name: hostile, Package: hostile, Project: hostile, Author: "__proto__", File: hostile, Color: "url(x)"})
 	g := log.Go(2, 1).Open(0, trace.Enter, site).Message(10, hostile).Message(20, "the next").Close(1000, trace.Unfinished)
 	g.Origin.Function, g.Origin.Entry, g.Origin.File = hostile, hostile, hostile
 	w := open(t, log)

@@ -11,7 +11,6 @@ import (
 	"github.com/instrument/instrument/analyze/internal/trace"
 	"github.com/instrument/instrument/analyze/internal/tracetest"
 	"github.com/instrument/instrument/analyze/perfetto"
-	"github.com/instrument/instrument/runtime/logformat"
 )
 
 // expect compares what describe says of each slice, where it says anything.
@@ -51,7 +50,7 @@ func TestTracksStayApart(t *testing.T) {
 	first, second := tracetest.NewLog(1), tracetest.NewLog(1)
 	first.Go(1, 0).Call(1, 2, "main.f")
 	first.Go(1<<32+1, 1).Call(3, 4, "main.f")
-	second.Go(1, 0).Open(5, trace.Enter, second.Describe(logformat.Descriptor{Name: "os.Open", Project: "os", Class: logformat.System, File: "os/file.go", Line: 9})).Exit(6)
+	second.Go(1, 0).Open(5, trace.Enter, second.Describe(trace.Site{Name: "os.Open", Project: "os", Class: trace.System, File: "os/file.go", Line: 9})).Exit(6)
 	expect(t, analyze.Options{}, []trace.Log{first, second}, func(s *readback.Slice) string {
 		if s.Instant {
 			return ""

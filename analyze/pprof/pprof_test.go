@@ -14,7 +14,6 @@ import (
 	"github.com/instrument/instrument/analyze/internal/trace"
 	"github.com/instrument/instrument/analyze/internal/tracetest"
 	"github.com/instrument/instrument/analyze/pprof"
-	"github.com/instrument/instrument/runtime/logformat"
 )
 
 func parse(t *testing.T, options analyze.Options, log trace.Log) *profile.Profile {
@@ -46,7 +45,7 @@ func expect(t *testing.T, p *profile.Profile, want ...string) {
 }
 
 func readsAFile(log *tracetest.Log) uint32 {
-	return log.Describe(logformat.Descriptor{Name: "os.ReadFile", Package: "os", Project: "os", Class: logformat.System, Line: 5})
+	return log.Describe(trace.Site{Name: "os.ReadFile", Package: "os", Project: "os", Class: trace.System, Line: 5})
 }
 
 func TestLabelsAndSamples(t *testing.T) {

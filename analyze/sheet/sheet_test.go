@@ -21,7 +21,6 @@ import (
 	"github.com/instrument/instrument/analyze/internal/readback"
 	"github.com/instrument/instrument/analyze/internal/trace"
 	"github.com/instrument/instrument/analyze/internal/tracetest"
-	"github.com/instrument/instrument/runtime/logformat"
 )
 
 const hostileCell = "=1+1;<b>&\"é世😀\"  _x0041_" + `\t\x1b[31m\x00\u009b\u202e\uffff\xff\r` + "\n{ a : b"
@@ -210,7 +209,7 @@ func TestSheetNames(t *testing.T) {
 
 func TestSystemSamplesAndTransactionsHaveSheets(t *testing.T) {
 	log := tracetest.NewLog(7)
-	read := log.Describe(logformat.Descriptor{Name: "os.ReadFile", Package: "os", Project: "os", Class: logformat.System})
+	read := log.Describe(trace.Site{Name: "os.ReadFile", Package: "os", Project: "os", Class: trace.System})
 	for i := range int64(10) {
 		log.Go(uint64(i+1), 0).Enter(0, "main.serve").Open(1e6, trace.Enter, read).Exit((1 + i*i) * 1e6).Exit((2 + i*i) * 1e6)
 	}

@@ -52,7 +52,7 @@ type stream struct {
 
 // readAll fails unless the events keep every promise of trace.Reader.
 func readAll(t failer, l trace.Log) stream {
-	r, err := l.Events()
+	r, err := l.Events(trace.Window{})
 	if err != nil {
 		t.Fatalf("%v", err)
 	}
@@ -75,11 +75,11 @@ func readAll(t failer, l trace.Log) stream {
 				times[id] = e.Time
 				s.kinds[e.Kind]++
 				switch {
-				case e.Kind >= trace.Message:
+				case e.Kind.IsNote():
 					note := b.Notes[e.Index]
 					fmt.Fprintln(sum, id, e.Kind, e.Time, note.Text, note.Duration, sites[note.Site].Name)
 					continue
-				case e.Kind <= trace.Resume:
+				case e.Kind.IsEntry():
 					stacks[id] = append(stack, e.Index)
 				case len(stack) == 0 || stack[len(stack)-1] != e.Index:
 					t.Fatalf("goroutine %d leaves site %d with stack %v", id, e.Index, stack)

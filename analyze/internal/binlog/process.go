@@ -23,14 +23,14 @@ func (l *log) describe(found *contents) {
 		p.Limit, p.Keep, p.Sampling.Hz = f.Int("limit"), f.Get("keep"), int(f.Int("hz"))
 	}
 	for _, r := range found.records[logformat.TagBuild] {
-		p.Build = logformat.DecodeBuild(r.fields())
+		p.Build = decodeBuild(r.fields())
 	}
 
-	p.Sites, p.Totals = make([]logformat.Descriptor, 1), make([]trace.Totals, 1)
+	p.Sites, p.Totals = make([]trace.Site, 1), make([]trace.Totals, 1)
 	for _, r := range found.records[logformat.TagSite] {
 		if 0 < r.id && r.id < logformat.MaxSites {
 			l.haveSite(int(r.id))
-			p.Sites[r.id] = logformat.DecodeDescriptor(r.fields())
+			p.Sites[r.id] = decodeSite(r.fields())
 		}
 	}
 	l.origins, l.introduced, l.interrupted = map[uint32]*trace.Origin{}, map[uint64]trace.Goroutine{}, map[uint64]bool{}
@@ -52,7 +52,7 @@ func (l *log) cost(c logformat.Cost) trace.Cost {
 func (l *log) haveSite(id int) {
 	for p := &l.process; len(p.Sites) <= id; {
 		name := fmt.Sprintf("(site %d, whose name is lost)", len(p.Sites))
-		p.Sites = append(p.Sites, logformat.Descriptor{Name: name, Class: logformat.Function})
+		p.Sites = append(p.Sites, trace.Site{Name: name, Class: trace.Function})
 		p.Totals = append(p.Totals, trace.Totals{})
 	}
 }

@@ -60,7 +60,7 @@ func (c *cursors) Pop() any {
 	return last
 }
 
-func (l *log) Events() (trace.Reader, error) {
+func (l *log) Events(trace.Window) (trace.Reader, error) {
 	r, err := l.newReader()
 	if err != nil {
 		return nil, err

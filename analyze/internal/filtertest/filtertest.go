@@ -8,8 +8,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/instrument/instrument/analyze"
+	"github.com/instrument/instrument/analyze/internal/trace"
 	"github.com/instrument/instrument/analyze/internal/tracetest"
-	"github.com/instrument/instrument/runtime/logformat"
 )
 
 // Random draws one set of filters in both forms: the analyzer's and the model's.
@@ -61,7 +61,7 @@ func Random(t *rapid.T, tick int64) (analyze.Options, tracetest.Filter) {
 	if sometimes("-author") {
 		options.Authors = []string{"bob"}
 	}
-	model.Keep = func(site logformat.Descriptor, subject string) bool {
+	model.Keep = func(site trace.Site, subject string) bool {
 		return (include == nil || include.MatchString(subject)) && (exclude == nil || !exclude.MatchString(subject)) &&
 			(options.Projects == nil || site.Project == "chart") && (options.Authors == nil || site.Author == "bob")
 	}

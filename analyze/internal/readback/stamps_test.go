@@ -21,7 +21,6 @@ import (
 	"github.com/instrument/instrument/analyze/perfetto"
 	"github.com/instrument/instrument/analyze/records"
 	"github.com/instrument/instrument/analyze/rtl"
-	"github.com/instrument/instrument/runtime/logformat"
 )
 
 func outcome(n *tracetest.Node) string {
@@ -30,7 +29,7 @@ func outcome(n *tracetest.Node) string {
 
 func (t *trial) wantedRecords() (want lines) {
 	for _, n := range t.kept() {
-		kind := cmp.Or(map[logformat.Class]string{logformat.System: "system", logformat.Scope: "scope"}[n.Site.Class], "call")
+		kind := cmp.Or(map[trace.Class]string{trace.System: "system", trace.Scope: "scope"}[n.Site.Class], "call")
 		if !n.IsCall() {
 			kind = "message"
 		}

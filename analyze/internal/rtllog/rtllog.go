@@ -109,7 +109,7 @@ func (l *log) survey(in *lines, line []byte) (_ []byte, err error) {
 func (l *log) Process() *trace.Process { return &l.process }
 func (l *log) Close() error            { return nil }
 
-func (l *log) Events() (trace.Reader, error) {
+func (l *log) Events(trace.Window) (trace.Reader, error) {
 	in, err := openLines(l.process.Path, l.start, l.end.offset)
 	if err != nil {
 		return nil, err

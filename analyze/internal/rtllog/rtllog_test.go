@@ -61,7 +61,7 @@ func open(t testing.TB, text string) []trace.Log {
 
 // walk checks that the stream is what trace.Reader promises.
 func walk(t testing.TB, log trace.Log, visit func(uint64, trace.Event, trace.Note)) error {
-	events, err := log.Events()
+	events, err := log.Events(trace.Window{})
 	if err != nil {
 		return err
 	}

@@ -6,12 +6,11 @@ import (
 
 	"github.com/instrument/instrument/analyze/internal/names"
 	"github.com/instrument/instrument/analyze/internal/trace"
-	"github.com/instrument/instrument/runtime/logformat"
 )
 
 // sites numbers the names in a log. Only the survey changes it.
 type sites struct {
-	list      []logformat.Descriptor
+	list      []trace.Site
 	totals    []trace.Totals
 	bySubject map[string]uint32
 	byName    map[siteKey]uint32
@@ -23,7 +22,7 @@ var goName = regexp.MustCompile(`^[\pL\pN_~./-]+\.(\(\*[\pL\pN_]+\)\.)?[\pL\pN_.
 
 func newSites() *sites {
 	return &sites{
-		list: make([]logformat.Descriptor, 1), totals: make([]trace.Totals, 1),
+		list: make([]trace.Site, 1), totals: make([]trace.Totals, 1),
 		bySubject: map[string]uint32{}, byName: map[siteKey]uint32{},
 	}
 }
@@ -33,7 +32,7 @@ func (p *parser) site(subject []byte) uint32 {
 	id, known := p.sites.bySubject[string(subject)]
 	if !known {
 		project, author, name := splitOwner(string(subject))
-		id = p.named(siteKey{decode(project), decode(author), decode(name)}, logformat.Function)
+		id = p.named(siteKey{decode(project), decode(author), decode(name)}, trace.Function)
 		if p.surveying {
 			p.sites.bySubject[string(subject)] = id
 		}
@@ -44,19 +43,19 @@ func (p *parser) site(subject []byte) uint32 {
 // subScope returns the site of a sub-scope, which has the owner of the line that opens it.
 func (p *parser) subScope(owner uint32, name string) uint32 {
 	d := &p.sites.list[owner]
-	return p.named(siteKey{d.Project, d.Author, cmp.Or(name, "(unnamed)")}, logformat.Scope)
+	return p.named(siteKey{d.Project, d.Author, cmp.Or(name, "(unnamed)")}, trace.Scope)
 }
 
-func (p *parser) named(key siteKey, class logformat.Class) uint32 {
+func (p *parser) named(key siteKey, class trace.Class) uint32 {
 	s := p.sites
 	if id, known := s.byName[key]; known || !p.surveying {
 		p.changed = p.changed || !known
 		return id
 	}
-	d := logformat.Descriptor{Project: key.project, Author: key.author, Name: key.name, Class: class}
+	d := trace.Site{Project: key.project, Author: key.author, Name: key.name, Class: class}
 	if key.name == "" {
-		d.Class = logformat.Owner
-	} else if class == logformat.Function && goName.MatchString(key.name) {
+		d.Class = trace.Owner
+	} else if class == trace.Function && goName.MatchString(key.name) {
 		d.Package = names.Package(key.name)
 	}
 	id := uint32(len(s.list))

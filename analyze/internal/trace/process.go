@@ -2,8 +2,6 @@ package trace
 
 import (
 	"time"
-
-	"github.com/instrument/instrument/runtime/logformat"
 )
 
 // A Process is everything that a log holds besides its events.
@@ -18,7 +16,7 @@ type Process struct {
 	GoVersion string
 	Platform  string // GOOS/GOARCH
 	Procs     int    // GOMAXPROCS at the start
-	Build     logformat.Build
+	Build     Build
 
 	Start time.Time
 	// Elapsed is the last time stamp. Unless Ended, the process ran at least that long.
@@ -32,7 +30,7 @@ type Process struct {
 
 	// Sites is indexed by Event.Index; entry 0 is unused. Several sites may
 	// share a name, and a site of class Owner only owns messages.
-	Sites  []logformat.Descriptor
+	Sites  []Site
 	Totals []Totals // parallel to Sites
 
 	Limit     int64    // INSTRUMENT_LIMIT, in bytes

@@ -9,9 +9,10 @@ package trace
 type Log interface {
 	// Process is complete as soon as the log is open, losses included.
 	Process() *Process
-	// Events starts a pass over the events. Every pass yields the same stream,
-	// even if the process still runs, and passes may overlap.
-	Events() (Reader, error)
+	// Events starts a pass over the events that a window needs. Every pass over
+	// one window yields the same stream, even if the process still runs, and
+	// passes may overlap.
+	Events(Window) (Reader, error)
 	Close() error
 }
 
@@ -73,7 +74,7 @@ type Location struct {
 type Event struct {
 	Time int64
 	// Index is into Process.Sites for entries and exits, and into Batch.Notes
-	// from Message on.
+	// for notes.
 	Index uint32
 	Kind  Kind
 }
@@ -81,7 +82,7 @@ type Event struct {
 // Kind says what an event marks.
 type Kind uint8
 
-// The kinds of event, in the order entries, exits, notes.
+// The kinds of event. Their numbers mean nothing: ask a Kind for its Role.
 const (
 	Enter Kind = iota
 	// Resume stands for an entry that is not in the log, because it came before

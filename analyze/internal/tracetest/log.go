@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"github.com/instrument/instrument/analyze/internal/trace"
-	"github.com/instrument/instrument/runtime/logformat"
 )
 
 // A Log is a trace.Log that is being written. Info may be changed at will.
@@ -29,13 +28,13 @@ type Log struct {
 func NewLog(pid int) *Log {
 	return &Log{RunLength: 1000, BatchRuns: 8, Info: trace.Process{
 		Path: fmt.Sprintf("test_%d.log", pid), PID: pid, Mode: "trace", Args: []string{"/bin/test"}, Ended: true,
-		Start: time.Unix(1_700_000_000, 0).UTC(), Sites: make([]logformat.Descriptor, 1), Totals: make([]trace.Totals, 1),
+		Start: time.Unix(1_700_000_000, 0).UTC(), Sites: make([]trace.Site, 1), Totals: make([]trace.Totals, 1),
 	}}
 }
 
 // Describe adds a site, and returns its number.
-func (l *Log) Describe(d logformat.Descriptor) uint32 {
-	d.Class = cmp.Or(d.Class, logformat.Function)
+func (l *Log) Describe(d trace.Site) uint32 {
+	d.Class = cmp.Or(d.Class, trace.Function)
 	l.Info.Sites, l.Info.Totals = append(l.Info.Sites, d), append(l.Info.Totals, trace.Totals{})
 	return uint32(len(l.Info.Sites) - 1)
 }
@@ -43,11 +42,11 @@ func (l *Log) Describe(d logformat.Descriptor) uint32 {
 // Site returns the number of the site with a name such as "chart.Draw". A new
 // one has its package as project, and the author "ann".
 func (l *Log) Site(name string) uint32 {
-	if i := slices.IndexFunc(l.Info.Sites, func(d logformat.Descriptor) bool { return d.Name == name }); i > 0 {
+	if i := slices.IndexFunc(l.Info.Sites, func(d trace.Site) bool { return d.Name == name }); i > 0 {
 		return uint32(i)
 	}
 	pkg, _, _ := strings.Cut(name, ".")
-	return l.Describe(logformat.Descriptor{Name: name, Package: pkg, Project: pkg, Author: "ann", File: pkg + "/" + pkg + ".go", Line: 10 * len(l.Info.Sites)})
+	return l.Describe(trace.Site{Name: name, Package: pkg, Project: pkg, Author: "ann", File: pkg + "/" + pkg + ".go", Line: 10 * len(l.Info.Sites)})
 }
 
 // Lose counts calls of a site that have no events.
@@ -137,7 +136,7 @@ func (l *Log) Process() *trace.Process { return &l.Info }
 func (l *Log) Close() error { return nil }
 
 // Events implements trace.Log.
-func (l *Log) Events() (trace.Reader, error) {
+func (l *Log) Events(trace.Window) (trace.Reader, error) {
 	r := &reader{batchRuns: l.BatchRuns}
 	for _, g := range l.Goroutines {
 		if len(g.stack) > 0 {
@@ -169,7 +168,7 @@ func (r *reader) Read(b *trace.Batch) error {
 		run := r.runs[r.next]
 		b.Runs = append(b.Runs, trace.Run{Goroutine: run.Goroutine.Goroutine, From: len(b.Events), To: len(b.Events) + len(run.events)})
 		for _, e := range run.events {
-			if e.Kind >= trace.Message {
+			if e.Kind.IsNote() {
 				b.Notes = append(b.Notes, run.notes[e.Index])
 				e.Index = uint32(len(b.Notes) - 1)
 			}

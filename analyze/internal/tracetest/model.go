@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/instrument/instrument/analyze/internal/trace"
-	"github.com/instrument/instrument/runtime/logformat"
 )
 
 // A Filter is the model's form of analyze.Filter, with Raw besides.
@@ -16,7 +15,7 @@ type Filter struct {
 	Depth         int
 	// Keep, if set, stands for the filters on names and owners. Subject is
 	// "project (author) name", plus " : message" for a message.
-	Keep func(site logformat.Descriptor, subject string) bool
+	Keep func(site trace.Site, subject string) bool
 	Raw  bool
 }
 
@@ -24,7 +23,7 @@ type Filter struct {
 type Node struct {
 	PID       int
 	Goroutine uint64
-	Site      logformat.Descriptor
+	Site      trace.Site
 	Kind      trace.Kind // of a call's exit, or of the note
 	Text      string
 	Resumed   bool
@@ -41,7 +40,7 @@ type Node struct {
 }
 
 // IsCall is false for a note.
-func (n *Node) IsCall() bool { return n.Kind < trace.Message }
+func (n *Node) IsCall() bool { return !n.Kind.IsNote() }
 
 // Partial reports whether the log lacks the call's entry or exit.
 func (n *Node) Partial() bool { return n.Resumed || n.Kind == trace.Cut }
@@ -81,13 +80,13 @@ func (g *Goroutine) nodes(offset int64) []*Node {
 			n.Depth = open.Depth + 1
 		}
 		switch {
-		case e.Kind <= trace.Resume:
+		case e.Kind.IsEntry():
 			n.Site, n.Resumed = g.log.Info.Sites[e.Index], e.Kind == trace.Resume
 			if open != nil {
 				open.Children = append(open.Children, n)
 			}
 			nodes, open = append(nodes, n), n
-		case e.Kind <= trace.Cut:
+		case e.Kind.IsExit():
 			open.End, open.Kind, open = n.End, e.Kind, open.Parent
 		case e.Kind == trace.Overhead:
 			open.overhead += g.notes[e.Index].Duration
@@ -159,11 +158,11 @@ type Total struct {
 
 // Totals adds up the calls that count, by name. It knows nothing of lost calls.
 func Totals(nodes []*Node) map[string]*Total {
-	return TotalsBy(nodes, func(site logformat.Descriptor) string { return site.Name })
+	return TotalsBy(nodes, func(site trace.Site) string { return site.Name })
 }
 
 // TotalsBy is Totals for any grouping of sites.
-func TotalsBy(nodes []*Node, key func(logformat.Descriptor) string) map[string]*Total {
+func TotalsBy(nodes []*Node, key func(trace.Site) string) map[string]*Total {
 	totals := map[string]*Total{}
 	for _, n := range nodes {
 		if !n.IsCall() || !n.Counts {

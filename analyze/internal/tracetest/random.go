@@ -7,20 +7,19 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/instrument/instrument/analyze/internal/trace"
-	"github.com/instrument/instrument/runtime/logformat"
 )
 
 // Sites are the sites of random logs. The last only owns messages.
-func Sites() []logformat.Descriptor {
-	return []logformat.Descriptor{
+func Sites() []trace.Site {
+	return []trace.Site{
 		{Name: "main.main", Package: "main", Project: "main", File: "app/main.go", Line: 10},
 		{Name: "main.work", Package: "main", Project: "chart", Author: "ann", File: "app/main.go", Line: 30},
 		{Name: "example.com/app/chart.Draw", Package: "example.com/app/chart", Project: "chart", Author: "ann", File: "example.com/app/chart/draw.go", Line: 7},
 		{Name: "example.com/app/chart.(*Axis).Scale", Package: "example.com/app/chart", Project: "chart", Author: "bob", File: "example.com/app/chart/axis.go", Line: 21},
 		{Name: "example.com/app/store.Query", Package: "example.com/app/store", Project: "store", Author: "@data-team", File: "example.com/app/store/db.go", Line: 5},
-		{Name: "os.(*File).Read", Package: "os", Project: "os", Class: logformat.System, File: "os/file.go", Line: 140},
-		{Name: "load users", Project: "store", Author: "bob", Class: logformat.Scope, Color: "#1b9e77"},
-		{Project: "chart", Author: "ann", Class: logformat.Owner},
+		{Name: "os.(*File).Read", Package: "os", Project: "os", Class: trace.System, File: "os/file.go", Line: 140},
+		{Name: "load users", Project: "store", Author: "bob", Class: trace.Scope, Color: "#1b9e77"},
+		{Project: "chart", Author: "ann", Class: trace.Owner},
 	}
 }
 

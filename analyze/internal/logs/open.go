@@ -1,0 +1,91 @@
+package logs
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/instrument/instrument/analyze/internal/trace"
+)
+
+// Open opens logs, binary or RTL text, and folders of them. A folder stands
+// for the logs directly in it. A log that is named twice is read once.
+func Open(paths ...string) (*Set, error) {
+	o := opener{seen: map[int64][]os.FileInfo{}}
+	for _, path := range paths {
+		if err := o.open(path); err != nil {
+			Join(o.logs...).Close()
+			return nil, err
+		}
+	}
+	if len(o.logs) == 0 {
+		return nil, errors.New("no logs to read")
+	}
+	set := Join(o.logs...)
+	set.warnings = o.warnings
+	return set, nil
+}
+
+type opener struct {
+	logs     []trace.Log
+	warnings []string
+	seen     map[int64][]os.FileInfo // by time of change, to keep the search short
+}
+
+func (o *opener) open(path string) error {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return fmt.Errorf("%s: %w", path, errors.Unwrap(err))
+	case info.IsDir():
+		return o.openFolder(path)
+	case !info.Mode().IsRegular():
+		return fmt.Errorf("%s: a log is read more than once, so it must be a file; save it to one first", path)
+	}
+	return o.openFile(path, info)
+}
+
+func (o *opener) openFile(path string, info os.FileInfo) error {
+	key := info.ModTime().UnixNano()
+	if slices.ContainsFunc(o.seen[key], func(other os.FileInfo) bool { return os.SameFile(info, other) }) {
+		return nil
+	}
+	logs, err := openLog(path)
+	if err != nil {
+		return err
+	}
+	o.logs, o.seen[key] = append(o.logs, logs...), append(o.seen[key], info)
+	return nil
+}
+
+func (o *opener) openFolder(folder string) error {
+	entries, err := os.ReadDir(folder)
+	if err != nil {
+		return err
+	}
+	found, skipped := false, error(nil)
+	for _, entry := range entries {
+		path := filepath.Join(folder, entry.Name())
+		info, err := os.Stat(path)
+		// An export to RTL text beside its log would count every call twice.
+		if err != nil || !info.Mode().IsRegular() || strings.HasPrefix(entry.Name(), ".") || filepath.Ext(path) == ".rtl" {
+			continue
+		}
+		if err := o.openFile(path, info); err == nil {
+			found = true
+		} else if filepath.Ext(path) == ".log" || !errors.Is(err, errForeign) {
+			skipped = err
+			o.warnings = append(o.warnings, fmt.Sprintf("Left out %v.", err))
+		}
+	}
+	switch {
+	case found:
+		return nil
+	case skipped != nil:
+		return skipped
+	}
+	return fmt.Errorf("%s: the folder holds no logs; record some with \"instrument run -log %s\"", folder, filepath.Join(folder, "run"))
+}

@@ -1,0 +1,39 @@
+package trace
+
+// A Site is what calls are calls of: a function, a scope or an initialiser.
+type Site struct {
+	Name    string // as runtime.FuncForPC spells it, less type parameters and escapes
+	Package string // the import path, or "main"; empty for a scope
+	Project string
+	Author  string
+	File    string // module or import path, then the file's name: never absolute
+	Line    int
+	Class   Class
+	Color   string   // "#rrggbb", or empty
+	Labels  []string // of a category's arguments
+}
+
+// Class says what a site stands for.
+type Class string
+
+// The classes of site.
+const (
+	Function Class = "function"
+	System   Class = "system" // a function that counts as system code
+	Variable Class = "var"    // the initialiser of a package variable
+	Scope    Class = "scope"  // a hand-written scope or category
+	Owner    Class = "owner"  // only the owner of messages outside any scope
+)
+
+// A Build says how the program was instrumented.
+type Build struct {
+	Selectors []string // the selector files, as the user named them
+	Selected  int      // functions with probes
+	System    bool     // some of them are system code
+
+	// Functions that wildcards passed over.
+	Generated, Tests, Closures int
+
+	// NoSampling is why sampling would be unsafe in this program, if it would.
+	NoSampling string
+}
