@@ -60,15 +60,13 @@ func (f *adviseFlags) run(ctx context.Context, call *cli.Call) error {
 	if err := f.load(); err != nil {
 		return err
 	}
-	logs, err := openLogs(call.Args)
+	logs, err := openLogs(call)
 	if err != nil {
 		return err
 	}
 	defer logs.Close()
-	progress := newProgress(call.Stderr, "reading logs")
-	defer progress.clear()
-	f.options.Progress = progress.show
-	result, err := advise.Run(ctx, logs, f.options)
+	f.options.Progress = logs.Progress.Show
+	result, err := advise.Run(ctx, logs.Logs, f.options)
 	if err != nil {
 		return err
 	}
@@ -77,7 +75,7 @@ func (f *adviseFlags) run(ctx context.Context, call *cli.Call) error {
 		case "json":
 			return json.WriteValue(w, result)
 		case "html":
-			analysis, err := analyze.New(logs, analyze.Options{Progress: progress.show})
+			analysis, err := logs.Analyze(analyze.Options{})
 			if err != nil {
 				return err
 			}

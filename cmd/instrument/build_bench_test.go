@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -133,4 +134,8 @@ func BenchmarkTargetRewrite(b *testing.B) {
 	b.ReportMetric(compiling.Seconds(), "compile-s")
 	b.ReportMetric(rewriting.Seconds()/compiling.Seconds(), "x-compile")
 	b.ReportMetric(float64(state.SysUsage().(*syscall.Rusage).Maxrss)/1e3, "peak-MB")
+}
+
+func median(values []time.Duration) time.Duration {
+	return slices.Sorted(slices.Values(values))[len(values)/2]
 }

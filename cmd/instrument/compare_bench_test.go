@@ -12,6 +12,7 @@ import (
 
 	"github.com/instrument/instrument/analyze"
 	"github.com/instrument/instrument/analyze/diff"
+	"github.com/instrument/instrument/cmd/instrument/internal/cli"
 )
 
 // manyFunctions is a program of 200 functions, of which an argument makes f100 a quarter slower.
@@ -52,7 +53,7 @@ func BenchmarkTargetGateOnRealRuns(b *testing.B) {
 		for range runs {
 			succeed(b, dir, append([]string{program, "-env:INSTRUMENT_MODE=time", "-env:INSTRUMENT_LOG=logs/run"}, args...)...)
 		}
-		side, _, err := readSide(b.Context(), logs, analyze.Options{})
+		side, _, err := readSide(b.Context(), &cli.Call{}, logs, analyze.Options{})
 		if err != nil {
 			b.Fatal(err)
 		}

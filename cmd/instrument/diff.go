@@ -18,6 +18,8 @@ import (
 	"github.com/instrument/instrument/analyze/json"
 	"github.com/instrument/instrument/analyze/text"
 	"github.com/instrument/instrument/cmd/instrument/internal/cli"
+	"github.com/instrument/instrument/cmd/instrument/internal/reading"
+	"github.com/instrument/instrument/cmd/instrument/internal/terminal"
 	"github.com/instrument/instrument/internal/textfile"
 )
 
@@ -83,18 +85,13 @@ func (f *diffFlags) run(ctx context.Context, call *cli.Call) error {
 	if f.options.Filter, err = f.filters.load(); err != nil {
 		return err
 	}
-	progress := newProgress(call.Stderr, "reading logs")
-	defer progress.clear()
-	f.options.Progress = progress.show
 	var sides [2]*diff.Side
 	var inputs []string
 	for i, path := range call.Args {
 		var files []string
-		sides[i], files, err = readSide(ctx, path, f.options)
-		if _, ok := errors.AsType[*analyze.OptionError](err); ok {
-			return cli.Usagef("%v", err)
-		} else if err != nil {
-			return errors.New(text.Escape(err.Error()))
+		sides[i], files, err = readSide(ctx, call, path, f.options)
+		if err != nil {
+			return reading.Explain(err)
 		}
 		inputs = append(inputs, files...)
 	}
@@ -121,7 +118,7 @@ func (f *diffFlags) write(w io.Writer, format string, c *diff.Comparison) error 
 		}
 		return html.WriteDocument(w, document)
 	}
-	if err := text.Write(w, document, text.Style{Color: wantsColor(w)}); err != nil || len(c.Gates) == 0 {
+	if err := text.Write(w, document, text.Style{Color: terminal.WantsColor(w)}); err != nil || len(c.Gates) == 0 {
 		return err
 	}
 	fmt.Fprintln(w)
@@ -142,7 +139,7 @@ func conclude(call *cli.Call, c *diff.Comparison, shown, stdoutIsFree bool) erro
 	switch {
 	case len(c.Failures) > 0:
 		return &cli.Exit{Status: cli.Finding}
-	case len(c.Undecided) > 0 && stdoutIsFree && !isTerminal(call.Stdout):
+	case len(c.Undecided) > 0 && stdoutIsFree && !terminal.Is(call.Stdout):
 		return errors.New(text.Escape(c.Undecided[0]))
 	case len(c.Undecided) > 0:
 		return &cli.Exit{Status: cli.Failure}
@@ -151,13 +148,14 @@ func conclude(call *cli.Call, c *diff.Comparison, shown, stdoutIsFree bool) erro
 }
 
 // readSide also returns the files that it read.
-func readSide(ctx context.Context, path string, options analyze.Options) (*diff.Side, []string, error) {
+func readSide(ctx context.Context, call *cli.Call, path string, options analyze.Options) (*diff.Side, []string, error) {
 	files := []string{path}
 	if !isJSON(path) {
-		logs, err := analyze.Open(path)
+		logs, err := reading.Open(call, path)
 		if err == nil {
 			defer logs.Close()
-			side, err := diff.FromLogs(ctx, path, logs, options)
+			options.Progress = logs.Progress.Show
+			side, err := diff.FromLogs(ctx, path, logs.Logs, options)
 			return side, logs.Paths(), err
 		}
 		if files = savedReportsIn(path); len(files) == 0 {

@@ -13,6 +13,7 @@ import (
 	"github.com/instrument/instrument/analyze/records"
 	"github.com/instrument/instrument/analyze/rtl"
 	"github.com/instrument/instrument/analyze/sheet"
+	"github.com/instrument/instrument/cmd/instrument/internal/reading"
 )
 
 // A format is one way to write a report.
@@ -31,7 +32,7 @@ type format struct {
 func formats() []format {
 	workbook := []string{"calls", "functions", "system", "samples"}
 	return []format{
-		{name: "text", extensions: []string{".txt", ".golden"}, stable: true, annotated: true, write: writeText},
+		{name: "text", extensions: []string{".txt", ".golden"}, stable: true, annotated: true, write: reading.WriteText},
 		{name: "json", extensions: []string{".json"}, stable: true, annotated: true, write: json.Write},
 		{name: "html", extensions: []string{".html", ".htm"}, annotated: true, write: writeHTML},
 		{name: "jsonl", extensions: []string{".jsonl", ".ndjson"}, write: records.WriteJSONL},

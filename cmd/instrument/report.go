@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"flag"
 	"io"
 	"path/filepath"
@@ -12,6 +11,9 @@ import (
 	"github.com/instrument/instrument/analyze"
 	"github.com/instrument/instrument/analyze/text"
 	"github.com/instrument/instrument/cmd/instrument/internal/cli"
+	"github.com/instrument/instrument/cmd/instrument/internal/reading"
+	"github.com/instrument/instrument/cmd/instrument/internal/session"
+	"github.com/instrument/instrument/cmd/instrument/internal/terminal"
 )
 
 func reportVerb() *cli.Verb {
@@ -79,19 +81,14 @@ func (f *reportFlags) run(ctx context.Context, call *cli.Call) error {
 	if f.options.Filter, err = f.filters.load(); err != nil {
 		return err
 	}
-	logs, err := openLogs(call.Args)
+	logs, err := openLogs(call)
 	if err != nil {
 		return err
 	}
 	defer logs.Close()
-	progress := newProgress(call.Stderr, "reading logs")
-	defer progress.clear()
-	f.options.Progress = progress.show
-	analysis, err := analyze.New(logs, f.options)
-	if _, ok := errors.AsType[*analyze.OptionError](err); ok {
-		return cli.Usagef("%v", err)
-	} else if err != nil {
-		return errors.New(text.Escape(err.Error()))
+	analysis, err := logs.Analyze(f.options)
+	if err != nil {
+		return err
 	}
 	if !format.annotated || f.output != "" || f.options.Stable {
 		for _, warning := range analysis.Warnings() {
@@ -105,10 +102,10 @@ func (f *reportFlags) run(ctx context.Context, call *cli.Call) error {
 		return compareGolden(call, f.golden, write)
 	case f.golden != "":
 		return updateGolden(call, f.golden, inputs, write)
-	case f.output == "" && isTerminal(call.Stdout) && format.binary:
+	case f.output == "" && terminal.Is(call.Stdout) && format.binary:
 		return cli.Usagef("the %s format is not for a terminal; add -o FILE", format.name)
-	case f.output == "" && isTerminal(call.Stdout) && !format.annotated:
-		progress.stop() // it would mix with what is streamed
+	case f.output == "" && terminal.Is(call.Stdout) && !format.annotated:
+		logs.Progress.Stop() // it would mix with what is streamed
 	}
 	if err := writeOutput(call, f.output, inputs, write); err != nil {
 		return err
@@ -173,21 +170,13 @@ func chooseFormat(name, output string) (format, error) {
 }
 
 // openLogs opens the logs that the arguments name, or else those of the last run.
-func openLogs(paths []string) (*analyze.Logs, error) {
+func openLogs(call *cli.Call) (*reading.Input, error) {
+	paths := call.Args
 	if len(paths) == 0 {
 		var err error
-		if paths, err = lastRun(); err != nil {
+		if paths, err = session.LastRun(); err != nil {
 			return nil, err
 		}
 	}
-	return analyze.Open(paths...)
-}
-
-func writeText(ctx context.Context, w io.Writer, analysis *analyze.Analysis) error {
-	doc, err := analysis.Document(ctx, analyze.Layout{Fold: true})
-	if err != nil {
-		return err
-	}
-	stable := analysis.Options().Stable
-	return text.Write(w, doc, text.Style{Color: wantsColor(w) && !stable, Unaligned: stable})
+	return reading.Open(call, paths...)
 }

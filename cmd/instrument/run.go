@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/instrument/instrument/cmd/instrument/internal/cli"
+	"github.com/instrument/instrument/cmd/instrument/internal/session"
 	"github.com/instrument/instrument/rewrite"
 )
 
@@ -27,28 +28,28 @@ then shows the run. Without -log, its logs are kept until the next run or test.`
 		},
 		Foreign: rewrite.TakesValue,
 		Define: func(flags *flag.FlagSet) cli.Job {
-			building, recording := defineBuildFlags(flags), defineRecordingFlags(flags)
+			building, recording := defineBuildFlags(flags), session.DefineFlags(flags)
 			overhead := flags.Bool("overhead", false, "run in each mode, and print what each costs this program")
 			return func(ctx context.Context, call *cli.Call) error {
-				if *overhead && (recording.mode != "" || recording.log != "" || recording.report) {
-					return cli.Usagef("-overhead runs every mode and keeps no log, so it cannot be used with -mode, -log or -report")
+				if err := recording.CheckOverhead(); *overhead && err != nil {
+					return err
 				}
 				s, err := newSession(ctx, call, rewrite.Run, building, recording)
 				if err != nil {
 					return err
 				}
-				executable, err := s.builder.Executable(ctx, goErrors{call.Stderr})
-				s.builder.Close()
+				executable, err := s.Builder.Executable(ctx, goErrors{call.Stderr})
+				s.Builder.Close()
 				if err != nil {
 					return positioned(err)
 				}
 				defer executable.Close()
 				words := slices.Concat(executable.Command, call.Rest)
-				s.command = func() *exec.Cmd { return exec.CommandContext(ctx, words[0], words[1:]...) }
+				s.Command = func() *exec.Cmd { return exec.CommandContext(ctx, words[0], words[1:]...) }
 				if *overhead {
-					return s.measureOverhead()
+					return s.MeasureOverhead()
 				}
-				return s.record(ctx)
+				return s.Record(ctx)
 			}
 		},
 	}

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"runtime/debug"
 	"slices"
@@ -158,19 +157,10 @@ func findSelector(program *rewrite.Program) []string {
 	for _, dir := range []string{program.ModuleRoot(), program.Root()} {
 		path := filepath.Join(dir, defaultSelector)
 		if _, err := os.Stat(path); err == nil {
-			return []string{relative(path)}
+			return []string{cli.Relative(path)}
 		}
 	}
 	return nil
-}
-
-// relative shortens a path that is below the working directory, or not far above it.
-func relative(path string) string {
-	dir, _ := os.Getwd()
-	if rel, err := filepath.Rel(dir, path); err == nil && len(rel) < len(path) && strings.Count(rel, "..") < 4 {
-		return rel
-	}
-	return path
 }
 
 // positioned keeps "file:line:col:" at the start of the line, and adds nothing to what a child has said.
@@ -180,8 +170,5 @@ func positioned(err error) error {
 	if inSelector || inSource {
 		return &cli.Exit{Status: cli.Failure, Err: err}
 	}
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		return &cli.Exit{Status: child.Status(exit)}
-	}
-	return err
+	return child.PassOn(err)
 }

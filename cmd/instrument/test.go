@@ -8,6 +8,7 @@ import (
 
 	"github.com/instrument/instrument/cmd/instrument/internal/child"
 	"github.com/instrument/instrument/cmd/instrument/internal/cli"
+	"github.com/instrument/instrument/cmd/instrument/internal/session"
 	"github.com/instrument/instrument/rewrite"
 )
 
@@ -23,22 +24,22 @@ goes to standard error, and "instrument report" then shows the run.`,
 		Examples: []string{"instrument test ./... -select chart.sel", "instrument test ./store -run Query -runs 8 -log new/run"},
 		Foreign:  rewrite.TakesValue,
 		Define: func(flags *flag.FlagSet) cli.Job {
-			building, recording := defineBuildFlags(flags), defineRecordingFlags(flags)
+			building, recording := defineBuildFlags(flags), session.DefineFlags(flags)
 			return func(ctx context.Context, call *cli.Call) error {
 				s, err := newSession(ctx, call, rewrite.Test, building, recording)
 				if err != nil {
 					return err
 				}
-				defer s.builder.Close()
-				s.command = func() *exec.Cmd {
-					test := s.builder.Command(ctx, call.Rest)
+				defer s.Builder.Close()
+				s.Command = func() *exec.Cmd {
+					test := s.Builder.Command(ctx, call.Rest)
 					test.Stderr = goErrors{call.Stderr}
 					return test
 				}
-				if !s.builder.RunsTests() {
-					return positioned(child.Run(s.connect(s.command())))
+				if !s.Builder.RunsTests() {
+					return positioned(child.Run(s.Connect(s.Command())))
 				}
-				err = s.record(ctx)
+				err = s.Record(ctx)
 				if slip := building.mistypedFlag(rewrite.Config{Verb: rewrite.Test, Args: call.Args}); err != nil && slip != nil {
 					fmt.Fprintln(call.Stderr, slip)
 				}

@@ -15,6 +15,7 @@ import (
 	"github.com/instrument/instrument/analyze/text"
 	"github.com/instrument/instrument/analyze/tune"
 	"github.com/instrument/instrument/cmd/instrument/internal/cli"
+	"github.com/instrument/instrument/cmd/instrument/internal/session"
 	"github.com/instrument/instrument/selectors"
 )
 
@@ -64,14 +65,12 @@ func (b *budget) Set(value string) error {
 }
 
 func (f *tuneFlags) run(ctx context.Context, call *cli.Call) error {
-	logs, err := openLogs(call.Args)
+	logs, err := openLogs(call)
 	if err != nil {
 		return err
 	}
 	defer logs.Close()
-	progress := newProgress(call.Stderr, "reading logs")
-	defer progress.clear()
-	analysis, err := analyze.New(logs, analyze.Options{Progress: progress.show})
+	analysis, err := logs.Analyze(analyze.Options{})
 	if err != nil {
 		return err
 	}
@@ -109,9 +108,9 @@ func (f *tuneFlags) sources(recorded []string) ([]selectors.Source, error) {
 	if len(paths) == 0 {
 		// A log names them from the module's root.
 		for _, name := range recorded {
-			path := filepath.Join(projectFolder(), name)
+			path := filepath.Join(session.ProjectFolder(), name)
 			if _, err := os.Stat(path); err == nil {
-				name = relative(path)
+				name = cli.Relative(path)
 			}
 			if name != selectors.Default().Name {
 				paths = append(paths, name)

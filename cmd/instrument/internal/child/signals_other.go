@@ -4,7 +4,13 @@ package child
 
 import "os"
 
-func forwarded() []os.Signal { return []os.Signal{os.Interrupt} }
+func relayed() []os.Signal { return []os.Signal{os.Interrupt} }
 
-// sentByTerminal is always true, since a console interrupts all its processes.
-func sentByTerminal(os.Signal) bool { return true }
+// A witness has nothing to do here, since a console interrupts all its processes.
+type witness struct{}
+
+func startWitness([]os.Signal) *witness { return &witness{} }
+
+func (*witness) missedBy(*os.Process, []os.Signal) []os.Signal { return nil }
+
+func (*witness) close() {}

@@ -1,4 +1,4 @@
-package main
+package session
 
 import (
 	"cmp"
@@ -12,7 +12,10 @@ import (
 	"github.com/instrument/instrument/analyze"
 	"github.com/instrument/instrument/analyze/table"
 	"github.com/instrument/instrument/analyze/text"
+	"github.com/instrument/instrument/cmd/instrument/internal/child"
 	"github.com/instrument/instrument/cmd/instrument/internal/cli"
+	"github.com/instrument/instrument/cmd/instrument/internal/reading"
+	"github.com/instrument/instrument/cmd/instrument/internal/terminal"
 )
 
 const overheadRuns = 3
@@ -26,25 +29,26 @@ type modeCost struct {
 	truncated    bool
 }
 
-// measureOverhead takes the modes in turn, so that a change in the machine's load affects them alike.
-func (s *session) measureOverhead() error {
+// MeasureOverhead prints what each mode costs. It takes the modes in turn,
+// so that a change in the machine's load affects them alike.
+func (s *Session) MeasureOverhead() error {
 	costs := []*modeCost{{mode: "baseline"}, {mode: "count"}, {mode: "time"}, {mode: "trace"}}
 	rewind := s.markInput()
 	for range cmp.Or(s.runs, overheadRuns) {
 		for _, cost := range costs {
 			rewind()
 			if err := s.measure(cost); err != nil || s.interrupted {
-				s.call.Warnf("the run in %s mode failed or was interrupted, so there is nothing to compare", cost.mode)
-				return positioned(cmp.Or[error](err, &cli.Exit{Status: cli.Failure}))
+				s.Call.Warnf("the run in %s mode failed or was interrupted, so there is nothing to compare", cost.mode)
+				return child.PassOn(cmp.Or[error](err, &cli.Exit{Status: cli.Failure}))
 			}
 		}
 	}
 	result := overheadTable(costs)
-	if isPipe(s.call.Stdin) {
+	if isPipe(s.Call.Stdin) {
 		result.Notes = append(result.Notes, "Standard input is a pipe, which only one run can read. If the program needs it, give it a file.")
 	}
 	doc := &table.Document{Sections: []table.Section{{Tables: []*table.Table{result}}}}
-	return text.Write(s.call.Stdout, doc, text.Style{Color: wantsColor(s.call.Stdout)})
+	return text.Write(s.Call.Stdout, doc, text.Style{Color: terminal.WantsColor(s.Call.Stdout)})
 }
 
 func isPipe(input io.Reader) bool {
@@ -56,19 +60,19 @@ func isPipe(input io.Reader) bool {
 	return err == nil && info.Mode()&os.ModeNamedPipe != 0
 }
 
-func (s *session) measure(cost *modeCost) error {
-	dir, release, err := s.builder.Scratch("overhead")
+func (s *Session) measure(cost *modeCost) error {
+	dir, release, err := s.Builder.Scratch("overhead")
 	if err != nil {
 		return err
 	}
 	defer release()
-	cmd := s.connect(s.command())
+	cmd := s.Connect(s.Command())
 	cmd.Stdout = nil
 	took, err := s.once(cmd, filepath.Join(dir, "run"), cost.mode)
 	if err != nil {
 		return err
 	}
-	logs, err := analyze.Open(dir)
+	logs, err := reading.Open(s.Call, dir)
 	if err != nil {
 		return err
 	}
@@ -78,7 +82,7 @@ func (s *session) measure(cost *modeCost) error {
 			os.Remove(path)
 		}
 	}()
-	analysis, err := analyze.New(logs, analyze.Options{})
+	analysis, err := logs.Analyze(analyze.Options{})
 	if err != nil {
 		return err
 	}

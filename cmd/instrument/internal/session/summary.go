@@ -1,4 +1,4 @@
-package main
+package session
 
 import (
 	"cmp"
@@ -12,16 +12,19 @@ import (
 	"github.com/instrument/instrument/analyze"
 	"github.com/instrument/instrument/analyze/table"
 	"github.com/instrument/instrument/analyze/text"
+	"github.com/instrument/instrument/cmd/instrument/internal/cli"
+	"github.com/instrument/instrument/cmd/instrument/internal/reading"
+	"github.com/instrument/instrument/cmd/instrument/internal/terminal"
 )
 
 // The summary's tables are cut at these many rows.
 const summaryPackages, summaryFunctions = 5, 10
 
 // summarize says what a session recorded. wall is how long each run took, seen from outside.
-func (s *session) summarize(ctx context.Context, paths []string, wall []time.Duration) error {
+func (s *Session) summarize(ctx context.Context, paths []string, wall []time.Duration) error {
 	if len(paths) == 0 {
 		cause := "the program never started its recorder, or could not create the file"
-		if s.tests {
+		if s.Tests {
 			cause = "no test binary ran"
 		}
 		return fmt.Errorf("%s elapsed, and no log was written: %s", describeElapsed(wall), cause)
@@ -29,31 +32,29 @@ func (s *session) summarize(ctx context.Context, paths []string, wall []time.Dur
 	if s.quiet && !s.report {
 		return nil
 	}
-	logs, err := analyze.Open(paths...)
+	logs, err := reading.Open(s.Call, paths...)
 	if err != nil {
 		return fmt.Errorf("%s elapsed; %w", describeElapsed(wall), err)
 	}
 	defer logs.Close()
-	progress := newProgress(s.call.Stderr, "reading logs")
-	defer progress.clear()
-	analysis, err := analyze.New(logs, analyze.Options{Progress: progress.show})
+	analysis, err := logs.Analyze(analyze.Options{})
 	if err != nil {
 		return err
 	}
 	if !s.quiet {
-		s.call.Warnf("%s", s.headline(analysis.Processes(), paths, wall))
+		s.Call.Warnf("%s", s.headline(analysis.Processes(), paths, wall))
 	}
 	if s.report {
-		return writeText(ctx, s.call.Stdout, analysis)
+		return reading.WriteText(ctx, s.Call.Stdout, analysis)
 	}
 	report, err := analysis.Report(ctx, 0)
 	if err != nil {
 		return err
 	}
-	return text.Write(s.call.Stderr, summaryOf(report), text.Style{Color: wantsColor(s.call.Stderr)})
+	return text.Write(s.Call.Stderr, summaryOf(report), text.Style{Color: terminal.WantsColor(s.Call.Stderr)})
 }
 
-func (s *session) headline(processes []analyze.Process, paths []string, wall []time.Duration) string {
+func (s *Session) headline(processes []analyze.Process, paths []string, wall []time.Duration) string {
 	var calls int64
 	var elapsed []time.Duration
 	ended := true
@@ -61,13 +62,13 @@ func (s *session) headline(processes []analyze.Process, paths []string, wall []t
 		calls += p.Calls
 		ended = ended && p.Ended
 		elapsed = append(elapsed, make([]time.Duration, max(0, p.Run+1-len(elapsed)))...)
-		if took := time.Duration(p.Elapsed); s.tests {
+		if took := time.Duration(p.Elapsed); s.Tests {
 			elapsed[p.Run] += took
 		} else {
 			elapsed[p.Run] = max(elapsed[p.Run], took)
 		}
 	}
-	if !ended && !s.tests { // such a log stops at its last event
+	if !ended && !s.Tests { // such a log stops at its last event
 		elapsed = wall
 	}
 	facts := []string{describeElapsed(elapsed) + " elapsed"}
@@ -76,9 +77,9 @@ func (s *session) headline(processes []analyze.Process, paths []string, wall []t
 	} else {
 		facts = append(facts, fmt.Sprintf("%s in %s mode", table.Plural(int(calls), "call"), mode))
 	}
-	where := "log " + relative(paths[0])
+	where := "log " + cli.Relative(paths[0])
 	if len(paths) > 1 {
-		where = fmt.Sprintf("%d logs in %s", len(paths), relative(filepath.Dir(paths[0])))
+		where = fmt.Sprintf("%d logs in %s", len(paths), cli.Relative(filepath.Dir(paths[0])))
 	}
 	return text.Escape(strings.Join(facts, ", ") + "; " + where)
 }

@@ -1,5 +1,4 @@
-// Package logdir finds the logs that one run wrote.
-package logdir
+package session
 
 import (
 	"os"
@@ -9,23 +8,23 @@ import (
 	"strings"
 )
 
-// A Place is a log prefix, and the logs that had it before a run.
-type Place struct {
+// A place is a log prefix, and the logs that had it before a run.
+type place struct {
 	Prefix string
 	Older  []string
 }
 
-// Prepare makes the folder for prefix, which may itself be a folder's name and a slash.
-func Prepare(prefix string) (Place, error) {
+// preparePlace makes the folder for prefix, which may itself be a folder's name and a slash.
+func preparePlace(prefix string) (place, error) {
 	if os.IsPathSeparator(prefix[len(prefix)-1]) {
 		prefix += "run"
 	}
 	prefix, err := filepath.Abs(prefix)
 	if err != nil {
-		return Place{}, err
+		return place{}, err
 	}
 	_ = os.MkdirAll(filepath.Dir(prefix), 0o777) // the program runs even if it can write no log, and says so
-	return Place{prefix, Place{Prefix: prefix}.Written()}, nil
+	return place{prefix, place{Prefix: prefix}.written()}, nil
 }
 
 // What the recorder puts after a prefix.
@@ -34,8 +33,8 @@ var (
 	noPIDEnding = regexp.MustCompile(`^(\.\d+)?\.nopid$`)
 )
 
-// Written returns the logs with the prefix, less the older ones.
-func (p Place) Written() []string {
+// written returns the logs with the prefix, less the older ones.
+func (p place) written() []string {
 	dir, base := filepath.Split(p.Prefix)
 	ending := logEnding
 	if stem, ok := strings.CutSuffix(base, ".nopid"); ok {

@@ -1,4 +1,4 @@
-package main
+package session
 
 import (
 	"crypto/sha256"
@@ -8,7 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/instrument/instrument/cmd/instrument/internal/logdir"
+	"github.com/instrument/instrument/cmd/instrument/internal/cli"
 	"github.com/instrument/instrument/rewrite"
 )
 
@@ -16,38 +16,38 @@ import (
 // the user's cache, since a run with -C counts for the folder it was typed in too.
 type lastRecord struct {
 	Logs    []string
-	Pending logdir.Place // while the run lasts, or if the command was killed
+	Pending place // while the run lasts, or if the command was killed
 }
 
-// lastRun returns the logs of the last run or test in the working directory's project.
-func lastRun() ([]string, error) {
+// LastRun returns the logs of the last run or test in the working directory's project.
+func LastRun() ([]string, error) {
 	var record lastRecord
-	data, err := os.ReadFile(recordPath(projectFolder()))
+	data, err := os.ReadFile(recordPath(ProjectFolder()))
 	if err != nil || json.Unmarshal(data, &record) != nil {
 		return nil, errors.New(`there has been no "instrument run" or "instrument test" here; make one, or name a log or a folder of logs`)
 	}
 	if record.Pending.Prefix != "" {
-		record.Logs = record.Pending.Written()
+		record.Logs = record.Pending.written()
 	}
 	if len(record.Logs) == 0 {
 		return nil, errors.New("the last run wrote no log")
 	}
 	for i, path := range record.Logs {
 		if _, err := os.Stat(path); err != nil {
-			return nil, fmt.Errorf("%s, a log of the last run, is gone; run again, or name a log", relative(path))
+			return nil, fmt.Errorf("%s, a log of the last run, is gone; run again, or name a log", cli.Relative(path))
 		}
-		record.Logs[i] = relative(path)
+		record.Logs[i] = cli.Relative(path)
 	}
 	return record.Logs, nil
 }
 
-func (s *session) remember(record lastRecord) {
+func (s *Session) remember(record lastRecord) {
 	data, _ := json.Marshal(record) // strings always encode
-	for _, project := range s.projects {
+	for _, project := range s.Projects {
 		path := recordPath(project)
 		temporary := fmt.Sprint(path, ".", os.Getpid())
 		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(temporary, data, 0o600), os.Rename(temporary, path)); err != nil {
-			s.call.Warnf(`"instrument report" will need the logs' names, as %s cannot be written`, path)
+			s.Call.Warnf(`"instrument report" will need the logs' names, as %s cannot be written`, path)
 			return
 		}
 	}
@@ -60,8 +60,8 @@ func recordPath(project string) string {
 	return filepath.Join(rewrite.CacheFolder(), "runs", fmt.Sprintf("%.16x", sha256.Sum256([]byte(project))))
 }
 
-// projectFolder returns the module or workspace around the working directory, or else that directory.
-func projectFolder() string {
+// ProjectFolder returns the module or workspace around the working directory, or else that directory.
+func ProjectFolder() string {
 	start, _ := os.Getwd()
 	for dir := start; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		for _, name := range []string{"go.mod", "go.work"} {

@@ -1,4 +1,6 @@
-package main
+// Package session runs a program or tests that were built with probes, says what
+// they recorded, and remembers the logs as the project's last run.
+package session
 
 import (
 	"cmp"
@@ -9,26 +11,25 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"slices"
 	"strconv"
 	"time"
 
 	"github.com/instrument/instrument/cmd/instrument/internal/child"
 	"github.com/instrument/instrument/cmd/instrument/internal/cli"
-	"github.com/instrument/instrument/cmd/instrument/internal/logdir"
 	"github.com/instrument/instrument/rewrite"
 	"github.com/instrument/instrument/runtime/logformat"
 )
 
-// recordingFlags are those of run and test.
-type recordingFlags struct {
+// Flags are those of run and test.
+type Flags struct {
 	log, mode, limit, keep, sample string
 	runs                           int
 	report, quiet                  bool
 }
 
-func defineRecordingFlags(flags *flag.FlagSet) *recordingFlags {
-	f := &recordingFlags{}
+// DefineFlags declares the flags.
+func DefineFlags(flags *flag.FlagSet) *Flags {
+	f := &Flags{}
 	flags.StringVar(&f.log, "log", "", "write logs to `prefix`_<pid>.log")
 	flags.StringVar(&f.mode, "mode", "", "the `mode`: trace (the default), time, count or baseline")
 	flags.StringVar(&f.limit, "limit", "", "the most that a log may take, a `size` such as 256MB (default 2GB)")
@@ -45,7 +46,16 @@ func defineRecordingFlags(flags *flag.FlagSet) *recordingFlags {
 	return f
 }
 
-func (f *recordingFlags) check() error {
+// CheckOverhead refuses the flags that make no sense beside -overhead.
+func (f *Flags) CheckOverhead() error {
+	if f.mode != "" || f.log != "" || f.report {
+		return cli.Usagef("-overhead runs every mode and keeps no log, so it cannot be used with -mode, -log or -report")
+	}
+	return nil
+}
+
+// Check refuses values that the recorder would not take.
+func (f *Flags) Check() error {
 	if _, ok := logformat.ParseMode(f.mode); !ok && f.mode != "" {
 		return cli.Unknown("mode", f.mode, []string{"trace", "time", "count", "baseline"})
 	}
@@ -61,44 +71,30 @@ func (f *recordingFlags) check() error {
 	return nil
 }
 
-// A session is the repetitions of one run or test.
-type session struct {
-	*recordingFlags
-	call     *cli.Call
-	command  func() *exec.Cmd
-	tests    bool // its processes are tests, one after another, and not a program with its children
-	builder  *rewrite.Builder
-	projects []string // the folders in which this becomes the last run
+// A Session is the repetitions of one run or test.
+type Session struct {
+	*Flags
+	Call     *cli.Call
+	Command  func() *exec.Cmd // makes the command of one run
+	Tests    bool             // its processes are tests, one after another, and not a program with its children
+	Builder  *rewrite.Builder
+	Projects []string // the folders in which this becomes the last run
 
 	interrupted bool
 }
 
-// newSession builds for verb. The caller sets the command, and closes the builder.
-func newSession(ctx context.Context, call *cli.Call, verb rewrite.Verb, building *buildFlags, recording *recordingFlags) (*session, error) {
-	if err := recording.check(); err != nil {
-		return nil, err
-	}
-	typedIn := projectFolder()
-	program, builder, err := building.open(ctx, call, verb)
-	if err != nil {
-		return nil, err
-	}
-	projects := slices.Compact([]string{typedIn, projectFolder(), program.Root()})
-	return &session{recordingFlags: recording, call: call, tests: verb == rewrite.Test, builder: builder, projects: projects}, nil
-}
-
-// record runs the command until it has run often enough or fails, and returns its status.
-func (s *session) record(ctx context.Context) error {
+// Record runs the command until it has run often enough or fails, and returns its status.
+func (s *Session) Record(ctx context.Context) error {
 	prefix := cmp.Or(s.log, os.Getenv("INSTRUMENT_LOG"), os.Getenv("RTL_LOGFILE"))
 	if prefix == "" {
-		dir, release, err := s.builder.Scratch("logs")
+		dir, release, err := s.Builder.Scratch("logs")
 		if err != nil {
 			return err
 		}
 		defer release()
 		prefix = dir + "/"
 	}
-	logs, err := logdir.Prepare(prefix)
+	logs, err := preparePlace(prefix)
 	if err != nil {
 		return err
 	}
@@ -109,35 +105,36 @@ func (s *session) record(ctx context.Context) error {
 	for len(elapsed) < max(1, s.runs) && failure == nil && !s.interrupted {
 		rewind()
 		var took time.Duration
-		took, failure = s.once(s.connect(s.command()), logs.Prefix, s.mode)
+		took, failure = s.once(s.Connect(s.Command()), logs.Prefix, s.mode)
 		elapsed = append(elapsed, took)
 	}
 	if _, exited := errors.AsType[*exec.ExitError](failure); failure != nil && !exited {
 		return failure
 	}
 	if signal := child.Signal(failure); signal != "" {
-		s.call.Warnf("the program was ended by a signal: %s", signal)
+		s.Call.Warnf("the program was ended by a signal: %s", signal)
 	}
 	if len(elapsed) < s.runs {
-		s.call.Warnf("stopped at run %d of %d, which failed or was interrupted", len(elapsed), s.runs)
+		s.Call.Warnf("stopped at run %d of %d, which failed or was interrupted", len(elapsed), s.runs)
 	}
-	paths := logs.Written()
+	paths := logs.written()
 	s.remember(lastRecord{Logs: paths})
 	if err := s.summarize(ctx, paths, elapsed); err != nil {
-		s.call.Warnf("%v", err) // the status is the program's
+		s.Call.Warnf("%v", err) // the status is the program's
 	}
-	return positioned(failure)
+	return child.PassOn(failure)
 }
 
-func (s *session) connect(cmd *exec.Cmd) *exec.Cmd {
-	if cmd.Stdin, cmd.Stdout = s.call.Stdin, s.call.Stdout; cmd.Stderr == nil {
-		cmd.Stderr = s.call.Stderr
+// Connect gives cmd the standard streams.
+func (s *Session) Connect(cmd *exec.Cmd) *exec.Cmd {
+	if cmd.Stdin, cmd.Stdout = s.Call.Stdin, s.Call.Stdout; cmd.Stderr == nil {
+		cmd.Stderr = s.Call.Stderr
 	}
 	return cmd
 }
 
 // once is one run. Every process in it inherits the run's id.
-func (s *session) once(cmd *exec.Cmd, prefix, mode string) (time.Duration, error) {
+func (s *Session) once(cmd *exec.Cmd, prefix, mode string) (time.Duration, error) {
 	cmd.Env = cmd.Environ()
 	for _, setting := range [][2]string{
 		{"LOG", prefix}, {"RUN", rand.Text()[:16]}, {"MODE", mode}, {"LIMIT", s.limit}, {"KEEP", s.keep}, {"SAMPLE", s.sample},
@@ -146,15 +143,14 @@ func (s *session) once(cmd *exec.Cmd, prefix, mode string) (time.Duration, error
 			cmd.Env = append(cmd.Env, "INSTRUMENT_"+setting[0]+"="+setting[1])
 		}
 	}
-	start := time.Now()
-	var err error
-	s.interrupted, err = child.Watch(cmd)
-	return time.Since(start), err
+	outcome, err := child.Watch(cmd)
+	s.interrupted = outcome.Interrupted
+	return outcome.Elapsed, err
 }
 
 // markInput returns a function that gives each run the same standard input, if that is a file.
-func (s *session) markInput() (rewind func()) {
-	if file, ok := s.call.Stdin.(io.Seeker); ok {
+func (s *Session) markInput() (rewind func()) {
+	if file, ok := s.Call.Stdin.(io.Seeker); ok {
 		if offset, err := file.Seek(0, io.SeekCurrent); err == nil {
 			return func() { _, _ = file.Seek(offset, io.SeekStart) }
 		}

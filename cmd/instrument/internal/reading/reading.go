@@ -1,0 +1,69 @@
+// Package reading is how every verb opens logs and analyzes them: with progress
+// on a terminal, and with errors that are fit to print.
+package reading
+
+import (
+	"context"
+	"errors"
+	"io"
+
+	"github.com/instrument/instrument/analyze"
+	"github.com/instrument/instrument/analyze/table"
+	"github.com/instrument/instrument/analyze/text"
+	"github.com/instrument/instrument/cmd/instrument/internal/cli"
+	"github.com/instrument/instrument/cmd/instrument/internal/terminal"
+)
+
+// An Input is open logs, and the line that shows how far they have been read.
+type Input struct {
+	*analyze.Logs
+	Progress *terminal.Progress
+}
+
+// Open opens logs, and the logs in folders.
+func Open(call *cli.Call, paths ...string) (*Input, error) {
+	logs, err := analyze.Open(paths...)
+	if err != nil {
+		return nil, Explain(err)
+	}
+	return &Input{logs, terminal.NewProgress(call.Stderr, "reading logs")}, nil
+}
+
+// Close clears the progress line, and closes the logs.
+func (in *Input) Close() {
+	in.Progress.Clear()
+	in.Logs.Close()
+}
+
+// Analyze prepares an analysis that shows its progress.
+func (in *Input) Analyze(options analyze.Options) (*analyze.Analysis, error) {
+	options.Progress = in.Progress.Show
+	analysis, err := analyze.New(in.Logs, options)
+	return analysis, Explain(err)
+}
+
+// Explain makes a bad option a usage error, and keeps names that came from a log from acting on a terminal.
+func Explain(err error) error {
+	if err == nil {
+		return nil
+	}
+	if _, ok := errors.AsType[*analyze.OptionError](err); ok {
+		return cli.Usagef("%v", err)
+	}
+	return errors.New(text.Escape(err.Error()))
+}
+
+// TextDocument computes the report that the text format shows.
+func TextDocument(ctx context.Context, analysis *analyze.Analysis) (*table.Document, error) {
+	return analysis.Document(ctx, analyze.Layout{Fold: true})
+}
+
+// WriteText writes the report in the text format.
+func WriteText(ctx context.Context, w io.Writer, analysis *analyze.Analysis) error {
+	doc, err := TextDocument(ctx, analysis)
+	if err != nil {
+		return err
+	}
+	stable := analysis.Options().Stable
+	return text.Write(w, doc, text.Style{Color: terminal.WantsColor(w) && !stable, Unaligned: stable})
+}
