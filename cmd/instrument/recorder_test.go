@@ -232,7 +232,7 @@ func testDeletedLog(t *testing.T, program string) {
 		t.Fatal(err)
 	}
 	finish()
-	if want := "instrument: recording stopped: " + path + " was deleted or closed\n"; r.stderr.String() != want || len(r.logs()) > 0 {
+	if want := "instrument: recording stopped: " + path + " was deleted\n"; r.stderr.String() != want || len(r.logs()) > 0 {
 		t.Errorf("got %q, and logs %q", &r.stderr, r.logs())
 	}
 }

@@ -87,7 +87,6 @@ func (l *log) load(file *os.File) error {
 			return err
 		}
 	}
-	l.clock, l.last = newClock(&l.status), l.status.Last.Ticks
 	found, err := scan(source)
 	if err != nil {
 		return err
@@ -154,41 +153,6 @@ func readStatus(file io.ReaderAt) (logformat.Status, error) {
 		err = errors.New("the log's header is damaged, so its times cannot be read; record it again")
 	}
 	return logformat.Status{}, err
-}
-
-// A clock turns ticks into nanoseconds since the process started.
-type clock struct {
-	first uint64
-	tick  float64
-}
-
-func newClock(s *logformat.Status) clock {
-	tick := float64(s.Last.Nanos-s.First.Nanos) / float64(s.Last.Ticks-s.First.Ticks)
-	if !(tick > 0 && tick < 1e6) {
-		tick = 1 // the clock was the monotonic one, and has not moved
-	}
-	return clock{s.First.Ticks, tick}
-}
-
-// maxNanos keeps sums of the times in a forged log from overflowing. It is over a year.
-const maxNanos = 1 << 55
-
-func (c clock) duration(ticks float64) int64 {
-	if nanos := ticks*c.tick + 0.5; nanos > 0 {
-		return int64(min(nanos, 1<<62))
-	}
-	return 0
-}
-
-func (c clock) time(ticks uint64) int64 {
-	nanos := float64(int64(ticks-c.first)) * c.tick
-	switch {
-	case nanos < 0:
-		return 0
-	case nanos > maxNanos:
-		return maxNanos
-	}
-	return int64(nanos)
 }
 
 // view lays values of type T over as much of data as they fill.

@@ -47,16 +47,17 @@ func (r *reader) decodeShort(b *trace.Batch, g *goroutine, words []uint32) []uin
 	b.Events = slices.Grow(b.Events, len(some))
 	out := b.Events[len(b.Events):cap(b.Events)][:len(some)]
 	stack, depth := g.stack[:cap(g.stack)], len(g.stack)
-	sites, tick := uint32(len(r.process.Sites)), r.clock.tick
-	ticks := int64(g.last - r.clock.first)
-	if ticks < 0 || r.clock.time(g.last) > maxNanos/2 {
+	sites, piece := uint32(len(r.process.Sites)), r.clock.piece(g.last)
+	ticks := g.last
+	if int64(ticks-r.clock.first) < 0 || r.clock.time(g.last) > maxNanos/2 {
 		return words // only a forged log is here, and clock.time keeps it in range
 	}
 	n := 0
 	for ; n < len(some); n++ {
 		word := some[n]
 		site, kind := word>>logformat.DeltaBits&siteMask, trace.Enter
-		if site-1 >= sites-1 {
+		next := ticks + uint64(word&logformat.MaxDelta)
+		if site-1 >= sites-1 || next >= piece.until {
 			break
 		}
 		if word&logformat.ExitBit == 0 {
@@ -72,10 +73,10 @@ func (r *reader) decodeShort(b *trace.Batch, g *goroutine, words []uint32) []uin
 			depth--
 			site, kind = stack[depth], trace.Return
 		}
-		ticks += int64(word & logformat.MaxDelta)
-		out[n] = trace.Event{Time: int64(float64(ticks) * tick), Index: site, Kind: kind}
+		ticks = next
+		out[n] = trace.Event{Time: piece.time(ticks), Index: site, Kind: kind}
 	}
-	b.Events, g.stack, g.last = b.Events[:len(b.Events)+n], stack[:depth], r.clock.first+uint64(ticks)
+	b.Events, g.stack, g.last = b.Events[:len(b.Events)+n], stack[:depth], ticks
 	return words[n:]
 }
 

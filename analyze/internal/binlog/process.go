@@ -5,17 +5,20 @@ import (
 	"time"
 
 	"github.com/instrument/instrument/analyze/internal/trace"
+	"github.com/instrument/instrument/internal/format2"
 	"github.com/instrument/instrument/runtime/logformat"
 )
 
 // describe fills in the facts that never change during a run.
 func (l *log) describe(found *contents) {
 	p, status := &l.process, &l.status
+	marksIntact := l.setClock(found)
+	l.readExit(found)
 	p.Size, p.PID, p.Mode = found.size, int(status.PID), status.Mode.String()
 	p.Start, p.Ended = time.Unix(0, status.Wall), status.Flags&logformat.Ended != 0
 	p.UserTime, p.SystemTime = status.User, status.System
 	p.Cost, p.TraceCost = l.cost(status.Cost), l.cost(status.TraceCost)
-	p.Damaged = found.count < status.Records || uint64(found.size) < status.Size
+	p.Damaged = found.count < status.Records || uint64(found.size) < status.Size || !marksIntact && p.Ended
 	for _, r := range found.records[logformat.TagProcess] {
 		f := r.fields()
 		p.Run, p.Args, p.Host = f.Get("run"), f.List("arg"), f.Get("host")
@@ -38,6 +41,19 @@ func (l *log) describe(found *contents) {
 		f := r.fields()
 		location := trace.Location{Function: f.Get("function"), File: f.Get("file"), Line: int(f.Int("line"))}
 		l.origins[r.id] = &trace.Origin{Location: location, Entry: f.Get("entry")}
+	}
+}
+
+// readExit takes a call of C's exit for an orderly end.
+func (l *log) readExit(found *contents) {
+	status := &l.status
+	for _, r := range found.records[format2.TagExit] {
+		if exit := view[format2.Exit](r.payload); len(exit) > 0 && exit[0].Happened() {
+			status.Flags |= logformat.Ended
+			status.User, status.System = max(status.User, exit[0].User), max(status.System, exit[0].System)
+			l.last = max(l.last, l.clock.ticks(exit[0].Nanos-status.First.Nanos))
+			status.Last.Ticks = l.last
+		}
 	}
 }
 

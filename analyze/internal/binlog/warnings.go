@@ -1,9 +1,12 @@
 package binlog
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
+	"github.com/instrument/instrument/internal/format2"
 	"github.com/instrument/instrument/runtime/logformat"
 )
 
@@ -27,17 +30,64 @@ func (l *log) explainLosses() {
 	warn(p.Damaged && !isCut, "The log is damaged: %s.", missing)
 
 	cause, remedy := fmt.Sprintf("reached its limit of %d bytes", p.Limit), " Raise INSTRUMENT_LIMIT to keep more."
-	if has(logformat.WriteFailed) {
+	switch {
+	case has(format2.FileTooLarge):
+		cause, remedy = "could not grow (as on a full disk, but for the system's limit on a file's size: see ulimit -f)", ""
+	case has(format2.MapFailed):
+		cause, remedy = "could not grow, since no more of it could be mapped into memory", ""
+	case has(logformat.WriteFailed):
 		cause, remedy = "could not grow (as on a full disk)", ""
 	}
-	warn(status.Stopped != 0, "The log %s, so it has no events or messages after %v.%s", cause, at(status.Stopped), remedy)
+	wasFull := has(logformat.Limited | logformat.WriteFailed)
+	var stop string
+	switch {
+	case has(format2.Closed):
+		stop = "the program closed the log's file descriptor"
+		warn(true, "Recording stopped at %v, because %s. Later calls are in no figure, not even the counts.", at(status.Stopped), stop)
+	case has(format2.Deleted):
+		stop = "the log was deleted while it was being written"
+		warn(true, "Recording stopped, because %s. This process's calls are missing.", stop)
+	}
+	wasFull = wasFull || stop == ""
+	warn(status.Stopped != 0 && wasFull, "The log %s, so it has no events or messages after %v.%s", cause, at(status.Stopped), remedy)
 	warn(l.from != 0, "The log %s and kept the last events: it has no events or messages before %v.%s", cause, at(l.from), remedy)
-	warn(has(logformat.StacksLost), "The log %s, so the open calls of some goroutines are missing or out of date.%s", cause, remedy)
-	warn(has(logformat.TotalsLost), "The log %s, so some names, counts or totals are missing.%s", cause, remedy)
+	warn(has(logformat.StacksLost) && wasFull, "The log %s, so the open calls of some goroutines are missing or out of date.%s", cause, remedy)
+	warn(has(logformat.TotalsLost) && wasFull, "The log %s, so some names, counts or totals are missing.%s", cause, remedy)
 	warn(status.Missed > 0, "%d calls were made before the recorder could start, and are not counted.", status.Missed)
 	warn(has(logformat.StoodAside), "Sampling stood aside when the program started its own CPU profile, so there are no samples after that.")
 	warn(l.running, "The process was still recording when its log was read.")
 
+	l.explainJumps()
+
+	switch {
+	case stop != "":
+		p.Shortfall = "stopped recording early, because " + stop
+	case has(logformat.TotalsLost) && !p.Damaged:
+		p.Shortfall = "lacks some counts or totals, because its log " + cause
+	}
 	// To a gate, counts that may be short are damage, whatever their cause.
-	p.Damaged = p.Damaged || has(logformat.TotalsLost)
+	p.Damaged = p.Damaged || p.Shortfall != ""
+}
+
+// explainJumps says where the cycle counter left the monotonic clock, and what that does to times.
+func (l *log) explainJumps() {
+	jumps := l.clock.jumps
+	if len(jumps) == 0 {
+		return
+	}
+	largest := slices.MaxFunc(jumps, func(a, b jump) int { return cmp.Compare(a.gain.Abs(), b.gain.Abs()) })
+	how := fmt.Sprintf("ran ahead by %v", largest.gain.Round(time.Millisecond))
+	if largest.gain < 0 {
+		how = fmt.Sprintf("fell behind by %v", -largest.gain.Round(time.Millisecond))
+	}
+	how += fmt.Sprintf(" between %v and %v", largest.from.Round(time.Millisecond), largest.to.Round(time.Millisecond))
+	if len(jumps) > 1 {
+		how += fmt.Sprintf(", the largest of at least %d jumps", len(jumps))
+	}
+	effect := "Times follow the monotonic clock across it."
+	if l.process.Skewed = l.status.Mode == logformat.Time; l.process.Skewed {
+		effect = "The times of calls that were open then may be wrong by that much; other calls are not affected."
+	}
+	l.process.Warnings = append(l.process.Warnings,
+		fmt.Sprintf("The clock jumped, as it can when the machine is suspended: the processor's counter %s. %s", how, effect))
 }

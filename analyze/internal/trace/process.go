@@ -40,6 +40,11 @@ type Process struct {
 	LostCalls int64    // the sum of Totals.Lost
 	Warnings  []string // whole sentences that say what is missing and why
 
+	// Shortfall is set if the file is whole, and Damaged only says that the recorder
+	// left counts out of it. It gives the cause, in words that follow "the process".
+	Shortfall string
+	Skewed    bool // the clock jumped, and some times could not be corrected
+
 	// Open is what each goroutine was inside at the end, in trace and time
 	// mode, whatever events were lost.
 	Open []Stack

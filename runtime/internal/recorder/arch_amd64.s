@@ -9,6 +9,7 @@ TEXT ·ticksAndG(SB), NOSPLIT, $0-16
 	RDTSC
 	SHLQ $32, DX
 	ORQ  DX, AX
+	ADDQ instrument_probe·counterOffset(SB), AX
 	MOVQ AX, ticks+0(FP)
 	RET
 

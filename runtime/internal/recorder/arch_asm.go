@@ -6,7 +6,7 @@ import "unsafe"
 
 const hasAssembly = true
 
-// ticksAndG returns the cycle counter and the running goroutine's g.
+// ticksAndG returns the cycle counter plus counterOffset, and the running goroutine's g.
 func ticksAndG() (ticks uint64, running unsafe.Pointer)
 
 func getg() unsafe.Pointer

@@ -16,10 +16,11 @@ var file logFile
 type logFile struct {
 	lock
 	handle
-	path   string
-	limit  int64
-	header *logformat.Header
-	status logformat.Status
+	path     string
+	fullPath string // finds the file after the program has changed its folder
+	limit    int64
+	header   *logformat.Header
+	status   logformat.Status
 
 	arena    []byte // mapped space that no record has taken yet
 	unsealed *unsealed
@@ -71,10 +72,13 @@ func (f *logFile) open(c *config) error {
 		}
 		f.path = stem + "." + decimal(n) + extension
 	}
+	f.fullPath = absolute(f.path)
+	rememberStderr()
 	size := f.arenaSize()
 	base, err := f.extend(size)
 	if err != nil {
-		f.discard(f.path)
+		f.close()
+		remove(f.path)
 		return err
 	}
 	f.header = (*logformat.Header)(base)
@@ -104,10 +108,12 @@ func (f *logFile) extend(size uintptr) (unsafe.Pointer, error) {
 		}
 	}
 	base, err := f.mapRegion(start, int64(size))
-	if err == nil {
-		f.status.Size = uint64(end)
+	if err != nil {
+		f.status.Flags |= format2.MapFailed
+		return nil, err
 	}
-	return base, err
+	f.status.Size = uint64(end)
+	return base, nil
 }
 
 func (f *logFile) mapRegion(offset, size int64) (unsafe.Pointer, error) {
@@ -130,23 +136,6 @@ func (f *logFile) canGrow(size uintptr, r rank) bool {
 	return true
 }
 
-func (f *logFile) isWritable() bool {
-	if !f.gone && f.isGone() {
-		f.gone = true
-		turnOff()
-		complain("recording stopped: " + f.path + " was deleted or closed")
-	}
-	return !f.gone
-}
-
-func (f *logFile) failed(err error) {
-	if !f.stuck {
-		complain("cannot add to " + f.path + ": " + err.Error() + "; the program goes on")
-	}
-	f.stuck = true
-	f.status.Flags |= logformat.WriteFailed
-}
-
 // saveStatus puts f.status in the header.
 func (f *logFile) saveStatus() {
 	f.status.Check = f.status.Sum()
@@ -158,7 +147,7 @@ func (f *logFile) saveStatus() {
 
 // stamp takes a new reading of the clocks.
 func (f *logFile) stamp() {
-	f.status.Last = readClocks()
+	f.takeReading()
 	f.status.User, f.status.System = cpuTime()
 	f.saveStatus()
 }

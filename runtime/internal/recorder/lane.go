@@ -8,8 +8,8 @@ import (
 	"github.com/instrument/instrument/runtime/logformat"
 )
 
-// Each P has a lane. The last is shared, and has no fast path: it serves any
-// further Ps, and everything where hasFastPaths is false.
+// Each P has a lane. The last is shared, and has no fast path: it serves the Ps
+// that the log has no room for, and everything where hasFastPaths is false.
 const sharedLane = 1024
 
 var lanes [sharedLane + 1]lane
@@ -27,6 +27,8 @@ type lane struct {
 	writer     *goroutine // whose run the chunk ends with
 	chunkCount uint64
 	discarding bool // the chunk is private memory
+	admitted   bool // the log has room for it
+	refused    bool // its P uses the shared lane
 
 	trialDue  bool
 	lastTrial uint64
@@ -59,14 +61,18 @@ func counterAt(base unsafe.Pointer, id uintptr) *uint64 { return (*uint64)(unsaf
 func holdLane() *lane {
 	for {
 		number := procPin()
-		if !hasFastPaths() || number > sharedLane {
+		if !hasFastPaths() || number > sharedLane || lanes[number].refused {
 			number = sharedLane
 		}
 		l := &lanes[number]
 		if l.try() {
 			l.current, l.counting, l.number = nil, nil, uint32(number)
 			procUnpin()
-			return l
+			if l.admitted || l.admit() {
+				return l
+			}
+			l.release()
+			continue
 		}
 		procUnpin()
 		runtime.Gosched() // the holder has lost this P, and needs one to finish
@@ -130,8 +136,13 @@ func wordAt(c *logformat.Chunk, i uint32) *uint32 {
 // makeRoom starts a new chunk unless this one has room for that many words.
 func (l *lane) makeRoom(words uint32) {
 	switch {
-	case l.chunk == nil:
-		l.makeBuffer()
+	case l.chunkCount == 0:
+		if l.chunk == nil && !l.makeBuffer() {
+			file.acquire()
+			file.stopEvents()
+			file.release()
+			l.discard()
+		}
 	case uint32(l.chunk.Commit)+words <= l.capacity:
 		return
 	case !l.discarding && !file.store(bytesAt(unsafe.Add(unsafe.Pointer(l.chunk), -int(recordSize)), chunkSize)):
@@ -147,7 +158,8 @@ func (l *lane) makeRoom(words uint32) {
 	l.chunkCount++
 }
 
-func (l *lane) makeBuffer() {
+// makeBuffer reports whether the log had room.
+func (l *lane) makeBuffer() bool {
 	head := struct {
 		record logformat.Record
 		chunk  logformat.Chunk
@@ -165,15 +177,11 @@ func (l *lane) makeBuffer() {
 	if buffer == nil {
 		buffer = file.lendOldest(content)
 	}
-	if buffer == nil {
-		file.stopEvents()
-	}
 	file.release()
-	if buffer == nil {
-		l.discard()
-		return
+	if buffer != nil {
+		l.chunk = (*logformat.Chunk)(unsafe.Add(buffer, recordSize))
 	}
-	l.chunk = (*logformat.Chunk)(unsafe.Add(buffer, recordSize))
+	return buffer != nil
 }
 
 // discard leaves the lane's last chunk in the log and sends further events

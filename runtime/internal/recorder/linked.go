@@ -10,9 +10,6 @@ func procPin() int
 //go:linkname procUnpin runtime.procUnpin
 func procUnpin()
 
-//go:linkname nanotime runtime.nanotime
-func nanotime() int64
-
 //go:linkname wallClock time.now
 func wallClock() (seconds int64, nanos int32, monotonic int64)
 

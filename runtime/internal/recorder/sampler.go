@@ -31,12 +31,17 @@ func startSampler() {
 	wanted := sampler.state == samplerUnused
 	if wanted {
 		sampler.state, sampler.wake = samplerRunning, make(chan struct{})
-		runtime.SetCPUProfileRate(settings.sampleHz)
+		startProfiler()
 	}
 	sampler.release()
 	if wanted {
 		go collectSamples()
 	}
+}
+
+func startProfiler() {
+	runtime.SetCPUProfileRate(settings.sampleHz)
+	stopLastingTimer()
 }
 
 // stopSampler returns once the last sample is in the log and the profiler is
@@ -71,6 +76,11 @@ func standAside() {
 	}
 }
 
+// collectSamples has a link name in package runtime because that makes its
+// goroutine one of the runtime's own, which NumGoroutine and stack dumps leave
+// out. Checks for leaked goroutines would otherwise find it.
+//
+//go:linkname collectSamples runtime.instrumentSampler
 func collectSamples() {
 	self().muted = true
 	names := sampleNames{paths: map[string]uint32{}, locations: map[logformat.Fields]uint32{}}
@@ -118,7 +128,7 @@ func restartProfiler() bool {
 	sampler.acquire()
 	wanted := sampler.state == samplerRunning
 	if wanted {
-		runtime.SetCPUProfileRate(settings.sampleHz)
+		startProfiler()
 	} else {
 		atomic.StoreUint32(&sampler.state, samplerStopped)
 	}
@@ -136,8 +146,9 @@ type sampleNames struct {
 func (n *sampleNames) log(data []uint64) {
 	var samples []logformat.Sample
 	var dropped uint64
+	lag := runtimeClockLag()
 	for ; len(data) >= 3 && data[0] >= 3 && data[0] <= uint64(len(data)); data = data[data[0]:] {
-		nanos, count, stack := int64(data[1]), data[2], data[3:data[0]]
+		nanos, count, stack := int64(data[1])+lag, data[2], data[3:data[0]]
 		switch {
 		case len(stack) == 0: // the rate
 		case count == 0:

@@ -1,12 +1,17 @@
 package recorder
 
-import "github.com/instrument/instrument/runtime/logformat"
+import (
+	"runtime"
+
+	"github.com/instrument/instrument/runtime/logformat"
+)
 
 // A namedSite is a site that the program has made up as it ran.
 type namedSite struct {
 	Site
 	class                 logformat.Class
 	project, author, name string
+	place                 uintptr // of the call, for class Owner
 	next                  *namedSite
 }
 
@@ -17,25 +22,30 @@ var namedSites struct {
 
 // SiteFor returns the site with that class, owner and name, or nil if nothing is
 // being recorded. The first use decides the colour and labels. The source
-// position is that of the caller skip frames up.
+// position is that of the caller skip frames up. An Owner has no name, so each
+// place that uses one has a site of its own.
 func SiteFor(d *logformat.Descriptor, skip int) *Site {
 	if off != nil || !isRecording() {
 		return nil
 	}
-	var sum uint32
+	var place [1]uintptr
+	if d.Class == logformat.Owner {
+		runtime.Callers(skip+2, place[:])
+	}
+	sum := uint32(place[0])
 	for _, part := range [...]string{d.Project, d.Author, d.Name} {
 		for i := 0; i < len(part); i++ {
 			sum = sum*31 + uint32(part[i])
 		}
 	}
 	head := &namedSites.buckets[sum%uint32(len(namedSites.buckets))]
-	site := findNamed(*head, d)
+	site := findNamed(*head, d, place[0])
 	if site == nil {
 		d.File, d.Line = callerPosition(skip + 1)
 		descriptor := d.Encode()
 		namedSites.acquire()
-		if site = findNamed(*head, d); site == nil {
-			site = &namedSite{Site{descriptor: &descriptor}, d.Class, d.Project, d.Author, d.Name, *head}
+		if site = findNamed(*head, d, place[0]); site == nil {
+			site = &namedSite{Site{descriptor: &descriptor}, d.Class, d.Project, d.Author, d.Name, place[0], *head}
 			if site.register() < logformat.MaxSites-1 { // past that, remembering would only leak
 				publish(head, site)
 			}
@@ -45,8 +55,8 @@ func SiteFor(d *logformat.Descriptor, skip int) *Site {
 	return &site.Site
 }
 
-func findNamed(list *namedSite, d *logformat.Descriptor) *namedSite {
-	for list != nil && (list.name != d.Name || list.project != d.Project || list.author != d.Author || list.class != d.Class) {
+func findNamed(list *namedSite, d *logformat.Descriptor, place uintptr) *namedSite {
+	for list != nil && (list.place != place || list.name != d.Name || list.project != d.Project || list.author != d.Author || list.class != d.Class) {
 		list = list.next
 	}
 	return list

@@ -2,6 +2,7 @@ package recorder
 
 import (
 	"os"
+	"runtime"
 
 	"github.com/instrument/instrument/runtime/logformat"
 )
@@ -38,7 +39,11 @@ func gatherSettings() [][]setting {
 	}
 	for _, variable := range runtimeEnvironment() {
 		// The command has variables of its own, so only exact names count here.
-		if name, value, _ := cut(variable, "="); isSetting(name) && value != "" {
+		name, value, _ := cut(variable, "=")
+		if runtime.GOOS == "windows" { // where the names of variables ignore case
+			name = inSettingCase(name)
+		}
+		if isSetting(name) && value != "" {
 			inherited = append(inherited, setting{name: name, value: value})
 		}
 	}
@@ -93,6 +98,16 @@ func isSetting(name string) bool {
 	return false
 }
 
+// inSettingCase returns the setting's name that differs from name in case alone, or else name.
+func inSettingCase(name string) string {
+	for _, known := range settingNames {
+		if lower(known) == lower(name) {
+			return known
+		}
+	}
+	return name
+}
+
 // resolve applies the sources, and returns one line for each mistake in them.
 // Bad values go unmentioned when nothing is to be recorded.
 func resolve(sources [][]setting) (c config, complaints []string) {
@@ -121,10 +136,8 @@ func (s setting) misspelling() string {
 	if s.fault != "" || isSetting(s.name) {
 		return s.fault
 	}
-	for _, known := range settingNames {
-		if lower(known) == lower(s.name) {
-			return "has the wrong letter case: write " + known
-		}
+	if known := inSettingCase(s.name); known != s.name {
+		return "has the wrong letter case: write " + known
 	}
 	return "is not one of INSTRUMENT_LOG, _MODE, _LIMIT, _KEEP and _SAMPLE"
 }

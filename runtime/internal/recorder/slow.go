@@ -105,7 +105,7 @@ func countSlowly(site *Site) {
 	l := holdLane()
 	l.makeCounter(id)
 	l.count(id)
-	l.setLatest(now())
+	l.setLatest(watchClock(now()))
 	l.letGo(nil)
 }
 
@@ -154,7 +154,7 @@ func (s *goroutine) leave(kind logformat.Kind, began uint64) {
 	}
 	// With no events to keep in order, the call ends when its probe began. The fast
 	// path then finds the row that it lacked.
-	t := max(began, s.at(s.top).Start)
+	t := max(watchClock(began), s.at(s.top).Start)
 	s.chargeOverhead(s.owed)
 	s.owed, s.lane = 0, nil
 	l := holdLane()
@@ -169,7 +169,7 @@ func (s *goroutine) leave(kind logformat.Kind, began uint64) {
 // prepare holds a lane that is ready for an event of the site with that many words
 // of text. It returns the event's time, having reported the overhead up to then.
 func (s *goroutine) prepare(id, words uint32, began uint64) (*lane, uint64) {
-	s.lane = nil
+	s.lane, began = nil, watchClock(began)
 	l := holdLane()
 	l.makeCounter(id)
 	if settings.mode == logformat.Trace {

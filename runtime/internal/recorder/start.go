@@ -108,7 +108,7 @@ func startUp() bool {
 		PID: uint64(syscall.Getpid()), Mode: settings.mode, Missed: missed,
 		Wall: seconds*1e9 + int64(nanos), First: readClocks(),
 	}
-	if settings.keepLast && settings.mode == logformat.Trace {
+	if isFlight() {
 		file.status.Flags = logformat.Flight
 	}
 	if err := file.open(&settings); err != nil {
@@ -119,14 +119,13 @@ func startUp() bool {
 	file.status.Last = readClocksApart(file.status.First)
 	file.addFields(logformat.TagProcess, 0, processFields(), rankCounts)
 	file.addFields(logformat.TagBuild, 0, logformat.Fields(buildFields), rankCounts)
+	file.watchDrift()
+	prepareSharedLane()
 	return true
 }
 
 func prepareProbes() {
-	// Large enough to make writes cheap, and small enough that every lane has many.
-	procs := int64(runtime.GOMAXPROCS(0))
-	chunkSize = max(uintptr(min(settings.limit/16/procs, 128<<10))/pageSize, 1) * pageSize
-	file.promised = procs * int64(chunkSize+pageSize)
+	planLanes()
 	if settings.mode == logformat.Baseline {
 		return
 	}
@@ -178,25 +177,4 @@ func processFields() logformat.Fields {
 	return fields.Add("host", hostname()).Add("go", runtime.Version()).
 		Add("platform", runtime.GOOS+"/"+runtime.GOARCH).AddInt("procs", int64(runtime.GOMAXPROCS(0))).
 		AddInt("limit", settings.limit).Add("keep", keep).AddInt("hz", int64(settings.sampleHz))
-}
-
-// finish is deferred by main.main. It stamps the log at a panic, and ends it
-// where the build has no exit hook.
-//
-//go:linkname finish instrument_probe.finish
-func finish() {
-	if Unwinding(1) == logformat.Return {
-		atExit()
-	} else if phase == started {
-		note(0)
-	}
-}
-
-//go:linkname atExit instrument_probe.atExit
-func atExit() {
-	if phase == started {
-		stopSampler()
-		sealTotals()
-		note(logformat.Ended)
-	}
 }

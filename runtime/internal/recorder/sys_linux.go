@@ -34,3 +34,12 @@ func hostname() string {
 	name, _ := readFile("/proc/sys/kernel/hostname")
 	return trim(name)
 }
+
+// stopLastingTimer stops the profiler's timer for the whole process, which would
+// outlast an exec and kill the next program. Go's threads are sampled by timers
+// of their own, which an exec removes.
+func stopLastingTimer() {
+	const profilingTimer = 2 // ITIMER_PROF
+	var never [4]int64
+	_, _, _ = syscall.RawSyscall(syscall.SYS_SETITIMER, profilingTimer, uintptr(unsafe.Pointer(&never)), 0)
+}

@@ -10,3 +10,6 @@ func hostname() string {
 	name, _ := os.Hostname()
 	return name
 }
+
+// stopLastingTimer does nothing, since the profiler has just one timer here.
+func stopLastingTimer() {}

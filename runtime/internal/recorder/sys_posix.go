@@ -25,12 +25,16 @@ func (h *handle) create(path string) (exists bool, err error) {
 	return false, syscall.Fstat(h.fd, &h.created)
 }
 
-func (h *handle) discard(path string) {
-	_ = syscall.Close(h.fd)
-	_ = syscall.Unlink(path)
-}
+func (h *handle) close() { _ = syscall.Close(h.fd) }
+
+func remove(path string) { _ = syscall.Unlink(path) }
+
+func isTooLarge(err error) bool { return err == syscall.EFBIG }
 
 func (h *handle) writeAt(data []byte, offset int64) error {
+	if !mayReach(offset + int64(len(data))) {
+		return syscall.EFBIG
+	}
 	for len(data) > 0 {
 		n, err := pwrite(h.fd, data, offset)
 		switch {

@@ -5,6 +5,9 @@ package recorder
 import (
 	"syscall"
 	"unsafe"
+
+	"github.com/instrument/instrument/internal/format2"
+	"github.com/instrument/instrument/runtime/logformat"
 )
 
 // writeThrough is set where files cannot be mapped, so that each change has to be written.
@@ -32,14 +35,51 @@ func (h *handle) mapPages(offset, size int64) (unsafe.Pointer, error) {
 	return unsafe.Add(base, skew), nil
 }
 
-// isGone reports whether the log was deleted, or the program closed the
-// descriptor, which may by now stand for a file of its own.
-func (h *handle) isGone() bool {
+// whyGone says whether the log was deleted, or the program closed the descriptor,
+// which may by now stand for a file of its own. It returns 0 if all is well.
+func (h *handle) whyGone() logformat.Flags {
 	var now syscall.Stat_t
-	if err := syscall.Fstat(h.fd, &now); err != nil {
-		return err == syscall.EBADF
+	switch err := syscall.Fstat(h.fd, &now); {
+	case err == syscall.EBADF, err == nil && !isSameFile(&now, &h.created):
+		return format2.Closed
+	case err == nil && now.Nlink == 0:
+		return format2.Deleted
 	}
-	return now.Nlink == 0 || now.Ino != h.created.Ino || now.Dev != h.created.Dev
+	return 0
+}
+
+func isSameFile(a, b *syscall.Stat_t) bool { return a.Ino == b.Ino && a.Dev == b.Dev }
+
+// mayReach reports whether "ulimit -f" allows a file of that size. A write beyond
+// it raises SIGXFSZ, which Go programs ignore but which kills a C host.
+func mayReach(size int64) bool {
+	var limit syscall.Rlimit
+	return syscall.Getrlimit(syscall.RLIMIT_FSIZE, &limit) != nil || uint64(size) <= uint64(limit.Cur) //nolint:unconvert // it is signed on some systems
+}
+
+// firstStderr is what standard error was when the log was created.
+var firstStderr *syscall.Stat_t
+
+func rememberStderr() {
+	firstStderr = new(syscall.Stat_t)
+	_ = syscall.Fstat(2, firstStderr) // a closed one matches no file
+}
+
+// mayComplain is false where a line on standard error could harm the program: if
+// that descriptor now stands for another file, or for one that may grow no more.
+func mayComplain(length int) bool {
+	var now syscall.Stat_t
+	if syscall.Fstat(2, &now) != nil || firstStderr != nil && !isSameFile(&now, firstStderr) {
+		return false
+	}
+	return now.Mode&syscall.S_IFMT != syscall.S_IFREG || mayReach(now.Size+int64(length))
+}
+
+func absolute(path string) string {
+	if folder, err := syscall.Getwd(); err == nil && path[0] != '/' {
+		return folder + "/" + path
+	}
+	return path
 }
 
 func cpuTime() (user, system int64) {

@@ -3,6 +3,8 @@ package recorder
 import (
 	"os"
 	"unsafe"
+
+	"github.com/instrument/instrument/runtime/logformat"
 )
 
 const writeThrough = true
@@ -14,6 +16,8 @@ func isPrivileged() bool { return false }
 
 func (*handle) mapPages(_, size int64) (unsafe.Pointer, error) { return private(uintptr(size)), nil }
 
-func (*handle) isGone() bool { return false }
+func (*handle) whyGone() logformat.Flags { return 0 }
+
+func mayReach(int64) bool { return true }
 
 func cpuTime() (user, system int64) { return 0, 0 }

@@ -4,6 +4,9 @@ import (
 	"os"
 	"syscall"
 	"unsafe"
+
+	"github.com/instrument/instrument/internal/format2"
+	"github.com/instrument/instrument/runtime/logformat"
 )
 
 const writeThrough = false
@@ -14,27 +17,43 @@ func systemIsReady() bool { return os.Args != nil }
 func isPrivileged() bool { return false }
 
 // A handle is the open log file.
-type handle struct{ file syscall.Handle }
+type handle struct {
+	file    syscall.Handle
+	created syscall.ByHandleFileInformation
+}
 
 func (h *handle) create(path string) (exists bool, err error) {
 	h.file, err = syscall.Open(path, syscall.O_RDWR|syscall.O_CREAT|syscall.O_EXCL|syscall.O_CLOEXEC, 0o600)
-	return err == syscall.ERROR_FILE_EXISTS, err
+	if err != nil {
+		return err == syscall.ERROR_FILE_EXISTS, err
+	}
+	return false, syscall.GetFileInformationByHandle(h.file, &h.created)
 }
 
-func (h *handle) discard(path string) {
-	_ = syscall.Close(h.file)
-	_ = syscall.Unlink(path)
-}
+func (h *handle) close() { _ = syscall.Close(h.file) }
 
+func remove(path string) { _ = syscall.Unlink(path) }
+
+func isTooLarge(err error) bool { return err == syscall.Errno(223) } // ERROR_FILE_TOO_LARGE
+
+// A view of a file starts at a multiple of granularity.
+const granularity = 64 << 10
+
+// writeAt goes through a view, like every other change to the log. Windows does
+// not promise that views and WriteFile see each other's bytes.
 func (h *handle) writeAt(data []byte, offset int64) error {
-	var written uint32
-	at := syscall.Overlapped{Offset: uint32(offset), OffsetHigh: uint32(offset >> 32)}
-	return syscall.WriteFile(h.file, data, &written, &at)
+	view, err := h.mapPages(offset, int64(len(data)))
+	if err != nil {
+		return err
+	}
+	moveWords(view, data)
+	return syscall.UnmapViewOfFile(uintptr(view) - uintptr(offset%granularity))
 }
 
+// mapPages makes the file that long if it is shorter, which claims the disk's blocks.
 func (h *handle) mapPages(offset, size int64) (unsafe.Pointer, error) {
-	const granularity = 64 << 10
-	mapping, err := syscall.CreateFileMapping(h.file, nil, syscall.PAGE_READWRITE, 0, 0, nil)
+	end := offset + size
+	mapping, err := syscall.CreateFileMapping(h.file, nil, syscall.PAGE_READWRITE, uint32(end>>32), uint32(end), nil)
 	if err != nil {
 		return nil, err
 	}
@@ -48,8 +67,17 @@ func (h *handle) mapPages(offset, size int64) (unsafe.Pointer, error) {
 	return unsafe.Add(*(*unsafe.Pointer)(unsafe.Pointer(&base)), skew), nil
 }
 
-// isGone is false because an open file cannot be deleted here.
-func (*handle) isGone() bool { return false }
+// whyGone says whether the program closed the handle, which may by now stand for a
+// file of its own. An open file cannot be deleted here.
+func (h *handle) whyGone() logformat.Flags {
+	const invalidHandle = syscall.Errno(6)
+	var now syscall.ByHandleFileInformation
+	err := syscall.GetFileInformationByHandle(h.file, &now)
+	if was := &h.created; err == invalidHandle || err == nil && (now.FileIndexLow != was.FileIndexLow || now.FileIndexHigh != was.FileIndexHigh) {
+		return format2.Closed
+	}
+	return 0
+}
 
 func openToRead(path string) (syscall.Handle, error) {
 	return syscall.Open(path, syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
@@ -65,3 +93,11 @@ func cpuTime() (user, system int64) {
 }
 
 func nanos(t syscall.Filetime) int64 { return (int64(t.HighDateTime)<<32 | int64(t.LowDateTime)) * 100 }
+
+// moveWords is a quicker move, for data whose length is a multiple of eight.
+func moveWords(to unsafe.Pointer, data []byte) {
+	from := unsafe.Pointer(unsafe.SliceData(data))
+	for at := 0; at < len(data); at += 8 {
+		*(*uint64)(unsafe.Add(to, at)) = *(*uint64)(unsafe.Add(from, at))
+	}
+}

@@ -77,5 +77,7 @@ func complain(text string) {
 			line[i] = '?'
 		}
 	}
-	print("instrument: " + string(line) + "\n")
+	if text = "instrument: " + string(line) + "\n"; mayComplain(len(text)) {
+		print(text)
+	}
 }
