@@ -49,7 +49,7 @@ func TestChartExample(t *testing.T) {
 	w.want("#matches", "3 matches")
 	w.Press("Enter", "Enter")
 	w.want("#selection", "store (@data-team)", "store/store.go:", `sensor="bench"`, "cache miss", "rows=")
-	if arrows := eval[int](w, `view.fit(), arrows.creations().length`); arrows != 3 {
+	if arrows := eval[int](w, `view.fit(), arrows.starts().length`); arrows != 3 {
 		t.Errorf("%d arrows lead to the three goroutines that lay out series", arrows)
 	}
 	if *update {

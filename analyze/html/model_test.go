@@ -243,7 +243,7 @@ func TestLimitsOnPreviewsAndMarks(t *testing.T) {
 	if last.Start < 980*us || !slices.ContainsFunc(items, func(it item) bool { return it.Text == "only now" }) {
 		t.Errorf("the frequent message stops at %d, or the rare one is gone", last.Start)
 	}
-	if counts := eval[[2]int](w, `[model.timeline.arrowEnds.kept, run.arrows.tail.length]`); counts[1] < 50 || counts[0] != 2*counts[1] {
+	if counts := eval[[2]int](w, `[model.timeline.arrowEnds.kept, run.handoffs.tail.length]`); counts[1] < 50 || counts[0] != 2*counts[1] {
 		t.Errorf("%d ends make %d arrows", counts[0], counts[1])
 	}
 }

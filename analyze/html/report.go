@@ -41,7 +41,7 @@ func write(ctx context.Context, w io.Writer, a *analyze.Analysis, options Option
 	}
 	m := newModel(a, report)
 	if a.Traced() {
-		m.Timeline, err = timeline.Build(ctx, timeline.Source{Analysis: a, Report: report, Number: m.number, Spell: printable}, budget)
+		m.Timeline, err = timeline.Build(ctx, a, report, timeline.Page{Number: m.number, Spell: printable}, budget)
 		if err != nil {
 			return err
 		}
@@ -72,9 +72,7 @@ func (p *page) addTimeline(t *timeline.Timeline) {
 	p.Timeline, p.Tabs = true, append(p.Tabs, tab{ID: "timeline", Name: "Timeline"})
 	// Base64 needs no escaping, which would take longer than all the rest.
 	p.Events = template.HTML(`<script id="events" type="text/plain">` + base64.StdEncoding.EncodeToString(t.Packed) + `</script>`)
-	goroutines := 0
 	for i, g := range t.Groups {
-		goroutines += g.Goroutines
 		if g.Origin != nil {
 			origin := *g.Origin
 			origin.Function, origin.File, origin.Entry = printable(origin.Function), printable(origin.File), printable(origin.Entry)
@@ -82,7 +80,7 @@ func (p *page) addTimeline(t *timeline.Timeline) {
 		}
 	}
 	p.Facts = slices.DeleteFunc(p.Facts, func(f fact) bool { return f.Label == "goroutines" })
-	p.Facts = append(p.Facts, fact{"goroutines", table.FormatCount(int64(goroutines))})
+	p.Facts = append(p.Facts, fact{"goroutines", table.FormatCount(t.Goroutines.Of)})
 	portion := func(of timeline.Portion) string {
 		return table.FormatCount(of.Kept) + " of " + table.FormatCount(of.Of)
 	}
@@ -90,6 +88,9 @@ func (p *page) addTimeline(t *timeline.Timeline) {
 		threshold := table.FormatDuration(t.Threshold + t.Threshold/200) // so that rounding cannot promise too much
 		p.Limits = append(p.Limits, fmt.Sprintf("The timeline holds %s calls one by one: all that measured %s or more, and the longest of each function. "+
 			"The others are previews. The tables count every call.", portion(t.Calls), threshold))
+	}
+	if t.Goroutines.Thinned() {
+		p.Limits = append(p.Limits, fmt.Sprintf("%s goroutines have a lane of their own; the others' calls are in their group's shared lane.", portion(t.Goroutines)))
 	}
 	if t.Omitted > 0 {
 		p.Limits = append(p.Limits, fmt.Sprintf("%s calls are nested too deep, or spread over too many rows, to have a preview.", table.FormatCount(t.Omitted)))

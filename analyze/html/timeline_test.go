@@ -198,10 +198,10 @@ func TestSearch(t *testing.T) {
 func TestArrows(t *testing.T) {
 	w := open(t, smallLog())
 	const ends = `arrows.%s().map(pair => pair.flatMap(end => [run.lanes.id[end.lane], end.level, end.start / 1e6]))`
-	if got := eval[[][6]int](w, ends, "creations"); !slices.Equal(got, [][6]int{{1, 0, 32, 18, 0, 32}, {1, 0, 34, 19, 0, 34}}) {
+	if got := eval[[][6]int](w, ends, "starts"); !slices.Equal(got, [][6]int{{1, 0, 32, 18, 0, 32}, {1, 0, 34, 19, 0, 34}}) {
 		t.Errorf("the arrows of creation are %v", got)
 	}
-	if got := eval[[][6]int](w, ends, "flows"); !slices.Equal(got, [][6]int{{1, 1, 35, 18, 0, 45}}) {
+	if got := eval[[][6]int](w, ends, "handoffs"); !slices.Equal(got, [][6]int{{1, 1, 35, 18, 0, 45}}) {
 		t.Errorf("the flows are %v", got)
 	}
 	const picture = `byId('lanes').toDataURL()`
@@ -217,7 +217,7 @@ func TestNoArrowToGoroutineOlderThanTheLog(t *testing.T) {
 	log.Go(2, 1).Open(0, trace.Resume, log.Site("main.old")).Exit(50)
 	log.Go(3, 1).Call(20, 50, "main.new")
 	w := open(t, log)
-	if got := eval[[]int](w, `arrows.creations().map(([, head]) => run.lanes.id[head.lane])`); !slices.Equal(got, []int{3}) {
+	if got := eval[[]int](w, `arrows.starts().map(([, head]) => run.lanes.id[head.lane])`); !slices.Equal(got, []int{3}) {
 		t.Errorf("arrows lead to goroutines %v", got)
 	}
 	w.Hover(w.at(2, 0, 30))
@@ -232,8 +232,8 @@ func TestArrowsOfOneKey(t *testing.T) {
 	log.Go(3, 1).Note(30, trace.Receive, key).Note(50, trace.Receive, key)
 	other := tracetest.NewLog(8)
 	other.Go(1, 0).Note(25, trace.Receive, key)
-	got := eval[[][2]int](open(t, log, other), `arrows.flows().map(pair => pair.map(end => end.start))`)
-	if want := [][2]int{{10, 30}, {20, 40}, {20, 50}}; !slices.Equal(got, want) {
+	got := eval[[][2]int](open(t, log, other), `arrows.handoffs().map(pair => pair.map(end => end.start))`)
+	if want := [][2]int{{10, 30}, {20, 40}}; !slices.Equal(got, want) {
 		t.Errorf("the arrows are %v, want %v", got, want)
 	}
 }

@@ -6,7 +6,7 @@ const arrows = {
   shown: true,
 
   draw(context) {
-    const kinds = this.shown ? [this.creations(), this.flows()] : [[], []];
+    const kinds = this.shown ? [this.starts(), this.handoffs()] : [[], []];
     byId('crowded').hidden = !(this.shown && this.crowded);
     kinds.forEach((each, solid) => {
       const color = (solid ? theme.ink : theme.faint).css;
@@ -40,41 +40,31 @@ const arrows = {
   },
 
   // One for each lane on the canvas that begins in view. A collapsed group gets that of its first goroutine.
-  creations() {
-    const found = [];
+  starts() {
+    const {tail, head, tailTime, headTime} = run.starts, found = [];
     view.eachTrack(track => {
-      const {group, lane: own} = view.contents(track), lane = own ?? group.eldest;
-      const row = run.lanes.firstRow[lane], first = run.calls.first[row];
-      const resumed = first < run.calls.first[row + 1] && run.calls.flags[first] & RESUMED; // it began before the log does
-      if (own === undefined && group.open || resumed) return;
-      const start = run.lanes.start[lane], parent = run.lanes.parent[lane] ? run.findLane(group.process, run.lanes.parent[lane]) : -1;
-      if (parent < 0 || start < view.start || start > view.end || view.trackOf(parent) === track) return;
-      found.push([this.creator(parent, group.creator, start), {lane, level: 0, start}]);
+      const {group, lane: own} = view.contents(track), lane = own ?? group.eldest, i = lowerBound(head, lane);
+      if (own === undefined && group.open || head[i] !== lane) return;
+      if (headTime[i] < view.start || headTime[i] > view.end || view.trackOf(tail[i]) === track) return;
+      found.push([{lane: tail[i], level: this.levelAt(tail[i], tailTime[i], group.creator), start: tailTime[i]}, {lane, level: 0, start: headTime[i]}]);
     });
     return found;
   },
 
-  // A log does not say when a go statement ran. The arrow leaves from the last
-  // call of the function that holds it, or else from whatever the parent was inside.
-  creator(lane, site, time) {
-    const {calls} = run;
-    let best, inside = 0;
+  // The level of a site's innermost bar at a time, or else that of any site's.
+  levelAt(lane, time, site) {
+    let ofSite, ofAny = 0;
     for (let level = 0; level < view.rowsShown(lane) && level < 4 * FOLDED_ROWS; level++) {
-      const row = run.lanes.firstRow[lane] + level, [from, to] = run.callsBetween(row, time, time);
-      if (from < to) inside = level;
-      for (let call = to - 1; call >= Math.max(calls.first[row], to - 200); call--) {
-        if (calls.site[call] !== site) continue;
-        const start = Math.min(time, calls.end[call]);
-        if (!best || start >= best.start) best = {lane, level, start};
-        break;
-      }
+      const [from, to] = run.callsBetween(run.lanes.firstRow[lane] + level, time, time);
+      if (from < to) ofAny = level;
+      if (run.calls.site.subarray(from, to).includes(site)) ofSite = level;
     }
-    return best ?? {lane, level: inside, start: time};
+    return ofSite ?? ofAny;
   },
 
   // Those with an end in view. Of too many, only the ones of the chosen call or mark are drawn.
-  flows() {
-    const {tail, head} = run.arrows, {time, site} = run.marks, inView = [];
+  handoffs() {
+    const {tail, head} = run.handoffs, {time, site} = run.marks, inView = [];
     const within = mark => time[mark] >= view.start && time[mark] <= view.end;
     for (let i = 0; i < tail.length; i++) {
       if ((within(tail[i]) || within(head[i])) && legend.rank[site[tail[i]]] >= 0 && legend.rank[site[head[i]]] >= 0) inView.push(i);

@@ -88,7 +88,7 @@ const details = {
         Runs: origin?.entry, 'Started by': origin?.function, At: origin?.file && `${origin.file}:${origin.line}`,
         Parent: parent && `goroutine ${parent}`, Process: processName(group),
       }),
-      remark(kind === POOLED_LANE ? 'Its short calls are in the pooled lane of its group.' : ''),
+      remark(kind === PARTIAL_LANE ? 'Its short calls are in the shared lane of its group.' : ''),
       remark(lane === undefined ? `Click to ${group.open ? 'collapse' : 'expand'}.` : 'Double-click to zoom to it.'),
     ];
   },

@@ -14,7 +14,7 @@ function groupName({origin, eldest, goroutines}) {
   return origin ? shortName(origin.entry || `from ${origin.function}`) : goroutines > 1 ? 'goroutines' : 'goroutine';
 }
 
-const laneName = lane => run.lanes.kind[lane] === POOL_LANE ? 'short calls, pooled' : `goroutine ${run.lanes.id[lane]}`;
+const laneName = lane => run.lanes.kind[lane] === SHARED_LANE ? 'short calls, shared' : `goroutine ${run.lanes.id[lane]}`;
 
 const gutter = {
   draw(context) {

@@ -32,7 +32,7 @@ const run = {
       group.creator = siteNamed.get(group.origin?.function);
       group.eldest = group.from;
       for (let lane = group.from; lane < group.to; lane++) {
-        if (this.lanes.kind[group.eldest] === POOL_LANE || this.lanes.start[lane] < this.lanes.start[group.eldest]) group.eldest = lane;
+        if (this.lanes.kind[group.eldest] === SHARED_LANE || this.lanes.start[lane] < this.lanes.start[group.eldest]) group.eldest = lane;
       }
     });
   },

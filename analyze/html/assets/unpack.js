@@ -2,7 +2,7 @@
 // typed arrays, since there may be a million calls or goroutines.
 
 const MESSAGE = 0, SEND = 1, RECEIVE = 2;
-const POOLED_LANE = 1, POOL_LANE = 2;
+const PARTIAL_LANE = 1, SHARED_LANE = 2;
 const OUTCOME = 7, PANICKED = 1, UNFINISHED = 3, RESUMED = 8;
 
 class Columns {
@@ -70,9 +70,14 @@ function unpack(bytes) {
     first: c.offsets(), time: c.differences(), level: c.column(Int32Array),
     site: c.column(Int32Array), kind: c.column(Uint8Array), call: c.differences(),
   };
-  const arrows = {tail: c.differences(), head: c.differences()};
+  const handoffs = {tail: c.differences(), head: c.differences()};
+  const starts = {tail: c.differences(), head: c.differences(), headTime: c.column(), tailTime: c.column()};
+  for (let i = 0; i < starts.head.length; i++) {
+    starts.headTime[i] = lanes.start[starts.head[i]] - starts.headTime[i];
+    starts.tailTime[i] = starts.headTime[i] - starts.tailTime[i];
+  }
   marks.text = new TextDecoder('utf-8', {ignoreBOM: true}).decode(bytes.subarray(c.at)).split('\0');
-  return {lanes, calls, previews, marks, arrows};
+  return {lanes, calls, previews, marks, handoffs, starts};
 }
 
 // Turns gaps and lengths into starts and ends.

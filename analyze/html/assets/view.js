@@ -122,7 +122,7 @@ const view = {
   // What a track draws: its group, its lanes, and how many rows of them. Merged lanes run side by side.
   contents(track) {
     const lane = this.tracks[track];
-    if (lane >= 0) return {group: run.groupOf(lane), lane, from: lane, to: lane + 1, rows: this.rowsShown(lane), merged: run.lanes.kind[lane] === POOL_LANE};
+    if (lane >= 0) return {group: run.groupOf(lane), lane, from: lane, to: lane + 1, rows: this.rowsShown(lane), merged: run.lanes.kind[lane] === SHARED_LANE};
     const group = run.groups[~lane];
     return {group, from: group.from, to: group.to, rows: this.summaryRows(group), merged: true};
   },

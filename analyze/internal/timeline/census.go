@@ -2,7 +2,6 @@ package timeline
 
 import (
 	"cmp"
-	"maps"
 	"math"
 	"math/bits"
 	"slices"
@@ -10,45 +9,47 @@ import (
 	"github.com/instrument/instrument/analyze"
 )
 
-// A census counts what the filters keep, so that a budget can be shared out.
-type census struct {
+// maxCandidates is how many goroutines a census counts the calls of. Past it,
+// the half with the fewest calls so far is forgotten.
+const maxCandidates = 1 << 14
+
+// A Census counts the stamps that the filters keep, so that a budget can be shared out.
+type Census struct {
 	start, end                 int64
+	goroutines                 int64
 	calls, messages, arrowEnds int64
 	messageBytes               int64
 
 	durations      []histogram // by site
 	messagesBySite []int64
-	goroutines     map[goroutineKey]*int64 // each one's calls
+	candidates     map[goroutineKey]int64 // the calls of those that may be the busiest
 
 	current      goroutineKey
-	currentCalls *int64
+	currentCalls int64 // not yet in candidates
 }
 
-type goroutineKey struct {
-	process int
-	id      uint64
-}
-
-func keyOf(s *analyze.Stamp) goroutineKey { return goroutineKey{s.Goroutine.Process, s.Goroutine.ID} }
-
-func newCensus(sites int) *census {
-	return &census{
+// NewCensus returns an empty census for logs with so many sites.
+func NewCensus(sites int) *Census {
+	return &Census{
 		start: math.MaxInt64, durations: make([]histogram, sites),
-		messagesBySite: make([]int64, sites), goroutines: map[goroutineKey]*int64{},
+		messagesBySite: make([]int64, sites), candidates: map[goroutineKey]int64{},
 	}
 }
 
-func (c *census) add(s *analyze.Stamp) error {
+// Add counts a stamp.
+func (c *Census) Add(s *analyze.Stamp) error {
+	if key := keyOf(s); key != c.current {
+		c.credit()
+		c.current = key
+	}
 	c.end = max(c.end, s.Time)
 	switch s.Kind {
 	case analyze.Begin:
 		c.start = min(c.start, s.Time)
-		c.goroutines[keyOf(s)] = new(int64)
+		c.goroutines++
+	case analyze.Enter:
 	case analyze.Exit:
-		if key := keyOf(s); key != c.current || c.currentCalls == nil {
-			c.current, c.currentCalls = key, c.goroutines[key]
-		}
-		*c.currentCalls++
+		c.currentCalls++
 		c.calls++
 		c.durations[s.Site.Index].add(bucketOf(s.Time-s.Start), 1)
 	case analyze.Message:
@@ -61,12 +62,43 @@ func (c *census) add(s *analyze.Stamp) error {
 	return nil
 }
 
-// busiest returns the n goroutines that made the most calls.
-func (c *census) busiest(n int) map[goroutineKey]bool {
-	keys := slices.SortedFunc(maps.Keys(c.goroutines), func(a, b goroutineKey) int {
-		return cmp.Or(cmp.Compare(*c.goroutines[b], *c.goroutines[a]), cmp.Compare(a.process, b.process), cmp.Compare(a.id, b.id))
+// credit gives the current goroutine its calls.
+func (c *Census) credit() {
+	if c.currentCalls == 0 {
+		return
+	}
+	c.candidates[c.current] += c.currentCalls
+	if c.currentCalls = 0; len(c.candidates) > maxCandidates {
+		for _, key := range c.ranked()[maxCandidates/2:] {
+			delete(c.candidates, key)
+		}
+	}
+}
+
+// ranked returns the candidates, busiest first.
+func (c *Census) ranked() []goroutineKey {
+	type entry struct {
+		goroutineKey
+		calls int64
+	}
+	entries := make([]entry, 0, len(c.candidates))
+	for key, calls := range c.candidates {
+		entries = append(entries, entry{key, calls})
+	}
+	slices.SortFunc(entries, func(a, b entry) int {
+		return cmp.Or(cmp.Compare(b.calls, a.calls), cmp.Compare(a.process, b.process), cmp.Compare(a.id, b.id))
 	})
-	busiest := map[goroutineKey]bool{}
+	keys := make([]goroutineKey, len(entries))
+	for i, e := range entries {
+		keys[i] = e.goroutineKey
+	}
+	return keys
+}
+
+// busiest returns the n goroutines that made the most calls.
+func (c *Census) busiest(n int) map[goroutineKey]bool {
+	c.credit()
+	keys, busiest := c.ranked(), map[goroutineKey]bool{}
 	for _, key := range keys[:min(n, len(keys))] {
 		busiest[key] = true
 	}

@@ -1,6 +1,7 @@
 package timeline
 
 import (
+	"bufio"
 	"bytes"
 	"compress/zlib"
 	"encoding/binary"
@@ -8,36 +9,42 @@ import (
 	"github.com/instrument/instrument/analyze"
 )
 
-// pack writes the columns that assets/unpack.js reads, in the same order. Each
+// pack writes the columns that the page's unpack.js reads, in the same order. Each
 // is a count and then so many zigzag varints. Like values side by side, and
 // times as small differences, are what lets zlib shrink them. After the columns
 // come the marks' texts, each ended by a NUL.
-func (c *collector) pack() ([]byte, error) {
-	var p packer
-	c.packLanes(&p)
-	firstRow := make([]int, len(c.lanes)+1)
-	for i, l := range c.lanes {
-		firstRow[i+1] = firstRow[i] + int(l.rows)
-	}
-	callAt := c.packCalls(&p, firstRow)
-	c.packPreviews(&p, firstRow)
-	c.packMarks(&p, callAt)
-
+func (b *builder) pack() ([]byte, error) {
 	var out bytes.Buffer
 	z := zlib.NewWriter(&out)
-	if _, err := z.Write(p.data); err != nil {
+	p := packer{bufio.NewWriterSize(z, 1<<16)}
+	b.packLanes(&p)
+	firstRow := make([]int32, len(b.lanes)+1)
+	for i, l := range b.lanes {
+		firstRow[i+1] = firstRow[i] + l.rows
+	}
+	callAt := b.packCalls(&p, firstRow)
+	b.packPreviews(&p, firstRow)
+	b.packMarks(&p, callAt)
+	b.packArrows(&p)
+	for _, m := range b.marks {
+		_, _ = p.out.WriteString(b.page.Spell(m.text) + "\x00")
+	}
+	if err := p.out.Flush(); err != nil {
 		return nil, err
 	}
 	err := z.Close()
 	return out.Bytes(), err
 }
 
-type packer struct{ data []byte }
+// A packer leaves it to Flush to report errors.
+type packer struct{ out *bufio.Writer }
+
+func (p *packer) number(n int64) { _, _ = p.out.Write(binary.AppendVarint(p.out.AvailableBuffer(), n)) }
 
 func (p *packer) column(count int, value func(i int) int64) {
-	p.data = binary.AppendVarint(p.data, int64(count))
+	p.number(int64(count))
 	for i := range count {
-		p.data = binary.AppendVarint(p.data, value(i))
+		p.number(value(i))
 	}
 }
 
@@ -52,8 +59,8 @@ func (p *packer) differences(count int, value func(i int) int64) {
 }
 
 // sizes is a column that says how many of the items belong to each owner.
-func (p *packer) sizes(owners, items int, owner func(item int) int) []int {
-	sizes := make([]int, owners)
+func (p *packer) sizes(owners, items int, owner func(item int) int32) []int32 {
+	sizes := make([]int32, owners)
 	for i := range items {
 		sizes[owner(i)]++
 	}
@@ -61,8 +68,8 @@ func (p *packer) sizes(owners, items int, owner func(item int) int) []int {
 	return sizes
 }
 
-func (c *collector) packLanes(p *packer) {
-	lanes, n := c.lanes, len(c.lanes)
+func (b *builder) packLanes(p *packer) {
+	lanes, n := b.lanes, len(b.lanes)
 	p.differences(n, func(i int) int64 { return int64(lanes[i].id) })
 	p.differences(n, func(i int) int64 { return int64(lanes[i].parent) })
 	p.differences(n, func(i int) int64 { return lanes[i].start })
@@ -71,18 +78,18 @@ func (c *collector) packLanes(p *packer) {
 }
 
 // packCalls returns where each call went.
-func (c *collector) packCalls(p *packer, firstRow []int) []int {
-	n := len(c.calls)
-	rowOf := func(i int) int { return firstRow[c.calls[i].lane] + int(c.calls[i].level) }
+func (b *builder) packCalls(p *packer, firstRow []int32) []int32 {
+	n := len(b.calls)
+	rowOf := func(i int) int32 { return firstRow[b.calls[i].lane] + b.calls[i].level }
 	// Each row's calls were collected in time order, so counting them sorts them.
-	next, sum := p.sizes(firstRow[len(c.lanes)], n, rowOf), 0
+	next, sum := p.sizes(int(firstRow[len(b.lanes)]), n, rowOf), int32(0)
 	for row, size := range next {
 		next[row], sum = sum, sum+size
 	}
-	calls, at := make([]*call, n), make([]int, n)
-	for i := range c.calls {
+	calls, at := make([]*call, n), make([]int32, n)
+	for i := range b.calls {
 		at[i] = next[rowOf(i)]
-		calls[at[i]] = &c.calls[i]
+		calls[at[i]] = &b.calls[i]
 		next[rowOf(i)]++
 	}
 	// A row's first call counts from the first of the row above, or from its lane's start.
@@ -90,7 +97,7 @@ func (c *collector) packCalls(p *packer, firstRow []int) []int {
 	p.column(n, func(i int) int64 {
 		this := calls[i]
 		if i == 0 || calls[i-1].lane != this.lane {
-			above = c.lanes[this.lane].start
+			above = b.lanes[this.lane].start
 		} else if calls[i-1].level == this.level {
 			return this.start - calls[i-1].end
 		}
@@ -111,9 +118,9 @@ func (c *collector) packCalls(p *packer, firstRow []int) []int {
 	return at
 }
 
-func (c *collector) packPreviews(p *packer, firstRow []int) {
-	all, n := c.previews.all, len(c.previews.all)
-	p.sizes(firstRow[len(c.lanes)], n, func(i int) int { return firstRow[all[i].lane] + int(all[i].level) })
+func (b *builder) packPreviews(p *packer, firstRow []int32) {
+	all, n := b.previews.all, len(b.previews.all)
+	p.sizes(int(firstRow[len(b.lanes)]), n, func(i int) int32 { return firstRow[all[i].lane] + all[i].level })
 	p.differences(n, func(i int) int64 { return all[i].start })
 	p.column(n, func(i int) int64 { return all[i].end - all[i].start })
 	p.column(n, func(i int) int64 { return all[i].time })
@@ -121,9 +128,9 @@ func (c *collector) packPreviews(p *packer, firstRow []int) {
 	p.column(n, func(i int) int64 { return int64(all[i].site) })
 }
 
-func (c *collector) packMarks(p *packer, callAt []int) {
-	marks, n, arrows := c.marks, len(c.marks), c.arrows()
-	p.sizes(len(c.lanes), n, func(i int) int { return int(marks[i].lane) })
+func (b *builder) packMarks(p *packer, callAt []int32) {
+	marks, n := b.marks, len(b.marks)
+	p.sizes(len(b.lanes), n, func(i int) int32 { return marks[i].lane })
 	p.differences(n, func(i int) int64 { return marks[i].time })
 	p.column(n, func(i int) int64 { return int64(marks[i].level) })
 	p.column(n, func(i int) int64 { return int64(marks[i].site) })
@@ -134,9 +141,14 @@ func (c *collector) packMarks(p *packer, callAt []int) {
 		}
 		return int64(callAt[marks[i].call])
 	})
-	p.differences(len(arrows), func(i int) int64 { return int64(arrows[i][0]) })
-	p.differences(len(arrows), func(i int) int64 { return int64(arrows[i][1]) })
-	for _, m := range marks {
-		p.data = append(append(p.data, c.source.Spell(m.text)...), 0)
-	}
+}
+
+func (b *builder) packArrows(p *packer) {
+	handoffs, starts := b.handoffs, b.starts
+	p.differences(len(handoffs), func(i int) int64 { return int64(handoffs[i].tail) })
+	p.differences(len(handoffs), func(i int) int64 { return int64(handoffs[i].head) })
+	p.differences(len(starts), func(i int) int64 { return int64(starts[i].tail) })
+	p.differences(len(starts), func(i int) int64 { return int64(starts[i].head) })
+	p.column(len(starts), func(i int) int64 { return b.lanes[starts[i].head].start - starts[i].headTime })
+	p.column(len(starts), func(i int) int64 { return starts[i].headTime - starts[i].tailTime })
 }

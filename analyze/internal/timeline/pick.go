@@ -61,8 +61,8 @@ type picker struct {
 	callers int             // what is left of Budget.Callers
 }
 
-func newPicker(counted *census, report *analyze.Report, budget Budget) *picker {
-	if counted.calls <= int64(budget.Whole) {
+func newPicker(counted *Census, functions []analyze.Function, budget Budget) *picker {
+	if counted.calls <= int64(budget.Whole) && counted.goroutines <= int64(budget.WholeGoroutines) {
 		return &picker{whole: true}
 	}
 	p := &picker{callers: budget.Callers, longest: make([]*analyze.Span, len(counted.durations))}
@@ -79,7 +79,7 @@ func newPicker(counted *census, report *analyze.Report, budget Budget) *picker {
 	for _, h := range counted.durations {
 		p.bySite = append(p.bySite, newCutoff(h, quota))
 	}
-	for _, f := range report.Functions {
+	for _, f := range functions {
 		if f.Longest != nil {
 			p.longest[f.Index] = f.Longest
 		}
@@ -89,9 +89,9 @@ func newPicker(counted *census, report *analyze.Report, budget Budget) *picker {
 
 func (p *picker) threshold() int64 { return leastOf(p.overall.bucket + 1) }
 
-// keeps is told of every exit. Promised is how many of the goroutine's open
-// calls, from the outermost, are to be kept because a call inside them was.
-func (p *picker) keeps(s *analyze.Stamp, promised *int) bool {
+// keeps is told of every exit. The goroutine's outermost open calls, as many as
+// callersToKeep says, will be kept because a call inside them was.
+func (p *picker) keeps(s *analyze.Stamp, callersToKeep *int) bool {
 	if p.whole {
 		return true
 	}
@@ -99,16 +99,16 @@ func (p *picker) keeps(s *analyze.Stamp, promised *int) bool {
 	// Both cutoffs must see every call, or their spreads would fall short.
 	overall, ofSite := p.overall.passes(bucket), p.bySite[s.Site.Index].passes(bucket)
 	long := overall || ofSite || span != nil && span.Start == s.Start && span.End == s.Time && span.Goroutine == s.Goroutine.ID
-	if s.Level < *promised {
-		*promised = s.Level
+	if s.Level < *callersToKeep {
+		*callersToKeep = s.Level
 		if long {
 			p.callers++
 		}
 		return true
 	}
-	if owed := s.Level - *promised; long && owed <= p.callers {
-		p.callers -= owed
-		*promised = s.Level
+	if more := s.Level - *callersToKeep; long && more <= p.callers {
+		p.callers -= more
+		*callersToKeep = s.Level
 	}
 	return long
 }
