@@ -80,7 +80,7 @@ type Result struct {
 // Run runs every rule, with each log as a dataset. A faulty rule does not make
 // it fail, nor keep the others from running: see Result.Errors.
 func Run(ctx context.Context, logs *analyze.Logs, options Options) (*Result, error) {
-	var reports []*analyze.Report
+	var datasets []*dataset
 	for _, log := range logs.Each() {
 		analysis, err := analyze.New(log, analyze.Options{Progress: options.Progress})
 		if err != nil {
@@ -90,15 +90,19 @@ func Run(ctx context.Context, logs *analyze.Logs, options Options) (*Result, err
 		if err != nil {
 			return nil, err
 		}
-		reports = append(reports, report)
+		d := newDataset(report)
+		for i := range report.Goroutines {
+			_ = d.goroutines.add(&report.Goroutines[i])
+		}
+		report.Goroutines, datasets = nil, append(datasets, d)
 	}
-	result := runRules(ctx, reports, options)
+	result := runRules(ctx, datasets, options)
 	result.LogWarnings = slices.Concat(logs.Warnings(), result.LogWarnings)
 	return result, ctx.Err()
 }
 
-func runRules(ctx context.Context, reports []*analyze.Report, options Options) *Result {
-	e := &engine{datasets: newDatasets(reports), result: &Result{Schema: Schema, Advice: []Advice{}}}
+func runRules(ctx context.Context, datasets []*dataset, options Options) *Result {
+	e := &engine{datasets: numbered(datasets), result: &Result{Schema: Schema, Advice: []Advice{}}}
 	r := e.result
 	for _, d := range e.datasets {
 		r.Datasets = append(r.Datasets, d.process.Log)

@@ -46,10 +46,12 @@ func TestAccessors(t *testing.T) {
 		`run.get_histogram_nth("TOTAL_TIME", -2)`:                                        `([("main.main", 2.0), ("main.f", 1.0)],)`,
 		`[(f.name, f.calls, f.max, f.samples) for f in run.get_metrics("FUNCTIONS")[0]]`: `[("main.main", 1, 4.0, None), ("main.f", 2, 2.0, None)]`,
 		`[(e.caller, e.calls, e.total) for e in run.get_metrics("CALLERS")[0]]`:          `[(None, 1, 4.0), ("main.main", 2, 3.0)]`,
-		`[(g.id, g.traced, g.functions[1]) for g in run.get_metrics("GOROUTINES")[0]]`:   `[(1, 4.0, ("main.f", 2, 3.0, 3.0))]`,
-		`run.each("CALLS", "REAL_TIME")`:                                                 "[(3, 4.0)]",
-		`duration(0.0015), count(1234.4, "call"), percent(0.5)`:                          `("1.50ms", "1,234 calls", "50%")`,
-		`command("report", "-root", "a.(*T).f", "it's", 3)`:                              `"instrument report -root 'a.(*T).f' 'it'\\''s' 3"`,
+		`run.get_metrics("GOROUTINES")[0][:1]`:                                           `[goroutine(end = 4.0, functions = [("main.main", 1, 4.0, 1.0), ("main.f", 2, 3.0, 3.0)], id = 1, origin = None, parent = 0, start = 0.0, system_time = None, traced = 4.0)]`,
+		`[(g[0] == g[0], g[0] == f[0], f[0] == g[0], type(g[0]), hasattr(g[0], "x")) for g, f in run.each("GOROUTINES", "FUNCTIONS")][0]`: `(True, False, False, "struct", False)`,
+		`[(g.id, g.traced, g.functions[1]) for g in run.get_metrics("GOROUTINES")[0]]`:                                                    `[(1, 4.0, ("main.f", 2, 3.0, 3.0))]`,
+		`run.each("CALLS", "REAL_TIME")`:                        "[(3, 4.0)]",
+		`duration(0.0015), count(1234.4, "call"), percent(0.5)`: `("1.50ms", "1,234 calls", "50%")`,
+		`command("report", "-root", "a.(*T).f", "it's", 3)`:     `"instrument report -root 'a.(*T).f' 'it'\\''s' 3"`,
 	} {
 		r := run(t, threeLogs(), fmt.Sprintf("def rule_a(run):\n  advice(1, 'cpu', repr((%s)))", expression))
 		if len(r.Advice) != 1 || r.Advice[0].Description != want {

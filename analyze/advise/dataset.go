@@ -11,18 +11,19 @@ import (
 
 // A dataset is one log.
 type dataset struct {
-	number  int
-	report  *analyze.Report
-	process *analyze.Process
-	values  map[string]starlark.Value // those that rules have asked for, frozen
+	number     int
+	report     *analyze.Report
+	process    *analyze.Process
+	goroutines goroutineTable
+	values     map[string]starlark.Value // those that rules have asked for, frozen
 }
 
-// newDatasets numbers the reports of single logs, longest run first.
-func newDatasets(reports []*analyze.Report) []*dataset {
-	var list []*dataset
-	for _, report := range reports {
-		list = append(list, &dataset{report: report, process: &report.Processes[0], values: map[string]starlark.Value{}})
-	}
+func newDataset(report *analyze.Report) *dataset {
+	return &dataset{report: report, process: &report.Processes[0], values: map[string]starlark.Value{}}
+}
+
+// numbered puts the longest run first.
+func numbered(list []*dataset) []*dataset {
 	slices.SortStableFunc(list, func(a, b *dataset) int { return cmp.Compare(b.process.Elapsed, a.process.Elapsed) })
 	for i, d := range list {
 		d.number = i
@@ -73,7 +74,7 @@ func metricCatalog() catalog {
 
 		"FUNCTIONS":  when(counted, func(d *dataset) starlark.Value { return listOf(d.report.Functions, functionRecord) }),
 		"CALLERS":    when(traced, func(d *dataset) starlark.Value { return listOf(d.report.Edges, callerRecord) }),
-		"GOROUTINES": when(traced, func(d *dataset) starlark.Value { return listOf(d.report.Goroutines, goroutineRecord) }),
+		"GOROUTINES": when(traced, func(d *dataset) starlark.Value { return d.goroutines.list() }),
 		"OPEN":       when(timed, func(d *dataset) starlark.Value { return listOf(d.report.Open, openRecord) }),
 		"STACKS":     when(sampled, func(d *dataset) starlark.Value { return listOf(d.report.Samples.Stacks, stackRecord) }),
 	}}
@@ -106,7 +107,7 @@ func runInfoCatalog() catalog {
 		"REAL_TIME":    func(d *dataset) starlark.Value { return seconds(d.process.Elapsed) },
 		"USER_TIME":    when(cpuIsKnown, func(d *dataset) starlark.Value { return seconds(d.process.UserTime) }),
 		"SYSTEM_TIME":  when(cpuIsKnown, func(d *dataset) starlark.Value { return seconds(d.process.SystemTime) }),
-		"THREAD_COUNT": when(traced, func(d *dataset) starlark.Value { return starlark.MakeInt(len(d.report.Goroutines)) }),
+		"THREAD_COUNT": when(traced, func(d *dataset) starlark.Value { return starlark.MakeInt(d.goroutines.count) }),
 		"INVOCATION":   func(d *dataset) starlark.Value { return known(shellLine(d.process.Args)) },
 		"MACHINE_NAME": func(d *dataset) starlark.Value { return known(d.process.Host) },
 		"PLATFORM":     func(d *dataset) starlark.Value { return known(d.process.Platform) },

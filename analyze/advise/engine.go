@@ -76,7 +76,7 @@ func (e *engine) guard(ctx context.Context, rule, position string, body func(*st
 	e.rule, e.advice, e.printed = strings.TrimPrefix(rule, rulePrefix), nil, 0
 	steps := uint64(MaxSteps)
 	for _, d := range e.datasets {
-		steps += stepsPerRow * uint64(len(d.report.Functions)+len(d.report.Edges)+len(d.report.Goroutines))
+		steps += stepsPerRow * uint64(len(d.report.Functions)+len(d.report.Edges)+d.goroutines.count)
 	}
 	thread := &starlark.Thread{
 		Print: e.print,

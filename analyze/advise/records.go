@@ -6,6 +6,7 @@ import (
 
 	"go.starlark.net/starlark"
 	"go.starlark.net/starlarkstruct"
+	"go.starlark.net/syntax"
 
 	"github.com/instrument/instrument/analyze"
 )
@@ -39,8 +40,18 @@ func listOf[T any](items []T, convert func(T) starlark.Value) starlark.Value {
 	return starlark.NewList(values)
 }
 
-func record(kind string, fields starlark.StringDict) starlark.Value {
-	return starlarkstruct.FromStringDict(starlark.String(kind), fields)
+// A plainRecord is a struct that can also be compared with a goroutineRecord.
+type plainRecord struct{ *starlarkstruct.Struct }
+
+func record(kind string, fields starlark.StringDict) plainRecord {
+	return plainRecord{starlarkstruct.FromStringDict(starlark.String(kind), fields)}
+}
+
+func (r plainRecord) CompareSameType(op syntax.Token, other starlark.Value, depth int) (bool, error) {
+	if g, ok := other.(*goroutineRecord); ok {
+		other = g.whole()
+	}
+	return r.Struct.CompareSameType(op, other.(plainRecord).Struct, depth)
 }
 
 func functionRecord(f analyze.Function) starlark.Value {
@@ -69,17 +80,6 @@ func isInitializer(site *analyze.Site) bool {
 func callerRecord(e analyze.Edge) starlark.Value {
 	return record("caller", starlark.StringDict{
 		"caller": known(e.Caller), "callee": starlark.String(e.Callee), "calls": integer(e.Calls), "total": seconds(e.Total),
-	})
-}
-
-func goroutineRecord(g analyze.Goroutine) starlark.Value {
-	return record("goroutine", starlark.StringDict{
-		"id": starlark.MakeUint64(g.ID), "parent": starlark.MakeUint64(g.Parent), "origin": originText(g.Origin),
-		"start": seconds(g.Start), "end": seconds(g.End),
-		"traced": seconds(g.Traced), "system_time": measured(seconds, g.SystemTime),
-		"functions": listOf(g.Functions, func(f analyze.Function) starlark.Value {
-			return starlark.Tuple{starlark.String(f.Name), integer(f.Calls.Value), seconds(f.Total.Value), seconds(f.Self.Value)}
-		}),
 	})
 }
 

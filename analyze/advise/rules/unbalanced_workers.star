@@ -3,34 +3,44 @@ def rule_unbalanced_workers(run):
     for goroutines, elapsed, lost, log in run.each("GOROUTINES", "REAL_TIME", "LOST_CALLS", "LOG"):
         if lost:
             continue
-        pools = {}
+
+        # There may be millions of goroutines, so only those that work for long are remembered.
+        least = max(0.01, 0.25 * elapsed)
+        busiest_of = {}
         for g in goroutines:
-            if g.origin and g.functions:
-                # One go statement, as in WaitGroup.Go, can start quite different jobs.
-                job = max(g.functions, key = lambda f: f[2])[0]
-                pools.setdefault((g.parent, g.origin, job), []).append(g)
-        found = []
-        for (_, _, job), pool in pools.items():
-            busiest = max(pool, key = lambda g: g.traced)
+            pool = g.traced >= least and pool_of(g)
+            if pool and (pool not in busiest_of or g.traced > busiest_of[pool].traced):
+                busiest_of[pool] = g
+        parents = {pool[0]: True for pool in busiest_of}
+        others_of = {}
+        for g in goroutines if parents else []:
+            pool = g.parent in parents and pool_of(g)
+            busiest = busiest_of.get(pool)
 
             # Goroutines that start long after it serve other requests, and share no work with it.
-            others = [g for g in pool if g.id != busiest.id and abs(g.start - busiest.start) < busiest.traced / 2]
-            if not others or busiest.traced < max(0.01, 0.25 * elapsed):
-                continue
-            rest = 0.0
-            for g in others:
-                rest += g.traced
-            if busiest.traced > 2.5 * rest / len(others):
-                found.append((busiest, others, rest, job))
+            if busiest and g.id != busiest.id and abs(g.start - busiest.start) < busiest.traced / 2:
+                first, others, rest = others_of.get(pool, (g.id, 0, 0.0))
+                others_of[pool] = (first, others + 1, rest + g.traced)
+        found = [
+            (busiest_of[pool], first, others, rest, pool[2])
+            for pool, (first, others, rest) in others_of.items()
+            if busiest_of[pool].traced > 2.5 * rest / others
+        ]
 
-        for busiest, others, rest, job in sorted(found, key = lambda item: -item[0].traced)[:3]:
-            even = (busiest.traced + rest) / (len(others) + 1)
+        for busiest, first, others, rest, job in sorted(found, key = lambda item: (-item[0].traced, item[0].id))[:3]:
+            even = (busiest.traced + rest) / (others + 1)
             advice(
                 min(95, 35 + 60 * (busiest.traced - even) / elapsed),
                 "cpu",
-                "The %s workers that run %s are unbalanced" % (count(len(others) + 1), job),
+                "The %s workers that run %s are unbalanced" % (count(others + 1), job),
                 "Split the work into smaller pieces, and let each worker take the next from a shared queue.",
-                command("report", log, "-goroutine", "%d,%d" % (busiest.id, others[0].id), "-view", "functions"),
+                command("report", log, "-goroutine", "%d,%d" % (busiest.id, first), "-view", "functions"),
                 "Goroutine %d works for %s, and the others for %s on average. Evenly shared, each would take %s." % (
-                    busiest.id, duration(busiest.traced), duration(rest / len(others)), duration(even)),
+                    busiest.id, duration(busiest.traced), duration(rest / others), duration(even)),
             )
+
+def pool_of(g):
+    """One go statement, as in WaitGroup.Go, can start quite different jobs."""
+    if g.origin and g.functions:
+        return (g.parent, g.origin, max(g.functions, key = lambda f: f[2])[0])
+    return None
