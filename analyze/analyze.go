@@ -18,166 +18,103 @@
 package analyze
 
 import (
-	"errors"
-	"fmt"
-	"slices"
-	"strings"
+	"context"
+
+	"github.com/instrument/instrument/analyze/internal/engine"
+	"github.com/instrument/instrument/analyze/internal/summary"
+	"github.com/instrument/instrument/analyze/internal/totals"
+	"github.com/instrument/instrument/analyze/internal/views"
+	"github.com/instrument/instrument/analyze/table"
 )
 
 // Options say what to analyze and show. The zero value is the default report.
-type Options struct {
-	Filter
-	Raw bool // leave the probes' cost in durations
+type Options = views.Options
 
-	Views   []string // some of ViewNames; none means calls and functions
-	Sort    string   // one of SortKeys; empty means total
-	Top     int      // keep only so many rows of each table of totals; 0 means all
-	All     bool     // lift every display cap: fold nothing and group nothing
-	Exits   bool     // give exits rows of their own in the calls view
-	Slowest int      // how many transactions to show as trees
+// An OptionError says that options contradict each other, or name something unknown.
+type OptionError = views.OptionError
 
-	// Stable leaves out all that differs between runs of a deterministic
-	// program. It implies All.
-	Stable bool
-	// Pooled, with Stable, shows the goroutines of one go statement as one, with
-	// their outermost calls sorted, since it is chance which worker takes which job.
-	Pooled bool
+// A Layout says how much of each goroutine a Document holds.
+type Layout = views.Layout
 
-	// Progress, if set, is told now and then what share of a pass over the logs
-	// is done. Calls do not overlap.
-	Progress func(share float64)
-}
+// ViewNames returns what Options.Views may hold.
+func ViewNames() []string { return views.Names() }
+
+// SortKeys returns what Options.Sort may be. All but name put the largest first.
+func SortKeys() []string { return totals.SortKeys() }
 
 // An Analysis is a set of logs seen through some options. Each of Report,
 // Document and Walk reads the logs anew.
-type Analysis struct {
-	logs      *Logs
-	options   Options
-	sources   []*source
-	processes []Process
-	catalog   *catalog
-	runs      int
-	probeCost float64 // the highest of any log with times
-	hasSystem bool    // some system code had probes
-	top       []bool  // by site; see withTop
-}
+type Analysis engine.Analysis
 
-// An OptionError says that options contradict each other, or name something unknown.
-type OptionError struct{ Reason string }
-
-func (e *OptionError) Error() string { return e.Reason }
-
-func optionErrorf(format string, args ...any) error {
-	return &OptionError{fmt.Sprintf(format, args...)}
-}
+func (a *Analysis) engine() *engine.Analysis { return (*engine.Analysis)(a) }
 
 // New checks the options against the logs, which must stay open while the analysis is in use.
 func New(logs *Logs, options Options) (*Analysis, error) {
-	if err := options.normalize(); err != nil {
-		return nil, err
-	}
-	a := &Analysis{logs: logs, options: options, catalog: newCatalog()}
-	a.addSources(logs)
-	if err := a.catalog.finish(&options.Filter); err != nil {
-		return nil, err
-	}
-	if err := a.checkLogs(); err != nil {
-		return nil, err
-	}
-	return a, nil
+	a, err := engine.New(logs.set(), options)
+	return (*Analysis)(a), err
 }
 
 // With returns an analysis of the same logs through other options.
-func (a *Analysis) With(options Options) (*Analysis, error) { return New(a.logs, options) }
+func (a *Analysis) With(options Options) (*Analysis, error) { return New(a.Logs(), options) }
 
 // Options returns the options, with defaults filled in.
-func (a *Analysis) Options() Options { return a.options }
+func (a *Analysis) Options() Options { return a.engine().Options() }
 
 // Logs returns the logs that the analysis reads.
-func (a *Analysis) Logs() *Logs { return a.logs }
+func (a *Analysis) Logs() *Logs { return (*Logs)(a.engine().Logs()) }
 
 // Processes returns one entry a log, earliest first. The caller must not change them.
-func (a *Analysis) Processes() []Process { return a.processes }
+func (a *Analysis) Processes() []Process { return a.engine().Selection().Processes }
 
 // Sites returns every function and scope in the logs, hidden ones too, indexed
 // by Site.Index. The caller must not change them.
-func (a *Analysis) Sites() []*Site { return a.catalog.sites }
+func (a *Analysis) Sites() []*Site { return a.engine().Selection().Sites }
 
 // Traced reports whether any log was recorded in trace mode, and so has time stamps.
-func (a *Analysis) Traced() bool {
-	return slices.ContainsFunc(a.processes, func(p Process) bool { return p.Mode == modeTrace })
+func (a *Analysis) Traced() bool { return a.engine().Selection().Traced() }
+
+// Warnings returns a sentence for all that is lost or doubtful. Report and
+// Document hold them too; a format that has no place for them should print them.
+func (a *Analysis) Warnings() []string { return summary.Warnings(a.engine().Selection()) }
+
+// Notes returns sentences on how to read the figures: what was filtered,
+// compensated and passed over. Report and Document hold these, and more.
+func (a *Analysis) Notes() []string { return summary.Notes(a.engine().Selection(), a.Options().Stable) }
+
+// Report adds up the logs.
+func (a *Analysis) Report(ctx context.Context, detail Detail) (*Report, error) {
+	return a.engine().Report(ctx, detail)
 }
 
-func (o *Options) normalize() error {
-	for _, name := range o.Views {
-		if !slices.Contains(ViewNames(), name) {
-			return optionErrorf("unknown view %q; choose from: %s", name, strings.Join(ViewNames(), ", "))
-		}
-	}
-	if o.Sort != "" && !slices.Contains(SortKeys(), o.Sort) {
-		return optionErrorf("unknown sort key %q; choose from: %s", o.Sort, strings.Join(SortKeys(), ", "))
-	}
-	switch {
-	case o.Top < 0 || o.Depth < 0 || o.Slowest < 0 || o.Min < 0 || o.From < 0 || o.To < 0:
-		return optionErrorf("-top, -depth, -slowest, -min, -from and -to cannot be negative")
-	case o.To != 0 && o.To < o.From:
-		return optionErrorf("-to %v is before -from %v", o.To, o.From)
-	case o.Pooled && !o.Stable:
-		return optionErrorf("-pooled needs -stable or -golden")
-	}
-	if len(o.Views) == 0 {
-		o.Views = []string{"calls", "functions"}
-		if o.Slowest > 0 {
-			o.Views = []string{"transactions"}
-		}
-	}
-	if o.shows("transactions") && len(o.Roots) == 0 {
-		return optionErrorf("the transactions view needs -root NAME: the function whose calls are the transactions")
-	}
-	if o.Stable {
-		return o.normalizeStable()
-	}
-	if o.Sort == "" {
-		o.Sort = "total"
-	}
-	return nil
+// RunReports returns a report for each run, earliest first. All have rows for
+// the same functions, those of Report, as far as the run called them.
+func (a *Analysis) RunReports(ctx context.Context) ([]*Report, error) {
+	return a.engine().RunReports(ctx)
 }
 
-func (o *Options) normalizeStable() error {
-	o.All = true
-	if o.Sort == "" {
-		o.Sort = "name"
-	}
-	if o.Min != 0 || o.From != 0 || o.To != 0 || len(o.Goroutines) > 0 || o.Sort != "name" && o.Sort != "calls" {
-		return optionErrorf("-stable cannot choose or sort by time or goroutine id, which differ from run to run")
-	}
-	for _, v := range o.views() {
-		if !v.stable {
-			return optionErrorf("-stable cannot show the %s view, which differs from run to run", v.name)
-		}
-	}
-	return nil
+// Document computes the views that the options name: a section for each
+// goroutine or group of them, then one of totals.
+func (a *Analysis) Document(ctx context.Context, layout Layout) (*table.Document, error) {
+	_, doc, err := a.ReportAndDocument(ctx, 0, layout)
+	return doc, err
 }
 
-func (o *Options) shows(view string) bool { return slices.Contains(o.Views, view) }
+// ReportAndDocument is Report and Document in one reading of the logs. The report has no Goroutines.
+func (a *Analysis) ReportAndDocument(ctx context.Context, detail Detail, layout Layout) (*Report, *table.Document, error) {
+	result, err := a.engine().Run(ctx, engine.Request{Detail: detail, Layout: &layout})
+	if err != nil {
+		return nil, nil, err
+	}
+	defer result.Close()
+	return result.Report, result.Document, nil
+}
 
-// checkLogs refuses options that these logs cannot honour.
-func (a *Analysis) checkLogs() error {
-	for _, root := range a.options.Roots {
-		if problem := a.checkRoot(root); problem != "" && a.options.shows("transactions") && a.Traced() {
-			return errors.New(problem)
-		}
-	}
-	for _, p := range a.processes {
-		if flag := a.options.needsEvents(); flag != "" && p.Mode != modeTrace {
-			return fmt.Errorf("%s: %s needs time stamps, and this log was recorded in %s mode; record with -mode trace", p.Log, flag, p.Mode)
-		}
-		if a.options.Min != 0 && p.Mode == modeCount {
-			return fmt.Errorf("%s: -min needs durations, and this log was recorded in count mode; record with -mode time", p.Log)
-		}
-		if a.options.Stable && (p.Truncated || p.Damaged || p.LostCalls > 0) {
-			return fmt.Errorf("%s: the log lost events, so it has no stable report; record again, with a higher -limit if it was full", p.Log)
-		}
-	}
-	return nil
+// Walk calls visit for each stamp that the filters keep, and stops at its first
+// error. The Stamp is reused, so visit must copy what it keeps. Calls of visit do not overlap.
+//
+// Processes come one after another. On each goroutine stamps are in time order,
+// and entries and exits nest; different goroutines interleave in roughly time order.
+// Memory does not grow with the length of the logs.
+func (a *Analysis) Walk(ctx context.Context, visit func(*Stamp) error) error {
+	return a.engine().Walk(ctx, visit)
 }

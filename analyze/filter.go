@@ -1,122 +1,25 @@
 package analyze
 
-import (
-	"fmt"
-	"path/filepath"
-	"slices"
-	"strings"
-	"time"
-
-	"github.com/instrument/instrument/analyze/internal/names"
-)
+import "github.com/instrument/instrument/analyze/internal/calls"
 
 // A Filter says what to leave out. The zero Filter keeps everything.
 //
 // No filter changes the duration or self time of a call.
-type Filter struct {
-	// These choose the part of the run that totals add up.
-	Goroutines []uint64
-	Roots      []string      // only these functions' calls, and what runs inside them; spelled as in a selector
-	From, To   time.Duration // only calls that overlap this time; a To of 0 is the end
+type Filter = calls.Filter
 
-	// These only hide rows. A function keeps its row, and all its figures, if any
-	// of its calls is shown; a package or an owner, if any of its functions is.
-	Include, Exclude  []Pattern
-	Projects, Authors []string
-	Depth             int           // only so many levels, counted from the root if there is one; 0 means all
-	Min               time.Duration // only calls at least this long, and their messages
-}
+// A Pattern is a Perl-style regular expression, look-around included.
+type Pattern = calls.Pattern
 
-// Keeps reports whether the filters on names and owners keep a site's calls.
-// It fails if a pattern takes too long.
-func (f *Filter) Keeps(site *Site) (bool, error) { return f.keeps(site, site.Subject()) }
+// The limits on patterns.
+const (
+	MaxPatternLength = calls.MaxPatternLength // bytes in one expression
+	MaxPatternTime   = calls.MaxPatternTime   // to match one expression against one subject
+)
 
-func (f *Filter) keepsMessage(site *Site, text string) (bool, error) {
-	if len(f.Include)+len(f.Exclude) == 0 {
-		return f.keeps(site, "")
-	}
-	return f.keeps(site, site.Subject()+" : "+text)
-}
+// CompilePattern compiles one expression.
+func CompilePattern(expr string) (Pattern, error) { return calls.CompilePattern(expr) }
 
-func (f *Filter) keeps(site *Site, subject string) (bool, error) {
-	if len(f.Projects) > 0 && !slices.Contains(f.Projects, site.Project) || len(f.Authors) > 0 && !f.keepsAuthor(site.Author) {
-		return false, nil
-	}
-	if len(f.Include) > 0 {
-		if included, err := matchAny(f.Include, subject); !included {
-			return false, err
-		}
-	}
-	excluded, err := matchAny(f.Exclude, subject)
-	return !excluded && err == nil, err
-}
-
-func (f *Filter) keepsAuthor(author string) bool {
-	return slices.ContainsFunc(authorsOf(author), func(one string) bool { return slices.Contains(f.Authors, one) })
-}
-
-// authorsOf allows for CODEOWNERS, which may give a file several authors.
-func authorsOf(author string) []string {
-	return append(strings.FieldsFunc(author, func(r rune) bool { return r == ' ' || r == ',' }), author)
-}
-
-// narrows reports whether totals cover only a part of the run.
-func (f *Filter) narrows() bool {
-	return len(f.Goroutines) > 0 || len(f.Roots) > 0 || f.From != 0 || f.To != 0
-}
-
-// needsEvents names a filter in use that only time stamps can serve.
-func (f *Filter) needsEvents() string {
-	switch {
-	case len(f.Goroutines) > 0:
-		return "-goroutine"
-	case len(f.Roots) > 0:
-		return "-root"
-	case f.From != 0:
-		return "-from"
-	case f.To != 0:
-		return "-to"
-	case f.Depth != 0:
-		return "-depth"
-	}
-	return ""
-}
-
-// Flags spells the filters in use as the command's flags, quoted for a shell.
-func (f *Filter) Flags() []string { return f.flags(func(path string) string { return path }) }
-
-// filterFlags is Flags, but for a stable report, which must hold no paths.
-func (o *Options) filterFlags() []string {
-	if o.Stable {
-		return o.flags(filepath.Base)
-	}
-	return o.Flags()
-}
-
-func (f *Filter) flags(spellPath func(string) string) []string {
-	var flags []string
-	add := func(name string, used bool, value any) {
-		if used {
-			flags = append(flags, name+" "+names.ShellWord(fmt.Sprint(value)))
-		}
-	}
-	addPatterns := func(fileFlag, inlineFlag string, patterns []Pattern) {
-		for _, p := range patterns {
-			add(fileFlag, p.file != "", spellPath(p.file))
-			add(inlineFlag, p.file == "", p.text)
-		}
-	}
-	addPatterns("-i", "-match", f.Include)
-	addPatterns("-e", "-hide", f.Exclude)
-	add("-project", len(f.Projects) > 0, strings.Join(f.Projects, ","))
-	add("-author", len(f.Authors) > 0, strings.Join(f.Authors, ","))
-	add("-goroutine", len(f.Goroutines) > 0, strings.ReplaceAll(strings.Trim(fmt.Sprint(f.Goroutines), "[]"), " ", ","))
-	for _, root := range f.Roots {
-		add("-root", true, root)
-	}
-	add("-depth", f.Depth != 0, f.Depth)
-	add("-min", f.Min != 0, f.Min)
-	add("-from", f.From != 0, f.From)
-	add("-to", f.To != 0, f.To)
-	return slices.Compact(flags)
-}
+// ParsePatterns reads a filter file: one expression a line, without the space
+// around it. Empty lines and lines that start with # are skipped. The error
+// has a line "file:line:col: message" for every mistake.
+func ParsePatterns(file, text string) ([]Pattern, error) { return calls.ParsePatterns(file, text) }

@@ -1,240 +1,125 @@
 package analyze
 
-import "time"
+import (
+	"io"
 
-// Schema is the version of Report's JSON form. Keys may be added without a new version.
-const Schema = 1
-
-// Detail asks Report for parts that cost time or memory.
-type Detail uint
-
-// The details, named for the fields of Report that they fill.
-const (
-	Goroutines Detail = 1 << iota
-	Edges
-	Paths
-	ByRun
+	"github.com/instrument/instrument/analyze/internal/model"
 )
 
-// A Report holds the totals of an analysis. Rows that the filters hide are absent.
-type Report struct {
-	Schema      int       `json:"schema"`
-	Runs        int       `json:"runs"`
-	Compensated bool      `json:"compensated"`        // the probes' cost was taken out
-	Filters     []string  `json:"filters,omitempty"`  // as flags, such as "-min 1ms"
-	Warnings    []string  `json:"warnings,omitempty"` // sentences: what is lost or doubtful
-	Notes       []string  `json:"notes,omitempty"`    // sentences: what was filtered or compensated
-	Processes   []Process `json:"processes"`
-
-	// Traced is the time inside any call, summed over goroutines, hidden
-	// functions included: the whole of which self times are shares.
-	Traced Figure `json:"traced_ns,omitzero"`
-
-	// These three are in the order of Options.Sort, and cut by Options.Top.
-	Functions []Function `json:"functions"`
-	Packages  []Group    `json:"packages"`
-	Owners    []Group    `json:"owners"`
-
-	Goroutines []Goroutine `json:"goroutines"`      // by process, then id
-	Edges      []Edge      `json:"edges,omitempty"` // most time first
-	Paths      []Path      `json:"-"`               // a parent comes before its children
-
-	ByRun []Run `json:"by_run,omitempty"` // if there are several runs; indexed by Process.Run
-
-	Open         []OpenStack   `json:"open,omitempty"`
-	System       *SystemSplit  `json:"system,omitempty"`       // if any system code had probes; its Callers need Edges
-	Samples      *Samples      `json:"samples,omitempty"`      // if any process was sampled
-	Transactions *Transactions `json:"transactions,omitempty"` // if that view was asked for
-}
-
-// A Process is what one log says about its process.
-type Process struct {
-	Index     int       `json:"-"` // in Report.Processes and Analysis.Processes; process ids can repeat
-	PID       int       `json:"pid"`
-	Mode      string    `json:"mode"` // trace, time, count or baseline
-	Log       string    `json:"log,omitempty"`
-	LogSize   int64     `json:"log_bytes,omitempty"`
-	Run       int       `json:"run"` // counts from 0
-	Args      []string  `json:"args,omitempty"`
-	Host      string    `json:"host,omitempty"`
-	GoVersion string    `json:"go_version,omitempty"`
-	Platform  string    `json:"platform,omitempty"`
-	Procs     int       `json:"gomaxprocs,omitempty"`
-	Selectors []string  `json:"selectors,omitempty"`
-	Selected  int       `json:"selected,omitempty"` // functions with probes
-	System    bool      `json:"system,omitempty"`   // some of them are system code
-	Start     time.Time `json:"start,omitzero"`
-	Offset    int64     `json:"start_ns"` // Start, on the clock of the time stamps
-	Elapsed   int64     `json:"elapsed_ns"`
-	Ended     bool      `json:"ended"` // if not, it was killed, crashed or still runs
-
-	UserTime   int64 `json:"user_ns,omitempty"`
-	SystemTime int64 `json:"system_ns,omitempty"`
-
-	// What a probed call adds to its caller: in this mode, and in trace mode.
-	ProbeCost      float64 `json:"probe_ns,omitempty"`
-	TraceProbeCost float64 `json:"trace_probe_ns,omitempty"`
-
-	Calls     int64  `json:"calls"`             // whatever the filters
-	LostCalls int64  `json:"lost_calls"`        // how many of them have no events
-	Truncated bool   `json:"truncated"`         // events are missing
-	Damaged   bool   `json:"damaged,omitempty"` // even counts may be short
-	Limit     int64  `json:"limit_bytes,omitempty"`
-	Keep      string `json:"keep,omitempty"`
-	SampleHz  int    `json:"sample_hz,omitempty"`
-}
-
-// A Site is a function, or a hand-written scope. Name, Project and Author
-// together tell it from the others.
-type Site struct {
-	Index    int      `json:"-"` // in Analysis.Sites; -1 for a function that was only sampled
-	Name     string   `json:"name"`
-	Short    string   `json:"-"` // Name with as little of its path as keeps it unambiguous
-	Project  string   `json:"project"`
-	Author   string   `json:"author"`
-	System   bool     `json:"system"`
-	Scope    bool     `json:"scope,omitempty"`
-	Variable bool     `json:"variable,omitempty"` // the initialiser of a package variable
-	Package  string   `json:"package,omitempty"`
-	File     string   `json:"file,omitempty"`
-	Line     int      `json:"line,omitempty"`
-	Color    string   `json:"color,omitempty"`
-	Labels   []string `json:"labels,omitempty"`
-}
-
-// Owner returns "project (author)".
-func (s *Site) Owner() string { return s.Project + " (" + s.Author + ")" }
-
-// Subject returns "project (author) name", which is what patterns are matched against.
-func (s *Site) Subject() string {
-	if s.Name == "" {
-		return s.Owner()
-	}
-	return s.Owner() + " " + s.Name
-}
-
-// Figures are the totals of some calls.
-type Figures struct {
-	Calls      Figure `json:"calls,omitzero"`      // every entry, lost ones included
-	Lost       int64  `json:"lost,omitempty"`      // calls that have no events, and so no time
-	Unfinished Figure `json:"unfinished,omitzero"` // calls that last until their process's last stamp
-	Partial    int64  `json:"partial,omitempty"`   // calls of which the log holds only a part
-	Panicked   int64  `json:"panicked,omitempty"`
-
-	Total      Figure `json:"total_ns,omitzero"` // of outermost calls
-	Self       Figure `json:"self_ns,omitzero"`
-	SystemTime Figure `json:"system_ns,omitzero"` // the part of Total that is system code
-
-	// These are over the outermost calls that are not partial, of which there are Outermost.
-	Outermost int64  `json:"outermost,omitempty"`
-	Min       Figure `json:"min_ns,omitzero"`
-	Max       Figure `json:"max_ns,omitzero"`
-	Avg       Figure `json:"avg_ns,omitzero"`
-	P50       Figure `json:"p50_ns,omitzero"`
-	P99       Figure `json:"p99_ns,omitzero"`
-
-	Samples  Figure `json:"samples,omitzero"`    // of application code, taken in this very function
-	TooShort bool   `json:"too_short,omitempty"` // its calls are so near a probe's cost that the times are rough
-}
-
-// A Function is one row of the functions view.
-type Function struct {
-	*Site
-	Figures
-	// The rest is set in Report.Functions only.
-	Histogram []Bucket `json:"histogram,omitempty"` // of the calls that Outermost counts, shortest first
-	Longest   *Span    `json:"longest,omitempty"`   // the call that Max is of; trace mode only
-}
-
-// A Bucket is Count calls that took within 2% of Duration.
-type Bucket struct {
-	Duration int64 `json:"ns"`
-	Count    int64 `json:"count"`
-}
-
-// A Span says where a call is.
-type Span struct {
-	Process   int    `json:"process"` // index into Report.Processes
-	PID       int    `json:"pid"`
-	Goroutine uint64 `json:"goroutine"`
-	Start     int64  `json:"start_ns"`
-	End       int64  `json:"end_ns"`
-}
-
-// A Group is the functions of one package, or of one project and author. Its
-// outermost calls are those that are not inside another call of the group.
-type Group struct {
-	Package   string `json:"package,omitempty"`
-	Project   string `json:"project,omitempty"`
-	Author    string `json:"author,omitempty"`
-	Functions int    `json:"functions"`
-	Figures
-}
-
-// A Goroutine is one goroutine's part of a report.
-type Goroutine struct {
-	Process int     `json:"process"` // index into Report.Processes
-	PID     int     `json:"pid"`
-	ID      uint64  `json:"id"`
-	Parent  uint64  `json:"parent"`           // 0 for the main goroutine, or if unknown
-	Origin  *Origin `json:"origin,omitempty"` // nil likewise
-
-	// In a Stamp, the rest is not set.
-	Start      int64      `json:"start_ns"` // its first stamp
-	End        int64      `json:"end_ns"`   // its last
-	Traced     int64      `json:"traced_ns"`
-	SystemTime Figure     `json:"system_ns,omitzero"`
-	Functions  []Function `json:"functions"`
-}
-
-// An Origin is the go statement that created a goroutine.
-type Origin struct {
-	Location
-	Entry string `json:"entry,omitempty"` // the function that the goroutine began with, if known
-}
-
-// A Location is a place in the program's source.
-type Location struct {
-	Function string `json:"function"`
-	File     string `json:"file,omitempty"`
-	Line     int    `json:"line,omitempty"`
-}
-
-// An Edge is the calls of Callee whose nearest probed caller is Caller.
-type Edge struct {
-	Caller string `json:"caller"` // empty for calls outside all others
-	Callee string `json:"callee"`
-	Calls  int64  `json:"calls"`
-	Total  int64  `json:"total_ns"` // of those that are outermost calls of Callee
-}
+// Schema is the version of Report's JSON form. Keys may be added without a new version.
+const Schema = model.Schema
 
 // MaxPathDepth is the most calls that a Path chains. Deeper calls count as
 // children of the call just above that depth.
-const MaxPathDepth = 512
+const MaxPathDepth = model.MaxPathDepth
+
+// The details, named for the fields of Report that they fill.
+const (
+	Goroutines = model.Goroutines
+	Edges      = model.Edges
+	Paths      = model.Paths
+	ByRun      = model.ByRun
+)
+
+// ReadReport reads a report that was saved as JSON. It has no Paths, and no Samples.Stacks.
+func ReadReport(r io.Reader) (*Report, error) { return model.ReadReport(r) }
+
+// Detail asks Report for parts that cost time or memory.
+type Detail = model.Detail
+
+// A Report holds the totals of an analysis. Rows that the filters hide are absent.
+type Report = model.Report
+
+// A Process is what one log says about its process.
+type Process = model.Process
+
+// A Site is a function, or a hand-written scope. Name, Project and Author
+// together tell it from the others.
+type Site = model.Site
+
+// Figures are the totals of some calls.
+type Figures = model.Figures
+
+// A Function is one row of the functions view.
+type Function = model.Function
+
+// A Bucket is Count calls that took within 2% of Duration.
+type Bucket = model.Bucket
+
+// A Span says where a call is.
+type Span = model.Span
+
+// A Group is the functions of one package, or of one project and author. Its
+// outermost calls are those that are not inside another call of the group.
+type Group = model.Group
+
+// A Goroutine is one goroutine's part of a report.
+type Goroutine = model.Goroutine
+
+// An Origin is the go statement that created a goroutine.
+type Origin = model.Origin
+
+// A Location is a place in the program's source.
+type Location = model.Location
+
+// An Edge is the calls of Callee whose nearest probed caller is Caller.
+type Edge = model.Edge
 
 // A Path adds up the calls that Walk yields for one chain of callers. For a log
 // without time stamps, each function is a path of its own.
-type Path struct {
-	Parent int // index into Report.Paths, or -1
-	Site   *Site
-	Calls  int64
-	Total  int64
-	Self   int64
-}
+type Path = model.Path
 
 // An OpenStack is what a goroutine was inside when its log ends.
-type OpenStack struct {
-	Process   int        `json:"process"`
-	PID       int        `json:"pid"`
-	Goroutine uint64     `json:"goroutine"`
-	Origin    *Origin    `json:"origin,omitempty"`
-	Panicked  bool       `json:"panicked,omitempty"` // or rather, when the panic that ended it began
-	Calls     []OpenCall `json:"calls"`              // outermost first
-}
+type OpenStack = model.OpenStack
 
 // An OpenCall has not returned.
-type OpenCall struct {
-	*Site
-	Start    int64 `json:"start_ns"`
-	Duration int64 `json:"duration_ns"` // until the process's last stamp, as measured
-}
+type OpenCall = model.OpenCall
+
+// A Figure is a number that the recording may not have measured. If it did
+// not, Value is 0 and the figure is absent from JSON.
+type Figure = model.Figure
+
+// A Run is the part of a report's totals that one of its runs gave, which is
+// what it takes to tell a change from noise.
+type Run = model.Run
+
+// RunTotals are the figures of a function, or without a Name of an owner, in one run.
+type RunTotals = model.RunTotals
+
+// A SystemSplit divides the traced time into the program's own and that of the
+// services it asked for. System time is the self time of system functions.
+type SystemSplit = model.SystemSplit
+
+// A SystemCall is the calls of one system function.
+type SystemCall = model.SystemCall
+
+// Samples is the CPU profile. Each sample counts as one of Application, System, Runtime and Probes.
+type Samples = model.Samples
+
+// A SampledFunction is a function that was on the stack in some samples.
+type SampledFunction = model.SampledFunction
+
+// A SampledLine is the samples taken in a function itself, at one line.
+type SampledLine = model.SampledLine
+
+// A SampledStack is the samples that share a stack.
+type SampledStack = model.SampledStack
+
+// Transactions compares the outermost calls of Filter.Roots with each other.
+type Transactions = model.Transactions
+
+// A Band is the transactions between two percentiles of duration.
+type Band = model.Band
+
+// An Excess compares a function's self time and calls, on average for one
+// transaction, between the slowest band and the median band.
+type Excess = model.Excess
+
+// A Transaction is one call of a root, with the work that it caused.
+type Transaction = model.Transaction
+
+// A Branch is the part of a transaction that ran on one goroutine.
+type Branch = model.Branch
+
+// A Call is a call or a message in a Branch.
+type Call = model.Call

@@ -1,0 +1,39 @@
+package calls
+
+import (
+	"github.com/instrument/instrument/analyze/internal/model"
+	"github.com/instrument/instrument/analyze/internal/trace"
+)
+
+// A catalog numbers the sites of all logs.
+type catalog struct {
+	sites []*model.Site
+	index map[model.SiteKey]int32
+}
+
+// nobody is the site of a message outside all calls that has no owner.
+const nobody = 0
+
+func newCatalog() *catalog {
+	c := &catalog{index: map[model.SiteKey]int32{}}
+	c.add(trace.Site{})
+	return c
+}
+
+func (c *catalog) add(d trace.Site) int32 {
+	if d.Class == trace.Owner {
+		d.Name = ""
+	}
+	key := model.SiteKey{Name: d.Name, Project: d.Project, Author: d.Author}
+	if i, ok := c.index[key]; ok {
+		return i
+	}
+	i := int32(len(c.sites))
+	c.index[key] = i
+	c.sites = append(c.sites, &model.Site{
+		Index: int(i), Name: d.Name, Project: d.Project, Author: d.Author,
+		System: d.Class == trace.System, Scope: d.Class == trace.Scope, Variable: d.Class == trace.Variable,
+		Package: d.Package, File: d.File, Line: d.Line, Color: d.Color, Labels: d.Labels,
+	})
+	return i
+}

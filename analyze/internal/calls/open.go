@@ -1,0 +1,52 @@
+package calls
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/instrument/instrument/analyze/internal/model"
+	"github.com/instrument/instrument/analyze/internal/trace"
+)
+
+// OpenStacks returns the kept calls that were open when the logs end, by process and goroutine.
+func (sel *Selection) OpenStacks() []model.OpenStack {
+	var stacks []model.OpenStack
+	for _, s := range sel.Sources {
+		for _, stack := range s.Open {
+			id := stack.Goroutine.ID
+			if ids := sel.Goroutines; len(ids) > 0 && !slices.Contains(ids, id) {
+				continue
+			}
+			if calls := sel.openCalls(s, stack.Frames); len(calls) > 0 {
+				stacks = append(stacks, model.OpenStack{
+					Process: s.Index, PID: s.PID, Goroutine: id, Origin: OriginOf(stack.Goroutine.Origin), Panicked: stack.Panicked, Calls: calls,
+				})
+			}
+		}
+	}
+	slices.SortStableFunc(stacks, func(a, b model.OpenStack) int {
+		return cmp.Or(a.Process-b.Process, cmp.Compare(a.Goroutine, b.Goroutine))
+	})
+	return stacks
+}
+
+func (sel *Selection) openCalls(s *Source, frames []trace.Frame) []model.OpenCall {
+	f := &sel.Filter
+	if len(f.Roots) > 0 {
+		root := slices.IndexFunc(frames, func(frame trace.Frame) bool { return sel.Traits[s.SiteIndex[frame.Site]].Root })
+		if root < 0 {
+			return nil
+		}
+		frames = frames[root:]
+	}
+	var calls []model.OpenCall
+	for _, frame := range model.First(f.Depth, frames) {
+		site := s.SiteIndex[frame.Site]
+		call := model.OpenCall{Site: sel.Sites[site], Start: frame.Start + s.Offset, Duration: max(0, s.Elapsed-frame.Start)}
+		overlaps := call.Start+call.Duration >= int64(f.From) && (f.To == 0 || call.Start <= int64(f.To))
+		if sel.Traits[site].Shown && overlaps && call.Duration >= int64(f.Min) {
+			calls = append(calls, call)
+		}
+	}
+	return calls
+}

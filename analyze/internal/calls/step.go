@@ -1,0 +1,145 @@
+package calls
+
+import (
+	"github.com/instrument/instrument/analyze/internal/model"
+	"github.com/instrument/instrument/analyze/internal/trace"
+)
+
+// A Step is an event with what its place in the call stack implies. Every view
+// is computed from steps, so that no two can disagree about a call.
+type Step struct {
+	Time int64
+	// Of an exit only.
+	Start, Total, Self, System int64
+
+	Site  int32 // in Input.Sites; for a note, its owner
+	Other int32 // for an exit the caller's site; for a note its index in the batch
+	Depth int32 // the number of calls around it
+	Kind  trace.Kind
+	Flags Flags
+}
+
+// Flags say where a step stands among its callers and in the query.
+type Flags uint8
+
+// The flags.
+
+const (
+	// No call of the same package, owner or site is around this one.
+	FirstOfPackage Flags = 1 << iota
+	FirstOfOwner
+	Outermost
+
+	Resumed // its entry is not in the log
+	// InScope is set on what Filter's first group keeps, and shown on what all
+	// of it keeps. On an entry or a note they do not yet allow for -min and
+	// -from, which are decided at the exit; Stretch.Kept does.
+	InScope
+	Shown
+	Rooted   // a root call, or inside one
+	RootCall // an outermost call of a Filter.Roots function
+)
+
+// IsEntry reports whether the step begins a call.
+func (s *Step) IsEntry() bool { return s.Kind.IsEntry() }
+
+// IsExit reports whether the step ends a call, in whatever way.
+func (s *Step) IsExit() bool { return s.Kind.IsExit() }
+
+// Partial reports whether the log holds only a part of the call that the step ends.
+func (s *Step) Partial() bool { return s.Flags&Resumed != 0 || s.Kind == trace.Cut }
+
+// A Stack is the state of a goroutine that is inside a call. It is dropped
+// when the goroutine leaves its outermost call, so ended goroutines cost nothing.
+type Stack struct {
+	trace.Goroutine
+	slot          int     // small, and reused: collectors index their own state by it
+	frames        []frame // the first is no call, but the caller of the outermost ones
+	lastOutermost int32   // heads a list through frames of its distinct sites, which ends at 0
+	rootDepth     int     // of the root call that it is in, or -1
+	held          heldBack
+}
+
+// Depth is the number of calls that the goroutine is inside, after the stretch.
+func (g *Stack) Depth() int { return len(g.frames) - 1 }
+
+// A frame is an open call.
+type frame struct {
+	start          int64
+	uncosted       int64 // measured time in children, and the recorder's rare work
+	children       int64 // their compensated time
+	system         int64
+	calls          int64
+	site           *siteState
+	priorOutermost int32
+	flags          Flags
+}
+
+// A Stretch is some consecutive steps of one goroutine. It is valid only during
+// the call that it is passed to.
+type Stretch struct {
+	*Stack
+	Steps []Step // all of them, in scope or not
+	Kept  []Step // those that the filter keeps, entries and exits in pairs
+	Notes []trace.Note
+	// KeptNotes is what the notes in kept index.
+	KeptNotes []trace.Note
+}
+
+// Matters reports whether anything in the stretch is counted or kept.
+func (in *Stretch) Matters() bool {
+	if len(in.Kept) > 0 {
+		return true
+	}
+	for i := range in.Steps {
+		if s := &in.Steps[i]; s.IsExit() && s.Flags&InScope != 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// A Collector computes something from the steps of some of one log's goroutines.
+type Collector interface {
+	Collect(*Stretch) error
+	// Finish adds what was collected to the result. Calls do not overlap.
+	Finish() error
+}
+
+// PerStack holds a collector's state for each goroutine that is inside a call.
+type PerStack[T any] []T
+
+// Of returns the state for a stack. It is as the last goroutine in that slot left it.
+func (p *PerStack[T]) Of(g *Stack) *T {
+	for len(*p) <= g.slot {
+		*p = append(*p, *new(T))
+	}
+	return &(*p)[g.slot]
+}
+
+// NoteText spells a note for a list of calls.
+func NoteText(kind trace.Kind, text string) string {
+	switch kind {
+	case trace.Send:
+		return "[send " + text + "]"
+	case trace.Receive:
+		return "[receive " + text + "]"
+	default:
+		return text
+	}
+}
+
+func (s *Step) outcome() model.Outcome {
+	switch s.Kind {
+	case trace.Panic:
+		return model.Panicked
+	case trace.Goexit:
+		return model.Goexited
+	case trace.Unfinished:
+		return model.Unfinished
+	case trace.Cut:
+		return model.Cut
+	default:
+		return model.Returned
+	}
+}

@@ -1,0 +1,52 @@
+package calls
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/instrument/instrument/analyze/internal/names"
+)
+
+// Unmatched warns of names that are not in the logs, which are likely slips.
+func (sel *Selection) Unmatched() []string {
+	var warnings, projects, authors []string
+	for _, site := range sel.Sites[1:] {
+		projects, authors = append(projects, site.Project), append(authors, authorsOf(site.Author)...)
+	}
+	check := func(flag string, wanted, known []string) {
+		for _, name := range wanted {
+			if !slices.Contains(known, name) {
+				warnings = append(warnings, fmt.Sprintf("%s %s matches nothing in the logs%s.", flag, name, nearest(name, known)))
+			}
+		}
+	}
+	check("-project", sel.Projects, projects)
+	check("-author", sel.Authors, authors)
+	for _, root := range sel.Roots {
+		if problem := sel.CheckRoot(root); problem != "" {
+			warnings = append(warnings, problem+".")
+		}
+	}
+	return warnings
+}
+
+// CheckRoot says why a root matches nothing, if it does not.
+func (sel *Selection) CheckRoot(root string) string {
+	matches := names.Matcher(root)
+	var known []string
+	for _, site := range sel.Sites {
+		if site.Name != "" && matches(site.Name) {
+			return ""
+		}
+		known = append(known, site.Short)
+	}
+	return fmt.Sprintf("-root %s matches no function that was called%s", root, nearest(root, known))
+}
+
+func nearest(name string, known []string) string {
+	if near := names.Nearest(name, known, 3); len(near) > 0 {
+		return "; nearest: " + strings.Join(near, ", ")
+	}
+	return ""
+}

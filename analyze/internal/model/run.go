@@ -1,0 +1,30 @@
+package model
+
+// A Run is the part of a report's totals that one of its runs gave, which is
+// what it takes to tell a change from noise.
+type Run struct {
+	Functions []RunTotals `json:"functions"`
+	Owners    []RunTotals `json:"owners"`
+}
+
+// RunTotals are the figures of a function, or without a Name of an owner, in one run.
+type RunTotals struct {
+	Name    string `json:"name,omitempty"`
+	Project string `json:"project"`
+	Author  string `json:"author"`
+	Calls   Figure `json:"calls,omitzero"`
+	Total   Figure `json:"total_ns,omitzero"`
+	Self    Figure `json:"self_ns,omitzero"`
+}
+
+// AsRun returns the totals of r as those of a single run.
+func (r *Report) AsRun() Run {
+	run := Run{Functions: []RunTotals{}, Owners: []RunTotals{}}
+	for _, f := range r.Functions {
+		run.Functions = append(run.Functions, RunTotals{f.Name, f.Project, f.Author, f.Calls, f.Total, f.Self})
+	}
+	for _, g := range r.Owners {
+		run.Owners = append(run.Owners, RunTotals{"", g.Project, g.Author, g.Calls, g.Total, g.Self})
+	}
+	return run
+}

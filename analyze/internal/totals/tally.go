@@ -1,0 +1,183 @@
+package totals
+
+import (
+	"github.com/instrument/instrument/analyze/internal/calls"
+	"github.com/instrument/instrument/analyze/internal/histogram"
+	"github.com/instrument/instrument/analyze/internal/model"
+	"github.com/instrument/instrument/analyze/internal/trace"
+)
+
+// A tally adds up calls. In a group there is one for each key.
+type tally struct {
+	key     tallyKey
+	shown   bool // one of the calls is
+	untimed bool // total and the distribution cannot be told
+	clocked bool // from a log in time mode, which does not know system
+
+	calls, self                         int64
+	lost, unfinished, partial, panicked int64
+	timed                               int64 // calls and parts of calls that have a duration
+
+	total, system int64 // of outermost calls
+	whole, sum    int64 // the number and time of those that are not partial
+	min, max      int64
+	durations     histogram.Histogram
+	longest       model.Span
+}
+
+// A tallyKey is a site, with the flags FirstOfPackage and FirstOfOwner of its
+// calls. Keeping those apart lets one update serve function, package and owner.
+type tallyKey int32
+
+const groupFlags = calls.FirstOfPackage | calls.FirstOfOwner
+
+func keyOf(site int32, f calls.Flags) tallyKey { return tallyKey(site)<<2 | tallyKey(f&groupFlags) }
+func (s tallyKey) site() int32                 { return int32(s >> 2) }
+func (s tallyKey) has(f calls.Flags) bool      { return calls.Flags(s)&f != 0 }
+
+// add counts an exit, and reports whether it is the longest call yet.
+func (t *tally) add(s *calls.Step) (longest bool) {
+	t.calls++
+	t.timed++
+	t.self += s.Self
+	t.shown = t.shown || s.Flags&calls.Shown != 0
+	if s.Flags&calls.Outermost != 0 {
+		t.total += s.Total
+		t.system += s.System
+	}
+	if (s.Kind != trace.Return || s.Flags&calls.Resumed != 0) && !t.addUnusual(s) || s.Flags&calls.Outermost == 0 {
+		return false
+	}
+	t.whole++
+	t.sum += s.Total
+	t.durations.Add(s.Total)
+	if t.whole == 1 {
+		t.min, t.max = s.Total, s.Total
+		return true
+	}
+	t.min = min(t.min, s.Total)
+	if s.Total < t.max || s.Total == t.max && s.Start >= t.longest.Start {
+		return false
+	}
+	t.max = s.Total
+	return true
+}
+
+// addUnusual reports whether the call's duration is that of the whole call.
+func (t *tally) addUnusual(s *calls.Step) bool {
+	switch s.Kind {
+	case trace.Unfinished:
+		t.unfinished++
+	case trace.Panic:
+		t.panicked++
+	default:
+	}
+	if s.Flags&calls.Resumed != 0 {
+		t.calls--
+	}
+	if s.Partial() {
+		t.partial++
+	}
+	return !s.Partial()
+}
+
+// mergeInner adds calls that are inside those which t's total and distribution are of.
+func (t *tally) mergeInner(other *tally) {
+	t.shown = t.shown || other.shown
+	t.clocked = t.clocked || other.clocked
+	t.calls += other.calls
+	t.self += other.self
+	t.lost += other.lost
+	t.unfinished += other.unfinished
+	t.partial += other.partial
+	t.panicked += other.panicked
+	t.timed += other.timed
+}
+
+func (t *tally) merge(other *tally) {
+	t.mergeInner(other)
+	t.total += other.total
+	t.system += other.system
+	if other.whole == 0 {
+		return
+	}
+	if t.whole == 0 || other.min < t.min {
+		t.min = other.min
+	}
+	if t.whole == 0 || other.max > t.max || other.max == t.max && other.longest.Start < t.longest.Start {
+		t.max, t.longest = other.max, other.longest
+	}
+	t.whole += other.whole
+	t.sum += other.sum
+	t.durations.Merge(&other.durations)
+}
+
+// ShortCallProbes is how many probes' cost an average call must outlast for its time to be trusted.
+const ShortCallProbes = 2
+
+func (m *Sums) figures(t *tally) (model.Figures, []histogram.Bucket) {
+	f := model.Figures{Calls: model.Measured(t.calls), Lost: t.lost, Partial: t.partial, Panicked: t.panicked}
+	if t.timed == 0 {
+		if t.lost > 0 {
+			f.Unfinished = model.Measured(t.unfinished)
+		}
+		return f, nil
+	}
+	f.Unfinished, f.Self = model.Measured(t.unfinished), model.Measured(t.self)
+	if t.untimed {
+		return f, nil
+	}
+	f.Total = model.Measured(t.total)
+	f.TooShort = float64(t.total)/float64(t.timed) < ShortCallProbes*m.ProbeCost
+	if m.HasSystem && !t.clocked {
+		f.SystemTime = model.Measured(t.system)
+	}
+	if t.whole == 0 {
+		return f, nil
+	}
+	buckets := t.durations.Buckets()
+	percentile := func(p int64) model.Figure {
+		return model.Measured(min(max(histogram.Percentile(buckets, p), t.min), t.max))
+	}
+	f.Outermost, f.Min, f.Max, f.Avg = t.whole, model.Measured(t.min), model.Measured(t.max), model.Measured(t.sum/t.whole)
+	f.P50, f.P99 = percentile(50), percentile(99)
+	return f, buckets
+}
+
+// recorded returns what the recorder itself added up: all calls in time and
+// count mode, and in trace mode those that have no events.
+func recorded(sel *calls.Selection, s *calls.Source) []*tally {
+	var tallies []*tally
+	for i := 1; i < min(len(s.Totals), len(s.SiteIndex)); i++ {
+		own := &s.Totals[i]
+		t := &tally{key: keyOf(s.SiteIndex[i], 0), calls: own.Calls}
+		switch s.Mode {
+		case model.ModeTrace:
+			// Nothing says on which goroutine, or when, a lost call was.
+			if sel.Narrows() {
+				return nil
+			}
+			t.calls, t.lost, t.unfinished = own.Lost, own.Lost, own.Unfinished
+		case model.ModeTime:
+			t.clock(own, sel.Raw)
+		}
+		t.shown = sel.Traits[s.SiteIndex[i]].Shown && t.max >= int64(sel.Min) && sel.Depth == 0
+		if t.calls > 0 || t.unfinished > 0 {
+			tallies = append(tallies, t)
+		}
+	}
+	return tallies
+}
+
+func (t *tally) clock(own *trace.Totals, raw bool) {
+	timing := &own.Net
+	if raw {
+		timing = &own.Raw
+	}
+	t.clocked, t.timed, t.unfinished = true, own.Calls, own.Unfinished
+	t.total, t.self = timing.Total, timing.Self
+	t.whole, t.sum, t.min, t.max = own.Outermost, timing.Total, timing.Min, timing.Max
+	for _, b := range timing.Buckets {
+		t.durations.AddBucket(histogram.Bucket(b))
+	}
+}

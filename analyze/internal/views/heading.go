@@ -1,0 +1,95 @@
+package views
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/instrument/instrument/analyze/internal/model"
+	"github.com/instrument/instrument/analyze/internal/totals"
+	"github.com/instrument/instrument/analyze/table"
+)
+
+func (p *presenter) title() string {
+	if p.options.Stable {
+		return ""
+	}
+	if args := p.Processes[0].Args; len(p.Processes) == 1 && len(args) > 0 {
+		return clip(strings.Join(append([]string{filepath.Base(args[0])}, args[1:]...), " "), 100)
+	}
+	var programs []string
+	for _, s := range p.Sources {
+		programs = append(programs, s.Program())
+	}
+	slices.Sort(programs)
+	return clip(strings.Join(slices.Compact(programs), ", "), 100)
+}
+
+func clip(text string, length int) string {
+	if runes := []rune(text); len(runes) > length {
+		return string(runes[:length-1]) + "…"
+	}
+	return text
+}
+
+func (p *presenter) facts() []table.Fact {
+	if p.options.Stable {
+		return nil
+	}
+	var facts []table.Fact
+	add := func(label string, kind table.Kind, value table.Cell) {
+		facts = append(facts, table.Fact{Label: label, Kind: kind, Value: value})
+	}
+	var modes []string
+	var calls, lost, goroutines int64
+	for _, process := range p.Processes {
+		modes, calls, lost = append(modes, process.Mode), calls+process.Calls, lost+process.LostCalls
+	}
+	for _, g := range p.groups {
+		goroutines += int64(g.Count)
+	}
+	slices.Sort(modes)
+	modes = slices.Compact(modes)
+	if len(p.Processes) == 1 {
+		add("pid", table.ID, table.Int(int64(p.Processes[0].PID)))
+	} else {
+		add("processes", table.Count, table.Int(int64(len(p.Processes))))
+		add("runs", table.Count, table.Int(int64(p.Runs)))
+	}
+	add("mode", table.Text, table.String(strings.Join(modes, ", ")))
+	add("elapsed", table.Duration, table.Int(p.report.Elapsed()))
+	if !slices.Equal(modes, []string{model.ModeBaseline}) {
+		add("calls", table.Count, table.Int(calls))
+	}
+	if lost > 0 {
+		add("without events", table.Count, table.Int(lost))
+	}
+	if p.sums.Plan.Grouping != totals.Together && goroutines > 0 {
+		add("goroutines", table.Count, table.Int(goroutines))
+	}
+	return facts
+}
+
+// modeNotes say what these logs cannot show.
+func (p *presenter) modeNotes() []string {
+	var notes []string
+	count := map[string]int{}
+	unended := 0
+	for _, process := range p.Processes {
+		if count[process.Mode]++; !process.Ended {
+			unended++
+		}
+	}
+	if count[model.ModeBaseline] > 0 {
+		notes = append(notes, "In baseline mode the probes are off, and only elapsed time is recorded.")
+	}
+	switch {
+	case unended == 0 || p.options.Stable:
+	case len(p.Processes) == 1:
+		notes = append(notes, "The log has no end: the process crashed, was killed or still runs. Times go to its last stamp.")
+	default:
+		notes = append(notes, fmt.Sprintf("%d of the logs have no end: the process crashed, was killed or still runs. Times go to its last stamp.", unended))
+	}
+	return notes
+}

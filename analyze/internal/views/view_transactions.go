@@ -1,0 +1,195 @@
+package views
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/instrument/instrument/analyze/internal/calls"
+	"github.com/instrument/instrument/analyze/internal/causal"
+	"github.com/instrument/instrument/analyze/internal/model"
+	"github.com/instrument/instrument/analyze/internal/summary"
+	"github.com/instrument/instrument/analyze/table"
+)
+
+// The display caps on the transactions view.
+const (
+	maxExcessRows = 12
+	maxTreeRows   = 60
+)
+
+func transactionsView() view {
+	return view{
+		name: "transactions", needs: []need{transactionsPart}, totals: transactionsTables,
+		implied: func(o *Options) bool { return o.Slowest > 0 },
+		applies: func(sel *calls.Selection) bool { return len(sel.Roots) > 0 },
+		check:   checkHasRoot, checkLogs: checkRootsMatch,
+	}
+}
+
+func checkHasRoot(o *Options) error {
+	if len(o.Roots) == 0 {
+		return optionErrorf("the transactions view needs -root NAME: the function whose calls are the transactions")
+	}
+	return nil
+}
+
+func checkRootsMatch(sel *calls.Selection) error {
+	for _, root := range sel.Roots {
+		if problem := sel.CheckRoot(root); problem != "" && sel.Traced() {
+			return errors.New(problem)
+		}
+	}
+	return nil
+}
+
+// branchRows is enough of each branch to pick its maxTreeRows longest calls from.
+const branchRows = 2000
+
+func transactionsPart(p *presenter, sel *calls.Selection) summary.Part {
+	if p.capped {
+		return causal.NewTransactions(sel, p.options.Slowest, branchRows)
+	}
+	return causal.NewTransactions(sel, p.options.Slowest, 0)
+}
+
+func transactionsTables(p *presenter) []*table.Table {
+	t, title := p.report.Transactions, "transactions: calls of "+strings.Join(p.options.Roots, ", ")
+	if t.Count == 0 {
+		return remark(title, "The logs hold no whole call of it that passes the filters.")
+	}
+	head := &table.Table{Title: title, Columns: []table.Column{
+		{Name: "count", Kind: table.Count}, {Name: "min", Kind: table.Duration}, {Name: "average", Kind: table.Duration}, {Name: "max", Kind: table.Duration},
+	}}
+	head.Add(table.Int(t.Count), table.Int(t.Min), table.Int(t.Avg), table.Int(t.Max))
+	if t.Unfinished > 0 {
+		head.Notes = append(head.Notes, fmt.Sprintf("%s unfinished, and timed until the log ends.", table.FormatCount(t.Unfinished)))
+	}
+	if t.Partial > 0 {
+		head.Notes = append(head.Notes, fmt.Sprintf("%s left out, being only partly in the log.", table.FormatCount(t.Partial)))
+	}
+	tables := []*table.Table{head, p.bandTable(t)}
+	if t.MedianBand < len(t.Bands)-1 {
+		tables = append(tables, p.excessTable(t))
+	}
+	for i := range t.Slowest {
+		tables = append(tables, p.treeTable(i+1, &t.Slowest[i]))
+	}
+	return tables
+}
+
+func (p *presenter) bandTable(t *model.Transactions) *table.Table {
+	median, slowest := &t.Bands[t.MedianBand], &t.Bands[len(t.Bands)-1]
+	return tableOf(p, "bands of ten percent", t.Bands,
+		column[model.Band]{"band", table.Name, func(b *model.Band) table.Cell {
+			label := fmt.Sprintf("%d-%d%%", b.From, b.To)
+			if b == median {
+				label += " (median)"
+			}
+			return table.String(label)
+		}},
+		column[model.Band]{"count", table.Count, func(b *model.Band) table.Cell { return table.Int(b.Count) }},
+		column[model.Band]{"from", table.Duration, func(b *model.Band) table.Cell { return table.Int(b.Min) }},
+		column[model.Band]{"to", table.Duration, func(b *model.Band) table.Cell { return table.Int(b.Max) }},
+		column[model.Band]{"average", table.Duration, func(b *model.Band) table.Cell { return table.Int(b.Avg) }},
+		column[model.Band]{"", table.Bar, func(b *model.Band) table.Cell { return table.Ratio(b.Avg, slowest.Avg) }},
+	)
+}
+
+func (p *presenter) excessTable(t *model.Transactions) *table.Table {
+	gap := t.Bands[len(t.Bands)-1].Avg - t.Bands[t.MedianBand].Avg
+	out := rankedTable(p, "what the slowest band spends that the median band does not", maxExcessRows, t.Excess,
+		column[model.Excess]{"extra", table.Duration, func(e *model.Excess) table.Cell { return table.Int(e.Extra) }},
+		column[model.Excess]{"of gap", table.Share, func(e *model.Excess) table.Cell { return table.Ratio(e.Extra, gap) }},
+		column[model.Excess]{"slowest", table.Duration, func(e *model.Excess) table.Cell { return table.Int(e.Slow) }},
+		column[model.Excess]{"median", table.Duration, func(e *model.Excess) table.Cell { return table.Int(e.Median) }},
+		column[model.Excess]{"slowest calls", table.Number, func(e *model.Excess) table.Cell { return table.Float(e.SlowCalls) }},
+		column[model.Excess]{"median calls", table.Number, func(e *model.Excess) table.Cell { return table.Float(e.MedianCalls) }},
+		column[model.Excess]{"function", table.Name, func(e *model.Excess) table.Cell { return siteNameCell(e.Site) }},
+		column[model.Excess]{"system call made by", table.Text, func(e *model.Excess) table.Cell { return p.nameCell(e.Caller) }},
+	)
+	out.Notes = append(out.Notes, "Self time and calls for one transaction, on average, on its own goroutine.")
+	if len(t.Excess) > 0 && gap > 0 && t.Excess[0].Extra > 0 {
+		cause := t.Excess[0]
+		where := cause.Short
+		if cause.Caller != "" {
+			where += ", called by " + p.Short[cause.Caller]
+		}
+		out.Notes = append(out.Notes, fmt.Sprintf("The slowest band takes %s longer, and %.0f%% of that is in %s.",
+			table.FormatDuration(gap), 100*float64(cause.Extra)/float64(gap), where))
+	}
+	return out
+}
+
+type treeLine struct {
+	model.Call
+	branch *model.Branch
+	heads  bool // it is the branch's first line
+}
+
+func (p *presenter) treeTable(rank int, t *model.Transaction) *table.Table {
+	var lines []treeLine
+	for i := range t.Branches {
+		for j, call := range t.Branches[i].Calls {
+			lines = append(lines, treeLine{call, &t.Branches[i], j == 0})
+		}
+	}
+	all := len(lines) + int(t.Omitted)
+	if p.capped {
+		lines = longestLines(lines, maxTreeRows)
+	}
+	title := fmt.Sprintf("slowest %d: %s, on %sgoroutine %d", rank, table.FormatDuration(t.Duration), p.processPrefix(p.Sources[t.Process]), t.Goroutine)
+	out := indentedTable(p, title, lines, func(l *treeLine) int { return l.Depth },
+		column[treeLine]{"time", table.Time, func(l *treeLine) table.Cell { return table.Int(l.Start) }},
+		column[treeLine]{"duration", table.Duration, func(l *treeLine) table.Cell { return l.Duration.Cell() }},
+		column[treeLine]{"goroutine", table.ID, func(l *treeLine) table.Cell { return table.Int(int64(l.branch.Goroutine)) }},
+		column[treeLine]{"owner", table.Text, func(l *treeLine) table.Cell { return ownerCell(l.Project, l.Author) }},
+		column[treeLine]{"name", table.Name, func(l *treeLine) table.Cell {
+			line := callLine{site: &model.Site{Name: l.Name, Short: p.Short[l.Name]}}
+			if !l.Duration.Measured {
+				line.sign = noteSign
+			}
+			return line.nameCell()
+		}},
+		column[treeLine]{"message", table.Text, func(l *treeLine) table.Cell {
+			return table.String(strings.TrimSpace(l.Message + " " + bracket(
+				mark{l.heads && l.branch.Link == "go", fmt.Sprint("started by goroutine ", l.branch.From)},
+				mark{l.heads && l.branch.Link == "arrow", fmt.Sprint("sent by goroutine ", l.branch.From)},
+				mark{l.Clipped, "clipped"})))
+		}},
+	)
+	if len(lines) < all {
+		out.Notes = append(out.Notes, fmt.Sprintf("The longest calls: %d of %s; -all shows the rest.", len(lines), table.Plural(all, "row")))
+	}
+	return out
+}
+
+// longestLines keeps n lines, in their order. A message weighs as much as its
+// call, shared among its messages, and no call outweighs its caller, so what is kept is still a tree.
+func longestLines(lines []treeLine, n int) []treeLine {
+	if len(lines) <= n {
+		return lines
+	}
+	weights, order := make([]int64, len(lines)), make([]int, len(lines))
+	type caller struct{ weight, messages int64 }
+	var callers []caller
+	for i, line := range lines {
+		callers = callers[:min(line.Depth, len(callers))]
+		order[i], weights[i] = i, line.Duration.Value
+		if last := len(callers) - 1; last >= 0 && line.Duration.Measured {
+			weights[i] = min(weights[i], callers[last].weight)
+		} else if last >= 0 {
+			callers[last].messages++
+			weights[i] = callers[last].weight / callers[last].messages
+		}
+		callers = append(callers, caller{weight: weights[i]})
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(weights[b], weights[a]) })
+	var kept []treeLine
+	for _, i := range slices.Sorted(slices.Values(order[:n])) {
+		kept = append(kept, lines[i])
+	}
+	return kept
+}
