@@ -44,6 +44,7 @@ func endMessage() {
 func printf(format any, args ...any) { write(0, format.(string), args) }
 
 func write(owner uint32, format string, args []any) {
+	defer setPanicOnFault(setPanicOnFault(true)) // endMessage recovers
 	var buffer [256]byte
 	recorder.Write(logformat.Message, owner, fmt.Appendf(buffer[:0], format, args...))
 }

@@ -4,6 +4,7 @@ import (
 	"reflect"
 	"strconv"
 	"unicode/utf8"
+	"unsafe"
 )
 
 // What is shown of one value.
@@ -17,9 +18,26 @@ const (
 // appendPointee describes *pointer from its own bytes. It calls no method, reads
 // through no pointer, slice or map, and prints no address, so that it is safe
 // whatever other goroutines are doing, and the same in every run.
-func appendPointee(text []byte, pointer any) []byte {
+//
+// A string or an interface may still lead to memory that is no longer mapped, which
+// is harmless as long as the program does not read it. So a fault here is survived.
+func appendPointee(text []byte, pointer any) (longer []byte) {
+	defer setPanicOnFault(setPanicOnFault(true))
+	defer func() {
+		if recover() != nil {
+			longer = append(text, unreadable...)
+		}
+	}()
 	return appendValue(text, reflect.ValueOf(pointer).Elem(), len(text)+maxValue)
 }
+
+const unreadable = "(unreadable)"
+
+// setPanicOnFault is debug.SetPanicOnFault, whose package would change the order
+// in which the program's own are initialised.
+//
+//go:linkname setPanicOnFault runtime/debug.setPanicOnFault
+func setPanicOnFault(enabled bool) (was bool)
 
 func appendValue(text []byte, v reflect.Value, end int) []byte {
 	// A loop with its own stack, because recursion would make text escape.
@@ -93,13 +111,17 @@ func appendSimple(text []byte, v reflect.Value) []byte {
 	case v.IsNil():
 		return append(text, "nil"...)
 	case kind == reflect.Slice:
-		text = append(append(text, v.Type().String()...), "(len "...)
-		return append(strconv.AppendInt(text, int64(v.Len()), 10), ')')
+		return appendLength(append(text, v.Type().String()...), v.Len())
 	}
 	return append(text, v.Type().String()...)
 }
 
 func appendString(text []byte, s string) []byte {
+	var start [maxString + 1]byte
+	length := len(s)
+	if s = copyStart(start[:], s); s == "" && length != 0 {
+		return appendLength(append(text, unreadable...), length)
+	}
 	if len(s) <= maxString {
 		return strconv.AppendQuote(text, s)
 	}
@@ -107,6 +129,20 @@ func appendString(text []byte, s string) []byte {
 	for end > 0 && !utf8.RuneStart(s[end]) {
 		end--
 	}
-	text = append(strconv.AppendQuote(text, s[:end]), "…(len "...)
-	return append(strconv.AppendInt(text, int64(len(s)), 10), ')')
+	return appendLength(append(strconv.AppendQuote(text, s[:end]), "…"...), length)
+}
+
+func appendLength(text []byte, length int) []byte {
+	return append(strconv.AppendInt(append(text, "(len "...), int64(length), 10), ')')
+}
+
+// copyStart returns as much of s as fits in room, or "" if reading that faults.
+// The race detector would see copy, and report a read that the program never makes.
+func copyStart(room []byte, s string) string {
+	defer func() { _ = recover() }()
+	n := min(len(room), len(s))
+	for i := 0; i < n; i++ {
+		room[i] = s[i]
+	}
+	return unsafe.String(&room[0], n)
 }
