@@ -52,6 +52,9 @@ func (p *Plan) assemble(dir string, home *gotool.Module) (*assembly, error) {
 			return nil, err
 		}
 	}
+	if err := a.watchEndings(); err != nil {
+		return nil, err
+	}
 	var group errgroup.Group
 	group.SetLimit(goruntime.GOMAXPROCS(0))
 	group.Go(func() error { a.putRecorder(); return nil })

@@ -1,0 +1,117 @@
+package rewrite
+
+import (
+	"bytes"
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"path"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/instrument/instrument/rewrite/internal/gotool"
+	"github.com/instrument/instrument/rewrite/internal/probe"
+	"github.com/instrument/instrument/rewrite/internal/splice"
+)
+
+// The runtime's exit hook sees neither C's exit nor syscall.Exec, which are orderly ends too.
+
+const unixPackage = "golang.org/x/sys/unix"
+
+// watchEndings adds what the recorder needs to see them.
+func (a *assembly) watchEndings() error {
+	buildMode, _ := a.program.flags.Lookup("buildmode")
+	for _, pkg := range a.packages {
+		if _, isRoot := a.roots[pkg.own]; isRoot && pkg.isProgram() && (len(pkg.CgoFiles) > 0 || pkg.canHaveCgo(buildMode)) {
+			a.watchExit(pkg)
+		}
+	}
+	// A host and its plugins must have the same package syscall, and either may be plain.
+	if a.goroot == "" || buildMode == "plugin" || a.program.all["plugin"] != nil {
+		return nil
+	}
+	// Changing that package recompiles most others once, so it is left alone where it can be.
+	if !slices.ContainsFunc(a.program.all.Sorted(), a.callsExec) {
+		return nil
+	}
+	return a.watchExec(a.program.all["syscall"])
+}
+
+// canHaveCgo reports whether the package is built for a C host, and has no Go assembly, which cgo rules out.
+func (p *packagePlan) canHaveCgo(buildMode string) bool {
+	if !strings.HasPrefix(buildMode, "c-") {
+		return false
+	}
+	assembly, _ := filepath.Glob(filepath.Join(p.Dir, "*.s"))
+	return len(assembly) == 0
+}
+
+func (a *assembly) watchExit(pkg *packagePlan) {
+	name := strings.TrimSuffix(pkg.own.added, ".go") + "_exit.go"
+	source := probe.ExitWatcher(pkg.own.unit.Prefix, pkg.isFileList())
+	a.tree.Put(filepath.Join(a.seenDir(pkg.Package), name), pkg.ImportPath, source)
+	if pkg.isFileList() {
+		a.fileList = append(a.fileList, filepath.Join(filepath.Dir(a.program.args.Patterns[0]), name))
+	}
+}
+
+func offersExec(importPath string) bool { return importPath == "syscall" || importPath == unixPackage }
+
+// callsExec reports whether a package outside the standard library seems to use Exec of a package that offers it.
+func (a *assembly) callsExec(pkg *gotool.Package) bool {
+	names, imports := slices.Concat(pkg.GoFiles, pkg.CgoFiles), pkg.Imports
+	if a.program.tested[pkg.ImportPath] {
+		names, imports = slices.Concat(names, pkg.TestGoFiles, pkg.XTestGoFiles), slices.Concat(imports, pkg.TestImports, pkg.XTestImports)
+	}
+	if pkg.Standard || pkg.ImportPath == unixPackage || !slices.ContainsFunc(imports, offersExec) {
+		return false
+	}
+	return slices.ContainsFunc(names, func(name string) bool {
+		text, _ := a.program.overlay.ReadFile(filepath.Join(pkg.Dir, name)) // the compiler reports an unreadable file
+		return mentionsExec(text)
+	})
+}
+
+func mentionsExec(text []byte) bool {
+	if !bytes.Contains(text, []byte("Exec")) {
+		return false
+	}
+	file, err := parser.ParseFile(token.NewFileSet(), "", text, parser.ImportsOnly)
+	return err == nil && slices.ContainsFunc(file.Imports, func(spec *ast.ImportSpec) bool {
+		importPath, _ := strconv.Unquote(spec.Path.Value)
+		name := path.Base(importPath)
+		if spec.Name != nil {
+			name = spec.Name.Name
+		}
+		return offersExec(importPath) && (name == "." || bytes.Contains(text, []byte(name+".Exec")))
+	})
+}
+
+// watchExec does nothing on a system that has no exec.
+func (a *assembly) watchExec(syscall *gotool.Package) error {
+	const name = "exec_unix.go"
+	if !slices.Contains(syscall.GoFiles, name) {
+		return nil
+	}
+	original := filepath.Join(syscall.Dir, name)
+	text, err := a.program.overlay.ReadFile(original)
+	if err != nil {
+		return err
+	}
+	files := token.NewFileSet()
+	file, err := parser.ParseFile(files, original, text, parser.SkipObjectResolution)
+	if err != nil {
+		return nil //nolint:nilerr // a newer release may use syntax that is unknown here, and must still build
+	}
+	for _, declaration := range file.Decls {
+		if f, ok := declaration.(*ast.FuncDecl); ok && f.Name.Name == "Exec" && f.Recv == nil && f.Body != nil {
+			var edits splice.File
+			probe.BeforeExec(&edits, files.Position(f.Body.Lbrace).Offset+1)
+			seen := filepath.Join(a.seenDir(syscall), name)
+			a.tree.Put(seen, syscall.ImportPath, edits.Apply(seen, text))
+		}
+	}
+	return nil
+}
