@@ -12,6 +12,35 @@ type Document struct {
 	Warnings []string // sentences that say what is lost or doubtful
 	Notes    []string // sentences that say what was filtered or compensated
 	Sections []Section
+	Verdicts []Verdict // what the gates found, if there were any
+}
+
+// An Outcome is how a gate ended.
+type Outcome uint8
+
+// The outcomes, from best to worst.
+const (
+	Passed Outcome = iota
+	Undecided
+	Failed
+)
+
+// A Verdict is one finding of a gate.
+type Verdict struct {
+	Outcome Outcome
+	Text    string // the gates that passed, why one cannot be judged, or what failed
+}
+
+// String returns the verdict as a line for a log.
+func (v Verdict) String() string {
+	switch v.Outcome {
+	case Passed:
+		return "PASS " + v.Text
+	case Failed:
+		return "FAIL " + v.Text
+	case Undecided: // its text says so
+	}
+	return v.Text
 }
 
 // A Fact is one labelled value.

@@ -5,77 +5,32 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/olekukonko/tablewriter"
 	"github.com/olekukonko/tablewriter/pkg/twwidth"
-	"github.com/olekukonko/tablewriter/renderer"
-	"github.com/olekukonko/tablewriter/tw"
 
 	"github.com/instrument/instrument/analyze/table"
 )
 
 const (
-	margin = "  " // before each column
+	margin = "  " // before a table and its notes
 	// maxIndent keeps deep recursion from making the output quadratic. Deeper rows give their level as a number.
 	maxIndent = 32
 	// A longer cell, such as a message, sticks out rather than widen every row.
-	maxColumnWidth = 120
-	// tablewriter holds a whole table, and takes tens of microseconds a cell. After this
-	// many cells, rows are streamed in the same layout instead.
-	tablewriterCells = 2000
-	unalignedNumber  = 9
+	maxColumnWidth  = 120
+	unalignedNumber = 9
 )
 
-func (w *writer) table(t *table.Table) error {
+func (w *writer) table(t *table.Table) {
 	switch {
 	case t.Len() == 0:
-		return nil
 	case w.Unaligned:
 		w.unaligned(t)
-		return nil
-	}
-	widths, overlong := measure(t)
-	if cells := t.Len() * len(t.Columns); cells <= w.budget && !overlong {
-		w.budget -= cells
-		return w.withTablewriter(t)
-	}
-	w.line(faint, join(t, header(t), widths))
-	for i := range t.Len() {
-		w.line("", join(t, cells(t, i), widths))
-	}
-	return nil
-}
-
-func (w *writer) withTablewriter(t *table.Table) error {
-	var alignment tw.Alignment
-	for _, column := range t.Columns {
-		if rightAligned(column.Kind) {
-			alignment = append(alignment, tw.AlignRight)
-		} else {
-			alignment = append(alignment, tw.AlignLeft)
+	default:
+		g := w.newGrid(t, measure(t))
+		w.line(faint, g.draw(header(t)))
+		for i := range t.Len() {
+			w.line("", g.draw(cells(t, i)))
 		}
 	}
-	var text strings.Builder
-	grid := tablewriter.NewTable(&text,
-		tablewriter.WithRenderer(renderer.NewBlueprint(tw.Rendition{
-			Borders: tw.BorderNone, Settings: tw.Settings{Separators: tw.SeparatorsNone, Lines: tw.LinesNone},
-		})),
-		tablewriter.WithAlignment(alignment), tablewriter.WithTrimSpace(tw.Off),
-		tablewriter.WithRowAutoWrap(tw.WrapNone), tablewriter.WithHeaderAutoWrap(tw.WrapNone), tablewriter.WithHeaderAutoFormat(tw.Off))
-	grid.Header(header(t))
-	for i := range t.Len() {
-		if err := grid.Append(cells(t, i)); err != nil {
-			return err
-		}
-	}
-	if err := grid.Render(); err != nil {
-		return err
-	}
-	attribute := faint
-	for line := range strings.Lines(text.String()) {
-		w.line(attribute, strings.TrimRight(" "+line, " \n"))
-		attribute = ""
-	}
-	return nil
 }
 
 // unaligned indents whole lines, and pads only numbers.
@@ -86,12 +41,13 @@ func (w *writer) unaligned(t *table.Table) {
 			widths[i] = unalignedNumber
 		}
 	}
+	g := w.newGrid(t, widths)
 	if slices.Contains(widths, unalignedNumber) {
-		w.line(faint, join(t, header(t), widths))
+		w.line(faint, g.draw(header(t)))
 	}
 	for i := range t.Len() {
 		row := t.Row(i)
-		w.line("", strings.TrimRight(indentation(row.Indent)+join(t, format(t, row), widths), " "))
+		w.line("", strings.TrimRight(indentation(row.Indent)+g.draw(format(t, row)), " "))
 	}
 }
 
@@ -130,14 +86,15 @@ func indentation(level int) string {
 	return strings.Repeat("  ", level)
 }
 
-// measure returns each column's width, and whether any cell is too long to count.
-func measure(t *table.Table) (widths []int, overlong bool) {
-	widths = make([]int, len(t.Columns))
+// measure returns each column's width.
+func measure(t *table.Table) []int {
+	widths := make([]int, len(t.Columns))
 	widen := func(texts []string) {
 		for i, text := range texts {
-			if n := width(text); n > maxColumnWidth {
-				overlong = true
-			} else {
+			if len(text) <= widths[i] {
+				continue // no character is wider than it has bytes
+			}
+			if n := twwidth.Width(text); n <= maxColumnWidth {
 				widths[i] = max(widths[i], n)
 			}
 		}
@@ -146,29 +103,5 @@ func measure(t *table.Table) (widths []int, overlong bool) {
 	for i := range t.Len() {
 		widen(cells(t, i))
 	}
-	return widths, overlong
-}
-
-func width(text string) int {
-	n := 0
-	for _, r := range text {
-		if r > 0xff {
-			return twwidth.Width(text)
-		}
-		n++
-	}
-	return n
-}
-
-func join(t *table.Table, texts []string, widths []int) string {
-	line := make([]byte, 0, 160)
-	for i, text := range texts {
-		padding := strings.Repeat(" ", max(0, widths[i]-width(text)))
-		if line = append(line, margin...); rightAligned(t.Columns[i].Kind) {
-			line = append(append(line, padding...), text...)
-		} else {
-			line = append(append(line, text...), padding...)
-		}
-	}
-	return strings.TrimRight(string(line), " ")
+	return widths
 }

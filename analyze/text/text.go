@@ -36,12 +36,12 @@ type writer struct {
 	*bufio.Writer
 	Style
 	started bool
-	budget  int // the cells that tablewriter may still lay out
+	painter *painter
 }
 
 // Write renders doc. No character of its text can act on a terminal.
 func Write(w io.Writer, doc *table.Document, style Style) error {
-	out := &writer{Writer: bufio.NewWriterSize(w, 64<<10), Style: style, budget: tablewriterCells}
+	out := &writer{Writer: bufio.NewWriterSize(w, 64<<10), Style: style, painter: newPainter()}
 	if doc.Title != "" {
 		out.line(bold, Escape(doc.Title))
 	}
@@ -56,9 +56,7 @@ func Write(w io.Writer, doc *table.Document, style Style) error {
 		out.prose(yellow, "warning: ", warning)
 	}
 	for _, section := range doc.Sections {
-		if err := out.section(section); err != nil {
-			return err
-		}
+		out.section(section)
 	}
 	if len(doc.Notes) > 0 {
 		out.gap()
@@ -66,10 +64,16 @@ func Write(w io.Writer, doc *table.Document, style Style) error {
 	for _, note := range doc.Notes {
 		out.prose(faint, "", note)
 	}
+	if len(doc.Verdicts) > 0 {
+		out.gap()
+	}
+	for _, verdict := range doc.Verdicts {
+		out.line("", Escape(verdict.String()))
+	}
 	return out.Flush()
 }
 
-func (w *writer) section(s table.Section) error {
+func (w *writer) section(s table.Section) {
 	if s.Title != "" {
 		w.gap()
 		w.line(title, "== "+Escape(s.Title))
@@ -79,14 +83,11 @@ func (w *writer) section(s table.Section) error {
 		if t.Title != "" {
 			w.line(bold, Escape(t.Title))
 		}
-		if err := w.table(t); err != nil {
-			return err
-		}
+		w.table(t)
 		for _, note := range t.Notes {
 			w.prose(faint, margin, note)
 		}
 	}
-	return nil
 }
 
 func (w *writer) gap() {

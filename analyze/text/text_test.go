@@ -41,13 +41,12 @@ func TestLayout(t *testing.T) {
 	}
 }
 
-func TestStreamedRowsLookLikeTablewriters(t *testing.T) {
-	long := &table.Table{Columns: []table.Column{{Kind: table.Count}}}
-	long.Generate(tablewriterCells, func(int) table.Row { return table.Row{Cells: []table.Cell{table.Int(1)}} })
-	spent := render(t, documentOf(long), Style{})
-	small := sample("a b  c", " é\t", "表示", "", "👩‍👩‍👧", `"|"`)
-	if got, want := render(t, documentOf(long, small), Style{}), spent+"\n"+render(t, documentOf(small), Style{}); got != want {
-		t.Errorf("got\n%swant\n%s", got[len(spent):], want[len(spent):])
+func TestALongCellSticksOutWhole(t *testing.T) {
+	long := strings.Repeat("x", maxColumnWidth+1)
+	got := render(t, documentOf(sample("main", long, "a  b")), Style{})
+	want := "  calls  name       total\n      0  main         0ns\n    600    " + long + "  1.50µs\n  1,200      a  b  3.00µs\n"
+	if got != want {
+		t.Errorf("got\n%swant\n%s", got, want)
 	}
 }
 
