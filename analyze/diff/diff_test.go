@@ -2,6 +2,8 @@ package diff
 
 import (
 	"bytes"
+	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -261,6 +263,46 @@ func TestMarkdownKeepsNamesAsText(t *testing.T) {
 	for _, want := range []string{`Comparison of \<old> and`, "| `` `a`\\|<b>\\n `` |"} {
 		if !strings.Contains(out.String(), want) {
 			t.Errorf("no %s in:\n%s", want, &out)
+		}
+	}
+}
+
+func TestMarkdownFitsACommentAndMentionsNoOne(t *testing.T) {
+	filter := analyze.Filter{Authors: []string{"@org/backend", "@nobody"}}
+	side := func(name string, calls int) *Side {
+		log := tracetest.NewLog(1)
+		log.Info.Ended = true
+		g, now := log.Go(1, 0), int64(0)
+		for i := range 600 {
+			function := fmt.Sprint("api.handleRequestOfKind", i, strings.Repeat("é", 40_000*max(0, 1-i)))
+			for range calls {
+				g.Call(now, now+1, function)
+				now++
+			}
+			log.Info.Sites[log.Site(function)].Author = "@org/backend"
+		}
+		s, err := FromLogs(t.Context(), name, analyze.Join(log), analyze.Options{Filter: filter})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return s
+	}
+	c := Compare(side("@ann", 1), side("pull#12", 2), Gates{MaxCalls: new(Bound(0)), MaxTime: new(Bound(0))})
+	var out strings.Builder
+	if err := c.WriteMarkdown(&out, Layout{All: true}); err != nil {
+		t.Fatal(err)
+	}
+	got := out.String()
+	if prose := regexp.MustCompile("`[^`]*`|(?m)^#+ ").ReplaceAllString(got, ""); strings.ContainsAny(prose, "@#") {
+		t.Errorf("a mention outside code:\n%.1000s", prose)
+	}
+	if len(got) > 65_536 || len(got) < 50_000 {
+		t.Errorf("the comment has %d bytes", len(got))
+	}
+	shown := strings.Count(got, "`FAIL ")
+	for _, want := range []string{fmt.Sprint(600-shown, " more failures did not fit"), "-max-time cannot be judged", "#### Owners"} {
+		if !strings.Contains(got, want) {
+			t.Errorf("no %q beside %d failures", want, shown)
 		}
 	}
 }

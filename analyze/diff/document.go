@@ -24,7 +24,7 @@ type Layout struct {
 // SortKeys returns what Layout.Sort may be. Figures sort by the size of their change.
 func SortKeys() []string { return []string{"self", "total", "calls", "name"} }
 
-// Document returns the comparison as tables. Its verdict is in [Comparison.Verdict].
+// Document returns the comparison as tables. The caller may add [Comparison.Verdicts].
 func (c *Comparison) Document(layout Layout) *table.Document {
 	d := &table.Document{Title: "Comparison of " + c.Old.Name + " and " + c.New.Name, Warnings: slices.Clone(c.Warnings)}
 	fact := func(label, text string) {
@@ -46,19 +46,6 @@ func (c *Comparison) Document(layout Layout) *table.Document {
 	}
 	d.Sections = []table.Section{{Name: "Comparison", Tables: []*table.Table{functions, rowTable("Owners", c.Owners, layout)}}}
 	return d
-}
-
-// Verdict returns a line for each failure and each doubt, or one that says that the gates passed.
-func (c *Comparison) Verdict() []string {
-	var lines []string
-	for _, f := range c.Failures {
-		lines = append(lines, f.String())
-	}
-	lines = append(lines, c.Undecided...)
-	if len(lines) == 0 && len(c.Gates) > 0 {
-		lines = append(lines, "PASS "+strings.Join(c.Gates, " "))
-	}
-	return lines
 }
 
 func (s Summary) describe() string {

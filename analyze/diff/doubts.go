@@ -76,6 +76,9 @@ func (p *pair) warnings(c *Comparison) []string {
 	if p.timed {
 		warnings = append(warnings, p.timeDoubts()...)
 	}
+	if p.sameRecording() {
+		warnings = append(warnings, fmt.Sprintf("%s and %s hold the same recording, so nothing can differ and no gate can fail.", p.sides[0].name, p.sides[1].name))
+	}
 	for _, aspect := range []struct {
 		name      string
 		timesOnly bool
@@ -95,6 +98,18 @@ func (p *pair) warnings(c *Comparison) []string {
 		}
 	}
 	return warnings
+}
+
+// sameRecording reports whether both sides are made of the very same processes.
+func (p *pair) sameRecording() bool {
+	identify := func(p analyze.Process) []string {
+		if p.PID == 0 || p.Start.IsZero() {
+			return nil
+		}
+		return []string{fmt.Sprint(p.Host, p.PID, p.Start.UnixNano(), p.Elapsed)}
+	}
+	before := p.sides[0].distinct(identify)
+	return len(before) > 0 && slices.Equal(before, p.sides[1].distinct(identify))
 }
 
 func selectorNames(p analyze.Process) []string {

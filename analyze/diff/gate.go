@@ -44,9 +44,46 @@ type Failure struct {
 	Reason  string `json:"reason"`
 }
 
-func (f Failure) String() string {
+func (f Failure) String() string { return f.verdict().String() }
+
+func (f Failure) verdict() table.Verdict {
 	site := analyze.Site{Name: f.Name, Project: f.Project, Author: f.Author}
-	return "FAIL " + site.Subject() + ": " + f.Reason
+	return table.Verdict{Outcome: table.Failed, Text: site.Subject() + ": " + f.Reason}
+}
+
+// Outcome returns the worst outcome of the gates. With no gate it is Passed.
+func (c *Comparison) Outcome() table.Outcome {
+	switch {
+	case len(c.Failures) > 0:
+		return table.Failed
+	case len(c.Undecided) > 0:
+		return table.Undecided
+	}
+	return table.Passed
+}
+
+// Verdicts returns each failure and then each doubt, or one verdict that says that the gates passed.
+func (c *Comparison) Verdicts() []table.Verdict {
+	var verdicts []table.Verdict
+	for _, f := range c.Failures {
+		verdicts = append(verdicts, f.verdict())
+	}
+	for _, doubt := range c.Undecided {
+		verdicts = append(verdicts, table.Verdict{Outcome: table.Undecided, Text: doubt})
+	}
+	if len(verdicts) == 0 && len(c.Gates) > 0 {
+		verdicts = append(verdicts, table.Verdict{Outcome: table.Passed, Text: strings.Join(c.Gates, " ")})
+	}
+	return verdicts
+}
+
+// Verdict returns Verdicts as lines.
+func (c *Comparison) Verdict() []string {
+	var lines []string
+	for _, verdict := range c.Verdicts() {
+		lines = append(lines, verdict.String())
+	}
+	return lines
 }
 
 func (c *Comparison) judge(gates Gates, p *pair) {

@@ -3,6 +3,7 @@ package diff
 import (
 	"fmt"
 	"io"
+	"sort"
 	"strconv"
 	"strings"
 	"unicode"
@@ -10,31 +11,59 @@ import (
 	"github.com/instrument/instrument/analyze/table"
 )
 
+const (
+	// maxComment is in bytes. GitHub takes 65,536 characters, and a script may add some of its own.
+	maxComment = 60_000
+	// maxText is in characters. It keeps one enormous name from taking all the room.
+	maxText = 500
+)
+
 // WriteMarkdown writes the comparison as a comment for a pull request, verdict first.
+// It fits in a comment on GitHub, says what it left out to do so, and mentions no one.
 func (c *Comparison) WriteMarkdown(w io.Writer, layout Layout) error {
-	var out strings.Builder
 	d := c.Document(layout)
-	fmt.Fprintf(&out, "### %s\n\n", escapeMarkdown(d.Title))
-	for _, line := range c.Verdict() {
-		fmt.Fprintf(&out, "- **%s**\n", codeSpan(line))
-	}
-	for _, fact := range d.Facts {
-		fmt.Fprintf(&out, "- %s: %s\n", fact.Label, escapeMarkdown(fact.Value.Text))
-	}
-	for _, warning := range d.Warnings {
-		fmt.Fprintf(&out, "- **Warning:** %s\n", escapeMarkdown(warning))
-	}
-	for _, note := range d.Notes {
-		fmt.Fprintf(&out, "- %s\n", escapeMarkdown(note))
-	}
-	for _, t := range d.Sections[0].Tables {
-		writeMarkdownTable(&out, t)
-	}
-	_, err := io.WriteString(w, out.String())
+	d.Verdicts = c.Verdicts()
+	// No line is shorter than ten bytes.
+	most := sort.Search(maxComment/10, func(n int) bool { return len(comment(d, n+1)) > maxComment })
+	_, err := io.WriteString(w, comment(d, most))
 	return err
 }
 
-func writeMarkdownTable(out *strings.Builder, t *table.Table) {
+// comment shows the first items of each list and table, up to most.
+func comment(d *table.Document, most int) string {
+	var out strings.Builder
+	list := func(noun string, items []string, spell func(string) string) {
+		for _, item := range items[:min(most, len(items))] {
+			fmt.Fprintf(&out, "- %s\n", spell(item))
+		}
+		if len(items) > most {
+			fmt.Fprintf(&out, "- **%s**\n", leftOut(len(items)-most, noun))
+		}
+	}
+	fmt.Fprintf(&out, "### %s\n\n", escapeMarkdown(d.Title))
+	verdicts := map[bool][]string{}
+	for _, v := range d.Verdicts {
+		verdicts[v.Outcome == table.Failed] = append(verdicts[v.Outcome == table.Failed], v.String())
+	}
+	bold := func(line string) string { return "**" + codeSpan(line) + "**" }
+	list("failure", verdicts[true], bold)
+	list("doubt", verdicts[false], bold)
+	for _, fact := range d.Facts {
+		fmt.Fprintf(&out, "- %s: %s\n", fact.Label, escapeMarkdown(fact.Value.Text))
+	}
+	list("warning", d.Warnings, func(warning string) string { return "**Warning:** " + escapeMarkdown(warning) })
+	list("note", d.Notes, escapeMarkdown)
+	for _, t := range d.Sections[0].Tables {
+		writeMarkdownTable(&out, t, most)
+	}
+	return out.String()
+}
+
+func leftOut(n int, noun string) string {
+	return table.Plural(n, "more "+noun) + " did not fit in a comment; the other formats have them all."
+}
+
+func writeMarkdownTable(out *strings.Builder, t *table.Table, most int) {
 	if t.Len() == 0 {
 		return
 	}
@@ -52,7 +81,7 @@ func writeMarkdownTable(out *strings.Builder, t *table.Table) {
 		}
 		return ":--"
 	})
-	for r := range t.Len() {
+	for r := range min(t.Len(), most) {
 		line(func(i int, column table.Column) string {
 			text := column.Kind.Format(t.Row(r).Cells[i])
 			// As code, an author such as @team is not notified of every comparison.
@@ -62,12 +91,16 @@ func writeMarkdownTable(out *strings.Builder, t *table.Table) {
 			return escapeMarkdown(text)
 		})
 	}
+	if t.Len() > most {
+		fmt.Fprintf(out, "\n%s\n", leftOut(t.Len()-most, "row"))
+	}
 	for _, note := range t.Notes {
 		fmt.Fprintf(out, "\n%s\n", escapeMarkdown(note))
 	}
 }
 
 func codeSpan(text string) string {
+	text = clip(text)
 	fence, padding := "`", ""
 	for strings.Contains(text, fence) {
 		fence, padding = fence+"`", " "
@@ -75,7 +108,26 @@ func codeSpan(text string) string {
 	return fence + padding + escapeEach(text, "") + padding + fence
 }
 
-func escapeMarkdown(text string) string { return escapeEach(text, "\\`*_[]<|&~$#") }
+// escapeMarkdown sets as code each word that GitHub could take for a person, a team or an
+// issue. It looks for those after reading the Markdown, so a backslash would not stop it.
+func escapeMarkdown(text string) string {
+	words := strings.Split(clip(text), " ")
+	for i, word := range words {
+		if strings.ContainsAny(word, "@#") {
+			words[i] = codeSpan(word)
+		} else {
+			words[i] = escapeEach(word, "\\`*_[]<|&~$")
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+func clip(text string) string {
+	if runes := []rune(text); len(runes) > maxText {
+		return string(runes[:maxText-1]) + "…"
+	}
+	return text
+}
 
 // escapeEach spells out control characters, and puts a backslash before the special ones.
 func escapeEach(text, special string) string {

@@ -59,20 +59,13 @@ func WriteDocument(w io.Writer, doc *table.Document) error {
 }
 
 func newPage(doc *table.Document) *page {
-	p := &page{Title: printable(doc.Title)}
-	for _, warning := range printables(doc.Warnings) {
-		if reason, failed := strings.CutPrefix(warning, "FAIL "); failed {
-			p.Alerts = append(p.Alerts, alert{"FAIL", reason})
-		} else {
-			p.Alerts = append(p.Alerts, alert{"Warning", warning})
-		}
+	p := &page{Title: printable(doc.Title), Notes: printables(doc.Notes)}
+	labels := map[table.Outcome]string{table.Passed: "PASS", table.Undecided: "Warning", table.Failed: "FAIL"}
+	for _, verdict := range doc.Verdicts {
+		p.Alerts = append(p.Alerts, alert{labels[verdict.Outcome], printable(verdict.Text)})
 	}
-	for _, note := range printables(doc.Notes) {
-		if gates, passed := strings.CutPrefix(note, "PASS "); passed {
-			p.Alerts = append(p.Alerts, alert{"PASS", gates})
-		} else {
-			p.Notes = append(p.Notes, note)
-		}
+	for _, warning := range printables(doc.Warnings) {
+		p.Alerts = append(p.Alerts, alert{"Warning", warning})
 	}
 	for _, f := range doc.Facts {
 		if f.Value.Valid {

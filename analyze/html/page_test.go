@@ -234,12 +234,16 @@ func TestComparisonShowsVerdicts(t *testing.T) {
 	changes.Add(table.Cell{}, table.Float(0.9))
 	changes.Add(table.String("slower"), table.Float(0.3))
 	var page bytes.Buffer
-	doc := &table.Document{Warnings: []string{"FAIL p (a) f: slower"}, Notes: []string{"PASS -max-calls +0%"}, Sections: []table.Section{{Tables: []*table.Table{changes}}}}
+	doc := &table.Document{
+		Verdicts: []table.Verdict{{Outcome: table.Failed, Text: "p (a) f: slower"}, {Outcome: table.Passed, Text: "-max-calls +0%"}},
+		Warnings: []string{"FAIL is a folder's name"}, Sections: []table.Section{{Tables: []*table.Table{changes}}},
+	}
 	if err := WriteDocument(&page, doc); err != nil {
 		t.Fatal(err)
 	}
 	w := show(t, page.Bytes())
 	w.want(".FAIL", "FAIL p (a) f: slower")
+	w.want(".Warning", "Warning FAIL is a folder's name")
 	w.want(".PASS", "PASS -max-calls +0%")
 	w.want(".worse", "+30.0%") // and not the noise above it
 }

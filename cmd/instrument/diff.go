@@ -16,6 +16,7 @@ import (
 	"github.com/instrument/instrument/analyze/diff"
 	"github.com/instrument/instrument/analyze/html"
 	"github.com/instrument/instrument/analyze/json"
+	"github.com/instrument/instrument/analyze/table"
 	"github.com/instrument/instrument/analyze/text"
 	"github.com/instrument/instrument/cmd/instrument/internal/cli"
 	"github.com/instrument/instrument/cmd/instrument/internal/reading"
@@ -23,7 +24,7 @@ import (
 	"github.com/instrument/instrument/internal/textfile"
 )
 
-const maxSavedReport = 256 << 20
+const maxSavedReport = 1 << 30
 
 func diffVerb() *cli.Verb {
 	return &cli.Verb{
@@ -103,26 +104,21 @@ func (f *diffFlags) run(ctx context.Context, call *cli.Call) error {
 }
 
 func (f *diffFlags) write(w io.Writer, format string, c *diff.Comparison) error {
-	document := c.Document(f.layout)
+	layout := f.layout
 	switch format {
 	case "json":
 		return json.WriteValue(w, c)
 	case "markdown":
-		return c.WriteMarkdown(w, f.layout)
+		return c.WriteMarkdown(w, layout)
 	case "html":
-		document = c.Document(diff.Layout{Sort: f.layout.Sort, Top: f.layout.Top, All: true})
-		if len(c.Failures)+len(c.Undecided) > 0 {
-			document.Warnings = append(c.Verdict(), document.Warnings...)
-		} else {
-			document.Notes = append(c.Verdict(), document.Notes...)
-		}
+		layout.All = true
+	}
+	document := c.Document(layout)
+	document.Verdicts = c.Verdicts()
+	if format == "html" {
 		return html.WriteDocument(w, document)
 	}
-	if err := text.Write(w, document, text.Style{Color: terminal.WantsColor(w)}); err != nil || len(c.Gates) == 0 {
-		return err
-	}
-	fmt.Fprintln(w)
-	return writeLines(w, c.Verdict())
+	return text.Write(w, document, text.Style{Color: terminal.WantsColor(w)})
 }
 
 // conclude puts the verdict where a CI log shows it, unless it is there already, and sets the exit status.
@@ -136,12 +132,12 @@ func conclude(call *cli.Call, c *diff.Comparison, shown, stdoutIsFree bool) erro
 			return err
 		}
 	}
-	switch {
-	case len(c.Failures) > 0:
+	switch outcome := c.Outcome(); {
+	case outcome == table.Failed:
 		return &cli.Exit{Status: cli.Finding}
-	case len(c.Undecided) > 0 && stdoutIsFree && !terminal.Is(call.Stdout):
+	case outcome == table.Undecided && stdoutIsFree && !terminal.Is(call.Stdout):
 		return errors.New(text.Escape(c.Undecided[0]))
-	case len(c.Undecided) > 0:
+	case outcome == table.Undecided:
 		return &cli.Exit{Status: cli.Failure}
 	}
 	return nil
@@ -164,18 +160,27 @@ func readSide(ctx context.Context, call *cli.Call, path string, options analyze.
 	}
 	var reports []*analyze.Report
 	for _, file := range files {
-		saved, err := textfile.Read(file, maxSavedReport)
+		report, err := readSavedReport(file)
 		if err != nil {
 			return nil, nil, err
-		}
-		report, err := analyze.ReadReport(strings.NewReader(saved))
-		if err != nil {
-			return nil, nil, fmt.Errorf("%s: %w", file, err)
 		}
 		reports = append(reports, report)
 	}
 	side, err := diff.FromReports(path, reports, options.Filter)
 	return side, files, err
+}
+
+func readSavedReport(path string) (*analyze.Report, error) {
+	saved, err := textfile.Open(path, maxSavedReport)
+	if err != nil {
+		return nil, err
+	}
+	defer saved.Close()
+	report, err := analyze.ReadReport(saved)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return report, nil
 }
 
 // isJSON allows for the byte-order mark and UTF-16 that a Windows shell's > writes.
@@ -190,8 +195,8 @@ func isJSON(path string) bool {
 		return false
 	}
 	defer file.Close()
-	head, _ := io.ReadAll(io.LimitReader(file, 64))
-	return bytes.HasPrefix(bytes.TrimLeft(head, "\xef\xbb\xbf\xfe\xff\x00 \t\r\n"), []byte("{"))
+	head, _ := io.ReadAll(io.LimitReader(textfile.NewReader(file), 64))
+	return bytes.HasPrefix(bytes.TrimSpace(head), []byte("{"))
 }
 
 // savedReportsIn returns the JSON files of a folder that has no logs.
