@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -12,28 +13,71 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/instrument/instrument/analyze"
+	"github.com/instrument/instrument/analyze/table"
 	"github.com/instrument/instrument/analyze/text"
 	"github.com/instrument/instrument/cmd/instrument/internal/cli"
+	"github.com/instrument/instrument/cmd/instrument/internal/reading"
 	"github.com/instrument/instrument/internal/textfile"
 )
 
-const maxGolden = 64 << 20
+// goldenReport returns the stable report. It refuses one that lists nothing, which
+// would go on passing whatever the program did.
+func goldenReport(ctx context.Context, path string, format format, analysis *analyze.Analysis) (string, error) {
+	var out strings.Builder
+	var listed bool
+	if format.name == "text" {
+		doc, err := reading.TextDocument(ctx, analysis)
+		if err != nil {
+			return "", err
+		}
+		listed = slices.ContainsFunc(doc.Sections, func(s table.Section) bool {
+			return slices.ContainsFunc(s.Tables, func(t *table.Table) bool { return t.Len() > 0 })
+		})
+		_ = text.Write(&out, doc, text.Style{Unaligned: true}) // a Builder cannot fail
+	} else {
+		report, err := analysis.Report(ctx, 0)
+		if err != nil {
+			return "", err
+		}
+		listed = slices.ContainsFunc(report.Functions, func(f analyze.Function) bool { return f.Calls.Value > 0 })
+		if err := format.write(ctx, &out, analysis); err != nil {
+			return "", err
+		}
+	}
+	if !listed {
+		return "", fmt.Errorf("%s: the report has no calls, so the golden would check nothing: %s", path, text.Escape(whyNoCalls(analysis)))
+	}
+	return out.String(), nil
+}
 
-// compareGolden prints a unified diff, and ends with status Finding, if write
-// does not produce what the file holds.
-func compareGolden(call *cli.Call, path string, write func(io.Writer) error) error {
-	want, err := textfile.Read(path, maxGolden)
+func whyNoCalls(analysis *analyze.Analysis) string {
+	options, processes := analysis.Options(), analysis.Processes()
+	switch {
+	case !slices.ContainsFunc(processes, func(p analyze.Process) bool { return p.Mode != "baseline" }):
+		return "the log was recorded in baseline mode, with the probes off"
+	case !slices.ContainsFunc(processes, func(p analyze.Process) bool { return p.Calls > 0 }):
+		return "the program called no selected function"
+	case len(options.Flags()) > 0:
+		return "none is left by " + strings.Join(options.Flags(), " ")
+	}
+	return "-view " + strings.Join(options.Views, ",") + " shows none of this log; use -view functions, or record with -mode trace"
+}
+
+// readGolden takes a file of 64 MB, or of any size that could hold the report, even as UTF-16.
+func readGolden(path, report string) (string, error) {
+	return textfile.Read(path, max(64<<20, 4*int64(len(report))))
+}
+
+// compareGolden prints a unified diff, and ends with status Finding, if the file does not hold the report.
+func compareGolden(call *cli.Call, path, report string) error {
+	want, err := readGolden(path, report)
 	if errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("%s: there is no such golden; add -update to create it", path)
 	} else if err != nil {
 		return err
 	}
-	var got strings.Builder
-	if err := write(&got); err != nil {
-		return err
-	}
 	// A report holds no tabs, so any in the file are an editor's, of unknown width.
-	report := undoEditing(got.String(), 1)
+	report = undoEditing(report, 1)
 	if slices.ContainsFunc([]int{8, 4, 2}, func(tab int) bool { return undoEditing(want, tab) == report }) {
 		return nil
 	}
@@ -47,10 +91,10 @@ func compareGolden(call *cli.Call, path string, write func(io.Writer) error) err
 }
 
 // updateGolden keeps the comments at the top of the file.
-func updateGolden(call *cli.Call, path string, inputs []string, write func(io.Writer) error) error {
+func updateGolden(call *cli.Call, path, report string, inputs []string) error {
 	var comments strings.Builder
 	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && !analyze.IsRecording(path) {
-		old, err := textfile.Read(path, maxGolden)
+		old, err := readGolden(path, report)
 		if err != nil {
 			return err
 		}
@@ -62,10 +106,8 @@ func updateGolden(call *cli.Call, path string, inputs []string, write func(io.Wr
 		}
 	}
 	return writeOutput(call, path, inputs, func(w io.Writer) error {
-		if _, err := io.WriteString(w, comments.String()); err != nil {
-			return err
-		}
-		return write(w)
+		_, err := io.WriteString(w, comments.String()+report)
+		return err
 	})
 }
 

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/instrument/instrument/cmd/instrument/internal/cli"
+	"github.com/instrument/instrument/cmd/instrument/internal/quietstart"
 )
 
 const about = `
@@ -20,6 +21,7 @@ instrument traces the Go functions that a selector file names.
 `
 
 func main() {
+	quietstart.End()
 	command := cli.Command{
 		About: about,
 		Verbs: []*cli.Verb{

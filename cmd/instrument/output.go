@@ -7,9 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"os/signal"
 	"path/filepath"
-	"syscall"
 
 	"github.com/instrument/instrument/analyze"
 	"github.com/instrument/instrument/cmd/instrument/internal/cli"
@@ -65,12 +63,11 @@ func replaceFile(path string, old fs.FileInfo, write func(io.Writer) error) erro
 		permissions = old.Mode().Perm()
 	}
 	draft := filepath.Join(filepath.Dir(path), ".instrument-"+rand.Text()[:10])
-	defer removeOnInterrupt(draft)()
-	file, err := os.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, permissions)
+	file, remove, err := createDraft(draft, permissions)
+	defer remove()
 	if err != nil {
 		return fmt.Errorf("%s: %w", path, errors.Unwrap(err))
 	}
-	defer os.Remove(draft)
 	if old != nil {
 		_ = file.Chmod(permissions) // undoes the umask, where the file system has permissions at all
 	}
@@ -81,19 +78,4 @@ func replaceFile(path string, old fs.FileInfo, write func(io.Writer) error) erro
 		return err
 	}
 	return os.Rename(draft, path)
-}
-
-func removeOnInterrupt(path string) (stop func()) {
-	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
-	go func() {
-		if received, ok := (<-signals).(syscall.Signal); ok {
-			os.Remove(path)
-			os.Exit(128 + int(received))
-		}
-	}()
-	return func() {
-		signal.Stop(signals)
-		close(signals)
-	}
 }

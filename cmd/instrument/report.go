@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"io"
 	"path/filepath"
@@ -68,7 +69,13 @@ func defineReportFlags(flags *flag.FlagSet) *reportFlags {
 	flags.IntVar(&f.options.Slowest, "slowest", 0, "show the trees of the `n` slowest transactions")
 	flags.BoolVar(&f.options.Stable, "stable", false, "leave out all that differs between runs: times, ids, paths")
 	flags.BoolVar(&f.options.Pooled, "pooled", false, "with -stable, show a worker pool as one, whichever worker took which job")
-	flags.StringVar(&f.golden, "golden", "", "compare the stable report with this `file`, and exit 3 if it differs")
+	flags.Func("golden", "compare the stable report with this `file`, and exit 3 if it differs", func(path string) error {
+		// A script's unset variable must not turn the check off.
+		if f.golden = path; path == "" {
+			return errors.New("want the name of a file")
+		}
+		return nil
+	})
 	flags.BoolVar(&f.update, "update", false, "rewrite the -golden file")
 	return f
 }
@@ -96,18 +103,21 @@ func (f *reportFlags) run(ctx context.Context, call *cli.Call) error {
 		}
 	}
 	inputs := slices.Concat(logs.Paths(), f.filters.include, f.filters.exclude)
-	write := func(w io.Writer) error { return format.write(ctx, w, analysis) }
 	switch {
-	case f.golden != "" && !f.update:
-		return compareGolden(call, f.golden, write)
 	case f.golden != "":
-		return updateGolden(call, f.golden, inputs, write)
+		report, err := goldenReport(ctx, f.golden, format, analysis)
+		if err != nil {
+			return err
+		} else if f.update {
+			return updateGolden(call, f.golden, report, inputs)
+		}
+		return compareGolden(call, f.golden, report)
 	case f.output == "" && terminal.Is(call.Stdout) && format.binary:
 		return cli.Usagef("the %s format is not for a terminal; add -o FILE", format.name)
 	case f.output == "" && terminal.Is(call.Stdout) && !format.annotated:
 		logs.Progress.Stop() // it would mix with what is streamed
 	}
-	if err := writeOutput(call, f.output, inputs, write); err != nil {
+	if err := writeOutput(call, f.output, inputs, func(w io.Writer) error { return format.write(ctx, w, analysis) }); err != nil {
 		return err
 	}
 	if flags := f.options.Flags(); !format.annotated && len(flags) > 0 {

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"strconv"
 	"syscall"
@@ -13,6 +14,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/instrument/instrument/cmd/instrument/internal/cli"
 )
 
 // openTerminal returns the two ends of a new pseudo-terminal.
@@ -73,6 +76,9 @@ func TestEverySignalReachesTheProgramOnce(t *testing.T) {
 	for _, s := range []unix.Signal{
 		unix.SIGINT, unix.SIGTERM, unix.SIGHUP, unix.SIGQUIT, unix.SIGABRT, unix.SIGALRM, unix.SIGUSR1, unix.SIGUSR2, unix.SIGWINCH, unix.SIGCONT, 40,
 	} {
+		if signal.Ignored(s) {
+			continue // as when the tests run under nohup
+		}
 		must(t, unix.Kill(-run.Process.Pid, s))
 		wantOnce("to the group", s)
 		must(t, unix.Kill(run.Process.Pid, s))
@@ -90,5 +96,60 @@ func TestEverySignalReachesTheProgramOnce(t *testing.T) {
 	must(t, run.Process.Kill())
 	if rest, err := io.ReadAll(lines); err != nil || len(rest) > 0 {
 		t.Errorf("after SIGKILL the program lives on: %q, %v", rest, err)
+	}
+}
+
+// draftWriter is a command that starts to write a file, says so, and goes on when its input ends.
+func draftWriter() {
+	err := writeOutput(&cli.Call{}, "report.txt", nil, func(w io.Writer) error {
+		fmt.Println("writing")
+		_, err := io.Copy(w, os.Stdin)
+		return err
+	})
+	if err != nil {
+		panic(err)
+	}
+}
+
+func TestAnEndingSignalLeavesNoDraft(t *testing.T) {
+	if os.Getenv("WRITE_DRAFT") != "" {
+		draftWriter()
+		return
+	}
+	self, err := os.Executable()
+	must(t, err)
+	interrupt := func(s syscall.Signal, ignored bool) (status int, left []os.DirEntry) {
+		words := []string{self, "-test.run", "^" + t.Name() + "$"}
+		if ignored {
+			words = append([]string{"nohup"}, words...)
+		}
+		writer := exec.Command(words[0], words[1:]...)
+		writer.Dir, writer.Env = t.TempDir(), append(os.Environ(), "WRITE_DRAFT=1")
+		input, err := writer.StdinPipe()
+		must(t, err)
+		output, err := writer.StdoutPipe()
+		must(t, err)
+		must(t, writer.Start())
+		_, err = bufio.NewReader(output).ReadString('\n')
+		must(t, err)
+		must(t, writer.Process.Signal(s))
+		if ignored {
+			input.Close()
+		}
+		_ = writer.Wait()
+		left, err = os.ReadDir(writer.Dir)
+		must(t, err)
+		return writer.ProcessState.ExitCode(), left
+	}
+	for _, s := range []syscall.Signal{unix.SIGHUP, unix.SIGINT, unix.SIGTERM, unix.SIGQUIT, unix.SIGABRT} {
+		if signal.Ignored(s) {
+			continue // as when the tests run under nohup
+		}
+		if status, left := interrupt(s, false); status != 128+int(s) || len(left) > 0 {
+			t.Errorf("%v: status %d, leaving %v", s, status, left)
+		}
+	}
+	if status, left := interrupt(unix.SIGHUP, true); status != 0 || len(left) != 1 || left[0].Name() != "report.txt" {
+		t.Errorf("under nohup: status %d, leaving %v", status, left)
 	}
 }

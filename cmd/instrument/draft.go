@@ -1,0 +1,48 @@
+package main
+
+import (
+	"io/fs"
+	"os"
+	"os/signal"
+	"syscall"
+)
+
+// createDraft creates a file that lasts until remove is called, or a signal ends the command.
+func createDraft(path string, permissions fs.FileMode) (file *os.File, remove func(), err error) {
+	signals := make(chan os.Signal, 1)
+	for _, s := range endingSignals() {
+		if !signal.Ignored(s) { // as under nohup
+			signal.Notify(signals, s)
+		}
+	}
+	file, err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, permissions)
+	created := err == nil
+	discard := func() {
+		if created && os.Remove(path) != nil {
+			file.Close() // Windows removes no open file
+			os.Remove(path)
+		}
+	}
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		if received, ok := (<-signals).(syscall.Signal); ok {
+			discard()
+			os.Exit(128 + int(received))
+		}
+	}()
+	return file, func() {
+		discard()
+		signal.Stop(signals)
+		close(signals)
+		<-done // a signal that has come decides the exit status
+	}, err
+}
+
+// endingSignals are those that end a Go program when another process sends them.
+func endingSignals() []os.Signal {
+	return []os.Signal{
+		syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGABRT,
+		syscall.SIGILL, syscall.SIGTRAP, syscall.SIGBUS, syscall.SIGFPE, syscall.SIGSEGV,
+	}
+}
