@@ -20,6 +20,10 @@ const (
 	freshMount    = "fresh"
 )
 
+// recorderFilePrefix tells the recorder's frames, in a stack trace or a sample, from
+// those of the package whose place it has taken.
+const recorderFilePrefix = "instrument-probe-"
+
 // A mount is a package that exists only in the overlay. Its folder must be real,
 // since the assembler and vet run there.
 type mount struct{ dir, importPath string }
@@ -51,6 +55,12 @@ func (a *assembly) tool() gotool.Tool {
 }
 
 func (a *assembly) mountRecorder() error {
+	if hook := runtime.ExitHook(a.program.env.GOROOT); hook != nil && a.goroot != "" {
+		if err := a.mountInToolchain(exitHookMount); err != nil {
+			return err
+		}
+		a.putMounted(exitHookMount, "exithook.go", hook)
+	}
 	names := runtime.Names()
 	if a.generated() {
 		names = append(names, freshMount)
@@ -63,12 +73,6 @@ func (a *assembly) mountRecorder() error {
 			return err
 		}
 	}
-	if hook := runtime.ExitHook(a.program.env.GOROOT); hook != nil && a.goroot != "" {
-		if err := a.mountInToolchain(exitHookMount); err != nil {
-			return err
-		}
-		a.putMounted(exitHookMount, "exithook.go", hook)
-	}
 	return nil
 }
 
@@ -76,7 +80,7 @@ func (a *assembly) putRecorder() {
 	layout := a.layout()
 	for _, name := range runtime.Names() {
 		for file, text := range runtime.Files(name, layout, func(name string) string { return a.mounts[name].importPath }) {
-			a.putMounted(name, file, text)
+			a.putMounted(name, recorderFilePrefix+file, text)
 		}
 	}
 }
@@ -85,25 +89,44 @@ func (a *assembly) putMounted(name, file string, text []byte) {
 	a.tree.Put(filepath.Join(a.mounts[name].dir, file), "_runtime/"+name, text)
 }
 
-// mountInToolchain uses a folder of the standard library that holds no package.
+// spareFolders are standard packages that few programs import. Early ones are tried
+// first, and the last ones are left out even of "std" unless a build tag asks for them.
+var spareFolders = []string{
+	"debug/plan9obj", "net/rpc/jsonrpc", "net/http/fcgi", "encoding/ascii85", "index/suffixarray",
+	"debug/gosym", "container/ring", "compress/lzw", "hash/crc64", "text/scanner", "net/smtp",
+	"arena", "syscall/js", "crypto/boring", "crypto/tls/fipsonly", "go/doc/testdata", "go/build/testdata/doc",
+}
+
+// mountInToolchain takes the place of a standard package that the build does not use.
 // The recorder is then compiled once for all modules, and is visible from any.
+//
+// A folder with no Go file of its own will not do: from Go 1.23 to 1.26.4 the go
+// command may ignore the overlay when it asks whether a package is standard.
 func (a *assembly) mountInToolchain(name string) error {
-	folders := []string{"index", "debug", "container", "compress", "text", "database", "archive"}
+	folders := spareFolders
 	if name == exitHookMount {
-		slices.Sort(folders) // an early path is initialised early
+		folders = slices.Sorted(slices.Values(folders)) // an early path is initialised early
 	}
 	for _, folder := range folders {
-		entries, err := os.ReadDir(filepath.Join(a.program.env.GOROOT, "src", folder))
-		taken := a.program.all[folder] != nil || slices.ContainsFunc(entries, func(e os.DirEntry) bool { return !e.IsDir() })
+		taken := a.program.all[folder] != nil
 		for _, other := range a.mounts {
 			taken = taken || other.importPath == folder
 		}
-		if err == nil && !taken {
-			a.mounts[name] = mount{filepath.Join(a.goroot, "src", folder), folder}
-			return nil
+		entries, _ := os.ReadDir(filepath.Join(a.program.env.GOROOT, "src", folder)) // a missing one is passed over
+		if taken || !slices.ContainsFunc(entries, func(e os.DirEntry) bool { return filepath.Ext(e.Name()) == ".go" }) {
+			continue
 		}
+		dir := filepath.Join(a.goroot, "src", folder)
+		for _, entry := range entries {
+			if !entry.IsDir() {
+				a.tree.Hide(filepath.Join(dir, entry.Name()))
+			}
+		}
+		a.mounts[name] = mount{dir, folder}
+		return nil
 	}
-	return fmt.Errorf("%s has no free folder to mount the recorder on", filepath.Join(a.program.env.GOROOT, "src"))
+	return fmt.Errorf("the recorder takes the place of standard packages that the build does not use, and %s has too few",
+		filepath.Join(a.program.env.GOROOT, "src"))
 }
 
 // layout returns runtime.Inspect's answer, which is kept for all modules.

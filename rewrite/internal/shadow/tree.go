@@ -55,6 +55,13 @@ func (t *Tree) Put(path, group string, data []byte) {
 	t.files[stored], t.Overlay[path] = data, stored
 }
 
+// Hide makes the go command see no file at path, until one is Put there.
+func (t *Tree) Hide(path string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.Overlay[path] = ""
+}
+
 // Link adds a symbolic link to target, and returns its path.
 func (t *Tree) Link(target string) string { return t.link(t.Dir, target) }
 

@@ -1,0 +1,72 @@
+package rewrite_test
+
+import (
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/instrument/instrument/rewrite"
+)
+
+// TestGoReleases traces the chart example on the oldest supported release, and on the first
+// and a late one of those that overlook an overlay's new standard packages. It downloads them.
+func TestGoReleases(t *testing.T) {
+	if !*thorough && os.Getenv("CI") != "true" {
+		t.Skip("needs -thorough or CI=true")
+	}
+	chart := func(t *testing.T) string {
+		dir := t.TempDir()
+		check(t, os.CopyFS(dir, os.DirFS("../testdata/chart")))
+		write(t, dir, "go.mod", "module example.com/app\n\ngo 1.21\n")
+		return dir
+	}
+	rules, err := os.ReadFile("../testdata/chart/chart.sel")
+	check(t, err)
+	chosen := selection(string(rules))
+	dir := chart(t)
+	want, wantCalls := record(t, dir, "trace", build(t, dir, chosen))
+	if len(wantCalls) == 0 {
+		t.Fatal("the example made no calls")
+	}
+	for _, release := range []string{"go1.21.13", "go1.23.12", "go1.26.0"} {
+		t.Run(release, func(t *testing.T) {
+			t.Setenv("GOTOOLCHAIN", release)
+			t.Setenv("GODEBUG", "goindex=0") // which is also how the go command treats new files
+			dir := chart(t)
+			compare := func(program string) {
+				t.Helper()
+				if built := mustRun(t, dir, "go", "version", program).stdout; !strings.Contains(built, release) {
+					t.Errorf("go version says %s", built)
+				}
+				if got, calls := record(t, dir, "trace", program); got.stdout != want.stdout || got.stderr != want.stderr || !maps.Equal(calls, wantCalls) {
+					t.Errorf("it printed %q and %q, and made the calls %v; want %v", got.stdout, got.stderr, calls, wantCalls)
+				}
+			}
+			compare(build(t, dir, chosen))
+			for _, shadow := range []string{"", t.TempDir()} {
+				tree, err := plan(t, rewrite.Config{Dir: dir, Verb: rewrite.Generate}, chosen).Generate(t.Context(), shadow)
+				check(t, err)
+				mustRun(t, dir, slices.Concat([]string{"env"}, tree.Build, []string{"-ldflags=-w", "-o", "program"})...)
+				compare("./program")
+			}
+		})
+	}
+}
+
+func TestTheRecorderLeavesImportedPackagesAlone(t *testing.T) {
+	t.Parallel()
+	dir := module(t, "main.go", `package main
+
+import (
+	"debug/plan9obj"
+	"encoding/ascii85"
+)
+
+func main() { print(plan9obj.Magic64, " ", ascii85.MaxEncodedLen(4)) }
+`)
+	if got, calls := record(t, dir, "trace", build(t, dir, selection(everything))); got.stderr != "32768 5" || calls["main.main"] != 1 {
+		t.Errorf("it printed %q and made the calls %v", got.stderr, calls)
+	}
+}
