@@ -19,7 +19,6 @@ func TestGoReleases(t *testing.T) {
 	chart := func(t *testing.T) string {
 		dir := t.TempDir()
 		check(t, os.CopyFS(dir, os.DirFS("../testdata/chart")))
-		write(t, dir, "go.mod", "module example.com/app\n\ngo 1.21\n")
 		return dir
 	}
 	rules, err := os.ReadFile("../testdata/chart/chart.sel")

@@ -92,5 +92,5 @@ func simplify(points []point, tolerance int) []point {
 		return []point{first, last}
 	}
 	left, right := simplify(points[:furthest+1], tolerance), simplify(points[furthest:], tolerance)
-	return slices.Concat(left, right[1:])
+	return append(slices.Clone(left), right[1:]...)
 }

@@ -20,7 +20,7 @@ func (m model) record(seconds int) string {
 	const minutesPerDay, warmMinutes = 24 * 60, 7 * 60
 	var text []byte
 	last, random := 0, uint32(m.night)
-	for second := range seconds {
+	for second := 0; second < seconds; second++ {
 		fromPeak := second/60%minutesPerDay - m.warmestHour*60
 		warmth := max(0, m.swing-m.swing*fromPeak/warmMinutes*fromPeak/warmMinutes)
 		random = random*1664525 + 1013904223

@@ -44,7 +44,7 @@ func (db *DB) load(sensor string) ([]int, error) {
 func decode(text string) ([]int, error) {
 	var values []int
 	value := 0
-	for field := range strings.FieldsSeq(text) {
+	for _, field := range strings.Fields(text) {
 		change, err := strconv.Atoi(field)
 		if err != nil {
 			return nil, err
