@@ -78,7 +78,7 @@ func main() {
 	}
 }
 
-var scenarios = map[string]func(){"scopes": scopes, "spin": spin, "profile": profile, "churn": churn, "parent": timeParent}
+var scenarios = map[string]func(){"scopes": scopes, "spin": spin, "profile": profile, "churn": churn, "parent": timeParent, "tangle": tangle}
 
 func leaf() {}
 

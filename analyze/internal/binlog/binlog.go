@@ -23,11 +23,29 @@ import (
 // Sniff reports whether a file that starts with head is one of the recorder's logs.
 func Sniff(head []byte) bool { return bytes.HasPrefix(head, []byte(logformat.Magic)) }
 
+// Version returns the format of a log that starts with head, or 0.
+func Version(head []byte) int {
+	rest, ok := bytes.CutPrefix(head, []byte(logformat.Magic))
+	if !ok {
+		return 0
+	}
+	version, _ := logformat.LeadingNumber(string(rest))
+	return int(version)
+}
+
+func versionOf(file io.ReaderAt) int {
+	var header logformat.Header
+	n, _ := file.ReadAt(header.Text[:], 0)
+	return Version(header.Text[:n])
+}
+
 type log struct {
-	process trace.Process
-	status  logformat.Status
-	clock   clock
-	running bool // the file changed while it was read
+	process   trace.Process
+	version   int // of the format
+	status    logformat.Status
+	clock     clock
+	running   bool // the file changed while it was read
+	unchecked bool // some chunks have not been read yet
 
 	// snapshot stands in for the file of a flight recorder that may still be overwriting it.
 	snapshot *os.File
@@ -47,7 +65,7 @@ type log struct {
 func Open(path string) (trace.Log, error) {
 	// A running process may have been caught in the middle of a change.
 	for tries := 1; ; tries++ {
-		l, err := open(path)
+		l, err := open(path, checkAll)
 		if err != nil {
 			return nil, err
 		}
@@ -58,21 +76,21 @@ func Open(path string) (trace.Log, error) {
 	}
 }
 
-func open(path string) (*log, error) {
+func open(path string, how checking) (*log, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
 	l := &log{process: trace.Process{Path: path}, to: math.MaxUint64}
-	if err := l.load(file); err != nil {
+	if err := l.load(file, how); err != nil {
 		_ = l.Close()
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return l, nil
 }
 
-func (l *log) load(file *os.File) error {
+func (l *log) load(file *os.File, how checking) error {
 	var err error
 	if l.status, err = readStatus(file); err != nil {
 		return err
@@ -91,7 +109,12 @@ func (l *log) load(file *os.File) error {
 	if err != nil {
 		return err
 	}
-	if err := verify(source, found.chunks); err != nil {
+	l.version = versionOf(source)
+	if !l.promisesIndex() || l.snapshot != nil || uint64(found.size) < l.status.Size {
+		how = checkAll
+	}
+	l.unchecked = how == checkOnUse
+	if err := verify(source, found.chunks, how); err != nil {
 		return err
 	}
 	if later, err := readStatus(file); err == nil && later != l.status {

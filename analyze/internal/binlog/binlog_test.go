@@ -237,7 +237,7 @@ func FuzzLog(f *testing.F) {
 
 // Checksums keep FuzzLog's changes from reaching the decoder, so this gives it the words directly.
 func FuzzEvents(f *testing.F) {
-	base, err := open(filepath.Join(samples, "format1", "scopes.log"))
+	base, err := open(filepath.Join(samples, "format1", "scopes.log"), checkAll)
 	if err != nil {
 		f.Fatal(err)
 	}

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/instrument/instrument/internal/format2"
 	"github.com/instrument/instrument/runtime/logformat"
 )
 
@@ -22,6 +23,9 @@ type chunk struct {
 	words    []uint32 // if they are held in memory
 	lane     uint32
 	isBuffer bool // the lane was still filling it
+
+	summary    format2.Summary
+	summarized bool // summary is intact, and vouches for the header
 
 	plausible, intact bool
 	partial           bool // the file ends inside it, so its sum cannot be checked
@@ -53,15 +57,37 @@ func (c *chunk) matches(words []uint32) bool {
 	return c.Seed()+a+b+x+y == uint32(c.Commit>>32)
 }
 
+var errUnchecked = errors.New("the log is damaged outside the window that it was opened for; read it without -from and -to")
+
+// readIntact is read for a chunk that opening the log has accepted.
+func (l *log) readIntact(file io.ReaderAt, c *chunk, buffer *[]uint32) ([]uint32, error) {
+	words, err := c.read(file, buffer)
+	switch {
+	case err != nil || c.words != nil || c.matches(words):
+		return words, err
+	case l.unchecked:
+		return nil, errUnchecked
+	}
+	return nil, errChanged
+}
+
+// A checking says which chunks to read and check as a log is opened.
+type checking bool
+
+const (
+	checkAll   checking = false
+	checkOnUse checking = true // only those with no summary
+)
+
 // verify checks the chunks' sums, on all cores.
-func verify(file io.ReaderAt, chunks []chunk) error {
+func verify(file io.ReaderAt, chunks []chunk, how checking) error {
 	var group errgroup.Group
 	for share := range slices.Chunk(chunks, len(chunks)/runtime.GOMAXPROCS(0)+1) {
 		group.Go(func() error {
 			var buffer []uint32
 			for i := range share {
 				c := &share[i]
-				if !c.plausible {
+				if c.intact = c.plausible; !c.plausible || c.summarized && how == checkOnUse {
 					continue
 				}
 				words, err := c.read(file, &buffer)

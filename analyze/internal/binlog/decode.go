@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/instrument/instrument/analyze/internal/trace"
+	"github.com/instrument/instrument/internal/format2"
 	"github.com/instrument/instrument/runtime/logformat"
 )
 
@@ -80,29 +81,34 @@ func (r *reader) decodeShort(b *trace.Batch, g *goroutine, words []uint32) []uin
 	return words[n:]
 }
 
-var longKinds = [...]trace.Kind{
-	logformat.Return: trace.Return, logformat.Panic: trace.Panic, logformat.Goexit: trace.Goexit, logformat.Cut: trace.Cut,
-	logformat.Message: trace.Message, logformat.Send: trace.Send, logformat.Receive: trace.Receive, logformat.Overhead: trace.Overhead,
-}
-
 func (r *reader) decodeLong(b *trace.Batch, g *goroutine, kind logformat.Kind, body []uint32) {
-	var note trace.Note
 	switch kind {
 	case logformat.Enter:
 		r.enter(b, g, trace.Enter, body[0])
-		return
 	case logformat.Return, logformat.Panic, logformat.Goexit, logformat.Cut:
-		r.exit(b, g, longKinds[kind], body[0])
-		return
+		exit, _ := callKind(kind)
+		r.exit(b, g, exit, body[0])
+	case logformat.Message:
+		r.note(b, g, trace.Message, r.textNote(body))
+	case logformat.Send:
+		r.note(b, g, trace.Send, r.textNote(body))
+	case logformat.Receive:
+		r.note(b, g, trace.Receive, r.textNote(body))
 	case logformat.Overhead:
-		if note.Duration = min(r.clock.duration(float64(join(body))), maxNanos); len(g.stack) == 0 {
-			return
+		if len(g.stack) > 0 {
+			r.note(b, g, trace.Overhead, trace.Note{Duration: min(r.clock.duration(float64(join(body))), maxNanos)})
 		}
-	default:
-		text := unsafe.Slice((*byte)(unsafe.Pointer(&body[0])), 4*len(body))[8:]
-		note.Site, note.Text = r.site(body[0]), string(text[:min(uint64(body[1]), uint64(len(text)))])
+	case logformat.Switch, format2.Began: // these only help to find the others
 	}
-	r.emit(b, g, longKinds[kind], uint32(len(b.Notes)))
+}
+
+func (r *reader) textNote(body []uint32) trace.Note {
+	text := unsafe.Slice((*byte)(unsafe.Pointer(&body[0])), 4*len(body))[8:]
+	return trace.Note{Site: r.site(body[0]), Text: string(text[:min(uint64(body[1]), uint64(len(text)))])}
+}
+
+func (r *reader) note(b *trace.Batch, g *goroutine, kind trace.Kind, note trace.Note) {
+	r.emit(b, g, kind, uint32(len(b.Notes)))
 	b.Notes = append(b.Notes, note)
 }
 

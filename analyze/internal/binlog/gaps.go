@@ -117,7 +117,7 @@ func (l *log) countLosses() error {
 // learn fills in l.resumes. It returns the entries in the log by site, and the kind
 // of the last event of each goroutine that has a final state.
 func (l *log) learn() (entries []int64, seen map[uint64]trace.Kind, err error) {
-	r, err := l.newReader()
+	r, err := l.newReader(trace.Window{})
 	if err != nil {
 		return nil, nil, err
 	}

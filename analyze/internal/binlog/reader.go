@@ -26,6 +26,10 @@ type reader struct {
 	learning bool         // this pass fills in log.resumes
 	early    []*resume    // still to be resumed, at the start of the window
 
+	window   span
+	plan     *plan    // nil if every chunk is read
+	entering [][]call // still to be opened, in an outline
+
 	wordsRead, wordsInAll int
 }
 
@@ -60,8 +64,8 @@ func (c *cursors) Pop() any {
 	return last
 }
 
-func (l *log) Events(trace.Window) (trace.Reader, error) {
-	r, err := l.newReader()
+func (l *log) Events(window trace.Window) (trace.Reader, error) {
+	r, err := l.newReader(window)
 	if err != nil {
 		return nil, err
 	}
@@ -69,7 +73,7 @@ func (l *log) Events(trace.Window) (trace.Reader, error) {
 	return r, nil
 }
 
-func (l *log) newReader() (*reader, error) {
+func (l *log) newReader(window trace.Window) (*reader, error) {
 	r := &reader{log: l, file: l.snapshot, active: map[uint64]*goroutine{}}
 	if r.file == nil {
 		var err error
@@ -77,7 +81,11 @@ func (l *log) newReader() (*reader, error) {
 			return nil, err
 		}
 	}
-	for _, chunks := range l.lanes {
+	if err := r.narrow(window); err != nil {
+		_ = r.Close()
+		return nil, err
+	}
+	for _, chunks := range r.lanes {
 		for i := range chunks {
 			r.wordsInAll += chunks[i].length
 		}
@@ -114,10 +122,7 @@ func (r *reader) advance(c *cursor) (bool, error) {
 			return false, nil
 		}
 		next := &c.chunks[0]
-		words, err := next.read(r.file, &c.buffer)
-		if err == nil && next.words == nil && !next.matches(words) {
-			err = errChanged
-		}
+		words, err := r.readIntact(r.file, next, &c.buffer)
 		if err != nil {
 			return false, err
 		}
@@ -132,6 +137,11 @@ func (r *reader) Read(b *trace.Batch) error {
 		case len(r.early) > 0:
 			r.resumeEarly(b, r.early[0])
 			r.early = r.early[1:]
+		case len(r.entering) > 0:
+			r.enterOutlined(b, r.entering[0])
+			r.entering = r.entering[1:]
+		case len(r.cursors) > 0 && r.isPast(r.cursors[0].head.time):
+			r.cursors = nil
 		case len(r.cursors) > 0:
 			c := r.cursors[0]
 			r.readRun(b, c)
@@ -145,6 +155,9 @@ func (r *reader) Read(b *trace.Batch) error {
 		case len(r.active) > 0:
 			r.closing = slices.SortedFunc(maps.Values(r.active), func(a, b *goroutine) int { return cmp.Compare(a.ID, b.ID) })
 			r.active = nil
+		case len(r.closing) > 0 && r.plan != nil:
+			r.closePlanned(b, r.closing[0])
+			r.closing = r.closing[1:]
 		case len(r.closing) > 0:
 			r.closeAtEnd(b, r.closing[0])
 			r.closing = r.closing[1:]
@@ -158,18 +171,26 @@ func (r *reader) Read(b *trace.Batch) error {
 }
 
 func (r *reader) readRun(b *trace.Batch, c *cursor) {
-	from := len(b.Events)
+	from, notes := len(b.Events), len(b.Notes)
 	g, wasActive := r.active[c.head.goroutine]
+	if !wasActive && c.head.time > r.window.to {
+		c.words = skipRun(c.words)
+		return
+	}
 	if !wasActive {
 		g = r.newGoroutine(r.who(c.body))
 	}
-	if !wasActive && c.head.depth > 0 || wasActive && g.next != c.head.number {
+	if !wasActive && c.head.depth > 0 || wasActive && g.next != c.head.number && !r.isOutline() {
 		r.bridgeGap(b, g, c.head)
 	}
 	g.next, g.last = c.head.number+1, max(g.last, c.head.time)
 	c.words = r.decode(b, g, c.words)
+	inside := len(g.stack) > 0 || g.hidden > 0
+	if !wasActive && !inside && g.last < r.window.from {
+		b.Events, b.Notes = b.Events[:from], b.Notes[:notes]
+	}
 	endRun(b, g, from)
-	switch inside := len(g.stack) > 0 || g.hidden > 0; {
+	switch {
 	case inside && !wasActive:
 		r.active[g.ID] = g
 	case !inside:

@@ -135,6 +135,9 @@ func (s *scanner) addChunk(head logformat.Record, data []byte, offset int64, isB
 		c.Chunk = view[logformat.Chunk](data)[0]
 		c.length = int(min(uint32(c.Commit), maxPayload))
 		c.plausible = chunkHeadSize+4*c.length <= int(head.Size)
+		if c.summary = (format2.Summary{Goroutines: format2.Any, Reach: format2.Any}); !isBuffer {
+			c.summary, c.summarized = format2.LoadSummary(&view[logformat.Chunk](data)[0])
+		}
 	}
 	if c.plausible && isBuffer {
 		c.words = view[uint32](data[chunkHeadSize:])

@@ -4,6 +4,7 @@ import (
 	"iter"
 
 	"github.com/instrument/instrument/analyze/internal/trace"
+	"github.com/instrument/instrument/internal/format2"
 	"github.com/instrument/instrument/runtime/logformat"
 )
 
@@ -24,7 +25,7 @@ func splitLong(words []uint32) (kind logformat.Kind, body []uint32) {
 		least = logformat.ShortSwitch
 	case logformat.Enter, logformat.Return, logformat.Panic, logformat.Goexit, logformat.Cut:
 		least = 2
-	case logformat.Message, logformat.Send, logformat.Receive, logformat.Overhead:
+	case logformat.Message, logformat.Send, logformat.Receive, logformat.Overhead, format2.Began:
 		least = 3
 	}
 	if least == 0 || length < least {
@@ -131,13 +132,13 @@ func (l *log) clip(words []uint32) []uint32 {
 			kept = append(kept, s.words...)
 			continue
 		}
-		switch s.kind {
-		case logformat.Switch:
+		switch kind, isCall := callKind(s.kind); {
+		case s.kind == logformat.Switch:
 			run = parseSwitch(s.words[1:])
 			l.introduced[run.goroutine] = l.who(s.words[1:])
-		case logformat.Enter:
+		case isCall && kind.IsEntry():
 			run.depth++
-		case logformat.Return, logformat.Panic, logformat.Goexit, logformat.Cut:
+		case isCall:
 			run.depth -= min(run.depth, 1)
 		}
 		run.time = s.time

@@ -3,8 +3,14 @@ package trace
 // A Window is a stretch of time, ends included. The zero value is the whole log.
 //
 // A pass over a window yields every call that overlaps it, with all that
-// happened inside the call, and every note in it. It may yield more.
+// happened inside the call, and every note in it. It may yield other events too,
+// from outside the window; those calls may lack their callers, or end early as Cut.
 type Window struct {
 	From int64
 	To   int64 // 0 means the end of the log
+
+	// Outline lets the pass leave out what happened outside the window even inside
+	// a call that overlaps it. Such a call has its true start and end, but its
+	// self time and compensated duration cannot be told.
+	Outline bool
 }

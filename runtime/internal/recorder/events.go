@@ -9,8 +9,8 @@ import (
 // These write events on a held lane that makeRoom has prepared.
 
 // eventWords is the most that one slow step writes besides text: a switch, an
-// overhead, and the event itself.
-const eventWords = 1 + logformat.LongSwitch + 4 + 4
+// overhead, the start of a long call, and the event itself.
+const eventWords = 1 + logformat.LongSwitch + 4 + beganWords + 4
 
 // commit publishes the next n words of the chunk.
 func (l *lane) commit(n uint32) {
@@ -67,6 +67,7 @@ func (l *lane) startRun(s *goroutine, t uint64) uint64 {
 	if s.previous == l && s.previousChunk == l.chunkCount && s.top > 0 {
 		length = logformat.ShortSwitch
 	}
+	l.indexRun(s, t)
 	l.putLong(logformat.Switch, words[:length]...)
 	l.writer, l.last, s.previous, s.previousChunk = s, t, l, l.chunkCount
 	return t

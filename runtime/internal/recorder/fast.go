@@ -126,7 +126,7 @@ func exit() {
 	l, locks := pin(g)
 	s := l.attached(g)
 	switch {
-	case s == nil || isPanicking(g) || s.at(s.top).Flags&scopeFrame != 0:
+	case s == nil || isPanicking(g) || s.at(s.top).Flags&(scopeFrame|longFrame) != 0:
 	case path == pathTime:
 		frame := s.timedAt(s.top)
 		y, ticks := l.tallyOf(frame.Site), int64(t-frame.Start)

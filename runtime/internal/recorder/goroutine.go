@@ -109,6 +109,7 @@ func (s *goroutine) done() {
 
 // takeOver makes the state of a goroutine that has ended a new one's.
 func (s *goroutine) takeOver(id uint64) {
+	s.indexAbandoned()
 	for s.top > 0 { // scopes that were never closed
 		s.pop()
 	}

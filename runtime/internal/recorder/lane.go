@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 	"unsafe"
 
+	"github.com/instrument/instrument/internal/format2"
 	"github.com/instrument/instrument/runtime/logformat"
 )
 
@@ -26,9 +27,10 @@ type lane struct {
 	counters   *counters
 	writer     *goroutine // whose run the chunk ends with
 	chunkCount uint64
-	discarding bool // the chunk is private memory
-	admitted   bool // the log has room for it
-	refused    bool // its P uses the shared lane
+	summary    format2.Summary // of the chunk
+	discarding bool            // the chunk is private memory
+	admitted   bool            // the log has room for it
+	refused    bool            // its P uses the shared lane
 
 	trialDue  bool
 	lastTrial uint64
@@ -145,7 +147,7 @@ func (l *lane) makeRoom(words uint32) {
 		}
 	case uint32(l.chunk.Commit)+words <= l.capacity:
 		return
-	case !l.discarding && !file.store(bytesAt(unsafe.Add(unsafe.Pointer(l.chunk), -int(recordSize)), chunkSize)):
+	case !l.discarding && !file.store(l.summarized()):
 		l.discard()
 	}
 	hideFromRace()

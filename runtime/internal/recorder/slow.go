@@ -147,6 +147,7 @@ func (s *goroutine) leave(kind logformat.Kind, began uint64) {
 	}
 	if settings.mode == logformat.Trace {
 		l, t := s.prepare(id, 0, began)
+		l.indexExit(s, t)
 		l.putCall(kind, id, t)
 		s.pop()
 		s.conclude(l, t)

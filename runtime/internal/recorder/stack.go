@@ -10,6 +10,7 @@ import (
 type stack struct {
 	frames   unsafe.Pointer
 	top, end uintptr // offsets of the innermost frame, and of the last that fits
+	long     uintptr // of the innermost longFrame
 	// active counts, in time mode, the outermost frames by the low byte of their
 	// site, so that most calls are known to be outermost without a search.
 	active *[256]uint16
@@ -25,6 +26,7 @@ const (
 	systemFrame = logformat.Outermost << (1 + iota)
 	scopeFrame
 	closedFrame // a scope whose Exit came while calls above it were open
+	longFrame   // see format2.LongCall
 )
 
 const (
