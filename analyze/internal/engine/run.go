@@ -59,8 +59,10 @@ func (a *Analysis) Run(ctx context.Context, request Request) (*Result, error) {
 		if pass.Plan, err = composer.Plan(ctx, a.selection, byGoroutine); err != nil {
 			return nil, err
 		}
+	} else if byGoroutine && a.options.Stable {
+		pass.Plan.Grouping = totals.Alike
 	} else if byGoroutine {
-		pass.Plan.Grouping = totals.Apart
+		pass.Plan.Grouping = totals.Spooled
 	}
 	sel := a.selection
 	if request.Detail&model.Paths != 0 || pass.Plan.Stamps > 0 || request.Visit != nil || len(request.Collect) > 0 {
@@ -86,13 +88,18 @@ func (a *Analysis) Run(ctx context.Context, request Request) (*Result, error) {
 		model.Stabilize(result.Report)
 	} else if request.Detail&model.ByRun != 0 && sel.Runs > 1 {
 		if err := summary.AddRuns(ctx, sel, a.ranking(), result.Report); err != nil {
+			made.Sums.Close()
 			return nil, err
 		}
 	}
-	if groups := made.Sums.Groups; byGoroutine && a.options.Pooled {
-		result.Goroutines = made.Sums.Goroutines(views.Pool(sel, groups))
-	} else if byGoroutine {
-		result.Goroutines = made.Sums.Goroutines(groups)
+	switch sums := made.Sums; {
+	case !byGoroutine:
+	case a.options.Pooled:
+		result.Goroutines = sums.StableGoroutines(views.Pool(sel, sums.Groups))
+	case a.options.Stable:
+		result.Goroutines = sums.StableGoroutines(sums.Groups)
+	default:
+		result.Goroutines = sums.Goroutines()
 	}
 	return result, nil
 }

@@ -3,9 +3,12 @@ package histogram
 
 import (
 	"cmp"
+	"encoding/binary"
 	"math/bits"
 	"slices"
 )
+
+
 
 // A Bucket is Count durations of about this length.
 type Bucket struct{ Duration, Count int64 }
@@ -121,4 +124,41 @@ func Percentile(buckets []Bucket, percent int64) int64 {
 		}
 	}
 	return 0
+}
+
+// Append encodes h for MergeEncoded.
+func (h *Histogram) Append(data []byte) []byte {
+	for _, buckets := range [][]Bucket{h.exact, h.rounded} {
+		data = binary.AppendVarint(data, int64(len(buckets)))
+		for _, b := range buckets {
+			data = binary.AppendVarint(binary.AppendVarint(data, b.Duration), b.Count)
+		}
+	}
+	data = binary.AppendVarint(binary.AppendVarint(data, int64(h.first)), int64(len(h.counts)))
+	for _, n := range h.counts {
+		data = binary.AppendVarint(data, n)
+	}
+	return data
+}
+
+// MergeEncoded is Merge for the histogram that Append put at the start of data. It returns the rest.
+func (h *Histogram) MergeEncoded(data []byte) []byte {
+	next := func() int64 {
+		n, size := binary.Varint(data)
+		data = data[size:]
+		return n
+	}
+	for range next() {
+		h.add(Bucket{next(), next()})
+	}
+	for range next() {
+		h.AddBucket(Bucket{next(), next()})
+	}
+	first := int(next())
+	for i := range int(next()) {
+		if n := next(); n > 0 {
+			h.count(first+i, n)
+		}
+	}
+	return data
 }

@@ -36,8 +36,13 @@ type Summary struct {
 }
 
 // Make reads the logs once.
-func Make(ctx context.Context, sel *calls.Selection, request Request) (*Summary, error) {
+func Make(ctx context.Context, sel *calls.Selection, request Request) (_ *Summary, err error) {
 	sums := totals.NewSums(sel, request.Ranking, request.Plan)
+	defer func() {
+		if err != nil {
+			sums.Close()
+		}
+	}()
 	parts, collectors := append([]Part{sums}, request.Parts...), slices.Clone(request.Collectors)
 	for _, part := range parts {
 		collectors = append(collectors, part.Collector)

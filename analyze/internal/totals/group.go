@@ -12,43 +12,22 @@ import (
 // A GoroutineGroup is what is known of one goroutine, or of several that are shown as one.
 type GoroutineGroup struct {
 	Source     *calls.Source
-	First      trace.Goroutine // the first
+	First      trace.Goroutine
 	Count      int
+	Copies     int  // how many such groups there are; see Alike
 	Rest       bool // it stands for goroutines that have no groups of their own
 	Start, End int64
 
-	tallies []*tally
-	byKey   map[tallyKey]*tally // once there are too many to search
-	Listing *Listing            // nil unless the plan asks for it
-	Tree    *PathTree           // likewise
+	tallySet
+	Listing *Listing  // nil unless the plan asks for it
+	Tree    *PathTree // likewise
+
+	busy     bool // its last goroutine to be collected is inside a call
+	archived bool
 }
 
 func newGroup(s *calls.Source, who trace.Goroutine) *GoroutineGroup {
-	return &GoroutineGroup{Source: s, First: who, Start: math.MaxInt64}
-}
-
-func (g *GoroutineGroup) tally(s tallyKey) *tally {
-	if t := g.byKey[s]; t != nil {
-		return t
-	}
-	if g.byKey == nil {
-		for _, t := range g.tallies {
-			if t.key == s {
-				return t
-			}
-		}
-	}
-	t := &tally{key: s}
-	g.tallies = append(g.tallies, t)
-	if g.byKey != nil {
-		g.byKey[s] = t
-	} else if len(g.tallies) > 16 {
-		g.byKey = map[tallyKey]*tally{}
-		for _, t := range g.tallies {
-			g.byKey[t.key] = t
-		}
-	}
-	return t
+	return &GoroutineGroup{Source: s, First: who, Copies: 1, Start: math.MaxInt64}
 }
 
 // Times returns the time inside calls, and the part of it in system code.
@@ -66,10 +45,10 @@ func (g *GoroutineGroup) Times(sel *calls.Selection) (traced, system int64) {
 func Merge(groups []*GoroutineGroup) *GoroutineGroup {
 	merged := newGroup(groups[0].Source, groups[0].First)
 	for _, g := range groups {
-		merged.Count += g.Count
+		merged.Count += g.Count * g.Copies
 		merged.Start, merged.End = min(merged.Start, g.Start), max(merged.End, g.End)
-		for _, t := range g.tallies {
-			merged.tally(t.key).merge(t)
+		for range g.Copies {
+			merged.merge(g.tallies)
 		}
 		if g.Tree != nil {
 			if merged.Tree == nil {

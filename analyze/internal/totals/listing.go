@@ -67,3 +67,15 @@ func (l *Listing) append(row ListedRow) int {
 	l.Rows = append(l.Rows, row)
 	return len(l.Rows) - 1
 }
+
+// extend appends what the same goroutine did next.
+func (l *Listing) extend(next *Listing) {
+	for _, row := range next.Rows {
+		if row.IsNote() {
+			l.Texts = append(l.Texts, next.Texts[row.Duration])
+			row.Duration = int64(len(l.Texts) - 1)
+		}
+		l.append(row)
+	}
+	l.Omitted += next.Omitted
+}

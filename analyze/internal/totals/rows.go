@@ -12,25 +12,17 @@ import (
 	"github.com/instrument/instrument/analyze/table"
 )
 
-// mergeAll returns a tally for each key in use.
-func (m *Sums) mergeAll() []*tally {
-	var all GoroutineGroup
-	for _, g := range m.Groups {
-		for _, t := range g.tallies {
-			all.tally(t.key).merge(t)
-		}
-	}
+// withRecorded returns the tallies of the pass, and of what the recorders added up themselves.
+func (m *Sums) withRecorded() []*tally {
 	for _, s := range m.Sources {
-		for _, t := range recorded(m.Selection, s) {
-			all.tally(t.key).merge(t)
-		}
+		m.all.merge(recorded(m.Selection, s))
 	}
-	return all.tallies
+	return m.all.tallies
 }
 
 // bySite merges each site's tallies.
 func bySite(tallies []*tally) []*tally {
-	var sites GoroutineGroup
+	var sites tallySet
 	for _, t := range tallies {
 		sites.tally(keyOf(t.key.site(), 0)).merge(t)
 	}
@@ -44,10 +36,8 @@ func (m *Sums) AddTo(_ context.Context, r *model.Report) error {
 		return err
 	}
 	r.Samples = profile.samples
-	slices.SortFunc(m.Groups, func(a, b *GoroutineGroup) int {
-		return cmp.Or(cmp.Compare(a.Source.Index, b.Source.Index), cmp.Compare(a.First.ID, b.First.ID))
-	})
-	tallies := m.mergeAll()
+	m.settle()
+	tallies := m.withRecorded()
 	sites := bySite(tallies)
 	r.Functions = []model.Function{}
 	for _, t := range sites {

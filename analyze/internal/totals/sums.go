@@ -1,9 +1,10 @@
 package totals
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/instrument/instrument/analyze/internal/calls"
-	"github.com/instrument/instrument/analyze/internal/model"
-	"github.com/instrument/instrument/analyze/internal/trace"
 )
 
 // A Grouping says which goroutines are added up together.
@@ -15,6 +16,10 @@ const (
 	Apart                    // none
 	ByOrigin                 // those of one go statement, but for the first Plan.FirstApart that a shard meets
 	Chosen                   // all but Plan.Chosen
+	// Alike is Apart for a stable report: goroutines that differ only in ids and times share a group, as its Copies.
+	Alike
+	// Spooled is Apart without listings or trees, for Sums.Goroutines alone. It makes no Groups.
+	Spooled
 )
 
 // A Plan says how goroutines are grouped, and what is kept of a group besides its totals.
@@ -26,6 +31,10 @@ type Plan struct {
 	Stamps int  // list so many stamps of each goroutine that is kept apart
 	Exits  bool // with a row for each exit
 	Trees  bool // fold each group's calls into a tree, and give up a listing that overflows
+
+	// Idle is how many goroutines outside all calls a shard holds as they are,
+	// under Alike and Spooled. 0 means a few thousand.
+	Idle int
 }
 
 // Sums adds up calls by function, for groups of goroutines. Every report has this part.
@@ -33,151 +42,50 @@ type Sums struct {
 	*calls.Selection
 	Ranking
 	Plan Plan
-	// Groups is complete once the pass is over, and by process and id after AddTo.
+	// Groups is complete after AddTo, by process and id.
 	Groups []*GoroutineGroup
+
+	all      tallySet
+	archives []archive // by source, if the grouping has them
 }
 
 // NewSums returns empty sums.
 func NewSums(sel *calls.Selection, ranking Ranking, plan Plan) *Sums {
-	return &Sums{Selection: sel, Ranking: ranking, Plan: plan}
-}
-
-// A groupCollector is the collector that fills groups.
-type groupCollector struct {
-	source *calls.Source
-	plan   Plan
-	result *[]*GoroutineGroup
-
-	groups []*GoroutineGroup
-	own    map[uint64]*GoroutineGroup
-	rest   map[model.Location]*GoroutineGroup
-	met    map[model.Location]int
-	seen   calls.IDSet
-	stacks calls.PerStack[groupCursor]
-	recent []recentTally // by key
-	nodes  []*PathNode   // by site: the node last entered
-}
-
-type recentTally struct {
-	group *GoroutineGroup
-	tally *tally
-}
-
-// A groupCursor is where a goroutine is in its group.
-type groupCursor struct {
-	id    uint64
-	group *GoroutineGroup
-	open  []int // rows of the listing
-	nodes []pathFrame
-}
-
-// Collector is a calls.NewCollector.
-func (m *Sums) Collector(s *calls.Source) calls.Collector {
-	return &groupCollector{
-		source: s, plan: m.Plan, result: &m.Groups,
-		own: map[uint64]*GoroutineGroup{}, rest: map[model.Location]*GoroutineGroup{}, met: map[model.Location]int{}, seen: calls.IDSet{},
-		recent: make([]recentTally, keyOf(int32(len(m.Sites)), 0)), nodes: make([]*PathNode, len(m.Sites)),
-	}
-}
-
-func (c *groupCollector) Collect(in *calls.Stretch) error {
-	cursor := c.stacks.Of(in.Stack)
-	if cursor.group == nil || cursor.id != in.ID {
-		if !in.Matters() {
-			return nil
+	m := &Sums{Selection: sel, Ranking: ranking, Plan: plan, archives: make([]archive, len(sel.Sources))}
+	for i, s := range sel.Sources {
+		if plan.Grouping == Alike {
+			m.archives[i] = newShapes()
+		} else if plan.Grouping == Spooled {
+			m.archives[i] = &spooled{source: s}
 		}
-		cursor.id, cursor.group = in.ID, c.groupOf(in.Goroutine)
 	}
-	g := cursor.group
-	c.count(g, in)
-	if len(in.Kept) == 0 {
-		return nil
-	}
-	g.Start, g.End = min(g.Start, in.Kept[0].Time), max(g.End, in.Kept[len(in.Kept)-1].Time)
-	if g.Listing != nil {
-		g.Listing.add(in, &cursor.open, c.plan.Exits)
-	}
-	if g.Tree != nil {
-		g.Tree.add(in, &cursor.nodes, c.nodes)
-	}
-	return nil
+	return m
 }
 
-func (c *groupCollector) count(g *GoroutineGroup, in *calls.Stretch) {
-	start, end, steps, recents := g.Start, g.End, in.Steps, c.recent
-	for i := range steps {
-		s := &steps[i]
-		if !s.IsExit() || s.Flags&calls.InScope == 0 {
-			continue
+// An archive takes the groups of one log's goroutines that are outside all
+// calls, and so have probably ended. One that has not is put again, with what it did since.
+// Shards share the archive of their log.
+type archive interface {
+	put([]*GoroutineGroup) error
+}
+
+// Close removes any temporary files.
+func (m *Sums) Close() {
+	for _, a := range m.archives {
+		if s, ok := a.(*spooled); ok {
+			s.records.Close()
 		}
-		key := keyOf(s.Site, s.Flags)
-		recent := &recents[key]
-		if recent.group != g {
-			*recent = recentTally{g, g.tally(key)}
+	}
+}
+
+// settle completes Groups once the pass is over.
+func (m *Sums) settle() {
+	for i, a := range m.archives {
+		if s, ok := a.(*shapes); ok {
+			m.Groups, m.archives[i] = append(m.Groups, s.groups()...), nil
 		}
-		if recent.tally.add(s) {
-			recent.tally.longest = model.Span{Process: c.source.Index, PID: c.source.PID, Goroutine: in.ID, Start: s.Start, End: s.Time}
-		}
-		start, end = min(start, s.Start), max(end, s.Time)
 	}
-	g.Start, g.End = start, end
-}
-
-func (c *groupCollector) groupOf(who trace.Goroutine) *GoroutineGroup {
-	if c.plan.Grouping == Together && len(c.groups) > 0 {
-		return c.groups[0]
-	}
-	if g := c.own[who.ID]; g != nil {
-		return g
-	}
-	var statement model.Location
-	if c.plan.Grouping == ByOrigin {
-		statement = GoStatement(who)
-	}
-	isNew := c.seen.Add(who.ID)
-	if isNew && c.keepsApart(who.ID, statement) {
-		c.met[statement]++
-		g := c.newGroup(who)
-		g.Count, c.own[who.ID] = 1, g
-		if c.plan.Stamps > 0 {
-			g.Listing = &Listing{limit: c.plan.Stamps, disposable: c.plan.Trees}
-		}
-		return g
-	}
-	g := c.rest[statement]
-	if g == nil {
-		g = c.newGroup(who)
-		g.Rest, c.rest[statement] = true, g
-	}
-	if isNew {
-		g.Count++
-	}
-	return g
-}
-
-func (c *groupCollector) keepsApart(id uint64, statement model.Location) bool {
-	switch c.plan.Grouping {
-	case Apart:
-		return true
-	case ByOrigin:
-		return c.met[statement] < c.plan.FirstApart
-	case Chosen:
-		return c.plan.Chosen[calls.GoroutineKey{Process: c.source.Index, ID: id}]
-	case Together:
-	}
-	return false
-}
-
-func (c *groupCollector) newGroup(who trace.Goroutine) *GoroutineGroup {
-	g := newGroup(c.source, who)
-	if c.plan.Trees {
-		g.Tree = newFoldedTree()
-	}
-	c.groups = append(c.groups, g)
-	return g
-}
-
-func (c *groupCollector) Finish() error {
-	*c.result = append(*c.result, c.groups...)
-	return nil
+	slices.SortFunc(m.Groups, func(a, b *GoroutineGroup) int {
+		return cmp.Or(cmp.Compare(a.Source.Index, b.Source.Index), cmp.Compare(a.First.ID, b.First.ID))
+	})
 }

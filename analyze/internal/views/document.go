@@ -72,7 +72,9 @@ func (c Composer) Plan(ctx context.Context, sel *calls.Selection, byGoroutine bo
 	switch {
 	case p.capped:
 		plan.Grouping, plan.FirstApart = totals.ByOrigin, maxUngrouped
-	case p.layout.MaxGoroutines > 0 && !p.options.Stable:
+	case p.options.Stable:
+		plan.Grouping = totals.Alike
+	case p.layout.MaxGoroutines > 0:
 		plan.Grouping = totals.Chosen
 		plan.Chosen, err = totals.Busiest(ctx, sel, p.layout.MaxGoroutines)
 	default:

@@ -38,7 +38,10 @@ func (p *presenter) addGoroutines(doc *table.Document) {
 	} else if omitted > 0 {
 		doc.Notes = append(doc.Notes, fmt.Sprintf("Only the %d busiest goroutines are shown. The totals include the other %s.", len(groups), table.FormatCount(int64(omitted))))
 	}
-	p.sections = len(groups)
+	for _, g := range groups {
+		p.sections += g.Copies
+	}
+	var copies []int
 	for _, g := range groups {
 		section := table.Section{Name: p.groupName(g), Title: p.groupTitle(g), Goroutine: true}
 		for _, v := range p.views {
@@ -47,11 +50,11 @@ func (p *presenter) addGoroutines(doc *table.Document) {
 			}
 		}
 		if len(section.Tables) > 0 {
-			doc.Sections = append(doc.Sections, section)
+			doc.Sections, copies = append(doc.Sections, section), append(copies, g.Copies)
 		}
 	}
 	if p.options.Stable {
-		doc.Sections = sortSections(doc.Sections)
+		doc.Sections = sortSections(doc.Sections, copies)
 	}
 }
 

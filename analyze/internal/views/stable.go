@@ -46,9 +46,10 @@ func Pool(sel *calls.Selection, groups []*totals.GoroutineGroup) []*totals.Gorou
 // poolListings lists the outermost calls of all groups, each with what is inside it, sorted.
 func poolListings(sel *calls.Selection, groups []*totals.GoroutineGroup) *totals.Listing {
 	type job struct {
-		key  string
-		from *totals.Listing
-		rows []totals.ListedRow
+		key    string
+		from   *totals.Listing
+		rows   []totals.ListedRow
+		copies int
 	}
 	var jobs []job
 	for _, g := range groups {
@@ -62,12 +63,13 @@ func poolListings(sel *calls.Selection, groups []*totals.GoroutineGroup) *totals
 				line := listedLine(sel, true, g.Listing, &rows[i])
 				fmt.Fprintf(&key, "%d %q %q %q\n", line.level, line.site.Subject(), line.sign, line.message)
 			}
-			jobs, rows = append(jobs, job{key.String(), g.Listing, rows[:n]}), rows[n:]
+			jobs, rows = append(jobs, job{key.String(), g.Listing, rows[:n], g.Copies}), rows[n:]
 		}
 	}
 	slices.SortFunc(jobs, func(a, b job) int { return strings.Compare(a.key, b.key) })
 	pooled := &totals.Listing{}
 	for _, j := range jobs {
+		start := len(pooled.Rows)
 		for _, row := range j.rows {
 			if row.IsNote() {
 				pooled.Texts = append(pooled.Texts, j.from.Texts[row.Duration])
@@ -75,12 +77,16 @@ func poolListings(sel *calls.Selection, groups []*totals.GoroutineGroup) *totals
 			}
 			pooled.Rows = append(pooled.Rows, row)
 		}
+		for range j.copies - 1 {
+			pooled.Rows = append(pooled.Rows, pooled.Rows[start:start+len(j.rows)]...)
+		}
 	}
 	return pooled
 }
 
 // sortSections orders goroutines' sections by what they say, and shows equal ones once.
-func sortSections(sections []table.Section) []table.Section {
+// Each section stands for so many copies of itself.
+func sortSections(sections []table.Section, copies []int) []table.Section {
 	type keyed struct {
 		table.Section
 		key   string
@@ -88,13 +94,13 @@ func sortSections(sections []table.Section) []table.Section {
 	}
 	var distinct []*keyed
 	byKey := map[string]*keyed{}
-	for _, s := range sections {
+	for i, s := range sections {
 		key := sectionKey(s)
 		if byKey[key] == nil {
 			byKey[key] = &keyed{Section: s, key: key}
 			distinct = append(distinct, byKey[key])
 		}
-		byKey[key].count++
+		byKey[key].count += copies[i]
 	}
 	slices.SortFunc(distinct, func(a, b *keyed) int { return strings.Compare(a.key, b.key) })
 	sections = nil
