@@ -152,6 +152,8 @@ func (s *Side) check(p analyze.Process, report *analyze.Report) {
 	lost := p.Truncated || p.LostCalls > 0
 	narrowing := slices.IndexFunc(report.Filters, countsEvents)
 	switch {
+	case p.Shortfall != "":
+		s.badCounts = append(s.badCounts, log+" "+p.Shortfall+", so its figures are short.")
 	case p.Damaged:
 		s.badCounts = append(s.badCounts, log+" has a damaged log, so its figures are short.")
 	case panicked:
@@ -162,6 +164,8 @@ func (s *Side) check(p analyze.Process, report *analyze.Report) {
 		s.badCounts = append(s.badCounts, log+" lost events, so its figures under "+report.Filters[narrowing]+" are short; raise -limit.")
 	case lost:
 		s.badTimes = append(s.badTimes, log+" lost events, so its times are short; record with -mode time.")
+	case p.Skewed:
+		s.badTimes = append(s.badTimes, log+" ran across a jump of the clock, so its times may be wrong; record it again.")
 	}
 }
 

@@ -15,6 +15,7 @@ const unit = 1 << logformat.Fraction
 type sums struct {
 	self, netSelf, netTotal float64
 	series                  [logformat.SeriesCount]series
+	open, netOpen           series // the unfinished outermost calls, which have no bins
 }
 
 type series struct {
@@ -122,22 +123,17 @@ func (l *log) addOpenCalls(sites []sums, frames []logformat.TimedFrame) {
 		s.self, s.netSelf = s.self+float64(max(self, 0)), s.netSelf+float64(netSelf)/unit
 		if frame.Flags&logformat.Outermost != 0 {
 			s.netTotal += float64(net) / unit
-			s.series[logformat.Raw].addOne(float64(ticks))
-			s.series[logformat.Net].addOne(float64(net) / unit)
+			s.open.add(float64(ticks), 0, float64(ticks))
+			s.netOpen.add(float64(net)/unit, 0, float64(net)/unit)
 		}
 		l.process.Totals[frame.Site].Unfinished++
 		inner, innerNet, charge = ticks, net, int64((cost.Full-cost.Null)*unit)
 	}
 }
 
-func (s *series) addOne(ticks float64) {
-	s.add(ticks, ticks, ticks)
-	s.bins = append(s.bins, bin{ticks, ticks, 1})
-}
-
 func (l *log) setTimings(totals *trace.Totals, s *sums) {
 	leaves, raw, net := &s.series[logformat.Leaves], &s.series[logformat.Raw], &s.series[logformat.Net]
-	totals.Raw = trace.Timing{Total: l.clock.duration(leaves.sum + raw.sum), Self: l.clock.duration(s.self)}
+	totals.Raw = trace.Timing{Total: l.clock.duration(leaves.sum + raw.sum + s.open.sum), Self: l.clock.duration(s.self)}
 	totals.Net = trace.Timing{Total: l.clock.duration(s.netTotal), Self: l.clock.duration(s.netSelf)}
 	l.addSpread(&totals.Raw, leaves, 0)
 	l.addSpread(&totals.Raw, raw, 0)
@@ -146,13 +142,17 @@ func (l *log) setTimings(totals *trace.Totals, s *sums) {
 	for _, bucket := range totals.Raw.Buckets {
 		totals.Outermost += bucket.Count
 	}
+	totals.Raw.Open, totals.Net.Open = l.clock.duration(s.open.sum), l.clock.duration(s.netOpen.sum)
 	// The cost of a probe was known better at the end than when each call was added.
 	if t, n := &totals.Net, totals.Outermost; n > 0 {
-		t.Min, t.Max = min(t.Min, t.Total/n), min(max(t.Max, t.Total/n), t.Total)
+		finished := max(t.Total-t.Open, 0)
+		t.Min, t.Max = min(t.Min, finished/n), min(max(t.Max, finished/n), finished)
 		if n == 1 {
 			t.Min = t.Max
 		}
 	}
+	totals.Raw.Max = max(totals.Raw.Max, l.clock.duration(s.open.max))
+	totals.Net.Max = max(totals.Net.Max, l.clock.duration(s.netOpen.max))
 }
 
 // addSpread adds the durations of a series, each shortened by less.
@@ -188,7 +188,7 @@ func (l *log) addsUp(totals *trace.Totals, s *sums) bool {
 		}
 	}
 	leaves, raw := &s.series[logformat.Leaves], &s.series[logformat.Raw]
-	bound := (leaves.sum+raw.sum)*slack + inFlight*max(leaves.max, raw.max)
+	bound := (leaves.sum+raw.sum+s.open.sum)*slack + inFlight*max(leaves.max, raw.max, s.open.max)
 	within := func(ticks float64) bool { return 0 <= ticks && ticks <= bound }
 	return float64(totals.Outermost) <= float64(totals.Calls)+inFlight && within(s.self) && within(s.netSelf) && within(s.netTotal)
 }

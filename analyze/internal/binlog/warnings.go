@@ -43,7 +43,7 @@ func (l *log) explainLosses() {
 	switch {
 	case has(format2.Closed):
 		stop = "the program closed the log's file descriptor"
-		warn(true, "Recording stopped at %v, because %s. Later calls are in no figure, not even the counts.", at(status.Stopped), stop)
+		warn(true, "Recording stopped early, because %s. Later calls are in no figure, not even the counts.", stop)
 	case has(format2.Deleted):
 		stop = "the log was deleted while it was being written"
 		warn(true, "Recording stopped, because %s. This process's calls are missing.", stop)

@@ -8,23 +8,31 @@ import (
 // A catalog numbers the sites of all logs.
 type catalog struct {
 	sites []*model.Site
-	index map[model.SiteKey]int32
+	index map[catalogKey]int32
+}
+
+// A catalogKey has a position only for an owner of messages, which has no name to tell its places apart.
+type catalogKey struct {
+	model.SiteKey
+	file string
+	line int
 }
 
 // nobody is the site of a message outside all calls that has no owner.
 const nobody = 0
 
 func newCatalog() *catalog {
-	c := &catalog{index: map[model.SiteKey]int32{}}
+	c := &catalog{index: map[catalogKey]int32{}}
 	c.add(trace.Site{})
 	return c
 }
 
 func (c *catalog) add(d trace.Site) int32 {
+	var key catalogKey
 	if d.Class == trace.Owner {
-		d.Name = ""
+		d.Name, key.file, key.line = "", d.File, d.Line
 	}
-	key := model.SiteKey{Name: d.Name, Project: d.Project, Author: d.Author}
+	key.SiteKey = model.SiteKey{Name: d.Name, Project: d.Project, Author: d.Author}
 	if i, ok := c.index[key]; ok {
 		return i
 	}

@@ -20,6 +20,7 @@ type Input struct {
 	ProbeCost float64  // the highest of any log with times
 	HasSystem bool     // some system code had probes
 	Warnings  []string // about files that were passed over
+	Notes     []string // about those that hold nothing to miss
 }
 
 // Program names the executable, or else the log.
@@ -41,7 +42,7 @@ type Source struct {
 
 // NewInput puts logs on one clock and numbers their sites.
 func NewInput(from *logs.Set) *Input {
-	in := &Input{Short: map[string]string{}, Warnings: from.Warnings()}
+	in := &Input{Short: map[string]string{}, Warnings: from.Warnings(), Notes: from.Notes()}
 	runOf := map[*trace.Process]int{}
 	for i, run := range from.Runs() {
 		in.Runs++
@@ -105,7 +106,7 @@ func (s *Source) describe(run int) model.Process {
 		Start: s.Start, Offset: s.Offset, Elapsed: s.Elapsed, Ended: s.Ended,
 		UserTime: s.UserTime, SystemTime: s.SystemTime,
 		ProbeCost: s.Cost.Full, TraceProbeCost: s.TraceCost.Full,
-		LostCalls: s.LostCalls, Truncated: s.Truncated, Damaged: s.Damaged,
+		LostCalls: s.LostCalls, Truncated: s.Truncated, Damaged: s.Damaged, Shortfall: s.Shortfall, Skewed: s.Skewed,
 		Limit: s.Limit, Keep: s.Keep, SampleHz: s.Sampling.Hz,
 	}
 	for i := range s.Totals {

@@ -13,6 +13,7 @@ import (
 type Set struct {
 	logs     []trace.Log // earliest first
 	warnings []string
+	notes    []string
 }
 
 // All returns the logs, earliest first. The caller must not change the slice.
@@ -46,6 +47,9 @@ func (s *Set) Paths() []string {
 // Warnings returns a sentence for each file in a folder that was passed over
 // although its name says that it is a log.
 func (s *Set) Warnings() []string { return s.warnings }
+
+// Notes returns a sentence for each file that was passed over at no loss.
+func (s *Set) Notes() []string { return s.notes }
 
 // Runs splits the logs into runs, earliest first. Processes that share a run
 // id are one run, and a log without one is a run of its own.

@@ -1,6 +1,7 @@
 package logs
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -8,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/instrument/instrument/analyze/internal/binlog"
 	"github.com/instrument/instrument/analyze/internal/trace"
 )
 
@@ -22,16 +24,18 @@ func Open(paths ...string) (*Set, error) {
 		}
 	}
 	if len(o.logs) == 0 {
-		return nil, errors.New("no logs to read")
+		return nil, cmp.Or(o.stub, errors.New("no logs to read"))
 	}
 	set := Join(o.logs...)
-	set.warnings = o.warnings
+	set.warnings, set.notes = o.warnings, o.notes
 	return set, nil
 }
 
 type opener struct {
 	logs     []trace.Log
 	warnings []string
+	notes    []string
+	stub     error                   // about the latest file of a process that ended as it started
 	seen     map[int64][]os.FileInfo // by time of change, to keep the search short
 }
 
@@ -51,6 +55,11 @@ func (o *opener) open(path string) error {
 func (o *opener) openFile(path string, info os.FileInfo) error {
 	key := info.ModTime().UnixNano()
 	if slices.ContainsFunc(o.seen[key], func(other os.FileInfo) bool { return os.SameFile(info, other) }) {
+		return nil
+	}
+	if binlog.IsStub(path) {
+		const what = "its process ended as it started, before it could record a call"
+		o.stub, o.notes = fmt.Errorf("%s: the log is empty: %s", path, what), append(o.notes, fmt.Sprintf("Passed over %s: %s.", path, what))
 		return nil
 	}
 	logs, err := openLog(path)

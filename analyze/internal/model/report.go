@@ -86,10 +86,13 @@ type Process struct {
 	ProbeCost      float64 `json:"probe_ns,omitempty"`
 	TraceProbeCost float64 `json:"trace_probe_ns,omitempty"`
 
-	Calls     int64  `json:"calls"`             // whatever the filters
-	LostCalls int64  `json:"lost_calls"`        // how many of them have no events
-	Truncated bool   `json:"truncated"`         // events are missing
-	Damaged   bool   `json:"damaged,omitempty"` // even counts may be short
+	Calls     int64 `json:"calls"`             // whatever the filters
+	LostCalls int64 `json:"lost_calls"`        // how many of them have no events
+	Truncated bool  `json:"truncated"`         // events are missing
+	Damaged   bool  `json:"damaged,omitempty"` // even counts may be short
+	// Shortfall is set if Damaged only says that the recorder left counts out. It gives the cause.
+	Shortfall string `json:"shortfall,omitempty"`
+	Skewed    bool   `json:"skewed,omitempty"` // the clock jumped, and some times could not be corrected
 	Limit     int64  `json:"limit_bytes,omitempty"`
 	Keep      string `json:"keep,omitempty"`
 	SampleHz  int    `json:"sample_hz,omitempty"`

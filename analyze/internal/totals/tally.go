@@ -98,14 +98,15 @@ func (t *tally) merge(other *tally) {
 	t.mergeInner(other)
 	t.total += other.total
 	t.system += other.system
+	// An unfinished call can set max with no whole one.
+	if other.max > t.max || other.max == t.max && other.whole > 0 && (t.whole == 0 || other.longest.Start < t.longest.Start) {
+		t.max, t.longest = other.max, other.longest
+	}
 	if other.whole == 0 {
 		return
 	}
 	if t.whole == 0 || other.min < t.min {
 		t.min = other.min
-	}
-	if t.whole == 0 || other.max > t.max || other.max == t.max && other.longest.Start < t.longest.Start {
-		t.max, t.longest = other.max, other.longest
 	}
 	t.whole += other.whole
 	t.sum += other.sum
@@ -133,6 +134,9 @@ func (m *Sums) figures(t *tally) (model.Figures, []histogram.Bucket) {
 		f.SystemTime = model.Measured(t.system)
 	}
 	if t.whole == 0 {
+		if t.max > 0 {
+			f.Max = model.Measured(t.max)
+		}
 		return f, nil
 	}
 	buckets := t.durations.Buckets()
@@ -176,7 +180,7 @@ func (t *tally) clock(own *trace.Totals, raw bool) {
 	}
 	t.clocked, t.timed, t.unfinished = true, own.Calls, own.Unfinished
 	t.total, t.self = timing.Total, timing.Self
-	t.whole, t.sum, t.min, t.max = own.Outermost, timing.Total, timing.Min, timing.Max
+	t.whole, t.sum, t.min, t.max = own.Outermost, timing.Total-timing.Open, timing.Min, timing.Max
 	for _, b := range timing.Buckets {
 		t.durations.AddBucket(histogram.Bucket(b))
 	}

@@ -68,15 +68,17 @@ type Totals struct {
 	// those for which there is no Unfinished event.
 	Unfinished int64
 
-	// The rest is set in time mode only, and includes unfinished calls.
-	Outermost int64 // calls that were not inside a call of the same site
+	// The rest is set in time mode only.
+	Outermost int64 // finished calls that were not inside a call of the same site
 	Raw, Net  Timing
 }
 
 // Timing is a site's time as measured (Raw) or less the probes' cost (Net).
-// Self covers all calls, and the rest the outermost ones.
+// Self covers all calls, and the rest the outermost ones. An unfinished call would
+// have lasted longer, so it counts in neither Min nor Buckets.
 type Timing struct {
 	Total, Self, Min, Max int64
+	Open                  int64    // the part of Total that is unfinished calls
 	Buckets               []Bucket // unordered; durations are within 2%
 }
 

@@ -115,6 +115,9 @@ func CheckLogs(o *Options, sel *calls.Selection) error {
 		if sel.Min != 0 && p.Mode == model.ModeCount {
 			return fmt.Errorf("%s: -min needs durations, and this log was recorded in count mode; record with -mode time", p.Log)
 		}
+		if o.Stable && p.Shortfall != "" {
+			return fmt.Errorf("%s: the process %s, so it has no stable report", p.Log, p.Shortfall)
+		}
 		if o.Stable && (p.Truncated || p.Damaged || p.LostCalls > 0) {
 			return fmt.Errorf("%s: the log lost events, so it has no stable report; record again, with a higher -limit if it was full", p.Log)
 		}
