@@ -35,6 +35,7 @@ func BuildChart(title string, series []Series) *Chart {
 	c := &Chart{title: title, y: NewAxis(series), lines: make([]line, len(series))}
 	var workers sync.WaitGroup
 	for i, s := range series {
+		i, s := i, s // the example builds with Go 1.21, where iterations share these
 		workers.Add(1)
 		go func() {
 			defer workers.Done()
