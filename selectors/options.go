@@ -3,6 +3,8 @@ package selectors
 import (
 	"strconv"
 	"strings"
+
+	"github.com/instrument/instrument/internal/nearest"
 )
 
 func optionNames() []string {
@@ -40,7 +42,7 @@ func (p *fileParser) failOnUnknownOption(line span, name string) {
 	if name == "" {
 		name = line.text
 	}
-	switch near := nearest(name, optionNames()); {
+	switch near := nearest.Names(name, optionNames(), nearest.Slip(name)); {
 	case len(near) > 0 && strings.EqualFold(near[0], name):
 		p.fail(line.pos, "unknown option %q: options are in lower case, so write %s", name, near[0])
 	case len(near) > 0:

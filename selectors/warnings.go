@@ -8,14 +8,15 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/agnivade/levenshtein"
+	"github.com/instrument/instrument/internal/nearest"
 )
 
 // MaxExplained is how many unmatched rules get a cause or the nearest names.
 // Each costs a pass over all functions; the rest get the plain warning.
 const MaxExplained = 20
 
-const maxSuggestions = 3
+// maxCallees is how many of a function's callees a warning lists.
+const maxCallees = 6
 
 // Warnings lists, once every function has been decided, the rules and the before
 // and after options that matched nothing, and formats that do not fit their values.
@@ -59,8 +60,8 @@ func (m *Matcher) unmatchedCalls(rule *Rule) Diagnostics {
 		}
 		hint := near.hint()
 		if callees := slices.Sorted(maps.Keys(search.callees)); hint == "" && len(callees) > 0 {
-			hint = "; it calls " + strings.Join(callees[:min(len(callees), 2*maxSuggestions)], ", ")
-			if len(callees) > 2*maxSuggestions {
+			hint = "; it calls " + strings.Join(callees[:min(len(callees), maxCallees)], ", ")
+			if len(callees) > maxCallees {
 				hint += " and others"
 			}
 		}
@@ -208,11 +209,9 @@ func (s *suggester) consider(shown, spelling string) {
 	} else if len(s.lower) > 1 {
 		lower = lower[:min(len(lower), len(wanted))]
 	}
-	limit := min(3, (len(wanted)+2)/3)
-	if max(len(lower)-len(wanted), len(wanted)-len(lower)) <= limit {
-		if d := levenshtein.ComputeDistance(wanted, lower); d > 0 && d <= limit {
-			s.add(shown, d)
-		}
+	reach := nearest.Slip(wanted)
+	if d := nearest.Distance(wanted, lower, reach); d > 0 && d <= reach {
+		s.add(shown, d)
 	}
 }
 
@@ -224,12 +223,10 @@ func (s *suggester) add(shown string, distance int) {
 
 // best returns the nearest names, and leaves out those that are much further.
 func (s *suggester) best() []string {
-	names := slices.SortedFunc(maps.Keys(s.distances), func(a, b string) int {
-		return cmp.Or(s.distances[a]-s.distances[b], strings.Compare(a, b))
-	})
+	names := nearest.Rank(s.distances)
 	for i, name := range names {
 		first := s.distances[names[0]]
-		if gap := s.distances[name] - first; i == maxSuggestions || gap > 1 || gap > 0 && first <= caseOnly {
+		if gap := s.distances[name] - first; gap > 1 || gap > 0 && first <= caseOnly {
 			return names[:i]
 		}
 	}
@@ -254,12 +251,4 @@ func (s *suggester) hint() string {
 		return "; the letter case differs: " + question
 	}
 	return "; " + question
-}
-
-func nearest(word string, known []string) []string {
-	near := newSuggester(word)
-	for _, name := range known {
-		near.consider(name, name)
-	}
-	return near.best()
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/instrument/instrument/analyze/internal/names"
+	"github.com/instrument/instrument/internal/nearest"
 )
 
 // Unmatched warns of names that are not in the logs, which are likely slips.
@@ -17,7 +18,7 @@ func (sel *Selection) Unmatched() []string {
 	check := func(flag string, wanted, known []string) {
 		for _, name := range wanted {
 			if !slices.Contains(known, name) {
-				warnings = append(warnings, fmt.Sprintf("%s %s matches nothing in the logs%s.", flag, name, nearest(name, known)))
+				warnings = append(warnings, fmt.Sprintf("%s %s matches nothing in the logs%s.", flag, name, hint(name, known)))
 			}
 		}
 	}
@@ -41,11 +42,11 @@ func (sel *Selection) CheckRoot(root string) string {
 		}
 		known = append(known, site.Short)
 	}
-	return fmt.Sprintf("-root %s matches no function that was called%s", root, nearest(root, known))
+	return fmt.Sprintf("-root %s matches no function that was called%s", root, hint(root, known))
 }
 
-func nearest(name string, known []string) string {
-	if near := names.Nearest(name, known, 3); len(near) > 0 {
+func hint(name string, known []string) string {
+	if near := nearest.Names(name, known, nearest.AnyDistance); len(near) > 0 {
 		return "; nearest: " + strings.Join(near, ", ")
 	}
 	return ""

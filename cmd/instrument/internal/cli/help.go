@@ -7,7 +7,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/agnivade/levenshtein"
+	"github.com/instrument/instrument/internal/nearest"
 )
 
 func (c *Command) help(w io.Writer, topics []string) error {
@@ -55,24 +55,17 @@ func (v *Verb) help(w io.Writer) {
 // Unknown returns the usage error for a word that is none of choices: it
 // suggests the nearest, or lists them all.
 func Unknown(what, word string, choices []string) error {
-	if nearest := Nearest(word, choices); nearest != "" {
-		return Usagef("unknown %s %q; did you mean %q?", what, word, nearest)
+	if meant := Nearest(word, choices); meant != "" {
+		return Usagef("unknown %s %q; did you mean %q?", what, word, meant)
 	}
 	return Usagef("unknown %s %q; choose from: %s", what, word, strings.Join(choices, ", "))
 }
 
 // Nearest returns the choice that word is a likely slip for, or "".
 func Nearest(word string, choices []string) string {
-	word = strings.ToLower(word)
-	nearest, least := "", min(len(word)/2, 2)+1
-	for _, choice := range choices {
-		distance := levenshtein.ComputeDistance(word, strings.ToLower(choice))
-		if len(word) > 3 && strings.HasPrefix(choice, word) {
-			distance = min(distance, 1)
-		}
-		if distance < least {
-			nearest, least = choice, distance
-		}
+	// A flag that is further from ours may be a later Go's, and is left to it.
+	if names := nearest.Names(word, choices, min(len(word)/2, 2)); len(names) > 0 {
+		return names[0]
 	}
-	return nearest
+	return ""
 }
