@@ -1,19 +1,24 @@
 package rewrite
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"sync"
 
+	"github.com/instrument/instrument/internal/textfile"
 	"github.com/instrument/instrument/rewrite/internal/gotool"
 	"github.com/instrument/instrument/selectors"
 )
+
+const maxCodeOwners = 16 << 20
 
 // owners finds files' authors in their repositories' CODEOWNERS files.
 type owners struct {
 	program  *Program
 	mu       sync.Mutex
 	byModule map[string]repository
+	err      error // a file was refused
 }
 
 type repository struct {
@@ -63,14 +68,14 @@ func (o *owners) repositoryRoot(module string) string {
 func (o *owners) read(root string) repository {
 	readText := o.program.config.ReadText
 	if readText == nil {
-		readText = func(path string) (string, error) {
-			data, err := os.ReadFile(path)
-			return string(data), err
-		}
+		readText = func(path string) (string, error) { return textfile.Read(path, maxCodeOwners) }
 	}
 	for _, name := range selectors.CodeOwnersPaths() {
 		file := filepath.Join(root, name)
-		if text, err := readText(file); err == nil {
+		text, err := readText(file)
+		if _, tooLarge := errors.AsType[*textfile.LimitError](err); tooLarge {
+			o.err = err
+		} else if err == nil {
 			return repository{root, file, selectors.ParseCodeOwners(text)}
 		}
 	}

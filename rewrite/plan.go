@@ -106,7 +106,7 @@ func (p *Program) Plan(ctx context.Context, selection Selection) (*Plan, error) 
 		group.Go(func() error { one.err = one.make(ctx); return nil })
 	}
 	_ = group.Wait() // each package keeps its own error, so that the first is the same every time
-	if err := plan.collect(ordered); err != nil {
+	if err := cmp.Or(plan.owners.err, plan.collect(ordered)); err != nil {
 		return nil, err
 	}
 	return plan, nil

@@ -39,7 +39,7 @@ type Config struct {
 	Dir  string // the go command's working directory; empty for this process's
 	Verb Verb
 	Args []string // the verb's flags and packages, in any order
-	// ReadText reads a CODEOWNERS file. By default it is taken to be UTF-8.
+	// ReadText reads a CODEOWNERS file. By default it is read as the command reads any text.
 	ReadText func(path string) (string, error)
 }
 
@@ -78,6 +78,9 @@ func Load(ctx context.Context, config Config) (*Program, error) {
 	}
 	p := &Program{config: config, args: gotool.ParseArgs(string(config.Verb), config.Args)}
 	p.tool = gotool.Tool{Dir: dir, Flags: p.args.Flags}
+	if err := p.tool.CheckOverlaySize(); err != nil {
+		return nil, err
+	}
 	unnamed := len(p.args.Patterns) == 0
 	if unnamed {
 		p.args.Patterns = []string{"."}

@@ -47,7 +47,7 @@ func (f *selectionFlags) plan(ctx context.Context, verb rewrite.Verb, args []str
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(400)
 	}
-	config := rewrite.Config{Verb: verb, Args: args, ReadText: func(path string) (string, error) { return textfile.Read(path, maxSelectorSize) }}
+	config := rewrite.Config{Verb: verb, Args: args}
 	if flag := lacksValue(args); flag != "" {
 		return nil, nil, cli.Usagef("%s needs a value", flag)
 	}

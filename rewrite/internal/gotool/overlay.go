@@ -2,24 +2,29 @@ package gotool
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
+
+	"github.com/instrument/instrument/internal/textfile"
 )
 
 // An Overlay maps a file that the go command sees to the file that holds its
 // content, or to "" if it is to be missing. All paths are absolute.
 type Overlay map[string]string
 
+const maxOverlay = 64 << 20
+
 type overlayFile struct{ Replace Overlay }
 
 // ReadOverlay reads the file of an -overlay flag.
 func (t Tool) ReadOverlay(path string) (Overlay, error) {
-	data, err := os.ReadFile(t.Abs(path))
+	data, err := textfile.Read(t.Abs(path), maxOverlay)
 	if err != nil {
 		return nil, err
 	}
 	var file overlayFile
-	if err := json.Unmarshal(data, &file); err != nil {
+	if err := json.Unmarshal([]byte(data), &file); err != nil {
 		return nil, fmt.Errorf("%s: not an overlay file: %w", path, err)
 	}
 	overlay := Overlay{}
@@ -30,6 +35,18 @@ func (t Tool) ReadOverlay(path string) (Overlay, error) {
 		overlay[t.Abs(seen)] = actual
 	}
 	return overlay, nil
+}
+
+// CheckOverlaySize refuses an -overlay file that is past the limit. It must come
+// before the go command is run, which would read the whole of it.
+func (t Tool) CheckOverlaySize() error {
+	if path, _ := t.AllFlags(Env{GOFLAGS: os.Getenv("GOFLAGS")}).Lookup("overlay"); path != "" {
+		_, err := textfile.Read(t.Abs(path), maxOverlay)
+		if _, tooLarge := errors.AsType[*textfile.LimitError](err); tooLarge {
+			return err
+		}
+	}
+	return nil
 }
 
 // Actual returns the file that holds path's content.

@@ -13,6 +13,9 @@ func parseINI(path, data string) []setting {
 		for end < len(text) && text[end] != '\n' && text[end] != '\r' {
 			end++
 		}
+		if end == len(text) && len(data) > maxSettingsFile {
+			break // the line may be cut short
+		}
 		line := text[:end]
 		text, _ = cutPrefix(text[end:], "\r")
 		text, _ = cutPrefix(text, "\n")
@@ -29,6 +32,10 @@ func parseINI(path, data string) []setting {
 			s.fault = "has curly quotes; use straight ones, or none"
 		}
 		settings = append(settings, s)
+	}
+	// A file with none of our settings is the program's own affair.
+	if len(settings) > 0 && len(data) > maxSettingsFile {
+		settings = append(settings, setting{name: "the rest of the file", place: path + ": ", fault: "is past the limit of 1 MB"})
 	}
 	return settings
 }

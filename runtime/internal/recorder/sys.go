@@ -13,7 +13,7 @@ func readFile(path string) (string, bool) {
 	}
 	var data []byte
 	var block [4096]byte
-	for len(data) < maxSettingsFile {
+	for len(data) <= maxSettingsFile {
 		n, err := syscall.Read(fd, block[:])
 		if err != nil || n <= 0 {
 			break
