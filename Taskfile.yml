@@ -14,6 +14,18 @@ tasks:
     desc: Check formatting, and run go vet and golangci-lint
     cmd: bash .ci/lint
 
+  apidiff:
+    desc: Check that every exported name of the release still works
+    cmd: bash .ci/apidiff
+
+  race:
+    desc: Run the analyzer's tests under the race detector
+    cmd: bash .ci/race
+
+  cross:
+    desc: Run go vet for Windows and macOS
+    cmd: bash .ci/cross
+
   goldens:
     desc: Rewrite the expected reports; read the diff before committing it
     cmd: go test ./goldens ./cmd/instrument -update

@@ -3,12 +3,12 @@ package rewrite_test
 import (
 	"bytes"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/instrument/instrument/internal/need"
 	"github.com/instrument/instrument/rewrite"
 )
 
@@ -41,9 +41,7 @@ func main() {
 `
 
 func TestRaceDetectorSeesOnlyTheProgramsRaces(t *testing.T) {
-	if _, err := exec.LookPath("gcc"); err != nil {
-		t.Skip("gcc is not installed")
-	}
+	need.Program(t, "gcc")
 	t.Parallel()
 	dir := module(t, "main.go", racyProgram)
 	program := build(t, dir, selection(everything+"    args\n"), "-race")

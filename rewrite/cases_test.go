@@ -4,12 +4,13 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/instrument/instrument/internal/need"
 )
 
 // TestCases builds programs of the kinds that break rewriters. Each must print
@@ -28,8 +29,8 @@ func TestCases(t *testing.T) {
 		source := filepath.Dir(path)
 		t.Run(filepath.Base(source), func(t *testing.T) {
 			t.Parallel()
-			if _, err := exec.LookPath("gcc"); err != nil && strings.Contains(source, "cgo") {
-				t.Skip("gcc is not installed")
+			if strings.Contains(source, "cgo") {
+				need.Program(t, "gcc")
 			}
 			dir := filepath.Join(t.TempDir(), filepath.Base(source))
 			check(t, os.CopyFS(dir, os.DirFS(source)))

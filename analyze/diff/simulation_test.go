@@ -71,6 +71,9 @@ func (m machine) rates(trials int) (falseAlarms, caught float64) {
 }
 
 func TestTimeGateOnSimulatedRuns(t *testing.T) {
+	if testing.Short() {
+		t.Skip("simulates thousands of comparisons")
+	}
 	for _, m := range machines {
 		if falseAlarms, caught := m.rates(100); falseAlarms > 1 || caught < 95 {
 			t.Errorf("%s machine: %v%% false alarms and %v%% caught, want at most 1%% and at least 95%%", m.name, falseAlarms, caught)

@@ -14,6 +14,7 @@ import (
 	"github.com/instrument/instrument/analyze/html/internal/browser"
 	"github.com/instrument/instrument/analyze/internal/timeline"
 	"github.com/instrument/instrument/analyze/internal/trace"
+	"github.com/instrument/instrument/internal/need"
 )
 
 var screenshots = flag.String("screenshots", "", "save pictures of the pages in this `folder`")
@@ -53,9 +54,12 @@ var skipped int
 
 func needBrowser(t testing.TB) {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("starts Chromium")
+	}
 	if err := chromium(); errors.Is(err, browser.ErrAbsent) {
 		skipped++
-		t.Skip(err)
+		need.Missing(t, err)
 	} else if err != nil {
 		t.Fatal(err)
 	}

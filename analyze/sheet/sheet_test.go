@@ -21,6 +21,7 @@ import (
 	"github.com/instrument/instrument/analyze/internal/readback"
 	"github.com/instrument/instrument/analyze/internal/trace"
 	"github.com/instrument/instrument/analyze/internal/tracetest"
+	"github.com/instrument/instrument/internal/need"
 )
 
 const hostileCell = "=1+1;<b>&\"é世😀\"  _x0041_" + `\t\x1b[31m\x00\u009b\u202e\uffff\xff\r` + "\n{ a : b"
@@ -98,9 +99,10 @@ func openXLSX(t *testing.T, data []byte) *excelize.File {
 
 // TestLibreOffice has Calc open each workbook and save what it understood.
 func TestLibreOffice(t *testing.T) {
-	if _, err := exec.LookPath("soffice"); err != nil {
-		t.Skip("soffice is not installed")
+	if testing.Short() {
+		t.Skip("starts LibreOffice")
 	}
+	need.Program(t, "soffice")
 	folder := t.TempDir()
 	inputs := map[string]readback.Writer{"a.ods": WriteODS, "b.xlsx": WriteXLSX}
 	for name, write := range inputs {

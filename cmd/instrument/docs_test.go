@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/instrument/instrument/internal/need"
 )
 
 var (
@@ -17,9 +19,7 @@ var (
 // TestManual runs each page's sh blocks in order: those of docs/ in a copy of the
 // chart example, and those of the README in the checkout.
 func TestManual(t *testing.T) {
-	if _, err := exec.LookPath("bash"); err != nil {
-		t.Skip("needs bash")
-	}
+	need.Program(t, "bash")
 	t.Parallel()
 	repo, _ := filepath.Abs("../..")
 	pages, _ := filepath.Glob(filepath.Join(repo, "docs", "*.md"))

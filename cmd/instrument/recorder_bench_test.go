@@ -93,3 +93,16 @@ func BenchmarkTargetRecorderMemory(b *testing.B) {
 		})
 	}
 }
+
+// Target: near 1 at an exit and beside the program's own profile, and at least 0.5 at a kill, which loses the last samples.
+func BenchmarkTargetSamples(b *testing.B) {
+	program := buildWithProbes(b, "recorder", nil)
+	for b.Loop() {
+		// What the program burns while it is sampled, in hundredths of a second of CPU time.
+		for scenario, due := range map[string]float64{"spin exit": 60, "spin kill": 60, "profile": 20} {
+			r := prepareRecording(b, append([]string{"INSTRUMENT_SAMPLE=100", program}, strings.Fields(scenario)...)...)
+			_ = r.Run()
+			b.ReportMetric(float64(r.report(analyze.Options{}).function("burn").Samples.Value)/due, strings.ReplaceAll(scenario, " ", "-")+"-of-due")
+		}
+	}
+}

@@ -107,3 +107,14 @@ func BenchmarkTargetSystemCallOutsideSelected(b *testing.B) {
 		b.ReportMetric(with-printedNumber(b, exec.Command(plain, "-system", "2000000")), "ns-more/call")
 	}
 }
+
+// Target: from 0.95 to 1.05.
+func BenchmarkTargetSplit(b *testing.B) {
+	program := buildSample(b, "split", "-select", "split.sel", "-system")
+	for b.Loop() {
+		logs := b.TempDir()
+		own := printedNumber(b, recorded(logs, program, "-steps", "30"))
+		report := jsonReport(b, logs)
+		b.ReportMetric(float64(report.System.System)/float64(report.Traced.Value)/own, "system-share-x-own-clock")
+	}
+}

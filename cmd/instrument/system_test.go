@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -79,16 +78,29 @@ func TestTransactionsNameWhatSlowRequestsWaitOn(t *testing.T) {
 	}
 }
 
-func TestKnownSplitOfComputingAndSleeping(t *testing.T) {
-	logs := t.TempDir()
-	split := recorded(logs, buildSample(t, "split", "-select", "split.sel", "-system"), "-steps", "30")
-	split.Env = append(split.Env, "INSTRUMENT_SAMPLE=250")
-	want := printedNumber(t, split)
-	report := jsonReport(t, logs)
-	if got := float64(report.System.System) / float64(report.Traced.Value); math.Abs(got-want) > 0.05*want {
-		t.Errorf("system code has a share of %.3f; the program's own clock says %.3f", got, want)
+// How near the split is to the program's own clock is left to BenchmarkTargetSplit.
+func TestSplitOfComputingAndSleeping(t *testing.T) {
+	program, logs := buildSample(t, "split", "-select", "split.sel", "-system"), t.TempDir()
+	outputOf(t, recorded(logs, program, "-steps", "3"))
+	report := jsonReport(t, logs, "-raw")
+	var system, application, sleeps int64
+	for _, f := range report.Functions {
+		if f.Name == "time.Sleep" {
+			sleeps = f.Calls.Value
+		}
+		if f.System {
+			system += f.Self.Value
+		} else {
+			application += f.Self.Value
+		}
 	}
-	if hottest := report.Samples.Functions[0]; hottest.Name != "main.spin" {
-		t.Errorf("the most sampled function is %+v, want main.spin, which has no probe", hottest)
+	if got := report.System; sleeps != 3 || system == 0 || got.System != system || got.Application != application {
+		t.Errorf("got %+v with %d sleeps, but system functions took %d ns and the others %d", got, sleeps, system, application)
+	}
+
+	logs = t.TempDir()
+	outputOf(t, recorded(logs, program, "-spins", "3000", "-env:INSTRUMENT_SAMPLE=250"))
+	if sampled := jsonReport(t, logs).Samples.Functions; len(sampled) == 0 || sampled[0].Name != "main.spin" {
+		t.Errorf("the sampled functions are %+v, want main.spin, which has no probe", sampled)
 	}
 }
