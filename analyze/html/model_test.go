@@ -44,10 +44,10 @@ const readContents = `(async (page, events) => {
 	const on = lane => ({pid: pids[lane], goroutine: lanes.id[lane]});
 	calls.start.forEach((start, i) => {
 		const row = ownerOf(calls.first, i), lane = ownerOf(lanes.firstRow, row), duration = calls.end[i] - start - calls.overhead[i];
-		contents.items.push({...on(lane), level: row - lanes.firstRow[lane], name: page.sites[calls.site[i]].name, kind: %d + (calls.flags[i] & OUTCOME),
+		contents.items.push({...on(lane), level: row - lanes.firstRow[lane], name: page.sites[calls.site[i]].name, kind: %d + (calls.flags[i] & page.timeline.codes.outcomeMask),
 			start, end: calls.end[i], duration, self: calls.self[i] < 0 ? duration : calls.self[i]});
 	});
-	marks.time.forEach((start, i) => contents.items.push({...on(ownerOf(marks.first, i)), level: marks.level[i], kind: %d + marks.kind[i], text: marks.text[i], start}));
+	marks.time.forEach((start, i) => contents.items.push({...on(ownerOf(marks.first, i)), level: marks.level[i], kind: %d + marks.kind[i] - page.timeline.codes.message, text: marks.text[i], start}));
 	previews.site.forEach((site, i) => {
 		const sum = contents.previews[page.sites[site].name] ??= {calls: 0, time: 0};
 		sum.calls += previews.calls[i];

@@ -55,7 +55,7 @@ type tab struct {
 func WriteDocument(w io.Writer, doc *table.Document) error {
 	p := newPage(doc)
 	p.Tabs, p.Start = []tab{{ID: "tables", Sections: newSections(doc.Sections, 0)}}, "tables"
-	return p.write(w, []string{"page.css", "tables.css"}, []string{"text.js", "page.js", "tables.js"})
+	return p.write(w, []string{"page.css", "tables.css"}, "document.js")
 }
 
 func newPage(doc *table.Document) *page {
@@ -75,7 +75,7 @@ func newPage(doc *table.Document) *page {
 	return p
 }
 
-func (p *page) write(w io.Writer, styles, scripts []string) error {
+func (p *page) write(w io.Writer, styles []string, entry string) error {
 	layout, err := template.ParseFS(assets, "assets/*.html")
 	if err != nil {
 		return err
@@ -84,12 +84,11 @@ func (p *page) write(w io.Writer, styles, scripts []string) error {
 	if err != nil {
 		return err
 	}
-	script, err := concatenate(scripts)
+	script, err := bundle(entry)
 	if err != nil {
 		return err
 	}
 	// The page's content policy admits this one script, and no request at all.
-	script = "'use strict';\n" + script
 	hash := sha256.Sum256([]byte(script))
 	p.Style, p.Script, p.ScriptHash = template.CSS(style), template.JS(script), base64.StdEncoding.EncodeToString(hash[:])
 

@@ -61,11 +61,7 @@ func write(ctx context.Context, w io.Writer, a *analyze.Analysis, options Option
 	p.addTabs(slices.Concat(doc.Sections, options.Tabs, []table.Section{processSection(a)}), a.Options().All)
 	p.chooseStart(options.Start, a.Options().Views[0], "timeline", "functions")
 
-	return p.write(w, []string{"page.css", "tables.css", "report.css"}, []string{
-		"text.js", "page.js", "tables.js", "unpack.js", "run.js", "colors.js", "legend.js", "search.js",
-		"view.js", "raster.js", "bands.js", "draw.js", "gutter.js", "arrows.js", "overview.js", "details.js",
-		"hit.js", "timeline.js", "controls.js", "flame.js", "functions.js", "main.js",
-	})
+	return p.write(w, []string{"page.css", "tables.css", "report.css"}, "offline.js")
 }
 
 func (p *page) addTimeline(t *timeline.Timeline) {

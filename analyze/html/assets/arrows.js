@@ -1,10 +1,21 @@
 // Arrows: dashed from a goroutine to one that it started, solid from a Send to its Receive.
 
+import {theme} from './colors.js';
+import {legend} from './legend.js';
+import {lowerBound, run} from './run.js';
+import {byId, clamp} from './text.js';
+import {timeline} from './timeline.js';
+import {FOLDED_ROWS, ROW, RULER, view} from './view.js';
+
+/** @import {Place} from './types.js' */
+
 const MAX_ARROWS = 150; // in view; more would hide the calls
 
-const arrows = {
+export const arrows = {
   shown: true,
+  crowded: false, // too many are in view to draw
 
+  /** @param {CanvasRenderingContext2D} context */
   draw(context) {
     const kinds = this.shown ? [this.starts(), this.handoffs()] : [[], []];
     byId('crowded').hidden = !(this.shown && this.crowded);
@@ -13,7 +24,8 @@ const arrows = {
       Object.assign(context, {strokeStyle: color, fillStyle: color, lineWidth: 1, globalAlpha: each.length > 30 ? 0.5 : 0.85});
       context.setLineDash(solid ? [] : [3, 3]);
       for (const [tail, head] of each) {
-        const from = this.point(tail), to = this.point(head);
+        const from = this.point(tail),
+          to = this.point(head);
         // From a parent that is out of sight a stub will do, since long lines would cross every lane.
         const far = !solid && (from[1] < RULER || from[1] > view.height);
         this.drawArrow(context, far ? [to[0] - 16, to[1] + Math.sign(from[1] - to[1]) * 14] : from, to);
@@ -23,11 +35,15 @@ const arrows = {
     context.globalAlpha = 1;
   },
 
-  // Far points are drawn nearer, since a dashed line costs its whole length.
+  /**
+   * Far points are drawn nearer, since a dashed line costs its whole length.
+   * @param {Place} place
+   */
   point({lane, level, start}) {
     return [clamp(view.x(start), -view.width, 2 * view.width), clamp(view.rowY(lane, level) + ROW / 2, -view.height, 2 * view.height)];
   },
 
+  /** @param {CanvasRenderingContext2D} context @param {number[]} from @param {number[]} to */
   drawArrow(context, [x0, y0], [x1, y1]) {
     const bend = clamp(Math.abs(y1 - y0) / 4, 10, 22);
     context.beginPath();
@@ -35,25 +51,41 @@ const arrows = {
     context.bezierCurveTo(x0, (y0 + y1) / 2, Math.min(x1 - bend, (x0 + x1) / 2), y1, x1 - 5, y1);
     context.stroke();
     context.beginPath();
-    for (const [dx, dy] of [[0, 0], [-6, -3], [-6, 3]]) context.lineTo(x1 + dx, y1 + dy);
+    for (const [dx, dy] of [
+      [0, 0],
+      [-6, -3],
+      [-6, 3],
+    ])
+      context.lineTo(x1 + dx, y1 + dy);
     context.fill();
   },
 
   // One for each lane on the canvas that begins in view. A collapsed group gets that of its first goroutine.
   starts() {
-    const {tail, head, tailTime, headTime} = run.starts, found = [];
+    const {tail, head, tailTime, headTime} = run.starts;
+    /** @type {Place[][]} */
+    const found = [];
     view.eachTrack(track => {
-      const {group, lane: own} = view.contents(track), lane = own ?? group.eldest, i = lowerBound(head, lane);
-      if (own === undefined && group.open || head[i] !== lane) return;
+      const {group, lane: own} = view.contents(track),
+        lane = own ?? group.eldest,
+        i = lowerBound(head, lane);
+      if ((own === undefined && group.open) || head[i] !== lane) return;
       if (headTime[i] < view.start || headTime[i] > view.end || view.trackOf(tail[i]) === track) return;
-      found.push([{lane: tail[i], level: this.levelAt(tail[i], tailTime[i], group.creator), start: tailTime[i]}, {lane, level: 0, start: headTime[i]}]);
+      found.push([
+        {lane: tail[i], level: this.levelAt(tail[i], tailTime[i], group.creator), start: tailTime[i]},
+        {lane, level: 0, start: headTime[i]},
+      ]);
     });
     return found;
   },
 
-  // The level of a site's innermost bar at a time, or else that of any site's.
+  /**
+   * The level of a site's innermost bar at a time, or else that of any site's.
+   * @param {number} lane @param {number} time @param {number} site
+   */
   levelAt(lane, time, site) {
-    let ofSite, ofAny = 0;
+    let ofSite,
+      ofAny = 0;
     for (let level = 0; level < view.rowsShown(lane) && level < 4 * FOLDED_ROWS; level++) {
       const [from, to] = run.callsBetween(run.lanes.firstRow[lane] + level, time, time);
       if (from < to) ofAny = level;
@@ -64,7 +96,10 @@ const arrows = {
 
   // Those with an end in view. Of too many, only the ones of the chosen call or mark are drawn.
   handoffs() {
-    const {tail, head} = run.handoffs, {time, site} = run.marks, inView = [];
+    const {tail, head} = run.handoffs,
+      {time, site} = run.marks,
+      inView = [];
+    /** @param {number} mark */
     const within = mark => time[mark] >= view.start && time[mark] <= view.end;
     for (let i = 0; i < tail.length; i++) {
       if ((within(tail[i]) || within(head[i])) && legend.rank[site[tail[i]]] >= 0 && legend.rank[site[head[i]]] >= 0) inView.push(i);
@@ -72,7 +107,9 @@ const arrows = {
     this.crowded = inView.length > MAX_ARROWS;
     const {call, mark} = timeline.selected ?? {};
     const chosen = new Set(!this.crowded ? [] : call === undefined ? [mark] : run.marksOf(call));
-    return inView.filter(i => !this.crowded || chosen.has(tail[i]) || chosen.has(head[i])).slice(0, MAX_ARROWS)
+    return inView
+      .filter(i => !this.crowded || chosen.has(tail[i]) || chosen.has(head[i]))
+      .slice(0, MAX_ARROWS)
       .map(i => [run.place({mark: tail[i]}), run.place({mark: head[i]})]);
   },
 };

@@ -1,15 +1,25 @@
 // Previews. A row is cut into narrow columns, and each column shows a band for
 // each category, as tall as that category's share of the column's time.
 
+import {GREY, theme, toPixel} from './colors.js';
+import {legend} from './legend.js';
+import {sites} from './model.js';
+import {run} from './run.js';
+import {search} from './search.js';
+import {clamp} from './text.js';
+
+/** @import {Raster} from './raster.js' */
+
 const MAX_BANDS = 192; // categories in one row; any more share a grey band
 const MAX_COLUMNS = 2048;
 
-class Bands {
+export class Bands {
   // By band, then column: time that falls in that column, and changes in the rate of time that spans columns.
   time = new Float64Array((MAX_BANDS + 1) * MAX_COLUMNS);
   slope = new Float64Array((MAX_BANDS + 1) * MAX_COLUMNS);
   bandOfRank = new Int32Array(sites.length).fill(-1);
-  bands = []; // {at, site, rank}
+  /** @type {{at: number, site: number, rank: number}[]} */
+  bands = [];
 
   // By column: the sum of the bands, and the part of the column that they cover.
   sum = new Float64Array(MAX_COLUMNS);
@@ -18,7 +28,10 @@ class Bands {
   spanning = new Int32Array(MAX_COLUMNS);
   matched = new Uint8Array(MAX_COLUMNS); // a call that the search found begins in it
 
-  // Columns lie on a grid in time, so that they keep their bands as the view pans.
+  /**
+   * Columns lie on a grid in time, so that they keep their bands as the view pans.
+   * @param {number} start @param {number} end @param {number} width @param {number} columnWidth
+   */
   begin(start, end, width, columnWidth) {
     for (const {at, rank} of this.bands) {
       this.time.fill(0, at, at + this.columns + 1);
@@ -38,14 +51,19 @@ class Bands {
     this.matched.fill(0, 0, this.columns + 1);
   }
 
+  /** @param {number} rank @param {number} site */
   open(rank, site) {
     const count = this.bands.length;
     if (count <= MAX_BANDS) this.bands.push({at: count * MAX_COLUMNS, rank, site: count < MAX_BANDS ? site : -1});
     else return MAX_BANDS * MAX_COLUMNS;
-    return this.bandOfRank[rank] = count * MAX_COLUMNS;
+    this.bandOfRank[rank] = count * MAX_COLUMNS;
+    return count * MAX_COLUMNS;
   }
 
-  // Adds a site's time, spread evenly from start to end at a rate of so many calls at once.
+  /**
+   * Adds a site's time, spread evenly from start to end at a rate of so many calls at once.
+   * @param {number} site @param {number} start @param {number} end @param {number} rate
+   */
   add(site, start, end, rate) {
     const rank = legend.rank[site];
     if (rank < 0 || end < this.origin || start >= this.end) return;
@@ -54,7 +72,8 @@ class Bands {
     if (at < 0) at = this.open(rank, site);
     if (start < origin) start = origin;
     if (end > this.end) end = this.end;
-    const from = (start - origin) / step | 0, to = (end - origin) / step | 0;
+    const from = ((start - origin) / step) | 0,
+      to = ((end - origin) / step) | 0;
     this.matched[from] |= search.matches[site];
     if (start < first[from]) first[from] = start;
     if (end > last[to]) last[to] = end;
@@ -70,19 +89,30 @@ class Bands {
     this.spanning[to]--;
   }
 
+  /** @param {number} from @param {number} to */
   addPreviews(from, to) {
     const {start, end, time, site} = run.previews;
     for (let i = from; i < to; i++) this.add(site[i], start[i], end[i], Math.max(time[i], 1e-3) / Math.max(end[i] - start[i], 1));
   }
 
+  /** @param {number} from @param {number} to */
   addCalls(from, to) {
     const {start, end, site} = run.calls;
     for (let i = from; i < to; i++) this.add(site[i], start[i], end[i], 1);
   }
 
-  // Adds all that is on one level of some lanes.
+  /**
+   * Adds all that is on one level of some lanes.
+   * @param {number} from @param {number} to @param {number} level
+   */
   addLevel(from, to, level) {
-    const {lanes: {firstRow, earliest, latest}, calls: {first, start, end, site}, previews: {first: firstPreview}} = run;
+    const {
+      lanes: {firstRow},
+      earliest,
+      latest,
+      calls: {first, start, end, site},
+      previews: {first: firstPreview},
+    } = run;
     for (let lane = from; lane < to; lane++) {
       const row = firstRow[lane] + level;
       if (row >= firstRow[lane + 1] || latest[lane] < this.origin || earliest[lane] > this.end) continue;
@@ -114,17 +144,24 @@ class Bands {
     return peak;
   }
 
-  // A full column is so many calls at once. What the bands leave of it is time between calls.
+  /**
+   * A full column is so many calls at once. What the bands leave of it is time between calls.
+   * @param {Raster} raster @param {number} left @param {number} top @param {number} height @param {number} atOnce @param {number} background
+   */
   draw(raster, left, top, height, atOnce, background) {
-    const {time, sum, first, last, scale, bands} = this, grey = toPixel(GREY), bottom = top + height;
+    const {time, sum, first, last, scale, bands} = this,
+      grey = toPixel(GREY),
+      bottom = top + height;
     for (let column = 0; column < this.columns; column++) {
       if (!(first[column] <= last[column]) || sum[column] <= 0) continue;
-      const x0 = left + (first[column] - this.start) * scale, x1 = left + (last[column] - this.start) * scale;
-      const filled = clamp(height * sum[column] / ((last[column] - first[column]) * atOnce), 1, height);
+      const x0 = left + (first[column] - this.start) * scale,
+        x1 = left + (last[column] - this.start) * scale;
+      const filled = clamp((height * sum[column]) / ((last[column] - first[column]) * atOnce), 1, height);
       raster.fill(x0, top, x1, bottom - filled, background);
       let y = bottom;
       for (let i = 0; i < bands.length; i++) {
-        const {at, site} = bands[i], tall = filled * time[at + column] / sum[column];
+        const {at, site} = bands[i],
+          tall = (filled * time[at + column]) / sum[column];
         if (tall > 0) raster.fill(x0, y - tall, x1, y, site < 0 ? grey : legend.pixel[site]);
         y -= tall;
       }

@@ -1,39 +1,69 @@
 // The categories' colours, and what the canvas needs of the theme.
 
+import {element} from './text.js';
+
 // The first seven are Okabe and Ito's, which the colour-blind can tell apart; the
 // rest differ from them in lightness. Bars also carry their names.
 const PALETTE = [
-  '#56b4e9', '#e69f00', '#009e73', '#cc79a7', '#0072b2', '#f0e442', '#d55e00',
-  '#bbe3f7', '#882255', '#c9b27c', '#4b3fa0', '#8fdcc2',
+  '#56b4e9',
+  '#e69f00',
+  '#009e73',
+  '#cc79a7',
+  '#0072b2',
+  '#f0e442',
+  '#d55e00',
+  '#bbe3f7',
+  '#882255',
+  '#c9b27c',
+  '#4b3fa0',
+  '#8fdcc2',
 ];
-const GREY = [150, 156, 168];
+export const GREY = [150, 156, 168];
 
-const parseColor = hex => [1, 3, 5].map(at => parseInt(hex.slice(at, at + 2), 16));
-const mix = (a, b, share) => a.map((value, i) => Math.round(value + (b[i] - value) * share));
-const toHex = rgb => `#${rgb.map(value => value.toString(16).padStart(2, '0')).join('')}`;
-const toPixel = ([r, g, b]) => 255 << 24 | b << 16 | g << 8 | r;
+/** @param {string} hex */
+export const parseColor = hex => [1, 3, 5].map(at => parseInt(hex.slice(at, at + 2), 16));
+/** @param {number[]} a @param {number[]} b @param {number} share */
+export const mix = (a, b, share) => a.map((value, i) => Math.round(value + (b[i] - value) * share));
+/** @param {number[]} rgb */
+export const toHex = rgb => `#${rgb.map(value => value.toString(16).padStart(2, '0')).join('')}`;
+/** @param {number[]} rgb */
+export const toPixel = ([r, g, b]) => (255 << 24) | (b << 16) | (g << 8) | r;
 
-// Past the palette colours repeat, paler, so that the costliest categories stand out.
-function colorOfRank(rank) {
+/**
+ * Past the palette colours repeat, paler, so that the costliest categories stand out.
+ * @param {number} rank
+ */
+export function colorOfRank(rank) {
   const color = PALETTE[rank % PALETTE.length];
-  return rank < PALETTE.length ? color : toHex(mix(parseColor(color), [222, 226, 232], [0.6, 0.35, 0.48][Math.floor(rank / PALETTE.length) % 3]));
+  return rank < PALETTE.length
+    ? color
+    : toHex(mix(parseColor(color), [222, 226, 232], [0.6, 0.35, 0.48][Math.floor(rank / PALETTE.length) % 3]));
 }
 
-// Functions that were given one colour, as a project's are, get lighter and darker shades of it.
-function shadeOf(color, rank) {
+/**
+ * Functions that were given one colour, as a project's are, get lighter and darker shades of it.
+ * @param {string} color @param {number} rank
+ */
+export function shadeOf(color, rank) {
   const shade = [0, 0.5, 0.25, 0.72, -0.22, 0.38, 0.61, 0.12][rank % 8];
   return toHex(mix(parseColor(color), shade > 0 ? [255, 255, 255] : [0, 0, 0], Math.abs(shade)));
 }
 
-function inkOn(rgb) {
+/** @param {number[]} rgb */
+export function inkOn(rgb) {
   const [r, g, b] = rgb.map(value => (value / 255) ** 2.2);
   return 0.2126 * r + 0.7152 * g + 0.0722 * b > 0.2 ? '#10141c' : '#ffffff';
 }
 
-const theme = {
+const THEME_COLORS = /** @type {const} */ (['paper', 'panel', 'hover', 'line', 'ink', 'faint', 'accent', 'worse']);
+
+export const theme = {
+  .../** @type {Record<typeof THEME_COLORS[number], {rgb: number[], css: string, pixel: number}>} */ ({}),
+  font: '',
+
   read() {
     const probe = document.body.appendChild(element('i'));
-    for (const name of ['paper', 'panel', 'hover', 'line', 'ink', 'faint', 'accent', 'worse']) {
+    for (const name of THEME_COLORS) {
       probe.style.color = `var(--${name})`;
       const rgb = getComputedStyle(probe).color.match(/\d+/g).slice(0, 3).map(Number);
       this[name] = {rgb, css: toHex(rgb), pixel: toPixel(rgb)};

@@ -1,40 +1,74 @@
 // The mouse, the keyboard and the toolbar.
 
-// Follows a pointer until it is released, and then says whether it moved.
-function drag(target, down, move, release) {
+import {arrows} from './arrows.js';
+import {details, tooltip} from './details.js';
+import {thingAt} from './hit.js';
+import {page} from './page.js';
+import {run} from './run.js';
+import {search} from './search.js';
+import {byId, clamp} from './text.js';
+import {timeline} from './timeline.js';
+import {GUTTER, ROW, RULER, view} from './view.js';
+
+/** @import {Thing} from './types.js' */
+
+/**
+ * Follows a pointer until it is released, and then says whether it moved.
+ * @param {HTMLElement} target @param {PointerEvent} down @param {(event: PointerEvent) => void} move @param {(moved: boolean) => void} release
+ */
+export function drag(target, down, move, release) {
   if (down.button !== 0) return;
   let moved = false;
-  const listening = new AbortController(), options = {signal: listening.signal};
+  const listening = new AbortController(),
+    options = {signal: listening.signal};
   target.setPointerCapture(down.pointerId);
-  target.addEventListener('pointermove', event => {
-    moved ||= Math.hypot(event.clientX - down.clientX, event.clientY - down.clientY) > 3;
-    if (moved) move(event);
-  }, options);
-  target.addEventListener('lostpointercapture', () => {
-    listening.abort();
-    release(moved);
-  }, options);
+  target.addEventListener(
+    'pointermove',
+    event => {
+      moved ||= Math.hypot(event.clientX - down.clientX, event.clientY - down.clientY) > 3;
+      if (moved) move(event);
+    },
+    options,
+  );
+  target.addEventListener(
+    'lostpointercapture',
+    () => {
+      listening.abort();
+      release(moved);
+    },
+    options,
+  );
 }
 
-const controls = {
+export const controls = {
+  /** @type {number} Where the keys zoom about. */
+  pointerX: undefined,
+
   start() {
     const canvas = byId('lanes');
     canvas.addEventListener('wheel', event => this.wheel(event), {passive: false});
     canvas.onpointerdown = event => this.press(event);
-    canvas.onpointermove = event => { if (!event.buttons) this.hover(event); };
+    canvas.onpointermove = event => {
+      if (!event.buttons) this.hover(event);
+    };
     canvas.onpointerleave = () => this.leave();
     canvas.ondblclick = event => this.zoomTo(thingAt(event.offsetX, event.offsetY));
     document.addEventListener('keydown', event => this.key(event));
-    const click = (id, action) => byId(id).addEventListener('click', () => {
-      action(byId(id));
-      timeline.redraw();
-    });
+    /** @param {string} id @param {(button: HTMLElement) => void} action */
+    const click = (id, action) =>
+      byId(id).addEventListener('click', () => {
+        action(byId(id));
+        timeline.redraw();
+      });
     click('zoom-in', () => view.zoom(0.5));
     click('zoom-out', () => view.zoom(2));
     click('fit', () => view.fit());
-    click('arrows', button => { button.ariaPressed = arrows.shown = !arrows.shown; });
+    click('arrows', button => {
+      arrows.shown = !arrows.shown;
+      button.ariaPressed = String(arrows.shown);
+    });
     click('toggle-legend', button => {
-      button.ariaPressed = button.ariaPressed === 'false';
+      button.ariaPressed = String(button.ariaPressed === 'false');
       page.refresh();
     });
     click('copy', () => {
@@ -43,9 +77,12 @@ const controls = {
     });
   },
 
+  /** @param {WheelEvent} event */
   wheel(event) {
     event.preventDefault();
-    const unit = event.deltaMode ? ROW : 1, dx = event.deltaX * unit, dy = event.deltaY * unit;
+    const unit = event.deltaMode ? ROW : 1,
+      dx = event.deltaX * unit,
+      dy = event.deltaY * unit;
     view.anchor = Math.max(RULER, event.offsetY);
     if (event.shiftKey || event.offsetX < GUTTER) view.pan(0, dy || dx);
     else if (Math.abs(dx) > Math.abs(dy)) view.pan(dx, 0);
@@ -53,23 +90,30 @@ const controls = {
     this.leave();
   },
 
+  /** @param {PointerEvent} down */
   press(down) {
     const sweeps = down.offsetX >= GUTTER && (down.shiftKey || down.offsetY < RULER);
     let last = down;
     view.anchor = Math.max(RULER, down.offsetY);
-    drag(byId('lanes'), down, event => {
-      if (sweeps) timeline.sweep = [down.offsetX, clamp(event.offsetX, GUTTER, view.width)];
-      else view.pan(last.clientX - event.clientX, last.clientY - event.clientY);
-      last = event;
-      this.leave();
-    }, moved => {
-      if (timeline.sweep) view.setRange(view.time(Math.min(...timeline.sweep)), view.time(Math.max(...timeline.sweep)));
-      timeline.sweep = undefined;
-      if (!moved) this.click(thingAt(down.offsetX, down.offsetY));
-      timeline.redraw();
-    });
+    drag(
+      byId('lanes'),
+      down,
+      event => {
+        if (sweeps) timeline.sweep = [down.offsetX, clamp(event.offsetX, GUTTER, view.width)];
+        else view.pan(last.clientX - event.clientX, last.clientY - event.clientY);
+        last = event;
+        this.leave();
+      },
+      moved => {
+        if (timeline.sweep) view.setRange(view.time(Math.min(...timeline.sweep)), view.time(Math.max(...timeline.sweep)));
+        timeline.sweep = undefined;
+        if (!moved) this.click(thingAt(down.offsetX, down.offsetY));
+        timeline.redraw();
+      },
+    );
   },
 
+  /** @param {Thing} thing */
   click(thing) {
     if (thing?.track === undefined) return timeline.select(thing);
     const {group, lane} = view.contents(thing.track);
@@ -80,19 +124,24 @@ const controls = {
     this.leave();
   },
 
-  // Whether a click expands or collapses something.
+  /**
+   * Whether a click expands or collapses something.
+   * @param {Thing} thing
+   */
   toggles({track, shares}) {
     const lane = view.tracks[track];
-    return lane < 0 || lane >= 0 && !shares && view.folds(lane);
+    return lane < 0 || (lane >= 0 && !shares && view.folds(lane));
   },
 
+  /** @param {Thing} thing */
   zoomTo(thing) {
     if (!thing) return;
     if (thing.shares) {
       view.frame(thing.start, thing.end, 2);
     } else if (thing.track !== undefined) {
       const {from, to} = view.contents(thing.track);
-      view.frame(...run.extent(from, to), 0.02);
+      const [start, end] = run.extent(from, to);
+      view.frame(start, end, 0.02);
     } else if (thing.call !== undefined) {
       view.frame(run.calls.start[thing.call], run.calls.end[thing.call], 0.05);
     } else {
@@ -101,11 +150,13 @@ const controls = {
     this.leave();
   },
 
+  /** @param {PointerEvent} event */
   hover(event) {
-    const thing = thingAt(event.offsetX, event.offsetY), before = timeline.hovered;
+    const thing = thingAt(event.offsetX, event.offsetY),
+      before = timeline.hovered;
     this.pointerX = event.offsetX >= GUTTER ? event.offsetX : undefined;
     timeline.hovered = thing;
-    event.target.style.cursor = event.offsetY < RULER ? 'col-resize' : thing && this.toggles(thing) ? 'pointer' : '';
+    byId('lanes').style.cursor = event.offsetY < RULER ? 'col-resize' : thing && this.toggles(thing) ? 'pointer' : '';
     if (thing) tooltip.show(event, details.describe(thing));
     else tooltip.hide();
     if (thing?.call !== before?.call || thing?.mark !== before?.mark) timeline.redraw();
@@ -117,8 +168,9 @@ const controls = {
     timeline.redraw();
   },
 
+  /** @param {KeyboardEvent} event */
   key(event) {
-    if (event.ctrlKey || event.metaKey || event.altKey || event.target.type === 'search') return;
+    if (event.ctrlKey || event.metaKey || event.altKey || /** @type {HTMLInputElement} */ (event.target).type === 'search') return;
     if (event.key === '/' && !byId('toolbar').hidden) {
       event.preventDefault();
       byId('query').focus();
@@ -131,23 +183,50 @@ const controls = {
     this.leave();
   },
 
+  /** @param {string} key */
   action(key) {
-    const pivot = byId('lanes').matches(':hover') ? this.pointerX : undefined, stride = view.plotWidth / 8;
+    const pivot = byId('lanes').matches(':hover') ? this.pointerX : undefined,
+      stride = view.plotWidth / 8;
     switch (key) {
-      case 'w': case 'W': case '+': case '=': return () => view.zoom(2 / 3, pivot);
-      case 's': case 'S': case '-': return () => view.zoom(3 / 2, pivot);
-      case 'a': case 'A': case 'ArrowLeft': return () => view.pan(-stride, 0);
-      case 'd': case 'D': case 'ArrowRight': return () => view.pan(stride, 0);
-      case 'ArrowUp': return () => view.pan(0, -3 * ROW);
-      case 'ArrowDown': return () => view.pan(0, 3 * ROW);
-      case 'PageUp': return () => view.pan(0, RULER - view.height);
-      case 'PageDown': return () => view.pan(0, view.height - RULER);
-      case '0': case 'Home': return () => view.fit();
-      case 'f': case 'F': return () => this.zoomTo(timeline.selected);
-      case 'n': return () => search.step(1);
-      case 'N': return () => search.step(-1);
-      case 'Escape': return () => timeline.select();
-      case '?': return () => byId('help').togglePopover();
+      case 'w':
+      case 'W':
+      case '+':
+      case '=':
+        return () => view.zoom(2 / 3, pivot);
+      case 's':
+      case 'S':
+      case '-':
+        return () => view.zoom(3 / 2, pivot);
+      case 'a':
+      case 'A':
+      case 'ArrowLeft':
+        return () => view.pan(-stride, 0);
+      case 'd':
+      case 'D':
+      case 'ArrowRight':
+        return () => view.pan(stride, 0);
+      case 'ArrowUp':
+        return () => view.pan(0, -3 * ROW);
+      case 'ArrowDown':
+        return () => view.pan(0, 3 * ROW);
+      case 'PageUp':
+        return () => view.pan(0, RULER - view.height);
+      case 'PageDown':
+        return () => view.pan(0, view.height - RULER);
+      case '0':
+      case 'Home':
+        return () => view.fit();
+      case 'f':
+      case 'F':
+        return () => this.zoomTo(timeline.selected);
+      case 'n':
+        return () => search.step(1);
+      case 'N':
+        return () => search.step(-1);
+      case 'Escape':
+        return () => timeline.select();
+      case '?':
+        return () => byId('help').togglePopover();
     }
   },
 };

@@ -1,12 +1,40 @@
 // Drawing the lanes: bars, previews, marks, names, and the ruler above them.
 
-const MIN_BAR = 4; // narrower calls go into previews
-const COLUMN = 8, MERGED_COLUMN = 3;
+import {arrows} from './arrows.js';
+import {Bands} from './bands.js';
+import {mix, theme, toPixel} from './colors.js';
+import {gutter} from './gutter.js';
+import {legend} from './legend.js';
+import {codes, sites} from './model.js';
+import {run} from './run.js';
+import {search} from './search.js';
+import {clamp, formatDuration, formatTime} from './text.js';
+import {timeline} from './timeline.js';
+import {GUTTER, PAD, ROW, RULER, view} from './view.js';
+
+/** @import {Thing} from './types.js' */
+/** @import {Raster} from './raster.js' */
+
+export const MIN_BAR = 4; // narrower calls go into previews
+export const COLUMN = 8;
+const MERGED_COLUMN = 3;
 const MARK_GAP = 5; // nearer marks are drawn as one
 
-const painter = {
-  bands: new Bands(),
+/** @typedef {{call: number, site: number, left: number, right: number, y: number}} Bar */
 
+export const painter = {
+  /** @type {Bands} */
+  bands: undefined,
+  /** @type {Bar[]} */
+  labels: [],
+  /** @type {Bar[]} */
+  flagged: [],
+
+  start() {
+    this.bands = new Bands();
+  },
+
+  /** @param {Raster} raster */
   draw(raster) {
     const ticks = this.ticks();
     this.labels = [];
@@ -28,8 +56,11 @@ const painter = {
     this.drawRuler(context, ticks);
   },
 
+  /** @param {Raster} raster @param {number} track */
   fillTrack(raster, track) {
-    const {lane, from, to, rows, merged} = view.contents(track), top = view.y(track) + PAD, bottom = view.y(track + 1);
+    const {lane, from, to, rows, merged} = view.contents(track),
+      top = view.y(track) + PAD,
+      bottom = view.y(track + 1);
     if (lane === undefined && rows === 0) raster.fill(0, top - PAD, view.width, bottom, theme.panel.pixel);
     raster.fill(0, bottom - 1, view.width, bottom, theme.line.pixel);
     const end = Math.min(rows, Math.ceil((view.height - top) / ROW));
@@ -38,9 +69,10 @@ const painter = {
     for (let level = merged ? 0 : Math.max(0, Math.floor((RULER - top) / ROW)); level < end; level++) {
       const y = top + level * ROW;
       this.bands.begin(view.start, view.end, view.plotWidth, merged ? MERGED_COLUMN : COLUMN);
+      /** @type {number[]} */
       let wide = [];
       if (merged) this.bands.addLevel(from, to, level);
-      else wide = this.sift(run.lanes.firstRow[lane] + level);
+      else wide = this.splitRow(run.lanes.firstRow[lane] + level);
       if (this.bands.bands.length > 0) {
         const peak = this.bands.finish();
         if (merged) atOnce = Math.max(atOnce, peak);
@@ -50,9 +82,15 @@ const painter = {
     }
   },
 
-  // Puts a row's narrow calls in the bands, and returns the others.
-  sift(row) {
-    const {start, end, site} = run.calls, {bands} = this, least = MIN_BAR / view.scale, wide = [];
+  /**
+   * Puts a row's narrow calls in the bands, and returns the others.
+   * @param {number} row
+   */
+  splitRow(row) {
+    const {start, end, site} = run.calls,
+      {bands} = this,
+      least = MIN_BAR / view.scale,
+      wide = [];
     const [from, to] = run.callsBetween(row, bands.origin, bands.end);
     for (let i = from; i < to; i++) {
       if (end[i] - start[i] < least) bands.add(site[i], start[i], end[i], 1);
@@ -62,9 +100,11 @@ const painter = {
     return wide;
   },
 
+  /** @param {Raster} raster @param {number} call @param {number} y */
   fillBar(raster, call, y) {
     const site = run.calls.site[call];
-    const left = Math.max(GUTTER - 20, view.x(run.calls.start[call])), right = Math.min(view.width + 20, view.x(run.calls.end[call]));
+    const left = Math.max(GUTTER - 20, view.x(run.calls.start[call])),
+      right = Math.min(view.width + 20, view.x(run.calls.end[call]));
     if (right < GUTTER) return;
     raster.fill(left, y, right - 1, y + ROW - 1, legend.pixel[site]);
     const bar = {call, site, left, right, y};
@@ -72,57 +112,75 @@ const painter = {
     if (run.calls.flags[call]) this.flagged.push(bar);
   },
 
-  // A call whose start or end is not known has a torn edge, and one that a panic unwound a hatched end.
+  /**
+   * A call whose start or end is not known has a torn edge, and one that a panic unwound a hatched end.
+   * @param {CanvasRenderingContext2D} context
+   */
   drawFlags(context) {
     for (const {call, site, left, right, y} of this.flagged) {
-      const flags = run.calls.flags[call], depth = Math.min(5, (right - left) / 3), bottom = y + ROW - 1;
+      const flags = run.calls.flags[call],
+        depth = Math.min(5, (right - left) / 3),
+        bottom = y + ROW - 1;
+      /** @param {number} x @param {number} dx */
       const tear = (x, dx) => {
         context.moveTo(x - Math.sign(dx), y);
-        for (let i = 0; i <= 6; i++) context.lineTo(x + (i % 2) * dx, y + i * (ROW - 1) / 6);
+        for (let i = 0; i <= 6; i++) context.lineTo(x + (i % 2) * dx, y + (i * (ROW - 1)) / 6);
         context.lineTo(x - Math.sign(dx), bottom);
       };
       context.beginPath();
-      if (flags & RESUMED) tear(left, depth);
-      if ((flags & OUTCOME) >= UNFINISHED) tear(right - 1, -depth);
+      if (flags & codes.resumed) tear(left, depth);
+      if ([codes.unfinished, codes.cut].includes(flags & codes.outcomeMask)) tear(right - 1, -depth);
       context.fillStyle = theme.paper.css;
       context.fill();
-      if ((flags & OUTCOME) !== PANICKED) continue;
+      if ((flags & codes.outcomeMask) !== codes.panicked) continue;
       context.fillStyle = legend.ink[site];
       for (let x = right - 3; x > Math.max(left, right - 13); x -= 4) context.fillRect(x, y, 2, ROW - 1);
     }
   },
 
+  /** @param {CanvasRenderingContext2D} context */
   drawLabels(context) {
     context.font = `11px ${theme.font}`;
     for (const {call, site, left, right, y} of this.labels) {
-      const x = Math.max(left, GUTTER) + 6, room = Math.min(right, view.width) - x - (run.calls.flags[call] ? 14 : 4);
-      const {short, bare = short} = sites[site], width = textWidth(context, short);
+      const x = Math.max(left, GUTTER) + 6,
+        room = Math.min(right, view.width) - x - (run.calls.flags[call] ? 14 : 4);
+      const {short, bare = short} = sites[site],
+        width = textWidth(context, short);
       context.fillStyle = legend.ink[site];
       context.fillText(width <= room ? short : fitText(context, bare, room), x, y + ROW / 2);
       if (width + 56 > room) continue;
       context.globalAlpha = 0.72;
       // A bar is as long as it measured, which needs saying where the probes took much of that.
-      const duration = run.duration(call), probes = run.calls.overhead[call], apart = probes > duration / 4 && width + 150 < room;
+      const duration = run.duration(call),
+        probes = run.calls.overhead[call],
+        apart = probes > duration / 4 && width + 150 < room;
       context.fillText(formatDuration(duration) + (apart ? ` + ${formatDuration(probes)} in probes` : ''), x + width + 8, y + ROW / 2);
       context.globalAlpha = 1;
     }
   },
 
+  /** @param {CanvasRenderingContext2D} context @param {number} track */
   drawMarks(context, track) {
     const {lane, rows} = view.contents(track);
     if (lane === undefined) return;
-    const {time, site, kind} = run.marks, top = view.y(track) + PAD;
-    const highest = Math.max(0, Math.ceil(-top / ROW)), lowest = Math.min(rows - 1, Math.floor((view.height - top) / ROW));
+    const {time, site, kind} = run.marks,
+      top = view.y(track) + PAD;
+    const highest = Math.max(0, Math.ceil(-top / ROW)),
+      lowest = Math.min(rows - 1, Math.floor((view.height - top) / ROW));
     const lastX = new Float64Array(2 * Math.max(0, lowest - highest + 1)); // by row, and whether dimmed
-    const [from, to] = run.marksBetween(lane, view.start, view.end), {start, scale} = view;
+    const [from, to] = run.marksBetween(lane, view.start, view.end),
+      {start, scale} = view;
     const paths = [new Path2D(), new Path2D()]; // dimmed, and not
     for (let mark = from; mark < to; mark++) {
-      const level = run.markLevel(mark), x = GUTTER + (time[mark] - start) * scale, y = top + level * ROW;
-      const bright = !search.active || search.markMatches[mark] ? 1 : 0, slot = 2 * (level - highest) + bright;
+      const level = run.markLevel(mark),
+        x = GUTTER + (time[mark] - start) * scale,
+        y = top + level * ROW;
+      const bright = !search.active || search.markMatches[mark] ? 1 : 0,
+        slot = 2 * (level - highest) + bright;
       if (level < highest || level > lowest || x - lastX[slot] < MARK_GAP || legend.rank[site[mark]] < 0) continue;
       lastX[slot] = x;
       const path = paths[bright];
-      if (kind[mark] === MESSAGE) {
+      if (kind[mark] === codes.message) {
         path.moveTo(x - 3.5, y - 1);
         path.lineTo(x + 3.5, y - 1);
         path.lineTo(x, y + 5);
@@ -140,27 +198,33 @@ const painter = {
     context.globalAlpha = 1;
   },
 
+  /** @param {CanvasRenderingContext2D} context @param {Thing} thing @param {number} width */
   outline(context, thing, width) {
     if (thing?.call === undefined && thing?.mark === undefined) return;
-    const {lane, level, start, end} = run.place(thing), y = view.rowY(lane, level);
-    const left = clamp(Math.round(view.x(start)), 0, view.width + 9), right = clamp(Math.round(view.x(end)), 0, view.width + 9);
+    const {lane, level, start, end} = run.place(thing),
+      y = view.rowY(lane, level);
+    const left = clamp(Math.round(view.x(start)), 0, view.width + 9),
+      right = clamp(Math.round(view.x(end)), 0, view.width + 9);
     Object.assign(context, {strokeStyle: theme.ink.css, lineWidth: width});
     context.beginPath();
-    if (thing.call === undefined) context.arc(left, y + (run.marks.kind[thing.mark] === MESSAGE ? 1 : ROW / 2), 7, 0, 7);
+    if (thing.call === undefined) context.arc(left, y + (run.marks.kind[thing.mark] === codes.message ? 1 : ROW / 2), 7, 0, 7);
     else context.rect(left - width / 2, y - width / 2, Math.max(1, right - left - 1) + width, ROW - 1 + width);
     context.stroke();
   },
 
   ticks() {
     const digits = Math.log10(view.end / (view.end - view.start));
-    const rough = Math.max(1, (84 + 7 * digits) / view.scale), power = 10 ** Math.floor(Math.log10(rough));
-    const step = power * [1, 2, 5, 10].find(multiple => multiple * power >= rough), ticks = [];
+    const rough = Math.max(1, (84 + 7 * digits) / view.scale),
+      power = 10 ** Math.floor(Math.log10(rough));
+    const step = power * [1, 2, 5, 10].find(multiple => multiple * power >= rough),
+      ticks = [];
     for (let i = Math.max(0, Math.ceil(view.start / step)); i * step <= view.end; i++) {
       ticks.push({x: Math.round(view.x(i * step)), text: i ? formatTime(i * step, step, view.end) : '0'});
     }
     return ticks;
   },
 
+  /** @param {CanvasRenderingContext2D} context @param {{x: number, text: string}[]} ticks */
   drawRuler(context, ticks) {
     context.fillStyle = theme.paper.css;
     context.fillRect(0, 0, view.width, RULER);
@@ -172,7 +236,8 @@ const painter = {
     for (const {x, text} of ticks) if (x + 5 + context.measureText(text).width < view.width) context.fillText(text, x + 5, RULER / 2);
     context.fillText(`${formatDuration(view.end - view.start)} in view`, 16, RULER / 2);
     if (!timeline.sweep) return;
-    const [left, right] = [...timeline.sweep].sort((a, b) => a - b), text = formatDuration((right - left) / view.scale);
+    const [left, right] = [...timeline.sweep].sort((a, b) => a - b),
+      text = formatDuration((right - left) / view.scale);
     Object.assign(context, {fillStyle: theme.accent.css, globalAlpha: 0.18});
     context.fillRect(left, RULER, right - left, view.height);
     context.globalAlpha = 1;
@@ -182,19 +247,22 @@ const painter = {
   },
 };
 
-const measured = new Map(); // by font, then text
+/** @type {Map<string, number>} By font and text. */
+const textWidths = new Map();
 
+/** @param {CanvasRenderingContext2D} context @param {string} text */
 function textWidth(context, text) {
   const key = context.font + text;
-  if (measured.size > 20000) measured.clear();
-  if (!measured.has(key)) measured.set(key, context.measureText(text).width);
-  return measured.get(key);
+  if (textWidths.size > 20000) textWidths.clear();
+  if (!textWidths.has(key)) textWidths.set(key, context.measureText(text).width);
+  return textWidths.get(key);
 }
 
-function fitText(context, text, room) {
+/** @param {CanvasRenderingContext2D} context @param {string} text @param {number} room */
+export function fitText(context, text, room) {
   const width = textWidth(context, text);
   if (width <= room) return text;
-  let length = Math.floor(text.length * room / width);
+  let length = Math.floor((text.length * room) / width);
   while (length > 1 && textWidth(context, `${text.slice(0, length)}…`) > room) length--;
   return length > 1 ? `${text.slice(0, length)}…` : '';
 }

@@ -1,22 +1,38 @@
 // The names of lanes and groups, at the left of the timeline.
 
-function processName({process}) {
+import {theme} from './colors.js';
+import {fitText} from './draw.js';
+import {codes, model, sites} from './model.js';
+import {run, shortName} from './run.js';
+import {formatCount, plural} from './text.js';
+import {GUTTER, PAD, ROW, RULER, view} from './view.js';
+
+/** @import {Group} from './types.js' */
+
+/** @param {Group} group */
+export function processName({process}) {
   const {program, pid} = model.processes[process];
   return `${program} ${pid}`.trim();
 }
 
-// A function literal's name says little, so then the first call names the group.
+/**
+ * A function literal's name says little, so then the first call names the group.
+ * @param {Group} group
+ */
 function groupName({origin, eldest, goroutines}) {
   if (!origin && goroutines === 1 && run.lanes.id[eldest] === 1) return 'main';
   if (origin?.entry && !/\.(func|gowrap)\d+(\.\d+)*$/.test(origin.entry)) return shortName(origin.entry);
-  const {first, site} = run.calls, row = run.lanes.firstRow[eldest];
+  const {first, site} = run.calls,
+    row = run.lanes.firstRow[eldest];
   if (first[row] < first[row + 1] && (origin || goroutines === 1)) return sites[site[first[row]]].short;
   return origin ? shortName(origin.entry || `from ${origin.function}`) : goroutines > 1 ? 'goroutines' : 'goroutine';
 }
 
-const laneName = lane => run.lanes.kind[lane] === SHARED_LANE ? 'short calls, shared' : `goroutine ${run.lanes.id[lane]}`;
+/** @param {number} lane */
+export const laneName = lane => (run.lanes.kind[lane] === codes.sharedLane ? 'short calls, shared' : `goroutine ${run.lanes.id[lane]}`);
 
-const gutter = {
+export const gutter = {
+  /** @param {CanvasRenderingContext2D} context */
   draw(context) {
     context.fillStyle = theme.panel.css;
     context.fillRect(0, 0, GUTTER, view.height);
@@ -25,10 +41,14 @@ const gutter = {
     view.eachTrack(track => this.drawTrack(context, track));
   },
 
+  /** @param {CanvasRenderingContext2D} context @param {number} track */
   drawTrack(context, track) {
-    const {group, lane, rows} = view.contents(track), bottom = view.y(track + 1), member = lane !== undefined && group.headed;
+    const {group, lane, rows} = view.contents(track),
+      bottom = view.y(track + 1),
+      member = lane !== undefined && group.headings > 0;
     context.fillStyle = theme.line.css;
     context.fillRect(0, bottom - 1, GUTTER, 1);
+    /** @param {string} text @param {number} x @param {number} y @param {string} style @param {{css: string}} color */
     const write = (text, x, y, style, color) => {
       Object.assign(context, {font: `${style} ${theme.font}`, fillStyle: color.css});
       context.fillText(fitText(context, text, GUTTER - x - 8), x, y);
@@ -42,21 +62,45 @@ const gutter = {
       this.drawChevron(context, y, group.open);
       write(groupName(group), 30, y, '600 12px', theme.ink);
       const some = group.open && group.listed < group.lanes;
-      write(where + (some ? `${formatCount(group.listed)} of ${formatCount(group.goroutines)} in view` : plural(group.goroutines, 'goroutine')), 30, y + 16, '11px', theme.faint);
+      write(
+        where + (some ? `${formatCount(group.listed)} of ${formatCount(group.goroutines)} in view` : plural(group.goroutines, 'goroutine')),
+        30,
+        y + 16,
+        '11px',
+        theme.faint,
+      );
     } else {
       write(groupName(group), 16, y, '600 12px', theme.ink);
       write(where + laneName(lane), 16, y + 16, '11px', theme.faint);
     }
     if (lane === undefined || !view.folds(lane)) return;
     const more = run.rowsOf(lane) - rows;
-    write(more ? `Show all ${plural(run.rowsOf(lane), 'level')}` : 'Show fewer levels', member ? 30 : 16, y + (member ? 16 : 32), '11px', theme.accent);
+    write(
+      more ? `Show all ${plural(run.rowsOf(lane), 'level')}` : 'Show fewer levels',
+      member ? 30 : 16,
+      y + (member ? 16 : 32),
+      '11px',
+      theme.accent,
+    );
     if (more) context.fillText(`… and ${plural(more, 'deeper level')}`, GUTTER + 14, bottom - PAD - ROW / 2);
   },
 
+  /** @param {CanvasRenderingContext2D} context @param {number} y @param {boolean} open */
   drawChevron(context, y, open) {
     Object.assign(context, {strokeStyle: theme.faint.css, lineWidth: 1.5});
     context.beginPath();
-    for (const [dx, dy] of open ? [[-4, -2], [0, 2], [4, -2]] : [[-2, -4], [2, 0], [-2, 4]]) context.lineTo(19 + dx, y - 1 + dy);
+    for (const [dx, dy] of open
+      ? [
+          [-4, -2],
+          [0, 2],
+          [4, -2],
+        ]
+      : [
+          [-2, -4],
+          [2, 0],
+          [-2, 4],
+        ])
+      context.lineTo(19 + dx, y - 1 + dy);
     context.stroke();
   },
 };

@@ -1,11 +1,23 @@
 // Finding what is at a point of the timeline: {call}, {mark}, a preview's {shares}, a {track}'s name, or nothing.
 
-function thingAt(x, y) {
+import {COLUMN, MIN_BAR} from './draw.js';
+import {legend} from './legend.js';
+import {codes} from './model.js';
+import {run} from './run.js';
+import {GUTTER, PAD, ROW, RULER, view} from './view.js';
+
+/** @import {Share, Thing} from './types.js' */
+
+/** @param {number} x @param {number} y @returns {Thing} */
+export function thingAt(x, y) {
   const track = view.trackAt(y);
   if (y < RULER || track >= view.tracks.length) return;
   const {lane, from, to, rows, merged} = view.contents(track);
-  const within = y - view.y(track) - PAD, level = Math.floor(within / ROW), time = view.time(x), pixel = 1 / view.scale;
-  if (x < GUTTER || rows === 0 || level === rows && lane !== undefined && view.folds(lane)) return {track};
+  const within = y - view.y(track) - PAD,
+    level = Math.floor(within / ROW),
+    time = view.time(x),
+    pixel = 1 / view.scale;
+  if (x < GUTTER || rows === 0 || (level === rows && lane !== undefined && view.folds(lane))) return {track};
   const mark = lane === undefined ? undefined : markAt(lane, rows, time, within);
   if (mark !== undefined) return {mark};
   if (level < 0 || level >= rows) return;
@@ -15,32 +27,46 @@ function thingAt(x, y) {
       if (legend.rank[run.calls.site[call]] >= 0 && run.calls.end[call] - run.calls.start[call] >= MIN_BAR * pixel) return {call};
     }
   }
-  const preview = previewAt(from, to, level, time - COLUMN / 2 * pixel, time + COLUMN / 2 * pixel);
+  const preview = previewAt(from, to, level, time - (COLUMN / 2) * pixel, time + (COLUMN / 2) * pixel);
   if (preview.only !== undefined && !merged) return {call: preview.only};
   if (preview.shares.size > 0) return {...preview, merged, track};
 }
 
+/** @param {number} lane @param {number} rows @param {number} time @param {number} y */
 function markAt(lane, rows, time, y) {
-  const reach = 4 / view.scale, [from, to] = run.marksBetween(lane, time - reach, time + reach);
+  const reach = 4 / view.scale,
+    [from, to] = run.marksBetween(lane, time - reach, time + reach);
+  /** @param {number} mark */
   const distance = mark => Math.abs(run.marks.time[mark] - time);
   let nearest;
   for (let mark = from; mark < to; mark++) {
-    const level = run.markLevel(mark), middle = level * ROW + (run.marks.kind[mark] === MESSAGE ? 1 : ROW / 2);
+    const level = run.markLevel(mark),
+      middle = level * ROW + (run.marks.kind[mark] === codes.message ? 1 : ROW / 2);
     if (level >= rows || Math.abs(y - middle) > 4 || legend.rank[run.marks.site[mark]] < 0) continue;
     if (nearest === undefined || distance(mark) < distance(nearest)) nearest = mark;
   }
   return nearest;
 }
 
-// Adds up one level of some lanes, by category. If that is a single call, it is named as only.
+/**
+ * Adds up one level of some lanes, by category. If that is a single call, it is named as only.
+ * @param {number} fromLane @param {number} toLane @param {number} level @param {number} start @param {number} end
+ */
 function previewAt(fromLane, toLane, level, start, end) {
-  const {calls, previews} = run, shares = new Map();
-  let items = 0, only;
+  const {calls, previews} = run;
+  /** @type {Map<number, Share>} */
+  const shares = new Map();
+  /** @type {number} */
+  let only;
+  let items = 0;
+  /** @param {{site: Int32Array, start: Float64Array, end: Float64Array}} of @param {number} i @param {number} count @param {number} time */
   const add = (of, i, count, time) => {
-    const rank = legend.rank[of.site[i]], overlap = Math.min(end, of.end[i]) - Math.max(start, of.start[i]);
+    const rank = legend.rank[of.site[i]],
+      overlap = Math.min(end, of.end[i]) - Math.max(start, of.start[i]);
     if (rank < 0 || overlap < 0) return;
     if (!shares.has(rank)) shares.set(rank, {site: of.site[i], calls: 0, time: 0});
-    const share = shares.get(rank), part = of.end[i] > of.start[i] ? overlap / (of.end[i] - of.start[i]) : 1;
+    const share = shares.get(rank),
+      part = of.end[i] > of.start[i] ? overlap / (of.end[i] - of.start[i]) : 1;
     share.calls += of === calls ? 1 : count * part;
     share.time += time * part;
     share.estimated ||= of === previews;
@@ -48,7 +74,8 @@ function previewAt(fromLane, toLane, level, start, end) {
   };
   for (let lane = fromLane; lane < toLane; lane++) {
     if (level >= run.rowsOf(lane)) continue;
-    const row = run.lanes.firstRow[lane] + level, [from, to] = run.callsBetween(row, start, end);
+    const row = run.lanes.firstRow[lane] + level,
+      [from, to] = run.callsBetween(row, start, end);
     for (let i = from; i < to; i++) add(calls, i, 1, calls.end[i] - calls.start[i]);
     for (let i = previews.first[row]; i < previews.first[row + 1]; i++) add(previews, i, previews.calls[i], previews.time[i]);
   }

@@ -1,44 +1,80 @@
 // The legend: categories, their colours, and whether they are shown and searched.
 
+import {colorOfRank, inkOn, mix, parseColor, shadeOf, theme, toHex, toPixel} from './colors.js';
+import {model, sites} from './model.js';
+import {page} from './page.js';
+import {siteLabel} from './run.js';
+import {search} from './search.js';
+import {makeSortable, sortedBy} from './tables.js';
+import {byId, element, formatCount, formatDuration, formatShare} from './text.js';
+
+/** @import {FigureKey} from './types.js' */
+
 const LEGEND_PAGE = 100;
 
-const legend = {
+/** @typedef {{name: string, title?: string, bare?: string, count?: number, total?: number, self?: number, color?: string, sites: number[]}} Category */
+/** @typedef {'hidden' | 'unsearched'} Flag */
+
+export const legend = {
+  /** @type {'function' | 'project' | 'author'} */
   by: 'function',
-  groupings: {}, // the categories of each, made when first asked for
-  order: {column: -1},
+  /** @type {Record<string, Category[]>} The categories of each grouping, made when first asked for. */
+  groupings: {},
+  /** @type {[HTMLInputElement, number[], Flag][]} Each check box, with its sites. */
+  boxes: [],
+  order: {column: -1, sign: 1},
   shown: LEGEND_PAGE,
 
   // For the drawing loops. By site: its category's rank, or -1 if it is hidden, and its look.
-  rank: new Int32Array(sites.length),
-  pixel: new Int32Array(sites.length),
+  rank: new Int32Array(0),
+  pixel: new Int32Array(0),
+  /** @type {string[]} */
   fill: [],
+  /** @type {string[]} */
   ink: [],
 
-  get categories() { return this.groupings[this.by] ??= this.group(); },
+  get categories() {
+    this.groupings[this.by] ??= this.group();
+    return this.groupings[this.by];
+  },
+
+  get headings() {
+    return [...byId('legend').querySelectorAll('th')].filter(heading => heading.dataset.key);
+  },
 
   group() {
+    /** @type {Map<string | number, Category>} */
     const byKey = new Map();
     sites.forEach((site, i) => {
       if (site.sampled) return;
       const key = this.by === 'function' ? i : site[this.by];
       if (!byKey.has(key)) {
-        byKey.set(key, this.by === 'function'
-          ? {name: siteLabel(site), title: site.name, bare: site.bare, total: site.total_ns, color: site.color, sites: []}
-          : {name: key || `no ${this.by}`, total: model.inclusive[this.by]?.[key], sites: []});
+        byKey.set(
+          key,
+          this.by === 'function'
+            ? {name: siteLabel(site), title: site.name, bare: site.bare, total: site.total_ns, color: site.color, sites: []}
+            : {name: String(key) || `no ${this.by}`, total: model.inclusive[this.by]?.[key], sites: []},
+        );
       }
       byKey.get(key).sites.push(i);
     });
     const categories = [...byKey.values()];
     for (const category of categories) {
       const members = category.sites.map(i => sites[i]);
-      const sum = key => members.some(site => key in site) ? members.reduce((total, site) => total + (site[key] ?? 0), 0) : undefined;
+      /** @param {FigureKey} key */
+      const sum = key => (members.some(site => key in site) ? members.reduce((total, site) => total + (site[key] ?? 0), 0) : undefined);
       Object.assign(category, {count: sum('calls'), self: sum('self_ns')});
       if (members.every(site => site.color === members[0].color)) category.color = members[0].color;
     }
-    const ranked = sortedBy(sortedBy(categories, category => category.count, -1), category => category.self, -1);
+    const ranked = sortedBy(
+      sortedBy(categories, category => category.count, -1),
+      category => category.self,
+      -1,
+    );
     const uses = new Map(); // of each colour that the log gives, and of the palette
     for (const category of ranked) {
-      const given = /^#[0-9a-f]{6}$/i.test(category.color) ? category.color.toLowerCase() : '', rank = uses.get(given) ?? 0;
+      const given = /^#[0-9a-f]{6}$/i.test(category.color) ? category.color.toLowerCase() : '',
+        rank = uses.get(given) ?? 0;
       const exact = sites[category.sites[0]].scope || this.by === 'project';
       if (!given || !exact) uses.set(given, rank + 1);
       category.color = !given ? colorOfRank(rank) : exact ? given : shadeOf(given, rank);
@@ -48,6 +84,8 @@ const legend = {
 
   // Brings the drawing tables up to date with the categories, the search and the theme.
   paint() {
+    this.rank = new Int32Array(sites.length);
+    this.pixel = new Int32Array(sites.length);
     this.categories.forEach((category, rank) => {
       const rgb = parseColor(category.color);
       for (const i of category.sites) {
@@ -63,20 +101,20 @@ const legend = {
   },
 
   start() {
-    for (const button of byId('group-by').children) {
+    for (const button of byId('group-by').querySelectorAll('button')) {
       button.onclick = () => {
-        for (const other of byId('group-by').children) other.ariaPressed = other === button;
-        this.by = button.value;
+        for (const other of byId('group-by').querySelectorAll('button')) other.ariaPressed = String(other === button);
+        this.by = /** @type {typeof this.by} */ (button.value);
         this.list();
         page.refresh();
       };
     }
-    makeSortable([...byId('legend').querySelectorAll('th[data-key]')], (column, sign) => {
+    makeSortable(this.headings, (column, sign) => {
       this.order = {column, sign};
       this.list();
     });
-    byId('show-all').onchange = event => this.set(sites.keys(), 'hidden', !event.target.checked);
-    byId('search-all').onchange = event => this.set(sites.keys(), 'unsearched', !event.target.checked);
+    byId('show-all').onchange = () => this.set(sites.keys(), 'hidden', !byId('show-all').checked);
+    byId('search-all').onchange = () => this.set(sites.keys(), 'unsearched', !byId('search-all').checked);
     byId('legend-more').onclick = () => {
       this.shown *= 4;
       this.list();
@@ -84,6 +122,7 @@ const legend = {
     this.list();
   },
 
+  /** @param {Iterable<number>} indexes @param {Flag} flag @param {boolean} value */
   set(indexes, flag, value) {
     for (const i of indexes) sites[i][flag] = value;
     this.updateBoxes();
@@ -91,9 +130,13 @@ const legend = {
   },
 
   list() {
-    const {column, sign} = this.order, key = byId('legend').querySelectorAll('th[data-key]')[column]?.dataset.key;
+    const {column, sign} = this.order,
+      key = /** @type {'name' | 'count' | 'total' | 'self'} */ (this.headings[column]?.dataset.key);
     const categories = key ? sortedBy(this.categories, category => category[key], sign) : this.categories;
-    this.boxes = [[byId('show-all'), [...sites.keys()], 'hidden'], [byId('search-all'), [...sites.keys()], 'unsearched']];
+    this.boxes = [
+      [byId('show-all'), [...sites.keys()], 'hidden'],
+      [byId('search-all'), [...sites.keys()], 'unsearched'],
+    ];
     byId('legend-rows').replaceChildren(...categories.slice(0, this.shown).map(category => this.row(category)));
     byId('legend-more').hidden = categories.length <= this.shown;
     byId('legend-more').textContent = `Show more of ${formatCount(categories.length)}`;
@@ -108,26 +151,52 @@ const legend = {
     }
   },
 
+  /** @param {Category} category */
   row(category) {
+    /** @param {Flag} flag @param {string} verb */
     const box = (flag, verb) => {
       const input = element('input', {type: 'checkbox', className: flag, title: verb, ariaLabel: `${verb} ${category.name}`});
       input.onchange = () => this.set(category.sites, flag, !input.checked);
       this.boxes.push([input, category.sites, flag]);
       return element('td', {}, input);
     };
-    const color = element('input', {type: 'color', value: category.color, title: 'Change the colour', ariaLabel: `Colour of ${category.name}`});
+    const color = element('input', {
+      type: 'color',
+      value: category.color,
+      title: 'Change the colour',
+      ariaLabel: `Colour of ${category.name}`,
+    });
     color.oninput = () => {
       category.color = color.value;
       page.refresh();
     };
     const {name, bare = name} = category; // the end of a name tells most, so the rest is clipped first
-    const share = time => element('td', {className: 'num', title: time === undefined ? '' : formatDuration(time)},
-      time !== undefined && model.traced > 0 && formatShare(time / model.traced));
-    return element('tr', {},
+    /** @param {number} time */
+    const share = time =>
+      element(
+        'td',
+        {className: 'num', title: time === undefined ? '' : formatDuration(time)},
+        time !== undefined && model.traced > 0 && formatShare(time / model.traced),
+      );
+    return element(
+      'tr',
+      {},
       box('hidden', 'Show'),
-      element('td', {className: 'label', title: category.title || name}, element('div', {}, color,
-        element('span', {className: 'clip qualifier'}, name.slice(0, -bare.length)), element('span', {className: 'clip'}, bare))),
+      element(
+        'td',
+        {className: 'label', title: category.title || name},
+        element(
+          'div',
+          {},
+          color,
+          element('span', {className: 'clip qualifier'}, name.slice(0, -bare.length)),
+          element('span', {className: 'clip'}, bare),
+        ),
+      ),
       element('td', {className: 'num'}, category.count !== undefined && formatCount(category.count)),
-      share(category.total), share(category.self), box('unsearched', 'Search'));
+      share(category.total),
+      share(category.self),
+      box('unsearched', 'Search'),
+    );
   },
 };

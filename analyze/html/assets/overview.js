@@ -1,30 +1,51 @@
 // The strip above the timeline: the whole run, the part in view, and where the matches are.
 
-const overview = {
+import {theme} from './colors.js';
+import {drag} from './controls.js';
+import {painter} from './draw.js';
+import {Raster} from './raster.js';
+import {run} from './run.js';
+import {search} from './search.js';
+import {byId} from './text.js';
+import {timeline} from './timeline.js';
+import {view} from './view.js';
+
+export const overview = {
   stale: true,
+  /** @type {Raster} */
+  raster: undefined,
 
   start() {
     const canvas = byId('overview');
     this.raster = new Raster(canvas);
-    const timeAt = event => view.limits[0] + event.offsetX / canvas.clientWidth * (view.limits[1] - view.limits[0]);
+    /** @param {PointerEvent} event */
+    const timeAt = event => view.limits[0] + (event.offsetX / canvas.clientWidth) * (view.limits[1] - view.limits[0]);
     canvas.onpointerdown = down => {
-      const from = timeAt(down), {start, end} = view;
+      const from = timeAt(down),
+        {start, end} = view;
       const moves = from >= start && from <= end && end - start < (view.limits[1] - view.limits[0]) * 0.99;
-      drag(canvas, down, event => {
-        const to = timeAt(event);
-        if (moves) view.setRange(start + to - from, end + to - from);
-        else view.setRange(Math.min(from, to), Math.max(from, to));
-        timeline.redraw();
-      }, moved => {
-        if (!moved) view.setRange(from - (end - start) / 2, from + (end - start) / 2);
-        timeline.redraw();
-      });
+      drag(
+        canvas,
+        down,
+        event => {
+          const to = timeAt(event);
+          if (moves) view.setRange(start + to - from, end + to - from);
+          else view.setRange(Math.min(from, to), Math.max(from, to));
+          timeline.redraw();
+        },
+        moved => {
+          if (!moved) view.setRange(from - (end - start) / 2, from + (end - start) / 2);
+          timeline.redraw();
+        },
+      );
     };
   },
 
   draw() {
-    const {clientWidth: width, clientHeight: height} = this.raster.canvas, [least, most] = view.limits;
-    const x = time => (time - least) / (most - least) * width;
+    const {clientWidth: width, clientHeight: height} = this.raster.canvas,
+      [least, most] = view.limits;
+    /** @param {number} time */
+    const x = time => ((time - least) / (most - least)) * width;
     if (this.stale) {
       this.stale = false;
       const {bands} = painter;
@@ -35,13 +56,15 @@ const overview = {
       bands.draw(this.raster, 0, 4, height - 4, Math.max(1, bands.finish()), theme.paper.pixel);
       const matched = new Uint8Array(width + 1);
       for (let k = 0; k < search.found.length; k++) matched[x(search.timeOf(k)) | 0] = 1;
-      matched.forEach((match, at) => match && this.raster.fill(at - 1, height - 5, at + 1, height, theme.ink.pixel));
+      for (const [at, match] of matched.entries()) if (match) this.raster.fill(at - 1, height - 5, at + 1, height, theme.ink.pixel);
     }
-    const context = this.raster.flush(), left = x(view.start), right = Math.max(left + 2, x(view.end));
+    const context = this.raster.flush(),
+      left = x(view.start),
+      right = Math.max(left + 2, x(view.end));
     if (right - left > width - 1) return;
     Object.assign(context, {fillStyle: theme.panel.css, globalAlpha: 0.7});
-    context.fillRect(0, 0, left, height - 5 * search.active);
-    context.fillRect(right, 0, width, height - 5 * search.active);
+    context.fillRect(0, 0, left, height - (search.active ? 5 : 0));
+    context.fillRect(right, 0, width, height - (search.active ? 5 : 0));
     Object.assign(context, {strokeStyle: theme.accent.css, lineWidth: 2, globalAlpha: 1});
     context.strokeRect(left, 1, right - left, height - 2);
   },

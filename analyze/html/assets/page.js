@@ -1,18 +1,33 @@
 // The tabs and the theme.
 
-const page = {
+import {byId} from './text.js';
+
+export const page = {
   tab: document.querySelector('main').dataset.start,
-  views: {}, // by tab: an object whose show() draws it
+  /** @type {Record<string, {show(): void}>} By tab: what draws it. */
+  views: {},
   darkScheme: matchMedia('(prefers-color-scheme: dark)'),
 
   get dark() {
     return (document.documentElement.dataset.theme ?? (this.darkScheme.matches ? 'dark' : 'light')) === 'dark';
   },
 
+  start() {
+    for (const button of document.querySelector('nav')?.querySelectorAll('button') ?? []) {
+      button.onclick = () => this.open(button.dataset.tab);
+    }
+    byId('theme').onclick = () => {
+      document.documentElement.dataset.theme = this.dark ? 'light' : 'dark';
+      this.refresh();
+    };
+    this.darkScheme.onchange = () => this.refresh();
+  },
+
+  /** @param {string} tab */
   open(tab) {
     this.tab = tab;
-    for (const button of document.querySelectorAll('nav button')) {
-      button.ariaSelected = button.dataset.tab === tab;
+    for (const button of document.querySelector('nav')?.querySelectorAll('button') ?? []) {
+      button.ariaSelected = String(button.dataset.tab === tab);
       byId(`${button.dataset.tab}-panel`).hidden = button.dataset.tab !== tab;
     }
     this.refresh();
@@ -23,12 +38,3 @@ const page = {
     this.views[this.tab]?.show();
   },
 };
-
-for (const button of document.querySelectorAll('nav button')) {
-  button.onclick = () => page.open(button.dataset.tab);
-}
-byId('theme').onclick = () => {
-  document.documentElement.dataset.theme = page.dark ? 'light' : 'dark';
-  page.refresh();
-};
-page.darkScheme.onchange = () => page.refresh();

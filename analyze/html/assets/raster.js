@@ -1,13 +1,20 @@
 // Bars and previews are set pixel by pixel: tens of thousands of calls of
 // fillRect would take longer than a frame where the canvas is not accelerated.
 
-class Raster {
+export class Raster {
+  /** @type {ImageData} */
+  image;
+
+  /** @param {HTMLCanvasElement} canvas */
   constructor(canvas) {
     this.canvas = canvas;
     this.context = canvas.getContext('2d');
   }
 
-  // Sizes are in CSS pixels throughout.
+  /**
+   * Sizes are in CSS pixels throughout.
+   * @param {number} width @param {number} height @param {number} pixel
+   */
   clear(width, height, pixel) {
     this.ratio = devicePixelRatio;
     const [w, h] = [width, height].map(size => Math.max(1, Math.round(size * this.ratio)));
@@ -19,10 +26,19 @@ class Raster {
     this.pixels.fill(pixel);
   }
 
-  // A rectangle is at least one pixel wide, but may have no height.
+  /**
+   * A rectangle is at least one pixel wide, but may have no height.
+   * @param {number} left @param {number} top @param {number} right @param {number} bottom @param {number} pixel
+   */
   fill(left, top, right, bottom, pixel) {
-    const {ratio, pixels, image: {width, height}} = this;
-    const start = Math.round(left * ratio), x0 = Math.max(0, start), x1 = Math.min(width, Math.max(start + 1, Math.round(right * ratio)));
+    const {
+      ratio,
+      pixels,
+      image: {width, height},
+    } = this;
+    const start = Math.round(left * ratio),
+      x0 = Math.max(0, start),
+      x1 = Math.min(width, Math.max(start + 1, Math.round(right * ratio)));
     const y1 = Math.min(height, Math.round(bottom * ratio));
     for (let y = Math.max(0, Math.round(top * ratio)); y < y1; y++) {
       const row = y * width;

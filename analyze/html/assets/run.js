@@ -1,10 +1,15 @@
 // The recorded run, and the questions that the views ask of it.
 
-const model = JSON.parse(byId('model').textContent);
-const sites = model.sites;
+import {codes, model, sites} from './model.js';
 
-// The first index from low up to high whose value is at least x.
-function lowerBound(values, x, low = 0, high = values.length) {
+/** @import {Group, Place, Site, Thing} from './types.js' */
+/** @import {unpack} from './unpack.js' */
+
+/**
+ * The first index from low up to high whose value is at least x.
+ * @param {ArrayLike<number>} values @param {number} x @param {number} [low] @param {number} [high]
+ */
+export function lowerBound(values, x, low = 0, high = values.length) {
   while (low < high) {
     const middle = (low + high) >>> 1;
     if (values[middle] < x) low = middle + 1;
@@ -13,13 +18,24 @@ function lowerBound(values, x, low = 0, high = values.length) {
   return low;
 }
 
+/** @param {Int32Array} offsets @param {number} item */
 const ownerOf = (offsets, item) => lowerBound(offsets, item + 1) - 1;
-const siteLabel = site => site.short || `${site.project || 'no owner'}: messages`;
-const shortName = name => name.replace(/^[^(]*\//, '');
-const baseName = file => file.replace(/^.*\//, '');
+/** @param {Site} site */
+export const siteLabel = site => site.short || `${site.project || 'no owner'}: messages`;
+/** @param {string} name */
+export const shortName = name => name.replace(/^[^(]*\//, '');
 
-// A thing on the timeline is {call: index} or {mark: index}.
-const run = {
+/** @typedef {ReturnType<typeof unpack>} Unpacked */
+
+export const run = {
+  .../** @type {Unpacked} */ ({}),
+  /** @type {Group[]} */
+  groups: [],
+  firstLane: new Int32Array(0), // by group
+  earliest: new Float64Array(0), // by lane: the time that it covers
+  latest: new Float64Array(0),
+
+  /** @param {Unpacked} columns */
   load(columns) {
     Object.assign(this, columns);
     this.measureLanes();
@@ -32,28 +48,51 @@ const run = {
       group.creator = siteNamed.get(group.origin?.function);
       group.eldest = group.from;
       for (let lane = group.from; lane < group.to; lane++) {
-        if (this.lanes.kind[group.eldest] === SHARED_LANE || this.lanes.start[lane] < this.lanes.start[group.eldest]) group.eldest = lane;
+        if (this.lanes.kind[group.eldest] === codes.sharedLane || this.lanes.start[lane] < this.lanes.start[group.eldest])
+          group.eldest = lane;
       }
     });
   },
 
-  rowsOf(lane) { return this.lanes.firstRow[lane + 1] - this.lanes.firstRow[lane]; },
-  groupOf(lane) { return this.groups[ownerOf(this.firstLane, lane)]; },
-  duration(call) { return this.calls.end[call] - this.calls.start[call] - this.calls.overhead[call]; },
-  self(call) { return this.calls.self[call] < 0 ? this.duration(call) : this.calls.self[call]; },
-  // A mark sits on the call around it.
-  markLevel(mark) { return Math.max(0, this.marks.level[mark] - 1); },
+  /** @param {number} lane */
+  rowsOf(lane) {
+    return this.lanes.firstRow[lane + 1] - this.lanes.firstRow[lane];
+  },
+  /** @param {number} lane */
+  groupOf(lane) {
+    return this.groups[ownerOf(this.firstLane, lane)];
+  },
+  /** @param {number} call */
+  duration(call) {
+    return this.calls.end[call] - this.calls.start[call] - this.calls.overhead[call];
+  },
+  /** @param {number} call */
+  self(call) {
+    return this.calls.self[call] < 0 ? this.duration(call) : this.calls.self[call];
+  },
+  /**
+   * A mark sits on the call around it.
+   * @param {number} mark
+   */
+  markLevel(mark) {
+    return Math.max(0, this.marks.level[mark] - 1);
+  },
 
+  /** @param {Thing} thing @returns {Place} */
   place({call, mark}) {
     if (call === undefined) {
       const time = this.marks.time[mark];
       return {lane: ownerOf(this.marks.first, mark), level: this.markLevel(mark), start: time, end: time};
     }
-    const row = ownerOf(this.calls.first, call), lane = ownerOf(this.lanes.firstRow, row);
+    const row = ownerOf(this.calls.first, call),
+      lane = ownerOf(this.lanes.firstRow, row);
     return {lane, level: row - this.lanes.firstRow[lane], start: this.calls.start[call], end: this.calls.end[call]};
   },
 
-  // The lane of a goroutine, or -1.
+  /**
+   * The lane of a goroutine, or -1.
+   * @param {number} process @param {number} id
+   */
   findLane(process, id) {
     for (const {process: owner, from, to} of this.groups) {
       const lane = owner === process ? lowerBound(this.lanes.id, id, from, to) : to;
@@ -62,18 +101,28 @@ const run = {
     return -1;
   },
 
-  // The range of a row's calls that touch a time span.
+  /**
+   * The range of a row's calls that touch a time span.
+   * @param {number} row @param {number} start @param {number} end
+   * @returns {[number, number]}
+   */
   callsBetween(row, start, end) {
-    const {first} = this.calls, from = lowerBound(this.calls.end, start, first[row], first[row + 1]);
+    const {first} = this.calls,
+      from = lowerBound(this.calls.end, start, first[row], first[row + 1]);
     return [from, lowerBound(this.calls.start, Math.floor(end) + 1, from, first[row + 1])];
   },
 
+  /** @param {number} lane @param {number} start @param {number} end */
   marksBetween(lane, start, end) {
-    const {first, time} = this.marks, from = lowerBound(time, start, first[lane], first[lane + 1]);
+    const {first, time} = this.marks,
+      from = lowerBound(time, start, first[lane], first[lane + 1]);
     return [from, lowerBound(time, Math.floor(end) + 1, from, first[lane + 1])];
   },
 
-  // The outermost call of a goroutine that begins at a time and passes a test.
+  /**
+   * The outermost call of a goroutine that begins at a time and passes a test.
+   * @param {number} process @param {number} goroutine @param {number} start @param {(call: number) => boolean} test
+   */
   findCall(process, goroutine, start, test) {
     const lane = this.findLane(process, goroutine);
     for (let level = 0; lane >= 0 && level < this.rowsOf(lane); level++) {
@@ -82,35 +131,45 @@ const run = {
     }
   },
 
-  // The marks that a call itself made.
+  /**
+   * The marks that a call itself made.
+   * @param {number} call
+   */
   marksOf(call) {
-    const {lane, start, end} = this.place({call}), [from, to] = this.marksBetween(lane, start, end), own = [];
+    const {lane, start, end} = this.place({call}),
+      [from, to] = this.marksBetween(lane, start, end),
+      own = [];
     for (let mark = from; mark < to; mark++) if (this.marks.call[mark] === call) own.push(mark);
     return own;
   },
 
-  // How many calls touch a time span, those in previews included.
+  /**
+   * How many calls touch a time span, those in previews included.
+   * @param {number} start @param {number} end
+   */
   countBetween(start, end) {
     const {calls, previews} = this;
     let count = 0;
     for (let i = 0; i < calls.start.length; i++) if (calls.end[i] >= start && calls.start[i] <= end) count++;
     for (let i = 0; i < previews.start.length; i++) {
       const overlap = Math.min(end, previews.end[i]) - Math.max(start, previews.start[i]);
-      if (overlap >= 0) count += previews.calls[i] * (overlap + 1) / (previews.end[i] - previews.start[i] + 1);
+      if (overlap >= 0) count += (previews.calls[i] * (overlap + 1)) / (previews.end[i] - previews.start[i] + 1);
     }
     return Math.round(count);
   },
 
   // Sets the time that each lane covers.
   measureLanes() {
-    const {lanes, calls, previews, marks} = this, count = lanes.id.length;
-    lanes.earliest = new Float64Array(count).fill(Infinity);
-    lanes.latest = new Float64Array(count);
+    const {lanes, calls, previews, marks} = this,
+      count = lanes.id.length;
+    this.earliest = new Float64Array(count).fill(Infinity);
+    this.latest = new Float64Array(count);
+    /** @param {Float64Array} starts @param {Float64Array} ends @param {(lane: number) => number} firstOf */
     const cover = (starts, ends, firstOf) => {
       for (let lane = 0; lane < count; lane++) {
         for (let i = firstOf(lane), next = firstOf(lane + 1); i < next; i++) {
-          if (starts[i] < lanes.earliest[lane]) lanes.earliest[lane] = starts[i];
-          if (ends[i] > lanes.latest[lane]) lanes.latest[lane] = ends[i];
+          if (starts[i] < this.earliest[lane]) this.earliest[lane] = starts[i];
+          if (ends[i] > this.latest[lane]) this.latest[lane] = ends[i];
         }
       }
     };
@@ -118,8 +177,9 @@ const run = {
     cover(marks.time, marks.time, lane => marks.first[lane]);
   },
 
+  /** @param {number} from @param {number} to */
   extent(from, to) {
-    const {earliest, latest} = this.lanes;
+    const {earliest, latest} = this;
     return [earliest.subarray(from, to).reduce((a, b) => Math.min(a, b)), latest.subarray(from, to).reduce((a, b) => Math.max(a, b))];
   },
 };

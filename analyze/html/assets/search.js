@@ -1,9 +1,18 @@
 // Search. It steps by scanning for the next match, which at a million calls is
 // quicker than sorting them all for each key that is typed.
 
-const search = {
+import {sites} from './model.js';
+import {page} from './page.js';
+import {run} from './run.js';
+import {byId, formatCount} from './text.js';
+import {timeline} from './timeline.js';
+import {view} from './view.js';
+
+export const search = {
   active: false,
-  matches: new Uint8Array(sites.length), // by site
+  matches: new Uint8Array(0), // by site
+  markMatches: new Int32Array(0), // by mark
+  inPreviews: 0, // calls that match, and cannot be stepped to
   found: new Int32Array(0), // calls by index, then marks as ~index
   current: -1, // in found
 
@@ -19,33 +28,45 @@ const search = {
   },
 
   update() {
-    const query = byId('query').value.trim().toLowerCase(), {calls, marks, previews} = run;
+    const query = byId('query').value.trim().toLowerCase(),
+      {calls, marks, previews} = run;
     const searched = sites.map(site => query !== '' && !site.hidden && !site.unsearched);
-    sites.forEach((site, i) => {
-      this.matches[i] = searched[i] && `${site.project} (${site.author}) ${site.name}`.toLowerCase().includes(query);
-    });
+    this.matches = Uint8Array.from(sites, (site, i) =>
+      Number(searched[i] && `${site.project} (${site.author}) ${site.name}`.toLowerCase().includes(query)),
+    );
     const found = new Int32Array(calls.site.length + marks.site.length);
     let count = 0;
     for (let i = 0; i < calls.site.length; i++) if (this.matches[calls.site[i]]) found[count++] = i;
-    this.markMatches = marks.site.map((site, i) => searched[site] && marks.text[i].toLowerCase().includes(query));
-    this.markMatches.forEach((match, i) => { if (match) found[count++] = ~i; });
+    this.markMatches = marks.site.map((site, i) => Number(searched[site] && marks.text[i].toLowerCase().includes(query)));
+    this.markMatches.forEach((match, i) => {
+      if (match) found[count++] = ~i;
+    });
     this.inPreviews = previews.calls.reduce((sum, n, i) => sum + n * this.matches[previews.site[i]], 0);
     Object.assign(this, {active: query !== '', found: found.subarray(0, count), current: -1});
     this.report();
     page.refresh();
   },
 
+  /** @param {number} k */
   timeOf(k) {
     const item = this.found[k];
     return item < 0 ? run.marks.time[~item] : run.calls.start[item];
   },
 
-  // Goes to the next match in time (1) or the one before (-1), round the end if need be.
+  /**
+   * Goes to the next match in time (1) or the one before (-1), round the end if need be.
+   * @param {number} sign
+   */
   step(sign) {
     if (this.found.length === 0) return;
+    /** @param {number} time @param {number} k @param {number} otherTime @param {number} other */
     const before = (time, k, otherTime, other) => sign * (time - otherTime || k - other) < 0;
     const now = this.current >= 0 ? this.timeOf(this.current) : sign > 0 ? view.start - 1 : view.end + 1;
-    let next = -1, nextTime = 0, first = 0, firstTime = this.timeOf(0), passed = 0;
+    let next = -1,
+      nextTime = 0,
+      first = 0,
+      firstTime = this.timeOf(0),
+      passed = 0;
     for (let k = 0; k < this.found.length; k++) {
       const time = this.timeOf(k);
       if (before(time, k, firstTime, first)) {
@@ -65,8 +86,10 @@ const search = {
     timeline.reveal(item < 0 ? {mark: ~item} : {call: item});
   },
 
-  report(position) {
-    const count = this.found.length, total = formatCount(count);
+  /** @param {number} [position] */
+  report(position = 0) {
+    const count = this.found.length,
+      total = formatCount(count);
     const text = position ? `${formatCount(position)} of ${total}` : count === 1 ? '1 match' : `${count ? total : 'No'} matches`;
     byId('matches').textContent = !this.active ? '' : this.inPreviews ? `${text}; ${formatCount(this.inPreviews)} more in previews` : text;
     byId('previous').disabled = byId('next').disabled = count === 0;

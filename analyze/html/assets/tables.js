@@ -1,10 +1,15 @@
 // Sorting tables by a click on a heading.
 
-// Calls sort(column, sign) when a heading is chosen. Numbers start with the largest, text from A.
-function makeSortable(headings, sort) {
+/**
+ * Calls sort(column, sign) when a heading is chosen. Numbers start with the largest, text from A.
+ * @param {HTMLElement[]} headings @param {(column: number, sign: number) => void} sort
+ */
+export function makeSortable(headings, sort) {
   headings.forEach((heading, column) => {
     heading.tabIndex = 0;
-    heading.onkeydown = event => { if (event.key === 'Enter') heading.click(); };
+    heading.onkeydown = event => {
+      if (event.key === 'Enter') heading.click();
+    };
     heading.onclick = () => {
       const ascending = heading.ariaSort ? heading.ariaSort === 'descending' : !heading.matches('.num, .bar');
       for (const other of headings) other.ariaSort = null;
@@ -16,17 +21,29 @@ function makeSortable(headings, sort) {
 
 const collator = new Intl.Collator('en', {numeric: true});
 
-// Blanks come last in either direction.
-function sortedBy(items, key, sign) {
+/**
+ * Blanks come last in either direction.
+ * @template T
+ * @param {T[]} items @param {(item: T) => number | string} key @param {number} sign
+ */
+export function sortedBy(items, key, sign) {
+  /** @param {number | string} value */
   const blank = value => value === undefined || value === '';
-  return items.map(item => [key(item), item])
-    .sort(([a], [b]) => blank(a) || blank(b) ? blank(a) - blank(b) : sign * (typeof a === 'number' ? a - b : collator.compare(a, b)))
-    .map(([, item]) => item);
+  /** @param {number | string} a @param {number | string} b */
+  const compare = (a, b) => (typeof a === 'number' ? a - Number(b) : collator.compare(a, String(b)));
+  return items
+    .map(item => ({item, value: key(item)}))
+    .sort(({value: a}, {value: b}) => (blank(a) || blank(b) ? Number(blank(a)) - Number(blank(b)) : sign * compare(a, b)))
+    .map(({item}) => item);
 }
 
-for (const table of document.querySelectorAll('table.sortable')) {
-  makeSortable([...table.tHead.rows[0].cells], (column, sign) => {
-    const value = ({cells}) => cells[column].dataset.value ? Number(cells[column].dataset.value.replace('Inf', 'Infinity')) : cells[column].textContent;
-    for (const row of sortedBy([...table.tBodies[0].rows], value, sign)) table.tBodies[0].append(row);
-  });
+export function sortTablesOnClick() {
+  for (const table of /** @type {NodeListOf<HTMLTableElement>} */ (document.querySelectorAll('table.sortable'))) {
+    makeSortable([...table.tHead.rows[0].cells], (column, sign) => {
+      /** @param {HTMLTableRowElement} row */
+      const value = ({cells}) =>
+        cells[column].dataset.value ? Number(cells[column].dataset.value.replace('Inf', 'Infinity')) : cells[column].textContent;
+      for (const row of sortedBy([...table.tBodies[0].rows], value, sign)) table.tBodies[0].append(row);
+    });
+  }
 }

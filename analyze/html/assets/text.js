@@ -1,35 +1,63 @@
 // Spelling figures as the other formats do, and putting text on the page as text.
 
-const byId = id => document.getElementById(id);
+/** @import {Content} from './types.js' */
 
-// Strings among the children become text nodes, so nothing from a log is ever parsed as markup.
-function element(tag, properties, ...children) {
+/**
+ * The elements whose own kind of property is used, by id.
+ * @typedef {Record<'query' | 'function-filter' | 'show-all' | 'search-all', HTMLInputElement> &
+ *   Record<'previous' | 'next', HTMLButtonElement> & Record<'lanes' | 'overview', HTMLCanvasElement>} Elements
+ */
+
+/** @template {string} Id @param {Id} id */
+export const byId = id => /** @type {Id extends keyof Elements ? Elements[Id] : HTMLElement} */ (document.getElementById(id));
+
+/**
+ * Strings among the children become text nodes, so nothing from a log is ever parsed as markup.
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag @param {Partial<HTMLElementTagNameMap[Tag]>} [properties] @param {...Content} children
+ * @returns {HTMLElementTagNameMap[Tag]}
+ */
+export function element(tag, properties, ...children) {
   const node = Object.assign(document.createElement(tag), properties);
-  node.append(...children.filter(child => child));
+  node.append(...present(children));
   return node;
 }
 
-const formatCount = n => String(n).replace(/\B(?=(\d{3})+$)/g, ',');
-const formatShare = share => `${toFixed(100 * share, 1)}%`;
-const plural = (n, noun) => `${formatCount(n)} ${noun}${n === 1 ? '' : 's'}`;
+/** @param {Content[]} contents */
+export const present = contents => /** @type {(Node | string)[]} */ (contents.filter(Boolean));
 
-// Go rounds an exact half to even, where JavaScript rounds it up.
+/** @param {number} n */
+export const formatCount = n => String(n).replace(/\B(?=(\d{3})+$)/g, ',');
+/** @param {number} share */
+export const formatShare = share => `${toFixed(100 * share, 1)}%`;
+/** @param {number} n @param {string} noun */
+export const plural = (n, noun) => `${formatCount(n)} ${noun}${n === 1 ? '' : 's'}`;
+
+/**
+ * Go rounds an exact half to even, where JavaScript rounds it up.
+ * @param {number} x @param {number} decimals
+ */
 function toFixed(x, decimals) {
   const halves = x * 2 ** (decimals + 1);
-  if (Number.isInteger(halves) && halves % 2) x = 2 * Math.round(x * 10 ** decimals / 2) / 10 ** decimals;
+  if (Number.isInteger(halves) && halves % 2) x = (2 * Math.round((x * 10 ** decimals) / 2)) / 10 ** decimals;
   return x.toFixed(decimals);
 }
 
-function formatDuration(ns) {
+/** @param {number} ns */
+export function formatDuration(ns) {
   if (ns < 1000) return `${Math.round(ns)}ns`;
   const [scale, unit] = ns < 999.5e3 ? [1e3, 'µs'] : ns < 999.5e6 ? [1e6, 'ms'] : [1e9, 's'];
   return toFixed(ns / scale, ns < 9.995 * scale ? 2 : ns < 99.95 * scale ? 1 : 0) + unit;
 }
 
-// Spells a time stamp with enough digits to tell apart two that are step apart.
-function formatTime(ns, step, largest = ns) {
+/**
+ * Spells a time stamp with enough digits to tell apart two that are step apart.
+ * @param {number} ns @param {number} step @param {number} [largest]
+ */
+export function formatTime(ns, step, largest = ns) {
   const [scale, unit] = largest >= 1e9 ? [1e9, 's'] : largest >= 1e6 ? [1e6, 'ms'] : largest >= 1e3 ? [1e3, 'µs'] : [1, 'ns'];
   return (ns / scale).toFixed(Math.max(0, Math.ceil(Math.log10(scale / Math.max(step, 1)) - 1e-9))) + unit;
 }
 
-const clamp = (x, low, high) => Math.max(low, Math.min(high, x));
+/** @param {number} x @param {number} low @param {number} high */
+export const clamp = (x, low, high) => Math.max(low, Math.min(high, x));

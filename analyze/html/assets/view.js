@@ -1,94 +1,154 @@
 // What part of the run is in view, and where on the canvas each lane is.
 
-const GUTTER = 184, RULER = 24, ROW = 19, PAD = 5;
-const FOLDED_ROWS = 24; // of a lane, until it is unfolded
+import {codes, model} from './model.js';
+import {lowerBound, run} from './run.js';
+import {sortedBy} from './tables.js';
+import {clamp} from './text.js';
+
+/** @import {Group} from './types.js' */
+
+export const GUTTER = 184;
+export const RULER = 24;
+export const ROW = 19;
+export const PAD = 5;
+export const FOLDED_ROWS = 24; // of a lane, until it is unfolded
 const SUMMARY_ROWS = 6; // of a collapsed group
 const OPEN_LANES = 12; // groups begin expanded while the run has no more lanes than this
 const MIN_SPAN = 20; // nanoseconds
 
-const view = {
-  start: 0, end: 1, // nanoseconds
-  top: 0, width: 0, height: 0, // CSS pixels
+export const view = {
+  start: 0,
+  end: 1, // nanoseconds
+  top: 0,
+  width: 0,
+  height: 0, // CSS pixels
   anchor: RULER, // the y that stays put when lanes come and go
+  limits: [0, 1], // of the range
+  arranged: '', // the range that the tracks are for
+  /** @type {Set<number>} */
   unfolded: new Set(), // lanes
 
   // A track is a lane, or as ~index the heading of a group. Track i lies from tops[i] to tops[i + 1].
-  tracks: null,
-  tops: null,
+  tracks: new Int32Array(0),
+  tops: new Float64Array(0),
 
-  get plotWidth() { return Math.max(1, this.width - GUTTER); },
-  get scale() { return this.plotWidth / (this.end - this.start); },
-  get bottom() { return this.tops[this.tracks.length]; },
-  x(time) { return GUTTER + (time - this.start) * this.scale; },
-  time(x) { return this.start + (x - GUTTER) / this.scale; },
-  y(track) { return RULER + this.tops[track] - this.top; },
-  trackAt(y) { return lowerBound(this.tops, Math.floor(y - RULER + this.top) + 1, 0, this.tracks.length + 1) - 1; },
+  get plotWidth() {
+    return Math.max(1, this.width - GUTTER);
+  },
+  get scale() {
+    return this.plotWidth / (this.end - this.start);
+  },
+  get bottom() {
+    return this.tops[this.tracks.length];
+  },
+  /** @param {number} time */
+  x(time) {
+    return GUTTER + (time - this.start) * this.scale;
+  },
+  /** @param {number} x */
+  time(x) {
+    return this.start + (x - GUTTER) / this.scale;
+  },
+  /** @param {number} track */
+  y(track) {
+    return RULER + this.tops[track] - this.top;
+  },
+  /** @param {number} y */
+  trackAt(y) {
+    return lowerBound(this.tops, Math.floor(y - RULER + this.top) + 1, 0, this.tracks.length + 1) - 1;
+  },
 
   begin() {
-    const {start, end} = model.timeline, margin = Math.max((end - start) / 100, MIN_SPAN / 2);
+    const {start, end} = model.timeline,
+      margin = Math.max((end - start) / 100, MIN_SPAN / 2);
     this.limits = [start - margin, end + margin];
     let room = OPEN_LANES - run.groups.length;
     for (const group of sortedBy(run.groups, each => each.lanes, 1)) {
-      group.headed = group.goroutines > 1;
+      group.headings = group.goroutines > 1 ? 1 : 0;
       group.large = group.lanes > OPEN_LANES;
-      group.open = !group.headed || group.lanes <= room;
-      if (group.headed && group.open) room -= group.lanes;
+      group.open = !group.headings || group.lanes <= room;
+      if (group.headings && group.open) room -= group.lanes;
     }
     this.fit();
     this.arrange();
   },
 
-  fit() { this.setRange(model.from || this.limits[0], model.to || this.limits[1]); },
+  fit() {
+    this.setRange(model.from || this.limits[0], model.to || this.limits[1]);
+  },
 
+  /** @param {number} start @param {number} end */
   setRange(start, end) {
-    const [least, most] = this.limits, span = clamp(end - start, this.minSpan, most - least);
+    const [least, most] = this.limits,
+      span = clamp(end - start, this.minSpan(), most - least);
     this.start = clamp((start + end - span) / 2, least, most - span);
     this.end = this.start + span;
   },
 
   // Far from zero, a float cannot tell nanoseconds apart.
-  get minSpan() { return Math.max(MIN_SPAN, this.limits[1] * 1e-13); },
+  minSpan() {
+    return Math.max(MIN_SPAN, this.limits[1] * 1e-13);
+  },
 
-  zoom(factor, x = GUTTER + this.plotWidth / 2) {
-    const pivot = this.time(x), span = this.end - this.start;
-    factor = Math.max(factor, this.minSpan / span);
+  /** @param {number} factor @param {number} [x] The point that stays put; by default the middle. */
+  zoom(factor, x) {
+    const pivot = this.time(x ?? GUTTER + this.plotWidth / 2),
+      span = this.end - this.start;
+    factor = Math.max(factor, this.minSpan() / span);
     this.setRange(pivot - (pivot - this.start) * factor, pivot + (this.end - pivot) * factor);
   },
 
+  /** @param {number} start @param {number} end @param {number} margin */
   frame(start, end, margin) {
     const pad = (end - start) * margin;
     this.setRange(start - pad, end + pad);
   },
 
+  /** @param {number} dx @param {number} dy */
   pan(dx, dy) {
     const shift = dx / this.scale;
     if (dx) this.setRange(this.start + shift, this.end + shift);
     this.top = Math.round(clamp(this.top + dy, 0, this.maxTop));
   },
 
-  get maxTop() { return Math.max(0, this.bottom - this.height + RULER); },
-  rowsShown(lane) { return this.unfolded.has(lane) ? run.rowsOf(lane) : Math.min(run.rowsOf(lane), FOLDED_ROWS); },
-  folds(lane) { return run.rowsOf(lane) > FOLDED_ROWS; },
-  summaryRows(group) { return group.open && !group.large ? 0 : Math.min(group.rows, SUMMARY_ROWS); },
+  get maxTop() {
+    return Math.max(0, this.bottom - this.height + RULER);
+  },
+  /** @param {number} lane */
+  rowsShown(lane) {
+    return this.unfolded.has(lane) ? run.rowsOf(lane) : Math.min(run.rowsOf(lane), FOLDED_ROWS);
+  },
+  /** @param {number} lane */
+  folds(lane) {
+    return run.rowsOf(lane) > FOLDED_ROWS;
+  },
+  /** @param {Group} group */
+  summaryRows(group) {
+    return group.open && !group.large ? 0 : Math.min(group.rows, SUMMARY_ROWS);
+  },
 
   // A large group lists only the goroutines that are alive in the view, or those would be lost among the rest.
   arrange() {
-    const count = run.groups.reduce((sum, group) => sum + group.headed + (group.open ? group.lanes : 0), 0);
-    if (!(this.tops?.length > count)) this.tops = new Float64Array(count + 1);
-    const {earliest, latest} = run.lanes, {start, end, tops} = this, tracks = new Int32Array(count);
+    const count = run.groups.reduce((sum, group) => sum + group.headings + (group.open ? group.lanes : 0), 0);
+    if (this.tops.length <= count) this.tops = new Float64Array(count + 1);
+    const {earliest, latest} = run,
+      {start, end, tops} = this,
+      tracks = new Int32Array(count);
     let next = 0;
+    /** @param {number} track @param {number} rows */
     const add = (track, rows) => {
       tracks[next] = track;
-      tops[next + 1] = tops[next++] + rows * ROW + 2 * PAD;
+      tops[next + 1] = tops[next] + rows * ROW + 2 * PAD;
+      next++;
     };
     run.groups.forEach((group, i) => {
       group.track = next;
-      if (group.headed) add(~i, Math.max(2, this.summaryRows(group)));
+      if (group.headings) add(~i, Math.max(2, this.summaryRows(group)));
       for (let lane = group.from; group.open && lane < group.to; lane++) {
         if (group.large && (latest[lane] < start || earliest[lane] > end)) continue;
-        add(lane, this.folds(lane) ? this.rowsShown(lane) + 1 : Math.max(group.headed ? 1 : 2, run.rowsOf(lane)));
+        add(lane, this.folds(lane) ? this.rowsShown(lane) + 1 : Math.max(group.headings ? 1 : 2, run.rowsOf(lane)));
       }
-      group.listed = next - group.track - group.headed;
+      group.listed = next - group.track - group.headings;
     });
     Object.assign(this, {tracks: tracks.subarray(0, next), arranged: `${start} ${end}`});
   },
@@ -96,38 +156,63 @@ const view = {
   // Brings the tracks up to date with the range, keeping the one at the anchor where it is.
   follow() {
     if (this.arranged === `${this.start} ${this.end}` || !run.groups.some(group => group.open && group.large)) return;
-    const track = Math.min(this.trackAt(this.anchor), this.tracks.length - 1), lane = this.tracks[track], y = this.y(track);
+    const track = Math.min(this.trackAt(this.anchor), this.tracks.length - 1),
+      lane = this.tracks[track],
+      y = this.y(track);
     this.arrange();
     if (this.top > 0) this.pan(0, this.y(lane < 0 ? run.groups[~lane].track : this.placeOf(lane)) - y);
   },
 
-  // Where a lane's track is, or would be.
+  /**
+   * Where a lane's track is, or would be.
+   * @param {number} lane
+   */
   placeOf(lane) {
-    const {track, headed, listed} = run.groupOf(lane);
-    return lowerBound(this.tracks, lane, track + headed, track + headed + listed);
+    const {track, headings, listed} = run.groupOf(lane);
+    return lowerBound(this.tracks, lane, track + headings, track + headings + listed);
   },
 
-  // A lane that is not listed is in its group's heading.
+  /**
+   * A lane that is not listed is in its group's heading.
+   * @param {number} lane
+   */
   trackOf(lane) {
     const track = this.placeOf(lane);
     return this.tracks[track] === lane ? track : run.groupOf(lane).track;
   },
 
-  // The top of the row that stands for a level of a lane, however little of it is shown.
+  /**
+   * The top of the row that stands for a level of a lane, however little of it is shown.
+   * @param {number} lane @param {number} level
+   */
   rowY(lane, level) {
     const track = this.trackOf(lane);
     return this.y(track) + PAD + Math.min(level, this.contents(track).rows - 1) * ROW;
   },
 
-  // What a track draws: its group, its lanes, and how many rows of them. Merged lanes run side by side.
+  /**
+   * What a track draws: its group, its lanes, and how many rows of them. Merged lanes run side by side.
+   * @param {number} track
+   */
   contents(track) {
     const lane = this.tracks[track];
-    if (lane >= 0) return {group: run.groupOf(lane), lane, from: lane, to: lane + 1, rows: this.rowsShown(lane), merged: run.lanes.kind[lane] === SHARED_LANE};
+    if (lane >= 0)
+      return {
+        group: run.groupOf(lane),
+        lane,
+        from: lane,
+        to: lane + 1,
+        rows: this.rowsShown(lane),
+        merged: run.lanes.kind[lane] === codes.sharedLane,
+      };
     const group = run.groups[~lane];
     return {group, from: group.from, to: group.to, rows: this.summaryRows(group), merged: true};
   },
 
-  // Calls visit(track) for those on the canvas.
+  /**
+   * Calls visit(track) for those on the canvas.
+   * @param {(track: number) => void} visit
+   */
   eachTrack(visit) {
     for (let track = this.trackAt(RULER); track < this.tracks.length && this.y(track) < this.height; track++) visit(track);
   },

@@ -14,8 +14,6 @@ type call struct {
 	flags          uint8 // an outcome, and resumedFlag
 }
 
-const resumedFlag = 8
-
 // A mark is a message, a Send or a Receive.
 type mark struct {
 	time              int64

@@ -5,8 +5,6 @@ import (
 	"bytes"
 	"compress/zlib"
 	"encoding/binary"
-
-	"github.com/instrument/instrument/analyze"
 )
 
 // pack writes the columns that the page's unpack.js reads, in the same order. Each
@@ -134,7 +132,7 @@ func (b *builder) packMarks(p *packer, callAt []int32) {
 	p.differences(n, func(i int) int64 { return marks[i].time })
 	p.column(n, func(i int) int64 { return int64(marks[i].level) })
 	p.column(n, func(i int) int64 { return int64(marks[i].site) })
-	p.column(n, func(i int) int64 { return int64(marks[i].kind - analyze.Message) })
+	p.column(n, func(i int) int64 { return int64(marks[i].kind) })
 	p.differences(n, func(i int) int64 {
 		if marks[i].call < 0 {
 			return -1

@@ -62,7 +62,8 @@ type Timeline struct {
 	// Omitted calls are neither kept nor in a preview.
 	Omitted int64 `json:"-"`
 
-	Packed []byte `json:"-"` // see pack
+	Codes  map[string]int `json:"codes"`
+	Packed []byte         `json:"-"` // see pack
 }
 
 // A Portion says how many of something the timeline holds one by one.
@@ -147,7 +148,7 @@ func Build(ctx context.Context, a *analyze.Analysis, report *analyze.Report, pag
 
 func (b *builder) finish(counted *Census) (t *Timeline, err error) {
 	t = &Timeline{
-		Start: counted.start, End: counted.end, Whole: b.budget.Whole,
+		Start: counted.start, End: counted.end, Whole: b.budget.Whole, Codes: codes(),
 		Calls:      Portion{int64(len(b.calls)), counted.calls},
 		Messages:   Portion{b.keptMessages, counted.messages},
 		ArrowEnds:  Portion{int64(len(b.marks)) - b.keptMessages, counted.arrowEnds},

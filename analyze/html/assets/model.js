@@ -1,0 +1,18 @@
+// What the data source says about the run, apart from the timeline's columns. It is empty until loaded.
+
+/** @import {Codes, DataSource, Model, Site} from './types.js' */
+
+export const model = /** @type {Model} */ ({});
+
+/** @type {Site[]} */
+export const sites = [];
+
+// The numbers by which the columns say what kind of mark, lane or call each is.
+export const codes = /** @type {Codes} */ ({});
+
+/** @param {DataSource} source */
+export async function loadModel(source) {
+  Object.assign(model, await source.model());
+  Object.assign(sites, model.sites);
+  Object.assign(codes, model.timeline?.codes);
+}
