@@ -93,7 +93,7 @@ func newBusyLog(calls int) *busyLog {
 func (l *busyLog) Process() *trace.Process { return &l.info }
 func (l *busyLog) Close() error            { return nil }
 
-func (l *busyLog) Events() (trace.Reader, error) {
+func (l *busyLog) Events(trace.Window) (trace.Reader, error) {
 	return &busyReader{left: l.calls, all: l.calls, random: rand.NewPCG(3, 4)}, nil
 }
 
