@@ -14,6 +14,7 @@ import (
 	"slices"
 
 	"github.com/instrument/instrument/analyze"
+	"github.com/instrument/instrument/analyze/internal/calls"
 	"github.com/instrument/instrument/analyze/table"
 )
 
@@ -80,21 +81,16 @@ type Result struct {
 // Run runs every rule, with each log as a dataset. A faulty rule does not make
 // it fail, nor keep the others from running: see Result.Errors.
 func Run(ctx context.Context, logs *analyze.Logs, options Options) (*Result, error) {
-	var datasets []*dataset
-	for _, log := range logs.Each() {
-		analysis, err := analyze.New(log, analyze.Options{Progress: options.Progress})
-		if err != nil {
-			return nil, err
+	each := logs.Each()
+	datasets, jobs := make([]*dataset, len(each)), make([]func(context.Context) error, len(each))
+	for i, log := range each {
+		jobs[i] = func(ctx context.Context) (err error) {
+			datasets[i], err = readDataset(ctx, log, options.Progress)
+			return err
 		}
-		report, err := analysis.Report(ctx, analyze.Goroutines|analyze.Edges)
-		if err != nil {
-			return nil, err
-		}
-		d := newDataset(report)
-		for i := range report.Goroutines {
-			_ = d.goroutines.add(&report.Goroutines[i])
-		}
-		report.Goroutines, datasets = nil, append(datasets, d)
+	}
+	if err := calls.Together(ctx, jobs...); err != nil {
+		return nil, err
 	}
 	result := runRules(ctx, datasets, options)
 	result.LogWarnings = slices.Concat(logs.Warnings(), result.LogWarnings)
@@ -102,7 +98,7 @@ func Run(ctx context.Context, logs *analyze.Logs, options Options) (*Result, err
 }
 
 func runRules(ctx context.Context, datasets []*dataset, options Options) *Result {
-	e := &engine{datasets: numbered(datasets), result: &Result{Schema: Schema, Advice: []Advice{}}}
+	e := &interpreter{datasets: numbered(datasets), result: &Result{Schema: Schema, Advice: []Advice{}}}
 	r := e.result
 	for _, d := range e.datasets {
 		r.Datasets = append(r.Datasets, d.process.Log)

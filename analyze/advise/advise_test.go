@@ -130,7 +130,7 @@ func FuzzRules(f *testing.F) {
 	f.Add("def rule_a(run):\n  advice(1, 'io', str(run.dataset_count()))\nX = (\ndef rule_b(run):\n\tif y\n")
 	f.Add("\"\"\"\ndef f():\r  x\r")
 	f.Fuzz(func(t *testing.T, text string) {
-		program, mistakes := compile(Source{"r.star", text}, new(engine).predeclared())
+		program, mistakes := compile(Source{"r.star", text}, new(interpreter).predeclared())
 		if program == nil && len(mistakes) == 0 {
 			t.Error("no program, and no reason")
 		}

@@ -16,7 +16,7 @@ import (
 const maxRange = 1 << 25
 
 // predeclared returns what rules can call besides Starlark's own functions.
-func (e *engine) predeclared() starlark.StringDict {
+func (e *interpreter) predeclared() starlark.StringDict {
 	return starlark.StringDict{
 		"advice":   starlark.NewBuiltin("advice", e.giveAdvice),
 		"command":  starlark.NewBuiltin("command", command),
@@ -42,7 +42,7 @@ func (n *number) Unpack(v starlark.Value) error {
 	return nil
 }
 
-func (e *engine) giveAdvice(_ *starlark.Thread, b *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
+func (e *interpreter) giveAdvice(_ *starlark.Thread, b *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
 	a := Advice{Rule: e.rule}
 	err := starlark.UnpackArgs(b.Name(), args, kwargs, "index", (*number)(&a.Index), "class_", &a.Class, "description", &a.Description,
 		"improvement??", &a.Improvement, "measurement??", &a.Measurement, "explanation??", &a.Explanation)

@@ -2,11 +2,13 @@ package advise
 
 import (
 	"cmp"
+	"context"
 	"slices"
 
 	"go.starlark.net/starlark"
 
 	"github.com/instrument/instrument/analyze"
+	"github.com/instrument/instrument/analyze/internal/engine"
 )
 
 // A dataset is one log.
@@ -18,8 +20,18 @@ type dataset struct {
 	values     map[string]starlark.Value // those that rules have asked for, frozen
 }
 
-func newDataset(report *analyze.Report) *dataset {
-	return &dataset{report: report, process: &report.Processes[0], values: map[string]starlark.Value{}}
+func readDataset(ctx context.Context, log *analyze.Logs, progress func(float64)) (*dataset, error) {
+	analysis, err := analyze.New(log, analyze.Options{Progress: progress})
+	if err != nil {
+		return nil, err
+	}
+	result, err := (*engine.Analysis)(analysis).Run(ctx, engine.Request{Detail: analyze.Goroutines | analyze.Edges})
+	if err != nil {
+		return nil, err
+	}
+	defer result.Close()
+	d := &dataset{report: result.Report, process: &result.Report.Processes[0], values: map[string]starlark.Value{}}
+	return d, result.Goroutines.Drain(ctx, d.goroutines.add)
 }
 
 // numbered puts the longest run first.

@@ -36,7 +36,7 @@ var goroutineFields = []string{"id", "parent", "origin", "start", "end", "traced
 // notMeasured stands for a system time that the log does not hold.
 const notMeasured = -1
 
-func (t *goroutineTable) add(g *analyze.Goroutine) error {
+func (t *goroutineTable) add(g analyze.Goroutine) error {
 	if len(t.pages) == 0 || len(t.pages[len(t.pages)-1].data) > pageSize-256 {
 		t.pages = append(t.pages, &goroutinePage{table: t, data: make([]byte, 0, pageSize)})
 	}

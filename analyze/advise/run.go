@@ -11,7 +11,7 @@ import (
 )
 
 // runValue returns the argument of a rule.
-func (e *engine) runValue() starlark.Value {
+func (e *interpreter) runValue() starlark.Value {
 	members := starlark.StringDict{
 		"dataset_count": starlark.MakeInt(len(e.datasets)),
 		"each":          starlark.NewBuiltin("each", e.each),
@@ -26,7 +26,7 @@ func (e *engine) runValue() starlark.Value {
 
 type builtin = func(*starlark.Thread, *starlark.Builtin, starlark.Tuple, []starlark.Tuple) (starlark.Value, error)
 
-func (e *engine) accessor(c catalog, nth bool) builtin {
+func (e *interpreter) accessor(c catalog, nth bool) builtin {
 	return func(thread *starlark.Thread, b *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
 		n := -1
 		if nth {
@@ -55,7 +55,7 @@ func (e *engine) accessor(c catalog, nth bool) builtin {
 }
 
 // each returns a tuple for each program, so that repeated runs give their advice once.
-func (e *engine) each(thread *starlark.Thread, b *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
+func (e *interpreter) each(thread *starlark.Thread, b *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
 	q, err := e.newQuery(thread, b.Name(), args, kwargs, metricCatalog(), runInfoCatalog())
 	list := starlark.NewList(nil)
 	if q == nil {
@@ -77,7 +77,7 @@ func (e *engine) each(thread *starlark.Thread, b *starlark.Builtin, args starlar
 	return list, nil
 }
 
-func (e *engine) rerun(_ *starlark.Thread, b *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
+func (e *interpreter) rerun(_ *starlark.Thread, b *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
 	var n int
 	if len(args) == 0 || len(kwargs) > 0 || starlark.AsInt(args[0], &n) != nil || n < 0 || n >= len(e.datasets) {
 		return nil, fmt.Errorf("%s: want a dataset's number, then flags", b.Name())
@@ -92,7 +92,7 @@ type query []struct {
 }
 
 // newQuery returns nil, after a warning, if a name is unknown.
-func (e *engine) newQuery(thread *starlark.Thread, accessor string, args starlark.Tuple, kwargs []starlark.Tuple, from ...catalog) (query, error) {
+func (e *interpreter) newQuery(thread *starlark.Thread, accessor string, args starlark.Tuple, kwargs []starlark.Tuple, from ...catalog) (query, error) {
 	if len(args) == 0 || len(kwargs) > 0 {
 		return nil, fmt.Errorf("%s: want one or more names, such as \"n\"", accessor)
 	}

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/instrument/instrument/analyze"
+	"github.com/instrument/instrument/analyze/internal/causal"
 	"github.com/instrument/instrument/analyze/internal/timeline"
 	"github.com/instrument/instrument/analyze/table"
 )
@@ -19,6 +20,10 @@ import (
 type Options struct {
 	Tabs  []table.Section // each becomes a tab, under its Name
 	Start string          // the name of the tab to show first; empty leaves the choice to the page
+	// MoreTabs, if set, is called while the page is made, and its sections follow
+	// Tabs. What it analyzes with the given context shares the page's reading of
+	// the logs, so it must ask for one thing at a time.
+	MoreTabs func(context.Context) ([]table.Section, error)
 }
 
 // Write writes the page of an analysis. Unless its options say All, a large run
@@ -35,21 +40,17 @@ func Write(ctx context.Context, w io.Writer, a *analyze.Analysis, options Option
 }
 
 func write(ctx context.Context, w io.Writer, a *analyze.Analysis, options Options, budget timeline.Budget) error {
-	report, doc, err := overview(ctx, a)
+	c, err := gather(ctx, a, options, budget)
 	if err != nil {
 		return err
 	}
-	m := newModel(a, report)
-	if a.Traced() {
-		m.Timeline, err = timeline.Build(ctx, a, report, timeline.Page{Number: m.number, Spell: printable}, budget)
-		if err != nil {
+	report, doc, m := c.report, c.document, newModel(a, c.report)
+	p := newPage(doc)
+	p.Model, m.Timeline = m, c.timeline
+	if m.Timeline != nil {
+		if err := p.addTimeline(m.Timeline); err != nil {
 			return err
 		}
-	}
-	p := newPage(doc)
-	p.Model = m
-	if m.Timeline != nil {
-		p.addTimeline(m.Timeline)
 		p.addFlameGraph(report.Paths, a.Options().All)
 		m.addInclusive(a, report)
 	} else {
@@ -58,16 +59,20 @@ func write(ctx context.Context, w io.Writer, a *analyze.Analysis, options Option
 	if m.Functions > 0 {
 		p.Tabs = append(p.Tabs, tab{ID: "functions", Name: "Functions"})
 	}
-	p.addTabs(slices.Concat(doc.Sections, options.Tabs, []table.Section{processSection(a)}), a.Options().All)
+	p.addTabs(slices.Concat(doc.Sections, options.Tabs, c.moreTabs, []table.Section{processSection(a)}), a.Options().All)
 	p.chooseStart(options.Start, a.Options().Views[0], "timeline", "functions")
 
 	return p.write(w, []string{"page.css", "tables.css", "report.css"}, "offline.js")
 }
 
-func (p *page) addTimeline(t *timeline.Timeline) {
+func (p *page) addTimeline(t *timeline.Timeline) error {
+	packed, err := t.Pack(timeline.Page{Number: p.Model.number, Spell: printable})
+	if err != nil {
+		return err
+	}
 	p.Timeline, p.Tabs = true, append(p.Tabs, tab{ID: "timeline", Name: "Timeline"})
 	// Base64 needs no escaping, which would take longer than all the rest.
-	p.Events = template.HTML(`<script id="events" type="text/plain">` + base64.StdEncoding.EncodeToString(t.Packed) + `</script>`)
+	p.Events = template.HTML(`<script id="events" type="text/plain">` + base64.StdEncoding.EncodeToString(packed) + `</script>`)
 	for i, g := range t.Groups {
 		if g.Origin != nil {
 			origin := *g.Origin
@@ -77,6 +82,14 @@ func (p *page) addTimeline(t *timeline.Timeline) {
 	}
 	p.Facts = slices.DeleteFunc(p.Facts, func(f fact) bool { return f.Label == "goroutines" })
 	p.Facts = append(p.Facts, fact{"goroutines", table.FormatCount(t.Goroutines.Of)})
+	if p.Model.From > 0 && t.Arrows > 0 {
+		p.Notes = append(p.Notes, causal.WindowNote)
+	}
+	p.sayLimits(t)
+	return nil
+}
+
+func (p *page) sayLimits(t *timeline.Timeline) {
 	portion := func(of timeline.Portion) string {
 		return table.FormatCount(of.Kept) + " of " + table.FormatCount(of.Of)
 	}

@@ -27,8 +27,8 @@ func newGoroutineEncoder() *goroutineEncoder {
 }
 
 // encode returns bytes that are valid until its next call.
-func (e *goroutineEncoder) encode(g *analyze.Goroutine) ([]byte, error) {
-	head := *g
+func (e *goroutineEncoder) encode(g analyze.Goroutine) ([]byte, error) {
+	head := g
 	head.Functions = []analyze.Function{}
 	data, err := marshal(&head)
 	if err != nil {

@@ -12,21 +12,41 @@ import (
 	"unicode/utf8"
 
 	"github.com/instrument/instrument/analyze"
+	"github.com/instrument/instrument/analyze/internal/engine"
 )
 
-// Write renders the whole report of an analysis.
+// Write renders the whole report of an analysis. It holds one goroutine at a time.
 func Write(ctx context.Context, w io.Writer, analysis *analyze.Analysis) error {
-	report, err := analysis.Report(ctx, analyze.Goroutines|analyze.Edges|analyze.ByRun)
+	result, err := (*engine.Analysis)(analysis).Run(ctx, engine.Request{Detail: analyze.Goroutines | analyze.Edges | analyze.ByRun})
 	if err != nil {
 		return err
 	}
-	return WriteReport(w, report)
+	defer result.Close()
+	return write(w, result.Report, func(yield func(analyze.Goroutine) error) error { return result.Goroutines.Drain(ctx, yield) })
 }
 
 // WriteReport gives each key, and each element of a top-level array, a line of
 // its own: a saved report can then be searched and compared line by line.
 func WriteReport(w io.Writer, report *analyze.Report) error {
-	// Goroutines may be millions, so they are encoded one by one.
+	return write(w, report, streamOf(report.Goroutines))
+}
+
+// A stream passes its elements to yield, and stops at the first error.
+type stream[T any] func(yield func(T) error) error
+
+func streamOf[T any](elements []T) stream[T] {
+	return func(yield func(T) error) error {
+		for _, element := range elements {
+			if err := yield(element); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
+// write takes the goroutines apart from the report, since they may be millions.
+func write(w io.Writer, report *analyze.Report, goroutines stream[analyze.Goroutine]) error {
 	head := *report
 	head.Goroutines = nil
 	data, err := marshal(&head)
@@ -49,9 +69,9 @@ func WriteReport(w io.Writer, report *analyze.Report) error {
 		var elements []json.RawMessage
 		switch {
 		case key == "goroutines":
-			err = writeArray(out, report.Goroutines, newGoroutineEncoder().encode)
+			err = writeArray(out, goroutines, newGoroutineEncoder().encode)
 		case json.Unmarshal(value, &elements) == nil:
-			err = writeArray(out, elements, func(e *json.RawMessage) ([]byte, error) { return *e, nil })
+			err = writeArray(out, streamOf(elements), func(e json.RawMessage) ([]byte, error) { return e, nil })
 		default:
 			_, err = out.Write(value)
 		}
@@ -77,23 +97,20 @@ func WriteValue(w io.Writer, value any) error {
 	return err
 }
 
-func writeArray[T any](out io.Writer, elements []T, encode func(*T) ([]byte, error)) error {
-	separator := "["
-	for i := range elements {
-		data, err := encode(&elements[i])
-		if err != nil {
-			return err
+func writeArray[T any](out io.Writer, elements stream[T], encode func(T) ([]byte, error)) error {
+	separator, end := "[", "[]"
+	err := elements(func(element T) error {
+		data, err := encode(element)
+		if err == nil {
+			_, err = fmt.Fprintf(out, "%s\n  %s", separator, data)
 		}
-		if _, err := fmt.Fprintf(out, "%s\n  %s", separator, data); err != nil {
-			return err
-		}
-		separator = ","
+		separator, end = ",", "\n ]"
+		return err
+	})
+	if err != nil {
+		return err
 	}
-	end := "\n ]"
-	if len(elements) == 0 {
-		end = "[]"
-	}
-	_, err := io.WriteString(out, end)
+	_, err = io.WriteString(out, end)
 	return err
 }
 

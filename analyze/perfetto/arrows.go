@@ -1,135 +1,122 @@
 package perfetto
 
 import (
-	"encoding/binary"
+	"context"
 	"fmt"
-	"math"
 
 	"github.com/instrument/instrument/analyze"
+	"github.com/instrument/instrument/analyze/internal/calls"
+	"github.com/instrument/instrument/analyze/internal/causal"
 )
 
-// maxPending bounds the memory that sends take which nobody receives.
-const maxPending = 1 << 18
+// A flow is Perfetto's arrow: two events that carry the same id.
+//
+// The events of a Send and its Receive are held before the matcher has paired
+// them. So each flow id is held as a record of its own, which is released just
+// ahead of the events of its time, and waits there for its event.
+type flows struct {
+	last    uint64
+	waiting map[flowEnd][]uint64 // ids, for the time that is being released
+	begun   map[uint64]bool      // the tail is written, and the head is not
 
-// A link says that an event is one end of an arrow. The ends are matched once
-// events are in time order: each head takes the oldest tail with its key.
-type link struct {
-	role  byte // or 0
+	// Perfetto drops a head that comes before its tail, as it can at equal
+	// times. Such a head is written again once the tail has been.
+	early map[uint64]flowEnd
+}
+
+// A flowEnd tells the event of a Send or Receive from the others of its time.
+type flowEnd struct {
+	kind  analyze.StampKind
 	track uint64
 	key   string
 }
 
-const (
-	tail = 1 + iota
-	head
-)
-
-func (l link) append(record []byte) []byte {
-	if record = append(record, l.role); l.role == 0 {
-		return record
-	}
-	record = binary.AppendUvarint(binary.LittleEndian.AppendUint64(record, l.track), uint64(len(l.key)))
-	return append(record, l.key...)
-}
-
-func cutLink(record []byte) (l link, rest []byte) {
-	if l.role, rest = record[0], record[1:]; l.role == 0 {
-		return l, rest
-	}
-	l.track, rest = binary.LittleEndian.Uint64(rest), rest[8:]
-	size, n := binary.Uvarint(rest)
-	l.key = string(rest[n:][:size])
-	return l, rest[n:][size:]
-}
-
-func arrowKey(s *analyze.Stamp) string { return fmt.Sprint(s.Process.Index, " ", s.Text) }
-
-type arrows struct {
-	latest []call // by site: its last outermost call
-	byName map[string]int
-
-	// The flow ids of tails that wait for a head. When recent is full it
-	// becomes older, and what was older is forgotten.
-	recent, older map[string][]uint64
-	waiting       int // in recent
-	lastFlow      uint64
-}
-
-type call struct {
-	track      uint64
-	start, end int64
-}
-
-func newArrows(sites []*analyze.Site) arrows {
-	a := arrows{latest: make([]call, len(sites)), byName: map[string]int{}, recent: map[string][]uint64{}}
-	for _, site := range sites {
-		a.byName[site.Name] = site.Index
-	}
-	return a
-}
-
-func (a *arrows) noteCall(s *analyze.Stamp, track uint64) {
-	if s.Kind == analyze.Enter {
-		a.latest[s.Site.Index] = call{track, s.Time, math.MaxInt64}
-	} else if s.Outermost {
-		a.latest[s.Site.Index] = call{track, s.Start, s.Time}
-	}
-}
-
-// addCreation draws an arrow to a goroutine's first stamp. Logs do not say when
-// a go statement ran, so the tail is at the latest time that it can have: that
-// stamp, or else the end of the call that holds the statement.
-func (w *writer) addCreation(s *analyze.Stamp, track uint64) error {
-	g := &s.Goroutine
-	if g.Parent == 0 {
+// addArrows takes a pass over the window, unless the first found nothing to link.
+func (w *writer) addArrows(ctx context.Context, sel *calls.Selection, creators causal.Creators) error {
+	if !w.linked {
 		return nil
 	}
-	parent, at, key := w.trackOf(s.Process.Index, g.Parent), s.Time, fmt.Sprint("go ", track)
-	start := message{}.point(track, "goroutine", fmt.Sprint("started by goroutine ", g.Parent))
-	statement := message{}.point(parent, "goroutine", fmt.Sprint("has started goroutine ", g.ID))
-	if o := g.Origin; o != nil {
-		place := fmt.Sprintf("%s (%s:%d)", o.Function, o.File, o.Line)
-		start, statement = start.annotated("go", place), statement.annotated("go", place)
-		if c := w.latest[w.byName[o.Function]]; c.track == parent && c.end <= at {
-			at = max(c.start, c.end-1)
-		}
-	}
-	if err := w.hold(at, link{tail, parent, key}, statement); err != nil {
+	var links causal.Matcher
+	defer links.Close()
+	if err := links.Scan(ctx, sel, creators, nil); err != nil {
 		return err
 	}
-	return w.hold(s.Time, link{head, track, key}, start)
+	return links.Match(ctx, w.addLink)
 }
 
-// connect gives an event its flow id. It returns nil for an event on a goroutine that has no track.
-func (w *writer) connect(l link, event message) message {
-	if !w.isDeclared(l.track) {
+func (w *writer) addLink(l causal.Link) error {
+	tail, head := w.trackOf(l.Process, l.From.Goroutine), w.trackOf(l.Process, l.To.Goroutine)
+	if !w.isDeclared(head) {
 		return nil
 	}
-	if l.role == tail {
-		if w.waiting == maxPending {
-			w.older, w.recent, w.waiting = w.recent, map[string][]uint64{}, 0
-		}
-		w.lastFlow++
-		w.recent[l.key], w.waiting = append(w.recent[l.key], w.lastFlow), w.waiting+1
-		return event.fixed(eventFlow, w.lastFlow)
+	w.last++
+	if l.Kind == causal.Start {
+		return w.addStart(l, tail, head)
 	}
-	if flow := takeFirst(w.older, l.key); flow != 0 {
-		return event.fixed(eventFlowEnd, flow)
+	if err := w.holdFlowID(l.From.Time, flowEnd{analyze.Send, tail, l.Key}, w.last); err != nil {
+		return err
 	}
-	if flow := takeFirst(w.recent, l.key); flow != 0 {
-		w.waiting--
-		return event.fixed(eventFlowEnd, flow)
-	}
-	return event
+	return w.holdFlowID(l.To.Time, flowEnd{analyze.Receive, head, l.Key}, w.last)
 }
 
-func takeFirst(queues map[string][]uint64, key string) uint64 {
-	queue := queues[key]
-	if len(queue) == 0 {
-		return 0
+// addStart gives both ends of a start an instant, since they have no events of their own.
+func (w *writer) addStart(l causal.Link, tail, head uint64) error {
+	start := message{}.point(head, "goroutine", fmt.Sprint("started by goroutine ", l.From.Goroutine))
+	statement := message{}.point(tail, "goroutine", fmt.Sprint("has started goroutine ", l.To.Goroutine))
+	if at := l.Statement; at.Function != "" {
+		place := fmt.Sprintf("%s (%s:%d)", at.Function, at.File, at.Line)
+		start, statement = start.annotated("go", place), statement.annotated("go", place)
 	}
-	if queues[key] = queue[1:]; len(queue) == 1 {
-		delete(queues, key)
+	if w.isDeclared(tail) {
+		if err := w.hold(l.From.Time, statement.fixed(eventFlow, w.last)); err != nil {
+			return err
+		}
+		start = start.fixed(eventFlowEnd, w.last)
 	}
-	return queue[0]
+	return w.hold(l.To.Time, start)
+}
+
+// writeEnd writes the event of a Send or Receive, with its flow id if it has one.
+func (w *writer) writeEnd(time int64, end flowEnd) error {
+	verb := "send "
+	if end.kind == analyze.Receive {
+		verb = "receive "
+	}
+	event, ids := w.event[:0].point(end.track, "arrow", verb+end.key), w.waiting[end]
+	if len(ids) == 0 {
+		return w.writeEvent(time, event)
+	}
+	id := ids[0]
+	w.waiting[end] = ids[1:]
+	switch head, early := w.early[id]; {
+	case end.kind == analyze.Receive && w.begun[id]:
+		delete(w.begun, id)
+		return w.writeEvent(time, event.fixed(eventFlowEnd, id))
+	case end.kind == analyze.Receive:
+		w.early[id] = end
+		return w.writeEvent(time, event)
+	case early:
+		if err := w.writeEvent(time, event.fixed(eventFlow, id)); err != nil {
+			return err
+		}
+		return w.writeEvent(time, event[:0].point(head.track, "goroutine", "has received "+head.key).fixed(eventFlowEnd, id))
+	}
+	w.begun[id] = true
+	return w.writeEvent(time, event.fixed(eventFlow, id))
+}
+
+// passTime forgets the ids whose events the filters hid.
+func (f *flows) passTime() {
+	if len(f.waiting) == 0 {
+		return
+	}
+	for end, ids := range f.waiting {
+		for _, id := range ids {
+			if end.kind == analyze.Receive {
+				delete(f.begun, id)
+			}
+		}
+	}
+	clear(f.waiting)
+	clear(f.early)
 }

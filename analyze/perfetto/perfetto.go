@@ -13,6 +13,8 @@ import (
 	"io"
 
 	"github.com/instrument/instrument/analyze"
+	"github.com/instrument/instrument/analyze/internal/causal"
+	"github.com/instrument/instrument/analyze/internal/engine"
 	"github.com/instrument/instrument/analyze/internal/require"
 	"github.com/instrument/instrument/analyze/internal/spool"
 )
@@ -30,7 +32,9 @@ type writer struct {
 	out  *bufio.Writer
 	held spool.Spool // events, until they are in time order
 	tracks
-	arrows
+	flows
+	linked bool  // some stamp can be the end of an arrow
+	now    int64 // the time that is being released
 
 	owners  map[string]uint64 // their category ids
 	begins  []message         // by site: the fields that name its slices
@@ -46,7 +50,8 @@ func Write(ctx context.Context, out io.Writer, a *analyze.Analysis) error {
 		return err
 	}
 	w := &writer{
-		out: bufio.NewWriterSize(out, 1<<16), tracks: newTracks(a.Processes()), arrows: newArrows(a.Sites()),
+		out: bufio.NewWriterSize(out, 1<<16), tracks: newTracks(a.Processes()),
+		flows:  flows{waiting: map[flowEnd][]uint64{}, begun: map[uint64]bool{}, early: map[uint64]flowEnd{}},
 		owners: map[string]uint64{}, begins: make([]message, len(a.Sites())), tooDeep: make([]int64, len(a.Processes())),
 	}
 	defer w.held.Close()
@@ -55,7 +60,15 @@ func Write(ctx context.Context, out io.Writer, a *analyze.Analysis) error {
 	for i := range a.Processes() {
 		w.declare(w.processTrack(i))
 	}
-	if err := a.Walk(ctx, w.add); err != nil {
+	sel, err := (*engine.Analysis)(a).TopSelection(ctx)
+	if err != nil {
+		return err
+	}
+	creators := causal.Creators{}
+	if err := sel.ScanInOrder(ctx, sel.Walker(w.add), creators.Collector); err != nil {
+		return err
+	}
+	if err := w.addArrows(ctx, sel, creators); err != nil {
 		return err
 	}
 	if err := w.addRemarks(a); err != nil {
@@ -76,21 +89,21 @@ func (w *writer) add(s *analyze.Stamp) error {
 	switch s.Kind {
 	case analyze.Begin:
 		w.declare(w.goroutineTrack(s))
-		return w.addCreation(s, track)
+		w.linked = w.linked || s.Goroutine.Parent != 0
+		return nil
 	case analyze.Enter, analyze.Exit:
-		w.noteCall(s, track)
 		return w.addSlice(s, track)
 	case analyze.Message:
 		w.event = w.event[:0].point(track, "message", s.Text)
 		if s.Site.Project+s.Site.Author+s.Site.Name != "" {
 			w.event = w.event.annotated("owner", s.Site.Subject())
 		}
-		return w.hold(s.Time, link{}, w.event)
-	case analyze.Send:
-		return w.hold(s.Time, link{tail, track, arrowKey(s)}, w.event[:0].point(track, "arrow", "send "+s.Text))
-	default:
-		return w.hold(s.Time, link{head, track, arrowKey(s)}, w.event[:0].point(track, "arrow", "receive "+s.Text))
+		return w.hold(s.Time, w.event)
+	case analyze.Send, analyze.Receive:
+		w.linked = true
+		return w.holdEnd(s.Time, flowEnd{s.Kind, track, s.Text})
 	}
+	return nil
 }
 
 func (w *writer) addSlice(s *analyze.Stamp, track uint64) error {
@@ -116,7 +129,7 @@ func (w *writer) addSlice(s *analyze.Stamp, track uint64) error {
 		}
 	}
 	w.event = e
-	return w.hold(s.Time, link{}, e)
+	return w.hold(s.Time, e)
 }
 
 // intern declares a site's name, owner and place at its first call, and returns the fields that refer to them.
@@ -149,7 +162,7 @@ func (w *writer) addRemarks(a *analyze.Analysis) error {
 	say := func(process int, sentences ...string) {
 		for _, sentence := range sentences {
 			if err == nil {
-				err = w.hold(a.Processes()[process].Offset, link{}, message{}.point(processTrackID(process), "instrument", sentence))
+				err = w.hold(a.Processes()[process].Offset, message{}.point(processTrackID(process), "instrument", sentence))
 			}
 		}
 	}
@@ -162,6 +175,9 @@ func (w *writer) addRemarks(a *analyze.Analysis) error {
 		}
 	}
 	say(0, a.Notes()...)
+	if a.Options().From > 0 && w.last > 0 {
+		say(0, causal.WindowNote)
+	}
 	say(0, "Slices are as measured. Where the reported duration differs, it is their argument duration_ns.")
 	return err
 }
@@ -173,21 +189,4 @@ func (w *writer) write(packet message) error {
 	w.framed = w.framed[:0].nested(tracePacket, packet.number(packetSequence, 1))
 	_, err := w.out.Write(w.framed)
 	return err
-}
-
-func (w *writer) hold(time int64, l link, event message) error {
-	w.record = append(l.append(w.record[:0]), event...)
-	return w.held.Add(time, w.record)
-}
-
-func (w *writer) release(time int64, record []byte) error {
-	l, event := cutLink(record)
-	if l.role != 0 {
-		if w.event = w.connect(l, append(w.event[:0], event...)); w.event == nil {
-			return nil
-		}
-		event = w.event
-	}
-	w.packet = w.packet[:0].number(packetTimestamp, uint64(time)).nested(packetEvent, event).number(packetFlags, needsState)
-	return w.write(w.packet)
 }

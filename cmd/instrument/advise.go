@@ -66,9 +66,18 @@ func (f *adviseFlags) run(ctx context.Context, call *cli.Call) error {
 	}
 	defer logs.Close()
 	f.options.Progress = logs.Progress.Show
-	result, err := advise.Run(ctx, logs.Logs, f.options)
-	if err != nil {
-		return err
+	var result *advise.Result
+	runRules := func(ctx context.Context) (tabs []table.Section, err error) {
+		if result, err = advise.Run(ctx, logs.Logs, f.options); err != nil {
+			return nil, err
+		}
+		return []table.Section{result.Section()}, nil
+	}
+	// A page runs the rules itself, so that they share its reading of the logs.
+	if format != "html" {
+		if _, err := runRules(ctx); err != nil {
+			return err
+		}
 	}
 	err = writeOutput(call, f.output.file, slices.Concat(logs.Paths(), f.rules), func(w io.Writer) error {
 		switch format {
@@ -79,8 +88,7 @@ func (f *adviseFlags) run(ctx context.Context, call *cli.Call) error {
 			if err != nil {
 				return err
 			}
-			section := result.Section()
-			return html.Write(ctx, w, analysis, html.Options{Tabs: []table.Section{section}, Start: section.Name})
+			return html.Write(ctx, w, analysis, html.Options{MoreTabs: runRules, Start: adviceTab})
 		}
 		return result.WriteText(w)
 	})

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -17,14 +18,16 @@ import (
 // batchesInFlight lets the reader run ahead of the slowest shard.
 const batchesInFlight = 16
 
-// A pass is one reading of the logs' events.
+// maxShards is how many cores at most share the goroutines of one log.
+const maxShards = 8
+
+// A pass is what one Scan wants of a reading of the logs' events.
 type pass struct {
 	*Selection
-	shards     int // how many goroutines share a log's goroutines
+	inOrder    bool
 	collectors []NewCollector
-
-	mu   sync.Mutex // held for Finish and for progress
-	read []float64  // the share of each source
+	done       chan error // if it waits for others to share the reading
+	mu         sync.Mutex // held for Finish
 }
 
 // A NewCollector makes the collector for one shard of a log.
@@ -33,22 +36,56 @@ type NewCollector func(*Source) Collector
 // Scan reads every traced log once, on all cores, for all these collectors.
 // A goroutine's steps all go to one shard, in order.
 func (sel *Selection) Scan(ctx context.Context, collectors ...NewCollector) error {
-	return sel.scan(ctx, runtime.GOMAXPROCS(0), collectors)
+	return sel.scan(ctx, false, collectors)
 }
 
 // ScanInOrder is Scan with one shard, and one log after another, so that no two collectors run at once.
 func (sel *Selection) ScanInOrder(ctx context.Context, collectors ...NewCollector) error {
-	return sel.scan(ctx, 1, collectors)
+	return sel.scan(ctx, true, collectors)
 }
 
-func (sel *Selection) scan(ctx context.Context, cores int, collectors []NewCollector) error {
-	p := &pass{Selection: sel, shards: min(cores, 8), collectors: collectors, read: make([]float64, len(sel.Sources))}
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(cores)
-	for _, s := range sel.Sources {
-		if s.Mode == model.ModeTrace {
-			group.Go(func() error { return p.scanLog(ctx, s) })
+func (sel *Selection) scan(ctx context.Context, inOrder bool, collectors []NewCollector) error {
+	p := &pass{Selection: sel, inOrder: inOrder, collectors: collectors}
+	if m := meetingOf(ctx); m != nil {
+		return m.share(p)
+	}
+	return read(ctx, []*pass{p})
+}
+
+// A logPass is the part of a pass that is about one log.
+type logPass struct {
+	*pass
+	source *Source
+}
+
+// read reads each log once, for all the passes that want it.
+func read(ctx context.Context, passes []*pass) error {
+	// The pass with the most logs sets their order.
+	slices.SortStableFunc(passes, func(a, b *pass) int { return len(b.Sources) - len(a.Sources) })
+	var logs []trace.Log
+	var trackers []func(float64)
+	wanted, atOnce, meter := map[trace.Log][]logPass{}, runtime.GOMAXPROCS(0), new(progress)
+	for _, p := range passes {
+		if p.inOrder {
+			atOnce = 1
 		}
+		if meter.tell == nil {
+			meter.tell = p.Progress
+		}
+		for _, s := range p.Sources {
+			if s.Mode != model.ModeTrace {
+				continue
+			}
+			if wanted[s.log] == nil {
+				logs, trackers = append(logs, s.log), append(trackers, meter.track(s))
+			}
+			wanted[s.log] = append(wanted[s.log], logPass{p, s})
+		}
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(atOnce)
+	for i, log := range logs {
+		group.Go(func() error { return scanLog(ctx, wanted[log], trackers[i]) })
 	}
 	return group.Wait()
 }
@@ -60,7 +97,7 @@ type sharedBatch struct {
 	users  atomic.Int32
 }
 
-func (p *pass) scanLog(ctx context.Context, s *Source) error {
+func scanLog(ctx context.Context, passes []logPass, tell func(share float64)) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -69,13 +106,21 @@ func (p *pass) scanLog(ctx context.Context, s *Source) error {
 		free <- new(sharedBatch)
 	}
 	group, ctx := errgroup.WithContext(ctx)
-	queues := make([]chan *sharedBatch, p.shards)
-	for i := range queues {
-		queues[i] = make(chan *sharedBatch, batchesInFlight)
-		group.Go(func() error { return p.runShard(s, i, queues[i], free) })
+	var queues []chan *sharedBatch
+	picker := &shardPicker{min(runtime.GOMAXPROCS(0), maxShards), map[uint64]int{}}
+	for _, p := range passes {
+		shards := picker.shards
+		if p.inOrder {
+			shards = 1
+		}
+		for shard := range shards {
+			queue := make(chan *sharedBatch, batchesInFlight)
+			queues = append(queues, queue)
+			group.Go(func() error { return p.runShard(p.source, shard, queue, free) })
+		}
 	}
 	group.Go(func() error {
-		err := p.readLog(ctx, s, queues, free)
+		err := readLog(ctx, passes, tell, picker, queues, free)
 		for _, queue := range queues {
 			close(queue)
 		}
@@ -93,13 +138,25 @@ func (p *pass) window(s *Source) trace.Window {
 	return window
 }
 
-func (p *pass) readLog(ctx context.Context, s *Source, queues []chan *sharedBatch, free chan *sharedBatch) error {
-	events, err := s.log.Events(p.window(s))
+// windowOf returns a window that covers those of all the passes.
+func windowOf(passes []logPass) trace.Window {
+	all := passes[0].window(passes[0].source)
+	for _, p := range passes[1:] {
+		window := p.window(p.source)
+		if all.From = min(all.From, window.From); window.To == 0 || all.To != 0 && window.To > all.To {
+			all.To = window.To
+		}
+	}
+	return all
+}
+
+func readLog(ctx context.Context, passes []logPass, tell func(float64), picker *shardPicker, queues []chan *sharedBatch, free chan *sharedBatch) error {
+	s := passes[0].source
+	events, err := s.log.Events(windowOf(passes))
 	if err != nil {
 		return err
 	}
 	defer events.Close()
-	picker := shardPicker{len(queues), map[uint64]int{}}
 	for n := 1; ctx.Err() == nil; n++ {
 		var batch *sharedBatch
 		select {
@@ -108,7 +165,7 @@ func (p *pass) readLog(ctx context.Context, s *Source, queues []chan *sharedBatc
 			return ctx.Err()
 		}
 		if err := events.Read(&batch.Batch); err == io.EOF {
-			p.progress(s, 1)
+			tell(1)
 			return nil
 		} else if err != nil {
 			return fmt.Errorf("reading %s: %w", s.Path, err)
@@ -122,7 +179,7 @@ func (p *pass) readLog(ctx context.Context, s *Source, queues []chan *sharedBatc
 			queue <- batch
 		}
 		if n%64 == 0 {
-			p.progress(s, events.Progress())
+			tell(events.Progress())
 		}
 	}
 	return ctx.Err()
@@ -157,7 +214,7 @@ func (p *pass) runShard(s *Source, shard int, queue, free chan *sharedBatch) err
 	pairer := p.newPairer(s, collectors)
 	for batch := range queue {
 		for i, run := range batch.Runs {
-			if batch.shards[i] != shard {
+			if batch.shards[i] != shard && !p.inOrder {
 				continue
 			}
 			if err := pairer.feed(run.Goroutine, batch.Events[run.From:run.To], batch.Notes); err != nil {
@@ -176,21 +233,4 @@ func (p *pass) runShard(s *Source, shard int, queue, free chan *sharedBatch) err
 		}
 	}
 	return nil
-}
-
-func (p *pass) progress(s *Source, share float64) {
-	if p.Progress == nil {
-		return
-	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.read[s.Index] = share
-	var done, all float64
-	for i, other := range p.Sources {
-		if other.Mode == model.ModeTrace {
-			done += p.read[i] * float64(other.Size+1)
-			all += float64(other.Size + 1)
-		}
-	}
-	p.Progress(done / all)
 }

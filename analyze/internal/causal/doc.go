@@ -11,5 +11,8 @@
 //  3. A goroutine is started by its parent, at the latest time that the go
 //     statement can have run: the goroutine's first time stamp, or the last
 //     nanosecond of the parent's call that holds the statement, if that is earlier.
-//  4. The result does not depend on the order in which goroutines are read.
+//     One whose first stamp resumes a call is older than the log, and has no start.
+//  4. The result depends neither on the order in which goroutines are read, nor
+//     on filters: a hidden Send is still taken. Only a window can change it, since
+//     what was sent or started before it is not read.
 package causal

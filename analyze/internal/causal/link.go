@@ -1,5 +1,7 @@
 package causal
 
+import "github.com/instrument/instrument/analyze/internal/trace"
+
 // Kind says what ties the two ends of a link.
 type Kind uint8
 
@@ -17,9 +19,9 @@ type End struct {
 
 // A Link says that what happened at From led to what happened at To, which is not earlier.
 type Link struct {
-	Kind     Kind
-	Process  int
-	From, To End
-	// Key is the key of a Handoff, or the function that holds the go statement of a Start.
-	Key string
+	Kind      Kind
+	Process   int
+	From, To  End
+	Key       string         // of a Handoff
+	Statement trace.Location // of a Start, if known
 }

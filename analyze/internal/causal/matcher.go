@@ -3,19 +3,24 @@ package causal
 import (
 	"cmp"
 	"context"
-	"encoding/binary"
 	"hash/maphash"
 	"slices"
+	"sync"
 
 	"github.com/instrument/instrument/analyze/internal/spool"
+	"github.com/instrument/instrument/analyze/internal/trace"
 )
 
 // A Matcher takes the ends of links in any order, and pairs them. It sorts
 // through temporary files, so its memory follows only the longest backlog of one key.
-// The zero Matcher is ready for use. It is not safe for concurrent use.
+// The zero Matcher is ready for use. Shards may feed it at once.
 type Matcher struct {
+	mu     sync.Mutex
 	byTime spool.Spool
 	record []byte
+
+	statements []trace.Location
+	places     map[trace.Location]int64
 }
 
 // A role is what a clue says. Tails come before heads, which is their order at equal times.
@@ -33,7 +38,8 @@ type clue struct {
 	role role
 	End
 	topic
-	returns int64 // when the call of a callBegins ends
+	// The detail of a callBegins is when the call ends, and that of a starts its place in Matcher.statements.
+	detail int64
 }
 
 // Only clues with the same topic can be linked.
@@ -41,7 +47,7 @@ type topic struct {
 	kind    Kind
 	process int
 	parent  uint64 // of a Start
-	key     string
+	key     string // of a Start, the function that holds the go statement
 }
 
 // Send notes a timelog.Send.
@@ -54,9 +60,23 @@ func (m *Matcher) Receive(process int, at End, key string) error {
 	return m.add(&clue{role: receives, End: at, topic: topic{Handoff, process, 0, key}})
 }
 
-// Start notes the first time stamp of a goroutine that parent started in the named function.
-func (m *Matcher) Start(process int, at End, parent uint64, function string) error {
-	return m.add(&clue{role: starts, End: at, topic: topic{Start, process, parent, function}})
+// Start notes the first time stamp of a goroutine that parent started at a go statement.
+func (m *Matcher) Start(process int, at End, parent uint64, statement trace.Location) error {
+	return m.add(&clue{starts, at, topic{Start, process, parent, statement.Function}, m.placeOf(statement)})
+}
+
+func (m *Matcher) placeOf(statement trace.Location) int64 {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	place, known := m.places[statement]
+	if !known {
+		if m.places == nil {
+			m.places = map[trace.Location]int64{}
+		}
+		place = int64(len(m.statements))
+		m.statements, m.places[statement] = append(m.statements, statement), place
+	}
+	return place
 }
 
 // Call notes a call of a function that holds a go statement.
@@ -65,6 +85,8 @@ func (m *Matcher) Call(process int, entry End, returns int64, function string) e
 }
 
 func (m *Matcher) add(c *clue) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
 	m.record = c.append(m.record[:0])
 	return m.byTime.Add(c.Time, m.record)
 }
@@ -72,7 +94,7 @@ func (m *Matcher) add(c *clue) error {
 // Close drops what has not been matched, with its temporary file.
 func (m *Matcher) Close() {
 	m.byTime.Close()
-	*m = Matcher{}
+	m.byTime = spool.Spool{} // and its buffers
 }
 
 // Match yields every link, in no particular order, and leaves m empty.
@@ -94,10 +116,14 @@ func (m *Matcher) Match(ctx context.Context, yield func(Link) error) error {
 		if tails[c.topic] == nil {
 			tails[c.topic] = new(openTails)
 		}
-		if from, linked := tails[c.topic].next(&c); linked {
-			return yield(Link{c.kind, c.process, from, c.End, c.key})
+		from, linked := tails[c.topic].next(&c)
+		switch {
+		case !linked:
+			return nil
+		case c.kind == Start:
+			return yield(Link{Kind: Start, Process: c.process, From: from, To: c.End, Statement: m.statements[c.detail]})
 		}
-		return nil
+		return yield(Link{Kind: Handoff, Process: c.process, From: from, To: c.End, Key: c.key})
 	})
 }
 
@@ -150,7 +176,7 @@ func (t *openTails) next(c *clue) (from End, linked bool) {
 			from, t.sends = t.sends[0], t.sends[1:]
 		}
 	case callBegins:
-		t.called, t.lastBusy = true, max(t.lastBusy, c.Time, c.returns-1)
+		t.called, t.lastBusy = true, max(t.lastBusy, c.Time, c.detail-1)
 	case starts:
 		from, linked = End{c.parent, c.Time}, true
 		if t.called {
@@ -161,21 +187,10 @@ func (t *openTails) next(c *clue) (from End, linked bool) {
 }
 
 func (c *clue) append(record []byte) []byte {
-	record = append(record, byte(c.role), byte(c.kind))
-	for _, n := range [...]uint64{c.Goroutine, uint64(c.Time), uint64(c.process), c.parent, uint64(c.returns)} {
-		record = binary.AppendUvarint(record, n)
-	}
-	return append(record, c.key...)
+	return appendNumbers(record, numbers{uint64(c.role), c.Goroutine, uint64(c.Time), uint64(c.kind), uint64(c.process), c.parent, uint64(c.detail)}, c.key)
 }
 
 func readClue(record []byte) clue {
-	c, rest := clue{role: role(record[0]), topic: topic{kind: Kind(record[1])}}, record[2:]
-	number := func() uint64 {
-		n, size := binary.Uvarint(rest)
-		rest = rest[size:]
-		return n
-	}
-	c.Goroutine, c.Time, c.process, c.parent, c.returns = number(), int64(number()), int(number()), number(), int64(number())
-	c.key = string(rest)
-	return c
+	n, key := cutNumbers(record)
+	return clue{role(n[0]), End{n[1], int64(n[2])}, topic{Kind(n[3]), int(n[4]), n[5], key}, int64(n[6])}
 }

@@ -18,22 +18,34 @@ type Transactions struct {
 	*calls.Selection
 	ledger     *ledger
 	branchRows int
+	leads      *leadFinder // if the report's own pass can feed it
 }
 
 // NewTransactions returns the part of a report that holds its Transactions, with
 // the calls of so many of the slowest. Unless branchRows is 0, a branch that has
 // that many rows takes no more messages, and only calls that last at least one such part of it.
 func NewTransactions(sel *calls.Selection, slowest, branchRows int) *Transactions {
-	return &Transactions{sel, newLedger(slowest), branchRows}
+	p := &Transactions{Selection: sel, ledger: newLedger(slowest), branchRows: branchRows}
+	if slowest > 0 && len(sel.Goroutines) == 0 && sel.From == 0 && sel.To == 0 {
+		p.leads = new(leadFinder)
+	}
+	return p
 }
 
 // Collector is a calls.NewCollector.
 func (p *Transactions) Collector(s *calls.Source) calls.Collector {
-	return &ledgerCollector{source: s, traits: p.Traits, ledger: newLedger(p.ledger.wanted), result: p.ledger}
+	c := &ledgerCollector{source: s, traits: p.Traits, ledger: newLedger(p.ledger.wanted), result: p.ledger}
+	if p.leads != nil {
+		c.leads = p.leads.collector(s)
+	}
+	return c
 }
 
-// AddTo fills r.Transactions. Listing the slowest takes further passes.
+// AddTo fills r.Transactions. Listing the slowest takes another pass, or two with -goroutine, -from or -to.
 func (p *Transactions) AddTo(ctx context.Context, r *model.Report) (err error) {
+	if p.leads != nil {
+		defer p.leads.close()
+	}
 	r.Transactions = p.compare()
 	p.ledger.trim()
 	r.Transactions.Slowest, err = p.withBranches(ctx, p.ledger.slowest)
@@ -127,12 +139,13 @@ func (l *ledger) trim() {
 	l.slowest = model.First(l.wanted, l.slowest)
 }
 
-// A ledgerCollector is the collector that fills a ledger.
+// A ledgerCollector fills a ledger.
 type ledgerCollector struct {
 	source         *calls.Source
 	traits         []calls.Traits
 	ledger, result *ledger
 	open           calls.PerStack[costs]
+	leads          calls.Collector // or nil
 }
 
 func (c *ledgerCollector) Collect(in *calls.Stretch) error {
@@ -159,6 +172,9 @@ func (c *ledgerCollector) Collect(in *calls.Stretch) error {
 			}
 			clear(*open)
 		}
+	}
+	if c.leads != nil {
+		return c.leads.Collect(in)
 	}
 	return nil
 }

@@ -1,8 +1,8 @@
 package timeline
 
 import (
-	"github.com/instrument/instrument/analyze"
 	"github.com/instrument/instrument/analyze/internal/causal"
+	"github.com/instrument/instrument/analyze/internal/model"
 )
 
 // A handoff is the arrow from a Send's mark to its Receive's.
@@ -23,7 +23,7 @@ type arrowSet struct {
 
 type markKey struct {
 	lane int32
-	kind analyze.StampKind
+	kind model.StampKind
 	time int64
 	key  string
 }
@@ -38,7 +38,7 @@ func (b *builder) addLink(l causal.Link) error {
 	case causal.Start:
 		b.starts = append(b.starts, start{tail, head, l.From.Time, l.To.Time})
 	case causal.Handoff:
-		h := handoff{b.takeMark(markKey{tail, analyze.Send, l.From.Time, l.Key}), b.takeMark(markKey{head, analyze.Receive, l.To.Time, l.Key})}
+		h := handoff{b.takeMark(markKey{tail, model.Send, l.From.Time, l.Key}), b.takeMark(markKey{head, model.Receive, l.To.Time, l.Key})}
 		if h.tail >= 0 && h.head >= 0 {
 			b.handoffs = append(b.handoffs, h)
 		}
@@ -51,7 +51,7 @@ func (b *builder) takeMark(key markKey) int32 {
 	if b.unlinked == nil {
 		b.unlinked = map[markKey][]int32{}
 		for i, m := range b.marks {
-			if key := (markKey{m.lane, m.kind, m.time, m.text}); m.kind != analyze.Message {
+			if key := (markKey{m.lane, m.kind, m.time, m.text}); m.kind != model.Message {
 				b.unlinked[key] = append(b.unlinked[key], int32(i))
 			}
 		}

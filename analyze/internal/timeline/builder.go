@@ -1,9 +1,12 @@
 package timeline
 
 import (
+	"cmp"
 	"hash/crc32"
+	"math"
 
-	"github.com/instrument/instrument/analyze"
+	"github.com/instrument/instrument/analyze/internal/calls"
+	"github.com/instrument/instrument/analyze/internal/model"
 )
 
 type call struct {
@@ -20,13 +23,12 @@ type mark struct {
 	text              string
 	lane, level, site int32
 	call              int32 // the kept call around it, or -1
-	kind              analyze.StampKind
+	kind              model.StampKind
 }
 
 // A builder takes the stamps that a census has counted, and keeps what fits the budget.
 type builder struct {
-	page     Page
-	window   Window
+	sel      *calls.Selection
 	budget   Budget
 	picker   *picker
 	messages []spread // by site
@@ -38,19 +40,20 @@ type builder struct {
 	marks    []mark
 	arrowSet
 
+	start, end, goroutines            int64
 	keptMessages, textBytes, keyBytes int64
 }
 
-func newBuilder(page Page, window Window, counted *Census, report *analyze.Report, budget Budget) *builder {
+func newBuilder(sel *calls.Selection, counted *census, functions []model.Function, budget Budget) *builder {
 	b := &builder{
-		page: page, window: window, budget: budget, picker: newPicker(counted, report.Functions, budget),
-		previews: newPreviewSet(window.longestPart(report.Processes), budget), keyGap: 1,
+		sel: sel, start: math.MaxInt64, budget: budget, picker: newPicker(counted, functions, budget),
+		previews: newPreviewSet(longestPart(sel), budget), keyGap: 1,
 	}
 	// Slices that grow would leave as much garbage as they hold.
 	room := counted.calls
 	var busiest map[goroutineKey]bool
 	if !b.picker.whole {
-		room, busiest = min(room, int64(budget.Longest+budget.PerFunction+budget.Callers+len(report.Functions))), counted.busiest(budget.OwnPreviews)
+		room, busiest = min(room, int64(budget.Longest+budget.PerFunction+budget.Callers+len(functions))), counted.busiest(budget.OwnPreviews)
 	}
 	b.calls, b.laneSet = make([]call, 0, room), newLaneSet(min(counted.goroutines, room), busiest)
 	if counted.arrowEnds > int64(budget.ArrowEnds) {
@@ -67,23 +70,34 @@ func newBuilder(page Page, window Window, counted *Census, report *analyze.Repor
 	return b
 }
 
-func (b *builder) add(s *analyze.Stamp) error {
+// longestPart returns the most time that any one process spends in the window.
+func longestPart(sel *calls.Selection) (longest int64) {
+	for _, p := range sel.Processes {
+		longest = max(longest, min(p.Offset+p.Elapsed, cmp.Or(int64(sel.To), math.MaxInt64))-max(p.Offset, int64(sel.From)))
+	}
+	return longest
+}
+
+func (b *builder) add(s *model.Stamp) error {
 	g := b.goroutineOf(s)
+	b.end = max(b.end, s.Time)
 	switch s.Kind {
-	case analyze.Begin:
+	case model.Begin:
+		b.start = min(b.start, s.Time)
+		b.goroutines++
 		b.groups[g.group].Goroutines++
-	case analyze.Enter:
+	case model.Enter:
 		g.inCall = true
-	case analyze.Exit:
+	case model.Exit:
 		g.inCall = s.Level > 0
 		b.addCall(g, s)
-	case analyze.Message:
+	case model.Message:
 		if b.messages[s.Site.Index].next() && b.textBytes+int64(len(s.Text)) <= int64(b.budget.MessageBytes) {
 			b.keptMessages++
 			b.textBytes += int64(len(s.Text))
 			b.addMark(g, s)
 		}
-	case analyze.Send, analyze.Receive:
+	case model.Send, model.Receive:
 		room := len(b.marks)-int(b.keptMessages) < b.budget.ArrowEnds && b.keyBytes+int64(len(s.Text)) <= int64(b.budget.KeyBytes)
 		if room && b.keepsKey(s.Text) {
 			b.keyBytes += int64(len(s.Text))
@@ -96,10 +110,10 @@ func (b *builder) add(s *analyze.Stamp) error {
 // keepsKey chooses by key, so that both ends of an arrow are kept, or neither.
 func (b *builder) keepsKey(key string) bool { return crc32.ChecksumIEEE([]byte(key))%b.keyGap == 0 }
 
-func (b *builder) addCall(g *goroutine, s *analyze.Stamp) {
+func (b *builder) addCall(g *goroutine, s *model.Stamp) {
 	made := call{
 		start: s.Start, end: s.Time, duration: s.Duration, self: s.Self,
-		level: int32(s.Level), site: int32(b.page.Number(s.Site)), flags: uint8(s.Outcome),
+		level: int32(s.Level), site: int32(s.Site.Index), flags: uint8(s.Outcome),
 	}
 	if s.Resumed {
 		made.flags |= resumedFlag
@@ -122,15 +136,15 @@ func (b *builder) addCall(g *goroutine, s *analyze.Stamp) {
 	default:
 		made.lane = b.sharedLane(g)
 	}
-	b.previews.add(&made, max(s.Process.Offset, b.window.From))
+	b.previews.add(&made, max(s.Process.Offset, int64(b.sel.From)))
 }
 
-func (b *builder) addMark(g *goroutine, s *analyze.Stamp) {
+func (b *builder) addMark(g *goroutine, s *model.Stamp) {
 	if s.Level > 0 {
 		g.openMarks = append(g.openMarks, int32(len(b.marks)))
 	}
 	b.marks = append(b.marks, mark{
 		time: s.Time, text: s.Text, kind: s.Kind, call: -1,
-		lane: b.ownLane(g), level: int32(s.Level), site: int32(b.page.Number(s.Site)),
+		lane: b.ownLane(g), level: int32(s.Level), site: int32(s.Site.Index),
 	})
 }

@@ -2,68 +2,76 @@ package timeline
 
 import (
 	"cmp"
-	"math"
 	"math/bits"
 	"slices"
 
-	"github.com/instrument/instrument/analyze"
+	"github.com/instrument/instrument/analyze/internal/model"
 )
 
 // maxCandidates is how many goroutines a census counts the calls of. Past it,
 // the half with the fewest calls so far is forgotten.
 const maxCandidates = 1 << 14
 
-// A Census counts the stamps that the filters keep, so that a budget can be shared out.
-type Census struct {
-	start, end                 int64
-	goroutines                 int64
-	calls, messages, arrowEnds int64
-	messageBytes               int64
+// A census counts the stamps that the filters keep, so that a budget can be shared out.
+type census struct {
+	durations                               []histogram // by site
+	messagesBySite, bytesBySite, endsBySite []int64
 
-	durations      []histogram // by site
-	messagesBySite []int64
-	candidates     map[goroutineKey]int64 // the calls of those that may be the busiest
+	goroutines                               int64
+	calls, messages, messageBytes, arrowEnds int64 // set by total
+
+	candidates map[goroutineKey]int64 // the calls of those that may be the busiest
 
 	current      goroutineKey
 	currentCalls int64 // not yet in candidates
 }
 
-// NewCensus returns an empty census for logs with so many sites.
-func NewCensus(sites int) *Census {
-	return &Census{
-		start: math.MaxInt64, durations: make([]histogram, sites),
-		messagesBySite: make([]int64, sites), candidates: map[goroutineKey]int64{},
+func newCensus(sites int) *census {
+	return &census{
+		durations:      make([]histogram, sites),
+		messagesBySite: make([]int64, sites), bytesBySite: make([]int64, sites), endsBySite: make([]int64, sites),
+		candidates: map[goroutineKey]int64{},
 	}
 }
 
-// Add counts a stamp.
-func (c *Census) Add(s *analyze.Stamp) error {
+func (c *census) add(s *model.Stamp) error {
 	if key := keyOf(s); key != c.current {
 		c.credit()
 		c.current = key
 	}
-	c.end = max(c.end, s.Time)
 	switch s.Kind {
-	case analyze.Begin:
-		c.start = min(c.start, s.Time)
+	case model.Begin:
 		c.goroutines++
-	case analyze.Enter:
-	case analyze.Exit:
+	case model.Enter:
+	case model.Exit:
 		c.currentCalls++
-		c.calls++
 		c.durations[s.Site.Index].add(bucketOf(s.Time-s.Start), 1)
-	case analyze.Message:
-		c.messages++
+	case model.Message:
 		c.messagesBySite[s.Site.Index]++
-		c.messageBytes += int64(len(s.Text))
-	case analyze.Send, analyze.Receive:
-		c.arrowEnds++
+		c.bytesBySite[s.Site.Index] += int64(len(s.Text))
+	case model.Send, model.Receive:
+		c.endsBySite[s.Site.Index]++
 	}
 	return nil
 }
 
+// total adds up the sites. If only is not nil, it first forgets those that are not in it.
+func (c *census) total(only []bool) {
+	for site := range c.durations {
+		if only != nil && !only[site] {
+			c.durations[site], c.messagesBySite[site] = nil, 0
+			continue
+		}
+		c.calls += c.durations[site].total()
+		c.messages += c.messagesBySite[site]
+		c.messageBytes += c.bytesBySite[site]
+		c.arrowEnds += c.endsBySite[site]
+	}
+	c.goroutines = min(c.goroutines, c.calls+c.messages+c.arrowEnds)
+}
+
 // credit gives the current goroutine its calls.
-func (c *Census) credit() {
+func (c *census) credit() {
 	if c.currentCalls == 0 {
 		return
 	}
@@ -76,7 +84,7 @@ func (c *Census) credit() {
 }
 
 // ranked returns the candidates, busiest first.
-func (c *Census) ranked() []goroutineKey {
+func (c *census) ranked() []goroutineKey {
 	type entry struct {
 		goroutineKey
 		calls int64
@@ -96,7 +104,7 @@ func (c *Census) ranked() []goroutineKey {
 }
 
 // busiest returns the n goroutines that made the most calls.
-func (c *Census) busiest(n int) map[goroutineKey]bool {
+func (c *census) busiest(n int) map[goroutineKey]bool {
 	c.credit()
 	keys, busiest := c.ranked(), map[goroutineKey]bool{}
 	for _, key := range keys[:min(n, len(keys))] {

@@ -1,6 +1,6 @@
 package timeline
 
-import "github.com/instrument/instrument/analyze"
+import "github.com/instrument/instrument/analyze/internal/model"
 
 // A call's flags are its outcome, and whether it was resumed.
 const (
@@ -11,9 +11,9 @@ const (
 // codes tells the script what the numbers in the packed columns mean.
 func codes() map[string]int {
 	return map[string]int{
-		"message": int(analyze.Message), "send": int(analyze.Send), "receive": int(analyze.Receive),
+		"message": int(model.Message), "send": int(model.Send), "receive": int(model.Receive),
 		"partialLane": int(partialLane), "sharedLane": int(sharedLane),
 		"outcomeMask": outcomeMask, "resumed": resumedFlag,
-		"panicked": int(analyze.Panicked), "goexited": int(analyze.Goexited), "unfinished": int(analyze.Unfinished), "cut": int(analyze.Cut),
+		"panicked": int(model.Panicked), "goexited": int(model.Goexited), "unfinished": int(model.Unfinished), "cut": int(model.Cut),
 	}
 }

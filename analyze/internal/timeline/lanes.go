@@ -1,6 +1,6 @@
 package timeline
 
-import "github.com/instrument/instrument/analyze"
+import "github.com/instrument/instrument/analyze/internal/model"
 
 // A lane is the rows of one goroutine, or those that a group's goroutines share for their previews.
 type lane struct {
@@ -24,7 +24,7 @@ type goroutineKey struct {
 	id      uint64
 }
 
-func keyOf(s *analyze.Stamp) goroutineKey { return goroutineKey{s.Goroutine.Process, s.Goroutine.ID} }
+func keyOf(s *model.Stamp) goroutineKey { return goroutineKey{s.Goroutine.Process, s.Goroutine.ID} }
 
 // A goroutine is remembered only while it is inside a call. It gets a lane once there is something to show there.
 type goroutine struct {
@@ -39,7 +39,7 @@ type goroutine struct {
 
 type groupKey struct {
 	process int
-	origin  analyze.Origin
+	origin  model.Origin
 }
 
 // A laneSet gives goroutines their groups and lanes.
@@ -64,7 +64,7 @@ func newLaneSet(room int64, busiest map[goroutineKey]bool) laneSet {
 }
 
 // goroutineOf returns a state that is valid until it is asked about another goroutine.
-func (set *laneSet) goroutineOf(s *analyze.Stamp) *goroutine {
+func (set *laneSet) goroutineOf(s *model.Stamp) *goroutine {
 	key, spare := keyOf(s), set.current
 	switch {
 	case spare == nil:
@@ -95,7 +95,7 @@ func (k goroutineKey) bit() (word goroutineKey, bit uint64) {
 	return goroutineKey{k.process, k.id / 64}, 1 << (k.id % 64)
 }
 
-func (set *laneSet) groupOf(s *analyze.Stamp) int32 {
+func (set *laneSet) groupOf(s *model.Stamp) int32 {
 	g, key := &s.Goroutine, groupKey{process: s.Goroutine.Process}
 	if g.Origin != nil {
 		key.origin = *g.Origin

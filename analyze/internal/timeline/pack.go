@@ -7,14 +7,15 @@ import (
 	"encoding/binary"
 )
 
-// pack writes the columns that the page's unpack.js reads, in the same order. Each
+// Pack writes the columns that the page's unpack.js reads, in the same order. Each
 // is a count and then so many zigzag varints. Like values side by side, and
 // times as small differences, are what lets zlib shrink them. After the columns
 // come the marks' texts, each ended by a NUL.
-func (b *builder) pack() ([]byte, error) {
+func (t *Timeline) Pack(page Page) ([]byte, error) {
+	b := t.kept
 	var out bytes.Buffer
 	z := zlib.NewWriter(&out)
-	p := packer{bufio.NewWriterSize(z, 1<<16)}
+	p := packer{bufio.NewWriterSize(z, 1<<16), func(site int32) int64 { return int64(page.Number(b.sel.Sites[site])) }}
 	b.packLanes(&p)
 	firstRow := make([]int32, len(b.lanes)+1)
 	for i, l := range b.lanes {
@@ -25,7 +26,7 @@ func (b *builder) pack() ([]byte, error) {
 	b.packMarks(&p, callAt)
 	b.packArrows(&p)
 	for _, m := range b.marks {
-		_, _ = p.out.WriteString(b.page.Spell(m.text) + "\x00")
+		_, _ = p.out.WriteString(page.Spell(m.text) + "\x00")
 	}
 	if err := p.out.Flush(); err != nil {
 		return nil, err
@@ -35,7 +36,10 @@ func (b *builder) pack() ([]byte, error) {
 }
 
 // A packer leaves it to Flush to report errors.
-type packer struct{ out *bufio.Writer }
+type packer struct {
+	out  *bufio.Writer
+	site func(index int32) int64 // what the page calls it
+}
 
 func (p *packer) number(n int64) { _, _ = p.out.Write(binary.AppendVarint(p.out.AvailableBuffer(), n)) }
 
@@ -111,7 +115,7 @@ func (b *builder) packCalls(p *packer, firstRow []int32) []int32 {
 		}
 		return calls[i].self
 	})
-	p.column(n, func(i int) int64 { return int64(calls[i].site) })
+	p.column(n, func(i int) int64 { return p.site(calls[i].site) })
 	p.column(n, func(i int) int64 { return int64(calls[i].flags) })
 	return at
 }
@@ -123,7 +127,7 @@ func (b *builder) packPreviews(p *packer, firstRow []int32) {
 	p.column(n, func(i int) int64 { return all[i].end - all[i].start })
 	p.column(n, func(i int) int64 { return all[i].time })
 	p.column(n, func(i int) int64 { return all[i].calls })
-	p.column(n, func(i int) int64 { return int64(all[i].site) })
+	p.column(n, func(i int) int64 { return p.site(all[i].site) })
 }
 
 func (b *builder) packMarks(p *packer, callAt []int32) {
@@ -131,7 +135,7 @@ func (b *builder) packMarks(p *packer, callAt []int32) {
 	p.sizes(len(b.lanes), n, func(i int) int32 { return marks[i].lane })
 	p.differences(n, func(i int) int64 { return marks[i].time })
 	p.column(n, func(i int) int64 { return int64(marks[i].level) })
-	p.column(n, func(i int) int64 { return int64(marks[i].site) })
+	p.column(n, func(i int) int64 { return p.site(marks[i].site) })
 	p.column(n, func(i int) int64 { return int64(marks[i].kind) })
 	p.differences(n, func(i int) int64 {
 		if marks[i].call < 0 {

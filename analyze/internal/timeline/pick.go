@@ -3,7 +3,7 @@ package timeline
 import (
 	"slices"
 
-	"github.com/instrument/instrument/analyze"
+	"github.com/instrument/instrument/analyze/internal/model"
 )
 
 // A spread says yes to a given number of a known number of items, evenly spaced.
@@ -57,15 +57,15 @@ type picker struct {
 	whole   bool
 	overall cutoff
 	bySite  []cutoff
-	longest []*analyze.Span // by site
-	callers int             // what is left of Budget.Callers
+	longest []*model.Span // by site
+	callers int           // what is left of Budget.Callers
 }
 
-func newPicker(counted *Census, functions []analyze.Function, budget Budget) *picker {
+func newPicker(counted *census, functions []model.Function, budget Budget) *picker {
 	if counted.calls <= int64(budget.Whole) && counted.goroutines <= int64(budget.WholeGoroutines) {
 		return &picker{whole: true}
 	}
-	p := &picker{callers: budget.Callers, longest: make([]*analyze.Span, len(counted.durations))}
+	p := &picker{callers: budget.Callers, longest: make([]*model.Span, len(counted.durations))}
 	var all histogram
 	var counts []int64
 	for _, h := range counted.durations {
@@ -91,7 +91,7 @@ func (p *picker) threshold() int64 { return leastOf(p.overall.bucket + 1) }
 
 // keeps is told of every exit. The goroutine's outermost open calls, as many as
 // callersToKeep says, will be kept because a call inside them was.
-func (p *picker) keeps(s *analyze.Stamp, callersToKeep *int) bool {
+func (p *picker) keeps(s *model.Stamp, callersToKeep *int) bool {
 	if p.whole {
 		return true
 	}

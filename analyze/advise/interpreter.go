@@ -29,7 +29,8 @@ const (
 	rulePrefix  = "rule_"
 )
 
-type engine struct {
+// An interpreter runs rules over datasets.
+type interpreter struct {
 	datasets []*dataset
 	result   *Result
 
@@ -39,7 +40,7 @@ type engine struct {
 	printed int
 }
 
-func (e *engine) runSource(ctx context.Context, source Source) {
+func (e *interpreter) runSource(ctx context.Context, source Source) {
 	names := e.predeclared()
 	program, mistakes := compile(source, names)
 	e.result.Errors = append(e.result.Errors, mistakes...)
@@ -72,7 +73,7 @@ func (e *engine) runSource(ctx context.Context, source Source) {
 }
 
 // guard runs a rule, or a file's top level, within the limits, and reports whether it ended well.
-func (e *engine) guard(ctx context.Context, rule, position string, body func(*starlark.Thread) error) bool {
+func (e *interpreter) guard(ctx context.Context, rule, position string, body func(*starlark.Thread) error) bool {
 	e.rule, e.advice, e.printed = strings.TrimPrefix(rule, rulePrefix), nil, 0
 	steps := uint64(MaxSteps)
 	for _, d := range e.datasets {
@@ -144,7 +145,7 @@ func describe(err error, rule, position string) string {
 // callSite returns where the running built-in function was called.
 func callSite(thread *starlark.Thread) string { return thread.CallFrame(1).Pos.String() }
 
-func (e *engine) print(thread *starlark.Thread, text string) {
+func (e *interpreter) print(thread *starlark.Thread, text string) {
 	if e.printed++; e.printed <= MaxAdvice {
 		e.result.Printed = append(e.result.Printed, callSite(thread)+": "+text)
 	} else if e.printed == MaxAdvice+1 {
@@ -152,7 +153,7 @@ func (e *engine) print(thread *starlark.Thread, text string) {
 	}
 }
 
-func (e *engine) warn(line string) {
+func (e *interpreter) warn(line string) {
 	if len(e.result.Warnings) < MaxAdvice && !slices.Contains(e.result.Warnings, line) {
 		e.result.Warnings = append(e.result.Warnings, line)
 	}

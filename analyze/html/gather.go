@@ -1,0 +1,69 @@
+package html
+
+import (
+	"context"
+	"slices"
+
+	"github.com/instrument/instrument/analyze"
+	"github.com/instrument/instrument/analyze/internal/calls"
+	"github.com/instrument/instrument/analyze/internal/engine"
+	"github.com/instrument/instrument/analyze/internal/timeline"
+	"github.com/instrument/instrument/analyze/internal/totals"
+	"github.com/instrument/instrument/analyze/internal/views"
+	"github.com/instrument/instrument/analyze/table"
+)
+
+// gathered is all that a report's page needs from the logs.
+type gathered struct {
+	report   *analyze.Report
+	document *table.Document
+	timeline *timeline.Timeline // nil if there is no time stamp to show
+	moreTabs []table.Section
+}
+
+// gather computes the parts of a page side by side, so that they share the timeline's two passes.
+func gather(ctx context.Context, a *analyze.Analysis, options Options, budget timeline.Budget) (*gathered, error) {
+	var g gathered
+	e := (*engine.Analysis)(a)
+	jobs := []func(context.Context) error{func(ctx context.Context) error { return g.addViews(ctx, e) }}
+	if a.Traced() {
+		jobs = append(jobs, func(ctx context.Context) (err error) {
+			ranking := totals.Ranking{Sort: a.Options().Sort, Top: a.Options().Top}
+			g.timeline, err = timeline.Build(ctx, e.Selection().Input, timeline.Request{Query: e.Selection().Query, Ranking: ranking, Budget: budget})
+			return err
+		})
+	}
+	if options.MoreTabs != nil {
+		jobs = append(jobs, func(ctx context.Context) (err error) {
+			g.moreTabs, err = options.MoreTabs(ctx)
+			return err
+		})
+	}
+	return &g, calls.Together(ctx, jobs...)
+}
+
+// addViews gives the document a section, named for its view, for each view that
+// the options name or that has rows. The script draws the calls and the functions.
+func (g *gathered) addViews(ctx context.Context, e *engine.Analysis) error {
+	asked := e.Options().Views
+	shown := views.Overview(e.Selection(), asked)
+	result, err := e.Run(ctx, engine.Request{Detail: analyze.Paths, Layout: &views.Layout{Fold: true, TotalsOnly: true}, Views: shown})
+	if err != nil {
+		return err
+	}
+	defer result.Close()
+	g.report, g.document = result.Report, result.Document
+	byView := map[string][]*table.Table{}
+	for _, section := range g.document.Sections {
+		for _, t := range section.Tables {
+			byView[t.View] = append(byView[t.View], t)
+		}
+	}
+	g.document.Sections = nil
+	for _, view := range shown {
+		if slices.Contains(asked, view) || slices.ContainsFunc(byView[view], func(t *table.Table) bool { return t.Len() > 0 }) {
+			g.document.Sections = append(g.document.Sections, table.Section{Name: view, Tables: byView[view]})
+		}
+	}
+	return nil
+}

@@ -1,0 +1,81 @@
+package calls
+
+import (
+	"context"
+	"sync"
+)
+
+// Together runs jobs side by side, so that their passes share one reading of
+// the logs: a Scan with a job's context waits until every other job has ended
+// or waits in a Scan too. The logs are so read as often as the job with the
+// most passes asks, whatever the jobs' queries. It returns the first error.
+//
+// A job may call Together, but must not wait for another job in any other way.
+func Together(ctx context.Context, jobs ...func(context.Context) error) error {
+	if len(jobs) == 0 {
+		return nil
+	}
+	m := meetingOf(ctx)
+	if m == nil {
+		m = &meeting{running: 1}
+		m.ctx, m.cancel = context.WithCancelCause(context.WithValue(ctx, meetingKey{}, m))
+		ctx = m.ctx
+		defer m.cancel(nil)
+	}
+	// The jobs take the caller's place, and the last to end gives it back.
+	left := len(jobs)
+	m.update(func() { m.running += left - 1 })
+	var all sync.WaitGroup
+	for _, job := range jobs {
+		all.Go(func() {
+			if err := job(ctx); err != nil {
+				m.cancel(err)
+			}
+			m.update(func() {
+				if left--; left > 0 {
+					m.running--
+				}
+			})
+		})
+	}
+	all.Wait()
+	return context.Cause(m.ctx)
+}
+
+// A meeting is where the jobs of Together wait for each other.
+type meeting struct {
+	ctx    context.Context
+	cancel context.CancelCauseFunc
+
+	mu      sync.Mutex
+	running int // jobs that have not ended, and do not wait
+	waiting []*pass
+}
+
+type meetingKey struct{}
+
+func meetingOf(ctx context.Context) *meeting {
+	m, _ := ctx.Value(meetingKey{}).(*meeting)
+	return m
+}
+
+// share returns once the logs have been read for a pass.
+func (m *meeting) share(p *pass) error {
+	p.done = make(chan error, 1)
+	m.update(func() { m.running, m.waiting = m.running-1, append(m.waiting, p) })
+	return <-p.done
+}
+
+// update makes a change under the lock. If no job then runs, it reads the logs for those that wait.
+func (m *meeting) update(change func()) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if change(); m.running > 0 {
+		return
+	}
+	err := read(m.ctx, m.waiting)
+	for _, p := range m.waiting {
+		p.done <- err
+	}
+	m.running, m.waiting = len(m.waiting), nil
+}
