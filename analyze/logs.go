@@ -11,9 +11,22 @@ type Logs logs.Set
 func (l *Logs) set() *logs.Set { return (*logs.Set)(l) }
 
 // Open opens logs, binary or RTL text, and folders of them. A folder stands
-// for the logs directly in it. A log that is named twice is read once.
+// for the logs directly in it. A log that is named twice is read once, and of
+// several copies or snapshots of one process only the fullest.
 func Open(paths ...string) (*Logs, error) {
 	set, err := logs.Open(paths...)
+	return (*Logs)(set), err
+}
+
+// OpenFor is Open for analyses with this filter. With From or To it opens large
+// logs much faster, because it checks only the events that the filter needs.
+// Damage elsewhere goes unsaid, and fails an analysis that reads there.
+func OpenFor(filter Filter, paths ...string) (*Logs, error) {
+	// A transaction reaches into other goroutines, at any time.
+	if filter.From == 0 && filter.To == 0 || len(filter.Roots) > 0 {
+		return Open(paths...)
+	}
+	set, err := logs.OpenWindow(trace.Window{From: int64(filter.From), To: int64(filter.To)}, paths...)
 	return (*Logs)(set), err
 }
 
@@ -34,6 +47,9 @@ func (l *Logs) Paths() []string { return l.set().Paths() }
 // Warnings returns a sentence for each file that was passed over although it
 // seems to be a log.
 func (l *Logs) Warnings() []string { return l.set().Warnings() }
+
+// Notes returns a sentence for each file that was passed over at no loss, such as a copy.
+func (l *Logs) Notes() []string { return l.set().Notes() }
 
 // Runs splits the logs into runs, earliest first. Processes that share a run
 // id are one run, and a log without one is a run of its own.

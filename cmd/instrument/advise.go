@@ -60,11 +60,12 @@ func (f *adviseFlags) run(ctx context.Context, call *cli.Call) error {
 	if err := f.load(); err != nil {
 		return err
 	}
-	logs, err := openLogs(call)
+	logs, err := openLogs(call, analyze.Filter{})
 	if err != nil {
 		return err
 	}
 	defer logs.Close()
+	logs.SayNotes(call)
 	f.options.Progress = logs.Progress.Show
 	var result *advise.Result
 	runRules := func(ctx context.Context) (tabs []table.Section, err error) {

@@ -150,6 +150,7 @@ func readSide(ctx context.Context, call *cli.Call, path string, options analyze.
 		logs, err := reading.Open(call, path)
 		if err == nil {
 			defer logs.Close()
+			logs.SayNotes(call)
 			options.Progress = logs.Progress.Show
 			side, err := diff.FromLogs(ctx, path, logs.Logs, options)
 			return side, logs.Paths(), err
@@ -166,7 +167,7 @@ func readSide(ctx context.Context, call *cli.Call, path string, options analyze.
 		}
 		reports = append(reports, report)
 	}
-	side, err := diff.FromReports(path, reports, options.Filter)
+	side, err := diff.FromReports(path, reading.DropCopies(call, reports, files), options.Filter)
 	return side, files, err
 }
 

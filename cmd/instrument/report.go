@@ -88,7 +88,7 @@ func (f *reportFlags) run(ctx context.Context, call *cli.Call) error {
 	if f.options.Filter, err = f.filters.load(); err != nil {
 		return err
 	}
-	logs, err := openLogs(call)
+	logs, err := openLogs(call, f.options.Filter)
 	if err != nil {
 		return err
 	}
@@ -101,6 +101,7 @@ func (f *reportFlags) run(ctx context.Context, call *cli.Call) error {
 		for _, warning := range analysis.Warnings() {
 			call.Warnf("warning: %s", text.Escape(warning))
 		}
+		logs.SayNotes(call)
 	}
 	inputs := slices.Concat(logs.Paths(), f.filters.include, f.filters.exclude)
 	switch {
@@ -180,7 +181,7 @@ func chooseFormat(name, output string) (format, error) {
 }
 
 // openLogs opens the logs that the arguments name, or else those of the last run.
-func openLogs(call *cli.Call) (*reading.Input, error) {
+func openLogs(call *cli.Call, filter analyze.Filter) (*reading.Input, error) {
 	paths := call.Args
 	if len(paths) == 0 {
 		var err error
@@ -188,5 +189,5 @@ func openLogs(call *cli.Call) (*reading.Input, error) {
 			return nil, err
 		}
 	}
-	return reading.Open(call, paths...)
+	return reading.OpenFor(call, filter, paths...)
 }

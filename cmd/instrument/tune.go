@@ -65,11 +65,12 @@ func (b *budget) Set(value string) error {
 }
 
 func (f *tuneFlags) run(ctx context.Context, call *cli.Call) error {
-	logs, err := openLogs(call)
+	logs, err := openLogs(call, analyze.Filter{})
 	if err != nil {
 		return err
 	}
 	defer logs.Close()
+	logs.SayNotes(call)
 	analysis, err := logs.Analyze(analyze.Options{})
 	if err != nil {
 		return err

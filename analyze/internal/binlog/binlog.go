@@ -16,7 +16,6 @@ import (
 	"unsafe"
 
 	"github.com/instrument/instrument/analyze/internal/trace"
-	"github.com/instrument/instrument/internal/format2"
 	"github.com/instrument/instrument/runtime/logformat"
 )
 
@@ -62,10 +61,12 @@ type log struct {
 }
 
 // Open reads the log at path.
-func Open(path string) (trace.Log, error) {
+func Open(path string) (trace.Log, error) { return openSteadily(path, checkAll) }
+
+func openSteadily(path string, how checking) (trace.Log, error) {
 	// A running process may have been caught in the middle of a change.
 	for tries := 1; ; tries++ {
-		l, err := open(path, checkAll)
+		l, err := open(path, how)
 		if err != nil {
 			return nil, err
 		}
@@ -105,7 +106,7 @@ func (l *log) load(file *os.File, how checking) error {
 			return err
 		}
 	}
-	found, err := scan(source)
+	found, err := scan(source, l.status.Size)
 	if err != nil {
 		return err
 	}
@@ -127,6 +128,9 @@ func (l *log) load(file *os.File, how checking) error {
 	if err := l.arrange(source, found); err != nil {
 		return err
 	}
+	if err := l.checkAlone(source, found); err != nil {
+		return err
+	}
 	l.process.Elapsed = l.clock.time(l.last)
 	l.listOpen()
 	l.readSamples(found)
@@ -137,6 +141,7 @@ func (l *log) load(file *os.File, how checking) error {
 		return err
 	}
 	l.explainLosses()
+	l.warnOfTail(source, found)
 	return nil
 }
 
@@ -154,15 +159,12 @@ func (l *log) Close() error {
 func readStatus(file io.ReaderAt) (logformat.Status, error) {
 	var header logformat.Header
 	n, err := file.ReadAt(unsafe.Slice((*byte)(unsafe.Pointer(&header)), unsafe.Sizeof(header)), 0)
-	version, _ := logformat.LeadingNumber(string(header.Text[len(logformat.Magic):]))
 	switch {
 	case err != nil && !errors.Is(err, io.EOF):
 	case n == 0:
 		err = errors.New("the file is empty; run the program again with INSTRUMENT_LOG set")
 	case !Sniff(header.Text[:]):
 		err = errors.New("not an instrument log; name the file that INSTRUMENT_LOG=prefix produced, prefix_<pid>.log")
-	case version > format2.Version:
-		err = fmt.Errorf("the log has format %d, and this instrument reads up to format %d; install a newer instrument", version, format2.Version)
 	case err != nil:
 		err = fmt.Errorf("the log is cut off after %d bytes, inside its header; record it again", n)
 	case header.ByteOrder == 0x0807060504030201:

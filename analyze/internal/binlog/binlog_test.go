@@ -146,7 +146,6 @@ func TestRefusals(t *testing.T) {
 	for want, data := range map[string][]byte{
 		"the file is empty; run the program again":  {},
 		"not an instrument log":                     []byte("2026/01/02 listening\n"),
-		"has format 3, and this instrument reads":   bytes.Replace(sample, []byte("format 1"), []byte("format 3"), 1),
 		"cut off after 200 bytes, inside its heade": sample[:200],
 		"header is damaged":                         append(append(sample[:128:128], make([]byte, 304)...), sample[432:]...),
 	} {

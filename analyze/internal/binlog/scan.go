@@ -15,14 +15,19 @@ const (
 	chunkHeadSize = int(unsafe.Sizeof(logformat.Chunk{}))
 	// maxPayload is the recorder's largest, but for stacks and counters.
 	maxPayload = 16 << 20
+	// maxGap is how far a scan looks for a record beyond the log's stated size. The
+	// recorder leaves at most a quarter of this empty.
+	maxGap = 4 << 20
 )
 
 // contents is what a scan finds.
 type contents struct {
-	records map[logformat.Tag][]record
-	count   uint64 // of the records that Status.Records counts
-	chunks  []chunk
-	size    int64
+	records       map[logformat.Tag][]record
+	count         uint64 // of the records that Status.Records counts
+	chunks        []chunk
+	size          int64 // of the file
+	end           int64 // of the scan
+	lastRecordEnd int64
 }
 
 type record struct {
@@ -43,10 +48,13 @@ type scanner struct {
 
 // scan reads every record but the stored chunks, which it only lists. After
 // damage it finds the next record by its check.
-func scan(file *os.File) (*contents, error) {
+func scan(file *os.File, statedSize uint64) (*contents, error) {
 	s := &scanner{file: file, buffer: aligned(4096), found: contents{records: map[logformat.Tag][]record{}}}
 	offset := int64(unsafe.Sizeof(logformat.Header{})+logformat.Align-1) / logformat.Align * logformat.Align
 	for {
+		if s.found.end = offset; uint64(offset) > max(statedSize, uint64(s.found.lastRecordEnd))+maxGap {
+			return &s.found, nil
+		}
 		if offset+int64(recordSize) > s.found.size {
 			// The process may have appended chunks that the buffers read so far lead up to.
 			info, err := file.Stat()
@@ -61,7 +69,9 @@ func scan(file *os.File) (*contents, error) {
 		if err != nil {
 			return nil, err
 		}
-		offset += int64(recordSize) + skip
+		if offset += int64(recordSize) + skip; skip > 0 {
+			s.found.lastRecordEnd = offset
+		}
 	}
 }
 

@@ -1,31 +1,36 @@
 package binlog
 
 import (
+	"errors"
 	"os"
 
 	"github.com/instrument/instrument/analyze/internal/trace"
 	"github.com/instrument/instrument/runtime/logformat"
 )
 
-// OpenWindow is Open for one who will read little but the window. If the log has
-// an index, only the chunks that the window needs are checked now. Damage
-// elsewhere then goes unsaid, and fails a pass that meets it.
-func OpenWindow(path string, window trace.Window) (trace.Log, error) {
-	l, err := open(path, checkOnUse)
-	if err == nil {
-		if l.isSound(window) {
-			return l, nil
-		}
-		_ = l.Close()
+// OpenUnchecked is Open, but does not read the chunks of a log that has an index.
+// Follow it with Check.
+func OpenUnchecked(path string) (trace.Log, error) {
+	l, err := openSteadily(path, checkOnUse)
+	if errors.Is(err, errUnchecked) {
+		return Open(path)
 	}
-	return Open(path)
+	return l, err
 }
 
-// isSound reports whether a pass over the window will meet no damage that opening missed.
-func (l *log) isSound(window trace.Window) bool {
-	if !l.unchecked {
-		return !l.running || !l.process.Damaged
+// Check makes sure of the chunks that a window needs, in a log of any kind. If one
+// is damaged it returns the log opened anew, with its losses. Damage elsewhere
+// goes unsaid, and fails a pass that meets it.
+func Check(opened trace.Log, window trace.Window) (trace.Log, error) {
+	l, ok := opened.(*log)
+	if !ok || !l.unchecked || l.isSound(window) {
+		return opened, nil
 	}
+	_ = l.Close()
+	return Open(l.process.Path)
+}
+
+func (l *log) isSound(window trace.Window) bool {
 	file, err := os.Open(l.process.Path)
 	if err != nil {
 		return false

@@ -184,7 +184,10 @@ func TestDamageNeverChangesAWindowInSilence(t *testing.T) {
 		if err := os.WriteFile(path, damaged, 0o600); err != nil {
 			t.Fatal(err)
 		}
-		l, err := OpenWindow(path, w)
+		l, err := OpenUnchecked(path)
+		if err == nil {
+			l, err = Check(l, w)
+		}
 		if err != nil {
 			t.Fatal(err)
 		}

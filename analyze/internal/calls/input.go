@@ -3,7 +3,6 @@ package calls
 import (
 	"path/filepath"
 	"slices"
-	"time"
 
 	"github.com/instrument/instrument/analyze/internal/logs"
 	"github.com/instrument/instrument/analyze/internal/model"
@@ -51,14 +50,9 @@ func NewInput(from *logs.Set) *Input {
 		}
 	}
 	catalog := newCatalog()
-	var epoch time.Time
+	offsets := from.Offsets()
 	for i, log := range from.All() {
-		s := &Source{Process: log.Process(), log: log, Index: i}
-		// RTL text need not say when it began.
-		if epoch.IsZero() {
-			epoch = s.Start
-		}
-		s.Offset = int64(s.Start.Sub(epoch))
+		s := &Source{Process: log.Process(), log: log, Index: i, Offset: offsets[i]}
 		s.SiteIndex = make([]int32, max(1, len(s.Sites)))
 		for j := 1; j < len(s.Sites); j++ {
 			s.SiteIndex[j] = catalog.add(s.Sites[j])

@@ -14,9 +14,12 @@ import (
 )
 
 // Open opens logs, binary or RTL text, and folders of them. A folder stands
-// for the logs directly in it. A log that is named twice is read once.
-func Open(paths ...string) (*Set, error) {
-	o := opener{seen: map[int64][]os.FileInfo{}}
+// for the logs directly in it. A log that is named twice is read once, and of
+// several copies or snapshots of one process only the fullest.
+func Open(paths ...string) (*Set, error) { return openAll(binlog.Open, paths) }
+
+func openAll(openBinary openFunc, paths []string) (*Set, error) {
+	o := opener{openBinary: openBinary, seen: map[int64][]os.FileInfo{}}
 	for _, path := range paths {
 		if err := o.open(path); err != nil {
 			Join(o.logs...).Close()
@@ -26,12 +29,15 @@ func Open(paths ...string) (*Set, error) {
 	if len(o.logs) == 0 {
 		return nil, cmp.Or(o.stub, errors.New("no logs to read"))
 	}
-	set := Join(o.logs...)
-	set.warnings, set.notes = o.warnings, o.notes
+	kept, copies := dropCopies(o.logs)
+	set := Join(kept...)
+	set.warnings, set.notes = o.warnings, append(o.notes, copies...)
 	return set, nil
 }
 
 type opener struct {
+	openBinary openFunc
+
 	logs     []trace.Log
 	warnings []string
 	notes    []string
@@ -62,7 +68,7 @@ func (o *opener) openFile(path string, info os.FileInfo) error {
 		o.stub, o.notes = fmt.Errorf("%s: the log is empty: %s", path, what), append(o.notes, fmt.Sprintf("Passed over %s: %s.", path, what))
 		return nil
 	}
-	logs, err := openLog(path)
+	logs, err := o.openLog(path)
 	if err != nil {
 		return err
 	}
@@ -79,7 +85,7 @@ func (o *opener) openFolder(folder string) error {
 	for _, entry := range entries {
 		path := filepath.Join(folder, entry.Name())
 		info, err := os.Stat(path)
-		// An export to RTL text beside its log would count every call twice.
+		// An export to RTL text beside its log is only a coarser copy of it.
 		if err != nil || !info.Mode().IsRegular() || strings.HasPrefix(entry.Name(), ".") || filepath.Ext(path) == ".rtl" {
 			continue
 		}

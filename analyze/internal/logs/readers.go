@@ -9,34 +9,41 @@ import (
 	"github.com/instrument/instrument/analyze/internal/binlog"
 	"github.com/instrument/instrument/analyze/internal/rtllog"
 	"github.com/instrument/instrument/analyze/internal/trace"
+	"github.com/instrument/instrument/internal/format2"
 )
 
-// A reader opens the logs of one format, which it knows by their first bytes.
-type reader struct {
-	sniff func(head []byte) bool
-	open  func(path string) ([]trace.Log, error) // a file may hold several
+// An openFunc opens one of the recorder's logs.
+type openFunc func(path string) (trace.Log, error)
+
+// readerFor returns what opens a file that starts with head, or nil. A file may hold several logs.
+func (o *opener) readerFor(head []byte) func(path string) ([]trace.Log, error) {
+	switch version := binlog.Version(head); {
+	case version > newestFormat:
+		return func(path string) ([]trace.Log, error) {
+			return nil, fmt.Errorf("%s: the log has format %d, and this instrument reads up to format %d; install a newer instrument", path, version, newestFormat)
+		}
+	case binlog.Sniff(head):
+		// Format 2 only adds to format 1, so one reader serves both.
+		return func(path string) ([]trace.Log, error) {
+			log, err := o.openBinary(path)
+			if err != nil {
+				return nil, err
+			}
+			return []trace.Log{log}, nil
+		}
+	case rtllog.Sniff(head):
+		return rtllog.Open
+	}
+	return nil
 }
 
-func readers() []reader {
-	return []reader{
-		{binlog.Sniff, openBinary},
-		{rtllog.Sniff, rtllog.Open},
-	}
-}
-
-func openBinary(path string) ([]trace.Log, error) {
-	log, err := binlog.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	return []trace.Log{log}, nil
-}
+const newestFormat = format2.Version
 
 const sniffSize = 4096
 
 var errForeign = errors.New("not a log")
 
-func openLog(path string) ([]trace.Log, error) {
+func (o *opener) openLog(path string) ([]trace.Log, error) {
 	head, err := readHead(path)
 	if err != nil {
 		return nil, err
@@ -44,10 +51,8 @@ func openLog(path string) ([]trace.Log, error) {
 	if len(head) == 0 {
 		return nil, fmt.Errorf("%s: %w: the file is empty; record again, and check that the disk has room", path, errForeign)
 	}
-	for _, r := range readers() {
-		if r.sniff(head) {
-			return r.open(path)
-		}
+	if open := o.readerFor(head); open != nil {
+		return open(path)
 	}
 	return nil, fmt.Errorf("%s: %w; name a file that \"instrument run\" or INSTRUMENT_LOG wrote, or RTL_LOGFILE text", path, errForeign)
 }
@@ -55,6 +60,9 @@ func openLog(path string) ([]trace.Log, error) {
 // IsRecording reports whether the file is a log that a program recorded, and
 // so could not be made again. RTL text may be a mere export, and does not count.
 func IsRecording(path string) bool {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return false // opening a pipe would wait for its writer
+	}
 	head, err := readHead(path)
 	return err == nil && binlog.Sniff(head)
 }

@@ -3,74 +3,39 @@ package rtllog
 import (
 	"bufio"
 	"bytes"
+	"fmt"
 	"io"
-	"os"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
-// maxLine bounds the memory that a file without line ends takes.
-const maxLine = 1 << 20
+const (
+	// maxLine bounds the memory that a file without line ends takes.
+	maxLine = 1 << 20
+	// maxJunk is how much text may go by without one whole line of a log.
+	maxJunk = 64 << 20
+)
 
-const byteOrderMark = "\ufeff"
-
-// A position is a place in a file's text, once that is UTF-8.
+// A position is a place in a file's decoded text.
 type position struct {
 	offset int64
 	line   int // the lines before it
 }
 
-// lines reads a file line by line.
+// lines reads decoded text line by line.
 type lines struct {
-	file *os.File
 	in   *bufio.Reader
-	end  byte // of a line
 	next position
+	// sound is the end of the last line that made sense.
+	sound position
 	// About the line that was read last.
 	start   position
 	unended bool
 	tooLong bool
 }
 
-// openLines reads from start to the offset end.
-func openLines(path string, start position, end int64) (*lines, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	head := make([]byte, 4096)
-	n, _ := file.ReadAt(head, 0)
-	var text io.Reader = file
-	if isUTF16(head[:n]) {
-		text = fromUTF16(file)
-		_, err = io.CopyN(io.Discard, text, start.offset)
-	} else {
-		_, err = file.Seek(start.offset, io.SeekStart)
-	}
-	if err != nil {
-		file.Close()
-		return nil, err
-	}
+// newLines reads text, which begins at start, up to the offset end.
+func newLines(text io.Reader, start position, end int64) *lines {
 	size := end - start.offset
-	in := bufio.NewReaderSize(io.LimitReader(text, size), int(min(size+1, maxLine)))
-	return &lines{file: file, in: in, end: lineEnd(head[:n]), next: start}, nil
-}
-
-// lineEnd allows for old Macs.
-func lineEnd(head []byte) byte {
-	if bytes.IndexByte(head, '\n') < 0 && bytes.IndexByte(head, '\r') >= 0 {
-		return '\r'
-	}
-	return '\n'
-}
-
-func isUTF16(head []byte) bool {
-	return bytes.HasPrefix(head, []byte("\xff\xfe")) || bytes.HasPrefix(head, []byte("\xfe\xff"))
-}
-
-func fromUTF16(r io.Reader) io.Reader {
-	return transform.NewReader(r, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewDecoder())
+	return &lines{in: bufio.NewReaderSize(io.LimitReader(text, size), int(min(size+1, maxLine))), next: start, sound: start}
 }
 
 // read returns the next line, which is valid until the next call, or io.EOF.
@@ -79,15 +44,18 @@ func (l *lines) read() ([]byte, error) {
 	if trailer := l.readJoinedTrailer(); trailer != nil {
 		return trailer, nil
 	}
-	line, err := l.in.ReadSlice(l.end)
+	line, err := l.in.ReadSlice('\n')
 	l.next.offset += int64(len(line))
 	if err == bufio.ErrBufferFull {
 		line, l.tooLong = bytes.Clone(line), true
 	}
-	for err == bufio.ErrBufferFull {
+	for err == bufio.ErrBufferFull && !l.isJunk() {
 		var rest []byte
-		rest, err = l.in.ReadSlice(l.end)
+		rest, err = l.in.ReadSlice('\n')
 		l.next.offset += int64(len(rest))
+	}
+	if l.isJunk() {
+		return nil, fmt.Errorf("from line %d on, over %d MB hold no whole line of RTL text, which is the limit; cut the file there", l.sound.line+1, maxJunk>>20)
 	}
 	if l.unended = err == io.EOF; err != nil && (!l.unended || len(line) == 0) {
 		return nil, err
@@ -95,6 +63,8 @@ func (l *lines) read() ([]byte, error) {
 	l.next.line++
 	return trimLine(line), nil
 }
+
+func (l *lines) isJunk() bool { return l.next.offset-l.sound.offset > maxJunk }
 
 // readJoinedTrailer allows for logs that cat has joined: a trailer has no line end.
 func (l *lines) readJoinedTrailer() []byte {
@@ -104,14 +74,16 @@ func (l *lines) readJoinedTrailer() []byte {
 	ahead, _ := l.in.Peek(64)
 	rest, ok := bytes.CutPrefix(ahead, []byte(Closing))
 	_, digits := leadingNumber(rest)
-	if !ok || !isHeader(rest[digits:]) {
+	// The decoder drops a byte order mark only at the start of a line.
+	next := bytes.TrimPrefix(rest[digits:], []byte("\ufeff"))
+	if !ok || !isHeader(next) {
 		return nil
 	}
-	size, _ := l.in.Discard(len(Closing) + digits)
+	size, _ := l.in.Discard(len(ahead) - len(next))
 	l.next.offset += int64(size)
-	return ahead[:size]
+	return ahead[:len(Closing)+digits]
 }
 
 func trimLine(line []byte) []byte {
-	return bytes.TrimLeft(bytes.TrimRight(bytes.TrimPrefix(line, []byte(byteOrderMark)), "\r\n"), " \t")
+	return bytes.TrimLeft(bytes.TrimSuffix(line, []byte("\n")), " \t")
 }

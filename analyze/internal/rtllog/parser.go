@@ -22,7 +22,7 @@ type parser struct {
 
 	stacks map[uint64][]frame // of the threads that are inside a call
 	spare  []frame
-	latest map[uint64]int64 // each thread's last time
+	latest map[uint64]int64 // the last time of each thread that is inside a call, or was seen lately
 	width  int              // of the last time that was read
 	facts
 }
@@ -53,6 +53,7 @@ func (p *parser) parse(line []byte) {
 			s, ok = parseStamp(line[s.width-p.width:])
 		}
 		if !ok && p.parseFrameLine(line) {
+			p.in.sound = p.in.next
 			return
 		}
 		if ok {
@@ -60,6 +61,7 @@ func (p *parser) parse(line []byte) {
 		}
 		next := findStamp(line, max(p.width, timeWidth))
 		if ok && next < 0 {
+			p.in.sound = p.in.next
 			p.stamp(s)
 			return
 		}
@@ -93,6 +95,7 @@ func (p *parser) stamp(s stamp) {
 		s.time = latest
 		p.fault(&p.backward)
 	} else if s.time > latest {
+		p.forgetIdleThreads()
 		p.latest[s.thread] = s.time
 	}
 	p.begun, p.last = true, max(p.last, s.time)
@@ -110,6 +113,14 @@ func (p *parser) stamp(s stamp) {
 	}
 	if s.mark == Exit && !p.exit(s, func(f frame) bool { return f.Site == site && !f.subScope }) {
 		p.orphan(site)
+	}
+}
+
+// forgetIdleThreads keeps memory from following all the threads that ever ran.
+func (p *parser) forgetIdleThreads() {
+	const remembered = 1 << 14
+	if len(p.latest) > remembered+2*len(p.stacks) {
+		maps.DeleteFunc(p.latest, func(thread uint64, _ int64) bool { return p.stacks[thread] == nil })
 	}
 }
 

@@ -2,21 +2,27 @@
 // messages for those who write it.
 //
 // Open reads the whole file once, for its names, counts and faults. Memory
-// follows the number of names, threads and open calls.
+// follows the number of names and open calls.
 package rtllog
 
 import (
 	"bytes"
 	"errors"
 	"fmt"
+	"hash/maphash"
 	"io"
 	"os"
+	"strings"
 
 	"github.com/instrument/instrument/analyze/internal/trace"
+	"github.com/instrument/instrument/internal/textfile"
+	"github.com/instrument/instrument/runtime/logformat"
 )
 
 const (
-	maxProcesses = 10000 // in one file
+	maxFile      = 16 << 30
+	maxNames     = 1 << 20 // in one log
+	maxProcesses = 10000   // in one file
 	batchSize    = 4096
 	batchText    = 1 << 18 // bytes of the file
 	sniffedLines = 8
@@ -25,11 +31,9 @@ const (
 // Sniff reports whether a file that starts with head is RTL text. Its first
 // lines may be torn, or a title.
 func Sniff(head []byte) bool {
-	if isUTF16(head) {
-		head, _ = io.ReadAll(fromUTF16(bytes.NewReader(head)))
-	}
+	head, _ = io.ReadAll(textfile.NewReader(bytes.NewReader(head)))
 	seen := 0
-	for line := range bytes.SplitSeq(head, []byte{lineEnd(head)}) {
+	for line := range bytes.Lines(head) {
 		if line = trimLine(line); len(line) == 0 {
 			continue
 		}
@@ -52,6 +56,7 @@ type log struct {
 	process    trace.Process
 	sites      *sites
 	start, end position
+	shared     *decoded // if the file holds other logs too
 }
 
 // Open reads the file at path. It returns several logs if several were joined in it.
@@ -60,12 +65,13 @@ func Open(path string) ([]trace.Log, error) {
 	if err != nil {
 		return nil, err
 	}
-	// UTF-16 may grow on decoding, but not to twice its size.
-	in, err := openLines(path, position{}, 2*info.Size())
+	text, err := textfile.Open(path, maxFile)
 	if err != nil {
 		return nil, err
 	}
-	defer in.file.Close()
+	defer text.Close()
+	// Text may grow on decoding, but no byte to more than three.
+	in := newLines(text, position{}, 3*info.Size())
 	var logs []trace.Log
 	line, err := in.read()
 	for err == nil {
@@ -86,20 +92,39 @@ func Open(path string) ([]trace.Log, error) {
 		logs[0].Process().Size = info.Size()
 		return logs, nil
 	}
+	shared, err := decodeToCopy(path, len(logs))
+	if err != nil {
+		return nil, fmt.Errorf("%s: making a temporary copy, to read the logs in it apart: %w", path, err)
+	}
 	for _, l := range logs {
-		l.Process().Run = path
+		l.Process().Run, l.(*log).shared = path, shared
 	}
 	return logs, nil
 }
+
+var digestSeed = maphash.MakeSeed()
+
+// binaryGreeting is the second line of the recorder's logs.
+var binaryGreeting = strings.TrimSpace(logformat.Greeting)
 
 // survey reads from line on, and returns the first line of the next log.
 func (l *log) survey(in *lines, line []byte) (_ []byte, err error) {
 	p := newParser(l.sites, in)
 	p.batch, p.surveying = new(trace.Batch), true
+	var digest maphash.Hash
+	digest.SetSeed(digestSeed)
 	for ; err == nil && !p.startsAnother(line); line, err = in.read() {
 		p.batch.Reset()
 		p.parse(line)
+		_, _ = digest.Write(line)
+		switch {
+		case string(line) == binaryGreeting:
+			return nil, fmt.Errorf("a binary log starts in line %d, as if logs were joined with cat; keep each in a file of its own, and name them all", in.next.line-1)
+		case len(l.sites.bySubject) > maxNames || len(l.sites.list) > maxNames:
+			return nil, fmt.Errorf("by line %d the log has over %d names, which is the limit", in.next.line, maxNames)
+		}
 	}
+	l.process.Digest = digest.Sum64() | 1
 	l.end = in.start
 	l.process.Size = l.end.offset - l.start.offset
 	p.describe(&l.process)
@@ -107,18 +132,26 @@ func (l *log) survey(in *lines, line []byte) (_ []byte, err error) {
 }
 
 func (l *log) Process() *trace.Process { return &l.process }
-func (l *log) Close() error            { return nil }
 
+func (l *log) Close() error {
+	if l.shared == nil {
+		return nil
+	}
+	return l.shared.release()
+}
+
+// Events reads the whole log for any window, since the lines of text are in no sure order.
 func (l *log) Events(trace.Window) (trace.Reader, error) {
-	in, err := openLines(l.process.Path, l.start, l.end.offset)
+	text, err := l.openText()
 	if err != nil {
 		return nil, err
 	}
-	return &reader{log: l, parser: newParser(l.sites, in)}, nil
+	return &reader{log: l, text: text, parser: newParser(l.sites, newLines(text, l.start, l.end.offset))}, nil
 }
 
 type reader struct {
-	log *log
+	log  *log
+	text io.Closer
 	*parser
 	closed bool
 }
@@ -155,4 +188,4 @@ func (r *reader) Progress() float64 {
 	return float64(r.in.next.offset-r.log.start.offset) / float64(max(1, r.log.end.offset-r.log.start.offset))
 }
 
-func (r *reader) Close() error { return r.in.file.Close() }
+func (r *reader) Close() error { return r.text.Close() }

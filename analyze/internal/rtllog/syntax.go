@@ -7,8 +7,6 @@ import (
 	"time"
 	"unicode"
 	"unicode/utf8"
-
-	"golang.org/x/text/encoding/charmap"
 )
 
 // The lines that are not stamps begin with these.
@@ -185,11 +183,8 @@ func escapeAt(s string) (rune, bool) {
 	return r, err == nil && (isUnsafe(r) || strings.ContainsRune(`\ :(){}|`, r))
 }
 
-// decode undoes escape. Text that is not UTF-8 is taken to come from Windows.
+// decode undoes escape.
 func decode(s string) string {
-	if !utf8.ValidString(s) {
-		s, _ = charmap.Windows1252.NewDecoder().String(s)
-	}
 	if !strings.Contains(s, `\u`) {
 		return s
 	}

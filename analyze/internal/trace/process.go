@@ -8,6 +8,7 @@ import (
 type Process struct {
 	Path      string // of the log
 	Size      int64  // of the log, in bytes
+	Digest    uint64 // of a log that is text, and then never 0
 	PID       int
 	Run       string // shared by the processes of one run or test; may be empty
 	Mode      string // trace, time, count or baseline
@@ -51,6 +52,9 @@ type Process struct {
 
 	Sampling Sampling
 }
+
+// IsText reports whether the log is text, which may be a mere export, and not a recording.
+func (p *Process) IsText() bool { return p.Digest != 0 }
 
 // Cost is what one probed call costs. A call's own time is its measured time,
 // less Null, less Full for each call below it, less any Overhead events.

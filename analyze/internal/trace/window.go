@@ -14,3 +14,11 @@ type Window struct {
 	// self time and compensated duration cannot be told.
 	Outline bool
 }
+
+// Shift returns the window on a clock whose times are greater by offset.
+func (w Window) Shift(offset int64) Window {
+	if w.From = max(0, w.From+offset); w.To != 0 {
+		w.To = max(1, w.To+offset) // 0 would be the end
+	}
+	return w
+}

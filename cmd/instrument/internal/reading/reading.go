@@ -22,7 +22,12 @@ type Input struct {
 
 // Open opens logs, and the logs in folders.
 func Open(call *cli.Call, paths ...string) (*Input, error) {
-	logs, err := analyze.Open(paths...)
+	return OpenFor(call, analyze.Filter{}, paths...)
+}
+
+// OpenFor is Open for analyses with this filter.
+func OpenFor(call *cli.Call, filter analyze.Filter, paths ...string) (*Input, error) {
+	logs, err := analyze.OpenFor(filter, paths...)
 	if err != nil {
 		return nil, Explain(err)
 	}
@@ -33,6 +38,13 @@ func Open(call *cli.Call, paths ...string) (*Input, error) {
 func (in *Input) Close() {
 	in.Progress.Clear()
 	in.Logs.Close()
+}
+
+// SayNotes says on standard error which files were passed over at no loss.
+func (in *Input) SayNotes(call *cli.Call) {
+	for _, note := range in.Notes() {
+		call.Warnf("note: %s", text.Escape(note))
+	}
 }
 
 // Analyze prepares an analysis that shows its progress.
