@@ -22,6 +22,8 @@ type Log struct {
 	Goroutines []*Goroutine
 	// RunLength and BatchRuns say how the events are cut up.
 	RunLength, BatchRuns int
+	// IgnoresWindows makes every pass yield all the events.
+	IgnoresWindows bool
 }
 
 // NewLog returns an empty log in trace mode, whose probes cost nothing.
@@ -135,23 +137,55 @@ func (l *Log) Process() *trace.Process { return &l.Info }
 // Close implements trace.Log.
 func (l *Log) Close() error { return nil }
 
-// Events implements trace.Log.
-func (l *Log) Events(trace.Window) (trace.Reader, error) {
+// Events implements trace.Log. It yields as little as the window allows, so that
+// tests find whatever depends on more.
+func (l *Log) Events(window trace.Window) (trace.Reader, error) {
+	if l.IgnoresWindows {
+		window = trace.Window{}
+	}
 	r := &reader{batchRuns: l.BatchRuns}
 	for _, g := range l.Goroutines {
 		if len(g.stack) > 0 {
 			return nil, fmt.Errorf("tracetest: goroutine %d has a call with no exit", g.ID)
 		}
-		for events := range slices.Chunk(g.events, l.RunLength) {
-			r.runs = append(r.runs, run{g, events})
+		// A window trims the runs, and changes neither their cuts nor their order.
+		from, to := within(window, g.events)
+		for first := 0; first < len(g.events); first += l.RunLength {
+			if low, high := max(first, from), min(first+l.RunLength, to); low < high {
+				r.runs = append(r.runs, run{g, g.events[first].Time, g.events[low:high]})
+			}
 		}
 	}
-	slices.SortStableFunc(r.runs, func(a, b run) int { return cmp.Compare(a.events[0].Time, b.events[0].Time) })
+	slices.SortStableFunc(r.runs, func(a, b run) int { return cmp.Compare(a.start, b.start) })
 	return r, nil
+}
+
+// within returns the bounds of the outermost calls and notes that overlap the window.
+func within(window trace.Window, events []trace.Event) (from, to int) {
+	depth, first := 0, 0
+	for i, e := range events {
+		if e.Kind.IsEntry() {
+			depth++
+		} else if e.Kind.IsExit() {
+			depth--
+		}
+		if depth > 0 {
+			continue
+		}
+		if e.Time < window.From {
+			from = i + 1
+		}
+		if window.To == 0 || events[first].Time <= window.To {
+			to = i + 1
+		}
+		first = i + 1
+	}
+	return from, to
 }
 
 type run struct {
 	*Goroutine
+	start  int64
 	events []trace.Event
 }
 

@@ -95,13 +95,13 @@ func (r *generator) run(g *Goroutine) {
 		case action == 11 && r.Cost && inside:
 			g.Note(now, trace.Overhead, trace.Note{Duration: int64(r.number("overhead", 0, 300))})
 		case action == 10:
-			g.Note(now, trace.Send+trace.Kind(r.number("end", 0, 1)), trace.Note{Text: fmt.Sprint("job", r.number("key", 0, 3))})
+			g.Note(now, []trace.Kind{trace.Send, trace.Receive}[r.number("end", 0, 1)], trace.Note{Text: fmt.Sprint("job", r.number("key", 0, 3))})
 		case action == 9:
 			g.Note(now, trace.Message, trace.Note{Text: fmt.Sprint("owned ", i), Site: uint32(len(Sites()))})
 		case action == 8:
 			g.Message(now, fmt.Sprint("message ", i))
 		case action == 7 && inside:
-			g.Close(now, trace.Panic+trace.Kind(r.number("unwind", 0, 1)))
+			g.Close(now, []trace.Kind{trace.Panic, trace.Goexit}[r.number("unwind", 0, 1)])
 		case action%2 == 1 && inside:
 			g.Exit(now)
 		default:
