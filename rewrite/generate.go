@@ -20,6 +20,8 @@ type Tree struct {
 	Overlay string // the file for -overlay, relative to the working directory if it is in the module
 	// Build is the command that builds from it, after any settings as NAME=value.
 	Build []string
+	// Unwatched says that a program cannot tell whether the tree was stale, and holds no copy of its source.
+	Unwatched bool
 }
 
 // Generate writes the shadow tree to dir, or if that is empty to .instrument in
@@ -39,7 +41,7 @@ func (p *Plan) Generate(ctx context.Context, dir string) (Tree, error) {
 	}
 	tool, overlay := a.tool(), p.program.short(a.tree.OverlayPath())
 	flags := p.program.args.Flags.Without("overlay").Words()
-	return Tree{overlay, slices.Concat(tool.Env, []string{cmp.Or(tool.Path, "go"), "build", "-overlay", overlay}, flags)}, nil
+	return Tree{overlay, slices.Concat(tool.Env, []string{cmp.Or(tool.Path, "go"), "build", "-overlay", overlay}, flags), !a.canWatch()}, nil
 }
 
 // Stale returns the files for which the tree in dir is not what Generate would write.

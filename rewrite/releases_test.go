@@ -3,6 +3,7 @@ package rewrite_test
 import (
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -10,8 +11,8 @@ import (
 	"github.com/instrument/instrument/rewrite"
 )
 
-// TestGoReleases traces the chart example on the oldest supported release, and on the first
-// and a late one of those that overlook an overlay's new standard packages. It downloads them.
+// TestGoReleases traces the chart example on the oldest supported release, and on an early
+// patch of the current one, which overlooks an overlay's new standard packages. It downloads them.
 func TestGoReleases(t *testing.T) {
 	if !*thorough && os.Getenv("CI") != "true" {
 		t.Skip("needs -thorough or CI=true")
@@ -29,7 +30,11 @@ func TestGoReleases(t *testing.T) {
 	if len(wantCalls) == 0 {
 		t.Fatal("the example made no calls")
 	}
-	for _, release := range []string{"go1.21.13", "go1.23.12", "go1.26.0"} {
+	releases := []string{"go1.21.13", "go1.26.0"}
+	if *thorough {
+		releases = append(releases, "go1.22.12", "go1.23.12", "go1.24.9", "go1.25.3")
+	}
+	for _, release := range releases {
 		t.Run(release, func(t *testing.T) {
 			t.Setenv("GOTOOLCHAIN", release)
 			t.Setenv("GODEBUG", "goindex=0") // which is also how the go command treats new files
@@ -47,8 +52,19 @@ func TestGoReleases(t *testing.T) {
 			for _, shadow := range []string{"", t.TempDir()} {
 				tree, err := plan(t, rewrite.Config{Dir: dir, Verb: rewrite.Generate}, chosen).Generate(t.Context(), shadow)
 				check(t, err)
-				mustRun(t, dir, slices.Concat([]string{"env"}, tree.Build, []string{"-ldflags=-w", "-o", "program"})...)
+				buildIt := slices.Concat([]string{"env"}, tree.Build, []string{"-ldflags=-w", "-o", "program"})
+				mustRun(t, dir, buildIt...)
 				compare("./program")
+				if shadow == "" {
+					edited := "package store\n\n// Edited.\n"
+					original, err := os.ReadFile(filepath.Join(dir, "store", "sensors.go"))
+					check(t, err)
+					write(t, dir, "store/sensors.go", strings.Replace(string(original), "package store\n", edited, 1))
+					mustRun(t, dir, buildIt...)
+					if got := mustRun(t, dir, "./program").stderr; !strings.Contains(got, "store/sensors.go has changed") {
+						t.Errorf("from a stale tree it printed %q", got)
+					}
+				}
 			}
 		})
 	}

@@ -10,12 +10,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"go/version"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -171,8 +169,8 @@ func (p *Program) refusal() error {
 			return fmt.Errorf("-%s%s cannot be used with probes: for coverage the go command compiles the original files, not their shadows", name, origin)
 		}
 	}
-	if release, _, _ := strings.Cut(p.env.GOVERSION, " "); version.IsValid(release) && version.Compare(release, "go1.21") < 0 {
-		return fmt.Errorf("the go command is %s, and probes need go1.21 or later", release)
+	if p.env.Before("go1.21") {
+		return fmt.Errorf("the go command is %s, and probes need go1.21 or later", p.env.GOVERSION)
 	}
 	if compiler, ok := p.flags.Lookup("compiler"); ok && compiler != "gc" {
 		return fmt.Errorf("-compiler=%s cannot be used with probes: the recorder is written for the gc toolchain", compiler)

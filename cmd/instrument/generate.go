@@ -44,9 +44,11 @@ source; "instrument build" needs none. Give -tags and -race here if the build wi
 				if err != nil {
 					return err
 				}
-				fmt.Fprintf(call.Stdout, "%s. To build:\n  %s\n%s\n", describePlan(plan),
-					shellquote.Join(tree.Build...),
-					"The program will hold a copy of its source, to tell whether the tree was stale.")
+				staleness := "The program will hold a copy of its source, to tell whether the tree was stale."
+				if tree.Unwatched {
+					staleness = "Before Go 1.24 a program built from this tree cannot tell that a file has changed: generate again after each edit, or use -check."
+				}
+				fmt.Fprintf(call.Stdout, "%s. To build:\n  %s\n%s\n", describePlan(plan), shellquote.Join(tree.Build...), staleness)
 				return nil
 			}
 		},

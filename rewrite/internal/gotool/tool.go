@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"go/version"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -81,6 +82,13 @@ func (t Tool) ReadEnv(ctx context.Context) (Env, error) {
 		env.GOWORK = ""
 	}
 	return env, nil
+}
+
+// Before reports whether the go command is older than a release such as "go1.24".
+// A development version is taken to be new.
+func (e Env) Before(release string) bool {
+	own, _, _ := strings.Cut(e.GOVERSION, " ")
+	return version.IsValid(own) && version.Compare(own, release) < 0
 }
 
 // Root returns the folder of the workspace, or else of the main module, or "".

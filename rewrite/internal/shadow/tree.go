@@ -62,6 +62,15 @@ func (t *Tree) Hide(path string) {
 	t.Overlay[path] = ""
 }
 
+// Mirror makes files of the overlay real, as symbolic links to their content.
+func (t *Tree) Mirror(paths ...string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, path := range paths {
+		t.links[path] = t.Overlay[path]
+	}
+}
+
 // Link adds a symbolic link to target, and returns its path.
 func (t *Tree) Link(target string) string { return t.link(t.Dir, target) }
 
@@ -156,6 +165,9 @@ func (t *Tree) write() error {
 	for link, target := range t.links {
 		if err := os.MkdirAll(filepath.Dir(link), 0o777); err != nil {
 			return err
+		}
+		if old, err := os.Readlink(link); err == nil && old != target {
+			os.Remove(link) // a mirror of content that has changed
 		}
 		if err := os.Symlink(target, link); err != nil && !errors.Is(err, fs.ErrExist) {
 			return err
