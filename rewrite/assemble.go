@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/instrument/instrument/internal/stdlib"
 	"github.com/instrument/instrument/rewrite/internal/gotool"
 	"github.com/instrument/instrument/rewrite/internal/probe"
 	"github.com/instrument/instrument/rewrite/internal/shadow"
@@ -138,7 +139,7 @@ func (a *assembly) describeBinary(pkg *packagePlan, binary gotool.Graph, test bo
 	for _, source := range a.selection.Sources {
 		build.Selectors = append(build.Selectors, a.program.portable(source.Name))
 	}
-	if a.goroot == "" && binary[profilerPackage] != nil {
+	if a.goroot == "" && binary[stdlib.Profiler] != nil {
 		build.NoSampling = `the program links runtime/pprof, which a generated tree cannot change in a downloaded toolchain; use "instrument build"`
 	}
 	return build, messages || binary[timelogPackage] != nil
@@ -155,9 +156,13 @@ func (a *assembly) addPackage(pkg *packagePlan) error {
 		named = dir
 	}
 	done := map[string]bool{}
-	put := func(name string, text []byte, edits *splice.File) {
+	put := func(name string, text []byte, edits *splice.File) error {
 		done[name] = true
-		a.tree.Put(filepath.Join(dir, name), pkg.ImportPath, edits.Apply(filepath.Join(named, name), text))
+		edited, err := edits.Apply(filepath.Join(named, name), text)
+		if err == nil {
+			a.tree.Put(filepath.Join(dir, name), pkg.ImportPath, edited)
+		}
+		return err
 	}
 	var declared *probe.Unit // the unit whose added file the internal tests see
 	for _, part := range pkg.parts() {
@@ -165,8 +170,11 @@ func (a *assembly) addPackage(pkg *packagePlan) error {
 			declared = nil
 		}
 		for _, f := range part.files {
-			if !f.edits.Empty() {
-				put(filepath.Base(f.Path), f.Text, &f.edits)
+			if f.edits.Empty() {
+				continue
+			}
+			if err := put(filepath.Base(f.Path), f.Text, &f.edits); err != nil {
+				return err
 			}
 		}
 		if root, isRoot := a.roots[part]; isRoot || part.unit.Used() {
@@ -186,10 +194,12 @@ func (a *assembly) addPackage(pkg *packagePlan) error {
 		path := filepath.Join(pkg.Dir, name)
 		if !done[name] && !a.embeds.match(path) {
 			text, err := a.program.overlay.ReadFile(path)
+			if err == nil {
+				err = put(name, text, &splice.File{})
+			}
 			if err != nil {
 				return err
 			}
-			put(name, text, &splice.File{})
 		}
 	}
 	return nil

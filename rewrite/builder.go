@@ -70,7 +70,7 @@ func (p *Plan) Open(ctx context.Context, dir string) (*Builder, error) {
 
 func (p *Plan) claim(dir string) (folder string, err error) {
 	if dir != "" {
-		dir = p.program.tool.Abs(dir)
+		dir = gotool.Tool{Dir: p.program.workDir}.Abs(dir)
 		return dir, shadow.Claim(dir)
 	}
 	for _, folder = range slices.DeleteFunc(p.program.folders(), p.embeds.match) {
@@ -109,7 +109,7 @@ func (b *Builder) Command(ctx context.Context, testArgs []string) *exec.Cmd {
 	if _, counted := program.flags.Lookup("count"); !counted && b.RunsTests() {
 		uncached = []string{"-count=1"} // a cached result writes no log
 	}
-	if len(testArgs) > 0 {
+	if testArgs = slices.Concat(program.args.Literal, testArgs); len(testArgs) > 0 {
 		testArgs = append([]string{"-args"}, testArgs...)
 	}
 	return b.command(ctx, "test", uncached, slices.Concat(program.args.Program, testArgs))

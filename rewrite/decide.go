@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/instrument/instrument/internal/stdlib"
 	"github.com/instrument/instrument/rewrite/internal/message"
 	"github.com/instrument/instrument/rewrite/internal/probe"
 	"github.com/instrument/instrument/rewrite/internal/scan"
@@ -99,8 +100,8 @@ func (p *packagePlan) describe(f *file, scanned *scan.Func, subject selectors.Fu
 	case decision.System:
 		site.Class = logformat.System
 	}
-	if decision.Rule.BuiltIn && scanned.Name == "lockSlow" {
-		site.Name, site.Package = "sync.(*Mutex).Lock", "sync"
+	if renamed := p.special(stdlib.Rename, f, scanned); renamed != nil && decision.Rule.BuiltIn {
+		site.Name, site.Package = renamed.Name, renamed.As
 	}
 	return site
 }
@@ -119,9 +120,9 @@ func (p *packagePlan) insert(pending *pendingProbe, messages *message.Result) {
 			probe.Lift(&f.edits, f.Text, &f.scanned)
 		}
 		unit.Variable(&f.edits, f.Text, scanned, pending.site)
-	case p.isSleep(scanned):
+	case p.getsBody(f, scanned):
 		unit.Sleep(&f.edits, scanned, pending.site)
-	case pending.decision.Rule.BuiltIn && p.ImportPath == "sync" && unit.Waits(&f.edits, f.Text, scanned, pending.site):
+	case pending.decision.Rule.BuiltIn && p.special(stdlib.TimeParks, f, scanned) != nil && unit.Waits(&f.edits, f.Text, scanned, pending.site):
 	default:
 		unit.Function(&f.edits, scanned, pending.site, extras)
 	}

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/instrument/instrument/internal/stdlib"
 	"github.com/instrument/instrument/rewrite/internal/gotool"
 	"github.com/instrument/instrument/rewrite/internal/probe"
 	"github.com/instrument/instrument/rewrite/internal/splice"
@@ -91,27 +92,24 @@ func mentionsExec(text []byte) bool {
 
 // watchExec does nothing on a system that has no exec.
 func (a *assembly) watchExec(syscall *gotool.Package) error {
-	const name = "exec_unix.go"
-	if !slices.Contains(syscall.GoFiles, name) {
+	exec := stdlib.For(syscall.ImportPath).With(stdlib.WatchExec)
+	if !slices.Contains(syscall.GoFiles, exec.Files) {
 		return nil
 	}
-	original := filepath.Join(syscall.Dir, name)
-	text, err := a.program.overlay.ReadFile(original)
+	text, err := a.program.overlay.ReadFile(filepath.Join(syscall.Dir, exec.Files))
 	if err != nil {
 		return err
 	}
-	files := token.NewFileSet()
-	file, err := parser.ParseFile(files, original, text, parser.SkipObjectResolution)
-	if err != nil {
-		return nil //nolint:nilerr // a newer release may use syntax that is unknown here, and must still build
+	body, found := exec.BodyIn(text)
+	if !found { // a newer release may use syntax that is unknown here, and must still build
+		return nil
 	}
-	for _, declaration := range file.Decls {
-		if f, ok := declaration.(*ast.FuncDecl); ok && f.Name.Name == "Exec" && f.Recv == nil && f.Body != nil {
-			var edits splice.File
-			probe.BeforeExec(&edits, files.Position(f.Body.Lbrace).Offset+1)
-			seen := filepath.Join(a.seenDir(syscall), name)
-			a.tree.Put(seen, syscall.ImportPath, edits.Apply(seen, text))
-		}
+	var edits splice.File
+	probe.BeforeExec(&edits, body)
+	seen := filepath.Join(a.seenDir(syscall), exec.Files)
+	edited, err := edits.Apply(seen, text)
+	if err == nil {
+		a.tree.Put(seen, syscall.ImportPath, edited)
 	}
-	return nil
+	return err
 }

@@ -50,7 +50,10 @@ func FuzzRewrite(f *testing.F) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		edited := plan.packages["p"].own.files[0].edits.Apply(path, text)
+		edited, err := plan.packages["p"].own.files[0].edits.Apply(path, text)
+		if err != nil {
+			t.Fatal(err)
+		}
 		if _, err := parser.ParseFile(token.NewFileSet(), "", edited, parser.SkipObjectResolution); err != nil {
 			t.Fatalf("%v\n%s", err, edited)
 		}

@@ -49,7 +49,7 @@ func (a *assembly) tool() gotool.Tool {
 	tool := a.program.tool
 	if a.goroot != "" && a.goroot != a.program.env.GOROOT {
 		tool.Path = filepath.Join(a.program.env.GOROOT, "bin", "go")
-		tool.Env = []string{"GOROOT=" + a.goroot, "GOTOOLCHAIN=local"}
+		tool.Env = append(slices.Clone(tool.Env), "GOROOT="+a.goroot, "GOTOOLCHAIN=local")
 	}
 	return tool
 }

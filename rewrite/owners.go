@@ -76,8 +76,23 @@ func (o *owners) read(root string) repository {
 		if _, tooLarge := errors.AsType[*textfile.LimitError](err); tooLarge {
 			o.err = err
 		} else if err == nil {
-			return repository{root, file, selectors.ParseCodeOwners(text)}
+			return repository{root, file, parseOwners(root, name, text)}
 		}
 	}
 	return repository{root: root}
+}
+
+// parseOwners tells the forge from the file's place, or else from the repository, or else from the text.
+func parseOwners(root, name, text string) *selectors.CodeOwners {
+	has := func(name string) bool {
+		_, err := os.Stat(filepath.Join(root, name))
+		return err == nil
+	}
+	switch folder := filepath.Dir(name); {
+	case folder == ".github":
+		return selectors.GitHub.ParseCodeOwners(text)
+	case folder == ".gitlab", !has(".github") && (has(".gitlab") || has(".gitlab-ci.yml")):
+		return selectors.GitLab.ParseCodeOwners(text)
+	}
+	return selectors.ParseCodeOwners(text)
 }

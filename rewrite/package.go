@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/instrument/instrument/internal/stdlib"
 	"github.com/instrument/instrument/rewrite/internal/gotool"
 	"github.com/instrument/instrument/rewrite/internal/message"
 	"github.com/instrument/instrument/rewrite/internal/probe"
@@ -20,6 +21,7 @@ type packagePlan struct {
 	*planner
 	*gotool.Package
 	own, internalTests, externalTests *part
+	cases                             stdlib.Cases
 
 	functions []Function
 	warnings  selectors.Diagnostics
@@ -51,6 +53,9 @@ type file struct {
 
 func (p *planner) newPackagePlan(pkg *gotool.Package) *packagePlan {
 	plan := &packagePlan{planner: p, Package: pkg}
+	if pkg.Standard {
+		plan.cases = stdlib.For(pkg.ImportPath)
+	}
 	plan.own = plan.newPart(slices.Concat(pkg.GoFiles, pkg.CgoFiles), ".go", false)
 	plan.internalTests = plan.newPart(pkg.TestGoFiles, "_test.go", false)
 	plan.externalTests = plan.newPart(pkg.XTestGoFiles, "_external_test.go", true)
@@ -75,11 +80,11 @@ func (p *packagePlan) newPart(names []string, suffix string, external bool) *par
 func (p *packagePlan) parts() []*part { return []*part{p.own, p.internalTests, p.externalTests} }
 
 func (p *packagePlan) make(ctx context.Context) error {
-	if p.program.wanted[p.ImportPath] == nil && p.ImportPath != profilerPackage {
+	if p.program.wanted[p.ImportPath] == nil && p.ImportPath != stdlib.Profiler {
 		return nil
 	}
 	tested := p.program.tested[p.ImportPath]
-	if p.matcher.Reaches(p.own.identity) || p.stampsTheEnd() || p.ImportPath == profilerPackage {
+	if p.matcher.Reaches(p.own.identity) || p.stampsTheEnd() || p.ImportPath == stdlib.Profiler {
 		together := []*part{p.own}
 		if tested {
 			together = append(together, p.internalTests)

@@ -3,27 +3,17 @@ package rewrite
 import (
 	"cmp"
 	"context"
-	_ "embed" // for the built-in selector
 	"errors"
-	"regexp"
 	"runtime"
 	"slices"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/instrument/instrument/internal/stdlib"
 	"github.com/instrument/instrument/rewrite/internal/gotool"
 	"github.com/instrument/instrument/selectors"
 )
-
-//go:embed system.sel
-var systemRules string
-
-var ruleLine = regexp.MustCompile(`(?m)^[a-z].*$`)
-
-func systemSelector() selectors.Source {
-	return selectors.Source{Name: "-system", Text: ruleLine.ReplaceAllString(systemRules, "$0\n\tsystem"), BuiltIn: true}
-}
 
 // ErrNothingSelected is what Generate, Stale and Open return for a plan with no probes of the user's choosing.
 var ErrNothingSelected = errors.New("the selector selects no function that can have a probe")
@@ -87,29 +77,38 @@ func (p *Program) Plan(ctx context.Context, selection Selection) (*Plan, error) 
 		sources = []selectors.Source{selectors.Default()}
 	}
 	if selection.System {
-		sources = slices.Concat([]selectors.Source{systemSelector()}, sources)
+		sources = slices.Concat([]selectors.Source{{Name: "-system", Text: stdlib.SystemSelector(), BuiltIn: true}}, sources)
 	}
 	selector, err := selectors.Parse(sources...)
 	if err != nil {
 		return nil, err
 	}
-	plan := &Plan{packages: map[string]*packagePlan{}, planner: &planner{
+	plan := &Plan{planner: &planner{
 		program: p, selection: selection, matcher: selector.Bind(p.identities()),
 		embeds: findEmbeds(p.all), owners: newOwners(p), types: newTypeNames(p), memo: newMemo(p.buildFolders()),
 	}}
-	var ordered []*packagePlan
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for _, pkg := range p.all.Sorted() {
-		one := plan.newPackagePlan(pkg)
-		plan.packages[pkg.ImportPath], ordered = one, append(ordered, one)
-		group.Go(func() error { one.err = one.make(ctx); return nil })
+	ordered := plan.planPackages(ctx)
+	if again := plan.matcher.RebindInlined(); again != nil {
+		plan.matcher = again
+		ordered = plan.planPackages(ctx)
 	}
-	_ = group.Wait() // each package keeps its own error, so that the first is the same every time
 	if err := cmp.Or(plan.owners.err, plan.collect(ordered)); err != nil {
 		return nil, err
 	}
 	return plan, nil
+}
+
+func (p *Plan) planPackages(ctx context.Context) (ordered []*packagePlan) {
+	p.packages = map[string]*packagePlan{}
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for _, pkg := range p.program.all.Sorted() {
+		one := p.newPackagePlan(pkg)
+		p.packages[pkg.ImportPath], ordered = one, append(ordered, one)
+		group.Go(func() error { one.err = one.make(ctx); return nil })
+	}
+	_ = group.Wait() // each package keeps its own error, so that the first is the same every time
+	return ordered
 }
 
 func (p *Plan) collect(packages []*packagePlan) error {

@@ -55,6 +55,7 @@ type SourceError = gotool.Error
 // A Program is the packages of one build.
 type Program struct {
 	config  Config
+	workDir string // the user's, which is the tool's too unless a version is named
 	args    gotool.Args
 	tool    gotool.Tool
 	env     gotool.Env
@@ -74,10 +75,18 @@ func Load(ctx context.Context, config Config) (*Program, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Program{config: config, args: gotool.ParseArgs(string(config.Verb), config.Args)}
+	p := &Program{config: config, workDir: dir, args: gotool.ParseArgs(string(config.Verb), config.Args)}
 	p.tool = gotool.Tool{Dir: dir, Flags: p.args.Flags}
 	if err := p.tool.CheckOverlaySize(); err != nil {
 		return nil, err
+	}
+	if config.Verb == Test {
+		p.findTestArguments(ctx)
+	}
+	if p.namesVersion() {
+		if err := p.requireVersion(ctx); err != nil {
+			return nil, err
+		}
 	}
 	unnamed := len(p.args.Patterns) == 0
 	if unnamed {

@@ -50,7 +50,11 @@ func readable(f *file) ([]byte, error) {
 		edit.Text = lineDirective.ReplaceAllString(edit.Text, "")
 		edits.Add(edit)
 	}
-	tree, err := decorator.Parse(edits.Plain(f.Text))
+	text, err := edits.Plain(f.Text)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", f.Path, err)
+	}
+	tree, err := decorator.Parse(text)
 	if err != nil {
 		return nil, err
 	}

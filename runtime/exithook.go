@@ -1,10 +1,6 @@
 package runtime
 
-import (
-	"os"
-	"path/filepath"
-	"regexp"
-)
+import "github.com/instrument/instrument/internal/stdlib"
 
 const exitHookSource = `// Package exithook tells the recorder when the process ends in good order. It also
 // starts it: packages are initialised in order of import path as their imports allow,
@@ -29,15 +25,12 @@ func init() {
 }
 `
 
-var exitHookAPI = regexp.MustCompile(`(?s)\sF\s+func\(\).*\sRunOnFailure\s+bool.*\nfunc Add\(\w+ Hook\) \{`)
-
 // ExitHook returns the only file of a package that stamps the log at os.Exit, or
 // nil if the toolchain at goroot cannot do that. No event depends on it: it gives
 // the log its elapsed time and its last samples. The runtime offers its exit
 // hooks to the standard library alone, so the package must be mounted in GOROOT.
 func ExitHook(goroot string) []byte {
-	text, err := os.ReadFile(filepath.Join(goroot, "src", "internal", "runtime", "exithook", "hooks.go"))
-	if err != nil || !exitHookAPI.Match(text) {
+	if !stdlib.HasExitHook(goroot) {
 		return nil
 	}
 	return []byte(exitHookSource)

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/instrument/instrument/internal/format2"
+	"github.com/instrument/instrument/internal/stdlib"
 )
 
 //go:embed logformat/*.go internal/recorder/*.go internal/recorder/*.s internal/message/*.go
@@ -88,15 +89,4 @@ func liftLanguage(text []byte) []byte {
 
 // Needs reports whether the recorder itself runs on the standard package with
 // this import path, which therefore cannot have probes.
-func Needs(importPath string) bool {
-	switch importPath {
-	case "runtime", "runtime/cgo", "runtime/race", "runtime/msan", "runtime/asan",
-		"syscall", "syscall/js", "sync/atomic", "unsafe", "math/bits",
-		"internal/abi", "internal/asan", "internal/bytealg", "internal/byteorder",
-		"internal/chacha8rand", "internal/cpu", "internal/goarch", "internal/godebugs",
-		"internal/itoa", "internal/msan", "internal/race", "internal/strconv",
-		"internal/stringslite", "internal/trace/tracev2":
-		return true
-	}
-	return strings.HasPrefix(importPath, "internal/runtime/") || strings.HasPrefix(importPath, "runtime/internal/")
-}
+func Needs(importPath string) bool { return stdlib.UnderRecorder(importPath) }

@@ -18,6 +18,8 @@ type Matcher struct {
 	spelled    map[string][]*Rule
 	everywhere bool
 
+	inlined []inlinedName
+
 	mu       sync.Mutex
 	outcomes []outcome // by rule number
 	seen     map[Package]map[Function]bool
@@ -161,11 +163,11 @@ func (m *Matcher) Decide(p Package, f Function) Decision {
 	t := newTarget(p, f)
 	var d Decision
 	var inherited *Rule // owns the function around a literal
-	for _, rule := range m.selector.index.candidates(t.subjects()...) {
+	for _, rule := range m.candidates(&t) {
 		if !m.applies(rule, p, d.Rule) {
 			continue
 		}
-		itself, around := t.match(rule)
+		itself, around := m.match(rule, &t, f)
 		if around && rule.Project != "" && !rule.Exclude {
 			inherited = rule
 		}

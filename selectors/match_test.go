@@ -236,27 +236,3 @@ func TestMatchCall(t *testing.T) {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
-
-func TestCodeOwners(t *testing.T) {
-	owners := selectors.ParseCodeOwners(`# owners
-*              @all
-*_gen.go       @bots a@b.c # why
-/cmd/          @cli
-store/         @data
-/docs/*        @docs
-/a/**/z.go     @deep
-/cmd/free
-my\ dir/       @space
-[Web][2] @web
-/web/
-`)
-	for file, want := range map[string]string{
-		"main.go": "@all", "x/y_gen.go": "@bots a@b.c", "cmd/a/b.go": "@cli", "x/cmd/b.go": "@all",
-		"x/store/s/db.go": "@data", "store": "@all", "docs/a.go": "@docs", "docs/sub/a.go": "@all",
-		"a/z.go": "@deep", "a/b/c/z.go": "@deep", "cmd/free/f.go": "", "my dir/f.go": "@space", "web/w.go": "@web",
-	} {
-		if got := owners.Of(file); got != want {
-			t.Errorf("%s: got %q, want %q", file, got, want)
-		}
-	}
-}

@@ -110,7 +110,8 @@ func normalize(text string) (string, *mistake) {
 			return "", &mistake{i, unexpectedInName(r)}
 		}
 	}
-	plain, err := url.PathUnescape(wrapperTail.ReplaceAllString(name.String(), ""))
+	// Go 1.21 says glob..func1 for init.func1.
+	plain, err := url.PathUnescape(strings.Replace(wrapperTail.ReplaceAllString(name.String(), ""), ".glob..func", ".init.func", 1))
 	switch {
 	case brackets > 0:
 		return "", &mistake{bracketAt, "this [ is not closed"}

@@ -34,7 +34,7 @@ type selectionFlags struct {
 
 func defineSelectionFlags(flags *flag.FlagSet) *selectionFlags {
 	f := &selectionFlags{flags: flags}
-	flags.Var(&f.files, "select", "a selector `file`; may repeat (default "+defaultSelector+" in the module root, or else all your functions)")
+	flags.Var(&f.files, "select", "a selector `file`; may repeat (default "+defaultSelector+" in the module root, or else your functions outside test and generated files)")
 	flags.BoolVar(&f.system, "system", false, "also trace the standard library's calls that do I/O or wait")
 	flags.BoolVar(&f.strict, "strict", false, "fail if a rule matches nothing")
 	flags.StringVar(&f.dir, "C", "", "change to this `folder` first")

@@ -19,10 +19,11 @@ func testVerb() *cli.Verb {
 		Summary: "Be go test, with probes, and record",
 		Details: `
 Every flag that is not listed here goes to go, -run, -bench and -count among them, and all that
-follows "--" to the tests. Each package writes a log, and together they are one run. A summary
+follows "--" or -args to the tests. Each package writes a log, and together they are one run. A summary
 goes to standard error, and "instrument report" then shows the run.`,
 		Examples: []string{"instrument test ./... -select chart.sel", "instrument test ./store -run Query -runs 8 -log new/run"},
 		Foreign:  rewrite.TakesValue,
+		LastFlag: "args",
 		Define: func(flags *flag.FlagSet) cli.Job {
 			building, recording := defineBuildFlags(flags), session.DefineFlags(flags)
 			return func(ctx context.Context, call *cli.Call) error {

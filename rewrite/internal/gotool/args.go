@@ -121,15 +121,24 @@ func (fs Flags) forLoading() Flags {
 type Args struct {
 	Flags    Flags
 	Patterns []string // packages, or Go files
-	Program  []string // for the program or the test binary
+	Program  []string // for the program; or a test's own flags, with their values
+	Literal  []string // for the test binary, whatever they look like
+	Further  []Word   // the patterns that could be arguments of a test instead
 	Unknown  []string // flags that the verb is not known to have, each with its dash
+}
+
+// A Word is one of the arguments.
+type Word struct {
+	Index     int
+	AfterFlag bool // a flag has ended the list of packages, as go test sees it
 }
 
 // ParseArgs sorts out the arguments of go build, run or test. Unlike the go
 // command it takes flags after the packages too.
 func ParseArgs(verb string, words []string) Args {
 	var args Args
-	custom := false // as in go test, words after a flag of the test's own are the test's
+	custom := false    // as in go test, words after a flag of the test's own are the test's
+	listEnded := false // go test would take no more packages
 	for i := 0; i < len(words); i++ {
 		word := words[i]
 		flag, isFlag := parseFlag(word)
@@ -137,13 +146,20 @@ func ParseArgs(verb string, words []string) Args {
 		if isFlag && (!known || verb != "test" && kind&testOnly != 0) {
 			args.Unknown = append(args.Unknown, "-"+flag.Name)
 		}
+		listEnded = listEnded || isFlag && (len(args.Patterns) > 0 || !known)
 		switch {
+		case !isFlag && custom && !mayTakeValue(words[i-1]):
+			args.Literal = words[i:]
+			return args
 		case !isFlag && (custom || verb == "run" && !continuesProgram(args, word)):
 			args.Program = append(args.Program, word)
 		case !isFlag:
+			if verb == "test" && (listEnded || len(args.Patterns) > 0) {
+				args.Further = append(args.Further, Word{i, listEnded})
+			}
 			args.Patterns = append(args.Patterns, word)
 		case verb == "test" && flag.Name == "args":
-			args.Program = append(args.Program, words[i+1:]...)
+			args.Literal = words[i+1:]
 			return args
 		case verb == "test" && !known:
 			args.Program = append(args.Program, word)
@@ -157,6 +173,13 @@ func ParseArgs(verb string, words []string) Args {
 		}
 	}
 	return args
+}
+
+// mayTakeValue reports whether word is a flag of a test's own, with no value yet.
+func mayTakeValue(word string) bool {
+	flag, isFlag := parseFlag(word)
+	_, known := kindOf(flag.Name)
+	return isFlag && !known && !flag.HasValue
 }
 
 // continuesProgram reports whether word is part of what go run builds: one package, or some files.

@@ -15,11 +15,15 @@ func TestParseArgs(t *testing.T) {
 		"test -run X ./a -test.count 2 ./b":       "[-run=X -test.count=2] [./a ./b] [] []",
 		"test ./a -golden dir/x -v":               "[-v] [./a] [-golden dir/x] [-golden]",
 		"test -update ./...":                      "[] [./...] [-update] [-update]",
-		"test -args -v ./a":                       "[] [] [-v ./a] []",
+		"test -args -v ./a":                       "[] [] [-args -v ./a] []",
+		"test . -level 3 in.txt -v":               "[] [.] [-level 3 -args in.txt -v] [-level]",
 		"test -level 3 -bench . -benchtime=1x -c": "[-bench=. -benchtime=1x -c] [] [-level 3] [-level]",
 	} {
 		words := strings.Fields(line)
 		args := ParseArgs(words[0], words[1:])
+		if args.Literal != nil {
+			args.Program = append(append(args.Program, "-args"), args.Literal...)
+		}
 		if got := fmt.Sprint(args.Flags, args.Patterns, args.Program, args.Unknown); got != want {
 			t.Errorf("%s:\n got %s\nwant %s", line, got, want)
 		}

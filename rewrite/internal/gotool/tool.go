@@ -130,6 +130,12 @@ func (t Tool) Compile(ctx context.Context, patterns []string, tests bool) error 
 	return err
 }
 
+// Get makes the main module require PACKAGE@VERSION.
+func (t Tool) Get(ctx context.Context, versioned string) error {
+	_, _, err := t.output(ctx, "get", "--", versioned)
+	return err
+}
+
 // Within reports whether path is dir or lies below it.
 func Within(dir, path string) bool {
 	rel, err := filepath.Rel(dir, path)

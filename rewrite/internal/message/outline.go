@@ -75,7 +75,8 @@ func dereference(s site, arg argument) string {
 			edits.Add(splice.Insert(local.offset, "(*"), splice.Insert(local.offset+len(variable.Name()), ")"))
 		}
 	}
-	return string(edits.Plain([]byte(arg.text)))
+	text, _ := edits.Plain([]byte(arg.text)) // insertions cannot overlap
+	return string(text)
 }
 
 // A speller writes types as they read at the end of a site's file.

@@ -2,24 +2,22 @@ package probe
 
 import (
 	"fmt"
-	"regexp"
 
+	"github.com/instrument/instrument/internal/stdlib"
 	"github.com/instrument/instrument/rewrite/internal/scan"
 	"github.com/instrument/instrument/rewrite/internal/splice"
 	"github.com/instrument/instrument/runtime/logformat"
 )
 
-var parks = regexp.MustCompile(`(?m)^\t+(runtime_Semacquire\w*\(.*\))\r?$`)
-
 // Waits times only the statements in which f, a function of package sync, parks
 // its goroutine: a lock that is free then costs nothing and leaves no event.
 // It reports whether there are any.
 func (u *Unit) Waits(file *splice.File, src []byte, f *scan.Func, site logformat.Descriptor) bool {
-	found := parks.FindAllSubmatchIndex(src[f.Body.Start:f.Body.End], -1)
-	for _, match := range found {
+	found := stdlib.Parks(src, f.Body.Start, f.Body.End)
+	for _, span := range found {
 		file.Add(
-			splice.Insert(f.Body.Start+match[2], fmt.Sprintf("{ %sWaiting := %s; ", u.Prefix, u.entered(site))),
-			splice.Insert(f.Body.Start+match[3], u.Prefix.Code("; if ·Waiting { ·Exit() } }")))
+			splice.Insert(span[0], fmt.Sprintf("{ %sWaiting := %s; ", u.Prefix, u.entered(site))),
+			splice.Insert(span[1], u.Prefix.Code("; if ·Waiting { ·Exit() } }")))
 	}
 	return len(found) > 0
 }

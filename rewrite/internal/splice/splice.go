@@ -43,9 +43,10 @@ func (f *File) Add(edits ...Edit) { f.Edits = append(f.Edits, edits...) }
 var byteOrderMark = []byte("\ufeff")
 
 // Apply returns src edited, with every position in it as it is in the file at path.
-func (f *File) Apply(path string, src []byte) []byte {
+// It fails if two edits overlap.
+func (f *File) Apply(path string, src []byte) ([]byte, error) {
 	lines := lineTable(src)
-	return f.apply(src, "//line "+path+":1:1\n", func(out []byte, edit Edit) []byte {
+	edited, err := f.apply(src, "//line "+path+":1:1\n", func(out []byte, edit Edit) []byte {
 		at := lines.Position(lines.Pos(edit.End))
 		if edit.Foreign {
 			return append(out, Directive(cmp.Or(at.Filename, path), at.Line, at.Column)...)
@@ -60,6 +61,10 @@ func (f *File) Apply(path string, src []byte) []byte {
 		out = strconv.AppendInt(append(out, ':'), int64(at.Column), 10)
 		return append(out, "*/"...)
 	})
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return edited, nil
 }
 
 // overflows reports whether code that is still to come on this line would lie
@@ -72,16 +77,19 @@ func overflows(out, rest []byte) bool {
 }
 
 // Plain returns src edited, with no line directives added.
-func (f *File) Plain(src []byte) []byte {
+func (f *File) Plain(src []byte) ([]byte, error) {
 	return f.apply(src, "", func(out []byte, _ Edit) []byte { return out })
 }
 
-func (f *File) apply(src []byte, header string, restore func([]byte, Edit) []byte) []byte {
+func (f *File) apply(src []byte, header string, restore func([]byte, Edit) []byte) ([]byte, error) {
 	slices.SortStableFunc(f.Edits, func(a, b Edit) int { return cmp.Or(a.Start-b.Start, a.End-b.End) })
 	out := make([]byte, 0, len(src)+len(f.Tail)+128*len(f.Edits)+256)
 	out = append(append(out, f.Head...), header...)
 	done := len(src) - len(bytes.TrimPrefix(src, byteOrderMark)) // a mark is legal only at the very start
-	for _, edit := range f.Edits {
+	for i, edit := range f.Edits {
+		if i > 0 && edit.Start < done {
+			return nil, fmt.Errorf("two edits overlap: %s, and %s", f.Edits[i-1].describe(src), edit.describe(src))
+		}
 		out = append(append(out, src[done:edit.Start]...), edit.Text...)
 		out, done = restore(out, edit), edit.End
 	}
@@ -89,7 +97,13 @@ func (f *File) apply(src []byte, header string, restore func([]byte, Edit) []byt
 	if f.Tail != "" {
 		out = append(append(out, '\n'), f.Tail...)
 	}
-	return out
+	return out, nil
+}
+
+func (e Edit) describe(src []byte) string {
+	before := src[:e.Start]
+	line, column := 1+bytes.Count(before, []byte("\n")), e.Start-bytes.LastIndexByte(before, '\n')
+	return fmt.Sprintf("%d:%d %q -> %q", line, column, src[e.Start:e.End], e.Text)
 }
 
 // Directive returns the comment that gives the next token this position.

@@ -30,6 +30,8 @@ type Verb struct {
 	// Foreign, if set, leaves flags that are not the verb's in Call.Args, in
 	// their order. It reports whether the flag of this name takes a value.
 	Foreign func(name string) (takesValue bool)
+	// LastFlag names a foreign flag that takes all the words after it.
+	LastFlag string
 }
 
 // A Job does a verb's work.

@@ -65,6 +65,8 @@ func scan(verb *Verb, flags *flag.FlagSet, call *Call) ([]setting, error) {
 			call.Args, words = append(call.Args, words...), nil
 		case name == "":
 			call.Args = append(call.Args, word)
+		case name == verb.LastFlag:
+			call.Args, words = append(append(call.Args, word), words...), nil
 		case known != nil && hasValue:
 			given = append(given, setting{name, value})
 		case known != nil && isSwitch(known):
