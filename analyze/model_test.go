@@ -85,15 +85,15 @@ func (t *trial) checkFigures(what string, got map[string]analyze.Figures, want m
 		gotRows = append(gotRows, fmt.Sprint(name, " ", f.Calls.Value, f.Unfinished.Value, f.Partial, f.Total.Value, f.Self.Value, f.Outermost, f.Min.Value, f.Max.Value, f.Avg.Value))
 	}
 	for name, w := range want {
-		var least, most, sum int64
+		var least, sum int64
 		n := int64(len(w.Durations))
 		for _, d := range w.Durations {
-			least, most, sum = w.Durations[0], d, sum+d
+			least, sum = w.Durations[0], sum+d
 		}
 		if !w.Shown {
 			continue
 		}
-		wantRows = append(wantRows, fmt.Sprint(name, " ", w.Calls, w.Unfinished, w.Partial, w.Total, w.Self, n, least, most, sum/max(n, 1)))
+		wantRows = append(wantRows, fmt.Sprint(name, " ", w.Calls, w.Unfinished, w.Partial, w.Total, w.Self, n, least, w.Max, sum/max(n, 1)))
 		for share, figure := range map[float64]analyze.Figure{0.5: got[name].P50, 0.99: got[name].P99} {
 			if n == 0 {
 				continue

@@ -113,13 +113,14 @@ func (c *Change) delta() float64 {
 // Compare compares two sides and judges the gates.
 func Compare(before, after *Side, gates Gates) *Comparison {
 	c := &Comparison{Schema: Schema, Old: before.summary(), New: after.summary(), Filters: after.filters}
+	before, after, merged := alignPrograms(before, after)
 	pair := newPair(before, after)
 	c.Functions = pair.rows(func(r *run) []analyze.RunTotals { return r.Functions })
 	c.Owners = pair.rows(func(r *run) []analyze.RunTotals { return r.Owners })
 	c.Elapsed = pair.timeChange(func(r *run) float64 { return r.elapsed })
 	judgeTimes([]*Change{c.Elapsed})
 	pair.findCallers(c.Functions)
-	c.Warnings = pair.warnings(c)
+	c.Warnings = append(pair.warnings(c), merged...)
 	c.judge(gates, pair)
 	return c
 }

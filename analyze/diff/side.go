@@ -11,14 +11,17 @@ import (
 
 // A Side is the runs of one version.
 type Side struct {
-	name      string
-	runs      []*run                     // those that counted calls
-	shown     map[identity]*analyze.Site // the functions and owners that the filters keep
-	edges     []analyze.Edge             // of all runs; nil unless every run has them
-	filters   []string
-	processes []analyze.Process
-	probeCost float64
-	raw       bool // the probes' cost is still in the times
+	name       string
+	runs       []*run                     // those that counted calls
+	shown      map[identity]*analyze.Site // the functions and owners that the filters keep
+	edges      []analyze.Edge             // of all runs; nil unless every run has them
+	reports    []*analyze.Report
+	shownSites []*analyze.Site // shown, before those of one identity became one
+	saved      bool
+	filters    []string
+	processes  []analyze.Process
+	probeCost  float64
+	raw        bool // the probes' cost is still in the times
 
 	// Sentences that say why its counts, or only its times, cannot be trusted.
 	badCounts, badTimes []string
@@ -32,6 +35,7 @@ func identityOf(t analyze.RunTotals) identity { return identity{t.Name, t.Projec
 
 type run struct {
 	analyze.Run
+	report  *analyze.Report // that it is from
 	elapsed float64
 	timed   bool
 }
@@ -73,7 +77,7 @@ func FromLogs(ctx context.Context, name string, logs *analyze.Logs, options anal
 // FromReports takes the runs in saved reports. Filters on names and owners apply
 // to them; any other must be the one that they were saved with.
 func FromReports(name string, reports []*analyze.Report, filter analyze.Filter) (*Side, error) {
-	s := &Side{name: name, shown: map[identity]*analyze.Site{}, filters: filter.Flags()}
+	s := &Side{name: name, shown: map[identity]*analyze.Site{}, filters: filter.Flags(), saved: true}
 	byName := analyze.Filter{Include: filter.Include, Exclude: filter.Exclude, Projects: filter.Projects, Authors: filter.Authors}
 	for _, report := range reports {
 		for _, flag := range s.filters {
@@ -104,6 +108,7 @@ func FromReports(name string, reports []*analyze.Report, filter analyze.Filter) 
 }
 
 func (s *Side) show(site *analyze.Site) {
+	s.shownSites = append(s.shownSites, site)
 	s.shown[identity{site.Name, site.Project, site.Author}] = site
 	s.shown[identity{"", site.Project, site.Author}] = &analyze.Site{Project: site.Project, Author: site.Author}
 }
@@ -114,6 +119,7 @@ func (s *Side) add(report *analyze.Report) {
 	} else {
 		s.edges = nil
 	}
+	s.reports = append(s.reports, report)
 	s.processes = append(s.processes, report.Processes...)
 	s.raw = s.raw || !report.Compensated
 	for _, p := range report.Processes {
@@ -127,7 +133,7 @@ func (s *Side) add(report *analyze.Report) {
 		}
 	}
 	for i, figures := range runs {
-		r, counted := &run{Run: figures, timed: true}, false
+		r, counted := &run{Run: figures, report: report, timed: true}, false
 		for _, p := range report.Processes {
 			if p.Run == i || len(runs) == 1 {
 				r.elapsed += float64(p.Elapsed)

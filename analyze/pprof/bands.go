@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/instrument/instrument/analyze"
+	"github.com/instrument/instrument/analyze/internal/model"
 	"github.com/instrument/instrument/analyze/internal/names"
 )
 
@@ -77,7 +78,7 @@ func splitByBand(ctx context.Context, a *analyze.Analysis, ranges []analyze.Band
 	for _, root := range a.Options().Roots {
 		matches := names.Matcher(root)
 		for i, site := range a.Sites() {
-			isRoot[i] = isRoot[i] || matches(site.Name)
+			isRoot[i] = isRoot[i] || model.Matches(site, matches)
 		}
 	}
 	running := map[uint64]*transaction{} // processes do not interleave

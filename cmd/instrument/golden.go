@@ -20,6 +20,8 @@ import (
 	"github.com/instrument/instrument/internal/textfile"
 )
 
+var errNoCalls = errors.New("the report has no calls, so the golden would check nothing")
+
 // goldenReport returns the stable report. It refuses one that lists nothing, which
 // would go on passing whatever the program did.
 func goldenReport(ctx context.Context, path string, format format, analysis *analyze.Analysis) (string, error) {
@@ -45,7 +47,7 @@ func goldenReport(ctx context.Context, path string, format format, analysis *ana
 		}
 	}
 	if !listed {
-		return "", fmt.Errorf("%s: the report has no calls, so the golden would check nothing: %s", path, text.Escape(whyNoCalls(analysis)))
+		return "", fmt.Errorf("%s: %w: %s", path, errNoCalls, text.Escape(whyNoCalls(analysis)))
 	}
 	return out.String(), nil
 }
@@ -69,25 +71,54 @@ func readGolden(path, report string) (string, error) {
 }
 
 // compareGolden prints a unified diff, and ends with status Finding, if the file does not hold the report.
-func compareGolden(call *cli.Call, path, report string) error {
+// A golden that was stored before programs were told apart may hold the merged report instead.
+func compareGolden(call *cli.Call, path, report string, merged func() (string, error)) error {
 	want, err := readGolden(path, report)
 	if errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("%s: there is no such golden; add -update to create it", path)
 	} else if err != nil {
 		return err
 	}
-	// A report holds no tabs, so any in the file are an editor's, of unknown width.
-	report = undoEditing(report, 1)
-	if slices.ContainsFunc([]int{8, 4, 2}, func(tab int) bool { return undoEditing(want, tab) == report }) {
+	if holds(want, report) {
 		return nil
 	}
-	diff := udiff.Unified(path, "this run", undoEditing(want, 8), report)
+	if older, err := merged(); err != nil {
+		return err
+	} else if older != "" && holds(want, older) {
+		call.Warnf("%s matches, but adds up the same-named functions of several programs; add -update to tell them apart", text.Escape(path))
+		return nil
+	}
+	diff := udiff.Unified(path, "this run", undoEditing(want, 8), undoEditing(report, 1))
 	for line := range strings.Lines(diff) {
 		if _, err := fmt.Fprintln(call.Stdout, text.Escape(strings.TrimSuffix(line, "\n"))); err != nil {
 			return err
 		}
 	}
 	return &cli.Exit{Status: cli.Finding, Err: fmt.Errorf("%s: the run differs from the golden; if that is intended, add -update", path)}
+}
+
+func holds(golden, report string) bool {
+	// A report holds no tabs, so any in the file are an editor's, of unknown width.
+	report = undoEditing(report, 1)
+	return slices.ContainsFunc([]int{8, 4, 2}, func(tab int) bool { return undoEditing(golden, tab) == report })
+}
+
+// mergedReport is goldenReport with Options.MergePrograms, or "" if that makes no difference or leaves nothing.
+func mergedReport(ctx context.Context, path string, format format, analysis *analyze.Analysis) (string, error) {
+	if !slices.ContainsFunc(analysis.Sites(), func(s *analyze.Site) bool { return s.Program != "" }) {
+		return "", nil
+	}
+	options := analysis.Options()
+	options.MergePrograms = true
+	merged, err := analysis.With(options)
+	if err != nil {
+		return "", err
+	}
+	report, err := goldenReport(ctx, path, format, merged)
+	if errors.Is(err, errNoCalls) {
+		return "", nil // the filters name a program
+	}
+	return report, err
 }
 
 // updateGolden keeps the comments at the top of the file.

@@ -112,7 +112,7 @@ func (f *reportFlags) run(ctx context.Context, call *cli.Call) error {
 		} else if f.update {
 			return updateGolden(call, f.golden, report, inputs)
 		}
-		return compareGolden(call, f.golden, report)
+		return compareGolden(call, f.golden, report, func() (string, error) { return mergedReport(ctx, f.golden, format, analysis) })
 	case f.output == "" && terminal.Is(call.Stdout) && format.binary:
 		return cli.Usagef("the %s format is not for a terminal; add -o FILE", format.name)
 	case f.output == "" && terminal.Is(call.Stdout) && !format.annotated:

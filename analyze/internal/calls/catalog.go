@@ -23,25 +23,25 @@ const nobody = 0
 
 func newCatalog() *catalog {
 	c := &catalog{index: map[catalogKey]int32{}}
-	c.add(trace.Site{})
+	c.add(trace.Site{}, "")
 	return c
 }
 
-func (c *catalog) add(d trace.Site) int32 {
+// add names the site after its program, if one is given.
+func (c *catalog) add(d trace.Site, program string) int32 {
 	var key catalogKey
 	if d.Class == trace.Owner {
 		d.Name, key.file, key.line = "", d.File, d.Line
 	}
-	key.SiteKey = model.SiteKey{Name: d.Name, Project: d.Project, Author: d.Author}
+	site := model.Qualified(&model.Site{
+		Index: len(c.sites), Name: d.Name, Project: d.Project, Author: d.Author,
+		System: d.Class == trace.System, Scope: d.Class == trace.Scope, Variable: d.Class == trace.Variable,
+		Package: d.Package, File: d.File, Line: d.Line, Color: d.Color, Labels: d.Labels,
+	}, program)
+	key.SiteKey = model.KeyOf(site)
 	if i, ok := c.index[key]; ok {
 		return i
 	}
-	i := int32(len(c.sites))
-	c.index[key] = i
-	c.sites = append(c.sites, &model.Site{
-		Index: int(i), Name: d.Name, Project: d.Project, Author: d.Author,
-		System: d.Class == trace.System, Scope: d.Class == trace.Scope, Variable: d.Class == trace.Variable,
-		Package: d.Package, File: d.File, Line: d.Line, Color: d.Color, Labels: d.Labels,
-	})
-	return i
+	c.index[key], c.sites = int32(site.Index), append(c.sites, site)
+	return int32(site.Index)
 }

@@ -30,26 +30,35 @@ type Filter struct {
 
 // Keeps reports whether the filters on names and owners keep a site's calls.
 // It fails if a pattern takes too long.
-func (f *Filter) Keeps(site *model.Site) (bool, error) { return f.keeps(site, site.Subject()) }
+func (f *Filter) Keeps(site *model.Site) (bool, error) { return f.keeps(site, "") }
 
 func (f *Filter) keepsMessage(site *model.Site, text string) (bool, error) {
-	if len(f.Include)+len(f.Exclude) == 0 {
-		return f.keeps(site, "")
-	}
-	return f.keeps(site, site.Subject()+" : "+text)
+	return f.keeps(site, " : "+text)
 }
 
-func (f *Filter) keeps(site *model.Site, subject string) (bool, error) {
+func (f *Filter) keeps(site *model.Site, message string) (bool, error) {
 	if len(f.Projects) > 0 && !slices.Contains(f.Projects, site.Project) || len(f.Authors) > 0 && !f.keepsAuthor(site.Author) {
 		return false, nil
 	}
 	if len(f.Include) > 0 {
-		if included, err := matchAny(f.Include, subject); !included {
+		if included, err := matchSite(f.Include, site, message); !included {
 			return false, err
 		}
 	}
-	excluded, err := matchAny(f.Exclude, subject)
+	excluded, err := matchSite(f.Exclude, site, message)
 	return !excluded && err == nil, err
+}
+
+// matchSite tries both names of a site, so that a filter for one program holds beside others too.
+func matchSite(patterns []Pattern, site *model.Site, message string) (bool, error) {
+	if len(patterns) == 0 {
+		return false, nil
+	}
+	matched, err := matchAny(patterns, site.Subject()+message)
+	if matched || err != nil || site.Program == "" {
+		return matched, err
+	}
+	return matchAny(patterns, model.Unqualified(site).Subject()+message)
 }
 
 func (f *Filter) keepsAuthor(author string) bool {

@@ -37,10 +37,13 @@ type Source struct {
 	Index     int
 	Offset    int64   // from the log's clock to the common one
 	SiteIndex []int32 // from the log's site numbers to those of Input.Sites
+	// MainPackage is set if it takes the place of "main" in names; see model.Site.Program.
+	MainPackage string
 }
 
-// NewInput puts logs on one clock and numbers their sites.
-func NewInput(from *logs.Set) *Input {
+// NewInput puts logs on one clock and numbers their sites. Functions of
+// package main are named after their programs if need be, unless mergePrograms is set.
+func NewInput(from *logs.Set, mergePrograms bool) *Input {
 	in := &Input{Short: map[string]string{}, Warnings: from.Warnings(), Notes: from.Notes()}
 	runOf := map[*trace.Process]int{}
 	for i, run := range from.Runs() {
@@ -49,13 +52,20 @@ func NewInput(from *logs.Set) *Input {
 			runOf[log.Process()] = i
 		}
 	}
-	catalog := newCatalog()
 	offsets := from.Offsets()
+	catalog, qualify := newCatalog(), !mergePrograms && programsClash(from.All())
 	for i, log := range from.All() {
 		s := &Source{Process: log.Process(), log: log, Index: i, Offset: offsets[i]}
 		s.SiteIndex = make([]int32, max(1, len(s.Sites)))
 		for j := 1; j < len(s.Sites); j++ {
-			s.SiteIndex[j] = catalog.add(s.Sites[j])
+			program := ""
+			if qualify {
+				program = programOf(s.Process, &s.Sites[j])
+			}
+			s.SiteIndex[j] = catalog.add(s.Sites[j], program)
+		}
+		if qualify {
+			s.MainPackage = mainPackage(s.Process)
 		}
 		in.HasSystem = in.HasSystem || s.Build.System
 		if s.Mode == model.ModeTrace || s.Mode == model.ModeTime {

@@ -19,7 +19,7 @@ func (sel *Selection) OpenStacks() []model.OpenStack {
 			}
 			if calls := sel.openCalls(s, stack.Frames); len(calls) > 0 {
 				stacks = append(stacks, model.OpenStack{
-					Process: s.Index, PID: s.PID, Goroutine: id, Origin: OriginOf(stack.Goroutine.Origin), Panicked: stack.Panicked, Calls: calls,
+					Process: s.Index, PID: s.PID, Goroutine: id, Origin: OriginOf(s.inProgram(stack.Goroutine).Origin), Panicked: stack.Panicked, Calls: calls,
 				})
 			}
 		}

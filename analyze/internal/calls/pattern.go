@@ -112,9 +112,6 @@ func (p Pattern) String() string {
 }
 
 func matchAny(patterns []Pattern, subject string) (bool, error) {
-	if len(patterns) == 0 {
-		return false, nil
-	}
 	runes := []rune(subject)
 	for _, p := range patterns {
 		if matched, err := p.expr.MatchRunes(runes); err != nil {

@@ -79,7 +79,7 @@ func (in *Input) Select(query Query) (*Selection, error) {
 	for _, root := range query.Roots {
 		matches := names.Matcher(root)
 		for i, site := range in.Sites {
-			sel.Traits[i].Root = sel.Traits[i].Root || site.Name != "" && matches(site.Name)
+			sel.Traits[i].Root = sel.Traits[i].Root || model.Matches(site, matches)
 		}
 	}
 	return sel, nil

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/instrument/instrument/analyze/internal/model"
 	"github.com/instrument/instrument/analyze/internal/names"
 	"github.com/instrument/instrument/internal/nearest"
 )
@@ -37,7 +38,7 @@ func (sel *Selection) CheckRoot(root string) string {
 	matches := names.Matcher(root)
 	var known []string
 	for _, site := range sel.Sites {
-		if site.Name != "" && matches(site.Name) {
+		if model.Matches(site, matches) {
 			return ""
 		}
 		known = append(known, site.Short)

@@ -8,8 +8,6 @@ import (
 	"slices"
 )
 
-
-
 // A Bucket is Count durations of about this length.
 type Bucket struct{ Duration, Count int64 }
 

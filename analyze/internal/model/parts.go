@@ -16,6 +16,7 @@ type SystemCall struct {
 	Name   string `json:"name"`
 	Calls  int64  `json:"calls"`
 	Time   int64  `json:"time_ns"`
+	Avg    Figure `json:"-"` // of the calls that finished
 }
 
 // Samples is the CPU profile. Each sample counts as one of Application, System, Runtime and Probes.

@@ -101,19 +101,23 @@ type Process struct {
 // A Site is a function, or a hand-written scope. Name, Project and Author
 // together tell it from the others.
 type Site struct {
-	Index    int      `json:"-"` // in Analysis.Sites; -1 for a function that was only sampled
-	Name     string   `json:"name"`
-	Short    string   `json:"-"` // Name with as little of its path as keeps it unambiguous
-	Project  string   `json:"project"`
-	Author   string   `json:"author"`
-	System   bool     `json:"system"`
-	Scope    bool     `json:"scope,omitempty"`
-	Variable bool     `json:"variable,omitempty"` // the initialiser of a package variable
-	Package  string   `json:"package,omitempty"`
-	File     string   `json:"file,omitempty"`
-	Line     int      `json:"line,omitempty"`
-	Color    string   `json:"color,omitempty"`
-	Labels   []string `json:"labels,omitempty"`
+	Index    int    `json:"-"` // in Analysis.Sites; -1 for a function that was only sampled
+	Name     string `json:"name"`
+	Short    string `json:"-"` // Name with as little of its path as keeps it unambiguous
+	Project  string `json:"project"`
+	Author   string `json:"author"`
+	System   bool   `json:"system"`
+	Scope    bool   `json:"scope,omitempty"`
+	Variable bool   `json:"variable,omitempty"` // the initialiser of a package variable
+	Package  string `json:"package,omitempty"`
+	// Program is set on a function of package main if the logs are of several
+	// programs that have names in common. It is the package's import path, which
+	// then takes the place of "main" in Name and Package.
+	Program string   `json:"program,omitempty"`
+	File    string   `json:"file,omitempty"`
+	Line    int      `json:"line,omitempty"`
+	Color   string   `json:"color,omitempty"`
+	Labels  []string `json:"labels,omitempty"`
 }
 
 // Owner returns "project (author)".
@@ -139,7 +143,8 @@ type Figures struct {
 	Self       Figure `json:"self_ns,omitzero"`
 	SystemTime Figure `json:"system_ns,omitzero"` // the part of Total that is system code
 
-	// These are over the outermost calls that are not partial, of which there are Outermost.
+	// These are over the outermost calls that are neither partial nor unfinished, of
+	// which there are Outermost. Max also allows for the unfinished ones.
 	Outermost int64  `json:"outermost,omitempty"`
 	Min       Figure `json:"min_ns,omitzero"`
 	Max       Figure `json:"max_ns,omitzero"`

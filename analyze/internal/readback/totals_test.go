@@ -44,12 +44,12 @@ type function struct {
 }
 
 func functionOf(name string, total *tracetest.Total) function {
-	f := function{Name: name, Calls: total.Calls, Total: total.Total, Self: total.Self}
+	f := function{Name: name, Calls: total.Calls, Total: total.Total, Self: total.Self, Max: total.Max}
 	if n := len(total.Durations); n > 0 {
 		for _, d := range total.Durations {
 			f.Avg += d
 		}
-		f.Min, f.Max, f.Avg = total.Durations[0], total.Durations[n-1], f.Avg/int64(n)
+		f.Min, f.Avg = total.Durations[0], f.Avg/int64(n)
 		f.P50, f.P99 = total.Durations[(n+1)/2-1], total.Durations[(99*n+99)/100-1]
 	}
 	return f

@@ -31,7 +31,7 @@ func check(err error) {
 }
 
 func addUp(filter calls.Filter, plan Plan, from ...trace.Log) (*Sums, *model.Report) {
-	sel, err := calls.NewInput(logs.Join(from...)).Select(calls.Query{Filter: filter})
+	sel, err := calls.NewInput(logs.Join(from...), false).Select(calls.Query{Filter: filter})
 	check(err)
 	sums, report := NewSums(sel, Ranking{Sort: "name"}, plan), &model.Report{}
 	check(sel.Scan(context.Background(), sums.Collector))
@@ -130,7 +130,7 @@ func TestAShardHoldsFewOfTheGoroutinesThatHaveEnded(t *testing.T) {
 	for id := range uint64(goroutines) {
 		log.Go(id+2, 1).Call(int64(id*10), int64(id*10+id%7), "main.serve")
 	}
-	sel, err := calls.NewInput(logs.Join(log)).Select(calls.Query{})
+	sel, err := calls.NewInput(logs.Join(log), false).Select(calls.Query{})
 	check(err)
 	for _, grouping := range []Grouping{Alike, Spooled} {
 		sums := NewSums(sel, Ranking{}, Plan{Grouping: grouping, Idle: idle})

@@ -7,14 +7,16 @@ import (
 
 	"github.com/instrument/instrument/analyze/internal/calls"
 	"github.com/instrument/instrument/analyze/internal/model"
+	"github.com/instrument/instrument/analyze/internal/trace"
 )
 
 type edgeKey struct{ caller, callee int32 }
 
 type edgeTally struct {
 	edgeKey
-	calls, total, self int64
-	shown              bool
+	calls, total, self         int64
+	unfinished, unfinishedSelf int64 // among calls and self
+	shown                      bool
 }
 
 type edgeSet map[edgeKey]*edgeTally
@@ -48,7 +50,9 @@ func (e *Edges) AddTo(_ context.Context, r *model.Report) error {
 		caller, callee := e.sel.Sites[t.caller], e.sel.Sites[t.callee]
 		r.Edges = append(r.Edges, model.Edge{Caller: caller.Name, Callee: callee.Name, Calls: t.calls, Total: t.total})
 		if callee.System && r.System != nil {
-			r.System.Callers = append(r.System.Callers, model.SystemCall{Caller: caller.Name, Name: callee.Name, Calls: t.calls, Time: t.self})
+			r.System.Callers = append(r.System.Callers, model.SystemCall{
+				Caller: caller.Name, Name: callee.Name, Calls: t.calls, Time: t.self, Avg: average(t.self-t.unfinishedSelf, t.calls-t.unfinished),
+			})
 		}
 	}
 	return nil
@@ -76,7 +80,9 @@ func (c *edgeCollector) Collect(in *calls.Stretch) error {
 		if s.Flags&calls.Outermost != 0 {
 			e.total += s.Total
 		}
-		e.self += s.Self
+		if e.self += s.Self; s.Kind == trace.Unfinished {
+			e.unfinished, e.unfinishedSelf = e.unfinished+1, e.unfinishedSelf+s.Self
+		}
 		e.shown = e.shown || s.Flags&calls.Shown != 0
 	}
 	return nil
@@ -86,6 +92,7 @@ func (c *edgeCollector) Finish() error {
 	for key, from := range c.edges {
 		e := c.result.get(key)
 		e.calls, e.total, e.self = e.calls+from.calls, e.total+from.total, e.self+from.self
+		e.unfinished, e.unfinishedSelf = e.unfinished+from.unfinished, e.unfinishedSelf+from.unfinishedSelf
 		e.shown = e.shown || from.shown
 	}
 	return nil

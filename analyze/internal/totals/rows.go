@@ -143,7 +143,7 @@ func (m *Sums) systemSplit(sites []*tally) *model.SystemSplit {
 			continue
 		}
 		if split.System += t.self; t.shown {
-			split.Calls = append(split.Calls, model.SystemCall{Name: site.Name, Calls: t.calls, Time: t.self})
+			split.Calls = append(split.Calls, model.SystemCall{Name: site.Name, Calls: t.calls, Time: t.self, Avg: average(t.self-t.unfinishedSelf, t.calls-t.lost-t.unfinished)})
 		}
 	}
 	if split.System > split.Application {
@@ -153,4 +153,11 @@ func (m *Sums) systemSplit(sites []*tally) *model.SystemSplit {
 		return cmp.Or(cmp.Compare(b.Time, a.Time), strings.Compare(a.Name, b.Name))
 	})
 	return split
+}
+
+func average(time, count int64) model.Figure {
+	if count <= 0 {
+		return model.Figure{}
+	}
+	return model.Measured(time / count)
 }

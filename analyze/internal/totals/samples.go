@@ -66,7 +66,7 @@ func (p *profile) addSource(s *calls.Source) error {
 	}
 	for i, count := range counts {
 		if count > 0 {
-			if err := p.addStack(s.Sampling.Stacks[i], count, count*1e9/int64(s.Sampling.Hz)); err != nil {
+			if err := p.addStack(s.MainPackage, s.Sampling.Stacks[i], count, count*1e9/int64(s.Sampling.Hz)); err != nil {
 				return err
 			}
 		}
@@ -74,7 +74,7 @@ func (p *profile) addSource(s *calls.Source) error {
 	return nil
 }
 
-func (p *profile) addStack(stack []trace.Location, count, cpu int64) error {
+func (p *profile) addStack(program string, stack []trace.Location, count, cpu int64) error {
 	// A signal that arrives as a goroutine is preempted is about the code that it ran.
 	if len(stack) > 1 && stack[0].Function == "runtime.asyncPreempt" {
 		stack = stack[1:]
@@ -83,12 +83,13 @@ func (p *profile) addStack(stack []trace.Location, count, cpu int64) error {
 	var probes, system, application bool
 	rooted := len(p.roots) == 0
 	for _, frame := range stack {
-		name := names.Clean(frame.Function)
+		plain := names.Clean(frame.Function)
+		name := model.InProgram(program, plain)
 		frames = append(frames, model.Location{Function: name, File: frame.File, Line: frame.Line})
 		probes = probes || p.isProbeFrame(name) || strings.HasPrefix(path.Base(frame.File), "instrument-probe-")
 		system = system || isSyscallFrame(name) || p.selected[name] != nil && p.selected[name].System
 		application = application || !isRuntimeFrame(name)
-		rooted = rooted || slices.ContainsFunc(p.roots, func(matches func(string) bool) bool { return matches(name) })
+		rooted = rooted || slices.ContainsFunc(p.roots, func(matches func(string) bool) bool { return matches(name) || matches(plain) })
 	}
 	switch {
 	case !rooted || len(frames) == 0:
@@ -106,7 +107,7 @@ func (p *profile) addStack(stack []trace.Location, count, cpu int64) error {
 	p.samples.Application += count
 	kept, seen := model.SampledStack{Samples: count, CPU: cpu}, map[*profiled]bool{}
 	for i, frame := range frames {
-		f, err := p.function(stack[i].Function, frame)
+		f, err := p.function(program, stack[i].Function, frame)
 		if err != nil {
 			return err
 		}
@@ -128,15 +129,18 @@ func (p *profile) addStack(stack []trace.Location, count, cpu int64) error {
 	return nil
 }
 
-func (p *profile) function(spelled string, frame model.Location) (*profiled, error) {
+func (p *profile) function(program, spelled string, frame model.Location) (*profiled, error) {
 	if f := p.functions[frame.Function]; f != nil {
 		return f, nil
 	}
 	site := p.selected[frame.Function]
 	if site == nil {
 		pkg := names.Package(spelled)
-		site = &model.Site{Index: -1, Name: frame.Function, Package: pkg, Project: names.PackageName(pkg)}
+		site = &model.Site{Index: -1, Name: names.Clean(spelled), Package: pkg, Project: names.PackageName(pkg)}
 		site.Short = path.Base(pkg) + strings.TrimPrefix(site.Name, pkg)
+		if pkg == "main" {
+			site = model.Qualified(site, program)
+		}
 	}
 	shown, err := p.Keeps(site)
 	f := &profiled{model.SampledFunction{Name: site.Name}, site, shown, map[model.SampledLine]int64{}}

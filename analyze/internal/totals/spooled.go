@@ -105,7 +105,10 @@ func (s *spooled) decode(id uint64, record []byte) *GoroutineGroup {
 
 // counters lists the numbers of a tally that a goroutine's rows are made from.
 func (t *tally) counters() []*int64 {
-	return []*int64{&t.calls, &t.self, &t.lost, &t.unfinished, &t.partial, &t.panicked, &t.timed, &t.total, &t.system, &t.whole, &t.sum, &t.min, &t.max}
+	return []*int64{
+		&t.calls, &t.self, &t.lost, &t.unfinished, &t.unfinishedSelf, &t.partial, &t.panicked, &t.timed,
+		&t.total, &t.system, &t.whole, &t.sum, &t.min, &t.max,
+	}
 }
 
 func appendInts(data []byte, numbers ...int64) []byte {

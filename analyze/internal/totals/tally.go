@@ -1,6 +1,8 @@
 package totals
 
 import (
+	"cmp"
+
 	"github.com/instrument/instrument/analyze/internal/calls"
 	"github.com/instrument/instrument/analyze/internal/histogram"
 	"github.com/instrument/instrument/analyze/internal/model"
@@ -16,10 +18,11 @@ type tally struct {
 
 	calls, self                         int64
 	lost, unfinished, partial, panicked int64
+	unfinishedSelf                      int64 // the part of self that unfinished calls took
 	timed                               int64 // calls and parts of calls that have a duration
 
 	total, system int64 // of outermost calls
-	whole, sum    int64 // the number and time of those that are not partial
+	whole, sum    int64 // the number and time of those that are neither partial nor unfinished
 	min, max      int64
 	durations     histogram.Histogram
 	longest       model.Span
@@ -48,26 +51,27 @@ func (t *tally) add(s *calls.Step) (longest bool) {
 	if (s.Kind != trace.Return || s.Flags&calls.Resumed != 0) && !t.addUnusual(s) || s.Flags&calls.Outermost == 0 {
 		return false
 	}
-	t.whole++
-	t.sum += s.Total
-	t.durations.Add(s.Total)
-	if t.whole == 1 {
-		t.min, t.max = s.Total, s.Total
-		return true
+	// An unfinished call would have gone on, so it can be the longest, but not the shortest or a typical one.
+	if s.Kind != trace.Unfinished {
+		if t.whole++; t.whole == 1 || s.Total < t.min {
+			t.min = s.Total
+		}
+		t.sum += s.Total
+		t.durations.Add(s.Total)
 	}
-	t.min = min(t.min, s.Total)
-	if s.Total < t.max || s.Total == t.max && s.Start >= t.longest.Start {
+	if s.Total < t.max || s.Total == t.max && t.longest.Goroutine != 0 && s.Start >= t.longest.Start {
 		return false
 	}
 	t.max = s.Total
 	return true
 }
 
-// addUnusual reports whether the call's duration is that of the whole call.
+// addUnusual counts a call that did not simply return, and reports whether the log has no gap in it.
 func (t *tally) addUnusual(s *calls.Step) bool {
 	switch s.Kind {
 	case trace.Unfinished:
 		t.unfinished++
+		t.unfinishedSelf += s.Self
 	case trace.Panic:
 		t.panicked++
 	default:
@@ -89,6 +93,7 @@ func (t *tally) mergeInner(other *tally) {
 	t.self += other.self
 	t.lost += other.lost
 	t.unfinished += other.unfinished
+	t.unfinishedSelf += other.unfinishedSelf
 	t.partial += other.partial
 	t.panicked += other.panicked
 	t.timed += other.timed
@@ -99,7 +104,7 @@ func (t *tally) merge(other *tally) {
 	t.total += other.total
 	t.system += other.system
 	// An unfinished call can set max with no whole one.
-	if other.max > t.max || other.max == t.max && other.whole > 0 && (t.whole == 0 || other.longest.Start < t.longest.Start) {
+	if other.max > t.max || other.max == t.max && isEarlier(other.longest, t.longest) {
 		t.max, t.longest = other.max, other.longest
 	}
 	if other.whole == 0 {
@@ -111,6 +116,14 @@ func (t *tally) merge(other *tally) {
 	t.whole += other.whole
 	t.sum += other.sum
 	t.durations.Merge(&other.durations)
+}
+
+// isEarlier breaks a tie between longest calls, either of which may be unknown.
+func isEarlier(a, b model.Span) bool {
+	if a.Goroutine == 0 || b.Goroutine == 0 {
+		return a.Goroutine != 0
+	}
+	return cmp.Or(cmp.Compare(a.Start, b.Start), a.Process-b.Process, cmp.Compare(a.Goroutine, b.Goroutine)) < 0
 }
 
 // ShortCallProbes is how many probes' cost an average call must outlast for its time to be trusted.
@@ -179,7 +192,7 @@ func (t *tally) clock(own *trace.Totals, raw bool) {
 		timing = &own.Raw
 	}
 	t.clocked, t.timed, t.unfinished = true, own.Calls, own.Unfinished
-	t.total, t.self = timing.Total, timing.Self
+	t.total, t.self, t.unfinishedSelf = timing.Total, timing.Self, min(timing.Self, timing.Open)
 	t.whole, t.sum, t.min, t.max = own.Outermost, timing.Total-timing.Open, timing.Min, timing.Max
 	for _, b := range timing.Buckets {
 		t.durations.AddBucket(histogram.Bucket(b))

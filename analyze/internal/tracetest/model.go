@@ -151,9 +151,9 @@ func (f *Filter) apply(n *Node) {
 
 // A Total is what the model makes of one function's calls.
 type Total struct {
-	Calls, Unfinished, Partial, Total, Self int64
-	Durations                               []int64 // of the whole outermost calls, shortest first
-	Shown                                   bool
+	Calls, Unfinished, Partial, Total, Self, Max int64
+	Durations                                    []int64 // of the outermost calls that are whole and finished, shortest first
+	Shown                                        bool
 }
 
 // Totals adds up the calls that count, by name. It knows nothing of lost calls.
@@ -185,6 +185,9 @@ func TotalsBy(nodes []*Node, key func(trace.Site) string) map[string]*Total {
 		}
 		if !n.Inside(func(around *Node) bool { return around.Counts && key(around.Site) == key(n.Site) }) {
 			if t.Total += n.Duration; !n.Partial() {
+				t.Max = max(t.Max, n.Duration)
+			}
+			if !n.Partial() && n.Kind != trace.Unfinished {
 				t.Durations = append(t.Durations, n.Duration)
 				slices.Sort(t.Durations)
 			}

@@ -29,6 +29,10 @@ type Options struct {
 	// their outermost calls sorted, since it is chance which worker takes which job.
 	Pooled bool
 
+	// MergePrograms adds up the functions of different programs' main packages
+	// that have one name, as goldens from before Site.Program do.
+	MergePrograms bool
+
 	// Progress, if set, is told now and then what share of a pass over the logs
 	// is done. Calls do not overlap.
 	Progress func(share float64)

@@ -53,7 +53,7 @@ func functionsTables(p *presenter) []*table.Table {
 		}
 	}
 	explain(short, fmt.Sprintf("too short: calls average under %d probes' cost, so their count is exact but their times are rough.", totals.ShortCallProbes))
-	explain(unfinished, "unfinished: still running when the log ends, and timed until then.")
+	explain(unfinished, "unfinished: still running when the log ends, and timed until then, for total, self and max alone.")
 	explain(partial, "partial: the log holds only a part of the call, which counts for total and self alone.")
 	return []*table.Table{t}
 }

@@ -68,9 +68,7 @@ func (p *presenter) systemCallTable(title string, rows []model.SystemCall) *tabl
 		{"calls", table.Count, func(c *model.SystemCall) table.Cell { return table.Int(c.Calls) }},
 		{"time", table.Duration, func(c *model.SystemCall) table.Cell { return table.Int(c.Time) }},
 		{"share", table.Share, func(c *model.SystemCall) table.Cell { return table.Ratio(c.Time, whole) }},
-		{"average", table.Duration, func(c *model.SystemCall) table.Cell {
-			return model.Figure{Value: c.Time / max(c.Calls, 1), Measured: c.Calls > 0}.Cell()
-		}},
+		{"average", table.Duration, func(c *model.SystemCall) table.Cell { return c.Avg.Cell() }},
 		{"system call", table.Name, func(c *model.SystemCall) table.Cell { return p.nameCell(c.Name) }},
 	}
 	if slices.ContainsFunc(rows, func(c model.SystemCall) bool { return c.Caller != "" }) {

@@ -1,0 +1,105 @@
+package diff
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+
+	"github.com/instrument/instrument/analyze"
+	"github.com/instrument/instrument/analyze/internal/model"
+)
+
+// alignPrograms gives the functions of package main one spelling on both sides.
+// Each report names them after their programs only if its own logs need that.
+func alignPrograms(before, after *Side) (_, _ *Side, warnings []string) {
+	if !before.hasPrograms() && !after.hasPrograms() {
+		return before, after, nil
+	}
+	spell := func(site *analyze.Site) *analyze.Site { return model.Qualified(site, model.ProgramOf(site)) }
+	for _, side := range []*Side{before, after} {
+		if side.saved && slices.ContainsFunc(side.reports, mayMergePrograms) {
+			spell = model.Unqualified
+			warnings = append(warnings, side.name+" may add up the same-named functions of several programs, so both sides do; save it again to compare them one by one.")
+		}
+	}
+	return before.respelled(spell), after.respelled(spell), warnings
+}
+
+// hasPrograms reports whether the side has functions that only their programs tell apart.
+func (s *Side) hasPrograms() bool {
+	programs := map[string]string{}
+	for _, report := range s.reports {
+		for _, f := range report.Functions {
+			program := model.ProgramOf(f.Site)
+			if other := programs[f.Name]; f.Program != "" || other != "" && program != "" && other != program {
+				return true
+			}
+			programs[f.Name] = program
+		}
+	}
+	return false
+}
+
+// mayMergePrograms reports whether a saved report may be one of several
+// programs from before Site.Program. Nothing in such a report says so for sure.
+func mayMergePrograms(report *analyze.Report) bool {
+	if slices.ContainsFunc(report.Functions, func(f analyze.Function) bool { return f.Program != "" }) {
+		return false
+	}
+	executables := map[string]bool{}
+	for _, p := range report.Processes {
+		if len(p.Args) > 0 {
+			executables[filepath.Base(p.Args[0])] = true
+		}
+	}
+	return len(executables) > 1 || len(report.Processes) > report.Runs
+}
+
+// respelled returns the side with other names. Functions that get the same one are added up.
+func (s *Side) respelled(spell func(*analyze.Site) *analyze.Site) *Side {
+	out := *s
+	out.shown, out.shownSites, out.runs, out.edges = map[identity]*analyze.Site{}, nil, nil, nil
+	for _, site := range s.shownSites {
+		out.show(spell(site))
+	}
+	for _, report := range s.reports {
+		names := map[string]string{}
+		for _, f := range report.Functions {
+			names[f.Name] = spell(f.Site).Name
+		}
+		if s.edges != nil {
+			for _, edge := range report.Edges {
+				edge.Caller, edge.Callee = cmp.Or(names[edge.Caller], edge.Caller), cmp.Or(names[edge.Callee], edge.Callee)
+				out.edges = append(out.edges, edge)
+			}
+		}
+		for _, r := range s.runs {
+			if r.report == report {
+				renamed := *r
+				renamed.Functions = renameTotals(r.Functions, names)
+				out.runs = append(out.runs, &renamed)
+			}
+		}
+	}
+	return &out
+}
+
+func renameTotals(rows []analyze.RunTotals, names map[string]string) []analyze.RunTotals {
+	var renamed []analyze.RunTotals
+	at := map[identity]int{}
+	for _, row := range rows {
+		row.Name = cmp.Or(names[row.Name], row.Name)
+		i, taken := at[identityOf(row)]
+		if !taken {
+			at[identityOf(row)], renamed = len(renamed), append(renamed, row)
+			continue
+		}
+		into := &renamed[i]
+		into.Calls, into.Total, into.Self = add(into.Calls, row.Calls), add(into.Total, row.Total), add(into.Self, row.Self)
+	}
+	return renamed
+}
+
+func add(a, b analyze.Figure) analyze.Figure {
+	return analyze.Figure{Value: a.Value + b.Value, Measured: a.Measured || b.Measured}
+}
