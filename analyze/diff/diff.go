@@ -27,6 +27,7 @@ type Comparison struct {
 	New      Summary  `json:"new"`
 	Filters  []string `json:"filters,omitempty"`
 	Warnings []string `json:"warnings,omitempty"`
+	Notes    []string `json:"notes,omitempty"`
 
 	Elapsed *Change `json:"elapsed_ns,omitempty"` // summed over a run's processes
 	// Functions and Owners have those that changed first, by the change in self time.

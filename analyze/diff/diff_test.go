@@ -257,7 +257,7 @@ func TestMarkdownKeepsNamesAsText(t *testing.T) {
 		v.spoil = func(_ int, log *tracetest.Log) { log.Info.Sites[log.Site("store.Query")].Name = "`a`|<b>\n" }
 	})
 	var out strings.Builder
-	if err := Compare(odd.side(t, "<old>", analyze.Filter{}), odd.side(t, "new", analyze.Filter{}), Gates{}).WriteMarkdown(&out, Layout{}); err != nil {
+	if err := Compare(odd.side(t, "<old>", analyze.Filter{}), odd.side(t, "new", analyze.Filter{}), Gates{}).WriteMarkdown(&out, Layout{All: true}); err != nil {
 		t.Fatal(err)
 	}
 	for _, want := range []string{`Comparison of \<old> and`, "| `` `a`\\|<b>\\n `` |"} {
@@ -304,5 +304,57 @@ func TestMarkdownFitsACommentAndMentionsNoOne(t *testing.T) {
 		if !strings.Contains(got, want) {
 			t.Errorf("no %q beside %d failures", want, shown)
 		}
+	}
+}
+
+func TestARiseTooSmallForTheRunFailsNoGate(t *testing.T) {
+	// Each of the small functions takes so many microseconds, in a run of 683 ms.
+	side := func(small int, length int64) *Side {
+		var logs []trace.Log
+		for run := range 8 {
+			log := tracetest.NewLog(run + 1)
+			log.Info.Ended = true
+			g := log.Go(1, 0).Enter(0, "main.main")
+			for i := range int64(small) {
+				g.Call(i*millisecond, i*millisecond+length*1000+int64(run)*50, fmt.Sprint("app.small", i))
+			}
+			g.Exit(683 * millisecond)
+			logs = append(logs, log)
+		}
+		s, err := FromLogs(t.Context(), "side", analyze.Join(logs...), analyze.Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return s
+	}
+	for _, c := range []struct {
+		small      int
+		negligible *Bound
+		failures   int
+	}{{1, nil, 0}, {1, new(Bound(0)), 1}, {30, nil, 12}} { // 18 rises of 37 µs fit in 683 µs
+		got := Compare(side(c.small, 45), side(c.small, 82), Gates{MaxTime: new(Bound(0.1)), Negligible: c.negligible})
+		if len(got.Failures) != c.failures || len(got.Notes) != min(1, c.small-c.failures) {
+			t.Errorf("%+v: got %q and %q", c, got.Verdict(), got.Notes)
+		}
+	}
+}
+
+func TestOnlyWhatChangedHasARow(t *testing.T) {
+	for _, c := range []struct {
+		runs int
+		want string
+	}{{8, "2 other functions with no change beyond noise"}, {1, "2 other functions with the same calls, and too few runs"}} {
+		before := base.with(func(v *version) { v.runs = c.runs })
+		after := before.with(func(v *version) { v.query = 15 })
+		functions := Compare(before.side(t, "old", analyze.Filter{}), after.side(t, "new", analyze.Filter{}), Gates{}).Document(Layout{}).Sections[0].Tables[0]
+		if functions.Len() != 1 || !strings.HasPrefix(functions.Notes[0], c.want) || functions.Row(0).Cells[len(functions.Columns)-1].Text != "store.Query" {
+			t.Errorf("%d runs: %d rows, and %q", c.runs, functions.Len(), functions.Notes)
+		}
+	}
+}
+
+func TestAMissingAuthorIsNotPrinted(t *testing.T) {
+	if got := (Failure{Name: "main.f", Project: "app", Reason: "slower"}).String(); got != "FAIL app main.f: slower" {
+		t.Errorf("got %q", got)
 	}
 }

@@ -7,17 +7,18 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/instrument/instrument/analyze/internal/names"
 	"github.com/instrument/instrument/analyze/table"
 )
 
-// defaultRows is how many rows a table has, unless more than that changed.
-const defaultRows = 20
+// unjudgedRows is how many rows a table shows for their times alone, when there are too few runs to judge those.
+const unjudgedRows = 10
 
 // A Layout says which rows a document shows. The zero Layout shows every row
-// that changed, and fills up a short table with those nearest to changing.
+// that changed, and counts the rest in a note.
 type Layout struct {
 	Sort string // one of SortKeys; empty means changed rows first
-	Top  int    // at most so many rows a table
+	Top  int    // so many rows a table, changed or not
 	All  bool   // every row
 }
 
@@ -26,7 +27,7 @@ func SortKeys() []string { return []string{"self", "total", "calls", "name"} }
 
 // Document returns the comparison as tables. The caller may add [Comparison.Verdicts].
 func (c *Comparison) Document(layout Layout) *table.Document {
-	d := &table.Document{Title: "Comparison of " + c.Old.Name + " and " + c.New.Name, Warnings: slices.Clone(c.Warnings)}
+	d := &table.Document{Title: "Comparison of " + c.Old.Name + " and " + c.New.Name, Warnings: slices.Clone(c.Warnings), Notes: slices.Clone(c.Notes)}
 	fact := func(label, text string) {
 		d.Facts = append(d.Facts, table.Fact{Label: label, Kind: table.Text, Value: table.String(text)})
 	}
@@ -39,12 +40,16 @@ func (c *Comparison) Document(layout Layout) *table.Document {
 	if c.Old.Runs > 1 || c.New.Runs > 1 {
 		d.Notes = append(d.Notes, "Figures are medians over the runs.")
 	}
-	functions := rowTable("Functions", c.Functions, layout)
-	if slices.ContainsFunc(c.Functions, func(r *Row) bool { return r.Self != nil && min(len(r.Self.before), len(r.Self.after)) >= MinRuns }) {
-		functions.Notes = append(functions.Notes,
-			"~ means no change beyond noise. ± is the wider 95% interval of the two self times, and p allows for the number of rows.")
+	functions := c.rowTable("Functions", "function", c.Functions, layout)
+	if functions.Len() > 0 && slices.ContainsFunc(c.Functions, func(r *Row) bool { return r.Self != nil && !r.hasTooFewRuns() }) {
+		legend := "± is the wider 95% interval of the two self times, and p allows for the number of rows."
+		if functions.Len() > countChanged(c.Functions) || layout.Sort != "" && layout.Top > 0 {
+			legend = "~ means no change beyond noise. " + legend
+		}
+		functions.Notes = append(functions.Notes, legend)
 	}
-	d.Sections = []table.Section{{Name: "Comparison", Tables: []*table.Table{functions, rowTable("Owners", c.Owners, layout)}}}
+	owners := c.rowTable("Owners", "owner", c.Owners, layout)
+	d.Sections = []table.Section{{Name: "Comparison", Tables: []*table.Table{functions, owners}}}
 	return d
 }
 
@@ -84,16 +89,21 @@ func columns() []column {
 	add("±", table.Share, func(r *Row) table.Cell { return intervalCell(r.Self) })
 	add("p", table.Text, func(r *Row) table.Cell { return pCell(r.Self) })
 	figure("total", table.Duration, func(r *Row) *Change { return r.Total }, before, after, ratioCell)
-	add("owner", table.Text, func(r *Row) table.Cell { return table.String(r.Project + " (" + r.Author + ")") })
+	add("owner", table.Text, func(r *Row) table.Cell { return table.String(names.Owner(r.Project, r.Author)) })
 	add("name", table.Name, func(r *Row) table.Cell { return table.Cell{Text: r.Name, Short: r.short, Valid: r.Name != ""} })
 	return list
+}
+
+// hasTooFewRuns reports whether the row has times, but too few to tell a change from noise.
+func (r *Row) hasTooFewRuns() bool {
+	return r.Self != nil && min(len(r.Self.before), len(r.Self.after)) < MinRuns
 }
 
 func verdictCell(r *Row) table.Cell {
 	switch {
 	case r.Status != Same || r.Self == nil:
 		return table.String(string(r.Status))
-	case min(len(r.Self.before), len(r.Self.after)) < MinRuns:
+	case r.hasTooFewRuns():
 		return table.String("same calls")
 	}
 	return table.String("~")
@@ -129,8 +139,8 @@ func pCell(c *Change) table.Cell {
 }
 
 // rowTable leaves out the columns that would be blank throughout.
-func rowTable(title string, all []*Row, layout Layout) *table.Table {
-	rows := layout.pick(all)
+func (c *Comparison) rowTable(title, noun string, all []*Row, layout Layout) *table.Table {
+	rows := layout.pick(all, c.Elapsed.Old.Median)
 	t := &table.Table{View: "diff", Title: title}
 	used := slices.DeleteFunc(columns(), func(c column) bool {
 		return !slices.ContainsFunc(rows, func(r *Row) bool { return c.cell(r).Valid })
@@ -145,9 +155,21 @@ func rowTable(title string, all []*Row, layout Layout) *table.Table {
 		}
 		t.Add(cells...)
 	}
-	if hidden := len(all) - len(rows); hidden > 0 {
-		t.Notes = append(t.Notes, fmt.Sprintf("Rows not shown: %s, of which %s changed beyond noise; -all shows them.",
-			table.FormatCount(int64(hidden)), table.FormatCount(int64(countChanged(all)-countChanged(rows)))))
+	changed := countChanged(all) - countChanged(rows)
+	if changed > 0 {
+		t.Notes = append(t.Notes, fmt.Sprintf("-top hides %s that changed.", table.Plural(changed, noun)))
+	}
+	if same := len(all) - len(rows) - changed; same > 0 {
+		what := "no change beyond noise"
+		if all[0].Self == nil {
+			what = "the same calls"
+		} else if all[0].hasTooFewRuns() {
+			what = "the same calls, and too few runs to judge time"
+		}
+		if len(rows) > 0 {
+			noun = "other " + noun
+		}
+		t.Notes = append(t.Notes, fmt.Sprintf("%s with %s; -all shows every row.", table.Plural(same, noun), what))
 	}
 	return t
 }
@@ -161,7 +183,7 @@ func countChanged(rows []*Row) (n int) {
 	return n
 }
 
-func (l Layout) pick(all []*Row) []*Row {
+func (l Layout) pick(all []*Row, elapsed float64) []*Row {
 	rows := slices.Clone(all)
 	size := func(r *Row) float64 {
 		return math.Abs(map[string]*Change{"self": r.Self, "total": r.Total, "calls": r.Calls}[l.Sort].delta())
@@ -177,5 +199,13 @@ func (l Layout) pick(all []*Row) []*Row {
 	case l.All:
 		return rows
 	}
-	return rows[:min(len(rows), max(defaultRows, countChanged(rows)))]
+	// What cannot be judged is not known to be noise, so a difference of a hundredth of the run is shown.
+	unjudged := 0
+	return slices.DeleteFunc(rows, func(r *Row) bool {
+		if r.Status == Same && r.hasTooFewRuns() && math.Abs(r.Self.delta()) > max(r.Self.floor, elapsed/100) {
+			unjudged++
+			return unjudged > unjudgedRows
+		}
+		return r.Status == Same
+	})
 }

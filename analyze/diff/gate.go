@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -8,12 +9,20 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/instrument/instrument/analyze"
+	"github.com/instrument/instrument/analyze/internal/names"
 	"github.com/instrument/instrument/analyze/table"
 )
 
 // Gates are the bounds that no function may exceed. A nil bound is no gate.
-type Gates struct{ MaxCalls, MaxTime *Bound }
+type Gates struct {
+	MaxCalls, MaxTime *Bound
+	// Negligible is the share of the old elapsed time that rises in time may add
+	// up to without failing a gate. If it is nil, that is DefaultNegligible.
+	Negligible *Bound
+}
+
+// DefaultNegligible is a thousandth of the run.
+const DefaultNegligible Bound = 0.001
 
 // A Bound is the greatest increase allowed, where 0.1 is +10%.
 type Bound float64
@@ -47,8 +56,7 @@ type Failure struct {
 func (f Failure) String() string { return f.verdict().String() }
 
 func (f Failure) verdict() table.Verdict {
-	site := analyze.Site{Name: f.Name, Project: f.Project, Author: f.Author}
-	return table.Verdict{Outcome: table.Failed, Text: site.Subject() + ": " + f.Reason}
+	return table.Verdict{Outcome: table.Failed, Text: strings.TrimSpace(names.Owner(f.Project, f.Author)+" "+f.Name) + ": " + f.Reason}
 }
 
 // Outcome returns the worst outcome of the gates. With no gate it is Passed.
@@ -92,9 +100,45 @@ func (c *Comparison) judge(gates Gates, p *pair) {
 		c.warnOfNoise("number of calls", *gates.MaxCalls, func(r *Row) *Change { return r.Calls })
 	}
 	if gates.MaxTime != nil {
+		negligible := *cmp.Or(gates.Negligible, new(DefaultNegligible))
+		allowance := float64(negligible) * c.Elapsed.Old.Median
+		failedEarlier := len(c.Failures)
 		c.applyGate("-max-time", *gates.MaxTime, append(p.countDoubts(c.Functions), p.timeDoubts()...), c.excessTime)
-		c.warnOfNoise("self time", *gates.MaxTime, testedSelf)
+		c.Failures = append(c.Failures[:failedEarlier], c.excuseSmallest(c.Failures[failedEarlier:], allowance)...)
+		c.warnOfNoise("self time", *gates.MaxTime, func(r *Row) *Change {
+			if r.Self.delta() < allowance {
+				return nil
+			}
+			return testedSelf(r)
+		})
 	}
+}
+
+// excuseSmallest drops the smallest rises in time for as long as they add up to
+// less than allowance, so that many small ones cannot hide a large one. It says so.
+func (c *Comparison) excuseSmallest(failures []Failure, allowance float64) []Failure {
+	rises := map[identity]float64{}
+	for _, row := range c.Functions {
+		rises[identity{row.Name, row.Project, row.Author}] += max(0, row.Self.delta())
+	}
+	rise := func(f Failure) float64 { return rises[identity{f.Name, f.Project, f.Author}] }
+	excused := map[Failure]bool{}
+	var sum float64
+	var largest string
+	for _, f := range slices.SortedStableFunc(slices.Values(failures), func(a, b Failure) int { return cmp.Compare(rise(a), rise(b)) }) {
+		if sum+rise(f) >= allowance {
+			break
+		}
+		excused[f], sum, largest = true, sum+rise(f), f.Name
+	}
+	if len(excused) > 1 {
+		largest += fmt.Sprintf(" and %d more", len(excused)-1)
+	}
+	if len(excused) > 0 {
+		c.Notes = append(c.Notes, fmt.Sprintf("The self time of %s passed the limit, but by adding %s to a run of %s, which fails no gate; -negligible 0 counts every rise.",
+			largest, formatTime(sum), formatTime(c.Elapsed.Old.Median)))
+	}
+	return slices.DeleteFunc(failures, func(f Failure) bool { return excused[f] })
 }
 
 func (c *Comparison) applyGate(gate string, bound Bound, doubts []string, excess func(*Row, Bound) string) {

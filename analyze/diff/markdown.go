@@ -64,9 +64,15 @@ func leftOut(n int, noun string) string {
 }
 
 func writeMarkdownTable(out *strings.Builder, t *table.Table, most int) {
-	if t.Len() == 0 {
-		return
+	if t.Len() > 0 {
+		writeMarkdownRows(out, t, most)
 	}
+	for _, note := range t.Notes {
+		fmt.Fprintf(out, "\n%s\n", escapeMarkdown(note))
+	}
+}
+
+func writeMarkdownRows(out *strings.Builder, t *table.Table, most int) {
 	line := func(cell func(int, table.Column) string) {
 		for i, column := range t.Columns {
 			fmt.Fprintf(out, "| %s ", cell(i, column))
@@ -93,9 +99,6 @@ func writeMarkdownTable(out *strings.Builder, t *table.Table, most int) {
 	}
 	if t.Len() > most {
 		fmt.Fprintf(out, "\n%s\n", leftOut(t.Len()-most, "row"))
-	}
-	for _, note := range t.Notes {
-		fmt.Fprintf(out, "\n%s\n", escapeMarkdown(note))
 	}
 }
 

@@ -64,6 +64,7 @@ func defineDiffFlags(flags *flag.FlagSet) *diffFlags {
 	}
 	flags.Func("max-calls", "fail if a function's calls rise by more than this `percentage`, such as +0%", bound(&f.gates.MaxCalls))
 	flags.Func("max-time", "fail if a function's self time rises by more than this `percentage`, such as +10%", bound(&f.gates.MaxTime))
+	flags.Func("negligible", "pass rises in time that add up to less than this `percentage` of the run (default 0.1%)", bound(&f.gates.Negligible))
 	flags.StringVar(&f.layout.Sort, "sort", "", "sort by the change in this `key`: "+strings.Join(diff.SortKeys(), ", "))
 	flags.IntVar(&f.layout.Top, "top", 0, "show only the first `n` rows; gates still judge all")
 	flags.BoolVar(&f.layout.All, "all", false, "show every row, changed or not")

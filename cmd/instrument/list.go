@@ -48,7 +48,10 @@ func writeList(w io.Writer, functions []rewrite.Function) error {
 			skipped = append(skipped, []string{f.Name, place, f.Skipped, describeRule(f.Rule)})
 			continue
 		}
-		owner := fmt.Sprintf("%s (%s)", f.Project, f.Author)
+		owner := f.Project
+		if f.Author != "" {
+			owner += " (" + f.Author + ")"
+		}
 		if f.System {
 			owner += " system"
 		}

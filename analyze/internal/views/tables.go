@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/instrument/instrument/analyze/internal/model"
+	"github.com/instrument/instrument/analyze/internal/names"
 	"github.com/instrument/instrument/analyze/table"
 )
 
@@ -86,10 +87,7 @@ func siteNameCell(s *model.Site) table.Cell {
 func siteOwnerCell(s *model.Site) table.Cell { return ownerCell(s.Project, s.Author) }
 
 func ownerCell(project, author string) table.Cell {
-	if author == "" {
-		return table.String(project)
-	}
-	return table.String(project + " (" + author + ")")
+	return table.String(names.Owner(project, author))
 }
 
 // nameCell is for a name that may be a site's.
