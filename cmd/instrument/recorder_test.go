@@ -25,7 +25,9 @@ func TestRecorder(t *testing.T) {
 		"full disk": testFullDisk, "deleted log": testDeletedLog, "hung": testHung, "running": testRunning,
 		"settings": testSettings, "processes": testProcesses, "scopes": testScopes, "long message": testLongMessage,
 		"sampling": testSampling, "own profile": testOwnProfile, "churn": testChurn, "busy at exit": testBusyAtExit,
-		"late lanes": testLateLanes,
+		"late lanes": testLateLanes, "many procs": testManyProcs, "early stop": testEarlyStop, "clock jumps": testClockJumps,
+		"exec": testExec, "stubs": testStubs, "hidden sampler": testHiddenSampler, "message places": testMessagePlaces,
+		"unfinished": testUnfinishedInTimeMode,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, program) })
 	}

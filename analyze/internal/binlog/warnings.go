@@ -32,7 +32,7 @@ func (l *log) explainLosses() {
 	cause, remedy := fmt.Sprintf("reached its limit of %d bytes", p.Limit), " Raise INSTRUMENT_LIMIT to keep more."
 	switch {
 	case has(format2.FileTooLarge):
-		cause, remedy = "could not grow (as on a full disk, but for the system's limit on a file's size: see ulimit -f)", ""
+		cause, remedy = "could not grow (ulimit -f bounds its size, as a full disk would)", ""
 	case has(format2.MapFailed):
 		cause, remedy = "could not grow, since no more of it could be mapped into memory", ""
 	case has(logformat.WriteFailed):

@@ -169,7 +169,7 @@ func (t *Tree) write() error {
 		if old, err := os.Readlink(link); err == nil && old != target {
 			os.Remove(link) // a mirror of content that has changed
 		}
-		if err := os.Symlink(target, link); err != nil && !errors.Is(err, fs.ErrExist) {
+		if err := linkFolder(target, link); err != nil && !errors.Is(err, fs.ErrExist) {
 			return err
 		}
 	}

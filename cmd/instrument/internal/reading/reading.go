@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"runtime"
 
 	"github.com/instrument/instrument/analyze"
 	"github.com/instrument/instrument/analyze/table"
@@ -27,6 +28,9 @@ func Open(call *cli.Call, paths ...string) (*Input, error) {
 
 // OpenFor is Open for analyses with this filter.
 func OpenFor(call *cli.Call, filter analyze.Filter, paths ...string) (*Input, error) {
+	if runtime.GOOS == "windows" {
+		paths = expandWildcards(paths)
+	}
 	logs, err := analyze.OpenFor(filter, paths...)
 	if err != nil {
 		return nil, Explain(err)
