@@ -38,6 +38,10 @@ tasks:
     desc: Run standard packages' tests with every function instrumented, cross builds, and a downloaded toolchain
     cmd: go test ./rewrite -thorough -run 'Proof|OtherTargets|DownloadedToolchain' -v -timeout 30m
 
+  wine:
+    desc: Run the recorder and the command for Windows under Wine (Debian's wine, wine64 and binutils)
+    cmd: go test ./cmd/instrument -wine -run UnderWine -v -timeout 20m
+
   fuzz:
     desc: Run every fuzz target for TIME (default 1m)
     cmd: |

@@ -62,7 +62,7 @@ func newClock(status *logformat.Status, marks []format2.Mark) clock {
 			c.jumps = append(c.jumps, jump{time.Duration(timeOf(from)), time.Duration(timeOf(to)), time.Duration(to.Jump)})
 		}
 		if to.Jump > 0 && p.tick < c.tick {
-			p.until, p.tick = from.Ticks+uint64(float64(to.Nanos-from.Nanos)/c.tick), c.tick
+			p.until, p.tick = min(from.Ticks+uint64(float64(to.Nanos-from.Nanos)/c.tick)+1, to.Ticks), c.tick
 			c.pieces = append(c.pieces, p)
 			p = piece{p.until, to.Ticks, timeOf(to), 0}
 		}
