@@ -28,10 +28,11 @@ func (f *logFile) sumUp() (seal logformat.Seal) {
 	return seal
 }
 
-// sealTotals adds a seal unless other goroutines are busy making calls.
+// sealTotals adds a seal unless other goroutines are busy making calls. It does
+// not try without a descriptor, since failing would mark a whole log as stopped.
 func sealTotals() {
 	file.acquire()
-	if seal := file.sumUp(); file.unsealed != nil && seal == file.sumUp() {
+	if seal := file.sumUp(); file.unsealed != nil && file.whyGone() == 0 && seal == file.sumUp() {
 		file.add(logformat.TagSeal, uint32(file.status.Records), unsafe.Sizeof(seal), bytesAt(unsafe.Pointer(&seal), unsafe.Sizeof(seal)), rankSamples)
 	}
 	file.release()
