@@ -6,5 +6,8 @@ linters:
   enable: [misspell, nolintlint, unconvert]
   exclusions:
     presets: [std-error-handling]
+    rules:
+      # It is deprecated for other modules; tests here still make logs with it.
+      - {linters: [staticcheck], text: "SA1019: .*analyze.Join"}
 formatters:
   enable: [gofmt]

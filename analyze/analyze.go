@@ -5,12 +5,7 @@
 //   - [Analysis.Document]: the chosen views, as tables that any renderer can show;
 //   - [Analysis.Walk]: every time stamp that the filters keep, as a stream.
 //
-// For example:
-//
-//	logs, err := analyze.Open("run_4711.log")
-//	defer logs.Close()
-//	analysis, err := analyze.New(logs, analyze.Options{})
-//	report, err := analysis.Report(ctx, 0)
+// Most types here are aliases; follow one to see its fields and methods.
 //
 // Times are nanoseconds. Time stamps are as measured, and count from the start
 // of the earliest process. Durations are compensated unless Options.Raw is set,

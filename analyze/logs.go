@@ -32,6 +32,8 @@ func OpenFor(filter Filter, paths ...string) (*Logs, error) {
 
 // Join reads logs that are already open as one. It serves the packages below
 // this one, which alone can make a trace.Log.
+//
+// Deprecated: Join was exported by accident, and no other module can call it with a log. Use [Open].
 func Join(open ...trace.Log) *Logs { return (*Logs)(logs.Join(open...)) }
 
 // IsRecording reports whether the file is a log that a program recorded, and

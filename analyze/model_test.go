@@ -287,6 +287,14 @@ func TestTransactionsAgreeWithTheModel(t *testing.T) {
 		if int(got.Count) != len(roots) || len(got.Slowest) != min(3, len(roots)) {
 			t.Fatalf("got %d transactions and %d trees, want %d", got.Count, len(got.Slowest), len(roots))
 		}
+		var least, sum int64
+		finished := slices.DeleteFunc(slices.Clone(roots), func(n *tracetest.Node) bool { return n.Kind == trace.Unfinished })
+		for _, n := range finished {
+			least, sum = finished[0].Duration, sum+n.Duration
+		}
+		if avg := sum / int64(max(1, len(finished))); got.Min != least || got.Avg != avg {
+			t.Fatalf("got min %d and average %d, want %d and %d", got.Min, got.Avg, least, avg)
+		}
 		for i, slow := range got.Slowest {
 			if want := roots[len(roots)-1-i].Duration; slow.Duration != want {
 				t.Fatalf("slowest %d takes %d, want %d", i, slow.Duration, want)

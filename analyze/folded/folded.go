@@ -13,6 +13,7 @@ import (
 
 	"github.com/instrument/instrument/analyze"
 	"github.com/instrument/instrument/analyze/internal/stacks"
+	"github.com/instrument/instrument/analyze/internal/views"
 	"github.com/instrument/instrument/analyze/text"
 )
 
@@ -20,7 +21,7 @@ import (
 // samples view, each sampled stack with its samples. Lines are sorted.
 func Write(ctx context.Context, w io.Writer, a *analyze.Analysis) error {
 	collect := calls
-	if slices.Contains(a.Options().Views, "samples") {
+	if slices.Contains(a.Options().Views, views.Samples) {
 		collect = samples
 	}
 	values := map[string]int64{}

@@ -17,6 +17,7 @@ import (
 
 	"github.com/instrument/instrument/analyze"
 	"github.com/instrument/instrument/analyze/internal/stacks"
+	"github.com/instrument/instrument/analyze/internal/views"
 	"github.com/instrument/instrument/analyze/text"
 )
 
@@ -37,7 +38,7 @@ func Write(ctx context.Context, w io.Writer, a *analyze.Analysis) error {
 	if err != nil {
 		return err
 	}
-	b, err := newBuilder(report, slices.Contains(a.Options().Views, "samples"))
+	b, err := newBuilder(report, slices.Contains(a.Options().Views, views.Samples))
 	if err != nil {
 		return err
 	}

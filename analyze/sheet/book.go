@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/instrument/instrument/analyze/internal/plain"
+	"github.com/instrument/instrument/analyze/internal/views"
 	"github.com/instrument/instrument/analyze/table"
 )
 
@@ -63,7 +64,7 @@ func (b *book) add(section *table.Section, t *table.Table) {
 		notes = append(slices.Clip(notes), fmt.Sprintf("Only the first %s of %s rows fit.", table.FormatCount(int64(rows)), table.FormatCount(int64(t.Len()))))
 	}
 	// The calls view has notes only when it is cut short.
-	if rows < t.Len() || t.View == "calls" && len(t.Notes) > 0 {
+	if rows < t.Len() || t.View == views.Calls && len(t.Notes) > 0 {
 		b.cutSheets++
 	}
 	g := newGrid(t, rows)

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/text/width"
 
 	"github.com/instrument/instrument/analyze/internal/plain"
+	"github.com/instrument/instrument/analyze/internal/views"
 	"github.com/instrument/instrument/analyze/table"
 )
 
@@ -40,7 +41,7 @@ type grid struct {
 func newGrid(t *table.Table, rows int) *grid {
 	g := &grid{table: t, decimals: 3, levelAt: -1, widths: make([]int, len(t.Columns))}
 	largest := make([]table.Cell, len(t.Columns))
-	indented := t.View == "calls"
+	indented := t.View == views.Calls
 	for i := range rows {
 		row := t.Row(i)
 		indented = indented || row.Indent > 0

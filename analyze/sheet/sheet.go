@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/instrument/instrument/analyze"
+	"github.com/instrument/instrument/analyze/internal/views"
 	"github.com/instrument/instrument/analyze/table"
 )
 
@@ -62,7 +63,7 @@ func (c *cell) isBlank() bool { return !c.format.numeric && c.text == "" }
 func layOut(ctx context.Context, a *analyze.Analysis, most limits) ([]sheet, error) {
 	layout := analyze.Layout{MaxGoroutines: (most.sheets - most.totalSheets) / 2, MaxCalls: most.rows - 1}
 	var omissions []string
-	if views := a.Options().Views; !a.Options().All && (slices.Contains(views, "calls") || slices.Contains(views, "functions")) {
+	if shown := a.Options().Views; !a.Options().All && views.ShowGoroutines(shown) {
 		counts, err := countStamps(ctx, a)
 		if err != nil {
 			return nil, err
@@ -73,7 +74,7 @@ func layOut(ctx context.Context, a *analyze.Analysis, most limits) ([]sheet, err
 			layout.MaxGoroutines = most.goroutines
 		}
 		share := fairShare(counts, layout.MaxGoroutines, most.stamps)
-		if slices.Contains(views, "calls") && share < min(layout.MaxCalls, slices.Max(append(counts, 0))) {
+		if slices.Contains(shown, views.Calls) && share < min(layout.MaxCalls, slices.Max(append(counts, 0))) {
 			layout.MaxCalls = share
 			omissions = append(omissions, fmt.Sprintf("So that the workbook opens quickly, no goroutine lists more than %s stamps; -all allows %s.",
 				table.FormatCount(int64(share)), table.FormatCount(int64(most.rows-1))))

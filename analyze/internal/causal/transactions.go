@@ -67,6 +67,7 @@ type ledger struct {
 	cohorts             map[int64]*cohort
 	rounded             bool
 	unfinished, partial int64
+	least, finishedTime int64 // of the transactions that finished
 	slowest             []rootCall
 	wanted              int // of slowest
 }
@@ -89,7 +90,7 @@ func (c costs) add(key costKey, more cost) {
 }
 
 func newLedger(slowest int) *ledger {
-	return &ledger{cohorts: map[int64]*cohort{}, wanted: slowest}
+	return &ledger{cohorts: map[int64]*cohort{}, wanted: slowest, least: math.MaxInt64}
 }
 
 // add copies from c, whose transactions must all round alike.
@@ -186,6 +187,8 @@ func (c *ledgerCollector) book(goroutine uint64, s *calls.Step, spent costs) {
 	}
 	if s.Kind == trace.Unfinished {
 		c.ledger.unfinished++
+	} else {
+		c.ledger.least, c.ledger.finishedTime = min(c.ledger.least, s.Total), c.ledger.finishedTime+s.Total
 	}
 	c.ledger.add(&cohort{1, s.Total, s.Total, s.Total, spent})
 	span := model.Span{Process: c.source.Index, PID: c.source.PID, Goroutine: goroutine, Start: s.Start, End: s.Time}
@@ -200,6 +203,7 @@ func (c *ledgerCollector) Finish() error {
 		c.result.add(cohort)
 	}
 	c.result.unfinished += c.ledger.unfinished
+	c.result.least, c.result.finishedTime = min(c.result.least, c.ledger.least), c.result.finishedTime+c.ledger.finishedTime
 	c.result.partial += c.ledger.partial
 	c.result.slowest = append(c.result.slowest, c.ledger.slowest...)
 	return nil
@@ -212,11 +216,13 @@ func (p *Transactions) compare() *model.Transactions {
 	if len(cohorts) == 0 {
 		return t
 	}
-	var sum int64
 	for _, c := range cohorts {
-		t.Count, sum = t.Count+c.count, sum+c.sum
+		t.Count += c.count
 	}
-	t.Min, t.Avg, t.Max = cohorts[0].min, sum/t.Count, cohorts[len(cohorts)-1].max
+	t.Max = cohorts[len(cohorts)-1].max
+	if finished := t.Count - t.Unfinished; finished > 0 {
+		t.Min, t.Avg = l.least, l.finishedTime/finished
+	}
 	var median, slow map[costKey]meanCost
 	for percent := 0; percent < 100; percent += 10 {
 		from, to := t.Count*int64(percent)/100, t.Count*int64(percent+10)/100

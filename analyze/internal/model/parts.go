@@ -60,8 +60,8 @@ type Transactions struct {
 	Count      int64 `json:"count"`
 	Unfinished int64 `json:"unfinished,omitempty"` // among Count
 	Partial    int64 `json:"partial,omitempty"`    // left out, since the log holds only a part of them
-	Min        int64 `json:"min_ns"`
-	Avg        int64 `json:"avg_ns"`
+	Min        int64 `json:"min_ns"`               // of those that finished; 0 if none did
+	Avg        int64 `json:"avg_ns"`               // likewise
 	Max        int64 `json:"max_ns"`
 
 	Bands      []Band        `json:"bands"`             // tenths by duration, fastest first; empty ones are absent

@@ -63,9 +63,10 @@ func transactionsTables(p *presenter) []*table.Table {
 	head := &table.Table{Title: title, Columns: []table.Column{
 		{Name: "count", Kind: table.Count}, {Name: "min", Kind: table.Duration}, {Name: "average", Kind: table.Duration}, {Name: "max", Kind: table.Duration},
 	}}
-	head.Add(table.Int(t.Count), table.Int(t.Min), table.Int(t.Avg), table.Int(t.Max))
+	finished := t.Count > t.Unfinished
+	head.Add(table.Int(t.Count), table.Cell{Int: t.Min, Valid: finished}, table.Cell{Int: t.Avg, Valid: finished}, table.Int(t.Max))
 	if t.Unfinished > 0 {
-		head.Notes = append(head.Notes, fmt.Sprintf("%s unfinished, and timed until the log ends.", table.FormatCount(t.Unfinished)))
+		head.Notes = append(head.Notes, fmt.Sprintf("%s unfinished, and timed until the log ends, for max and the bands alone.", table.FormatCount(t.Unfinished)))
 	}
 	if t.Partial > 0 {
 		head.Notes = append(head.Notes, fmt.Sprintf("%s left out, being only partly in the log.", table.FormatCount(t.Partial)))
