@@ -153,7 +153,7 @@ func TestThinningLosesNoCall(t *testing.T) {
 			if left[it]--; left[it] < 0 {
 				rt.Fatalf("%+v is not in the log", it)
 			}
-			if it.Kind < trace.Message {
+			if !it.Kind.IsNote() {
 				calls++
 			}
 		}

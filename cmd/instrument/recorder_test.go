@@ -334,7 +334,7 @@ func testScopes(t *testing.T, program string) {
 			fmt.Fprintln(&got, s.Depth, s.Site.Name, map[analyze.Outcome]string{analyze.Cut: "is cut", analyze.Panicked: "panics"}[s.Outcome])
 		case s.Kind == analyze.Message:
 			fmt.Fprintln(&got, s.Depth, s.Site.Subject(), ":", s.Text)
-		case s.Kind >= analyze.Send:
+		case s.Kind == analyze.Send || s.Kind == analyze.Receive:
 			fmt.Fprintln(&got, s.Depth, map[analyze.StampKind]string{analyze.Send: "send", analyze.Receive: "receive"}[s.Kind], s.Text)
 		}
 		return nil

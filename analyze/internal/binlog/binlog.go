@@ -58,6 +58,7 @@ type log struct {
 	introduced  map[uint64]trace.Goroutine // by runs before the window
 	interrupted map[uint64]bool            // the goroutines whose last run goes on past the window
 	resumes     map[runKey]*resume
+	leftOpen    []call // if events stopped, the calls that were open then
 }
 
 // Open reads the log at path.
@@ -111,7 +112,7 @@ func (l *log) load(file *os.File, how checking) error {
 		return err
 	}
 	l.version = versionOf(source)
-	if !l.promisesIndex() || l.snapshot != nil || uint64(found.size) < l.status.Size {
+	if !l.opensUnread() || l.snapshot != nil || uint64(found.size) < l.status.Size {
 		how = checkAll
 	}
 	l.unchecked = how == checkOnUse

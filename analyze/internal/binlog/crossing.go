@@ -18,6 +18,8 @@ type call struct {
 	depth uint32 // the calls around it
 	site  uint32
 	exit  trace.Kind
+	// leftOpen means that its exit is not in the log.
+	leftOpen bool
 }
 
 // A level is a place in a goroutine's stack.
@@ -77,6 +79,7 @@ func (l *log) findCrossing(file io.ReaderAt, window span) (map[uint64][]call, er
 	slices.SortFunc(s.found, func(a, b call) int { return cmp.Or(cmp.Compare(a.depth, b.depth), cmp.Compare(a.from, b.from)) })
 	crossing := map[uint64][]call{}
 	for _, c := range s.found {
+		c.from = max(c.from, l.from)
 		crossing[c.who.ID] = append(crossing[c.who.ID], c)
 	}
 	return crossing, nil
@@ -109,7 +112,7 @@ func (s *search) skimAll(file io.ReaderAt, set chunkSet) error {
 // skimRun follows one run, whose Switch has that body, and returns the words after it.
 func (s *search) skimRun(body, words []uint32) []uint32 {
 	head := parseSwitch(body)
-	if len(body) >= logformat.LongSwitch {
+	if _, known := s.known[head.goroutine]; !known || len(body) >= logformat.LongSwitch {
 		s.known[head.goroutine] = s.who(body)
 	}
 	t, below, starts := head.time, head.depth, s.starts[:0]
@@ -157,7 +160,7 @@ func (s *search) skimRun(body, words []uint32) []uint32 {
 		if began = 0; !s.crosses(span{start, t}) {
 			continue
 		}
-		c := call{span{start, t}, s.known[head.goroutine], below + uint32(len(starts)), s.site(site), kind}
+		c := call{span{start, t}, s.known[head.goroutine], below + uint32(len(starts)), s.site(site), kind, false}
 		if c.who.ID = head.goroutine; isLoose {
 			s.exits = append(s.exits, looseExit{c, head.time})
 		} else {
@@ -186,7 +189,7 @@ func (s *search) endRun(head runHead, below uint32, starts []uint64) {
 // match gives each exit the latest entry at its level before its run, and reports whether all have one.
 func (s *search) match(exits []looseExit) bool {
 	for _, exit := range exits {
-		matched := false
+		matched := s.from != 0 && exit.from <= s.from // the entry may have been overwritten
 		for _, start := range s.entries[level{exit.who.ID, exit.depth}] {
 			if exit.from <= start && start <= exit.run && start < exit.to {
 				exit.from, matched = start, true
@@ -204,6 +207,14 @@ func (s *search) match(exits []looseExit) bool {
 
 // addUnfinished adds the calls that are still open at the end of the log.
 func (s *search) addUnfinished() {
+	if s.status.Stopped != 0 {
+		for _, c := range s.leftOpen {
+			if c.overlaps(s.window) {
+				s.found = append(s.found, c)
+			}
+		}
+		return
+	}
 	for id, final := range s.goroutines {
 		frames := final.frames
 		// A kill may come between the change to the stack and its event, which decides.
@@ -211,7 +222,7 @@ func (s *search) addUnfinished() {
 			frames = frames[:min(uint64(len(frames)), uint64(last.depth))]
 		}
 		for depth, frame := range frames {
-			if c := (call{span{frame.Start, s.last}, final.Goroutine, uint32(depth), frame.Site, trace.Unfinished}); c.overlaps(s.window) {
+			if c := (call{span{frame.Start, s.last}, final.Goroutine, uint32(depth), frame.Site, trace.Unfinished, true}); c.overlaps(s.window) {
 				s.found = append(s.found, c)
 			}
 		}

@@ -64,6 +64,9 @@ func (r *reader) closeAtEnd(b *trace.Batch, g *goroutine) {
 	default:
 		g.last, kind = max(g.last, r.last), trace.Unfinished
 	}
+	if r.learning {
+		r.noteLeftOpen(g, kind)
+	}
 	r.exitAll(b, g, kind)
 	endRun(b, g, from)
 }

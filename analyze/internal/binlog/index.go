@@ -35,8 +35,18 @@ func (l *log) spanOf(window trace.Window) span {
 
 // promisesIndex reports whether the header says that the index covers every call.
 func (l *log) promisesIndex() bool {
-	const gaps = logformat.Wrapped | logformat.StacksLost | logformat.TotalsLost | format2.Abandoned
-	return l.version >= format2.Version && l.status.Mode == logformat.Trace && l.status.Stopped == 0 && l.status.Flags&gaps == 0
+	if l.version < format2.Version || l.status.Mode != logformat.Trace {
+		return false
+	}
+	if l.status.Stopped != 0 {
+		return l.status.Flags&logformat.Wrapped == 0 // leftOpen stands in for the stacks
+	}
+	return l.status.Flags&(logformat.StacksLost|format2.Abandoned) == 0
+}
+
+// opensUnread reports whether the log has an index, and no loss that only a pass can count.
+func (l *log) opensUnread() bool {
+	return l.promisesIndex() && l.status.Stopped == 0 && l.status.Flags&(logformat.Wrapped|logformat.TotalsLost) == 0
 }
 
 // A chunkSet is some of a log's chunks, by lane and place.
@@ -93,22 +103,29 @@ func (set chunkSet) byLane() [][]chunk {
 
 // A plan is how to read one window of a log that has an index.
 type plan struct {
-	lanes    [][]chunk
-	crossing map[uint64][]call // by goroutine, outermost first
-	outline  bool
+	window    span
+	lanes     [][]chunk
+	crossing  map[uint64][]call // by goroutine, outermost first
+	outline   bool
+	resumedAt uint64 // the start of a flight recording's events, or 0
 }
 
 // plan returns nil if the log has no index that can be used.
 func (l *log) plan(file io.ReaderAt, window trace.Window) (*plan, error) {
 	s := l.spanOf(window)
-	if !l.promisesIndex() || l.process.Truncated || l.running || s == (span{0, math.MaxUint64}) {
+	if !l.promisesIndex() || l.process.Damaged || l.running || s == (span{0, math.MaxUint64}) {
 		return nil, nil
+	}
+	if l.from != 0 {
+		// The calls that a flight recording resumes then cross the window's start.
+		s.from = max(s.from, l.from+1)
+		s.to = max(s.to, s.from)
 	}
 	crossing, err := l.findCrossing(file, s)
 	if crossing == nil {
 		return nil, err
 	}
-	p := &plan{crossing: crossing, outline: window.Outline}
+	p := &plan{window: s, crossing: crossing, outline: window.Outline, resumedAt: l.from}
 	set := newChunkSet(l.lanes)
 	if set.addSpan(s); !p.outline {
 		p.addInsides(set)
@@ -125,8 +142,8 @@ func (p *plan) addInsides(set chunkSet) {
 			if c.depth > 0 {
 				break
 			}
-			// Until the call is long, no summary names its goroutine.
-			set.addSpan(span{c.from, min(c.to, longAfter(c.from))})
+			// Until the call is long, no summary names its goroutine. A start may be rounded down.
+			set.addSpan(span{c.from, min(c.to, longAfter(longAfter(c.from)))})
 			all := &busy[format2.GoroutineBit(id)]
 			if *all == nil {
 				*all = &span{c.from, c.to}
@@ -144,9 +161,9 @@ func (p *plan) addInsides(set chunkSet) {
 	})
 }
 
-// isUnfinished reports whether the goroutine has a crossing call that never ended.
-func (p *plan) isUnfinished(id uint64) bool {
-	return slices.ContainsFunc(p.crossing[id], func(c call) bool { return c.exit == trace.Unfinished })
+// isLeftOpen reports whether the goroutine has a crossing call whose exit is not in the log.
+func (p *plan) isLeftOpen(id uint64) bool {
+	return slices.ContainsFunc(p.crossing[id], func(c call) bool { return c.leftOpen })
 }
 
 // openAt returns each goroutine's calls that began before the time, earliest goroutine first.

@@ -37,6 +37,7 @@ type reader struct {
 type goroutine struct {
 	trace.Goroutine
 	stack  []uint32 // sites
+	starts []int64  // their times, only for noteLeftOpen
 	hidden uint32   // open calls below the stack, whose sites are unknown
 	resume *resume  // where they came from
 	next   uint32   // the run number that follows without a gap
@@ -69,7 +70,9 @@ func (l *log) Events(window trace.Window) (trace.Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	r.early = l.earlyResumes()
+	if !r.isOutline() {
+		r.early = l.earlyResumes()
+	}
 	return r, nil
 }
 
@@ -190,6 +193,9 @@ func (r *reader) readRun(b *trace.Batch, c *cursor) {
 		b.Events, b.Notes = b.Events[:from], b.Notes[:notes]
 	}
 	endRun(b, g, from)
+	if r.learning && r.status.Stopped != 0 {
+		g.followStarts(b.Events[from:])
+	}
 	switch {
 	case inside && !wasActive:
 		r.active[g.ID] = g
@@ -207,7 +213,7 @@ func (r *reader) newGoroutine(who trace.Goroutine) *goroutine {
 	}
 	g := r.spare[len(r.spare)-1]
 	r.spare = r.spare[:len(r.spare)-1]
-	*g = goroutine{Goroutine: who, stack: g.stack}
+	*g = goroutine{Goroutine: who, stack: g.stack, starts: g.starts[:0]}
 	return g
 }
 

@@ -2,6 +2,7 @@ package binlog
 
 import (
 	"errors"
+	"maps"
 	"os"
 
 	"github.com/instrument/instrument/analyze/internal/trace"
@@ -59,13 +60,14 @@ func (r *reader) narrow(window trace.Window) (err error) {
 	if r.plan, err = r.log.plan(r.file, window); r.plan == nil {
 		return err
 	}
+	r.window = r.plan.window
 	view := *r.log
 	r.log, view.lanes = &view, r.plan.lanes
 	if !r.plan.outline {
 		return nil
 	}
 	view.from, view.to = r.window.from-min(r.window.from, 1), max(r.window.to, r.window.to+1)
-	view.introduced, view.interrupted = map[uint64]trace.Goroutine{}, map[uint64]bool{}
+	view.introduced, view.interrupted = maps.Clone(view.introduced), map[uint64]bool{}
 	for i, chunks := range view.lanes {
 		if view.lanes[i], err = view.clipLane(r.file, chunks); err != nil {
 			return err
@@ -81,8 +83,11 @@ func (r *reader) isOutline() bool { return r.plan != nil && r.plan.outline }
 func (r *reader) enterOutlined(b *trace.Batch, calls []call) {
 	from, g := len(b.Events), r.newGoroutine(calls[0].who)
 	for _, c := range calls {
-		g.last = max(g.last, c.from)
-		r.enter(b, g, trace.Enter, c.site)
+		kind := trace.Enter
+		if g.last = max(g.last, c.from); c.from == r.plan.resumedAt {
+			kind = trace.Resume
+		}
+		r.enter(b, g, kind, c.site)
 	}
 	endRun(b, g, from)
 	r.active[g.ID] = g
@@ -94,14 +99,14 @@ func (r *reader) closePlanned(b *trace.Batch, g *goroutine) {
 	switch {
 	case r.plan.outline:
 		for i := len(calls) - 1; i >= 0; i-- {
-			if c := calls[i]; int(c.depth) == len(g.stack)-1 && (c.to > r.window.to || c.exit == trace.Unfinished) {
+			if c := calls[i]; int(c.depth) == len(g.stack)-1 && (c.to > r.window.to || c.leftOpen) {
 				g.last = max(g.last, c.to)
 				r.exit(b, g, c.exit, c.site)
 			}
 		}
-	case r.plan.isUnfinished(g.ID):
-		g.last = max(g.last, r.last)
-		r.exitAll(b, g, trace.Unfinished)
+	case r.plan.isLeftOpen(g.ID):
+		r.closeAtEnd(b, g)
+		return
 	}
 	r.exitAll(b, g, trace.Cut)
 	endRun(b, g, from)

@@ -139,7 +139,7 @@ func TestAWindowHasWhatTheWholeLogHasThere(t *testing.T) {
 }
 
 func TestAWindowReadsLittleOfALogWithAnIndex(t *testing.T) {
-	for _, name := range []string{"tangled.log", "killed.log"} {
+	for _, name := range []string{"tangled.log", "killed.log", "flown.log", "stopped.log"} {
 		l, err := Open(filepath.Join(samples, "format2", name))
 		if err != nil {
 			t.Fatal(err)

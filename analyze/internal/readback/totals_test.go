@@ -266,7 +266,7 @@ func (t *trial) checkSheets(sheets []readback.Sheet) {
 		var want lines
 		for _, n := range nodes {
 			if n.Kept {
-				want.add(n.Start, n.Duration, len(callers(n)), map[bool]string{false: "| "}[n.Kind < trace.Message]+n.Site.Name)
+				want.add(n.Start, n.Duration, len(callers(n)), map[bool]string{false: "| "}[n.IsCall()]+n.Site.Name)
 			}
 		}
 		t.same(stamps[lane], want)

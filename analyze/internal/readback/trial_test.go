@@ -98,7 +98,7 @@ func (t *trial) export(write readback.Writer) []byte {
 
 // kept returns the calls and messages that are shown.
 func (t *trial) kept() []*tracetest.Node {
-	return slices.DeleteFunc(slices.Clone(t.nodes), func(n *tracetest.Node) bool { return !n.Kept || n.Kind > trace.Message })
+	return slices.DeleteFunc(slices.Clone(t.nodes), func(n *tracetest.Node) bool { return !n.Kept || n.Kind.IsNote() && n.Kind != trace.Message })
 }
 
 // callers returns the shown calls around n, outermost first.
