@@ -22,6 +22,7 @@ type pendingProbe struct {
 	scanned  *scan.Func
 	decision selectors.Decision
 	site     logformat.Descriptor
+	loops    []scan.Loop
 	request  int // among those for messages, or -1
 }
 
@@ -52,7 +53,7 @@ func (p *packagePlan) decide(f *file) []*pendingProbe {
 			listed.unprobeable = true
 		} else {
 			listed.Project, listed.Author, listed.System = site.Project, site.Author, decision.System
-			probes = append(probes, &pendingProbe{f, scanned, decision, site, -1})
+			probes = append(probes, &pendingProbe{f, scanned, decision, site, nil, -1})
 		}
 		if listed.Skipped == embeddedReason && !p.warnedOfEmbeds {
 			p.warnedOfEmbeds = true
@@ -113,7 +114,7 @@ func (p *packagePlan) insert(pending *pendingProbe, messages *message.Result) {
 		extras = messages.Extras[pending.request]
 		unit.UseMessages()
 	}
-	extras.Args = pending.decision.Args
+	extras.Args, extras.Loops = pending.decision.Args, pending.loops
 	switch {
 	case scanned.Kind == scan.Variable:
 		if p.predatesGenerics() {

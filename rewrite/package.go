@@ -128,6 +128,9 @@ func (p *packagePlan) edit(ctx context.Context, parts []*part) error {
 	if err != nil {
 		return err
 	}
+	if err := p.findLoops(key, files, probes); err != nil {
+		return err
+	}
 	for _, pending := range probes {
 		p.insert(pending, messages)
 	}

@@ -141,6 +141,7 @@ func (l *log) load(file *os.File, how checking) error {
 	if err := l.countLosses(); err != nil {
 		return err
 	}
+	l.foldLoopBodies()
 	l.explainLosses()
 	l.warnOfTail(source, found)
 	return nil

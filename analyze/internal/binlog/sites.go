@@ -2,6 +2,7 @@ package binlog
 
 import (
 	"github.com/instrument/instrument/analyze/internal/trace"
+	"github.com/instrument/instrument/internal/format2"
 	"github.com/instrument/instrument/runtime/logformat"
 )
 
@@ -23,6 +24,8 @@ func classOf(class logformat.Class) trace.Class {
 		return trace.Scope
 	case logformat.Owner:
 		return trace.Owner
+	case format2.LoopBody:
+		return trace.LoopBody
 	case logformat.Function:
 	}
 	return trace.Function

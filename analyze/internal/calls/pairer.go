@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/instrument/instrument/analyze/internal/model"
 	"github.com/instrument/instrument/analyze/internal/trace"
 )
 
@@ -20,6 +21,8 @@ const (
 type pairer struct {
 	source     *Source
 	sites      []*siteState
+	catalog    []*model.Site
+	isBody     []bool // by the log's own site numbers; nil if it has no loop bodies
 	filter     *Filter
 	collectors []Collector
 	sieve      *sieve // nil if nothing is filtered
@@ -42,7 +45,7 @@ type pairer struct {
 func (sel *Selection) newPairer(s *Source, collectors []Collector) *pairer {
 	f := &sel.Filter
 	p := &pairer{
-		source: s, sites: siteStates(sel, s), filter: f, collectors: collectors,
+		source: s, sites: siteStates(sel, s), catalog: sel.Sites, isBody: loopSites(s), filter: f, collectors: collectors,
 		raw: sel.Raw, from: int64(f.From), to: math.MaxInt64, depth: math.MaxInt,
 		stacks: map[uint64]*Stack{},
 	}
@@ -69,7 +72,7 @@ func (p *pairer) feed(who trace.Goroutine, events []trace.Event, notes []trace.N
 	}
 	g := p.switchTo(who)
 	for part := range slices.Chunk(events, stretchSize) {
-		steps := p.pair(g, part, notes)
+		steps := p.pairAroundBodies(g, part, notes)
 		if len(steps) == 0 {
 			continue
 		}
@@ -123,10 +126,10 @@ func (p *pairer) markOpen(g *Stack, open bool) {
 }
 
 // pair is the analyzer's inner loop. Entries and exits are handled in place,
-// because calls would cost a third of its time.
-func (p *pairer) pair(g *Stack, events []trace.Event, notes []trace.Note) []Step {
+// because calls would cost a third of its time. The first n steps are made already.
+func (p *pairer) pair(g *Stack, events []trace.Event, notes []trace.Note, n int) []Step {
 	stack, top := g.frames[:cap(g.frames)], len(g.frames)-1
-	n, offset, filtered := 0, p.source.Offset, p.sieve != nil
+	offset, filtered := p.source.Offset, p.sieve != nil
 	for _, e := range events {
 		s, now := &p.steps[n%stretchSize], e.Time+offset
 		s.Time, s.Kind = now, e.Kind

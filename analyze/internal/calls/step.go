@@ -55,6 +55,7 @@ type Stack struct {
 	trace.Goroutine
 	slot          int     // small, and reused: collectors index their own state by it
 	frames        []frame // the first is no call, but the caller of the outermost ones
+	bodies        []body  // of loops, innermost last
 	lastOutermost int32   // heads a list through frames of its distinct sites, which ends at 0
 	rootDepth     int     // of the root call that it is in, or -1
 	held          heldBack

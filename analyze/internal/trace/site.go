@@ -23,6 +23,9 @@ const (
 	Variable Class = "var"    // the initialiser of a package variable
 	Scope    Class = "scope"  // a hand-written scope or category
 	Owner    Class = "owner"  // only the owner of messages outside any scope
+	// LoopBody is the bodies of a function's range-over-func loops. The rest of
+	// the site is that function's. It has entries and exits, but no Totals.
+	LoopBody Class = "loop"
 )
 
 // A Build says how the program was instrumented.

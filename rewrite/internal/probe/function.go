@@ -14,6 +14,8 @@ import (
 // Extras is what a probe does besides timing a call.
 type Extras struct {
 	Args bool
+	// Loops is those of the function that may be over an iterator.
+	Loops []scan.Loop
 	// Messages is statements to run after the entry is recorded.
 	Messages string
 	// NeedsResults says that they use Prefix.Result. Foreign is as in splice.Edit.
@@ -29,18 +31,24 @@ func (u *Unit) Function(file *splice.File, f *scan.Func, site logformat.Descript
 	if extras.Args || extras.NeedsResults {
 		u.nameResults(file, f)
 	}
-	text := " if " + u.entered(site) + " { " + body + extras.Messages + " };"
+	address := u.site(site)
+	text := " if " + u.enteredAt(address, site.Class) + " { " + body + extras.Messages + " };"
 	file.Add(splice.Edit{Start: f.Body.Start, End: f.Body.Start, Text: text, Foreign: extras.Foreign})
+	u.markBodies(file, extras.Loops, address, site)
 }
 
 // entered returns the condition that records an entry to a new site.
 func (u *Unit) entered(site logformat.Descriptor) string {
+	return u.enteredAt(u.site(site), site.Class)
+}
+
+func (u *Unit) enteredAt(address string, class logformat.Class) string {
 	enter := "·Enter"
-	if site.Class == logformat.System {
+	if class == logformat.System {
 		enter = "·EnterSystem"
 	}
 	// Comparing the fields compiles as a test for nil does; comparing the structs loads a zero.
-	return u.Prefix.Code("·Off.p == (·Word{}).p && "+enter+"(") + u.site(site) + u.Prefix.Code(").p != (·Word{}).p")
+	return u.Prefix.Code("·Off.p == (·Word{}).p && "+enter+"(") + address + u.Prefix.Code(").p != (·Word{}).p")
 }
 
 // arguments copies each parameter: taking its own address would make closures

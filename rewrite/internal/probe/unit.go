@@ -22,6 +22,7 @@ type Unit struct {
 	sites    []string
 	group    string // tells its sites from those of a unit with the same prefix
 	tuples   map[int]bool
+	loops    int
 	extra    string
 	used     bool
 	messages bool
@@ -146,6 +147,12 @@ func (u *Unit) Source(packageName string, root Root, beside *Unit) []byte {
 	}
 	if u.messages && !beside.messages {
 		code(messageDeclarations)
+	}
+	if u.loops > 0 && beside.loops == 0 {
+		code(loopDeclarations)
+	}
+	if u.loops > 0 {
+		code("\nvar ·%sLoops [%d]·Loop\n", u.group, u.loops)
 	}
 	if len(u.tuples) > 0 && len(beside.tuples) == 0 {
 		code(variableHelpers)

@@ -86,6 +86,7 @@ func (s *fileScan) signature(signature *ast.FuncType, body *ast.BlockStmt) Func 
 		f.Body = Span{s.offset(signature.End()), s.offset(signature.End())}
 	} else {
 		f.Body = Span{s.offset(body.Lbrace) + 1, s.offset(body.Rbrace)}
+		f.Loops = s.loops(body)
 	}
 	return f
 }

@@ -49,6 +49,7 @@ type Func struct {
 	Body            Span
 	Params, Results []Field
 	BareResult      Span // a single result with no parentheses around it
+	Loops           []Loop
 
 	Values int  // how many variables the expression sets
 	Type   Span // their declared type, if any

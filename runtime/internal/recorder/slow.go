@@ -160,7 +160,11 @@ func (s *goroutine) leave(kind logformat.Kind, began uint64) {
 	s.owed, s.lane = 0, nil
 	l := holdLane()
 	l.makeCounter(id)
-	l.addUpSlowly(&s.stack, t)
+	if s.at(s.top).Flags&loopFrame != 0 {
+		s.returnTime(t)
+	} else {
+		l.addUpSlowly(&s.stack, t)
+	}
 	l.setLatest(t)
 	s.pop()
 	l.retryCost(t)

@@ -27,6 +27,7 @@ const (
 	scopeFrame
 	closedFrame // a scope whose Exit came while calls above it were open
 	longFrame   // see format2.LongCall
+	loopFrame   // the body of a loop, and a scopeFrame too; see loop.go
 )
 
 const (
