@@ -4,6 +4,10 @@
 // Open reads everything but the events, and checks those. Where events are
 // missing it also makes one pass over the rest, to count the loss and to learn
 // which calls were open where the events resume.
+//
+// A pass over a window reads only the chunks that it needs, if the log has an
+// index: crossing.go finds the calls that are open at the window's edges,
+// index.go chooses the chunks, and window.go has the reader follow that plan.
 package binlog
 
 import (

@@ -231,6 +231,21 @@ func TestMemoryDoesNotFollowTheLog(t *testing.T) {
 	}
 }
 
+func TestThreadsThatHaveEndedAreForgotten(t *testing.T) {
+	const threads = 60_000
+	p := newParser(newSites(), &lines{})
+	p.batch, p.surveying = new(trace.Batch), true
+	p.parse([]byte("000009 0 { main"))
+	for thread := 1; thread <= threads; thread++ {
+		p.batch.Reset()
+		p.parse(fmt.Appendf(nil, "000010 %d { f", thread))
+		p.parse(fmt.Appendf(nil, "000011 %d } f", thread))
+	}
+	if len(p.latest) > threads/3 || p.latest[0] != 9e6 {
+		t.Errorf("%d threads are remembered, and the one inside a call at %d", len(p.latest), p.latest[0])
+	}
+}
+
 func TestSniffRefusesOtherText(t *testing.T) {
 	for _, text := range []string{"", "main.f 12\n", "kind,pid\ncall,1\n", "2026 12 \n", `{"schema": 1}`, "1 2 3 | x\n"} {
 		if Sniff([]byte(text)) {
