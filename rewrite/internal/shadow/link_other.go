@@ -4,5 +4,5 @@ package shadow
 
 import "os"
 
-// linkFolder makes link lead to the folder target.
-func linkFolder(target, link string) error { return os.Symlink(target, link) }
+// makeLink makes link lead to target.
+func makeLink(target, link string) error { return os.Symlink(target, link) }
