@@ -20,8 +20,7 @@ func buildRelease(b *testing.B) string {
 	}
 	source := b.TempDir()
 	outputOf(b, exec.Command("tar", "-xf", archive, "-C", source))
-	// With -trimpath the build cache serves the next run, whose folder has another name.
-	outputOf(b, exec.Command("go", "build", "-C", source, "-trimpath", "-buildvcs=false", "-o", "instrument", "./cmd/instrument"))
+	outputOf(b, exec.Command("go", "build", "-C", source, "-buildvcs=false", "-o", "instrument", "./cmd/instrument"))
 	return filepath.Join(source, "instrument")
 }
 

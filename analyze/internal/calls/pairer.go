@@ -152,7 +152,7 @@ func (p *pairer) pair(g *Stack, events []trace.Event, notes []trace.Note, n int)
 				call.priorOutermost, g.lastOutermost = g.lastOutermost, int32(top)
 			}
 			call.start, call.uncosted, call.children, call.system, call.calls = now, 0, 0, 0, 0
-			call.site, call.flags, s.Flags = site, f, f
+			call.site, call.flags, s.Flags, s.role = site, f, f, trace.Opens
 
 		case trace.Return, trace.Panic, trace.Goexit, trace.Unfinished, trace.Cut:
 			call, caller := &stack[top], &stack[top-1]
@@ -172,7 +172,7 @@ func (p *pairer) pair(g *Stack, events []trace.Event, notes []trace.Note, n int)
 			caller.system += system
 			caller.calls++
 			s.Start, s.Total, s.Self, s.System = call.start, total, self, system
-			s.Site, s.Other, s.Depth, s.Flags = site.index, caller.site.index, int32(top), f
+			s.Site, s.Other, s.Depth, s.Flags, s.role = site.index, caller.site.index, int32(top), f, trace.Closes
 			if filtered {
 				p.scopeExit(g, s)
 			}
@@ -188,7 +188,7 @@ func (p *pairer) pair(g *Stack, events []trace.Event, notes []trace.Note, n int)
 			if owner := notes[e.Index].Site; owner != 0 {
 				s.Site = p.sites[owner].index
 			}
-			s.Flags = p.scopeOfNote(g, now, top)
+			s.Flags, s.role = p.scopeOfNote(g, now, top), trace.Annotates
 		}
 		n++
 	}

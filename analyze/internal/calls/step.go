@@ -17,13 +17,13 @@ type Step struct {
 	Depth int32 // the number of calls around it
 	Kind  trace.Kind
 	Flags Flags
+	role  trace.Role // of Kind; collectors ask for it at every step
 }
 
 // Flags say where a step stands among its callers and in the query.
 type Flags uint8
 
 // The flags.
-
 const (
 	// No call of the same package, owner or site is around this one.
 	FirstOfPackage Flags = 1 << iota
@@ -31,7 +31,7 @@ const (
 	Outermost
 
 	Resumed // its entry is not in the log
-	// InScope is set on what Filter's first group keeps, and shown on what all
+	// InScope is set on what Filter's first group keeps, and Shown on what all
 	// of it keeps. On an entry or a note they do not yet allow for -min and
 	// -from, which are decided at the exit; Stretch.Kept does.
 	InScope
@@ -41,10 +41,10 @@ const (
 )
 
 // IsEntry reports whether the step begins a call.
-func (s *Step) IsEntry() bool { return s.Kind.IsEntry() }
+func (s *Step) IsEntry() bool { return s.role == trace.Opens }
 
 // IsExit reports whether the step ends a call, in whatever way.
-func (s *Step) IsExit() bool { return s.Kind.IsExit() }
+func (s *Step) IsExit() bool { return s.role == trace.Closes }
 
 // Partial reports whether the log holds only a part of the call that the step ends.
 func (s *Step) Partial() bool { return s.Flags&Resumed != 0 || s.Kind == trace.Cut }
@@ -83,7 +83,7 @@ type Stretch struct {
 	Steps []Step // all of them, in scope or not
 	Kept  []Step // those that the filter keeps, entries and exits in pairs
 	Notes []trace.Note
-	// KeptNotes is what the notes in kept index.
+	// KeptNotes is what the notes in Kept index.
 	KeptNotes []trace.Note
 }
 

@@ -26,9 +26,9 @@
 //  7. Collectors know nothing of views or layouts. A plan bounds what is kept of
 //     single calls and goroutines, never what is counted. So a display cap
 //     cannot change a total.
-//  8. A goroutine's stack is dropped when it leaves its outermost call. So
-//     memory follows the goroutines that are inside a call at once, and what
-//     is to be shown.
+//  8. A goroutine's stack is dropped when it leaves its outermost call, and its
+//     totals are soon merged, folded or spooled. So memory follows the
+//     goroutines that are inside a call at once, and what is to be shown.
 //  9. A figure that was not measured is absent, not 0. So a log in count mode
 //     cannot pass for a fast program.
 //

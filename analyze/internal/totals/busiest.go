@@ -26,7 +26,7 @@ func Busiest(ctx context.Context, sel *calls.Selection, n int) (map[calls.Gorout
 	return chosen, err
 }
 
-// A busyCollector is the collector for busiest.
+// A busyCollector adds up traced time for Busiest.
 type busyCollector struct {
 	source *calls.Source
 	traced map[uint64]int64

@@ -8,6 +8,7 @@ import (
 	"github.com/instrument/instrument/analyze/internal/trace"
 )
 
+// defaultIdle is Plan.Idle if that is 0: a few megabytes of groups.
 const defaultIdle = 2048
 
 // A groupCollector fills the groups of one shard.
@@ -16,14 +17,14 @@ type groupCollector struct {
 	plan   Plan
 	result *Sums
 
-	archive   archive // may be nil
-	archiveAt int     // the number of groups
-	archived  tallySet
+	archive   archive  // may be nil
+	archiveAt int      // how many groups it takes for the idle ones to go there
+	archived  tallySet // the sum of all that went
 
 	groups []*GoroutineGroup
-	own    map[uint64]*GoroutineGroup
-	rest   map[model.Location]*GoroutineGroup
-	met    map[model.Location]int
+	own    map[uint64]*GoroutineGroup         // of the goroutines that are kept apart
+	rest   map[model.Location]*GoroutineGroup // of the others, by go statement
+	met    map[model.Location]int             // how many of each go statement are kept apart
 	seen   calls.IDSet
 	stacks calls.PerStack[groupCursor]
 	recent []recentTally // by key
@@ -112,6 +113,7 @@ func (c *groupCollector) groupOf(who trace.Goroutine) *GoroutineGroup {
 	if c.plan.Grouping == ByOrigin {
 		statement = GoStatement(who)
 	}
+	// A goroutine that comes back after it was archived starts a new group.
 	isNew := c.archive != nil || c.seen.Add(who.ID)
 	if isNew && c.keepsApart(who.ID, statement) {
 		c.met[statement]++
