@@ -1,6 +1,7 @@
 package rewrite
 
 import (
+	"context"
 	"fmt"
 	"path/filepath"
 	goruntime "runtime"
@@ -30,9 +31,10 @@ type assembly struct {
 	roots     map[*part]probe.Root
 	fileList  []string          // the added files, if the user named files
 	originals map[string]string // by the name in the overlay, the file that the start-up check watches
+	noHooks   string            // why the runtime has none, if it has none
 }
 
-func (p *Plan) assemble(dir string, home *gotool.Module) (*assembly, error) {
+func (p *Plan) assemble(ctx context.Context, dir string, home *gotool.Module) (*assembly, error) {
 	a := &assembly{
 		Plan: p, tree: shadow.NewTree(dir, p.program.overlay), home: home,
 		mounts: map[string]mount{}, linked: map[string]*gotool.Module{}, roots: map[*part]probe.Root{},
@@ -41,6 +43,9 @@ func (p *Plan) assemble(dir string, home *gotool.Module) (*assembly, error) {
 		return nil, err
 	}
 	a.findToolchain()
+	if err := a.addHooks(ctx); err != nil {
+		return nil, err
+	}
 	if err := a.mountRecorder(); err != nil {
 		return nil, err
 	}
@@ -97,7 +102,7 @@ func (a *assembly) addRoot(pkg *packagePlan, host *part, test bool) error {
 		}
 	}
 	if host == pkg.own || !pkg.isProgram() { // the test of a main package links that package's
-		root.Build = &build
+		root.Build, root.NoHooks = &build, a.noHooks
 	}
 	if host == pkg.externalTests {
 		root.Check = a.mounts[freshMount].importPath

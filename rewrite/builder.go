@@ -56,7 +56,7 @@ func (p *Plan) Open(ctx context.Context, dir string) (*Builder, error) {
 		return nil, err
 	}
 	b := &Builder{folder: folder}
-	if b.assembly, err = p.assemble(filepath.Join(folder, buildDir), nil); err != nil {
+	if b.assembly, err = p.assemble(ctx, filepath.Join(folder, buildDir), nil); err != nil {
 		return nil, err
 	}
 	for key, data := range p.memo.used {

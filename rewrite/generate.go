@@ -27,7 +27,7 @@ type Tree struct {
 // Generate writes the shadow tree to dir, or if that is empty to .instrument in
 // the program's Root. The program must have been loaded for Generate.
 func (p *Plan) Generate(ctx context.Context, dir string) (Tree, error) {
-	a, err := p.assembleGenerated(dir)
+	a, err := p.assembleGenerated(ctx, dir)
 	if err != nil {
 		return Tree{}, err
 	}
@@ -46,7 +46,7 @@ func (p *Plan) Generate(ctx context.Context, dir string) (Tree, error) {
 
 // Stale returns the files for which the tree in dir is not what Generate would write.
 func (p *Plan) Stale(dir string) ([]string, error) {
-	a, err := p.assembleGenerated(dir)
+	a, err := p.assembleGenerated(context.Background(), dir)
 	if err != nil {
 		return nil, err
 	}
@@ -75,7 +75,7 @@ func (p *Plan) Stale(dir string) ([]string, error) {
 	return slices.Compact(causes), nil
 }
 
-func (p *Plan) assembleGenerated(dir string) (*assembly, error) {
+func (p *Plan) assembleGenerated(ctx context.Context, dir string) (*assembly, error) {
 	if p.program.config.Verb != Generate {
 		return nil, errors.New("the program was not loaded for Generate")
 	}
@@ -90,7 +90,7 @@ func (p *Plan) assembleGenerated(dir string) (*assembly, error) {
 	if p.embeds.match(dir) || home != nil && p.embeds.match(filepath.Join(home.Dir, shadow.Name)) {
 		return nil, fmt.Errorf("a //go:embed pattern would embed %s; -shadow DIR writes the tree elsewhere", p.program.short(dir))
 	}
-	a, err := p.assemble(dir, home)
+	a, err := p.assemble(ctx, dir, home)
 	if err != nil {
 		return nil, err
 	}

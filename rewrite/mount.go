@@ -33,7 +33,7 @@ type mount struct{ dir, importPath string }
 // through a link. That takes settings, which a generated tree does without if it can.
 func (a *assembly) findToolchain() {
 	env := a.program.env
-	needed := !a.generated() || a.home == nil || slices.ContainsFunc(a.program.all.Sorted(), func(pkg *gotool.Package) bool {
+	needed := !a.generated() || a.home == nil || a.program.config.Hooks != NoHooks || slices.ContainsFunc(a.program.all.Sorted(), func(pkg *gotool.Package) bool {
 		return pkg.Standard && a.packages[pkg.ImportPath].own.counts.Selected > 0
 	})
 	switch {

@@ -39,6 +39,10 @@ type Config struct {
 	Args []string // the verb's flags and packages, in any order
 	// ReadText reads a CODEOWNERS file. By default it is read as the command reads any text.
 	ReadText func(path string) (string, error)
+
+	Hooks Hooks
+	// Notify, if set, is told why a build is slow or lacks hooks. Any goroutine may call it.
+	Notify func(Notice)
 }
 
 // TakesValue reports whether the go command's flag of this name is followed by a value.

@@ -40,6 +40,7 @@ var offsets = []struct {
 	{"offsetLocks", "m", "locks", types.Int32},
 	{"offsetP", "m", "p", types.Uintptr},
 	{"offsetPID", "p", "id", types.Int32},
+	{"offsetSchedTick", "p", "schedtick", types.Uint32},
 }
 
 // Inspect returns the layout argument of Files: where the toolchain's runtime

@@ -46,6 +46,7 @@ type buildFlags struct {
 
 func defineBuildFlags(flags *flag.FlagSet) *buildFlags {
 	f := &buildFlags{selectionFlags: defineSelectionFlags(flags)}
+	f.defineHooks(flags, rewrite.UsualHooks)
 	flags.StringVar(&f.shadow, "shadow", "", "keep the shadow tree in this `folder`")
 	return f
 }

@@ -30,6 +30,7 @@ source; "instrument build" needs none. Give -tags and -race here if the build wi
 		Foreign: rewrite.TakesValue,
 		Define: func(flags *flag.FlagSet) cli.Job {
 			selection := defineSelectionFlags(flags)
+			selection.defineHooks(flags, rewrite.NoHooks)
 			dir := flags.String("shadow", "", "put the tree in this `folder`")
 			check := flags.Bool("check", false, "write nothing, and exit 3 if the tree is stale")
 			return func(ctx context.Context, call *cli.Call) error {

@@ -30,6 +30,8 @@ type selectionFlags struct {
 	files          cli.List
 	dir            string
 	system, strict bool
+	hooks          rewrite.Hooks
+	notify         func(rewrite.Notice)
 }
 
 func defineSelectionFlags(flags *flag.FlagSet) *selectionFlags {
@@ -48,6 +50,7 @@ func (f *selectionFlags) plan(ctx context.Context, verb rewrite.Verb, args []str
 		debug.SetGCPercent(400)
 	}
 	config := rewrite.Config{Verb: verb, Args: args}
+	config.Hooks, config.Notify = f.hooks, f.notify
 	if flag := lacksValue(args); flag != "" {
 		return nil, nil, cli.Usagef("%s needs a value", flag)
 	}
@@ -79,6 +82,7 @@ func (f *selectionFlags) plan(ctx context.Context, verb rewrite.Verb, args []str
 
 // planAndWarn is plan for the verbs that take the whole selector seriously.
 func (f *selectionFlags) planAndWarn(ctx context.Context, call *cli.Call, verb rewrite.Verb) (*rewrite.Program, *rewrite.Plan, error) {
+	f.notify = notifier(call.Stderr)
 	program, plan, err := f.plan(ctx, verb, call.Args)
 	if err != nil {
 		return nil, nil, err

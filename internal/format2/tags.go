@@ -7,5 +7,10 @@ const Version = 2
 
 // Known reports whether a log of this format may hold records with the tag.
 func Known(tag logformat.Tag) bool {
-	return tag.Known() || tag == TagClock || tag == TagExit
+	switch tag {
+	case TagClock, TagExit, TagActivity, TagPulse, TagUsage:
+		return true
+	default:
+		return tag.Known()
+	}
 }

@@ -20,6 +20,7 @@ import (
 	"unsafe"
 
 	"github.com/instrument/instrument/analyze/internal/trace"
+	"github.com/instrument/instrument/internal/format2"
 	"github.com/instrument/instrument/runtime/logformat"
 )
 
@@ -58,6 +59,8 @@ type log struct {
 	last     uint64 // the latest time stamp
 
 	origins     map[uint32]*trace.Origin
+	births      map[uint32]*trace.Birth
+	activities  map[uint64]format2.Activity
 	goroutines  map[uint64]*finalState
 	introduced  map[uint64]trace.Goroutine // by runs before the window
 	interrupted map[uint64]bool            // the goroutines whose last run goes on past the window
@@ -130,6 +133,7 @@ func (l *log) load(file *os.File, how checking) error {
 	l.describe(found)
 	l.readCounts(found)
 	l.readStacks(found)
+	l.readActivities(found)
 	if err := l.arrange(source, found); err != nil {
 		return err
 	}
@@ -138,9 +142,11 @@ func (l *log) load(file *os.File, how checking) error {
 	}
 	l.process.Elapsed = l.clock.time(l.last)
 	l.listOpen()
+	l.listActivities()
 	l.readSamples(found)
 	if l.status.Mode == logformat.Time {
 		l.readTallies(found)
+		l.readUsage(found)
 	}
 	if err := l.countLosses(); err != nil {
 		return err

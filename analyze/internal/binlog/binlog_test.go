@@ -72,6 +72,15 @@ func readAll(t failer, l trace.Log) stream {
 				if e.Time < times[id] {
 					t.Fatalf("goroutine %d goes back from %d to %d", id, times[id], e.Time)
 				}
+				if e.Kind.Role() == trace.Observes {
+					detail := b.Details[e.Index]
+					if len(stacks[id]) == 0 || e.Time-detail.Pause.Duration() < times[id] {
+						t.Fatalf("goroutine %d, at %d with stack %v, has %+v at %d", id, times[id], stack, detail, e.Time)
+					}
+					times[id] = e.Time
+					fmt.Fprintln(sum, id, e.Kind, e.Time, detail.Pause, detail.Allocations)
+					continue
+				}
 				times[id] = e.Time
 				s.kinds[e.Kind]++
 				switch {

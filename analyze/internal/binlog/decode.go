@@ -98,6 +98,8 @@ func (r *reader) decodeLong(b *trace.Batch, g *goroutine, kind logformat.Kind, b
 		if len(g.stack) > 0 {
 			r.note(b, g, trace.Overhead, trace.Note{Duration: min(r.clock.duration(float64(join(body))), maxNanos)})
 		}
+	case format2.Wait, format2.Start, format2.End, format2.Allocated, format2.Pause:
+		r.decodeHooked(b, g, kind, body)
 	case logformat.Switch, format2.Began: // these only help to find the others
 	}
 }

@@ -23,6 +23,9 @@ type resume struct {
 // bridgeGap ends what was open before a gap in g's events, and opens what is open after it.
 func (r *reader) bridgeGap(b *trace.Batch, g *goroutine, head runHead) {
 	r.exitAll(b, g, trace.Cut)
+	if g.last != 0 {
+		r.unknownUntil(b, g, head.time)
+	}
 	g.hidden, g.last = head.depth, max(g.last, head.time)
 	if r.learning {
 		g.resume = &resume{runHead: head, who: g.Goroutine}
@@ -57,12 +60,16 @@ func (r *reader) resumeEarly(b *trace.Batch, known *resume) {
 func (r *reader) closeAtEnd(b *trace.Batch, g *goroutine) {
 	from, kind, final := len(b.Events), trace.Cut, r.goroutines[g.ID]
 	isAsLeft := final != nil && final.run+1 == g.next && len(final.frames) == len(g.stack)+int(g.hidden)
+	if final == nil && len(g.stack) == 0 && g.hidden == 0 { // it is here only for everyone
+		isAsLeft = !r.process.Damaged && r.status.Stopped == 0
+	}
 	switch {
 	case r.process.Damaged && !isAsLeft:
 	case r.status.Stopped != 0 && (!isAsLeft || r.interrupted[g.ID]):
-		g.last = max(g.last, min(r.to, r.last))
+		r.unknownUntil(b, g, min(r.to, r.last))
 	default:
-		g.last, kind = max(g.last, r.last), trace.Unfinished
+		r.goOnToEnd(b, g)
+		kind = trace.Unfinished
 	}
 	if r.learning {
 		r.noteLeftOpen(g, kind)

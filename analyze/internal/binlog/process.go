@@ -36,12 +36,8 @@ func (l *log) describe(found *contents) {
 			p.Sites[r.id] = decodeSite(r.fields())
 		}
 	}
-	l.origins, l.introduced, l.interrupted = map[uint32]*trace.Origin{}, map[uint64]trace.Goroutine{}, map[uint64]bool{}
-	for _, r := range found.records[logformat.TagLocation] {
-		f := r.fields()
-		location := trace.Location{Function: f.Get("function"), File: f.Get("file"), Line: int(f.Int("line"))}
-		l.origins[r.id] = &trace.Origin{Location: location, Entry: f.Get("entry")}
-	}
+	l.introduced, l.interrupted = map[uint64]trace.Goroutine{}, map[uint64]bool{}
+	l.readOrigins(found)
 }
 
 // readExit takes a call of C's exit for an orderly end.

@@ -20,12 +20,13 @@ type reader struct {
 	*log
 	file     *os.File
 	cursors  cursors
-	active   map[uint64]*goroutine // those inside a call
+	active   map[uint64]*goroutine // those inside a call; for everyone, all that have not ended
 	spare    []*goroutine
 	closing  []*goroutine // still to be closed, once the lanes are empty
 	learning bool         // this pass fills in log.resumes
 	early    []*resume    // still to be resumed, at the start of the window
 
+	everyone bool // see trace.Window
 	window   span
 	plan     *plan    // nil if every chunk is read
 	entering [][]call // still to be opened, in an outline
@@ -42,6 +43,10 @@ type goroutine struct {
 	resume *resume  // where they came from
 	next   uint32   // the run number that follows without a gap
 	last   uint64   // its latest time stamp
+
+	ended     bool
+	runFrom   int   // where in the batch its current run starts
+	beforeRun int64 // the time of its last event before that
 }
 
 // A cursor is a place in a lane, just past a Switch.
@@ -77,7 +82,7 @@ func (l *log) Events(window trace.Window) (trace.Reader, error) {
 }
 
 func (l *log) newReader(window trace.Window) (*reader, error) {
-	r := &reader{log: l, file: l.snapshot, active: map[uint64]*goroutine{}}
+	r := &reader{log: l, file: l.snapshot, active: map[uint64]*goroutine{}, everyone: window.Everyone && l.process.Hooked}
 	if r.file == nil {
 		var err error
 		if r.file, err = os.Open(l.process.Path); err != nil {
@@ -174,7 +179,7 @@ func (r *reader) Read(b *trace.Batch) error {
 }
 
 func (r *reader) readRun(b *trace.Batch, c *cursor) {
-	from, notes := len(b.Events), len(b.Notes)
+	from, notes, details := len(b.Events), len(b.Notes), len(b.Details)
 	g, wasActive := r.active[c.head.goroutine]
 	if !wasActive && c.head.time > r.window.to {
 		c.words = skipRun(c.words)
@@ -183,14 +188,15 @@ func (r *reader) readRun(b *trace.Batch, c *cursor) {
 	if !wasActive {
 		g = r.newGoroutine(r.who(c.body))
 	}
+	g.runFrom, g.beforeRun = from, r.clock.time(g.last)
 	if !wasActive && c.head.depth > 0 || wasActive && g.next != c.head.number && !r.isOutline() {
 		r.bridgeGap(b, g, c.head)
 	}
 	g.next, g.last = c.head.number+1, max(g.last, c.head.time)
 	c.words = r.decode(b, g, c.words)
-	inside := len(g.stack) > 0 || g.hidden > 0
+	inside := len(g.stack) > 0 || g.hidden > 0 || r.everyone && !g.ended
 	if !wasActive && !inside && g.last < r.window.from {
-		b.Events, b.Notes = b.Events[:from], b.Notes[:notes]
+		b.Events, b.Notes, b.Details = b.Events[:from], b.Notes[:notes], b.Details[:details]
 	}
 	endRun(b, g, from)
 	if r.learning && r.status.Stopped != 0 {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/instrument/instrument/analyze/internal/trace"
+	"github.com/instrument/instrument/internal/format2"
 	"github.com/instrument/instrument/runtime/logformat"
 )
 
@@ -13,8 +14,8 @@ import (
 type finalState struct {
 	trace.Goroutine
 	run       uint32
-	frames    []logformat.Frame      // outermost first; millions, after a stack overflow
-	timed     []logformat.TimedFrame // the same, in time mode
+	frames    []logformat.Frame    // outermost first; millions, after a stack overflow
+	timed     []format2.TimedFrame // the same, in time mode
 	unwound   []logformat.Frame
 	unwoundAt uint64
 }
@@ -35,9 +36,9 @@ func (l *log) readStacks(found *contents) {
 			continue
 		}
 		g := &shared[0]
-		final := &finalState{Goroutine: trace.Goroutine{ID: g.ID, Parent: g.Parent, Origin: l.origins[g.Origin]}, run: g.Run, unwoundAt: g.UnwoundAt}
+		final := &finalState{Goroutine: l.goroutineFrom(g.ID, g.Parent, g.Origin), run: g.Run, unwoundAt: g.UnwoundAt}
 		if l.status.Mode == logformat.Time {
-			timed := afterFirst(view[logformat.TimedFrame](stacks[g.Frames]))
+			timed := afterFirst(l.timedFrames(stacks[g.Frames]))
 			final.frames = l.validFrames(narrow(timed))
 			final.timed = timed[:len(final.frames)]
 		} else {
@@ -57,8 +58,8 @@ func (l *log) readStacks(found *contents) {
 // afterFirst drops a stack's unused frame.
 func afterFirst[T any](frames []T) []T { return frames[min(1, len(frames)):] }
 
-func narrow(timed []logformat.TimedFrame) []logformat.Frame {
-	if end := slices.IndexFunc(timed, func(f logformat.TimedFrame) bool { return f.Site == 0 }); end >= 0 {
+func narrow(timed []format2.TimedFrame) []logformat.Frame {
+	if end := slices.IndexFunc(timed, func(f format2.TimedFrame) bool { return f.Site == 0 }); end >= 0 {
 		timed = timed[:end]
 	}
 	frames := make([]logformat.Frame, len(timed))

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/instrument/instrument/analyze/internal/trace"
+	"github.com/instrument/instrument/internal/format2"
 	"github.com/instrument/instrument/runtime/logformat"
 )
 
@@ -112,7 +113,7 @@ func (s *sums) merge(t *logformat.Tally) {
 }
 
 // addOpenCalls ends a goroutine's calls at the last time stamp, as the recorder would have.
-func (l *log) addOpenCalls(sites []sums, frames []logformat.TimedFrame) {
+func (l *log) addOpenCalls(sites []sums, frames []format2.TimedFrame) {
 	cost := l.status.Cost
 	var inner, innerNet, charge int64
 	for _, frame := range slices.Backward(frames) {

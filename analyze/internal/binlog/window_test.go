@@ -58,6 +58,10 @@ func readCalls(t failer, l trace.Log, window trace.Window) (all []seen, events i
 				case trace.Closes:
 					s, stack = stack[len(stack)-1], stack[:len(stack)-1]
 					s.end, s.closed = e.Time, e.Kind
+				case trace.Observes:
+					// A pause is cut at the goroutine's previous event, so its start must agree too.
+					d := b.Details[e.Index]
+					s.site, s.inside = 0, uint64(d.Pause.Blocked+3*d.Pause.Stopped+5*d.Pause.Runnable+7*d.Allocations.Bytes)+d.Pause.Waker
 				case trace.Annotates:
 					note := b.Notes[e.Index]
 					s.site, s.text, s.inside = note.Site, note.Text, uint64(note.Duration)

@@ -27,6 +27,16 @@ func splitLong(words []uint32) (kind logformat.Kind, body []uint32) {
 		least = 2
 	case logformat.Message, logformat.Send, logformat.Receive, logformat.Overhead, format2.Began:
 		least = 3
+	case format2.End:
+		least = 1
+	case format2.Allocated:
+		least = 2
+	case format2.Wait:
+		least = 3
+	case format2.Start:
+		least = 4
+	case format2.Pause:
+		least = 6
 	}
 	if least == 0 || length < least {
 		return 0, nil
@@ -61,7 +71,7 @@ func (h runHead) words() []uint32 {
 func (l *log) who(body []uint32) trace.Goroutine {
 	id := join(body)
 	if len(body) >= logformat.LongSwitch {
-		return trace.Goroutine{ID: id, Parent: join(body[6:]), Origin: l.origins[body[8]]}
+		return l.goroutineFrom(id, join(body[6:]), body[8])
 	}
 	if known, ok := l.introduced[id]; ok {
 		return known

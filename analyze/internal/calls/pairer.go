@@ -183,6 +183,9 @@ func (p *pairer) pair(g *Stack, events []trace.Event, notes []trace.Note, n int)
 			}
 			continue
 
+		case trace.Wait, trace.Allocate, trace.Start, trace.End, trace.Stopped:
+			continue
+
 		case trace.Message, trace.Send, trace.Receive:
 			s.Site, s.Other, s.Depth = stack[top].site.index, int32(e.Index), int32(top)
 			if owner := notes[e.Index].Site; owner != 0 {

@@ -50,6 +50,12 @@ type Process struct {
 	// mode, whatever events were lost.
 	Open []Stack
 
+	// Hooked says that the Go runtime reported states and allocations. If it did not,
+	// Build.NoHooks may say why. Only trace and time mode have them.
+	Hooked     bool
+	Activities []Activity // by id, of the goroutines alive at the end that the log had room for
+	Collection Collection
+
 	Sampling Sampling
 }
 
@@ -75,6 +81,7 @@ type Totals struct {
 	// The rest is set in time mode only.
 	Outermost int64 // finished calls that were not inside a call of the same site
 	Raw, Net  Timing
+	Usage     Usage // with hooks
 }
 
 // Timing is a site's time as measured (Raw) or less the probes' cost (Net).

@@ -8,6 +8,7 @@ const (
 	Annotates Role = iota // it has a Note
 	Opens
 	Closes
+	Observes // it comes from the hooks in the Go runtime
 )
 
 // Role returns what events of this kind do.
@@ -17,6 +18,8 @@ func (k Kind) Role() Role {
 		return Opens
 	case Return, Panic, Goexit, Unfinished, Cut:
 		return Closes
+	case Wait, Allocate, Start, End, Stopped:
+		return Observes
 	case Message, Send, Receive, Overhead:
 	}
 	return Annotates

@@ -39,4 +39,6 @@ type Build struct {
 
 	// NoSampling is why sampling would be unsafe in this program, if it would.
 	NoSampling string
+	// NoHooks is why the Go runtime has no hooks, in words that follow "because"; empty in format 1.
+	NoHooks string
 }

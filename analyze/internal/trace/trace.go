@@ -33,14 +33,17 @@ type Reader interface {
 // A Batch holds some thousands of events. Nothing in it refers to another
 // batch, so it can be handed to another goroutine.
 type Batch struct {
-	Runs   []Run
-	Events []Event
-	Notes  []Note
+	Runs    []Run
+	Events  []Event
+	Notes   []Note
+	Details []Detail
+	Stops   []Stop
 }
 
 // Reset empties b and keeps its memory.
 func (b *Batch) Reset() {
 	b.Runs, b.Events, b.Notes = b.Runs[:0], b.Events[:0], b.Notes[:0]
+	b.Details, b.Stops = b.Details[:0], b.Stops[:0]
 }
 
 // A Run is Batch.Events[From:To]: consecutive events of one goroutine.
@@ -55,6 +58,7 @@ type Goroutine struct {
 	ID     uint64
 	Parent uint64  // 0 for the main goroutine, or if unknown
 	Origin *Origin // nil for the main goroutine, or if unknown
+	Birth  *Birth  // set with Origin, in a log with hooks
 }
 
 // An Origin is the go statement that created a goroutine.
@@ -73,8 +77,8 @@ type Location struct {
 // An Event is one time stamp.
 type Event struct {
 	Time int64
-	// Index is into Process.Sites for entries and exits, and into Batch.Notes
-	// for notes.
+	// Index is into Process.Sites for entries and exits, Batch.Notes for notes,
+	// Batch.Stops for Stopped, and Batch.Details for the other kinds of Observes.
 	Index uint32
 	Kind  Kind
 }
@@ -102,7 +106,29 @@ const (
 	// Overhead is time that the recorder has just spent on rare work, beyond
 	// Process.Cost, inside the innermost open call.
 	Overhead
+
+	// The rest come only from a log with hooks. All time outside a Wait is Running.
+
+	Wait     // the goroutine runs again, or the log ends while it waits; Detail.Pause looks back
+	Allocate // what the innermost open call has itself allocated since the goroutine's last event
+
+	// These, and a Wait outside all calls, come only with Window.Everyone.
+
+	// Start is a goroutine's first run. Its Pause reaches back to its creation or, in
+	// the state Sleep, to the setting of its timer; the waker is the creator. A
+	// goroutine that began before the recording, as the main one did, has none.
+	Start
+	End
+	// Stopped is about the whole process, and only comes on some goroutine soon after the stop.
+	Stopped
 )
+
+// A Detail is the payload of a Wait, Allocate, Start or End.
+type Detail struct {
+	Pause       Pause
+	Allocations Allocations
+	CreatorSite uint32 // of a Start: the creator's innermost open call then, or 0
+}
 
 // A Note is the payload of a Message, Send, Receive or Overhead.
 type Note struct {

@@ -13,6 +13,11 @@ type Window struct {
 	// a call that overlaps it. Such a call has its true start and end, but its
 	// self time and compensated duration cannot be told.
 	Outline bool
+
+	// Everyone adds, in a log with hooks, what goroutines did outside all calls, and the
+	// goroutines that made none. Where a goroutine's events are missing, or are passed
+	// over, it has a Wait in the state Unknown.
+	Everyone bool
 }
 
 // Shift returns the window on a clock whose times are greater by offset.

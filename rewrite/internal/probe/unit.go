@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/instrument/instrument/internal/format2"
 	"github.com/instrument/instrument/runtime/logformat"
 )
 
@@ -58,6 +59,7 @@ func (u *Unit) site(descriptor logformat.Descriptor) string {
 type Root struct {
 	Imports []string         // for their side effects
 	Build   *logformat.Build // nil if another package of the binary has it
+	NoHooks string           // goes with Build
 	Check   string           // a package whose function Tests is to be called, or ""
 }
 
@@ -163,7 +165,7 @@ func (u *Unit) Source(packageName string, root Root, beside *Unit) []byte {
 		}
 	}
 	if root.Build != nil {
-		code("\n//go:linkname ·Build instrument_probe.build\nvar ·Build = %q\n", root.Build.Encode())
+		code("\n//go:linkname ·Build instrument_probe.build\nvar ·Build = %q\n", logformat.Fields(root.Build.Encode()).Add(format2.NoHooks, root.NoHooks))
 	}
 	u.writeSites(&out)
 	if u.Start {

@@ -49,10 +49,12 @@ func (f *logFile) watchDrift() {
 	}
 }
 
+func isDriftDue(t uint64) bool { return drift.period != 0 && t-drift.checked >= drift.period }
+
 // watchClock compares the clocks if t is long after the last comparison, or before
 // it. It returns t, moved on if it was read from a counter that had fallen behind.
 func watchClock(t uint64) uint64 {
-	if drift.period == 0 || t-drift.checked < drift.period {
+	if !isDriftDue(t) {
 		return t
 	}
 	file.acquire()

@@ -3,6 +3,7 @@ package recorder
 import (
 	"unsafe"
 
+	"github.com/instrument/instrument/internal/format2"
 	"github.com/instrument/instrument/runtime/logformat"
 )
 
@@ -19,7 +20,7 @@ var off word
 //go:nosplit
 func yes() word { return word(&siteIDs) }
 
-func turnOff() { off = yes() }
+func turnOff() { off, hooks.On = yes(), false }
 
 // path chooses the code that a probe runs.
 var path uint8
@@ -36,7 +37,7 @@ const (
 //
 //go:nosplit
 func pin(g unsafe.Pointer) (*lane, *int32) {
-	m := *(*unsafe.Pointer)(unsafe.Add(g, offsetM))
+	m := threadOf(g)
 	locks := (*int32)(unsafe.Add(m, offsetLocks))
 	*locks++
 	return &lanes[min(procOf(m), sharedLane)], locks
@@ -81,8 +82,11 @@ func enter(site *Site) word {
 		t, g = uint64(nanotime()), getg()
 	}
 	l, locks := pin(g)
-	s, id := l.attached(g), site.id()
-	switch {
+	s := l.attached(g)
+	if s == nil {
+		s = l.reattach(g, t)
+	}
+	switch id := site.id(); {
 	case s == nil || id >= l.fastSites || s.top == s.end:
 	case path == pathTime:
 		if !s.pushPlainly(uint32(id), t) {
@@ -125,9 +129,15 @@ func exit() {
 	}
 	l, locks := pin(g)
 	s := l.attached(g)
+	if s == nil {
+		s = l.reattach(g, t)
+	}
 	switch {
 	case s == nil || isPanicking(g) || s.at(s.top).Flags&(scopeFrame|longFrame) != 0:
 	case path == pathTime:
+		if s.at(s.top).Flags&format2.Allocating != 0 && !l.passAllocations(s) {
+			break
+		}
 		frame := s.timedAt(s.top)
 		y, ticks := l.tallyOf(frame.Site), int64(t-frame.Start)
 		if y == nil || ticks < 0 {
@@ -208,7 +218,7 @@ func enterSystem(site *Site) word {
 		return enterSlowly(site, systemFrame, stepStart())
 	}
 	g := getg()
-	s := find(uint64(uintptr(g)))
+	s := findState(g)
 	if s == nil || s.id != goidOf(g) || !s.admitsSystem() || enter(site) == nil {
 		return nil
 	}

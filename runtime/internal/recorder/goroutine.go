@@ -4,6 +4,7 @@ import (
 	"runtime"
 	"unsafe"
 
+	"github.com/instrument/instrument/internal/format2"
 	"github.com/instrument/instrument/runtime/logformat"
 )
 
@@ -16,7 +17,9 @@ type goroutine struct {
 	key  uint64
 	next *goroutine // in the table
 
+	// shared points to unlisted until the goroutine's first call.
 	shared        *logformat.Goroutine
+	unlisted      logformat.Goroutine
 	described     bool // shared is about this goroutine, not the previous owner
 	muted         bool // it is running on the recorder's behalf
 	onTrial       bool // it belongs to a bench
@@ -24,6 +27,13 @@ type goroutine struct {
 	previousChunk uint64
 	messageStart  uint64
 	owed          uint64 // ticks of overhead that no event has reported yet
+	turn          turn   // in which its slow step began
+
+	// With hooks.
+	activity      *format2.Activity
+	resumedAt     uint64
+	creatorSite   uint32
+	beforeMessage [2]uint64 // the activity's allocations and bytes
 
 	_ [cacheLine]byte // against false sharing
 }
@@ -59,13 +69,7 @@ func self() *goroutine {
 	var s *goroutine
 	var id uint64
 	if layoutKnown {
-		g := getg()
-		id = goidOf(g)
-		if s = find(uint64(uintptr(g))); s == nil {
-			table.acquire()
-			s = insert(uint64(uintptr(g)))
-			table.release()
-		}
+		s, id = stateOf(getg()), goidOf(getg())
 	} else {
 		id = goidFromStack()
 		table.acquire()
@@ -80,12 +84,36 @@ func self() *goroutine {
 	return s
 }
 
+// findState returns the state that goes with a g, which may still be that of its previous goroutine, or nil.
+//
+//go:nosplit
+func findState(g unsafe.Pointer) *goroutine {
+	if hooked && goidOf(g) != 0 {
+		return (*goroutine)(trackedOf(g).Recorder)
+	}
+	return find(uint64(uintptr(g)))
+}
+
+// stateOf is findState, but makes the state if need be.
+func stateOf(g unsafe.Pointer) *goroutine {
+	s := findState(g)
+	if s == nil {
+		table.acquire()
+		s = insert(uint64(uintptr(g)))
+		if table.release(); hooked && goidOf(g) != 0 {
+			trackedOf(g).Recorder = unsafe.Pointer(s)
+		}
+	}
+	return s
+}
+
 func insert(key uint64) *goroutine {
 	s := table.spare
 	if s != nil {
 		table.spare = s.next
 	} else {
 		s = new(goroutine)
+		s.shared = &s.unlisted
 	}
 	// Id 0 is the scheduler's own stack, where timers run and nothing may wait.
 	s.key, s.next, s.muted = key, *bucket(key), s.id == 0
@@ -119,19 +147,26 @@ func (s *goroutine) takeOver(id uint64) {
 
 // isPlain reports whether the fast paths can handle the goroutine.
 func (s *goroutine) isPlain() bool {
-	return !s.muted && s.closedScopes == 0 && s.shared.UnwoundSize == 0
+	return !s.muted && s.owed == 0 && s.closedScopes == 0 && s.shared.UnwoundSize == 0
 }
 
 // describe puts the goroutine in the log, if it is not there yet.
 func (s *goroutine) describe() {
-	if s.described {
-		return
-	}
-	if s.shared == nil {
-		s.shared = (*logformat.Goroutine)(allocate(logformat.TagGoroutine, 0, unsafe.Sizeof(*s.shared), nil, rankStacks))
+	if s.frames == nil {
+		content := bytesAt(unsafe.Pointer(s.shared), unsafe.Sizeof(*s.shared))
+		s.shared = (*logformat.Goroutine)(allocate(logformat.TagGoroutine, 0, uintptr(len(content)), content, rankStacks))
 		s.grow()
 	}
-	s.shared.Parent, s.shared.Origin = creator()
+	if !s.described {
+		s.introduce(creator())
+	}
+	if hooked && followed(getg()) == nil {
+		s.follow(getg())
+	}
+}
+
+func (s *goroutine) introduce(parent uint64, origin uint32) {
+	s.shared.Parent, s.shared.Origin = parent, origin
 	s.shared.ID, s.described = s.id, true
 	changed(s.shared)
 }
@@ -144,6 +179,12 @@ func goidOf(g unsafe.Pointer) uint64 { return *(*uint64)(unsafe.Add(g, offsetGoi
 
 //go:nosplit
 func isPanicking(g unsafe.Pointer) bool { return *(*uintptr)(unsafe.Add(g, offsetPanic)) != 0 }
+
+//go:nosplit
+func threadOf(g unsafe.Pointer) unsafe.Pointer { return *(*unsafe.Pointer)(unsafe.Add(g, offsetM)) }
+
+//go:nosplit
+func locksOf(g unsafe.Pointer) *int32 { return (*int32)(unsafe.Add(threadOf(g), offsetLocks)) }
 
 //go:nosplit
 func procOf(m unsafe.Pointer) uint32 {
@@ -165,8 +206,7 @@ func checkLayout() bool {
 		return false
 	}
 	number := procPin()
-	m := *(*unsafe.Pointer)(unsafe.Add(getg(), offsetM))
-	agree := uint32(number) == procOf(m) && *(*int32)(unsafe.Add(m, offsetLocks)) > 0
+	agree := uint32(number) == procOf(threadOf(getg())) && *locksOf(getg()) > 0
 	procUnpin()
 	return agree
 }

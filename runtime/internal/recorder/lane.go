@@ -1,7 +1,6 @@
 package recorder
 
 import (
-	"runtime"
 	"sync/atomic"
 	"unsafe"
 
@@ -31,6 +30,8 @@ type lane struct {
 	discarding bool            // the chunk is private memory
 	admitted   bool            // the log has room for it
 	refused    bool            // its P uses the shared lane
+
+	usages []*format2.Usage // by site, in time mode
 
 	trialDue  bool
 	lastTrial uint64
@@ -77,7 +78,7 @@ func holdLane() *lane {
 			continue
 		}
 		procUnpin()
-		runtime.Gosched() // the holder has lost this P, and needs one to finish
+		giveWay() // without hooks, the holder has lost this P and needs one to finish
 	}
 }
 
@@ -135,6 +136,10 @@ func wordAt(c *logformat.Chunk, i uint32) *uint32 {
 	return (*uint32)(unsafe.Add(unsafe.Pointer(c), chunkHeadSize+uintptr(i)*4))
 }
 
+func (l *lane) hasRoom(words uint32) bool {
+	return l.chunkCount > 0 && uint32(l.chunk.Commit)+words <= l.capacity
+}
+
 // makeRoom starts a new chunk unless this one has room for that many words.
 func (l *lane) makeRoom(words uint32) {
 	switch {
@@ -145,7 +150,7 @@ func (l *lane) makeRoom(words uint32) {
 			file.release()
 			l.discard()
 		}
-	case uint32(l.chunk.Commit)+words <= l.capacity:
+	case l.hasRoom(words):
 		return
 	case !l.discarding && !file.store(l.summarized()):
 		l.discard()

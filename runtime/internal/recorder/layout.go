@@ -7,14 +7,15 @@ const (
 	layoutOS      = ""
 	layoutArch    = ""
 
-	offsetPanic   = 0 // g._panic
-	offsetM       = 0 // g.m
-	offsetGoid    = 0 // g.goid
-	offsetParent  = 0 // g.parentGoid
-	offsetGoPC    = 0 // g.gopc
-	offsetStartPC = 0 // g.startpc
-	offsetCurG    = 0 // m.curg
-	offsetLocks   = 0 // m.locks
-	offsetP       = 0 // m.p
-	offsetPID     = 0 // p.id
+	offsetPanic     = 0 // g._panic
+	offsetM         = 0 // g.m
+	offsetGoid      = 0 // g.goid
+	offsetParent    = 0 // g.parentGoid
+	offsetGoPC      = 0 // g.gopc
+	offsetStartPC   = 0 // g.startpc
+	offsetCurG      = 0 // m.curg
+	offsetLocks     = 0 // m.locks
+	offsetP         = 0 // m.p
+	offsetPID       = 0 // p.id
+	offsetSchedTick = 0 // p.schedtick
 )

@@ -8,14 +8,24 @@ import (
 
 // A lock is held briefly and waited for by yielding. The race detector sees
 // none of the synchronisation that happens while one is held.
-type lock struct{ held uint32 }
+type lock struct {
+	held   uint32
+	pinned bool // its holder has called hold
+}
 
 func (l *lock) try() bool {
+	pinned := hooked // which start-up may set while the lock is held
+	if pinned {
+		hold()
+	}
 	hideFromRace()
 	if atomic.LoadUint32(&l.held) == 0 && atomic.CompareAndSwapUint32(&l.held, 0, 1) {
+		l.pinned = pinned
 		return true
 	}
-	showToRace()
+	if showToRace(); pinned {
+		unhold()
+	}
 	return false
 }
 
@@ -28,14 +38,26 @@ func (l *lock) acquire() {
 			since = nanotime()
 		}
 		if runtime.GOARCH == "wasm" || nanotime()-since > patience {
-			runtime.Gosched()
+			giveWay()
 		}
 	}
 }
 
+// giveWay lets a lock's holder finish. With hooks that has a P, and needs only a core.
+func giveWay() {
+	if hooked {
+		hooks.Yield()
+	} else {
+		yield()
+	}
+}
+
 func (l *lock) release() {
+	pinned := l.pinned
 	atomic.StoreUint32(&l.held, 0)
-	showToRace()
+	if showToRace(); pinned {
+		unhold()
+	}
 }
 
 // publish stores a pointer so that a plain load on another core sees what it

@@ -4,6 +4,7 @@ import (
 	"runtime"
 	"unsafe"
 
+	"github.com/instrument/instrument/internal/format2"
 	"github.com/instrument/instrument/runtime/logformat"
 )
 
@@ -77,9 +78,12 @@ func exitBody(body *Site) {
 		s.closedScopes++
 		s.lane = nil
 	case settings.mode == logformat.Time:
+		hold()
+		s.returnAllocations()
 		s.returnTime(now())
 		s.pop()
 		s.endClosedScopes()
+		unhold()
 	default:
 		s.at(at).Flags &^= scopeFrame
 		exit()
@@ -96,16 +100,40 @@ func (s *stack) returnTime(t uint64) {
 	below.NetChildren += body.NetChildren
 	below.Charged += (self-own)<<logformat.Fraction + charge
 
-	at := s.top - timedSize
+	for at := s.holderOf(s.top) + timedSize; at < s.top; at += timedSize {
+		s.at(at).Start += uint64(own)
+		changedBytes(unsafe.Pointer(s.at(at)), timedSize)
+	}
+}
+
+// holderOf returns, in time mode, the frame around the loop whose body is at that offset.
+func (s *stack) holderOf(offset uintptr) uintptr {
+	body, at := s.at(offset), offset-timedSize
 	for at > 0 && s.at(at).Site != body.Flags>>serialShift && s.at(at).Site != body.Site {
 		at -= timedSize
 	}
 	// A scope that the function has opened around the loop keeps the time.
-	for at += timedSize; at < s.top && isScope(s.at(at)); {
+	for at+timedSize < offset && isScope(s.at(at+timedSize)) {
 		at += timedSize
 	}
-	for ; at < s.top; at += timedSize {
-		s.at(at).Start += uint64(own)
-		changedBytes(unsafe.Pointer(s.at(at)), timedSize)
+	return at
+}
+
+// billed returns, in time mode, the frame whose own code is running.
+func (s *stack) billed() uintptr {
+	at := s.top
+	for s.at(at).Flags&loopFrame != 0 {
+		at = s.holderOf(at)
+	}
+	return at
+}
+
+// returnAllocations settles what a body and its callees have allocated, as it ends in time mode.
+func (s *goroutine) returnAllocations() {
+	if s.activity != nil && (s.activity.Allocs > 0 || s.at(s.top).Flags&format2.Allocating != 0) {
+		s.lane = nil
+		l := holdLane()
+		l.settleAllocations(s, true)
+		l.letGo(s)
 	}
 }

@@ -16,7 +16,12 @@ func BeginMessage() bool {
 	if s.muted {
 		return false
 	}
-	s.muted, s.lane, s.messageStart = true, nil, began
+	hold()
+	s.muted, s.lane, s.messageStart = true, nil, s.startStep(began)
+	if s.describe(); s.activity != nil {
+		s.beforeMessage = [...]uint64{s.activity.Allocs, s.activity.Bytes}
+	}
+	unhold()
 	return true
 }
 
@@ -29,19 +34,25 @@ func Write(kind logformat.Kind, owner uint32, text []byte) {
 		}
 		text = append(text[:room:room], "…["+decimal(len(text)-room)+" more bytes]"...)
 	}
+	hold()
 	s := self()
-	s.describe()
 	l, t := s.prepare(0, textWords(text), s.messageStart)
 	l.putText(kind, owner, t, text)
 	s.messageStart = t
 	l.letGo(nil)
+	unhold()
 }
 
 // EndMessage follows a BeginMessage that returned true.
 func EndMessage() {
+	hold()
 	s := self()
 	if s.muted = false; s.top > 0 {
-		s.owed += max(now(), s.messageStart) - s.messageStart
+		s.owed += s.spentSince(s.messageStart, now())
+	}
+	if s.activity != nil { // the plain program would not have built the text
+		s.activity.Allocs, s.activity.Bytes = s.beforeMessage[0], s.beforeMessage[1]
 	}
 	s.done()
+	unhold()
 }

@@ -4,56 +4,85 @@ import (
 	"runtime"
 	"unsafe"
 
+	"github.com/instrument/instrument/internal/format2"
 	"github.com/instrument/instrument/runtime/logformat"
 )
 
-// An origin is a go statement that is in the log.
-type origin struct {
+// A goStatement says how a goroutine was started.
+type goStatement struct {
 	pc, entry uintptr
 	text      string // identifies it where the addresses are unknown
-	id        uint32
-	next      *origin
+
+	// With hooks.
+	callers format2.Callers
+	given   uintptr
 }
 
-var origins [256]*origin // added to under file's lock
+// An origin is a goStatement that is in the log.
+type origin struct {
+	goStatement
+	id   uint32
+	next *origin
+}
+
+// origins is added to under file's lock.
+var origins struct {
+	buckets [1024]*origin
+	count   int64
+}
 
 // creator returns the running goroutine's parent, and the location that started it.
 func creator() (parent uint64, location uint32) {
-	var wanted origin
+	var wanted goStatement
 	if layoutKnown {
 		g := getg()
-		parent = *(*uint64)(unsafe.Add(g, offsetParent))
-		wanted.pc, wanted.entry = *(*uintptr)(unsafe.Add(g, offsetGoPC)), *(*uintptr)(unsafe.Add(g, offsetStartPC))
-		if wanted.pc == 0 || goidOf(g) == 1 {
+		if parent, wanted = parentOf(g), goStatementOf(g); wanted.pc == 0 || goidOf(g) == 1 {
 			return 0, 0
 		}
 	} else if parent, wanted.text = creatorFromStack(); wanted.text == "" {
 		return 0, 0
 	}
-	head := &origins[(wanted.pc/4+wanted.entry/16+uintptr(len(wanted.text)))%uintptr(len(origins))]
-	if known := wanted.findIn(*head); known != nil {
-		return parent, known.id
-	}
-	fields := wanted.fields()
-	file.acquire()
-	known := wanted.findIn(*head)
-	if known == nil {
-		known = &origin{wanted.pc, wanted.entry, wanted.text, newID(), *head}
-		file.addFields(logformat.TagLocation, known.id, fields, rankStacks)
-		publish(head, known)
-	}
-	file.release()
-	return parent, known.id
+	return parent, wanted.register()
 }
 
-func (o *origin) findIn(list *origin) *origin {
-	for list != nil && (list.pc != o.pc || list.entry != o.entry || list.text != o.text) {
+func parentOf(g unsafe.Pointer) uint64 { return *(*uint64)(unsafe.Add(g, offsetParent)) }
+
+func goStatementOf(g unsafe.Pointer) goStatement {
+	return goStatement{pc: *(*uintptr)(unsafe.Add(g, offsetGoPC)), entry: *(*uintptr)(unsafe.Add(g, offsetStartPC))}
+}
+
+// register returns the statement's location, which it puts in the log if need be.
+func (o *goStatement) register() uint32 {
+	head := &origins.buckets[hashCallers(o.pc+o.entry+o.given+uintptr(len(o.text)), &o.callers)%uint32(len(origins.buckets))]
+	if known := o.findIn(*head); known != nil {
+		return known.id
+	}
+	// Recursive code reaches one go statement in ever new ways, and each takes some hundred bytes.
+	if origins.count >= min(settings.limit>>14, 4096) && (o.callers[0] != 0 || o.given != 0) {
+		o.callers, o.given = format2.Callers{}, 0
+		return o.register()
+	}
+	fields := o.fields()
+	file.acquire()
+	known := o.findIn(*head)
+	if known == nil {
+		known = &origin{*o, newID(), *head}
+		file.addFields(logformat.TagLocation, known.id, fields, rankStacks)
+		publish(head, known)
+		origins.count++
+	}
+	file.release()
+	return known.id
+}
+
+func (o *goStatement) findIn(list *origin) *origin {
+	for list != nil && list.goStatement != *o {
 		list = list.next
 	}
 	return list
 }
 
-func (o *origin) fields() logformat.Fields {
+func (o *goStatement) fields() logformat.Fields {
 	if o.text != "" {
 		function, place, _ := cut(o.text, "\n\t")
 		path, line := cutLast(place, ':')
@@ -65,6 +94,34 @@ func (o *origin) fields() logformat.Fields {
 	// The compiler's wrapper for a go statement with arguments names nothing new.
 	if entry := runtime.FuncForPC(o.entry).Name(); index(entry, ".gowrap") < 0 {
 		fields = fields.Add("entry", entry)
+	}
+	if hooked {
+		fields = o.addBirth(fields)
+	}
+	return fields
+}
+
+// addBirth adds what only the hooks know.
+func (o *goStatement) addBirth(fields logformat.Fields) logformat.Fields {
+	fields = fields.Add("runs", runtime.FuncForPC(hooks.Unwrap(o.entry)).Name())
+	if given := runtime.FuncForPC(o.given); given != nil && given.Entry() == o.given {
+		fields = fields.Add("given", given.Name())
+	}
+	// The go statement comes first, since its function may have been inlined in its caller.
+	pcs := []uintptr{o.pc}
+	for _, pc := range o.callers {
+		if pc != 0 {
+			pcs = append(pcs, pc)
+		}
+	}
+	if len(pcs) == 1 {
+		return fields
+	}
+	frames := runtime.CallersFrames(pcs)
+	for frame, more := frames.Next(); more; {
+		if frame, more = frames.Next(); frame.Function != "runtime.goexit" {
+			fields = fields.Add("caller", frame.Function+"\t"+frame.File+"\t"+decimal(frame.Line))
+		}
 	}
 	return fields
 }

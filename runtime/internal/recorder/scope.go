@@ -41,6 +41,7 @@ func SiteFor(d *logformat.Descriptor, skip int) *Site {
 	head := &namedSites.buckets[sum%uint32(len(namedSites.buckets))]
 	site := findNamed(*head, d, place[0])
 	if site == nil {
+		hold()
 		d.File, d.Line = callerPosition(skip + 1)
 		descriptor := d.Encode()
 		namedSites.acquire()
@@ -51,6 +52,7 @@ func SiteFor(d *logformat.Descriptor, skip int) *Site {
 			}
 		}
 		namedSites.release()
+		unhold()
 	}
 	return &site.Site
 }
@@ -95,12 +97,13 @@ func (scope Scope) Exit(skip int) {
 		return
 	}
 	began := stepStart()
+	hold()
 	s := self()
 	if offset := uintptr(scope.Offset); s.id == scope.Owner && offset <= s.top && !s.muted {
 		switch frame := s.at(offset); {
 		case frame.Site != scope.Site || frame.Flags>>serialShift<<serialShift != scope.Serial:
 		case offset == s.top:
-			s.leave(Unwinding(skip+1), began)
+			s.leave(Unwinding(skip+1), s.startStep(began))
 			s.endClosedScopes()
 		case frame.Flags&closedFrame == 0:
 			frame.Flags |= closedFrame
@@ -109,6 +112,7 @@ func (scope Scope) Exit(skip int) {
 		}
 	}
 	s.done()
+	unhold()
 }
 
 func (s *goroutine) endClosedScopes() {

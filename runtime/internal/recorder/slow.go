@@ -31,12 +31,14 @@ func enterSlowly(site *Site, flags uint32, began uint64) word {
 		countSlowly(site)
 		return nil
 	}
+	hold()
 	s := self()
 	admitted := !s.muted && (flags&systemFrame == 0 || s.admitsSystem())
 	if admitted {
-		s.begin(site, flags, began)
+		s.begin(site, flags, s.startStep(began))
 	}
 	s.done()
+	unhold()
 	if !admitted {
 		return nil
 	}
@@ -51,7 +53,9 @@ func exitSlowly(began uint64) {
 	if settings.mode != logformat.Count {
 		kind = Unwinding(2)
 	}
+	hold()
 	s := self()
+	began = s.startStep(began)
 	for s.top > 0 && s.at(s.top).Flags&scopeFrame != 0 {
 		s.leave(logformat.Cut, began)
 		began = stepStart()
@@ -61,6 +65,7 @@ func exitSlowly(began uint64) {
 	}
 	s.endClosedScopes()
 	s.done()
+	unhold()
 }
 
 // stepStart is when a slow step began. Count mode has no use for it.
@@ -160,6 +165,7 @@ func (s *goroutine) leave(kind logformat.Kind, began uint64) {
 	s.owed, s.lane = 0, nil
 	l := holdLane()
 	l.makeCounter(id)
+	l.settleAllocations(s, true)
 	if s.at(s.top).Flags&loopFrame != 0 {
 		s.returnTime(t)
 	} else {
@@ -182,15 +188,19 @@ func (s *goroutine) prepare(id, words uint32, began uint64) (*lane, uint64) {
 		l.retryCost(began)
 	}
 	t := max(now(), began)
-	spent := t - began + s.owed
+	spent := s.spentSince(began, t) + s.owed
 	s.owed = 0
 	report := s.top > 0 && spent > noticeable
 	if settings.mode == logformat.Trace {
-		if t = l.startRun(s, t); report {
+		if t = l.startRun(s, t); !s.muted {
+			l.putAllocations(s)
+		}
+		if report {
 			l.putOverhead(t, spent)
 		}
 		return l, t
 	}
+	l.settleAllocations(s, false)
 	if report {
 		s.chargeOverhead(spent)
 	}
@@ -200,7 +210,7 @@ func (s *goroutine) prepare(id, words uint32, began uint64) (*lane, uint64) {
 // conclude ends a slow step whose event was at t, and charges the rest of it to the innermost call.
 func (s *goroutine) conclude(l *lane, t uint64) {
 	if s.top > 0 && (!hasFastPaths() || settings.mode == logformat.Time) {
-		switch spent := max(now(), t) - t; {
+		switch spent := s.spentSince(t, now()); {
 		case spent <= noticeable:
 		case settings.mode == logformat.Time:
 			s.chargeOverhead(spent)

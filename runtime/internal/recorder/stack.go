@@ -3,6 +3,7 @@ package recorder
 import (
 	"unsafe"
 
+	"github.com/instrument/instrument/internal/format2"
 	"github.com/instrument/instrument/runtime/logformat"
 )
 
@@ -32,7 +33,7 @@ const (
 
 const (
 	plainSize = unsafe.Sizeof(logformat.Frame{})
-	timedSize = unsafe.Sizeof(logformat.TimedFrame{})
+	timedSize = unsafe.Sizeof(format2.TimedFrame{})
 )
 
 // frameSize depends on the mode.
@@ -106,7 +107,7 @@ func (s *goroutine) rememberPanic(t uint64) {
 }
 
 func (s *goroutine) forgetPanic() {
-	if s.shared != nil && s.shared.UnwoundSize != 0 {
+	if s.shared.UnwoundSize != 0 {
 		s.shared.UnwoundSize = 0
 		changed(s.shared)
 	}

@@ -42,6 +42,7 @@ func init() { start() }
 func start() word {
 	isRecording()
 	hideArguments()
+	followSelf()
 	if phase == started && settings.sampleHz > 0 {
 		startSampler()
 	}
@@ -70,6 +71,9 @@ func awaitStart() {
 		}
 		if outcome == silent || settings.mode == logformat.Baseline {
 			turnOff()
+		}
+		if off == nil && pathFor(settings.mode) >= pathTrace {
+			startHooks()
 		}
 		atomic.StoreUint32(&phase, outcome)
 		if off == nil {

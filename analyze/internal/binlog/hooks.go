@@ -1,0 +1,203 @@
+package binlog
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/instrument/instrument/analyze/internal/trace"
+	"github.com/instrument/instrument/internal/format2"
+	"github.com/instrument/instrument/runtime/logformat"
+)
+
+// This file reads the records that hooks in the Go runtime keep. Their events are in pauses.go.
+
+var states = [format2.StateCount]trace.State{
+	format2.Running: trace.Running, format2.Runnable: trace.Runnable, format2.Channel: trace.Channel,
+	format2.Lock: trace.Lock, format2.Sync: trace.Sync, format2.Sleep: trace.Sleep, format2.Network: trace.Network,
+	format2.Syscall: trace.Syscall, format2.GC: trace.GC, format2.Other: trace.Other,
+}
+
+// stateOf returns the state of a goroutine that is not running.
+func stateOf(state format2.State) trace.State {
+	if state == format2.Running || state >= format2.StateCount {
+		return trace.Unknown
+	}
+	return states[state]
+}
+
+// readOrigins gives all locations of one go statement the same Origin, however it was reached.
+func (l *log) readOrigins(found *contents) {
+	l.origins, l.births = map[uint32]*trace.Origin{}, map[uint32]*trace.Birth{}
+	same := map[trace.Origin]*trace.Origin{}
+	for _, r := range found.records[logformat.TagLocation] {
+		f := r.fields()
+		origin := trace.Origin{Location: trace.Location{Function: f.Get("function"), File: f.Get("file"), Line: int(f.Int("line"))}, Entry: f.Get("entry")}
+		if same[origin] == nil {
+			same[origin] = &origin
+		}
+		if l.origins[r.id] = same[origin]; f.Get("runs") != "" {
+			l.births[r.id] = birthOf(f)
+		}
+	}
+}
+
+func birthOf(f logformat.Fields) *trace.Birth {
+	birth := &trace.Birth{Runs: f.Get("runs"), Given: f.Get("given")}
+	for _, caller := range f.List("caller") {
+		if parts := strings.Split(caller, "\t"); len(parts) >= 3 {
+			line, _ := strconv.Atoi(parts[len(parts)-1]) // 0 stands for an unknown line
+			birth.Callers = append(birth.Callers, trace.Location{Function: parts[0], File: strings.Join(parts[1:len(parts)-1], "\t"), Line: line})
+		}
+	}
+	return birth
+}
+
+func (l *log) goroutineFrom(id, parent uint64, location uint32) trace.Goroutine {
+	return trace.Goroutine{ID: id, Parent: parent, Origin: l.origins[location], Birth: l.births[location]}
+}
+
+// readActivities keeps what each goroutine was doing, and moves the last time stamp on
+// to the process's last sign of life.
+func (l *log) readActivities(found *contents) {
+	p := &l.process
+	p.Hooked = l.status.Flags&format2.Hooked != 0
+	for _, r := range found.records[format2.TagPulse] {
+		for _, pulse := range view[format2.Pulse](r.payload) {
+			l.noteSignOfLife(pulse.Alive)
+			p.Collection = trace.Collection{
+				Cycles: int64(pulse.Cycles % logformat.MaxCount), CycleTime: l.clock.duration(float64(pulse.CycleTicks)),
+				Stops: int64(pulse.Pauses % logformat.MaxCount), StopTime: l.clock.duration(float64(pulse.PauseTicks)),
+				LongestStop: l.clock.duration(float64(pulse.LongestPause)),
+			}
+		}
+	}
+	if l.status.Flags&(format2.Closed|format2.Deleted) != 0 {
+		return // the hooks stopped with the recorder
+	}
+	l.activities = map[uint64]format2.Activity{}
+	for _, r := range found.records[format2.TagActivity] {
+		for _, activity := range view[format2.Activity](r.payload) {
+			if activity.Allocs >= logformat.MaxCount || activity.Bytes >= maxBytes {
+				p.Damaged = true
+			} else if activity.ID != 0 {
+				l.noteSignOfLife(max(activity.Since, activity.Ready))
+				l.activities[activity.ID] = activity
+			}
+		}
+	}
+}
+
+// maxBytes keeps sums of the sizes in a forged log from overflowing.
+const maxBytes = 1 << 56
+
+func (l *log) noteSignOfLife(ticks uint64) {
+	// After an orderly end, the last time stamp is that of the end.
+	if !l.process.Ended && ticks > l.last && l.clock.time(ticks) < maxNanos {
+		l.last = ticks
+	}
+}
+
+// listActivities needs the last time stamp.
+func (l *log) listActivities() {
+	p := &l.process
+	for id, activity := range l.activities {
+		listed := trace.Activity{Goroutine: l.goroutineFrom(id, 0, activity.Origin)}
+		if final := l.goroutines[id]; final != nil {
+			listed.Goroutine = final.Goroutine
+		}
+		switch {
+		case activity.Since == 0:
+		case activity.Ready == 0:
+			listed.State, listed.Since = stateOf(activity.State), min(l.clock.time(activity.Since), p.Elapsed)
+		default:
+			listed.State, listed.Since = trace.Runnable, min(l.clock.time(activity.Ready), p.Elapsed)
+		}
+		p.Activities = append(p.Activities, listed)
+	}
+	slices.SortFunc(p.Activities, func(a, b trace.Activity) int { return cmp.Compare(a.Goroutine.ID, b.Goroutine.ID) })
+}
+
+// lastPause returns what the goroutine has done since its last event, which was at
+// that time, if it has not just run.
+func (l *log) lastPause(id uint64, floor int64) trace.Pause {
+	activity, known := l.activities[id]
+	if !known {
+		return trace.Pause{State: trace.Unknown, Blocked: max(l.process.Elapsed-floor, 0)}
+	}
+	if activity.Since == 0 {
+		return trace.Pause{}
+	}
+	ready := cmp.Or(activity.Ready, l.last)
+	return l.pause(stateOf(activity.State), floor, activity.Since, ready, ready, l.last)
+}
+
+// readUsage fills in what time mode knows of waits and allocations.
+func (l *log) readUsage(found *contents) {
+	totals := l.process.Totals
+	for _, r := range found.records[format2.TagUsage] {
+		for _, from := range view[format2.Usage](r.payload) {
+			if !l.isPlausibleUsage(&from) {
+				l.process.Damaged = true
+				continue
+			}
+			usage := &totals[l.site(r.id)].Usage
+			for state, ticks := range from.Ticks {
+				usage.Waits[states[state]] += l.clock.duration(ticks)
+			}
+			usage.Self.Add(allocations(from.SelfAllocs, from.SelfBytes))
+			usage.Total.Add(allocations(from.Allocs, from.Bytes))
+		}
+	}
+	for id, final := range l.goroutines {
+		if l.process.Hooked && len(final.frames) > 0 {
+			l.addOpenUsage(id, final)
+		}
+	}
+}
+
+func (l *log) isPlausibleUsage(u *format2.Usage) bool {
+	return u.Ticks[format2.Running] == 0 && max(u.SelfAllocs, u.Allocs) < logformat.MaxCount && max(u.SelfBytes, u.Bytes) < maxBytes &&
+		!slices.ContainsFunc(u.Ticks[:], func(ticks float64) bool { return !(0 <= ticks && l.clock.duration(ticks) < 1<<62) })
+}
+
+// addOpenUsage ends a goroutine's calls at the last time stamp, as the recorder would have.
+func (l *log) addOpenUsage(id uint64, final *finalState) {
+	top := final.frames[len(final.frames)-1]
+	innermost := &l.process.Totals[top.Site].Usage
+	// With no Activity, it is not known when the goroutine last ran.
+	if activity, known := l.activities[id]; known {
+		pause := l.lastPause(id, l.clock.time(top.Start))
+		for state, length := range pause.Parts() {
+			innermost.Waits[min(state, trace.Other)] += length
+		}
+		innermost.Self.Add(allocations(activity.Allocs, activity.Bytes))
+	}
+	inside := allocations(l.activities[id].Allocs, l.activities[id].Bytes)
+	for _, frame := range slices.Backward(final.timed) {
+		if frame.Flags&format2.Allocating != 0 {
+			inside.Add(allocations(frame.Allocs, frame.Bytes))
+		}
+		if frame.Flags&logformat.Outermost != 0 {
+			l.process.Totals[frame.Site].Usage.Total.Add(inside)
+		}
+	}
+}
+
+func allocations(objects, bytes uint64) trace.Allocations {
+	return trace.Allocations{Objects: int64(objects % logformat.MaxCount), Bytes: int64(bytes % maxBytes)}
+}
+
+// timedFrames lays out a stack of time mode, whose frames are shorter in format 1.
+func (l *log) timedFrames(payload []byte) []format2.TimedFrame {
+	if l.version >= format2.Version {
+		return view[format2.TimedFrame](payload)
+	}
+	short := view[logformat.TimedFrame](payload)
+	frames := make([]format2.TimedFrame, len(short))
+	for i := range short {
+		frames[i].TimedFrame = short[i]
+	}
+	return frames
+}

@@ -1,0 +1,227 @@
+//go:build ignore
+
+package runtime
+
+import (
+	"unsafe"
+)
+
+// These hooks follow each goroutine's state. Those that run when its status changes
+// may have no P and no room on the stack, and may hold any lock of the runtime, so
+// they only store numbers. The recorder is called later, where that is safe.
+
+//go:linkname instrumentShared instrument_probe.hooks
+var instrumentShared = instrumentHooks{TrackedAt: unsafe.Offsetof(instrumentG{}.tracked)}
+
+// The runtime is initialised before any other package.
+func init() {
+	instrumentShared.Start = func() { debug.malloc = true }
+	instrumentShared.Yield = func() { osyield() }
+	instrumentShared.Unwrap = startPCForTrace
+}
+
+// An instrumentG leaves g as it is, since libraries read that by offset.
+type instrumentG struct {
+	g
+	tracked instrumentTracked
+}
+
+//go:nosplit
+func instrumentTrackedOf(gp *g) *instrumentTracked {
+	return &(*instrumentG)(unsafe.Pointer(gp)).tracked
+}
+
+// instrumentActivityOf is nil if gp is not followed.
+//
+//go:nosplit
+func instrumentActivityOf(gp *g) *instrumentActivity {
+	return (*instrumentActivity)(unsafe.Pointer(instrumentTrackedOf(gp).Activity))
+}
+
+// instrumentCounter reads the cycle counter without waiting for earlier instructions, as probes do.
+func instrumentCounter() uint64
+
+//go:nosplit
+func instrumentNow() uint64 {
+	if instrumentShared.UseCounter {
+		return instrumentCounter() + *instrumentShared.Skew
+	}
+	return uint64(nanotime())
+}
+
+//go:nosplit
+func instrumentIsHeld() bool { return getg().m.locks >= instrumentHeld }
+
+// instrumentSwap stands in for every change of a goroutine's status.
+//
+//go:nosplit
+func instrumentSwap(gp *g, from, to uint32) bool {
+	if !gp.atomicstatus.CompareAndSwap(from, to) {
+		return false
+	}
+	if instrumentShared.On {
+		instrumentChanged(gp, from, to)
+	}
+	return true
+}
+
+//go:nosplit
+func instrumentChanged(gp *g, from, to uint32) {
+	// The collector sets and clears this bit from other threads, while gp goes on.
+	if (from|to)&_Gscan != 0 && to != _Gscan|_Gpreempted {
+		return
+	}
+	tracked, activity := instrumentTrackedOf(gp), instrumentActivityOf(gp)
+	if activity == nil || tracked.Regions > 0 {
+		return
+	}
+	state := instrumentGC
+	switch to {
+	case _Grunnable:
+		instrumentReadied(gp, from)
+		return
+	case _Grunning:
+		if from == _Gwaiting && gp.waitreason != waitReasonCoroutine {
+			activity.Since = 0 // it kept its P, and only let its stack be scanned
+		}
+		return
+	case _Gwaiting:
+		state = instrumentStateOf(gp.waitreason)
+	case _Gsyscall:
+		state = instrumentSyscall
+	case _Gscan | _Gpreempted:
+	default:
+		if from == _Gsyscall { // a thread of C has returned from its call to Go
+			instrumentForget(gp)
+		}
+		return
+	}
+	if from == _Grunning {
+		activity.State, activity.Ready, tracked.Waker = state, 0, 0
+		activity.Since = instrumentNow()
+	}
+}
+
+//go:nosplit
+func instrumentReadied(gp *g, from uint32) {
+	tracked, activity, now := instrumentTrackedOf(gp), instrumentActivityOf(gp), instrumentNow()
+	if activity.Since == 0 {
+		activity.State, activity.Since, tracked.Waker = instrumentRunnable, now, 0
+	}
+	activity.Ready, tracked.Stopped = now, instrumentStoppedUntil(now)
+	if from != _Gwaiting || activity.State != instrumentChannel && activity.State != instrumentLock && activity.State != instrumentSync {
+		return
+	}
+	// A timer fires on whichever goroutine happens to be running.
+	if mp := getg().m; mp.curg != nil && mp.curg != gp && mp.g0.timer == nil && instrumentActivityOf(mp.curg) != nil {
+		tracked.Waker = mp.curg.goid
+	}
+}
+
+//go:nosplit
+func instrumentForget(gp *g) {
+	tracked := instrumentTrackedOf(gp)
+	instrumentActivityOf(gp).ID, tracked.Activity = 0, 0
+	*(*uintptr)(unsafe.Pointer(tracked.Gate)) = 0
+}
+
+// An instrumentVisit is a call to the recorder from the scheduler's stack.
+type instrumentVisit struct {
+	race uintptr
+	inC  bool
+}
+
+// instrumentEnter makes the scheduler's stack fit to run the recorder on behalf of gp.
+func instrumentEnter(gp *g) (visit instrumentVisit) {
+	g0 := getg()
+	g0.m.locks += instrumentHeld
+	if raceenabled {
+		visit.race, g0.racectx = g0.racectx, gp.racectx
+	}
+	// There a system call is a call to C, and those do not nest.
+	if visit.inC = GOOS == "windows" && g0.m.incgo; visit.inC {
+		osPreemptExtExit(g0.m)
+	}
+	return visit
+}
+
+func (visit instrumentVisit) leave() {
+	g0 := getg()
+	if visit.inC {
+		osPreemptExtEnter(g0.m)
+		g0.m.incgo = true
+	}
+	if raceenabled {
+		g0.racectx = visit.race
+	}
+	g0.m.locks -= instrumentHeld
+}
+
+// instrumentResume reports the wait that gp has just ended. It runs on the scheduler's stack.
+func instrumentResume(gp *g) {
+	tracked, activity := instrumentTrackedOf(gp), instrumentActivityOf(gp)
+	if !instrumentShared.On || activity == nil || activity.Since == 0 || tracked.Regions > 0 {
+		return
+	}
+	now := instrumentNow()
+	if activity.Ready == 0 {
+		tracked.Stopped = 0
+	} else {
+		tracked.Stopped = instrumentStoppedUntil(now) - tracked.Stopped
+	}
+	visit := instrumentEnter(gp)
+	instrumentShared.Resumed(unsafe.Pointer(gp), now)
+	visit.leave()
+}
+
+func instrumentResumeCurrent() { instrumentResume(getg().m.curg) }
+
+// instrumentReturned follows a system call, whose arguments may point into the stack.
+//
+//go:nosplit
+func instrumentReturned() {
+	if instrumentShared.On && instrumentActivityOf(getg()) != nil {
+		systemstack(instrumentResumeCurrent)
+	}
+}
+
+// instrumentSwitched is instrumentResume for a coroutine, which is never runnable.
+func instrumentSwitched(gp *g, partner uint64) {
+	tracked, activity := instrumentTrackedOf(gp), instrumentActivityOf(gp)
+	if !instrumentShared.On || activity == nil {
+		return
+	}
+	if tracked.Waker = partner; tracked.Unborn {
+		activity.Since, activity.Ready = instrumentNow(), 0
+	}
+	instrumentResume(gp)
+}
+
+func instrumentEnding() {
+	if instrumentShared.On && instrumentActivityOf(getg()) != nil {
+		systemstack(instrumentEndCurrent)
+	}
+}
+
+func instrumentEndCurrent() {
+	gp := getg().m.curg
+	visit := instrumentEnter(gp)
+	instrumentShared.Ending(unsafe.Pointer(gp), instrumentNow())
+	visit.leave()
+	instrumentForget(gp)
+}
+
+// instrumentAllocated counts an object of that size class. A tiny one has size 0
+// unless it starts a new block, which is how the runtime's own statistics count.
+func instrumentAllocated(size uintptr) {
+	mp := getg().m
+	if mp.curg == nil || mp.locks >= instrumentHeld {
+		return
+	}
+	if activity := instrumentActivityOf(mp.curg); activity != nil {
+		activity.Allocs++
+		activity.Bytes += uint64(size)
+		*(*uintptr)(unsafe.Pointer(instrumentTrackedOf(mp.curg).Gate)) = 0
+	}
+}
+

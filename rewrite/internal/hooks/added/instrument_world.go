@@ -1,0 +1,94 @@
+//go:build ignore
+
+package runtime
+
+// These hooks follow the collector, and the process as a whole.
+
+// instrumentWorld is changed only by the holder of worldsema.
+var instrumentWorld struct {
+	stoppedAt uint64 // 0 while the world runs
+	stopped   uint64 // ticks in all, before that
+	cycleFrom uint64
+	reason    instrumentReason
+}
+
+//go:nosplit
+func instrumentStoppedUntil(now uint64) uint64 {
+	if at := instrumentWorld.stoppedAt; at != 0 && at < now {
+		return instrumentWorld.stopped + now - at
+	}
+	return instrumentWorld.stopped
+}
+
+func instrumentStopping(reason stwReason) {
+	if !instrumentShared.On {
+		return
+	}
+	instrumentWorld.stoppedAt, instrumentWorld.reason = instrumentNow(), instrumentOtherPause
+	switch reason {
+	case stwGCSweepTerm:
+		instrumentWorld.reason = instrumentCycleStart
+	case stwGCMarkTerm:
+		instrumentWorld.reason = instrumentCycleEnd
+	}
+}
+
+func instrumentStarting() {
+	world, pulse := &instrumentWorld, instrumentShared.Pulse
+	if world.stoppedAt == 0 {
+		return
+	}
+	stop := instrumentStop{From: world.stoppedAt, To: max(instrumentNow(), world.stoppedAt), Reason: world.reason}
+	ticks := stop.To - stop.From
+	world.stopped, world.stoppedAt = world.stopped+ticks, 0
+	pulse.Pauses, pulse.PauseTicks, pulse.LongestPause = pulse.Pauses+1, pulse.PauseTicks+ticks, max(pulse.LongestPause, ticks)
+	switch {
+	case stop.Reason == instrumentCycleStart:
+		world.cycleFrom = stop.From
+	case stop.Reason != instrumentCycleEnd:
+	case gcphase != _GCoff || world.cycleFrom == 0: // more work was found, and marking goes on
+		stop.Reason = instrumentOtherPause
+	default:
+		pulse.Cycles, pulse.CycleTicks = pulse.Cycles+1, pulse.CycleTicks+stop.To-min(world.cycleFrom, stop.To)
+	}
+	instrumentShared.Stops[instrumentShared.StopCount%uint64(len(instrumentShared.Stops))] = stop
+	instrumentShared.StopCount++
+}
+
+// instrumentCollecting starts time that is the collector's, whatever the goroutine's
+// status. If it says yes, instrumentCollected must follow.
+func instrumentCollecting() bool {
+	gp := getg()
+	if !instrumentShared.On || gp != gp.m.curg || gp.m.locks > 0 || instrumentActivityOf(gp) == nil {
+		return false
+	}
+	tracked, activity := instrumentTrackedOf(gp), instrumentActivityOf(gp)
+	if tracked.Regions++; tracked.Regions == 1 {
+		activity.State, activity.Ready, tracked.Waker = instrumentGC, 0, 0
+		activity.Since = instrumentNow()
+	}
+	return true
+}
+
+func instrumentCollected() {
+	if gp := getg(); gp == gp.m.curg && instrumentTrackedOf(gp).Regions > 0 {
+		instrumentTrackedOf(gp).Regions--
+		systemstack(instrumentResumeCurrent)
+	}
+}
+
+// instrumentBeat runs on the monitor thread, so that the log tells how long a hang had lasted.
+func instrumentBeat() {
+	if instrumentShared.On {
+		instrumentShared.Pulse.Alive = instrumentNow()
+	}
+}
+
+// instrumentNap shortens the monitor thread's sleep in an idle process, which is otherwise a minute.
+func instrumentNap(nanos int64) int64 {
+	const longest = 100e6
+	if instrumentShared.On {
+		return min(nanos, longest)
+	}
+	return nanos
+}

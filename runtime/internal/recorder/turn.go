@@ -1,0 +1,57 @@
+package recorder
+
+import (
+	"runtime"
+	"unsafe"
+)
+
+// Only running time may be taken out as the probes' cost. With hooks a slow step
+// is never descheduled. Without them it can be, and then reports no overhead.
+
+// A turn changes whenever the goroutine has had to wait for a P.
+type turn struct {
+	proc, tick uint32
+}
+
+// yields stands in for the scheduler's count where the layout is unknown. It may miss some.
+var yields uint32
+
+func yield() {
+	yields++
+	runtime.Gosched()
+}
+
+//go:noinline
+//go:nosplit
+func currentTurn() turn {
+	switch {
+	case hooked:
+		return turn{}
+	case !layoutKnown:
+		return turn{tick: yields}
+	}
+	m := threadOf(getg())
+	return turn{procOf(m), *(*uint32)(unsafe.Add(*(*unsafe.Pointer)(unsafe.Add(m, offsetP)), offsetSchedTick))}
+}
+
+// startStep returns when a slow step counts as having begun. Its probe read the
+// clock at began, but the goroutine may have been preempted since.
+func (s *goroutine) startStep(began uint64) uint64 {
+	if began == 0 { // count mode
+		return 0
+	}
+	s.turn = currentTurn()
+	if t := now(); t-began > 8*noticeable || began < s.resumedAt {
+		return t
+	}
+	return began
+}
+
+// spentSince returns the ticks from began until t if the goroutine ran all along, and else 0.
+func (s *goroutine) spentSince(began, t uint64) uint64 {
+	if current := currentTurn(); current != s.turn {
+		s.turn = current
+		return 0
+	}
+	return max(t, began) - began
+}
