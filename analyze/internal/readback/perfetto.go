@@ -43,6 +43,7 @@ func parse(t T, data []byte) fields {
 			value, _ = protowire.ConsumeFixed64(data[tag:])
 		case protowire.BytesType:
 			value, _ = protowire.ConsumeBytes(data[tag:])
+		default: // the writer uses no other type
 		}
 		f[number], data = append(f[number], value), data[n:]
 	}
