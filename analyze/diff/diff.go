@@ -115,7 +115,7 @@ func (c *Change) delta() float64 {
 func Compare(before, after *Side, gates Gates) *Comparison {
 	c := &Comparison{Schema: Schema, Old: before.summary(), New: after.summary(), Filters: after.filters}
 	before, after, merged := alignPrograms(before, after)
-	pair := newPair(before, after)
+	pair := newPair(alignLiterals(before, after), after)
 	c.Functions = pair.rows(func(r *run) []analyze.RunTotals { return r.Functions })
 	c.Owners = pair.rows(func(r *run) []analyze.RunTotals { return r.Owners })
 	c.Elapsed = pair.timeChange(func(r *run) float64 { return r.elapsed })

@@ -58,25 +58,29 @@ func mayMergePrograms(report *analyze.Report) bool {
 // respelled returns the side with other names. Functions that get the same one are added up.
 func (s *Side) respelled(spell func(*analyze.Site) *analyze.Site) *Side {
 	out := *s
-	out.shown, out.shownSites, out.runs, out.edges = map[identity]*analyze.Site{}, nil, nil, nil
+	out.shown, out.shownSites, out.runs, out.edges, out.reports = map[identity]*analyze.Site{}, nil, nil, nil, nil
 	for _, site := range s.shownSites {
 		out.show(spell(site))
 	}
 	for _, report := range s.reports {
 		names := map[string]string{}
-		for _, f := range report.Functions {
-			names[f.Name] = spell(f.Site).Name
+		spelled := *report
+		spelled.Functions, spelled.Edges = slices.Clone(report.Functions), slices.Clone(report.Edges)
+		out.reports = append(out.reports, &spelled)
+		for i, f := range report.Functions {
+			spelled.Functions[i].Site = spell(f.Site)
+			names[f.Name] = spelled.Functions[i].Name
+		}
+		for i, edge := range report.Edges {
+			spelled.Edges[i].Caller, spelled.Edges[i].Callee = cmp.Or(names[edge.Caller], edge.Caller), cmp.Or(names[edge.Callee], edge.Callee)
 		}
 		if s.edges != nil {
-			for _, edge := range report.Edges {
-				edge.Caller, edge.Callee = cmp.Or(names[edge.Caller], edge.Caller), cmp.Or(names[edge.Callee], edge.Callee)
-				out.edges = append(out.edges, edge)
-			}
+			out.edges = append(out.edges, spelled.Edges...)
 		}
 		for _, r := range s.runs {
 			if r.report == report {
 				renamed := *r
-				renamed.Functions = renameTotals(r.Functions, names)
+				renamed.report, renamed.Functions = &spelled, renameTotals(r.Functions, names)
 				out.runs = append(out.runs, &renamed)
 			}
 		}

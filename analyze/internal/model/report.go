@@ -116,6 +116,7 @@ type Site struct {
 	Program string   `json:"program,omitempty"`
 	File    string   `json:"file,omitempty"`
 	Line    int      `json:"line,omitempty"`
+	Literal string   `json:"literal,omitempty"` // a function literal's fingerprint, by which diff knows it under another number
 	Color   string   `json:"color,omitempty"`
 	Labels  []string `json:"labels,omitempty"`
 }

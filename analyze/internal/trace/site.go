@@ -9,6 +9,7 @@ type Site struct {
 	File    string // module or import path, then the file's name: never absolute
 	Line    int
 	Class   Class
+	Literal string   // a function literal's fingerprint; empty in format 1
 	Color   string   // "#rrggbb", or empty
 	Labels  []string // of a category's arguments
 }

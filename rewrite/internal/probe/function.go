@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/instrument/instrument/internal/format2"
 	"github.com/instrument/instrument/rewrite/internal/scan"
 	"github.com/instrument/instrument/rewrite/internal/splice"
 	"github.com/instrument/instrument/runtime/logformat"
@@ -32,9 +33,16 @@ func (u *Unit) Function(file *splice.File, f *scan.Func, site logformat.Descript
 		u.nameResults(file, f)
 	}
 	address := u.site(site)
+	u.describeLast(format2.Literal, f.Fingerprint)
 	text := " if " + u.enteredAt(address, site.Class) + " { " + body + extras.Messages + " };"
 	file.Add(splice.Edit{Start: f.Body.Start, End: f.Body.Start, Text: text, Foreign: extras.Foreign})
 	u.markBodies(file, extras.Loops, address, site)
+}
+
+// describeLast adds a field, unless it is empty, to the descriptor of the site that was added last.
+func (u *Unit) describeLast(key, value string) {
+	last := &u.sites[len(u.sites)-1]
+	*last = string(logformat.Fields(*last).Add(key, value))
 }
 
 // entered returns the condition that records an entry to a new site.

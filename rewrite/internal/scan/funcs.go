@@ -72,6 +72,7 @@ func (s *fileScan) literals(node ast.Node, outer Func, prefix string, after int)
 		f := s.signature(literal.Type, literal.Body)
 		f.Kind, f.Literal, f.Line = Literal, prefix+strconv.Itoa(after), s.line(literal.Pos())
 		f.Receiver, f.Pointer, f.Name = outer.Receiver, outer.Pointer, outer.Name
+		f.Fingerprint = s.fingerprint(literal)
 		s.funcs = append(s.funcs, f)
 		s.literals(literal.Body, f, f.Literal+".", 0)
 	}

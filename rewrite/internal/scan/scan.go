@@ -51,6 +51,8 @@ type Func struct {
 	BareResult      Span // a single result with no parentheses around it
 	Loops           []Loop
 
+	Fingerprint string // of a Literal: what it is, whatever its number
+
 	Values int  // how many variables the expression sets
 	Type   Span // their declared type, if any
 }
