@@ -105,14 +105,17 @@ func (b *Builder) Command(ctx context.Context, testArgs []string) *exec.Cmd {
 		}
 		return b.command(ctx, "build", output, nil)
 	}
-	var uncached []string
+	var added []string
 	if _, counted := program.flags.Lookup("count"); !counted && b.RunsTests() {
-		uncached = []string{"-count=1"} // a cached result writes no log
+		added = []string{"-count=1"} // a cached result writes no log
+	}
+	if !program.canVet() {
+		added = append(added, "-vet=off")
 	}
 	if testArgs = slices.Concat(program.args.Literal, testArgs); len(testArgs) > 0 {
 		testArgs = append([]string{"-args"}, testArgs...)
 	}
-	return b.command(ctx, "test", uncached, slices.Concat(program.args.Program, testArgs))
+	return b.command(ctx, "test", added, slices.Concat(program.args.Program, testArgs))
 }
 
 // RunsTests reports whether Command runs tests, and does not only compile or list them.

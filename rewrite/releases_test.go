@@ -49,6 +49,9 @@ func TestGoReleases(t *testing.T) {
 				}
 			}
 			compare(build(t, dir, chosen))
+			if release == releases[0] || *thorough {
+				goWithProbes(t, rewrite.Test, dir, chosen, "-ldflags=-w", "./store")
+			}
 			for _, shadow := range []string{"", t.TempDir()} {
 				tree, err := plan(t, rewrite.Config{Dir: dir, Verb: rewrite.Generate}, chosen).Generate(t.Context(), shadow)
 				check(t, err)

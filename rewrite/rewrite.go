@@ -185,6 +185,9 @@ func (p *Program) refusal() error {
 	if p.env.Before("go1.21") {
 		return fmt.Errorf("the go command is %s, and probes need go1.21 or later", p.env.GOVERSION)
 	}
+	if checks, _ := p.args.Flags.Lookup("vet"); checks != "" && checks != "off" && !p.canVet() {
+		return fmt.Errorf("-vet=%s cannot be used with probes before go1.24, where vet ignores -overlay; run go vet by itself", checks)
+	}
 	if compiler, ok := p.flags.Lookup("compiler"); ok && compiler != "gc" {
 		return fmt.Errorf("-compiler=%s cannot be used with probes: the recorder is written for the gc toolchain", compiler)
 	}
@@ -196,6 +199,9 @@ func (p *Program) refusal() error {
 	}
 	return nil
 }
+
+// canVet is false where vet would look on the disk for files that are only in the overlay.
+func (p *Program) canVet() bool { return !p.env.Before("go1.24") }
 
 // listedFaults prefers the compiler's words, since go list leaves out some of the context.
 func (p *Program) listedFaults(ctx context.Context) error {
