@@ -4,5 +4,5 @@ package shadow
 
 import "os"
 
-// makeLink makes link lead to target.
-func makeLink(target, link string) error { return os.Symlink(target, link) }
+// linkFolder makes link lead to the folder target.
+func linkFolder(target, link string) error { return os.Symlink(target, link) }

@@ -12,16 +12,12 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// makeLink makes link lead to target. A symbolic link needs Developer Mode or an
-// administrator. A hard link to a file and a junction to a folder need neither, but
-// work on local disks only.
-func makeLink(target, link string) error {
+// linkFolder makes link lead to the folder target. A symbolic link needs Developer
+// Mode or an administrator; a junction needs neither, but works on local disks only.
+func linkFolder(target, link string) error {
 	err := os.Symlink(target, link)
 	if err == nil || errors.Is(err, fs.ErrExist) {
 		return err
-	}
-	if info, err := os.Stat(target); err == nil && !info.IsDir() {
-		return os.Link(target, link)
 	}
 	if _, err := os.Readlink(link); err == nil {
 		return fs.ErrExist

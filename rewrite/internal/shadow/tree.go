@@ -62,7 +62,7 @@ func (t *Tree) Hide(path string) {
 	t.Overlay[path] = ""
 }
 
-// Mirror makes files of the overlay real, as links to their content.
+// Mirror makes files of the overlay real, as symbolic links to their content.
 func (t *Tree) Mirror(paths ...string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -166,24 +166,14 @@ func (t *Tree) write() error {
 		if err := os.MkdirAll(filepath.Dir(link), 0o777); err != nil {
 			return err
 		}
-		if _, err := os.Lstat(link); err == nil && !leadsTo(link, target) {
+		if old, err := os.Readlink(link); err == nil && old != target {
 			os.Remove(link) // a mirror of content that has changed
 		}
-		if err := makeLink(target, link); err != nil && !errors.Is(err, fs.ErrExist) {
+		if err := linkFolder(target, link); err != nil && !errors.Is(err, fs.ErrExist) {
 			return err
 		}
 	}
 	return nil
-}
-
-// leadsTo reports whether link is what makeLink makes for target, which may be a hard link.
-func leadsTo(link, target string) bool {
-	if have, err := os.Readlink(link); err == nil {
-		return have == target
-	}
-	have, _ := os.Lstat(link)
-	want, _ := os.Lstat(target)
-	return os.SameFile(have, want) // false if either is missing
 }
 
 func (t *Tree) sweep() error {
@@ -234,7 +224,7 @@ func (t *Tree) Differences() ([]string, error) {
 		}
 	}
 	for link, target := range t.links {
-		if !leadsTo(link, target) {
+		if have, _ := os.Readlink(link); have != target {
 			differ[link] = true
 		}
 	}
