@@ -21,7 +21,6 @@ import (
 	"github.com/instrument/instrument/analyze/folded"
 	"github.com/instrument/instrument/analyze/html"
 	"github.com/instrument/instrument/analyze/internal/readback"
-	"github.com/instrument/instrument/analyze/internal/trace"
 	"github.com/instrument/instrument/analyze/internal/tracetest"
 	jsonformat "github.com/instrument/instrument/analyze/json"
 	"github.com/instrument/instrument/analyze/pprof"
