@@ -116,6 +116,9 @@ func (l *log) plan(file io.ReaderAt, window trace.Window) (*plan, error) {
 	if !l.promisesIndex() || l.process.Damaged || l.running || s == (span{0, math.MaxUint64}) {
 		return nil, nil
 	}
+	if window.Everyone && l.process.Hooked {
+		return nil, nil // the index knows only goroutines that are inside calls
+	}
 	if l.from != 0 {
 		// The calls that a flight recording resumes then cross the window's start.
 		s.from = max(s.from, l.from+1)

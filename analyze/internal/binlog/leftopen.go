@@ -14,7 +14,7 @@ func (g *goroutine) followStarts(events []trace.Event) {
 			g.starts = append(g.starts, events[i].Time)
 		case trace.Closes:
 			g.starts = g.starts[:len(g.starts)-1]
-		case trace.Annotates:
+		case trace.Annotates, trace.Observes:
 		}
 	}
 }

@@ -98,8 +98,13 @@ func (r *reader) closePlanned(b *trace.Batch, g *goroutine) {
 	from, calls := len(b.Events), r.plan.crossing[g.ID]
 	switch {
 	case r.plan.outline:
+		isInnermost := true
 		for i := len(calls) - 1; i >= 0; i-- {
 			if c := calls[i]; int(c.depth) == len(g.stack)-1 && (c.to > r.window.to || c.leftOpen) {
+				if isInnermost && c.leftOpen && c.to <= r.window.to {
+					r.finishOutlined(b, g, c)
+				}
+				isInnermost = false
 				g.last = max(g.last, c.to)
 				r.exit(b, g, c.exit, c.site)
 			}
@@ -110,6 +115,15 @@ func (r *reader) closePlanned(b *trace.Batch, g *goroutine) {
 	}
 	r.exitAll(b, g, trace.Cut)
 	endRun(b, g, from)
+}
+
+// finishOutlined says what g did from its last event to the end of the events, which is in the window.
+func (r *reader) finishOutlined(b *trace.Batch, g *goroutine, innermost call) {
+	if innermost.exit == trace.Unfinished {
+		r.goOnToEnd(b, g)
+	} else {
+		r.unknownUntil(b, g, innermost.to)
+	}
 }
 
 // isPast reports whether nothing more can matter to the window, once a run begins at that time.

@@ -89,7 +89,7 @@ func within(all []seen, w trace.Window) (kept []seen) {
 		w.To = math.MaxInt64
 	}
 	for _, s := range all {
-		if w.Outline && (s.start < w.From || s.end > w.To) {
+		if w.Outline && (s.start < w.From || s.end > w.To || s.opened == trace.Wait) {
 			s.inside = 0
 		}
 		if s.end >= w.From && s.start <= w.To {

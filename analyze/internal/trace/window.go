@@ -11,7 +11,8 @@ type Window struct {
 
 	// Outline lets the pass leave out what happened outside the window even inside
 	// a call that overlaps it. Such a call has its true start and end, but its
-	// self time and compensated duration cannot be told.
+	// self time and compensated duration cannot be told. A Wait that began before
+	// the window may start too early, and one that ends after it may be missing.
 	Outline bool
 
 	// Everyone adds, in a log with hooks, what goroutines did outside all calls, and the
