@@ -11,7 +11,7 @@ tasks:
     cmd: go test ./...
 
   lint:
-    desc: Check formatting, and run go vet and golangci-lint
+    desc: Check formatting, and run go vet, golangci-lint, and tsc and Biome on the page's scripts
     cmd: bash .ci/lint
 
   apidiff:

@@ -2,6 +2,7 @@ package html
 
 import (
 	"context"
+	"runtime"
 	"slices"
 
 	"github.com/instrument/instrument/analyze"
@@ -36,6 +37,7 @@ func gather(ctx context.Context, a *analyze.Analysis, options Options, budget ti
 	if options.MoreTabs != nil {
 		jobs = append(jobs, func(ctx context.Context) (err error) {
 			g.moreTabs, err = options.MoreTabs(ctx)
+			runtime.GC() // or the timeline's memory would come on top of what the tabs left
 			return err
 		})
 	}

@@ -11,6 +11,9 @@ import (
 	"github.com/instrument/instrument/analyze/internal/trace"
 )
 
+// spoolMemory is small, since a timeline holds most of its own memory while links are matched.
+const spoolMemory = 2 << 20
+
 // A Matcher takes the ends of links in any order, and pairs them. It sorts
 // through temporary files, so its memory follows only the longest backlog of one key.
 // The zero Matcher is ready for use. Shards may feed it at once.
@@ -87,7 +90,7 @@ func (m *Matcher) Call(process int, entry End, returns int64, function string) e
 func (m *Matcher) add(c *clue) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.record = c.append(m.record[:0])
+	m.record, m.byTime.Memory = c.append(m.record[:0]), spoolMemory
 	return m.byTime.Add(c.Time, m.record)
 }
 
@@ -99,7 +102,7 @@ func (m *Matcher) Close() {
 
 // Match yields every link, in no particular order, and leaves m empty.
 func (m *Matcher) Match(ctx context.Context, yield func(Link) error) error {
-	var byTopic spool.Spool
+	byTopic := spool.Spool{Memory: spoolMemory}
 	defer byTopic.Close()
 	if err := m.sortByTopic(ctx, &byTopic); err != nil {
 		return err

@@ -22,7 +22,8 @@ const (
 // A Spool holds records until they are drained. What does not fit in memory
 // goes to a temporary file, as sorted runs. The zero Spool is ready for use.
 type Spool struct {
-	memory  int // 0 means defaultMemory
+	Memory int // the bytes that it holds before it writes to the file; 0 means 16 MiB
+
 	data    []byte
 	entries []entry
 
@@ -39,7 +40,7 @@ type entry struct {
 func (s *Spool) Add(time int64, record []byte) error {
 	s.entries = append(s.entries, entry{time, uint32(len(s.data)), uint32(len(s.data) + len(record))})
 	s.data = append(s.data, record...)
-	if len(s.data)+entrySize*len(s.entries) < cmp.Or(s.memory, defaultMemory) {
+	if len(s.data)+entrySize*len(s.entries) < cmp.Or(s.Memory, defaultMemory) {
 		return nil
 	}
 	return s.spill()

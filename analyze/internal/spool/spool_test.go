@@ -26,7 +26,7 @@ func TestSortsStablyInAnyMemory(t *testing.T) {
 	}
 	random := rand.New(rand.NewPCG(1, 2))
 	for _, memory := range []int{1, 100, 5000, 0} {
-		s := Spool{memory: memory}
+		s := Spool{Memory: memory}
 		for _, count := range []int{0, 1, 700} {
 			var got, want []record
 			for i := range count {
@@ -55,7 +55,7 @@ func TestSortsStablyInAnyMemory(t *testing.T) {
 
 func TestSaysWhereItHasNoRoom(t *testing.T) {
 	setTemp(t, filepath.Join(t.TempDir(), "absent"))
-	s := Spool{memory: 1}
+	s := Spool{Memory: 1}
 	if err := s.Add(0, []byte("x")); err == nil || !strings.Contains(err.Error(), "set TMPDIR") {
 		t.Errorf("got %v", err)
 	}

@@ -40,6 +40,7 @@ type builder struct {
 	marks    []mark
 	arrowSet
 
+	callRoom, laneRoom                int64 // about how many there can be
 	start, end, goroutines            int64
 	keptMessages, textBytes, keyBytes int64
 }
@@ -49,13 +50,12 @@ func newBuilder(sel *calls.Selection, counted *census, functions []model.Functio
 		sel: sel, start: math.MaxInt64, budget: budget, picker: newPicker(counted, functions, budget),
 		previews: newPreviewSet(longestPart(sel), budget), keyGap: 1,
 	}
-	// Slices that grow would leave as much garbage as they hold.
 	room := counted.calls
 	var busiest map[goroutineKey]bool
 	if !b.picker.whole {
 		room, busiest = min(room, int64(budget.Longest+budget.PerFunction+budget.Callers+len(functions))), counted.busiest(budget.OwnPreviews)
 	}
-	b.calls, b.laneSet = make([]call, 0, room), newLaneSet(min(counted.goroutines, room), busiest)
+	b.laneSet, b.callRoom, b.laneRoom = newLaneSet(busiest), room, min(counted.goroutines, room)
 	if counted.arrowEnds > int64(budget.ArrowEnds) {
 		b.keyGap = uint32(counted.arrowEnds/int64(budget.ArrowEnds)) + 1
 	}
@@ -79,6 +79,11 @@ func longestPart(sel *calls.Selection) (longest int64) {
 }
 
 func (b *builder) add(s *model.Stamp) error {
+	// Slices that grow would leave as much garbage as they hold. They are made
+	// only now, when jobs that shared the first pass have let go of their memory.
+	if b.goroutines == 0 {
+		b.calls, b.lanes, b.starts = make([]call, 0, b.callRoom), make([]lane, 0, b.laneRoom), make([]start, 0, b.laneRoom)
+	}
 	g := b.goroutineOf(s)
 	b.end = max(b.end, s.Time)
 	switch s.Kind {

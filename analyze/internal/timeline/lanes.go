@@ -56,9 +56,9 @@ type laneSet struct {
 	current    *goroutine
 }
 
-func newLaneSet(room int64, busiest map[goroutineKey]bool) laneSet {
+func newLaneSet(busiest map[goroutineKey]bool) laneSet {
 	return laneSet{
-		lanes: make([]lane, 0, room), busiest: busiest, groupIndex: map[groupKey]int32{}, shared: map[int32]int32{},
+		busiest: busiest, groupIndex: map[groupKey]int32{}, shared: map[int32]int32{},
 		own: map[goroutineKey]int32{}, sharing: map[goroutineKey]uint64{}, inCalls: map[goroutineKey]*goroutine{},
 	}
 }

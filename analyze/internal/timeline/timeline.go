@@ -33,7 +33,7 @@ type Budget struct {
 // Standard leaves room for thousands of functions in a page of 25 MB.
 func Standard() Budget {
 	return Budget{
-		Whole: 1_200_000, WholeGoroutines: 400_000, Longest: 250_000, PerFunction: 150_000, Callers: 100_000,
+		Whole: 1_200_000, WholeGoroutines: 350_000, Longest: 250_000, PerFunction: 150_000, Callers: 100_000,
 		Previews: 300_000, OwnPreviews: 256, PreviewRows: 256,
 		Messages: 200_000, MessageBytes: 6 << 20, ArrowEnds: 100_000, KeyBytes: 2 << 20,
 	}
