@@ -30,7 +30,9 @@ func TestReadingOnlyTheWindowChangesNoOutput(t *testing.T) {
 	forRandomLogs(t, 1, func(t *trial) {
 		t.options.From = time.Duration(rapid.IntRange(1, 20000).Draw(t.T, "from"))
 		t.options.To = t.options.From + time.Duration(rapid.IntRange(0, 3000).Draw(t.T, "length"))
-		t.options.Views = slices.DeleteFunc(analyze.ViewNames(), func(view string) bool { return view == "samples" || view == "transactions" && len(t.options.Roots) == 0 })
+		t.options.Views = slices.DeleteFunc(analyze.ViewNames(), func(view string) bool {
+			return view == "samples" || view == "transactions" && len(t.options.Roots) == 0
+		})
 		if len(t.options.Roots) > 0 {
 			t.options.Slowest = 2
 		}

@@ -7,21 +7,28 @@ import (
 	"strings"
 
 	"github.com/instrument/instrument/analyze"
+	"github.com/instrument/instrument/analyze/internal/model"
 )
 
 // A goroutineEncoder writes what encoding/json would, several times faster:
 // there may be millions of rows, and they repeat a few sites.
 type goroutineEncoder struct {
 	sites map[*analyze.Site][]byte // each without its closing brace
-	keys  []string                 // of the fields of Figures, which are all left out when zero
+	keys  []key                    // of the fields of Figures, which are all left out when zero
 	line  []byte
+}
+
+type key struct {
+	text  string
+	field []int
 }
 
 func newGoroutineEncoder() *goroutineEncoder {
 	e := &goroutineEncoder{sites: map[*analyze.Site][]byte{}}
-	for field := range reflect.TypeFor[analyze.Figures]().Fields() {
-		key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-		e.keys = append(e.keys, `,"`+key+`":`)
+	for _, field := range reflect.VisibleFields(reflect.TypeFor[analyze.Figures]()) {
+		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); !field.Anonymous {
+			e.keys = append(e.keys, key{`,"` + name + `":`, field.Index})
+		}
 	}
 	return e
 }
@@ -56,16 +63,20 @@ func (e *goroutineEncoder) addFunction(f *analyze.Function) error {
 	}
 	e.line = append(e.line, e.sites[f.Site]...)
 	figures := reflect.ValueOf(&f.Figures).Elem()
-	for i, key := range e.keys {
-		field := figures.Field(i)
+	for _, key := range e.keys {
+		field := figures.FieldByIndex(key.field)
 		if field.IsZero() {
 			continue
 		}
-		switch e.line = append(e.line, key...); field.Kind() {
+		switch e.line = append(e.line, key.text...); field.Kind() {
 		case reflect.Bool:
 			e.line = append(e.line, "true"...)
 		case reflect.Struct:
-			e.line = strconv.AppendInt(e.line, field.Field(0).Int(), 10)
+			if value := field.Field(0); value.CanInt() {
+				e.line = strconv.AppendInt(e.line, value.Int(), 10)
+			} else {
+				e.line = model.AppendStates(e.line, &f.States)
+			}
 		default:
 			e.line = strconv.AppendInt(e.line, field.Int(), 10)
 		}

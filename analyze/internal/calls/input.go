@@ -102,6 +102,11 @@ func (in *Input) Traced() bool {
 	return slices.ContainsFunc(in.Processes, func(p model.Process) bool { return p.Mode == model.ModeTrace })
 }
 
+// Hooked reports whether any log has states and allocations.
+func (in *Input) Hooked() bool {
+	return slices.ContainsFunc(in.Processes, func(p model.Process) bool { return p.Hooked })
+}
+
 func (s *Source) describe(run int) model.Process {
 	p := model.Process{
 		Index: s.Index, PID: s.PID, Mode: s.Mode, Log: s.Path, LogSize: s.Size, Run: run,
@@ -112,6 +117,12 @@ func (s *Source) describe(run int) model.Process {
 		ProbeCost: s.Cost.Full, TraceProbeCost: s.TraceCost.Full,
 		LostCalls: s.LostCalls, Truncated: s.Truncated, Damaged: s.Damaged, Shortfall: s.Shortfall, Skewed: s.Skewed,
 		Limit: s.Limit, Keep: s.Keep, SampleHz: s.Sampling.Hz,
+	}
+	if c := s.Collection; s.Hooked && p.Timed() {
+		p.Hooked = true
+		p.GC = model.Collection{Cycles: c.Cycles, CycleTime: c.CycleTime, Pauses: c.Stops, PauseTime: c.StopTime, LongestPause: c.LongestStop}
+	} else if p.Timed() {
+		p.NoHooks = s.Build.NoHooks
 	}
 	for i := range s.Totals {
 		p.Calls += s.Totals[i].Calls

@@ -38,6 +38,10 @@ type pairer struct {
 	slots   int
 	current *Stack // whose stack the site states describe
 
+	details []trace.Detail // of the batch
+	usages  []Usage        // of the stretch
+	spare   []*Usage
+
 	steps [stretchSize]Step
 	out   Stretch
 }
@@ -71,12 +75,13 @@ func (p *pairer) feed(who trace.Goroutine, events []trace.Event, notes []trace.N
 		return nil
 	}
 	g := p.switchTo(who)
-	for part := range slices.Chunk(events, stretchSize) {
+	for part := range slices.Chunk(events, min(stretchSize, math.MaxUint8)) { // for Step.usage
+		p.usages = p.usages[:0]
 		steps := p.pairAroundBodies(g, part, notes)
 		if len(steps) == 0 {
 			continue
 		}
-		p.out = Stretch{g, steps, steps, notes, notes}
+		p.out = Stretch{g, steps, steps, notes, notes, p.usages}
 		if p.sieve != nil {
 			if err := p.sieve.sift(&p.out); err != nil {
 				return err
@@ -159,6 +164,9 @@ func (p *pairer) pair(g *Stack, events []trace.Event, notes []trace.Note, n int)
 			top--
 			site, f, elapsed := call.site, call.flags, now-call.start
 			self := max(0, elapsed-call.uncosted-p.null-(call.calls*p.perChild+costScale/2)>>costBits)
+			if s.usage = 0; call.usage != nil {
+				self = p.settle(g, s, stack[:top+2], self)
+			}
 			total, system := self+call.children, call.system
 			if site.System {
 				system += self
@@ -183,7 +191,11 @@ func (p *pairer) pair(g *Stack, events []trace.Event, notes []trace.Note, n int)
 			}
 			continue
 
-		case trace.Wait, trace.Allocate, trace.Start, trace.End, trace.Stopped:
+		case trace.Wait, trace.Allocate:
+			p.observe(g, stack[:top+1], e)
+			continue
+
+		case trace.Start, trace.End, trace.Stopped:
 			continue
 
 		case trace.Message, trace.Send, trace.Receive:

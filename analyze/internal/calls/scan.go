@@ -213,6 +213,7 @@ func (p *pass) runShard(s *Source, shard int, queue, free chan *sharedBatch) err
 	}
 	pairer := p.newPairer(s, collectors)
 	for batch := range queue {
+		pairer.details = batch.Details
 		for i, run := range batch.Runs {
 			if batch.shards[i] != shard && !p.inOrder {
 				continue

@@ -18,6 +18,7 @@ type Step struct {
 	Kind  trace.Kind
 	Flags Flags
 	role  trace.Role // of Kind; collectors ask for it at every step
+	usage uint8      // of an exit: 0, or its place in Stretch.usages from 1
 }
 
 // Flags say where a step stands among its callers and in the query.
@@ -72,6 +73,7 @@ type frame struct {
 	system         int64
 	calls          int64
 	site           *siteState
+	usage          *Usage // nil until it waits, or it or a callee allocates
 	priorOutermost int32
 	flags          Flags
 }
@@ -85,6 +87,7 @@ type Stretch struct {
 	Notes []trace.Note
 	// KeptNotes is what the notes in Kept index.
 	KeptNotes []trace.Note
+	usages    []Usage
 }
 
 // Matters reports whether anything in the stretch is counted or kept.

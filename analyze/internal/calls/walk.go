@@ -36,6 +36,9 @@ func (w *walker) Collect(in *Stretch) error {
 		out.Time, out.Depth, out.Level = s.Time, int(s.Depth), *level
 		out.Site, out.Text, out.Resumed = w.Sites[s.Site], "", s.Flags&Resumed != 0
 		out.Start, out.Duration, out.Self, out.Outcome, out.Outermost = 0, 0, 0, model.Returned, false
+		if out.States.Measured {
+			out.Usage = model.Usage{}
+		}
 		switch {
 		case s.IsEntry():
 			out.Kind = model.Enter
@@ -45,6 +48,9 @@ func (w *walker) Collect(in *Stretch) error {
 			out.Kind, out.Level = model.Exit, *level
 			out.Start, out.Duration, out.Self = s.Start, s.Total, s.Self
 			out.Outcome, out.Outermost = s.outcome(), s.Flags&Outermost != 0
+			if w.source.Hooked {
+				out.Usage = in.Usage(s).Figures(s.Self)
+			}
 		default:
 			out.Kind, out.Text = stampKindOfNote(s.Kind), in.KeptNotes[s.Other].Text
 		}

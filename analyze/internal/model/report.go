@@ -40,6 +40,9 @@ type Report struct {
 	// Traced is the time inside any call, summed over goroutines, hidden
 	// functions included: the whole of which self times are shares.
 	Traced Figure `json:"traced_ns,omitzero"`
+	// Usage is that of all those calls, and Unknown the part of its state Other whose events are missing.
+	Usage   Usage `json:"usage,omitzero"`
+	Unknown int64 `json:"unknown_ns,omitempty"`
 
 	// These three are in the order of Options.Sort, and cut by Options.Top.
 	Functions []Function `json:"functions"`
@@ -96,7 +99,14 @@ type Process struct {
 	Limit     int64  `json:"limit_bytes,omitempty"`
 	Keep      string `json:"keep,omitempty"`
 	SampleHz  int    `json:"sample_hz,omitempty"`
+
+	Hooked  bool       `json:"hooks,omitempty"`    // the log has states and allocations
+	NoHooks string     `json:"no_hooks,omitempty"` // or why not, if that is known, in words that follow "because"
+	GC      Collection `json:"gc,omitzero"`        // with hooks, over the whole process
 }
+
+// Timed reports whether the log has durations.
+func (p *Process) Timed() bool { return p.Mode == ModeTrace || p.Mode == ModeTime }
 
 // A Site is a function, or a hand-written scope. Name, Project and Author
 // together tell it from the others.
@@ -155,6 +165,8 @@ type Figures struct {
 
 	Samples  Figure `json:"samples,omitzero"`    // of application code, taken in this very function
 	TooShort bool   `json:"too_short,omitempty"` // its calls are so near a probe's cost that the times are rough
+
+	Usage
 }
 
 // A Function is one row of the functions view.
@@ -226,6 +238,7 @@ type Edge struct {
 	Callee string `json:"callee"`
 	Calls  int64  `json:"calls"`
 	Total  int64  `json:"total_ns"` // of those that are outermost calls of Callee
+	Usage         // of Callee, in these calls
 }
 
 // MaxPathDepth is the most calls that a Path chains. Deeper calls count as
@@ -240,6 +253,7 @@ type Path struct {
 	Calls  int64
 	Total  int64
 	Self   int64
+	Usage
 }
 
 // An OpenStack is what a goroutine was inside when its log ends.

@@ -15,16 +15,17 @@ type RunTotals struct {
 	Calls   Figure `json:"calls,omitzero"`
 	Total   Figure `json:"total_ns,omitzero"`
 	Self    Figure `json:"self_ns,omitzero"`
+	Usage
 }
 
 // AsRun returns the totals of r as those of a single run.
 func (r *Report) AsRun() Run {
 	run := Run{Functions: []RunTotals{}, Owners: []RunTotals{}}
 	for _, f := range r.Functions {
-		run.Functions = append(run.Functions, RunTotals{f.Name, f.Project, f.Author, f.Calls, f.Total, f.Self})
+		run.Functions = append(run.Functions, RunTotals{f.Name, f.Project, f.Author, f.Calls, f.Total, f.Self, f.Usage})
 	}
 	for _, g := range r.Owners {
-		run.Owners = append(run.Owners, RunTotals{"", g.Project, g.Author, g.Calls, g.Total, g.Self})
+		run.Owners = append(run.Owners, RunTotals{"", g.Project, g.Author, g.Calls, g.Total, g.Self, g.Usage})
 	}
 	return run
 }

@@ -52,4 +52,5 @@ type Stamp struct {
 	Start, Duration, Self int64
 	Outcome               Outcome
 	Outermost             bool // it is not inside another call of the same Site
+	Usage                      // if Process.Hooked
 }

@@ -65,6 +65,9 @@ func Make(ctx context.Context, sel *calls.Selection, request Request) (_ *Summar
 			return nil, err
 		}
 	}
+	if !stable {
+		report.Notes = append(report.Notes, hookNotes(report)...)
+	}
 	return &Summary{report, sums, request.Parts}, nil
 }
 

@@ -93,6 +93,10 @@ func (c *groupCollector) count(g *GoroutineGroup, in *calls.Stretch) {
 		recent := &recents[key]
 		if recent.group != g {
 			*recent = recentTally{g, g.tally(key)}
+			recent.tally.blind = !c.source.Hooked
+		}
+		if s.HasUsage() {
+			calls.AddUsage(&recent.tally.usage, in.Usage(s), s.Flags&calls.Outermost != 0)
 		}
 		if recent.tally.add(s) {
 			recent.tally.longest = model.Span{Process: c.source.Index, PID: c.source.PID, Goroutine: in.ID, Start: s.Start, End: s.Time}

@@ -16,7 +16,8 @@ type edgeTally struct {
 	edgeKey
 	calls, total, self         int64
 	unfinished, unfinishedSelf int64 // among calls and self
-	shown                      bool
+	shown, blind               bool
+	usage                      *calls.Usage
 }
 
 type edgeSet map[edgeKey]*edgeTally
@@ -40,15 +41,19 @@ type Edges struct {
 func NewEdges(sel *calls.Selection) *Edges { return &Edges{sel, edgeSet{}} }
 
 // Collector is a calls.NewCollector.
-func (e *Edges) Collector(*calls.Source) calls.Collector {
-	return &edgeCollector{edgeSet{}, e.all, make([]*edgeTally, len(e.sel.Sites))}
+func (e *Edges) Collector(s *calls.Source) calls.Collector {
+	return &edgeCollector{edgeSet{}, e.all, make([]*edgeTally, len(e.sel.Sites)), s.Hooked}
 }
 
 // AddTo fills r.Edges, and r.System.Callers.
 func (e *Edges) AddTo(_ context.Context, r *model.Report) error {
 	for _, t := range e.all.sorted(e.sel.Sites) {
 		caller, callee := e.sel.Sites[t.caller], e.sel.Sites[t.callee]
-		r.Edges = append(r.Edges, model.Edge{Caller: caller.Name, Callee: callee.Name, Calls: t.calls, Total: t.total})
+		edge := model.Edge{Caller: caller.Name, Callee: callee.Name, Calls: t.calls, Total: t.total}
+		if !t.blind {
+			edge.Usage = t.usage.Figures(t.self)
+		}
+		r.Edges = append(r.Edges, edge)
 		if callee.System && r.System != nil {
 			r.System.Callers = append(r.System.Callers, model.SystemCall{
 				Caller: caller.Name, Name: callee.Name, Calls: t.calls, Time: t.self, Avg: average(t.self-t.unfinishedSelf, t.calls-t.unfinished),
@@ -61,6 +66,7 @@ func (e *Edges) AddTo(_ context.Context, r *model.Report) error {
 type edgeCollector struct {
 	edges, result edgeSet
 	recent        []*edgeTally // by callee
+	hooked        bool
 }
 
 func (c *edgeCollector) Collect(in *calls.Stretch) error {
@@ -83,6 +89,9 @@ func (c *edgeCollector) Collect(in *calls.Stretch) error {
 		if e.self += s.Self; s.Kind == trace.Unfinished {
 			e.unfinished, e.unfinishedSelf = e.unfinished+1, e.unfinishedSelf+s.Self
 		}
+		if s.HasUsage() {
+			calls.AddUsage(&e.usage, in.Usage(s), s.Flags&calls.Outermost != 0)
+		}
 		e.shown = e.shown || s.Flags&calls.Shown != 0
 	}
 	return nil
@@ -93,7 +102,8 @@ func (c *edgeCollector) Finish() error {
 		e := c.result.get(key)
 		e.calls, e.total, e.self = e.calls+from.calls, e.total+from.total, e.self+from.self
 		e.unfinished, e.unfinishedSelf = e.unfinished+from.unfinished, e.unfinishedSelf+from.unfinishedSelf
-		e.shown = e.shown || from.shown
+		e.shown, e.blind = e.shown || from.shown, e.blind || !c.hooked
+		calls.AddUsage(&e.usage, from.usage, true)
 	}
 	return nil
 }

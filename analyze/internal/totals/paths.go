@@ -18,8 +18,8 @@ type Paths struct {
 func NewPaths(sel *calls.Selection) *Paths { return &Paths{sel, newPathTree()} }
 
 // Collector is a calls.NewCollector.
-func (p *Paths) Collector(*calls.Source) calls.Collector {
-	return &pathCollector{tree: newPathTree(), result: p.tree, recent: make([]*PathNode, len(p.sel.Sites))}
+func (p *Paths) Collector(s *calls.Source) calls.Collector {
+	return &pathCollector{tree: &PathTree{blind: !s.Hooked}, result: p.tree, recent: make([]*PathNode, len(p.sel.Sites))}
 }
 
 // AddTo fills r.Paths.
@@ -51,7 +51,11 @@ func (t *PathTree) paths(sites []*model.Site) []model.Path {
 	visit = func(n *PathNode, index int) {
 		slices.SortFunc(n.Children, func(a, b *PathNode) int { return model.CompareSites(sites[a.Site], sites[b.Site]) })
 		for _, child := range n.Children {
-			paths = append(paths, model.Path{Parent: index, Site: sites[child.Site], Calls: child.Calls, Total: max(child.Total, child.self), Self: child.self})
+			path := model.Path{Parent: index, Site: sites[child.Site], Calls: child.Calls, Total: max(child.Total, child.self), Self: child.self}
+			if !child.blind {
+				path.Usage = child.usage.Figures(child.self)
+			}
+			paths = append(paths, path)
 			visit(child, len(paths)-1)
 		}
 	}
@@ -70,7 +74,12 @@ func flatPaths(sel *calls.Selection) []model.Path {
 	var paths []model.Path
 	for _, t := range bySite(tallies) {
 		if site := t.key.site(); t.shown && (sel.Only == nil || sel.Only[site]) {
-			paths = append(paths, model.Path{Parent: -1, Site: sel.Sites[site], Calls: t.calls, Total: t.self, Self: t.self})
+			path := model.Path{Parent: -1, Site: sel.Sites[site], Calls: t.calls, Total: t.self, Self: t.self}
+			if t.timed > 0 && !t.blind {
+				path.Usage = t.usage.Figures(t.self)
+				path.Allocs, path.Bytes = path.SelfAllocs, path.SelfBytes
+			}
+			paths = append(paths, path)
 		}
 	}
 	return paths

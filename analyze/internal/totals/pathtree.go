@@ -14,6 +14,7 @@ import (
 type PathTree struct {
 	Root   PathNode
 	Made   int  // nodes
+	blind  bool // its calls are from a log without hooks
 	folded bool // bounded in size, with notes, and direct recursion in one node
 }
 
@@ -24,6 +25,8 @@ type PathNode struct {
 	Depth       int32 // the root's is 0
 	Calls       int64
 	Total, self int64
+	usage       *calls.Usage
+	blind       bool
 	First       int64
 	Children    []*PathNode
 	others      map[int32]*PathNode // the children past searchedChildren, by site
@@ -88,7 +91,7 @@ func (t *PathTree) child(parent *PathNode, site int32) *PathNode {
 	if t.folded && (parent.Depth >= maxFoldedDepth || t.Made >= room) {
 		return nil
 	}
-	node := &PathNode{Site: site, Depth: parent.Depth + 1, First: math.MaxInt64}
+	node := &PathNode{Site: site, Depth: parent.Depth + 1, blind: t.blind, First: math.MaxInt64}
 	parent.adopt(node)
 	t.Made++
 	return node
@@ -123,7 +126,9 @@ func (t *PathTree) add(in *calls.Stretch, open *[]pathFrame, recent []*PathNode)
 				stack = append(stack, t.enter(*top, s.Site))
 			}
 		case s.IsExit():
-			top.exit(s)
+			if top.exit(s); s.HasUsage() && !top.below {
+				calls.AddUsage(&top.node.usage, in.Usage(s), !top.inner)
+			}
 			stack = stack[:len(stack)-1]
 		default:
 			if node := top.node; t.folded {
@@ -183,6 +188,8 @@ func (t *PathTree) mergeNode(into, from *PathNode) {
 	into.Calls += from.Calls
 	into.Total += from.Total
 	into.self += from.self
+	into.blind = into.blind || from.blind
+	calls.AddUsage(&into.usage, from.usage, true)
 	into.Below += from.Below
 	into.First = min(into.First, from.First)
 	into.Recursive = into.Recursive || from.Recursive

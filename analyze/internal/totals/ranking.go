@@ -17,7 +17,7 @@ type Ranking struct {
 
 // SortKeys returns what Options.Sort may be. All but name put the largest first.
 func SortKeys() []string {
-	return []string{"total", "self", "calls", "min", "max", "avg", "p50", "p99", "system", "samples", "name"}
+	return []string{"total", "self", "calls", "min", "max", "avg", "p50", "p99", "system", "samples", "cpu", "wait", "allocs", "bytes", "name"}
 }
 
 func sortValue(f *model.Figures, key string) int64 {
@@ -42,6 +42,14 @@ func sortValue(f *model.Figures, key string) int64 {
 		return f.SystemTime.Value
 	case "samples":
 		return f.Samples.Value
+	case "cpu":
+		return f.CPU().Value
+	case "wait":
+		return f.Wait().Value
+	case "allocs":
+		return f.Allocs.Value
+	case "bytes":
+		return f.Bytes.Value
 	}
 	return 0
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/instrument/instrument/analyze/internal/calls"
 	"github.com/instrument/instrument/analyze/internal/model"
+	"github.com/instrument/instrument/analyze/internal/trace"
 	"github.com/instrument/instrument/analyze/table"
 )
 
@@ -48,6 +49,7 @@ func (m *Sums) AddTo(_ context.Context, r *model.Report) error {
 			r.Functions = append(r.Functions, m.totalFunction(t))
 		}
 	}
+	r.Usage, r.Unknown = wholeUsage(sites)
 	if hidden := len(sites) - len(r.Functions); hidden > 0 && !m.Stable {
 		r.Notes = append(r.Notes, fmt.Sprintf("The filters hide %d of %s; the figures of the others are unchanged.", hidden, table.Plural(len(sites), "function")))
 	}
@@ -63,6 +65,18 @@ func (m *Sums) AddTo(_ context.Context, r *model.Report) error {
 	r.Owners = m.groupRows(tallies, calls.FirstOfOwner, func(s *model.Site) model.Group { return model.Group{Project: s.Project, Author: s.Author} })
 	r.System = m.systemSplit(sites)
 	return nil
+}
+
+// wholeUsage adds up the usage of all sites, and the time whose events are missing.
+func wholeUsage(sites []*tally) (usage model.Usage, unknown int64) {
+	whole := tally{usage: new(calls.Usage)}
+	for _, t := range sites {
+		whole.mergeInner(t)
+	}
+	if whole.usage.Total = whole.usage.Self; whole.timed > 0 && !whole.blind {
+		usage = whole.usage.Figures(whole.self)
+	}
+	return usage, whole.usage.Unknown
 }
 
 func (m *Sums) totalFunction(t *tally) model.Function {
@@ -81,9 +95,10 @@ func (m *Sums) totalFunction(t *tally) model.Function {
 func (m *Sums) groupRows(tallies []*tally, flag calls.Flags, blank func(*model.Site) model.Group) []model.Group {
 	type sum struct {
 		tally
-		sites map[int32]bool
+		sites  map[int32]bool
+		bounds allocationBounds
 	}
-	sums := map[model.Group]*sum{}
+	sums, all := map[model.Group]*sum{}, allocationBounds{}
 	for _, t := range tallies {
 		key := blank(m.Sites[t.key.site()])
 		if sums[key] == nil {
@@ -91,6 +106,8 @@ func (m *Sums) groupRows(tallies []*tally, flag calls.Flags, blank func(*model.S
 		}
 		s := sums[key]
 		s.sites[t.key.site()] = true
+		s.bounds.add(t.usage)
+		all.add(t.usage)
 		if t.key.has(flag) {
 			s.merge(t)
 		} else {
@@ -103,11 +120,37 @@ func (m *Sums) groupRows(tallies []*tally, flag calls.Flags, blank func(*model.S
 		s.untimed = s.clocked
 		group.Functions = len(s.sites)
 		if group.Figures, _ = m.figures(&s.tally); s.shown {
+			if total, ok := s.bounds.exact(all.self); ok && s.untimed && group.States.Measured {
+				group.Allocs, group.Bytes = model.Measured(total.Objects), model.Measured(total.Bytes)
+			}
 			groups = append(groups, group)
 		}
 	}
 	m.sortGroups(groups)
 	return model.First(m.Top, groups)
+}
+
+// allocationBounds encloses what a group allocated with its callees, which time mode does not record.
+type allocationBounds struct{ self, largest, sum trace.Allocations }
+
+func (b *allocationBounds) add(u *calls.Usage) {
+	if u == nil {
+		return
+	}
+	b.self.Add(u.Self)
+	if b.sum.Add(u.Total); u.Total.Objects > b.largest.Objects {
+		b.largest = u.Total
+	}
+}
+
+// exact returns the group's total if the bounds meet, given what all groups allocated.
+func (b *allocationBounds) exact(all trace.Allocations) (trace.Allocations, bool) {
+	for _, least := range []trace.Allocations{b.self, b.largest} {
+		if least == b.sum || least == all {
+			return least, true
+		}
+	}
+	return trace.Allocations{}, false
 }
 
 // Functions returns the group's rows, before Ranking.Top.

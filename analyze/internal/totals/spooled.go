@@ -31,7 +31,7 @@ func (s *spooled) put(groups []*GoroutineGroup) error {
 	for _, g := range groups {
 		s.record = appendInts(s.record[:0], int64(g.First.Parent), s.number(g.First.Origin), g.Start, g.End)
 		for _, t := range g.tallies {
-			s.record = appendInts(s.record, int64(t.key), bit(t.shown))
+			s.record = appendInts(s.record, int64(t.key), bit(t.shown), bit(t.usage != nil))
 			for _, counter := range t.counters() {
 				s.record = appendInts(s.record, *counter)
 			}
@@ -94,7 +94,10 @@ func (s *spooled) decode(id uint64, record []byte) *GoroutineGroup {
 	g.Count, g.Start, g.End = 1, next(), next()
 	for len(record) > 0 {
 		t := g.tally(tallyKey(next()))
-		t.shown = next() != 0
+		t.shown, t.blind = next() != 0, !s.source.Hooked
+		if next() != 0 {
+			t.usage = new(calls.Usage)
+		}
 		for _, counter := range t.counters() {
 			*counter = next()
 		}
@@ -105,10 +108,17 @@ func (s *spooled) decode(id uint64, record []byte) *GoroutineGroup {
 
 // counters lists the numbers of a tally that a goroutine's rows are made from.
 func (t *tally) counters() []*int64 {
-	return []*int64{
+	counters := []*int64{
 		&t.calls, &t.self, &t.lost, &t.unfinished, &t.unfinishedSelf, &t.partial, &t.panicked, &t.timed,
 		&t.total, &t.system, &t.whole, &t.sum, &t.min, &t.max,
 	}
+	if u := t.usage; u != nil {
+		counters = append(counters, &u.Idle, &u.Self.Objects, &u.Self.Bytes, &u.Total.Objects, &u.Total.Bytes)
+		for state := range u.Waits {
+			counters = append(counters, &u.Waits[state])
+		}
+	}
+	return counters
 }
 
 func appendInts(data []byte, numbers ...int64) []byte {

@@ -15,6 +15,7 @@ type tally struct {
 	shown   bool // one of the calls is
 	untimed bool // total and the distribution cannot be told
 	clocked bool // from a log in time mode, which does not know system
+	blind   bool // some of the timed calls are from a log without hooks
 
 	calls, self                         int64
 	lost, unfinished, partial, panicked int64
@@ -26,6 +27,8 @@ type tally struct {
 	min, max      int64
 	durations     histogram.Histogram
 	longest       model.Span
+
+	usage *calls.Usage // nil if the calls only ran
 }
 
 // A tallyKey is a site, with the flags FirstOfPackage and FirstOfOwner of its
@@ -87,6 +90,12 @@ func (t *tally) addUnusual(s *calls.Step) bool {
 
 // mergeInner adds calls that are inside those which t's total and distribution are of.
 func (t *tally) mergeInner(other *tally) {
+	t.mergeCounts(other)
+	calls.AddUsage(&t.usage, other.usage, false)
+}
+
+func (t *tally) mergeCounts(other *tally) {
+	t.blind = t.blind || other.blind
 	t.shown = t.shown || other.shown
 	t.clocked = t.clocked || other.clocked
 	t.calls += other.calls
@@ -100,7 +109,8 @@ func (t *tally) mergeInner(other *tally) {
 }
 
 func (t *tally) merge(other *tally) {
-	t.mergeInner(other)
+	t.mergeCounts(other)
+	calls.AddUsage(&t.usage, other.usage, true)
 	t.total += other.total
 	t.system += other.system
 	// An unfinished call can set max with no whole one.
@@ -138,7 +148,11 @@ func (m *Sums) figures(t *tally) (model.Figures, []histogram.Bucket) {
 		return f, nil
 	}
 	f.Unfinished, f.Self = model.Measured(t.unfinished), model.Measured(t.self)
+	if !t.blind {
+		f.Usage = t.usage.Figures(t.self)
+	}
 	if t.untimed {
+		f.Allocs, f.Bytes = model.Figure{}, model.Figure{}
 		return f, nil
 	}
 	f.Total = model.Measured(t.total)
@@ -176,7 +190,10 @@ func recorded(sel *calls.Selection, s *calls.Source) []*tally {
 			}
 			t.calls, t.lost, t.unfinished = own.Lost, own.Lost, own.Unfinished
 		case model.ModeTime:
-			t.clock(own, sel.Raw)
+			if t.clock(own, sel.Raw); s.Hooked {
+				t.setUsage(s.RecordedUsage(own))
+			}
+			t.blind = !s.Hooked
 		}
 		t.shown = sel.Traits[s.SiteIndex[i]].Shown && t.max >= int64(sel.Min) && sel.Depth == 0
 		if t.calls > 0 || t.unfinished > 0 {
@@ -197,4 +214,10 @@ func (t *tally) clock(own *trace.Totals, raw bool) {
 	for _, b := range timing.Buckets {
 		t.durations.AddBucket(histogram.Bucket(b))
 	}
+}
+
+// setUsage gives back what compensation took from waits: probes cost only running time.
+func (t *tally) setUsage(u *calls.Usage) {
+	taken := max(0, u.Waited()-t.self)
+	t.usage, t.self, t.total = u, t.self+taken, t.total+taken
 }
