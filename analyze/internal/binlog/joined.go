@@ -14,7 +14,8 @@ import (
 // after a part of it. The other's sites would take the numbers of this one's.
 func (l *log) checkAlone(file io.ReaderAt, found *contents) error {
 	from := int64(min(l.status.Size, math.MaxInt64))
-	if l.process.Damaged || len(found.records[logformat.TagProcess]) != 1 {
+	// The search reads all that it covers, so a log that looks whole is spared it.
+	if l.process.Damaged || found.metHeader || !l.running && found.size > from || len(found.records[logformat.TagProcess]) != 1 {
 		from = 1
 	}
 	at, err := findHeader(file, from, found.end)

@@ -28,6 +28,7 @@ type contents struct {
 	size          int64 // of the file
 	end           int64 // of the scan
 	lastRecordEnd int64
+	metHeader     bool // what may be another log's, between records
 }
 
 type record struct {
@@ -102,6 +103,7 @@ func (s *scanner) take(offset int64) (int64, error) {
 	}
 	head := view[logformat.Record](s.window[offset-s.start:])[0]
 	if !isPlausible(head) {
+		s.found.metHeader = s.found.metHeader || string(s.window[offset-s.start:][:recordSize]) == logformat.Magic[:recordSize]
 		return 0, nil
 	}
 	size := int(head.Size)

@@ -88,7 +88,7 @@ func TestJoinedRecordingsAreRefused(t *testing.T) {
 		case 1:
 			first = first[:4096*rapid.IntRange(1, len(first)/4096).Draw(t, "pages")]
 		case 2:
-			first = first[:rapid.IntRange(432, len(first)).Draw(t, "bytes")]
+			first = first[:rapid.IntRange(432, len(first)).Draw(t, "bytes")&^rapid.SampledFrom([]int{0, 15}).Draw(t, "alignment")]
 		case 3:
 			first = []byte(header + twoCalls + rapid.SampledFrom([]string{"", "closing log file at 5"}).Draw(t, "trailer"))
 		}
