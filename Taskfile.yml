@@ -35,8 +35,8 @@ tasks:
     cmd: go test -p 1 -run '^$' -bench '{{.ONLY | default "Target"}}' -benchtime 1x -timeout 60m ./...
 
   proof:
-    desc: Run standard packages' tests with every function instrumented, cross builds, and a downloaded toolchain
-    cmd: go test ./rewrite -thorough -run 'Proof|OtherTargets|DownloadedToolchain' -v -timeout 30m
+    desc: Run standard packages' tests with every function instrumented, cross builds, and other Go releases
+    cmd: go test ./rewrite -thorough -run 'Proof|OtherTargets|DownloadedToolchain|GoReleases' -v -timeout 30m
 
   wine:
     desc: Run the recorder and the command for Windows under Wine (Debian's wine, wine64 and binutils)
