@@ -80,7 +80,7 @@ func (l *log) explainJumps() {
 	if largest.gain < 0 {
 		how = fmt.Sprintf("fell behind by %v", -largest.gain.Round(time.Millisecond))
 	}
-	how += fmt.Sprintf(" between %v and %v", largest.from.Round(time.Millisecond), largest.to.Round(time.Millisecond))
+	how += fmt.Sprintf(" between %v and %v", largest.from.Round(time.Microsecond), largest.to.Round(time.Microsecond))
 	if len(jumps) > 1 {
 		how += fmt.Sprintf(", the largest of at least %d jumps", len(jumps))
 	}
