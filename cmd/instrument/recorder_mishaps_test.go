@@ -137,6 +137,14 @@ func testManyProcs(t *testing.T, program string) {
 			t.Errorf("%s: got %q", settings, report.Warnings)
 		}
 	}
+	// Time mode's sums may not fit, and then must not read as zero.
+	report := record(t, "GOMAXPROCS=64", "INSTRUMENT_LIMIT=64KB", "INSTRUMENT_MODE=time", program, "crowd", "100").report(analyze.Options{})
+	report.wantCalls(map[string]int64{"worker": 640, "leaf": 128_000, "nap": 1})
+	if nap := report.function("nap").Total; !nap.Measured {
+		report.wantWarning("totals are missing")
+	} else if nap.Value < 19e6 {
+		t.Errorf("nap took %d ns", nap.Value)
+	}
 }
 
 func testMessagePlaces(t *testing.T, program string) {

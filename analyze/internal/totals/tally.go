@@ -214,6 +214,9 @@ func (t *tally) clock(own *trace.Totals, raw bool) {
 	for _, b := range timing.Buckets {
 		t.durations.AddBucket(histogram.Bucket(b))
 	}
+	if own.Outermost+own.Unfinished == 0 && own.Raw.Total == 0 {
+		t.timed = 0 // the log had room for the count alone, and no time is not a time of zero
+	}
 }
 
 // setUsage gives back what compensation took from waits: probes cost only running time.
