@@ -58,7 +58,7 @@ func plan(t testing.TB, config rewrite.Config, chosen rewrite.Selection) *rewrit
 // goWithProbes runs go build or go test with probes, and returns what it printed.
 func goWithProbes(t testing.TB, verb rewrite.Verb, dir string, chosen rewrite.Selection, args ...string) string {
 	t.Helper()
-	builder, err := plan(t, rewrite.Config{Dir: dir, Verb: verb, Args: args}, chosen).Open(t.Context(), "")
+	builder, err := plan(t, rewrite.Config{Dir: dir, Verb: verb, Args: args, Hooks: rewrite.UsualHooks}, chosen).Open(t.Context(), "")
 	check(t, err)
 	out, err := builder.Command(t.Context(), nil).CombinedOutput()
 	if err != nil {

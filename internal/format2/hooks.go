@@ -106,6 +106,15 @@ type Hooks struct {
 	Created func(g, creator unsafe.Pointer, birth Birth)
 	Armed   func(g unsafe.Pointer, callers Callers) (ticket uint32)
 
+	// These may be nil, and are called even while On is false. They run with no P, so
+	// they may not allocate, store a pointer, or wait for a lock.
+
+	// Monitor runs on the runtime's monitor thread, at least ten times a second.
+	Monitor func()
+	// Faulted runs in the handler of SIGBUS. It returns the whole pages to replace
+	// with blank memory, or none if the address is not in the log.
+	Faulted func(address uintptr) (start, length uintptr)
+
 	// The runtime sets these.
 	TrackedAt uintptr // the offset from a g
 	Start     func()

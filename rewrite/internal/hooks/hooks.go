@@ -66,6 +66,7 @@ func Files(sources map[string][]byte) (map[string][]byte, error) {
 	entries, _ := added.ReadDir("added") // embedded files are always there
 	for _, entry := range entries {
 		text, _ := added.ReadFile("added/" + entry.Name())
+		text = bytes.Replace(text, []byte("//go:build ignore && "), []byte("//go:build "), 1)
 		result[entry.Name()] = bytes.TrimPrefix(text, []byte("//go:build ignore\n\n"))
 	}
 	return result, nil

@@ -15,6 +15,7 @@ var places = []place{
 	{in: "reentersyscall", find: start, text: "if instrumentIsHeld() { return }"},
 	{in: "exitsyscall", find: start, text: "if instrumentIsHeld() { return }"},
 
+	{in: "newproc1", find: expression("isSystemGoroutine(newg, false)"), text: "instrumentNoteSystem(newg, isSystemGoroutine(newg, false))"},
 	{in: "newproc1", find: before("return newg"), text: "instrumentCreated(newg, callergp, fn)"},
 	{in: "goexit1", find: start, text: "instrumentEnding()"},
 	{in: "coroexit", find: start, text: "instrumentEnding()"},
@@ -40,12 +41,14 @@ var places = []place{
 
 	{in: "sysmon", find: after("usleep(delay)"), text: "instrumentBeat()"},
 	{in: "sysmon", find: expression("notetsleep(&sched.sysmonnote, sleep)"), text: "notetsleep(&sched.sysmonnote, instrumentNap(sleep))"},
+
+	{in: "sighandler", find: start, text: "if instrumentSurvives(sig, info, ctxt) { return }"},
 }
 
 const collecting = "if instrumentCollecting() { defer instrumentCollected() }"
 
 // Edited are the files that hold the places, and the reasons for waiting.
-var Edited = []string{"coro.go", "malloc.go", "mgc.go", "mgcmark.go", "proc.go", "runtime2.go", "time.go"}
+var Edited = []string{"coro.go", "malloc.go", "mgc.go", "mgcmark.go", "proc.go", "runtime2.go", "signal_unix.go", "time.go"}
 
 // statesByReason classifies by how a reason's name starts after "waitReason", since
 // releases add reasons and renumber them. Any other is the state Other.

@@ -14,15 +14,21 @@ const eventWords = 1 + logformat.LongSwitch + 4 + beganWords + 4
 
 // commit publishes the next n words of the chunk.
 func (l *lane) commit(n uint32) {
-	commit := l.chunk.Commit
-	first := uint32(commit)
-	for i := first; i < first+n; i++ {
-		commit += uint64(*wordAt(l.chunk, i))<<32 + 1
+	var sum uint32
+	for _, word := range unsafe.Slice((*uint32)(l.next()), n) {
+		sum += word
 	}
-	changedBytes(unsafe.Pointer(wordAt(l.chunk, first)), uintptr(n)*4)
-	l.chunk.Commit = commit
+	l.commitSummed(n, sum)
+}
+
+func (l *lane) commitSummed(n, sum uint32) {
+	changedBytes(l.next(), uintptr(n)*4)
+	l.chunk.Commit += uint64(sum)<<32 + uint64(n)
 	changed(&l.chunk.Commit)
 }
+
+// next is where the chunk's next word goes.
+func (l *lane) next() unsafe.Pointer { return unsafe.Pointer(wordAt(l.chunk, uint32(l.chunk.Commit))) }
 
 // draft writes words after the committed ones, from the given place on.
 func (l *lane) draft(place uint32, words ...uint32) {
@@ -59,18 +65,26 @@ func (l *lane) startRun(s *goroutine, t uint64) uint64 {
 	}
 	s.shared.Run++
 	changed(&s.shared.Run)
-	words := [logformat.LongSwitch]uint32{
-		uint32(s.id), uint32(s.id >> 32), uint32(t), uint32(t >> 32), s.depth(), s.shared.Run,
-		uint32(s.shared.Parent), uint32(s.shared.Parent >> 32), s.shared.Origin,
-	}
-	length := logformat.LongSwitch
-	if s.previous == l && s.previousChunk == l.chunkCount && s.top > 0 {
-		length = logformat.ShortSwitch
-	}
 	l.indexRun(s, t)
-	l.putLong(logformat.Switch, words[:length]...)
+	l.putSwitch(s, t, s.previous == l && s.previousChunk == l.chunkCount && s.top > 0)
 	l.writer, l.last, s.previous, s.previousChunk = s, t, l, l.chunkCount
 	return t
+}
+
+// putSwitch is on the path of every change of goroutine, so it spells its words out.
+func (l *lane) putSwitch(s *goroutine, t uint64, short bool) {
+	words := (*[1 + logformat.LongSwitch]uint32)(l.next())
+	id, idHigh, time, timeHigh, depth, run := uint32(s.id), uint32(s.id>>32), uint32(t), uint32(t>>32), uint32(s.top/plainSize), s.shared.Run
+	words[1], words[2], words[3], words[4], words[5], words[6] = id, idHigh, time, timeHigh, depth, run
+	length, sum := uint32(logformat.ShortSwitch), id+idHigh+time+timeHigh+depth+run
+	if !short {
+		parent, parentHigh, origin := uint32(s.shared.Parent), uint32(s.shared.Parent>>32), s.shared.Origin
+		words[7], words[8], words[9] = parent, parentHigh, origin
+		length, sum = logformat.LongSwitch, sum+parent+parentHigh+origin
+	}
+	head := uint32(logformat.Switch)<<logformat.LengthBits | length
+	words[0] = head
+	l.commitSummed(1+length, head+sum)
 }
 
 // putCall writes an entry or an exit.

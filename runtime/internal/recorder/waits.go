@@ -52,13 +52,15 @@ func resumed(g unsafe.Pointer, t uint64) {
 	l.putWait(s, tracked, t, w)
 	if tracked.Unborn = false; s.muted {
 		s.messageStart += w.blocked + w.stopped + w.runnable // which is no overhead
-	} else {
+	} else if s.activity.Allocs != 0 {
 		l.putAllocations(s)
 	}
 	if held {
 		s.finishHook(l, t)
-	} else if l.current, s.lane = nil, nil; s.isPlain() {
+	} else if s.isPlain() {
 		l.current, s.lane = s, l
+	} else {
+		l.current, s.lane = nil, nil
 	}
 }
 
@@ -69,7 +71,10 @@ func ending(g unsafe.Pointer, t uint64) {
 	}
 	s := (*goroutine)(trackedOf(g).Recorder)
 	l, held, t := s.laneForHook(g, t)
-	l.putLong(format2.End, l.advance(t))
+	const head = uint32(format2.End)<<logformat.LengthBits | 1
+	delta := l.advance(t)
+	*(*[2]uint32)(l.next()) = [...]uint32{head, delta}
+	l.commitSummed(2, head+delta)
 	if l.current = nil; held {
 		l.letGo(nil)
 	}
@@ -96,32 +101,33 @@ func (s *goroutine) finishHook(l *lane, t uint64) {
 }
 
 func (l *lane) putWait(s *goroutine, tracked *format2.Tracked, t uint64, w wait) {
-	kind, n := format2.Wait, uint32(2)
-	words := (*[waitWords]uint32)(unsafe.Pointer(wordAt(l.chunk, uint32(l.chunk.Commit))))
-	if tracked.Unborn {
-		kind, words[n] = format2.Start, s.creatorSite
-		n++
-	}
 	const reach = 1 << (31 - format2.StateBits)
 	var offset int64
 	if tracked.Waker != 0 {
 		offset = int64(tracked.Waker - s.id)
 	}
+	words, n := (*[waitWords]uint32)(l.next()), uint32(2)
+	kind, delta := format2.Wait, l.advance(t)
+	sum := delta
+	if tracked.Unborn {
+		kind, words[2], n, sum = format2.Start, s.creatorSite, 3, sum+s.creatorSite
+	}
 	if w.stopped == 0 && (w.blocked|w.runnable)>>32 == 0 && -reach <= offset && offset < reach {
-		words[n], words[n+1], words[n+2] = uint32(offset)<<format2.StateBits|uint32(w.state), uint32(w.blocked), uint32(w.runnable)
-		if n += 2; w.runnable != 0 {
+		first, blocked, runnable := uint32(offset)<<format2.StateBits|uint32(w.state), uint32(w.blocked), uint32(w.runnable)
+		words[n], words[n+1], words[n+2] = first, blocked, runnable
+		if n, sum = n+2, sum+first+blocked+runnable; runnable != 0 {
 			n++
 		}
 	} else {
-		words[n] = uint32(w.state)
-		n++
+		words[n], n, sum = uint32(w.state), n+1, sum+uint32(w.state)
 		for _, value := range [...]uint64{tracked.Waker, w.blocked, w.stopped, w.runnable} {
 			words[n], words[n+1] = uint32(value), uint32(value>>32)
-			n += 2
+			n, sum = n+2, sum+uint32(value)+uint32(value>>32)
 		}
 	}
-	words[0], words[1] = uint32(kind)<<logformat.LengthBits|(n-1), l.advance(t)
-	l.commit(n)
+	head := uint32(kind)<<logformat.LengthBits | (n - 1)
+	words[0], words[1] = head, delta
+	l.commitSummed(n, head+sum)
 }
 
 // putAllocations writes what the goroutine has allocated since its last event.
@@ -136,9 +142,9 @@ func (l *lane) putAllocations(s *goroutine) {
 	case s.top == 0:
 	case allocs < 1<<(32-format2.ByteBits) && bytes < 1<<format2.ByteBits:
 		const head = uint32(format2.Allocated)<<logformat.LengthBits | 2
-		chunk, packed := l.chunk, uint32(allocs<<format2.ByteBits|bytes)
-		*(*[3]uint32)(unsafe.Pointer(wordAt(chunk, uint32(chunk.Commit)))) = [...]uint32{head, 0, packed}
-		chunk.Commit += uint64(head+packed)<<32 + 3
+		packed := uint32(allocs<<format2.ByteBits | bytes)
+		*(*[3]uint32)(l.next()) = [...]uint32{head, 0, packed}
+		l.commitSummed(3, head+packed)
 	default:
 		l.putLong(format2.Allocated, 0, uint32(allocs), uint32(allocs>>32), uint32(bytes), uint32(bytes>>32))
 	}

@@ -10,9 +10,15 @@ import (
 
 // These hooks find out where a goroutine comes from.
 
+// instrumentNoteSystem keeps the runtime's answer for instrumentCreated, since it takes a search.
+func instrumentNoteSystem(gp *g, isSystem bool) bool {
+	instrumentTrackedOf(gp).Unborn = !isSystem
+	return isSystem
+}
+
 // instrumentCreated runs on the scheduler's stack, before gp can run.
 func instrumentCreated(gp, creator *g, fn *funcval) {
-	if !instrumentShared.On || isSystemGoroutine(gp, true) {
+	if !instrumentShared.On || !instrumentTrackedOf(gp).Unborn {
 		return
 	}
 	now := instrumentNow()

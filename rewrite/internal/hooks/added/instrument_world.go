@@ -82,12 +82,15 @@ func instrumentBeat() {
 	if instrumentShared.On {
 		instrumentShared.Pulse.Alive = instrumentNow()
 	}
+	if monitor := instrumentShared.Monitor; monitor != nil {
+		monitor()
+	}
 }
 
 // instrumentNap shortens the monitor thread's sleep in an idle process, which is otherwise a minute.
 func instrumentNap(nanos int64) int64 {
 	const longest = 100e6
-	if instrumentShared.On {
+	if instrumentShared.On || instrumentShared.Monitor != nil {
 		return min(nanos, longest)
 	}
 	return nanos

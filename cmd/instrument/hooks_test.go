@@ -1,0 +1,55 @@
+//go:build linux
+
+package main
+
+import (
+	"flag"
+	"os/exec"
+	"testing"
+
+	"github.com/instrument/instrument/analyze"
+)
+
+var thorough = flag.Bool("thorough", false, "also try the hooks with the race detector, other Go releases and other targets")
+
+func TestHooksInTurmoil(t *testing.T) {
+	t.Parallel()
+	wantCalmInTurmoil(t, buildWithProbes(t, "turmoil", nil))
+}
+
+func TestHooksWithOtherBuilds(t *testing.T) {
+	if !*thorough {
+		t.Skip("needs -thorough")
+	}
+	for _, words := range [][]string{
+		{"CGO_ENABLED=1", "-race"}, {"CGO_ENABLED=0", "-gcflags=all=-N -l"},
+		{"GOTOOLCHAIN=go1.24.9"}, {"GOTOOLCHAIN=go1.25.3"}, {"GOTOOLCHAIN=go1.27.3"},
+	} {
+		t.Run(words[len(words)-1], func(t *testing.T) { wantCalmInTurmoil(t, buildWithProbes(t, "turmoil", words[:1], words[1:]...)) })
+	}
+	t.Run("arm64", func(t *testing.T) {
+		emulator, err := exec.LookPath("qemu-aarch64")
+		if err != nil {
+			t.Fatal(err)
+		}
+		wantCalmInTurmoil(t, emulator, buildWithProbes(t, "turmoil", []string{"GOARCH=arm64"}))
+	})
+}
+
+// wantCalmInTurmoil checks what the program prints, and that what each call allocates is its own.
+func wantCalmInTurmoil(t *testing.T, command ...string) {
+	const steps = 200*36 + 1
+	for _, settings := range [][]string{
+		{"INSTRUMENT_MODE=trace"}, {"INSTRUMENT_MODE=time"}, {"INSTRUMENT_KEEP=last", "INSTRUMENT_LIMIT=256KB"}, {"INSTRUMENT_LIMIT=64KB"},
+	} {
+		r := record(t, append(append(settings, command...), "200")...)
+		if got := r.stdout.String(); got != "7201 steps; trace and profile written: true\n" {
+			t.Errorf("%v printed %q", settings, got)
+		}
+		report := r.report(analyze.Options{})
+		report.wantCalls(map[string]int64{"step": steps, "callThroughC": 200})
+		if isWhole := len(settings) == 1 && settings[0] != "INSTRUMENT_LIMIT=64KB"; isWhole && len(report.Warnings) > 0 {
+			t.Errorf("%v gave %q", settings, report.Warnings)
+		}
+	}
+}

@@ -1,0 +1,3 @@
+module example.com/turmoil
+
+go 1.24

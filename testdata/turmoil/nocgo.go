@@ -1,0 +1,9 @@
+//go:build !cgo
+
+package main
+
+func callThroughC() {
+	for range 3 {
+		step()
+	}
+}
