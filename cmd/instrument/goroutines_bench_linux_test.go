@@ -15,5 +15,7 @@ func BenchmarkTargetMillionGoroutines(b *testing.B) {
 		b.ReportMetric(advice, "advice-MB")
 		b.ReportMetric(max(page, advice)/250, "memory/target")
 		b.ReportMetric(peakMB(b, "instrument", "report", "-format", "json", logs), "json-MB")
+		b.ReportMetric(peakMB(b, "instrument", "report", logs), "text-MB")
+		b.ReportMetric(peakMB(b, "instrument", "report", "-stable", logs), "stable-MB")
 	}
 }

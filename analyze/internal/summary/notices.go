@@ -65,7 +65,7 @@ func Notes(sel *calls.Selection, stable bool) []string {
 	} else if sel.ProbeCost > 0 {
 		notes = append(notes, fmt.Sprintf("Probes cost %s a call, which is taken out of durations; -raw leaves it in.", costRange(sel)))
 	}
-	return slices.Concat(notes, sel.Input.Notes, passedOver(sel))
+	return slices.Concat(notes, sel.Notes, passedOver(sel))
 }
 
 func costRange(sel *calls.Selection) string {

@@ -53,10 +53,12 @@ type Sums struct {
 func NewSums(sel *calls.Selection, ranking Ranking, plan Plan) *Sums {
 	m := &Sums{Selection: sel, Ranking: ranking, Plan: plan, archives: make([]archive, len(sel.Sources))}
 	for i, s := range sel.Sources {
-		if plan.Grouping == Alike {
+		switch plan.Grouping {
+		case Alike:
 			m.archives[i] = newShapes()
-		} else if plan.Grouping == Spooled {
+		case Spooled:
 			m.archives[i] = &spooled{source: s}
+		case Together, Apart, ByOrigin, Chosen:
 		}
 	}
 	return m
