@@ -36,7 +36,13 @@ tasks:
 
   proof:
     desc: Run standard packages' tests with every function instrumented, cross builds, and other Go releases
-    cmd: go test ./rewrite -thorough -run 'Proof|OtherTargets|DownloadedToolchain|GoReleases' -v -timeout 30m
+    cmds:
+      - go test ./rewrite -thorough -run 'Proof|OtherTargets|DownloadedToolchain|GoReleases' -v -timeout 30m
+      - go test ./cmd/instrument -thorough -run 'HooksWith' -v -timeout 60m
+
+  reference:
+    desc: Compare with outside tools' own readers
+    cmd: go test -C analyze/internal/reference -v ./...
 
   wine:
     desc: Run the recorder and the command for Windows under Wine (Debian's wine, wine64 and binutils)

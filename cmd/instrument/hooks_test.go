@@ -4,7 +4,9 @@ package main
 
 import (
 	"flag"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"testing"
 
 	"github.com/instrument/instrument/analyze"
@@ -51,5 +53,25 @@ func wantCalmInTurmoil(t *testing.T, command ...string) {
 		if isWhole := len(settings) == 1 && settings[0] != "INSTRUMENT_LIMIT=64KB"; isWhole && len(report.Warnings) > 0 {
 			t.Errorf("%v gave %q", settings, report.Warnings)
 		}
+	}
+}
+
+// The tests of the packages that the hooks touch must pass while the hooks record.
+func TestHooksWithTheRuntimesOwnTests(t *testing.T) {
+	if !*thorough {
+		t.Skip("needs -thorough")
+	}
+	selector := filepath.Join(t.TempDir(), "tests.sel")
+	if err := os.WriteFile(selector, []byte("testing.tRunner\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for _, pkg := range []string{"runtime", "runtime/trace", "sync", "time", "context", "iter", "testing/synctest"} {
+		t.Run(pkg, func(t *testing.T) {
+			test := exec.Command("instrument", "test", "-quiet", "-select", selector, "-keep", "last", "-limit", "16MB", "-short", "-vet=off", pkg)
+			test.Dir = t.TempDir()
+			if out, err := test.CombinedOutput(); err != nil {
+				t.Errorf("%v\n%s", err, out)
+			}
+		})
 	}
 }

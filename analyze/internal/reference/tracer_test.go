@@ -31,7 +31,7 @@ func TestStatesAgreeWithTheExecutionTracer(t *testing.T) {
 	binary := filepath.Join(dir, "rpc.test")
 	run(t, dir, nil, instrument(t), "test", "-c", "-o", binary, "net/rpc")
 	// The tracer has no state for the collector's assists, so the collector is off.
-	run(t, dir, []string{"GOGC=off", "INSTRUMENT_LOG=" + log}, binary, "-test.short", "-test.trace", traced)
+	run(t, dir, []string{"GOGC=off", "INSTRUMENT_LOG=" + log}, binary, "-test.short", "-test.count=10", "-test.trace", traced)
 
 	want, got := livesInTrace(t, traced), livesInLog(t, log)
 	var compared int
@@ -53,7 +53,7 @@ func TestStatesAgreeWithTheExecutionTracer(t *testing.T) {
 		}
 	}
 	t.Logf("%d goroutines, the worst off by %.2f%% of its life; in all %v", compared, 100*worst, all)
-	if compared < 3 || all[trace.Network] == 0 || all[trace.Channel] == 0 || all[trace.Syscall] == 0 {
+	if compared < 10 || all[trace.Network] == 0 || all[trace.Channel] == 0 || all[trace.Syscall] == 0 {
 		t.Error("too little was compared")
 	}
 }
