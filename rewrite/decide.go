@@ -115,6 +115,7 @@ func (p *packagePlan) insert(pending *pendingProbe, messages *message.Result) {
 		unit.UseMessages()
 	}
 	extras.Args, extras.Loops = pending.decision.Args, pending.loops
+	first := unit.SiteCount()
 	switch {
 	case scanned.Kind == scan.Variable:
 		if p.predatesGenerics() {
@@ -127,6 +128,7 @@ func (p *packagePlan) insert(pending *pendingProbe, messages *message.Result) {
 	default:
 		unit.Function(&f.edits, scanned, pending.site, extras)
 	}
+	unit.MarkSlow(first, pending.decision.Slow)
 	f.part.counts.Selected++
 	f.part.counts.System = f.part.counts.System || pending.site.Class == logformat.System
 	// Such a package has start-up work already, which must not see -env: arguments.

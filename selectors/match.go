@@ -152,8 +152,8 @@ type Decision struct {
 
 	// The rest is set only if Selected.
 	Project, Author string
-	// Options is the sum over all matching rules. Enter and exit messages stay
-	// with the function that their rule names, and do not pass to the literals inside.
+	// Options is the sum over all matching rules. Slow, and enter and exit messages,
+	// stay with the function that their rule names, and do not pass to the literals inside.
 	Options
 }
 
@@ -236,6 +236,9 @@ func (d *Decision) take(rule *Rule, around bool) {
 	}
 	if rule.Color != "" {
 		d.Color = rule.Color
+	}
+	if rule.Slow != 0 && !around {
+		d.Slow = rule.Slow
 	}
 	d.Closures = d.Closures || rule.Closures
 	d.Generated = d.Generated || rule.Generated

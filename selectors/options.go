@@ -8,7 +8,7 @@ import (
 )
 
 func optionNames() []string {
-	return []string{"enter", "exit", "before", "after", "args", "closures", "generated", "tests", "system", "color", "colour"}
+	return []string{"enter", "exit", "before", "after", "args", "closures", "generated", "tests", "system", "slow", "color", "colour"}
 }
 
 func (p *fileParser) parseOption(line span) {
@@ -21,7 +21,7 @@ func (p *fileParser) parseOption(line span) {
 	place := Place(name)
 	isMessage := place == Enter || place == Exit || place == Before || place == After
 	switch {
-	case flag == nil && !isMessage && !isColorOption(name):
+	case flag == nil && !isMessage && !isColorOption(name) && name != "slow":
 		p.failOnUnknownOption(line, name)
 	case p.rule.Exclude && name != "closures" && name != "generated" && name != "tests":
 		p.fail(line.pos, "%s has no effect below an exclusion: move it below the rule that selects the function", name)
@@ -29,6 +29,8 @@ func (p *fileParser) parseOption(line span) {
 		if message := p.parseMessage(place, line.pos, rest); message != nil {
 			options.Messages = append(options.Messages, message)
 		}
+	case name == "slow":
+		options.Slow = p.parseSlow(rest)
 	case flag == nil:
 		options.Color = p.parseColor(rest)
 	case !rest.done():

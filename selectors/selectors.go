@@ -10,6 +10,7 @@ package selectors
 import (
 	"fmt"
 	"strings"
+	"time"
 )
 
 // DefaultText is the selector in force when the user has none.
@@ -55,6 +56,8 @@ type Options struct {
 	Args, System               bool
 	Color                      string // "#rrggbb", or empty
 	Messages                   []*Message
+	// Slow is how long a call must last for INSTRUMENT_KEEP=slow to keep it, or 0.
+	Slow time.Duration
 }
 
 // A Position is a place in a selector file. As in Go, Column counts bytes from 1.
