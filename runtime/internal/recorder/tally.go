@@ -50,8 +50,6 @@ func (s *stack) pushPlainly(id uint32, t uint64) bool {
 // pushTimed searches the outermost frames for the site. Every other frame leads
 // past its like to one of those, so that a search takes as many steps as there
 // are distinct sites, however deep the stack.
-//
-//go:nosplit
 func (s *stack) pushTimed(id, flags uint32, t uint64) {
 	below := s.outermostFrom(s.top)
 	same := below
@@ -106,8 +104,7 @@ func (l *lane) tallyOf(site uint32) *tally {
 }
 
 // addUp counts a call that took ticks. If a row is missing it changes nothing and returns false.
-//
-//go:nosplit
+// It is not nosplit, because without optimisation its frame would pass the linker's limit for those.
 func (y *tally) addUp(frame *logformat.TimedFrame, ticks int64) bool {
 	if isLeaf(frame) {
 		cell := y.rows[logformat.Leaves].cell(ticks)
