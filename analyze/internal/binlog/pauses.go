@@ -19,7 +19,7 @@ func (r *reader) decodeHooked(b *trace.Batch, g *goroutine, kind logformat.Kind,
 		r.usage(b, g, trace.Allocate, trace.Detail{Allocations: made})
 	case kind == format2.Wait && (inside || r.everyone):
 		r.usage(b, g, trace.Wait, trace.Detail{Pause: r.decodePause(b, g, body)})
-	case !r.everyone:
+	case !r.everyone && (!r.landmarks || kind == format2.End):
 	case kind == format2.Start:
 		r.usage(b, g, trace.Start, trace.Detail{Pause: r.decodePause(b, g, body[1:]), CreatorSite: r.site(body[0])})
 	case kind == format2.End && !inside: // else it has left scopes open, which last until the process ends

@@ -26,10 +26,11 @@ type reader struct {
 	learning bool         // this pass fills in log.resumes
 	early    []*resume    // still to be resumed, at the start of the window
 
-	everyone bool // see trace.Window
-	window   span
-	plan     *plan    // nil if every chunk is read
-	entering [][]call // still to be opened, in an outline
+	everyone  bool // see trace.Window
+	landmarks bool
+	window    span
+	plan      *plan    // nil if every chunk is read
+	entering  [][]call // still to be opened, in an outline
 
 	wordsRead, wordsInAll int
 }
@@ -83,6 +84,7 @@ func (l *log) Events(window trace.Window) (trace.Reader, error) {
 
 func (l *log) newReader(window trace.Window) (*reader, error) {
 	r := &reader{log: l, file: l.snapshot, active: map[uint64]*goroutine{}, everyone: window.Everyone && l.process.Hooked}
+	r.landmarks = window.Landmarks
 	if r.file == nil {
 		var err error
 		if r.file, err = os.Open(l.process.Path); err != nil {

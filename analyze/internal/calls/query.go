@@ -13,6 +13,9 @@ type Query struct {
 	// Only, if not nil, says by site whose steps may be kept. Unlike the filter
 	// it hides no row of the totals.
 	Only []bool
+	// Outline and Landmarks are as in trace.Window. In an outline, the durations of
+	// calls that cross From or To are wrong.
+	Outline, Landmarks bool
 	// Progress, if set, is told now and then what share of a pass is done. Calls do not overlap.
 	Progress func(share float64)
 }

@@ -131,7 +131,7 @@ func scanLog(ctx context.Context, passes []logPass, tell func(share float64)) er
 
 // window is the time of the query on the log's own clock. To is never less than 1, since 0 is the end.
 func (p *pass) window(s *Source) trace.Window {
-	window := trace.Window{From: max(0, int64(p.From)-s.Offset)}
+	window := trace.Window{From: max(0, int64(p.From)-s.Offset), Outline: p.Outline, Landmarks: p.Landmarks && s.Hooked}
 	if p.To != 0 {
 		window.To = max(1, int64(p.To)-s.Offset)
 	}
@@ -143,6 +143,7 @@ func windowOf(passes []logPass) trace.Window {
 	all := passes[0].window(passes[0].source)
 	for _, p := range passes[1:] {
 		window := p.window(p.source)
+		all.Outline, all.Landmarks = all.Outline && window.Outline, all.Landmarks || window.Landmarks
 		if all.From = min(all.From, window.From); window.To == 0 || all.To != 0 && window.To > all.To {
 			all.To = window.To
 		}
@@ -208,8 +209,13 @@ func (d *shardPicker) shard(id uint64) int {
 
 func (p *pass) runShard(s *Source, shard int, queue, free chan *sharedBatch) error {
 	var collectors []Collector
+	var observers []Observer
 	for _, newCollector := range p.collectors {
-		collectors = append(collectors, newCollector(s))
+		c := newCollector(s)
+		if observer, ok := c.(Observer); ok && s.Hooked {
+			observers = append(observers, observer)
+		}
+		collectors = append(collectors, c)
 	}
 	pairer := p.newPairer(s, collectors)
 	for batch := range queue {
@@ -217,6 +223,9 @@ func (p *pass) runShard(s *Source, shard int, queue, free chan *sharedBatch) err
 		for i, run := range batch.Runs {
 			if batch.shards[i] != shard && !p.inOrder {
 				continue
+			}
+			for _, observer := range observers {
+				observer.Observe(s.inProgram(run.Goroutine), batch.Events[run.From:run.To], &batch.Batch)
 			}
 			if err := pairer.feed(run.Goroutine, batch.Events[run.From:run.To], batch.Notes); err != nil {
 				return err

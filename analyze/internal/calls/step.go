@@ -110,6 +110,12 @@ type Collector interface {
 	Finish() error
 }
 
+// An Observer is a Collector that also wants the events of hooks, which make no steps. In a log
+// that has hooks it is shown each run before it is paired: unfiltered, and on the log's own clock.
+type Observer interface {
+	Observe(who trace.Goroutine, events []trace.Event, batch *trace.Batch)
+}
+
 // PerStack holds a collector's state for each goroutine that is inside a call.
 type PerStack[T any] []T
 

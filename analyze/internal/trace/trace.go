@@ -112,7 +112,7 @@ const (
 	Wait     // the goroutine runs again, or the log ends while it waits; Detail.Pause looks back
 	Allocate // what the innermost open call has itself allocated since the goroutine's last event
 
-	// These, and a Wait outside all calls, come only with Window.Everyone.
+	// These, and a Wait outside all calls, come only with Window.Everyone; but see Window.Landmarks.
 
 	// Start is a goroutine's first run. Its Pause reaches back to its creation or, in
 	// the state Sleep, to the setting of its timer; the waker is the creator. A

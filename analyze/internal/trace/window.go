@@ -19,6 +19,8 @@ type Window struct {
 	// goroutines that made none. Where a goroutine's events are missing, or are passed
 	// over, it has a Wait in the state Unknown.
 	Everyone bool
+	// Landmarks adds only the Start and Stopped events of Everyone, and can use the index.
+	Landmarks bool
 }
 
 // Shift returns the window on a clock whose times are greater by offset.
