@@ -57,7 +57,7 @@ func describeRequests(requests []message.Request) string {
 	for _, request := range requests {
 		fmt.Fprintln(&text, request.File, request.Func.Body, request.Name, request.Prefix)
 		for _, m := range request.Messages {
-			fmt.Fprintf(&text, "%s %v %q %q %#v\n", m.Place, m.Pos, m.Callee, m.Format, m.Args)
+			fmt.Fprintf(&text, "%s %s %v %q %q %#v\n", m.Place, m.Handoff, m.Pos, m.Callee, m.Format, m.Args)
 		}
 	}
 	return text.String()

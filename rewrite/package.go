@@ -80,11 +80,11 @@ func (p *packagePlan) newPart(names []string, suffix string, external bool) *par
 func (p *packagePlan) parts() []*part { return []*part{p.own, p.internalTests, p.externalTests} }
 
 func (p *packagePlan) make(ctx context.Context) error {
-	if p.program.wanted[p.ImportPath] == nil && p.ImportPath != stdlib.Profiler {
+	if p.program.wanted[p.ImportPath] == nil && !p.isAlwaysEdited() {
 		return nil
 	}
 	tested := p.program.tested[p.ImportPath]
-	if p.matcher.Reaches(p.own.identity) || p.stampsTheEnd() || p.ImportPath == stdlib.Profiler {
+	if p.matcher.Reaches(p.own.identity) || p.stampsTheEnd() || p.isAlwaysEdited() {
 		together := []*part{p.own}
 		if tested {
 			together = append(together, p.internalTests)

@@ -43,6 +43,13 @@ func (p *packagePlan) getsBody(f *file, scanned *scan.Func) bool {
 // stampsTheEnd reports whether the package's main function is the whole program.
 func (p *packagePlan) stampsTheEnd() bool { return p.Name == "main" && p.program.config.Verb != Test }
 
+// isAlwaysEdited reports whether addHooks has work in this standard package.
+func (p *packagePlan) isAlwaysEdited() bool { return p.ImportPath == stdlib.Profiler || p.namesTests() }
+
+func (p *packagePlan) namesTests() bool {
+	return p.ImportPath == stdlib.Testing && p.program.config.Verb == Test
+}
+
 // addHooks makes the edits that the recorder needs whatever is selected.
 func (p *packagePlan) addHooks(f *file, scanned *scan.Func) {
 	switch {
@@ -51,5 +58,7 @@ func (p *packagePlan) addHooks(f *file, scanned *scan.Func) {
 		f.part.unit.Finish(&f.edits, scanned)
 	case p.special(stdlib.StandAside, f, scanned) != nil:
 		f.part.unit.StandAside(&f.edits, scanned)
+	case p.namesTests() && p.special(stdlib.NameTest, f, scanned) != nil && len(scanned.Params) > 0:
+		f.part.unit.NameTest(&f.edits, scanned)
 	}
 }

@@ -20,13 +20,15 @@ const (
 	After  Place = "after"
 )
 
-// A Message is an enter, exit, before or after option.
+// A Message is an enter, exit, before, after, send or receive option.
 type Message struct {
 	Place  Place
 	Pos    Position // of the option's name
 	Callee string   // of Before and After, as written; see Matcher.MatchCall
 	Format string   // for fmt.Sprintf, without quotes or escapes
 	Args   []Expression
+	// Handoff is set for send and receive. Their Place is Enter or Exit, and their one argument is the key.
+	Handoff Handoff
 
 	callee    glob
 	calleePos Position
@@ -60,6 +62,12 @@ func (e Expression) Expand(name func(Result) string) string {
 }
 
 func (p *fileParser) parseMessage(place Place, pos Position, s span) *Message {
+	if isHandoff(string(place)) {
+		return p.parseHandoff(Handoff(place), Enter, pos, s)
+	}
+	if word, rest := s.word(); isHandoff(word) && (place == Enter || place == Exit) {
+		return p.parseHandoff(Handoff(word), place, pos, rest)
+	}
 	m := &Message{Place: place, Pos: pos}
 	example := string(place) + ` "n=%d", n`
 	if place == Before || place == After {

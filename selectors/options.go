@@ -8,7 +8,7 @@ import (
 )
 
 func optionNames() []string {
-	return []string{"enter", "exit", "before", "after", "args", "closures", "generated", "tests", "system", "slow", "color", "colour"}
+	return []string{"enter", "exit", "before", "after", "send", "receive", "args", "closures", "generated", "tests", "system", "slow", "color", "colour"}
 }
 
 func (p *fileParser) parseOption(line span) {
@@ -19,7 +19,7 @@ func (p *fileParser) parseOption(line span) {
 		"tests": &options.Tests, "system": &options.System,
 	}[name]
 	place := Place(name)
-	isMessage := place == Enter || place == Exit || place == Before || place == After
+	isMessage := place == Enter || place == Exit || place == Before || place == After || isHandoff(name)
 	switch {
 	case flag == nil && !isMessage && !isColorOption(name) && name != "slow":
 		p.failOnUnknownOption(line, name)

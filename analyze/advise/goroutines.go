@@ -49,7 +49,7 @@ func (t *goroutineTable) add(g analyze.Goroutine) error {
 	}
 	var origin any
 	if g.Origin != nil {
-		origin = g.Origin.Location
+		origin = g.Origin.Asker()
 	}
 	system := int64(notMeasured)
 	if g.SystemTime.Measured {

@@ -87,7 +87,8 @@ func originText(o *analyze.Origin) starlark.Value {
 	if o == nil {
 		return starlark.None
 	}
-	return starlark.String(fmt.Sprintf("%s (%s:%d)", o.Function, o.File[strings.LastIndexByte(o.File, '/')+1:], o.Line))
+	at := o.Asker()
+	return starlark.String(fmt.Sprintf("%s (%s:%d)", at.Function, at.File[strings.LastIndexByte(at.File, '/')+1:], at.Line))
 }
 
 func openRecord(s analyze.OpenStack) starlark.Value {

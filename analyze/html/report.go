@@ -77,6 +77,8 @@ func (p *page) addTimeline(t *timeline.Timeline) error {
 		if g.Origin != nil {
 			origin := *g.Origin
 			origin.Function, origin.File, origin.Entry = printable(origin.Function), printable(origin.File), printable(origin.Entry)
+			origin.Runs, origin.Test = printable(origin.Runs), printable(origin.Test)
+			origin.AskedBy.Function, origin.AskedBy.File = printable(origin.AskedBy.Function), printable(origin.AskedBy.File)
 			t.Groups[i].Origin = &origin
 		}
 	}

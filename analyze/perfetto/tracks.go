@@ -1,7 +1,6 @@
 package perfetto
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"path"
@@ -72,8 +71,10 @@ func (t *tracks) goroutineTrack(s *analyze.Stamp) message {
 func goroutineName(g *analyze.Goroutine) string {
 	name := fmt.Sprint("goroutine ", g.ID)
 	switch {
+	case g.Origin != nil && g.Origin.Test != "":
+		return fmt.Sprintf("%s (%s)", name, g.Origin.Test)
 	case g.Origin != nil:
-		return fmt.Sprintf("%s (%s)", name, path.Base(cmp.Or(g.Origin.Entry, g.Origin.Function)))
+		return fmt.Sprintf("%s (%s)", name, path.Base(g.Origin.Name()))
 	case g.ID == 1:
 		return name + " (main)"
 	}

@@ -8,7 +8,7 @@ const Version = 2
 // Known reports whether a log of this format may hold records with the tag.
 func Known(tag logformat.Tag) bool {
 	switch tag {
-	case TagClock, TagExit, TagActivity, TagPulse, TagUsage:
+	case TagClock, TagExit, TagActivity, TagPulse, TagUsage, TagTest:
 		return true
 	default:
 		return tag.Known()

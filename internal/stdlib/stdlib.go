@@ -26,6 +26,8 @@ const (
 	StandAside
 	// WatchExec tells the recorder that the process is about to be replaced, in programs that can do that.
 	WatchExec
+	// NameTest tells the recorder the name of the test that is the function's first parameter, under go test.
+	NameTest
 )
 
 // A Case is one row of the table. Its lists are separated by spaces.
@@ -41,6 +43,9 @@ type Case struct {
 
 // Profiler is the package that starts the process's one CPU profiler.
 const Profiler = "runtime/pprof"
+
+// Testing is the package that gives each test a goroutine.
+const Testing = "testing"
 
 var table = []Case{
 	{
@@ -65,6 +70,7 @@ var table = []Case{
 	// The program's use of the profiler comes first.
 	{Treatment: StandAside, packages: Profiler, functions: "StartCPUProfile"},
 	{Treatment: WatchExec, packages: "syscall", Files: "exec_unix.go", functions: "Exec"},
+	{Treatment: NameTest, packages: Testing, functions: "tRunner"},
 }
 
 // Cases is the rows that concern one package.

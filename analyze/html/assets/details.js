@@ -145,15 +145,17 @@ export const details = {
   /** @param {number} track */
   track(track) {
     const {group, lane} = view.contents(track),
-      {origin} = group;
+      {origin} = group,
+      asker = origin?.asked_by ?? origin;
     const kind = run.lanes.kind[lane],
       parent = run.lanes.parent[lane];
     return [
       heading(lane === undefined ? plural(group.goroutines, 'goroutine') : laneName(lane)),
       factList({
-        Runs: origin?.entry,
-        'Started by': origin?.function,
-        At: origin?.file && `${origin.file}:${origin.line}`,
+        Test: origin?.test,
+        Runs: origin?.runs ?? origin?.entry,
+        'Started by': asker?.function,
+        At: asker?.file && `${asker.file}:${asker.line}`,
         Parent: parent > 0 && `goroutine ${parent}`,
         Process: processName(group),
       }),

@@ -16,11 +16,13 @@ export function processName({process}) {
 }
 
 /**
- * A function literal's name says little, so then the first call names the group.
+ * Without hooks a log may know no more than a wrapper or a literal, and then the first call names the group.
  * @param {Group} group
  */
 function groupName({origin, eldest, goroutines}) {
   if (!origin && goroutines === 1 && run.lanes.id[eldest] === 1) return 'main';
+  if (origin?.test) return origin.test;
+  if (origin?.runs) return shortName(origin.runs);
   if (origin?.entry && !/\.(func|gowrap)\d+(\.\d+)*$/.test(origin.entry)) return shortName(origin.entry);
   const {first, site} = run.calls,
     row = run.lanes.firstRow[eldest];

@@ -72,7 +72,8 @@
 /**
  * @typedef {object} Group
  * @property {number} process
- * @property {{function: string, file?: string, line?: number, entry?: string}} [origin]
+ * @property {{function: string, file?: string, line?: number, entry?: string, runs?: string, test?: string,
+ *   asked_by?: {function: string, file?: string, line?: number}}} [origin]
  * @property {number} goroutines
  * @property {number} lanes
  * @property {number} rows

@@ -60,6 +60,7 @@ type log struct {
 
 	origins     map[uint32]*trace.Origin
 	births      map[uint32]*trace.Birth
+	tests       map[uint64]*trace.Origin // of the goroutines that run tests
 	activities  map[uint64]format2.Activity
 	goroutines  map[uint64]*finalState
 	introduced  map[uint64]trace.Goroutine // by runs before the window

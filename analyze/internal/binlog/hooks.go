@@ -3,8 +3,6 @@ package binlog
 import (
 	"cmp"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/instrument/instrument/analyze/internal/trace"
 	"github.com/instrument/instrument/internal/format2"
@@ -25,37 +23,6 @@ func stateOf(state format2.State) trace.State {
 		return trace.Unknown
 	}
 	return states[state]
-}
-
-// readOrigins gives all locations of one go statement the same Origin, however it was reached.
-func (l *log) readOrigins(found *contents) {
-	l.origins, l.births = map[uint32]*trace.Origin{}, map[uint32]*trace.Birth{}
-	same := map[trace.Origin]*trace.Origin{}
-	for _, r := range found.records[logformat.TagLocation] {
-		f := r.fields()
-		origin := trace.Origin{Location: trace.Location{Function: f.Get("function"), File: f.Get("file"), Line: int(f.Int("line"))}, Entry: f.Get("entry")}
-		if same[origin] == nil {
-			same[origin] = &origin
-		}
-		if l.origins[r.id] = same[origin]; f.Get("runs") != "" {
-			l.births[r.id] = birthOf(f)
-		}
-	}
-}
-
-func birthOf(f logformat.Fields) *trace.Birth {
-	birth := &trace.Birth{Runs: f.Get("runs"), Given: f.Get("given")}
-	for _, caller := range f.List("caller") {
-		if parts := strings.Split(caller, "\t"); len(parts) >= 3 {
-			line, _ := strconv.Atoi(parts[len(parts)-1]) // 0 stands for an unknown line
-			birth.Callers = append(birth.Callers, trace.Location{Function: parts[0], File: strings.Join(parts[1:len(parts)-1], "\t"), Line: line})
-		}
-	}
-	return birth
-}
-
-func (l *log) goroutineFrom(id, parent uint64, location uint32) trace.Goroutine {
-	return trace.Goroutine{ID: id, Parent: parent, Origin: l.origins[location], Birth: l.births[location]}
 }
 
 // readActivities keeps what each goroutine was doing, and moves the last time stamp on

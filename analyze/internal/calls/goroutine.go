@@ -37,5 +37,5 @@ func OriginOf(o *trace.Origin) *model.Origin {
 	if o == nil {
 		return nil
 	}
-	return &model.Origin{Location: model.Location(o.Location), Entry: o.Entry}
+	return &model.Origin{Location: model.Location(o.Location), Entry: o.Entry, Runs: o.Runs, AskedBy: model.Location(o.AskedBy), Test: o.Test}
 }

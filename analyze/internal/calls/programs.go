@@ -65,6 +65,7 @@ func (s *Source) inProgram(who trace.Goroutine) trace.Goroutine {
 	if s.MainPackage != "" && who.Origin != nil {
 		origin := *who.Origin
 		origin.Function, origin.Entry = model.InProgram(s.MainPackage, origin.Function), model.InProgram(s.MainPackage, origin.Entry)
+		origin.Runs, origin.AskedBy.Function = model.InProgram(s.MainPackage, origin.Runs), model.InProgram(s.MainPackage, origin.AskedBy.Function)
 		who.Origin = &origin
 	}
 	return who

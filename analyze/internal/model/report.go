@@ -223,6 +223,12 @@ type Goroutine struct {
 type Origin struct {
 	Location
 	Entry string `json:"entry,omitempty"` // the function that the goroutine began with, if known
+
+	// With hooks, Runs is the function that the goroutine was started for, and AskedBy the place in
+	// the user's code that asked for that. Both see through helpers such as sync.WaitGroup.Go.
+	Runs    string   `json:"runs,omitempty"`
+	AskedBy Location `json:"asked_by,omitzero"`
+	Test    string   `json:"test,omitempty"` // the name of the test or subtest that it runs
 }
 
 // A Location is a place in the program's source.

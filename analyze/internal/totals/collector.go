@@ -22,9 +22,9 @@ type groupCollector struct {
 	archived  tallySet // the sum of all that went
 
 	groups []*GoroutineGroup
-	own    map[uint64]*GoroutineGroup         // of the goroutines that are kept apart
-	rest   map[model.Location]*GoroutineGroup // of the others, by go statement
-	met    map[model.Location]int             // how many of each go statement are kept apart
+	own    map[uint64]*GoroutineGroup   // of the goroutines that are kept apart
+	rest   map[Likeness]*GoroutineGroup // of the others
+	met    map[Likeness]int             // how many of each are kept apart
 	seen   calls.IDSet
 	stacks calls.PerStack[groupCursor]
 	recent []recentTally // by key
@@ -48,7 +48,7 @@ type groupCursor struct {
 func (m *Sums) Collector(s *calls.Source) calls.Collector {
 	return &groupCollector{
 		source: s, plan: m.Plan, result: m, archive: m.archives[s.Index], archiveAt: cmp.Or(m.Plan.Idle, defaultIdle),
-		own: map[uint64]*GoroutineGroup{}, rest: map[model.Location]*GoroutineGroup{}, met: map[model.Location]int{}, seen: calls.IDSet{},
+		own: map[uint64]*GoroutineGroup{}, rest: map[Likeness]*GoroutineGroup{}, met: map[Likeness]int{}, seen: calls.IDSet{},
 		recent: make([]recentTally, keyOf(int32(len(m.Sites)), 0)), nodes: make([]*PathNode, len(m.Sites)),
 	}
 }
@@ -113,14 +113,14 @@ func (c *groupCollector) groupOf(who trace.Goroutine) *GoroutineGroup {
 	if g := c.own[who.ID]; g != nil {
 		return g
 	}
-	var statement model.Location
+	var like Likeness
 	if c.plan.Grouping == ByOrigin {
-		statement = GoStatement(who)
+		like = LikenessOf(who)
 	}
 	// A goroutine that comes back after it was archived starts a new group.
 	isNew := c.archive != nil || c.seen.Add(who.ID)
-	if isNew && c.keepsApart(who.ID, statement) {
-		c.met[statement]++
+	if isNew && c.keepsApart(who.ID, like) {
+		c.met[like]++
 		g := c.newGroup(who)
 		g.Count, c.own[who.ID] = 1, g
 		if c.plan.Stamps > 0 {
@@ -128,10 +128,10 @@ func (c *groupCollector) groupOf(who trace.Goroutine) *GoroutineGroup {
 		}
 		return g
 	}
-	g := c.rest[statement]
+	g := c.rest[like]
 	if g == nil {
 		g = c.newGroup(who)
-		g.Rest, c.rest[statement] = true, g
+		g.Rest, c.rest[like] = true, g
 	}
 	if isNew {
 		g.Count++
@@ -139,12 +139,12 @@ func (c *groupCollector) groupOf(who trace.Goroutine) *GoroutineGroup {
 	return g
 }
 
-func (c *groupCollector) keepsApart(id uint64, statement model.Location) bool {
+func (c *groupCollector) keepsApart(id uint64, like Likeness) bool {
 	switch c.plan.Grouping {
 	case Apart, Alike, Spooled:
 		return true
 	case ByOrigin:
-		return c.met[statement] < c.plan.FirstApart
+		return c.met[like] < c.plan.FirstApart
 	case Chosen:
 		return c.plan.Chosen[calls.GoroutineKey{Process: c.source.Index, ID: id}]
 	case Together:

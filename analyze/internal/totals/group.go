@@ -1,8 +1,10 @@
 package totals
 
 import (
+	"cmp"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/instrument/instrument/analyze/internal/calls"
 	"github.com/instrument/instrument/analyze/internal/model"
@@ -60,15 +62,23 @@ func Merge(groups []*GoroutineGroup) *GoroutineGroup {
 	return merged
 }
 
-// GoStatement is what like goroutines have in common.
-func GoStatement(who trace.Goroutine) model.Location {
-	switch {
-	case who.Origin != nil:
-		return model.Location(who.Origin.Location)
+// A Likeness is what like goroutines have in common.
+type Likeness struct {
+	Asker model.Location
+	Runs  string
+	Test  string // the top-level test, whose subtests are alike
+}
+
+// LikenessOf returns what a goroutine is grouped by.
+func LikenessOf(who trace.Goroutine) Likeness {
+	switch o := who.Origin; {
+	case o != nil:
+		test, _, _ := strings.Cut(o.Test, "/")
+		return Likeness{model.Location(cmp.Or(o.AskedBy, o.Location)), o.Runs, test}
 	case calls.IsMain(who):
-		return model.Location{Line: -1}
+		return Likeness{Asker: model.Location{Line: -1}}
 	}
-	return model.Location{}
+	return Likeness{}
 }
 
 // ShowsAnything reports whether the filter keeps any call or note of the group.

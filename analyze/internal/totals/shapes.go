@@ -58,7 +58,9 @@ func (s *shapes) put(groups []*GoroutineGroup) error {
 func appendShapeKey(key []byte, before int32, g *GoroutineGroup) []byte {
 	text := func(s string) { key = append(appendInts(key, int64(len(s))), s...) }
 	key = appendInts(key, int64(before), bit(calls.IsMain(g.First)), bit(g.First.Origin != nil), int64(len(g.tallies)))
-	text(GoStatement(g.First).Function)
+	if g.First.Origin != nil {
+		text(g.First.Origin.Function)
+	}
 	for _, t := range g.tallies {
 		key = appendInts(key, int64(t.key), t.calls, t.panicked, bit(t.shown))
 	}

@@ -14,7 +14,7 @@ type Grouping uint8
 const (
 	Together Grouping = iota // all of them
 	Apart                    // none
-	ByOrigin                 // those of one go statement, but for the first Plan.FirstApart that a shard meets
+	ByOrigin                 // those of one Likeness, but for the first Plan.FirstApart that a shard meets
 	Chosen                   // all but Plan.Chosen
 	// Alike is Apart for a stable report: goroutines that differ only in ids and times share a group, as its Copies.
 	Alike

@@ -65,6 +65,11 @@ type Goroutine struct {
 type Origin struct {
 	Location
 	Entry string // the function that the goroutine began with, if known
+
+	// With hooks: the function that it was started for, and the user's code that asked for that.
+	Runs    string
+	AskedBy Location
+	Test    string // the name of the test that it runs, if any
 }
 
 // A Location is a place in the program's source.
@@ -133,7 +138,8 @@ type Detail struct {
 // A Note is the payload of a Message, Send, Receive or Overhead.
 type Note struct {
 	Text string // the message, or the key that ties a Send to its Receive
-	// Site owns a message. With 0 the innermost open call does, if there is one.
+	// Site owns a message. With 0 the innermost open call does, if there is one. A Receive
+	// has one only if that call is about to return what it received, for its caller to work on.
 	Site     uint32
 	Duration int64 // of an Overhead
 }

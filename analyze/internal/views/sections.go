@@ -26,7 +26,7 @@ func (p *presenter) addGoroutines(doc *table.Document) {
 		p.groups = Pool(p.Selection, p.groups)
 	case p.capped:
 		if p.groups = mergeByOrigin(p.groups); slices.ContainsFunc(p.groups, func(g *totals.GoroutineGroup) bool { return g.Count > 1 }) {
-			doc.Notes = append(doc.Notes, "Goroutines from the same go statement are grouped; -all or -goroutine shows them one by one.")
+			doc.Notes = append(doc.Notes, "Goroutines that one place started for the same function are grouped; -all or -goroutine shows them one by one.")
 		}
 	}
 	if !p.hasSections() {
@@ -88,19 +88,19 @@ func (p *presenter) byTraced(groups []*totals.GoroutineGroup) []*totals.Goroutin
 	return slices.SortedStableFunc(slices.Values(groups), func(a, b *totals.GoroutineGroup) int { return cmp.Compare(traced[b], traced[a]) })
 }
 
-// mergeByOrigin merges the groups of each process and go statement, if there are many goroutines.
+// mergeByOrigin merges the groups of each process and likeness, if there are many goroutines.
 func mergeByOrigin(groups []*totals.GoroutineGroup) []*totals.GoroutineGroup {
 	if len(groups) <= maxUngrouped {
 		return groups
 	}
 	type likeness struct {
 		process int
-		model.Location
+		totals.Likeness
 	}
 	var order []likeness
 	like := map[likeness][]*totals.GoroutineGroup{}
 	for _, g := range groups {
-		key := likeness{g.Source.Index, totals.GoStatement(g.First)}
+		key := likeness{g.Source.Index, totals.LikenessOf(g.First)}
 		if like[key] == nil {
 			order = append(order, key)
 		}
@@ -135,10 +135,14 @@ func (p *presenter) groupTitle(g *totals.GoroutineGroup) string {
 		}
 		return stableTitle(g)
 	}
-	if g.Count > 1 {
-		return p.processPrefix(g.Source) + fmt.Sprintf("%s like goroutine %d", table.Plural(g.Count, "goroutine"), g.First.ID) + p.startedBy(0, calls.OriginOf(g.First.Origin))
+	from := calls.OriginOf(g.First.Origin)
+	if g.Count == 1 {
+		return p.goroutineTitle(g.Source, g.First.ID, g.First.Parent, from)
 	}
-	return p.goroutineTitle(g.Source, g.First.ID, g.First.Parent, calls.OriginOf(g.First.Origin))
+	if from != nil && from.Test != "" {
+		from.Test = totals.LikenessOf(g.First).Test + "/..."
+	}
+	return p.processPrefix(g.Source) + fmt.Sprintf("%s like goroutine %d", table.Plural(g.Count, "goroutine"), g.First.ID) + p.startedBy(0, from)
 }
 
 func (p *presenter) goroutineTitle(s *calls.Source, id, parent uint64, from *model.Origin) string {
@@ -157,15 +161,22 @@ func (p *presenter) processPrefix(s *calls.Source) string {
 }
 
 func (p *presenter) startedBy(parent uint64, from *model.Origin) string {
-	text := ""
+	if from != nil && from.Test != "" {
+		return " (" + from.Test + ")"
+	}
+	runs, text := "", ""
+	if from != nil && from.Runs != "" {
+		runs = " (" + path.Base(from.Runs) + ")"
+	}
 	if parent != 0 {
 		text = fmt.Sprint(" by goroutine ", parent)
 	}
 	if from != nil {
-		text += fmt.Sprintf(" in %s (%s:%d)", path.Base(from.Function), path.Base(from.File), from.Line)
+		asker := from.Asker()
+		text += fmt.Sprintf(" in %s (%s:%d)", path.Base(asker.Function), path.Base(asker.File), asker.Line)
 	}
 	if text == "" {
 		return ""
 	}
-	return ", started" + text
+	return runs + ", started" + text
 }

@@ -57,8 +57,18 @@ func guarded(s site, args []string) string {
 	if s.deferred {
 		condition = "·Unwinding() == (·Word{}) && " + condition
 	}
-	return s.Prefix.Code(" (_ ·Word) { if "+condition+" { defer ·EndMessage(); ·Printf(") +
-		strings.Join(append([]string{strconv.Quote(s.message.Format)}, args...), ", ") + ") }; return }"
+	record := "·Printf"
+	switch end := s.message.Handoff; {
+	case end == selectors.Send:
+		record = "·Send"
+	case end == selectors.Receive && s.deferred:
+		record = "·ReceiveForCaller"
+	case end == selectors.Receive:
+		record = "·Receive"
+	default:
+		args = append([]string{strconv.Quote(s.message.Format)}, args...)
+	}
+	return s.Prefix.Code(" (_ ·Word) { if "+condition+" { defer ·EndMessage(); "+record+"(") + strings.Join(args, ", ") + ") }; return }"
 }
 
 // argument checks an expression where the message will be.

@@ -1,4 +1,4 @@
-// Package message turns a selector's enter, exit, before and after options into code.
+// Package message turns a selector's enter, exit, before, after, send and receive options into code.
 //
 // A message's expressions may panic, and that must not reach the program. So
 // they move to a function of their own, at the end of the file, which takes

@@ -121,3 +121,13 @@ func (u *Unit) StandAside(file *splice.File, f *scan.Func) {
 	u.used = true
 	file.Add(splice.Insert(f.Body.Start, u.Prefix.Code(" ·StandAside();")))
 }
+
+// NameTest makes f, which runs the test that is its first parameter, tell the recorder that test's name.
+func (u *Unit) NameTest(file *splice.File, f *scan.Func) {
+	u.used = true
+	file.Add(splice.Insert(f.Body.Start, u.Prefix.Code(" ·NameTest(")+f.Params[0].Name+".name);"))
+	u.extra += `
+//go:linkname ·NameTest instrument_probe.nameTest
+func ·NameTest(string)
+`
+}

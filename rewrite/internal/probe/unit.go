@@ -102,6 +102,15 @@ func ·Unwinding() ·Word
 //go:linkname ·Printf instrument_probe.printf
 func ·Printf(interface{}, ...interface{})
 
+//go:linkname ·Send instrument_probe.send
+func ·Send(interface{})
+
+//go:linkname ·Receive instrument_probe.receive
+func ·Receive(interface{})
+
+//go:linkname ·ReceiveForCaller instrument_probe.receiveForCaller
+func ·ReceiveForCaller(interface{})
+
 //go:linkname ·Arguments instrument_probe.arguments
 //go:noescape
 func ·Arguments(interface{}, ...interface{})

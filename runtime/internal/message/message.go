@@ -5,6 +5,7 @@ package message
 
 import (
 	"fmt"
+	"reflect"
 	"unsafe"
 
 	"github.com/instrument/instrument/runtime/internal/recorder"
@@ -47,6 +48,27 @@ func write(owner uint32, format string, args []any) {
 	defer setPanicOnFault(setPanicOnFault(true)) // endMessage recovers
 	var buffer [256]byte
 	recorder.Write(logformat.Message, owner, fmt.Appendf(buffer[:0], format, args...))
+}
+
+//go:linkname send instrument_probe.send
+func send(key any) { writeKey(logformat.Send, 0, key) }
+
+//go:linkname receive instrument_probe.receive
+func receive(key any) { writeKey(logformat.Receive, 0, key) }
+
+// receiveForCaller is for a function that returns what it took from a queue. Only such a Receive has an owner.
+//
+//go:linkname receiveForCaller instrument_probe.receiveForCaller
+func receiveForCaller(key any) { writeKey(logformat.Receive, recorder.InnermostSite(), key) }
+
+func writeKey(kind logformat.Kind, owner uint32, key any) {
+	defer setPanicOnFault(setPanicOnFault(true)) // endMessage recovers
+	verb := "%v"
+	// What a pointer leads to may change between the two ends; the pointer does not.
+	if k := reflect.ValueOf(key).Kind(); k == reflect.Pointer || k == reflect.Map {
+		verb = "%p"
+	}
+	recorder.Write(kind, owner, fmt.Appendf(nil, verb, key))
 }
 
 // unwinding tells a deferred message that its function has no results.

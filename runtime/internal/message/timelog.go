@@ -2,7 +2,6 @@ package message
 
 import (
 	"fmt"
-	"reflect"
 	"unsafe"
 
 	"github.com/instrument/instrument/runtime/internal/recorder"
@@ -79,18 +78,14 @@ func tracef(owner uint32, project, author, format string, args []any) {
 	write(owner, format, args)
 }
 
-func arrow(send bool, key any) {
+func arrow(isSend bool, key any) {
 	if !recorder.BeginMessage() {
 		return
 	}
 	defer endMessage()
-	kind, verb := logformat.Receive, "%v"
-	if send {
-		kind = logformat.Send
+	if isSend {
+		send(key)
+	} else {
+		receive(key)
 	}
-	// What a pointer leads to may change between the two ends; the pointer does not.
-	if k := reflect.ValueOf(key).Kind(); k == reflect.Pointer || k == reflect.Map {
-		verb = "%p"
-	}
-	recorder.Write(kind, 0, fmt.Appendf(nil, verb, key))
 }

@@ -43,6 +43,16 @@ func Write(kind logformat.Kind, owner uint32, text []byte) {
 	unhold()
 }
 
+// InnermostSite returns the site of the innermost open call, between BeginMessage and EndMessage.
+func InnermostSite() (site uint32) {
+	hold()
+	if s := self(); s.top > 0 {
+		site = s.at(s.top).Site
+	}
+	unhold()
+	return site
+}
+
 // EndMessage follows a BeginMessage that returned true.
 func EndMessage() {
 	hold()

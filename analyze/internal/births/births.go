@@ -1,0 +1,91 @@
+// Package births says what a goroutine runs and whose code asked for it. The go
+// statement says neither when it is in a helper, such as WaitGroup.Go, that starts
+// whatever it is given.
+package births
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/instrument/instrument/analyze/internal/names"
+	"github.com/instrument/instrument/analyze/internal/trace"
+)
+
+// A Namer decides from all that a log says of births, so that no time window changes a name.
+type Namer struct {
+	yours map[string]bool                    // the packages that have selected functions
+	runs  map[trace.Location]map[string]bool // what each go statement has started
+}
+
+// NewNamer takes the sites of a log.
+func NewNamer(sites []trace.Site) *Namer {
+	n := &Namer{yours: map[string]bool{"main": true}, runs: map[trace.Location]map[string]bool{}}
+	for _, site := range sites {
+		if site.Class == trace.Function {
+			n.yours[site.Package] = true
+		}
+	}
+	return n
+}
+
+// Note must be told of every birth before Name is asked about any.
+func (n *Namer) Note(statement trace.Location, birth *trace.Birth) {
+	if n.runs[statement] == nil {
+		n.runs[statement] = map[string]bool{}
+	}
+	n.runs[statement][birth.Runs] = true
+}
+
+// Name returns the function that a goroutine was started for, and the place in the user's
+// code that asked for it. If no such place is known, that is the go statement.
+func (n *Namer) Name(statement trace.Location, birth *trace.Birth) (runs string, askedBy trace.Location) {
+	runs, isHelper := birth.Runs, len(n.runs[statement]) > 1
+	switch {
+	case n.runsWhatItWasGiven(statement, birth):
+		runs, isHelper = birth.Given, true
+	case isLiteral(runs) && !isInside(runs, statement.Function):
+		isHelper = true
+	}
+	runs = names.Clean(strings.TrimSuffix(runs, "-fm")) // that ending marks a method value
+	if !isHelper && n.isYours(statement.Function) {
+		return runs, statement
+	}
+	for _, caller := range birth.Callers {
+		if n.isYours(caller.Function) {
+			return runs, caller
+		}
+	}
+	return runs, statement
+}
+
+// runsWhatItWasGiven tells a helper's literal, which only calls the work, from
+// work that holds a callback. Work that has a name of its own keeps it.
+func (n *Namer) runsWhatItWasGiven(statement trace.Location, birth *trace.Birth) bool {
+	switch {
+	case birth.Given == "":
+		return false
+	case birth.Runs == "testing.tRunner":
+		return true
+	case !isLiteral(birth.Runs) || !isInside(birth.Runs, statement.Function) || isInside(birth.Given, statement.Function):
+		return false
+	}
+	// A library's function that the user's literal holds is a callback, such as a context's cancel.
+	return n.isYours(birth.Given) || !n.isYours(statement.Function) && names.Package(birth.Given) != "context"
+}
+
+func (n *Namer) isYours(function string) bool {
+	path := names.Package(function)
+	return n.yours[path] || n.yours[strings.TrimSuffix(path, "_test")]
+}
+
+var literalEnding = regexp.MustCompile(`\.(func|gowrap)?\d+(\.\d+)*$`)
+
+func isLiteral(function string) bool { return literalEnding.MatchString(function) }
+
+// isInside reports whether a literal is written in a function. Where that function was
+// inlined, the literal's name starts with the caller's, and lacks the function's package.
+func isInside(literal, function string) bool {
+	literal, function = names.Clean(literal), names.Clean(function)
+	own := strings.TrimPrefix(function, names.Package(function))
+	return strings.HasPrefix(literal, function+".") || isLiteral(literal) && strings.HasSuffix(literalEnding.ReplaceAllString(literal, ""), own)
+}
