@@ -27,7 +27,7 @@ func TestTogether(t *testing.T) {
 	made.Go(1, 0).Call(0, 10, "main.f").Call(20, 30, "main.f")
 	made.Go(2, 1).Call(40, 50, "main.g")
 	log := &countedLog{Log: made}
-	input := NewInput(logs.Join(log))
+	input := NewInput(logs.Join(log), false)
 	type job = func(context.Context) error
 	counting := func(filter Filter, passes int, want int64) job {
 		return func(ctx context.Context) error {
