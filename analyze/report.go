@@ -72,6 +72,12 @@ type Path = model.Path
 // An OpenStack is what a goroutine was inside when its log ends.
 type OpenStack = model.OpenStack
 
+// An Activity is what a goroutine was doing when its log ends. Without hooks it is empty.
+type Activity = model.Activity
+
+// An OutsideGoroutine was alive when its log ends, and in no selected function.
+type OutsideGoroutine = model.OutsideGoroutine
+
 // An OpenCall has not returned.
 type OpenCall = model.OpenCall
 

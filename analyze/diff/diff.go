@@ -71,6 +71,7 @@ type Row struct {
 	// The times are nil unless both sides measured time.
 	Total *Change `json:"total_ns,omitempty"`
 	Self  *Change `json:"self_ns,omitempty"`
+	Usage
 
 	// Caller makes more of the extra calls than any other function does, if the logs say so.
 	Caller string `json:"caller,omitempty"`
@@ -122,6 +123,7 @@ func Compare(before, after *Side, gates Gates) *Comparison {
 	judgeTimes([]*Change{c.Elapsed})
 	pair.findCallers(c.Functions)
 	c.Warnings = append(pair.warnings(c), merged...)
+	c.Notes = pair.usageNotes()
 	c.judge(gates, pair)
 	return c
 }
@@ -193,6 +195,7 @@ func (p *pair) rows(totalsOf func(*run) []analyze.RunTotals) []*Row {
 				row.Total, totals = total, append(totals, total)
 			}
 		}
+		row.Usage = p.usage(func(r *run) analyze.RunTotals { return figures[r][key] }, len(sites))
 		rows = append(rows, row)
 	}
 	judgeTimes(totals)

@@ -23,7 +23,9 @@ type Layout struct {
 }
 
 // SortKeys returns what Layout.Sort may be. Figures sort by the size of their change.
-func SortKeys() []string { return []string{"self", "total", "calls", "name"} }
+func SortKeys() []string {
+	return []string{"self", "total", "calls", "cpu", "wait", "allocs", "bytes", "name"}
+}
 
 // Document returns the comparison as tables. The caller may add [Comparison.Verdicts].
 func (c *Comparison) Document(layout Layout) *table.Document {
@@ -49,7 +51,7 @@ func (c *Comparison) Document(layout Layout) *table.Document {
 		functions.Notes = append(functions.Notes, legend)
 	}
 	owners := c.rowTable("Owners", "owner", c.Owners, layout)
-	d.Sections = []table.Section{{Name: "Comparison", Tables: []*table.Table{functions, owners}}}
+	d.Sections = []table.Section{{Name: "Comparison", Tables: append([]*table.Table{functions, owners}, c.usageTables(layout)...)}}
 	return d
 }
 
@@ -71,27 +73,40 @@ func columns() []column {
 	add := func(name string, kind table.Kind, cell func(*Row) table.Cell) {
 		list = append(list, column{table.Column{Name: name, Kind: kind}, cell})
 	}
-	figure := func(name string, kind table.Kind, of func(*Row) *Change, cells ...func(*Change) table.Cell) {
-		for i, title := range []string{"old " + name, "new " + name, "change"} {
-			add(title, []table.Kind{kind, kind, table.Change}[i], func(r *Row) table.Cell {
-				if of(r) == nil {
-					return table.Cell{}
-				}
-				return cells[i](of(r))
-			})
-		}
+	figure := func(name string, kind table.Kind, of func(*Row) *Change) {
+		list = append(list, changeColumns(name, kind, of)...)
 	}
-	before := func(c *Change) table.Cell { return table.Int(int64(math.Round(c.Old.Median))) }
-	after := func(c *Change) table.Cell { return table.Int(int64(math.Round(c.New.Median))) }
 	add("verdict", table.Text, verdictCell)
-	figure("calls", table.Count, func(r *Row) *Change { return r.Calls }, before, after, ratioCell)
-	figure("self", table.Duration, func(r *Row) *Change { return r.Self }, before, after, ratioCell)
+	figure("calls", table.Count, func(r *Row) *Change { return r.Calls })
+	figure("self", table.Duration, func(r *Row) *Change { return r.Self })
 	add("±", table.Share, func(r *Row) table.Cell { return intervalCell(r.Self) })
 	add("p", table.Text, func(r *Row) table.Cell { return pCell(r.Self) })
-	figure("total", table.Duration, func(r *Row) *Change { return r.Total }, before, after, ratioCell)
+	figure("total", table.Duration, func(r *Row) *Change { return r.Total })
 	add("owner", table.Text, func(r *Row) table.Cell { return table.String(names.Owner(r.Project, r.Author)) })
-	add("name", table.Name, func(r *Row) table.Cell { return table.Cell{Text: r.Name, Short: r.short, Valid: r.Name != ""} })
-	return list
+	return append(list, nameColumn())
+}
+
+func nameColumn() column {
+	return column{table.Column{Name: "name", Kind: table.Name}, func(r *Row) table.Cell {
+		return table.Cell{Text: r.Name, Short: r.short, Valid: r.Name != ""}
+	}}
+}
+
+// changeColumns show a figure's old value, its new one, and the change.
+func changeColumns(name string, kind table.Kind, of func(*Row) *Change) []column {
+	with := func(title string, kind table.Kind, cell func(*Change) table.Cell) column {
+		return column{table.Column{Name: title, Kind: kind}, func(r *Row) table.Cell {
+			if of(r) == nil {
+				return table.Cell{}
+			}
+			return cell(of(r))
+		}}
+	}
+	return []column{
+		with("old "+name, kind, func(c *Change) table.Cell { return table.Int(int64(math.Round(c.Old.Median))) }),
+		with("new "+name, kind, func(c *Change) table.Cell { return table.Int(int64(math.Round(c.New.Median))) }),
+		with("change", table.Change, ratioCell),
+	}
 }
 
 // hasTooFewRuns reports whether the row has times, but too few to tell a change from noise.
@@ -138,11 +153,10 @@ func pCell(c *Change) table.Cell {
 	return table.String(fmt.Sprintf("%.3f", *c.P))
 }
 
-// rowTable leaves out the columns that would be blank throughout.
-func (c *Comparison) rowTable(title, noun string, all []*Row, layout Layout) *table.Table {
-	rows := layout.pick(all, c.Elapsed.Old.Median)
+// newTable leaves out the columns that would be blank throughout.
+func newTable(title string, rows []*Row, columns []column) *table.Table {
 	t := &table.Table{View: "diff", Title: title}
-	used := slices.DeleteFunc(columns(), func(c column) bool {
+	used := slices.DeleteFunc(columns, func(c column) bool {
 		return !slices.ContainsFunc(rows, func(r *Row) bool { return c.cell(r).Valid })
 	})
 	for _, c := range used {
@@ -155,6 +169,12 @@ func (c *Comparison) rowTable(title, noun string, all []*Row, layout Layout) *ta
 		}
 		t.Add(cells...)
 	}
+	return t
+}
+
+func (c *Comparison) rowTable(title, noun string, all []*Row, layout Layout) *table.Table {
+	rows := layout.pick(all, c.Elapsed.Old.Median)
+	t := newTable(title, rows, columns())
 	changed := countChanged(all) - countChanged(rows)
 	if changed > 0 {
 		t.Notes = append(t.Notes, fmt.Sprintf("-top hides %s that changed.", table.Plural(changed, noun)))
@@ -186,7 +206,7 @@ func countChanged(rows []*Row) (n int) {
 func (l Layout) pick(all []*Row, elapsed float64) []*Row {
 	rows := slices.Clone(all)
 	size := func(r *Row) float64 {
-		return math.Abs(map[string]*Change{"self": r.Self, "total": r.Total, "calls": r.Calls}[l.Sort].delta())
+		return math.Abs(map[string]*Change{"self": r.Self, "total": r.Total, "calls": r.Calls, "cpu": r.CPU, "wait": r.Wait, "allocs": r.SelfAllocs, "bytes": r.SelfBytes}[l.Sort].delta())
 	}
 	if l.Sort != "" {
 		slices.SortFunc(rows, func(a, b *Row) int {

@@ -100,6 +100,7 @@ func renameTotals(rows []analyze.RunTotals, names map[string]string) []analyze.R
 		}
 		into := &renamed[i]
 		into.Calls, into.Total, into.Self = add(into.Calls, row.Calls), add(into.Total, row.Total), add(into.Self, row.Self)
+		model.AddUsage(&into.Usage, &row.Usage)
 	}
 	return renamed
 }

@@ -145,7 +145,7 @@ func newCell(kind table.Kind, c table.Cell, indent int) cell {
 		if out.Indent = min(indent, maxIndent); indent > maxIndent {
 			out.Text = fmt.Sprintf("[%d] %s", indent, out.Text)
 		}
-	case table.Count, table.ID, table.Duration, table.Time:
+	case table.Count, table.ID, table.Duration, table.Time, table.Bytes:
 		out.Value = strconv.FormatInt(c.Int, 10)
 	case table.Share, table.Bar, table.Change, table.Number:
 		out.Value = strconv.FormatFloat(c.Float, 'g', -1, 64)

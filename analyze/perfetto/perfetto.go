@@ -56,7 +56,7 @@ func Write(ctx context.Context, out io.Writer, a *analyze.Analysis) error {
 	}
 	defer w.held.Close()
 	names := message{}.nested(internedAnnotation, entry(durationID, "duration_ns")).nested(internedCategory, entry(systemID, "system"))
-	w.declare(message{}.number(packetFlags, stateCleared).nested(packetInterned, names))
+	w.declare(message{}.number(packetFlags, stateCleared).nested(packetInterned, withUsageNames(names, a.Processes())))
 	for i := range a.Processes() {
 		w.declare(w.processTrack(i))
 	}
@@ -121,8 +121,10 @@ func (w *writer) addSlice(s *analyze.Stamp, track uint64) error {
 		}
 	} else {
 		if e = e.number(eventType, sliceEnd); s.Duration != s.Time-s.Start {
-			w.field = w.field[:0].number(annotationNameID, durationID).number(annotationInt, uint64(s.Duration))
-			e = e.nested(eventAnnotation, w.field)
+			e = w.withNumber(e, durationID, s.Duration)
+		}
+		if s.States.Measured {
+			e = w.withUsage(e, &s.Usage)
 		}
 		if s.Outcome != analyze.Returned {
 			e = e.annotated("outcome", s.Outcome.String())

@@ -43,6 +43,7 @@ func (b *band) merge(other *band) {
 		at[i] = b.path(p.Parent, p.Site)
 		into := &b.paths[at[i]]
 		into.Calls, into.Total, into.Self = into.Calls+p.Calls, into.Total+p.Total, into.Self+p.Self
+		model.AddUsage(&into.Usage, &p.Usage)
 	}
 }
 
@@ -62,6 +63,7 @@ func (t *transaction) add(s *analyze.Stamp) {
 		return
 	}
 	p := &t.paths[t.open[s.Level]]
+	model.AddUsage(&p.Usage, &s.Usage)
 	if p.Total, p.Self, t.open = p.Total+s.Duration, p.Self+s.Self, t.open[:s.Level]; !s.Resumed {
 		p.Calls++
 	}

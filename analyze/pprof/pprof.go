@@ -1,7 +1,7 @@
 // Package pprof writes a profile for "go tool pprof".
 //
 // Its sample types are calls and wall time, and samples and CPU time if the
-// logs were sampled. Its labels are project, author and class, and band for
+// logs were sampled; with hooks, also each state and the allocations. Its labels are project, author and class, and band for
 // the transactions view.
 package pprof
 
@@ -30,6 +30,10 @@ const (
 	samples = "samples"
 	cpu     = "cpu"
 	wall    = "wall"
+	wait    = "wait"
+	// These are named as in Go's heap profile.
+	allocObjects = "alloc_objects"
+	allocSpace   = "alloc_space"
 )
 
 // Write writes the profile, gzipped.
@@ -102,6 +106,9 @@ func newBuilder(r *analyze.Report, cpuFirst bool) (*builder, error) {
 		p.DefaultSampleType = cpu
 	}
 	p.PeriodType, p.Period = p.SampleType[len(p.SampleType)-1], 1
+	if r.Usage.States.Measured {
+		addUsageTypes(p, r)
+	}
 
 	for _, warning := range r.Warnings {
 		p.Comments = append(p.Comments, "Warning: "+text.Escape(warning))
@@ -115,8 +122,32 @@ func newBuilder(r *analyze.Report, cpuFirst bool) (*builder, error) {
 	return &builder{p, map[analyze.Location]*profile.Function{}, map[analyze.Location]*profile.Location{}}, nil
 }
 
+// addUsageTypes puts them last, so that the others keep their numbers.
+func addUsageTypes(p *profile.Profile, r *analyze.Report) {
+	add := func(name, unit string) {
+		p.SampleType = append(p.SampleType, &profile.ValueType{Type: name, Unit: unit})
+	}
+	for state := range analyze.StateCount {
+		add(state.String(), "nanoseconds")
+	}
+	add(wait, "nanoseconds")
+	add(allocObjects, "count")
+	add(allocSpace, "bytes")
+	if len(r.Filters) > 0 {
+		p.Comments = append(p.Comments, "The time of hidden calls is in wall, but in none of the states.")
+	}
+}
+
 func (b *builder) addCalls(s stacks.Stack, band string) {
-	sample := b.newSample(s.Frames[len(s.Frames)-1], map[string]int64{calls: s.Calls, wall: s.Self})
+	values := map[string]int64{
+		calls: s.Calls, wall: s.Self, wait: s.Usage.Wait().Value, allocObjects: s.Usage.SelfAllocs.Value, allocSpace: s.Usage.SelfBytes.Value,
+	}
+	for state, time := range s.Usage.States.Time {
+		if time != 0 {
+			values[analyze.State(state).String()] = time
+		}
+	}
+	sample := b.newSample(s.Frames[len(s.Frames)-1], values)
 	if band != "" {
 		sample.Label["band"] = []string{band}
 	}

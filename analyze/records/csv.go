@@ -12,9 +12,9 @@ import (
 // WriteCSV writes a header and one row a record. Text that a spreadsheet would
 // run as a formula gets an apostrophe before it.
 func WriteCSV(ctx context.Context, w io.Writer, a *analyze.Analysis) error {
-	names := fieldNames()
-	s := syntax{format: "csv", header: strings.Join(names[:], ",") + "\n", end: "\n", text: appendCSV}
-	for i := 1; i < fieldCount; i++ {
+	names := fieldNames(a)
+	s := syntax{format: "csv", header: strings.Join(names, ",") + "\n", end: "\n", text: appendCSV}
+	for i := 1; i < len(names); i++ {
 		s.before[i] = ","
 	}
 	return write(ctx, w, a, s)

@@ -7,6 +7,7 @@ import (
 	"bufio"
 	"context"
 	"io"
+	"slices"
 	"strconv"
 
 	"github.com/instrument/instrument/analyze"
@@ -30,24 +31,40 @@ const (
 	partial
 	host
 	unix
+
+	// The rest are there only if a log has hooks.
+	firstState
+	selfAllocs = iota - 1 + int(analyze.StateCount)
+	selfBytes
+	allocs
+	bytes
 	fieldCount
 )
 
-func fieldNames() [fieldCount]string {
-	return [...]string{
+func fieldNames(a *analyze.Analysis) []string {
+	names := [fieldCount]string{
 		kind: "kind", pid: "pid", goroutine: "goroutine", depth: "depth", start: "start_ns", duration: "duration_ns",
 		project: "project", author: "author", name: "name", message: "message",
 		self: "self_ns", outcome: "outcome", partial: "partial", host: "host", unix: "unix_ns",
+		selfAllocs: "self_allocs", selfBytes: "self_bytes", allocs: "allocs", bytes: "bytes",
 	}
+	if !slices.ContainsFunc(a.Processes(), func(p analyze.Process) bool { return p.Hooked }) {
+		return names[:firstState]
+	}
+	for state := range analyze.StateCount {
+		names[firstState+int(state)] = state.String() + "_ns"
+	}
+	return names[:]
 }
 
 // A syntax is what sets one format apart from the other.
 type syntax struct {
-	format string
-	header string
-	before [fieldCount]string // each field
-	end    string
-	text   func(line []byte, s string) []byte
+	format  string
+	header  string
+	before  [fieldCount]string // each field that is there
+	unknown string             // stands for a number that was not measured
+	end     string
+	text    func(line []byte, s string) []byte
 }
 
 type writer struct {
@@ -127,8 +144,27 @@ func (w *writer) record(s *analyze.Stamp) []byte {
 	w.spelled(partial, strconv.FormatBool(s.Resumed || s.Outcome == analyze.Cut))
 	w.spelled(host, w.hosts[s.Process.Index])
 	w.number(unix, wall)
+	if w.before[firstState] != "" {
+		w.usage(s)
+	}
 	w.line = append(w.line, w.end...)
 	return w.line
+}
+
+func (w *writer) usage(s *analyze.Stamp) {
+	if !s.Process.Hooked {
+		for field := firstState; field < fieldCount; field++ {
+			w.spelled(field, w.unknown)
+		}
+		return
+	}
+	for state, time := range &s.States.Time {
+		w.number(firstState+state, time)
+	}
+	w.number(selfAllocs, s.SelfAllocs.Value)
+	w.number(selfBytes, s.SelfBytes.Value)
+	w.number(allocs, s.Allocs.Value)
+	w.number(bytes, s.Bytes.Value)
 }
 
 func (w *writer) spelled(field int, value string) {

@@ -127,7 +127,7 @@ func withUnit(label string, kind table.Kind) string {
 
 func formatOf(kind table.Kind, decimals int) numberFormat {
 	switch kind {
-	case table.Count:
+	case table.Count, table.Bytes:
 		return numberFormat{numeric: true, grouped: true}
 	case table.Duration, table.Time:
 		return numberFormat{numeric: true, grouped: true, decimals: decimals}

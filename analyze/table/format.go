@@ -24,6 +24,8 @@ func (k Kind) Format(c Cell) string {
 		return FormatDuration(c.Int)
 	case Time:
 		return strconv.FormatFloat(float64(c.Int)/1e6, 'f', 3, 64) + "ms"
+	case Bytes:
+		return FormatBytes(c.Int)
 	case Share:
 		return fmt.Sprintf("%.1f%%", 100*c.Float)
 	case Bar:
@@ -63,13 +65,30 @@ func FormatDuration(ns int64) string {
 	} else if size < 999.5e6 {
 		scale, unit = 1e6, "ms"
 	}
+	return threeDigits(ns, scale) + unit
+}
+
+// FormatBytes spells a size to three digits, in powers of a thousand.
+func FormatBytes(n int64) string {
+	size := math.Abs(float64(n))
+	if size < 1000 {
+		return strconv.FormatInt(n, 10) + "B"
+	}
+	scale, prefixes := 1e3, "kMGTPE"
+	for size >= 999.5*scale {
+		scale, prefixes = scale*1e3, prefixes[1:]
+	}
+	return threeDigits(n, scale) + prefixes[:1] + "B"
+}
+
+func threeDigits(n int64, scale float64) string {
 	decimals := 0
-	if size < 9.995*scale {
+	if size := math.Abs(float64(n)); size < 9.995*scale {
 		decimals = 2
 	} else if size < 99.95*scale {
 		decimals = 1
 	}
-	return strconv.FormatFloat(float64(ns)/scale, 'f', decimals, 64) + unit
+	return strconv.FormatFloat(float64(n)/scale, 'f', decimals, 64)
 }
 
 func bar(share float64) string {

@@ -91,6 +91,7 @@ const (
 	Bar                  // Float from 0 to 1, drawn as a bar
 	Change               // Float, where 0.1 is +10%
 	Number               // Float
+	Bytes                // Int
 )
 
 // Numeric reports whether cells of this kind hold a number.
@@ -114,7 +115,7 @@ type Cell struct {
 // String returns a cell of kind Text or Name.
 func String(s string) Cell { return Cell{Text: s, Valid: s != ""} }
 
-// Int returns a cell of kind Count, ID, Duration or Time.
+// Int returns a cell of kind Count, ID, Duration, Time or Bytes.
 func Int(n int64) Cell { return Cell{Int: n, Valid: true} }
 
 // Float returns a cell of kind Share, Bar, Change or Number.

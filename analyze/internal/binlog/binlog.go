@@ -17,6 +17,7 @@ import (
 	"io"
 	"math"
 	"os"
+	"time"
 	"unsafe"
 
 	"github.com/instrument/instrument/analyze/internal/trace"
@@ -48,8 +49,9 @@ type log struct {
 	version   int // of the format
 	status    logformat.Status
 	clock     clock
-	running   bool // the file changed while it was read
-	unchecked bool // some chunks have not been read yet
+	running   bool      // the file changed while it was read
+	unchecked bool      // some chunks have not been read yet
+	aliveAt   time.Time // when the writer was found alive, if it was
 
 	// snapshot stands in for the file of a flight recorder that may still be overwriting it.
 	snapshot *os.File
@@ -106,7 +108,7 @@ func (l *log) load(file *os.File, how checking) error {
 		return err
 	}
 	source := file
-	if l.mayOverwrite() {
+	if l.findWriter(file) && l.status.Flags&logformat.Flight != 0 {
 		if l.snapshot, err = takeSnapshot(file); err != nil {
 			return fmt.Errorf("copying the log of a running flight recorder: %w", err)
 		}
@@ -141,6 +143,7 @@ func (l *log) load(file *os.File, how checking) error {
 	if err := l.checkAlone(source, found); err != nil {
 		return err
 	}
+	l.countUntilNow()
 	l.process.Elapsed = l.clock.time(l.last)
 	l.listOpen()
 	l.listActivities()

@@ -141,8 +141,14 @@ func (l *log) addOpenUsage(id uint64, final *finalState) {
 		}
 		innermost.Self.Add(allocations(activity.Allocs, activity.Bytes))
 	}
-	inside := allocations(l.activities[id].Allocs, l.activities[id].Bytes)
+	// What a loop's body has just allocated is its function's, and not the iterator's.
+	var inside trace.Allocations
+	sites, billed := l.process.Sites, false
 	for _, frame := range slices.Backward(final.timed) {
+		if site := &sites[frame.Site]; !billed && site.Class != trace.LoopBody && site.Name == sites[top.Site].Name {
+			billed = true
+			inside.Add(allocations(l.activities[id].Allocs, l.activities[id].Bytes))
+		}
 		if frame.Flags&format2.Allocating != 0 {
 			inside.Add(allocations(frame.Allocs, frame.Bytes))
 		}

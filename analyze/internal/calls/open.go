@@ -20,6 +20,7 @@ func (sel *Selection) OpenStacks() []model.OpenStack {
 			if calls := sel.openCalls(s, stack.Frames); len(calls) > 0 {
 				stacks = append(stacks, model.OpenStack{
 					Process: s.Index, PID: s.PID, Goroutine: id, Origin: OriginOf(s.inProgram(stack.Goroutine).Origin), Panicked: stack.Panicked, Calls: calls,
+					Activity: s.activityOf(stack),
 				})
 			}
 		}
@@ -28,6 +29,50 @@ func (sel *Selection) OpenStacks() []model.OpenStack {
 		return cmp.Or(a.Process-b.Process, cmp.Compare(a.Goroutine, b.Goroutine))
 	})
 	return stacks
+}
+
+// Outside returns the goroutines that were alive and in no call when the logs end.
+// They have no function or owner, so any filter but that on goroutines hides them all.
+func (sel *Selection) Outside() []model.OutsideGoroutine {
+	ids := Filter{Goroutines: sel.Goroutines}
+	if len(sel.Flags()) > len(ids.Flags()) {
+		return nil
+	}
+	var outside []model.OutsideGoroutine
+	for _, s := range sel.Sources {
+		listed := IDSet{}
+		for _, stack := range s.Open {
+			listed.Add(stack.Goroutine.ID)
+		}
+		for _, activity := range s.Activities {
+			who := s.inProgram(activity.Goroutine)
+			if !listed.Add(who.ID) || len(sel.Goroutines) > 0 && !slices.Contains(sel.Goroutines, who.ID) {
+				continue
+			}
+			g := model.OutsideGoroutine{Process: s.Index, PID: s.PID, Goroutine: who.ID, Origin: OriginOf(who.Origin), Activity: s.activity(activity)}
+			if who.Birth != nil {
+				g.Runs = model.InProgram(s.MainPackage, who.Birth.Runs)
+			}
+			outside = append(outside, g)
+		}
+	}
+	return outside
+}
+
+func (s *Source) activityOf(stack trace.Stack) model.Activity {
+	at, found := slices.BinarySearchFunc(s.Activities, stack.Goroutine.ID, func(a trace.Activity, id uint64) int { return cmp.Compare(a.Goroutine.ID, id) })
+	if !found || stack.Panicked {
+		return model.Activity{}
+	}
+	return s.activity(s.Activities[at])
+}
+
+func (s *Source) activity(a trace.Activity) model.Activity {
+	activity := model.Activity{State: min(a.State, trace.Other).String()}
+	if a.State != trace.Running {
+		activity.For = model.Measured(s.Elapsed - a.Since)
+	}
+	return activity
 }
 
 func (sel *Selection) openCalls(s *Source, frames []trace.Frame) []model.OpenCall {

@@ -55,10 +55,11 @@ type Report struct {
 
 	ByRun []Run `json:"by_run,omitempty"` // if there are several runs; indexed by Process.Run
 
-	Open         []OpenStack   `json:"open,omitempty"`
-	System       *SystemSplit  `json:"system,omitempty"`       // if any system code had probes; its Callers need Edges
-	Samples      *Samples      `json:"samples,omitempty"`      // if any process was sampled
-	Transactions *Transactions `json:"transactions,omitempty"` // if that view was asked for
+	Open         []OpenStack        `json:"open,omitempty"`
+	Outside      []OutsideGoroutine `json:"outside,omitempty"`      // with hooks: those alive at the end that are not in Open
+	System       *SystemSplit       `json:"system,omitempty"`       // if any system code had probes; its Callers need Edges
+	Samples      *Samples           `json:"samples,omitempty"`      // if any process was sampled
+	Transactions *Transactions      `json:"transactions,omitempty"` // if that view was asked for
 }
 
 // A Process is what one log says about its process.
@@ -80,7 +81,8 @@ type Process struct {
 	Start     time.Time `json:"start,omitzero"`
 	Offset    int64     `json:"start_ns"` // Start, on the clock of the time stamps
 	Elapsed   int64     `json:"elapsed_ns"`
-	Ended     bool      `json:"ended"` // if not, it was killed, crashed or still runs
+	Ended     bool      `json:"ended"`          // if not, it was killed, crashed or still runs
+	Live      bool      `json:"live,omitempty"` // it was alive when its log was read, and Elapsed goes until then
 
 	UserTime   int64 `json:"user_ns,omitempty"`
 	SystemTime int64 `json:"system_ns,omitempty"`
@@ -129,6 +131,9 @@ type Site struct {
 	Literal string   `json:"literal,omitempty"` // a function literal's fingerprint, by which diff knows it under another number
 	Color   string   `json:"color,omitempty"`
 	Labels  []string `json:"labels,omitempty"`
+	// Inlinable says that the compiler may inline the function if it has no probe.
+	// With one, values may escape to the heap that would not have.
+	Inlinable bool `json:"inlinable,omitempty"`
 }
 
 // Owner returns "project (author)".
@@ -270,6 +275,23 @@ type OpenStack struct {
 	Origin    *Origin    `json:"origin,omitempty"`
 	Panicked  bool       `json:"panicked,omitempty"` // or rather, when the panic that ended it began
 	Calls     []OpenCall `json:"calls"`              // outermost first
+	Activity
+}
+
+// An Activity is what a goroutine was doing when its log ends. Without hooks it is empty.
+type Activity struct {
+	State string `json:"state,omitempty"`   // the name of a State
+	For   Figure `json:"state_ns,omitzero"` // how long it had been in it; not known of running
+}
+
+// An OutsideGoroutine was alive when its log ends, and in no selected function.
+type OutsideGoroutine struct {
+	Process   int     `json:"process"`
+	PID       int     `json:"pid"`
+	Goroutine uint64  `json:"goroutine"`
+	Origin    *Origin `json:"origin,omitempty"`
+	Runs      string  `json:"runs,omitempty"` // the function that it began with
+	Activity
 }
 
 // An OpenCall has not returned.

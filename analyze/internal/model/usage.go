@@ -108,3 +108,14 @@ type Collection struct {
 	PauseTime    int64 `json:"pause_ns"`
 	LongestPause int64 `json:"max_pause_ns"`
 }
+
+// AddUsage includes more calls, for sums of which every part is measured or none.
+func AddUsage(into, more *Usage) {
+	for state, time := range more.States.Time {
+		into.States.Time[state] += time
+	}
+	into.States.Measured, into.Idle = into.States.Measured || more.States.Measured, into.Idle+more.Idle
+	add := func(a, b Figure) Figure { return Figure{a.Value + b.Value, a.Measured || b.Measured} }
+	into.SelfAllocs, into.SelfBytes = add(into.SelfAllocs, more.SelfAllocs), add(into.SelfBytes, more.SelfBytes)
+	into.Allocs, into.Bytes = add(into.Allocs, more.Allocs), add(into.Bytes, more.Bytes)
+}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/instrument/instrument/analyze"
+	"github.com/instrument/instrument/analyze/internal/model"
 )
 
 // Hidden names the frame for the time that a caller spent in calls that the
@@ -15,27 +16,16 @@ const Hidden = "(hidden)"
 type Stack struct {
 	Frames      []*analyze.Site // root first
 	Calls, Self int64
+	// Usage has no callees in it. That of hidden calls has their allocations, but no states.
+	Usage analyze.Usage
 }
 
 // Each yields a stack for each path, and one for what is hidden in it, if
 // anything is. Frames is reused. Parents must come before their children.
 func Each(paths []analyze.Path, yield func(Stack)) {
-	// A path's total is its own, its children's and its hidden time.
-	hidden, inside := make([]int64, len(paths)), make([]int64, len(paths))
-	depths := make([]int, len(paths))
-	for i, p := range paths {
-		if depths[i] = 1; p.Parent >= 0 {
-			depths[i] += depths[p.Parent]
-		}
-	}
-	for i, p := range slices.Backward(paths) {
-		if depths[i] < analyze.MaxPathDepth {
-			hidden[i] = max(0, p.Total-p.Self-inside[i])
-		}
-		if p.Parent >= 0 {
-			inside[p.Parent] += p.Self + inside[i] + hidden[i]
-		}
-	}
+	hidden := hiddenIn(paths, func(p *analyze.Path) (int64, int64) { return p.Total, p.Self })
+	allocs := hiddenIn(paths, func(p *analyze.Path) (int64, int64) { return p.Allocs.Value, p.SelfAllocs.Value })
+	bytes := hiddenIn(paths, func(p *analyze.Path) (int64, int64) { return p.Bytes.Value, p.SelfBytes.Value })
 	var frames []*analyze.Site
 	hiddenSite := &analyze.Site{Index: -1, Name: Hidden}
 	for i, p := range paths {
@@ -44,10 +34,33 @@ func Each(paths []analyze.Path, yield func(Stack)) {
 			frames = append(frames, paths[at].Site)
 		}
 		slices.Reverse(frames)
-		yield(Stack{frames, p.Calls, p.Self})
-		if hidden[i] > 0 {
+		yield(Stack{frames, p.Calls, p.Self, p.Usage})
+		if hidden[i] > 0 || allocs[i] > 0 {
 			frames = append(frames, hiddenSite)
-			yield(Stack{frames, 0, hidden[i]})
+			yield(Stack{frames, 0, hidden[i], analyze.Usage{SelfAllocs: model.Measured(allocs[i]), SelfBytes: model.Measured(bytes[i])}})
 		}
 	}
+}
+
+// hiddenIn returns, for each path, how much of a figure belongs to hidden callees.
+func hiddenIn(paths []analyze.Path, figures func(*analyze.Path) (total, self int64)) []int64 {
+	// A path's total is its own, its children's and what is hidden.
+	hidden, inside := make([]int64, len(paths)), make([]int64, len(paths))
+	depths := make([]int, len(paths))
+	for i, p := range paths {
+		if depths[i] = 1; p.Parent >= 0 {
+			depths[i] += depths[p.Parent]
+		}
+	}
+	for i := len(paths) - 1; i >= 0; i-- {
+		p := &paths[i]
+		total, self := figures(p)
+		if depths[i] < analyze.MaxPathDepth {
+			hidden[i] = max(0, total-self-inside[i])
+		}
+		if p.Parent >= 0 {
+			inside[p.Parent] += self + inside[i] + hidden[i]
+		}
+	}
+	return hidden
 }

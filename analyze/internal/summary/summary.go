@@ -58,7 +58,7 @@ func Make(ctx context.Context, sel *calls.Selection, request Request) (_ *Summar
 	report := &model.Report{
 		Schema: model.Schema, Runs: sel.Runs, Compensated: !sel.Raw && sel.ProbeCost > 0,
 		Filters: filterFlags(sel, stable), Warnings: Warnings(sel), Notes: Notes(sel, stable),
-		Processes: slices.Clone(sel.Processes), Goroutines: []model.Goroutine{}, Open: sel.OpenStacks(),
+		Processes: slices.Clone(sel.Processes), Goroutines: []model.Goroutine{}, Open: sel.OpenStacks(), Outside: sel.Outside(),
 	}
 	for _, part := range parts {
 		if err := part.AddTo(ctx, report); err != nil {

@@ -21,8 +21,12 @@ type Process struct {
 
 	Start time.Time
 	// Elapsed is the last time stamp. Unless Ended, the process ran at least that long.
-	Elapsed              int64
-	Ended                bool  // it returned from main or called os.Exit
+	Elapsed int64
+	Ended   bool // it returned from main or called os.Exit
+	// Live says that it was alive when its log was opened, and that Elapsed goes until then.
+	// It had given no sign of life for the last Silent of that.
+	Live                 bool
+	Silent               int64
 	UserTime, SystemTime int64 // CPU time as of the last reading; 0 if unknown
 
 	Cost Cost // of a probe in this mode

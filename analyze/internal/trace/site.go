@@ -12,6 +12,8 @@ type Site struct {
 	Literal string   // a function literal's fingerprint; empty in format 1
 	Color   string   // "#rrggbb", or empty
 	Labels  []string // of a category's arguments
+
+	Inlinable bool // the compiler may inline it, if it has no probe; false in format 1
 }
 
 // Class says what a site stands for.

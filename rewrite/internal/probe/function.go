@@ -34,6 +34,9 @@ func (u *Unit) Function(file *splice.File, f *scan.Func, site logformat.Descript
 	}
 	address := u.site(site)
 	u.describeLast(format2.Literal, f.Fingerprint)
+	if f.Inlinable {
+		u.describeLast(format2.Inlinable, "1")
+	}
 	text := " if " + u.enteredAt(address, site.Class) + " { " + body + extras.Messages + " };"
 	file.Add(splice.Edit{Start: f.Body.Start, End: f.Body.Start, Text: text, Foreign: extras.Foreign})
 	u.markBodies(file, extras.Loops, address, site)

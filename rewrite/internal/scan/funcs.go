@@ -28,6 +28,8 @@ func (s *fileScan) function(decl *ast.FuncDecl, comments []*ast.Comment) {
 		return
 	}
 	f.Skip = forbiddenBy(comments)
+	isEntry := decl.Recv == nil && (decl.Name.Name == "main" || decl.Name.Name == "init")
+	f.Inlinable = !isEntry && mayInline(decl.Body, maxInlinedNodes, comments)
 	s.funcs = append(s.funcs, f)
 	s.literals(decl.Body, f, ".func", 0)
 }
@@ -72,7 +74,7 @@ func (s *fileScan) literals(node ast.Node, outer Func, prefix string, after int)
 		f := s.signature(literal.Type, literal.Body)
 		f.Kind, f.Literal, f.Line = Literal, prefix+strconv.Itoa(after), s.line(literal.Pos())
 		f.Receiver, f.Pointer, f.Name = outer.Receiver, outer.Pointer, outer.Name
-		f.Fingerprint = s.fingerprint(literal)
+		f.Fingerprint, f.Inlinable = s.fingerprint(literal), mayInline(literal.Body, maxInlinedLiteralNodes, nil)
 		s.funcs = append(s.funcs, f)
 		s.literals(literal.Body, f, f.Literal+".", 0)
 	}

@@ -52,6 +52,7 @@ type Func struct {
 	Loops           []Loop
 
 	Fingerprint string // of a Literal: what it is, whatever its number
+	Inlinable   bool   // the compiler may inline it, if it has no probe
 
 	Values int  // how many variables the expression sets
 	Type   Span // their declared type, if any

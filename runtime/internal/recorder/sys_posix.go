@@ -2,7 +2,11 @@
 
 package recorder
 
-import "syscall"
+import (
+	"syscall"
+
+	"github.com/instrument/instrument/internal/format2"
+)
 
 // A handle is the open log file.
 type handle struct {
@@ -22,6 +26,7 @@ func (h *handle) create(path string) (exists bool, err error) {
 		return err == syscall.EEXIST, err
 	}
 	h.fd = moveAside(h.fd)
+	format2.Hold(h.fd)
 	return false, syscall.Fstat(h.fd, &h.created)
 }
 

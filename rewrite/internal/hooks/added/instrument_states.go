@@ -224,4 +224,3 @@ func instrumentAllocated(size uintptr) {
 		*(*uintptr)(unsafe.Pointer(instrumentTrackedOf(mp.curg).Gate)) = 0
 	}
 }
-

@@ -1,0 +1,132 @@
+package diff
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/instrument/instrument/analyze"
+	"github.com/instrument/instrument/analyze/table"
+)
+
+// Usage compares states and allocations. All of it is nil unless every timed
+// process of both sides had hooks in the Go runtime.
+type Usage struct {
+	// These split Row.Self, and are not judged apart from it.
+	CPU    *Change            `json:"cpu_ns,omitempty"`
+	Wait   *Change            `json:"wait_ns,omitempty"`
+	States map[string]*Change `json:"states,omitempty"` // those with any time
+
+	SelfAllocs *Change `json:"self_allocs,omitempty"`
+	SelfBytes  *Change `json:"self_bytes,omitempty"`
+	// These include callees. An owner has them only if Row.Total could be told.
+	Allocs *Change `json:"allocs,omitempty"`
+	Bytes  *Change `json:"bytes,omitempty"`
+}
+
+// The runtime makes a few objects for whoever first needs one, such as a timer, a
+// thread or a goroutine, so less than this is no change even if it is exact.
+const (
+	leastAllocs     = 16
+	leastBytes      = 8 << 10
+	leastAllocShare = 0.01
+)
+
+func (s *Side) hooked() bool {
+	return len(s.timedRuns()) > 0 && !slices.ContainsFunc(s.processes, func(p analyze.Process) bool { return p.Timed() && !p.Hooked })
+}
+
+func (p *pair) usageNotes() []string {
+	for i, side := range p.sides {
+		if p.timed && side.hooked() && !p.sides[1-i].hooked() {
+			return []string{fmt.Sprintf("States and allocations are not compared, since %s was recorded without hooks in the Go runtime.", p.sides[1-i].name)}
+		}
+	}
+	return nil
+}
+
+// usage compares one of so many rows.
+func (p *pair) usage(totalsOf func(*run) analyze.RunTotals, rows int) (u Usage) {
+	if !p.sides[0].hooked() || !p.sides[1].hooked() {
+		return u
+	}
+	change := func(figure func(*analyze.Usage) analyze.Figure) *Change {
+		measured := true
+		c := p.timeChange(func(r *run) float64 {
+			t := totalsOf(r)
+			f := figure(&t.Usage)
+			measured = measured && (f.Measured || !t.Self.Measured)
+			return float64(f.Value)
+		})
+		if !measured {
+			return nil
+		}
+		return c
+	}
+	count := func(least float64, figure func(*analyze.Usage) analyze.Figure) *Change {
+		c := change(figure)
+		if c != nil {
+			c.floor = 0
+			c.judgeCount(rows)
+			c.Significant = c.Significant && math.Abs(c.delta()) >= max(least, leastAllocShare*c.Old.Median)
+		}
+		return c
+	}
+	u.CPU, u.Wait, u.States = change((*analyze.Usage).CPU), change((*analyze.Usage).Wait), map[string]*Change{}
+	for state := range analyze.StateCount {
+		if c := change(func(u *analyze.Usage) analyze.Figure { return u.States.Of(state) }); c != nil && c.Old.Median+c.New.Median > 0 {
+			u.States[state.String()] = c
+		}
+	}
+	u.SelfAllocs = count(leastAllocs, func(u *analyze.Usage) analyze.Figure { return u.SelfAllocs })
+	u.SelfBytes = count(leastBytes, func(u *analyze.Usage) analyze.Figure { return u.SelfBytes })
+	u.Allocs = count(leastAllocs, func(u *analyze.Usage) analyze.Figure { return u.Allocs })
+	u.Bytes = count(leastBytes, func(u *analyze.Usage) analyze.Figure { return u.Bytes })
+	return u
+}
+
+func (u *Usage) allocatesDifferently() bool {
+	return u.SelfAllocs != nil && u.SelfBytes != nil && (u.SelfAllocs.Significant || u.SelfBytes.Significant)
+}
+
+// mostChangedState names the state whose time moved most.
+func (u *Usage) mostChangedState() (cell table.Cell) {
+	most := 0.0
+	for state := range analyze.StateCount {
+		if delta := u.States[state.String()].delta(); math.Abs(delta) > most {
+			most, cell = math.Abs(delta), table.String(state.String()+" "+map[bool]string{true: "+", false: "-"}[delta > 0]+formatTime(math.Abs(delta)))
+		}
+	}
+	return cell
+}
+
+// usageTables split the self time of the functions shown, and list those that allocate differently.
+func (c *Comparison) usageTables(layout Layout) []*table.Table {
+	if !slices.ContainsFunc(c.Functions, func(r *Row) bool { return r.CPU != nil }) {
+		return nil
+	}
+	states := newTable("Self time by state", layout.pick(c.Functions, c.Elapsed.Old.Median), slices.Concat(
+		changeColumns("cpu", table.Duration, func(r *Row) *Change { return r.CPU }),
+		changeColumns("wait", table.Duration, func(r *Row) *Change { return r.Wait }),
+		[]column{{table.Column{Name: "changed most", Kind: table.Text}, (*Row).mostChangedState}, nameColumn()}))
+
+	rows := slices.DeleteFunc(slices.Clone(c.Functions), func(r *Row) bool {
+		return !r.allocatesDifferently() && (!layout.All || r.SelfAllocs == nil || r.SelfAllocs.Old.Median+r.SelfAllocs.New.Median == 0)
+	})
+	slices.SortStableFunc(rows, func(a, b *Row) int { return cmp.Compare(math.Abs(b.SelfBytes.delta()), math.Abs(a.SelfBytes.delta())) })
+	shown := rows[:min(len(rows), cmp.Or(layout.Top, len(rows)))]
+	memory := newTable("Allocations, without callees", shown, slices.Concat(
+		changeColumns("allocs", table.Count, func(r *Row) *Change { return r.SelfAllocs }),
+		changeColumns("bytes", table.Bytes, func(r *Row) *Change { return r.SelfBytes }),
+		[]column{nameColumn()}))
+	if len(rows) == 0 {
+		memory.Notes = []string{"No function's allocations changed beyond noise."}
+	} else if len(shown) < len(rows) {
+		memory.Notes = []string{fmt.Sprintf("-top hides %s.", table.Plural(len(rows)-len(shown), "function"))}
+	}
+	if states.Len() == 0 {
+		return []*table.Table{memory}
+	}
+	return []*table.Table{states, memory}
+}
