@@ -88,7 +88,8 @@ func (a *Analysis) RunReports(ctx context.Context) ([]*Report, error) {
 }
 
 // Document computes the views that the options name: a section for each
-// goroutine or group of them, then one of totals.
+// goroutine or group of them, and one of totals. That comes last, unless the
+// layout folds and the options are not stable.
 func (a *Analysis) Document(ctx context.Context, layout Layout) (*table.Document, error) {
 	_, doc, err := a.ReportAndDocument(ctx, 0, layout)
 	return doc, err

@@ -26,11 +26,14 @@ func reportVerb() *cli.Verb {
 With no argument, it reads the last "instrument run" or "instrument test". Several logs read as one.
 
 Views:
+  summary       where the CPU went, where calls waited, and who allocated
   calls         time stamps, indented by call depth, for each goroutine
   functions     calls, total, self, min, max, average, p50 and p99
   packages      the same by package
   owners        the same by project and author
-  open          what each goroutine was inside when the log ends, or when it panicked
+  states        self time split into running, runnable, channel, lock and the other waits
+  memory        allocations and bytes, with and without callees
+  open          what each goroutine was inside and waited on when the log ends, or when it panicked
   system        application against system time (build with -system)
   samples       where application code spent its CPU (record with -sample)
   transactions  the calls of -root in bands, and why the slow ones are slow
@@ -58,7 +61,7 @@ type reportFlags struct {
 
 func defineReportFlags(flags *flag.FlagSet) *reportFlags {
 	f := &reportFlags{filters: defineFilterFlags(flags)}
-	flags.Var(&f.views, "view", "a `list` of views (default calls,functions)")
+	flags.Var(&f.views, "view", "a `list` of views (default summary,calls,functions)")
 	flags.StringVar(&f.format, "format", "", "the `format`: "+strings.Join(formatNames(), ", "))
 	flags.StringVar(&f.output, "o", "", "write to this `file`, whose extension implies the format")
 	flags.StringVar(&f.options.Sort, "sort", "", "sort by this `key`: "+strings.Join(analyze.SortKeys(), ", "))

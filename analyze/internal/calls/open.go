@@ -3,6 +3,7 @@ package calls
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/instrument/instrument/analyze/internal/model"
 	"github.com/instrument/instrument/analyze/internal/trace"
@@ -53,7 +54,10 @@ func (sel *Selection) Outside() []model.OutsideGoroutine {
 			if who.Birth != nil {
 				g.Runs = model.InProgram(s.MainPackage, who.Birth.Runs)
 			}
-			outside = append(outside, g)
+			// Neither the runtime's helpers nor the goroutine that ended the process are waiting for the program.
+			if isRuntimes := strings.HasPrefix(g.Runs, "runtime.") && who.Origin != nil; !isRuntimes && (!s.Ended || activity.State != trace.Running) {
+				outside = append(outside, g)
+			}
 		}
 	}
 	return outside

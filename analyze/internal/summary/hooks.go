@@ -4,22 +4,19 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/instrument/instrument/analyze/internal/calls"
 	"github.com/instrument/instrument/analyze/internal/model"
 	"github.com/instrument/instrument/analyze/table"
 )
 
-// hookNotes say which states are unknown, and how to read those that are known.
-func hookNotes(r *model.Report) []string {
+// HookNotes say which states are unknown, and how to read those that are known.
+func HookNotes(r *model.Report) []string {
 	var notes, reasons []string
 	var hooked, blind int
-	var cpu int64
-	cpuKnown := true
 	for _, p := range r.Processes {
 		switch {
 		case p.Hooked:
-			hooked, cpu = hooked+1, cpu+p.UserTime+p.SystemTime
-			// Unless it ended, its CPU time was read some while before its last stamp.
-			cpuKnown = cpuKnown && p.Ended && p.UserTime+p.SystemTime > 0
+			hooked++
 		case p.Timed():
 			if blind++; p.NoHooks != "" && !slices.Contains(reasons, p.NoHooks) {
 				reasons = append(reasons, p.NoHooks)
@@ -37,9 +34,37 @@ func hookNotes(r *model.Report) []string {
 	}
 	// The kernel may count CPU time in ticks of this length.
 	const tick = 10e6
-	if running := r.Usage.CPU().Value; cpuKnown && running > cpu+cpu/4+int64(hooked)*tick {
-		notes = append(notes, fmt.Sprintf("Calls were running for %s, but got at most %s of CPU time: the rest went to other processes or to page faults, so cpu figures are too high.",
+	if running, cpu := r.Usage.CPU().Value, CPUTime(r); cpu > 0 && running > cpu+cpu/4+int64(hooked)*tick {
+		notes = append(notes, fmt.Sprintf("Calls were running for %s, but got at most %s of CPU time: the rest went to other processes, or the process was stopped, so cpu figures are too high.",
 			table.FormatDuration(running), table.FormatDuration(cpu)))
 	}
 	return notes
+}
+
+// CPUTime returns what the system charged the processes with hooks, or 0 if that is not known of them all.
+func CPUTime(r *model.Report) (cpu int64) {
+	for _, p := range r.Processes {
+		if !p.Hooked {
+			continue
+		}
+		// Unless it ended, its CPU time was read some while before its last stamp.
+		if cpu += p.UserTime + p.SystemTime; !p.Ended || p.UserTime+p.SystemTime == 0 {
+			return 0
+		}
+	}
+	return cpu
+}
+
+// EscapeNote warns, where it is due, that the plain program may allocate less.
+func EscapeNote(sel *calls.Selection, r *model.Report) []string {
+	inlinable := 0
+	for _, site := range sel.Sites {
+		if site.Inlinable {
+			inlinable++
+		}
+	}
+	if inlinable == 0 || !sel.Hooked() || r.Usage.SelfAllocs == model.Measured(0) {
+		return nil
+	}
+	return []string{fmt.Sprintf("Probes stop the inlining of up to %s, so some values may escape that do not in a plain build.", table.Plural(inlinable, "small function"))}
 }

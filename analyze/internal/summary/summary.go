@@ -66,7 +66,7 @@ func Make(ctx context.Context, sel *calls.Selection, request Request) (_ *Summar
 		}
 	}
 	if !stable {
-		report.Notes = append(report.Notes, hookNotes(report)...)
+		report.Notes = slices.Concat(report.Notes, HookNotes(report), EscapeNote(sel, report))
 	}
 	return &Summary{report, sums, request.Parts}, nil
 }

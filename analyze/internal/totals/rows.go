@@ -57,12 +57,14 @@ func (m *Sums) AddTo(_ context.Context, r *model.Report) error {
 		r.Functions = profile.addTo(r.Functions)
 	}
 	m.sortFunctions(r.Functions)
+	m.Rows.Functions = r.Functions
 	if top := m.Top; top > 0 && len(r.Functions) > top {
 		r.Notes = append(r.Notes, fmt.Sprintf("-top keeps the first %d of %s, by %s.", top, table.Plural(len(r.Functions), "function"), m.Sort))
 		r.Functions = r.Functions[:top]
 	}
-	r.Packages = m.groupRows(tallies, calls.FirstOfPackage, func(s *model.Site) model.Group { return model.Group{Package: model.PackageOf(s)} })
+	m.Rows.Packages = m.groupRows(tallies, calls.FirstOfPackage, func(s *model.Site) model.Group { return model.Group{Package: model.PackageOf(s)} })
 	r.Owners = m.groupRows(tallies, calls.FirstOfOwner, func(s *model.Site) model.Group { return model.Group{Project: s.Project, Author: s.Author} })
+	r.Packages, r.Owners = model.First(m.Top, m.Rows.Packages), model.First(m.Top, r.Owners)
 	r.System = m.systemSplit(sites)
 	return nil
 }
@@ -127,7 +129,7 @@ func (m *Sums) groupRows(tallies []*tally, flag calls.Flags, blank func(*model.S
 		}
 	}
 	m.sortGroups(groups)
-	return model.First(m.Top, groups)
+	return groups
 }
 
 // allocationBounds encloses what a group allocated with its callees, which time mode does not record.

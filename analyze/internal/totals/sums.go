@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/instrument/instrument/analyze/internal/calls"
+	"github.com/instrument/instrument/analyze/internal/model"
 )
 
 // A Grouping says which goroutines are added up together.
@@ -44,6 +45,11 @@ type Sums struct {
 	Plan Plan
 	// Groups is complete after AddTo, by process and id.
 	Groups []*GoroutineGroup
+	// Rows are then the report's before Ranking.Top, for views that rank them in their own way.
+	Rows struct {
+		Functions []model.Function
+		Packages  []model.Group
+	}
 
 	all      tallySet
 	archives []archive // by source, if the grouping has them

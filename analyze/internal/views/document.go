@@ -42,6 +42,8 @@ type presenter struct {
 	parts    []summary.Part
 	groups   []*totals.GoroutineGroup // like ones merged, if capped
 	sections int                      // how many groups get a section
+	owner    string                   // of every site, if the document says so once
+	claimed  []string                 // notes of the report that stand beside a table
 }
 
 // NewComposer takes normalized options.
@@ -92,12 +94,13 @@ func (p *presenter) hasSections() bool {
 	return !p.layout.TotalsOnly && ShowGoroutines(p.options.Views)
 }
 
-// Document makes a section for each goroutine or group of them, then one of
-// totals. The summary must have been made with c's Parts and Plan.
+// Document makes a section for each goroutine or group of them, and one of totals,
+// which comes first if people are to read it. The summary must have been made with c's Parts and Plan.
 func (c Composer) Document(made *summary.Summary) *table.Document {
 	p := c.p
 	p.Selection, p.report, p.sums, p.parts, p.groups = made.Sums.Selection, made.Report, made.Sums, made.Parts, made.Sums.Groups
-	doc := &table.Document{Title: p.title(), Facts: p.facts(), Warnings: p.report.Warnings, Notes: p.report.Notes}
+	p.owner = p.onlyOwner()
+	doc := &table.Document{Title: p.title(), Facts: p.facts(), Warnings: p.report.Warnings, Notes: slices.Clone(p.report.Notes)}
 	if p.options.Stable {
 		doc.Warnings = nil // they name files
 	}
@@ -109,16 +112,23 @@ func (c Composer) Document(made *summary.Summary) *table.Document {
 		whole.Title = "all goroutines"
 	}
 	for _, v := range p.views {
-		if v.totals != nil {
+		if v.leads {
+			whole.Tables = append(v.claim(v.totals(p)), whole.Tables...)
+		} else if v.totals != nil {
 			whole.Tables = append(whole.Tables, v.claim(v.totals(p))...)
 		}
 		if v.notes != nil {
 			doc.Notes = append(doc.Notes, v.notes(p)...)
 		}
 	}
-	if len(whole.Tables) > 0 {
+	if len(whole.Tables) > 0 && p.isForPeople() {
+		doc.Sections = slices.Insert(doc.Sections, 0, whole)
+	} else if len(whole.Tables) > 0 {
 		doc.Sections = append(doc.Sections, whole)
 	}
-	doc.Notes = append(doc.Notes, p.modeNotes()...)
+	doc.Notes = slices.DeleteFunc(append(doc.Notes, p.modeNotes()...), func(note string) bool { return slices.Contains(p.claimed, note) })
 	return doc
 }
+
+// isForPeople is false where programs read the document, and want the same shape every time.
+func (p *presenter) isForPeople() bool { return p.layout.Fold && !p.options.Stable }

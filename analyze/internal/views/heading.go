@@ -5,7 +5,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/instrument/instrument/analyze/internal/calls"
 	"github.com/instrument/instrument/analyze/internal/model"
 	"github.com/instrument/instrument/analyze/internal/totals"
 	"github.com/instrument/instrument/analyze/table"
@@ -68,7 +70,20 @@ func (p *presenter) facts() []table.Fact {
 	if p.sums.Plan.Grouping != totals.Together && goroutines > 0 {
 		add("goroutines", table.Count, table.Int(goroutines))
 	}
+	if p.owner != "" {
+		add(ownerHeading, table.Text, table.String(p.owner))
+	}
 	return facts
+}
+
+// onlyOwner returns the owner of all sites, if they have just one.
+func (p *presenter) onlyOwner() string {
+	sites := p.Sites[1:]
+	if !p.isForPeople() || len(sites) == 0 ||
+		slices.ContainsFunc(sites, func(s *model.Site) bool { return s.Project != sites[0].Project || s.Author != sites[0].Author }) {
+		return ""
+	}
+	return siteOwnerCell(sites[0]).Text
 }
 
 // modeNotes say what these logs cannot show.
@@ -77,7 +92,9 @@ func (p *presenter) modeNotes() []string {
 	count := map[string]int{}
 	unended := 0
 	for _, process := range p.Processes {
-		if count[process.Mode]++; !process.Ended {
+		if count[process.Mode]++; process.Live {
+			notes = append(notes, p.liveNote(p.Sources[process.Index])...)
+		} else if !process.Ended {
 			unended++
 		}
 	}
@@ -92,4 +109,16 @@ func (p *presenter) modeNotes() []string {
 		notes = append(notes, fmt.Sprintf("%d of the logs have no end: the process crashed, was killed or still runs. Times go to its last stamp.", unended))
 	}
 	return notes
+}
+
+func (p *presenter) liveNote(s *calls.Source) []string {
+	if p.options.Stable {
+		return nil
+	}
+	note := fmt.Sprintf("Process %d is alive, so its open calls are timed until now.", s.PID)
+	// Hooks leave a sign of life ten times a second.
+	if s.Hooked && s.Silent > int64(time.Second) {
+		note += fmt.Sprintf(" Its runtime has been silent for %s, as when it is stopped; each goroutine counts as in its last state.", table.FormatDuration(s.Silent))
+	}
+	return []string{note}
 }

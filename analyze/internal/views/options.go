@@ -1,6 +1,7 @@
 package views
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -15,8 +16,8 @@ type Options struct {
 	calls.Filter
 	Raw bool // leave the probes' cost in durations
 
-	Views   []string // some of ViewNames; none means calls and functions
-	Sort    string   // one of SortKeys; empty means total
+	Views   []string // some of ViewNames; none means calls, functions and, unless Stable, summary
+	Sort    string   // one of SortKeys; empty means total, or what the view is about
 	Top     int      // keep only so many rows of each table of totals; 0 means all
 	All     bool     // lift every display cap: fold nothing and group nothing
 	Exits   bool     // give exits rows of their own in the calls view
@@ -36,7 +37,12 @@ type Options struct {
 	// Progress, if set, is told now and then what share of a pass over the logs
 	// is done. Calls do not overlap.
 	Progress func(share float64)
+
+	defaultSort string // what Normalize filled in
 }
+
+// choseSort reports whether the order of rows is the user's, and not left to the views.
+func (o *Options) choseSort() bool { return o.Sort != o.defaultSort }
 
 // An OptionError says that options contradict each other, or name something unknown.
 type OptionError struct{ Reason string }
@@ -69,7 +75,7 @@ func Normalize(o *Options) error {
 		o.Views = namesOf(func(v view) bool { return v.implied != nil && v.implied(o) })
 	}
 	if len(o.Views) == 0 {
-		o.Views = namesOf(func(v view) bool { return v.byDefault })
+		o.Views = namesOf(func(v view) bool { return v.byDefault && (v.stable || !o.Stable) })
 	}
 	for _, v := range named(o.Views) {
 		if v.check != nil {
@@ -82,7 +88,8 @@ func Normalize(o *Options) error {
 		return o.normalizeStable()
 	}
 	if o.Sort == "" {
-		o.Sort = "total"
+		o.Sort = cmp.Or(named(o.Views)[0].sort, "total")
+		o.defaultSort = o.Sort
 	}
 	return nil
 }

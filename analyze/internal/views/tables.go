@@ -48,6 +48,13 @@ func indentedTable[T any](p *presenter, title string, rows []T, level func(*T) i
 		return true
 	})
 	t := &table.Table{Title: title}
+	if at := slices.IndexFunc(columns, func(c column[T]) bool { return c.name == ownerHeading }); at >= 0 && p.isForPeople() {
+		if owner := sharedText(rows, columns[at]); owner != "" && owner == p.owner {
+			columns = slices.Delete(columns, at, at+1)
+		} else if owner != "" && len(rows) > 1 {
+			columns, t.Notes = slices.Delete(columns, at, at+1), []string{"The owner of every row is " + owner + "."}
+		}
+	}
 	for _, c := range columns {
 		t.Columns = append(t.Columns, table.Column{Name: c.name, Kind: c.kind})
 	}
@@ -59,6 +66,21 @@ func indentedTable[T any](p *presenter, title string, rows []T, level func(*T) i
 		return row
 	})
 	return t
+}
+
+// ownerHeading names the column that is left out where all rows agree on it.
+const ownerHeading = "owner"
+
+// sharedText returns what a column says in every row, or "" if the rows differ.
+func sharedText[T any](rows []T, c column[T]) (text string) {
+	for i := range rows {
+		if i == 0 {
+			text = c.cell(&rows[i]).Text
+		} else if c.cell(&rows[i]).Text != text {
+			return ""
+		}
+	}
+	return text
 }
 
 // rankedTable is tableOf for rows in order of interest, of which it keeps as

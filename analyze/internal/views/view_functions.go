@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/instrument/instrument/analyze/internal/model"
+	"github.com/instrument/instrument/analyze/internal/summary"
 	"github.com/instrument/instrument/analyze/internal/totals"
 	"github.com/instrument/instrument/analyze/table"
 )
@@ -44,7 +45,7 @@ func functionsTables(p *presenter) []*table.Table {
 	}
 	t := p.functionTable(functions, p.report.Traced.Value, maxTotalRows)
 	var short, unfinished, partial bool
-	for _, f := range functions[:t.Len()] {
+	for _, f := range p.idleLast(functions)[:t.Len()] {
 		short, unfinished, partial = short || f.TooShort, unfinished || f.Unfinished.Value > 0, partial || f.Partial > 0
 	}
 	explain := func(marked bool, note string) {
@@ -55,6 +56,9 @@ func functionsTables(p *presenter) []*table.Table {
 	explain(short, fmt.Sprintf("too short: calls average under %d probes' cost, so their count is exact but their times are rough.", totals.ShortCallProbes))
 	explain(unfinished, "unfinished: still running when the log ends, and timed until then, for total, self and max alone.")
 	explain(partial, "partial: the log holds only a part of the call, which counts for total and self alone.")
+	if p.options.Sort == "allocs" || p.options.Sort == "bytes" {
+		t.Notes = append(t.Notes, p.claimNotes(summary.EscapeNote(p.Selection, p.report))...)
+	}
 	return []*table.Table{t}
 }
 
@@ -70,16 +74,27 @@ func (p *presenter) nothing(title string) []*table.Table {
 
 func (p *presenter) functionTable(functions []model.Function, traced int64, displayCap int) *table.Table {
 	figures := func(f *model.Function) *model.Figures { return &f.Figures }
-	return rankedTable(p, "functions", displayCap, functions, append(figureColumns(p, traced, figures),
-		column[model.Function]{"owner", table.Text, func(f *model.Function) table.Cell { return siteOwnerCell(f.Site) }},
-		column[model.Function]{"function", table.Name, func(f *model.Function) table.Cell { return siteNameCell(f.Site) }},
+	return rankedTable(p, "functions", displayCap, p.idleLast(functions), append(figureColumns(p, traced, figures),
+		ownerColumn(), functionColumn(),
 		column[model.Function]{"note", table.Text, func(f *model.Function) table.Cell { return p.marks(&f.Figures, f.System) }},
 	)...)
 }
 
+// idleLast moves idle functions to the end, unless the options chose the order or the rows.
+func (p *presenter) idleLast(functions []model.Function) []model.Function {
+	if !p.isForPeople() || p.options.choseSort() || p.options.Top > 0 {
+		return functions
+	}
+	return descending(functions, func(f *model.Function) int64 {
+		if isIdle(&f.Figures) {
+			return 0
+		}
+		return 1
+	})
+}
+
 func packagesTables(p *presenter) []*table.Table {
-	return p.groupRowsTable("packages", p.report.Packages,
-		column[model.Group]{"package", table.Name, func(g *model.Group) table.Cell { return table.String(g.Package) }})
+	return p.groupRowsTable("packages", p.report.Packages, packageColumn())
 }
 
 func ownersTables(p *presenter) []*table.Table {
@@ -122,7 +137,13 @@ func figureColumns[T any](p *presenter, traced int64, figures func(*T) *model.Fi
 	if !p.options.Stable {
 		columns = append(columns, of("samples", table.Count, func(f *model.Figures) model.Figure { return f.Samples }))
 	}
-	return columns
+	// On a terminal there is room only for the one that the rows are sorted by.
+	return append(columns, slices.DeleteFunc([]column[T]{
+		of("cpu", table.Duration, (*model.Figures).CPU),
+		of("wait", table.Duration, (*model.Figures).Wait),
+		of("allocs", table.Count, func(f *model.Figures) model.Figure { return f.Allocs }),
+		of("bytes", table.Bytes, func(f *model.Figures) model.Figure { return f.Bytes }),
+	}, func(c column[T]) bool { return p.options.Stable || p.layout.Fold && c.name != p.options.Sort })...)
 }
 
 func (p *presenter) marks(f *model.Figures, system bool) table.Cell {
@@ -138,6 +159,9 @@ func (p *presenter) marks(f *model.Figures, system bool) table.Cell {
 	add(f.Panicked, "panicked")
 	// Whether a goroutine gets to return before the process exits is a race.
 	if !p.options.Stable {
+		if mark := idleMark(f); mark != "" {
+			marks = append(marks, mark)
+		}
 		add(f.Unfinished.Value, "unfinished")
 		add(f.Partial, "partial")
 		add(f.Lost, "without events")

@@ -15,6 +15,17 @@ const maxOpenRows = 40
 func openView() view { return view{name: "open", totals: openTables} }
 
 func openTables(p *presenter) []*table.Table {
+	tables := p.stackTables()
+	if len(p.report.Outside) > 0 {
+		tables = append(tables, p.outsideTable())
+	} else if len(p.report.Open) > 0 && !p.Hooked() {
+		last := tables[len(tables)-1]
+		last.Notes = append(last.Notes, p.whyNoStates()...)
+	}
+	return tables
+}
+
+func (p *presenter) stackTables() []*table.Table {
 	if len(p.report.Open) == 0 {
 		if !slices.ContainsFunc(p.Processes, func(p model.Process) bool { return p.Mode == model.ModeTrace || p.Mode == model.ModeTime }) {
 			return remark("open calls", "Only trace and time mode record which calls are open.")
@@ -53,7 +64,7 @@ func (p *presenter) likeStacks() [][]model.OpenStack {
 	var groups [][]model.OpenStack
 	index := map[string]int{}
 	for _, stack := range stacks {
-		key := fmt.Append(nil, stack.Process, stack.Panicked, stack.Origin)
+		key := fmt.Append(nil, stack.Process, stack.Panicked, stack.Origin, stack.State)
 		for _, call := range stack.Calls {
 			key = fmt.Append(key, " ", call.Index)
 		}
@@ -76,6 +87,8 @@ func (p *presenter) openTable(like []model.OpenStack) *table.Table {
 	title := "open in " + p.goroutineTitle(p.Sources[stack.Process], stack.Goroutine, 0, stack.Origin)
 	if stack.Panicked {
 		title += ", when it panicked"
+	} else if stack.State != "" {
+		title += ": " + describeActivity(stack.Activity)
 	}
 	var lines []openLine
 	for i, call := range stack.Calls {
@@ -94,7 +107,45 @@ func (p *presenter) openTable(like []model.OpenStack) *table.Table {
 		t.Notes = append(t.Notes, fmt.Sprintf("%s in the middle left out; -all shows them.", table.Plural(omitted, "call")))
 	}
 	if len(like) > 1 {
-		t.Notes = append(t.Notes, fmt.Sprintf("%s inside the same calls, for no longer; -all shows each.", table.Plural(len(like)-1, "more goroutine")))
+		t.Notes = append(t.Notes, fmt.Sprintf("%s inside the same calls%s, for no longer; -all shows each.", table.Plural(len(like)-1, "more goroutine"), map[bool]string{true: " and state"}[stack.State != ""]))
 	}
 	return t
+}
+
+func describeActivity(a model.Activity) string {
+	if !a.For.Measured {
+		return a.State
+	}
+	return fmt.Sprintf("in state %s for %s", a.State, table.FormatDuration(a.For.Value))
+}
+
+// An outsideLine is some like goroutines, of which the first has waited longest.
+type outsideLine struct {
+	model.OutsideGoroutine
+	count int64
+}
+
+func (p *presenter) outsideTable() *table.Table {
+	var lines []outsideLine
+	index := map[string]int{}
+	for _, g := range descending(p.report.Outside, func(g *model.OutsideGoroutine) int64 { return g.For.Value }) {
+		key := fmt.Sprint(g.Process, g.Origin, g.Runs, g.State)
+		if i, ok := index[key]; ok && p.capped {
+			lines[i].count++
+		} else {
+			index[key], lines = len(lines), append(lines, outsideLine{g, 1})
+		}
+	}
+	return rankedTable(p, "goroutines in no selected function", maxSections, lines,
+		column[outsideLine]{"for", table.Duration, func(l *outsideLine) table.Cell { return l.For.Cell() }},
+		column[outsideLine]{"state", table.Text, func(l *outsideLine) table.Cell { return table.String(l.State) }},
+		column[outsideLine]{"runs", table.Name, func(l *outsideLine) table.Cell { return p.nameCell(l.Runs) }},
+		column[outsideLine]{"goroutine", table.Text, func(l *outsideLine) table.Cell {
+			title := p.goroutineTitle(p.Sources[l.Process], l.Goroutine, 0, l.Origin)
+			if l.count > 1 {
+				title += ", and " + table.FormatCount(l.count-1) + " more for no longer"
+			}
+			return table.String(title)
+		}},
+	)
 }

@@ -15,8 +15,10 @@ import (
 // A view makes tables from a summary. Only name is required.
 type view struct {
 	name      string
-	byDefault bool // it is shown when the options name no view
-	stable    bool // it has something to show under Options.Stable
+	byDefault bool   // it is shown when the options name no view
+	stable    bool   // it has something to show under Options.Stable
+	leads     bool   // its totals come before those of other views
+	sort      string // the default of Options.Sort if it is the first view; empty means total
 
 	// implied reports whether options that name no view ask for this one.
 	implied func(*Options) bool
@@ -46,6 +48,9 @@ func all() []view {
 		functionsView(),
 		packagesView(),
 		ownersView(),
+		summaryView(),
+		statesView(),
+		memoryView(),
 		openView(),
 		systemView(),
 		samplesView(),

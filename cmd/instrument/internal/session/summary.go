@@ -1,7 +1,6 @@
 package session
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -16,9 +15,6 @@ import (
 	"github.com/instrument/instrument/cmd/instrument/internal/reading"
 	"github.com/instrument/instrument/cmd/instrument/internal/terminal"
 )
-
-// The summary's tables are cut at these many rows.
-const summaryPackages, summaryFunctions = 5, 10
 
 // summarize says what a session recorded. wall is how long each run took, seen from outside.
 func (s *Session) summarize(ctx context.Context, paths []string, wall []time.Duration) error {
@@ -47,11 +43,29 @@ func (s *Session) summarize(ctx context.Context, paths []string, wall []time.Dur
 	if s.report {
 		return reading.WriteText(ctx, s.Call.Stdout, analysis)
 	}
-	report, err := analysis.Report(ctx, 0)
+	summary, err := summaryOf(ctx, analysis)
 	if err != nil {
 		return err
 	}
-	return text.Write(s.Call.Stderr, summaryOf(report), text.Style{Color: terminal.WantsColor(s.Call.Stderr)})
+	return text.Write(s.Call.Stderr, summary, text.Style{Color: terminal.WantsColor(s.Call.Stderr)})
+}
+
+// summaryOf returns the summary view, less what the headline has said.
+func summaryOf(ctx context.Context, analysis *analyze.Analysis) (*table.Document, error) {
+	analysis, err := analysis.With(analyze.Options{Views: []string{"summary"}, Progress: analysis.Options().Progress})
+	if err != nil {
+		return nil, err
+	}
+	report, doc, err := analysis.ReportAndDocument(ctx, 0, analyze.Layout{Fold: true})
+	if err != nil {
+		return nil, err
+	}
+	summary := &table.Document{Warnings: doc.Warnings}
+	if len(report.Functions) > 0 {
+		summary.Sections = []table.Section{{Tables: doc.Sections[0].Tables}}
+		summary.Notes = []string{`"instrument report" shows the whole run.`}
+	}
+	return summary, nil
 }
 
 func (s *Session) headline(processes []analyze.Process, paths []string, wall []time.Duration) string {
@@ -96,63 +110,4 @@ func describeElapsed(runs []time.Duration) string {
 func median(values []time.Duration) time.Duration {
 	sorted := slices.Sorted(slices.Values(values))
 	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
-}
-
-func summaryOf(report *analyze.Report) *table.Document {
-	doc := &table.Document{Warnings: report.Warnings}
-	if len(report.Functions) == 0 {
-		return doc
-	}
-	var packages, functions []summaryRow
-	for _, group := range report.Packages {
-		packages = append(packages, summaryRow{group.Package, group.Figures})
-	}
-	for _, f := range report.Functions {
-		if f.Calls.Value > 0 {
-			functions = append(functions, summaryRow{f.Name, f.Figures})
-		}
-	}
-	byFunction := summaryTable("function", functions, summaryFunctions)
-	byFunction.Notes = append(byFunction.Notes, `"instrument report" shows the whole run.`)
-	doc.Sections = []table.Section{{Tables: []*table.Table{summaryTable("package", packages, summaryPackages), byFunction}}}
-	return doc
-}
-
-type summaryRow struct {
-	name string
-	analyze.Figures
-}
-
-// summaryTable keeps the rows with the most time of their own, and the columns that were measured.
-func summaryTable(noun string, rows []summaryRow, most int) *table.Table {
-	slices.SortStableFunc(rows, func(a, b summaryRow) int {
-		return cmp.Or(cmp.Compare(b.Self.Value, a.Self.Value), cmp.Compare(b.Calls.Value, a.Calls.Value))
-	})
-	t := &table.Table{}
-	if len(rows) > most {
-		t.Notes = []string{fmt.Sprintf("The first %d of %s.", most, table.Plural(len(rows), noun))}
-		rows = rows[:most]
-	}
-	cells := make([][]table.Cell, len(rows))
-	for _, column := range []struct {
-		table.Column
-		cell func(summaryRow) table.Cell
-	}{
-		{table.Column{Name: "calls", Kind: table.Count}, func(r summaryRow) table.Cell { return r.Calls.Cell() }},
-		{table.Column{Name: "total", Kind: table.Duration}, func(r summaryRow) table.Cell { return r.Total.Cell() }},
-		{table.Column{Name: "self", Kind: table.Duration}, func(r summaryRow) table.Cell { return r.Self.Cell() }},
-		{table.Column{Name: noun, Kind: table.Name}, func(r summaryRow) table.Cell { return table.String(r.name) }},
-	} {
-		if !slices.ContainsFunc(rows, func(r summaryRow) bool { return column.cell(r).Valid }) {
-			continue
-		}
-		t.Columns = append(t.Columns, column.Column)
-		for i, row := range rows {
-			cells[i] = append(cells[i], column.cell(row))
-		}
-	}
-	for _, row := range cells {
-		t.Add(row...)
-	}
-	return t
 }

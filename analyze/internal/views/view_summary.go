@@ -1,0 +1,163 @@
+package views
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/instrument/instrument/analyze/internal/model"
+	"github.com/instrument/instrument/analyze/internal/summary"
+	"github.com/instrument/instrument/analyze/table"
+)
+
+// The summary is meant to fit on a screen.
+const (
+	summaryFunctions = 8
+	summaryPackages  = 5
+	summaryIdle      = 4
+	summaryShare     = 1000 // rows with less than one part in so many of their table's whole are left out
+)
+
+// Summary names the view that says where the CPU went and where calls waited.
+const Summary = "summary"
+
+func summaryView() view {
+	return view{name: Summary, byDefault: true, leads: true, applies: hasStates, totals: summaryTables}
+}
+
+func summaryTables(p *presenter) []*table.Table {
+	if len(p.sums.Rows.Functions) == 0 && len(p.views) == 1 {
+		return p.nothing(Summary)
+	} else if len(p.sums.Rows.Functions) == 0 {
+		return nil
+	}
+	whole := &p.report.Usage
+	if !whole.States.Measured {
+		return p.summaryWithoutStates()
+	}
+	cpu, waits, idle := p.cpuTable(whole), p.waitTable(whole), p.idleTable(whole)
+	cpu.Notes = append(cpu.Notes, p.claimNotes(summary.HookNotes(p.report))...)
+	tables := []*table.Table{cpu, waits}
+	if len(p.sums.Rows.Packages) > 1 || len(p.views) == 1 {
+		tables = append(tables, p.packageSummary(whole))
+	}
+	if memory := p.memorySummary(whole); memory != nil {
+		tables = append(tables, memory)
+	}
+	if idle.Len() > 0 {
+		tables = append(tables, idle)
+	}
+	return tables
+}
+
+// heldUp is the waiting that is not idleness.
+func heldUp(u *model.Usage) int64 { return u.Wait().Value - u.Idle }
+
+// leaders makes a table of the first functions by some figure, which is its first column.
+func (p *presenter) leaders(title string, most int, by column[model.Function], whole int64, columns ...column[model.Function]) *table.Table {
+	value := func(f *model.Function) int64 { return by.cell(f).Int }
+	rows := slices.DeleteFunc(descending(p.sums.Rows.Functions, value), func(f model.Function) bool { return value(&f) == 0 })
+	kept := model.First(cmp.Or(p.options.Top, most), rows)
+	if small := slices.IndexFunc(kept, func(f model.Function) bool { return value(&f) < whole/summaryShare }); small > 0 {
+		kept = kept[:small]
+	}
+	share := column[model.Function]{"share", table.Share, func(f *model.Function) table.Cell { return table.Ratio(value(f), whole) }}
+	t := tableOf(p, title, kept, slices.Concat([]column[model.Function]{by, share, callsColumn()}, columns)...)
+	var rest int64
+	for i := len(kept); i < len(rows); i++ {
+		rest += value(&rows[i])
+	}
+	if rest > 0 {
+		t.Notes = append(t.Notes, fmt.Sprintf("%s in %s.", by.kind.Format(table.Int(rest)), table.Plural(len(rows)-len(kept), "more function")))
+	}
+	return t
+}
+
+func (p *presenter) cpuTable(whole *model.Usage) *table.Table {
+	title := "where the CPU went: " + table.FormatDuration(whole.CPU().Value) + " in selected functions"
+	if used := summary.CPUTime(p.report); used > 0 && len(p.report.Filters) == 0 {
+		title += ", " + table.FormatDuration(used) + " in all"
+	}
+	cpu := func(u *model.Usage) int64 { return u.CPU().Value }
+	return p.leaders(title, summaryFunctions, usageColumn("cpu", table.Duration, cpu), cpu(whole), perCallColumn(cpu), functionColumn(),
+		column[model.Function]{"note", table.Text, func(f *model.Function) table.Cell { return tooShortCell(f, p.ProbeCost) }})
+}
+
+func (p *presenter) waitTable(whole *model.Usage) *table.Table {
+	if heldUp(whole) == 0 {
+		return remark("where calls waited", "No call was held up.")[0]
+	}
+	title := "where calls waited: " + table.FormatDuration(heldUp(whole)) + ", summed over goroutines"
+	return p.leaders(title, summaryFunctions, usageColumn("waited", table.Duration, heldUp), heldUp(whole), perCallColumn(heldUp), functionColumn(),
+		column[model.Function]{"state", table.Text, func(f *model.Function) table.Cell { held, _ := splitIdle(&f.Usage); return mainStates(held) }})
+}
+
+func (p *presenter) idleTable(whole *model.Usage) *table.Table {
+	t := p.leaders("idle: long calls that waited for work, or never returned", summaryIdle,
+		usageColumn("idle", table.Duration, func(u *model.Usage) int64 { return u.Idle }), whole.Idle, functionColumn(),
+		column[model.Function]{"state", table.Text, func(f *model.Function) table.Cell { _, idle := splitIdle(&f.Usage); return mainStates(idle) }})
+	if slices.ContainsFunc(p.report.Open, func(o model.OpenStack) bool { return !p.Processes[o.Process].Ended }) {
+		t.Notes = append(t.Notes, "A hang looks the same; -view open says what each goroutine waits on.")
+	}
+	return t
+}
+
+// memorySummary returns nil if nothing was allocated.
+func (p *presenter) memorySummary(whole *model.Usage) *table.Table {
+	if whole.SelfAllocs.Value == 0 {
+		return nil
+	}
+	const rows = 3
+	title := fmt.Sprintf("who allocated: %s in %s", table.FormatBytes(whole.SelfBytes.Value), table.Plural(whole.SelfAllocs.Value, "object"))
+	t := p.leaders(title, rows, usageColumn("bytes", table.Bytes, func(u *model.Usage) int64 { return u.SelfBytes.Value }), whole.SelfBytes.Value,
+		usageColumn("allocs", table.Count, func(u *model.Usage) int64 { return u.SelfAllocs.Value }), functionColumn())
+	t.Notes = slices.Concat(t.Notes, p.collectorNote(), p.claimNotes(summary.EscapeNote(p.Selection, p.report)))
+	return t
+}
+
+func (p *presenter) packageSummary(whole *model.Usage) *table.Table {
+	rows := descending(p.sums.Rows.Packages, func(g *model.Group) int64 { return g.CPU().Value })
+	return firstRows(p, "by package", "package", summaryPackages, rows,
+		column[model.Group]{"cpu", table.Duration, func(g *model.Group) table.Cell { return g.CPU().Cell() }},
+		column[model.Group]{"share", table.Share, func(g *model.Group) table.Cell { return table.Ratio(g.CPU().Value, whole.CPU().Value) }},
+		column[model.Group]{"calls", table.Count, func(g *model.Group) table.Cell { return g.Calls.Cell() }},
+		column[model.Group]{"waited", table.Duration, func(g *model.Group) table.Cell { return table.Int(heldUp(&g.Usage)) }},
+		packageColumn())
+}
+
+// summaryWithoutStates ranks by self time, or else by calls. Beside other views it would only repeat them.
+func (p *presenter) summaryWithoutStates() []*table.Table {
+	var unknown []string
+	if p.report.Traced.Measured {
+		unknown = p.whyNoStates()
+	}
+	if len(p.views) > 1 {
+		if unknown == nil {
+			return nil
+		}
+		return []*table.Table{{Notes: unknown}}
+	}
+	weight := func(f *model.Figures) int64 {
+		if p.report.Traced.Measured {
+			return f.Self.Value
+		}
+		return f.Calls.Value
+	}
+	functions := slices.DeleteFunc(descending(p.sums.Rows.Functions, func(f *model.Function) int64 { return weight(&f.Figures) }),
+		func(f model.Function) bool { return f.Calls.Value == 0 })
+	const calls, self = 0, 2 // among figureColumns
+	byPackage := firstRows(p, "", "package", summaryPackages, descending(p.sums.Rows.Packages, func(g *model.Group) int64 { return weight(&g.Figures) }),
+		append(figureColumns(p, 0, func(g *model.Group) *model.Figures { return &g.Figures })[calls:self+1], packageColumn())...)
+	byFunction := firstRows(p, "", "function", maxGoroutineRows, functions,
+		append(figureColumns(p, 0, func(f *model.Function) *model.Figures { return &f.Figures })[calls:self+1], functionColumn())...)
+	byFunction.Notes = append(byFunction.Notes, unknown...)
+	return []*table.Table{byPackage, byFunction}
+}
+
+func firstRows[T any](p *presenter, title, noun string, most int, rows []T, columns ...column[T]) *table.Table {
+	t := tableOf(p, title, model.First(cmp.Or(p.options.Top, most), rows), columns...)
+	if t.Len() < len(rows) {
+		t.Notes = append(t.Notes, fmt.Sprintf("The first %d of %s.", t.Len(), table.Plural(len(rows), noun)))
+	}
+	return t
+}
