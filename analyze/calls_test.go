@@ -56,8 +56,8 @@ func TestRepeatedCallsFold(t *testing.T) {
 	}
 	g.Call(500_000, 600_000, "main.last").Exit(600_000)
 	text := render(analysisOf(analyze.Options{}, log))
-	expect(t, text, `200µs 10,000 main \(ann\) main.a \[recursive\]`, `item 2 \[and 4,997 more messages\]`,
-		`100µs 5,000 main \(ann\) main.b`, `0.500ms 100µs 1 main \(ann\) main.last`, `15,002 calls folded`)
+	expect(t, text, `200µs 10,000 main.a \[recursive\]`, `item 2 \[and 4,997 more messages\]`,
+		`100µs 5,000 main.b`, `0.500ms 100µs 1 main.last`, `15,002 calls folded`)
 	if lines := strings.Count(text, "\n"); lines > 30 {
 		t.Errorf("the report has %d lines", lines)
 	}
@@ -71,7 +71,7 @@ func TestFoldedTreeKeepsTheHeaviestPathsAndCountsTheRest(t *testing.T) {
 		g.Call(1000*i, 1000*i+i%300, fmt.Sprint("main.f", i%300))
 	}
 	g.Exit(1e6)
-	expect(t, render(analysisOf(views("calls"), log)), `897ns 3 main \(ann\) main.f299$`, `!main.f100$`, `main.main \[663 more calls inside\]`)
+	expect(t, render(analysisOf(views("calls"), log)), `897ns 3 main.f299$`, `!main.f100$`, `main.main \[663 more calls inside\]`)
 }
 
 func crowd(goroutines int) *tracetest.Log {
@@ -86,7 +86,7 @@ func crowd(goroutines int) *tracetest.Log {
 func TestLikeGoroutinesGroup(t *testing.T) {
 	log := crowd(10_000)
 	text := render(analysisOf(analyze.Options{}, log))
-	expect(t, text, `goroutines 10,001`, `== 10,000 goroutines like goroutine 2, started in main.main \(main.go:20\)`, `50.0ms 10,000 main \(ann\) main.job`, `are grouped`)
+	expect(t, text, `goroutines 10,001`, `== 10,000 goroutines like goroutine 2, started in main.main \(main.go:20\)`, `50.0ms 10,000 main.job`, `are grouped`)
 	if lines := strings.Count(text, "\n"); lines > 50 {
 		t.Errorf("the report has %d lines", lines)
 	}
@@ -112,7 +112,7 @@ func TestLayoutKeepsTheBusiestGoroutines(t *testing.T) {
 
 func TestTopAppliesToStampsToo(t *testing.T) {
 	analysis := analysisOf(analyze.Options{Top: 1, Sort: "calls"}, crowd(3))
-	expect(t, render(analysis), `!0.000ms 1.00ms`, `0.000ms 1ns main \(ann\) main.job`, `first 1 of 3 functions, by calls`)
+	expect(t, render(analysis), `!0.000ms 1.00ms`, `0.000ms 1ns main.job`, `first 1 of 3 functions, by calls`)
 	entries := 0
 	check(analysis.Walk(context.Background(), func(s *analyze.Stamp) error {
 		if s.Kind == analyze.Enter {

@@ -31,7 +31,7 @@ type trial struct {
 func forRandomLogs(t *testing.T, rounds int, test func(*trial)) {
 	rapid.Check(t, func(t *rapid.T) {
 		for range rounds {
-			logs := tracetest.Random(t, tracetest.Shape{Processes: 3, Cost: true, Losses: true})
+			logs := tracetest.Random(t, tracetest.Shape{Processes: 3, Cost: true, Losses: true, Hooks: true})
 			options, filter := filtertest.Random(t, 1)
 			test(&trial{t, logs, options, tracetest.Model(logs, filter)})
 		}

@@ -35,7 +35,7 @@ func TestFiguresThatAModeDidNotMeasureAreAbsent(t *testing.T) {
 		`"package":"main","functions":1,"calls":4,"unfinished":1,"self_ns":800}`)
 	expect(t, jsonOf(analyze.Options{Raw: true}, recordedIn("time")), `"total_ns":999`)
 	expect(t, jsonOf(analyze.Options{}, recordedIn("baseline")), `"functions": \[\]`, `"elapsed_ns":5000`)
-	expect(t, render(analysisOf(analyze.Options{}, recordedIn("count"))), `calls owner function 4 main`, `count mode has totals only`, `!Probes cost`)
+	expect(t, render(analysisOf(analyze.Options{}, recordedIn("count"))), `calls function 4 main`, `count mode has totals only`, `!Probes cost`)
 	expect(t, render(analysisOf(analyze.Options{}, recordedIn("baseline"))), `elapsed 5.00µs$`, `probes are off`)
 	expect(t, render(analysisOf(analyze.Options{}, recordedIn("time"), recordedIn("count"))), `processes 2 · runs 2`, `^ 8 900ns`, `counted, but add no time`)
 
@@ -49,7 +49,7 @@ func TestLostCallsAreCountedAndSaid(t *testing.T) {
 	log.Lose(log.Site("main.f"), 1500)
 	expect(t, render(analysisOf(analyze.Options{}, log)),
 		`warning: No events for 1,501 of 1,502 calls`, `main.main \[began before this\]`,
-		`1,501 100ns .* main.f 1,500 without events`, `1 800ns 700ns 87.5% main \(ann\) main.main 1 partial, 1 without events`)
+		`1,501 100ns .* main.f 1,500 without events`, `1 800ns 700ns 87.5% main.main 1 partial, 1 without events`)
 }
 
 func TestOpenView(t *testing.T) {
@@ -76,7 +76,7 @@ func TestSystemView(t *testing.T) {
 	expect(t, render(analysisOf(views("system"), log)),
 		`300ns 30.0% application`, `700ns 70.0% system`, `system-dominant`, `waits on channels`,
 		`2 700ns 70.0% 350ns os.Read`, `1 500ns 50.0% 500ns os.Read main.load`,
-		`700ns 200ns 500ns 71.4% main \(ann\) main.load`, `1.00µs 300ns 700ns 70.0% goroutine 1`)
+		`700ns 200ns 500ns 71.4% main.load`, `1.00µs 300ns 700ns 70.0% goroutine 1`)
 	expect(t, jsonOf(analyze.Options{}, log), `"system": {"application_ns":300,"system_ns":700,"dominant":"system"`)
 	expect(t, render(analysisOf(views("system"), crowd(1))), `build with -system`)
 }
@@ -177,7 +177,7 @@ func TestHugeTransactionKeepsItsLongestCalls(t *testing.T) {
 		g.Enter(10*i, "main.tiny").Message(10*i, "hello").Exit(10*i + 5)
 	}
 	g.Call(200_000, 300_000, "main.long").Exit(300_000)
-	expect(t, render(analysisOf(transactionsOf("serve", 1), log)), `100µs 1 main \(ann\) main.long`, `60 of 40,002 rows`)
+	expect(t, render(analysisOf(transactionsOf("serve", 1), log)), `100µs 1 main.long`, `60 of 40,002 rows`)
 	if got := len(reportOf(transactionsOf("serve", 1), log).Transactions.Slowest[0].Branches[0].Calls); got != 40_002 {
 		t.Errorf("the report has %d calls and messages, want all", got)
 	}

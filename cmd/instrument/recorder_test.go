@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/instrument/instrument/analyze"
 	"github.com/instrument/instrument/internal/need"
@@ -247,6 +248,12 @@ func testHung(t *testing.T, program string) {
 		report.wantCalls(map[string]int64{"leaf": 400})
 		if f := report.function("dive"); f.Unfinished.Value != 2 {
 			t.Errorf("%s: got %+v", mode, f)
+		}
+		// A process that hangs leaves no stamps, with hooks or without, but its calls go on.
+		const pause = 20 * time.Millisecond
+		time.Sleep(pause)
+		if before, after := report.Open[0].Calls[0], r.report(analyze.Options{}).Open[0].Calls[0]; after.Duration-before.Duration < int64(pause/2) {
+			t.Errorf("%s: an open call lasted %d ns, and later %d", mode, before.Duration, after.Duration)
 		}
 		finish()
 	}

@@ -46,7 +46,7 @@ func forRandomLogs(t *testing.T, rounds int, tick int64, test func(*trial)) {
 
 func newTrial(r *rapid.T, tick int64) *trial {
 	t := &trial{T: r, lost: map[string]int64{}}
-	t.logs = tracetest.Random(r, tracetest.Shape{Processes: 3, Cost: true, Losses: true, Tick: tick})
+	t.logs = tracetest.Random(r, tracetest.Shape{Processes: 3, Cost: true, Losses: true, Hooks: true, Tick: tick})
 	options, filter := filtertest.Random(r, tick)
 	if rapid.IntRange(0, 4).Draw(r, "-top") == 4 {
 		options.Top = rapid.IntRange(1, 4).Draw(r, "top")

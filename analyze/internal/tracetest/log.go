@@ -62,11 +62,12 @@ func (l *Log) Lose(site uint32, calls int64) {
 // A Goroutine records events, whose times must not decrease. Every call must be exited.
 type Goroutine struct {
 	trace.Goroutine
-	log    *Log
-	events []trace.Event
-	notes  []trace.Note
-	stack  []trace.Frame
-	dying  bool
+	log     *Log
+	events  []trace.Event
+	notes   []trace.Note
+	details []trace.Detail
+	stack   []trace.Frame
+	dying   bool
 }
 
 // Go adds a goroutine. One with a parent was started at main.go:20, in main.main.
@@ -205,6 +206,9 @@ func (r *reader) Read(b *trace.Batch) error {
 			if e.Kind.IsNote() {
 				b.Notes = append(b.Notes, run.notes[e.Index])
 				e.Index = uint32(len(b.Notes) - 1)
+			} else if e.Kind.Role() == trace.Observes {
+				b.Details = append(b.Details, run.details[e.Index])
+				e.Index = uint32(len(b.Details) - 1)
 			}
 			b.Events = append(b.Events, e)
 		}

@@ -33,6 +33,7 @@ type Node struct {
 	Outermost                  bool // among the calls that count
 	Counts                     bool // it is in the part of the run that totals add up
 	Kept                       bool // it is shown
+	Usage                      Usage
 
 	Parent   *Node
 	Children []*Node // calls only
@@ -82,12 +83,17 @@ func (g *Goroutine) nodes(offset int64) []*Node {
 		switch {
 		case e.Kind.IsEntry():
 			n.Site, n.Resumed = g.log.Info.Sites[e.Index], e.Kind == trace.Resume
+			n.Usage.Blind = !g.log.Info.Hooked
 			if open != nil {
 				open.Children = append(open.Children, n)
 			}
 			nodes, open = append(nodes, n), n
 		case e.Kind.IsExit():
 			open.End, open.Kind, open = n.End, e.Kind, open.Parent
+		case e.Kind.Role() == trace.Observes:
+			if open != nil {
+				open.Usage.observe(g.details[e.Index])
+			}
 		case e.Kind == trace.Overhead:
 			open.overhead += g.notes[e.Index].Duration
 		default:
@@ -110,11 +116,17 @@ func (n *Node) time(cost trace.Cost, raw bool) {
 	for _, child := range n.Children {
 		n.Self -= child.End - child.Start
 		n.Duration += child.Duration
+		n.Usage.Total.Add(child.Usage.Total)
+	}
+	var waited int64
+	for _, time := range n.Usage.States {
+		waited += time
 	}
 	if !raw {
-		n.Self = max(0, n.Self-n.overhead-int64(math.Round(cost.Null+float64(len(n.Children))*(cost.Full-cost.Null))))
+		n.Self = max(waited, n.Self-n.overhead-int64(math.Round(cost.Null+float64(len(n.Children))*(cost.Full-cost.Null))))
 	}
 	n.Duration += n.Self
+	n.Usage.States[trace.Running] = n.Self - waited
 }
 
 func (f *Filter) apply(n *Node) {
@@ -154,6 +166,7 @@ type Total struct {
 	Calls, Unfinished, Partial, Total, Self, Max int64
 	Durations                                    []int64 // of the outermost calls that are whole and finished, shortest first
 	Shown                                        bool
+	Usage                                        Usage
 }
 
 // Totals adds up the calls that count, by name. It knows nothing of lost calls.
@@ -183,7 +196,8 @@ func TotalsBy(nodes []*Node, key func(trace.Site) string) map[string]*Total {
 		if n.Partial() {
 			t.Partial++
 		}
-		if !n.Inside(func(around *Node) bool { return around.Counts && key(around.Site) == key(n.Site) }) {
+		outermost := !n.Inside(func(around *Node) bool { return around.Counts && key(around.Site) == key(n.Site) })
+		if t.Usage.Add(n, outermost); outermost {
 			if t.Total += n.Duration; !n.Partial() {
 				t.Max = max(t.Max, n.Duration)
 			}

@@ -29,6 +29,7 @@ type Shape struct {
 	Processes int   // at most; 0 means 1
 	Cost      bool  // probes that cost time, and Overhead events
 	Losses    bool  // lost, resumed and cut calls
+	Hooks     bool  // waits and allocations, in most logs
 	Tick      int64 // all times are multiples of this; 0 means 1 ns
 }
 
@@ -69,6 +70,7 @@ func (r *generator) fill() {
 		null := float64(r.number("null", 0, 20))
 		log.Info.Cost = trace.Cost{Null: null, Full: null + float64(r.number("full", 0, 30))}
 	}
+	log.Info.Hooked = r.Hooks && r.number("hooked", 0, 5) < 5
 	if r.Losses && r.number("lose", 0, 1) == 1 {
 		log.Lose(r.site(), int64(r.number("lost", 1, 1000)))
 	}
@@ -86,7 +88,10 @@ func (r *generator) fill() {
 func (r *generator) run(g *Goroutine) {
 	var now int64
 	for i := range r.number("events", 1, 60) {
-		now += r.Tick * int64(r.number("gap", 0, 1000))
+		gap := r.Tick * int64(r.number("gap", 0, 1000))
+		if now += gap; r.log.Info.Hooked && len(g.stack) > 0 {
+			r.observe(g, now, gap)
+		}
 		switch action, inside := r.number("action", 0, 13), len(g.stack) > 0; {
 		case action == 13 && r.Losses:
 			g.Open(now, trace.Resume, r.site())

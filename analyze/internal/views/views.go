@@ -46,9 +46,9 @@ func all() []view {
 	return []view{
 		callsView(),
 		functionsView(),
+		summaryView(),
 		packagesView(),
 		ownersView(),
-		summaryView(),
 		statesView(),
 		memoryView(),
 		openView(),
@@ -82,7 +82,7 @@ func namesOf(wanted func(view) bool) []string {
 // Overview returns the views that have totals alone, and that are asked for or may have something to show.
 func Overview(sel *calls.Selection, asked []string) []string {
 	return namesOf(func(v view) bool {
-		return v.goroutine == nil && (slices.Contains(asked, v.name) || v.applies == nil || v.applies(sel))
+		return v.goroutine == nil && (slices.Contains(asked, v.name) && !v.byDefault || v.applies == nil || v.applies(sel))
 	})
 }
 
