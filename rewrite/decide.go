@@ -41,12 +41,13 @@ func (p *packagePlan) decide(f *file) []*pendingProbe {
 			Receiver: scanned.Receiver, Pointer: scanned.Pointer, Name: scanned.Name, Literal: scanned.Literal,
 			Variable: scanned.Kind == scan.Variable, Generated: f.scanned.Generated, Test: scan.IsTest(f.Path), Author: author,
 		}
+		p.tellMatcher(f, scanned, subject)
 		decision := p.matcher.Decide(f.part.identity, subject)
 		if decision.Rule == nil || decision.Rule.BuiltIn && !decision.Selected {
 			continue
 		}
 		site := p.describe(f, scanned, subject, decision)
-		listed := Function{Name: site.Name, File: shortPath, Line: scanned.Line, Rule: decision.Rule, Variable: subject.Variable, standard: p.Standard}
+		listed := Function{Name: site.Name, File: shortPath, Line: scanned.Line, Rule: decision.Rule, Why: decision.Why, Variable: subject.Variable, standard: p.Standard}
 		if !decision.Selected {
 			listed.Skipped = passedOver(decision.Reason, &f.part.counts)
 		} else if listed.Skipped = p.obstacle(f, scanned); listed.Skipped != "" {

@@ -54,10 +54,8 @@ func (o *owners) of(pkg *gotool.Package, file string) string {
 
 // repositoryRoot falls back on the workspace or the module, as in an unpacked archive.
 func (o *owners) repositoryRoot(module string) string {
-	for dir := module; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if _, err := os.Stat(filepath.Join(dir, ".git")); err == nil {
-			return dir
-		}
+	if top := repositoryTop(module); isRepository(top) {
+		return top
 	}
 	if root := o.program.Root(); gotool.Within(root, module) {
 		return root

@@ -32,6 +32,8 @@ type Function struct {
 	File string // relative to the working directory, if it is in the module
 	Line int
 	Rule *selectors.Rule
+	// Why is what a rule that selects by meaning found, such as a chain of calls.
+	Why string
 	// Variable says that this is the initialiser of a package variable.
 	Variable bool
 
@@ -66,6 +68,7 @@ type planner struct {
 	owners    *owners
 	types     *typeNames
 	memo      *memo
+	answers   []*answer
 	stamps    sync.Map // by *gotool.Package, a func() string for its declarations
 }
 
@@ -87,6 +90,9 @@ func (p *Program) Plan(ctx context.Context, selection Selection) (*Plan, error) 
 		program: p, selection: selection, matcher: selector.Bind(p.identities()),
 		embeds: findEmbeds(p.all), owners: newOwners(p), types: newTypeNames(p), memo: newMemo(p.buildFolders()),
 	}}
+	if err := plan.answerRules(ctx, selector.Rules); err != nil {
+		return nil, err
+	}
 	ordered := plan.planPackages(ctx)
 	if again := plan.matcher.RebindInlined(); again != nil {
 		plan.matcher = again
@@ -127,6 +133,7 @@ func (p *Plan) collect(packages []*packagePlan) error {
 		})
 		return slices.CompactFunc(mistakes, func(a, b selectors.Diagnostic) bool { return a.Pos == b.Pos })
 	}
+	p.matcher.SetHints(p.program.hints())
 	p.Unmatched = p.matcher.Warnings()
 	p.warnOfUselessRules()
 	return nil

@@ -23,6 +23,10 @@ func newIndex(rules []*Rule) index {
 		}
 	}
 	for _, rule := range rules {
+		if rule.Meaning != nil {
+			x.rest = append(x.rest, rule)
+			continue
+		}
 		if rule.pattern.exact() {
 			x.exact[rule.pattern.head] = append(x.exact[rule.pattern.head], rule)
 			continue

@@ -32,7 +32,7 @@ func (m *Matcher) RebindInlined() *Matcher {
 	defer m.mu.Unlock()
 	var names []inlinedName
 	for _, rule := range m.selector.Rules {
-		if !rule.BuiltIn && rule.pattern.exact() && m.outcomes[rule.number] == (outcome{}) {
+		if !rule.BuiltIn && rule.Meaning == nil && rule.pattern.exact() && m.outcomes[rule.number] == (outcome{}) {
 			if name, ok := m.readInlined(rule); ok {
 				names = append(names, name)
 			}
@@ -99,8 +99,8 @@ func (m *Matcher) candidates(t *target) []*Rule {
 	return slices.Compact(rules)
 }
 
-// match reports whether rule matches f itself, and a function around it.
-func (m *Matcher) match(rule *Rule, t *target, f Function) (itself, around bool) {
+// matchName reports whether rule names f itself, and a function around it.
+func (m *Matcher) matchName(rule *Rule, t *target, f Function) (itself, around bool) {
 	for _, name := range m.inlined {
 		if name.rule == rule {
 			return name.match(f), slices.ContainsFunc(f.enclosing(), name.match)

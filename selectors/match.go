@@ -19,6 +19,8 @@ type Matcher struct {
 	everywhere bool
 
 	inlined []inlinedName
+	found   sync.Map // by finding, its Evidence
+	hints   Hints
 
 	mu       sync.Mutex
 	outcomes []outcome // by rule number
@@ -58,7 +60,7 @@ func (s *Selector) Bind(packages []Package) *Matcher {
 		for _, path := range rule.pattern.spelledPaths() {
 			m.spelled[path] = append(m.spelled[path], rule)
 		}
-		m.everywhere = m.everywhere || !rule.BuiltIn && !rule.pattern.confined()
+		m.everywhere = m.everywhere || rule.Meaning != nil || !rule.BuiltIn && !rule.pattern.confined()
 	}
 	return m
 }
@@ -149,6 +151,7 @@ type Decision struct {
 	// no rule names the function.
 	Rule   *Rule
 	Reason Reason // set if Rule is, unless Selected
+	Why    string // what Rule's Meaning found, if it has one
 
 	// The rest is set only if Selected.
 	Project, Author string
@@ -167,14 +170,13 @@ func (m *Matcher) Decide(p Package, f Function) Decision {
 		if !m.applies(rule, p, d.Rule) {
 			continue
 		}
-		itself, around := m.match(rule, &t, f)
+		itself, around, passed := m.match(rule, &t, p, f)
 		if around && rule.Project != "" && !rule.Exclude {
 			inherited = rule
 		}
 		if !itself && !around {
 			continue
 		}
-		passed := passesOver(rule, f, itself)
 		if itself || passed == "" {
 			m.record(rule, passed)
 		}
@@ -192,8 +194,9 @@ func (m *Matcher) Decide(p Package, f Function) Decision {
 		}
 	}
 	m.remember(p, f, d)
+	d.Why = m.why(d.Rule, p, f)
 	if !d.Selected {
-		return Decision{Rule: d.Rule, Reason: d.Reason}
+		return Decision{Rule: d.Rule, Reason: d.Reason, Why: d.Why}
 	}
 	if d.Project == "" && inherited != nil {
 		d.Project, d.Author = inherited.Project, inherited.Author
@@ -204,6 +207,15 @@ func (m *Matcher) Decide(p Package, f Function) Decision {
 		d.Color = m.selector.projectColors[d.Project]
 	}
 	return d
+}
+
+// match reports whether rule matches f itself or a function around it, and why it then passes over f.
+func (m *Matcher) match(rule *Rule, t *target, p Package, f Function) (itself, around bool, passed Reason) {
+	if rule.Meaning != nil {
+		return m.matchMeaning(rule, p, f)
+	}
+	itself, around = m.matchName(rule, t, f)
+	return itself, around, passesOver(rule, f, itself)
 }
 
 // applies reports whether rule has a say in p, where last has decided so far.

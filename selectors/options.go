@@ -8,7 +8,7 @@ import (
 )
 
 func optionNames() []string {
-	return []string{"enter", "exit", "before", "after", "send", "receive", "args", "closures", "generated", "tests", "system", "slow", "color", "colour"}
+	return []string{"enter", "exit", "before", "after", "send", "receive", "args", "closures", "generated", "tests", "system", "slow", "depth", "color", "colour"}
 }
 
 func (p *fileParser) parseOption(line span) {
@@ -21,6 +21,8 @@ func (p *fileParser) parseOption(line span) {
 	place := Place(name)
 	isMessage := place == Enter || place == Exit || place == Before || place == After || isHandoff(name)
 	switch {
+	case name == "depth":
+		p.parseDepth(line, rest)
 	case flag == nil && !isMessage && !isColorOption(name) && name != "slow":
 		p.failOnUnknownOption(line, name)
 	case p.rule.Exclude && name != "closures" && name != "generated" && name != "tests":

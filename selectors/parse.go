@@ -82,7 +82,7 @@ func (p *fileParser) parseLine(whole span) {
 		p.parseOption(line)
 	case p.rule == nil && p.inHeader && isColorOption(word) && startsColor(rest):
 		p.selector.projectColors[p.project] = p.parseColor(rest)
-	case slices.Contains(optionNames(), word) && (!rest.done() || isColorOption(word) && startsColor(rest)):
+	case slices.Contains(optionNames(), word) && (!endsName(rest) || isColorOption(word) && startsColor(rest)):
 		p.fail(line.pos, "%s is an option: put it below a rule, and indent it further than that rule", word)
 	default:
 		p.ruleIndent = indent
@@ -205,6 +205,10 @@ func (p *fileParser) parseRule(line span) {
 	}
 	if body.done() {
 		p.fail(line.pos, "! needs a name after it")
+		return
+	}
+	if length := p.parseMeaning(body); length > 0 {
+		p.rule.Text = line.text[:len(line.text)-len(body.text)+length]
 		return
 	}
 	var length int

@@ -5,6 +5,7 @@
 // Parse the files, Bind the result to the packages of a build, call
 // Matcher.Decide for every function of each package that Matcher.Reaches, and
 // last ask for Matcher.Warnings. Matcher.RebindInlined may call for a second round.
+// A rule that has a Meaning takes what Matcher.Found has been told.
 package selectors
 
 import (
@@ -45,6 +46,7 @@ type Rule struct {
 	BuiltIn         bool
 	Project, Author string // from the header above; empty if there is none
 	Options
+	Meaning *Meaning // nil for a rule that selects by name
 
 	number  int // in Selector.Rules
 	pattern pattern

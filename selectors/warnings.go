@@ -76,6 +76,9 @@ func (m *Matcher) explain(rule *Rule) string {
 	if slices.Contains(optionNames(), rule.Text) {
 		return "; if it is meant as an option, indent it further than its rule"
 	}
+	if hint := m.explainMeaning(rule); hint != "" || rule.Meaning != nil && rule.Meaning.Kind != Reachable {
+		return hint
+	}
 	p := &rule.pattern
 	if p.tree != nil {
 		return m.nearestPackages(p.tree.String(), "/...").hint()

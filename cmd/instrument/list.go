@@ -6,6 +6,7 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -21,7 +22,7 @@ func listVerb() *cli.Verb {
 		Name:     "list",
 		Args:     "[PACKAGES]",
 		Summary:  "List the functions that a selector takes, and those it skips",
-		Details:  "Each selected function has its owner and the rule that chose it; each skipped one, the reason.",
+		Details:  "Each selected function has its owner and the rule that chose it; each skipped one, the reason.\nA rule that selects by meaning also says why, such as with a shortest chain of calls.",
 		Examples: []string{"instrument list -select chart.sel", "instrument list ./store -system"},
 		Foreign:  rewrite.TakesValue,
 		Define: func(flags *flag.FlagSet) cli.Job {
@@ -45,7 +46,7 @@ func writeList(w io.Writer, functions []rewrite.Function) error {
 	for _, f := range functions {
 		place := fmt.Sprintf("%s:%d", f.File, f.Line)
 		if f.Skipped != "" {
-			skipped = append(skipped, []string{f.Name, place, f.Skipped, describeRule(f.Rule)})
+			skipped = append(skipped, []string{f.Name, place, f.Skipped, describeRule(f.Rule), f.Why})
 			continue
 		}
 		owner := f.Project
@@ -55,7 +56,7 @@ func writeList(w io.Writer, functions []rewrite.Function) error {
 		if f.System {
 			owner += " system"
 		}
-		selected = append(selected, []string{f.Name, place, owner, describeRule(f.Rule)})
+		selected = append(selected, []string{f.Name, place, owner, describeRule(f.Rule), f.Why})
 	}
 	out := bufio.NewWriter(w)
 	writeRows(out, table.Plural(len(selected), "function")+" selected", "owner", selected)
@@ -70,15 +71,22 @@ func writeRows(w io.Writer, title, third string, rows [][]string) {
 	if len(rows) == 0 {
 		return
 	}
-	columns := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	fmt.Fprintf(columns, "  function\tplace\t%s\trule\n", third)
-	for _, row := range rows {
+	heading := []string{"function", "place", third, "rule", ""}
+	if slices.ContainsFunc(rows, func(row []string) bool { return row[len(row)-1] != "" }) {
+		heading[len(heading)-1] = "why"
+	}
+	var aligned strings.Builder
+	columns := tabwriter.NewWriter(&aligned, 0, 0, 2, ' ', 0)
+	for _, row := range slices.Insert(rows, 0, heading) {
 		for i := range row {
 			row[i] = text.Escape(row[i])
 		}
 		fmt.Fprintf(columns, "  %s\n", strings.Join(row, "\t"))
 	}
 	columns.Flush()
+	for line := range strings.Lines(aligned.String()) {
+		fmt.Fprintln(w, strings.TrimRight(line, " \n"))
+	}
 }
 
 func describeRule(rule *selectors.Rule) string {

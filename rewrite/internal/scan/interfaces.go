@@ -1,0 +1,26 @@
+package scan
+
+import (
+	"bytes"
+	"go/ast"
+	"go/token"
+	"slices"
+)
+
+// DeclaresInterface reports whether a file declares an interface of this name. If a
+// method is given, the interface must have it, or embed another that could.
+func DeclaresInterface(text []byte, name, method string) bool {
+	if !bytes.Contains(text, []byte(name)) || !bytes.Contains(text, []byte("interface")) {
+		return false
+	}
+	trees, _ := Parse(token.NewFileSet(), []Source{{Text: text}})
+	declared, _ := topLevel(trees)
+	spec, ok := declared[name].(*ast.TypeSpec)
+	if !ok {
+		return false
+	}
+	methods, ok := spec.Type.(*ast.InterfaceType)
+	return ok && slices.ContainsFunc(methods.Methods.List, func(field *ast.Field) bool {
+		return method == "" || len(field.Names) == 0 || field.Names[0].Name == method
+	})
+}
