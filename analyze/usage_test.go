@@ -46,6 +46,13 @@ func TestAWaitOfTheMainGoroutineIsNotIdle(t *testing.T) {
 	expect(t, render(analysisOf(analyze.Options{}, log)), `100ms main.fetch network`, `!idle`)
 }
 
+func TestTheCallersOfAnIdleLoopAreIdleToo(t *testing.T) {
+	log := tracetest.NewLog(1)
+	log.Go(1, 0).Enter(0, "main.main").Call(0, milli, "main.load").Enter(milli, "main.serve").Block(milli, 100*milli, trace.Network).
+		Close(100*milli, trace.Unfinished).Close(100*milli, trace.Unfinished)
+	expect(t, render(analysisOf(analyze.Options{Views: []string{"functions"}}, log)), `(?s)main.load.*main.main idle.*main.serve idle`)
+}
+
 func TestViewsOfStatesAndMemory(t *testing.T) {
 	log := serverLog(1)
 	log.Info.Sites[log.Site("srv.parse")].Inlinable = true

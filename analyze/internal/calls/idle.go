@@ -47,5 +47,6 @@ func (s *Source) RecordedUsage(own *trace.Totals) *Usage {
 		}
 	}
 	u.Idle = u.idleTime(call)
+	u.IdleTotal = u.Idle
 	return u
 }

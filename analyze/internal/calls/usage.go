@@ -9,11 +9,12 @@ import (
 // none, so frames and steps only refer to one.
 type Usage struct {
 	// Waits is the self time in each state but Running, which is the rest.
-	Waits   [trace.StateCount]int64
-	Unknown int64 // the part of Waits[trace.Other] whose events are not in the log
-	Idle    int64 // see idleTime
-	Self    trace.Allocations
-	Total   trace.Allocations // with callees
+	Waits     [trace.StateCount]int64
+	Unknown   int64 // the part of Waits[trace.Other] whose events are not in the log
+	Idle      int64 // see idleTime
+	IdleTotal int64 // with callees
+	Self      trace.Allocations
+	Total     trace.Allocations // with callees
 
 	blocks int // of one call: how often it waited for a job
 }
@@ -34,6 +35,7 @@ func (u *Usage) Add(more *Usage, outermost bool) {
 	u.Unknown, u.Idle = u.Unknown+more.Unknown, u.Idle+more.Idle
 	if u.Self.Add(more.Self); outermost {
 		u.Total.Add(more.Total)
+		u.IdleTotal += more.IdleTotal
 	}
 }
 
@@ -54,7 +56,7 @@ func (u *Usage) Figures(self int64) model.Usage {
 		u = new(Usage)
 	}
 	figures := model.Usage{
-		States: model.States{Time: u.Waits, Measured: true}, Idle: u.Idle,
+		States: model.States{Time: u.Waits, Measured: true}, Idle: u.Idle, IdleTotal: u.IdleTotal,
 		SelfAllocs: model.Measured(u.Self.Objects), SelfBytes: model.Measured(u.Self.Bytes),
 		Allocs: model.Measured(u.Total.Objects), Bytes: model.Measured(u.Total.Bytes),
 	}
@@ -62,7 +64,7 @@ func (u *Usage) Figures(self int64) model.Usage {
 	return figures
 }
 
-// HasUsage reports whether the step ends a call that waited, or in which anything was allocated.
+// HasUsage reports whether the step ends a call that waited, or in which anything was allocated or idle.
 func (s *Step) HasUsage() bool { return s.usage != 0 }
 
 // Usage returns that of the call which an exit in Steps or Kept ends. It is nil
@@ -118,15 +120,17 @@ func (p *pairer) settle(g *Stack, s *Step, stack []frame, self int64) int64 {
 	depth := len(stack) - 2
 	call := &stack[depth+1]
 	u := call.usage
-	if u.Total.Objects != 0 && depth > 0 {
-		p.usageOf(&stack[depth]).Total.Add(u.Total)
-	}
 	waited := u.Waited()
 	if waited > 0 {
 		u.Idle = u.idleTime(life{
 			length: s.Time - call.start, process: p.source.Elapsed, unfinished: s.Kind == trace.Unfinished,
 			foreground: IsMain(g.Goroutine) && p.catalog[call.site.index].Name != model.InProgram(p.source.MainPackage, "main.main"),
 		})
+	}
+	if u.IdleTotal += u.Idle; depth > 0 && (u.Total.Objects != 0 || u.IdleTotal != 0) {
+		caller := p.usageOf(&stack[depth])
+		caller.Total.Add(u.Total)
+		caller.IdleTotal += u.IdleTotal
 	}
 	p.usages = append(p.usages, *u)
 	s.usage = uint8(len(p.usages))

@@ -86,6 +86,8 @@ type Usage struct {
 	// Idle is the part of the waits that nothing seems to be held up by, such as a
 	// loop's for its next job. It is a judgement, by how long the calls lasted.
 	Idle int64 `json:"idle_ns,omitempty"`
+	// IdleTotal is the idle part of the total time. Time mode cannot tell that of callees.
+	IdleTotal int64 `json:"idle_total_ns,omitempty"`
 
 	// Objects on the heap, counted as package testing does.
 	SelfAllocs Figure `json:"self_allocs,omitzero"`
@@ -115,6 +117,7 @@ func AddUsage(into, more *Usage) {
 		into.States.Time[state] += time
 	}
 	into.States.Measured, into.Idle = into.States.Measured || more.States.Measured, into.Idle+more.Idle
+	into.IdleTotal += more.IdleTotal
 	add := func(a, b Figure) Figure { return Figure{a.Value + b.Value, a.Measured || b.Measured} }
 	into.SelfAllocs, into.SelfBytes = add(into.SelfAllocs, more.SelfAllocs), add(into.SelfBytes, more.SelfBytes)
 	into.Allocs, into.Bytes = add(into.Allocs, more.Allocs), add(into.Bytes, more.Bytes)

@@ -75,7 +75,7 @@ func wholeUsage(sites []*tally) (usage model.Usage, unknown int64) {
 	for _, t := range sites {
 		whole.mergeInner(t)
 	}
-	if whole.usage.Total = whole.usage.Self; whole.timed > 0 && !whole.blind {
+	if whole.usage.Total, whole.usage.IdleTotal = whole.usage.Self, whole.usage.Idle; whole.timed > 0 && !whole.blind {
 		usage = whole.usage.Figures(whole.self)
 	}
 	return usage, whole.usage.Unknown

@@ -113,7 +113,7 @@ func (t *tally) counters() []*int64 {
 		&t.total, &t.system, &t.whole, &t.sum, &t.min, &t.max,
 	}
 	if u := t.usage; u != nil {
-		counters = append(counters, &u.Idle, &u.Self.Objects, &u.Self.Bytes, &u.Total.Objects, &u.Total.Bytes)
+		counters = append(counters, &u.Idle, &u.IdleTotal, &u.Self.Objects, &u.Self.Bytes, &u.Total.Objects, &u.Total.Bytes)
 		for state := range u.Waits {
 			counters = append(counters, &u.Waits[state])
 		}

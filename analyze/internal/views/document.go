@@ -126,6 +126,9 @@ func (c Composer) Document(made *summary.Summary) *table.Document {
 	} else if len(whole.Tables) > 0 {
 		doc.Sections = append(doc.Sections, whole)
 	}
+	if p.layout.Fold { // then it is beside whatever shows allocations
+		p.claimNotes(summary.EscapeNote(p.Selection, p.report))
+	}
 	doc.Notes = slices.DeleteFunc(append(doc.Notes, p.modeNotes()...), func(note string) bool { return slices.Contains(p.claimed, note) })
 	return doc
 }

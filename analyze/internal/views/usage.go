@@ -72,7 +72,9 @@ func (p *presenter) collectorNote() []string {
 }
 
 // isIdle reports whether a function's calls are mostly idleness.
-func isIdle(f *model.Figures) bool { return f.Idle > max(f.Total.Value, f.Self.Value)/2 }
+func isIdle(f *model.Figures) bool {
+	return max(f.Idle, f.IdleTotal) > max(f.Total.Value, f.Self.Value)/2
+}
 
 func idleMark(f *model.Figures) string {
 	switch {

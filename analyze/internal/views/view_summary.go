@@ -88,8 +88,12 @@ func (p *presenter) waitTable(whole *model.Usage) *table.Table {
 		return remark("where calls waited", "No call was held up.")[0]
 	}
 	title := "where calls waited: " + table.FormatDuration(heldUp(whole)) + ", summed over goroutines"
-	return p.leaders(title, summaryFunctions, usageColumn("waited", table.Duration, heldUp), heldUp(whole), perCallColumn(heldUp), functionColumn(),
+	t := p.leaders(title, summaryFunctions, usageColumn("waited", table.Duration, heldUp), heldUp(whole), perCallColumn(heldUp), functionColumn(),
 		column[model.Function]{"state", table.Text, func(f *model.Function) table.Cell { held, _ := splitIdle(&f.Usage); return mainStates(held) }})
+	if held, _ := splitIdle(whole); held[model.Network]+held[model.Channel]+held[model.Sync] > heldUp(whole)/2 && len(p.Roots) == 0 && p.Traced() {
+		t.Notes = append(t.Notes, "Short calls that wait for the next request or job count here too; -root NAME keeps only what is inside NAME.")
+	}
+	return t
 }
 
 func (p *presenter) idleTable(whole *model.Usage) *table.Table {
