@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/instrument/instrument/internal/format2"
 	"github.com/instrument/instrument/internal/stdlib"
 	"github.com/instrument/instrument/rewrite/internal/gotool"
 	"github.com/instrument/instrument/rewrite/internal/probe"
@@ -102,7 +103,10 @@ func (a *assembly) addRoot(pkg *packagePlan, host *part, test bool) error {
 		}
 	}
 	if host == pkg.own || !pkg.isProgram() { // the test of a main package links that package's
-		root.Build, root.NoHooks = &build, a.noHooks
+		root.Build, root.Further = &build, a.budgetFields(binary).Add(format2.NoHooks, a.noHooks)
+	}
+	if host == pkg.own {
+		root.Catalog = a.catalogOf(binary)
 	}
 	if host == pkg.externalTests {
 		root.Check = a.mounts[freshMount].importPath

@@ -24,6 +24,7 @@ type pendingProbe struct {
 	site     logformat.Descriptor
 	loops    []scan.Loop
 	request  int // among those for messages, or -1
+	subject  selectors.Function
 }
 
 // decide asks the selector about each function of a file, and returns those that get probes.
@@ -52,9 +53,12 @@ func (p *packagePlan) decide(f *file) []*pendingProbe {
 			listed.Skipped = passedOver(decision.Reason, &f.part.counts)
 		} else if listed.Skipped = p.obstacle(f, scanned); listed.Skipped != "" {
 			listed.unprobeable = true
+		} else if isLowerable(decision, site) && p.isInlined(f, subject) {
+			listed.Skipped, listed.unprobeable = inlinedReason, true
+			f.part.inlined++
 		} else {
 			listed.Project, listed.Author, listed.System = site.Project, site.Author, decision.System
-			probes = append(probes, &pendingProbe{f, scanned, decision, site, nil, -1})
+			probes = append(probes, &pendingProbe{f, scanned, decision, site, nil, -1, subject})
 		}
 		if listed.Skipped == embeddedReason && !p.warnedOfEmbeds {
 			p.warnedOfEmbeds = true
@@ -115,6 +119,10 @@ func (p *packagePlan) insert(pending *pendingProbe, messages *message.Result) {
 		extras = messages.Extras[pending.request]
 		unit.UseMessages()
 	}
+	if p.inlined != nil && f.part == p.own { // the compiler's word replaces the scan's guess
+		scanned.Inlinable = p.isInlined(f, pending.subject)
+	}
+	unit.Further = p.furtherFields(pending)
 	extras.Args, extras.Loops = pending.decision.Args, pending.loops
 	first := unit.SiteCount()
 	switch {

@@ -41,6 +41,9 @@ type part struct {
 	files  []*file // once they are read
 	unit   *probe.Unit
 	counts logformat.Build
+
+	probed  []selectors.Function // by slot
+	inlined int                  // how many were passed over for that
 }
 
 type file struct {

@@ -24,6 +24,9 @@ type Selection struct {
 	Sources []selectors.Source
 	// System adds the standard library's calls that do I/O or wait.
 	System bool
+	// Budget is the share of its CPU time that the program lets probes take by default, from 0 for
+	// no bound to 1. With one, wildcards pass over the functions that the compiler inlines.
+	Budget float64
 }
 
 // A Function is one that some rule names.
@@ -69,6 +72,7 @@ type planner struct {
 	types     *typeNames
 	memo      *memo
 	answers   []*answer
+	inlined   inlined  // under a budget
 	stamps    sync.Map // by *gotool.Package, a func() string for its declarations
 }
 
@@ -92,6 +96,11 @@ func (p *Program) Plan(ctx context.Context, selection Selection) (*Plan, error) 
 	}}
 	if err := plan.answerRules(ctx, selector.Rules); err != nil {
 		return nil, err
+	}
+	if selection.Budget > 0 {
+		if plan.inlined, err = plan.findInlined(ctx); err != nil {
+			return nil, err
+		}
 	}
 	ordered := plan.planPackages(ctx)
 	if again := plan.matcher.RebindInlined(); again != nil {

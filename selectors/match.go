@@ -155,6 +155,7 @@ type Decision struct {
 
 	// The rest is set only if Selected.
 	Project, Author string
+	Exact           bool // some rule names this very function, with no wildcard
 	// Options is the sum over all matching rules. Slow, and enter and exit messages,
 	// stay with the function that their rule names, and do not pass to the literals inside.
 	Options
@@ -191,6 +192,7 @@ func (m *Matcher) Decide(p Package, f Function) Decision {
 			}
 		default:
 			d.take(rule, around)
+			d.Exact = d.Exact || itself && rule.Meaning == nil && rule.pattern.exact()
 		}
 	}
 	m.remember(p, f, d)

@@ -157,6 +157,7 @@ func (s *Side) check(p analyze.Process, report *analyze.Report) {
 	panicked := slices.ContainsFunc(report.Open, func(o analyze.OpenStack) bool { return o.PID == p.PID && o.Panicked })
 	lost := p.Truncated || p.LostCalls > 0
 	narrowing := slices.IndexFunc(report.Filters, countsEvents)
+	s.checkRestraint(log, p, narrowing >= 0)
 	switch {
 	case p.Shortfall != "":
 		s.badCounts = append(s.badCounts, log+" "+p.Shortfall+", so its figures are short.")

@@ -25,6 +25,9 @@ var errNoCalls = errors.New("the report has no calls, so the golden would check 
 // goldenReport returns the stable report. It refuses one that lists nothing, which
 // would go on passing whatever the program did.
 func goldenReport(ctx context.Context, path string, format format, analysis *analyze.Analysis) (string, error) {
+	if err := checkUnrestrained(analysis); err != nil {
+		return "", fmt.Errorf("%s: %w", path, err)
+	}
 	var out strings.Builder
 	var listed bool
 	if format.name == "text" {

@@ -28,6 +28,9 @@ func main() {
 			// Building. The first verb is the one that needs no name.
 			generateVerb(), buildVerb(), runVerb(), testVerb(), listVerb(), showVerb(),
 
+			// Recording.
+			ctlVerb(),
+
 			// Reading logs.
 			reportVerb(),
 

@@ -18,6 +18,7 @@ import (
 
 // BenchmarkTargetProbe gives what a probed call costs, and what the probes add
 // to it, in floors: the time of two bare reads of the cycle counter.
+// Targets: trace 1.35 in all, and 1.6 on two cores; added by time 1.6, count 0.3, paused or lowered 0.1.
 func BenchmarkTargetProbe(b *testing.B) {
 	program := buildWithProbes(b, "probe", nil, "-select", "probe.sel")
 	for _, c := range [][]string{
@@ -25,6 +26,8 @@ func BenchmarkTargetProbe(b *testing.B) {
 		{"flight", "INSTRUMENT_KEEP=last", "INSTRUMENT_LIMIT=64MB"},
 		{"time", "INSTRUMENT_MODE=time"},
 		{"count", "INSTRUMENT_MODE=count"},
+		{"paused", "INSTRUMENT_START=paused"},
+		{"lowered", "INSTRUMENT_BUDGET=1%"},
 		{"off", "INSTRUMENT_LOG="},
 	} {
 		b.Run(c[0], func(b *testing.B) {

@@ -30,6 +30,7 @@ type selectionFlags struct {
 	files          cli.List
 	dir            string
 	system, strict bool
+	budget         budgetFlag
 	hooks          rewrite.Hooks
 	notify         func(rewrite.Notice)
 }
@@ -39,6 +40,7 @@ func defineSelectionFlags(flags *flag.FlagSet) *selectionFlags {
 	flags.Var(&f.files, "select", "a selector `file`; may repeat (default "+defaultSelector+" in the module root, or else your functions outside test and generated files)")
 	flags.BoolVar(&f.system, "system", false, "also trace the standard library's calls that do I/O or wait")
 	flags.BoolVar(&f.strict, "strict", false, "fail if a rule matches nothing")
+	f.budget.define(flags)
 	flags.StringVar(&f.dir, "C", "", "change to this `folder` first")
 	return f
 }
@@ -76,7 +78,7 @@ func (f *selectionFlags) plan(ctx context.Context, verb rewrite.Verb, args []str
 			return nil, nil, err
 		}
 	}
-	plan, err := program.Plan(ctx, rewrite.Selection{Sources: sources, System: f.system})
+	plan, err := program.Plan(ctx, rewrite.Selection{Sources: sources, System: f.system, Budget: f.budget.share})
 	return program, plan, positioned(err)
 }
 

@@ -20,5 +20,5 @@ func newSession(ctx context.Context, call *cli.Call, verb rewrite.Verb, building
 		return nil, err
 	}
 	projects := slices.Compact([]string{typedIn, session.ProjectFolder(), program.Root()})
-	return &session.Session{Flags: recording, Call: call, Tests: verb == rewrite.Test, Builder: builder, Projects: projects}, nil
+	return &session.Session{Flags: recording, Call: call, Tests: verb == rewrite.Test, Builder: builder, Projects: projects, Budget: building.budget.text}, nil
 }

@@ -10,6 +10,8 @@ func Known(tag logformat.Tag) bool {
 	switch tag {
 	case TagClock, TagExit, TagActivity, TagPulse, TagUsage, TagTest:
 		return true
+	case TagControl, TagCatalog, TagSnapshot, TagLevel:
+		return true
 	default:
 		return tag.Known()
 	}

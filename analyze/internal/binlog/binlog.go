@@ -81,7 +81,7 @@ func openSteadily(path string, how checking) (trace.Log, error) {
 		if err != nil {
 			return nil, err
 		}
-		if !l.running || !l.process.Damaged || tries == 4 {
+		if !l.running || l.isSnapshot() || !l.process.Damaged || tries == 4 {
 			return l, nil
 		}
 		_ = l.Close()
@@ -108,7 +108,7 @@ func (l *log) load(file *os.File, how checking) error {
 		return err
 	}
 	source := file
-	if l.findWriter(file) && l.status.Flags&logformat.Flight != 0 {
+	if l.running = l.isSnapshot(); !l.running && l.findWriter(file) && l.status.Flags&logformat.Flight != 0 {
 		if l.snapshot, err = takeSnapshot(file); err != nil {
 			return fmt.Errorf("copying the log of a running flight recorder: %w", err)
 		}
@@ -135,6 +135,8 @@ func (l *log) load(file *os.File, how checking) error {
 	}
 	l.describe(found)
 	l.readCounts(found)
+	l.readLevels(found)
+	l.readMoment(found)
 	l.readStacks(found)
 	l.readActivities(found)
 	if err := l.arrange(source, found); err != nil {
@@ -144,7 +146,9 @@ func (l *log) load(file *os.File, how checking) error {
 		return err
 	}
 	l.countUntilNow()
+	l.endAtMoment()
 	l.process.Elapsed = l.clock.time(l.last)
+	l.readControl(found)
 	l.listOpen()
 	l.listActivities()
 	l.readSamples(found)
@@ -157,6 +161,7 @@ func (l *log) load(file *os.File, how checking) error {
 	}
 	l.foldLoopBodies()
 	l.explainLosses()
+	l.explainRestraint()
 	l.warnOfTail(source, found)
 	return nil
 }

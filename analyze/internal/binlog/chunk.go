@@ -19,6 +19,7 @@ import (
 type chunk struct {
 	logformat.Chunk
 	offset   int64    // of its words in the file
+	size     int64    // of its record's payload
 	length   int      // in words
 	words    []uint32 // if they are held in memory
 	lane     uint32

@@ -100,6 +100,9 @@ func (r *reader) decodeLong(b *trace.Batch, g *goroutine, kind logformat.Kind, b
 		}
 	case format2.Wait, format2.Start, format2.End, format2.Allocated, format2.Pause:
 		r.decodeHooked(b, g, kind, body)
+	case format2.Unwatched:
+		to := g.last - min(join(body), g.last)
+		r.unwatched(b, g, r.clock.time(to-min(join(body[2:]), to)), r.clock.time(to))
 	case logformat.Switch, format2.Began: // these only help to find the others
 	}
 }

@@ -97,7 +97,8 @@ func (r *reader) goOnToEnd(b *trace.Batch, g *goroutine) {
 	if g.last = max(g.last, r.last); !r.process.Hooked || !r.everyone && len(g.stack) == 0 {
 		return
 	}
-	if pause := r.lastPause(g.ID, floor); pause.Duration() > 0 {
+	pause := r.lastPause(g.ID, floor)
+	if r.unwatchedAtEnd(b, floor, r.clock.time(g.last)-pause.Duration()); pause.Duration() > 0 {
 		r.usage(b, g, trace.Wait, trace.Detail{Pause: pause})
 	}
 	if activity := r.activities[g.ID]; activity.Allocs > 0 && len(g.stack) > 0 {

@@ -34,6 +34,7 @@ type contents struct {
 type record struct {
 	id      uint32
 	payload []byte
+	offset  int64 // of the payload
 }
 
 func (r record) fields() logformat.Fields { return logformat.Fields(r.payload) }
@@ -123,7 +124,7 @@ func (s *scanner) take(offset int64) (int64, error) {
 			s.found.count++
 		}
 	case len(payload) == size:
-		s.found.records[head.Tag] = append(s.found.records[head.Tag], record{head.ID, payload})
+		s.found.records[head.Tag] = append(s.found.records[head.Tag], record{head.ID, payload, offset + int64(recordSize)})
 		s.found.count++
 	}
 	return int64(head.Size), nil
@@ -142,7 +143,7 @@ func isPlausible(head logformat.Record) bool {
 // addChunk lists a chunk whose header starts data. A buffer's words are kept
 // too, since the process may yet overwrite them.
 func (s *scanner) addChunk(head logformat.Record, data []byte, offset int64, isBuffer bool) {
-	c := chunk{lane: head.ID, isBuffer: isBuffer, offset: offset + int64(chunkHeadSize)}
+	c := chunk{lane: head.ID, isBuffer: isBuffer, offset: offset + int64(chunkHeadSize), size: int64(head.Size)}
 	if len(data) >= chunkHeadSize && head.Size <= maxPayload {
 		c.Chunk = view[logformat.Chunk](data)[0]
 		c.length = int(min(uint32(c.Commit), maxPayload))

@@ -37,6 +37,6 @@ func decodeBuild(f logformat.Fields) trace.Build {
 	return trace.Build{
 		Selectors: b.Selectors, Selected: b.Selected, System: b.System,
 		Generated: b.Generated, Tests: b.Tests, Closures: b.Closures, NoSampling: b.NoSampling,
-		NoHooks: f.Get(format2.NoHooks),
+		NoHooks: f.Get(format2.NoHooks), Inlined: int(f.Int(format2.Inlined)),
 	}
 }

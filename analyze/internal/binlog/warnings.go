@@ -55,7 +55,8 @@ func (l *log) explainLosses() {
 	warn(has(logformat.TotalsLost) && wasFull, "The log %s, so some names, counts or totals are missing.%s", cause, remedy)
 	warn(status.Missed > 0, "%d calls were made before the recorder could start, and are not counted.", status.Missed)
 	warn(has(logformat.StoodAside), "Sampling stood aside when the program started its own CPU profile, so there are no samples after that.")
-	warn(l.running, "The process was still recording when its log was read.")
+	warn(l.isSnapshot(), "The log is a snapshot of a process that went on.")
+	warn(l.running && !l.isSnapshot(), "The process was still recording when its log was read.")
 
 	l.explainJumps()
 

@@ -35,6 +35,8 @@ func splitLong(words []uint32) (kind logformat.Kind, body []uint32) {
 		least = 3
 	case format2.Start:
 		least = 4
+	case format2.Unwatched:
+		least = 5
 	case format2.Pause:
 		least = 6
 	}

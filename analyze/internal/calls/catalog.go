@@ -37,9 +37,11 @@ func (c *catalog) add(d trace.Site, program string) int32 {
 		Index: len(c.sites), Name: d.Name, Project: d.Project, Author: d.Author,
 		System: d.Class == trace.System, Scope: d.Class == trace.Scope, Variable: d.Class == trace.Variable,
 		Package: d.Package, File: d.File, Line: d.Line, Literal: d.Literal, Color: d.Color, Labels: d.Labels, Inlinable: d.Inlinable,
+		Throttled: d.Throttled.String(),
 	}, program)
 	key.SiteKey = model.KeyOf(site)
 	if i, ok := c.index[key]; ok {
+		c.sites[i].Throttled = max(c.sites[i].Throttled, site.Throttled)
 		return i
 	}
 	c.index[key], c.sites = int32(site.Index), append(c.sites, site)

@@ -125,7 +125,11 @@ func (s *Source) describe(run int) model.Process {
 		p.NoHooks = s.Build.NoHooks
 	}
 	for i := range s.Totals {
-		p.Calls += s.Totals[i].Calls
+		p.Calls += s.Totals[i].Calls + s.Totals[i].Counted
+	}
+	p.Restraint = model.Restraint{Budget: s.Budget, Lowered: s.Lowered, PauseCount: s.PauseCount, PausedTime: s.PausedTime, Narrowed: s.Narrowed}
+	for _, pause := range s.Pauses {
+		p.Pauses = append(p.Pauses, model.RecordingPause{Start: s.Offset + pause.From, End: s.Offset + pause.To})
 	}
 	return p
 }

@@ -105,6 +105,8 @@ type Process struct {
 	Hooked  bool       `json:"hooks,omitempty"`    // the log has states and allocations
 	NoHooks string     `json:"no_hooks,omitempty"` // or why not, if that is known, in words that follow "because"
 	GC      Collection `json:"gc,omitzero"`        // with hooks, over the whole process
+
+	Restraint
 }
 
 // Timed reports whether the log has durations.
@@ -134,6 +136,8 @@ type Site struct {
 	// Inlinable says that the compiler may inline the function if it has no probe.
 	// With one, values may escape to the heap that would not have.
 	Inlinable bool `json:"inlinable,omitempty"`
+	// Throttled is ThrottledCounted or ThrottledOff if that holds in any of the logs.
+	Throttled string `json:"throttled,omitempty"`
 }
 
 // Owner returns "project (author)".
@@ -205,6 +209,7 @@ type Group struct {
 	Project   string `json:"project,omitempty"`
 	Author    string `json:"author,omitempty"`
 	Functions int    `json:"functions"`
+	Throttled string `json:"throttled,omitempty"` // the gravest among them
 	Figures
 }
 

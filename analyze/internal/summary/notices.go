@@ -65,7 +65,7 @@ func Notes(sel *calls.Selection, stable bool) []string {
 	} else if sel.ProbeCost > 0 {
 		notes = append(notes, fmt.Sprintf("Probes cost %s a call, which is taken out of durations; -raw leaves it in.", costRange(sel)))
 	}
-	return slices.Concat(notes, sel.Notes, passedOver(sel))
+	return slices.Concat(notes, sel.Notes, passedOver(sel), inlinedNote(sel))
 }
 
 func costRange(sel *calls.Selection) string {
@@ -100,4 +100,15 @@ func passedOver(sel *calls.Selection) []string {
 		return nil
 	}
 	return []string{fmt.Sprintf("Wildcards passed over %s (selector option: %s).", strings.Join(kinds, ", "), strings.Join(options, ", "))}
+}
+
+func inlinedNote(sel *calls.Selection) []string {
+	inlined := 0
+	for _, s := range sel.Sources {
+		inlined = max(inlined, s.Build.Inlined)
+	}
+	if inlined == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("Under -budget, wildcards passed over %s that the compiler inlines; such a function's time is its callers'.", table.Plural(inlined, "function"))}
 }

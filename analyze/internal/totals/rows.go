@@ -121,6 +121,9 @@ func (m *Sums) groupRows(tallies []*tally, flag calls.Flags, blank func(*model.S
 		// Time mode does not say which of a group's calls were inside each other.
 		s.untimed = s.clocked
 		group.Functions = len(s.sites)
+		for site := range s.sites {
+			group.Throttled = max(group.Throttled, m.Sites[site].Throttled)
+		}
 		if group.Figures, _ = m.figures(&s.tally); s.shown {
 			if total, ok := s.bounds.exact(all.self); ok && s.untimed && group.States.Measured {
 				group.Allocs, group.Bytes = model.Measured(total.Objects), model.Measured(total.Bytes)

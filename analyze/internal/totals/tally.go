@@ -195,6 +195,7 @@ func recorded(sel *calls.Selection, s *calls.Source) []*tally {
 			}
 			t.blind = !s.Hooked
 		}
+		t.calls, t.lost = t.calls+own.Counted, t.lost+own.Counted
 		t.shown = sel.Traits[s.SiteIndex[i]].Shown && t.max >= int64(sel.Min) && sel.Depth == 0
 		if t.calls > 0 || t.unfinished > 0 {
 			tallies = append(tallies, t)

@@ -61,6 +61,7 @@ type Process struct {
 	Collection Collection
 
 	Sampling Sampling
+	Restraint
 }
 
 // IsText reports whether the log is text, which may be a mere export, and not a recording.
@@ -77,6 +78,8 @@ type Cost struct {
 type Totals struct {
 	Calls int64 // exact, in every mode that counts
 	Lost  int64 // trace mode: how many of Calls have no Enter event
+	// Counted is the calls besides Calls, which a budget had only counted.
+	Counted int64
 
 	// Unfinished counts the calls that are open at the end; in trace mode, only
 	// those for which there is no Unfinished event.

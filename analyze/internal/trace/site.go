@@ -14,6 +14,7 @@ type Site struct {
 	Labels  []string // of a category's arguments
 
 	Inlinable bool // the compiler may inline it, if it has no probe; false in format 1
+	Throttled Throttle
 }
 
 // Class says what a site stands for.
@@ -38,7 +39,7 @@ type Build struct {
 	System    bool     // some of them are system code
 
 	// Functions that wildcards passed over.
-	Generated, Tests, Closures int
+	Generated, Tests, Closures, Inlined int
 
 	// NoSampling is why sampling would be unsafe in this program, if it would.
 	NoSampling string

@@ -102,7 +102,16 @@ func remark(title, format string, args ...any) []*table.Table {
 	return []*table.Table{{Title: title, Notes: []string{fmt.Sprintf(format, args...)}}}
 }
 
+// siteNameCell marks, where the name is displayed, a function whose figures are partial.
 func siteNameCell(s *model.Site) table.Cell {
+	cell := bareNameCell(s)
+	if s.Throttled != "" {
+		cell.Short += " [throttled: " + s.Throttled + "]"
+	}
+	return cell
+}
+
+func bareNameCell(s *model.Site) table.Cell {
 	return table.Cell{Text: s.Name, Short: s.Short, Valid: s.Name != ""}
 }
 

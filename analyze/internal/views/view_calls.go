@@ -40,7 +40,7 @@ const (
 )
 
 func (l *callLine) nameCell() table.Cell {
-	return table.Cell{Text: strings.TrimSpace(l.sign + l.site.Name), Short: strings.TrimSpace(l.sign + l.site.Short), Valid: true}
+	return table.Cell{Text: strings.TrimSpace(l.sign + l.site.Name), Short: strings.TrimSpace(l.sign + siteNameCell(l.site).Short), Valid: true}
 }
 
 // Calls names the view that lists each goroutine's calls and messages.

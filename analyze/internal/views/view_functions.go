@@ -55,6 +55,8 @@ func functionsTables(p *presenter) []*table.Table {
 	}
 	explain(short, fmt.Sprintf("too short: calls average under %d probes' cost, so their count is exact but their times are rough.", totals.ShortCallProbes))
 	explain(unfinished, "unfinished: still running when the log ends, and timed until then, for total, self and max alone.")
+	explain(slices.ContainsFunc(functions[:t.Len()], func(f model.Function) bool { return f.Throttled != "" }),
+		"throttled: times are of the timed calls alone. If counted, calls is exact over all goroutines; if off, it is a lower bound.")
 	explain(partial, "partial: the log holds only a part of the call, which counts for total and self alone.")
 	if p.options.Sort == "allocs" || p.options.Sort == "bytes" {
 		t.Notes = append(t.Notes, p.claimNotes(summary.EscapeNote(p.Selection, p.report))...)
@@ -75,8 +77,9 @@ func (p *presenter) nothing(title string) []*table.Table {
 func (p *presenter) functionTable(functions []model.Function, traced int64, displayCap int) *table.Table {
 	figures := func(f *model.Function) *model.Figures { return &f.Figures }
 	return rankedTable(p, "functions", displayCap, p.idleLast(functions), append(figureColumns(p, traced, figures),
-		ownerColumn(), functionColumn(),
-		column[model.Function]{"note", table.Text, func(f *model.Function) table.Cell { return p.marks(&f.Figures, f.System) }},
+		ownerColumn(),
+		column[model.Function]{"function", table.Name, func(f *model.Function) table.Cell { return bareNameCell(f.Site) }},
+		column[model.Function]{"note", table.Text, func(f *model.Function) table.Cell { return p.marks(&f.Figures, f.System, f.Throttled) }},
 	)...)
 }
 
@@ -110,7 +113,7 @@ func (p *presenter) groupRowsTable(title string, groups []model.Group, labels ..
 	columns := append(figureColumns(p, p.report.Traced.Value, func(g *model.Group) *model.Figures { return &g.Figures }),
 		column[model.Group]{"functions", table.Count, func(g *model.Group) table.Cell { return table.Int(int64(g.Functions)) }})
 	columns = append(append(columns, labels...),
-		column[model.Group]{"note", table.Text, func(g *model.Group) table.Cell { return p.marks(&g.Figures, false) }})
+		column[model.Group]{"note", table.Text, func(g *model.Group) table.Cell { return p.marks(&g.Figures, false, g.Throttled) }})
 	return []*table.Table{rankedTable(p, title, maxTotalRows, groups, columns...)}
 }
 
@@ -146,7 +149,7 @@ func figureColumns[T any](p *presenter, traced int64, figures func(*T) *model.Fi
 	}, func(c column[T]) bool { return p.options.Stable || p.layout.Fold && c.name != p.options.Sort })...)
 }
 
-func (p *presenter) marks(f *model.Figures, system bool) table.Cell {
+func (p *presenter) marks(f *model.Figures, system bool, throttled string) table.Cell {
 	var marks []string
 	add := func(n int64, what string) {
 		if n > 0 {
@@ -156,6 +159,9 @@ func (p *presenter) marks(f *model.Figures, system bool) table.Cell {
 	if system {
 		marks = append(marks, "system")
 	}
+	if throttled != "" {
+		marks = append(marks, "throttled: "+throttled)
+	}
 	add(f.Panicked, "panicked")
 	// Whether a goroutine gets to return before the process exits is a race.
 	if !p.options.Stable {
@@ -164,7 +170,11 @@ func (p *presenter) marks(f *model.Figures, system bool) table.Cell {
 		}
 		add(f.Unfinished.Value, "unfinished")
 		add(f.Partial, "partial")
-		add(f.Lost, "without events")
+		if throttled == "" {
+			add(f.Lost, "without events")
+		} else {
+			add(f.Lost, "not timed")
+		}
 		if f.TooShort {
 			marks = append(marks, "too short")
 		}

@@ -59,7 +59,7 @@ func (u *Unit) enteredAt(address string, class logformat.Class) string {
 		enter = "·EnterSystem"
 	}
 	// Comparing the fields compiles as a test for nil does; comparing the structs loads a zero.
-	return u.Prefix.Code("·Off.p == (·Word{}).p && "+enter+"(") + address + u.Prefix.Code(").p != (·Word{}).p")
+	return strings.TrimPrefix(address, "&") + u.Prefix.Code(".gate.p == (·Word{}).p && "+enter+"(") + address + u.Prefix.Code(").p != (·Word{}).p")
 }
 
 // arguments copies each parameter: taking its own address would make closures

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/instrument/instrument/internal/format2"
+	"github.com/instrument/instrument/internal/catalog"
 	"github.com/instrument/instrument/runtime/logformat"
 )
 
@@ -19,6 +19,8 @@ type Unit struct {
 	Start bool
 	// Listed keeps the added file out of any build but one that names it on the command line.
 	Listed bool
+	// Further is added to the descriptors of the sites that are made while it is set.
+	Further logformat.Fields
 
 	sites    []string
 	group    string // tells its sites from those of a unit with the same prefix
@@ -51,7 +53,7 @@ func (u *Unit) HasMessages() bool { return u.messages }
 // site adds a site, and returns its address.
 func (u *Unit) site(descriptor logformat.Descriptor) string {
 	u.used = true
-	u.sites = append(u.sites, descriptor.Encode())
+	u.sites = append(u.sites, descriptor.Encode()+string(u.Further))
 	return "&" + string(u.Prefix) + u.group + "Sites[" + strconv.Itoa(len(u.sites)-1) + "]"
 }
 
@@ -59,13 +61,18 @@ func (u *Unit) site(descriptor logformat.Descriptor) string {
 type Root struct {
 	Imports []string         // for their side effects
 	Build   *logformat.Build // nil if another package of the binary has it
-	NoHooks string           // goes with Build
+	Further logformat.Fields // goes with Build
+	Catalog *catalog.Catalog // of a program; it may be nil
 	Check   string           // a package whose function Tests is to be called, or ""
 }
 
 const declarations = `
 type ·Word struct{ p ·Unsafe.Pointer }
-type ·Site struct{ state, descriptor ·Unsafe.Pointer }
+type ·Site struct {
+	state, descriptor ·Unsafe.Pointer
+	gate              *·Word
+	counter           ·Unsafe.Pointer
+}
 
 //go:linkname ·Off instrument_probe.off
 var ·Off ·Word
@@ -122,7 +129,7 @@ func ·Results(interface{}, ...interface{})
 
 const variableHelpers = `
 func ·Begin(site *·Site) (w ·Word) {
-	if ·Off == w {
+	if *site.gate == w {
 		w = ·Enter(site)
 	}
 	return w
@@ -174,7 +181,11 @@ func (u *Unit) Source(packageName string, root Root, beside *Unit) []byte {
 		}
 	}
 	if root.Build != nil {
-		code("\n//go:linkname ·Build instrument_probe.build\nvar ·Build = %q\n", logformat.Fields(root.Build.Encode()).Add(format2.NoHooks, root.NoHooks))
+		code("\n//go:linkname ·Build instrument_probe.build\nvar ·Build = %q\n", root.Build.Encode()+string(root.Further))
+	}
+	if root.Catalog != nil {
+		code("\n//go:linkname ·Catalog instrument_probe.catalog\nvar ·Catalog = %q\n", root.Catalog.Encode())
+		code("\n//go:linkname ·Slots instrument_probe.slots\nvar ·Slots = %q\n", root.Catalog.Slots())
 	}
 	u.writeSites(&out)
 	if u.Start {
@@ -198,7 +209,7 @@ func (u *Unit) writeSites(out *strings.Builder) {
 	}
 	fmt.Fprintf(out, "\n\nvar %sSites = [...]%sSite{\n", stem, u.Prefix)
 	for i := range u.sites {
-		out.WriteString("\t{descriptor: " + string(u.Prefix) + "Unsafe.Pointer(&" + stem + "Name" + strconv.Itoa(i) + ")},\n")
+		out.WriteString("\t{descriptor: " + string(u.Prefix) + "Unsafe.Pointer(&" + stem + "Name" + strconv.Itoa(i) + "), gate: &" + string(u.Prefix) + "Off},\n")
 	}
 	out.WriteString("}\n")
 }

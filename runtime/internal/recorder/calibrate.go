@@ -18,11 +18,14 @@ const (
 	trialPause = 200 * trialCalls
 )
 
-var trialSite Site
+var (
+	trialSite Site
+	trialGate word
+)
 
 //go:noinline
 func probedTrial() {
-	if enter(&trialSite) != nil {
+	if *trialSite.gate == nil && enter(&trialSite) != nil {
 		defer exit()
 	}
 }
@@ -46,7 +49,7 @@ type bench struct {
 }
 
 func newBench() *bench {
-	trialSite.state = &siteIDs[1]
+	trialSite.state, trialSite.gate = &siteIDs[1], &trialGate
 	b := &bench{tally: emptyTally()}
 	b.frames, b.end, b.active, b.onTrial = private(2*timedSize), timedSize, new([256]uint16), true
 	// One row for all octaves, so that no call needs the slow path.
@@ -109,13 +112,13 @@ func measureCost(trialPath uint8) logformat.Cost {
 		return logformat.Cost{Null: median(nulls[:]), Full: 2 * median(nulls[:])}
 	}
 	b := newBench()
-	path = trialPath
+	setPath(trialPath)
 	for round := range fulls {
 		cost := b.trial(&lanes[min(procPin(), sharedLane)])
 		procUnpin()
 		nulls[round], fulls[round] = cost.Null, cost.Full
 	}
-	path = pathSlow
+	setPath(pathSlow)
 	return logformat.Cost{Null: median(nulls[:]), Full: max(median(fulls[:]), median(nulls[:]))}
 }
 
@@ -132,8 +135,12 @@ func median(values []float64) float64 {
 var trials float64 = 2
 
 // retryCost makes a trial on a held lane if enough calls may have passed since its last.
+// Those are also the moments to review the budget.
 func (l *lane) retryCost(t uint64) {
-	if !l.trialDue || path < pathTrace || float64(int64(t-l.lastTrial)) < trialPause*file.status.Cost.Full {
+	if l.trialDue || path == pathSlow {
+		reviewBudget()
+	}
+	if !l.trialDue || entryPath < pathTrace || float64(int64(t-l.lastTrial)) < trialPause*file.status.Cost.Full {
 		return
 	}
 	if l.trialDue, l.lastTrial = false, t; l.bench == nil {

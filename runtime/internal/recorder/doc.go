@@ -12,7 +12,7 @@
 //     would not do, since a nosplit function can be preempted in its prologue.
 //  2. A fast path changes nothing until it is sure to finish. Anything unusual
 //     goes to the slow path, which holds the lane and may block.
-//  3. Locks are taken in the order lane, table, file. Waiting yields: a parked
+//  3. Locks are taken in the order lane, table or account, file. Waiting yields: a parked
 //     goroutine would need sync, whose waits may hold probes.
 //  4. A probe can fire before any package is initialised, this one included. So
 //     every variable here is static data, and calls out go to runtime and syscall.

@@ -9,8 +9,8 @@ import (
 // These write events on a held lane that makeRoom has prepared.
 
 // eventWords is the most that one slow step writes besides text: a switch, an
-// overhead, the start of a long call, and the event itself.
-const eventWords = 1 + logformat.LongSwitch + 4 + beganWords + 4
+// unwatched time, an overhead, the start of a long call, and the event itself.
+const eventWords = 1 + logformat.LongSwitch + unwatchedWords + 4 + beganWords + 4
 
 // commit publishes the next n words of the chunk.
 func (l *lane) commit(n uint32) {

@@ -20,10 +20,13 @@ var off word
 //go:nosplit
 func yes() word { return word(&siteIDs) }
 
-func turnOff() { off, hooks.On = yes(), false }
+// turnOff is for good. Each site learns of it at its next call, in the slow path.
+func turnOff() { off, entryPath, hooks.On = yes(), pathSlow, false }
 
-// path chooses the code that a probe runs.
-var path uint8
+// path chooses the code that a probe runs. EntryPath is the same until recording stops.
+var path, entryPath uint8
+
+func setPath(p uint8) { path, entryPath = p, p }
 
 const (
 	pathSlow = iota // before start-up, and where hasFastPaths is false
@@ -62,15 +65,18 @@ func (l *lane) attached(g unsafe.Pointer) *goroutine {
 //go:linkname enter instrument_probe.enter
 //go:nosplit
 func enter(site *Site) word {
-	if path < pathTrace {
-		if path != pathCount {
-			return enterSlowly(site, 0, stepStart())
+	if entryPath < pathTrace {
+		if entryPath == pathCount {
+			l, locks := pin(getg())
+			counted := l.counting.tryCount(site.id())
+			if unpin(locks); counted {
+				return nil
+			}
 		}
-		l, locks := pin(getg())
-		counted := l.counting.tryCount(site)
-		if unpin(locks); !counted {
-			countSlowly(site)
-		}
+		return enterSlowly(site, 0, stepStart())
+	}
+	if site.counter != nil {
+		countLowered(site)
 		return nil
 	}
 	// This stands in exit too, because a function for it is too large to inline.
@@ -199,8 +205,8 @@ func increment(counts unsafe.Pointer, id uintptr) bool {
 // then, whose time stamp bounds the elapsed time of a process that is killed.
 //
 //go:nosplit
-func (c *counters) tryCount(site *Site) bool {
-	if id := site.id(); c != nil && id < c.size {
+func (c *counters) tryCount(id uintptr) bool {
+	if c != nil && id < c.size {
 		if counter := counterAt(c.base, id); *counter%dueEvery != 0 {
 			*counter += logformat.CountStep
 			return true

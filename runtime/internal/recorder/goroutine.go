@@ -35,6 +35,9 @@ type goroutine struct {
 	creatorSite   uint32
 	beforeMessage [2]uint64 // the activity's allocations and bytes
 
+	pauseSeen                  uint64 // the last pause in which it wrote a wait
+	unwatchedFrom, unwatchedTo uint64 // around the waits that it has sat out since its last event
+
 	_ [cacheLine]byte // against false sharing
 }
 
@@ -142,12 +145,13 @@ func (s *goroutine) takeOver(id uint64) {
 		s.pop()
 	}
 	s.forgetPanic()
+	s.pauseSeen, s.unwatchedTo = 0, 0
 	s.id, s.lane, s.previous, s.described, s.muted, s.owed = id, nil, nil, false, id == 0, 0
 }
 
 // isPlain reports whether the fast paths can handle the goroutine.
 func (s *goroutine) isPlain() bool {
-	return !s.muted && s.owed == 0 && s.closedScopes == 0 && s.shared.UnwoundSize == 0
+	return !s.muted && s.owed|s.unwatchedTo == 0 && s.closedScopes == 0 && s.shared.UnwoundSize == 0
 }
 
 // describe puts the goroutine in the log, if it is not there yet.

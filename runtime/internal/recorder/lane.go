@@ -54,6 +54,7 @@ type recording struct {
 type counters struct {
 	base unsafe.Pointer
 	size uintptr
+	next *counters // under a budget, of any lane
 }
 
 //go:nosplit
@@ -88,7 +89,7 @@ func (l *lane) letGo(s *goroutine) {
 		if s != nil && s.isPlain() {
 			s.lane, l.current = l, s
 		}
-		if settings.mode == logformat.Count {
+		if settings.mode == logformat.Count || settings.budget > 0 {
 			publish(&l.counting, l.counters)
 		}
 	}
@@ -103,7 +104,8 @@ func (l *lane) makeCounter(id uint32) {
 	}
 	size := roundUp(uintptr(id)*3/2+16, 8)
 	l.counts = allocate(logformat.TagCounts, l.number, size*8, nil, rankCounts)
-	l.counters = &counters{l.counts, size}
+	l.counters = &counters{base: l.counts, size: size}
+	meterCounters(l.counters)
 	l.fastSites = min(size, logformat.ShortSites)
 	if settings.mode == logformat.Time {
 		grown := make([]*tally, size)

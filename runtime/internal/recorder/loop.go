@@ -35,6 +35,9 @@ func enterBody(loop *Loop, function, body *Site) *Site {
 		}
 		loop.overFunc = yes()
 	}
+	if *body.gate != nil {
+		return nil
+	}
 	s := self()
 	if !s.isInsideIterator(function, body) || enter(body) == nil {
 		s.done()

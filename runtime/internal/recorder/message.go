@@ -8,7 +8,7 @@ const MaxMessage = 8000
 // BeginMessage reports whether a message is wanted. If so, the goroutine is muted
 // until EndMessage, so that building the text records no calls.
 func BeginMessage() bool {
-	if off != nil || !isRecording() || settings.mode != logformat.Trace || file.status.Stopped != 0 {
+	if off != nil || !isRecording() || settings.mode != logformat.Trace || file.status.Stopped != 0 || isPaused() {
 		return false
 	}
 	began := now()
@@ -16,7 +16,9 @@ func BeginMessage() bool {
 	if s.muted {
 		return false
 	}
-	hold()
+	if hold(); !anyMuted {
+		anyMuted = true
+	}
 	s.muted, s.lane, s.messageStart = true, nil, s.startStep(began)
 	if s.describe(); s.activity != nil {
 		s.beforeMessage = [...]uint64{s.activity.Allocs, s.activity.Bytes}

@@ -150,7 +150,7 @@ func (n *sampleNames) log(data []uint64) {
 	for ; len(data) >= 3 && data[0] >= 3 && data[0] <= uint64(len(data)); data = data[data[0]:] {
 		nanos, count, stack := int64(data[1])+lag, data[2], data[3:data[0]]
 		switch {
-		case len(stack) == 0: // the rate
+		case len(stack) == 0, isPaused(): // the first is the rate
 		case count == 0:
 			dropped += stack[0]
 		default:

@@ -4,6 +4,7 @@ import (
 	"os"
 	"runtime"
 
+	"github.com/instrument/instrument/internal/format2"
 	"github.com/instrument/instrument/runtime/logformat"
 )
 
@@ -15,6 +16,10 @@ type config struct {
 	limit    int64
 	keepLast bool
 	sampleHz int
+
+	budget      int64 // of format2.WholeBudget, or 0 for none
+	budgetGiven bool  // so the build's does not apply
+	startPaused bool
 }
 
 // A setting is one NAME=value, from any source.
@@ -87,6 +92,7 @@ func hideArguments() {
 var settingNames = [...]string{
 	"INSTRUMENT_LOG", "RTL_LOGFILE", "INSTRUMENT_MODE", "INSTRUMENT_LIMIT",
 	"INSTRUMENT_KEEP", "INSTRUMENT_SAMPLE", "INSTRUMENT_RUN",
+	"INSTRUMENT_BUDGET", "INSTRUMENT_START",
 }
 
 func isSetting(name string) bool {
@@ -139,7 +145,7 @@ func (s setting) misspelling() string {
 	if known := inSettingCase(s.name); known != s.name {
 		return "has the wrong letter case: write " + known
 	}
-	return "is not one of INSTRUMENT_LOG, _MODE, _LIMIT, _KEEP and _SAMPLE"
+	return "is not one of INSTRUMENT_LOG, _MODE, _LIMIT, _KEEP, _SAMPLE, _BUDGET and _START"
 }
 
 // lookUp searches each source for all the names. Within one, the last mention wins.
@@ -179,6 +185,14 @@ func (c *config) set(name, value string) (fault string) {
 		if c.limit < logformat.MinLimit {
 			c.prefix = ""
 			return "is under the least that a log needs, 64KB; not recording"
+		}
+	case "INSTRUMENT_BUDGET":
+		if c.budget, c.budgetGiven = format2.ParseBudget(word); !c.budgetGiven {
+			return "is not a share such as 10%, or off; it is ignored"
+		}
+	case "INSTRUMENT_START":
+		if c.startPaused = word == "paused"; !c.startPaused && word != "recording" {
+			return "is not paused or recording; recording"
 		}
 	case "INSTRUMENT_SAMPLE":
 		hz, unit := logformat.LeadingNumber(word)

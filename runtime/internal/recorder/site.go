@@ -12,6 +12,10 @@ type Site struct {
 	// because rewritten packages can be trusted to spell no other type.
 	state      *byte
 	descriptor *string
+	// gate is read by the probe, which calls in only if it finds nil. It is off's address until the first call.
+	gate *word
+	// counter points into siteIDs once the budget has lowered the site to counting.
+	counter *byte
 }
 
 var (
@@ -22,8 +26,11 @@ var (
 // id is far beyond MaxSites until the site is in the log.
 //
 //go:nosplit
-func (s *Site) id() uintptr {
-	return uintptr(unsafe.Pointer(s.state)) - uintptr(unsafe.Pointer(&siteIDs))
+func (s *Site) id() uintptr { return idOf(s.state) }
+
+//go:nosplit
+func idOf(place *byte) uintptr {
+	return uintptr(unsafe.Pointer(place)) - uintptr(unsafe.Pointer(&siteIDs))
 }
 
 // register puts the site in the log, if it is not there yet. Ids are given in
@@ -32,7 +39,9 @@ func (s *Site) register() uint32 {
 	if s.state == nil {
 		file.acquire()
 		if s.state == nil {
-			publish(&s.state, &siteIDs[addSite(logformat.Fields(*s.descriptor))])
+			id := addSite(logformat.Fields(*s.descriptor))
+			meterSite(s, id)
+			publish(&s.state, &siteIDs[id])
 		}
 		file.release()
 	}

@@ -20,22 +20,34 @@ func enterSlowly(site *Site, flags uint32, began uint64) word {
 	}
 	if phase != started || path == pathSlow {
 		wasStarted := phase == started
-		if !isRecording() || off != nil {
+		if !isRecording() {
 			return nil
 		}
 		if !wasStarted {
 			began = stepStart() // on the clock that start-up chose
 		}
 	}
+	if off != nil {
+		site.gate = &off
+		return nil
+	}
 	if settings.mode == logformat.Count && !build.System {
-		countSlowly(site)
+		if site.isOpen() {
+			countSlowly(site.register())
+		}
 		return nil
 	}
 	hold()
 	s := self()
-	admitted := !s.muted && (flags&systemFrame == 0 || s.admitsSystem())
-	if admitted {
-		s.begin(site, flags, s.startStep(began))
+	if !s.muted { // else a message's own step is under way
+		began = s.startStep(began)
+	}
+	admitted := !s.muted && (flags&systemFrame == 0 || s.admitsSystem()) && site.isOpen()
+	if admitted && site.counter != nil {
+		countNested(uint32(idOf(site.counter)))
+		admitted = false
+	} else if admitted {
+		s.begin(site, flags, began)
 	}
 	s.done()
 	unhold()
@@ -94,23 +106,23 @@ func Unwinding(skip int) logformat.Kind {
 	return logformat.Return
 }
 
-func countNested(site *Site) {
+func countNested(id uint32) {
 	counted := false
 	if hasFastPaths() {
-		counted = lanes[min(procPin(), sharedLane)].counting.tryCount(site)
+		counted = lanes[min(procPin(), sharedLane)].counting.tryCount(uintptr(id))
 		procUnpin()
 	}
 	if !counted {
-		countSlowly(site)
+		countSlowly(id)
 	}
 }
 
-func countSlowly(site *Site) {
-	id := site.register()
+func countSlowly(id uint32) {
 	l := holdLane()
 	l.makeCounter(id)
 	l.count(id)
 	l.setLatest(watchClock(now()))
+	reviewBudget()
 	l.letGo(nil)
 }
 
@@ -122,7 +134,7 @@ func (s *goroutine) begin(site *Site, flags uint32, began uint64) {
 		s.grow()
 	}
 	if settings.mode == logformat.Count {
-		countNested(site)
+		countNested(id)
 		s.push(id, flags, 0)
 		return
 	}
@@ -192,7 +204,8 @@ func (s *goroutine) prepare(id, words uint32, began uint64) (*lane, uint64) {
 	s.owed = 0
 	report := s.top > 0 && spent > noticeable
 	if settings.mode == logformat.Trace {
-		if t = l.startRun(s, t); !s.muted {
+		t = l.startRun(s, t)
+		if l.putUnwatched(s, t); !s.muted {
 			l.putAllocations(s)
 		}
 		if report {

@@ -6,6 +6,7 @@ import (
 	"syscall"
 	_ "unsafe" // for linkname
 
+	"github.com/instrument/instrument/internal/format2"
 	"github.com/instrument/instrument/runtime/logformat"
 )
 
@@ -77,7 +78,7 @@ func awaitStart() {
 		}
 		atomic.StoreUint32(&phase, outcome)
 		if off == nil {
-			path = pathFor(settings.mode)
+			setPath(pathFor(settings.mode))
 		}
 	case goidFromStack() != starter:
 		for atomic.LoadUint32(&phase) == starting {
@@ -94,6 +95,9 @@ func startUp() bool {
 	var complaints []string
 	settings, complaints = resolve(gatherSettings())
 	build = logformat.DecodeBuild(logformat.Fields(buildFields))
+	if !settings.budgetGiven {
+		settings.budget = logformat.Fields(buildFields).Int(format2.Budget)
+	}
 	if settings.sampleHz > 0 && build.NoSampling != "" {
 		complaints = append(complaints, "not sampling: "+build.NoSampling)
 		settings.sampleHz = 0
@@ -124,6 +128,7 @@ func startUp() bool {
 	file.addFields(logformat.TagProcess, 0, processFields(), rankCounts)
 	file.addFields(logformat.TagBuild, 0, logformat.Fields(buildFields), rankCounts)
 	file.watchDrift()
+	openControl()
 	prepareSharedLane()
 	return true
 }
@@ -163,7 +168,7 @@ func pathFor(mode logformat.Mode) uint8 {
 func processFields() logformat.Fields {
 	// The arguments must leave room for the totals, however small the log.
 	room := int(min(settings.limit/32, 16<<10))
-	fields := logformat.Fields("").Add("run", settings.run)
+	fields := logformat.Fields("").Add("run", settings.run).AddInt(format2.Budget, settings.budget)
 	for _, argument := range programArguments() {
 		if _, ours := parseArgument(argument); ours {
 			continue

@@ -47,6 +47,9 @@ func resumed(g unsafe.Pointer, t uint64) {
 		s.chargeWait(g, tracked, t)
 		return
 	}
+	if isPaused() && s.sitsOut(tracked, t) {
+		return
+	}
 	l, held, t := s.laneForHook(g, t)
 	w := s.takeWait(tracked, t)
 	l.putWait(s, tracked, t, w)
@@ -66,10 +69,10 @@ func resumed(g unsafe.Pointer, t uint64) {
 
 // ending is the hook for a goroutine that is about to end.
 func ending(g unsafe.Pointer, t uint64) {
-	if settings.mode == logformat.Time {
+	s := (*goroutine)(trackedOf(g).Recorder)
+	if settings.mode == logformat.Time || s.previous == nil && isPaused() {
 		return
 	}
-	s := (*goroutine)(trackedOf(g).Recorder)
 	l, held, t := s.laneForHook(g, t)
 	const head = uint32(format2.End)<<logformat.LengthBits | 1
 	delta := l.advance(t)
@@ -87,7 +90,9 @@ func (s *goroutine) laneForHook(g unsafe.Pointer, t uint64) (l *lane, held bool,
 		t, l, held = watchClock(t), holdLane(), true
 		l.makeRoom(hookWords)
 	}
-	return l, held, l.startRun(s, t)
+	t = l.startRun(s, t)
+	l.putUnwatched(s, t)
+	return l, held, t
 }
 
 // finishHook reports the rare work of a hook whose events were at t.

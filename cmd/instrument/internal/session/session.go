@@ -79,6 +79,7 @@ type Session struct {
 	Tests    bool             // its processes are tests, one after another, and not a program with its children
 	Builder  *rewrite.Builder
 	Projects []string // the folders in which this becomes the last run
+	Budget   string   // as -budget gave it, which outranks the environment
 
 	interrupted bool
 }
@@ -138,6 +139,7 @@ func (s *Session) once(cmd *exec.Cmd, prefix, mode string) (time.Duration, error
 	cmd.Env = cmd.Environ()
 	for _, setting := range [][2]string{
 		{"LOG", prefix}, {"RUN", rand.Text()[:16]}, {"MODE", mode}, {"LIMIT", s.limit}, {"KEEP", s.keep}, {"SAMPLE", s.sample},
+		{"BUDGET", s.Budget},
 	} {
 		if setting[1] != "" {
 			cmd.Env = append(cmd.Env, "INSTRUMENT_"+setting[0]+"="+setting[1])

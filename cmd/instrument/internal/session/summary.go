@@ -39,6 +39,7 @@ func (s *Session) summarize(ctx context.Context, paths []string, wall []time.Dur
 	}
 	if !s.quiet {
 		s.Call.Warnf("%s", s.headline(analysis.Processes(), paths, wall))
+		defer s.suggestBudget(analysis.Processes())
 	}
 	if s.report {
 		return reading.WriteText(ctx, s.Call.Stdout, analysis)

@@ -1,0 +1,43 @@
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+
+	"github.com/instrument/instrument/analyze"
+	"github.com/instrument/instrument/analyze/table"
+	"github.com/instrument/instrument/internal/format2"
+)
+
+// A budgetFlag is the value of -budget.
+type budgetFlag struct {
+	text  string // as INSTRUMENT_BUDGET takes it
+	share float64
+}
+
+func (b *budgetFlag) define(flags *flag.FlagSet) {
+	flags.Func("budget", "keep the probes' cost under this `share` of the program's CPU time, such as 10%", func(text string) error {
+		parts, ok := format2.ParseBudget(text)
+		if !ok {
+			return errors.New("want a share up to 100%, such as 10% or 0.5%, or off")
+		}
+		b.text, b.share = text, float64(parts)/format2.WholeBudget
+		return nil
+	})
+}
+
+// checkUnrestrained refuses, for a golden, a run in which any count may be a lower bound.
+// When a budget lowers a function varies from run to run, and with it the calls of each goroutine.
+func checkUnrestrained(analysis *analyze.Analysis) error {
+	for _, p := range analysis.Processes() {
+		if cause := p.Interruption(); cause != "" {
+			return fmt.Errorf("process %d %s, so its counts are lower bounds, which no golden can check", p.PID, cause)
+		}
+		if p.Lowered > 0 {
+			return fmt.Errorf("process %d lowered %s to keep to its budget, so some counts are lower bounds, which no golden can check; record with -budget off",
+				p.PID, table.Plural(p.Lowered, "function"))
+		}
+	}
+	return nil
+}

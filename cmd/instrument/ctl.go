@@ -1,0 +1,219 @@
+package main
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/instrument/instrument/analyze"
+	"github.com/instrument/instrument/analyze/live"
+	"github.com/instrument/instrument/analyze/table"
+	"github.com/instrument/instrument/analyze/text"
+	"github.com/instrument/instrument/cmd/instrument/internal/cli"
+	"github.com/instrument/instrument/rewrite"
+	"github.com/instrument/instrument/selectors"
+)
+
+var ctlCommands = []string{"status", "pause", "resume", "select", "snapshot"}
+
+func ctlVerb() *cli.Verb {
+	return &cli.Verb{
+		Name:    "ctl",
+		Args:    "LOG|DIR COMMAND",
+		Summary: "Control a live process through its log, or all those in a folder",
+		Details: `
+  status            say what it is recording
+  pause, resume     stop and start recording; INSTRUMENT_START=paused starts a process so
+  select FILE...    record only the functions with probes that these selectors take
+  snapshot -o FILE  copy the log as of this moment; for several processes FILE is a folder
+
+A command is in force when it returns, and prints the status that results.`,
+		Examples: []string{
+			"instrument ctl server_4711.log pause",
+			"instrument ctl /var/log/probes select store.sel",
+			"instrument ctl server_4711.log snapshot -o incident.log",
+		},
+		Define: func(flags *flag.FlagSet) cli.Job {
+			output := flags.String("o", "", "write the snapshot to this `file`")
+			return func(_ context.Context, call *cli.Call) error { return control(call, *output) }
+		},
+	}
+}
+
+func control(call *cli.Call, output string) error {
+	if err := checkControl(call.Args, output); err != nil {
+		return err
+	}
+	target, command := call.Args[0], call.Args[1]
+	sources, err := readSelectors(call.Args[2:])
+	if err != nil {
+		return err
+	}
+	selector, err := selectors.Parse(sources...)
+	if err != nil {
+		return positioned(err)
+	}
+	if command != "status" && command != "snapshot" {
+		defer takeTurn()()
+	}
+	paths, processes, err := openLive(call, target)
+	if err != nil {
+		return err
+	}
+	var failures []error
+	for i, process := range processes {
+		switch command {
+		case "pause":
+			err = process.Pause()
+		case "resume":
+			err = process.Resume()
+		case "select":
+			var warnings selectors.Diagnostics
+			warnings, err = process.Select(selector)
+			for _, warning := range warnings {
+				fmt.Fprintf(call.Stderr, "%s: warning: %s\n", warning.Pos, warning.Message)
+			}
+		case "snapshot":
+			err = saveSnapshot(call, process, paths[i], output, len(processes) > 1)
+		}
+		if err == nil && command != "snapshot" {
+			_, err = io.WriteString(call.Stdout, describeLive(paths[i], process.Status()))
+		}
+		failures, err = append(failures, err, process.Close()), nil
+	}
+	return errors.Join(failures...)
+}
+
+func checkControl(args []string, output string) error {
+	switch {
+	case len(args) > 0 && slices.Contains(ctlCommands, args[0]) && (len(args) == 1 || !slices.Contains(ctlCommands, args[1])):
+		return cli.Usagef("the log comes first: instrument ctl LOG %s", args[0])
+	case len(args) < 2:
+		return cli.Usagef("ctl needs a log or a folder, and then one of %s", strings.Join(ctlCommands, ", "))
+	case !slices.Contains(ctlCommands, args[1]):
+		return cli.Unknown("ctl command", args[1], ctlCommands)
+	case args[1] == "select" && len(args) == 2:
+		return cli.Usagef("select needs a selector file")
+	case args[1] != "select" && len(args) > 2:
+		return cli.Usagef("%s takes nothing after it, but got %q", args[1], args[2])
+	case args[1] == "snapshot" && (output == "" || output == "-"):
+		return cli.Usagef("snapshot needs -o FILE")
+	case args[1] != "snapshot" && output != "":
+		return cli.Usagef("-o goes only with snapshot")
+	}
+	return nil
+}
+
+// takeTurn keeps one user's commands from undoing each other. Without a cache folder they take that chance.
+func takeTurn() (release func()) {
+	_ = os.MkdirAll(rewrite.CacheFolder(), 0o700)
+	lock := flock.New(filepath.Join(rewrite.CacheFolder(), "ctl.lock"))
+	_ = lock.Lock()
+	return func() { _ = lock.Close() }
+}
+
+// openLive opens a log, or those in a folder whose processes are alive.
+func openLive(call *cli.Call, target string) (paths []string, processes []*live.Process, err error) {
+	if info, err := os.Stat(target); err != nil {
+		return nil, nil, err
+	} else if !info.IsDir() {
+		if !info.Mode().IsRegular() {
+			return nil, nil, fmt.Errorf("%s: is neither a log nor a folder", target)
+		}
+		process, err := live.Open(target)
+		return []string{target}, []*live.Process{process}, err
+	}
+	entries, err := os.ReadDir(target)
+	if err != nil {
+		return nil, nil, err
+	}
+	logs := 0
+	for _, entry := range entries {
+		path := filepath.Join(target, entry.Name())
+		if !entry.Type().IsRegular() {
+			continue
+		}
+		process, err := live.Open(path)
+		switch {
+		case err == nil:
+			paths, processes = append(paths, path), append(processes, process)
+		case errors.Is(err, live.ErrNotLive):
+			logs++
+		case errors.Is(err, os.ErrPermission) || analyze.IsRecording(path):
+			logs++
+			call.Warnf("%s", text.Escape(err.Error()))
+		}
+	}
+	if len(processes) == 0 {
+		return nil, nil, fmt.Errorf("%s: %w: the folder holds %s", target, live.ErrNotLive, table.Plural(logs, "log"))
+	}
+	return paths, processes, nil
+}
+
+// saveSnapshot replaces an earlier snapshot, but no other recording.
+func saveSnapshot(call *cli.Call, process *live.Process, log, output string, several bool) error {
+	if info, err := os.Stat(output); several || err == nil && info.IsDir() {
+		if err := os.MkdirAll(output, 0o700); err != nil {
+			return fmt.Errorf("with several processes, -o names a folder: %w", err)
+		}
+		output = filepath.Join(output, filepath.Base(log))
+	}
+	if info, err := os.Stat(output); err == nil && (!info.Mode().IsRegular() || analyze.IsRecording(output) && !live.IsSnapshot(output)) {
+		return fmt.Errorf("%s: is a log or no plain file, and will not be overwritten; name another file", output)
+	}
+	draft := filepath.Join(filepath.Dir(output), ".instrument-"+rand.Text()[:10])
+	file, remove, err := createDraft(draft, 0o600) // a log is for its owner only
+	defer remove()
+	if err != nil {
+		return fmt.Errorf("%s: %w", output, errors.Unwrap(err))
+	}
+	if err := errors.Join(process.Snapshot(file), file.Close()); err != nil {
+		return fmt.Errorf("%s: %w", log, err)
+	}
+	if err := os.Rename(draft, output); err != nil {
+		return err
+	}
+	_, err = fmt.Fprintln(call.Stdout, text.Escape(fmt.Sprintf("%s: a snapshot of process %d", output, process.Status().PID)))
+	return err
+}
+
+func describeLive(path string, s live.Status) string {
+	since := func(t time.Time) string { return table.FormatDuration(int64(max(time.Since(t), 0))) }
+	state := "recording"
+	if !s.Paused.IsZero() {
+		state = "paused for " + since(s.Paused)
+	} else if s.Mode == "baseline" {
+		state = "probes off"
+	}
+	size := fmt.Sprintf("%.1f of %.1f MB, keeping %s", float64(s.Size)/1e6, float64(s.Limit)/1e6, s.Keep)
+	if s.Full {
+		size += "; full, so calls are only counted"
+	}
+	lines := []string{
+		path + ": " + state,
+		fmt.Sprintf("  process    %d, up for %s: %s", s.PID, since(s.Start), strings.Join(s.Args, " ")),
+		fmt.Sprintf("  calls      %s in %s mode", table.FormatCount(s.Calls), s.Mode),
+		"  log        " + size,
+	}
+	if s.Functions > 0 {
+		lines = append(lines, fmt.Sprintf("  functions  %d of %d selected", s.Selected, s.Functions))
+	}
+	if s.Budget > 0 {
+		lines = append(lines, fmt.Sprintf("  budget     %.6g%%: %d lowered to counting, %d to off", 100*s.Budget, s.Counted, s.Off))
+	}
+	var out strings.Builder
+	for _, line := range lines {
+		out.WriteString(text.Escape(line) + "\n")
+	}
+	return out.String()
+}

@@ -1,0 +1,3 @@
+module example.com/steered
+
+go 1.21
