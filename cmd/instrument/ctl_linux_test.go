@@ -245,7 +245,7 @@ func testBudget(t *testing.T, program, mode string) {
 	wantOutcome(t, 0, "throttled: off", "report", s.folder, "-view", "packages")
 	wantOutcome(t, 1, "lower bounds", "report", s.folder, "-golden", filepath.Join(t.TempDir(), "g"), "-update")
 	wantOutcome(t, 1, "whose count is a lower bound", "diff", s.folder, s.folder, "-max-calls", "+0%")
-	wantOutcome(t, 0, "PASS", "diff", s.folder, s.folder, "-max-calls", "+0%", "-match", "*main.named")
+	wantOutcome(t, 0, "PASS", "diff", s.folder, s.folder, "-max-calls", "+0%", "-match", "main.named")
 }
 
 // testCountedCalls has a budget that counting fits, and timing does not.
