@@ -37,6 +37,8 @@ Views:
   system        application against system time (build with -system)
   samples       where application code spent its CPU (record with -sample)
   transactions  the calls of -root in bands, and why the slow ones are slow
+  path          what the calls of -root waited for, on whatever goroutines
+  callers       the callers and callees of -root
 
 -goroutine, -root, -from and -to choose the part of the run that is added up.
 The other filters hide rows, and change no figure.`,
@@ -45,6 +47,7 @@ The other filters hide rows, and change no figure.`,
 			"instrument report -view functions -sort self -top 10",
 			"instrument report logs/ -project store -hide 'String$' -o run.html",
 			"instrument report -view transactions -root ServeHTTP -slowest 3",
+			"instrument report -view path -root ServeHTTP -band p99 -by message",
 			"instrument report -golden calls.golden -update",
 		},
 		Define: func(flags *flag.FlagSet) cli.Job { return defineReportFlags(flags).run },
@@ -69,7 +72,9 @@ func defineReportFlags(flags *flag.FlagSet) *reportFlags {
 	flags.BoolVar(&f.options.All, "all", false, "fold, group and cut nothing")
 	flags.BoolVar(&f.options.Exits, "exits", false, "give exits rows of their own in the calls view")
 	flags.BoolVar(&f.options.Raw, "raw", false, "leave the probes' cost in durations")
-	flags.IntVar(&f.options.Slowest, "slowest", 0, "show the trees of the `n` slowest transactions")
+	flags.IntVar(&f.options.Slowest, "slowest", 0, "show the `n` slowest calls of -root, as trees or as paths")
+	flags.Func("band", "set the calls of -root at or above this `percentile`, such as p99, against the median", setPercentile(&f.options.Band))
+	flags.StringVar(&f.options.By, "by", "", "with `message`, group the calls of -root by their first message")
 	flags.BoolVar(&f.options.Stable, "stable", false, "leave out all that differs between runs: times, ids, paths")
 	flags.BoolVar(&f.options.Pooled, "pooled", false, "with -stable, show a worker pool as one, whichever worker took which job")
 	flags.Func("golden", "compare the stable report with this `file`, and exit 3 if it differs", func(path string) error {
@@ -155,7 +160,7 @@ func (f *reportFlags) check() (format, error) {
 	if err == nil && f.options.Stable && !chosen.stable {
 		err = cli.Usagef("-stable and -golden need the text or json format, not %s, which is made of times", chosen.name)
 	}
-	if len(f.options.Views) == 0 && f.options.Slowest == 0 {
+	if len(f.options.Views) == 0 && f.options.Slowest == 0 && f.options.Band == 0 && f.options.By == "" {
 		f.options.Views = chosen.views
 	}
 	return chosen, err

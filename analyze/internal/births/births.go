@@ -41,6 +41,8 @@ func (n *Namer) Note(statement trace.Location, birth *trace.Birth) {
 func (n *Namer) Name(statement trace.Location, birth *trace.Birth) (runs string, askedBy trace.Location) {
 	runs, isHelper := birth.Runs, len(n.runs[statement]) > 1
 	switch {
+	case runs == "runtime.corostart":
+		runs = "iter.Pull"
 	case n.runsWhatItWasGiven(statement, birth):
 		runs, isHelper = birth.Given, true
 	case isLiteral(runs) && !isInside(runs, statement.Function):

@@ -3,6 +3,7 @@ package causal
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 	"time"
 
@@ -10,36 +11,33 @@ import (
 	"github.com/instrument/instrument/analyze/internal/model"
 )
 
-// withBranches lists the calls that each transaction caused, which takes a pass over their time.
-func (p *Transactions) withBranches(ctx context.Context, roots []rootCall) ([]model.Transaction, error) {
-	if len(roots) == 0 {
-		return nil, nil
+// addBranches lists the calls that each transaction caused. One pass finds where they are, and another reads them.
+func (p *Transactions) addBranches(ctx context.Context, transactions []model.Transaction) error {
+	if len(transactions) == 0 {
+		return nil
 	}
-	var transactions []model.Transaction
-	for _, root := range roots {
-		transactions = append(transactions, root.Transaction)
-	}
-	spans := spansOf(transactions)
-	from, to := time.Duration(max(0, spans[0][0])), time.Duration(max(1, spans[len(spans)-1][1]))
-	leads, err := p.leadsWithin(ctx, spans, to)
+	claims, err := p.claimsOf(ctx, transactions)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	reaches := map[calls.GoroutineKey][]*reach{}
-	found := make([][]*reach, len(transactions))
-	for i, t := range roots {
-		found[i] = follow(t, leads)
+	reaches, found := map[calls.GoroutineKey][]*reach{}, make([][]*reach, len(transactions))
+	from, to := int64(math.MaxInt64), int64(1)
+	for i, t := range transactions {
+		found[i] = reachesOf(t.Process, claims[i])
 		for _, r := range found[i] {
-			reaches[r.who] = append(reaches[r.who], r)
+			reaches[r.who], from, to = append(reaches[r.who], r), min(from, r.from), max(to, r.to)
 		}
 	}
 	// What runs on other goroutines is outside the root, and is wanted all the same.
 	around, err := p.Select(calls.Query{
-		Filter: calls.Filter{Include: p.Include, Exclude: p.Exclude, Projects: p.Projects, Authors: p.Authors, Min: p.Min, From: from, To: to},
-		Raw:    p.Raw, Only: p.Only, Progress: p.Progress,
+		Filter: calls.Filter{
+			Include: p.Include, Exclude: p.Exclude, Projects: p.Projects, Authors: p.Authors, Min: p.Min,
+			From: time.Duration(max(0, min(from, to))), To: time.Duration(to),
+		},
+		Raw: p.Raw, Only: p.Only, Progress: p.Progress,
 	})
 	if err != nil {
-		return nil, err
+		return err
 	}
 	err = around.Scan(ctx, func(s *calls.Source) calls.Collector { return &branchCollector{p, s, reaches} })
 	for i := range transactions {
@@ -49,27 +47,34 @@ func (p *Transactions) withBranches(ctx context.Context, roots []rootCall) ([]mo
 			}
 		}
 	}
-	return transactions, err
+	return err
 }
 
-// spans are disjoint ranges of time, in order.
-type spans [][2]int64
-
-func spansOf(transactions []model.Transaction) spans {
-	var all spans
-	for _, t := range slices.SortedFunc(slices.Values(transactions), func(a, b model.Transaction) int { return cmp.Compare(a.Start, b.Start) }) {
-		if last := len(all) - 1; last >= 0 && t.Start <= all[last][1] {
-			all[last][1] = max(all[last][1], t.End)
-		} else {
-			all = append(all, [2]int64{t.Start, t.End})
+func (p *Transactions) claimsOf(ctx context.Context, transactions []model.Transaction) ([][]Claim, error) {
+	index, claims := map[model.Span]int{}, make([][]Claim, len(transactions))
+	for i, t := range transactions {
+		index[t.Span] = i
+	}
+	pass := newPass(p.Selection, Visitor{})
+	// A request's end is known to the pass only once it has been read.
+	starts := map[model.Span]bool{}
+	for span := range index {
+		span.End = 0
+		starts[span] = true
+	}
+	pass.wants = func(r *Request) bool { return starts[r.Span] }
+	found := map[*Request][]Claim{}
+	pass.Claim = func(r *Request, claim Claim) error {
+		found[r] = append(found[r], claim)
+		return nil
+	}
+	err := pass.followAll(ctx)
+	for r, its := range found {
+		if i, ok := index[r.Span]; ok {
+			claims[i] = its
 		}
 	}
-	return all
-}
-
-func (s spans) contain(time int64) bool {
-	i, _ := slices.BinarySearchFunc(s, time, func(span [2]int64, time int64) int { return cmp.Compare(span[1], time) })
-	return i < len(s) && s[i][0] <= time
+	return claims, err
 }
 
 // A reach is the part of a goroutine's time that belongs to a transaction.
@@ -83,30 +88,37 @@ type reach struct {
 	omitted  int64
 }
 
-// follow returns the transaction's own reach, and those that links tie to it, directly or not.
-func follow(t rootCall, leads []lead) []*reach {
-	root := &reach{Branch: model.Branch{Goroutine: t.Goroutine, Link: "root"}, who: calls.GoroutineKey{Process: t.Process, ID: t.Goroutine}, from: t.Start, to: t.End, depth: t.depth}
-	reaches, byGoroutine := []*reach{root}, map[calls.GoroutineKey][]*reach{root.who: {root}}
-	within := func(who calls.GoroutineKey, time int64) bool {
-		return slices.ContainsFunc(byGoroutine[who], func(r *reach) bool { return r.from <= time && time <= r.to })
+// reachesOf returns a transaction's own reach, and then the others in time order, with no time in two.
+func reachesOf(process int, claims []Claim) []*reach {
+	rank := func(c Claim) int {
+		if c.Link == nil {
+			return -1
+		}
+		return int(c.Link.Kind)
 	}
-	start, _ := slices.BinarySearchFunc(leads, t.Start, func(l lead, time int64) int { return cmp.Compare(l.To.Time, time) })
-	for _, l := range leads[start:] {
-		if l.To.Time > t.End {
-			break
+	slices.SortStableFunc(claims, func(a, b Claim) int {
+		return cmp.Or(cmp.Compare(a.From, b.From), rank(a)-rank(b), cmp.Compare(a.Goroutine, b.Goroutine), cmp.Compare(b.To, a.To))
+	})
+	var reaches []*reach
+	covered := map[uint64]int64{} // until when
+	for _, c := range claims {
+		r := &reach{
+			Branch: model.Branch{Goroutine: c.Goroutine, Link: "root"},
+			who:    calls.GoroutineKey{Process: process, ID: c.Goroutine}, from: c.From, to: c.To, depth: c.Depth,
 		}
-		tail, head := calls.GoroutineKey{Process: l.Process, ID: l.From.Goroutine}, calls.GoroutineKey{Process: l.Process, ID: l.To.Goroutine}
-		r := &reach{Branch: model.Branch{Goroutine: head.ID, From: tail.ID}, who: head, from: l.To.Time, to: min(l.until, t.End), depth: max(0, l.depth-1)}
-		var caused bool
-		switch l.Kind {
-		case Start:
-			r.Link, caused = "go", len(byGoroutine[tail]) > 0
-		case Handoff:
-			r.Link, r.Key, caused = "arrow", l.Key, within(tail, l.From.Time)
+		if until, ok := covered[c.Goroutine]; ok && c.To <= until {
+			continue
+		} else if ok {
+			r.from = max(r.from, until)
 		}
-		if caused && !within(head, l.To.Time) {
-			reaches, byGoroutine[head] = append(reaches, r), append(byGoroutine[head], r)
+		switch {
+		case c.Link == nil:
+		case c.Link.Kind == Start:
+			r.Link, r.From = "go", c.Link.From.Goroutine
+		default:
+			r.Link, r.From, r.Key = "arrow", c.Link.From.Goroutine, c.Link.Key
 		}
+		reaches, covered[c.Goroutine] = append(reaches, r), c.To
 	}
 	return reaches
 }

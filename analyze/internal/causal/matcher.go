@@ -30,11 +30,39 @@ type Matcher struct {
 type role uint8
 
 const (
-	callBegins role = iota
+	callBegins      role = iota
+	goroutineBegins      // only a follower has it
 	sends
 	starts
 	receives
+	// Only a follower has these.
+	workEnds
+	requestEnds
 )
+
+// compareSimultaneous orders what happens at one time.
+func compareSimultaneous(a role, aAt End, b role, bAt End) int {
+	return cmp.Or(cmp.Compare(a, b), cmp.Compare(aAt.Goroutine, bAt.Goroutine))
+}
+
+// A backlog holds, by key, the Sends that no Receive has taken. It must be told of both in time order.
+type backlog[T any] map[string][]T
+
+func (b backlog[T]) send(key string, sent T) { b[key] = append(b[key], sent) }
+
+func (b backlog[T]) receive(key string) (sent T, ok bool) {
+	waiting := b[key]
+	switch len(waiting) {
+	case 0:
+		return sent, false
+	case 1:
+		delete(b, key)
+	default:
+		b[key] = waiting[1:]
+	}
+	sent, waiting[0] = waiting[0], sent
+	return sent, true
+}
 
 // A clue is one thing that a Matcher was told.
 type clue struct {
@@ -117,7 +145,7 @@ func (m *Matcher) Match(ctx context.Context, yield func(Link) error) error {
 		}
 		c := readClue(record)
 		if tails[c.topic] == nil {
-			tails[c.topic] = new(openTails)
+			tails[c.topic] = &openTails{sends: backlog[End]{}}
 		}
 		from, linked := tails[c.topic].next(&c)
 		switch {
@@ -136,9 +164,7 @@ func (m *Matcher) sortByTopic(ctx context.Context, byTopic *spool.Spool) error {
 	seed := maphash.MakeSeed()
 	var simultaneous []clue
 	flush := func() error {
-		slices.SortFunc(simultaneous, func(a, b clue) int {
-			return cmp.Or(cmp.Compare(a.role, b.role), cmp.Compare(a.Goroutine, b.Goroutine))
-		})
+		slices.SortFunc(simultaneous, func(a, b clue) int { return compareSimultaneous(a.role, a.End, b.role, b.End) })
 		for i := range simultaneous {
 			c := &simultaneous[i]
 			m.record = c.append(m.record[:0])
@@ -164,7 +190,7 @@ func (m *Matcher) sortByTopic(ctx context.Context, byTopic *spool.Spool) error {
 
 // openTails is where the next link of one topic can come from.
 type openTails struct {
-	sends    []End // not yet received, oldest first
+	sends    backlog[End]
 	called   bool
 	lastBusy int64 // the last nanosecond of any call so far
 }
@@ -173,11 +199,9 @@ type openTails struct {
 func (t *openTails) next(c *clue) (from End, linked bool) {
 	switch c.role {
 	case sends:
-		t.sends = append(t.sends, c.End)
+		t.sends.send(c.key, c.End)
 	case receives:
-		if linked = len(t.sends) > 0; linked {
-			from, t.sends = t.sends[0], t.sends[1:]
-		}
+		from, linked = t.sends.receive(c.key)
 	case callBegins:
 		t.called, t.lastBusy = true, max(t.lastBusy, c.Time, c.detail-1)
 	case starts:
@@ -185,6 +209,7 @@ func (t *openTails) next(c *clue) (from End, linked bool) {
 		if t.called {
 			from.Time = min(from.Time, t.lastBusy)
 		}
+	case goroutineBegins, workEnds, requestEnds:
 	}
 	return from, linked
 }

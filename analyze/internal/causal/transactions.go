@@ -8,232 +8,164 @@ import (
 	"slices"
 
 	"github.com/instrument/instrument/analyze/internal/calls"
-	"github.com/instrument/instrument/analyze/internal/histogram"
 	"github.com/instrument/instrument/analyze/internal/model"
 	"github.com/instrument/instrument/analyze/internal/trace"
 )
 
-// Transactions compares the outermost calls of a selection's roots.
+// Transactions compares the outermost calls of a selection's roots, by what they do on their own goroutines.
 type Transactions struct {
 	*calls.Selection
-	ledger     *ledger
+	Comparison
+	books      *books
+	slowest    podium
 	branchRows int
-	leads      *leadFinder // if the report's own pass can feed it
 }
 
 // NewTransactions returns the part of a report that holds its Transactions, with
 // the calls of so many of the slowest. Unless branchRows is 0, a branch that has
 // that many rows takes no more messages, and only calls that last at least one such part of it.
-func NewTransactions(sel *calls.Selection, slowest, branchRows int) *Transactions {
-	p := &Transactions{Selection: sel, ledger: newLedger(slowest), branchRows: branchRows}
-	if slowest > 0 && len(sel.Goroutines) == 0 && sel.From == 0 && sel.To == 0 {
-		p.leads = new(leadFinder)
-	}
-	return p
+func NewTransactions(sel *calls.Selection, comparison Comparison, slowest, branchRows int) *Transactions {
+	return &Transactions{sel, comparison, newBooks(comparison.ByMessage), podium{wanted: slowest}, branchRows}
 }
 
 // Collector is a calls.NewCollector.
 func (p *Transactions) Collector(s *calls.Source) calls.Collector {
-	c := &ledgerCollector{source: s, traits: p.Traits, ledger: newLedger(p.ledger.wanted), result: p.ledger}
-	if p.leads != nil {
-		c.leads = p.leads.collector(s)
-	}
-	return c
+	return &transactionCollector{result: p, source: s, books: newBooks(p.ByMessage), slowest: podium{wanted: p.slowest.wanted}}
 }
 
-// AddTo fills r.Transactions. Listing the slowest takes another pass, or two with -goroutine, -from or -to.
+// AddTo fills r.Transactions. Listing the slowest takes two more passes.
 func (p *Transactions) AddTo(ctx context.Context, r *model.Report) (err error) {
-	if p.leads != nil {
-		defer p.leads.close()
+	whole := p.compare(p.books.all)
+	whole.Roots, r.Transactions = rootsOf(p.Selection), &whole
+	for _, message := range p.books.messages() {
+		group := p.compare(p.books.groups[message])
+		group.Message = message
+		whole.Groups = append(whole.Groups, group)
 	}
-	r.Transactions = p.compare()
-	p.ledger.trim()
-	r.Transactions.Slowest, err = p.withBranches(ctx, p.ledger.slowest)
+	p.slowest.trim()
+	whole.Slowest, err = p.slowest.calls, p.addBranches(ctx, p.slowest.calls)
 	return err
 }
 
-// A rootCall is a transaction, and the depth of its call.
-type rootCall struct {
-	model.Transaction
-	depth int32
+// A podium keeps the slowest transactions.
+type podium struct {
+	calls  []model.Transaction
+	wanted int
 }
 
-// maxExactDurations is how many different durations a ledger tells apart. Past
-// it they are rounded by up to 1.6%, so that memory does not grow with transactions.
-const maxExactDurations = 4096
-
-// A ledger adds up what transactions spend, by their duration.
-type ledger struct {
-	cohorts             map[int64]*cohort
-	rounded             bool
-	unfinished, partial int64
-	least, finishedTime int64 // of the transactions that finished
-	slowest             []rootCall
-	wanted              int // of slowest
-}
-
-// A cohort is the transactions of about one duration.
-type cohort struct {
-	count, sum, min, max int64
-	costs                costs
-}
-
-// costs are by site. Only a system site's are told apart by caller.
-type costs map[costKey]cost
-
-type costKey struct{ caller, callee int32 }
-
-type cost struct{ self, calls int64 }
-
-func (c costs) add(key costKey, more cost) {
-	c[key] = cost{c[key].self + more.self, c[key].calls + more.calls}
-}
-
-func newLedger(slowest int) *ledger {
-	return &ledger{cohorts: map[int64]*cohort{}, wanted: slowest, least: math.MaxInt64}
-}
-
-// add copies from c, whose transactions must all round alike.
-func (l *ledger) add(c *cohort) {
-	key := c.min
-	if l.rounded {
-		key = histogram.Round(key)
-	}
-	into := l.cohorts[key]
-	if into == nil {
-		into = &cohort{min: c.min, costs: costs{}}
-		l.cohorts[key] = into
-	}
-	into.count, into.sum, into.min, into.max = into.count+c.count, into.sum+c.sum, min(into.min, c.min), max(into.max, c.max)
-	for key, cost := range c.costs {
-		into.costs.add(key, cost)
-	}
-	if len(l.cohorts) > maxExactDurations {
-		l.round()
-	}
-}
-
-func (l *ledger) round() {
-	if l.rounded {
+func (p *podium) offer(t model.Transaction) {
+	if p.wanted == 0 {
 		return
 	}
-	exact := l.cohorts
-	l.cohorts, l.rounded = map[int64]*cohort{}, true
-	for _, c := range exact {
-		l.add(c)
+	if p.calls = append(p.calls, t); len(p.calls)/2 > p.wanted+32 {
+		p.trim()
 	}
 }
 
-func (l *ledger) offer(t rootCall) {
-	if l.wanted == 0 {
-		return
-	}
-	if l.slowest = append(l.slowest, t); len(l.slowest)/2 > l.wanted+32 {
-		l.trim()
-	}
+func (p *podium) trim() {
+	slices.SortFunc(p.calls, func(a, b model.Transaction) int { return compareSlowest(a.Duration, a.Span, b.Duration, b.Span) })
+	p.calls = model.First(p.wanted, p.calls)
 }
 
-func (l *ledger) trim() {
-	slices.SortFunc(l.slowest, func(a, b rootCall) int {
-		return cmp.Or(cmp.Compare(b.Duration, a.Duration), cmp.Compare(a.Start, b.Start), a.Process-b.Process, cmp.Compare(a.Goroutine, b.Goroutine))
-	})
-	l.slowest = model.First(l.wanted, l.slowest)
+type transactionCollector struct {
+	result  *Transactions
+	source  *calls.Source
+	books   *books
+	slowest podium
+	open    calls.PerStack[openTransaction]
 }
 
-// A ledgerCollector fills a ledger.
-type ledgerCollector struct {
-	source         *calls.Source
-	traits         []calls.Traits
-	ledger, result *ledger
-	open           calls.PerStack[costs]
-	leads          calls.Collector // or nil
+type openTransaction struct {
+	// spent is by site. The kind of a system site's cost is its caller.
+	spent      costs
+	depth      int32
+	message    string
+	hasMessage bool
 }
 
-func (c *ledgerCollector) Collect(in *calls.Stretch) error {
+func (c *transactionCollector) Collect(in *calls.Stretch) error {
 	open := c.open.Of(in.Stack)
-	if *open == nil {
-		*open = costs{}
+	if open.spent == nil {
+		open.spent = costs{}
 	}
 	for i := range in.Steps {
-		s := &in.Steps[i]
-		if !s.IsExit() {
+		switch s := &in.Steps[i]; {
+		case s.IsEntry() && s.Flags&calls.RootCall != 0:
+			open.depth, open.message, open.hasMessage = s.Depth, "", false
+		case s.Kind == trace.Message && !open.hasMessage && s.Depth == open.depth+1:
+			open.message, open.hasMessage = in.Notes[s.Other].Text, true
+		case s.IsExit() && s.Flags&calls.Rooted != 0: // a transaction that overlaps -from and -to counts whole
+			key := costKey{what: s.Site}
+			if c.result.Traits[s.Site].System {
+				key.kind = s.Other
+			}
+			if open.spent.add(key, cost{s.Self, 1}); s.Flags&calls.RootCall == 0 {
+				continue
+			}
+			if s.Flags&calls.InScope != 0 {
+				if err := c.book(in.ID, s, open); err != nil {
+					return err
+				}
+			}
+			clear(open.spent)
+		}
+	}
+	return nil
+}
+
+func (c *transactionCollector) book(goroutine uint64, s *calls.Step, t *openTransaction) error {
+	ledgers, err := c.books.of(t.message)
+	for _, l := range ledgers {
+		if s.Partial() {
+			l.partial++
 			continue
 		}
-		// A transaction that overlaps -from and -to counts whole.
-		if s.Flags&calls.Rooted != 0 {
-			key := costKey{callee: s.Site}
-			if c.traits[s.Site].System {
-				key.caller = s.Other
-			}
-			open.add(key, cost{s.Self, 1})
-		}
-		if s.Flags&calls.RootCall != 0 {
-			if s.Flags&calls.InScope != 0 {
-				c.book(in.ID, s, *open)
-			}
-			clear(*open)
+		spent := l.book(s.Total, s.Kind == trace.Unfinished)
+		for key, cost := range t.spent {
+			spent.add(key, cost)
 		}
 	}
-	if c.leads != nil {
-		return c.leads.Collect(in)
+	if !s.Partial() {
+		span := model.Span{Process: c.source.Index, PID: c.source.PID, Goroutine: goroutine, Start: s.Start, End: s.Time}
+		c.slowest.offer(model.Transaction{Span: span, Duration: s.Total})
 	}
-	return nil
+	return err
 }
 
-func (c *ledgerCollector) book(goroutine uint64, s *calls.Step, spent costs) {
-	if s.Partial() {
-		c.ledger.partial++
-		return
-	}
-	if s.Kind == trace.Unfinished {
-		c.ledger.unfinished++
-	} else {
-		c.ledger.least, c.ledger.finishedTime = min(c.ledger.least, s.Total), c.ledger.finishedTime+s.Total
-	}
-	c.ledger.add(&cohort{1, s.Total, s.Total, s.Total, spent})
-	span := model.Span{Process: c.source.Index, PID: c.source.PID, Goroutine: goroutine, Start: s.Start, End: s.Time}
-	c.ledger.offer(rootCall{model.Transaction{Span: span, Duration: s.Total}, s.Depth})
+func (c *transactionCollector) Finish() error {
+	c.result.slowest.calls = append(c.result.slowest.calls, c.slowest.calls...)
+	return c.result.books.merge(c.books)
 }
 
-func (c *ledgerCollector) Finish() error {
-	if c.ledger.rounded {
-		c.result.round()
+func (p *Transactions) compare(l *ledger) model.Transactions {
+	ranks := l.rank()
+	t := model.Transactions{
+		Count: ranks.count, Unfinished: l.unfinished, Partial: l.partial, Percentile: p.Percentile, Bands: []model.Band{}, Excess: []model.Excess{},
 	}
-	for _, cohort := range c.ledger.cohorts {
-		c.result.add(cohort)
-	}
-	c.result.unfinished += c.ledger.unfinished
-	c.result.least, c.result.finishedTime = min(c.result.least, c.ledger.least), c.result.finishedTime+c.ledger.finishedTime
-	c.result.partial += c.ledger.partial
-	c.result.slowest = append(c.result.slowest, c.ledger.slowest...)
-	return nil
-}
-
-func (p *Transactions) compare() *model.Transactions {
-	l := p.ledger
-	t := &model.Transactions{Unfinished: l.unfinished, Partial: l.partial, Bands: []model.Band{}, Excess: []model.Excess{}}
-	cohorts := slices.SortedFunc(maps.Values(l.cohorts), func(a, b *cohort) int { return cmp.Compare(a.min, b.min) })
-	if len(cohorts) == 0 {
+	if t.Count == 0 {
 		return t
 	}
-	for _, c := range cohorts {
-		t.Count += c.count
-	}
-	t.Max = cohorts[len(cohorts)-1].max
+	t.Max = ranks.cohorts[len(ranks.cohorts)-1].max
 	if finished := t.Count - t.Unfinished; finished > 0 {
 		t.Min, t.Avg = l.least, l.finishedTime/finished
 	}
 	var median, slow map[costKey]meanCost
-	for percent := 0; percent < 100; percent += 10 {
-		from, to := t.Count*int64(percent)/100, t.Count*int64(percent+10)/100
-		if from == to {
-			continue
+	add := func(b band, from, to int) {
+		var described model.Band
+		described, slow = describeBand(ranks, b)
+		described.From, described.To = from, to
+		t.Bands = append(t.Bands, described)
+	}
+	for n := range 10 {
+		if n == ranks.medianTenth() {
+			add(ranks.tenth(n), 10*n, 10*n+10)
+			median, t.MedianBand = slow, len(t.Bands)-1
+		} else if p.Percentile == 0 && ranks.tenth(n).count() > 0 {
+			add(ranks.tenth(n), 10*n, 10*n+10)
 		}
-		band, spent := bandOf(cohorts, from, to)
-		band.From, band.To = percent, percent+10
-		if t.Bands, slow = append(t.Bands, band), spent; median == nil && to >= (t.Count+1)/2 {
-			median, t.MedianBand = spent, len(t.Bands)-1
-		}
+	}
+	if p.Percentile != 0 {
+		add(ranks.slow(p.Percentile), int(p.Percentile), 100)
 	}
 	t.Excess = p.excess(slow, median)
 	return t
@@ -241,25 +173,19 @@ func (p *Transactions) compare() *model.Transactions {
 
 type meanCost struct{ self, calls float64 }
 
-// bandOf describes the transactions whose rank is in [from, to). A cohort that
-// lies across an edge of the band counts in proportion.
-func bandOf(cohorts []*cohort, from, to int64) (model.Band, map[costKey]meanCost) {
-	band, spent := model.Band{Count: to - from, Min: math.MaxInt64}, map[costKey]meanCost{}
-	var rank int64
+// describeBand counts a cohort that lies across an edge of the band in proportion.
+func describeBand(ranks ranking, b band) (model.Band, map[costKey]meanCost) {
+	described, spent := model.Band{Count: b.count(), Min: math.MaxInt64}, map[costKey]meanCost{}
 	var mean float64
-	for _, c := range cohorts {
-		inside := min(to, rank+c.count) - max(from, rank)
-		if rank += c.count; inside <= 0 {
-			continue
-		}
-		weight := float64(inside) / float64(c.count) / float64(band.Count)
-		band.Min, band.Max, mean = min(band.Min, c.min), c.max, mean+weight*float64(c.sum)
+	ranks.each(b, func(c *cohort, share float64) {
+		weight := share / float64(described.Count)
+		described.Min, described.Max, mean = min(described.Min, c.min), c.max, mean+weight*float64(c.sum)
 		for key, cost := range c.costs {
-			spent[key] = meanCost{spent[key].self + weight*float64(cost.self), spent[key].calls + weight*float64(cost.calls)}
+			spent[key] = meanCost{spent[key].self + weight*float64(cost.time), spent[key].calls + weight*float64(cost.count)}
 		}
-	}
-	band.Avg = int64(math.Round(mean))
-	return band, spent
+	})
+	described.Avg = int64(math.Round(mean))
+	return described, spent
 }
 
 func (p *Transactions) excess(slow, median map[costKey]meanCost) []model.Excess {
@@ -267,11 +193,11 @@ func (p *Transactions) excess(slow, median map[costKey]meanCost) []model.Excess 
 	maps.Copy(keys, median)
 	excess := []model.Excess{}
 	for key := range keys {
-		if !p.Traits[key.callee].Shown {
+		if !p.Traits[key.what].Shown {
 			continue
 		}
 		e := model.Excess{
-			Site: p.Sites[key.callee], Caller: p.Sites[key.caller].Name,
+			Site: p.Sites[key.what], Caller: p.Sites[key.kind].Name,
 			Slow: int64(math.Round(slow[key].self)), Median: int64(math.Round(median[key].self)),
 			SlowCalls: math.Round(slow[key].calls*1e3) / 1e3, MedianCalls: math.Round(median[key].calls*1e3) / 1e3,
 		}

@@ -64,6 +64,12 @@ type Transactions struct {
 	Avg        int64 `json:"avg_ns"`               // likewise
 	Max        int64 `json:"max_ns"`
 
+	Roots      []string `json:"roots,omitempty"`      // the functions that Filter.Roots matches
+	Message    string   `json:"message,omitempty"`    // of one of Groups
+	Percentile float64  `json:"percentile,omitempty"` // Options.Band; Bands then holds the median tenth, and that band
+
+	Groups []Transactions `json:"groups,omitempty"` // with Options.By, the most time first
+
 	Bands      []Band        `json:"bands"`             // tenths by duration, fastest first; empty ones are absent
 	MedianBand int           `json:"median_band"`       // index into Bands
 	Excess     []Excess      `json:"excess"`            // largest first
@@ -118,5 +124,5 @@ type Call struct {
 	Author   string `json:"author"`
 	Name     string `json:"name"`
 	Message  string `json:"message,omitempty"`
-	Clipped  bool   `json:"clipped,omitempty"` // to the transaction's span
+	Clipped  bool   `json:"clipped,omitempty"` // to the time that belongs to the transaction
 }

@@ -60,6 +60,7 @@ type Report struct {
 	System       *SystemSplit       `json:"system,omitempty"`       // if any system code had probes; its Callers need Edges
 	Samples      *Samples           `json:"samples,omitempty"`      // if any process was sampled
 	Transactions *Transactions      `json:"transactions,omitempty"` // if that view was asked for
+	Path         *CriticalPath      `json:"path,omitempty"`         // likewise; with hooks, also for the transactions view
 }
 
 // A Process is what one log says about its process.

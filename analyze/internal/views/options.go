@@ -21,7 +21,12 @@ type Options struct {
 	Top     int      // keep only so many rows of each table of totals; 0 means all
 	All     bool     // lift every display cap: fold nothing and group nothing
 	Exits   bool     // give exits rows of their own in the calls view
-	Slowest int      // how many transactions to show as trees
+	Slowest int      // how many of the slowest transactions to show, as trees or as paths
+
+	// Band is a percentile, such as 99. The path and transactions views then set the calls at or
+	// above it against the median. If By is "message", they do so for each first message of the root.
+	Band float64
+	By   string
 
 	// Stable leaves out all that differs between runs of a deterministic
 	// program. It implies All.
@@ -76,6 +81,9 @@ func Normalize(o *Options) error {
 	}
 	if len(o.Views) == 0 {
 		o.Views = namesOf(func(v view) bool { return v.byDefault && (v.stable || !o.Stable) })
+	}
+	if err := checkComparison(o); err != nil {
+		return err
 	}
 	for _, v := range named(o.Views) {
 		if v.check != nil {

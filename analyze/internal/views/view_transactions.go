@@ -2,7 +2,6 @@ package views
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -22,27 +21,11 @@ const (
 
 func transactionsView() view {
 	return view{
-		name: "transactions", needs: []need{transactionsPart}, totals: transactionsTables,
+		name: "transactions", needs: []need{transactionsPart, pathPart}, totals: transactionsTables, compares: true,
 		implied: func(o *Options) bool { return o.Slowest > 0 },
 		applies: func(sel *calls.Selection) bool { return len(sel.Roots) > 0 },
-		check:   checkHasRoot, checkLogs: checkRootsMatch,
+		check:   needsRoot("transactions", "the function whose calls are the transactions"), checkLogs: checkRootsMatch,
 	}
-}
-
-func checkHasRoot(o *Options) error {
-	if len(o.Roots) == 0 {
-		return optionErrorf("the transactions view needs -root NAME: the function whose calls are the transactions")
-	}
-	return nil
-}
-
-func checkRootsMatch(sel *calls.Selection) error {
-	for _, root := range sel.Roots {
-		if problem := sel.CheckRoot(root); problem != "" && sel.Traced() {
-			return errors.New(problem)
-		}
-	}
-	return nil
 }
 
 // branchRows is enough of each branch to pick its maxTreeRows longest calls from.
@@ -50,44 +33,83 @@ const branchRows = 2000
 
 func transactionsPart(p *presenter, sel *calls.Selection) summary.Part {
 	if p.capped {
-		return causal.NewTransactions(sel, p.options.Slowest, branchRows)
+		return causal.NewTransactions(sel, p.comparison(), p.options.Slowest, branchRows)
 	}
-	return causal.NewTransactions(sel, p.options.Slowest, 0)
+	return causal.NewTransactions(sel, p.comparison(), p.options.Slowest, 0)
 }
 
 func transactionsTables(p *presenter) []*table.Table {
-	t, title := p.report.Transactions, "transactions: calls of "+strings.Join(p.options.Roots, ", ")
-	if t.Count == 0 {
+	whole := p.report.Transactions
+	title := "transactions: calls of " + p.rootsText(whole.Roots)
+	if whole.Count == 0 {
 		return remark(title, "The logs hold no whole call of it that passes the filters.")
 	}
+	tables := p.transactionGroupTables(title, whole, p.report.Path)
+	if len(whole.Groups) > 0 {
+		tables = append(tables[:1], p.transactionGroupsTable(whole.Groups))
+	}
+	for i := range shownGroups(p, whole.Groups) {
+		group := &whole.Groups[i]
+		if group.Count > 0 {
+			tables = append(tables, p.transactionGroupTables("transactions: "+groupText(group.Message), group, p.pathOfGroup(group.Message))...)
+		}
+	}
+	for i := range whole.Slowest {
+		tables = append(tables, p.treeTable(i+1, &whole.Slowest[i]))
+	}
+	return tables
+}
+
+func (p *presenter) pathOfGroup(message string) *model.CriticalPath {
+	if whole := p.report.Path; whole != nil {
+		if i := slices.IndexFunc(whole.Groups, func(g model.CriticalPath) bool { return g.Message == message }); i >= 0 {
+			return &whole.Groups[i]
+		}
+	}
+	return nil
+}
+
+func (p *presenter) transactionGroupTables(title string, t *model.Transactions, path *model.CriticalPath) []*table.Table {
 	head := &table.Table{Title: title, Columns: []table.Column{
 		{Name: "count", Kind: table.Count}, {Name: "min", Kind: table.Duration}, {Name: "average", Kind: table.Duration}, {Name: "max", Kind: table.Duration},
 	}}
 	finished := t.Count > t.Unfinished
 	head.Add(table.Int(t.Count), table.Cell{Int: t.Min, Valid: finished}, table.Cell{Int: t.Avg, Valid: finished}, table.Int(t.Max))
-	if t.Unfinished > 0 {
-		head.Notes = append(head.Notes, fmt.Sprintf("%s unfinished, and timed until the log ends, for max and the bands alone.", table.FormatCount(t.Unfinished)))
-	}
-	if t.Partial > 0 {
-		head.Notes = append(head.Notes, fmt.Sprintf("%s left out, being only partly in the log.", table.FormatCount(t.Partial)))
-	}
+	head.Notes = incompleteNotes(t.Unfinished, t.Partial, ", for max and the bands alone")
 	tables := []*table.Table{head, p.bandTable(t)}
+	if path != nil && path.Median != nil && p.Hooked() {
+		tables = append(tables, p.pathExcessTable(path))
+	}
 	if t.MedianBand < len(t.Bands)-1 {
 		tables = append(tables, p.excessTable(t))
-	}
-	for i := range t.Slowest {
-		tables = append(tables, p.treeTable(i+1, &t.Slowest[i]))
 	}
 	return tables
 }
 
+func (p *presenter) transactionGroupsTable(groups []model.Transactions) *table.Table {
+	t := tableOf(p, "by first message", groups,
+		column[model.Transactions]{"count", table.Count, func(g *model.Transactions) table.Cell { return table.Int(g.Count) }},
+		column[model.Transactions]{"average", table.Duration, func(g *model.Transactions) table.Cell { return table.Cell{Int: g.Avg, Valid: g.Count > g.Unfinished} }},
+		column[model.Transactions]{"max", table.Duration, func(g *model.Transactions) table.Cell { return table.Cell{Int: g.Max, Valid: g.Count > 0} }},
+		column[model.Transactions]{"message", table.Text, func(g *model.Transactions) table.Cell { return table.String(groupText(g.Message)) }},
+	)
+	t.Notes = append(t.Notes, groupNotes(p, groups)...)
+	return t
+}
+
 func (p *presenter) bandTable(t *model.Transactions) *table.Table {
 	median, slowest := &t.Bands[t.MedianBand], &t.Bands[len(t.Bands)-1]
-	return tableOf(p, "bands of ten percent", t.Bands,
+	title := "bands of ten percent"
+	if t.Percentile != 0 {
+		title = "the median tenth, and the band"
+	}
+	return tableOf(p, title, t.Bands,
 		column[model.Band]{"band", table.Name, func(b *model.Band) table.Cell {
 			label := fmt.Sprintf("%d-%d%%", b.From, b.To)
 			if b == median {
 				label += " (median)"
+			} else if t.Percentile != 0 {
+				label = fmt.Sprintf("%v-100%%", t.Percentile)
 			}
 			return table.String(label)
 		}},

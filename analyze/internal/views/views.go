@@ -19,6 +19,7 @@ type view struct {
 	stable    bool   // it has something to show under Options.Stable
 	leads     bool   // its totals come before those of other views
 	sort      string // the default of Options.Sort if it is the first view; empty means total
+	compares  bool   // it honours Options.Band and Options.By
 
 	// implied reports whether options that name no view ask for this one.
 	implied func(*Options) bool
@@ -55,6 +56,8 @@ func all() []view {
 		systemView(),
 		samplesView(),
 		transactionsView(),
+		pathView(),
+		callersView(),
 	}
 }
 

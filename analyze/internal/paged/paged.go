@@ -1,0 +1,148 @@
+// Package paged holds an array of any length in bounded memory.
+package paged
+
+import (
+	"fmt"
+	"os"
+	"unsafe"
+)
+
+const (
+	pageBits = 8
+	// PageLength is the number of elements that come and go together.
+	PageLength = 1 << pageBits
+	cacheSize  = 1 << 10
+)
+
+// An Array is sparse, and its elements are zero until they are set. T must hold no
+// pointers, since the pages that were loaded longest ago go to a temporary file.
+type Array[T any] struct {
+	// Spent, if set, reports whether a page will never be read again, and so need not be kept.
+	Spent func(*[PageLength]T) bool
+
+	most     int
+	resident map[int64]*page[T]
+	queue    []*page[T] // the resident pages, oldest first
+	cache    [cacheSize]*page[T]
+
+	file   *os.File
+	stored map[int64]int64 // offsets in file, by page
+	err    error
+}
+
+type page[T any] struct {
+	number   int64
+	changed  bool
+	elements [PageLength]T
+}
+
+// New returns an array that keeps about so many bytes in memory.
+func New[T any](memory int) *Array[T] {
+	return &Array[T]{most: max(2, memory/int(unsafe.Sizeof(page[T]{}))), resident: map[int64]*page[T]{}, stored: map[int64]int64{}}
+}
+
+// At returns an element, for use until the next call. A change through it may be lost, so it can only be a cache.
+func (a *Array[T]) At(i int64) *T {
+	p := a.cache[i>>pageBits&(cacheSize-1)]
+	if p == nil || p.number != i>>pageBits {
+		return a.find(i)
+	}
+	return &p.elements[i&(PageLength-1)]
+}
+
+func (a *Array[T]) find(i int64) *T {
+	number := i >> pageBits
+	p := a.resident[number]
+	if p == nil {
+		if _, ok := a.stored[number]; !ok {
+			return new(T)
+		}
+		p = a.load(number)
+	}
+	a.cache[number&(cacheSize-1)] = p
+	return &p.elements[i&(PageLength-1)]
+}
+
+// Change returns an element to be written, until the next call.
+func (a *Array[T]) Change(i int64) *T {
+	number := i >> pageBits
+	p := a.cache[number&(cacheSize-1)]
+	if p == nil || p.number != number {
+		if p = a.resident[number]; p == nil {
+			p = a.load(number)
+		}
+		a.cache[number&(cacheSize-1)] = p
+	}
+	p.changed = true
+	return &p.elements[i&(PageLength-1)]
+}
+
+func (a *Array[T]) load(number int64) *page[T] {
+	p := a.evict()
+	p.number, p.changed = number, false
+	if offset, ok := a.stored[number]; ok && a.err == nil {
+		_, a.err = a.file.ReadAt(p.bytes(), offset)
+	}
+	if _, ok := a.stored[number]; !ok || a.err != nil {
+		clear(p.elements[:])
+	}
+	a.resident[number], a.queue = p, append(a.queue, p)
+	return p
+}
+
+// evict returns a page to fill. Spent ones are reused at once, which keeps the array in the processor's cache.
+func (a *Array[T]) evict() *page[T] {
+	if len(a.queue) == 0 {
+		return new(page[T])
+	}
+	p := a.queue[0]
+	spent := a.Spent != nil && a.Spent(&p.elements)
+	if !spent && len(a.queue) < a.most {
+		return new(page[T])
+	}
+	if !spent && p.changed && a.err == nil {
+		a.err = a.store(p)
+	}
+	a.queue = a.queue[1:]
+	delete(a.resident, p.number)
+	if slot := &a.cache[p.number&(cacheSize-1)]; *slot == p {
+		*slot = nil
+	}
+	return p
+}
+
+func (a *Array[T]) store(p *page[T]) (err error) {
+	if a.file == nil {
+		if a.file, err = os.CreateTemp("", "instrument-pages-"); err != nil {
+			return err
+		}
+		_ = os.Remove(a.file.Name()) // where an open file can be, so that a kill leaves nothing
+	}
+	offset, ok := a.stored[p.number]
+	if !ok {
+		offset = int64(len(a.stored) * len(p.bytes()))
+		a.stored[p.number] = offset
+	}
+	_, err = a.file.WriteAt(p.bytes(), offset)
+	return err
+}
+
+func (p *page[T]) bytes() []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(&p.elements)), unsafe.Sizeof(p.elements))
+}
+
+// Err returns the first failure of the temporary file. Since then, elements may have read as zero.
+func (a *Array[T]) Err() error {
+	if a.err != nil {
+		return fmt.Errorf("keeping history on disk: %w; set TMPDIR to a folder with more room", a.err)
+	}
+	return nil
+}
+
+// Close drops the temporary file.
+func (a *Array[T]) Close() {
+	if a.file != nil {
+		a.file.Close()
+		_ = os.Remove(a.file.Name())
+	}
+}
