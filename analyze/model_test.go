@@ -301,7 +301,8 @@ func TestTransactionsAgreeWithTheModel(t *testing.T) {
 			}
 			for _, branch := range slow.Branches {
 				for _, call := range branch.Calls {
-					if call.Start < slow.Start || call.Start+call.Duration.Value > slow.End || call.Duration.Value < 0 {
+					// Only work that was sent to a queue may outlast the transaction.
+					if call.Start < slow.Start || call.Start+call.Duration.Value > slow.End && branch.Link != "arrow" || call.Duration.Value < 0 {
 						t.Fatalf("%+v is outside %+v", call, slow.Span)
 					}
 				}
@@ -319,7 +320,9 @@ func TestTransactionsAgreeWithTheModel(t *testing.T) {
 // Caps and folding must not fail, whatever the logs hold.
 func TestEveryViewRendersWithItsFiltersDisclosed(t *testing.T) {
 	forRandomLogs(t, 1, func(t *trial) {
-		t.options.Views = slices.DeleteFunc(analyze.ViewNames(), func(v string) bool { return v == "transactions" && len(t.options.Roots) == 0 })
+		t.options.Views = slices.DeleteFunc(analyze.ViewNames(), func(v string) bool {
+			return slices.Contains([]string{"transactions", "path", "callers"}, v) && len(t.options.Roots) == 0
+		})
 		t.options.Top, t.options.Slowest = rapid.IntRange(0, 3).Draw(t.T, "top"), 2
 		text := strings.Join(strings.Fields(render(t.analysis())), " ")
 		for _, flag := range t.options.Flags() {

@@ -108,10 +108,13 @@ func (w *world) advance() {
 }
 
 func (a *actor) name() string {
-	if len(a.stack) == 0 {
-		return a.Origin.Runs
+	switch {
+	case len(a.stack) > 0:
+		return a.stack[len(a.stack)-1]
+	case a.creator == nil:
+		return "main.main"
 	}
-	return a.stack[len(a.stack)-1]
+	return a.Origin.Runs
 }
 
 func (a *actor) owner() *modelRequest {
