@@ -20,7 +20,7 @@ func (p *Plan) answerChanged(ctx context.Context, a *answer) error {
 		return err
 	}
 	home := repositoryTop(resolved(p.program.ModuleRoot()))
-	a.functions = map[scan.Place]selectors.Evidence{}
+	a.functions = findings{}
 	for _, top := range slices.Sorted(maps.Keys(repositories)) {
 		changed, err := p.changedIn(ctx, top, a.rule.Meaning.Argument, repositories[top])
 		if err != nil && (top == home || repositories[home] == nil) {

@@ -38,10 +38,8 @@ func (p *packagePlan) decide(f *file) []*pendingProbe {
 		if !reached {
 			continue
 		}
-		subject := selectors.Function{
-			Receiver: scanned.Receiver, Pointer: scanned.Pointer, Name: scanned.Name, Literal: scanned.Literal,
-			Variable: scanned.Kind == scan.Variable, Generated: f.scanned.Generated, Test: scan.IsTest(f.Path), Author: author,
-		}
+		subject := f.subject(scanned)
+		subject.Author = author
 		p.tellMatcher(f, scanned, subject)
 		decision := p.matcher.Decide(f.part.identity, subject)
 		if decision.Rule == nil || decision.Rule.BuiltIn && !decision.Selected {
@@ -70,6 +68,14 @@ func (p *packagePlan) decide(f *file) []*pendingProbe {
 		p.functions = append(p.functions, listed)
 	}
 	return probes
+}
+
+// subject returns one of the file's functions as the selector knows it.
+func (f *file) subject(scanned *scan.Func) selectors.Function {
+	return selectors.Function{
+		Receiver: scanned.Receiver, Pointer: scanned.Pointer, Name: scanned.Name, Literal: scanned.Literal,
+		Variable: scanned.Kind == scan.Variable, Generated: f.scanned.Generated, Test: scan.IsTest(f.Path),
+	}
 }
 
 // passedOver counts a function that a rule did not take, and returns the reason in full.

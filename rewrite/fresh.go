@@ -140,7 +140,7 @@ func (a *assembly) watchedFiles() []string {
 	for _, repository := range a.owners.byModule {
 		watchIfThere(repository.file)
 	}
-	if len(a.linked) > 0 {
+	if len(a.linked) > 0 || a.usesTypes {
 		watchIfThere(a.manifest())
 	}
 	watchIfThere(filepath.Join(a.program.env.GOROOT, "VERSION"))

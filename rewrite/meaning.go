@@ -2,6 +2,7 @@ package rewrite
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path"
 	"path/filepath"
@@ -17,12 +18,15 @@ import (
 // An answer is the functions that a rule takes by its meaning. A file rule needs none.
 type answer struct {
 	rule      *selectors.Rule
-	functions map[scan.Place]selectors.Evidence
+	functions findings
 }
+
+type findings = map[scan.Place]selectors.Evidence
 
 // answerRules answers the rules that select by meaning. It costs nothing if there are none.
 func (p *Plan) answerRules(ctx context.Context, rules []*selectors.Rule) error {
 	var mistakes selectors.Diagnostics
+	var typed []*answer
 	for _, rule := range rules {
 		if rule.Meaning == nil {
 			continue
@@ -36,7 +40,14 @@ func (p *Plan) answerRules(ctx context.Context, rules []*selectors.Rule) error {
 				mistakes = append(mistakes, selectors.Diagnostic{Pos: rule.Meaning.Pos, Message: err.Error()})
 			}
 		case selectors.Implements, selectors.Reachable:
+			typed = append(typed, a)
 		}
+	}
+	err := p.answerFromTypes(ctx, typed)
+	if more, ok := errors.AsType[selectors.Diagnostics](err); ok {
+		mistakes = append(mistakes, more...)
+	} else if err != nil {
+		return err
 	}
 	if len(mistakes) > 0 && ctx.Err() == nil {
 		return mistakes

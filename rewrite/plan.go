@@ -73,6 +73,7 @@ type planner struct {
 	memo      *memo
 	answers   []*answer
 	inlined   inlined  // under a budget
+	usesTypes bool     // an answer depends on the code of dependencies too
 	stamps    sync.Map // by *gotool.Package, a func() string for its declarations
 }
 

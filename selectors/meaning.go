@@ -23,8 +23,10 @@ const (
 // wants says what follows the word. It is empty for a word that is no Kind.
 func (k Kind) wants() string {
 	return map[Kind]string{
-		File:    "a path, as in: file chart/axis.go",
-		Changed: "a commit, as in: changed origin/main",
+		Implements: "an interface, as in: implements io.Reader",
+		Reachable:  "a function, as in: reachable Convert",
+		File:       "a path, as in: file chart/axis.go",
+		Changed:    "a commit, as in: changed origin/main",
 	}[k]
 }
 

@@ -112,6 +112,9 @@ func (t Tool) AllFlags(env Env) Flags {
 	return append(flags, t.Flags...)
 }
 
+// LoadFlags returns the flags of the command line that decide which files make up the build.
+func (t Tool) LoadFlags() []string { return t.Flags.forLoading().Words() }
+
 // Abs returns path as the go command would understand it.
 func (t Tool) Abs(path string) string {
 	if filepath.IsAbs(path) {

@@ -1,0 +1,110 @@
+package meaning
+
+import (
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/instrument/instrument/rewrite/internal/scan"
+)
+
+// A Search asks what some functions can call.
+type Search struct {
+	Roots map[scan.Place]string // with their names
+	Yours map[scan.Place]string // the functions that can be found, with their names
+	// Depth is the most calls to follow, or negative for any number. A way through
+	// other people's code counts as one call, as it does in a trace.
+	Depth int
+}
+
+// A step is a way to a function.
+type step struct {
+	fn    *ssa.Function
+	chain string // up to the last of the roots or the user's functions
+	via   string // the first other function since then
+	yours bool   // the chain holds a function of the user's
+}
+
+// Reachable returns the roots and the user's functions that they can call, each with a shortest chain of calls.
+func (p *Program) Reachable(search Search) (map[scan.Place]string, error) {
+	g, err := p.graph()
+	if err != nil {
+		return nil, err
+	}
+	chains := map[scan.Place]string{}
+	for place := range search.Roots {
+		chains[place] = "the root"
+	}
+	roots := g.functionsAt(search.Roots)
+	above := g.callersOf(roots)
+	seen := map[*ssa.Function]bool{}
+	var level []step
+	for _, fn := range roots {
+		seen[fn], level = true, append(level, step{fn: fn, chain: search.Roots[g.places[fn]], yours: g.isYours(fn)})
+	}
+	for depth := 0; len(level) > 0 && depth != search.Depth; depth++ {
+		var next []step
+		for i := 0; i < len(level); i++ {
+			from := level[i]
+			for _, fn := range g.callees(from.fn) {
+				// A loop's body or a lent literal runs only for its own function. That
+				// may be above the root, if the root is an iterator or a library.
+				foreign := fn.Parent() != from.fn && (isLoopBody(fn) && !above[fn.Parent()] || g.lenders[fn] != nil && from.yours)
+				if seen[fn] || foreign {
+					continue
+				}
+				seen[fn] = true
+				to := from
+				if to.fn = fn; to.via == "" {
+					to.via = fullName(g.lenders[fn])
+				}
+				place := g.places[fn]
+				name, yours := search.Yours[place]
+				if !yours {
+					if to.via == "" && !g.isYours(fn) {
+						to.via = fullName(fn)
+					}
+					level = append(level, to)
+					continue
+				}
+				if to.via != "" {
+					to.chain += " → [" + to.via + "]"
+				}
+				to.chain, to.via, to.yours = to.chain+" → "+name, "", true
+				if next = append(next, to); chains[place] == "" {
+					chains[place] = to.chain
+				}
+			}
+		}
+		level = next
+	}
+	return chains, nil
+}
+
+// functionsAt returns a generic function's instances, or the function itself if it has none.
+func (g *graph) functionsAt(places map[scan.Place]string) []*ssa.Function {
+	var functions []*ssa.Function
+	instantiated := map[scan.Place]bool{}
+	for fn, place := range g.places {
+		if _, wanted := places[place]; wanted {
+			functions, instantiated[place] = append(functions, fn), instantiated[place] || !isTemplate(fn)
+		}
+	}
+	functions = slices.DeleteFunc(functions, func(fn *ssa.Function) bool { return isTemplate(fn) && instantiated[g.places[fn]] })
+	g.sort(functions)
+	return functions
+}
+
+// callersOf returns all that can be on the stack above one of functions.
+func (g *graph) callersOf(functions []*ssa.Function) map[*ssa.Function]bool {
+	callers := map[*ssa.Function]bool{}
+	for queue := slices.Clone(functions); len(queue) > 0; queue = queue[1:] {
+		fn := queue[0]
+		for _, edge := range g.CreateNode(fn).In {
+			if caller := edge.Caller.Func; !callers[caller] && (!isLoopBody(fn) || caller == fn.Parent()) {
+				callers[caller], queue = true, append(queue, caller)
+			}
+		}
+	}
+	return callers
+}
