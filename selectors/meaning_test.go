@@ -36,7 +36,7 @@ func TestMeanings(t *testing.T) {
 	}
 	for text, want := range map[string]string{
 		"implements io.*":             "1:12: implements takes no wildcard",
-		"implements io.Reader io.T":   "1:21: a rule is one name",
+		"implements io.Reader io.T":   "1:22: a rule is one name",
 		"Implements io.Reader":        `1:1: unknown rule "Implements": write implements`,
 		"changed: main":               `1:1: unknown rule "changed:": write changed`,
 		"changed main HEAD":           `1:14: unexpected "HEAD"`,
