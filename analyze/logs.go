@@ -1,6 +1,7 @@
 package analyze
 
 import (
+	"github.com/instrument/instrument/analyze/internal/calls"
 	"github.com/instrument/instrument/analyze/internal/logs"
 	"github.com/instrument/instrument/analyze/internal/trace"
 )
@@ -23,10 +24,10 @@ func Open(paths ...string) (*Logs, error) {
 // Damage elsewhere goes unsaid, and fails an analysis that reads there.
 func OpenFor(filter Filter, paths ...string) (*Logs, error) {
 	// A transaction reaches into other goroutines, at any time.
-	if filter.From == 0 && filter.To == 0 || len(filter.Roots) > 0 {
+	if filter.From == 0 && filter.To == 0 && filter.FromMoment.IsZero() && filter.ToMoment.IsZero() || len(filter.Roots) > 0 {
 		return Open(paths...)
 	}
-	set, err := logs.OpenWindow(trace.Window{From: int64(filter.From), To: int64(filter.To)}, paths...)
+	set, err := logs.OpenWindow(calls.ChoiceOf(&filter), paths...)
 	return (*Logs)(set), err
 }
 

@@ -51,7 +51,10 @@ func FromLogs(ctx context.Context, name string, logs *analyze.Logs, options anal
 	}
 	// A row that a filter hides in some runs must not count as zero in them.
 	f := options.Filter
-	whole, err := report(analyze.Filter{Goroutines: f.Goroutines, Roots: f.Roots, From: f.From, To: f.To}, analyze.Edges|analyze.ByRun)
+	whole, err := report(analyze.Filter{
+		Hosts: f.Hosts, PIDs: f.PIDs, Goroutines: f.Goroutines, Roots: f.Roots,
+		From: f.From, To: f.To, FromMoment: f.FromMoment, ToMoment: f.ToMoment,
+	}, analyze.Edges|analyze.ByRun)
 	if err != nil {
 		return nil, err
 	}
@@ -154,6 +157,9 @@ func (s *Side) add(report *analyze.Report) {
 func (s *Side) check(p analyze.Process, report *analyze.Report) {
 	s.probeCost = max(s.probeCost, p.ProbeCost)
 	log := fmt.Sprintf("Process %d of %s", p.PID, s.name)
+	if slices.ContainsFunc(report.Processes, func(other analyze.Process) bool { return other.Host != p.Host }) {
+		log = fmt.Sprintf("Process %d on %s of %s", p.PID, p.Host, s.name)
+	}
 	panicked := slices.ContainsFunc(report.Open, func(o analyze.OpenStack) bool { return o.PID == p.PID && o.Panicked })
 	lost := p.Truncated || p.LostCalls > 0
 	narrowing := slices.IndexFunc(report.Filters, countsEvents)

@@ -20,6 +20,7 @@ type filterFlags struct {
 	filter                        analyze.Filter
 	include, exclude, match, hide cli.List
 	projects, authors, goroutines cli.List
+	hosts, pids                   cli.List
 }
 
 func defineFilterFlags(flags *flag.FlagSet) *filterFlags {
@@ -30,13 +31,27 @@ func defineFilterFlags(flags *flag.FlagSet) *filterFlags {
 	flags.Var(&f.hide, "hide", "hide what matches this `regexp`")
 	flags.Var(&f.projects, "project", "keep only these projects (a `list`)")
 	flags.Var(&f.authors, "author", "keep only these authors (a `list`)")
+	flags.Var(&f.hosts, "host", "read only the processes on these hosts (a `list`)")
+	flags.Var(&f.pids, "pid", "read only these processes (a `list` of ids)")
 	flags.Var(&f.goroutines, "goroutine", "read only these goroutines (a `list` of ids)")
 	flags.Var((*cli.List)(&f.filter.Roots), "root", "read only what runs inside calls of this `function`")
 	flags.IntVar(&f.filter.Depth, "depth", 0, "keep only `n` levels of calls")
 	flags.Func("min", "keep only calls that take this `long`, such as 1ms", setDuration(&f.filter.Min))
-	flags.Func("from", "read only calls that end at this `time` or later, such as 1.5s", setDuration(&f.filter.From))
-	flags.Func("to", "read only calls that start by this `time`", setDuration(&f.filter.To))
+	flags.Func("from", "read only calls that end at this `time` or later: 1.5s, -30s (before the end), 15:32:00 or RFC 3339", setTime(&f.filter.From, &f.filter.FromMoment))
+	flags.Func("to", "read only calls that start by this `time`", setTime(&f.filter.To, &f.filter.ToMoment))
 	return f
+}
+
+func setTime(sinceStart *time.Duration, moment *analyze.Moment) func(string) error {
+	return func(value string) (err error) {
+		if d, err := time.ParseDuration(value); err == nil && d >= 0 {
+			*sinceStart, *moment = d, analyze.Moment{}
+			return nil
+		}
+		*sinceStart = 0
+		*moment, err = analyze.ParseMoment(value, time.Local)
+		return err
+	}
 }
 
 func setDuration(d *time.Duration) func(string) error {
@@ -62,6 +77,14 @@ func setPercentile(percentile *float64) func(string) error {
 func (f *filterFlags) load() (analyze.Filter, error) {
 	filter := f.filter
 	filter.Projects, filter.Authors = splitList(f.projects), splitList(f.authors)
+	filter.Hosts = splitList(f.hosts)
+	for _, word := range splitList(f.pids) {
+		pid, err := strconv.Atoi(strings.TrimPrefix(word, "p"))
+		if err != nil || pid < 0 {
+			return filter, cli.Usagef("-pid %q: want process ids, such as 4711,4712", word)
+		}
+		filter.PIDs = append(filter.PIDs, pid)
+	}
 	for _, word := range splitList(f.goroutines) {
 		id, err := strconv.ParseUint(strings.TrimPrefix(word, "g"), 10, 64)
 		if err != nil {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/instrument/instrument/analyze/internal/logs"
 	"github.com/instrument/instrument/analyze/internal/model"
 	"github.com/instrument/instrument/analyze/internal/names"
 )
@@ -15,10 +16,16 @@ import (
 //
 // No filter changes the duration or self time of a call.
 type Filter struct {
+	// These choose processes, as if only their logs had been opened.
+	Hosts []string // with or without their domain; * is a wildcard
+	PIDs  []int
+
 	// These choose the part of the run that totals add up.
 	Goroutines []uint64
 	Roots      []string      // only these functions' calls, and what runs inside them; spelled as in a selector
 	From, To   time.Duration // only calls that overlap this time; a To of 0 is the end
+	// These take the place of From and To. The options of an analysis have those instead.
+	FromMoment, ToMoment logs.Moment
 
 	// These only hide rows. A function keeps its row, and all its figures, if any
 	// of its calls is shown; a package or an owner, if any of its functions is.
@@ -26,6 +33,11 @@ type Filter struct {
 	Projects, Authors []string
 	Depth             int           // only so many levels, counted from the root if there is one; 0 means all
 	Min               time.Duration // only calls at least this long, and their messages
+}
+
+// ChoiceOf returns the part of a filter that chooses logs and times.
+func ChoiceOf(f *Filter) logs.Choice {
+	return logs.Choice{Hosts: f.Hosts, PIDs: f.PIDs, From: f.From, To: f.To, FromMoment: f.FromMoment, ToMoment: f.ToMoment}
 }
 
 // Keeps reports whether the filters on names and owners keep a site's calls.
@@ -93,7 +105,9 @@ func (f *Filter) flags(spellPath func(string) string) []string {
 	addPatterns("-e", "-hide", f.Exclude)
 	add("-project", len(f.Projects) > 0, strings.Join(f.Projects, ","))
 	add("-author", len(f.Authors) > 0, strings.Join(f.Authors, ","))
-	add("-goroutine", len(f.Goroutines) > 0, strings.ReplaceAll(strings.Trim(fmt.Sprint(f.Goroutines), "[]"), " ", ","))
+	add("-host", len(f.Hosts) > 0, strings.Join(f.Hosts, ","))
+	add("-pid", len(f.PIDs) > 0, withCommas(f.PIDs))
+	add("-goroutine", len(f.Goroutines) > 0, withCommas(f.Goroutines))
 	for _, root := range f.Roots {
 		add("-root", true, root)
 	}
@@ -101,5 +115,11 @@ func (f *Filter) flags(spellPath func(string) string) []string {
 	add("-min", f.Min != 0, f.Min)
 	add("-from", f.From != 0, f.From)
 	add("-to", f.To != 0, f.To)
+	add("-from", !f.FromMoment.IsZero(), f.FromMoment)
+	add("-to", !f.ToMoment.IsZero(), f.ToMoment)
 	return slices.Compact(flags)
+}
+
+func withCommas[T int | uint64](numbers []T) string {
+	return strings.ReplaceAll(strings.Trim(fmt.Sprint(numbers), "[]"), " ", ",")
 }

@@ -33,9 +33,9 @@ func (sel *Selection) OpenStacks() []model.OpenStack {
 }
 
 // Outside returns the goroutines that were alive and in no call when the logs end.
-// They have no function or owner, so any filter but that on goroutines hides them all.
+// They have no function or owner, so any filter but those on processes and goroutines hides them all.
 func (sel *Selection) Outside() []model.OutsideGoroutine {
-	ids := Filter{Goroutines: sel.Goroutines}
+	ids := Filter{Hosts: sel.Hosts, PIDs: sel.PIDs, Goroutines: sel.Goroutines}
 	if len(sel.Flags()) > len(ids.Flags()) {
 		return nil
 	}

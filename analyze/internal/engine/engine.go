@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"time"
 
 	"github.com/instrument/instrument/analyze/internal/calls"
 	"github.com/instrument/instrument/analyze/internal/logs"
@@ -22,6 +23,12 @@ type Analysis struct {
 
 // New checks the options against the logs, which must stay open while the analysis is in use.
 func New(from *logs.Set, options views.Options) (*Analysis, error) {
+	from, window, err := from.Choose(calls.ChoiceOf(&options.Filter))
+	if err != nil {
+		return nil, err
+	}
+	options.From, options.To = time.Duration(window.From), time.Duration(window.To)
+	options.FromMoment, options.ToMoment = logs.Moment{}, logs.Moment{}
 	if err := views.Normalize(&options); err != nil {
 		return nil, err
 	}

@@ -1,26 +1,31 @@
 package logs
 
 import (
+	"slices"
 	"time"
 
 	"github.com/instrument/instrument/analyze/internal/binlog"
-	"github.com/instrument/instrument/analyze/internal/trace"
 )
 
-// OpenWindow is Open for one who will read only a window of the common clock.
-// It spares a log that has an index the check of its other events.
-func OpenWindow(window trace.Window, paths ...string) (*Set, error) {
+// OpenWindow is Open for one who will read only the chosen time. It spares a log that
+// has an index the check of its other events, and one that is not chosen all checks.
+func OpenWindow(choice Choice, paths ...string) (*Set, error) {
 	set, err := openAll(binlog.OpenUnchecked, paths)
 	if err != nil {
 		return nil, err
 	}
-	for i, offset := range set.Offsets() {
-		checked, err := binlog.Check(set.logs[i], window.Shift(-offset))
+	chosen, window, err := set.Choose(choice)
+	if err != nil {
+		_ = set.Close()
+		return nil, err
+	}
+	for i, offset := range chosen.Offsets() {
+		checked, err := binlog.Check(chosen.logs[i], window.Shift(-offset))
 		if err != nil {
 			_ = set.Close()
 			return nil, err
 		}
-		set.logs[i] = checked
+		set.logs[slices.Index(set.logs, chosen.logs[i])] = checked
 	}
 	return set, nil
 }

@@ -59,6 +59,9 @@ func (p *presenter) facts() []table.Fact {
 		add("processes", table.Count, table.Int(int64(len(p.Processes))))
 		add("runs", table.Count, table.Int(int64(p.Runs)))
 	}
+	if hosts := p.hosts(); len(hosts) > 1 {
+		add("hosts", table.Text, table.String(clip(strings.Join(hosts, ", "), 100)))
+	}
 	add("mode", table.Text, table.String(strings.Join(modes, ", ")))
 	add("elapsed", table.Duration, table.Int(p.report.Elapsed()))
 	if !slices.Equal(modes, []string{model.ModeBaseline}) {
@@ -74,6 +77,25 @@ func (p *presenter) facts() []table.Fact {
 		add(ownerHeading, table.Text, table.String(p.owner))
 	}
 	return facts
+}
+
+func (p *presenter) hosts() []string {
+	var hosts []string
+	for _, s := range p.Sources {
+		if s.Host != "" {
+			hosts = append(hosts, s.Host)
+		}
+	}
+	slices.Sort(hosts)
+	return slices.Compact(hosts)
+}
+
+// onHost follows a process's id where that alone would not tell it from those of other hosts.
+func (p *presenter) onHost(s *calls.Source) string {
+	if s.Host == "" || !slices.ContainsFunc(p.Sources, func(other *calls.Source) bool { return other.Host != "" && other.Host != s.Host }) {
+		return ""
+	}
+	return " on " + s.Host
 }
 
 // onlyOwner returns the owner of all sites, if they have just one.
@@ -115,7 +137,7 @@ func (p *presenter) liveNote(s *calls.Source) []string {
 	if p.options.Stable {
 		return nil
 	}
-	note := fmt.Sprintf("Process %d is alive, so its open calls are timed until now.", s.PID)
+	note := fmt.Sprintf("Process %d%s is alive, so its open calls are timed until now.", s.PID, p.onHost(s))
 	// Hooks leave a sign of life ten times a second.
 	if s.Hooked && s.Silent > int64(time.Second) {
 		note += fmt.Sprintf(" Its runtime has been silent for %s, as when it is stopped; each goroutine counts as in its last state.", table.FormatDuration(s.Silent))

@@ -120,7 +120,7 @@ func mergeByOrigin(groups []*totals.GoroutineGroup) []*totals.GoroutineGroup {
 func (p *presenter) groupName(g *totals.GoroutineGroup) string {
 	name := fmt.Sprint("g", g.First.ID)
 	if len(p.Sources) > 1 {
-		name = fmt.Sprintf("p%d %s", g.Source.PID, name)
+		name = fmt.Sprintf("p%d %s%s", g.Source.PID, name, p.onHost(g.Source))
 	}
 	if g.Count > 1 {
 		name += fmt.Sprintf(" +%d", g.Count-1)
@@ -157,7 +157,7 @@ func (p *presenter) processPrefix(s *calls.Source) string {
 	if len(p.Sources) == 1 {
 		return ""
 	}
-	return fmt.Sprintf("%s, pid %d: ", s.Program(), s.PID)
+	return fmt.Sprintf("%s, pid %d%s: ", s.Program(), s.PID, p.onHost(s))
 }
 
 func (p *presenter) startedBy(parent uint64, from *model.Origin) string {
