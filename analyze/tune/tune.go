@@ -138,7 +138,7 @@ func probeTime(p analyze.Process) float64 {
 	onlyCounted := p.LostCalls
 	if p.Mode == "count" {
 		onlyCounted = p.Calls
-	} else if p.Keep == "last" {
+	} else if p.Keep == "last" || p.Keep == "slow" {
 		onlyCounted = 0
 	}
 	return inPlace * (float64(p.Calls-onlyCounted)*p.ProbeCost + float64(onlyCounted)*p.TraceProbeCost*countShare)

@@ -29,6 +29,9 @@ func TestRecorder(t *testing.T) {
 		"late lanes": testLateLanes, "many procs": testManyProcs, "early stop": testEarlyStop, "clock jumps": testClockJumps,
 		"exec": testExec, "stubs": testStubs, "hidden sampler": testHiddenSampler, "message places": testMessagePlaces,
 		"unfinished": testUnfinishedInTimeMode,
+
+		"slow calls": testSlowCallsKept, "least slow": testLeastSlowGoesFirst, "long calls": testCallsThatOutlastTheRing,
+		"damaged islands": testDamageAmongIslands, "truncated log": testTruncatedLog, "zeros": testPagesTurnToZeros, "old logs": testOldLogsDeleted,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, program) })
 	}

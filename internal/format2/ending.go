@@ -10,7 +10,13 @@ const (
 	// These two go with logformat.WriteFailed.
 	FileTooLarge // the system's limit on the size of a file was reached
 	MapFailed    // the new part of the file could not be mapped into memory
+
+	Truncated // another program truncated the log, and recording stopped
+	Faulted   // the system could not write a mapped page, and recording stopped
 )
+
+// Gone is the flags after which nothing at all was recorded.
+const Gone = Closed | Deleted | Truncated | Faulted
 
 // TagExit is a record that holds an Exit. It changes in place.
 const TagExit logformat.Tag = 'E' | 'X'<<8 | 'I'<<16 | 'T'<<24

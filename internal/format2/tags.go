@@ -8,7 +8,7 @@ const Version = 2
 // Known reports whether a log of this format may hold records with the tag.
 func Known(tag logformat.Tag) bool {
 	switch tag {
-	case TagClock, TagExit, TagActivity, TagPulse, TagUsage, TagTest:
+	case TagSlow, TagClock, TagExit, TagActivity, TagPulse, TagUsage, TagTest:
 		return true
 	case TagControl, TagCatalog, TagSnapshot, TagLevel:
 		return true

@@ -60,6 +60,12 @@ type log struct {
 	from, to uint64 // events count if from < time < to, in ticks
 	last     uint64 // the latest time stamp
 
+	islands      []island  // before from
+	unclipped    [][]chunk // the lanes, if there are islands
+	isIsland     bool      // this is a view of one
+	slow         *format2.SlowCalls
+	watchesSites bool // some have the option slow
+
 	origins     map[uint32]*trace.Origin
 	births      map[uint32]*trace.Birth
 	tests       map[uint64]*trace.Origin // of the goroutines that run tests
@@ -134,6 +140,7 @@ func (l *log) load(file *os.File, how checking) error {
 		l.status.Flags |= later.Flags & logformat.Wrapped // it may have begun to during the copy
 	}
 	l.describe(found)
+	l.readSlowCalls(found)
 	l.readCounts(found)
 	l.readLevels(found)
 	l.readMoment(found)

@@ -126,6 +126,9 @@ func (l *log) arrange(file io.ReaderAt, found *contents) error {
 	if l.status.Stopped != 0 {
 		l.to = l.status.Stopped
 	}
+	if err := l.findIslands(file); err != nil {
+		return err
+	}
 	var buffer []uint32
 	for i, chunks := range l.lanes {
 		final := &chunks[len(chunks)-1]
@@ -156,7 +159,7 @@ func (l *log) order(chunks []chunk) []chunk {
 	next := uint64(0)
 	for i, c := range chunks {
 		switch {
-		case c.Serial == next:
+		case c.Serial == next, l.hasIslands():
 		case wrapped && (i == 0 || l.running):
 			l.from = max(l.from, c.Start)
 		default:

@@ -103,7 +103,11 @@ func (r *reader) decodeLong(b *trace.Batch, g *goroutine, kind logformat.Kind, b
 	case format2.Unwatched:
 		to := g.last - min(join(body), g.last)
 		r.unwatched(b, g, r.clock.time(to-min(join(body[2:]), to)), r.clock.time(to))
-	case logformat.Switch, format2.Began: // these only help to find the others
+	case format2.Began:
+		if len(g.stack) == 0 {
+			g.began = join(body)
+		}
+	case logformat.Switch: // it only helps to find the others
 	}
 }
 
@@ -135,7 +139,7 @@ func (r *reader) exit(b *trace.Batch, g *goroutine, kind trace.Kind, site uint32
 		g.stack = g.stack[:top]
 	} else if g.hidden > 0 {
 		if g.hidden--; r.learning {
-			g.resume.sites = append(g.resume.sites, site)
+			g.resume.sites, g.resume.starts, g.began = append(g.resume.sites, site), append(g.resume.starts, g.began), 0
 		}
 	}
 }

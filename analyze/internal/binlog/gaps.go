@@ -15,9 +15,10 @@ import (
 // Their sites come from their exits, or else from the goroutine's final stack.
 type resume struct {
 	runHead
-	who   trace.Goroutine
-	sites []uint32 // innermost first
-	early bool     // nothing is missing between the start of the window and this run
+	who    trace.Goroutine
+	sites  []uint32 // innermost first
+	starts []uint64 // of those that exits gave, if they were long, and else 0
+	early  bool     // nothing is missing between the start of the window and this run
 }
 
 // bridgeGap ends what was open before a gap in g's events, and opens what is open after it.
@@ -50,6 +51,7 @@ func (l *log) earlyResumes() []*resume {
 
 func (r *reader) resumeEarly(b *trace.Batch, known *resume) {
 	from, g := len(b.Events), r.newGoroutine(known.who)
+	r.arrive(b, g)
 	g.next, g.last = known.number, r.from
 	r.reopen(b, g, known)
 	endRun(b, g, from)
@@ -65,6 +67,8 @@ func (r *reader) closeAtEnd(b *trace.Batch, g *goroutine) {
 	}
 	switch {
 	case r.process.Damaged && !isAsLeft:
+	case r.isIsland:
+		r.leaveIsland(b, g)
 	case r.status.Stopped != 0 && (!isAsLeft || r.interrupted[g.ID]):
 		r.unknownUntil(b, g, min(r.to, r.last))
 	default:
@@ -86,6 +90,9 @@ func (l *log) countLosses() error {
 		return nil
 	}
 	entries, seen, err := l.learn()
+	if err == nil {
+		err = l.learnIslands(entries)
+	}
 	if err != nil {
 		return err
 	}

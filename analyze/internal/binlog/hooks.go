@@ -40,7 +40,7 @@ func (l *log) readActivities(found *contents) {
 			}
 		}
 	}
-	if l.status.Flags&(format2.Closed|format2.Deleted) != 0 {
+	if l.status.Flags&format2.Gone != 0 {
 		return // the hooks stopped with the recorder
 	}
 	l.activities = map[uint64]format2.Activity{}

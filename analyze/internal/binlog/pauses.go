@@ -58,6 +58,7 @@ func (r *reader) decodePause(b *trace.Batch, g *goroutine, body []uint32) trace.
 	ready := released - min(stopped, released)
 	pause := r.pause(stateOf(state), g.latest(b), ready-min(blocked, ready), ready, released, g.last)
 	pause.Waker = waker
+	r.noteWaker(waker, state, ready)
 	return pause
 }
 

@@ -32,6 +32,8 @@ type reader struct {
 	plan      *plan    // nil if every chunk is read
 	entering  [][]call // still to be opened, in an outline
 
+	leftAt map[uint64]uint64 // for everyone: when each goroutine left an earlier island
+
 	wordsRead, wordsInAll int
 }
 
@@ -45,6 +47,8 @@ type goroutine struct {
 	next   uint32   // the run number that follows without a gap
 	last   uint64   // its latest time stamp
 
+	began     uint64 // the start of the hidden call whose exit comes next, if it is long
+	awake     uint64 // on an island: when it last woke another
 	ended     bool
 	runFrom   int   // where in the batch its current run starts
 	beforeRun int64 // the time of its last event before that
@@ -72,6 +76,17 @@ func (c *cursors) Pop() any {
 }
 
 func (l *log) Events(window trace.Window) (trace.Reader, error) {
+	if len(l.islands) > 0 {
+		return l.newIslandReader(window), nil
+	}
+	r, err := l.startPass(window)
+	if err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+func (l *log) startPass(window trace.Window) (*reader, error) {
 	r, err := l.newReader(window)
 	if err != nil {
 		return nil, err
@@ -189,6 +204,7 @@ func (r *reader) readRun(b *trace.Batch, c *cursor) {
 	}
 	if !wasActive {
 		g = r.newGoroutine(r.who(c.body))
+		r.arrive(b, g)
 	}
 	g.runFrom, g.beforeRun = from, r.clock.time(g.last)
 	if !wasActive && c.head.depth > 0 || wasActive && g.next != c.head.number && !r.isOutline() {

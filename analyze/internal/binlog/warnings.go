@@ -47,10 +47,19 @@ func (l *log) explainLosses() {
 	case has(format2.Deleted):
 		stop = "the log was deleted while it was being written"
 		warn(true, "Recording stopped, because %s. This process's calls are missing.", stop)
+	case has(format2.Truncated):
+		stop = "the log was truncated while it was being written"
+		warn(true, "Recording stopped, because %s. This process's calls are missing.", stop)
+	case has(format2.Faulted):
+		stop = "the system could not write a page of the log"
+		warn(true, "Recording stopped early, because %s, as on a full disk. Later calls are in no figure, not even the counts.", stop)
 	}
 	wasFull = wasFull || stop == ""
 	warn(status.Stopped != 0 && wasFull, "The log %s, so it has no events or messages after %v.%s", cause, at(status.Stopped), remedy)
-	warn(l.from != 0, "The log %s and kept the last events: it has no events or messages before %v.%s", cause, at(l.from), remedy)
+	if l.from != 0 && l.hasIslands() {
+		warn(true, "The log %s and %s%s", cause, l.explainIslands(), remedy)
+	}
+	warn(l.from != 0 && !l.hasIslands(), "The log %s and kept the last events: it has no events or messages before %v.%s", cause, at(l.from), remedy)
 	warn(has(logformat.StacksLost) && wasFull, "The log %s, so the open calls of some goroutines are missing or out of date.%s", cause, remedy)
 	warn(has(logformat.TotalsLost) && wasFull, "The log %s, so some names, counts or totals are missing.%s", cause, remedy)
 	warn(status.Missed > 0, "%d calls were made before the recorder could start, and are not counted.", status.Missed)

@@ -64,7 +64,7 @@ func (o *opener) openFile(path string, info os.FileInfo) error {
 		return nil
 	}
 	if binlog.IsStub(path) {
-		const what = "its process ended as it started, before it could record a call"
+		const what = "its process ended as it started, before it could record a call, or the file was truncated"
 		o.stub, o.notes = fmt.Errorf("%s: the log is empty: %s", path, what), append(o.notes, fmt.Sprintf("Passed over %s: %s.", path, what))
 		return nil
 	}

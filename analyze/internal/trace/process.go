@@ -39,7 +39,7 @@ type Process struct {
 	Totals []Totals // parallel to Sites
 
 	Limit     int64    // INSTRUMENT_LIMIT, in bytes
-	Keep      string   // first or last
+	Keep      string   // first, last or slow
 	Truncated bool     // events are missing: the limit, a full disk, or damage
 	Damaged   bool     // the file was cut or corrupted, so even counts may be short
 	LostCalls int64    // the sum of Totals.Lost

@@ -17,7 +17,11 @@ var lanesLeft int64
 func planLanes() {
 	// Large enough to make writes cheap, and small enough that every lane has many.
 	procs := int64(runtime.GOMAXPROCS(0))
-	chunkSize = max(uintptr(min(settings.limit/16/procs, 128<<10))/pageSize, 1) * pageSize
+	largest := int64(128 << 10)
+	if settings.keepSlow { // where each slow call also pins the rest of every lane's chunks at its ends
+		largest = min(largest, max(settings.limit/1024/procs, 16<<10))
+	}
+	chunkSize = max(uintptr(min(settings.limit/16/procs, largest))/pageSize, 1) * pageSize
 	each := int64(pageSize)
 	if settings.mode == logformat.Trace {
 		each = int64(chunkSize)

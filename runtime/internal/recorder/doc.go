@@ -21,4 +21,5 @@
 //     atomics and system calls run between hideFromRace and showToRace, and shared
 //     memory is never touched by copy, append or a map, which report regardless.
 //  6. Only sampling, which is asked for, starts a goroutine.
+//  7. Any word in the log may turn to zero at any moment; see faults.go.
 package recorder

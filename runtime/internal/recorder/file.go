@@ -26,6 +26,7 @@ type logFile struct {
 	unsealed *unsealed
 	regions  []region // with writeThrough: everything that stands in for mapped space
 	ring     ring
+	slots    int   // the chunks in the ring, and those that the keeper has pinned
 	promised int64 // room kept for the buffers of lanes that have none yet
 	stuck    bool  // it cannot grow
 	gone     bool  // it cannot be written at all
@@ -48,13 +49,16 @@ const (
 	rankEvents  rank = 6
 )
 
-func (f *logFile) fits(size int64, r rank) bool {
-	reserve := min(f.limit/4, 96<<20)
+// room is how much data of that rank may yet grow the file.
+func (f *logFile) room(r rank) int64 {
+	reserve := min(f.limit/4, 96<<20) * int64(r) / int64(rankEvents)
 	if r == rankEvents {
-		size += f.promised
+		reserve += f.promised
 	}
-	return int64(f.status.Size)+size <= f.limit-reserve*int64(r)/int64(rankEvents)
+	return f.limit - reserve - int64(f.status.Size)
 }
+
+func (f *logFile) fits(size int64, r rank) bool { return size <= f.room(r) }
 
 // open creates the log under the first name that is free.
 func (f *logFile) open(c *config) error {
@@ -62,6 +66,8 @@ func (f *logFile) open(c *config) error {
 	if bare, ok := cutSuffix(c.prefix, ".nopid"); ok {
 		stem, extension = bare, ".nopid"
 	}
+	pruneLogs(c)
+	hooks.Faulted = faulted
 	f.path, f.limit = stem+extension, c.limit
 	for n := 1; ; n++ {
 		exists, err := f.create(f.path)
@@ -85,9 +91,13 @@ func (f *logFile) open(c *config) error {
 	f.arena = bytesAt(base, size)[roundUp(unsafe.Sizeof(*f.header), cacheLine):]
 	f.header.ByteOrder = logformat.ByteOrder
 	f.stamp() // before the text, so that whatever looks like a log can be read as one
-	move(f.header.Text[:], bytesOf(logformat.Magic+decimal(format2.Version)+logformat.Greeting))
+	writeText(f.header)
 	changed(f.header)
 	return nil
+}
+
+func writeText(header *logformat.Header) {
+	move(header.Text[:], bytesOf(logformat.Magic+decimal(format2.Version)+logformat.Greeting))
 }
 
 // arenaSize grows with the file, so that small logs stay small and large ones need few mappings.
@@ -120,6 +130,8 @@ func (f *logFile) mapRegion(offset, size int64) (unsafe.Pointer, error) {
 	base, err := f.mapPages(offset, size)
 	if err == nil && writeThrough {
 		f.regions = append(f.regions, region{base, offset, size})
+	} else if err == nil {
+		rememberMapping(base, uintptr(size))
 	}
 	return base, err
 }
@@ -143,6 +155,7 @@ func (f *logFile) saveStatus() {
 		f.header.Status[i] = f.status
 	}
 	changed(f.header)
+	f.noticeFault()
 }
 
 // stamp takes a new reading of the clocks.

@@ -29,7 +29,8 @@ func (l *lane) indexRun(s *goroutine, t uint64) {
 // indexExit must come just before the exit of s's innermost call, whose time is t.
 func (l *lane) indexExit(s *goroutine, t uint64) {
 	if frame := s.at(s.top); frame.Flags&longFrame != 0 {
-		s.long = s.top - plainSize
+		s.long = min(s.long, s.top-plainSize) // a watched call need not be long
+		s.watchExit(t)
 		l.summary.Cover(l.chunk, frame.Start)
 		l.putLong(format2.Began, l.advance(t), uint32(frame.Start), uint32(frame.Start>>32))
 	}

@@ -154,7 +154,7 @@ func (l *lane) makeRoom(words uint32) {
 		}
 	case l.hasRoom(words):
 		return
-	case !l.discarding && !file.store(l.summarized()):
+	case !l.discarding && !file.store(l.summarized(), l.chunk.Start, l.last):
 		l.discard()
 	}
 	hideFromRace()

@@ -44,7 +44,7 @@ func enterBody(loop *Loop, function, body *Site) *Site {
 		return nil
 	}
 	// The body of a system iterator is as much inside system code as it was.
-	s.at(s.top).Flags |= scopeFrame | loopFrame | s.at(s.top-frameSize).Flags&systemFrame | uint32(function.id())<<serialShift
+	s.at(s.top).Flags |= scopeFrame | loopFrame | s.at(s.top-frameSize).Flags&systemFrame | uint32(function.number())<<serialShift
 	return body
 }
 
@@ -53,7 +53,7 @@ func (s *stack) isInsideIterator(function, body *Site) bool {
 	inside := false
 	for at := s.top; at > 0; at -= frameSize {
 		frame := s.at(at)
-		if id := uintptr(frame.Site); id == function.id() || id == body.id() {
+		if id := uintptr(frame.Site); id == function.number() || id == body.id() {
 			return inside
 		}
 		inside = inside || !isScope(frame)

@@ -15,6 +15,8 @@ type config struct {
 	mode     logformat.Mode
 	limit    int64
 	keepLast bool
+	keepSlow bool // with keepLast
+	logs     int  // how many of this prefix may stay, or 0 for all
 	sampleHz int
 
 	budget      int64 // of format2.WholeBudget, or 0 for none
@@ -90,7 +92,7 @@ func hideArguments() {
 }
 
 var settingNames = [...]string{
-	"INSTRUMENT_LOG", "RTL_LOGFILE", "INSTRUMENT_MODE", "INSTRUMENT_LIMIT",
+	"INSTRUMENT_LOG", "RTL_LOGFILE", "INSTRUMENT_MODE", "INSTRUMENT_LIMIT", "INSTRUMENT_LOGS",
 	"INSTRUMENT_KEEP", "INSTRUMENT_SAMPLE", "INSTRUMENT_RUN",
 	"INSTRUMENT_BUDGET", "INSTRUMENT_START",
 }
@@ -145,7 +147,7 @@ func (s setting) misspelling() string {
 	if known := inSettingCase(s.name); known != s.name {
 		return "has the wrong letter case: write " + known
 	}
-	return "is not one of INSTRUMENT_LOG, _MODE, _LIMIT, _KEEP, _SAMPLE, _BUDGET and _START"
+	return "is not one of INSTRUMENT_LOG, _LOGS, _MODE, _LIMIT, _KEEP, _SAMPLE, _BUDGET and _START"
 }
 
 // lookUp searches each source for all the names. Within one, the last mention wins.
@@ -174,9 +176,16 @@ func (c *config) set(name, value string) (fault string) {
 			return "is not trace, time, count or baseline; using trace"
 		}
 	case "INSTRUMENT_KEEP":
-		if c.keepLast = word == "last"; !c.keepLast && word != "first" {
-			return "is not first or last; using first"
+		c.keepSlow = word == "slow"
+		if c.keepLast = word == "last" || c.keepSlow; !c.keepLast && word != "first" {
+			return "is not first, last or slow; using first"
 		}
+	case "INSTRUMENT_LOGS":
+		count, rest := logformat.LeadingNumber(word)
+		if count == 0 || rest != "" {
+			return "is not a number of logs, 1 or more; deleting none"
+		}
+		c.logs = int(min(count, 1<<30))
 	case "INSTRUMENT_LIMIT":
 		if c.limit, ok = logformat.ParseLimit(word); !ok {
 			c.limit = logformat.DefaultLimit

@@ -51,12 +51,13 @@ func TestMistakesNameThePlaceAndTheCause(t *testing.T) {
 		"INSTRUMENT_MODE=fast":    `app.ini:2: INSTRUMENT_MODE="fast" is not trace, time, count or baseline; using trace`,
 		"INSTRUMENT_LIMIT=1,5GB":  `app.ini:2: INSTRUMENT_LIMIT="1,5GB" is not a size such as 256MB; using 2GB`,
 		"INSTRUMENT_LIMIT=10":     `app.ini:2: INSTRUMENT_LIMIT="10" is under the least that a log needs, 64KB; not recording`,
-		"INSTRUMENT_KEEP=all":     `app.ini:2: INSTRUMENT_KEEP="all" is not first or last; using first`,
+		"INSTRUMENT_LOGS=0":       `app.ini:2: INSTRUMENT_LOGS="0" is not a number of logs, 1 or more; deleting none`,
+		"INSTRUMENT_KEEP=all":     `app.ini:2: INSTRUMENT_KEEP="all" is not first, last or slow; using first`,
 		"INSTRUMENT_SAMPLE=-1":    `app.ini:2: INSTRUMENT_SAMPLE="-1" is not a rate from 0 to 1000 Hz; not sampling`,
 		"instrument_mode=time":    `app.ini:2: instrument_mode has the wrong letter case: write INSTRUMENT_MODE; it is ignored`,
 		"INSTRUMENT_MODE=“count”": `app.ini:2: INSTRUMENT_MODE has curly quotes; use straight ones, or none; it is ignored`,
 		"INSTRUMENT_MODE time":    `app.ini:2: INSTRUMENT_MODE time has no "="; it is ignored`,
-		"INSTRUMENT_MOOD=time":    `app.ini:2: INSTRUMENT_MOOD is not one of INSTRUMENT_LOG, _MODE, _LIMIT, _KEEP, _SAMPLE, _BUDGET and _START; it is ignored`,
+		"INSTRUMENT_MOOD=time":    `app.ini:2: INSTRUMENT_MOOD is not one of INSTRUMENT_LOG, _LOGS, _MODE, _LIMIT, _KEEP, _SAMPLE, _BUDGET and _START; it is ignored`,
 	} {
 		_, got := resolve([][]setting{parseINI("app.ini", "INSTRUMENT_LOG=p\r\n"+line)})
 		if !slices.Equal(got, []string{want}) {

@@ -19,8 +19,8 @@ type Site struct {
 }
 
 var (
-	siteIDs   [logformat.MaxSites]byte // only its addresses are used
-	siteCount uint32                   // guarded by file's lock
+	siteIDs   [watchedSites + logformat.MaxSites]byte // only its addresses are used
+	siteCount uint32                                  // guarded by file's lock
 )
 
 // id is far beyond MaxSites until the site is in the log.
@@ -41,11 +41,11 @@ func (s *Site) register() uint32 {
 		if s.state == nil {
 			id := addSite(logformat.Fields(*s.descriptor))
 			meterSite(s, id)
-			publish(&s.state, &siteIDs[id])
+			publish(&s.state, stateFor(id, logformat.Fields(*s.descriptor)))
 		}
 		file.release()
 	}
-	return uint32(s.id())
+	return uint32(s.number())
 }
 
 func addSite(descriptor logformat.Fields) uint32 {

@@ -146,6 +146,7 @@ func (s *goroutine) begin(site *Site, flags uint32, began uint64) {
 	s.push(id, flags, t)
 	if settings.mode == logformat.Trace {
 		l.putCall(logformat.Enter, id, t)
+		s.watchEntry(id, t)
 	}
 	s.conclude(l, t)
 }

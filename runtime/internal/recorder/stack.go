@@ -16,6 +16,8 @@ type stack struct {
 	// site, so that most calls are known to be outermost without a search.
 	active *[256]uint16
 
+	watch *watch // of the innermost watched call
+
 	scopeCount   uint32
 	closedScopes int
 	unwound      []logformat.Frame

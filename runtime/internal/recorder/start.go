@@ -117,7 +117,9 @@ func startUp() bool {
 		Wall: seconds*1e9 + int64(nanos), First: readClocks(),
 	}
 	if isFlight() {
-		file.status.Flags = logformat.Flight
+		if file.status.Flags = logformat.Flight; settings.keepSlow {
+			file.status.Flags |= format2.KeepsSlow
+		}
 	}
 	if err := file.open(&settings); err != nil {
 		complain("not recording: cannot create " + file.path + ": " + err.Error())
@@ -130,6 +132,7 @@ func startUp() bool {
 	file.watchDrift()
 	openControl()
 	prepareSharedLane()
+	startKeeper()
 	return true
 }
 
@@ -180,7 +183,9 @@ func processFields() logformat.Fields {
 		fields = fields.AddList("arg", []string{argument})
 	}
 	keep := "first"
-	if settings.keepLast {
+	if settings.keepSlow {
+		keep = "slow"
+	} else if settings.keepLast {
 		keep = "last"
 	}
 	return fields.Add("host", hostname()).Add("go", runtime.Version()).

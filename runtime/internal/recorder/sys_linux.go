@@ -1,6 +1,7 @@
 package recorder
 
 import (
+	"runtime"
 	"syscall"
 	"unsafe"
 )
@@ -15,6 +16,27 @@ func moveAside(fd int) int {
 	}
 	_ = syscall.Close(fd)
 	return int(moved)
+}
+
+// overwriteInPlace turns copy-on-write off for an empty file on btrfs, as "chattr +C" does.
+// Otherwise every change needs a new block, and on a full disk a page faults.
+func overwriteInPlace(fd int) {
+	const btrfs, noCopyOnWrite = 0x9123683e, 0x00800000
+	var system syscall.Statfs_t
+	if syscall.Fstatfs(fd, &system) != nil || uint32(system.Type) != btrfs { //nolint:unconvert // its type differs between processors
+		return
+	}
+	// FS_IOC_GETFLAGS and FS_IOC_SETFLAGS hold a direction, the size of a long, and a number.
+	read, write := uintptr(1<<31), uintptr(1<<30)
+	if index(runtime.GOARCH, "mips") == 0 || index(runtime.GOARCH, "ppc") == 0 {
+		read, write = write, read
+	}
+	const request = unsafe.Sizeof(uintptr(0))<<16 | 'f'<<8
+	var flags uint32
+	if _, _, errno := syscall.RawSyscall(syscall.SYS_IOCTL, uintptr(fd), read|request|1, uintptr(unsafe.Pointer(&flags))); errno == 0 {
+		flags |= noCopyOnWrite
+		_, _, _ = syscall.RawSyscall(syscall.SYS_IOCTL, uintptr(fd), write|request|2, uintptr(unsafe.Pointer(&flags)))
+	}
 }
 
 // pwrite keeps its P. Otherwise the scheduler may hand that on, and every goroutine

@@ -6,6 +6,8 @@ import "os"
 
 func moveAside(fd int) int { return fd }
 
+func overwriteInPlace(int) {}
+
 func hostname() string {
 	name, _ := os.Hostname()
 	return name

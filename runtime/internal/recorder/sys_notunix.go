@@ -8,3 +8,10 @@ package recorder
 func rememberStderr()             {}
 func mayComplain(int) bool        { return true }
 func absolute(path string) string { return path }
+
+// Nor do they have a way to survive a page that fails.
+
+func blank(*mapping)               {}
+func isFault(error) bool           { return false }
+func (*handle) lacksHeader() bool  { return false }
+func (*handle) undoRegrowth() bool { return false }

@@ -23,6 +23,6 @@ func isTooLarge(error) bool                                 { return false }
 func (*handle) close()                                      {}
 func (*handle) writeAt([]byte, int64) error                 { return unsupported }
 func (*handle) mapPages(_, _ int64) (unsafe.Pointer, error) { return nil, unsupported }
-func (*handle) whyGone() logformat.Flags                    { return 0 }
+func (*handle) check(int64) logformat.Flags                 { return 0 }
 
 const unsupported = syscall.ErrorString("not supported on Plan 9")

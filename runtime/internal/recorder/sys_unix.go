@@ -35,15 +35,38 @@ func (h *handle) mapPages(offset, size int64) (unsafe.Pointer, error) {
 	return unsafe.Add(base, skew), nil
 }
 
-// whyGone says whether the log was deleted, or the program closed the descriptor,
-// which may by now stand for a file of its own. It returns 0 if all is well.
-func (h *handle) whyGone() logformat.Flags {
+// blank puts private zeros in the place of a mapping. If that fails, the pages stay as they are.
+func blank(m *mapping) {
+	_, _ = mmap(m.start, m.length, syscall.PROT_READ|syscall.PROT_WRITE, syscall.MAP_ANON|syscall.MAP_PRIVATE|syscall.MAP_FIXED, -1, 0)
+}
+
+func isFault(err error) bool { return err == syscall.EFAULT }
+
+// lacksHeader reports whether the file is still the log's, and starts with nothing or with a hole.
+func (h *handle) lacksHeader() bool {
+	var first [1]byte
+	if h.check(0) != 0 {
+		return false
+	}
+	_, err := syscall.Pread(h.fd, first[:], 0)
+	return err == nil && first[0] == 0
+}
+
+// undoRegrowth empties a truncated file again, if a write that was under way has left a long
+// hole in it. It reports whether the file is empty.
+func (h *handle) undoRegrowth() bool { return h.lacksHeader() && syscall.Ftruncate(h.fd, 0) == nil }
+
+// check says whether the log was deleted, or cut to less than size, or the program closed
+// the descriptor, which may by now stand for a file of its own. It returns 0 if all is well.
+func (h *handle) check(size int64) logformat.Flags {
 	var now syscall.Stat_t
 	switch err := syscall.Fstat(h.fd, &now); {
 	case err == syscall.EBADF, err == nil && !isSameFile(&now, &h.created):
 		return format2.Closed
 	case err == nil && now.Nlink == 0:
 		return format2.Deleted
+	case err == nil && now.Size < size:
+		return format2.Truncated
 	}
 	return 0
 }

@@ -16,7 +16,7 @@ func isPrivileged() bool { return false }
 
 func (*handle) mapPages(_, size int64) (unsafe.Pointer, error) { return private(uintptr(size)), nil }
 
-func (*handle) whyGone() logformat.Flags { return 0 }
+func (*handle) check(int64) logformat.Flags { return 0 }
 
 func mayReach(int64) bool { return true }
 

@@ -67,9 +67,9 @@ func (h *handle) mapPages(offset, size int64) (unsafe.Pointer, error) {
 	return unsafe.Add(*(*unsafe.Pointer)(unsafe.Pointer(&base)), skew), nil
 }
 
-// whyGone says whether the program closed the handle, which may by now stand for a
-// file of its own. An open file cannot be deleted here.
-func (h *handle) whyGone() logformat.Flags {
+// check says whether the program closed the handle, which may by now stand for a
+// file of its own. An open file cannot be deleted here, nor a mapped one truncated.
+func (h *handle) check(int64) logformat.Flags {
 	const invalidHandle = syscall.Errno(6)
 	var now syscall.ByHandleFileInformation
 	err := syscall.GetFileInformationByHandle(h.file, &now)

@@ -33,7 +33,7 @@ func DefineFlags(flags *flag.FlagSet) *Flags {
 	flags.StringVar(&f.log, "log", "", "write logs to `prefix`_<pid>.log")
 	flags.StringVar(&f.mode, "mode", "", "the `mode`: trace (the default), time, count or baseline")
 	flags.StringVar(&f.limit, "limit", "", "the most that a log may take, a `size` such as 256MB (default 2GB)")
-	flags.StringVar(&f.keep, "keep", "", "`which` events to keep at the limit: first (the default) or last")
+	flags.StringVar(&f.keep, "keep", "", "`which` events to keep at the limit: first (the default), last, or slow for the last and those of slow calls")
 	flags.StringVar(&f.sample, "sample", "", "also sample application code, `hz` times a second")
 	flags.Func("runs", "repeat `n` times, as runs that diff can compare", func(value string) (err error) {
 		if f.runs, err = strconv.Atoi(value); err != nil || f.runs < 1 {
@@ -59,8 +59,8 @@ func (f *Flags) Check() error {
 	if _, ok := logformat.ParseMode(f.mode); !ok && f.mode != "" {
 		return cli.Unknown("mode", f.mode, []string{"trace", "time", "count", "baseline"})
 	}
-	if f.keep != "" && f.keep != "first" && f.keep != "last" {
-		return cli.Unknown("-keep value", f.keep, []string{"first", "last"})
+	if f.keep != "" && f.keep != "first" && f.keep != "last" && f.keep != "slow" {
+		return cli.Unknown("-keep value", f.keep, []string{"first", "last", "slow"})
 	}
 	if size, ok := logformat.ParseLimit(f.limit); f.limit != "" && (!ok || size < logformat.MinLimit) {
 		return cli.Usagef("-limit %q: want a size such as 256MB, and at least %dKB", f.limit, int(logformat.MinLimit/1000))
