@@ -29,21 +29,21 @@ func TestTheFirstReportLeadsWithCPUAndWaits(t *testing.T) {
 	text := render(analysisOf(analyze.Options{}, serverLog(1)))
 	expect(t, text,
 		`(?s)owner srv \(ann\)$.*where the CPU went: 20.0ms.*100.0% 5 4.00ms srv.parse`+
-			`.*where calls waited: 80.0ms[^\n]* waited [^\n]* 80.0ms 100.0% 5 16.0ms srv.handle lock who allocated: 20.0kB in 15 objects`+
-			`.*^idle: .*1.00s 52.6% 1 srv.tick sleep 900ms 47.4% 1 srv.readLoop network`+
+			`.*where calls waited: 80.0ms[^\n]* waited [^\n]* 80.0ms 100.0% 5 16.0ms lock srv.handle who allocated: 20.0kB in 15 objects`+
+			`.*^idle: .*1.00s 52.6% 1 sleep srv.tick 900ms 47.4% 1 network srv.readLoop`+
 			`.*^functions$.*srv.handle.*srv.parse.*srv.tick idle.*srv.readLoop idle.*^== goroutine 2`)
 	if n := strings.Count(text, "(ann)"); n != 1 {
 		t.Errorf("the owner is named %d times:\n%s", n, text)
 	}
 	// The summary ranks all functions, not just those that are first by total.
-	expect(t, render(analysisOf(analyze.Options{Top: 1}, serverLog(1))), `4.00ms srv.parse`, `srv.handle lock`)
+	expect(t, render(analysisOf(analyze.Options{Top: 1}, serverLog(1))), `4.00ms srv.parse`, `lock srv.handle`)
 	expect(t, render(analysisOf(analyze.Options{Stable: true}, serverLog(1))), `!CPU|idle|allocat`, `(?s)== goroutine.*== all goroutines`)
 }
 
 func TestAWaitOfTheMainGoroutineIsNotIdle(t *testing.T) {
 	log := tracetest.NewLog(1)
 	log.Go(1, 0).Enter(0, "main.main").Enter(0, "main.fetch").Block(0, 100*milli, trace.Network).Exit(100 * milli).Exit(100 * milli)
-	expect(t, render(analysisOf(analyze.Options{}, log)), `100ms main.fetch network`, `!idle`)
+	expect(t, render(analysisOf(analyze.Options{}, log)), `100ms network main.fetch`, `!idle`)
 }
 
 func TestTheCallersOfAnIdleLoopAreIdleToo(t *testing.T) {
@@ -81,7 +81,7 @@ func TestReportsSayWhatStatesLack(t *testing.T) {
 	gap := tracetest.NewLog(3)
 	gap.Info.UserTime = 10 * milli
 	gap.Go(1, 0).Enter(0, "main.main").Block(0, 7*milli, trace.Unknown).Exit(107 * milli)
-	expect(t, render(analysisOf(analyze.Options{}, gap)), `Events are missing for 7.00ms`, `7.00ms main.main other`, `running for 100ms, but got at most 10.0ms of CPU time`)
+	expect(t, render(analysisOf(analyze.Options{}, gap)), `Events are missing for 7.00ms`, `7.00ms other main.main`, `running for 100ms, but got at most 10.0ms of CPU time`)
 }
 
 func TestOnlyRunningTimeIsProbeCost(t *testing.T) {

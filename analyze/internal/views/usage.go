@@ -9,7 +9,6 @@ import (
 	"github.com/instrument/instrument/analyze/internal/calls"
 	"github.com/instrument/instrument/analyze/internal/model"
 	"github.com/instrument/instrument/analyze/internal/summary"
-	"github.com/instrument/instrument/analyze/internal/totals"
 	"github.com/instrument/instrument/analyze/table"
 )
 
@@ -130,14 +129,6 @@ func perCallColumn(time func(*model.Usage) int64) column[model.Function] {
 		}
 		return table.Int(time(&f.Usage) / timedCalls(f))
 	}}
-}
-
-// tooShortCell marks a function whose running time is near the cost of its probes.
-func tooShortCell(f *model.Function, probeCost float64) table.Cell {
-	if float64(f.CPU().Value) < float64(timedCalls(f))*totals.ShortCallProbes*probeCost {
-		return table.String("too short: the time is rough")
-	}
-	return table.Cell{}
 }
 
 func callsColumn() column[model.Function] {

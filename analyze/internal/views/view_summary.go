@@ -7,6 +7,7 @@ import (
 
 	"github.com/instrument/instrument/analyze/internal/model"
 	"github.com/instrument/instrument/analyze/internal/summary"
+	"github.com/instrument/instrument/analyze/internal/totals"
 	"github.com/instrument/instrument/analyze/table"
 )
 
@@ -53,22 +54,27 @@ func summaryTables(p *presenter) []*table.Table {
 // heldUp is the waiting that is not idleness.
 func heldUp(u *model.Usage) int64 { return u.Wait().Value - u.Idle }
 
-// leaders makes a table of the first functions by some figure, which is its first column.
+// leaders makes a table of the first functions by some figure, and leaves out those that have next to none of it.
 func (p *presenter) leaders(title string, most int, by column[model.Function], whole int64, columns ...column[model.Function]) *table.Table {
 	value := func(f *model.Function) int64 { return by.cell(f).Int }
 	rows := slices.DeleteFunc(descending(p.sums.Rows.Functions, value), func(f model.Function) bool { return value(&f) == 0 })
-	kept := model.First(cmp.Or(p.options.Top, most), rows)
-	if small := slices.IndexFunc(kept, func(f model.Function) bool { return value(&f) < whole/summaryShare }); small > 0 {
-		kept = kept[:small]
+	kept := len(model.First(cmp.Or(p.options.Top, most), rows))
+	for kept > 1 && value(&rows[kept-1]) < whole/summaryShare {
+		kept--
 	}
-	share := column[model.Function]{"share", table.Share, func(f *model.Function) table.Cell { return table.Ratio(value(f), whole) }}
-	t := tableOf(p, title, kept, slices.Concat([]column[model.Function]{by, share, callsColumn()}, columns)...)
+	return p.shareTable(title, rows, kept, by, whole, columns...)
+}
+
+// shareTable shows so many of the rows, with some figure as the first column and the function as the last.
+func (p *presenter) shareTable(title string, rows []model.Function, kept int, by column[model.Function], whole int64, columns ...column[model.Function]) *table.Table {
+	share := column[model.Function]{"share", table.Share, func(f *model.Function) table.Cell { return table.Ratio(by.cell(f).Int, whole) }}
+	t := tableOf(p, title, rows[:kept], append(append([]column[model.Function]{by, share, callsColumn()}, columns...), functionColumn())...)
 	var rest int64
-	for i := len(kept); i < len(rows); i++ {
-		rest += value(&rows[i])
+	for i := kept; i < len(rows); i++ {
+		rest += by.cell(&rows[i]).Int
 	}
-	if rest > 0 {
-		t.Notes = append(t.Notes, fmt.Sprintf("%s in %s.", by.kind.Format(table.Int(rest)), table.Plural(len(rows)-len(kept), "more function")))
+	if kept < len(rows) {
+		t.Notes = append(t.Notes, fmt.Sprintf("%s in %s.", by.kind.Format(table.Int(rest)), table.Plural(len(rows)-kept, "more function")))
 	}
 	return t
 }
@@ -79,8 +85,15 @@ func (p *presenter) cpuTable(whole *model.Usage) *table.Table {
 		title += ", " + table.FormatDuration(used) + " in all"
 	}
 	cpu := func(u *model.Usage) int64 { return u.CPU().Value }
-	return p.leaders(title, summaryFunctions, usageColumn("cpu", table.Duration, cpu), cpu(whole), perCallColumn(cpu), functionColumn(),
-		column[model.Function]{"note", table.Text, func(f *model.Function) table.Cell { return tooShortCell(f, p.ProbeCost) }})
+	rows := slices.DeleteFunc(descending(p.sums.Rows.Functions, func(f *model.Function) int64 { return cpu(&f.Usage) }),
+		func(f model.Function) bool { return !f.States.Measured })
+	shown := model.First(cmp.Or(p.options.Top, summaryFunctions), rows)
+	t := p.shareTable(title, rows, len(shown), usageColumn("cpu", table.Duration, cpu), cpu(whole), perCallColumn(cpu))
+	least := int64(totals.ShortCallProbes * p.ProbeCost)
+	if slices.ContainsFunc(shown, func(f model.Function) bool { return cpu(&f.Usage) < least*timedCalls(&f) }) {
+		t.Notes = append(t.Notes, fmt.Sprintf("Under %s a call, times are rough: that is near a probe's own cost.", table.FormatDuration(least)))
+	}
+	return t
 }
 
 func (p *presenter) waitTable(whole *model.Usage) *table.Table {
@@ -88,7 +101,7 @@ func (p *presenter) waitTable(whole *model.Usage) *table.Table {
 		return remark("where calls waited", "No call was held up.")[0]
 	}
 	title := "where calls waited: " + table.FormatDuration(heldUp(whole)) + ", summed over goroutines"
-	t := p.leaders(title, summaryFunctions, usageColumn("waited", table.Duration, heldUp), heldUp(whole), perCallColumn(heldUp), functionColumn(),
+	t := p.leaders(title, summaryFunctions, usageColumn("waited", table.Duration, heldUp), heldUp(whole), perCallColumn(heldUp),
 		column[model.Function]{"state", table.Text, func(f *model.Function) table.Cell { held, _ := splitIdle(&f.Usage); return mainStates(held) }})
 	if held, _ := splitIdle(whole); held[model.Network]+held[model.Channel]+held[model.Sync] > heldUp(whole)/2 && len(p.Roots) == 0 && p.Traced() {
 		t.Notes = append(t.Notes, "Short calls that wait for the next request or job count here too; -root NAME keeps only what is inside NAME.")
@@ -98,7 +111,7 @@ func (p *presenter) waitTable(whole *model.Usage) *table.Table {
 
 func (p *presenter) idleTable(whole *model.Usage) *table.Table {
 	t := p.leaders("idle: long calls that waited for work, or never returned", summaryIdle,
-		usageColumn("idle", table.Duration, func(u *model.Usage) int64 { return u.Idle }), whole.Idle, functionColumn(),
+		usageColumn("idle", table.Duration, func(u *model.Usage) int64 { return u.Idle }), whole.Idle,
 		column[model.Function]{"state", table.Text, func(f *model.Function) table.Cell { _, idle := splitIdle(&f.Usage); return mainStates(idle) }})
 	if slices.ContainsFunc(p.report.Open, func(o model.OpenStack) bool { return !p.Processes[o.Process].Ended }) {
 		t.Notes = append(t.Notes, "A hang looks the same; -view open says what each goroutine waits on.")
@@ -114,7 +127,7 @@ func (p *presenter) memorySummary(whole *model.Usage) *table.Table {
 	const rows = 3
 	title := fmt.Sprintf("who allocated: %s in %s", table.FormatBytes(whole.SelfBytes.Value), table.Plural(whole.SelfAllocs.Value, "object"))
 	t := p.leaders(title, rows, usageColumn("bytes", table.Bytes, func(u *model.Usage) int64 { return u.SelfBytes.Value }), whole.SelfBytes.Value,
-		usageColumn("allocs", table.Count, func(u *model.Usage) int64 { return u.SelfAllocs.Value }), functionColumn())
+		usageColumn("allocs", table.Count, func(u *model.Usage) int64 { return u.SelfAllocs.Value }))
 	t.Notes = slices.Concat(t.Notes, p.collectorNote(), p.claimNotes(summary.EscapeNote(p.Selection, p.report)))
 	return t
 }
