@@ -68,7 +68,7 @@ func (p *presenter) leaders(title string, most int, by column[model.Function], w
 // shareTable shows so many of the rows, with some figure as the first column and the function as the last.
 func (p *presenter) shareTable(title string, rows []model.Function, kept int, by column[model.Function], whole int64, columns ...column[model.Function]) *table.Table {
 	share := column[model.Function]{"share", table.Share, func(f *model.Function) table.Cell { return table.Ratio(by.cell(f).Int, whole) }}
-	t := tableOf(p, title, rows[:kept], append(append([]column[model.Function]{by, share, callsColumn()}, columns...), functionColumn())...)
+	t := tableOf(p, title, rows[:kept], append(append([]column[model.Function]{by, share, callsColumn()}, columns...), p.summaryNameColumn())...)
 	var rest int64
 	for i := kept; i < len(rows); i++ {
 		rest += by.cell(&rows[i]).Int
@@ -166,7 +166,7 @@ func (p *presenter) summaryWithoutStates() []*table.Table {
 	byPackage := firstRows(p, "", "package", summaryPackages, descending(p.sums.Rows.Packages, func(g *model.Group) int64 { return weight(&g.Figures) }),
 		append(figureColumns(p, 0, func(g *model.Group) *model.Figures { return &g.Figures })[calls:self+1], packageColumn())...)
 	byFunction := firstRows(p, "", "function", maxGoroutineRows, functions,
-		append(figureColumns(p, 0, func(f *model.Function) *model.Figures { return &f.Figures })[calls:self+1], functionColumn())...)
+		append(figureColumns(p, 0, func(f *model.Function) *model.Figures { return &f.Figures })[calls:self+1], p.summaryNameColumn())...)
 	byFunction.Notes = append(byFunction.Notes, unknown...)
 	return []*table.Table{byPackage, byFunction}
 }
@@ -177,4 +177,13 @@ func firstRows[T any](p *presenter, title, noun string, most int, rows []T, colu
 		t.Notes = append(t.Notes, fmt.Sprintf("The first %d of %s.", t.Len(), table.Plural(len(rows), noun)))
 	}
 	return t
+}
+
+// summaryNameColumn has full names if the summary stands alone, as after a run, where its rows have room for them.
+func (p *presenter) summaryNameColumn() column[model.Function] {
+	c := functionColumn()
+	if len(p.views) == 1 {
+		c.cell = func(f *model.Function) table.Cell { return table.String(f.Name) }
+	}
+	return c
 }
