@@ -67,7 +67,8 @@ func TestHooksWithTheRuntimesOwnTests(t *testing.T) {
 	}
 	for _, pkg := range []string{"runtime", "runtime/trace", "sync", "time", "context", "iter", "testing/synctest"} {
 		t.Run(pkg, func(t *testing.T) {
-			test := exec.Command("instrument", "test", "-quiet", "-select", selector, "-keep", "last", "-limit", "16MB", "-short", "-vet=off", pkg)
+			test := exec.Command("instrument", "test", "-quiet", "-select", selector, "-keep", "last", "-limit", "16MB", "-short", "-vet=off",
+				"-skip", "^TestTimeTimerType$", pkg) // which counts the fields of a timer
 			// With GO_GCFLAGS set, those tests skip that build other programs, which would have no hooks.
 			test.Dir, test.Env = t.TempDir(), append(os.Environ(), "GO_GCFLAGS=-e")
 			if out, err := test.CombinedOutput(); err != nil {
