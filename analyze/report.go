@@ -92,6 +92,9 @@ type Run = model.Run
 // RunTotals are the figures of a function, or without a Name of an owner, in one run.
 type RunTotals = model.RunTotals
 
+// A Benchmark adds up all the rounds of one, with its iterations.
+type Benchmark = model.Benchmark
+
 // A SystemSplit divides the traced time into the program's own and that of the
 // services it asked for. System time is the self time of system functions.
 type SystemSplit = model.SystemSplit

@@ -108,6 +108,9 @@ func (a *assembly) addRoot(pkg *packagePlan, host *part, test bool) error {
 	if host == pkg.own {
 		root.Catalog = a.catalogOf(binary)
 	}
+	if a.program.config.Verb == Test {
+		root.Further = root.Further.Add(format2.Tested, pkg.ImportPath)
+	}
 	if host == pkg.externalTests {
 		root.Check = a.mounts[freshMount].importPath
 	}

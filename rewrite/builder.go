@@ -125,6 +125,15 @@ func (b *Builder) RunsTests() bool {
 	return program.config.Verb == Test && !program.flags.On("c") && !program.flags.On("n") && !lists
 }
 
+// Folders returns those of the packages that the arguments name, by import path.
+func (b *Builder) Folders() map[string]string {
+	folders := map[string]string{}
+	for _, pkg := range b.assembly.program.all.Roots() {
+		folders[pkg.ImportPath] = pkg.Dir
+	}
+	return folders
+}
+
 func (b *Builder) command(ctx context.Context, verb string, flags, last []string) *exec.Cmd {
 	program := b.assembly.program
 	given := program.args.Flags.Without("overlay")

@@ -60,5 +60,7 @@ func (p *packagePlan) addHooks(f *file, scanned *scan.Func) {
 		f.part.unit.StandAside(&f.edits, scanned)
 	case p.namesTests() && p.special(stdlib.NameTest, f, scanned) != nil && len(scanned.Params) > 0:
 		f.part.unit.NameTest(&f.edits, scanned)
+	case p.namesTests() && p.special(stdlib.TellOfTests, f, scanned) != nil:
+		f.part.unit.TellOfTests(&f.edits, f.Text, scanned)
 	}
 }

@@ -29,8 +29,13 @@ type Comparison struct {
 	Warnings []string `json:"warnings,omitempty"`
 	Notes    []string `json:"notes,omitempty"`
 
+	// Per is the function by whose calls every figure but p99 is divided, if there is one.
+	Per        string      `json:"per,omitempty"`
+	Benchmarks []Benchmark `json:"benchmarks,omitempty"`
+
 	Elapsed *Change `json:"elapsed_ns,omitempty"` // summed over a run's processes
 	// Functions and Owners have those that changed first, by the change in self time.
+	// Each benchmark has rows of its own, and those for the rest of the run come last.
 	Functions []*Row `json:"functions"`
 	Owners    []*Row `json:"owners"`
 
@@ -66,17 +71,22 @@ type Row struct {
 	Project string `json:"project"`
 	Author  string `json:"author"`
 	Status  Status `json:"status"`
+	// Benchmark is set if the figures are for one iteration of it.
+	Benchmark string `json:"benchmark,omitempty"`
 
 	Calls *Change `json:"calls"`
 	// The times are nil unless both sides measured time.
 	Total *Change `json:"total_ns,omitempty"`
 	Self  *Change `json:"self_ns,omitempty"`
+	P99   *Change `json:"p99_ns,omitempty"` // of one call; nil for an owner
 	Usage
 
 	// Caller makes more of the extra calls than any other function does, if the logs say so.
 	Caller string `json:"caller,omitempty"`
 
-	short string
+	short   string
+	elapsed float64 // of what its figures are part of, on the old side
+	outside bool    // of the benchmarks that other rows are for
 }
 
 // A Change compares one figure.
@@ -94,7 +104,8 @@ type Change struct {
 	floor         float64   // the least difference in time that a probe can tell
 	// proven caps the ratio that a gate may act on, where only a test of part of
 	// the evidence found the change.
-	proven float64
+	proven  float64
+	divided bool // by iterations or calls
 }
 
 // An Estimate is the median over the runs of one side.
@@ -116,27 +127,60 @@ func (c *Change) delta() float64 {
 func Compare(before, after *Side, gates Gates) *Comparison {
 	c := &Comparison{Schema: Schema, Old: before.summary(), New: after.summary(), Filters: after.filters}
 	before, after, merged := alignPrograms(before, after)
-	pair := newPair(alignLiterals(before, after), after)
-	c.Functions = pair.rows(func(r *run) []analyze.RunTotals { return r.Functions })
-	c.Owners = pair.rows(func(r *run) []analyze.RunTotals { return r.Owners })
-	c.Elapsed = pair.timeChange(func(r *run) float64 { return r.elapsed })
-	judgeTimes([]*Change{c.Elapsed})
-	pair.findCallers(c.Functions)
-	c.Warnings = append(pair.warnings(c), merged...)
-	c.Notes = pair.usageNotes()
-	c.judge(gates, pair)
+	whole := newPair(alignLiterals(before, after), after)
+	if c.Per = after.perFunction; c.Per != "" {
+		whole.scaleBy("call of " + c.Per)
+		c.Notes = append(c.Notes, "Figures are divided by the calls of "+c.Per+".")
+	}
+	whole.compare(1)
+	whole.findCallers(whole.functions)
+	whole.doubts = whole.countDoubts(whole.functions)
+	parts := whole.split(c)
+	c.Functions, c.Owners, c.Elapsed = []*Row{}, []*Row{}, whole.elapsed
+	for _, part := range parts {
+		if part != whole {
+			part.compare(len(parts))
+		}
+		if part.benchmark != "" {
+			c.Benchmarks = append(c.Benchmarks, part.asBenchmark())
+		}
+		c.Functions, c.Owners = append(c.Functions, part.functions...), append(c.Owners, part.owners...)
+	}
+	if len(c.Functions) == 0 && len(whole.doubts) == 0 {
+		whole.doubts = []string{"No selected function was called while a benchmark's timer ran."}
+	}
+	slices.SortStableFunc(c.Functions, changedFirst)
+	slices.SortStableFunc(c.Owners, changedFirst)
+	c.Warnings = slices.Concat(whole.warnings(), merged, c.Warnings)
+	c.Notes = append(c.Notes, whole.usageNotes()...)
+	c.judge(gates, whole, parts)
 	return c
 }
 
-// A pair is the two sides, and what they can be compared in.
+// A pair is the two sides or one part of both, and what they can be compared in.
 type pair struct {
 	sides     [2]*Side
+	whole     *pair           // that it is a part of, or nil
+	benchmark string          // that the part is, if it is one
 	timed     bool            // both measured time
 	ambiguous map[string]bool // names that have several owners on one side
+	doubts    []string        // why no gate can be judged
+	scale
+
+	functions, owners []*Row
+	elapsed           *Change
+}
+
+// compare fills in the rows of one of so many parts.
+func (p *pair) compare(parts int) {
+	p.elapsed = p.timeChange(func(r *run) float64 { return r.elapsed })
+	judgeTimes([]*Change{p.elapsed}, parts)
+	p.functions = p.rows(parts, func(r *run) []analyze.RunTotals { return r.Functions })
+	p.owners = p.rows(parts, func(r *run) []analyze.RunTotals { return r.Owners })
 }
 
 func newPair(before, after *Side) *pair {
-	p := &pair{sides: [2]*Side{before, after}, ambiguous: map[string]bool{}}
+	p := &pair{sides: [2]*Side{before, after}, ambiguous: map[string]bool{}, scale: scale{typical: 1}}
 	p.timed = len(before.timedRuns()) > 0 && len(after.timedRuns()) > 0
 	for _, side := range p.sides {
 		named := map[string]bool{}
@@ -156,7 +200,7 @@ func (p *pair) key(t analyze.RunTotals) string {
 	return t.Name
 }
 
-func (p *pair) rows(totalsOf func(*run) []analyze.RunTotals) []*Row {
+func (p *pair) rows(parts int, totalsOf func(*run) []analyze.RunTotals) []*Row {
 	sites := map[string]*analyze.Site{}
 	figures := map[*run]map[string]analyze.RunTotals{}
 	for _, side := range p.sides {
@@ -174,12 +218,17 @@ func (p *pair) rows(totalsOf func(*run) []analyze.RunTotals) []*Row {
 		}
 	}
 	rows := []*Row{}
-	var totals, selves []*Change
+	var totals, selves, running, tails []*Change
 	for _, key := range slices.Sorted(maps.Keys(sites)) {
 		site := sites[key]
-		row := &Row{Name: site.Name, Project: site.Project, Author: site.Author, short: site.Short}
+		row := &Row{
+			Name: site.Name, Project: site.Project, Author: site.Author, Benchmark: p.benchmark, short: site.Short,
+			elapsed: p.elapsed.Old.Median, outside: p.whole != nil && p.benchmark == "",
+		}
 		calls := func(r *run) float64 { return float64(figures[r][key].Calls.Value) }
-		row.Calls = newChange(valuesOf(p.sides[0].runs, calls), valuesOf(p.sides[1].runs, calls))
+		row.Calls = p.change(p.sides[0].runs, p.sides[1].runs, calls)
+		row.Calls.judgeCount(len(sites) * parts)
+		p.allowForUneven(row.Calls)
 		if p.timed {
 			row.Self = p.timeChange(func(r *run) float64 { return float64(figures[r][key].Self.Value) })
 			row.Self.floor += probeDoubt * p.probeCost() * max(row.Calls.Old.Median, row.Calls.New.Median)
@@ -195,27 +244,55 @@ func (p *pair) rows(totalsOf func(*run) []analyze.RunTotals) []*Row {
 				row.Total, totals = total, append(totals, total)
 			}
 		}
-		row.Usage = p.usage(func(r *run) analyze.RunTotals { return figures[r][key] }, len(sites))
+		of := func(r *run) analyze.RunTotals { return figures[r][key] }
+		if row.Usage = p.usage(of, row.Calls, len(sites)*parts); row.CPU != nil {
+			row.CPU.floor, running = row.Self.floor, append(running, row.CPU)
+		}
+		if row.P99 = p.p99(of); row.P99 != nil {
+			tails = append(tails, row.P99)
+		}
 		rows = append(rows, row)
 	}
-	judgeTimes(totals)
-	judgeTimes(selves)
+	for _, changes := range [][]*Change{totals, selves, running, tails} {
+		judgeTimes(changes, parts)
+	}
 	for _, row := range rows {
-		row.Calls.judgeCount(len(rows))
 		row.Status = row.status()
 	}
 	slices.SortStableFunc(rows, byChange)
 	return rows
 }
 
-func byChange(a, b *Row) int {
-	if (a.Status == Same) != (b.Status == Same) {
-		if a.Status == Same {
-			return 1
+// p99 returns nil for an owner, and unless some run of each side has the figure.
+func (p *pair) p99(totalsOf func(*run) analyze.RunTotals) *Change {
+	var values [2][]float64
+	for i, side := range p.sides {
+		known := false
+		for _, r := range side.timedRuns() {
+			t := totalsOf(r)
+			values[i], known = append(values[i], float64(t.P99.Value)), known || t.P99.Measured && t.Name != ""
 		}
-		return -1
+		if !known {
+			return nil
+		}
 	}
-	return cmp.Or(
+	c := newChange(values[0], values[1])
+	c.floor = leastTail + tailDoubt*c.Old.Median
+	return c
+}
+
+func changedFirst(a, b *Row) int {
+	switch {
+	case (a.Status == Same) == (b.Status == Same):
+		return 0
+	case a.Status == Same:
+		return 1
+	}
+	return -1
+}
+
+func byChange(a, b *Row) int {
+	return cmp.Or(changedFirst(a, b),
 		cmp.Compare(math.Abs(b.Self.delta()), math.Abs(a.Self.delta())),
 		cmp.Compare(math.Abs(b.Calls.delta()), math.Abs(a.Calls.delta())))
 }
@@ -234,8 +311,16 @@ func (p *pair) timeChange(value func(*run) float64) *Change {
 	if p.timed {
 		before, after = p.sides[0].timedRuns(), p.sides[1].timedRuns()
 	}
-	c := newChange(valuesOf(before, value), valuesOf(after, value))
-	c.floor = leastTime
+	c := p.change(before, after, value)
+	c.floor = leastTime / p.typical
+	return c
+}
+
+// change compares a figure that adds up over a run.
+func (p *pair) change(before, after []*run, value func(*run) float64) *Change {
+	divided := func(r *run) float64 { return value(r) / r.divisor() }
+	c := newChange(valuesOf(before, divided), valuesOf(after, divided))
+	c.divided = p.unit != ""
 	return c
 }
 
@@ -269,11 +354,15 @@ func (p *pair) findCallers(rows []*Row) {
 		if side.edges == nil {
 			return
 		}
+		var units float64
+		for _, r := range side.runs {
+			units += r.divisor()
+		}
 		for _, edge := range side.edges {
 			if extra[edge.Callee] == nil {
 				extra[edge.Callee] = map[string]float64{}
 			}
-			extra[edge.Callee][edge.Caller] += float64(2*i-1) * float64(edge.Calls) / float64(len(side.runs))
+			extra[edge.Callee][edge.Caller] += float64(2*i-1) * float64(edge.Calls) / units
 		}
 	}
 	for _, row := range rows {

@@ -51,7 +51,11 @@ func (c *Comparison) Document(layout Layout) *table.Document {
 		functions.Notes = append(functions.Notes, legend)
 	}
 	owners := c.rowTable("Owners", "owner", c.Owners, layout)
-	d.Sections = []table.Section{{Name: "Comparison", Tables: append([]*table.Table{functions, owners}, c.usageTables(layout)...)}}
+	tables := append([]*table.Table{functions, owners}, c.usageTables(layout)...)
+	if len(c.Benchmarks) > 0 {
+		tables = append(tables, c.benchmarkTable())
+	}
+	d.Sections = []table.Section{{Name: "Comparison", Tables: tables}}
 	return d
 }
 
@@ -83,7 +87,16 @@ func columns() []column {
 	add("p", table.Text, func(r *Row) table.Cell { return pCell(r.Self) })
 	figure("total", table.Duration, func(r *Row) *Change { return r.Total })
 	add("owner", table.Text, func(r *Row) table.Cell { return table.String(names.Owner(r.Project, r.Author)) })
-	return append(list, nameColumn())
+	return append(list, benchmarkColumn(), nameColumn())
+}
+
+func benchmarkColumn() column {
+	return column{table.Column{Name: "benchmark", Kind: table.Text}, func(r *Row) table.Cell {
+		if r.outside {
+			return table.String("(none)")
+		}
+		return table.String(r.Benchmark)
+	}}
 }
 
 func nameColumn() column {
@@ -103,10 +116,15 @@ func changeColumns(name string, kind table.Kind, of func(*Row) *Change) []column
 		}}
 	}
 	return []column{
-		with("old "+name, kind, func(c *Change) table.Cell { return table.Int(int64(math.Round(c.Old.Median))) }),
-		with("new "+name, kind, func(c *Change) table.Cell { return table.Int(int64(math.Round(c.New.Median))) }),
+		with("old "+name, kind, func(c *Change) table.Cell { return figureCell(c.Old) }),
+		with("new "+name, kind, func(c *Change) table.Cell { return figureCell(c.New) }),
 		with("change", table.Change, ratioCell),
 	}
+}
+
+// figureCell suits a column of whole numbers as well as one of fractions.
+func figureCell(e Estimate) table.Cell {
+	return table.Cell{Int: int64(math.Round(e.Median)), Float: e.Median, Valid: true}
 }
 
 // hasTooFewRuns reports whether the row has times, but too few to tell a change from noise.
@@ -125,7 +143,7 @@ func verdictCell(r *Row) table.Cell {
 }
 
 func ratioCell(c *Change) table.Cell {
-	if c.Ratio == nil || *c.Ratio == 0 {
+	if c.Ratio == nil || *c.Ratio == 0 || c.divided && !c.Significant && math.Abs(*c.Ratio) < 0.0005 {
 		return table.Cell{}
 	}
 	return table.Float(*c.Ratio)
@@ -160,6 +178,9 @@ func newTable(title string, rows []*Row, columns []column) *table.Table {
 		return !slices.ContainsFunc(rows, func(r *Row) bool { return c.cell(r).Valid })
 	})
 	for _, c := range used {
+		if c.Kind == table.Count && slices.ContainsFunc(rows, func(r *Row) bool { return r.Calls.divided }) {
+			c.Kind = table.Number
+		}
 		t.Columns = append(t.Columns, c.Column)
 	}
 	for _, row := range rows {
@@ -173,7 +194,7 @@ func newTable(title string, rows []*Row, columns []column) *table.Table {
 }
 
 func (c *Comparison) rowTable(title, noun string, all []*Row, layout Layout) *table.Table {
-	rows := layout.pick(all, c.Elapsed.Old.Median)
+	rows := layout.pick(all)
 	t := newTable(title, rows, columns())
 	changed := countChanged(all) - countChanged(rows)
 	if changed > 0 {
@@ -203,7 +224,7 @@ func countChanged(rows []*Row) (n int) {
 	return n
 }
 
-func (l Layout) pick(all []*Row, elapsed float64) []*Row {
+func (l Layout) pick(all []*Row) []*Row {
 	rows := slices.Clone(all)
 	size := func(r *Row) float64 {
 		return math.Abs(map[string]*Change{"self": r.Self, "total": r.Total, "calls": r.Calls, "cpu": r.CPU, "wait": r.Wait, "allocs": r.SelfAllocs, "bytes": r.SelfBytes}[l.Sort].delta())
@@ -222,7 +243,7 @@ func (l Layout) pick(all []*Row, elapsed float64) []*Row {
 	// What cannot be judged is not known to be noise, so a difference of a hundredth of the run is shown.
 	unjudged := 0
 	return slices.DeleteFunc(rows, func(r *Row) bool {
-		if r.Status == Same && r.hasTooFewRuns() && math.Abs(r.Self.delta()) > max(r.Self.floor, elapsed/100) {
+		if r.Status == Same && r.hasTooFewRuns() && math.Abs(r.Self.delta()) > max(r.Self.floor, r.elapsed/100) {
 			unjudged++
 			return unjudged > unjudgedRows
 		}

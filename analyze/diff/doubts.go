@@ -64,15 +64,58 @@ func (p *pair) timeDoubts() []string {
 		doubts = append(doubts, "Only one side has the probes' cost taken out of its times; use -raw for both or for neither.")
 	}
 	if before, after := len(p.sides[0].timedRuns()), len(p.sides[1].timedRuns()); p.timed && min(before, after) < MinRuns {
-		doubts = append(doubts, fmt.Sprintf("Too few runs to judge time: %s has %d and %s has %d, and each needs at least %d; record with -runs 8.",
-			p.sides[0].name, before, p.sides[1].name, after, MinRuns))
+		doubts = append(doubts, fmt.Sprintf("Too few runs to judge time%s: %s has %d and %s has %d, and each needs at least %d; record with -runs 8.",
+			p.perUnit(), p.sides[0].name, before, p.sides[1].name, after, MinRuns))
+	}
+	return doubts
+}
+
+// allocationDoubts says why, beyond countDoubts, their allocations cannot be judged.
+func (p *pair) allocationDoubts() []string {
+	for _, side := range p.sides {
+		if len(side.timedRuns()) == 0 && len(side.runs) > 0 {
+			return []string{side.name + " was recorded in count mode, which counts no allocations; record with -mode time."}
+		}
+	}
+	return slices.Concat(p.sides[0].badTimes, p.sides[1].badTimes, p.hookDoubts())
+}
+
+func (p *pair) cpuDoubts() []string { return append(p.timeDoubts(), p.hookDoubts()...) }
+
+func (p *pair) hookDoubts() (doubts []string) {
+	for _, side := range p.sides {
+		if i := slices.IndexFunc(side.processes, func(p analyze.Process) bool { return p.Timed() && !p.Hooked }); i >= 0 {
+			why := ""
+			if reason := side.processes[i].NoHooks; reason != "" {
+				why = ", because " + reason
+			}
+			doubts = append(doubts, side.name+" has no states or allocations: it was recorded without hooks in the Go runtime"+why+".")
+		}
+	}
+	return doubts
+}
+
+func (p *pair) p99Doubts() []string {
+	doubts := p.timeDoubts()
+	for _, side := range p.sides {
+		runs := side.timedRuns()
+		if p.whole == nil && len(runs) > 0 && !slices.ContainsFunc(runs[0].Functions, func(t analyze.RunTotals) bool { return t.P99.Measured }) {
+			doubts = append(doubts, side.name+" does not hold the p99 of each run; save it again.")
+		}
+		for _, r := range runs {
+			// Their mix changes with the iterations. Outside benchmarks, a stray call or two is no reason to give up.
+			if i := slices.IndexFunc(r.mixed, func(id identity) bool { return side.shown[id] != nil }); i >= 0 && p.benchmark != "" {
+				return append(doubts, fmt.Sprintf("%s is called both in and outside the timed part of %s, and a log has one p99 for all its calls; record one benchmark at a time, with -run '^$', or -hide it.",
+					r.mixed[i].name, p.benchmark))
+			}
+		}
 	}
 	return doubts
 }
 
 // warnings adds to the doubts whatever else differs between the two recordings.
-func (p *pair) warnings(c *Comparison) []string {
-	warnings := slices.Concat(p.sides[0].unmatched, p.sides[1].unmatched, p.countDoubts(c.Functions))
+func (p *pair) warnings() []string {
+	warnings := slices.Concat(p.sides[0].unmatched, p.sides[1].unmatched, p.doubts)
 	if p.timed {
 		warnings = append(warnings, p.timeDoubts()...)
 	}

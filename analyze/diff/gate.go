@@ -1,11 +1,9 @@
 package diff
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -16,6 +14,9 @@ import (
 // Gates are the bounds that no function may exceed. A nil bound is no gate.
 type Gates struct {
 	MaxCalls, MaxTime *Bound
+	// These bound a function's own allocations and running time, and so need hooks in the Go runtime.
+	MaxAllocs, MaxBytes, MaxCPU *Bound
+	MaxP99                      *Bound // of a function's calls, with their callees
 	// Negligible is the share of the old elapsed time that rises in time may add
 	// up to without failing a gate. If it is nil, that is DefaultNegligible.
 	Negligible *Bound
@@ -46,17 +47,19 @@ func (b Bound) exceededBy(c *Change) bool {
 
 // A Failure is a function that exceeds a bound.
 type Failure struct {
-	Gate    string `json:"gate"` // "-max-calls" or "-max-time"
+	Gate    string `json:"gate"` // its flag, such as "-max-calls"
 	Name    string `json:"name"`
 	Project string `json:"project"`
 	Author  string `json:"author"`
 	Reason  string `json:"reason"`
+
+	Benchmark string `json:"benchmark,omitempty"` // as in Row
 }
 
 func (f Failure) String() string { return f.verdict().String() }
 
 func (f Failure) verdict() table.Verdict {
-	return table.Verdict{Outcome: table.Failed, Text: strings.TrimSpace(names.Owner(f.Project, f.Author)+" "+f.Name) + ": " + f.Reason}
+	return table.Verdict{Outcome: table.Failed, Text: names.Subject(f.Project, f.Author, f.Name) + ": " + f.Reason}
 }
 
 // Outcome returns the worst outcome of the gates. With no gate it is Passed.
@@ -93,157 +96,3 @@ func (c *Comparison) Verdict() []string {
 	}
 	return lines
 }
-
-func (c *Comparison) judge(gates Gates, p *pair) {
-	if gates.MaxCalls != nil {
-		c.applyGate("-max-calls", *gates.MaxCalls, p.countDoubts(c.Functions), c.excessCalls)
-		c.warnOfNoise("number of calls", *gates.MaxCalls, func(r *Row) *Change { return r.Calls })
-	}
-	if gates.MaxTime != nil {
-		negligible := *cmp.Or(gates.Negligible, new(DefaultNegligible))
-		allowance := float64(negligible) * c.Elapsed.Old.Median
-		failedEarlier := len(c.Failures)
-		c.applyGate("-max-time", *gates.MaxTime, append(p.countDoubts(c.Functions), p.timeDoubts()...), c.excessTime)
-		c.Failures = append(c.Failures[:failedEarlier], c.excuseSmallest(c.Failures[failedEarlier:], allowance)...)
-		c.warnOfNoise("self time", *gates.MaxTime, func(r *Row) *Change {
-			if r.Self.delta() < allowance {
-				return nil
-			}
-			return testedSelf(r)
-		})
-	}
-}
-
-// excuseSmallest drops the smallest rises in time for as long as they add up to
-// less than allowance, so that many small ones cannot hide a large one. It says so.
-func (c *Comparison) excuseSmallest(failures []Failure, allowance float64) []Failure {
-	rises := map[identity]float64{}
-	for _, row := range c.Functions {
-		rises[identity{row.Name, row.Project, row.Author}] += max(0, row.Self.delta())
-	}
-	rise := func(f Failure) float64 { return rises[identity{f.Name, f.Project, f.Author}] }
-	excused := map[Failure]bool{}
-	var sum float64
-	var largest string
-	for _, f := range slices.SortedStableFunc(slices.Values(failures), func(a, b Failure) int { return cmp.Compare(rise(a), rise(b)) }) {
-		if sum+rise(f) >= allowance {
-			break
-		}
-		excused[f], sum, largest = true, sum+rise(f), f.Name
-	}
-	if len(excused) > 1 {
-		largest += fmt.Sprintf(" and %d more", len(excused)-1)
-	}
-	if len(excused) > 0 {
-		c.Notes = append(c.Notes, fmt.Sprintf("The self time of %s passed the limit, but by adding %s to a run of %s, which fails no gate; -negligible 0 counts every rise.",
-			largest, formatTime(sum), formatTime(c.Elapsed.Old.Median)))
-	}
-	return slices.DeleteFunc(failures, func(f Failure) bool { return excused[f] })
-}
-
-func (c *Comparison) applyGate(gate string, bound Bound, doubts []string, excess func(*Row, Bound) string) {
-	c.Gates = append(c.Gates, gate+" "+bound.String())
-	for _, doubt := range doubts {
-		c.Undecided = append(c.Undecided, gate+" cannot be judged. "+doubt)
-		c.Warnings = slices.DeleteFunc(c.Warnings, func(w string) bool { return w == doubt })
-	}
-	if len(doubts) > 0 {
-		return
-	}
-	for _, row := range c.Functions {
-		if reason := excess(row, bound); reason != "" {
-			c.Failures = append(c.Failures, Failure{gate, row.Name, row.Project, row.Author, reason})
-		}
-	}
-}
-
-func (c *Comparison) excessCalls(row *Row, bound Bound) string {
-	var reason string
-	switch {
-	case row.Status == Appeared:
-		reason = "newly called: calls 0 -> " + formatCalls(slices.Max(row.Calls.after))
-	case bound.exceededBy(row.Calls):
-		reason = "calls " + row.Calls.describe(formatCalls, bound)
-	default:
-		return ""
-	}
-	if row.Caller != "" {
-		reason += "; see its caller " + row.Caller
-	}
-	return reason
-}
-
-func (c *Comparison) excessTime(row *Row, bound Bound) string {
-	if row.Status == Appeared && row.Total != nil {
-		return c.excessOfNew(row, bound)
-	}
-	if !bound.exceededBy(row.Self) {
-		return ""
-	}
-	reason := "self time " + row.Self.describe(formatTime, bound)
-	if row.Calls.Significant {
-		reason += fmt.Sprintf(", in %s calls instead of %s", formatCalls(row.Calls.New.Median), formatCalls(row.Calls.Old.Median))
-	}
-	return reason
-}
-
-// excessOfNew judges a function that has no old time. Code that only moved into
-// it is no regression, so it fails only if the total of another function, or
-// the elapsed time, has passed the bound by about as much as it takes.
-func (c *Comparison) excessOfNew(row *Row, bound Bound) string {
-	explains := func(whole *Change, own float64) bool {
-		unexplained := whole.delta() - max(0, own)
-		return row.Self.Significant && bound.exceededBy(whole) && unexplained > float64(bound)*whole.Old.Median &&
-			row.Total.New.Median >= unexplained/2 && row.Total.New.Median <= whole.New.Median*1.1
-	}
-	start := "newly called, with self time " + formatTime(row.Self.New.Median)
-	var nearest *Row
-	for _, other := range c.Functions {
-		if other.Status != Appeared && other.Total != nil && explains(other.Total, other.Self.delta()) &&
-			(nearest == nil || other.Total.New.Median < nearest.Total.New.Median) {
-			nearest = other
-		}
-	}
-	switch {
-	case nearest != nil:
-		return fmt.Sprintf("%s, while the total of %s went %s", start, nearest.Name, nearest.Total.describe(formatTime, bound))
-	case explains(c.Elapsed, 0):
-		return fmt.Sprintf("%s, while the elapsed time went %s", start, c.Elapsed.describe(formatTime, bound))
-	}
-	return ""
-}
-
-// warnOfNoise keeps a pass from hiding that the runs were too noisy to tell.
-func (c *Comparison) warnOfNoise(figure string, bound Bound, changeOf func(*Row) *Change) {
-	var unsure []string
-	for _, row := range c.Functions {
-		if s := changeOf(row); s != nil && !s.Significant && s.delta() > max(s.floor, float64(bound)*s.Old.Median) {
-			unsure = append(unsure, row.Name)
-		}
-	}
-	if len(unsure) > 1 {
-		unsure[0] += fmt.Sprintf(" and %d more", len(unsure)-1)
-	}
-	if len(unsure) > 0 && len(c.Undecided) == 0 {
-		c.Warnings = append(c.Warnings, fmt.Sprintf("The %s of %s rose by more than %v, but the runs vary too much to tell that from noise; more runs would.", figure, unsure[0], bound))
-	}
-}
-
-// testedSelf returns a row's self time, unless that is too short to test.
-func testedSelf(r *Row) *Change {
-	if r.Self == nil || r.Self.P == nil {
-		return nil
-	}
-	return r.Self
-}
-
-func (c *Change) describe(format func(float64) string, bound Bound) string {
-	change := ""
-	if c.Ratio != nil {
-		change = table.Change.Format(table.Float(*c.Ratio)) + ", "
-	}
-	return fmt.Sprintf("%s -> %s (%slimit %v)", format(c.Old.Median), format(c.New.Median), change, bound)
-}
-
-func formatCalls(n float64) string { return table.FormatCount(int64(math.Round(n))) }
-func formatTime(ns float64) string { return table.FormatDuration(int64(math.Round(ns))) }

@@ -81,6 +81,10 @@ func (s *Side) respelled(spell func(*analyze.Site) *analyze.Site) *Side {
 			if r.report == report {
 				renamed := *r
 				renamed.report, renamed.Functions = &spelled, renameTotals(r.Functions, names)
+				renamed.Benchmarks = slices.Clone(r.Benchmarks)
+				for i, b := range r.Benchmarks {
+					renamed.Benchmarks[i].Functions, renamed.Benchmarks[i].Untimed = renameTotals(b.Functions, names), renameTotals(b.Untimed, names)
+				}
 				out.runs = append(out.runs, &renamed)
 			}
 		}
@@ -100,6 +104,7 @@ func renameTotals(rows []analyze.RunTotals, names map[string]string) []analyze.R
 		}
 		into := &renamed[i]
 		into.Calls, into.Total, into.Self = add(into.Calls, row.Calls), add(into.Total, row.Total), add(into.Self, row.Self)
+		into.P99.Value = max(into.P99.Value, row.P99.Value)
 		model.AddUsage(&into.Usage, &row.Usage)
 	}
 	return renamed

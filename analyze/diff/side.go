@@ -23,6 +23,8 @@ type Side struct {
 	probeCost  float64
 	raw        bool // the probes' cost is still in the times
 
+	perFunction, onlyBenchmark string // what Per was given, if either
+
 	// Sentences that say why its counts, or only its times, cannot be trusted.
 	badCounts, badTimes []string
 	unmatched           []string // sentences about filters that match nothing
@@ -38,6 +40,10 @@ type run struct {
 	report  *analyze.Report // that it is from
 	elapsed float64
 	timed   bool
+
+	// If per is not 0 its figures are divided by that: so many iterations or calls, made in so many rounds.
+	per, rounds float64
+	mixed       []identity // the functions that have no p99 here, since other parts of the run call them too
 }
 
 // FromLogs adds up each run in logs. Of the options, it uses Filter, Raw and Progress.

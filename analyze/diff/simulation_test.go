@@ -47,7 +47,7 @@ func (m machine) trial(random *rand.Rand, slowdown float64) (failed []int) {
 		changes[i] = newChange(times[:runs], times[runs:])
 		changes[i].floor = leastTime
 	}
-	judgeTimes(changes)
+	judgeTimes(changes, 1)
 	for i, c := range changes {
 		if Bound(0.1).exceededBy(c) {
 			failed = append(failed, i)
@@ -89,7 +89,7 @@ func TestTimeGateOnABusyMachine(t *testing.T) {
 		false: {165, 298, 166, 165, 136, 166, 165, 170},
 	} {
 		c := newChange(before, after)
-		if judgeTimes([]*Change{c}); Bound(0.1).exceededBy(c) != want {
+		if judgeTimes([]*Change{c}, 1); Bound(0.1).exceededBy(c) != want {
 			t.Errorf("%v: got %v, with p = %v", after, !want, *c.P)
 		}
 	}

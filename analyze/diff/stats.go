@@ -22,6 +22,10 @@ const (
 	leastTime  = 20_000
 	probeDoubt = 0.25
 
+	// One in a p99 must exceed leastTail nanoseconds, plus the error of both histograms.
+	leastTail = 1000
+	tailDoubt = 0.04
+
 	// minPeers is how many rows it takes to learn something about one from the others.
 	minPeers = 10
 	// maxBorrowed is how many runs' worth of evidence about its noise a row takes from the others.
@@ -73,14 +77,15 @@ func (c *Change) judgeCount(rows int) {
 	}
 }
 
-// judgeTimes tests each change that is large enough to tell, allowing for how many there are.
+// judgeTimes tests each change that is large enough to tell, allowing for how many there
+// are, in each of so many parts of a comparison.
 //
 // A rank test alone cannot do that: with eight runs a side its least p-value,
 // times 200 functions, is already 0.03. So it joins in only where the rows are
 // few, and the main test is a t-test on logarithms. That is made three ways: on
 // the times as measured; on only the fastest half, for when interference hits many
 // runs; and relative to the pace of each run, for when it hits all functions alike.
-func judgeTimes(changes []*Change) {
+func judgeTimes(changes []*Change, parts int) {
 	var testable []*Change
 	var logs []logTimes
 	for _, c := range changes {
@@ -93,7 +98,7 @@ func judgeTimes(changes []*Change) {
 	}
 	measured, fastest := testAll(logs, quarter), testAll(logs, half)
 	var paced []test
-	rows := float64(len(testable))
+	rows := float64(len(testable) * parts)
 	tests := 2 * rows
 	if len(testable) >= minPeers {
 		paced, tests = testAll(relativeToPace(logs), quarter), tests+rows

@@ -13,7 +13,7 @@ import (
 // Usage compares states and allocations. All of it is nil unless every timed
 // process of both sides had hooks in the Go runtime.
 type Usage struct {
-	// These split Row.Self, and are not judged apart from it.
+	// These split Row.Self. Only CPU is judged apart from it.
 	CPU    *Change            `json:"cpu_ns,omitempty"`
 	Wait   *Change            `json:"wait_ns,omitempty"`
 	States map[string]*Change `json:"states,omitempty"` // those with any time
@@ -24,14 +24,6 @@ type Usage struct {
 	Allocs *Change `json:"allocs,omitempty"`
 	Bytes  *Change `json:"bytes,omitempty"`
 }
-
-// The runtime makes a few objects for whoever first needs one, such as a timer, a
-// thread or a goroutine, so less than this is no change even if it is exact.
-const (
-	leastAllocs     = 16
-	leastBytes      = 8 << 10
-	leastAllocShare = 0.01
-)
 
 func (s *Side) hooked() bool {
 	return len(s.timedRuns()) > 0 && !slices.ContainsFunc(s.processes, func(p analyze.Process) bool { return p.Timed() && !p.Hooked })
@@ -47,7 +39,7 @@ func (p *pair) usageNotes() []string {
 }
 
 // usage compares one of so many rows.
-func (p *pair) usage(totalsOf func(*run) analyze.RunTotals, rows int) (u Usage) {
+func (p *pair) usage(totalsOf func(*run) analyze.RunTotals, calls *Change, rows int) (u Usage) {
 	if !p.sides[0].hooked() || !p.sides[1].hooked() {
 		return u
 	}
@@ -64,25 +56,18 @@ func (p *pair) usage(totalsOf func(*run) analyze.RunTotals, rows int) (u Usage) 
 		}
 		return c
 	}
-	count := func(least float64, figure func(*analyze.Usage) analyze.Figure) *Change {
-		c := change(figure)
-		if c != nil {
-			c.floor = 0
-			c.judgeCount(rows)
-			c.Significant = c.Significant && math.Abs(c.delta()) >= max(least, leastAllocShare*c.Old.Median)
-		}
-		return c
-	}
 	u.CPU, u.Wait, u.States = change((*analyze.Usage).CPU), change((*analyze.Usage).Wait), map[string]*Change{}
 	for state := range analyze.StateCount {
 		if c := change(func(u *analyze.Usage) analyze.Figure { return u.States.Of(state) }); c != nil && c.Old.Median+c.New.Median > 0 {
 			u.States[state.String()] = c
 		}
 	}
-	u.SelfAllocs = count(leastAllocs, func(u *analyze.Usage) analyze.Figure { return u.SelfAllocs })
-	u.SelfBytes = count(leastBytes, func(u *analyze.Usage) analyze.Figure { return u.SelfBytes })
-	u.Allocs = count(leastAllocs, func(u *analyze.Usage) analyze.Figure { return u.Allocs })
-	u.Bytes = count(leastBytes, func(u *analyze.Usage) analyze.Figure { return u.Bytes })
+	u.SelfAllocs = change(func(u *analyze.Usage) analyze.Figure { return u.SelfAllocs })
+	u.SelfBytes = change(func(u *analyze.Usage) analyze.Figure { return u.SelfBytes })
+	u.Allocs = change(func(u *analyze.Usage) analyze.Figure { return u.Allocs })
+	u.Bytes = change(func(u *analyze.Usage) analyze.Figure { return u.Bytes })
+	p.judgeAllocations(u.SelfAllocs, u.SelfBytes, calls, rows)
+	p.judgeAllocations(u.Allocs, u.Bytes, calls, rows)
 	return u
 }
 
@@ -106,10 +91,10 @@ func (c *Comparison) usageTables(layout Layout) []*table.Table {
 	if !slices.ContainsFunc(c.Functions, func(r *Row) bool { return r.CPU != nil }) {
 		return nil
 	}
-	states := newTable("Self time by state", layout.pick(c.Functions, c.Elapsed.Old.Median), slices.Concat(
+	states := newTable("Self time by state", layout.pick(c.Functions), slices.Concat(
 		changeColumns("cpu", table.Duration, func(r *Row) *Change { return r.CPU }),
 		changeColumns("wait", table.Duration, func(r *Row) *Change { return r.Wait }),
-		[]column{{table.Column{Name: "changed most", Kind: table.Text}, (*Row).mostChangedState}, nameColumn()}))
+		[]column{{table.Column{Name: "changed most", Kind: table.Text}, (*Row).mostChangedState}, benchmarkColumn(), nameColumn()}))
 
 	rows := slices.DeleteFunc(slices.Clone(c.Functions), func(r *Row) bool {
 		return !r.allocatesDifferently() && (!layout.All || r.SelfAllocs == nil || r.SelfAllocs.Old.Median+r.SelfAllocs.New.Median == 0)
@@ -119,7 +104,7 @@ func (c *Comparison) usageTables(layout Layout) []*table.Table {
 	memory := newTable("Allocations, without callees", shown, slices.Concat(
 		changeColumns("allocs", table.Count, func(r *Row) *Change { return r.SelfAllocs }),
 		changeColumns("bytes", table.Bytes, func(r *Row) *Change { return r.SelfBytes }),
-		[]column{nameColumn()}))
+		[]column{benchmarkColumn(), nameColumn()}))
 	if len(rows) == 0 {
 		memory.Notes = []string{"No function's allocations changed beyond noise."}
 	} else if len(shown) < len(rows) {

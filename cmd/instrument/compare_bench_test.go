@@ -5,8 +5,10 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -15,7 +17,8 @@ import (
 	"github.com/instrument/instrument/cmd/instrument/internal/cli"
 )
 
-// manyFunctions is a program of 200 functions, of which an argument makes f100 a quarter slower.
+// manyFunctions is a program of 200 functions, of which the argument "slow" makes f100 a
+// quarter slower. With "busy", other goroutines compete with them.
 func manyFunctions() string {
 	var functions, calls strings.Builder
 	for i := range 200 {
@@ -23,20 +26,22 @@ func manyFunctions() string {
 		fmt.Fprintf(&calls, "f%d()\n", i)
 	}
 	return `package main
-import "os"
+import ("os"; "runtime"; "slices")
 var x uint64
 var steps [200]int
 func main() {
 	for i := range steps { steps[i] = 24000 }
-	if len(os.Args) > 1 { steps[100] = 30000 }
+	if slices.Contains(os.Args, "slow") { steps[100] = 30000 }
+	if slices.Contains(os.Args, "busy") {
+		for range 2 * runtime.GOMAXPROCS(0) { go func() { for {} }() }
+	}
 	for range 5 {
 ` + calls.String() + "}}\n" + functions.String()
 }
 
-// BenchmarkTargetGateOnRealRuns makes 100 comparisons of a program with itself,
-// and 100 with a version in which one function is slower, each of 8 runs a side.
-func BenchmarkTargetGateOnRealRuns(b *testing.B) {
-	const comparisons, runs = 100, 8
+// recordsManyFunctions builds that program, and returns a function that records 8 runs of it.
+func recordsManyFunctions(b *testing.B) func(args ...string) *diff.Side {
+	const runs = 8
 	dir := b.TempDir()
 	for name, text := range map[string]string{"go.mod": "module many\ngo 1.24\n", "main.go": manyFunctions()} {
 		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o666); err != nil {
@@ -45,7 +50,7 @@ func BenchmarkTargetGateOnRealRuns(b *testing.B) {
 	}
 	program, logs := filepath.Join(dir, "many.exe"), filepath.Join(dir, "logs")
 	succeed(b, dir, "instrument", "build", "-o", program, ".")
-	record := func(args ...string) *diff.Side {
+	return func(args ...string) *diff.Side {
 		if err := os.Mkdir(logs, 0o777); err != nil {
 			b.Fatal(err)
 		}
@@ -59,23 +64,67 @@ func BenchmarkTargetGateOnRealRuns(b *testing.B) {
 		}
 		return side
 	}
-	gates := diff.Gates{MaxTime: new(diff.Bound(0.1))}
-	for b.Loop() {
-		var falseAlarms, caught float64
-		before := record()
-		for range comparisons {
-			slower, same := diff.Compare(before, record("slow"), gates), record()
-			if slices.ContainsFunc(slower.Failures, func(f diff.Failure) bool { return f.Name == "main.f100" }) {
-				caught++
+}
+
+// tryGates makes so many comparisons of the program with itself, and as many with
+// its slower version. The metrics of each gate start with its key.
+func tryGates(b *testing.B, record func(...string) *diff.Side, comparisons int, gates map[string]diff.Gates) {
+	falseAlarms, caught := map[string]float64{}, map[string]float64{}
+	before := record()
+	for range comparisons {
+		slower, same := record("slow"), record()
+		for key, gate := range gates {
+			if slices.ContainsFunc(diff.Compare(before, slower, gate).Failures, func(f diff.Failure) bool { return f.Name == "main.f100" }) {
+				caught[key]++
 			}
-			if c := diff.Compare(before, same, gates); len(c.Failures)+len(c.Undecided) > 0 {
-				falseAlarms++
+			if c := diff.Compare(before, same, gate); len(c.Failures)+len(c.Undecided) > 0 {
+				falseAlarms[key]++
 			}
-			before = same
 		}
-		b.ReportMetric(100*falseAlarms/comparisons, "%false-alarms")
-		b.ReportMetric(100*caught/comparisons, "%caught")
+		before = same
 	}
+	for key := range gates {
+		b.ReportMetric(100*falseAlarms[key]/float64(comparisons), key+"%false-alarms")
+		b.ReportMetric(100*caught[key]/float64(comparisons), key+"%caught")
+	}
+}
+
+func BenchmarkTargetGateOnRealRuns(b *testing.B) {
+	record := recordsManyFunctions(b)
+	for b.Loop() {
+		tryGates(b, record, 100, map[string]diff.Gates{"": {MaxTime: new(diff.Bound(0.1))}})
+	}
+}
+
+// BenchmarkTargetGatesUnderLoad puts -max-cpu beside -max-time on the same runs. The load is two
+// busy threads for each core in another process, and then two goroutines for each in the program.
+func BenchmarkTargetGatesUnderLoad(b *testing.B) {
+	comparisons := 40
+	if testing.Short() {
+		comparisons = 10
+	}
+	record, bound := recordsManyFunctions(b), new(diff.Bound(0.1))
+	gates := map[string]diff.Gates{"time-": {MaxTime: bound}, "cpu-": {MaxCPU: bound}}
+	b.Run("machine", func(b *testing.B) {
+		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2*runtime.NumCPU() + 1))
+		var done atomic.Bool
+		defer done.Store(true)
+		for range 2 * runtime.NumCPU() {
+			go func() {
+				for !done.Load() {
+					continue
+				}
+			}()
+		}
+		for b.Loop() {
+			tryGates(b, record, comparisons, gates)
+		}
+	})
+	b.Run("program", func(b *testing.B) {
+		for b.Loop() {
+			tryGates(b, func(args ...string) *diff.Side { return record(append(args, "busy")...) }, comparisons, gates)
+		}
+	})
 }
 
 // BenchmarkTargetTunedSelfTrace has instrument trace itself while it reports on

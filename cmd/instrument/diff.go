@@ -34,11 +34,13 @@ func diffVerb() *cli.Verb {
 		Details: `
 Each side is a log, a folder of logs, or a report saved with -format json. Judging time takes
 at least four runs a side: record them with "instrument run -runs 8 -mode time -log DIR/run".
+Calls and allocations need one run. Each benchmark is compared by itself, for one iteration.
 
 With a gate, the exit status is 3 if a function exceeds it, and 1 if it cannot be judged.`,
 		Examples: []string{
 			"instrument diff old/ new/",
-			"instrument diff baseline.json new/ -max-calls +0%",
+			"instrument diff baseline.json new/ -max-calls +0% -max-allocs +0%",
+			"instrument diff old/ new/ -per ServeHTTP -max-cpu +10% -max-p99 +20%",
 			"instrument diff old/ new/ -max-time +10% -project store -o comment.md",
 		},
 		Define: func(flags *flag.FlagSet) cli.Job { return defineDiffFlags(flags).run },
@@ -51,6 +53,7 @@ type diffFlags struct {
 	options analyze.Options
 	layout  diff.Layout
 	gates   diff.Gates
+	per     string
 }
 
 func defineDiffFlags(flags *flag.FlagSet) *diffFlags {
@@ -64,6 +67,11 @@ func defineDiffFlags(flags *flag.FlagSet) *diffFlags {
 	}
 	flags.Func("max-calls", "fail if a function's calls rise by more than this `percentage`, such as +0%", bound(&f.gates.MaxCalls))
 	flags.Func("max-time", "fail if a function's self time rises by more than this `percentage`, such as +10%", bound(&f.gates.MaxTime))
+	flags.Func("max-allocs", "fail if a function's own allocations rise by more than this `percentage`", bound(&f.gates.MaxAllocs))
+	flags.Func("max-bytes", "fail if the bytes that a function itself allocates rise by more than this `percentage`", bound(&f.gates.MaxBytes))
+	flags.Func("max-cpu", "fail if a function's self time spent running rises by more than this `percentage`", bound(&f.gates.MaxCPU))
+	flags.Func("max-p99", "fail if the 99th percentile of a function's calls rises by more than this `percentage`", bound(&f.gates.MaxP99))
+	flags.Func("per", "divide every figure by the calls of this `function`, or compare only this benchmark", setName(&f.per, "function or benchmark"))
 	flags.Func("negligible", "pass rises in time that add up to less than this `percentage` of the run (default 0.1%)", bound(&f.gates.Negligible))
 	flags.StringVar(&f.layout.Sort, "sort", "", "sort by the change in this `key`: "+strings.Join(diff.SortKeys(), ", "))
 	flags.IntVar(&f.layout.Top, "top", 0, "show only the first `n` rows; gates still judge all")
@@ -92,6 +100,9 @@ func (f *diffFlags) run(ctx context.Context, call *cli.Call) error {
 	for i, path := range call.Args {
 		var files []string
 		sides[i], files, err = readSide(ctx, call, path, f.options)
+		if err == nil && f.per != "" {
+			sides[i], err = sides[i].Per(f.per)
+		}
 		if err != nil {
 			return reading.Explain(err)
 		}

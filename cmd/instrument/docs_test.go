@@ -34,6 +34,9 @@ func TestManual(t *testing.T) {
 					t.Errorf("broken link: %v", err)
 				}
 			}
+			if filepath.Base(page) == recipePage {
+				return
+			}
 			var script strings.Builder
 			for _, block := range shellBlock.FindAllSubmatch(text, -1) {
 				for line := range strings.Lines(string(block[1])) {

@@ -91,13 +91,29 @@ func compareGolden(call *cli.Call, path, report string, merged func() (string, e
 		call.Warnf("%s matches, but adds up the same-named functions of several programs; add -update to tell them apart", text.Escape(path))
 		return nil
 	}
-	diff := udiff.Unified(path, "this run", undoEditing(want, 8), undoEditing(report, 1))
-	for line := range strings.Lines(diff) {
+	if err := printDiff(call, path, "this run", undoEditing(want, 8), report); err != nil {
+		return err
+	}
+	return &cli.Exit{Status: cli.Finding, Err: fmt.Errorf("%s: the run differs from the golden; if that is intended, add -update", path)}
+}
+
+func printDiff(call *cli.Call, oldName, newName, old, report string) error {
+	for line := range strings.Lines(udiff.Unified(oldName, newName, old, undoEditing(report, 1))) {
 		if _, err := fmt.Fprintln(call.Stdout, text.Escape(strings.TrimSuffix(line, "\n"))); err != nil {
 			return err
 		}
 	}
-	return &cli.Exit{Status: cli.Finding, Err: fmt.Errorf("%s: the run differs from the golden; if that is intended, add -update", path)}
+	return nil
+}
+
+// setName refuses an empty name, since a script's unset variable must not turn the check off.
+func setName(into *string, noun string) func(string) error {
+	return func(path string) error {
+		if *into = path; path == "" {
+			return errors.New("want the name of a " + noun)
+		}
+		return nil
+	}
 }
 
 func holds(golden, report string) bool {

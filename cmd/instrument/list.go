@@ -27,10 +27,14 @@ func listVerb() *cli.Verb {
 		Foreign:  rewrite.TakesValue,
 		Define: func(flags *flag.FlagSet) cli.Job {
 			selection := defineSelectionFlags(flags)
+			names := flags.Bool("names", false, "print only the selected functions' names, as a selector; none is then no error")
 			return func(ctx context.Context, call *cli.Call) error {
 				_, plan, err := selection.planAndWarn(ctx, call, rewrite.Generate)
 				if err != nil {
 					return err
+				}
+				if *names {
+					return writeNames(call.Stdout, plan.Functions)
 				}
 				if err := writeList(call.Stdout, plan.Functions); err != nil {
 					return err

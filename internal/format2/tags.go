@@ -12,6 +12,8 @@ func Known(tag logformat.Tag) bool {
 		return true
 	case TagControl, TagCatalog, TagSnapshot, TagLevel:
 		return true
+	case TagRound, TagRoundTotals, TagSpans, TagSkip:
+		return true
 	default:
 		return tag.Known()
 	}

@@ -28,6 +28,8 @@ const (
 	WatchExec
 	// NameTest tells the recorder the name of the test that is the function's first parameter, under go test.
 	NameTest
+	// TellOfTests tells the recorder, under go test, of a benchmark's rounds and timer, or that a test is skipped.
+	TellOfTests
 )
 
 // A Case is one row of the table. Its lists are separated by spaces.
@@ -71,6 +73,7 @@ var table = []Case{
 	{Treatment: StandAside, packages: Profiler, functions: "StartCPUProfile"},
 	{Treatment: WatchExec, packages: "syscall", Files: "exec_unix.go", functions: "Exec"},
 	{Treatment: NameTest, packages: Testing, functions: "tRunner"},
+	{Treatment: TellOfTests, packages: Testing, functions: "B.runN B.ResetTimer B.StartTimer B.StopTimer common.SkipNow"},
 }
 
 // Cases is the rows that concern one package.

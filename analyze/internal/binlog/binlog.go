@@ -166,6 +166,7 @@ func (l *log) load(file *os.File, how checking) error {
 	if err := l.countLosses(); err != nil {
 		return err
 	}
+	l.readTesting(found)
 	l.foldLoopBodies()
 	l.explainLosses()
 	l.explainRestraint()

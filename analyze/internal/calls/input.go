@@ -117,6 +117,7 @@ func (s *Source) describe(run int) model.Process {
 		ProbeCost: s.Cost.Full, TraceProbeCost: s.TraceCost.Full,
 		LostCalls: s.LostCalls, Truncated: s.Truncated, Damaged: s.Damaged, Shortfall: s.Shortfall, Skewed: s.Skewed,
 		Limit: s.Limit, Keep: s.Keep, SampleHz: s.Sampling.Hz,
+		Tested: s.Testing.Package, Benchmarked: s.Testing.Benchmarked,
 	}
 	if c := s.Collection; s.Hooked && p.Timed() {
 		p.Hooked = true

@@ -53,6 +53,8 @@ type Report struct {
 	Edges      []Edge      `json:"edges,omitempty"` // most time first
 	Paths      []Path      `json:"-"`               // a parent comes before its children
 
+	Benchmarks []Benchmark `json:"benchmarks,omitempty"` // by package, then in the order in which they ran
+
 	ByRun []Run `json:"by_run,omitempty"` // if there are several runs; indexed by Process.Run
 
 	Open         []OpenStack        `json:"open,omitempty"`
@@ -102,6 +104,9 @@ type Process struct {
 	Limit     int64  `json:"limit_bytes,omitempty"`
 	Keep      string `json:"keep,omitempty"`
 	SampleHz  int    `json:"sample_hz,omitempty"`
+
+	Tested      string `json:"tested,omitempty"`      // the import path of the package whose tests it ran
+	Benchmarked bool   `json:"benchmarked,omitempty"` // it was given -bench, and the log has the iterations
 
 	Hooked  bool       `json:"hooks,omitempty"`    // the log has states and allocations
 	NoHooks string     `json:"no_hooks,omitempty"` // or why not, if that is known, in words that follow "because"

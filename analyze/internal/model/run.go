@@ -5,6 +5,8 @@ package model
 type Run struct {
 	Functions []RunTotals `json:"functions"`
 	Owners    []RunTotals `json:"owners"`
+
+	Benchmarks []Benchmark `json:"benchmarks,omitempty"`
 }
 
 // RunTotals are the figures of a function, or without a Name of an owner, in one run.
@@ -15,17 +17,18 @@ type RunTotals struct {
 	Calls   Figure `json:"calls,omitzero"`
 	Total   Figure `json:"total_ns,omitzero"`
 	Self    Figure `json:"self_ns,omitzero"`
+	P99     Figure `json:"p99_ns,omitzero"`
 	Usage
 }
 
 // AsRun returns the totals of r as those of a single run.
 func (r *Report) AsRun() Run {
-	run := Run{Functions: []RunTotals{}, Owners: []RunTotals{}}
+	run := Run{Functions: []RunTotals{}, Owners: []RunTotals{}, Benchmarks: r.Benchmarks}
 	for _, f := range r.Functions {
-		run.Functions = append(run.Functions, RunTotals{f.Name, f.Project, f.Author, f.Calls, f.Total, f.Self, f.Usage})
+		run.Functions = append(run.Functions, RunTotals{f.Name, f.Project, f.Author, f.Calls, f.Total, f.Self, f.P99, f.Usage})
 	}
 	for _, g := range r.Owners {
-		run.Owners = append(run.Owners, RunTotals{"", g.Project, g.Author, g.Calls, g.Total, g.Self, g.Usage})
+		run.Owners = append(run.Owners, RunTotals{"", g.Project, g.Author, g.Calls, g.Total, g.Self, g.P99, g.Usage})
 	}
 	return run
 }

@@ -43,7 +43,7 @@ func Make(ctx context.Context, sel *calls.Selection, request Request) (_ *Summar
 			sums.Close()
 		}
 	}()
-	parts, collectors := append([]Part{sums}, request.Parts...), slices.Clone(request.Collectors)
+	parts, collectors := slices.Concat([]Part{sums}, benchmarkParts(sel), request.Parts), slices.Clone(request.Collectors)
 	for _, part := range parts {
 		collectors = append(collectors, part.Collector)
 	}

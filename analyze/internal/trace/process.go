@@ -18,6 +18,7 @@ type Process struct {
 	Platform  string // GOOS/GOARCH
 	Procs     int    // GOMAXPROCS at the start
 	Build     Build
+	Testing   Testing
 
 	Start time.Time
 	// Elapsed is the last time stamp. Unless Ended, the process ran at least that long.

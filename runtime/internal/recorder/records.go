@@ -37,6 +37,7 @@ func (f *logFile) add(tag logformat.Tag, id uint32, size uintptr, content []byte
 	atomic.StoreUint32((*uint32)(&record.Tag), uint32(tag))
 	changedBytes(unsafe.Pointer(record), recordSize+uintptr(len(content)))
 	f.rememberForSeal(tag, unsafe.Pointer(unsafe.SliceData(payload)), size)
+	rememberTotals(tag, id, unsafe.Pointer(unsafe.SliceData(payload)), size)
 	f.status.Records++
 	f.saveStatus()
 	return unsafe.Pointer(unsafe.SliceData(payload))

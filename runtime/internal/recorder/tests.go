@@ -27,3 +27,19 @@ func nameTest(name string) {
 	s.done()
 	unhold()
 }
+
+// skipTest is called on the goroutine of a test that skips itself.
+//
+//go:linkname skipTest instrument_probe.skipTest
+func skipTest() {
+	if !isRecording() || settings.mode != logformat.Trace {
+		return
+	}
+	hold()
+	s := self()
+	file.acquire()
+	file.addFields(format2.TagSkip, 0, logformat.Fields("").AddInt("goroutine", int64(s.id)), rankSamples)
+	file.release()
+	s.done()
+	unhold()
+}

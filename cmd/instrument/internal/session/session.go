@@ -54,6 +54,15 @@ func (f *Flags) CheckOverhead() error {
 	return nil
 }
 
+// NeedTrace sets trace mode, which the named flag needs, whatever the environment says.
+func (f *Flags) NeedTrace(flagName string) error {
+	if mode, _ := logformat.ParseMode(f.mode); f.mode != "" && mode != logformat.Trace {
+		return cli.Usagef("%s needs time stamps, so it cannot be used with -mode %s", flagName, f.mode)
+	}
+	f.mode = "trace"
+	return nil
+}
+
 // Check refuses values that the recorder would not take.
 func (f *Flags) Check() error {
 	if _, ok := logformat.ParseMode(f.mode); !ok && f.mode != "" {
@@ -80,6 +89,8 @@ type Session struct {
 	Builder  *rewrite.Builder
 	Projects []string // the folders in which this becomes the last run
 	Budget   string   // as -budget gave it, which outranks the environment
+	// Judge, if set, is given the logs once every run has succeeded, and decides the status.
+	Judge func(ctx context.Context, logs []string) error
 
 	interrupted bool
 }
@@ -122,6 +133,11 @@ func (s *Session) Record(ctx context.Context) error {
 	s.remember(lastRecord{Logs: paths})
 	if err := s.summarize(ctx, paths, elapsed); err != nil {
 		s.Call.Warnf("%v", err) // the status is the program's
+	}
+	if s.Judge != nil && failure == nil && !s.interrupted {
+		return s.Judge(ctx, paths)
+	} else if s.Judge != nil {
+		s.Call.Warnf("the goldens were left alone, since the tests did not pass")
 	}
 	return child.PassOn(failure)
 }
