@@ -78,8 +78,16 @@ func (f *selectionFlags) plan(ctx context.Context, verb rewrite.Verb, args []str
 			return nil, nil, err
 		}
 	}
+	// A call graph is large, and five times its size may not fit.
+	if os.Getenv("GOGC") == "" && slices.ContainsFunc(sources, mayNeedCalls) {
+		debug.SetGCPercent(75)
+	}
 	plan, err := program.Plan(ctx, rewrite.Selection{Sources: sources, System: f.system, Budget: f.budget.share})
 	return program, plan, positioned(err)
+}
+
+func mayNeedCalls(source selectors.Source) bool {
+	return strings.Contains(source.Text, string(selectors.Reachable))
 }
 
 // planAndWarn is plan for the verbs that take the whole selector seriously.

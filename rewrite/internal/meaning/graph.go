@@ -41,6 +41,9 @@ func (p *Program) buildGraph() (g *graph, err error) {
 		} else {
 			code.CreatePackage(u.Types, nil, nil, true)
 		}
+		if !u.yours {
+			u.Syntax, u.TypesInfo = nil, nil // so that each is freed once it is built
+		}
 	}
 	code.Build()
 	functions := g.allFunctions(code)

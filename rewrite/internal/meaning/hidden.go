@@ -1,6 +1,7 @@
 package meaning
 
 import (
+	"go/token"
 	"go/types"
 	"iter"
 	"slices"
@@ -20,6 +21,7 @@ type guesses struct {
 	methods   map[string][]*ssa.Function // by name
 	values    map[*ssa.Function]bool     // functions that are used as values
 	boxed     map[*ssa.Function]bool     // those of them that are put in an interface
+	made      []*ssa.Function            // those that reflect.MakeFunc wraps
 	reflected typeutil.Map               // the types that reflection can get at
 
 	// By package: whether it gets values from reflection, and the interfaces that it tries values for.
@@ -34,6 +36,9 @@ func (g *graph) addHiddenCalls(code *ssa.Program, functions map[*ssa.Function]bo
 	}
 	for _, t := range code.RuntimeTypes() {
 		s.reflected.Set(t, true)
+		if signature, ok := t.Underlying().(*types.Signature); ok {
+			s.reflected.Set(signature, true)
+		}
 	}
 	for fn := range functions {
 		s.survey(fn)
@@ -100,6 +105,10 @@ func (s *guesses) survey(fn *ssa.Function) {
 			case "reflect.TypeAssert":
 				s.asserts[u] = append(s.asserts[u], callee.TypeArgs()...)
 				s.reflects[u] = true
+			case "reflect.MakeFunc":
+				if wrapped := functionIn(instruction.Common().Args[1]); wrapped != nil {
+					s.made = append(s.made, wrapped)
+				}
 			case "(reflect.Value).Interface":
 				s.reflects[u] = true
 			}
@@ -149,20 +158,31 @@ func (s *guesses) hiddenCallees(caller *ssa.Function, call *ssa.CallCommon, reso
 	case call.IsInvoke() && s.reflects[u] && slices.ContainsFunc(s.asserts[u], func(t types.Type) bool { return types.Identical(t, call.Value.Type()) }):
 		return slices.DeleteFunc(s.implementers(call.Value.Type(), call.Method), s.escapesReflection)
 	case callee == nil && !resolved && u.yours:
-		return withSignature(s.boxed, call.Signature())
+		return append(withSignature(s.boxed, call.Signature()), s.made...)
+	case callee == nil && !call.IsInvoke() && u.yours && s.reflected.At(caller.Signature) != nil:
+		return s.made // reflection may have called it with one
 	case callee == nil:
 	case callee.Blocks == nil || fullName(callee) == "time.AfterFunc":
 		return s.handedOver(call, u.yours)
 	case fullName(callee) == "(reflect.Value).Call" || fullName(callee) == "(reflect.Value).CallSlice":
-		callees := withSignature(s.boxed, nil)
-		for _, methods := range s.methods {
-			if methods[0].Object().Exported() {
-				callees = append(callees, slices.DeleteFunc(slices.Clone(methods), s.escapesReflection)...)
-			}
-		}
-		return callees
+		return s.calledByReflection()
 	}
 	return nil
+}
+
+// calledByReflection returns the exported methods, and the functions that a field or an interface may hold.
+func (s *guesses) calledByReflection() (callees []*ssa.Function) {
+	for _, t := range s.reflected.Keys() {
+		if signature, ok := t.(*types.Signature); ok {
+			callees = append(callees, withSignature(s.values, signature)...)
+		}
+	}
+	for name, methods := range s.methods {
+		if token.IsExported(name) {
+			callees = append(callees, slices.DeleteFunc(slices.Clone(methods), s.escapesReflection)...)
+		}
+	}
+	return callees
 }
 
 func (s *guesses) escapesReflection(method *ssa.Function) bool {
@@ -177,10 +197,9 @@ func (s *guesses) implementers(t types.Type, method *types.Func) []*ssa.Function
 	})
 }
 
-// withSignature takes any function for a nil signature.
 func withSignature(functions map[*ssa.Function]bool, signature *types.Signature) (found []*ssa.Function) {
 	for fn := range functions {
-		if signature == nil || types.Identical(fn.Signature, signature) {
+		if types.Identical(fn.Signature, signature) {
 			found = append(found, fn)
 		}
 	}

@@ -94,6 +94,13 @@ func Load(ctx context.Context, config Config) (*Program, error) {
 	var group sync.WaitGroup
 	cores := make(chan struct{}, runtime.GOMAXPROCS(0))
 	for _, u := range p.units {
+		cores <- struct{}{}
+		group.Go(func() { p.parse(u); <-cores })
+	}
+	if group.Wait(); config.Calls {
+		prune(p.units)
+	}
+	for _, u := range p.units {
 		group.Go(func() {
 			defer close(u.done)
 			imports := importer{}
@@ -134,25 +141,41 @@ func (i importer) Import(written string) (*types.Package, error) {
 	return nil, errors.New("it is not in the build")
 }
 
-func (p *Program) check(u *unit, imports importer) {
-	if u.PkgPath == "unsafe" {
-		u.Types = types.Unsafe
-		return
+// note keeps the first fault.
+func (u *unit) note(err error) {
+	if u.fault == nil {
+		u.fault = err
 	}
-	note := func(err error) {
-		if u.fault == nil {
-			u.fault = err
-		}
-	}
+}
+
+func (p *Program) parse(u *unit) {
 	for _, err := range u.Errors {
-		note(err)
+		u.note(err)
 	}
 	for _, path := range u.CompiledGoFiles {
 		text, err := p.config.Overlay.ReadFile(path)
-		note(err)
+		u.note(err)
 		trees, err := scan.Parse(p.fset, []scan.Source{{Path: path, Text: text}})
-		note(err)
+		u.note(err)
 		u.Syntax = append(u.Syntax, trees...)
+	}
+	for _, tree := range u.Syntax {
+		tree.GoVersion, tree.Comments = "", nil // a file for a newer Go seldom uses anything new
+		for _, decl := range tree.Decls {
+			if fn, ok := decl.(*ast.FuncDecl); ok && !u.bodies && fn.Body != nil {
+				fn.Body.List = nil
+			}
+		}
+		if !u.yours {
+			emptyTables(tree)
+		}
+	}
+}
+
+func (p *Program) check(u *unit, imports importer) {
+	if u.PkgPath == "unsafe" {
+		u.Types, u.Syntax = types.Unsafe, nil
+		return
 	}
 	if u.bodies {
 		u.TypesInfo = &types.Info{
@@ -161,10 +184,10 @@ func (p *Program) check(u *unit, imports importer) {
 			Selections: map[*ast.SelectorExpr]*types.Selection{}, FileVersions: map[*ast.File]string{},
 		}
 	}
-	for _, tree := range u.Syntax {
-		tree.GoVersion = "" // a file for a newer Go seldom uses anything new
+	config := types.Config{
+		Importer: imports, Error: u.note, Sizes: types.SizesFor("gc", p.config.GOARCH),
+		IgnoreFuncBodies: !u.bodies, DisableUnusedImportCheck: true,
 	}
-	config := types.Config{Importer: imports, Error: note, IgnoreFuncBodies: !u.bodies, Sizes: types.SizesFor("gc", p.config.GOARCH)}
 	u.Types, _ = config.Check(u.PkgPath, p.fset, u.Syntax, u.TypesInfo)
 	if !u.bodies {
 		u.Syntax = nil
