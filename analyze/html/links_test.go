@@ -110,7 +110,7 @@ func perfettoArrows(t readback.T, options analyze.Options, logs []trace.Log) map
 func checkBranches(t readback.T, call analyze.Transaction, arrows map[arrow]int) {
 	within := func(time int64) bool { return call.Start <= time && time <= call.End }
 	inside := slices.DeleteFunc(slices.Collect(maps.Keys(arrows)), func(a arrow) bool {
-		return a.PID != call.PID || !within(a.ToTime) || a.Key != "" && !within(a.FromTime)
+		return a.PID != call.PID || a.ToTime < call.Start || a.Key == "" && !within(a.ToTime)
 	})
 	for _, b := range call.Branches[1:] {
 		if !slices.ContainsFunc(inside, func(a arrow) bool { return a.From == b.From && a.To == b.Goroutine && a.Key == b.Key }) {
@@ -118,7 +118,12 @@ func checkBranches(t readback.T, call analyze.Transaction, arrows map[arrow]int)
 		}
 	}
 	for _, a := range inside {
-		if a.From == call.Goroutine && !slices.ContainsFunc(call.Branches, func(b analyze.Branch) bool { return b.Goroutine == a.To }) {
+		// At the very ends of the call, only the order of events tells what is inside it.
+		leaves := a.FromTime
+		if a.Key == "" {
+			leaves = a.ToTime
+		}
+		if a.From == call.Goroutine && call.Start < leaves && leaves < call.End && !slices.ContainsFunc(call.Branches, func(b analyze.Branch) bool { return b.Goroutine == a.To }) {
 			t.Fatalf("%+v leads to no branch of %+v", a, call)
 		}
 	}

@@ -31,17 +31,38 @@ type flowEnd struct {
 	key   string
 }
 
-// addArrows takes a pass over the window, unless the first found nothing to link.
-func (w *writer) addArrows(ctx context.Context, sel *calls.Selection, creators causal.Creators) error {
-	if !w.linked {
+// addArrows takes a pass over the window, and another for what hooks recorded, unless the first found nothing to link.
+func (w *writer) addArrows(ctx context.Context, sel *calls.Selection, creators causal.Creators, wakeUps bool) error {
+	if !w.linked && !wakeUps {
 		return nil
+	}
+	known := make([]calls.IDSet, len(sel.Sources)) // the goroutines whose start has its arrow
+	for i := range known {
+		known[i] = calls.IDSet{}
+	}
+	err := causal.HookedLinks(ctx, sel, wakeUps, func(l causal.Link) error {
+		if l.Kind == causal.Start {
+			known[l.Process].Add(l.To.Goroutine)
+		}
+		if l.To.Time < int64(sel.From) || sel.To != 0 && l.To.Time > int64(sel.To) {
+			return nil
+		}
+		return w.addLink(l)
+	})
+	if err != nil {
+		return err
 	}
 	var links causal.Matcher
 	defer links.Close()
 	if err := links.Scan(ctx, sel, creators, nil); err != nil {
 		return err
 	}
-	return links.Match(ctx, w.addLink)
+	return links.Match(ctx, func(l causal.Link) error {
+		if l.Kind == causal.Start && !known[l.Process].Add(l.To.Goroutine) {
+			return nil
+		}
+		return w.addLink(l)
+	})
 }
 
 func (w *writer) addLink(l causal.Link) error {
@@ -50,8 +71,14 @@ func (w *writer) addLink(l causal.Link) error {
 		return nil
 	}
 	w.last++
-	if l.Kind == causal.Start {
+	switch l.Kind {
+	case causal.Start:
 		return w.addStart(l, tail, head)
+	case causal.WakeUp:
+		waker := message{}.point(tail, "wake-up", fmt.Sprint("wakes goroutine ", l.To.Goroutine))
+		woken := message{}.point(head, "wake-up", fmt.Sprint("woken by goroutine ", l.From.Goroutine))
+		return w.addInstants(l, tail, waker, woken.annotated("state", l.State.String()))
+	case causal.Handoff:
 	}
 	if err := w.holdFlowID(l.From.Time, flowEnd{analyze.Send, tail, l.Key}, w.last); err != nil {
 		return err
@@ -67,13 +94,18 @@ func (w *writer) addStart(l causal.Link, tail, head uint64) error {
 		place := fmt.Sprintf("%s (%s:%d)", at.Function, at.File, at.Line)
 		start, statement = start.annotated("go", place), statement.annotated("go", place)
 	}
-	if w.isDeclared(tail) {
-		if err := w.hold(l.From.Time, statement.fixed(eventFlow, w.last)); err != nil {
+	return w.addInstants(l, tail, statement, start)
+}
+
+// addInstants leaves out the tail, and so the arrow, if that goroutine has no track.
+func (w *writer) addInstants(l causal.Link, tailTrack uint64, tail, head message) error {
+	if w.isDeclared(tailTrack) {
+		if err := w.hold(l.From.Time, tail.fixed(eventFlow, w.last)); err != nil {
 			return err
 		}
-		start = start.fixed(eventFlowEnd, w.last)
+		head = head.fixed(eventFlowEnd, w.last)
 	}
-	return w.hold(l.To.Time, start)
+	return w.hold(l.To.Time, head)
 }
 
 // writeEnd writes the event of a Send or Receive, with its flow id if it has one.

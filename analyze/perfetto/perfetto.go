@@ -1,6 +1,6 @@
 // Package perfetto writes a trace for ui.perfetto.dev and trace_processor: a track
 // for each goroutine, a slice for each call, an instant for each message, and
-// arrows for go statements and timelog's Send and Receive.
+// arrows for go statements, timelog's Send and Receive, and on request wake-ups.
 //
 // Slices are as measured. Where the compensated duration differs, it is the
 // slice's argument duration_ns.
@@ -68,7 +68,7 @@ func Write(ctx context.Context, out io.Writer, a *analyze.Analysis) error {
 	if err := sel.ScanInOrder(ctx, sel.Walker(w.add), creators.Collector); err != nil {
 		return err
 	}
-	if err := w.addArrows(ctx, sel, creators); err != nil {
+	if err := w.addArrows(ctx, sel, creators, a.Options().WakeUps); err != nil {
 		return err
 	}
 	if err := w.addRemarks(a); err != nil {

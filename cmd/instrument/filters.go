@@ -66,7 +66,7 @@ func setDuration(d *time.Duration) func(string) error {
 func setPercentile(percentile *float64) func(string) error {
 	return func(value string) (err error) {
 		*percentile, err = strconv.ParseFloat(strings.TrimLeft(strings.TrimSuffix(value, "%"), "pP"), 64)
-		if err != nil || !(0 < *percentile && *percentile < 100) {
+		if err != nil || *percentile <= 0 || *percentile >= 100 {
 			return errors.New("want a percentile above 0 and below 100, such as p99 or p99.9")
 		}
 		return nil

@@ -75,6 +75,7 @@ func defineReportFlags(flags *flag.FlagSet) *reportFlags {
 	flags.IntVar(&f.options.Slowest, "slowest", 0, "show the `n` slowest calls of -root, as trees or as paths")
 	flags.Func("band", "set the calls of -root at or above this `percentile`, such as p99, against the median", setPercentile(&f.options.Band))
 	flags.StringVar(&f.options.By, "by", "", "with `message`, group the calls of -root by their first message")
+	flags.BoolVar(&f.options.WakeUps, "wakeups", false, "in the perfetto format, draw an arrow for each wake-up")
 	flags.BoolVar(&f.options.Stable, "stable", false, "leave out all that differs between runs: times, ids, paths")
 	flags.BoolVar(&f.options.Pooled, "pooled", false, "with -stable, show a worker pool as one, whichever worker took which job")
 	flags.Func("golden", "compare the stable report with this `file`, and exit 3 if it differs", func(path string) error {
@@ -159,6 +160,9 @@ func (f *reportFlags) check() (format, error) {
 	chosen, err := chooseFormat(f.format, f.output+f.golden)
 	if err == nil && f.options.Stable && !chosen.stable {
 		err = cli.Usagef("-stable and -golden need the text or json format, not %s, which is made of times", chosen.name)
+	}
+	if err == nil && f.options.WakeUps && chosen.name != "perfetto" {
+		err = cli.Usagef("-wakeups needs the perfetto format, not %s; add -o FILE.pftrace", chosen.name)
 	}
 	if len(f.options.Views) == 0 && f.options.Slowest == 0 && f.options.Band == 0 && f.options.By == "" {
 		f.options.Views = chosen.views

@@ -4,6 +4,7 @@
 package main
 
 import (
+	"flag"
 	"iter"
 	"net/http"
 	"net/http/httptest"
@@ -18,6 +19,11 @@ import (
 const delay = 20 * time.Millisecond
 
 func main() {
+	requests := flag.Int("load", 0, "serve this many quick requests instead")
+	if flag.Parse(); *requests > 0 {
+		load(*requests)
+		return
+	}
 	viaChannel()
 	lockThenCall()
 	viaWaitGroup()

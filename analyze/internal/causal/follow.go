@@ -212,7 +212,8 @@ func (f *follower) goroutineOf(who trace.Goroutine, first *trace.Event, details 
 		f.add(g, now-details[first.Index].Pause.Duration(), unknown, plain, 0)
 	default:
 		f.add(g, now, unknown, plain, 0)
-		if !f.source.Hooked && who.Parent != 0 && first.Kind != trace.Resume {
+		// With hooks, a Start can be missing because the goroutine is older than the log.
+		if (!f.source.Hooked || !f.source.Truncated) && who.Parent != 0 && first.Kind != trace.Resume {
 			f.noteStart(g, now, End{who.Parent, now}, who.Origin)
 		}
 	}

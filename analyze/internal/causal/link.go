@@ -9,6 +9,7 @@ type Kind uint8
 const (
 	Start   Kind = iota // from a go statement to its goroutine's first time stamp
 	Handoff             // from a timelog.Send to its timelog.Receive
+	WakeUp              // from a channel, lock or sync operation to when the goroutine that it woke runs again
 )
 
 // An End is a moment on a goroutine.
@@ -24,4 +25,5 @@ type Link struct {
 	From, To  End
 	Key       string         // of a Handoff
 	Statement trace.Location // of a Start, if known
+	State     trace.State    // of a WakeUp: what the goroutine had been waiting for
 }

@@ -188,7 +188,7 @@ func (f *follower) ownerOf(id scopeID) *Request {
 		return f.requests[int64(-id)]
 	}
 	s := f.scopes.At(int64(id))
-	if r := f.requests[s.owner]; r != nil && !(s.isStart && r.ended) {
+	if r := f.requests[s.owner]; r != nil && (!s.isStart || !r.ended) {
 		return r
 	}
 	return nil

@@ -28,6 +28,8 @@ type Options struct {
 	Band float64
 	By   string
 
+	WakeUps bool // the perfetto format also draws who ended each wait inside a call
+
 	// Stable leaves out all that differs between runs of a deterministic
 	// program. It implies All.
 	Stable bool

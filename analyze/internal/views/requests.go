@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -45,7 +46,7 @@ func checkRootsMatch(sel *calls.Selection) error {
 // checkComparison needs the views to be known.
 func checkComparison(o *Options) error {
 	switch {
-	case !(0 <= o.Band && o.Band < 100):
+	case o.Band < 0 || o.Band >= 100 || math.IsNaN(o.Band):
 		return optionErrorf("-band wants a percentile above 0 and below 100, such as p99")
 	case o.By != "" && o.By != ByMessage:
 		return optionErrorf("-by %q is unknown; the one choice is %s", o.By, ByMessage)

@@ -1,0 +1,124 @@
+package main
+
+import (
+	"os/exec"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/instrument/instrument/analyze"
+)
+
+func timeIn(sum *analyze.PathSum, name, state string) time.Duration {
+	i := slices.IndexFunc(sum.Steps, func(s analyze.PathStep) bool { return s.Name == name && s.State == state })
+	if i < 0 {
+		return 0
+	}
+	return time.Duration(sum.Steps[i].Time)
+}
+
+func textReport(t *testing.T, args ...string) string {
+	t.Helper()
+	return string(outputOf(t, exec.Command("instrument", append([]string{"report"}, args...)...)))
+}
+
+func expectLines(t *testing.T, text string, patterns ...string) {
+	t.Helper()
+	for _, pattern := range patterns {
+		if !regexp.MustCompile("(?m)" + pattern).MatchString(text) {
+			t.Errorf("nothing matches %s in:\n%s", pattern, text)
+		}
+	}
+}
+
+// A sleep lasts at least as long as was asked, however busy the machine, so only lower bounds are checked.
+func TestRequestsAreFollowedAcrossGoroutines(t *testing.T) {
+	t.Parallel()
+	const delay = 19 * time.Millisecond
+	logs := t.TempDir()
+	outputOf(t, recorded(logs, buildSample(t, "requests", "-select", "requests.sel")))
+
+	for root, steps := range map[string][]string{
+		"viaChannel":   {"main.slowSender sleep"},
+		"viaLock":      {"main.slowHolder sleep", "main.slowHeir sleep"},
+		"viaWaitGroup": {"main.slowMember sleep"},
+		"viaErrgroup":  {"main.slowMember sleep"},
+		"viaTimer":     {"main.ring sleep"},
+		"viaPull":      {"main.slowYielder sleep"},
+		"viaHTTP":      {"net/http.(*persistConn).readLoop network"},
+		"viaQueue":     {"main.(*queue).pop queued", "main.slowJob sleep"},
+	} {
+		t.Run(root, func(t *testing.T) {
+			report := jsonReport(t, "-view", "path", "-root", root, "-slowest", "1", logs)
+			path := report.Path
+			for _, step := range steps {
+				if name, state, _ := strings.Cut(step, " "); timeIn(&path.PathSum, name, state) < delay {
+					t.Errorf("too little %s in %+v", step, path.Steps)
+				}
+			}
+			var sum, listed int64
+			for _, step := range path.Steps {
+				if sum += step.Time; step.State == "unknown" {
+					t.Errorf("the log is whole, but the path has %+v", step)
+				}
+			}
+			for _, piece := range path.Slowest[0].Steps {
+				listed += piece.Time
+			}
+			call := report.Functions[slices.IndexFunc(report.Functions, func(f analyze.Function) bool { return f.Name == "main."+root })]
+			if path.Calls != 1 || sum != path.Total || listed != sum || sum != call.Total.Value {
+				t.Errorf("%d calls take %d, their steps %d, the listed steps %d, and the function %d", path.Calls, path.Total, sum, listed, call.Total.Value)
+			}
+		})
+	}
+
+	t.Run("handed on", func(t *testing.T) {
+		later := jsonReport(t, "-view", "path", "-root", "handOn", logs).Path.HandedOn
+		if later == nil || timeIn(later, "main.(*queue).pop", "queued") < delay || timeIn(later, "main.slowJob", "sleep") < delay {
+			t.Errorf("got %+v", later)
+		}
+		expectLines(t, textReport(t, "-root", "handOn", "-slowest", "1", logs), `sent by goroutine 1\b`, `main\.slowJob$`)
+	})
+
+	t.Run("bands and groups", func(t *testing.T) {
+		path := jsonReport(t, "-root", "route", "-band", "p99", "-by", "message", logs).Path
+		if path.Calls != 2 || path.AllCalls != 200 || len(path.Groups) != 2 {
+			t.Fatalf("got %+v", path)
+		}
+		orders := path.Groups[slices.IndexFunc(path.Groups, func(g analyze.CriticalPath) bool { return g.Message == "POST /order" })]
+		if orders.Calls != 1 || timeIn(&orders.PathSum, "main.slowStall", "sleep") < 10*delay {
+			t.Errorf("got %+v", orders)
+		}
+		expectLines(t, textReport(t, "-view", "transactions", "-root", "route", "-band", "p99", logs), `^ +99-100% +2 `, `sleep +main\.slowStall$`)
+		expectLines(t, textReport(t, "-view", "transactions", "-root", "slowH*", logs), `^transactions: calls of main\.slowHeir, main\.slowHolder$`)
+	})
+
+	t.Run("callers", func(t *testing.T) {
+		expectLines(t, textReport(t, "-view", "callers", "-root", "push", logs), `^ +1 .* main\.viaQueue$`, `^ +1 .* main\.handOn$`, `allocs +bytes +caller$`)
+		expectLines(t, textReport(t, "-view", "callers", "-root", "viaQueue", logs), `^ +1 .* main\.\(\*queue\)\.push$`, `\(its own code\)$`)
+	})
+
+	t.Run("names", func(t *testing.T) {
+		text := textReport(t, logs)
+		for runs, asker := range map[string]string{
+			"resize": "images", "mail": "letters", "shrink": "thumbnails", "wake": "alarms", "bill": "invoices", "publish": "reports", "plain.func1": "plain",
+		} {
+			expectLines(t, text, `^== 5 goroutines like goroutine \d+ \(main\.`+runs+`\), started in main\.`+asker+` \(pools\.go:\d+\)$`)
+		}
+		// Goldens from before goroutines had such names must still match.
+		expectLines(t, textReport(t, "-stable", logs), `^== goroutine started by sync\.\(\*WaitGroup\)\.Go \(\d+ alike\)$`, `^== goroutine started by time\.goFunc`)
+	})
+}
+
+func TestPathNamesTheQueryThatHeldTheConnection(t *testing.T) {
+	t.Parallel()
+	logs := t.TempDir()
+	outputOf(t, recorded(logs, buildSample(t, "pool", "-select", "pool.sel")))
+	path := jsonReport(t, "-view", "path", "-root", "lookUpPrice", logs).Path
+	if path.Calls != 100 || timeIn(&path.PathSum, "main.(*shop).sumUpSales", "sleep") == 0 {
+		t.Errorf("got %+v", path)
+	}
+	expectLines(t, textReport(t, "-view", "path", "-root", "lookUpPrice", logs), `^main\.\(\*shop\)\.lookUpPrice: the 100 calls took .* on average, and \d+% of that was `)
+}

@@ -1,0 +1,56 @@
+package main
+
+import "sync"
+
+// load has clients pass requests to a few workers, who share a lock. Every tenth request also starts a goroutine.
+func load(requests int) {
+	const clients, workers = 16, 4
+	orders := make(chan order)
+	for range workers {
+		go func() {
+			for o := range orders {
+				o.reply <- store(o.id)
+			}
+		}()
+	}
+	var group sync.WaitGroup
+	for range clients {
+		group.Go(func() {
+			reply := make(chan int)
+			for id := range requests / clients {
+				serve(orders, order{id, reply})
+			}
+		})
+	}
+	group.Wait()
+}
+
+type order struct {
+	id    int
+	reply chan int
+}
+
+func serve(orders chan<- order, o order) {
+	if check(o.id) {
+		go func() { o.reply <- tally(1) }()
+		<-o.reply
+	}
+	orders <- o
+	<-o.reply
+}
+
+func check(id int) bool { return id%10 == 0 }
+
+var (
+	totalLock sync.Mutex
+	total     int
+)
+
+func store(id int) int { return tally(id) }
+
+func tally(n int) int {
+	totalLock.Lock()
+	defer totalLock.Unlock()
+	total += n
+	return total
+}
