@@ -100,6 +100,8 @@ type follower struct {
 	sites  []siteInfo // as the log numbers them
 	// busy is the state outside waits: running, or unknown in a log without hooks.
 	busy State
+	// infersStarts takes a first event for a start. With hooks, a Start may be missing only because it came earlier.
+	infersStarts bool
 
 	origins  map[*trace.Origin]int32 // names
 	spare    []*goroutine
@@ -123,7 +125,7 @@ func (p *pass) follow(ctx context.Context, s *calls.Source, window trace.Window)
 	}
 	defer f.history.close()
 	defer f.scopes.Close()
-	if s.Hooked {
+	if f.infersStarts = !s.Hooked || !s.Truncated && window.From == 0; s.Hooked {
 		f.busy = running
 	}
 	for i, index := range s.SiteIndex {
@@ -212,8 +214,7 @@ func (f *follower) goroutineOf(who trace.Goroutine, first *trace.Event, details 
 		f.add(g, now-details[first.Index].Pause.Duration(), unknown, plain, 0)
 	default:
 		f.add(g, now, unknown, plain, 0)
-		// With hooks, a Start can be missing because the goroutine is older than the log.
-		if (!f.source.Hooked || !f.source.Truncated) && who.Parent != 0 && first.Kind != trace.Resume {
+		if f.infersStarts && who.Parent != 0 && first.Kind != trace.Resume {
 			f.noteStart(g, now, End{who.Parent, now}, who.Origin)
 		}
 	}
