@@ -106,14 +106,17 @@ func (l *log) countLosses() error {
 		p.LostCalls += totals.Lost
 	}
 	if l.from != 0 && !p.Damaged {
+		hasRuns := map[uint64]bool{} // even if they gave no event, being inside calls that were not yet known
 		for _, known := range l.resumes {
-			known.early = !l.running && known.depth > 0
+			known.early, hasRuns[known.goroutine] = !l.running && known.depth > 0, true
 		}
 		for id, final := range l.goroutines {
 			head := runHead{runKey{id, final.run + 1}, l.from, uint32(len(final.frames))}
 			if _, hasEvents := seen[id]; !hasEvents && head.depth > 0 {
 				seen[id] = trace.Unfinished
-				l.resumes[head.runKey] = &resume{runHead: head, who: final.Goroutine, early: true}
+				if !hasRuns[id] {
+					l.resumes[head.runKey] = &resume{runHead: head, who: final.Goroutine, early: true}
+				}
 			}
 		}
 	}

@@ -2,6 +2,7 @@ package binlog
 
 import (
 	"iter"
+	"slices"
 
 	"github.com/instrument/instrument/analyze/internal/trace"
 	"github.com/instrument/instrument/internal/format2"
@@ -88,6 +89,17 @@ type step struct {
 	time  uint64
 }
 
+// withoutDelta returns the words of an event that is no Switch, as if no time had passed before it.
+func (s step) withoutDelta() []uint32 {
+	words := slices.Clone(s.words)
+	if len(words) == 1 {
+		words[0] &^= logformat.MaxDelta
+	} else {
+		words[1] = 0
+	}
+	return words
+}
+
 func steps(words []uint32) iter.Seq[step] {
 	return func(yield func(step) bool) {
 		for t := uint64(0); len(words) > 0; {
@@ -139,6 +151,11 @@ func (l *log) clip(words []uint32) []uint32 {
 		}
 		if s.time > l.from {
 			if len(kept) == 0 && s.kind != logformat.Switch {
+				// The step from the event before would count from the window's start, which is
+				// later. Format 1 keeps that shift, so that what was stored from it stays the same.
+				if l.version >= format2.Version {
+					run.time, s.words = s.time, s.withoutDelta()
+				}
 				kept = run.words()
 			}
 			kept = append(kept, s.words...)
