@@ -24,14 +24,17 @@ type mapping struct {
 // mappings is added to under file's lock, and read by the handler without.
 var mappings *mapping
 
+// systemPage is the size of a page. It is set with the first mapping.
+var systemPage uintptr
+
 // faultedAt is the time of the first fault, or 0.
 var faultedAt uint64
 
 func rememberMapping(base unsafe.Pointer, size uintptr) {
-	page := uintptr(syscall.Getpagesize())
-	start := uintptr(base) / page * page
+	systemPage = uintptr(syscall.Getpagesize())
+	start := uintptr(base) / systemPage * systemPage
 	hideFromRace() // the first is made before any lock is held
-	publish(&mappings, &mapping{start, roundUp(uintptr(base)+size, page) - start, mappings})
+	publish(&mappings, &mapping{start, roundUp(uintptr(base)+size, systemPage) - start, mappings})
 	showToRace()
 }
 
@@ -42,7 +45,8 @@ func faulted(address uintptr) (start, length uintptr) {
 			if faultedAt == 0 {
 				faultedAt = now()
 			}
-			return m.start, m.length
+			// One page, so that the header can still say what happened.
+			return address - address%systemPage, systemPage
 		}
 	}
 	return 0, 0
