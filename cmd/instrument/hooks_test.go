@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/instrument/instrument/analyze"
@@ -50,8 +51,13 @@ func wantCalmInTurmoil(t *testing.T, command ...string) {
 		}
 		report := r.report(analyze.Options{})
 		report.wantCalls(map[string]int64{"step": steps, "callThroughC": 200})
-		if isWhole := len(settings) == 1 && settings[0] != "INSTRUMENT_LIMIT=64KB"; isWhole && len(report.Warnings) > 0 {
-			t.Errorf("%v gave %q", settings, report.Warnings)
+		if !strings.HasPrefix(settings[0], "INSTRUMENT_MODE=") {
+			continue
+		}
+		// Starting the collector allocates too, on whichever goroutine does it.
+		step := report.function("step")
+		if extra := step.SelfAllocs.Value - 2*steps; len(report.Warnings) > 0 || extra < 0 || extra > steps/50 || step.SelfBytes.Value < steps*(2048+24) {
+			t.Errorf("%v gave %+v, %q", settings, step.Usage, report.Warnings)
 		}
 	}
 }

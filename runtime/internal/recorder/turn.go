@@ -41,7 +41,8 @@ func (s *goroutine) startStep(began uint64) uint64 {
 		return 0
 	}
 	s.turn = currentTurn()
-	if t := now(); t-began > 8*noticeable || began < s.resumedAt {
+	// Where the layout is unknown, just finding the goroutine takes longer than that.
+	if t := now(); layoutKnown && t-began > 8*noticeable || began < s.resumedAt {
 		return t
 	}
 	return began
