@@ -12,6 +12,7 @@ import (
 	"embed"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/instrument/instrument/analyze"
 	"github.com/instrument/instrument/analyze/internal/calls"
@@ -53,6 +54,12 @@ type Advice struct {
 	Rule        string  `json:"rule"` // the function's name, less rule_
 }
 
+// Skipped is a rule that could not run, since the logs lack what it needs.
+type Skipped struct {
+	Rule   string `json:"rule"`
+	Reason string `json:"reason"` // words that follow "because"
+}
+
 // Options say which rules to run, and which advice to keep.
 type Options struct {
 	Sources []Source
@@ -60,15 +67,19 @@ type Options struct {
 	Cutoff  float64  // the least index
 
 	Progress func(share float64) // as in analyze.Options
+
+	// Correct, if set, may change what a log suggests of how to record its program again.
+	Correct func(log string, launch *Launch)
 }
 
 // A Result is what the rules said.
 type Result struct {
-	Schema   int      `json:"schema"`
-	Datasets []string `json:"datasets"` // the logs, in the order of their numbers
-	Rules    int      `json:"rules"`    // how many ran to their end
-	Advice   []Advice `json:"advice"`   // highest index first
-	Hidden   int      `json:"hidden"`   // by class or cut-off
+	Schema   int       `json:"schema"`
+	Datasets []string  `json:"datasets"` // the logs, in the order of their numbers
+	Rules    int       `json:"rules"`    // how many ran to their end, those in Skipped included
+	Advice   []Advice  `json:"advice"`   // highest index first
+	Hidden   int       `json:"hidden"`   // by class or cut-off
+	Skipped  []Skipped `json:"skipped,omitempty"`
 	// LogWarnings are sentences that say what the logs lack.
 	LogWarnings []string `json:"log_warnings,omitempty"`
 
@@ -103,6 +114,9 @@ func runRules(ctx context.Context, datasets []*dataset, options Options) *Result
 	for _, d := range e.datasets {
 		r.Datasets = append(r.Datasets, d.process.Log)
 		r.LogWarnings = append(r.LogWarnings, d.report.Warnings...)
+		if d.launch = d.guessLaunch(); options.Correct != nil {
+			options.Correct(d.process.Log, &d.launch)
+		}
 	}
 	for _, source := range options.Sources {
 		e.runSource(ctx, source)
@@ -122,9 +136,25 @@ func (r *Result) Summary() string {
 	if len(r.Advice) > 0 {
 		found = table.Plural(len(r.Advice), "piece") + " of advice"
 	}
-	summary := fmt.Sprintf("%s from %s on %s", found, table.Plural(r.Rules, "rule"), table.Plural(len(r.Datasets), "log"))
+	summary := fmt.Sprintf("%s from %s on %s", found, table.Plural(r.Rules-len(r.Skipped), "rule"), table.Plural(len(r.Datasets), "log"))
 	if r.Hidden > 0 {
 		summary += fmt.Sprintf("; %d more hidden by -class or -cutoff", r.Hidden)
 	}
 	return summary + "."
+}
+
+// skipNotes returns a sentence for each reason why rules could not run.
+func (r *Result) skipNotes() []string {
+	var reasons, notes []string
+	rules := map[string][]string{}
+	for _, s := range r.Skipped {
+		if rules[s.Reason] == nil {
+			reasons = append(reasons, s.Reason)
+		}
+		rules[s.Reason] = append(rules[s.Reason], s.Rule)
+	}
+	for _, reason := range reasons {
+		notes = append(notes, fmt.Sprintf("Could not run, because %s: %s.", reason, strings.Join(rules[reason], ", ")))
+	}
+	return notes
 }

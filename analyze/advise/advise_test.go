@@ -46,9 +46,12 @@ func TestAccessors(t *testing.T) {
 		`run.get_histogram_nth("TOTAL_TIME", -2)`:                                        `([("main.main", 2.0), ("main.f", 1.0)],)`,
 		`[(f.name, f.calls, f.max, f.samples) for f in run.get_metrics("FUNCTIONS")[0]]`: `[("main.main", 1, 4.0, None), ("main.f", 2, 2.0, None)]`,
 		`[(e.caller, e.calls, e.total) for e in run.get_metrics("CALLERS")[0]]`:          `[(None, 1, 4.0), ("main.main", 2, 3.0)]`,
-		`run.get_metrics("GOROUTINES")[0][:1]`:                                           `[goroutine(end = 4.0, functions = [("main.main", 1, 4.0, 1.0), ("main.f", 2, 3.0, 3.0)], id = 1, origin = None, parent = 0, start = 0.0, system_time = None, traced = 4.0)]`,
+		`run.get_metrics("GOROUTINES")[0][:1]`:                                           `[goroutine(allocs = None, bytes = None, cpu = None, end = 4.0, functions = [("main.main", 1, 4.0, 1.0), ("main.f", 2, 3.0, 3.0)], id = 1, origin = None, parent = 0, start = 0.0, system_time = None, traced = 4.0, wait = None)]`,
 		`[(g[0] == g[0], g[0] == f[0], f[0] == g[0], type(g[0]), hasattr(g[0], "x")) for g, f in run.each("GOROUTINES", "FUNCTIONS")][0]`: `(True, False, False, "struct", False)`,
 		`[(g.id, g.traced, g.functions[1]) for g in run.get_metrics("GOROUTINES")[0]]`:                                                    `[(1, 4.0, ("main.f", 2, 3.0, 3.0))]`,
+		`[((f[0] + f[1]).name, f[0] + f[0] == f[0], g[0] + g[0] == g[0]) for f, g in run.each("FUNCTIONS", "GOROUTINES")]`:                `[("main.f", True, True)]`,
+		`len({e: 1 for e in run.get_metrics("CALLERS")[0]})`:                                                                              "2",
+		`run.get_metrics("LOCK_TIME"), run.get_histogram("BYTES"), run.get_metrics("FUNCTIONS")[0][0].states`:                             "(None, None, None)",
 		`run.each("CALLS", "REAL_TIME")`:                        "[(3, 4.0)]",
 		`duration(0.0015), count(1234.4, "call"), percent(0.5)`: `("1.50ms", "1,234 calls", "50%")`,
 		`command("report", "-root", "a.(*T).f", "it's", 3)`:     `"instrument report -root 'a.(*T).f' 'it'\\''s' 3"`,
@@ -62,7 +65,7 @@ func TestAccessors(t *testing.T) {
 
 func TestUnknownMetric(t *testing.T) {
 	r := run(t, threeLogs(), "def rule_a(run):\n  for _ in range(3):\n    advice(1, 'io', str(run.get_metrics('calls')))")
-	want := `r.star:3:40: unknown metric "calls" (the letter case differs from CALLS) gives None; the known ones are APPLICATION_TIME, CALLERS, CALLS, `
+	want := `r.star:3:40: unknown metric "calls" (the letter case differs from CALLS) gives None; the known ones are ACTIVE_TIME, ALLOCS, APPLICATION_TIME, BYTES, CALLERS, CALLS, `
 	if len(r.Warnings) != 1 || !strings.HasPrefix(r.Warnings[0], want) || r.Advice[0].Description != "None" || len(r.Errors) > 0 {
 		t.Errorf("got %+v", r)
 	}

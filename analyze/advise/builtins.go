@@ -22,6 +22,7 @@ func (e *interpreter) predeclared() starlark.StringDict {
 		"command":  starlark.NewBuiltin("command", command),
 		"range":    starlark.NewBuiltin("range", boundedRange),
 		"duration": formatter("duration", func(x float64) string { return table.FormatDuration(int64(math.Round(x * 1e9))) }),
+		"size":     formatter("size", func(x float64) string { return table.FormatBytes(int64(math.Round(x))) }),
 		"count":    starlark.NewBuiltin("count", count),
 		"percent":  formatter("percent", func(x float64) string { return fmt.Sprintf("%.0f%%", 100*x) }),
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/instrument/instrument/analyze"
 	"github.com/instrument/instrument/analyze/internal/engine"
+	"github.com/instrument/instrument/analyze/tune"
 )
 
 // A dataset is one log.
@@ -17,6 +18,7 @@ type dataset struct {
 	report     *analyze.Report
 	process    *analyze.Process
 	goroutines goroutineTable
+	launch     Launch
 	values     map[string]starlark.Value // those that rules have asked for, frozen
 }
 
@@ -43,7 +45,7 @@ func numbered(list []*dataset) []*dataset {
 	return list
 }
 
-// A getter returns None if the dataset does not hold the value.
+// A getter returns None, or an absence that says why, if the dataset does not hold the value.
 type getter func(*dataset) starlark.Value
 
 // A catalog is the names that one accessor knows.
@@ -54,31 +56,15 @@ type catalog struct {
 
 func catalogs() []catalog { return []catalog{metricCatalog(), histogramCatalog(), runInfoCatalog()} }
 
-func when(holds func(*dataset) bool, get getter) getter {
-	return func(d *dataset) starlark.Value {
-		if !holds(d) {
-			return starlark.None
-		}
-		return get(d)
-	}
-}
-
-func counted(d *dataset) bool    { return d.process.Mode != "baseline" }
-func timed(d *dataset) bool      { return traced(d) || d.process.Mode == "time" }
-func traced(d *dataset) bool     { return d.process.Mode == "trace" }
-func sampled(d *dataset) bool    { return d.report.Samples != nil }
-func split(d *dataset) bool      { return timed(d) && d.report.System != nil }
-func probed(d *dataset) bool     { return counted(d) && d.process.ProbeCost > 0 }
-func cpuIsKnown(d *dataset) bool { return d.process.UserTime+d.process.SystemTime > 0 }
-
 func datasetNumber(d *dataset) starlark.Value { return starlark.MakeInt(d.number) }
 
 func metricCatalog() catalog {
-	return catalog{"get_metrics", map[string]getter{
+	return catalog{"get_metrics", withUsageMetrics(map[string]getter{
 		"n":                datasetNumber,
 		"CALLS":            when(counted, func(d *dataset) starlark.Value { return integer(d.process.Calls) }),
 		"LOST_CALLS":       when(traced, func(d *dataset) starlark.Value { return integer(d.process.LostCalls) }),
 		"TRACED_TIME":      when(timed, func(d *dataset) starlark.Value { return seconds(d.report.Traced.Value) }),
+		"ACTIVE_TIME":      when(timed, func(d *dataset) starlark.Value { return seconds(d.report.Traced.Value - d.report.Usage.Idle) }),
 		"APPLICATION_TIME": when(split, func(d *dataset) starlark.Value { return seconds(d.report.System.Application) }),
 		"SYSTEM_CODE_TIME": when(split, func(d *dataset) starlark.Value { return seconds(d.report.System.System) }),
 		"PROBE_COST":       when(probed, func(d *dataset) starlark.Value { return starlark.Float(d.process.ProbeCost / 1e9) }),
@@ -89,17 +75,27 @@ func metricCatalog() catalog {
 		"GOROUTINES": when(traced, func(d *dataset) starlark.Value { return d.goroutines.list() }),
 		"OPEN":       when(timed, func(d *dataset) starlark.Value { return listOf(d.report.Open, openRecord) }),
 		"STACKS":     when(sampled, func(d *dataset) starlark.Value { return listOf(d.report.Samples.Stacks, stackRecord) }),
-	}}
+		"OVERHEADS":  when(probed, overheads),
+	})}
+}
+
+// overheads asks package tune, so that advice and a tuned selector give the same figures.
+func overheads(d *dataset) starlark.Value {
+	plan, err := tune.New(d.report, 0)
+	if err != nil {
+		return absence{reason: err.Error()}
+	}
+	return listOf(plan.Drops, overheadRecord)
 }
 
 func histogramCatalog() catalog {
-	return catalog{"get_histogram", map[string]getter{
+	return catalog{"get_histogram", withUsageHistograms(map[string]getter{
 		"n":          datasetNumber,
 		"CALLS":      when(counted, byFunction(integer, func(f analyze.Function) int64 { return f.Calls.Value })),
 		"SELF_TIME":  when(timed, byFunction(seconds, func(f analyze.Function) int64 { return f.Self.Value })),
 		"TOTAL_TIME": when(timed, byFunction(seconds, func(f analyze.Function) int64 { return f.Total.Value })),
 		"SAMPLES":    when(sampled, byFunction(integer, func(f analyze.Function) int64 { return f.Samples.Value })),
-	}}
+	})}
 }
 
 // byFunction gives (name, value) for each function that has some, largest first.
@@ -115,22 +111,27 @@ func byFunction(convert func(int64) starlark.Value, value func(analyze.Function)
 
 func runInfoCatalog() catalog {
 	return catalog{"get_run_info", map[string]getter{
-		"n":            datasetNumber,
-		"REAL_TIME":    func(d *dataset) starlark.Value { return seconds(d.process.Elapsed) },
-		"USER_TIME":    when(cpuIsKnown, func(d *dataset) starlark.Value { return seconds(d.process.UserTime) }),
-		"SYSTEM_TIME":  when(cpuIsKnown, func(d *dataset) starlark.Value { return seconds(d.process.SystemTime) }),
-		"THREAD_COUNT": when(traced, func(d *dataset) starlark.Value { return starlark.MakeInt(d.goroutines.count) }),
-		"INVOCATION":   func(d *dataset) starlark.Value { return known(shellLine(d.process.Args)) },
-		"MACHINE_NAME": func(d *dataset) starlark.Value { return known(d.process.Host) },
-		"PLATFORM":     func(d *dataset) starlark.Value { return known(d.process.Platform) },
-		"GO_VERSION":   func(d *dataset) starlark.Value { return known(d.process.GoVersion) },
-		"GOMAXPROCS":   func(d *dataset) starlark.Value { return positive(int64(d.process.Procs)) },
-		"PID":          func(d *dataset) starlark.Value { return starlark.MakeInt(d.process.PID) },
-		"ENDED":        func(d *dataset) starlark.Value { return starlark.Bool(d.process.Ended) },
-		"MODE":         func(d *dataset) starlark.Value { return starlark.String(d.process.Mode) },
-		"LOG":          func(d *dataset) starlark.Value { return starlark.String(d.process.Log) },
-		"LOG_SIZE":     func(d *dataset) starlark.Value { return integer(d.process.LogSize) },
-		"LOG_LIMIT":    func(d *dataset) starlark.Value { return positive(d.process.Limit) },
-		"SELECTORS":    func(d *dataset) starlark.Value { return listOf(d.process.Selectors, known) },
+		"n":              datasetNumber,
+		"REAL_TIME":      func(d *dataset) starlark.Value { return seconds(d.process.Elapsed) },
+		"USER_TIME":      when(cpuIsKnown, func(d *dataset) starlark.Value { return seconds(d.process.UserTime) }),
+		"SYSTEM_TIME":    when(cpuIsKnown, func(d *dataset) starlark.Value { return seconds(d.process.SystemTime) }),
+		"THREAD_COUNT":   when(traced, func(d *dataset) starlark.Value { return starlark.MakeInt(d.goroutines.count) }),
+		"INVOCATION":     func(d *dataset) starlark.Value { return known(shellLine(d.process.Args)) },
+		"MACHINE_NAME":   func(d *dataset) starlark.Value { return known(d.process.Host) },
+		"PLATFORM":       func(d *dataset) starlark.Value { return known(d.process.Platform) },
+		"GO_VERSION":     func(d *dataset) starlark.Value { return known(d.process.GoVersion) },
+		"GOMAXPROCS":     func(d *dataset) starlark.Value { return positive(int64(d.process.Procs)) },
+		"PID":            func(d *dataset) starlark.Value { return starlark.MakeInt(d.process.PID) },
+		"ENDED":          func(d *dataset) starlark.Value { return starlark.Bool(d.process.Ended) },
+		"LIVE":           func(d *dataset) starlark.Value { return starlark.Bool(d.process.Live) },
+		"HOOKS":          func(d *dataset) starlark.Value { return starlark.Bool(hooked(d) == "") },
+		"TRUNCATED":      func(d *dataset) starlark.Value { return starlark.Bool(d.process.Truncated) },
+		"BUDGET":         func(d *dataset) starlark.Value { return starlark.Float(d.process.Budget) },
+		"MODE":           func(d *dataset) starlark.Value { return starlark.String(d.process.Mode) },
+		"LOG":            func(d *dataset) starlark.Value { return starlark.String(d.process.Log) },
+		"LOG_SIZE":       func(d *dataset) starlark.Value { return integer(d.process.LogSize) },
+		"LOG_LIMIT":      func(d *dataset) starlark.Value { return positive(d.process.Limit) },
+		"SELECTORS":      func(d *dataset) starlark.Value { return listOf(d.process.Selectors, known) },
+		"SELECTOR_FILES": func(d *dataset) starlark.Value { return listOf(d.launch.selectorFiles(), known) },
 	}}
 }

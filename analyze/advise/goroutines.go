@@ -7,6 +7,7 @@ import (
 	"go.starlark.net/syntax"
 
 	"github.com/instrument/instrument/analyze"
+	"github.com/instrument/instrument/analyze/internal/model"
 )
 
 // pageSize is how many bytes a goroutineTable takes at a time. One growing slice would be copied again and again.
@@ -31,10 +32,17 @@ type goroutinePage struct {
 }
 
 // goroutineFields has "functions" last, and its number says how many follow.
-var goroutineFields = []string{"id", "parent", "origin", "start", "end", "traced", "system_time", "functions"}
+var goroutineFields = []string{"id", "parent", "origin", "start", "end", "traced", "system_time", "cpu", "wait", "allocs", "bytes", "functions"}
 
-// notMeasured stands for a system time that the log does not hold.
+// notMeasured stands for a figure that the log does not hold.
 const notMeasured = -1
+
+func stored(f analyze.Figure) int64 {
+	if !f.Measured {
+		return notMeasured
+	}
+	return f.Value
+}
 
 func (t *goroutineTable) add(g analyze.Goroutine) error {
 	if len(t.pages) == 0 || len(t.pages[len(t.pages)-1].data) > pageSize-256 {
@@ -51,12 +59,13 @@ func (t *goroutineTable) add(g analyze.Goroutine) error {
 	if g.Origin != nil {
 		origin = g.Origin.Asker()
 	}
-	system := int64(notMeasured)
-	if g.SystemTime.Measured {
-		system = g.SystemTime.Value
+	var usage analyze.Usage
+	for i := range g.Functions {
+		model.AddUsage(&usage, &g.Functions[i].Usage)
 	}
 	put(int64(g.ID), int64(g.Parent), t.place(origin, func() starlark.Value { return originText(g.Origin) }),
-		g.Start, g.End, g.Traced, system, int64(len(g.Functions)))
+		g.Start, g.End, g.Traced, stored(g.SystemTime),
+		stored(usage.CPU()), stored(usage.Wait()), stored(usage.SelfAllocs), stored(usage.SelfBytes), int64(len(g.Functions)))
 	for i := range g.Functions {
 		f := &g.Functions[i]
 		put(t.place(f.Site, func() starlark.Value { return starlark.String(f.Name) }), f.Calls.Value, f.Total.Value, f.Self.Value)
@@ -110,7 +119,9 @@ func (r *goroutineRecord) Attr(name string) (starlark.Value, error) {
 			return starlark.MakeUint64(uint64(n)), nil
 		case "origin":
 			return texts[n], nil
-		case "system_time":
+		case "allocs", "bytes":
+			return measured(integer, analyze.Figure{Value: n, Measured: n != notMeasured}), nil
+		case "system_time", "cpu", "wait":
 			return measured(seconds, analyze.Figure{Value: n, Measured: n != notMeasured}), nil
 		case "functions":
 			functions := make([]starlark.Value, n)
@@ -143,4 +154,8 @@ func (r *goroutineRecord) Freeze()               {}
 
 func (r *goroutineRecord) CompareSameType(op syntax.Token, other starlark.Value, depth int) (bool, error) {
 	return r.whole().CompareSameType(op, other, depth)
+}
+
+func (r *goroutineRecord) Binary(op syntax.Token, other starlark.Value, side starlark.Side) (starlark.Value, error) {
+	return r.whole().Binary(op, other, side)
 }

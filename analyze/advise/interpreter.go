@@ -38,6 +38,7 @@ type interpreter struct {
 	rule    string
 	advice  []Advice
 	printed int
+	inquiry inquiry
 }
 
 func (e *interpreter) runSource(ctx context.Context, source Source) {
@@ -65,6 +66,9 @@ func (e *interpreter) runSource(ctx context.Context, source Source) {
 			return err
 		}) {
 			e.result.Rules++
+			if reason := e.inquiry.obstacle(); reason != "" && len(e.advice) == 0 {
+				e.result.Skipped = append(e.result.Skipped, Skipped{e.rule, reason})
+			}
 		}
 	}
 	if !found && sound && len(mistakes) == 0 {
@@ -74,7 +78,7 @@ func (e *interpreter) runSource(ctx context.Context, source Source) {
 
 // guard runs a rule, or a file's top level, within the limits, and reports whether it ended well.
 func (e *interpreter) guard(ctx context.Context, rule, position string, body func(*starlark.Thread) error) bool {
-	e.rule, e.advice, e.printed = strings.TrimPrefix(rule, rulePrefix), nil, 0
+	e.rule, e.advice, e.printed, e.inquiry = strings.TrimPrefix(rule, rulePrefix), nil, 0, inquiry{}
 	steps := uint64(MaxSteps)
 	for _, d := range e.datasets {
 		steps += stepsPerRow * uint64(len(d.report.Functions)+len(d.report.Edges)+d.goroutines.count)

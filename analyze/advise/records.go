@@ -9,6 +9,8 @@ import (
 	"go.starlark.net/syntax"
 
 	"github.com/instrument/instrument/analyze"
+	"github.com/instrument/instrument/analyze/internal/names"
+	"github.com/instrument/instrument/analyze/tune"
 )
 
 func integer(n int64) starlark.Value  { return starlark.MakeInt64(n) }
@@ -48,16 +50,34 @@ func record(kind string, fields starlark.StringDict) plainRecord {
 }
 
 func (r plainRecord) CompareSameType(op syntax.Token, other starlark.Value, depth int) (bool, error) {
-	if g, ok := other.(*goroutineRecord); ok {
-		other = g.whole()
+	return r.Struct.CompareSameType(op, bareStruct(other), depth)
+}
+
+// Binary lets + merge two records of one kind.
+func (r plainRecord) Binary(op syntax.Token, other starlark.Value, side starlark.Side) (starlark.Value, error) {
+	result, err := r.Struct.Binary(op, bareStruct(other), side)
+	if merged, ok := result.(*starlarkstruct.Struct); ok {
+		return plainRecord{merged}, err
 	}
-	return r.Struct.CompareSameType(op, other.(plainRecord).Struct, depth)
+	return result, err
+}
+
+// bareStruct returns a record as the library's own type, and any other value as it is.
+func bareStruct(v starlark.Value) starlark.Value {
+	switch r := v.(type) {
+	case *goroutineRecord:
+		return r.whole().Struct
+	case plainRecord:
+		return r.Struct
+	}
+	return v
 }
 
 func functionRecord(f analyze.Function) starlark.Value {
 	return record("function", starlark.StringDict{
 		"name": starlark.String(f.Name), "project": starlark.String(f.Project), "author": starlark.String(f.Author),
 		"subject": starlark.String(f.Subject()), "package": starlark.String(f.Package),
+		"label": starlark.String(names.Subject(f.Project, f.Author, f.Name)), "throttled": known(f.Throttled),
 		"file": starlark.String(f.File), "line": starlark.MakeInt(f.Line),
 		"system": starlark.Bool(f.System), "scope": starlark.Bool(f.Scope), "initializer": starlark.Bool(isInitializer(f.Site)),
 
@@ -69,6 +89,12 @@ func functionRecord(f analyze.Function) starlark.Value {
 		"histogram": listOf(f.Histogram, func(b analyze.Bucket) starlark.Value {
 			return starlark.Tuple{seconds(b.Duration), integer(b.Count)}
 		}),
+
+		"states": statesDict(f.States, analyze.Running), "waits": statesDict(withoutIdle(&f.Usage), analyze.Runnable),
+		"cpu": measured(seconds, f.CPU()), "wait": measured(seconds, f.Wait()),
+		"idle":        measured(seconds, analyze.Figure{Value: f.Idle, Measured: f.States.Measured}),
+		"self_allocs": measured(integer, f.SelfAllocs), "self_bytes": measured(integer, f.SelfBytes),
+		"allocs": measured(integer, f.Allocs), "bytes": measured(integer, f.Bytes),
 	})
 }
 
@@ -80,6 +106,8 @@ func isInitializer(site *analyze.Site) bool {
 func callerRecord(e analyze.Edge) starlark.Value {
 	return record("caller", starlark.StringDict{
 		"caller": known(e.Caller), "callee": starlark.String(e.Callee), "calls": integer(e.Calls), "total": seconds(e.Total),
+		"cpu": measured(seconds, e.CPU()), "wait": measured(seconds, e.Wait()),
+		"allocs": measured(integer, e.Allocs), "bytes": measured(integer, e.Bytes),
 	})
 }
 
@@ -94,13 +122,21 @@ func originText(o *analyze.Origin) starlark.Value {
 func openRecord(s analyze.OpenStack) starlark.Value {
 	return record("open", starlark.StringDict{
 		"goroutine": starlark.MakeUint64(s.Goroutine), "origin": originText(s.Origin), "panicked": starlark.Bool(s.Panicked),
+		"state": known(s.State), "state_time": measured(seconds, s.For),
 		"calls": listOf(s.Calls, func(c analyze.OpenCall) starlark.Value {
 			return starlark.Tuple{starlark.String(c.Name), seconds(c.Duration)}
 		}),
 	})
 }
 
+func overheadRecord(d tune.Drop) starlark.Value {
+	return record("overhead", starlark.StringDict{
+		"name": starlark.String(d.Name), "calls": integer(d.Calls), "per_call": measured(seconds, d.PerCall),
+		"overhead": starlark.Float(d.Overhead), "reason": starlark.String(d.Reason()),
+	})
+}
+
 func stackRecord(s analyze.SampledStack) starlark.Value {
-	names := listOf(s.Frames, func(l analyze.Location) starlark.Value { return starlark.String(l.Function) })
-	return starlark.Tuple{names, integer(s.Samples)}
+	frames := listOf(s.Frames, func(l analyze.Location) starlark.Value { return starlark.String(l.Function) })
+	return starlark.Tuple{frames, integer(s.Samples)}
 }

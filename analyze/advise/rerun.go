@@ -1,7 +1,9 @@
 package advise
 
 import (
+	"fmt"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -22,25 +24,61 @@ func (d *dataset) program() []string {
 	})
 }
 
+// A Launch is the parts of the command that records a log's program again.
+type Launch struct {
+	Verb      string   // run or test
+	Dir       string   // the value of -C, from which the paths below then lead
+	Build     []string // packages, and any other flags of the build
+	Selectors []string
+	System    bool
+	Log       string   // the value of -log
+	Args      []string // the program's own
+}
+
+// selectorFiles returns the selectors' paths from the working directory.
+func (l *Launch) selectorFiles() []string {
+	paths := slices.Clone(l.Selectors)
+	for i, name := range paths {
+		if l.Dir != "" && !filepath.IsAbs(name) {
+			paths[i] = filepath.Join(l.Dir, name)
+		}
+	}
+	return paths
+}
+
+// guessLaunch goes by the log alone, whose selectors are named from the module's root.
+func (d *dataset) guessLaunch() Launch {
+	l := Launch{Verb: "run", Build: []string{d.mainPackage()}, Selectors: slices.Clone(d.process.Selectors), System: d.hasBuiltInSystem()}
+	if program := d.program(); len(program) > 0 {
+		l.Args = program[1:]
+		if name, isTest := strings.CutSuffix(program[0], ".test"); isTest {
+			l.Verb, l.Build = "test", []string{d.testedPackage(name)}
+		}
+	}
+	return l
+}
+
 // rerun returns the command that records the dataset's program again, with more flags.
 func (d *dataset) rerun(flags []string) string {
-	program := d.program()
-	if len(program) == 0 {
-		program = []string{""}
+	l := &d.launch
+	line := slices.Concat([]string{"instrument", l.Verb}, l.Build)
+	add := func(wanted bool, flag string, value ...string) {
+		given := slices.ContainsFunc(flags, func(word string) bool { return word == flag || strings.HasPrefix(word, flag+"=") })
+		if wanted && !given {
+			line = append(append(line, flag), value...)
+		}
 	}
-	line := []string{"instrument", "run", d.mainPackage()}
-	if name, isTest := strings.CutSuffix(program[0], ".test"); isTest {
-		line = []string{"instrument", "test", d.testedPackage(name)}
-	}
-	for _, selector := range d.process.Selectors {
+	add(l.Dir != "", "-C", l.Dir)
+	for _, selector := range l.Selectors {
 		line = append(line, "-select", selector)
 	}
-	if d.hasBuiltInSystem() && !slices.Contains(flags, "-system") {
-		line = append(line, "-system")
-	}
+	add(l.System, "-system")
+	add(d.process.Mode == "time", "-mode", "time") // a full trace of it may be far too large
+	add(d.process.Budget > 0, "-budget", fmt.Sprintf("%.6g%%", 100*d.process.Budget))
+	add(l.Log != "", "-log", l.Log)
 	line = append(line, flags...)
-	if len(program) > 1 {
-		line = slices.Concat(line, []string{"--"}, program[1:])
+	if len(l.Args) > 0 {
+		line = slices.Concat(line, []string{"--"}, l.Args)
 	}
 	return shellLine(line)
 }

@@ -16,6 +16,7 @@ func (e *interpreter) runValue() starlark.Value {
 		"dataset_count": starlark.MakeInt(len(e.datasets)),
 		"each":          starlark.NewBuiltin("each", e.each),
 		"rerun":         starlark.NewBuiltin("rerun", e.rerun),
+		"skip":          starlark.NewBuiltin("skip", e.skip),
 	}
 	for _, c := range catalogs() {
 		members[c.accessor] = starlark.NewBuiltin(c.accessor, e.accessor(c, false))
@@ -43,7 +44,7 @@ func (e *interpreter) accessor(c catalog, nth bool) builtin {
 			if n >= 0 && n != d.number {
 				continue
 			}
-			if values := q.from(d); values != nil {
+			if values := e.answer(q, d); values != nil {
 				if n >= -1 {
 					return values, nil
 				}
@@ -67,7 +68,7 @@ func (e *interpreter) each(thread *starlark.Thread, b *starlark.Builtin, args st
 		if seen[key] {
 			continue
 		}
-		if values := q.from(d); values != nil {
+		if values := e.answer(q, d); values != nil {
 			seen[key] = true
 			if err := list.Append(values); err != nil {
 				return nil, err
@@ -85,10 +86,22 @@ func (e *interpreter) rerun(_ *starlark.Thread, b *starlark.Builtin, args starla
 	return starlark.String(e.datasets[n].rerun(words(args[1:]))), nil
 }
 
+func (e *interpreter) skip(_ *starlark.Thread, b *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
+	var reason string
+	if err := starlark.UnpackPositionalArgs(b.Name(), args, kwargs, 1, &reason); err != nil {
+		return nil, err
+	}
+	if strings.TrimSpace(reason) == "" {
+		return nil, fmt.Errorf("%s: the reason is empty", b.Name())
+	}
+	e.inquiry.declined = addOnce(e.inquiry.declined, reason)
+	return starlark.None, nil
+}
+
 // A query is the values that one call asks for.
 type query []struct {
-	key string
-	get getter
+	name, key string
+	get       getter
 }
 
 // newQuery returns nil, after a warning, if a name is unknown.
@@ -104,7 +117,7 @@ func (e *interpreter) newQuery(thread *starlark.Thread, accessor string, args st
 		}
 		for _, c := range from {
 			if get := c.getters[name]; get != nil {
-				q[i].key, q[i].get = c.accessor+name, get
+				q[i].name, q[i].key, q[i].get = name, c.accessor+name, get
 			}
 		}
 		if q[i].get == nil {
@@ -133,17 +146,24 @@ func unknownName(name string, from []catalog) string {
 	return fmt.Sprintf("unknown metric %q%s gives None; the known ones are %s", name, hint, strings.Join(slices.Compact(known), ", "))
 }
 
-// from returns nil unless the dataset holds every value.
-func (q query) from(d *dataset) starlark.Tuple {
+// answer returns nil unless the dataset holds every value.
+func (e *interpreter) answer(q query, d *dataset) starlark.Tuple {
 	values := make(starlark.Tuple, len(q))
 	for i, item := range q {
 		if d.values[item.key] == nil {
-			d.values[item.key] = item.get(d)
-			d.values[item.key].Freeze()
+			value := item.get(d)
+			if value == starlark.None {
+				value = absence{reason: "the log does not hold " + item.name}
+			}
+			value.Freeze()
+			d.values[item.key] = value
 		}
-		if values[i] = d.values[item.key]; values[i] == starlark.None {
+		values[i] = d.values[item.key]
+		if absent, ok := values[i].(absence); ok {
+			e.inquiry.lacked = addOnce(e.inquiry.lacked, absent.reason)
 			return nil
 		}
 	}
+	e.inquiry.answered = true
 	return values
 }

@@ -15,7 +15,7 @@ func (r *Result) Section() table.Section {
 			{Name: "Index", Kind: table.Count}, {Name: "Class"}, {Name: "Description"},
 			{Name: "Evidence"}, {Name: "Improve"}, {Name: "Measure"},
 		},
-		Notes: slices.Concat([]string{r.Summary()}, r.Errors),
+		Notes: slices.Concat([]string{r.Summary()}, r.skipNotes(), r.Errors),
 	}
 	for _, a := range r.Advice {
 		cells := []table.Cell{table.Int(int64(math.Round(a.Index)))}

@@ -30,6 +30,9 @@ func (r *Result) WriteText(w io.Writer) error {
 		paragraph("     Measure", a.Measurement)
 		out.WriteString("\n")
 	}
-	_, err := fmt.Fprintln(w, out.String()+r.Summary())
+	for _, line := range append([]string{r.Summary()}, r.skipNotes()...) {
+		fmt.Fprintln(&out, text.Escape(line))
+	}
+	_, err := io.WriteString(w, out.String())
 	return err
 }

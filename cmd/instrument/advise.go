@@ -26,7 +26,7 @@ func adviseVerb() *cli.Verb {
 		Details: `
 With no argument, it reads the last "instrument run" or "instrument test". Each log is a dataset.
 Advice comes from rules in Starlark: the built-in ones, and yours. If one of them fails, the
-others still run, and the exit status is 1.`,
+others still run, and the exit status is 1. The last lines name any that the logs lack the figures for.`,
 		Examples: []string{
 			"instrument advise",
 			"instrument advise logs/ -class io,system -cutoff 50",
@@ -66,7 +66,7 @@ func (f *adviseFlags) run(ctx context.Context, call *cli.Call) error {
 	}
 	defer logs.Close()
 	logs.SayNotes(call)
-	f.options.Progress = logs.Progress.Show
+	f.options.Progress, f.options.Correct = logs.Progress.Show, correctLaunch
 	var result *advise.Result
 	runRules := func(ctx context.Context) (tabs []table.Section, err error) {
 		if result, err = advise.Run(ctx, logs.Logs, f.options); err != nil {

@@ -3,33 +3,21 @@ package main
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/kballard/go-shellquote"
 
+	"github.com/instrument/instrument/analyze"
 	"github.com/instrument/instrument/analyze/advise"
 )
-
-// The arguments for testdata/advice that must trigger each built-in rule, and that must not.
-var ruleCases = map[string]struct{ trigger, says, innocent string }{
-	"probe_overhead":       {"tiny-calls", "main.add", "long-calls"},
-	"system_dominant":      {"waiting", "time.Sleep", "computing"},
-	"application_dominant": {"computing", "main.computing", "waiting"},
-	"small_io":             {"byte-writes", "300,000 calls of os.(*File).Write, most of them from main.writeBytes", "buffered-writes"},
-	"call_per_item":        {"query-per-item", "main.queryPerItem calls main.query once per item: 40 times", "batched-query"},
-	"latency_tail":         {"rare-slow-requests", "main.serve has", "even-requests"},
-	"slow_initialization":  {"eager-table", "main.table", "lazy-table"},
-	"never_returned":       {"leaked-worker", "main.worker never returned", "joined-worker"},
-	"unbalanced_workers":   {"uneven-split", "The 4 workers that run main.process", "even-split"},
-	"events_lost":          {"tiny-calls -env:INSTRUMENT_LIMIT=2MB", "of 1,000,00", "tiny-calls"},
-	"unselected_time":      {"hidden-work", "main.hiddenWork", "divided-work"},
-	"lock_contention":      {"shared-lock", "mostly in main.update", "own-locks"},
-}
 
 // succeed runs a command in a folder, and returns its output.
 func succeed(t testing.TB, dir string, words ...string) []byte {
@@ -44,51 +32,121 @@ func succeed(t testing.TB, dir string, words ...string) []byte {
 	return out
 }
 
-func TestBuiltInRules(t *testing.T) {
+func adviceIn(t *testing.T, dir string, args ...string) []advise.Advice {
+	t.Helper()
+	var result advise.Result
+	out := succeed(t, dir, append([]string{"instrument", "advise", "-format", "json"}, args...)...)
+	if err := json.Unmarshal(out, &result); err != nil || len(result.Warnings) > 0 {
+		t.Fatal(err, result.Warnings)
+	}
+	return result.Advice
+}
+
+func measurementOf(t *testing.T, a advise.Advice) []string {
+	t.Helper()
+	words, err := shellquote.Split(a.Measurement)
+	if err != nil || len(words) < 2 || words[0] != "instrument" {
+		t.Fatalf("the next measurement is no command: %+v", a)
+	}
+	return words
+}
+
+// Package advise tests each rule's thresholds on logs written by hand. Real runs are held only to
+// verdicts that no load on the machine can change, and whatever command they lead to must work.
+func TestAdviceOnRealRuns(t *testing.T) {
+	t.Parallel()
 	module := copyOf(t, "advice")
 	program := filepath.Join(t.TempDir(), "advice.exe")
 	succeed(t, module, "instrument", "build", "-system", "-o", program, ".")
-	find := func(t *testing.T, rule, args string) *advise.Advice {
-		logs := t.TempDir()
-		succeed(t, module, slices.Concat([]string{program}, strings.Fields(args), []string{"-env:INSTRUMENT_LOG=" + filepath.Join(logs, "run")})...)
-		var result advise.Result
-		if err := json.Unmarshal(succeed(t, module, "instrument", "advise", logs, "-format", "json"), &result); err != nil || len(result.Warnings) > 0 {
-			t.Fatal(err, result.Warnings)
-		}
-		if i := slices.IndexFunc(result.Advice, func(a advise.Advice) bool { return a.Rule == rule }); i >= 0 {
-			return &result.Advice[i]
-		}
-		return nil
-	}
-	for _, source := range advise.BuiltIn() {
-		rule := strings.TrimSuffix(filepath.Base(source.Name), ".star")
-		t.Run(rule, func(t *testing.T) {
-			c, ok := ruleCases[rule]
-			if !ok {
-				t.Fatal("the rule has no programs")
-			}
-			if a := find(t, rule, c.innocent); a != nil {
-				t.Errorf("%s triggers it: %+v", c.innocent, a)
-			}
-			a := find(t, rule, c.trigger)
-			if a == nil || !strings.Contains(a.Description+a.Explanation, c.says) || a.Explanation == "" || a.Improvement == "" {
-				t.Fatalf("%s: got %+v, want advice with %q", c.trigger, a, c.says)
-			}
-			next, err := shellquote.Split(a.Measurement)
-			if err != nil || len(next) < 2 || next[0] != "instrument" {
-				t.Fatalf("the next measurement is no command: %q", a.Measurement)
-			}
-			// Each run takes a build, so only the one whose outcome can be checked is made.
-			if rule == "events_lost" {
-				logs := t.TempDir()
-				succeed(t, module, slices.Insert(next, 2, "-log", filepath.Join(logs, "run"))...)
-				if out := succeed(t, module, "instrument", "advise", logs); bytes.Contains(out, []byte("Events were lost")) {
-					t.Errorf("%s still loses events:\n%s", a.Measurement, out)
+	for name, says := range map[string]string{
+		"idle": "main.worker never returned", "garbage": "main.garbage allocates 268",
+		"tiny-calls": "", "computing": "", "byte-writes": "", "query-per-item": "", "rare-slow-requests": "", "uneven-split": "", "shared-lock": "",
+	} {
+		t.Run(name, func(t *testing.T) {
+			logs := t.TempDir()
+			succeed(t, module, program, name, "-env:INSTRUMENT_LOG="+filepath.Join(logs, "run"))
+			var all string
+			for _, a := range adviceIn(t, module, logs) {
+				all += a.Description + "\n" + a.Improvement + "\n"
+				if words := measurementOf(t, a); words[1] != "run" {
+					succeed(t, module, words...)
 				}
-			} else if next[1] != "run" {
-				succeed(t, module, next...)
+			}
+			if !strings.Contains(all, says) || name == "idle" && strings.Contains(all, "algorithm") {
+				t.Errorf("got\n%s", all)
 			}
 		})
+	}
+}
+
+const commandRules = `
+def rule_commands(run):
+    for n, log, selectors in run.each("n", "LOG", "SELECTOR_FILES"):
+        advice(3, "general", "again", measurement = run.rerun(n, "-mode", "count"))
+        advice(2, "general", "report", measurement = command("report", log, "-view", "states"))
+        advice(1, "general", "tune", measurement = command("tune", log, "-select", selectors[0]))
+`
+
+func TestAdvisedCommandsWorkAsPrinted(t *testing.T) {
+	t.Parallel()
+	module := copyOf(t, "advice")
+	inside, outside := filepath.Join(module, "a folder"), t.TempDir()
+	rules := filepath.Join(outside, "commands.star")
+	if err := errors.Join(os.Mkdir(inside, 0o777), os.WriteFile(rules, []byte(commandRules), 0o666),
+		os.WriteFile(filepath.Join(outside, "mine.sel"), []byte("main.query*\n"), 0o666)); err != nil {
+		t.Fatal(err)
+	}
+	for dir, flags := range map[string][]string{
+		inside:  {".."},
+		outside: {"-C", module, "main.go", "programs.go", "-select", filepath.Join(outside, "mine.sel")},
+	} {
+		succeed(t, dir, slices.Concat([]string{"instrument", "run"}, flags, []string{"--", "query-per-item"})...)
+		list := adviceIn(t, dir, "-builtin=false", "-rules", rules)
+		if len(list) != 3 {
+			t.Fatalf("got %+v", list)
+		}
+		// The one that records again comes first, and must leave the others their log.
+		for _, a := range list {
+			succeed(t, dir, measurementOf(t, a)...)
+		}
+		if out := succeed(t, dir, "instrument", "report"); !regexp.MustCompile(`(?s)count mode.* 40 .*main\.query`).Match(out) {
+			t.Errorf("%s led to\n%s", list[0].Measurement, out)
+		}
+	}
+
+	succeed(t, inside, "instrument", "run", "..", "-limit", "2MB", "--", "tiny-calls")
+	isLoss := func(a advise.Advice) bool { return a.Rule == "events_lost" }
+	list := adviceIn(t, inside)
+	if !slices.ContainsFunc(list, isLoss) {
+		t.Fatalf("got %+v", list)
+	}
+	succeed(t, inside, measurementOf(t, list[slices.IndexFunc(list, isLoss)])...)
+	if list = adviceIn(t, inside); slices.ContainsFunc(list, isLoss) {
+		t.Errorf("the advised limit still loses events: %+v", list)
+	}
+}
+
+// Only running time may be taken out as the probes' cost, and no more goroutines can
+// run at once than there are Ps. That bound holds under any load, and waits written off would pass it.
+func TestWaitsAreNotProbeCost(t *testing.T) {
+	t.Parallel()
+	const procs = 4 // as the program sets them
+	module := copyOf(t, "advice")
+	for _, hooks := range []string{"-hooks=true", "-hooks=false"} {
+		program := filepath.Join(t.TempDir(), "advice.exe")
+		succeed(t, module, "instrument", "build", hooks, "-o", program, ".")
+		for _, mode := range []string{"trace", "time"} {
+			logs := t.TempDir()
+			succeed(t, module, program, "crowd", "-env:INSTRUMENT_MODE="+mode, "-env:INSTRUMENT_LOG="+filepath.Join(logs, "run"))
+			var net, raw analyze.Report
+			if err := errors.Join(json.Unmarshal(succeed(t, module, "instrument", "report", logs, "-format", "json"), &net),
+				json.Unmarshal(succeed(t, module, "instrument", "report", logs, "-format", "json", "-raw"), &raw)); err != nil {
+				t.Fatal(err)
+			}
+			if taken, most := raw.Traced.Value-net.Traced.Value, procs*raw.Elapsed(); taken <= 0 || taken > most {
+				t.Errorf("%s, %s mode: %v was taken out, and at most %v can have been running", hooks, mode, time.Duration(taken), time.Duration(most))
+			}
+		}
 	}
 }
 

@@ -6,8 +6,6 @@ import (
 	"flag"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 
@@ -75,7 +73,7 @@ func (f *tuneFlags) run(ctx context.Context, call *cli.Call) error {
 	if err != nil {
 		return err
 	}
-	sources, err := f.sources(analysis.Processes()[0].Selectors)
+	sources, err := f.sources(analysis.Processes()[0])
 	if err != nil {
 		return err
 	}
@@ -104,17 +102,14 @@ func (f *tuneFlags) run(ctx context.Context, call *cli.Call) error {
 }
 
 // sources returns the selector files named, or else those that the log names.
-func (f *tuneFlags) sources(recorded []string) ([]selectors.Source, error) {
+func (f *tuneFlags) sources(process analyze.Process) ([]selectors.Source, error) {
 	paths := f.selectors
 	if len(paths) == 0 {
-		// A log names them from the module's root.
-		for _, name := range recorded {
-			path := filepath.Join(session.ProjectFolder(), name)
-			if _, err := os.Stat(path); err == nil {
-				name = cli.Relative(path)
-			}
-			if name != selectors.Default().Name {
-				paths = append(paths, name)
+		paths = findRecordedSelectors(process.Selectors)
+		if recipe, ok := session.RecipeOf(process.Log); ok {
+			paths = nil
+			for _, path := range recipe.Selectors {
+				paths = append(paths, cli.Relative(path))
 			}
 		}
 	}

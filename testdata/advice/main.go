@@ -1,29 +1,22 @@
-// Command advice runs the program that its argument names. Each built-in rule
-// has one that must trigger it, and a near relative that must not.
-//
-// The margins are wide, so that a busy machine changes no verdict.
+// Command advice runs the programs that its arguments name. Each has a fault that a built-in rule looks for.
 package main
 
 import (
 	"os"
 	"sync"
-	"time"
 )
 
 var programs = map[string]func(){
-	"tiny-calls": tinyCalls, "long-calls": longCalls,
-	"waiting": waiting, "computing": computing,
-	"byte-writes": byteWrites, "buffered-writes": bufferedWrites,
-	"query-per-item": queryPerItem, "batched-query": batchedQuery,
-	"rare-slow-requests": rareSlowRequests, "even-requests": evenRequests,
-	"eager-table": useTable, "lazy-table": useTable,
-	"leaked-worker": leakedWorker, "joined-worker": joinedWorker,
-	"uneven-split": unevenSplit, "even-split": evenSplit,
-	"hidden-work": hiddenWork, "divided-work": dividedWork,
-	"shared-lock": sharedLock, "own-locks": ownLocks,
+	"tiny-calls": tinyCalls, "idle": idle, "computing": computing, "byte-writes": byteWrites,
+	"query-per-item": queryPerItem, "rare-slow-requests": rareSlowRequests, "uneven-split": unevenSplit,
+	"shared-lock": sharedLock, "garbage": garbage, "crowd": crowd,
 }
 
-func main() { programs[os.Args[1]]() }
+func main() {
+	for _, name := range os.Args[1:] {
+		programs[name]()
+	}
+}
 
 var sink uint64
 
@@ -45,5 +38,3 @@ func together(n int, work func(i int)) {
 	}
 	group.Wait()
 }
-
-func pause(milliseconds int) { time.Sleep(time.Duration(milliseconds) * time.Millisecond) }

@@ -1,7 +1,8 @@
 def rule_events_lost(run):
     """The log was full, so its times cover only a part of the run."""
-    for n, lost, calls, functions, size, limit in run.each("n", "LOST_CALLS", "CALLS", "FUNCTIONS", "LOG_SIZE", "LOG_LIMIT"):
-        if not lost or not functions:
+    for n, lost, calls, functions, size, limit, truncated in run.each("n", "LOST_CALLS", "CALLS", "FUNCTIONS", "LOG_SIZE", "LOG_LIMIT", "TRUNCATED"):
+        # Calls that a budget only counted have no events either.
+        if not truncated or not lost or not functions:
             continue
         busiest = max(functions, key = lambda f: f.calls)
 

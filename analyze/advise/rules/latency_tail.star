@@ -1,6 +1,6 @@
 def rule_latency_tail(run):
     """A few calls take many times as long as the usual one."""
-    for n, functions, traced, mode, log in run.each("n", "FUNCTIONS", "TRACED_TIME", "MODE", "LOG"):
+    for n, functions, active, mode, log in run.each("n", "FUNCTIONS", "ACTIVE_TIME", "MODE", "LOG"):
         found = []
         for f in functions:
             if f.outermost < 50 or not f.p99 or f.p99 < max(1e-3, 10 * f.p50):
@@ -12,7 +12,7 @@ def rule_latency_tail(run):
                     slow_time += seconds * calls
 
             # One slow call is more likely a cold start than a tail.
-            if slow_calls > 1 and slow_time >= 0.05 * traced:
+            if slow_calls > 1 and slow_time >= 0.05 * active:
                 found.append((f, slow, slow_calls, min(slow_time, f.total)))
 
         # A tail shows in every caller too; the outermost is the one that users wait for.
@@ -22,9 +22,9 @@ def rule_latency_tail(run):
                 continue
             told.append(f.max)
             advice(
-                min(95, 40 + 40 * slow_time / traced),
+                min(95, 40 + 40 * slow_time / active),
                 "general",
-                "%s has a long latency tail: p99 is %s, and the median %s" % (f.subject, duration(f.p99), duration(f.p50)),
+                "%s has a long latency tail: p99 is %s, and the median %s" % (f.label, duration(f.p99), duration(f.p50)),
                 "Find what the slow calls do that the usual ones do not: a cache miss, a lock, a retry or a larger input.",
                 command("report", log, "-root", f.name, "-view", "transactions", "-slowest", 3) if mode == "trace" else run.rerun(n, "-mode", "trace"),
                 "%s of its %s calls take over %s each, and together %s of its time. The slowest takes %s." % (

@@ -1,26 +1,30 @@
-def usual_time(f):
-    """The median is of outermost calls only, so for a recursive function the mean is less."""
-    return min(f.p50, f.total / (f.calls - f.lost))
-
 def rule_probe_overhead(run):
     """A function so short, and so often called, that its probes cost more than it does."""
-    for functions, cost, elapsed, log, _ in run.each("FUNCTIONS", "PROBE_COST", "REAL_TIME", "LOG", "TRACED_TIME"):
-        busy = [f for f in functions if f.calls >= 10000 and f.calls > f.lost and f.p50 != None and not f.scope]
-        tiny = [f for f in busy if usual_time(f) < 3 * cost]
-        spent = 0.0
-        for f in tiny:
-            spent += f.calls * cost
-        if spent < 0.02 * elapsed or not tiny:
+    for _, overheads, functions, cost, selectors, budget, log in run.each("TRACED_TIME", "OVERHEADS", "FUNCTIONS", "PROBE_COST", "SELECTOR_FILES", "BUDGET", "LOG"):
+        # A budget has already dealt with them.
+        if budget:
             continue
-        worst = max(tiny, key = lambda f: f.calls)
-        others = " and %d more" % (len(tiny) - 1) if len(tiny) > 1 else ""
+
+        # The median decides, since a few calls that lose the CPU raise the mean. It is of
+        # outermost calls only, so for a recursive function the mean is less.
+        medians = {f.name: f.p50 for f in functions if f.p50 != None}
+        tiny = [
+            o
+            for o in overheads
+            if o.calls >= 10000 and o.per_call != None and o.per_call < 20 * cost and min(o.per_call, medians.get(o.name, o.per_call)) < 3 * cost
+        ]
+        added = 0.0
+        for o in tiny:
+            added += o.overhead
+        if added < 0.05:
+            continue
+        worst = tiny[0]
         advice(
-            min(95, 35 + 100 * spent / elapsed),
+            min(95, 35 + 100 * added / (1 + added)),
             "general",
-            "Probes dominate %s%s" % (worst.subject, others),
-            "Leave such functions out of the selector. Their time then counts as their callers' own.",
-            command("tune", log),
-            "Its %s calls take %s each, and a probe costs %s. In all, such probes took %s of a run of %s." % (
-                count(worst.calls), duration(usual_time(worst)), duration(cost),
-                duration(spent), duration(elapsed)),
+            "Probes dominate %s%s" % ([f.label for f in functions if f.name == worst.name][0], " and %d more" % (len(tiny) - 1) if len(tiny) > 1 else ""),
+            "Leave such functions out of the selector, so that their time counts as their callers' own, or let -budget 10% turn their probes down.",
+            command("tune", log, *[word for path in selectors for word in ("-select", path)]),
+            "It has %s to the program's time in a full trace.%s" % (
+                worst.reason, " Those of all %d add %s." % (len(tiny), percent(added)) if len(tiny) > 1 else ""),
         )

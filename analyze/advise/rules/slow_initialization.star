@@ -12,7 +12,7 @@ def rule_slow_initialization(run):
         advice(
             min(95, 40 + 50 * spent / elapsed),
             "general",
-            "Initialisation takes %s, most of all in %s" % (duration(spent), worst.subject),
+            "Initialisation takes %s, most of all in %s" % (duration(spent), worst.label),
             "Do that work at its first use, with sync.OnceValue, or when the program is built.",
             command("report", log, "-root", worst.name) if mode == "trace" else run.rerun(n, "-mode", "trace"),
             "%s takes %s before main begins. All initialisers with probes take %s of a run of %s." % (

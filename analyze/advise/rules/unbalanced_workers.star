@@ -1,15 +1,20 @@
 def rule_unbalanced_workers(run):
-    """One of the goroutines from a go statement has far more work than the rest."""
-    for goroutines, elapsed, lost, log in run.each("GOROUTINES", "REAL_TIME", "LOST_CALLS", "LOG"):
+    """One of the goroutines from a go statement computes for far longer than the rest."""
+    for _, goroutines, elapsed, lost, procs, log in run.each("RUNNING_TIME", "GOROUTINES", "REAL_TIME", "LOST_CALLS", "GOMAXPROCS", "LOG"):
         if lost:
+            run.skip("some calls have no events")
+            continue
+
+        # On one P, no way of sharing the work is quicker than another.
+        if procs == 1:
             continue
 
         # There may be millions of goroutines, so only those that work for long are remembered.
         least = max(0.01, 0.25 * elapsed)
         busiest_of = {}
         for g in goroutines:
-            pool = g.traced >= least and pool_of(g)
-            if pool and (pool not in busiest_of or g.traced > busiest_of[pool].traced):
+            pool = (g.cpu or 0) >= least and pool_of(g)
+            if pool and (pool not in busiest_of or g.cpu > busiest_of[pool].cpu):
                 busiest_of[pool] = g
         parents = {pool[0]: True for pool in busiest_of}
         others_of = {}
@@ -20,23 +25,23 @@ def rule_unbalanced_workers(run):
             # Goroutines that start long after it serve other requests, and share no work with it.
             if busiest and g.id != busiest.id and abs(g.start - busiest.start) < busiest.traced / 2:
                 first, others, rest = others_of.get(pool, (g.id, 0, 0.0))
-                others_of[pool] = (first, others + 1, rest + g.traced)
+                others_of[pool] = (first, others + 1, rest + (g.cpu or 0))
         found = [
             (busiest_of[pool], first, others, rest, pool[2])
             for pool, (first, others, rest) in others_of.items()
-            if busiest_of[pool].traced > 2.5 * rest / others
+            if busiest_of[pool].cpu > 2.5 * rest / others
         ]
 
-        for busiest, first, others, rest, job in sorted(found, key = lambda item: (-item[0].traced, item[0].id))[:3]:
-            even = (busiest.traced + rest) / (others + 1)
+        for busiest, first, others, rest, job in sorted(found, key = lambda item: (-item[0].cpu, item[0].id))[:3]:
+            even = (busiest.cpu + rest) / (others + 1)
             advice(
-                min(95, 35 + 60 * (busiest.traced - even) / elapsed),
+                min(95, 35 + 60 * (busiest.cpu - even) / elapsed),
                 "cpu",
                 "The %s workers that run %s are unbalanced" % (count(others + 1), job),
                 "Split the work into smaller pieces, and let each worker take the next from a shared queue.",
                 command("report", log, "-goroutine", "%d,%d" % (busiest.id, first), "-view", "functions"),
-                "Goroutine %d works for %s, and the others for %s on average. Evenly shared, each would take %s." % (
-                    busiest.id, duration(busiest.traced), duration(rest / others), duration(even)),
+                "Goroutine %d runs for %s, and the others for %s on average, waits aside. An even share is %s." % (
+                    busiest.id, duration(busiest.cpu), duration(rest / others), duration(even)),
             )
 
 def pool_of(g):

@@ -13,21 +13,23 @@ def sampled_callees(stacks, f, probed):
 
 def rule_unselected_time(run):
     """Much of the run is one function's self time, which no probe divides further."""
-    for n, functions, traced, calls in run.each("n", "FUNCTIONS", "TRACED_TIME", "CALLS"):
+    for n, functions, active, calls in run.each("n", "FUNCTIONS", "ACTIVE_TIME", "CALLS"):
         probes = calls * (run.get_metrics_nth("PROBE_COST", n) or [0])[0]
         probed = {f.name: True for f in functions if f.calls}
         stacks = run.get_metrics_nth("STACKS", n)
         for f in functions:
-            if f.system or not f.self or f.self < max(0.01, 0.4 * traced, 0.6 * f.total) or f.self < 1e-3 * f.calls:
+            # The states explain a wait, so with them only running time is left to divide.
+            own = f.cpu if f.states else f.self
+            if f.system or not own or own < max(0.01, 0.4 * active, 0.6 * f.total) or own < 1e-3 * f.calls:
                 continue
 
             # What is left of the cost of its callees' probes also counts as self time.
-            if f.self < f.total and f.self < 2 * probes:
+            if f.self < f.total and own < 2 * probes:
                 continue
-            evidence = "%s of its %s is outside every selected function below it, which is %s of the traced time." % (
-                duration(f.self), duration(f.total), percent(f.self / traced))
-            remedy = "Select the functions that it calls, or sample it: the time is in them, in its own statements, or in waiting."
-            flags = ["-system", "-sample", 1000]
+            evidence = "%s of its %s is outside every selected function below it, %s." % (
+                duration(own), duration(f.total), "and running" if f.states else "running or waiting")
+            remedy = "Select the functions that it calls, or sample it: the time is in them, or in its own statements."
+            flags = ["-sample", 1000] if f.states else ["-system", "-sample", 1000]
             if stacks:
                 inside, callees = sampled_callees(stacks[0], f, probed)
                 worst = max(callees, key = callees.get) if callees else None
@@ -36,9 +38,9 @@ def rule_unselected_time(run):
                 evidence += " %s of its %s samples are below %s." % (count(callees[worst]), count(inside), worst)
                 remedy, flags = "Add a line to the selector: %s" % worst, []
             advice(
-                min(95, 20 + 35 * f.self / traced),
+                min(95, 20 + 35 * own / active),
                 "general",
-                "Most of the time in %s is unselected" % f.subject,
+                "Most of the time in %s is unselected" % f.label,
                 remedy,
                 run.rerun(n, *flags),
                 evidence,

@@ -17,17 +17,25 @@ import (
 type lastRecord struct {
 	Logs    []string
 	Pending place // while the run lasts, or if the command was killed
+	Recipe  Recipe
+}
+
+func readLastRecord() (record lastRecord, ok bool) {
+	data, err := os.ReadFile(recordPath(ProjectFolder()))
+	if err != nil || json.Unmarshal(data, &record) != nil {
+		return lastRecord{}, false
+	}
+	if record.Pending.Prefix != "" {
+		record.Logs = record.Pending.written()
+	}
+	return record, true
 }
 
 // LastRun returns the logs of the last run or test in the working directory's project.
 func LastRun() ([]string, error) {
-	var record lastRecord
-	data, err := os.ReadFile(recordPath(ProjectFolder()))
-	if err != nil || json.Unmarshal(data, &record) != nil {
+	record, ok := readLastRecord()
+	if !ok {
 		return nil, errors.New(`there has been no "instrument run" or "instrument test" here; make one, or name a log or a folder of logs`)
-	}
-	if record.Pending.Prefix != "" {
-		record.Logs = record.Pending.written()
 	}
 	if len(record.Logs) == 0 {
 		return nil, errors.New("the last run wrote no log")
@@ -42,6 +50,7 @@ func LastRun() ([]string, error) {
 }
 
 func (s *Session) remember(record lastRecord) {
+	record.Recipe = s.Recipe
 	data, _ := json.Marshal(record) // strings always encode
 	for _, project := range s.Projects {
 		path := recordPath(project)

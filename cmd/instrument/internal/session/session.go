@@ -84,6 +84,7 @@ func (f *Flags) Check() error {
 type Session struct {
 	*Flags
 	Call     *cli.Call
+	Recipe   Recipe
 	Command  func() *exec.Cmd // makes the command of one run
 	Tests    bool             // its processes are tests, one after another, and not a program with its children
 	Builder  *rewrite.Builder
