@@ -48,7 +48,7 @@ type Drop struct {
 	Name     string
 	Calls    int64          // in one run
 	Overhead float64        // what its probes add
-	PerCall  analyze.Figure // how long a call lasts, in nanoseconds
+	PerCall  analyze.Figure // a call's mean length in nanoseconds, less its own waits for a P or the collector
 }
 
 // Fits reports whether the plan is within its budget. It is not when the functions
@@ -176,7 +176,9 @@ func (m *model) droppable(functions []analyze.Function) []*candidate {
 		c.calls += float64(f.Calls.Value)
 		c.scope = c.scope || f.Scope
 		if f.Total.Measured && m.allTimed {
-			c.timedCalls, c.total = c.timedCalls+float64(f.Calls.Value-f.Lost), c.total+float64(f.Total.Value)
+			// A few calls that queue for a P would make a tiny function look long.
+			total := max(0, f.Total.Value-f.States.Time[analyze.Runnable]-f.States.Time[analyze.GC])
+			c.timedCalls, c.total = c.timedCalls+float64(f.Calls.Value-f.Lost), c.total+float64(total)
 		}
 	}
 	return slices.DeleteFunc(list, func(c *candidate) bool {

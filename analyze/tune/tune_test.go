@@ -91,6 +91,15 @@ func TestIdleTimeHidesNoOverhead(t *testing.T) {
 	}
 }
 
+func TestQueueingMakesNoCallLong(t *testing.T) {
+	r := report("time")
+	next := &r.Functions[3]
+	next.States.Time[analyze.Runnable], next.Total.Value = 1000e9, next.Total.Value+1000e9
+	if plan, err := New(r, 0.05); err != nil || len(plan.Drops) != 1 || plan.Drops[0].Name != next.Name || plan.Drops[0].PerCall.Value != 20 {
+		t.Errorf("got %+v, %v", plan, err)
+	}
+}
+
 func TestBaselineIsRefused(t *testing.T) {
 	if _, err := New(report("baseline"), 0.05); err == nil || !strings.Contains(err.Error(), "baseline") {
 		t.Errorf("got %v", err)

@@ -109,7 +109,7 @@ func TestAdvisedCommandsWorkAsPrinted(t *testing.T) {
 		for _, a := range list {
 			succeed(t, dir, measurementOf(t, a)...)
 		}
-		if out := succeed(t, dir, "instrument", "report"); !regexp.MustCompile(`(?s)count mode.* 40 .*main\.query`).Match(out) {
+		if out := succeed(t, dir, "instrument", "report"); !regexp.MustCompile(`(?s)mode count.* 40 .*main\.query`).Match(out) {
 			t.Errorf("%s led to\n%s", list[0].Measurement, out)
 		}
 	}

@@ -81,17 +81,26 @@ func garbage() {
 	}
 }
 
-// crowd has far more goroutines than Ps, all of which keep the recorder busy.
+// crowd has far more goroutines than Ps. Between calls that keep the recorder busy, each
+// gives way to the others, so one that loses its P inside the recorder waits long to get it back.
 func crowd() {
 	runtime.GOMAXPROCS(4)
-	together(200, func(int) {
-		for range 100 {
-			for range 50 {
-				step()
-			}
-			runtime.Gosched()
-		}
+	var ready sync.WaitGroup
+	ready.Add(400)
+	together(400, func(int) {
+		ready.Done()
+		ready.Wait()
+		visit()
 	})
+}
+
+func visit() {
+	for range 10 {
+		for range 200 {
+			step()
+		}
+		runtime.Gosched()
+	}
 }
 
 func step() {}

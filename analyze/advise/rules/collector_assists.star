@@ -1,7 +1,7 @@
 def rule_collector_assists(run):
     """The garbage collector holds up calls: they must assist it, or wait for it."""
-    for gc, running, cycles, paused, longest, allocated, functions, log in run.each(
-            "GC_TIME", "RUNNING_TIME", "GC_CYCLES", "PAUSE_TIME", "MAX_PAUSE", "BYTES", "FUNCTIONS", "LOG"):
+    for gc, running, runnable, cycles, paused, longest, allocated, functions, log in run.each(
+            "GC_TIME", "RUNNING_TIME", "RUNNABLE_TIME", "GC_CYCLES", "PAUSE_TIME", "MAX_PAUSE", "BYTES", "FUNCTIONS", "LOG"):
         if not cycles or gc < max(0.01, 0.1 * (gc + running)):
             continue
         measured = [f for f in functions if f.states]
@@ -14,11 +14,12 @@ def rule_collector_assists(run):
         else:
             remedy = "The selected functions allocate little for so many cycles. Look for calls of runtime.GC, a low GOGC or GOMEMLIMIT, or allocation outside them."
         advice(
-            min(95, 40 + 50 * gc / (gc + running)),
+            # In a crowd of goroutines, many would only have waited for a P instead.
+            40 + 50 * gc / (gc + running + runnable),
             "memory",
             "Calls spent %s assisting or waiting for the garbage collector, and ran for %s" % (duration(gc), duration(running)),
             remedy,
             command("report", log, "-view", "memory"),
-            "%s lost most, %s. Calls allocated %s, and the collector made %s. The world was stopped for %s, and %s at most." % (
+            "These are sums over goroutines, and %s lost most, %s. Calls allocated %s, and the collector made %s. The world was stopped for %s, and %s at most." % (
                 worst.name, duration(worst.states["gc"]), size(allocated), count(cycles, "cycle"), duration(paused), duration(longest)),
         )

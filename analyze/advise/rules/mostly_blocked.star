@@ -3,7 +3,7 @@ def blocked(f):
 
 def rule_mostly_blocked(run):
     """Calls wait for other goroutines, and no selected function works meanwhile."""
-    for functions, _, active, elapsed, log in run.each("FUNCTIONS", "WAIT_TIME", "ACTIVE_TIME", "REAL_TIME", "LOG"):
+    for functions, _, active, elapsed, mode, log in run.each("FUNCTIONS", "WAIT_TIME", "ACTIVE_TIME", "REAL_TIME", "MODE", "LOG"):
         waiting = [f for f in functions if f.waits and not (f.system and f.waits["channel"])]
         held = 0.0
         for f in waiting:
@@ -16,7 +16,7 @@ def rule_mostly_blocked(run):
             "general",
             "%s mostly waits %s" % (worst.label, "on a channel" if worst.waits["channel"] >= worst.waits["sync"] else "for other goroutines"),
             "Find what ends the wait: a timer, or a goroutine outside the selected functions, such as an HTTP client's.",
-            command("report", log, "-view", "states"),
+            command("report", log, "-view", "path", "-root", worst.name) if mode == "trace" else command("report", log, "-view", "states"),
             "It waited for %s in a run of %s. Besides such waits and idle loops, all calls together took %s." % (
                 duration(blocked(worst)), duration(elapsed), duration(max(0, active - held))),
         )

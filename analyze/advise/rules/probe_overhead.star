@@ -25,6 +25,9 @@ def rule_probe_overhead(run):
             "Probes dominate %s%s" % ([f.label for f in functions if f.name == worst.name][0], " and %d more" % (len(tiny) - 1) if len(tiny) > 1 else ""),
             "Leave such functions out of the selector, so that their time counts as their callers' own, or let -budget 10% turn their probes down.",
             command("tune", log, *[word for path in selectors for word in ("-select", path)]),
-            "It has %s to the program's time in a full trace.%s" % (
-                worst.reason, " Those of all %d add %s." % (len(tiny), percent(added)) if len(tiny) > 1 else ""),
+            "It has %s to the program's time in a full trace.%s%s" % (
+                worst.reason,
+                " A few slow calls raise that mean: most are shorter than three probes, of %s each." % duration(cost) if worst.per_call >= 3 * cost else "",
+                " The probes of all %d add %s." % (len(tiny), percent(added)) if len(tiny) > 1 else "",
+            ),
         )

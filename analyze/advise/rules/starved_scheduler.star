@@ -5,7 +5,7 @@ def rule_starved_scheduler(run):
         if runnable < max(0.02, running, 0.2 * active):
             continue
         worst = max([f for f in functions if f.states], key = lambda f: f.states["runnable"])
-        evidence = "%s waited longest, for %s. GOMAXPROCS was %d at the start." % (worst.name, duration(worst.states["runnable"]), procs)
+        evidence = "These are sums over goroutines, and %s waited longest, for %s. GOMAXPROCS was %d at the start." % (worst.name, duration(worst.states["runnable"]), procs)
         remedy = "If single calls must be quick, let fewer goroutines compute at once, or give the process more CPUs. For a batch, the queue alone does no harm."
         charged = run.get_run_info_nth("USER_TIME", "SYSTEM_TIME", "ENDED", n)
         if charged and charged[2]:
@@ -14,7 +14,7 @@ def rule_starved_scheduler(run):
             if running > 1.25 * cpu + 0.01:
                 remedy = "Other processes, or a CPU quota, held this one back: measure again where it has its CPUs to itself."
         advice(
-            min(95, 30 + 40 * runnable / active),
+            30 + 35 * runnable / (runnable + running),
             "cpu",
             "The scheduler is starved: calls that were ready waited %s for a P, and ran for %s" % (duration(runnable), duration(running)),
             remedy,
