@@ -109,8 +109,8 @@ type follower struct {
 	exits    []calls.Timing // those of the batch that are still to come
 
 	// Every event before settled has been read.
-	settled, batchStart int64
-	sinceFloor          int // events
+	settled, recentStart int64
+	sinceFloor           int // events
 }
 
 type siteInfo struct {
@@ -120,7 +120,7 @@ type siteInfo struct {
 
 func (p *pass) follow(ctx context.Context, s *calls.Source, window trace.Window) error {
 	f := &follower{
-		pass: p, history: newHistory(p.memory), source: s, busy: unknown, origins: map[*trace.Origin]int32{}, settled: always, batchStart: always,
+		pass: p, history: newHistory(p.memory), source: s, busy: unknown, origins: map[*trace.Origin]int32{}, settled: always, recentStart: always,
 		owners: owners{scopes: paged.New[scope](p.memory / 8), requests: map[int64]*Request{}, backlog: backlog[sending]{}},
 	}
 	defer f.history.close()
@@ -152,13 +152,35 @@ func (p *pass) follow(ctx context.Context, s *calls.Source, window trace.Window)
 }
 
 func (f *follower) read(b *calls.TimedBatch) error {
+	// Settling often keeps the part of the history that walks need in the processor's cache.
+	const runsAtOnce, enoughRuns = 128, 32
 	f.exits = b.Exits
-	start := int64(math.MaxInt64)
-	for _, run := range b.Runs {
-		events := b.Events[run.From:run.To]
-		start = min(start, events[0].Time+f.source.Offset)
-		f.readRun(f.goroutineOf(run.Goroutine, &events[0], b.Details), events, &b.Batch)
+	for runs := range slices.Chunk(b.Runs, runsAtOnce) {
+		// Runs come in order of their start, which may be a little before their
+		// first event. So it takes several to be sure that a time has been passed.
+		earlier := f.recentStart
+		f.recentStart = math.MaxInt64
+		for i := range runs {
+			events := b.Events[runs[i].From:runs[i].To]
+			if i >= len(runs)-enoughRuns {
+				f.recentStart = min(f.recentStart, events[0].Time+f.source.Offset)
+			}
+			f.readRun(f.goroutineOf(runs[i].Goroutine, &events[0], b.Details), events, &b.Batch)
+			f.sinceFloor += len(events)
+		}
+		passed := f.recentStart
+		if len(runs) < enoughRuns {
+			passed = min(passed, earlier)
+		}
+		if err := f.catchUp(passed); err != nil {
+			return err
+		}
 	}
+	return nil
+}
+
+// catchUp deals with all before a time, and forgets what that makes needless.
+func (f *follower) catchUp(passed int64) error {
 	if !f.source.Hooked {
 		f.retireIdle()
 	}
@@ -166,13 +188,10 @@ func (f *follower) read(b *calls.TimedBatch) error {
 	if f.source.Damaged {
 		return nil
 	}
-	// Runs come in order of their start, which may be a little before their first event.
-	settled := max(f.settled, min(start, f.batchStart))
-	f.batchStart = start
-	if err := f.settle(settled); err != nil {
+	if err := f.settle(max(f.settled, passed)); err != nil {
 		return err
 	}
-	if f.sinceFloor += len(b.Events); f.sinceFloor >= len(f.requests) {
+	if f.sinceFloor >= 8*len(f.requests) {
 		f.floor, f.sinceFloor = f.oldestNeeded(), 0
 	}
 	if f.To != 0 && f.settled > int64(f.To) && len(f.requests) == 0 {

@@ -136,15 +136,18 @@ func (h *history) seek(id uint64, time int64) int64 {
 	if at == 0 {
 		return 0
 	}
-	s := *h.segments.At(at)
+	s := h.segments.At(at)
 	if s.to < time {
 		return inProgress
 	}
 	for s.from >= time && s.previous != 0 {
-		if at = s.previous; s.skip != 0 && s.skip != at && h.segments.At(s.skip).to >= time {
-			at = s.skip
+		previous, skip := s.previous, s.skip
+		if skip != 0 && skip != previous {
+			if at, s = skip, h.segments.At(skip); s.to >= time {
+				continue
+			}
 		}
-		s = *h.segments.At(at)
+		at, s = previous, h.segments.At(previous)
 	}
 	return at
 }

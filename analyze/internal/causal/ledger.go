@@ -43,18 +43,6 @@ type cohort struct {
 	costs                costs
 }
 
-// costs are by a key that the ledger's user chooses.
-type costs map[costKey]cost
-
-type costKey struct{ kind, what int32 }
-
-type cost struct{ time, count int64 }
-
-func (c costs) add(key costKey, more cost) {
-	sum := c[key]
-	c[key] = cost{sum.time + more.time, sum.count + more.count}
-}
-
 func newLedger(maxExact int) *ledger {
 	return &ledger{cohorts: map[int64]*cohort{}, maxExact: maxExact, least: math.MaxInt64}
 }
@@ -71,14 +59,14 @@ func (l *ledger) cohortOf(duration int64) *cohort {
 			l.round()
 			return l.cohortOf(duration)
 		}
-		c = &cohort{min: duration, costs: costs{}}
+		c = &cohort{min: duration}
 		l.cohorts[key] = c
 	}
 	return c
 }
 
 // book counts a request, and returns the costs to add its own to.
-func (l *ledger) book(duration int64, unfinished bool) costs {
+func (l *ledger) book(duration int64, unfinished bool) *costs {
 	if unfinished {
 		l.unfinished++
 	} else {
@@ -86,16 +74,14 @@ func (l *ledger) book(duration int64, unfinished bool) costs {
 	}
 	c := l.cohortOf(duration)
 	c.count, c.sum, c.min, c.max = c.count+1, c.sum+duration, min(c.min, duration), max(c.max, duration)
-	return c.costs
+	return &c.costs
 }
 
 // add copies from c, whose requests must all round alike.
 func (l *ledger) add(c *cohort) {
 	into := l.cohortOf(c.min)
 	into.count, into.sum, into.min, into.max = into.count+c.count, into.sum+c.sum, min(into.min, c.min), max(into.max, c.max)
-	for key, cost := range c.costs {
-		into.costs.add(key, cost)
-	}
+	into.costs.addAll(&c.costs)
 }
 
 func (l *ledger) round() {

@@ -132,7 +132,7 @@ func compareSlowest(aTime int64, a model.Span, bTime int64, b model.Span) int {
 func (p *Paths) addHandedOn(r *Request, steps []Step) error {
 	ledgers, err := p.books.of(r.Message)
 	for _, l := range ledgers {
-		spent := l.cohortOf(r.Duration).costs
+		spent := &l.cohortOf(r.Duration).costs
 		for i := range steps {
 			spent.add(costKey{handedOnCost, int32(steps[i].key)}, cost{time: steps[i].Time})
 		}
@@ -151,10 +151,10 @@ func (p *Paths) describe(l *ledger) model.CriticalPath {
 	if percentile != 0 {
 		chosen = slow
 	}
-	var spent costs
+	var spent *costs
 	path.PathSum, spent = p.sumOf(ranks, chosen)
 	if later := p.stepsOf(spent, handedOnCost); len(later.Steps) > 0 {
-		later.Calls = max(1, spent[costKey{kind: handedOnCaller}].count)
+		later.Calls = max(1, spent.get(costKey{kind: handedOnCaller}).count)
 		path.HandedOn = &later
 	}
 	slowSum, slowSpent := p.sumOf(ranks, slow)
@@ -167,8 +167,8 @@ func (p *Paths) describe(l *ledger) model.CriticalPath {
 }
 
 // sumOf adds up a band. A cohort that lies across its edge counts in proportion.
-func (p *Paths) sumOf(ranks ranking, b band) (model.PathSum, costs) {
-	spent, least := costs{}, int64(0)
+func (p *Paths) sumOf(ranks ranking, b band) (model.PathSum, *costs) {
+	spent, least := new(costs), int64(0)
 	part := func(n int64, share float64) int64 {
 		if share == 1 {
 			return n
@@ -177,7 +177,7 @@ func (p *Paths) sumOf(ranks ranking, b band) (model.PathSum, costs) {
 	}
 	ranks.each(b, func(c *cohort, share float64) {
 		least = cmp.Or(least, c.min)
-		for key, whole := range c.costs {
+		for key, whole := range c.costs.all() {
 			spent.add(key, cost{part(whole.time, share), part(whole.count, share)})
 		}
 	})
@@ -186,9 +186,9 @@ func (p *Paths) sumOf(ranks ranking, b band) (model.PathSum, costs) {
 	return sum, spent
 }
 
-func (p *Paths) stepsOf(spent costs, kind int32) model.PathSum {
+func (p *Paths) stepsOf(spent *costs, kind int32) model.PathSum {
 	sum, steps := model.PathSum{Steps: []model.PathStep{}}, map[stepKey]model.PathStep{}
-	for key, cost := range spent {
+	for key, cost := range spent.all() {
 		if key.kind != kind || cost.time == 0 {
 			continue
 		}
@@ -207,9 +207,9 @@ func (p *Paths) stepsOf(spent costs, kind int32) model.PathSum {
 	return sum
 }
 
-func (p *Paths) wakersOf(spent costs) []model.Waker {
+func (p *Paths) wakersOf(spent *costs) []model.Waker {
 	var wakers []model.Waker
-	for key, cost := range spent {
+	for key, cost := range spent.all() {
 		if key.kind == wakerCost && cost.count > 0 {
 			wakers = append(wakers, model.Waker{Name: p.names.list[key.what], Waits: cost.count, Time: cost.time})
 		}

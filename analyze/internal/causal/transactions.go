@@ -85,9 +85,6 @@ type openTransaction struct {
 
 func (c *transactionCollector) Collect(in *calls.Stretch) error {
 	open := c.open.Of(in.Stack)
-	if open.spent == nil {
-		open.spent = costs{}
-	}
 	for i := range in.Steps {
 		switch s := &in.Steps[i]; {
 		case s.IsEntry() && s.Flags&calls.RootCall != 0:
@@ -107,7 +104,7 @@ func (c *transactionCollector) Collect(in *calls.Stretch) error {
 					return err
 				}
 			}
-			clear(open.spent)
+			open.spent.clear()
 		}
 	}
 	return nil
@@ -120,10 +117,7 @@ func (c *transactionCollector) book(goroutine uint64, s *calls.Step, t *openTran
 			l.partial++
 			continue
 		}
-		spent := l.book(s.Total, s.Kind == trace.Unfinished)
-		for key, cost := range t.spent {
-			spent.add(key, cost)
-		}
+		l.book(s.Total, s.Kind == trace.Unfinished).addAll(&t.spent)
 	}
 	if !s.Partial() {
 		span := model.Span{Process: c.source.Index, PID: c.source.PID, Goroutine: goroutine, Start: s.Start, End: s.Time}
@@ -180,7 +174,7 @@ func describeBand(ranks ranking, b band) (model.Band, map[costKey]meanCost) {
 	ranks.each(b, func(c *cohort, share float64) {
 		weight := share / float64(described.Count)
 		described.Min, described.Max, mean = min(described.Min, c.min), c.max, mean+weight*float64(c.sum)
-		for key, cost := range c.costs {
+		for key, cost := range c.costs.all() {
 			spent[key] = meanCost{spent[key].self + weight*float64(cost.time), spent[key].calls + weight*float64(cost.count)}
 		}
 	})

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/instrument/instrument/analyze/internal/model"
+	"github.com/instrument/instrument/analyze/internal/paged"
 )
 
 // maxStalls ends a walk that goes from waker to waker and passes no time, as in a forged log.
@@ -91,6 +92,11 @@ func (f *follower) walk(id uint64, at, from, to int64, instead int32) {
 			at, to = f.walkTail(id, from, to, instead)
 			continue
 		}
+		if id != f.of.Goroutine && f.list == nil {
+			if at, to = f.walkPlain(at, from, to); to <= from {
+				return
+			}
+		}
 		if f.stalls++; at == 0 || f.stalls > maxStalls {
 			f.emit(id, keyOf(instead, unknown), from, to)
 			return
@@ -132,6 +138,27 @@ func (f *follower) walk(id uint64, at, from, to int64, instead int32) {
 		}
 		at, to = previous, min(to, begins)
 	}
+}
+
+// walkPlain is walk's inner loop. It adds up another goroutine's segments, until one may lead elsewhere.
+func (f *follower) walkPlain(at, from, to int64) (next, rest int64) {
+	sums, seen := f.times.sums, f.times.seen
+	for at > 0 && to > from {
+		page := f.segments.Page(at)
+		if page == nil {
+			break
+		}
+		s := &page[at%paged.PageLength]
+		key, begins := int(s.key|elsewhere), max(s.from, from)
+		if s.kind == woken || s.kind == receiving || key >= len(sums) || !seen[key] {
+			break
+		}
+		if begins < to {
+			sums[key], to, f.stalls = sums[key]+to-begins, begins, 0
+		}
+		at = s.previous
+	}
+	return at, to
 }
 
 // walkTail covers the time since a goroutine's last event. Since it then woke or started

@@ -68,7 +68,7 @@ type modelRequest struct {
 
 func newWorld(seed uint64, steps int) *world {
 	w := &world{Log: tracetest.NewLog(1), random: rand.New(rand.NewPCG(seed, 15)), queues: map[string][]*letter{}}
-	w.RunLength, w.BatchRuns = 1+w.random.IntN(12), 1+w.random.IntN(20)
+	w.RunLength, w.BatchRuns = 1+w.random.IntN(12), 1+w.random.IntN(200)
 	w.Site(rootName)
 	first := w.spawn(nil)
 	first.state, first.begun = trace.Running, true

@@ -50,6 +50,14 @@ func (a *Array[T]) At(i int64) *T {
 	return &p.elements[i&(PageLength-1)]
 }
 
+// Page returns the page that holds an element, for reading until the next call, if that is quick. Else it returns nil.
+func (a *Array[T]) Page(i int64) *[PageLength]T {
+	if p := a.cache[i>>pageBits&(cacheSize-1)]; p != nil && p.number == i>>pageBits {
+		return &p.elements
+	}
+	return nil
+}
+
 func (a *Array[T]) find(i int64) *T {
 	number := i >> pageBits
 	p := a.resident[number]
