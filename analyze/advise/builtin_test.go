@@ -40,6 +40,22 @@ func (s scene) advise(t *testing.T) *Result {
 
 func (s scene) and(more scene) scene { return func(l *tracetest.Log) { s(l); more(l) } }
 
+// stalledBy has three calls of a hundred wait for a lock, which that goroutine frees.
+func stalledBy(waker uint64) scene {
+	return func(l *tracetest.Log) {
+		g, now := l.Go(1, 0), int64(0)
+		for i := range 100 {
+			g.Enter(now, "main.serve")
+			if now += 100 * us; i%40 == 1 {
+				now += 200 * ms
+				g.Wait(now, trace.Pause{State: trace.Lock, Blocked: 200 * ms, Waker: waker})
+			}
+			g.Exit(now)
+		}
+		l.Go(2, 1).Call(0, now, "main.compact")
+	}
+}
+
 func noHooks(l *tracetest.Log) { l.Info.Hooked = false }
 
 func charged(cpu int64) scene { return func(l *tracetest.Log) { l.Info.UserTime = cpu } }
@@ -212,6 +228,10 @@ var ruleCases = map[string]ruleCase{
 	"latency_tail": {
 		map[string]scene{"main.item has a long latency tail": loop(100, trace.Sleep, rarelySlow).and(idleLoops(20, trace.Channel))},
 		[]scene{loop(100, trace.Sleep, always(80*ms))},
+	},
+	"slow_requests_wait": {
+		map[string]scene{"The slow calls of main.serve wait for main.compact": stalledBy(2)},
+		[]scene{stalledBy(0), loop(100, trace.Sleep, rarelySlow)},
 	},
 	"slow_initialization": {map[string]scene{"main.init.0 takes 400ms": initializes(400 * ms)}, []scene{initializes(ms)}},
 	"never_returned": {

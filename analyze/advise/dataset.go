@@ -19,6 +19,7 @@ type dataset struct {
 	process    *analyze.Process
 	goroutines goroutineTable
 	launch     Launch
+	tail       *analyze.CriticalPath     // see followTail
 	values     map[string]starlark.Value // those that rules have asked for, frozen
 }
 
@@ -33,6 +34,9 @@ func readDataset(ctx context.Context, log *analyze.Logs, progress func(float64))
 	}
 	defer result.Close()
 	d := &dataset{report: result.Report, process: &result.Report.Processes[0], values: map[string]starlark.Value{}}
+	if d.tail, err = followTail(ctx, result.Selection, d.report.Functions); err != nil {
+		return nil, err
+	}
 	return d, result.Goroutines.Drain(ctx, d.goroutines.add)
 }
 
@@ -75,6 +79,7 @@ func metricCatalog() catalog {
 		"GOROUTINES": when(traced, func(d *dataset) starlark.Value { return d.goroutines.list() }),
 		"OPEN":       when(timed, func(d *dataset) starlark.Value { return listOf(d.report.Open, openRecord) }),
 		"STACKS":     when(sampled, func(d *dataset) starlark.Value { return listOf(d.report.Samples.Stacks, stackRecord) }),
+		"WAKERS":     when(traced, when(hooked, wakerRecords)),
 		"OVERHEADS":  when(probed, overheads),
 	})}
 }

@@ -1,0 +1,17 @@
+def rule_slow_requests_wait(run):
+    """The slow calls of a function wait for another goroutine."""
+    for wakers, active, log in run.each("WAKERS", "ACTIVE_TIME", "LOG"):
+        # A function that ends many waits, but short ones, is not why the calls are slow.
+        costly = [w for w in wakers if w.time >= max(0.01, 0.25 * w.slow_time)]
+        if not costly:
+            continue
+        w = max(costly, key = lambda w: (w.waits, w.time))
+        advice(
+            min(96, 50 + 45 * w.time / active),
+            "general",
+            "The slow calls of %s wait for %s" % (w.root, w.name),
+            "Have %s hold what they need for less time, or give them their own: a connection, a lock or a worker." % w.name,
+            command("report", log, "-root", w.root, "-view", "path", "-slowest", 3),
+            "It ended %s of the %s that took over ten times the median. Those waits were %s, or %s of their time." % (
+                count(w.waits, "wait"), count(w.slow_calls, "call"), duration(w.time), percent(w.time / w.slow_time)),
+        )
