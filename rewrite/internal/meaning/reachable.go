@@ -1,6 +1,7 @@
 package meaning
 
 import (
+	"go/types"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
@@ -36,7 +37,7 @@ func (p *Program) Reachable(search Search) (map[scan.Place]string, error) {
 		chains[place] = "the root"
 	}
 	roots := g.functionsAt(search.Roots)
-	above := g.callersOf(roots)
+	above, givenFunction := g.callersOf(roots), slices.ContainsFunc(roots, mayBeGivenFunction)
 	seen := map[*ssa.Function]bool{}
 	var level []step
 	for _, fn := range roots {
@@ -49,7 +50,8 @@ func (p *Program) Reachable(search Search) (map[scan.Place]string, error) {
 			for _, fn := range g.callees(from.fn) {
 				// A loop's body or a lent literal runs only for its own function. That
 				// may be above the root, if the root is an iterator or a library.
-				foreign := fn.Parent() != from.fn && (isLoopBody(fn) && !above[fn.Parent()] || g.lenders[fn] != nil && from.yours)
+				yields := above[fn.Parent()] && (givenFunction || g.isYours(from.fn))
+				foreign := fn.Parent() != from.fn && (isLoopBody(fn) && !yields || g.lenders[fn] != nil && from.yours)
 				if seen[fn] || foreign {
 					continue
 				}
@@ -79,6 +81,14 @@ func (p *Program) Reachable(search Search) (map[scan.Place]string, error) {
 		level = next
 	}
 	return chains, nil
+}
+
+// mayBeGivenFunction reports whether fn could have a loop's body to hand on to a library.
+func mayBeGivenFunction(fn *ssa.Function) bool {
+	return len(fn.FreeVars) > 0 || slices.ContainsFunc(fn.Params, func(param *ssa.Parameter) bool {
+		_, ok := param.Type().Underlying().(*types.Signature)
+		return ok
+	})
 }
 
 // functionsAt returns a generic function's instances, or the function itself if it has none.
