@@ -133,10 +133,13 @@ func TestGatesOnRunningTimeAndP99(t *testing.T) {
 	f := func(cpu, wait, p99 int64) work {
 		return work{name: "app.f", calls: 1000, cpu: cpu, wait: wait, p99: p99}
 	}
+	idle := func(p *analyze.Process) { p.UserTime = p.Elapsed / 100 }
 	cpu, tail := Gates{MaxCPU: new(Bound(0.1))}, Gates{MaxP99: new(Bound(0.1))}
 	checkGates(t, map[string]gateCase{
 		"waits longer":  {often(f(1e5, 1e5, 300)), often(f(1e5, 5e5, 300)), cpu, "PASS"},
 		"spins instead": {often(f(1e5, 1e5, 300)), often(f(2e5, 0, 300)), cpu, "app.f: running time 100ms -> 200ms (+100.0%, limit +10%)"},
+		"too small":     {often(f(400, 0, 1)), often(f(800, 0, 1)), cpu, "PASS"},
+		"but if idle":   {often(f(400, 0, 1)).with(idle), often(f(800, 0, 1)).with(idle), cpu, "running time 401µs -> 802µs"},
 		"longer tail":   {often(f(1e5, 0, 10)), often(f(1e5, 0, 20)), tail, "app.f: p99 10.0µs -> 20.0µs"},
 		"same tail":     {often(f(1e5, 0, 300)), often(f(2e5, 0, 300)), tail, "PASS"},
 		"one run":       {once(f(1, 1, 1)), once(f(1, 1, 1)), Gates{MaxCPU: cpu.MaxCPU, MaxP99: tail.MaxP99}, "-max-cpu cannot be judged. Too few\n-max-p99 cannot be judged. Too few"},

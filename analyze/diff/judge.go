@@ -21,13 +21,15 @@ type gate struct {
 	cost func(*Row) float64
 }
 
+const cpuFlag = "-max-cpu"
+
 func (g Gates) list() []gate {
 	return []gate{
 		{"-max-calls", g.MaxCalls, "number of calls", func(r *Row) *Change { return r.Calls }, func(*pair) []string { return nil }, (*pair).excessCalls, nil},
 		{"-max-allocs", g.MaxAllocs, "allocations", selfAllocs, (*pair).allocationDoubts, (*pair).excessAllocs, nil},
 		{"-max-bytes", g.MaxBytes, "allocated bytes", selfBytes, (*pair).allocationDoubts, (*pair).excessBytes, nil},
 		{"-max-time", g.MaxTime, "self time", selfTime, (*pair).timeDoubts, (*pair).excessTime, func(r *Row) float64 { return r.Self.delta() }},
-		{"-max-cpu", g.MaxCPU, "running time", runningTime, (*pair).cpuDoubts, (*pair).excessCPU, func(r *Row) float64 { return r.CPU.delta() }},
+		{cpuFlag, g.MaxCPU, "running time", runningTime, (*pair).cpuDoubts, (*pair).excessCPU, func(r *Row) float64 { return r.CPU.delta() }},
 		{"-max-p99", g.MaxP99, "p99", p99, (*pair).p99Doubts, (*pair).excessP99, func(r *Row) float64 { return r.P99.delta() * r.Calls.New.Median }},
 	}
 }
@@ -55,13 +57,30 @@ func (c *Comparison) judge(gates Gates, whole *pair, parts []*pair) {
 			continue
 		}
 		for _, part := range parts {
-			c.apply(g, part, float64(negligible)*part.elapsed.Old.Median)
+			length := part.elapsed.Old.Median
+			if g.flag == cpuFlag {
+				length *= whole.sides[0].busyShare()
+			}
+			c.apply(g, part, length, float64(negligible)*length)
 		}
 	}
 }
 
-// apply judges one part, in which rises in time may add up to allowance.
-func (c *Comparison) apply(g gate, p *pair, allowance float64) {
+// busyShare is how much of the elapsed time the side had a processor, or 1 if that is
+// unknown. Waits and a busy machine make a run longer, but no rise in running time smaller.
+func (s *Side) busyShare() float64 {
+	var cpu, elapsed int64
+	for _, p := range s.processes {
+		cpu, elapsed = cpu+p.UserTime+p.SystemTime, elapsed+p.Elapsed
+	}
+	if cpu <= 0 || cpu >= elapsed {
+		return 1
+	}
+	return float64(cpu) / float64(elapsed)
+}
+
+// apply judges one part of that length, in which rises in time may add up to allowance.
+func (c *Comparison) apply(g gate, p *pair, length, allowance float64) {
 	var failed []*Row
 	reasons := map[*Row]string{}
 	for _, row := range p.functions {
@@ -70,7 +89,7 @@ func (c *Comparison) apply(g gate, p *pair, allowance float64) {
 		}
 	}
 	if g.cost != nil {
-		failed = c.excuseSmallest(g, p, failed, allowance)
+		failed = c.excuseSmallest(g, p, failed, length, allowance)
 	}
 	for _, row := range failed {
 		c.Failures = append(c.Failures, Failure{
@@ -89,7 +108,7 @@ func (p *pair) perUnit() string {
 
 // excuseSmallest drops the smallest rises in time for as long as they add up to
 // less than allowance, so that many small ones cannot hide a large one. It says so.
-func (c *Comparison) excuseSmallest(g gate, p *pair, failed []*Row, allowance float64) []*Row {
+func (c *Comparison) excuseSmallest(g gate, p *pair, failed []*Row, length, allowance float64) []*Row {
 	excused := map[*Row]bool{}
 	var sum float64
 	var largest string
@@ -101,7 +120,7 @@ func (c *Comparison) excuseSmallest(g gate, p *pair, failed []*Row, allowance fl
 	}
 	if len(excused) > 0 {
 		c.Notes = append(c.Notes, fmt.Sprintf("The %s of %s passed the limit, but by adding %s to a run of %s%s, which fails no gate; -negligible 0 counts every rise.",
-			g.figure, andMore(largest, len(excused)-1), formatTime(sum), formatTime(p.elapsed.Old.Median), p.perUnit()))
+			g.figure, andMore(largest, len(excused)-1), formatTime(sum), formatTime(length), p.perUnit()))
 	}
 	return slices.DeleteFunc(failed, func(row *Row) bool { return excused[row] })
 }

@@ -101,10 +101,12 @@ func BenchmarkTargetGateOnRealRuns(b *testing.B) {
 func BenchmarkTargetGatesUnderLoad(b *testing.B) {
 	comparisons := 40
 	if testing.Short() {
-		comparisons = 10
+		comparisons = 5
 	}
 	record, bound := recordsManyFunctions(b), new(diff.Bound(0.1))
-	gates := map[string]diff.Gates{"time-": {MaxTime: bound}, "cpu-": {MaxCPU: bound}}
+	// The rise is near a thousandth of the run even without load, and would pass as negligible.
+	none := new(diff.Bound(0))
+	gates := map[string]diff.Gates{"time-": {MaxTime: bound, Negligible: none}, "cpu-": {MaxCPU: bound, Negligible: none}}
 	b.Run("machine", func(b *testing.B) {
 		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2*runtime.NumCPU() + 1))
 		var done atomic.Bool
