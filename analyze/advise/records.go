@@ -76,7 +76,7 @@ func bareStruct(v starlark.Value) starlark.Value {
 func functionRecord(f analyze.Function) starlark.Value {
 	return record("function", starlark.StringDict{
 		"name": starlark.String(f.Name), "project": starlark.String(f.Project), "author": starlark.String(f.Author),
-		"subject": starlark.String(f.Subject()), "package": starlark.String(f.Package),
+		"subject": starlark.String(names.Subject(f.Project, f.Author, f.Name)), "package": starlark.String(f.Package),
 		"label": starlark.String(names.Subject(f.Project, f.Author, f.Name)), "throttled": known(f.Throttled),
 		"file": starlark.String(f.File), "line": starlark.MakeInt(f.Line),
 		"system": starlark.Bool(f.System), "scope": starlark.Bool(f.Scope), "initializer": starlark.Bool(isInitializer(f.Site)),

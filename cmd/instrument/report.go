@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"flag"
 	"io"
 	"path/filepath"
@@ -78,13 +77,7 @@ func defineReportFlags(flags *flag.FlagSet) *reportFlags {
 	flags.BoolVar(&f.options.WakeUps, "wakeups", false, "in the perfetto format, draw an arrow for each wake-up")
 	flags.BoolVar(&f.options.Stable, "stable", false, "leave out all that differs between runs: times, ids, paths")
 	flags.BoolVar(&f.options.Pooled, "pooled", false, "with -stable, show a worker pool as one, whichever worker took which job")
-	flags.Func("golden", "compare the stable report with this `file`, and exit 3 if it differs", func(path string) error {
-		// A script's unset variable must not turn the check off.
-		if f.golden = path; path == "" {
-			return errors.New("want the name of a file")
-		}
-		return nil
-	})
+	flags.Func("golden", "compare the stable report with this `file`, and exit 3 if it differs", setName(&f.golden, "file"))
 	flags.BoolVar(&f.update, "update", false, "rewrite the -golden file")
 	return f
 }
