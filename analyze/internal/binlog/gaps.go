@@ -108,7 +108,9 @@ func (l *log) countLosses() error {
 	if l.from != 0 && !p.Damaged {
 		hasRuns := map[uint64]bool{} // even if they gave no event, being inside calls that were not yet known
 		for _, known := range l.resumes {
-			known.early, hasRuns[known.goroutine] = !l.running && known.depth > 0, true
+			// A live log's lanes end at different times, but none before the header's last stamp.
+			isFirst := !l.running || l.hasIslands() && known.time <= l.status.Last.Ticks
+			known.early, hasRuns[known.goroutine] = isFirst && known.depth > 0, true
 		}
 		for id, final := range l.goroutines {
 			head := runHead{runKey{id, final.run + 1}, l.from, uint32(len(final.frames))}
