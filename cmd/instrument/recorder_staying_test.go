@@ -90,9 +90,8 @@ func testLeastSlowGoesFirst(t *testing.T, program string) {
 
 func testCallsThatOutlastTheRing(t *testing.T, program string) {
 	// The first two leave a ring that is too short for the third.
-	r, _ := recordIncidents(t, program, "8000,20", "8000,20", "15000,0", "end")
-	// Under load any of them may be the slowest, and so the one that must stay.
-	if _, leaves := r.wholeRequests(); len(leaves) == 0 || slices.ContainsFunc(leaves, func(n int64) bool { return n != 32_000 && n != 60_000 }) {
+	r, _ := recordIncidents(t, program, "7000,20", "7000,20", "15000,400", "end")
+	if _, leaves := r.wholeRequests(); !slices.Contains(leaves, 60_000) {
 		t.Errorf("the requests are kept with %d calls of leaf", leaves)
 	}
 

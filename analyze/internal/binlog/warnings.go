@@ -55,7 +55,8 @@ func (l *log) explainLosses() {
 		warn(true, "Recording stopped early, because %s, as on a full disk. Later calls are in no figure, not even the counts.", stop)
 	}
 	wasFull = wasFull || stop == ""
-	warn(status.Stopped != 0 && wasFull, "The log %s, so it has no events or messages after %v.%s", cause, at(status.Stopped), remedy)
+	// The limit never stops a flight recording.
+	warn(status.Stopped != 0 && wasFull && (stop == "" || !has(logformat.Flight)), "The log %s, so it has no events or messages after %v.%s", cause, at(status.Stopped), remedy)
 	if l.from != 0 && l.hasIslands() {
 		warn(true, "The log %s and %s%s", cause, l.explainIslands(), remedy)
 	}
