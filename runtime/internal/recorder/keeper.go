@@ -185,8 +185,8 @@ func (k *slowKeeper) findOldest(after uint64) {
 
 // makeRoom has the least slow of the stretches that hold chunks give them back.
 func (k *slowKeeper) makeRoom() {
-	// An open call may never end, so it pushes others out only up to a point.
-	if k.open.worth = max(now(), k.open.from) - k.open.from; k.open.held.length > k.share()/3 {
+	// An open call may turn out the slowest, or never end. So it pushes others out, but only up to a point.
+	if k.open.worth = ^uint64(0); k.open.held.length > k.share()/3 {
 		k.open.worth = 1
 	}
 	least := &k.open
