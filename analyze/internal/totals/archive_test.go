@@ -97,7 +97,11 @@ func TestSpooledGoroutinesHaveTheFiguresOfThoseHeldApart(t *testing.T) {
 func stableLines(sums *Sums) []string {
 	var lines []string
 	for _, g := range sums.Groups {
-		line := fmt.Sprintln(g.Source.Index, calls.IsMain(g.First), GoStatement(g.First).Function, g.Listing.Omitted)
+		var statement string
+		if g.First.Origin != nil {
+			statement = g.First.Origin.Function
+		}
+		line := fmt.Sprintln(g.Source.Index, calls.IsMain(g.First), statement, g.Listing.Omitted)
 		for _, f := range sums.Functions(g) {
 			line += fmt.Sprintln(f.Name, f.Calls, f.Panicked)
 		}
