@@ -9,7 +9,6 @@ import (
 	"image/png"
 	"maps"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"testing"
@@ -20,22 +19,9 @@ var update = flag.Bool("update", false, "rewrite docs/timeline.png")
 // TestChartExample goes the user's whole way: from a program's source to its page in a browser.
 func TestChartExample(t *testing.T) {
 	needBrowser(t)
-	folder := t.TempDir()
-	command, example := filepath.Join(folder, "instrument"), filepath.Join(folder, "chart")
-	if err := os.CopyFS(example, os.DirFS("../../testdata/chart")); err != nil {
-		t.Fatal(err)
-	}
-	run := func(dir string, args ...string) {
-		cmd := exec.Command(args[0], args[1:]...)
-		cmd.Dir = dir
-		if out, err := cmd.CombinedOutput(); err != nil {
-			t.Fatalf("%q: %v\n%s", args, err, out)
-		}
-	}
-	run("../..", "go", "build", "-o", command, "./cmd/instrument")
-	run(example, command, "build", "-select", "chart.sel", "-o", "greenhouse", ".")
-	run(example, "./greenhouse", "-env:INSTRUMENT_LOG=run")
-	run(example, command, "report", ".", "-o", "run.html")
+	example := buildExample(t, "chart", "greenhouse", "-select", "chart.sel")
+	runIn(t, example, "./greenhouse", "-env:INSTRUMENT_LOG=run")
+	runIn(t, example, command(t), "report", ".", "-o", "run.html")
 	page, err := os.ReadFile(filepath.Join(example, "run.html"))
 	if err != nil {
 		t.Fatal(err)
@@ -44,6 +30,9 @@ func TestChartExample(t *testing.T) {
 	w := show(t, page)
 	w.Resize(1280, 700, 1.5)
 	w.want("nav", "Timeline Flame graph Functions", "Advice")
+	if colors := eval[[]string](w, `legend.categories.map(category => category.color)`); len(slices.Compact(slices.Sorted(slices.Values(colors)))) != len(colors) {
+		t.Errorf("some functions have the same colour: %v", colors)
+	}
 	w.Press("/")
 	w.Type("store.(*DB).Query")
 	w.want("#matches", "3 matches")

@@ -19,18 +19,20 @@ type gathered struct {
 	report   *analyze.Report
 	document *table.Document
 	timeline *timeline.Timeline // nil if there is no time stamp to show
+	slowest  timeline.Slowest
 	moreTabs []table.Section
 }
 
 // gather computes the parts of a page side by side, so that they share the timeline's two passes.
-func gather(ctx context.Context, a *analyze.Analysis, options Options, budget timeline.Budget) (*gathered, error) {
+// Without a budget it makes no timeline.
+func gather(ctx context.Context, a *analyze.Analysis, options Options, budget *timeline.Budget) (*gathered, error) {
 	var g gathered
 	e := (*engine.Analysis)(a)
 	jobs := []func(context.Context) error{func(ctx context.Context) error { return g.addViews(ctx, e) }}
-	if a.Traced() {
+	if a.Traced() && budget != nil {
 		jobs = append(jobs, func(ctx context.Context) (err error) {
 			ranking := totals.Ranking{Sort: a.Options().Sort, Top: a.Options().Top}
-			g.timeline, err = timeline.Build(ctx, e.Selection().Input, timeline.Request{Query: e.Selection().Query, Ranking: ranking, Budget: budget})
+			g.timeline, err = timeline.Build(ctx, e.Selection().Input, timeline.Request{Query: timelineQuery(a, false), Ranking: ranking, Budget: *budget})
 			return err
 		})
 	}
@@ -44,12 +46,25 @@ func gather(ctx context.Context, a *analyze.Analysis, options Options, budget ti
 	return &g, calls.Together(ctx, jobs...)
 }
 
+// timelineQuery lets go of the roots if the page can follow their calls to other goroutines.
+func timelineQuery(a *analyze.Analysis, served bool) calls.Query {
+	query := (*engine.Analysis)(a).Selection().Query
+	if served || a.Options().Slowest > 0 {
+		query.Roots = nil
+	}
+	return query
+}
+
 // addViews gives the document a section, named for its view, for each view that
 // the options name or that has rows. The script draws the calls and the functions.
 func (g *gathered) addViews(ctx context.Context, e *engine.Analysis) error {
 	asked := e.Options().Views
 	shown := views.Overview(e.Selection(), asked)
-	result, err := e.Run(ctx, engine.Request{Detail: analyze.Paths, Layout: &views.Layout{Fold: true, TotalsOnly: true}, Views: shown})
+	g.slowest = make(timeline.Slowest, len(e.Selection().Sites))
+	result, err := e.Run(ctx, engine.Request{
+		Detail: analyze.Paths | analyze.Edges, Layout: &views.Layout{Fold: true, TotalsOnly: true, AllSamples: true}, Views: shown,
+		Collect: []calls.NewCollector{g.slowest.Collector},
+	})
 	if err != nil {
 		return err
 	}
@@ -63,7 +78,9 @@ func (g *gathered) addViews(ctx context.Context, e *engine.Analysis) error {
 	}
 	g.document.Sections = nil
 	for _, view := range shown {
-		if slices.Contains(asked, view) || slices.ContainsFunc(byView[view], func(t *table.Table) bool { return t.Len() > 0 }) {
+		// That sampling found nothing is worth knowing.
+		wanted := slices.Contains(asked, view) || view == views.Samples && g.report.Samples != nil
+		if wanted || slices.ContainsFunc(byView[view], func(t *table.Table) bool { return t.Len() > 0 }) {
 			g.document.Sections = append(g.document.Sections, table.Section{Name: view, Tables: byView[view]})
 		}
 	}

@@ -33,6 +33,7 @@ func TestMain(m *testing.M) {
 		panic(err)
 	}
 	m.Run()
+	os.RemoveAll(commandFolder)
 	if started != nil {
 		started.Close()
 	} else if skipped > 0 {

@@ -7,13 +7,11 @@ import (
 	"strings"
 
 	"github.com/instrument/instrument/analyze"
+	"github.com/instrument/instrument/analyze/internal/engine"
 	"github.com/instrument/instrument/analyze/internal/timeline"
 )
 
-const (
-	maxPaths      = 30_000 // boxes of the flame graph
-	histogramBins = 24
-)
+const histogramBins = 24
 
 // A model is what the script knows, besides the timeline's packed columns.
 type model struct {
@@ -26,14 +24,22 @@ type model struct {
 	// Inclusive holds the total time of each "project" and each "author", where it is known.
 	Inclusive map[string]map[string]int64 `json:"inclusive"`
 
-	Paths      [][5]int64 `json:"paths"` // parent, site, calls, total and self
-	PathsTotal int64      `json:"pathsTotal"`
+	Paths         [][]int64      `json:"paths"` // parent, site and calls; then total and self by each weight
+	Weights       []weight       `json:"weights"`
+	Edges         []edge         `json:"edges"`
+	Open          []timeline.Hit `json:"open"`
+	CriticalPaths []criticalPath `json:"criticalPaths"`
+	SlowestKept   int            `json:"slowestKept"`
 
 	Timeline  *timeline.Timeline `json:"timeline"`
 	Processes []process          `json:"processes"`
 	From      int64              `json:"from"`
 	To        int64              `json:"to"`
 	Arguments string             `json:"arguments,omitempty"`
+	Fleeting  bool               `json:"fleeting,omitempty"`
+
+	Draft bool `json:"draft,omitempty"` // the viewer is still reading the logs
+	Live  bool `json:"live,omitempty"`
 
 	numbers []int // by Site.Index: one more than its place in Sites
 }
@@ -41,35 +47,40 @@ type model struct {
 // A site has the keys of a function in the JSON format, and some for display.
 type site struct {
 	analyze.Function
-	Short   string  `json:"short"`
-	Bare    string  `json:"bare,omitempty"`    // the end of Short, without package and pointer receiver, for narrow bars
-	Sampled bool    `json:"sampled,omitempty"` // it has no probes, and so no place in the legend
-	Bins    []int64 `json:"bins,omitempty"`    // from Min to Max, on a log scale
+	Short    string     `json:"short"`
+	Bare     string     `json:"bare,omitempty"`     // the end of Short, without package and pointer receiver, for narrow bars
+	Unlisted bool       `json:"unlisted,omitempty"` // it has no calls to show, and so no place in the legend
+	Root     bool       `json:"root,omitempty"`
+	Bins     []int64    `json:"bins,omitempty"`    // from Min to Max, on a log scale
+	Slowest  [][6]int64 `json:"slowest,omitempty"` // process, goroutine, level, start, end and duration
+	Lines    [][2]int64 `json:"lines,omitempty"`   // line and samples
 }
 
 type process struct {
 	PID     int    `json:"pid"`
 	Program string `json:"program"`
+	Hooked  bool   `json:"hooked"`
 }
 
 func newModel(a *analyze.Analysis, report *analyze.Report) *model {
 	m := &model{
 		Sites: []site{}, Functions: len(report.Functions), Traced: report.Traced.Value,
 		Inclusive: map[string]map[string]int64{}, numbers: make([]int, len(a.Sites())),
-		From: int64(a.Options().From), To: int64(a.Options().To), Arguments: printable(arguments(a)),
+		SlowestKept: timeline.SlowestKept, From: int64(a.Options().From), To: int64(a.Options().To), Arguments: printable(arguments(a)),
 	}
 	for _, p := range a.Processes() {
 		m.Calls += p.Calls
-		m.Processes = append(m.Processes, process{p.PID, printable(program(p))})
+		m.Processes = append(m.Processes, process{p.PID, printable(program(p)), p.Hooked})
 	}
 	for _, f := range report.Functions {
 		m.add(f)
+		m.Sites[len(m.Sites)-1].Root = f.Index >= 0 && (*engine.Analysis)(a).Selection().Traits[f.Index].Root
 	}
 	return m
 }
 
 func (m *model) add(f analyze.Function) {
-	s := site{Function: f, Short: printable(cmp.Or(f.Short, f.Name)), Sampled: f.Index < 0, Bins: bins(f)}
+	s := site{Function: f, Short: printable(cmp.Or(f.Short, f.Name)), Unlisted: f.Index < 0, Bins: bins(f)}
 	if name, ok := strings.CutPrefix(f.Name, f.Package+"."); ok && !f.Scope {
 		if _, method, ok := strings.Cut(name, ")."); ok {
 			name = method
@@ -93,6 +104,17 @@ func (m *model) number(s *analyze.Site) int {
 	return m.numbers[s.Index] - 1
 }
 
+// numberAll leaves nothing for number to change, so that requests can call it at once.
+func (m *model) numberAll(sites []*analyze.Site) {
+	for _, s := range sites {
+		if m.numbers[s.Index] == 0 {
+			ownsMessages := s.Name == "" && s.Project != ""
+			m.add(analyze.Function{Site: s})
+			m.Sites[len(m.Sites)-1].Unlisted = !ownsMessages
+		}
+	}
+}
+
 func bins(f analyze.Function) []int64 {
 	if len(f.Histogram) == 0 {
 		return nil
@@ -107,28 +129,6 @@ func bins(f analyze.Function) []int64 {
 		bins[min(max(bin, 0), histogramBins-1)] += b.Count
 	}
 	return bins
-}
-
-// addPaths keeps the widest paths, up to the limit.
-func (m *model) addPaths(paths []analyze.Path, limit int) {
-	order := make([]int, len(paths))
-	for i := range order {
-		order[i] = i
-	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(paths[b].Total, paths[a].Total) })
-	places := map[int]int64{-1: -1}
-	for _, i := range slices.Sorted(slices.Values(order[:min(limit, len(order))])) {
-		p := &paths[i]
-		if parent, kept := places[p.Parent]; kept {
-			places[i] = int64(len(m.Paths))
-			m.Paths = append(m.Paths, [5]int64{parent, int64(m.number(p.Site)), p.Calls, p.Total, p.Self})
-		}
-	}
-	for _, p := range paths {
-		if p.Parent < 0 {
-			m.PathsTotal += p.Total
-		}
-	}
 }
 
 // addInclusive adds up, for each project and each author, the calls that are not

@@ -1,6 +1,6 @@
 // Package html writes a report as one page that works offline: a timeline, a
 // flame graph, the function table, and a tab for every other view that applies.
-// It also writes pages of tables alone, such as a comparison.
+// A [Viewer] serves the same page for logs of any size. It also writes pages of tables alone, such as a comparison.
 package html
 
 import (
@@ -32,6 +32,7 @@ type page struct {
 
 	Model    *model // nil on a page of tables alone
 	Timeline bool
+	Served   bool          // its script asks a Viewer for the timeline
 	Events   template.HTML // the element that holds the timeline
 
 	Style      template.CSS
@@ -88,7 +89,7 @@ func (p *page) write(w io.Writer, styles []string, entry string) error {
 	if err != nil {
 		return err
 	}
-	// The page's content policy admits this one script, and no request at all.
+	// The page's content policy admits this one script, and no request but to its own server.
 	hash := sha256.Sum256([]byte(script))
 	p.Style, p.Script, p.ScriptHash = template.CSS(style), template.JS(script), base64.StdEncoding.EncodeToString(hash[:])
 

@@ -83,7 +83,9 @@ func TestFlameGraph(t *testing.T) {
 	w.Click("#flames div", "all calls")
 	w.Click(`[aria-label="Show store.Work"]`, "")
 	wantShare("store.Work", 0)
-	wantShare("store.Save", 20.0/202)
+	wantShare("store.Save", 20.0/120) // it leaves no hole
+	wantShare("main.main", 100.0/120)
+	w.want("#flame-meaning", "less the 82.0ms of hidden rows")
 }
 
 func TestViewsHaveTabs(t *testing.T) {

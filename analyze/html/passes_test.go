@@ -46,8 +46,12 @@ func TestPageReadsItsWindowTwice(t *testing.T) {
 			t.Fatal(err)
 		}
 		window := trace.Window{From: int64(options.From), To: int64(options.To)}
+		want := []trace.Window{window, window}
+		if len(options.Roots) > 0 {
+			want = []trace.Window{window, {Everyone: true}, window} // for the critical path
+		}
 		for _, log := range logs {
-			if !slices.Equal(log.passes, []trace.Window{window, window}) {
+			if !slices.Equal(log.passes, want) {
 				t.Errorf("%s: the passes read %v", name, log.passes)
 			}
 		}

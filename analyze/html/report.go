@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"github.com/instrument/instrument/analyze"
-	"github.com/instrument/instrument/analyze/internal/causal"
 	"github.com/instrument/instrument/analyze/internal/timeline"
 	"github.com/instrument/instrument/analyze/table"
 )
@@ -20,6 +19,8 @@ import (
 type Options struct {
 	Tabs  []table.Section // each becomes a tab, under its Name
 	Start string          // the name of the tab to show first; empty leaves the choice to the page
+	// Fleeting says that the next run deletes the logs, which the page then adds where it names them.
+	Fleeting bool
 	// MoreTabs, if set, is called while the page is made, and its sections follow
 	// Tabs. What it analyzes with the given context shares the page's reading of
 	// the logs, so it must ask for one thing at a time.
@@ -40,29 +41,74 @@ func Write(ctx context.Context, w io.Writer, a *analyze.Analysis, options Option
 }
 
 func write(ctx context.Context, w io.Writer, a *analyze.Analysis, options Options, budget timeline.Budget) error {
-	c, err := gather(ctx, a, options, budget)
+	g, err := gather(ctx, a, options, &budget)
 	if err != nil {
 		return err
 	}
-	report, doc, m := c.report, c.document, newModel(a, c.report)
-	p := newPage(doc)
-	p.Model, m.Timeline = m, c.timeline
-	if m.Timeline != nil {
-		if err := p.addTimeline(m.Timeline); err != nil {
+	p := newReportPage(a, g)
+	if g.timeline != nil {
+		if err := p.addTimeline(g.timeline); err != nil {
 			return err
 		}
-		p.addFlameGraph(report.Paths, a.Options().All)
-		m.addInclusive(a, report)
+	}
+	p.addOtherTabs(a, g, options)
+	return p.write(w, reportStyles(), "offline.js")
+}
+
+func reportStyles() []string { return []string{"page.css", "tables.css", "report.css"} }
+
+func newReportPage(a *analyze.Analysis, g *gathered) *page {
+	if a.Options().From != 0 || a.Options().To != 0 {
+		g.document.Facts = factsOfRange(g.document.Facts, a.Options().Filter, g.report)
+	}
+	p := newPage(g.document)
+	p.Model = newModel(a, g.report)
+	p.Model.addFunctionPages(g.report, g.slowest)
+	return p
+}
+
+// factsOfRange says which figures are the whole run's, and adds those of the range.
+func factsOfRange(facts []table.Fact, filter analyze.Filter, report *analyze.Report) []table.Fact {
+	for i, f := range facts {
+		if f.Kind != table.Text && !slices.Contains([]string{"pid", "processes", "runs", "goroutines"}, f.Label) {
+			facts[i].Label = "whole run: " + f.Label
+		}
+	}
+	var calls int64
+	for _, f := range report.Functions {
+		calls += f.Calls.Value
+	}
+	end := "the end"
+	if filter.To != 0 {
+		end = filter.To.String()
+	}
+	return append(facts, table.Fact{Label: "range", Value: table.String(filter.From.String() + " to " + end)},
+		table.Fact{Label: "calls in range", Kind: table.Count, Value: table.Int(calls)})
+}
+
+// addOtherTabs adds all that follow the timeline.
+func (p *page) addOtherTabs(a *analyze.Analysis, g *gathered, options Options) {
+	m := p.Model
+	if m.Fleeting = options.Fleeting; p.Timeline {
+		p.addFlameGraph(g.report.Paths, a.Options().All)
+		m.addInclusive(a, g.report)
+		m.addOpenCalls(g.report, g.document.Sections)
+		m.addCriticalPaths(g.report.Path)
+		if len(a.Options().Roots) > 0 && len(timelineQuery(a, p.Served).Roots) == 0 {
+			p.Notes = append(p.Notes, "The timeline also shows what ran outside -root, since those calls wait for other goroutines. The figures leave it out.")
+		}
 	} else {
 		p.Notes = append(p.Notes, whyNoTimeline(a))
 	}
 	if m.Functions > 0 {
 		p.Tabs = append(p.Tabs, tab{ID: "functions", Name: "Functions"})
 	}
-	p.addTabs(slices.Concat(doc.Sections, options.Tabs, c.moreTabs, []table.Section{processSection(a)}), a.Options().All)
+	p.addTabs(slices.Concat(g.document.Sections, options.Tabs, g.moreTabs, []table.Section{processSection(a)}), a.Options().All)
 	p.chooseStart(options.Start, a.Options().Views[0], "timeline", "functions")
+}
 
-	return p.write(w, []string{"page.css", "tables.css", "report.css"}, "offline.js")
+func (p *page) addTimelineTab() {
+	p.Timeline, p.Tabs = true, append(p.Tabs, tab{ID: "timeline", Name: "Timeline"})
 }
 
 func (p *page) addTimeline(t *timeline.Timeline) error {
@@ -70,9 +116,26 @@ func (p *page) addTimeline(t *timeline.Timeline) error {
 	if err != nil {
 		return err
 	}
-	p.Timeline, p.Tabs = true, append(p.Tabs, tab{ID: "timeline", Name: "Timeline"})
+	p.addTimelineTab()
+	p.Model.Timeline = t
 	// Base64 needs no escaping, which would take longer than all the rest.
 	p.Events = template.HTML(`<script id="events" type="text/plain">` + base64.StdEncoding.EncodeToString(packed) + `</script>`)
+	spellOrigins(t)
+	p.Facts = slices.DeleteFunc(p.Facts, func(f fact) bool { return f.Label == "goroutines" })
+	label := "goroutines"
+	if p.Model.From != 0 || p.Model.To != 0 {
+		label += " in range"
+	}
+	p.Facts = append(p.Facts, fact{label, table.FormatCount(t.Goroutines.Of)})
+	if p.Model.From > 0 && (t.Goroutines.Of > 1 || t.Arrows > 0) {
+		p.Notes = append(p.Notes, "Nothing before -from is known to the arrows: only a goroutine that hooks saw created since then has one, "+
+			"and a key that was sent more than once may be paired with a later Send.")
+	}
+	p.sayLimits(t)
+	return nil
+}
+
+func spellOrigins(t *timeline.Timeline) {
 	for i, g := range t.Groups {
 		if g.Origin != nil {
 			origin := *g.Origin
@@ -82,13 +145,6 @@ func (p *page) addTimeline(t *timeline.Timeline) error {
 			t.Groups[i].Origin = &origin
 		}
 	}
-	p.Facts = slices.DeleteFunc(p.Facts, func(f fact) bool { return f.Label == "goroutines" })
-	p.Facts = append(p.Facts, fact{"goroutines", table.FormatCount(t.Goroutines.Of)})
-	if p.Model.From > 0 && t.Arrows > 0 {
-		p.Notes = append(p.Notes, causal.WindowNote)
-	}
-	p.sayLimits(t)
-	return nil
 }
 
 func (p *page) sayLimits(t *timeline.Timeline) {
@@ -112,6 +168,12 @@ func (p *page) sayLimits(t *timeline.Timeline) {
 	if t.ArrowEnds.Thinned() {
 		p.Limits = append(p.Limits, fmt.Sprintf("The timeline holds %s ends of arrows.", portion(t.ArrowEnds)))
 	}
+	if t.WaitThreshold > 0 {
+		p.Limits = append(p.Limits, fmt.Sprintf("Waits under %s are previews, or left out where a lane shows no running time.", table.FormatDuration(t.WaitThreshold)))
+	}
+	if t.Stops.Thinned() {
+		p.Limits = append(p.Limits, fmt.Sprintf("The %s stops of the world are too many to draw.", table.FormatCount(t.Stops.Of)))
+	}
 }
 
 func (p *page) addFlameGraph(paths []analyze.Path, all bool) {
@@ -127,7 +189,13 @@ func (p *page) addFlameGraph(paths []analyze.Path, all bool) {
 		p.FlameLimit = fmt.Sprintf("The page holds the widest %s of %s boxes; -all keeps every one.",
 			table.FormatCount(int64(len(p.Model.Paths))), table.FormatCount(int64(len(paths))))
 	}
-	if slices.ContainsFunc(p.Model.Timeline.Groups, func(g timeline.Group) bool { return g.Levels > analyze.MaxPathDepth }) {
+	depths := make([]int, len(paths))
+	for i, path := range paths {
+		if depths[i] = 1; path.Parent >= 0 {
+			depths[i] += depths[path.Parent]
+		}
+	}
+	if slices.Max(depths) >= analyze.MaxPathDepth {
 		p.FlameLimit += fmt.Sprintf(" Calls nested deeper than %d levels are added to the last row.", analyze.MaxPathDepth)
 	}
 }

@@ -16,8 +16,9 @@ const (
 )
 
 type section struct {
-	Title  string
-	Tables []grid
+	Title   string
+	Answers []string
+	Tables  []grid
 }
 
 // A grid is a table with its cells spelled out. It has either Rows or Cards.
@@ -63,14 +64,22 @@ func newSections(sections []table.Section, limit int) []section {
 		out[i].Title = printable(s.Title)
 		for _, t := range s.Tables {
 			out[i].Tables = append(out[i].Tables, newGrid(t, limit))
+			if t.Answer != "" {
+				out[i].Answers = append(out[i].Answers, printable(t.Answer))
+			}
 		}
 	}
 	return out
 }
 
 func newGrid(t *table.Table, limit int) grid {
-	g := grid{Title: printable(t.Title), Notes: printables(t.Notes), Sortable: true}
-	for _, c := range t.Columns {
+	g := grid{Title: printable(t.Title), Sortable: true}
+	g.Notes = printables(slices.DeleteFunc(slices.Clone(t.Notes), func(note string) bool { return note == t.Answer }))
+	for i, c := range t.Columns {
+		// A terminal has no room to say what changed.
+		if figure, isNew := strings.CutPrefix(t.Columns[max(i-1, 0)].Name, "new "); isNew && c.Name == "change" {
+			c.Name = figure + " change"
+		}
 		g.Columns = append(g.Columns, cell{Class: class(c.Kind), Text: printable(c.Name)})
 	}
 	count := t.Len()
@@ -85,8 +94,7 @@ func newGrid(t *table.Table, limit int) grid {
 		cells := make([]cell, len(t.Columns))
 		for j, c := range t.Columns {
 			cells[j] = newCell(c.Kind, row.Cells[j], row.Indent)
-			// A change that a comparison gives no verdict on is noise.
-			if c.Kind == table.Change && (verdict < 0 || row.Cells[verdict].Valid) {
+			if c.Kind == table.Change && (verdict < 0 || !isNoise(row.Cells[verdict].Text)) {
 				cells[j].Class += [...]string{" better", "", " worse"}[1+cmp.Compare(row.Cells[j].Float, 0)]
 			}
 		}
@@ -102,6 +110,11 @@ func newGrid(t *table.Table, limit int) grid {
 		g.leadWithName()
 	}
 	return g
+}
+
+// isNoise reports whether a comparison's verdict finds no change in a row.
+func isNoise(verdict string) bool {
+	return slices.Contains([]string{"", "~", "same", "same calls"}, verdict)
 }
 
 // leadWithName moves the first column of names to the front. Views put it last

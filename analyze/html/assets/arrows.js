@@ -33,6 +33,21 @@ export const arrows = {
     });
     context.setLineDash([]);
     context.globalAlpha = 1;
+    this.drawWakeUp(context);
+  },
+
+  /**
+   * From the waker to the end of the wait that was clicked.
+   * @param {CanvasRenderingContext2D} context
+   */
+  drawWakeUp(context) {
+    if (!timeline.wakeUp || timeline.selected?.call === undefined) return;
+    const {process, goroutine, end} = timeline.wakeUp.wait,
+      lane = run.findLane(process, goroutine);
+    if (lane < 0) return;
+    const [x, y] = this.point({lane, level: 0, start: end});
+    Object.assign(context, {strokeStyle: theme.worse.css, fillStyle: theme.worse.css, lineWidth: 2});
+    this.drawArrow(context, this.point({...run.place(timeline.selected), start: end}), [x, y - ROW / 2 - view.strip / 2]);
   },
 
   /**

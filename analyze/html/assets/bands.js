@@ -90,14 +90,12 @@ export class Bands {
   }
 
   /** @param {number} from @param {number} to */
-  addPreviews(from, to) {
-    const {start, end, time, site} = run.previews;
+  addPreviews(from, to, {start, end, time, site} = run.previews) {
     for (let i = from; i < to; i++) this.add(site[i], start[i], end[i], Math.max(time[i], 1e-3) / Math.max(end[i] - start[i], 1));
   }
 
   /** @param {number} from @param {number} to */
-  addCalls(from, to) {
-    const {start, end, site} = run.calls;
+  addCalls(from, to, {start, end, site} = run.calls) {
     for (let i = from; i < to; i++) this.add(site[i], start[i], end[i], 1);
   }
 

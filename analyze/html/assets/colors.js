@@ -1,6 +1,6 @@
 // The categories' colours, and what the canvas needs of the theme.
 
-import {element} from './text.js';
+import {clamp, element} from './text.js';
 
 // The first seven are Okabe and Ito's, which the colour-blind can tell apart; the
 // rest differ from them in lightness. Bars also carry their names.
@@ -47,6 +47,29 @@ export function colorOfRank(rank) {
 export function shadeOf(color, rank) {
   const shade = [0, 0.5, 0.25, 0.72, -0.22, 0.38, 0.61, 0.12][rank % 8];
   return toHex(mix(parseColor(color), shade > 0 ? [255, 255, 255] : [0, 0, 0], Math.abs(shade)));
+}
+
+const LEAST_DISTANCE = 34; // in RGB, between the colours of two categories
+
+/**
+ * The wanted colour, or if that is too like one in use, the nearest to it that is not.
+ * @param {string} wanted @param {string[]} used
+ */
+export function distinctColor(wanted, used) {
+  const start = parseColor(wanted),
+    others = used.map(parseColor);
+  /** @param {number[]} rgb */
+  const room = rgb => Math.min(...others.map(other => Math.hypot(...other.map((value, i) => value - rgb[i]))));
+  let best = start;
+  for (let i = 1; i < 200 && room(best) < LEAST_DISTANCE; i++) {
+    // Irrational steps spread the tries evenly, ever farther away.
+    const candidate = start.map((value, channel) => {
+      const offset = (((i * [0.8192, 0.671, 0.5497][channel]) % 1) - 0.5) * (50 + i);
+      return Math.round(clamp(value + offset, 30, 240));
+    });
+    if (room(candidate) > room(best)) best = candidate;
+  }
+  return toHex(best);
 }
 
 /** @param {number[]} rgb */

@@ -1,7 +1,9 @@
 // The mouse, the keyboard and the toolbar.
 
 import {arrows} from './arrows.js';
+import {critical} from './critical.js';
 import {details, tooltip} from './details.js';
+import {flame} from './flame.js';
 import {thingAt} from './hit.js';
 import {page} from './page.js';
 import {run} from './run.js';
@@ -71,10 +73,27 @@ export const controls = {
       button.ariaPressed = String(button.ariaPressed === 'false');
       page.refresh();
     });
-    click('copy', () => {
-      getSelection().selectAllChildren(byId('detail-command'));
-      document.execCommand('copy'); // navigator.clipboard is absent on pages served over plain HTTP
+    click('follow', button => {
+      button.ariaPressed = String(button.ariaPressed === 'false');
     });
+    const grip = byId('gutter-grip');
+    /** @param {number} width */
+    const widen = width => {
+      view.setGutter(width);
+      byId('timeline-panel').style.setProperty('--gutter', `${GUTTER}px`);
+      timeline.show();
+    };
+    grip.onpointerdown = down =>
+      drag(
+        grip,
+        down,
+        event => widen(event.clientX),
+        () => {},
+      );
+    grip.onkeydown = event => {
+      const step = {ArrowLeft: -40, ArrowRight: 40}[event.key];
+      if (step) widen(GUTTER + step);
+    };
   },
 
   /** @param {WheelEvent} event */
@@ -115,9 +134,11 @@ export const controls = {
 
   /** @param {Thing} thing */
   click(thing) {
+    if (thing?.wait !== undefined) return timeline.goToWaker(thing.wait);
     if (thing?.track === undefined) return timeline.select(thing);
+    if (!this.toggles(thing) && !thing.shares) return timeline.select(thing);
     const {group, lane} = view.contents(thing.track);
-    if (lane === undefined) group.open = Boolean(thing.shares) || !group.open;
+    if (lane === undefined) view.setOpen(group, Boolean(thing.shares) || !group.open);
     else if (this.toggles(thing) && !view.unfolded.delete(lane)) view.unfolded.add(lane);
     view.arrange();
     if (view.y(thing.track) < RULER && this.toggles(thing)) view.pan(0, view.y(thing.track) - RULER);
@@ -142,8 +163,9 @@ export const controls = {
       const {from, to} = view.contents(thing.track);
       const [start, end] = run.extent(from, to);
       view.frame(start, end, 0.02);
-    } else if (thing.call !== undefined) {
-      view.frame(run.calls.start[thing.call], run.calls.end[thing.call], 0.05);
+    } else if (thing.mark === undefined) {
+      const {start, end} = thing.cycle ?? run.place(thing);
+      view.frame(start, end, 0.05);
     } else {
       timeline.reveal(thing);
     }
@@ -156,10 +178,11 @@ export const controls = {
       before = timeline.hovered;
     this.pointerX = event.offsetX >= GUTTER ? event.offsetX : undefined;
     timeline.hovered = thing;
-    byId('lanes').style.cursor = event.offsetY < RULER ? 'col-resize' : thing && this.toggles(thing) ? 'pointer' : '';
+    byId('lanes').style.cursor =
+      event.offsetY < RULER ? 'col-resize' : thing && (this.toggles(thing) || run.waits.waker[thing.wait]) ? 'pointer' : '';
     if (thing) tooltip.show(event, details.describe(thing));
     else tooltip.hide();
-    if (thing?.call !== before?.call || thing?.mark !== before?.mark) timeline.redraw();
+    if (thing?.call !== before?.call || thing?.mark !== before?.mark || thing?.wait !== before?.wait) timeline.redraw();
   },
 
   leave() {
@@ -170,13 +193,19 @@ export const controls = {
 
   /** @param {KeyboardEvent} event */
   key(event) {
-    if (event.ctrlKey || event.metaKey || event.altKey || /** @type {HTMLInputElement} */ (event.target).type === 'search') return;
+    const target = /** @type {HTMLInputElement} */ (event.target);
+    if (event.ctrlKey || event.metaKey || event.altKey || target.type === 'search') return;
+    if (event.key === 'Escape' && byId('help').matches(':popover-open')) return byId('help').hidePopover();
+    // These keys scroll the pane, move a grip or press a button, if that has the focus.
+    if (/^(Arrow|Page|Home|End)/.test(event.key) && target.closest('#selection, #legend, .grip')) return;
+    if (event.key === 'Enter' && target.closest('button, a, th')) return;
+    if (event.key === '?' && !byId('toolbar').hidden) return void byId('help').togglePopover();
     if (event.key === '/' && !byId('toolbar').hidden) {
       event.preventDefault();
       byId('query').focus();
       return byId('query').select();
     }
-    const action = page.tab === 'timeline' && this.action(event.key);
+    const action = page.tab === 'timeline' ? this.action(event.key) : page.tab === 'flame' && flame.action(event.key);
     if (!action) return;
     event.preventDefault();
     action();
@@ -224,9 +253,7 @@ export const controls = {
       case 'N':
         return () => search.step(-1);
       case 'Escape':
-        return () => timeline.select();
-      case '?':
-        return () => byId('help').togglePopover();
+        return () => (critical.call ? critical.light() : timeline.select());
     }
   },
 };

@@ -1,14 +1,19 @@
 // What the page says about the thing under the pointer, or the one that was chosen.
 
+import {critical} from './critical.js';
+import {functionPage} from './function.js';
 import {laneName, processName} from './gutter.js';
 import {legend} from './legend.js';
-import {codes, sites} from './model.js';
+import {codes, model, sites} from './model.js';
 import {run} from './run.js';
+import {stateSplit, stateSwatch, states} from './states.js';
 import {sortedBy} from './tables.js';
-import {byId, element, formatCount, formatDuration, formatShare, formatTime, plural, present} from './text.js';
+import {byId, element, formatBytes, formatCount, formatDuration, formatShare, formatTime, link, plural, present} from './text.js';
+import {timeline} from './timeline.js';
+import {unpackUsage} from './unpack.js';
 import {view} from './view.js';
 
-/** @import {Content, Place, Site, Thing} from './types.js' */
+/** @import {Content, Cycle, Group, Place, Site, Thing, WakeUp} from './types.js' */
 
 /** @param {number} flags */
 const outcomeText = flags =>
@@ -37,13 +42,13 @@ const remark = text => text && element('p', {className: 'faint'}, text);
 const heading = (...children) => element('h4', {}, ...children);
 
 /** @param {Record<string, Content>} facts */
-function factList(facts) {
+export function factList(facts) {
   return element(
     'dl',
     {},
     ...Object.entries(facts)
       .filter(([, value]) => value)
-      .flatMap(([label, value]) => [element('dt', {}, label), element('dd', {}, value)]),
+      .map(([label, value]) => element('div', {}, element('dt', {}, label), element('dd', {}, value))),
   );
 }
 
@@ -63,7 +68,9 @@ export const details = {
   describe(thing, full = false) {
     if (thing.call !== undefined) return this.call(thing.call, full);
     if (thing.mark !== undefined) return this.mark(thing.mark, full);
-    return thing.shares ? this.preview(thing) : this.track(thing.track);
+    if (thing.wait !== undefined) return this.wait(thing.wait, full);
+    if (thing.cycle) return this.cycle(thing.cycle);
+    return thing.shares ? this.preview(thing) : this.track(thing.track, full);
   },
 
   /** @param {Place} place */
@@ -77,15 +84,93 @@ export const details = {
       flags = run.calls.flags[call],
       duration = run.duration(call);
     const [shown, measured] = [duration, place.end - place.start].map(formatDuration);
+    const site = sites[run.calls.site[call]],
+      outlined = flags & codes.outlined,
+      usage = !outlined && model.processes[run.groupOf(place.lane).process].hooked && unpackUsage(run.usages, call);
+    const [title, facts] = describeSite(site, {
+      Duration: outlined ? `${measured} with probes` : shown === measured ? shown : `${shown} (${measured} with probes)`,
+      Self: !outlined && formatDuration(run.self(call)),
+      Allocated: usage && usage[codes.allocs] > 0 && `${formatBytes(usage[codes.bytes] ?? 0)} in ${plural(usage[codes.allocs], 'object')}`,
+      Start: this.when(place),
+      ...(full && this.origin(place.lane)),
+    });
+    const path = full ? critical.describe(run.locate({call})) : [];
     return [
-      ...describeSite(sites[run.calls.site[call]], {
-        Duration: shown === measured ? shown : `${shown} (${measured} with probes)`,
-        Self: formatDuration(run.self(call)),
-        Start: this.when(place),
-      }),
+      title,
+      ...(critical.isLit(run.locate({call})) ? [...path, full && element('hr'), facts] : [facts, ...path]),
+      ...(usage ? this.states(call, place, usage) : []),
+      remark(outlined ? 'Its own times are known once the whole log has been read.' : ''),
       remark(flags & codes.resumed ? 'It began earlier: its entry is not in the log.' : ''),
       remark(outcomeText(flags)),
+      full && functionPage.linkTo(site),
       ...this.messages(run.marksOf(call), place.start, full),
+    ];
+  },
+
+  /**
+   * A call's own states are always known. Those of its callees are, if the page has all their waits.
+   * @param {number} call @param {Place} place @param {number[]} usage
+   */
+  states(call, {lane, start, end}, usage) {
+    const own = Float64Array.from(model.timeline.states, (_, state) => usage[state] ?? 0);
+    own[codes.running] = run.self(call) - own.reduce((sum, ns) => sum + ns);
+    const all = run.self(call) < run.duration(call) && states.within(lane, start, end, run.duration(call));
+    /** @param {string} title @param {Float64Array} times */
+    const split = (title, times) => (times.some(ns => ns > 0) ? [element('h5', {}, title), stateSplit(times)] : []);
+    if (!all) return split('Self time by state', own);
+    return [
+      ...split('Duration by state', all),
+      ...(own.some((ns, state) => ns > 0 && state !== codes.running) ? split('Self time by state', own) : []),
+    ];
+  },
+
+  /** @param {number} wait @param {boolean} full */
+  wait(wait, full) {
+    const place = run.place({wait}),
+      {count, time, state, waker} = run.waits,
+      name = model.timeline.states[state[wait]];
+    if (count[wait])
+      return [
+        heading(stateSwatch(name), `${name}: ${plural(count[wait], 'wait')}, ${formatDuration(time[wait])} in all`),
+        remark('Zoom in to see each.'),
+      ];
+    const inside = run.callAt(place.lane, (place.start + place.end) / 2);
+    return [
+      heading(stateSwatch(name), `${name} for ${formatDuration(time[wait])}`),
+      factList({
+        In: inside !== undefined && sites[run.calls.site[inside]].short,
+        Start: this.when(place),
+        'Woken by': waker[wait] > 0 && `goroutine ${waker[wait]}`,
+      }),
+      waker[wait] > 0 && remark(full ? 'The timeline has no call of that goroutine at that moment.' : 'Click to go there.'),
+    ];
+  },
+
+  /**
+   * Heads the details of a waker's call.
+   * @param {WakeUp} wakeUp
+   */
+  wakeUp({wait, state}) {
+    const back = link(`goroutine ${wait.goroutine}`, () => timeline.goToMoment(wait.process, wait.goroutine, wait.end - 1));
+    return element(
+      'p',
+      {className: 'woke'},
+      'This call woke ',
+      back,
+      `, which had waited ${formatDuration(wait.end - wait.start)} (${state}).`,
+    );
+  },
+
+  /** @param {Cycle} cycle */
+  cycle(cycle) {
+    return [
+      heading(stateSwatch('gc'), 'Garbage collection'),
+      factList({
+        Duration: formatDuration(cycle.end - cycle.start),
+        'World stopped': formatDuration(cycle.stopped),
+        Start: formatTime(cycle.start, 1),
+        Process: model.processes.length > 1 && processName(cycle),
+      }),
     ];
   },
 
@@ -142,25 +227,30 @@ export const details = {
     ];
   },
 
-  /** @param {number} track */
-  track(track) {
-    const {group, lane} = view.contents(track),
-      {origin} = group,
-      asker = origin?.asked_by ?? origin;
-    const kind = run.lanes.kind[lane],
+  /**
+   * Where a lane's goroutine came from.
+   * @param {number} lane @param {Group} [group]
+   */
+  origin(lane, group = run.groupOf(lane)) {
+    const {origin} = group,
+      asker = origin?.asked_by ?? origin,
       parent = run.lanes.parent[lane];
+    return {
+      Test: origin?.test,
+      Runs: origin?.runs ?? origin?.entry,
+      'Started by': asker && asker.function + (parent > 0 ? `, on goroutine ${parent}` : ''),
+      At: asker?.file && `${asker.file}:${asker.line}`,
+    };
+  },
+
+  /** @param {number} track @param {boolean} full */
+  track(track, full) {
+    const {group, lane} = view.contents(track);
     return [
       heading(lane === undefined ? plural(group.goroutines, 'goroutine') : laneName(lane)),
-      factList({
-        Test: origin?.test,
-        Runs: origin?.runs ?? origin?.entry,
-        'Started by': asker?.function,
-        At: asker?.file && `${asker.file}:${asker.line}`,
-        Parent: parent > 0 && `goroutine ${parent}`,
-        Process: processName(group),
-      }),
-      remark(kind === codes.partialLane ? 'Its short calls are in the shared lane of its group.' : ''),
-      remark(lane === undefined ? `Click to ${group.open ? 'collapse' : 'expand'}.` : 'Double-click to zoom to it.'),
+      factList({...this.origin(lane, group), Process: processName(group)}),
+      remark(run.lanes.kind[lane] === codes.partialLane ? 'Its short calls are in the shared lane of its group.' : ''),
+      !full && remark(lane === undefined ? `Click to ${group.open ? 'collapse' : 'expand'}.` : 'Double-click to zoom to it.'),
     ];
   },
 };

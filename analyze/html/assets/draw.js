@@ -3,14 +3,17 @@
 import {arrows} from './arrows.js';
 import {Bands} from './bands.js';
 import {mix, theme, toPixel} from './colors.js';
+import {critical} from './critical.js';
+import {feed} from './feed.js';
 import {gutter} from './gutter.js';
 import {legend} from './legend.js';
-import {codes, sites} from './model.js';
-import {run} from './run.js';
+import {codes, model, sites} from './model.js';
+import {isPlaced, run} from './run.js';
 import {search} from './search.js';
+import {states} from './states.js';
 import {clamp, formatDuration, formatTime} from './text.js';
 import {timeline} from './timeline.js';
-import {GUTTER, PAD, ROW, RULER, view} from './view.js';
+import {GUTTER, PAD, ROW, RULER, STRIP, view} from './view.js';
 
 /** @import {Thing} from './types.js' */
 /** @import {Raster} from './raster.js' */
@@ -49,20 +52,46 @@ export const painter = {
     this.drawFlags(context);
     this.drawLabels(context);
     view.eachTrack(track => this.drawMarks(context, track));
+    if (view.strip) view.eachTrack(track => states.label(context, track));
+    critical.draw(context);
     arrows.draw(context);
+    this.shadeGaps(context, model.timeline, time => view.x(time), RULER, view.height);
     this.outline(context, timeline.hovered, 1);
     this.outline(context, timeline.selected, 2);
     gutter.draw(context);
     this.drawRuler(context, ticks);
   },
 
+  /**
+   * Shades the time for which the page has no data, although bars may reach into it.
+   * @param {CanvasRenderingContext2D} context @param {{from: number, to: number}} covered
+   * @param {(time: number) => number} x @param {number} top @param {number} bottom
+   */
+  shadeGaps(context, {from, to}, x, top, bottom) {
+    const width = context.canvas.clientWidth,
+      least = top ? GUTTER : 0;
+    const gaps = [
+      from > (model.from ? 0 : model.timeline.start) && [least, x(from)],
+      (model.to || to < model.timeline.end) && [x(to), width],
+    ];
+    for (const gap of gaps) {
+      const [left, right] = (gap || [0, 0]).map(edge => clamp(edge, least, width));
+      Object.assign(context, {fillStyle: theme.line.css, globalAlpha: 0.7});
+      context.fillRect(left, top, right - left, bottom - top);
+      Object.assign(context, {fillStyle: theme.faint.css, globalAlpha: 1, font: `12px ${theme.font}`});
+      const why = !feed.server || model.from || model.to ? 'Outside the range' : model.draft ? 'Still being read' : '';
+      if (top && right - left > 130) context.fillText(why, left + 12, bottom - 16);
+    }
+  },
+
   /** @param {Raster} raster @param {number} track */
   fillTrack(raster, track) {
     const {lane, from, to, rows, merged} = view.contents(track),
-      top = view.y(track) + PAD,
+      top = view.rowsTop(track),
       bottom = view.y(track + 1);
-    if (lane === undefined && rows === 0) raster.fill(0, top - PAD, view.width, bottom, theme.panel.pixel);
+    if (lane === undefined && rows === 0) raster.fill(0, view.y(track), view.width, bottom, theme.panel.pixel);
     raster.fill(0, bottom - 1, view.width, bottom, theme.line.pixel);
+    states.fill(raster, track);
     const end = Math.min(rows, Math.ceil((view.height - top) / ROW));
     let atOnce = 1;
     // Merged rows share the scale of the first, even if that is above the canvas.
@@ -109,7 +138,7 @@ export const painter = {
     raster.fill(left, y, right - 1, y + ROW - 1, legend.pixel[site]);
     const bar = {call, site, left, right, y};
     if (right - Math.max(left, GUTTER) > 30) this.labels.push(bar);
-    if (run.calls.flags[call]) this.flagged.push(bar);
+    if (run.calls.flags[call] & ~codes.outlined) this.flagged.push(bar);
   },
 
   /**
@@ -164,7 +193,7 @@ export const painter = {
     const {lane, rows} = view.contents(track);
     if (lane === undefined) return;
     const {time, site, kind} = run.marks,
-      top = view.y(track) + PAD;
+      top = view.rowsTop(track);
     const highest = Math.max(0, Math.ceil(-top / ROW)),
       lowest = Math.min(rows - 1, Math.floor((view.height - top) / ROW));
     const lastX = new Float64Array(2 * Math.max(0, lowest - highest + 1)); // by row, and whether dimmed
@@ -200,14 +229,15 @@ export const painter = {
 
   /** @param {CanvasRenderingContext2D} context @param {Thing} thing @param {number} width */
   outline(context, thing, width) {
-    if (thing?.call === undefined && thing?.mark === undefined) return;
+    if (!isPlaced(thing)) return;
     const {lane, level, start, end} = run.place(thing),
       y = view.rowY(lane, level);
     const left = clamp(Math.round(view.x(start)), 0, view.width + 9),
       right = clamp(Math.round(view.x(end)), 0, view.width + 9);
     Object.assign(context, {strokeStyle: theme.ink.css, lineWidth: width});
     context.beginPath();
-    if (thing.call === undefined) context.arc(left, y + (run.marks.kind[thing.mark] === codes.message ? 1 : ROW / 2), 7, 0, 7);
+    if (thing.wait !== undefined) context.rect(left, view.y(view.trackOf(lane)) + PAD, Math.max(1, right - left), STRIP - 2);
+    else if (thing.call === undefined) context.arc(left, y + (run.marks.kind[thing.mark] === codes.message ? 1 : ROW / 2), 7, 0, 7);
     else context.rect(left - width / 2, y - width / 2, Math.max(1, right - left - 1) + width, ROW - 1 + width);
     context.stroke();
   },
@@ -235,6 +265,7 @@ export const painter = {
     Object.assign(context, {fillStyle: theme.faint.css, font: `11px ${theme.font}`});
     for (const {x, text} of ticks) if (x + 5 + context.measureText(text).width < view.width) context.fillText(text, x + 5, RULER / 2);
     context.fillText(`${formatDuration(view.end - view.start)} in view`, 16, RULER / 2);
+    states.drawCollector(context);
     if (!timeline.sweep) return;
     const [left, right] = [...timeline.sweep].sort((a, b) => a - b),
       text = formatDuration((right - left) / view.scale);

@@ -7,7 +7,7 @@ import {byId} from './text.js';
 /** @type {DataSource} */
 export const embedded = {
   model: async () => JSON.parse(byId('model').textContent),
-  timeline: () => inflate(byId('events').textContent),
+  timeline: async () => ({columns: await inflate(byId('events').textContent)}),
 };
 
 /** @param {string} base64 */

@@ -1,9 +1,11 @@
 // The function table. Its figures are those of the JSON report, under the same keys.
 
 import {ownerText, swatch} from './details.js';
-import {model, sites} from './model.js';
+import {functionPage, histogram} from './function.js';
+import {model, siteKey, sites} from './model.js';
+import {isNamed} from './search.js';
 import {makeSortable, sortedBy} from './tables.js';
-import {byId, element, formatCount, formatDuration, formatShare, plural} from './text.js';
+import {byId, element, formatBytes, formatCount, formatDuration, formatShare, link, plural} from './text.js';
 import {timeline} from './timeline.js';
 
 /** @import {Content, FigureKey, Site} from './types.js' */
@@ -25,9 +27,13 @@ export const functions = {
   /** @type {Column[]} */
   columns: [],
   shown: FUNCTIONS_PAGE,
+  order: {column: -1, sign: 1},
+
+  load() {
+    this.rows = sites.slice(0, model.functions);
+  },
 
   start() {
-    this.rows = sites.slice(0, model.functions);
     /** @type {(title: string, key: FigureKey, format: (n: number) => string) => Column} */
     const figure = (title, key, format) => ({title, key, className: 'num', cell: site => key in site && format(site[key])});
     /** @param {string} title @param {FigureKey} key */
@@ -48,13 +54,14 @@ export const functions = {
       time('p50', 'p50_ns'),
       time('p99', 'p99_ns'),
       {...time('max', 'max_ns'), cell: site => this.maximum(site)},
+      figure('allocated', 'bytes', formatBytes),
       figure('samples', 'samples', formatCount),
       {
         title: 'durations',
         key: 'bins',
         value: site => site.bins && site.max_ns / (site.min_ns || 1),
         className: 'bar',
-        cell: site => this.histogram(site),
+        cell: site => histogram(site),
       },
     ];
     this.columns = columns.filter(({key}) => this.rows.some(site => key in site));
@@ -62,8 +69,7 @@ export const functions = {
     const headings = this.columns.map(({title, className}) => element('th', {className, scope: 'col'}, title));
     byId('function-headings').replaceChildren(...headings);
     makeSortable(headings, (column, sign) => {
-      const {key, value = site => /** @type {number | string} */ (site[key])} = this.columns[column];
-      this.rows = sortedBy(this.rows, value, sign);
+      this.order = {column, sign};
       this.show();
     });
     byId('function-filter').oninput = () => this.show();
@@ -75,8 +81,12 @@ export const functions = {
   },
 
   show() {
+    functionPage.show();
     const query = byId('function-filter').value.trim().toLowerCase();
-    const rows = this.rows.filter(site => `${ownerText(site)} ${site.name}`.toLowerCase().includes(query));
+    const {key, value} = this.columns[this.order.column] ?? {};
+    const rows = (
+      key ? sortedBy(this.rows, value ?? (site => /** @type {number | string} */ (site[key])), this.order.sign) : this.rows
+    ).filter(site => isNamed(site, query));
     byId('function-rows').replaceChildren(
       ...rows
         .slice(0, this.shown)
@@ -88,13 +98,19 @@ export const functions = {
 
   /** @param {Site} site */
   name(site) {
+    /** @param {MouseEvent} event */
+    const onclick = event => {
+      if (event.ctrlKey || event.metaKey) return;
+      event.preventDefault();
+      functionPage.open(site);
+    };
     /** @param {string} text @param {string} title */
     const tag = (text, title) => element('span', {className: 'tag', title}, text);
     return element(
       'div',
       {title: site.file ? `${site.name}\n${site.file}:${site.line}` : site.name},
       swatch(site),
-      site.short,
+      element('a', {href: `#${new URLSearchParams({tab: 'functions', function: siteKey(site)})}`, onclick}, site.short),
       site.system && tag('system', 'It counts as system code.'),
       site.too_short && tag('rough', 'Its calls are so near the cost of a probe that the times are rough.'),
       site.unfinished > 0 && tag(`${formatCount(site.unfinished)} unfinished`, 'These calls last until the last time stamp.'),
@@ -114,26 +130,12 @@ export const functions = {
   maximum(site) {
     if (!('max_ns' in site)) return '';
     if (!site.longest || !model.timeline) return formatDuration(site.max_ns);
-    const onclick = () => timeline.revealLongest(sites.indexOf(site));
-    return element('button', {className: 'link', title: 'Show this call on the timeline', onclick}, formatDuration(site.max_ns));
-  },
-
-  /**
-   * Bins are even on a log scale from min to max. Heights go by the square root, so that a lone slow call shows.
-   * @param {Site} site
-   */
-  histogram({bins, min_ns: min, max_ns: max}) {
-    if (!bins) return '';
-    const most = Math.max(...bins),
-      edge = /** @param {number} i */ i => formatDuration((min + 1) * ((max + 1) / (min + 1)) ** (i / bins.length) - 1);
-    return element(
-      'div',
-      {className: 'histogram'},
-      ...bins.map((count, i) => {
-        const bar = element('b', {title: `${plural(count, 'call')}, ${min === max ? edge(0) : `${edge(i)} to ${edge(i + 1)}`}`});
-        bar.style.setProperty('--tall', count ? `${Math.max(12, 100 * Math.sqrt(count / most))}%` : '0%');
-        return bar;
-      }),
+    const {process, goroutine, start_ns: start, end_ns: end} = site.longest;
+    const level = site.slowest?.find(call => call[3] === start && call[1] === goroutine)?.[2];
+    return link(
+      formatDuration(site.max_ns),
+      () => timeline.goTo({process, goroutine, level, start, end}),
+      'Show this call on the timeline',
     );
   },
 };

@@ -9,7 +9,7 @@ import {GUTTER, PAD, ROW, RULER, view} from './view.js';
 
 /** @import {Group} from './types.js' */
 
-/** @param {Group} group */
+/** @param {{process: number}} of */
 export function processName({process}) {
   const {program, pid} = model.processes[process];
   return `${program} ${pid}`.trim();

@@ -1,25 +1,31 @@
-// Finding what is at a point of the timeline: {call}, {mark}, a preview's {shares}, a {track}'s name, or nothing.
+// Finding what is at a point of the timeline: {call}, {mark}, {wait}, a {cycle}, a preview's {shares}, a {track}'s name, or nothing.
 
 import {COLUMN, MIN_BAR} from './draw.js';
 import {legend} from './legend.js';
 import {codes} from './model.js';
 import {run} from './run.js';
-import {GUTTER, PAD, ROW, RULER, view} from './view.js';
+import {CYCLE_HEIGHT, states} from './states.js';
+import {GUTTER, ROW, RULER, view} from './view.js';
 
 /** @import {Share, Thing} from './types.js' */
 
 /** @param {number} x @param {number} y @returns {Thing} */
 export function thingAt(x, y) {
   const track = view.trackAt(y);
+  if (y < RULER && y >= RULER - CYCLE_HEIGHT - 4 && x >= GUTTER) {
+    const [cycle] = states.cycles(view.time(x - 2), view.time(x + 2));
+    return cycle && {cycle};
+  }
   if (y < RULER || track >= view.tracks.length) return;
   const {lane, from, to, rows, merged} = view.contents(track);
-  const within = y - view.y(track) - PAD,
+  const within = y - view.rowsTop(track),
     level = Math.floor(within / ROW),
     time = view.time(x),
     pixel = 1 / view.scale;
   if (x < GUTTER || rows === 0 || (level === rows && lane !== undefined && view.folds(lane))) return {track};
   const mark = lane === undefined ? undefined : markAt(lane, rows, time, within);
   if (mark !== undefined) return {mark};
+  if (level < 0 && lane !== undefined) return states.waitAt(lane, time);
   if (level < 0 || level >= rows) return;
   if (!merged) {
     const [first, end] = run.callsBetween(run.lanes.firstRow[lane] + level, time, time);

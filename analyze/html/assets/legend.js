@@ -1,6 +1,6 @@
 // The legend: categories, their colours, and whether they are shown and searched.
 
-import {colorOfRank, inkOn, mix, parseColor, shadeOf, theme, toHex, toPixel} from './colors.js';
+import {colorOfRank, distinctColor, inkOn, mix, parseColor, shadeOf, theme, toHex, toPixel} from './colors.js';
 import {model, sites} from './model.js';
 import {page} from './page.js';
 import {siteLabel} from './run.js';
@@ -11,6 +11,7 @@ import {byId, element, formatCount, formatDuration, formatShare} from './text.js
 /** @import {FigureKey} from './types.js' */
 
 const LEGEND_PAGE = 100;
+const DISTINCT_COLORS = 64; // more could not be told apart anyway
 
 /** @typedef {{name: string, title?: string, bare?: string, count?: number, total?: number, self?: number, color?: string, sites: number[]}} Category */
 /** @typedef {'hidden' | 'unsearched'} Flag */
@@ -24,6 +25,8 @@ export const legend = {
   boxes: [],
   order: {column: -1, sign: 1},
   shown: LEGEND_PAGE,
+  /** @type {Map<string, string>} By grouping and name, so that colours stay put as a live log grows. */
+  colors: new Map(),
 
   // For the drawing loops. By site: its category's rank, or -1 if it is hidden, and its look.
   rank: new Int32Array(0),
@@ -46,7 +49,7 @@ export const legend = {
     /** @type {Map<string | number, Category>} */
     const byKey = new Map();
     sites.forEach((site, i) => {
-      if (site.sampled) return;
+      if (site.unlisted) return;
       const key = this.by === 'function' ? i : site[this.by];
       if (!byKey.has(key)) {
         byKey.set(
@@ -72,12 +75,22 @@ export const legend = {
       -1,
     );
     const uses = new Map(); // of each colour that the log gives, and of the palette
+    /** @param {Category} category */
+    const known = category => this.colors.get(`${this.by} ${category.name}`);
+    /** @param {Category} category */
+    const isExact = category => /^#[0-9a-f]{6}$/i.test(category.color) && (sites[category.sites[0]].scope || this.by === 'project');
+    const used = ranked.map(category => known(category) ?? (isExact(category) && category.color)).filter(Boolean);
     for (const category of ranked) {
       const given = /^#[0-9a-f]{6}$/i.test(category.color) ? category.color.toLowerCase() : '',
         rank = uses.get(given) ?? 0;
-      const exact = sites[category.sites[0]].scope || this.by === 'project';
-      if (!given || !exact) uses.set(given, rank + 1);
-      category.color = !given ? colorOfRank(rank) : exact ? given : shadeOf(given, rank);
+      const exact = isExact(category);
+      if (!exact) uses.set(given, rank + 1);
+      category.color = known(category) ?? (!given ? colorOfRank(rank) : exact ? given : shadeOf(given, rank));
+      if (!exact && !known(category) && used.length < DISTINCT_COLORS) {
+        category.color = distinctColor(category.color, used);
+        used.push(category.color);
+      }
+      this.colors.set(`${this.by} ${category.name}`, category.color);
     }
     return ranked;
   },
@@ -103,9 +116,7 @@ export const legend = {
   start() {
     for (const button of byId('group-by').querySelectorAll('button')) {
       button.onclick = () => {
-        for (const other of byId('group-by').querySelectorAll('button')) other.ariaPressed = String(other === button);
-        this.by = /** @type {typeof this.by} */ (button.value);
-        this.list();
+        this.groupBy(button.value);
         page.refresh();
       };
     }
@@ -119,6 +130,16 @@ export const legend = {
       this.shown *= 4;
       this.list();
     };
+  },
+
+  load() {
+    this.groupings = {};
+  },
+
+  /** @param {string} by */
+  groupBy(by) {
+    this.by = by === 'project' || by === 'author' ? by : 'function';
+    for (const button of byId('group-by').querySelectorAll('button')) button.ariaPressed = String(button.value === this.by);
     this.list();
   },
 
@@ -168,6 +189,7 @@ export const legend = {
     });
     color.oninput = () => {
       category.color = color.value;
+      this.colors.set(`${this.by} ${category.name}`, color.value);
       page.refresh();
     };
     const {name, bare = name} = category; // the end of a name tells most, so the rest is clipped first

@@ -10,9 +10,16 @@ export const sites = [];
 // The numbers by which the columns say what kind of mark, lane or call each is.
 export const codes = /** @type {Codes} */ ({});
 
+/**
+ * What the address calls a site. An owner of messages has no name.
+ * @param {Site} site
+ */
+export const siteKey = site => site.name || `${site.project} messages`;
+
 /** @param {DataSource} source */
 export async function loadModel(source) {
-  Object.assign(model, await source.model());
+  Object.assign(model, {draft: false, live: false}, await source.model());
+  sites.length = 0;
   Object.assign(sites, model.sites);
   Object.assign(codes, model.timeline?.codes);
 }

@@ -1,19 +1,6 @@
-// The entry point of a report that is one file. The promise ready is kept once it is first drawn.
+// The entry point of a report that is one file.
 
 import {embedded} from './embedded.js';
-import {showReport} from './report.js';
-import {element} from './text.js';
+import {startReport} from './report.js';
 
-Object.assign(globalThis, {
-  ready: showReport(embedded).catch(error => {
-    document
-      .querySelector('main')
-      .replaceChildren(
-        element(
-          'p',
-          {className: 'failure'},
-          `This page cannot be shown. The file may be cut short, or the browser too old. (${error.message})`,
-        ),
-      );
-  }),
-});
+startReport(embedded);

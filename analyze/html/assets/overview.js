@@ -3,17 +3,28 @@
 import {theme} from './colors.js';
 import {drag} from './controls.js';
 import {painter} from './draw.js';
+import {model} from './model.js';
 import {Raster} from './raster.js';
-import {run} from './run.js';
 import {search} from './search.js';
 import {byId} from './text.js';
 import {timeline} from './timeline.js';
 import {view} from './view.js';
 
+/** @import {Unpacked} from './run.js' */
+
 export const overview = {
   stale: true,
   /** @type {Raster} */
   raster: undefined,
+
+  /** @type {Pick<Unpacked, 'calls' | 'previews'> & {from: number, to: number}} */
+  whole: undefined,
+
+  /** @param {Unpacked} loaded */
+  keep({calls, previews}) {
+    this.whole = {calls, previews, from: model.timeline.from, to: model.timeline.to};
+    this.stale = true;
+  },
 
   start() {
     const canvas = byId('overview');
@@ -48,11 +59,12 @@ export const overview = {
     const x = time => ((time - least) / (most - least)) * width;
     if (this.stale) {
       this.stale = false;
-      const {bands} = painter;
+      const {bands} = painter,
+        {calls, previews} = this.whole;
       this.raster.clear(width, height, theme.paper.pixel);
       bands.begin(least, most, width, 2);
-      bands.addCalls(0, run.calls.start.length);
-      bands.addPreviews(0, run.previews.start.length);
+      bands.addCalls(0, calls.start.length, calls);
+      bands.addPreviews(0, previews.start.length, previews);
       bands.draw(this.raster, 0, 4, height - 4, Math.max(1, bands.finish()), theme.paper.pixel);
       const matched = new Uint8Array(width + 1);
       for (let k = 0; k < search.found.length; k++) matched[x(search.timeOf(k)) | 0] = 1;
@@ -61,6 +73,7 @@ export const overview = {
     const context = this.raster.flush(),
       left = x(view.start),
       right = Math.max(left + 2, x(view.end));
+    painter.shadeGaps(context, this.whole, x, 0, height);
     if (right - left > width - 1) return;
     Object.assign(context, {fillStyle: theme.panel.css, globalAlpha: 0.7});
     context.fillRect(0, 0, left, height - (search.active ? 5 : 0));

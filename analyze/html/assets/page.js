@@ -4,7 +4,7 @@ import {byId} from './text.js';
 
 export const page = {
   tab: document.querySelector('main').dataset.start,
-  /** @type {Record<string, {show(): void}>} By tab: what draws it. */
+  /** @type {Record<string, {start(): void, show(): void, load?(): void, select?(): void}>} By tab: what draws it. */
   views: {},
   darkScheme: matchMedia('(prefers-color-scheme: dark)'),
 
@@ -36,5 +36,11 @@ export const page = {
   refresh() {
     document.dispatchEvent(new Event('refresh'));
     this.views[this.tab]?.show();
+    this.moved();
+  },
+
+  // Says that the address may be out of date.
+  moved() {
+    document.dispatchEvent(new Event('moved'));
   },
 };

@@ -2,7 +2,7 @@
 
 import {codes, model, sites} from './model.js';
 
-/** @import {Group, Place, Site, Thing} from './types.js' */
+/** @import {Group, Hit, Place, Site, Thing} from './types.js' */
 /** @import {unpack} from './unpack.js' */
 
 /**
@@ -24,6 +24,9 @@ const ownerOf = (offsets, item) => lowerBound(offsets, item + 1) - 1;
 export const siteLabel = site => site.short || `${site.project || 'no owner'}: messages`;
 /** @param {string} name */
 export const shortName = name => name.replace(/^[^(]*\//, '');
+
+/** @param {Thing} [thing] */
+export const isPlaced = thing => (thing?.call ?? thing?.mark ?? thing?.wait) !== undefined;
 
 /** @typedef {ReturnType<typeof unpack>} Unpacked */
 
@@ -79,7 +82,9 @@ export const run = {
   },
 
   /** @param {Thing} thing @returns {Place} */
-  place({call, mark}) {
+  place({call, mark, wait}) {
+    if (wait !== undefined)
+      return {lane: ownerOf(this.waits.first, wait), level: 0, start: this.waits.start[wait], end: this.waits.end[wait]};
     if (call === undefined) {
       const time = this.marks.time[mark];
       return {lane: ownerOf(this.marks.first, mark), level: this.markLevel(mark), start: time, end: time};
@@ -87,6 +92,62 @@ export const run = {
     const row = ownerOf(this.calls.first, call),
       lane = ownerOf(this.lanes.firstRow, row);
     return {lane, level: row - this.lanes.firstRow[lane], start: this.calls.start[call], end: this.calls.end[call]};
+  },
+
+  /**
+   * Says where a call, a mark or a wait is, in terms that hold whatever part of the run is loaded.
+   * @param {Thing} thing @returns {Hit}
+   */
+  locate(thing) {
+    if (!isPlaced(thing)) return;
+    const {lane, level, start, end} = this.place(thing),
+      mark = thing.mark !== undefined;
+    const where = {
+      process: this.groupOf(lane).process,
+      goroutine: this.lanes.id[lane],
+      level: mark ? this.marks.level[thing.mark] : level,
+      start,
+      end,
+    };
+    return {...where, mark, wait: thing.wait !== undefined};
+  },
+
+  /**
+   * The reverse of locate. A call's level and end may be left open.
+   * @param {Hit} hit @returns {Thing}
+   */
+  find({process, goroutine, level, start, end, mark, wait}) {
+    const lane = this.findLane(process, goroutine);
+    if (lane < 0) return;
+    if (wait) {
+      const {first} = this.waits,
+        at = lowerBound(this.waits.start, start, first[lane], first[lane + 1]);
+      return at < first[lane + 1] && this.waits.start[at] === start ? {wait: at} : undefined;
+    }
+    if (mark) {
+      const [from, to] = this.marksBetween(lane, start, start);
+      for (let at = from; at < to; at++) if (this.marks.level[at] === level) return {mark: at};
+      return;
+    }
+    /** @param {number} call */
+    const ends = call => (end ?? this.calls.end[call]) === this.calls.end[call];
+    const call =
+      this.findCall(process, goroutine, start, each => ends(each) && this.place({call: each}).level === level) ??
+      this.findCall(process, goroutine, start, ends) ??
+      // A live process's unfinished call grows.
+      this.findCall(process, goroutine, start, each => model.live && this.place({call: each}).level === level);
+    return call === undefined ? undefined : {call};
+  },
+
+  /**
+   * The innermost call on a lane at a time.
+   * @param {number} lane @param {number} time
+   */
+  callAt(lane, time) {
+    for (let level = this.rowsOf(lane) - 1; level >= 0; level--) {
+      const [from, to] = this.callsBetween(this.lanes.firstRow[lane] + level, time, time);
+      if (from < to) return to - 1;
+    }
   },
 
   /**

@@ -5,7 +5,7 @@
 /**
  * The elements whose own kind of property is used, by id.
  * @typedef {Record<'query' | 'function-filter' | 'show-all' | 'search-all', HTMLInputElement> &
- *   Record<'previous' | 'next', HTMLButtonElement> & Record<'lanes' | 'overview', HTMLCanvasElement>} Elements
+ *   Record<'previous' | 'next' | 'flame-reset', HTMLButtonElement> & Record<'lanes' | 'overview', HTMLCanvasElement>} Elements
  */
 
 /** @template {string} Id @param {Id} id */
@@ -25,6 +25,23 @@ export function element(tag, properties, ...children) {
 
 /** @param {Content[]} contents */
 export const present = contents => /** @type {(Node | string)[]} */ (contents.filter(Boolean));
+
+/** @param {string} text @param {() => unknown} onclick @param {string} [title] */
+export const link = (text, onclick, title = '') => element('button', {className: 'link', title, onclick}, text);
+
+/**
+ * Makes a button copy an element's text, and say so.
+ * @param {HTMLElement} button @param {HTMLElement} from
+ */
+export function confirmCopy(button, from) {
+  button.onclick = () => {
+    getSelection().selectAllChildren(from);
+    const copied = document.execCommand('copy'); // navigator.clipboard is absent on pages served over plain HTTP
+    if (copied) getSelection().empty();
+    button.textContent = copied ? 'Copied' : 'Press Ctrl+C';
+    setTimeout(() => button.replaceChildren('Copy'), 2000);
+  };
+}
 
 /** @param {number} n */
 export const formatCount = n => String(n).replace(/\B(?=(\d{3})+$)/g, ',');
@@ -48,6 +65,14 @@ export function formatDuration(ns) {
   if (ns < 1000) return `${Math.round(ns)}ns`;
   const [scale, unit] = ns < 999.5e3 ? [1e3, 'µs'] : ns < 999.5e6 ? [1e6, 'ms'] : [1e9, 's'];
   return toFixed(ns / scale, ns < 9.995 * scale ? 2 : ns < 99.95 * scale ? 1 : 0) + unit;
+}
+
+/** @param {number} n */
+export function formatBytes(n) {
+  if (n < 1000) return `${n}B`;
+  let [scale, prefix] = [1e3, 0];
+  for (; n >= 999.5 * scale; prefix++) scale *= 1e3;
+  return `${toFixed(n / scale, n < 9.995 * scale ? 2 : n < 99.95 * scale ? 1 : 0)}${'kMGTPE'[prefix]}B`;
 }
 
 /**

@@ -2,22 +2,30 @@
 
 import {details} from './details.js';
 import {painter} from './draw.js';
+import {feed} from './feed.js';
 import {legend} from './legend.js';
-import {model, sites} from './model.js';
+import {model} from './model.js';
 import {overview} from './overview.js';
 import {page} from './page.js';
+import {pane} from './pane.js';
 import {Raster} from './raster.js';
-import {run} from './run.js';
-import {byId, element, formatCount, formatTime, present} from './text.js';
-import {FOLDED_ROWS, ROW, RULER, view} from './view.js';
+import {isPlaced, run} from './run.js';
+import {search} from './search.js';
+import {byId, clamp, confirmCopy, formatCount, formatDuration, formatShare, formatTime} from './text.js';
+import {ROW, RULER, view} from './view.js';
 
-/** @import {Thing} from './types.js' */
+/** @import {Hit, Thing, WakeUp} from './types.js' */
 
 const MAX_SCROLL = 4e6; // pixels; browsers cap an element's height
 
 export const timeline = {
   /** @type {Thing} */
   selected: undefined,
+  /** @type {Hit} Where the selected thing is. It outlasts the part of the run that is loaded. */
+  chosen: undefined,
+  /** @type {WakeUp} The wait that the selected call ended, if a click on that led here. */
+  wakeUp: undefined,
+  frozen: false, // what is loaded does not go with the model
   /** @type {Thing} */
   hovered: undefined,
   /** @type {number[]} The two x of a range being dragged out. */
@@ -34,11 +42,9 @@ export const timeline = {
 
   start() {
     this.raster = new Raster(byId('lanes'));
-    painter.start();
-    view.begin();
     overview.start();
     new ResizeObserver(() => {
-      if (page.tab === 'timeline') this.show();
+      if (page.tab === 'timeline' && view.width) this.show();
     }).observe(byId('plot'));
     byId('scroll').onscroll = () => {
       const bar = byId('scroll');
@@ -48,33 +54,71 @@ export const timeline = {
       this.scrolledTop = view.top;
       this.redraw();
     };
-    byId('unselect').onclick = () => this.select();
-    for (const cell of /** @type {NodeListOf<HTMLTableCellElement>} */ (document.querySelectorAll('td.time[data-value]'))) {
-      const onclick = () => this.revealRow(cell);
-      cell.replaceChildren(element('button', {className: 'link', title: 'Show this on the timeline', onclick}, cell.textContent));
-    }
+    confirmCopy(byId('copy'), byId('detail-command'));
   },
 
   /**
-   * Goes to the time in a table's cell, and to the call that begins then on the goroutine that its row names.
-   * @param {HTMLTableCellElement} cell
+   * Zooms to a call or a mark, and chooses it. If the page cannot have it, its time is still shown.
+   * @param {Hit} hit
    */
-  revealRow(cell) {
-    const column = [...cell.closest('table').tHead.rows[0].cells].findIndex(each => each.textContent === 'goroutine');
-    const time = Number(cell.dataset.value),
-      id = Number(cell.closest('tr').cells[column]?.dataset.value);
-    const call = model.processes.map((_, process) => run.findCall(process, id, time, () => true)).find(each => each !== undefined);
-    if (call !== undefined) return this.zoomToCall(call);
-    const half = Math.min(view.end - view.start, (view.limits[1] - view.limits[0]) / 20) / 2;
-    view.setRange(time - half, time + half);
+  async goTo(hit) {
     page.open('timeline');
+    if (!run.find(hit)) {
+      view.frame(hit.start, hit.end ?? hit.start, 0.25);
+      await feed.settle();
+    }
+    const thing = run.find(hit);
+    if (!thing) return this.select();
+    if (thing.call === undefined) return this.reveal(thing);
+    const site = run.calls.site[thing.call];
+    if (legend.rank[site] < 0) legend.set([site], 'hidden', false);
+    view.frame(run.calls.start[thing.call], run.calls.end[thing.call], 0.25);
+    this.reveal(thing);
+    await feed.settle();
+    if (this.selected) this.scrollTo(this.selected);
   },
 
-  /** @param {number} call */
-  zoomToCall(call) {
-    legend.set([run.calls.site[call]], 'hidden', false);
-    view.frame(run.calls.start[call], run.calls.end[call], 0.25);
-    this.reveal({call});
+  /**
+   * Chooses the innermost call that a goroutine was in at a time, and says whether there was one.
+   * @param {number | undefined} process Any, if it is not known. @param {number} goroutine @param {number} time
+   * @param {boolean} [zoom] To the call that begins then, or else to that one.
+   */
+  async goToMoment(process, goroutine, time, zoom = false) {
+    page.open('timeline');
+    const half = (view.end - view.start) / 2;
+    if (time < view.start || time > view.end) view.setRange(time - half, time + half);
+    await feed.settle();
+    // Calls that are too short to be loaded now are there in a narrow window.
+    const {threshold} = model.timeline,
+      [start, end] = [view.start, view.end];
+    if (feed.server && threshold) {
+      view.frame(time, time, 0);
+      await feed.settle();
+      view.setRange(start, end);
+    }
+    const processes = process === undefined ? [...model.processes.keys()] : [process];
+    const begun = processes.map(each => run.findCall(each, goroutine, time, () => true)).find(call => zoom && call !== undefined);
+    const lane = processes.map(each => run.findLane(each, goroutine)).find(each => each >= 0);
+    const call = begun ?? (lane === undefined ? undefined : run.callAt(lane, time));
+    if (call === undefined) {
+      this.redraw();
+    } else if (zoom || (feed.server && run.calls.end[call] - run.calls.start[call] < 2 * threshold)) {
+      await this.goTo(run.locate({call}));
+    } else {
+      this.scrollTo({call});
+      this.select({call});
+    }
+    return call !== undefined;
+  },
+
+  /** @param {number} wait */
+  async goToWaker(wait) {
+    const wakeUp = {wait: run.locate({wait}), state: model.timeline.states[run.waits.state[wait]]},
+      waker = run.waits.waker[wait];
+    this.select({wait});
+    if (!waker || !(await this.goToMoment(wakeUp.wait.process, waker, wakeUp.wait.end))) return;
+    this.wakeUp = wakeUp;
+    this.describe();
   },
 
   show() {
@@ -89,8 +133,11 @@ export const timeline = {
   draw() {
     cancelAnimationFrame(this.frame);
     this.frame = 0;
-    if (page.tab !== 'timeline') return;
-    this.offerDetail();
+    page.moved();
+    if (page.tab !== 'timeline' || this.frozen) return;
+    feed.settle();
+    if (feed.server) this.sayWhatIsLoaded();
+    else this.offerDetail();
     view.width = byId('lanes').clientWidth;
     view.height = byId('lanes').clientHeight;
     view.follow();
@@ -108,9 +155,36 @@ export const timeline = {
 
   /** @param {Thing} [thing] */
   select(thing) {
-    this.selected = thing;
-    byId('selection').hidden = !thing;
-    if (thing) byId('selected').replaceChildren(...present(details.describe(thing, true)));
+    Object.assign(this, {selected: thing, chosen: run.locate(thing), wakeUp: undefined});
+    if (thing) this.describe();
+    else pane.show('timeline');
+    this.redraw();
+  },
+
+  describe() {
+    if (this.selected) pane.show('timeline', [this.wakeUp && details.wakeUp(this.wakeUp), ...details.describe(this.selected, true)]);
+    this.redraw();
+  },
+
+  /**
+   * Chooses what an address names, and leaves the range alone.
+   * @param {Hit} hit
+   */
+  restore(hit) {
+    const thing = run.find(hit),
+      known = this.chosen?.start === hit.start && this.chosen.goroutine === hit.goroutine;
+    if (thing && !known) this.scrollTo(thing);
+    if (thing || !known) this.select(thing);
+    this.chosen ??= feed.server && hit;
+  },
+
+  // Finds the chosen thing among what has just been loaded. If it is not there, its details stay.
+  reattach() {
+    Object.assign(this, {hovered: undefined, selected: this.chosen && run.find(this.chosen)});
+    if (this.frozen || !this.raster) return;
+    if (this.selected && !pane.contents.timeline) this.describe();
+    overview.stale ||= search.active;
+    search.report();
     this.redraw();
   },
 
@@ -119,20 +193,36 @@ export const timeline = {
    * @param {Thing} thing
    */
   reveal(thing) {
-    const {lane, level, start, end} = run.place(thing);
+    const {lane, start, end} = run.place(thing);
     if (page.tab !== 'timeline') page.open('timeline');
-    run.groupOf(lane).open = true;
-    if (level >= FOLDED_ROWS) view.unfolded.add(lane);
     const width = (end - start) * view.scale,
       half = (view.end - view.start) / 2;
     const room = thing.call === undefined ? this.roomAround(lane, start) : Infinity;
     if (thing.call !== undefined && (width < 24 || width > view.plotWidth)) view.frame(start, end, width < 24 ? 1.5 : 0.1);
     else if (room * view.scale < 12) view.frame(start - room, start + room, 4);
     else if (start < view.start || end > view.end) view.setRange((start + end) / 2 - half, (start + end) / 2 + half);
+    this.select(thing);
+    this.scrollTo(thing);
+  },
+
+  /**
+   * Expands, unfolds and scrolls until a thing's row is in sight.
+   * @param {Thing} thing
+   */
+  scrollTo(thing) {
+    if (!isPlaced(thing)) return;
+    const {lane, level} = run.place(thing);
+    view.setOpen(run.groupOf(lane), true);
     view.arrange();
+    if (level >= view.rowsShown(lane)) {
+      view.unfolded.add(lane);
+      view.arrange();
+    }
+    view.height = byId('lanes').clientHeight;
     const y = view.rowY(lane, level);
     if (y < RULER || y + 2 * ROW > view.height) view.pan(0, y - view.height / 2);
-    this.select(thing);
+    view.anchor = Math.max(RULER, view.rowY(lane, level));
+    this.redraw();
   },
 
   /**
@@ -145,17 +235,22 @@ export const timeline = {
     return Math.min(from > first[lane] ? time - times[from - 1] : Infinity, to < first[lane + 1] ? times[to] - time : Infinity);
   },
 
-  /**
-   * Goes to the call that a function's maximum is of. If a filter hid it, its time is still shown.
-   * @param {number} site
-   */
-  revealLongest(site) {
-    const {process, goroutine, start_ns: start, end_ns: end} = sites[site].longest;
-    const call = run.findCall(process, goroutine, start, each => run.calls.site[each] === site && run.calls.end[each] === end);
-    if (call !== undefined) return this.zoomToCall(call);
-    view.frame(start, end, 0.25);
-    this.select();
-    page.open('timeline');
+  sayWhatIsLoaded() {
+    const {threshold, sampled, stops, start, end} = model.timeline,
+      read = (overview.whole.to - start) / (end - start || 1);
+    byId('detail').hidden = false;
+    byId('detail-command').hidden = byId('copy').hidden = true;
+    const missing = [
+      threshold > 0 && `calls and waits under ${formatDuration(threshold)} are previews, and there are no arrows`,
+      sampled && 'only some messages are drawn',
+      stops.kept < stops.of && 'the collector is not drawn',
+    ].filter(Boolean);
+    byId('detail-count').textContent = [
+      model.draft && (read < 1 ? `Reading the log: ${formatShare(read)}. The other tabs follow.` : 'Adding up the other tabs.'),
+      missing.length > 0 ? `At this zoom ${missing.join('; ')}. Zoom in for more.` : 'Every call in view is here.',
+    ]
+      .filter(Boolean)
+      .join(' ');
   },
 
   offerDetail() {
@@ -164,8 +259,9 @@ export const timeline = {
     if ([calls, messages, arrowEnds].every(({kept, of}) => kept === of) || range === this.offered) return;
     this.offered = range;
     const step = 10 ** Math.max(0, Math.floor(Math.log10((view.end - view.start) / 100)));
-    const from = Math.max(model.from, Math.floor(view.start / step) * step),
-      to = Math.min(model.to || Infinity, Math.ceil(view.end / step) * step);
+    const last = model.to || Infinity,
+      from = clamp(Math.floor(view.start / step) * step, model.from, last - 1),
+      to = clamp(Math.ceil(view.end / step) * step, from + step, last);
     const count = run.countBetween(from, to),
       spell = /** @param {number} time */ time => formatTime(time, step, to).replace('µ', 'u');
     // The estimate may be low, and -all costs nothing where it is not needed.
@@ -175,6 +271,7 @@ export const timeline = {
       count > whole
         ? `About ${formatCount(Number(count.toPrecision(2)))} calls are in view: zoom in for a smaller page. Full detail:`
         : 'For this range in full detail:';
+    byId('fleeting').hidden = !model.fleeting;
     byId('detail-command').textContent =
       `instrument report -from ${spell(from)} -to ${spell(to)}${all ? ' -all' : ''} -o detail.html ${model.arguments}`;
   },

@@ -2,11 +2,29 @@
 
 /**
  * All that a report's page knows comes from a data source. The offline file holds
- * one timeline, and gives that for any range. A server can make one for each.
+ * one timeline, and gives that for any range. A server makes one for each.
  * @typedef {object} DataSource
  * @property {() => Promise<Model>} model
- * @property {(from: number, to: number) => Promise<Uint8Array>} timeline Its columns, inflated. A to of 0 means the end.
+ * @property {(from: number, to: number, signal?: AbortSignal) => Promise<Picture>} timeline
+ * @property {Server} [server]
  */
+
+/** @typedef {{timeline?: Timeline, columns: Uint8Array}} Picture Without a timeline, the model's goes with the columns. */
+
+/**
+ * What only a server can answer; see requests.go.
+ * @typedef {object} Server
+ * @property {(question: {calls: number[], marks: number[], text: string, backward: boolean, call: Hit}) => Promise<Hit>} find
+ * @property {(call: Hit) => Promise<Piece[]>} path
+ * @property {(site: number) => Promise<Excerpt>} source
+ */
+
+/** @typedef {{process: number, goroutine: number, level?: number, start: number, end?: number, call?: boolean, mark?: boolean, wait?: boolean}} Hit */
+/** @typedef {{name: string, state: string, ns: number, goroutine: number, start_ns: number, end_ns: number}} Piece */
+/** @typedef {{first?: number, lines?: string[], missing?: string}} Excerpt */
+/** @typedef {{caller: number, hidden?: boolean, callee: number, calls: number, total: number}} Edge */
+/** @typedef {{start: number, end: number, process: number, stopped: number}} Cycle */
+/** @typedef {{wait: Hit, state: string}} WakeUp */
 
 /**
  * This is the type model of model.go.
@@ -17,16 +35,23 @@
  * @property {number} calls
  * @property {Record<string, Record<string, number>>} inclusive
  * @property {number[][]} paths
- * @property {number} pathsTotal
+ * @property {{name: string, total: number}[]} weights
+ * @property {Edge[]} edges
+ * @property {Hit[]} open
+ * @property {{call: Hit, pieces: Piece[]}[]} criticalPaths
+ * @property {number} slowestKept
  * @property {Timeline} [timeline]
- * @property {{pid: number, program: string}[]} processes
+ * @property {{pid: number, program: string, hooked: boolean}[]} processes
  * @property {number} from
  * @property {number} to
  * @property {string} [arguments]
+ * @property {boolean} [fleeting]
+ * @property {boolean} [draft]
+ * @property {boolean} [live]
  */
 
 /**
- * @typedef {'calls' | 'lost' | 'unfinished' | 'panicked' | 'samples' | 'total_ns' | 'self_ns' | 'min_ns' | 'max_ns' | 'avg_ns' | 'p50_ns' | 'p99_ns'} FigureKey
+ * @typedef {'calls' | 'lost' | 'unfinished' | 'panicked' | 'samples' | 'allocs' | 'bytes' | 'total_ns' | 'self_ns' | 'min_ns' | 'max_ns' | 'avg_ns' | 'p50_ns' | 'p99_ns'} FigureKey
  * @typedef {Partial<Record<FigureKey, number>> & SiteFacts} Site
  */
 
@@ -42,7 +67,11 @@
  * @property {string} [color]
  * @property {boolean} system
  * @property {boolean} [scope]
- * @property {boolean} [sampled]
+ * @property {boolean} [unlisted]
+ * @property {boolean} [root]
+ * @property {Record<string, number>} [states]
+ * @property {number[][]} [slowest]
+ * @property {[number, number][]} [lines]
  * @property {boolean} [too_short]
  * @property {number[]} [bins]
  * @property {{process: number, goroutine: number, start_ns: number, end_ns: number}} [longest]
@@ -56,6 +85,12 @@
  * @typedef {object} Timeline
  * @property {number} start
  * @property {number} end
+ * @property {number} from
+ * @property {number} to
+ * @property {number} threshold
+ * @property {boolean} [sampled]
+ * @property {string[]} states
+ * @property {{kept: number, of: number}} stops
  * @property {Group[]} groups
  * @property {number} whole
  * @property {{kept: number, of: number}} calls
@@ -66,7 +101,7 @@
 
 /**
  * @typedef {Record<'message' | 'send' | 'receive' | 'partialLane' | 'sharedLane' |
- *   'outcomeMask' | 'panicked' | 'goexited' | 'unfinished' | 'cut' | 'resumed', number>} Codes
+ *   'outcomeMask' | 'panicked' | 'goexited' | 'unfinished' | 'cut' | 'resumed' | 'outlined' | 'running' | 'allocs' | 'bytes', number>} Codes
  */
 
 /**
@@ -85,14 +120,17 @@
  * @property {boolean} large
  * @property {boolean} open
  * @property {number} track Its first track.
+ * @property {number} foldAt How many rows its lanes show until they are unfolded.
  * @property {number} listed How many of its lanes have tracks.
  */
 
 /**
- * A thing on the timeline is a call, a mark, a preview with its shares, or a track's name.
+ * A thing on the timeline is a call, a mark, a wait, a cycle of the collector, a preview with its shares, or a track's name.
  * @typedef {object} Thing
  * @property {number} [call]
  * @property {number} [mark]
+ * @property {number} [wait]
+ * @property {Cycle} [cycle]
  * @property {number} [track]
  * @property {Map<number, Share>} [shares] By the rank of their category.
  * @property {number} [start]

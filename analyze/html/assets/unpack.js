@@ -49,7 +49,14 @@ class Columns {
 /** @param {Uint8Array} bytes */
 export function unpack(bytes) {
   const c = new Columns(bytes);
-  const lanes = {id: c.differences(), parent: c.differences(), start: c.differences(), kind: c.column(Uint8Array), firstRow: c.offsets()};
+  const lanes = {
+    id: c.differences(),
+    parent: c.differences(),
+    start: c.differences(),
+    kind: c.column(Uint8Array),
+    allWaits: c.column(Uint8Array),
+    firstRow: c.offsets(),
+  };
   const calls = {
     first: c.offsets(),
     start: c.column(Float64Array),
@@ -60,6 +67,8 @@ export function unpack(bytes) {
     flags: c.column(Uint8Array),
   };
   placeCalls(lanes, calls);
+  const usages = {first: c.offsets(), bytes: bytes.subarray(c.at)};
+  c.at += usages.first.at(-1);
   const previews = {
     first: c.offsets(),
     start: c.differences(),
@@ -83,8 +92,38 @@ export function unpack(bytes) {
     starts.headTime[i] = lanes.start[starts.head[i]] - starts.headTime[i];
     starts.tailTime[i] = starts.headTime[i] - starts.tailTime[i];
   }
+  const waits = {
+    first: c.offsets(),
+    start: c.differences(),
+    end: c.column(Float64Array),
+    time: c.column(Float64Array),
+    count: c.column(Int32Array), // 0 unless it is a preview
+    state: c.column(Uint8Array),
+    waker: c.column(Float64Array),
+  };
+  for (let i = 0; i < waits.end.length; i++) {
+    waits.time[i] = waits.end[i] - waits.time[i];
+    waits.end[i] += waits.start[i];
+  }
+  // A stop's cycle is 1 if it starts one, and -1 if it ends one.
+  const stops = {process: c.column(Int32Array), start: c.differences(), end: c.column(Float64Array), cycle: c.column(Int32Array)};
+  for (let i = 0; i < stops.end.length; i++) stops.end[i] += stops.start[i];
   const text = new TextDecoder('utf-8', {ignoreBOM: true}).decode(bytes.subarray(c.at)).split('\0');
-  return {lanes, calls, previews, marks: {...marks, text}, handoffs, starts};
+  return {lanes, calls, previews, marks: {...marks, text}, handoffs, starts, usages, waits, stops};
+}
+
+/**
+ * A call's own waits by state, and what it allocated.
+ * @param {{first: Int32Array, bytes: Uint8Array}} usages @param {number} call
+ */
+export function unpackUsage({first, bytes}, call) {
+  /** @type {number[]} */
+  const usage = [];
+  for (const c = new Columns(bytes.subarray(first[call], first[call + 1])); c.at < c.bytes.length; ) {
+    const [key, value] = c.read(2, Float64Array);
+    usage[key] = value;
+  }
+  return usage;
 }
 
 /**

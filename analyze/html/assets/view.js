@@ -7,14 +7,20 @@ import {clamp} from './text.js';
 
 /** @import {Group} from './types.js' */
 
-export const GUTTER = 184;
+export let GUTTER = 184;
 export const RULER = 24;
 export const ROW = 19;
 export const PAD = 5;
+export const STRIP = 13; // for states
 export const FOLDED_ROWS = 24; // of a lane, until it is unfolded
+const GROUP_ROWS = 120; // shared by the lanes that a large group lists,
+const LEAST_ROWS = 2; // down to so many each
 const SUMMARY_ROWS = 6; // of a collapsed group
 const OPEN_LANES = 12; // groups begin expanded while the run has no more lanes than this
 const MIN_SPAN = 20; // nanoseconds
+
+/** @param {Group} group */
+const groupKey = ({process, origin}) => JSON.stringify([process, origin]);
 
 export const view = {
   start: 0,
@@ -24,9 +30,13 @@ export const view = {
   height: 0, // CSS pixels
   anchor: RULER, // the y that stays put when lanes come and go
   limits: [0, 1], // of the range
+  fitted: [0, 1], // the range that shows the whole
   arranged: '', // the range that the tracks are for
   /** @type {Set<number>} */
   unfolded: new Set(), // lanes
+  /** @type {Map<string, boolean>} Whether each group that has been seen is open. */
+  opened: new Map(),
+  strip: 0, // the height of each track's states
 
   // A track is a lane, or as ~index the heading of a group. Track i lies from tops[i] to tops[i + 1].
   tracks: new Int32Array(0),
@@ -58,23 +68,58 @@ export const view = {
     return lowerBound(this.tops, Math.floor(y - RULER + this.top) + 1, 0, this.tracks.length + 1) - 1;
   },
 
-  begin() {
+  /** @param {number} width */
+  setGutter(width) {
+    GUTTER = Math.round(clamp(width, 120, this.width - 200));
+  },
+
+  // Names the lanes that are unfolded, and the one at the anchor, before others are loaded.
+  remember() {
+    /** @param {number} lane @returns {[number, number]} */
+    const name = lane => [run.groupOf(lane).process, run.lanes.id[lane]];
+    const track = Math.min(this.trackAt(this.anchor), this.tracks.length - 1),
+      lane = this.tracks[track];
+    return {unfolded: [...this.unfolded].map(name), anchor: lane >= 0 && run.lanes.id[lane] ? name(lane) : undefined, y: this.y(track)};
+  },
+
+  /**
+   * Lays out lanes that have just been loaded.
+   * @param {{unfolded: [number, number][], anchor?: [number, number], y: number}} place
+   */
+  adopt(place) {
     const {start, end} = model.timeline,
-      margin = Math.max((end - start) / 100, MIN_SPAN / 2);
+      margin = Math.max((end - start) / 100, MIN_SPAN / 2),
+      {fits} = this;
     this.limits = [start - margin, end + margin];
+    this.strip = model.processes.some(process => process.hooked) ? STRIP : 0;
     let room = OPEN_LANES - run.groups.length;
-    for (const group of sortedBy(run.groups, each => each.lanes, 1)) {
+    for (const group of sortedBy(run.groups, each => each.goroutines, 1)) {
       group.headings = group.goroutines > 1 ? 1 : 0;
-      group.large = group.lanes > OPEN_LANES;
-      group.open = !group.headings || group.lanes <= room;
-      if (group.headings && group.open) room -= group.lanes;
+      group.large = group.goroutines > OPEN_LANES;
+      group.open = !group.headings || (this.opened.get(groupKey(group)) ?? group.goroutines <= room);
+      if (group.headings && group.open) room -= group.goroutines;
+      if (group.headings) this.setOpen(group, group.open);
     }
-    this.fit();
+    this.unfolded = new Set(place.unfolded.map(name => run.findLane(...name)).filter(lane => lane >= 0));
+    if (fits) this.fit();
     this.arrange();
+    const lane = place.anchor ? run.findLane(...place.anchor) : -1;
+    if (lane >= 0 && this.top > 0) this.pan(0, this.y(this.trackOf(lane)) - place.y);
+  },
+
+  /** @param {Group} group @param {boolean} open */
+  setOpen(group, open) {
+    group.open = open;
+    this.opened.set(groupKey(group), open);
   },
 
   fit() {
     this.setRange(model.from || this.limits[0], model.to || this.limits[1]);
+    this.fitted = [this.start, this.end];
+  },
+
+  get fits() {
+    return Math.abs(this.start - this.fitted[0]) + Math.abs(this.end - this.fitted[1]) < 1e-6 * (this.end - this.start);
   },
 
   /** @param {number} start @param {number} end */
@@ -116,11 +161,14 @@ export const view = {
   },
   /** @param {number} lane */
   rowsShown(lane) {
-    return this.unfolded.has(lane) ? run.rowsOf(lane) : Math.min(run.rowsOf(lane), FOLDED_ROWS);
+    return this.folds(lane) && !this.unfolded.has(lane) ? run.groupOf(lane).foldAt : run.rowsOf(lane);
   },
-  /** @param {number} lane */
-  folds(lane) {
-    return run.rowsOf(lane) > FOLDED_ROWS;
+  /**
+   * The row that says what is folded would take the place of one.
+   * @param {number} lane @param {Group} [group]
+   */
+  folds(lane, group = run.groupOf(lane)) {
+    return run.rowsOf(lane) > group.foldAt + 1;
   },
   /** @param {Group} group */
   summaryRows(group) {
@@ -132,23 +180,27 @@ export const view = {
     const count = run.groups.reduce((sum, group) => sum + group.headings + (group.open ? group.lanes : 0), 0);
     if (this.tops.length <= count) this.tops = new Float64Array(count + 1);
     const {earliest, latest} = run,
-      {start, end, tops} = this,
+      {start, end, tops, strip} = this,
       tracks = new Int32Array(count);
     let next = 0;
     /** @param {number} track @param {number} rows */
     const add = (track, rows) => {
       tracks[next] = track;
-      tops[next + 1] = tops[next] + rows * ROW + 2 * PAD;
+      tops[next + 1] = tops[next] + rows * ROW + 2 * PAD + strip;
       next++;
     };
     run.groups.forEach((group, i) => {
       group.track = next;
       if (group.headings) add(~i, Math.max(2, this.summaryRows(group)));
+      /** @param {number} lane */
+      const isListed = lane => !group.large || (latest[lane] >= start && earliest[lane] <= end);
+      group.listed = 0;
+      for (let lane = group.from; group.open && lane < group.to; lane++) if (isListed(lane)) group.listed++;
+      group.foldAt = group.large ? clamp(Math.floor(GROUP_ROWS / group.listed), LEAST_ROWS, FOLDED_ROWS) : FOLDED_ROWS;
       for (let lane = group.from; group.open && lane < group.to; lane++) {
-        if (group.large && (latest[lane] < start || earliest[lane] > end)) continue;
-        add(lane, this.folds(lane) ? this.rowsShown(lane) + 1 : Math.max(group.headings ? 1 : 2, run.rowsOf(lane)));
+        if (isListed(lane))
+          add(lane, this.folds(lane, group) ? this.rowsShown(lane) + 1 : Math.max(group.headings ? 1 : 2, run.rowsOf(lane)));
       }
-      group.listed = next - group.track - group.headings;
     });
     Object.assign(this, {tracks: tracks.subarray(0, next), arranged: `${start} ${end}`});
   },
@@ -187,7 +239,12 @@ export const view = {
    */
   rowY(lane, level) {
     const track = this.trackOf(lane);
-    return this.y(track) + PAD + Math.min(level, this.contents(track).rows - 1) * ROW;
+    return this.rowsTop(track) + Math.min(level, this.contents(track).rows - 1) * ROW;
+  },
+
+  /** @param {number} track */
+  rowsTop(track) {
+    return this.y(track) + PAD + this.strip;
   },
 
   /**

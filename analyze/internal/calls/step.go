@@ -139,7 +139,8 @@ func NoteText(kind trace.Kind, text string) string {
 	}
 }
 
-func (s *Step) outcome() model.Outcome {
+// Outcome says how the call that the step ends did so.
+func (s *Step) Outcome() model.Outcome {
 	switch s.Kind {
 	case trace.Panic:
 		return model.Panicked

@@ -47,12 +47,12 @@ func (w *walker) Collect(in *Stretch) error {
 			*level--
 			out.Kind, out.Level = model.Exit, *level
 			out.Start, out.Duration, out.Self = s.Start, s.Total, s.Self
-			out.Outcome, out.Outermost = s.outcome(), s.Flags&Outermost != 0
+			out.Outcome, out.Outermost = s.Outcome(), s.Flags&Outermost != 0
 			if w.source.Hooked {
 				out.Usage = in.Usage(s).Figures(s.Self)
 			}
 		default:
-			out.Kind, out.Text = stampKindOfNote(s.Kind), in.KeptNotes[s.Other].Text
+			out.Kind, out.Text = s.NoteKind(), in.KeptNotes[s.Other].Text
 		}
 		if err := w.visit(out); err != nil {
 			return err
@@ -63,8 +63,9 @@ func (w *walker) Collect(in *Stretch) error {
 
 func (w *walker) Finish() error { return nil }
 
-func stampKindOfNote(kind trace.Kind) model.StampKind {
-	switch kind {
+// NoteKind says which kind of note the step is.
+func (s *Step) NoteKind() model.StampKind {
+	switch s.Kind {
 	case trace.Send:
 		return model.Send
 	case trace.Receive:

@@ -39,7 +39,7 @@ func (c *creatorCollector) Finish() error {
 // Scan feeds m in one pass over the window of a selection, whatever else that
 // filters. The creators come from an earlier pass. If wanted is not nil, it chooses keys.
 func (m *Matcher) Scan(ctx context.Context, sel *calls.Selection, creators Creators, wanted func(key string) bool) error {
-	window, err := sel.Select(calls.Query{Filter: calls.Filter{From: sel.From, To: sel.To}, Progress: sel.Progress})
+	window, err := sel.Select(calls.Query{Filter: calls.Filter{From: sel.From, To: sel.To}, Outline: sel.Outline, Progress: sel.Progress})
 	if err != nil {
 		return err
 	}

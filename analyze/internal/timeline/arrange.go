@@ -36,6 +36,12 @@ func (b *builder) arrange() {
 	slices.SortFunc(b.previews.all, func(x, y preview) int {
 		return cmp.Or(cmp.Compare(x.lane, y.lane), cmp.Compare(x.level, y.level), cmp.Compare(x.start, y.start), cmp.Compare(x.site, y.site))
 	})
+	for i := range b.waits {
+		b.waits[i].lane = laneAt[b.waits[i].lane]
+	}
+	slices.SortFunc(b.waits, func(x, y wait) int {
+		return cmp.Or(cmp.Compare(x.lane, y.lane), cmp.Compare(x.start, y.start), cmp.Compare(x.state, y.state))
+	})
 	markAt := reorder(b.marks, func(x, y *mark) int { return cmp.Compare(x.lane, y.lane) })
 	for i, h := range b.handoffs {
 		b.handoffs[i] = handoff{markAt[h.tail], markAt[h.head]}

@@ -18,7 +18,11 @@ type start struct {
 type arrowSet struct {
 	handoffs []handoff
 	starts   []start
-	unlinked map[markKey][]int32 // the marks of Sends and Receives that have no arrow yet
+	// created, if not nil, says when goroutines were created. In a window that does not begin with
+	// the logs, only those that were created in it are known to start where they seem to.
+	created   map[goroutineKey]int64
+	linksFrom int64
+	unlinked  map[markKey][]int32 // the marks of Sends and Receives that have no arrow yet
 }
 
 type markKey struct {
@@ -36,6 +40,9 @@ func (b *builder) addLink(l causal.Link) error {
 	}
 	switch l.Kind {
 	case causal.Start:
+		if created, known := b.created[goroutineKey{l.Process, l.To.Goroutine}]; b.created != nil && (!known || created < b.linksFrom) {
+			break
+		}
 		b.starts = append(b.starts, start{tail, head, l.From.Time, l.To.Time})
 	case causal.Handoff:
 		h := handoff{b.takeMark(markKey{tail, model.Send, l.From.Time, l.Key}), b.takeMark(markKey{head, model.Receive, l.To.Time, l.Key})}

@@ -1,7 +1,9 @@
 package timeline
 
 import (
+	"cmp"
 	"context"
+	"math"
 
 	"github.com/instrument/instrument/analyze/internal/calls"
 	"github.com/instrument/instrument/analyze/internal/causal"
@@ -42,13 +44,26 @@ func Build(ctx context.Context, input *calls.Input, request Request) (*Timeline,
 	b := newBuilder(sel, counted, first.Report.Functions, request.Budget)
 	var links causal.Matcher
 	defer links.Close()
-	jobs := []func(context.Context) error{func(ctx context.Context) error { return sel.ScanInOrder(ctx, sel.Walker(b.add)) }}
+	from, to := int64(sel.From), cmp.Or(int64(sel.To), math.MaxInt64)
+	waits := newSketcher(newSketch(newRoster(256), from, from+longestPart(sel), request.Budget.Waits, finestSlices, 1))
+	if waits.to, waits.onlyWaits = to, true; from > 0 {
+		waits.created = map[goroutineKey]int64{}
+	}
+	query := sel.Query
+	query.Landmarks = true
+	if sel, err = input.Select(query); err != nil {
+		return nil, err
+	}
+	jobs := []func(context.Context) error{func(ctx context.Context) error { return sel.ScanInOrder(ctx, sel.Walker(b.add), waits.Collector) }}
 	if counted.goroutines > 1 || counted.arrowEnds > 0 {
 		jobs = append(jobs, func(ctx context.Context) error { return links.Scan(ctx, sel, creators, b.keepsKey) })
 	}
 	if err := calls.Together(ctx, jobs...); err != nil || b.goroutines == 0 {
 		return nil, err
 	}
+	b.created, b.linksFrom = waits.created, from
+	b.addWaits(waits.sketch)
+	b.addStops(waits.stops, from, to, request.Budget.Waits)
 	if err := links.Match(ctx, b.addLink); err != nil {
 		return nil, err
 	}
@@ -56,21 +71,28 @@ func Build(ctx context.Context, input *calls.Input, request Request) (*Timeline,
 }
 
 func (b *builder) finish(counted *census) *Timeline {
-	t := &Timeline{
-		Start: b.start, End: b.end, Whole: b.budget.Whole, Codes: codes(),
-		Calls:      Portion{int64(len(b.calls)), counted.calls},
-		Messages:   Portion{b.keptMessages, counted.messages},
-		ArrowEnds:  Portion{int64(len(b.marks)) - b.keptMessages, counted.arrowEnds},
-		Goroutines: Portion{int64(len(b.own)), b.goroutines},
-		Arrows:     len(b.handoffs) + len(b.starts),
-		Threshold:  b.picker.threshold(), Omitted: b.previews.omitted, kept: b,
-	}
+	own := int64(len(b.own))
+	t := b.timeline()
+	t.Start, t.End, t.Whole = b.start, b.end, b.budget.Whole
+	t.From, t.To = int64(b.sel.From), cmp.Or(int64(b.sel.To), b.end)
+	t.Calls = Portion{int64(len(b.calls)), counted.calls}
+	t.Messages = Portion{b.keptMessages, counted.messages}
+	t.ArrowEnds = Portion{int64(len(b.marks)) - b.keptMessages, counted.arrowEnds}
+	t.Goroutines = Portion{own, b.goroutines}
+	t.Threshold, t.Omitted = b.picker.threshold(), b.previews.omitted
 	if counted.goroutines > int64(b.budget.WholeGoroutines) {
 		t.Whole = min(t.Whole, b.budget.WholeGoroutines)
 	}
+	return t
+}
+
+// timeline arranges what b holds, after which nothing can be added.
+func (b *builder) timeline() *Timeline {
 	// Arranging needs memory, and makes these indexes wrong.
 	b.own, b.unlinked, b.previews.index = nil, nil, nil
 	b.arrange()
-	t.Groups = b.groups
-	return t
+	return &Timeline{
+		Groups: append([]Group{}, b.groups...), Codes: codes(), States: stateNames(), kept: b,
+		Arrows: len(b.handoffs) + len(b.starts), WaitThreshold: b.waitGrain, Stops: Portion{int64(len(b.stops)), b.allStops},
+	}
 }

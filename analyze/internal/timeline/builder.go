@@ -10,8 +10,9 @@ import (
 )
 
 type call struct {
-	start, end     int64 // as measured
-	duration, self int64 // compensated
+	start, end     int64  // as measured
+	duration, self int64  // compensated
+	usage          string // see packUsage
 	lane, level    int32
 	site           int32
 	flags          uint8 // an outcome, and resumedFlag
@@ -39,6 +40,10 @@ type builder struct {
 	previews *previewSet
 	marks    []mark
 	arrowSet
+	waits     []wait
+	waitGrain int64 // shorter waits are in previews
+	stops     []stop
+	allStops  int64
 
 	callRoom, laneRoom                int64 // about how many there can be
 	start, end, goroutines            int64
@@ -133,6 +138,9 @@ func (b *builder) addCall(g *goroutine, s *model.Stamp) {
 	}
 	switch {
 	case kept:
+		if s.States.Measured {
+			made.usage = packUsage(&s.Usage)
+		}
 		made.lane = b.ownLane(g)
 		b.calls = append(b.calls, made)
 		return

@@ -9,6 +9,7 @@ type lane struct {
 	group      int32
 	rows       int32
 	kind       laneKind
+	allWaits   bool // whenever it is in a call and not in a wait, it runs
 }
 
 type laneKind uint8

@@ -5,17 +5,27 @@ import (
 	"bytes"
 	"compress/zlib"
 	"encoding/binary"
+	"io"
 )
 
-// Pack writes the columns that the page's unpack.js reads, in the same order. Each
+// Pack returns what Write writes, compressed with zlib.
+func (t *Timeline) Pack(page Page) ([]byte, error) {
+	var out bytes.Buffer
+	z := zlib.NewWriter(&out)
+	if err := t.Write(z, page); err != nil {
+		return nil, err
+	}
+	err := z.Close()
+	return out.Bytes(), err
+}
+
+// Write writes the columns that the page's unpack.js reads, in the same order. Each
 // is a count and then so many zigzag varints. Like values side by side, and
 // times as small differences, are what lets zlib shrink them. After the columns
 // come the marks' texts, each ended by a NUL.
-func (t *Timeline) Pack(page Page) ([]byte, error) {
+func (t *Timeline) Write(w io.Writer, page Page) error {
 	b := t.kept
-	var out bytes.Buffer
-	z := zlib.NewWriter(&out)
-	p := packer{bufio.NewWriterSize(z, 1<<16), func(site int32) int64 { return int64(page.Number(b.sel.Sites[site])) }}
+	p := packer{bufio.NewWriterSize(w, 1<<16), func(site int32) int64 { return int64(page.Number(b.sel.Sites[site])) }}
 	b.packLanes(&p)
 	firstRow := make([]int32, len(b.lanes)+1)
 	for i, l := range b.lanes {
@@ -25,14 +35,11 @@ func (t *Timeline) Pack(page Page) ([]byte, error) {
 	b.packPreviews(&p, firstRow)
 	b.packMarks(&p, callAt)
 	b.packArrows(&p)
+	b.packWaits(&p)
 	for _, m := range b.marks {
 		_, _ = p.out.WriteString(page.Spell(m.text) + "\x00")
 	}
-	if err := p.out.Flush(); err != nil {
-		return nil, err
-	}
-	err := z.Close()
-	return out.Bytes(), err
+	return p.out.Flush()
 }
 
 // A packer leaves it to Flush to report errors.
@@ -76,6 +83,12 @@ func (b *builder) packLanes(p *packer) {
 	p.differences(n, func(i int) int64 { return int64(lanes[i].parent) })
 	p.differences(n, func(i int) int64 { return lanes[i].start })
 	p.column(n, func(i int) int64 { return int64(lanes[i].kind) })
+	p.column(n, func(i int) int64 {
+		if lanes[i].allWaits {
+			return 1
+		}
+		return 0
+	})
 	p.column(n, func(i int) int64 { return int64(lanes[i].rows) })
 }
 
@@ -117,6 +130,11 @@ func (b *builder) packCalls(p *packer, firstRow []int32) []int32 {
 	})
 	p.column(n, func(i int) int64 { return p.site(calls[i].site) })
 	p.column(n, func(i int) int64 { return int64(calls[i].flags) })
+	// A usage is packed already, and the page reads one only when it is asked to.
+	p.column(n, func(i int) int64 { return int64(len(calls[i].usage)) })
+	for _, c := range calls {
+		_, _ = p.out.WriteString(c.usage)
+	}
 	return at
 }
 

@@ -3,6 +3,7 @@
 // A run that fits the budget is kept whole. Of a larger one it keeps the longest
 // calls of all, the longest of each function, and previews that add up the rest.
 // That takes two passes: a census to learn what is long, and one to collect.
+// A [Survey] instead makes the timeline of any window on demand, for a server.
 //
 // A lane is the rows of one goroutine, a row its calls at one level, a group the
 // goroutines of one go statement, and a mark a message, a Send or a Receive.
@@ -28,6 +29,7 @@ type Budget struct {
 
 	Messages, MessageBytes int
 	ArrowEnds, KeyBytes    int
+	Waits                  int // or four times as many previews of them; and as many stops of the world
 }
 
 // Standard leaves room for thousands of functions in a page of 25 MB.
@@ -35,35 +37,42 @@ func Standard() Budget {
 	return Budget{
 		Whole: 1_200_000, WholeGoroutines: 350_000, Longest: 250_000, PerFunction: 150_000, Callers: 100_000,
 		Previews: 300_000, OwnPreviews: 256, PreviewRows: 256,
-		Messages: 200_000, MessageBytes: 6 << 20, ArrowEnds: 100_000, KeyBytes: 2 << 20,
+		Messages: 200_000, MessageBytes: 6 << 20, ArrowEnds: 100_000, KeyBytes: 2 << 20, Waits: 100_000,
 	}
 }
 
 // Unlimited keeps everything.
 func Unlimited() Budget {
 	const all = math.MaxInt
-	return Budget{Whole: all, WholeGoroutines: all, Messages: all, MessageBytes: all, ArrowEnds: all, KeyBytes: all}
+	return Budget{Whole: all, WholeGoroutines: all, Messages: all, MessageBytes: all, ArrowEnds: all, KeyBytes: all, Waits: all}
 }
 
 // A Timeline is what the script needs to know besides the packed columns.
 type Timeline struct {
 	Start  int64   `json:"start"`
 	End    int64   `json:"end"`
+	From   int64   `json:"from"` // this and To are the part that it covers
+	To     int64   `json:"to"`
 	Groups []Group `json:"groups"`
 	Whole  int     `json:"whole"` // a window of at most so many calls is kept whole
 
 	Calls     Portion `json:"calls"`
 	Messages  Portion `json:"messages"`
 	ArrowEnds Portion `json:"arrowEnds"`
+	Stops     Portion `json:"stops"`
+	// Sampled says, in a survey's picture, that some messages or ends of arrows are missing.
+	Sampled bool `json:"sampled,omitempty"`
 	// Goroutines counts as kept those that have a lane of their own.
 	Goroutines Portion `json:"-"`
 	Arrows     int     `json:"-"`
-	// Every call that measured at least Threshold is kept.
-	Threshold int64 `json:"-"`
+	// Every call that measured at least Threshold is kept, and likewise every wait.
+	Threshold     int64 `json:"threshold"`
+	WaitThreshold int64 `json:"waitThreshold"`
 	// Omitted calls are neither kept nor in a preview.
 	Omitted int64 `json:"-"`
 
-	Codes map[string]int `json:"codes"`
+	Codes  map[string]int `json:"codes"`
+	States []string       `json:"states"`
 
 	kept *builder
 }

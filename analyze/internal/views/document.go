@@ -20,6 +20,8 @@ type Layout struct {
 	Fold bool
 	// TotalsOnly leaves out the goroutines' sections.
 	TotalsOnly bool
+	// AllSamples spares the table of sampled functions the cut, for a reader who can sort it.
+	AllSamples bool
 	// If not 0, only the MaxGoroutines busiest goroutines get sections, and each
 	// lists at most MaxCalls stamps. The document says what was left out.
 	MaxGoroutines, MaxCalls int

@@ -161,8 +161,9 @@ func (p *presenter) pathExcessTable(g *model.CriticalPath) *table.Table {
 	)
 	if len(g.Excess) > 0 && slow > median {
 		top := g.Excess[0]
-		t.Notes = append(t.Notes, fmt.Sprintf("A slow call took %s against the median's %s, and %.0f%% of the gap was %s.",
-			table.FormatDuration(slow), table.FormatDuration(median), 100*float64(top.Extra)/float64(slow-median), p.stepText(top.Name, top.State)))
+		t.Answer = fmt.Sprintf("A slow call took %s against the median's %s, and %.0f%% of the gap was %s.",
+			table.FormatDuration(slow), table.FormatDuration(median), 100*float64(top.Extra)/float64(slow-median), p.stepText(top.Name, top.State))
+		t.Notes = append(t.Notes, t.Answer)
 	}
 	var wakers []string
 	for _, w := range model.First(maxWakerRows, g.Wakers) {

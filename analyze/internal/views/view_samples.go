@@ -1,6 +1,7 @@
 package views
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -11,8 +12,7 @@ import (
 // The display caps on the samples view.
 const (
 	maxSampledFunctions = 25
-	maxFunctionsByLine  = 8
-	maxLinesOfFunction  = 5
+	maxSampledLines     = 30
 )
 
 // Samples names the view of the CPU profile.
@@ -26,15 +26,19 @@ func samplesTables(p *presenter) []*table.Table {
 		return remark("samples", "No process was sampled; record with -sample 100, or INSTRUMENT_SAMPLE=100.")
 	}
 	share := func(f *model.SampledFunction) table.Cell { return table.Ratio(f.Samples, samples.Application) }
-	t := rankedTable(p, "samples", maxSampledFunctions, samples.Functions,
+	displayCap := maxSampledFunctions
+	if p.layout.AllSamples {
+		displayCap = len(samples.Functions)
+	}
+	t := rankedTable(p, "samples", displayCap, samples.Functions,
 		column[model.SampledFunction]{"samples", table.Count, func(f *model.SampledFunction) table.Cell { return table.Int(f.Samples) }},
 		column[model.SampledFunction]{"share", table.Share, share},
 		column[model.SampledFunction]{"", table.Bar, share},
 		column[model.SampledFunction]{"with callees", table.Share, func(f *model.SampledFunction) table.Cell { return table.Ratio(f.Within, samples.Application) }},
 		column[model.SampledFunction]{"function", table.Name, func(f *model.SampledFunction) table.Cell { return p.nameCell(f.Name) }},
 	)
-	t.Notes = append(t.Notes, fmt.Sprintf("%s of application code, at %d Hz. Left out: %s in system code, %s in the scheduler and collector, %s in probes.",
-		table.Plural(samples.Application, "sample"), samples.Hz, table.FormatCount(samples.System), table.FormatCount(samples.Runtime), table.FormatCount(samples.Probes)))
+	t.Notes = append(t.Notes, fmt.Sprintf("%s of application code, at %s. Left out: %s in system code, %s in the scheduler and collector, %s in probes.",
+		table.Plural(samples.Application, "sample"), p.samplingRate(samples.Hz), table.FormatCount(samples.System), table.FormatCount(samples.Runtime), table.FormatCount(samples.Probes)))
 	if samples.Lost > 0 {
 		t.Notes = append(t.Notes, fmt.Sprintf("The profiler lost %s.", table.Plural(samples.Lost, "sample")))
 	}
@@ -47,6 +51,21 @@ func samplesTables(p *presenter) []*table.Table {
 	return []*table.Table{t}
 }
 
+// samplingRate gives the rate that was reached, if that is clearly not the one asked for: a kernel may tick more slowly.
+func (p *presenter) samplingRate(asked int) string {
+	const leastSamples = 50 // to tell a rate by
+	var taken, cpu, due float64
+	for _, s := range p.Sources {
+		if seconds := float64(s.UserTime+s.SystemTime) / 1e9; s.Sampling.Hz > 0 && s.Ended && seconds > 0 {
+			taken, cpu, due = taken+float64(len(s.Sampling.Samples))+float64(s.Sampling.Lost), cpu+seconds, due+seconds*float64(s.Sampling.Hz)
+		}
+	}
+	if due < leastSamples || taken > 0.85*due {
+		return fmt.Sprint(asked, " Hz")
+	}
+	return fmt.Sprintf("%.0f Hz of CPU time, though %d Hz was asked for", taken/cpu, asked)
+}
+
 func (p *presenter) sampledLines(samples *model.Samples) *table.Table {
 	type row struct {
 		model.SampledLine
@@ -56,16 +75,15 @@ func (p *presenter) sampledLines(samples *model.Samples) *table.Table {
 	all := 0
 	for i := range samples.Functions {
 		f := &samples.Functions[i]
-		lines := f.Lines
-		switch all += len(lines); {
-		case p.options.Top > 0 && i >= p.options.Top, p.capped && p.options.Top == 0 && i >= maxFunctionsByLine:
-			continue
-		case p.capped:
-			lines = model.First(maxLinesOfFunction, lines)
+		if all += len(f.Lines); p.options.Top == 0 || i < p.options.Top {
+			for _, line := range f.Lines {
+				rows = append(rows, row{line, f})
+			}
 		}
-		for _, line := range slices.SortedFunc(slices.Values(lines), func(a, b model.SampledLine) int { return a.Line - b.Line }) {
-			rows = append(rows, row{line, f})
-		}
+	}
+	slices.SortStableFunc(rows, func(a, b row) int { return cmp.Compare(b.Samples, a.Samples) })
+	if p.capped {
+		rows = model.First(maxSampledLines, rows)
 	}
 	share := func(r *row) table.Cell { return table.Ratio(r.Samples, samples.Application) }
 	t := tableOf(p, "samples by line", rows,
@@ -75,7 +93,9 @@ func (p *presenter) sampledLines(samples *model.Samples) *table.Table {
 		column[row]{"function", table.Name, func(r *row) table.Cell { return p.nameCell(r.function.Name) }},
 		column[row]{"line", table.Text, func(r *row) table.Cell { return position(r.File, r.Line) }},
 	)
-	if len(rows) < all {
+	if len(rows) < all && p.options.Top > 0 {
+		t.Notes = append(t.Notes, fmt.Sprintf("The hottest %d lines of those functions, of %d in all; -all without -top shows every one.", len(rows), all))
+	} else if len(rows) < all {
 		t.Notes = append(t.Notes, fmt.Sprintf("The hottest %d of %s; -all without -top shows every one.", len(rows), table.Plural(all, "line")))
 	}
 	return t

@@ -140,8 +140,9 @@ func (p *presenter) excessTable(t *model.Transactions) *table.Table {
 		if cause.Caller != "" {
 			where += ", called by " + p.Short[cause.Caller]
 		}
-		out.Notes = append(out.Notes, fmt.Sprintf("The slowest band takes %s longer, and %.0f%% of that is in %s.",
-			table.FormatDuration(gap), 100*float64(cause.Extra)/float64(gap), where))
+		out.Answer = fmt.Sprintf("The slowest band takes %s longer, and %.0f%% of that is in %s.",
+			table.FormatDuration(gap), 100*float64(cause.Extra)/float64(gap), where)
+		out.Notes = append(out.Notes, out.Answer)
 	}
 	return out
 }

@@ -1,4 +1,4 @@
-// Package browser drives headless Chromium for the page's tests. It speaks the
+// Package browser drives headless Chromium, and Firefox, for the page's tests. To Chromium it speaks the
 // DevTools protocol over a pipe, which needs no port and no library.
 package browser
 

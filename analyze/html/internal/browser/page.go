@@ -21,7 +21,14 @@ type Page struct {
 // if the page wrote to the console, threw, opened a dialog or made a request.
 func (b *Browser) Open(t testing.TB, file string, width, height int) *Page {
 	t.Helper()
-	p := &Page{t: t, browser: b, address: (&url.URL{Scheme: "file", Path: file}).String()}
+	return b.Visit(t, (&url.URL{Scheme: "file", Path: file}).String(), width, height)
+}
+
+// Visit is Open for an address. Below one that ends in a slash, the page may make requests.
+func (b *Browser) Visit(t testing.TB, address string, width, height int) *Page {
+	t.Helper()
+	p := &Page{t: t, browser: b}
+	p.address, _, _ = strings.Cut(address, "#")
 	var ids struct{ TargetID, SessionID string }
 	p.call("Target.createTarget", params{"url": "about:blank"}, &ids)
 	p.call("Target.attachToTarget", params{"targetId": ids.TargetID, "flatten": true}, &ids)
@@ -31,14 +38,58 @@ func (b *Browser) Open(t testing.TB, file string, width, height int) *Page {
 		p.call(domain+".enable", nil, nil)
 	}
 	p.Resize(width, height, 1)
+	p.load("Page.navigate", params{"url": address})
+	return p
+}
+
+// Reload loads the page anew, at the address that it has now.
+func (p *Page) Reload() { p.load("Page.reload", nil) }
+
+func (p *Page) load(method string, arguments params) {
+	p.t.Helper()
 	p.loaded = false
-	p.call("Page.navigate", params{"url": p.address}, nil)
+	p.call(method, arguments, nil)
+	p.awaitLoad()
+}
+
+func (p *Page) awaitLoad() {
+	p.t.Helper()
 	for !p.loaded {
-		if _, err := b.read(); err != nil {
-			t.Fatalf("loading %s: %v", file, err)
+		if _, err := p.browser.read(); err != nil {
+			p.t.Fatalf("loading %s: %v", p.address, err)
 		}
 	}
-	return p
+}
+
+// AwaitReload calls cause, and waits for the page to load itself anew.
+func (p *Page) AwaitReload(cause func()) {
+	p.t.Helper()
+	p.loaded = false
+	cause()
+	p.awaitLoad()
+}
+
+// Renderers returns the ids of the processes that hold pages.
+func (p *Page) Renderers() (ids []int) {
+	var info struct {
+		ProcessInfo []struct {
+			Type string
+			ID   int
+		}
+	}
+	if err := p.browser.call("", "SystemInfo.getProcessInfo", nil, &info); err != nil {
+		p.t.Fatal(err)
+	}
+	for _, process := range info.ProcessInfo {
+		if process.Type == "renderer" {
+			ids = append(ids, process.ID)
+		}
+	}
+	return ids
+}
+
+func (p *Page) mayRequest(address string) bool {
+	return address == p.address || strings.HasPrefix(address, "data:") || strings.HasSuffix(p.address, "/") && strings.HasPrefix(address, p.address)
 }
 
 func (p *Page) close() {
@@ -66,7 +117,7 @@ func (p *Page) notice(m message) {
 		p.problems = append(p.problems, m.Method+" "+string(m.Params))
 	case "Network.requestWillBeSent":
 		var event struct{ Request struct{ URL string } }
-		if err := json.Unmarshal(m.Params, &event); err != nil || event.Request.URL != p.address && !strings.HasPrefix(event.Request.URL, "data:") {
+		if err := json.Unmarshal(m.Params, &event); err != nil || !p.mayRequest(event.Request.URL) {
 			p.problems = append(p.problems, "a request for "+event.Request.URL)
 		}
 	}
@@ -178,6 +229,9 @@ func (p *Page) Type(text string) {
 	p.Settle()
 }
 
+// The browser scrolls by these keys' codes, and not by their names.
+var scrollKeys = map[string]int{"PageDown": 34, "End": 35}
+
 // Press presses keys, named as in KeyboardEvent.key, perhaps after "Shift+".
 func (p *Page) Press(keys ...string) {
 	for _, key := range keys {
@@ -186,7 +240,7 @@ func (p *Page) Press(keys ...string) {
 			key, modifiers = rest, 8
 		}
 		for _, kind := range []string{"keyDown", "keyUp"} {
-			p.call("Input.dispatchKeyEvent", params{"type": kind, "key": key, "modifiers": modifiers}, nil)
+			p.call("Input.dispatchKeyEvent", params{"type": kind, "key": key, "modifiers": modifiers, "windowsVirtualKeyCode": scrollKeys[key]}, nil)
 		}
 	}
 	p.Settle()

@@ -1,0 +1,100 @@
+package html
+
+import (
+	"slices"
+
+	"github.com/instrument/instrument/analyze"
+	"github.com/instrument/instrument/analyze/internal/timeline"
+	"github.com/instrument/instrument/analyze/table"
+)
+
+// This file gives the model what leads from one part of the page to another.
+
+// An edge is the calls of one site by another.
+type edge struct {
+	Caller *int  `json:"caller"` // nil for calls outside all others, and if the filters hide it
+	Hidden bool  `json:"hidden,omitempty"`
+	Callee int   `json:"callee"`
+	Calls  int64 `json:"calls"`
+	Total  int64 `json:"total"`
+}
+
+// A criticalPath is that of one call.
+type criticalPath struct {
+	Call   timeline.Hit        `json:"call"`
+	Pieces []analyze.PathPiece `json:"pieces"`
+}
+
+// addFunctionPages adds the callers, slowest calls and sampled lines of the report's functions.
+func (m *model) addFunctionPages(report *analyze.Report, slowest timeline.Slowest) {
+	named := map[string]int{}
+	for i, f := range report.Functions {
+		if named[f.Name] = i; 0 <= f.Index && f.Index < len(slowest) {
+			for _, c := range slowest[f.Index] {
+				m.Sites[i].Slowest = append(m.Sites[i].Slowest, [6]int64{int64(c.Process), int64(c.Goroutine), int64(c.Level), c.Start, c.End, c.Duration})
+			}
+		}
+	}
+	for _, e := range report.Edges {
+		callee, shown := named[e.Callee]
+		if !shown {
+			continue
+		}
+		one := edge{Callee: callee, Calls: e.Calls, Total: e.Total, Hidden: e.Caller != ""}
+		if caller, shown := named[e.Caller]; shown && e.Caller != "" {
+			one.Caller, one.Hidden = &caller, false
+		}
+		m.Edges = append(m.Edges, one)
+	}
+	if report.Samples == nil {
+		return
+	}
+	for _, f := range report.Samples.Functions {
+		if i, shown := named[f.Name]; shown {
+			for _, line := range f.Lines {
+				m.Sites[i].Lines = append(m.Sites[i].Lines, [2]int64{int64(line.Line), line.Samples})
+			}
+		}
+	}
+}
+
+// addOpenCalls says whose are the open calls that the tables list, since their rows do not.
+func (m *model) addOpenCalls(report *analyze.Report, sections []table.Section) {
+	listed := map[int64]bool{}
+	for _, section := range sections {
+		for _, t := range section.Tables {
+			column := slices.IndexFunc(t.Columns, func(c table.Column) bool { return c.Kind == table.Time })
+			for i := 0; column >= 0 && i < t.Len(); i++ {
+				listed[t.Row(i).Cells[column].Int] = true
+			}
+		}
+	}
+	for _, stack := range report.Open {
+		for _, call := range stack.Calls {
+			if listed[call.Start] {
+				m.Open = append(m.Open, timeline.Hit{Process: stack.Process, Goroutine: stack.Goroutine, Start: call.Start, End: call.Start + call.Duration})
+			}
+		}
+	}
+}
+
+func (m *model) addCriticalPaths(path *analyze.CriticalPath) {
+	if path == nil {
+		return
+	}
+	for _, call := range path.Slowest {
+		where := timeline.Hit{Process: call.Process, Goroutine: call.Goroutine, Start: call.Start, End: call.End}
+		m.CriticalPaths = append(m.CriticalPaths, criticalPath{where, spellPieces(call.Steps)})
+	}
+	for i := range path.Groups {
+		m.addCriticalPaths(&path.Groups[i])
+	}
+}
+
+func spellPieces(pieces []analyze.PathPiece) []analyze.PathPiece {
+	pieces = slices.Clone(pieces)
+	for i := range pieces {
+		pieces[i].Name = printable(pieces[i].Name)
+	}
+	return pieces
+}
