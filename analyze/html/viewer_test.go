@@ -203,7 +203,7 @@ func TestWaitLeadsToItsWaker(t *testing.T) {
 	w.Click("section:not([hidden]) .answer button", "slowest call")
 	w.await(`critical.pieces`)
 	w.want("#selection", "Critical path hide main.fetch sleep on goroutine")
-	w.holds(`new Set(critical.pieces.map(piece => piece.goroutine)).size === 2`, "the path does not cross two lanes")
+	w.holds(`critical.pieces.some(piece => piece.goroutine !== 1 && run.findLane(0, piece.goroutine) >= 0)`, "the path reaches no other lane")
 	w.screenshot("path")
 }
 

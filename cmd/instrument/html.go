@@ -3,6 +3,9 @@ package main
 import (
 	"context"
 	"io"
+	"os"
+	"path/filepath"
+	"slices"
 
 	"github.com/instrument/instrument/analyze"
 	"github.com/instrument/instrument/analyze/advise"
@@ -13,8 +16,12 @@ import (
 // adviceTab is the name that advise.Result gives its section.
 const adviceTab = "Advice"
 
-// writeHTML writes a report's page, with a tab of advice.
 func writeHTML(ctx context.Context, w io.Writer, a *analyze.Analysis) error {
+	return html.Write(ctx, w, a, pageOptions(a))
+}
+
+// pageOptions give a report's page a tab of advice.
+func pageOptions(a *analyze.Analysis) html.Options {
 	advice := func(ctx context.Context) ([]table.Section, error) {
 		options := a.Options()
 		if len(options.Flags()) > 0 {
@@ -27,5 +34,11 @@ func writeHTML(ctx context.Context, w io.Writer, a *analyze.Analysis) error {
 		}
 		return []table.Section{result.Section()}, nil
 	}
-	return html.Write(ctx, w, a, html.Options{MoreTabs: advice})
+	return html.Options{MoreTabs: advice, Fleeting: slices.ContainsFunc(a.Logs().Paths(), isScratch)}
+}
+
+// isScratch reports whether a log is in a folder of rewrite.Builder.Scratch, which has a lock beside it.
+func isScratch(log string) bool {
+	_, err := os.Stat(filepath.Dir(log) + ".lock")
+	return err == nil
 }

@@ -32,7 +32,7 @@ func main() {
 			ctlVerb(),
 
 			// Reading logs.
-			reportVerb(),
+			reportVerb(), viewVerb(),
 
 			// Comparing and advising.
 			diffVerb(),

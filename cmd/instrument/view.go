@@ -1,0 +1,110 @@
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/pkg/browser"
+
+	"github.com/instrument/instrument/analyze"
+	"github.com/instrument/instrument/analyze/html"
+	"github.com/instrument/instrument/cmd/instrument/internal/cli"
+	"github.com/instrument/instrument/cmd/instrument/internal/reading"
+	"github.com/instrument/instrument/cmd/instrument/internal/server"
+)
+
+func viewVerb() *cli.Verb {
+	return &cli.Verb{
+		Name:    "view",
+		Args:    "[LOG or DIR]...",
+		Summary: "Explore logs of any size in a browser",
+		Details: `
+It serves the page of "instrument report -o run.html" on 127.0.0.1 until it is interrupted, and
+reads the logs as you zoom. The page can follow a live process, and shows the source of functions
+if the command is started in their module.
+
+With no argument, it reads the last "instrument run" or "instrument test".
+The address that it prints holds a token, without which nothing is served.`,
+		Examples: []string{
+			"instrument view",
+			"instrument view logs/ -root ServeHTTP -slowest 3",
+			"instrument view -open=false -http :8080 run_4711.log",
+		},
+		Define: func(flags *flag.FlagSet) cli.Job { return defineViewFlags(flags).run },
+	}
+}
+
+type viewFlags struct {
+	options analyze.Options
+	filters *filterFlags
+	address string
+	open    bool
+}
+
+func defineViewFlags(flags *flag.FlagSet) *viewFlags {
+	f := &viewFlags{filters: defineFilterFlags(flags), address: ":0"}
+	flags.Func("http", "listen at this `address` on loopback, such as :8080 (default a free port)", func(given string) (err error) {
+		f.address, err = server.Address(given)
+		return err
+	})
+	flags.BoolVar(&f.open, "open", true, "open the page in a browser")
+	flags.BoolVar(&f.options.Raw, "raw", false, "leave the probes' cost in durations")
+	flags.IntVar(&f.options.Slowest, "slowest", 0, "list the `n` slowest calls of -root")
+	return f
+}
+
+func (f *viewFlags) run(ctx context.Context, call *cli.Call) (err error) {
+	if f.options.Filter, err = f.filters.load(); err != nil {
+		return err
+	}
+	listener, err := server.Listen(f.address)
+	if err != nil {
+		return err
+	}
+	defer listener.Close()
+	debug.SetGCPercent(40) // most of the heap is the survey, which stays, and is quick to mark
+	viewer, err := html.NewViewer(html.ViewerOptions{
+		Open: func(quickly bool) (*analyze.Analysis, error) { return f.analyze(call, quickly) },
+		Page: pageOptions, Source: server.Source,
+	})
+	if err != nil {
+		return err
+	}
+	defer viewer.Close()
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	fmt.Fprintln(call.Stdout, listener.URL())
+	call.Warnf("serving until it is interrupted (Ctrl-C)")
+	if f.open {
+		go func() {
+			browser.Stdout, browser.Stderr = io.Discard, io.Discard
+			if browser.OpenURL(listener.URL()) != nil {
+				call.Warnf("found no browser to open; go to the address above")
+			}
+		}()
+	}
+	return listener.Serve(ctx, viewer)
+}
+
+func (f *viewFlags) analyze(call *cli.Call, quickly bool) (*analyze.Analysis, error) {
+	// Logs that are opened for a window have only that window's events checked.
+	var window analyze.Filter
+	if quickly {
+		window.From, window.To = 1, 1
+	}
+	logs, err := openLogs(call, window)
+	if err != nil {
+		return nil, err
+	}
+	analysis, err := analyze.New(logs.Logs, f.options)
+	if err != nil {
+		logs.Close()
+	}
+	return analysis, reading.Explain(err)
+}
