@@ -6,9 +6,6 @@ import "unsafe"
 
 const hasAssembly = false
 
-//go:linkname getm runtime.getm
-func getm() unsafe.Pointer
-
 // getg needs the layout. The goroutine cannot change threads inside it.
 //
 //go:nosplit

@@ -202,23 +202,3 @@ func (m *meter) lower(countedCost float64) {
 	}
 	file.release()
 }
-
-// anyMuted is set once a goroutine has built a message.
-var anyMuted bool
-
-// countLowered is the probe of a site whose calls are only counted.
-//
-//go:nosplit
-func countLowered(site *Site) {
-	g, id := getg(), idOf(site.counter)
-	if anyMuted || settings.sampleHz > 0 || goidOf(g) == 0 {
-		if s := findState(g); goidOf(g) == 0 || s != nil && s.muted && s.id == goidOf(g) {
-			return
-		}
-	}
-	l, locks := pin(g)
-	counted := l.counting.tryCount(id)
-	if unpin(locks); !counted {
-		countSlowly(uint32(id))
-	}
-}

@@ -53,14 +53,15 @@ func newBench() *bench {
 	b := &bench{tally: emptyTally()}
 	b.frames, b.end, b.active, b.onTrial = private(2*timedSize), timedSize, new([256]uint16), true
 	// One row for all octaves, so that no call needs the slow path.
-	all, row := new(rows), new(logformat.Row)
+	var all rows
+	row := new(logformat.Row)
 	for i := range all {
 		all[i] = row
 	}
 	const words = 2 * trialCalls
 	b.lane.chunk, b.lane.capacity = (*logformat.Chunk)(private(chunkHeadSize+4*words)), words
 	b.lane.counts, b.lane.fastSites = private(16), 2
-	b.lane.tallies = []*tally{nil, {&b.tally, [...]*rows{all, all, all}}}
+	b.lane.tallies = []*tally{nil, {&b.tally, [...]rows{all, all, all}}}
 	return b
 }
 
@@ -69,6 +70,7 @@ func (b *bench) trial(l *lane) logformat.Cost {
 	kept := l.recording
 	l.recording = b.lane.recording
 	b.id, b.goroutine.lane, l.current = goidOf(getg()), l, &b.goroutine
+	own := standIn(&b.goroutine)
 	leaves := &b.tally.Series[logformat.Leaves]
 	*counterAt(l.counts, 1), leaves.Sum, l.chunk.Commit, l.last = 0, 0, 0, now()
 
@@ -80,7 +82,16 @@ func (b *bench) trial(l *lane) logformat.Cost {
 	}
 	cost.Null /= trialCalls
 	l.current, l.recording = nil, kept
+	standIn(own)
 	return cost
+}
+
+// standIn makes s the state that goes with the running goroutine, where hooks keep that, and returns the old one.
+func standIn(s *goroutine) (old *goroutine) {
+	if g := getg(); hooked && goidOf(g) != 0 {
+		old, trackedOf(g).Recorder = (*goroutine)(trackedOf(g).Recorder), unsafe.Pointer(s)
+	}
+	return old
 }
 
 // abandonTrial is the slow path during a trial, which an interruption can reach.
@@ -90,13 +101,14 @@ func abandonTrial() bool {
 		return false
 	}
 	g := getg()
-	l, locks := pin(g)
-	s := l.attached(g)
-	onTrial := s != nil && s.onTrial
+	m := pin(g)
+	s := likelyState(g, m)
+	l := s.attachment(g, m)
+	onTrial := l != nil && s.onTrial
 	if onTrial {
 		s.top, l.last = 0, now()
 	}
-	unpin(locks)
+	unpin(m)
 	return onTrial
 }
 
@@ -114,7 +126,9 @@ func measureCost(trialPath uint8) logformat.Cost {
 	b := newBench()
 	setPath(trialPath)
 	for round := range fulls {
-		cost := b.trial(&lanes[min(procPin(), sharedLane)])
+		number := min(procPin(), sharedLane)
+		lanes[number].number = uint32(number)
+		cost := b.trial(&lanes[number])
 		procUnpin()
 		nulls[round], fulls[round] = cost.Null, cost.Full
 	}

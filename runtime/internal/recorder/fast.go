@@ -21,7 +21,7 @@ var off word
 func yes() word { return word(&siteIDs) }
 
 // turnOff is for good. Each site learns of it at its next call, in the slow path.
-func turnOff() { off, entryPath, hooks.On = yes(), pathSlow, false }
+func turnOff() { off, entryPath, countsPlainly, hooks.On = yes(), pathSlow, false, false }
 
 // path chooses the code that a probe runs. EntryPath is the same until recording stops.
 var path, entryPath uint8
@@ -33,29 +33,47 @@ const (
 	pathCount
 	pathCountNested // system code is gated by what is open, so stacks are kept too
 	pathTrace
+	pathTraceInAssembly // tries that first
 	pathTime
 )
 
-// pin is procPin without the call. It returns the P's lane, and what to give to unpin.
+// pin is procPin without the call. It returns the thread, which is what to give to unpin.
 //
 //go:nosplit
-func pin(g unsafe.Pointer) (*lane, *int32) {
+func pin(g unsafe.Pointer) unsafe.Pointer {
 	m := threadOf(g)
-	locks := (*int32)(unsafe.Add(m, offsetLocks))
-	*locks++
-	return &lanes[min(procOf(m), sharedLane)], locks
+	*(*int32)(unsafe.Add(m, offsetLocks))++
+	return m
 }
 
 //go:nosplit
-func unpin(locks *int32) { *locks-- }
+func unpin(m unsafe.Pointer) { *(*int32)(unsafe.Add(m, offsetLocks))-- }
 
-// attached returns the state of the running goroutine, or nil if that is not the
-// last to have recorded on this lane.
+// laneOf returns the lane of a pinned thread's P.
 //
 //go:nosplit
-func (l *lane) attached(g unsafe.Pointer) *goroutine {
-	if s := l.current; s != nil && s.id == goidOf(g) && s.lane == l {
-		return s
+func laneOf(m unsafe.Pointer) *lane { return &lanes[min(procOf(m), sharedLane)] }
+
+// likelyState returns what may be the state of the running goroutine. With hooks
+// that takes one load and not five in a row, for which the rest of a probe would wait.
+//
+//go:nosplit
+func likelyState(g, m unsafe.Pointer) *goroutine {
+	if hooked && goidOf(g) != 0 {
+		return (*goroutine)(trackedOf(g).Recorder)
+	}
+	return laneOf(m).current
+}
+
+// attachment returns the lane of this P, if s is the running goroutine's state and
+// the last to have recorded there. Otherwise it returns nil. S may be nil.
+//
+//go:nosplit
+func (s *goroutine) attachment(g, m unsafe.Pointer) *lane {
+	if s != nil && s.id == goidOf(g) {
+		if l := s.lane; l != nil && l.current == s && l.number == procOf(m) {
+			return l
+		}
 	}
 	return nil
 }
@@ -65,35 +83,43 @@ func (l *lane) attached(g unsafe.Pointer) *goroutine {
 //go:linkname enter instrument_probe.enter
 //go:nosplit
 func enter(site *Site) word {
-	if entryPath < pathTrace {
-		if entryPath == pathCount {
-			l, locks := pin(getg())
-			counted := l.counting.tryCount(site.id())
-			if unpin(locks); counted {
-				return nil
-			}
-		}
-		return enterSlowly(site, 0, stepStart())
-	}
-	if site.counter != nil {
-		countLowered(site)
-		return nil
-	}
-	// This stands in exit too, because a function for it is too large to inline.
 	var t uint64
 	var g unsafe.Pointer
-	if useCounter {
+	switch {
+	case site.counter != nil:
+		if countsPlainly {
+			// No call may come between finding the thread and pinning it.
+			m := getm()
+			*(*int32)(unsafe.Add(m, offsetLocks))++
+			if laneOf(m).counting.tryCount(idOf(site.counter)) {
+				unpin(m)
+				return nil
+			}
+			unpin(m)
+		}
+		return enterAside(site)
+	case hasTracedAssembly && entryPath == pathTraceInAssembly:
+		if t, g = enterTraced(site); g == nil {
+			return yes()
+		}
+	case entryPath < pathTrace:
+		return enterAside(site)
+	case useCounter:
 		t, g = ticksAndG()
-	} else {
+	default:
 		t, g = uint64(nanotime()), getg()
 	}
-	l, locks := pin(g)
-	s := l.attached(g)
-	if s == nil {
-		s = l.reattach(g, t)
+	m := pin(g)
+	s := likelyState(g, m)
+	l := s.attachment(g, m)
+	if l == nil {
+		if s, l = reattach(g, m, t); l == nil {
+			unpin(m)
+			return enterSlowly(site, 0, t)
+		}
 	}
-	switch id := site.id(); {
-	case s == nil || id >= l.fastSites || s.top == s.end:
+	switch id, top := site.id(), s.top; {
+	case id >= l.fastSites || top == s.end:
 	case path == pathTime:
 		if !s.pushPlainly(uint32(id), t) {
 			s.pushTimed(uint32(id), 0, t)
@@ -101,19 +127,40 @@ func enter(site *Site) word {
 		if increment(l.counts, id) {
 			l.trialDue, l.current = true, nil // so that the slow path gets a turn
 		}
-		unpin(locks)
+		unpin(m)
 		return yes()
-	case l.takes(t):
+	default:
+		chunk, delta := l.chunk, t-l.last
+		commit := chunk.Commit
+		if delta > logformat.MaxDelta || uint32(commit) >= l.capacity {
+			break
+		}
 		increment(l.counts, id)
-		s.top += plainSize
-		frame := s.at(s.top)
+		frame := s.at(top + plainSize)
 		frame.Start, frame.Flags, frame.Site = t, 0, uint32(id)
-		l.putWord(uint32(id)<<logformat.DeltaBits, t)
-		unpin(locks)
+		s.top, l.last = top+plainSize, t
+		putWord(chunk, commit, uint32(id)<<logformat.DeltaBits|uint32(delta))
+		unpin(m)
 		return yes()
 	}
-	unpin(locks)
+	unpin(m)
 	return enterSlowly(site, 0, t)
+}
+
+// countsPlainly is true while a site with a counter needs no more than its count.
+// It is false once recording has stopped, or a goroutine may be muted.
+var countsPlainly bool
+
+// enterAside is enter where no call is timed on the fast path.
+func enterAside(site *Site) word {
+	if entryPath < pathTrace {
+		return enterSlowly(site, 0, stepStart())
+	}
+	g := getg()
+	if s := findState(g); s == nil || !s.muted || s.id != goidOf(g) {
+		countNested(uint32(idOf(site.counter)))
+	}
+	return nil
 }
 
 // exit ends the innermost call. It takes no argument, so that deferring it needs
@@ -122,71 +169,81 @@ func enter(site *Site) word {
 //go:linkname exit instrument_probe.exit
 //go:nosplit
 func exit() {
-	if path < pathTrace {
-		exitSlowly(stepStart())
-		return
-	}
 	var t uint64
 	var g unsafe.Pointer
-	if useCounter {
+	switch {
+	case hasTracedAssembly && path == pathTraceInAssembly:
+		if t, g = exitTraced(); g == nil {
+			return
+		}
+	case path < pathTrace:
+		exitSlowly(stepStart())
+		return
+	case useCounter:
 		t, g = ticksAndG()
-	} else {
+	default:
 		t, g = uint64(nanotime()), getg()
 	}
-	l, locks := pin(g)
-	s := l.attached(g)
-	if s == nil {
-		s = l.reattach(g, t)
+	m := pin(g)
+	s := likelyState(g, m)
+	l := s.attachment(g, m)
+	if l == nil {
+		if s, l = reattach(g, m, t); l == nil {
+			unpin(m)
+			exitSlowly(t)
+			return
+		}
 	}
-	switch {
-	case s == nil || isPanicking(g) || s.at(s.top).Flags&(scopeFrame|longFrame) != 0:
+	top := s.top
+	switch frame := s.timedAt(top); { // in trace mode, only its Frame is there
+	case isPanicking(g) || frame.Flags&(scopeFrame|longFrame) != 0:
 	case path == pathTime:
-		if s.at(s.top).Flags&format2.Allocating != 0 && !l.passAllocations(s) {
+		if frame.Flags&format2.Allocating != 0 && !l.passAllocations(s) {
 			break
 		}
-		frame := s.timedAt(s.top)
 		y, ticks := l.tallyOf(frame.Site), int64(t-frame.Start)
 		if y == nil || ticks < 0 {
 			break
 		}
 		// A leaf, the commonest call and the shortest, is added up without a further call.
-		if cell := y.rows[logformat.Leaves].cell(ticks); isLeaf(frame) && cell != nil {
+		if isLeaf(frame) {
+			cell := y.rows[logformat.Leaves].cell(ticks)
+			if cell == nil {
+				break
+			}
 			observe(&y.shared.Series[logformat.Leaves], cell, ticks)
 			chargeCaller(frame, ticks, y.addNetLeaf(ticks))
-		} else if !y.addUp(frame, ticks) {
+		} else if !y.addUpCaller(frame, ticks) {
 			break
 		}
 		s.active[uint8(frame.Site)] -= uint16(frame.Flags & logformat.Outermost)
 		frame.Site = 0
-		s.top -= timedSize
+		s.top = top - timedSize
 		*counterAt(l.counts, 0) = t
-		unpin(locks)
+		unpin(m)
 		return
-	case s.at(s.top).Site < logformat.ShortSites && l.takes(t):
-		frame := s.at(s.top)
-		l.putWord(logformat.ExitBit|frame.Site<<logformat.DeltaBits, t)
+	default:
+		chunk, delta, site := l.chunk, t-l.last, frame.Site
+		commit := chunk.Commit
+		if site >= logformat.ShortSites || delta > logformat.MaxDelta || uint32(commit) >= l.capacity {
+			break
+		}
+		putWord(chunk, commit, logformat.ExitBit|site<<logformat.DeltaBits|uint32(delta))
 		frame.Site = 0
-		s.top -= plainSize
-		unpin(locks)
+		s.top, l.last = top-plainSize, t
+		unpin(m)
 		return
 	}
-	unpin(locks)
+	unpin(m)
 	exitSlowly(t)
 }
 
-// takes reports whether an event at t fits in one more word of the chunk.
+// putWord adds an event to a chunk that has that Commit, and room.
 //
 //go:nosplit
-func (l *lane) takes(t uint64) bool {
-	return t-l.last <= logformat.MaxDelta && uint32(l.chunk.Commit) < l.capacity
-}
-
-//go:nosplit
-func (l *lane) putWord(event uint32, t uint64) {
-	chunk, commit := l.chunk, l.chunk.Commit
-	event |= uint32(t - l.last)
+func putWord(chunk *logformat.Chunk, commit uint64, event uint32) {
 	*wordAt(chunk, uint32(commit)) = event
-	chunk.Commit, l.last = commit+uint64(event)<<32+1, t
+	chunk.Commit = commit + uint64(event)<<32 + 1
 }
 
 // dueEvery is a power of two, so a counter is a multiple of it just when its count is.

@@ -115,21 +115,21 @@ func ownLane(g unsafe.Pointer) *lane {
 // reattach opens the fast paths again after an allocation or a wait has closed
 // them. If that takes more than a few stores it returns nil, and changes nothing.
 // The caller is pinned, and read the clock at t.
-func (l *lane) reattach(g unsafe.Pointer, t uint64) *goroutine {
-	s := followed(g)
+func reattach(g, m unsafe.Pointer, t uint64) (*goroutine, *lane) {
+	s, l := followed(g), laneOf(m)
 	if s == nil || l.current == nil || !s.isPlain() || t < s.resumedAt {
-		return nil
+		return nil, nil
 	}
 	if path == pathTime {
 		if !l.chargeAllocations(s) {
-			return nil
+			return nil, nil
 		}
 	} else {
 		if l.current != s || s.previous != l || !l.hasRoom(allocatedWords) {
-			return nil
+			return nil, nil
 		}
 		l.putAllocations(s)
 	}
 	s.lane, l.current = l, s
-	return s
+	return s, l
 }

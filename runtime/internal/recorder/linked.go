@@ -1,8 +1,11 @@
 package recorder
 
-import _ "unsafe" // for linkname
+import "unsafe"
 
 // The runtime marks all of these as reachable by link name.
+
+//go:linkname getm runtime.getm
+func getm() unsafe.Pointer
 
 //go:linkname procPin runtime.procPin
 func procPin() int

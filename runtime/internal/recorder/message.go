@@ -16,8 +16,8 @@ func BeginMessage() bool {
 	if s.muted {
 		return false
 	}
-	if hold(); !anyMuted {
-		anyMuted = true
+	if hold(); countsPlainly {
+		countsPlainly = false
 	}
 	s.muted, s.lane, s.messageStart = true, nil, s.startStep(began)
 	if s.describe(); s.activity != nil {

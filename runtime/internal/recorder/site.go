@@ -14,7 +14,7 @@ type Site struct {
 	descriptor *string
 	// gate is read by the probe, which calls in only if it finds nil. It is off's address until the first call.
 	gate *word
-	// counter points into siteIDs once the budget has lowered the site to counting.
+	// counter points into siteIDs if calls are only counted: in count mode, or to keep to the budget.
 	counter *byte
 }
 

@@ -34,6 +34,9 @@ func enterSlowly(site *Site, flags uint32, began uint64) word {
 	if settings.mode == logformat.Count && !build.System {
 		if site.isOpen() {
 			countSlowly(site.register())
+			if site.counter == nil {
+				site.counter = site.state
+			}
 		}
 		return nil
 	}

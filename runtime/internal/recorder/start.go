@@ -78,6 +78,7 @@ func awaitStart() {
 		}
 		atomic.StoreUint32(&phase, outcome)
 		if off == nil {
+			countsPlainly = hasFastPaths() && (settings.sampleHz == 0 || settings.mode == logformat.Count)
 			setPath(pathFor(settings.mode))
 		}
 	case goidFromStack() != starter:
@@ -164,6 +165,8 @@ func pathFor(mode logformat.Mode) uint8 {
 		return pathCountNested
 	case mode == logformat.Count:
 		return pathCount
+	case hasTracedAssembly && useCounter:
+		return pathTraceInAssembly
 	}
 	return pathTrace
 }

@@ -9,16 +9,14 @@ import (
 // Time mode adds each call up as it ends.
 
 // A tally leads to a site's totals on one lane. Rows are made as they are
-// needed, since most functions take only a few octaves of time.
+// needed, since most functions take only a few octaves of time. The pointers to
+// them are in the tally itself, where a short leaf's share a cache line with shared.
 type tally struct {
 	shared *logformat.Tally
-	rows   [logformat.SeriesCount]*rows
+	rows   [logformat.SeriesCount]rows
 }
 
 type rows [logformat.Octaves]*logformat.Row
-
-// noRows spares the fast path a test for nil.
-var noRows rows
 
 // null is Cost.Null, and charge what a call costs its caller's own time. Both have Fraction.
 var null, charge int64
@@ -106,15 +104,20 @@ func (l *lane) tallyOf(site uint32) *tally {
 // addUp counts a call that took ticks. If a row is missing it changes nothing and returns false.
 // It is not nosplit, because without optimisation its frame would pass the linker's limit for those.
 func (y *tally) addUp(frame *logformat.TimedFrame, ticks int64) bool {
-	if isLeaf(frame) {
-		cell := y.rows[logformat.Leaves].cell(ticks)
-		if cell == nil {
-			return false
-		}
-		observe(&y.shared.Series[logformat.Leaves], cell, ticks)
-		chargeCaller(frame, ticks, y.addNetLeaf(ticks))
-		return true
+	if !isLeaf(frame) {
+		return y.addUpCaller(frame, ticks)
 	}
+	cell := y.rows[logformat.Leaves].cell(ticks)
+	if cell == nil {
+		return false
+	}
+	observe(&y.shared.Series[logformat.Leaves], cell, ticks)
+	chargeCaller(frame, ticks, y.addNetLeaf(ticks))
+	return true
+}
+
+// addUpCaller is addUp for a call that is no leaf.
+func (y *tally) addUpCaller(frame *logformat.TimedFrame, ticks int64) bool {
 	self, net, netSelf := frame.Times(ticks, null)
 	if frame.Flags&logformat.Outermost != 0 {
 		rawCell, netCell := y.rows[logformat.Raw].cell(ticks), y.rows[logformat.Net].cell(net)
@@ -158,7 +161,7 @@ func (l *lane) addUpSlowly(s *stack, t uint64) {
 		empty := emptyTally()
 		content := bytesAt(unsafe.Pointer(&empty), unsafe.Sizeof(empty))
 		shared := allocate(logformat.TagTally, frame.Site, uintptr(len(content)), content, rankTimes)
-		y = &tally{(*logformat.Tally)(shared), [...]*rows{&noRows, &noRows, &noRows}}
+		y = &tally{shared: (*logformat.Tally)(shared)}
 		l.tallies[frame.Site] = y
 	}
 	var cells [2]*uint64
@@ -184,9 +187,6 @@ func emptyTally() (empty logformat.Tally) {
 }
 
 func (y *tally) makeCell(site uint32, series int, ticks int64) *uint64 {
-	if y.rows[series] == &noRows {
-		y.rows[series] = new(rows)
-	}
 	if y.rows[series].cell(ticks) == nil {
 		octave, _ := logformat.Bucket(ticks)
 		id := logformat.RowID(site, series, octave)
