@@ -167,7 +167,7 @@ func (l *log) load(file *os.File, how checking) error {
 		return err
 	}
 	l.readTesting(found)
-	l.foldLoopBodies()
+	l.dropLoopBodies()
 	l.explainLosses()
 	l.explainRestraint()
 	l.warnOfTail(source, found)

@@ -131,23 +131,17 @@ func (l *log) isPlausibleUsage(u *format2.Usage) bool {
 
 // addOpenUsage ends a goroutine's calls at the last time stamp, as the recorder would have.
 func (l *log) addOpenUsage(id uint64, final *finalState) {
-	top := final.frames[len(final.frames)-1]
-	innermost := &l.process.Totals[top.Site].Usage
-	// With no Activity, it is not known when the goroutine last ran.
-	if activity, known := l.activities[id]; known {
-		pause := l.lastPause(id, l.clock.time(top.Start))
-		for state, length := range pause.Parts() {
-			innermost.Waits[min(state, trace.Other)] += length
-		}
-		innermost.Self.Add(allocations(activity.Allocs, activity.Bytes))
-	}
-	// What a loop's body has just allocated is its function's, and not the iterator's.
 	var inside trace.Allocations
-	sites, billed := l.process.Sites, false
-	for _, frame := range slices.Backward(final.timed) {
-		if site := &sites[frame.Site]; !billed && site.Class != trace.LoopBody && site.Name == sites[top.Site].Name {
-			billed = true
-			inside.Add(allocations(l.activities[id].Allocs, l.activities[id].Bytes))
+	billed := l.billed(final.timed)
+	for at, frame := range slices.Backward(final.timed) {
+		// With no Activity, it is not known when the goroutine last ran.
+		if activity, known := l.activities[id]; known && at == billed {
+			usage, pause := &l.process.Totals[frame.Site].Usage, l.lastPause(id, l.clock.time(final.timed[len(final.timed)-1].Start))
+			for state, length := range pause.Parts() {
+				usage.Waits[min(state, trace.Other)] += length
+			}
+			usage.Self.Add(allocations(activity.Allocs, activity.Bytes))
+			inside.Add(allocations(activity.Allocs, activity.Bytes))
 		}
 		if frame.Flags&format2.Allocating != 0 {
 			inside.Add(allocations(frame.Allocs, frame.Bytes))

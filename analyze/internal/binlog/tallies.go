@@ -116,10 +116,19 @@ func (s *sums) merge(t *logformat.Tally) {
 func (l *log) addOpenCalls(sites []sums, frames []format2.TimedFrame) {
 	cost := l.status.Cost
 	var inner, innerNet, charge int64
-	for _, frame := range slices.Backward(frames) {
+	frames = slices.Clone(frames)
+	for at, frame := range slices.Backward(frames) {
 		frame.Children, frame.NetChildren, frame.Charged = frame.Children+inner, frame.NetChildren+innerNet, frame.Charged+charge
 		ticks := int64(l.last - frame.Start)
 		self, net, netSelf := frame.Times(ticks, int64(cost.Null*unit))
+		if l.isBody(frame.Site) { // its own time is not the iterator's, but that of the loop's holder
+			own := netSelf / unit
+			for between := l.holderOf(frames[:at+1]) + 1; between < at; between++ {
+				frames[between].Start += uint64(own)
+			}
+			inner, innerNet, charge = frame.Children, frame.NetChildren, (self-own)*unit+int64((cost.Full-cost.Null)*unit)
+			continue
+		}
 		s := &sites[frame.Site]
 		s.self, s.netSelf = s.self+float64(max(self, 0)), s.netSelf+float64(netSelf)/unit
 		if frame.Flags&logformat.Outermost != 0 {
