@@ -34,6 +34,15 @@ type Layout = views.Layout
 // ViewNames returns what Options.Views may hold.
 func ViewNames() []string { return views.Names() }
 
+// DefaultViews returns the views that are shown when Options.Views is empty and nothing else implies one.
+func DefaultViews() []string { return views.Defaults() }
+
+// SummaryView names the view that says where the CPU went and where calls waited.
+const SummaryView = views.Summary
+
+// SheetViews returns the views that suit a workbook, which has a sheet for each.
+func SheetViews() []string { return views.InSheets() }
+
 // SortKeys returns what Options.Sort may be. All but name put the largest first.
 func SortKeys() []string { return totals.SortKeys() }
 

@@ -30,7 +30,7 @@ type format struct {
 
 // formats lists every format; the first is the default.
 func formats() []format {
-	workbook := []string{"calls", "functions", "states", "memory", "system", "samples"}
+	workbook := analyze.SheetViews()
 	return []format{
 		{name: "text", extensions: []string{".txt", ".golden"}, stable: true, annotated: true, write: reading.WriteText},
 		{name: "json", extensions: []string{".json"}, stable: true, annotated: true, write: json.Write},

@@ -63,7 +63,7 @@ type reportFlags struct {
 
 func defineReportFlags(flags *flag.FlagSet) *reportFlags {
 	f := &reportFlags{filters: defineFilterFlags(flags)}
-	flags.Var(&f.views, "view", "a `list` of views (default summary,calls,functions)")
+	flags.Var(&f.views, "view", "a `list` of views (default "+strings.Join(analyze.DefaultViews(), ",")+")")
 	flags.StringVar(&f.format, "format", "", "the `format`: "+strings.Join(formatNames(), ", "))
 	flags.StringVar(&f.output, "o", "", "write to this `file`, whose extension implies the format")
 	flags.StringVar(&f.options.Sort, "sort", "", "sort by this `key`: "+strings.Join(analyze.SortKeys(), ", "))

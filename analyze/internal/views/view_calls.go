@@ -47,7 +47,7 @@ func (l *callLine) nameCell() table.Cell {
 const Calls = "calls"
 
 func callsView() view {
-	return view{name: Calls, byDefault: true, stable: true, plan: planCalls, goroutine: callsTables, notes: callsNotes}
+	return view{name: Calls, inSheets: true, byDefault: true, stable: true, plan: planCalls, goroutine: callsTables, notes: callsNotes}
 }
 
 func planCalls(p *presenter, plan *totals.Plan) {

@@ -18,7 +18,7 @@ const (
 )
 
 func functionsView() view {
-	return view{name: "functions", byDefault: true, stable: true, goroutine: goroutineFunctionsTables, totals: functionsTables}
+	return view{name: "functions", inSheets: true, byDefault: true, stable: true, goroutine: goroutineFunctionsTables, totals: functionsTables}
 }
 
 func packagesView() view { return view{name: "packages", stable: true, totals: packagesTables} }

@@ -9,7 +9,7 @@ import (
 )
 
 func memoryView() view {
-	return view{name: "memory", sort: "bytes", applies: hasStates, totals: memoryTables}
+	return view{name: "memory", inSheets: true, sort: "bytes", applies: hasStates, totals: memoryTables}
 }
 
 func memoryTables(p *presenter) []*table.Table {

@@ -18,7 +18,7 @@ const (
 // Samples names the view of the CPU profile.
 const Samples = "samples"
 
-func samplesView() view { return view{name: Samples, totals: samplesTables} }
+func samplesView() view { return view{name: Samples, inSheets: true, totals: samplesTables} }
 
 func samplesTables(p *presenter) []*table.Table {
 	samples := p.report.Samples

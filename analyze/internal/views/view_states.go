@@ -9,7 +9,7 @@ import (
 )
 
 func statesView() view {
-	return view{name: "states", sort: "self", applies: hasStates, totals: statesTables}
+	return view{name: "states", inSheets: true, sort: "self", applies: hasStates, totals: statesTables}
 }
 
 func statesTables(p *presenter) []*table.Table {

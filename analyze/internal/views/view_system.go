@@ -15,7 +15,7 @@ const maxSystemRows = 20
 
 func systemView() view {
 	return view{
-		name: "system", byGoroutine: true, totals: systemTables,
+		name: "system", inSheets: true, byGoroutine: true, totals: systemTables,
 		needs: []need{func(_ *presenter, sel *calls.Selection) summary.Part { return totals.NewEdges(sel) }},
 		applies: func(sel *calls.Selection) bool {
 			return slices.ContainsFunc(sel.Sites, func(s *model.Site) bool { return s.System })

@@ -16,6 +16,7 @@ import (
 type view struct {
 	name      string
 	byDefault bool   // it is shown when the options name no view
+	inSheets  bool   // a workbook has it when the options name no view
 	stable    bool   // it has something to show under Options.Stable
 	leads     bool   // its totals come before those of other views
 	sort      string // the default of Options.Sort if it is the first view; empty means total
@@ -71,6 +72,12 @@ func partOf[T summary.Part](p *presenter) T {
 
 // Names returns what Options.Views may hold.
 func Names() []string { return namesOf(func(view) bool { return true }) }
+
+// Defaults returns the views that are shown when the options name none.
+func Defaults() []string { return namesOf(func(v view) bool { return v.byDefault }) }
+
+// InSheets returns the default views of a workbook.
+func InSheets() []string { return namesOf(func(v view) bool { return v.inSheets }) }
 
 func namesOf(wanted func(view) bool) []string {
 	var names []string

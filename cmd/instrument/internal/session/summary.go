@@ -53,7 +53,7 @@ func (s *Session) summarize(ctx context.Context, paths []string, wall []time.Dur
 
 // summaryOf returns the summary view, less what the headline has said.
 func summaryOf(ctx context.Context, analysis *analyze.Analysis) (*table.Document, error) {
-	analysis, err := analysis.With(analyze.Options{Views: []string{"summary"}, Progress: analysis.Options().Progress})
+	analysis, err := analysis.With(analyze.Options{Views: []string{analyze.SummaryView}, Progress: analysis.Options().Progress})
 	if err != nil {
 		return nil, err
 	}
