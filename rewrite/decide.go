@@ -126,7 +126,8 @@ func (p *packagePlan) insert(pending *pendingProbe, messages *message.Result) {
 		unit.UseMessages()
 	}
 	if p.inlined != nil && f.part == p.own { // the compiler's word replaces the scan's guess
-		scanned.Inlinable = p.isInlined(f, pending.subject)
+		scanned.Inlined = p.isInlined(f, pending.subject)
+		scanned.Inlinable = scanned.Inlined
 	}
 	unit.Further = p.furtherFields(pending)
 	extras.Args, extras.Loops = pending.decision.Args, pending.loops

@@ -11,7 +11,7 @@ func decodeSite(f logformat.Fields) trace.Site {
 	return trace.Site{
 		Name: d.Name, Package: d.Package, Project: d.Project, Author: d.Author,
 		File: d.File, Line: d.Line, Class: classOf(d.Class), Color: d.Color, Labels: d.Labels,
-		Literal: f.Get(format2.Literal), Inlinable: f.Get(format2.Inlinable) != "",
+		Literal: f.Get(format2.Literal), Inlinable: f.Get(format2.Inlinable) == format2.IsInlinable, Small: f.Get(format2.Inlinable) != "",
 	}
 }
 

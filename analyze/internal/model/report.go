@@ -139,9 +139,11 @@ type Site struct {
 	Literal string   `json:"literal,omitempty"` // a function literal's fingerprint, by which diff knows it under another number
 	Color   string   `json:"color,omitempty"`
 	Labels  []string `json:"labels,omitempty"`
-	// Inlinable says that the compiler may inline the function if it has no probe.
+	// Inlinable says that the compiler inlines the function if it has no probe. Only a build with a budget asks it.
 	// With one, values may escape to the heap that would not have.
 	Inlinable bool `json:"inlinable,omitempty"`
+	// Small says that the function is Inlinable, or looks it. The guess errs towards yes.
+	Small bool `json:"-"`
 	// Throttled is ThrottledCounted or ThrottledOff if that holds in any of the logs.
 	Throttled string `json:"throttled,omitempty"`
 }

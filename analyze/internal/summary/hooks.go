@@ -59,7 +59,7 @@ func CPUTime(r *model.Report) (cpu int64) {
 func EscapeNote(sel *calls.Selection, r *model.Report) []string {
 	inlinable := 0
 	for _, site := range sel.Sites {
-		if site.Inlinable {
+		if site.Small {
 			inlinable++
 		}
 	}

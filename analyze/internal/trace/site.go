@@ -13,7 +13,8 @@ type Site struct {
 	Color   string   // "#rrggbb", or empty
 	Labels  []string // of a category's arguments
 
-	Inlinable bool // the compiler may inline it, if it has no probe; false in format 1
+	Inlinable bool // the compiler has said that it inlines it, if it has no probe
+	Small     bool // it is Inlinable, or looks it; false in format 1
 	Throttled Throttle
 }
 

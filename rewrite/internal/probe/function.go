@@ -34,8 +34,10 @@ func (u *Unit) Function(file *splice.File, f *scan.Func, site logformat.Descript
 	}
 	address := u.site(site)
 	u.describeLast(format2.Literal, f.Fingerprint)
-	if f.Inlinable {
-		u.describeLast(format2.Inlinable, "1")
+	if f.Inlined {
+		u.describeLast(format2.Inlinable, format2.IsInlinable)
+	} else if f.Inlinable {
+		u.describeLast(format2.Inlinable, format2.LooksInlinable)
 	}
 	text := " if " + u.enteredAt(address, site.Class) + " { " + body + extras.Messages + " };"
 	file.Add(splice.Edit{Start: f.Body.Start, End: f.Body.Start, Text: text, Foreign: extras.Foreign})

@@ -53,6 +53,7 @@ type Func struct {
 
 	Fingerprint string // of a Literal: what it is, whatever its number
 	Inlinable   bool   // the compiler may inline it, if it has no probe
+	Inlined     bool   // it has said that it does
 
 	Values int  // how many variables the expression sets
 	Type   Span // their declared type, if any
