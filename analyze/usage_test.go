@@ -1,6 +1,7 @@
 package analyze_test
 
 import (
+	"maps"
 	"strings"
 	"testing"
 
@@ -53,14 +54,69 @@ func TestTheCallersOfAnIdleLoopAreIdleToo(t *testing.T) {
 	expect(t, render(analysisOf(analyze.Options{Views: []string{"functions"}}, log)), `(?s)main.load.*main.main idle.*main.serve idle`)
 }
 
+func TestALoopThatWaitsForJobsInACalleeIsIdle(t *testing.T) {
+	// Each letter is a call of 10 ms: p and q wait for a channel, r calls p, and h waits for a lock.
+	// The process ends in the middle of a last P.
+	loop := func(callees string) *tracetest.Log {
+		log, at := tracetest.NewLog(1), int64(0)
+		g := log.Go(2, 1).Enter(0, "srv.loop")
+		for _, callee := range callees {
+			switch end := at + 10*milli; callee {
+			case 'h':
+				g.Enter(at, "srv.h").Block(at, end, trace.Lock).Exit(end)
+			case 'r':
+				g.Enter(at, "srv.r").Enter(at, "srv.p").Block(at, end, trace.Channel).Exit(end).Exit(end)
+			case 'P':
+				g.Enter(at, "srv.p").Block(at, at+milli, trace.Channel).Close(at+milli, trace.Unfinished).Close(at+milli, trace.Unfinished)
+				return log
+			default:
+				g.Enter(at, "srv."+string(callee)).Block(at, end, trace.Channel).Exit(end)
+			}
+			at += 10 * milli
+		}
+		g.Exit(at)
+		return log
+	}
+	idleOf := func(options analyze.Options, callees string) map[string]int64 {
+		idle := map[string]int64{}
+		for _, f := range reportOf(options, loop(callees)).Functions {
+			if f.Idle != 0 {
+				idle[f.Name] = f.Idle / milli
+			}
+		}
+		return idle
+	}
+	for callees, want := range map[string]map[string]int64{
+		"phphphphp": {"srv.p": 50}, "pqpqpqpqp": {"srv.p": 50}, "rhrhrhrhr": {"srv.p": 50},
+		"qhqhqhqhqh": {}, "hqhqhqhqhq": {}, "qqqqqq": {}, "phphp": {}, "phphphphP": {},
+	} {
+		if got := idleOf(analyze.Options{}, callees); !maps.Equal(got, want) {
+			t.Errorf("%s: the idle milliseconds are %v, want %v", callees, got, want)
+		}
+	}
+	var late analyze.Options
+	late.From = 55 * milli
+	if got := idleOf(late, "phphphphp")["srv.p"]; got != 20 {
+		t.Errorf("%d ms are idle in a window that has 20 ms of waits", got)
+	}
+	expect(t, render(analysisOf(analyze.Options{}, loop("phphphphp"))), `(?s)where calls waited: 40.0ms.*^idle: .*50.0ms 100.0% 5 channel srv.p`)
+}
+
+func TestIdleTimeIsNamedByItsOwnState(t *testing.T) {
+	log := tracetest.NewLog(1)
+	log.Go(1, 0).Enter(0, "main.main").Block(0, 10*milli, trace.Sync).Block(10*milli, 100*milli, trace.Sleep).Exit(100 * milli)
+	expect(t, render(analysisOf(analyze.Options{}, log)), `90.0ms sleep main.main`, `10.0ms 100.0% 1 sync main.main`)
+}
+
 func TestViewsOfStatesAndMemory(t *testing.T) {
 	log := serverLog(1)
-	log.Info.Sites[log.Site("srv.parse")].Inlinable = true
+	parse, readLoop := log.Site("srv.parse"), log.Site("srv.readLoop")
+	log.Info.Sites[parse].Inlinable, log.Info.Sites[parse].Small, log.Info.Sites[readLoop].Small = true, true, true
 	log.Info.Collection = trace.Collection{Cycles: 2, CycleTime: 3 * milli, Stops: 4, StopTime: 5000, LongestStop: 2000}
 	expect(t, render(analysisOf(analyze.Options{Views: []string{"states", "memory"}}, log)),
 		`calls self running lock sleep network function note 5 80.0ms 80.0ms srv.handle`, `1.90s of that is idle`,
 		`5 20.0kB 100.0% 15 20.0kB 15 4.00kB 3 srv.parse inlinable`, `1 0B 0.0% 0 20.0kB 15 20.0kB 15 srv.readLoop`,
-		`collector ran 2 times, for 3.00ms. The world stopped for 5.00µs in 4 pauses, the longest 2.00µs`, `inlining of up to 1 small function`)
+		`collector ran 2 times, for 3.00ms. The world stopped for 5.00µs in 4 pauses, the longest 2.00µs`, `inlining of up to 2 small functions`, `!readLoop inlinable`)
 	for key, first := range map[string]string{"cpu": "srv.parse", "wait": "srv.tick", "allocs": "srv.readLoop", "bytes": "srv.readLoop"} {
 		if got := reportOf(analyze.Options{Sort: key}, log).Functions[0].Name; got != first {
 			t.Errorf("-sort %s puts %s first, want %s", key, got, first)

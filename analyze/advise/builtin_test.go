@@ -131,6 +131,20 @@ func idleLoops(count uint64, state trace.State) scene {
 	}
 }
 
+// popping is a worker that waits for each job in a call, now and then for long.
+func popping(l *tracetest.Log) {
+	g, at := l.Go(100, 1).Enter(0, "main.worker"), int64(0)
+	for i := range int64(100) {
+		if i > 0 {
+			g.Call(at, at+us, "main.handle")
+		}
+		end := at + ms + i%20/19*200*ms
+		g.Enter(at+us, "main.pop").Block(at+us, end, trace.Channel).Exit(end)
+		at = end
+	}
+	g.Exit(at)
+}
+
 func allocates(objects, bytes, length int64) scene {
 	return func(l *tracetest.Log) {
 		l.Go(2, 1).Enter(0, "main.build").Allocate(length, objects, bytes).Exit(length)
@@ -227,7 +241,7 @@ var ruleCases = map[string]ruleCase{
 	},
 	"latency_tail": {
 		map[string]scene{"main.item has a long latency tail": loop(100, trace.Sleep, rarelySlow).and(idleLoops(20, trace.Channel))},
-		[]scene{loop(100, trace.Sleep, always(80*ms))},
+		[]scene{loop(100, trace.Sleep, always(80*ms)), popping},
 	},
 	"slow_requests_wait": {
 		map[string]scene{"The slow calls of main.serve wait for main.compact": stalledBy(2)},

@@ -5,7 +5,7 @@ def rule_latency_tail(run):
         crowded = " Calls waited for a P longer than they ran, which may be the whole cause." if states and states[0] > states[1] else ""
         found = []
         for f in functions:
-            if f.outermost < 50 or not f.p99 or f.p99 < max(1e-3, 10 * f.p50):
+            if f.outermost < 50 or not f.p99 or f.p99 < max(1e-3, 10 * f.p50) or (f.idle or 0) > 0.5 * f.total:
                 continue
             slow, slow_calls, slow_time = max(5 * f.p50, f.p99 / 10), 0, 0.0
             for seconds, calls in f.histogram:

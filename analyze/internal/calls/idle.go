@@ -21,9 +21,13 @@ func awaitsWork(state trace.State) bool {
 	return state == trace.Channel || state == trace.Network || state == trace.Sync
 }
 
+func (u *Usage) forWork() int64 {
+	return u.Waits[trace.Channel] + u.Waits[trace.Network] + u.Waits[trace.Sync]
+}
+
 // idleTime returns the part of the waits that is idleness.
 func (u *Usage) idleTime(call life) int64 {
-	forWork := u.Waits[trace.Channel] + u.Waits[trace.Network] + u.Waits[trace.Sync]
+	forWork := u.forWork()
 	switch {
 	case call.length < call.process/idleShare:
 	case call.unfinished:

@@ -73,7 +73,7 @@ type frame struct {
 	system         int64
 	calls          int64
 	site           *siteState
-	usage          *Usage // nil until it waits, or it or a callee allocates or is idle
+	usage          *Usage // nil until it or a callee waits or allocates
 	priorOutermost int32
 	flags          Flags
 }

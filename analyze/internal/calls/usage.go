@@ -16,7 +16,10 @@ type Usage struct {
 	Self      trace.Allocations
 	Total     trace.Allocations // with callees
 
-	blocks int // of one call: how often it waited for a job
+	// Of one call only.
+	IdleCallee Lull // what its end shows to have been idle too, in calls that ended before; see turns
+	blocks     int  // how often it waited for a job
+	turns      turns
 }
 
 // Waited returns the sum of the waits.
@@ -121,19 +124,23 @@ func (p *pairer) settle(g *Stack, s *Step, stack []frame, self int64) int64 {
 	call := &stack[depth+1]
 	u := call.usage
 	waited := u.Waited()
-	if waited > 0 {
-		u.Idle = u.idleTime(life{
+	if waited > 0 || u.turns.head != nil {
+		lived := life{
 			length: s.Time - call.start, process: p.source.Elapsed, unfinished: s.Kind == trace.Unfinished,
 			foreground: IsMain(g.Goroutine) && p.catalog[call.site.index].Name != model.InProgram(p.source.MainPackage, "main.main"),
-		})
+		}
+		u.Idle = u.idleTime(lived)
+		p.judgeTurns(call, &stack[depth], depth > 0, lived, s.Time)
 	}
 	if u.IdleTotal += u.Idle; depth > 0 && (u.Total.Objects != 0 || u.IdleTotal != 0) {
 		caller := p.usageOf(&stack[depth])
 		caller.Total.Add(u.Total)
 		caller.IdleTotal += u.IdleTotal
 	}
-	p.usages = append(p.usages, *u)
-	s.usage = uint8(len(p.usages))
+	if u.turns = (turns{}); *u != (Usage{}) {
+		p.usages = append(p.usages, *u)
+		s.usage = uint8(len(p.usages))
+	}
 	*u, call.usage, p.spare = Usage{}, nil, append(p.spare, u)
 	return max(self, waited)
 }

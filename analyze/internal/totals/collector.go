@@ -96,7 +96,7 @@ func (c *groupCollector) count(g *GoroutineGroup, in *calls.Stretch) {
 			recent.tally.blind = !c.source.Hooked
 		}
 		if s.HasUsage() {
-			calls.AddUsage(&recent.tally.usage, in.Usage(s), s.Flags&calls.Outermost != 0)
+			g.addUsage(recent.tally, in.Usage(s), s.Flags)
 		}
 		if recent.tally.add(s) {
 			recent.tally.longest = model.Span{Process: c.source.Index, PID: c.source.PID, Goroutine: in.ID, Start: s.Start, End: s.Time}
@@ -104,6 +104,15 @@ func (c *groupCollector) count(g *GoroutineGroup, in *calls.Stretch) {
 		start, end = min(start, s.Start), max(end, s.Time)
 	}
 	g.Start, g.End = start, end
+}
+
+// addUsage adds that of one call to its tally, and to a callee's what has turned out to be idle.
+func (g *GoroutineGroup) addUsage(t *tally, u *calls.Usage, flags calls.Flags) {
+	calls.AddUsage(&t.usage, u, flags&calls.Outermost != 0)
+	if lull := u.IdleCallee; lull.Time > 0 {
+		idle := calls.Usage{Idle: lull.Time, IdleTotal: lull.Time}
+		calls.AddUsage(&g.tally(keyOf(lull.Site, lull.Flags)).usage, &idle, lull.Flags&calls.Outermost != 0)
+	}
 }
 
 func (c *groupCollector) groupOf(who trace.Goroutine) *GoroutineGroup {

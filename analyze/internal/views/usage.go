@@ -86,11 +86,13 @@ func idleMark(f *model.Figures) string {
 }
 
 // splitIdle divides the waits. A report has only the sum of the idle ones, which is
-// taken from the states that can be idle, the largest first.
+// taken from the states that can be idle, the largest first. Sleep comes last,
+// since a call that is idle in it is idle in all the others.
 func splitIdle(u *model.Usage) (held, idle [model.StateCount]int64) {
 	held, left := u.States.Time, u.Idle
 	held[model.Running] = 0
-	for _, state := range descending([]model.State{model.Channel, model.Network, model.Sync, model.Sleep}, func(s *model.State) int64 { return held[*s] }) {
+	forWork := descending([]model.State{model.Channel, model.Network, model.Sync}, func(s *model.State) int64 { return held[*s] })
+	for _, state := range append(forWork, model.Sleep) {
 		idle[state] = min(left, held[state])
 		held[state], left = held[state]-idle[state], left-idle[state]
 	}
