@@ -16,7 +16,7 @@ type excerpt struct {
 	Missing string   `json:"missing,omitempty"` // why there are none
 }
 
-// excerptOf returns the function at a site's line, or the declaration around a scope or an initialiser.
+// excerptOf returns the function at a site's line, or the declaration around a scope, an initialiser or a sample.
 func excerptOf(text []byte, site *analyze.Site) excerpt {
 	files := token.NewFileSet()
 	file, _ := parser.ParseFile(files, "", text, parser.SkipObjectResolution) // what parses of a broken file will do
@@ -30,7 +30,7 @@ func excerptOf(text []byte, site *analyze.Site) excerpt {
 		_, isLiteral := node.(*ast.FuncLit)
 		_, isOuter := node.(ast.Decl)
 		switch {
-		case (site.Scope || site.Variable) && isOuter,
+		case (site.Scope || site.Variable || site.Index < 0) && isOuter,
 			isLiteral && site.Line == line(node.Pos()),
 			isDeclared && site.Line == line(node.Pos()) && strings.Contains(site.Name, "."+declaration.Name.Name):
 			found = node

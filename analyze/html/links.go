@@ -1,6 +1,8 @@
 package html
 
 import (
+	"cmp"
+	"path"
 	"slices"
 
 	"github.com/instrument/instrument/analyze"
@@ -49,10 +51,20 @@ func (m *model) addFunctionPages(report *analyze.Report, slowest timeline.Slowes
 	if report.Samples == nil {
 		return
 	}
+	// A sample names its file by the machine's folders, and a probed function by the import path, even in package main.
+	folders := map[string]string{}
+	for _, f := range report.Functions {
+		if f.Index >= 0 && f.File != "" {
+			folders[f.Package] = path.Dir(f.File)
+		}
+	}
 	for _, f := range report.Samples.Functions {
 		if i, shown := named[f.Name]; shown {
 			for _, line := range f.Lines {
 				m.Sites[i].Lines = append(m.Sites[i].Lines, [2]int64{int64(line.Line), line.Samples})
+			}
+			if source := &m.Sites[i].source; source.Index < 0 && len(f.Lines) > 0 {
+				source.File, source.Line = path.Join(cmp.Or(folders[source.Package], source.Package), path.Base(f.Lines[0].File)), f.Lines[0].Line
 			}
 		}
 	}
@@ -78,16 +90,16 @@ func (m *model) addOpenCalls(report *analyze.Report, sections []table.Section) {
 	}
 }
 
-func (m *model) addCriticalPaths(path *analyze.CriticalPath) {
-	if path == nil {
+func (m *model) addCriticalPaths(critical *analyze.CriticalPath) {
+	if critical == nil {
 		return
 	}
-	for _, call := range path.Slowest {
+	for _, call := range critical.Slowest {
 		where := timeline.Hit{Process: call.Process, Goroutine: call.Goroutine, Start: call.Start, End: call.End}
 		m.CriticalPaths = append(m.CriticalPaths, criticalPath{where, spellPieces(call.Steps)})
 	}
-	for i := range path.Groups {
-		m.addCriticalPaths(&path.Groups[i])
+	for i := range critical.Groups {
+		m.addCriticalPaths(&critical.Groups[i])
 	}
 }
 

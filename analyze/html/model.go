@@ -54,6 +54,8 @@ type site struct {
 	Bins     []int64    `json:"bins,omitempty"`    // from Min to Max, on a log scale
 	Slowest  [][6]int64 `json:"slowest,omitempty"` // process, goroutine, level, start, end and duration
 	Lines    [][2]int64 `json:"lines,omitempty"`   // line and samples
+
+	source analyze.Site // where its source is, as the log spells that
 }
 
 type process struct {
@@ -80,7 +82,7 @@ func newModel(a *analyze.Analysis, report *analyze.Report) *model {
 }
 
 func (m *model) add(f analyze.Function) {
-	s := site{Function: f, Short: printable(cmp.Or(f.Short, f.Name)), Unlisted: f.Index < 0, Bins: bins(f)}
+	s := site{Function: f, Short: printable(cmp.Or(f.Short, f.Name)), Unlisted: f.Index < 0, Bins: bins(f), source: *f.Site}
 	if name, ok := strings.CutPrefix(f.Name, f.Package+"."); ok && !f.Scope {
 		if _, method, ok := strings.Cut(name, ")."); ok {
 			name = method

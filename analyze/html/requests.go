@@ -139,11 +139,10 @@ func (v *Viewer) source(ctx context.Context, e *edition, q *question) (any, erro
 	if q.Site < 0 || q.Site >= len(e.model.Sites) {
 		return nil, errBadQuestion
 	}
-	index := e.model.Sites[q.Site].Index
-	if index < 0 || v.options.Source == nil || e.analysis.Sites()[index].File == "" {
+	site := &e.model.Sites[q.Site].source
+	if v.options.Source == nil || site.File == "" {
 		return excerpt{Missing: "The log does not say where its source is."}, nil
 	}
-	site := e.analysis.Sites()[index]
 	text, err := v.options.Source(ctx, site.File)
 	if err != nil {
 		return excerpt{Missing: printable("Cannot read " + strconv.Quote(site.File) + ": " + err.Error() + ".")}, nil

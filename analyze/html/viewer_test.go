@@ -14,6 +14,7 @@ import (
 	"github.com/instrument/instrument/analyze"
 	"github.com/instrument/instrument/analyze/html/internal/browser"
 	"github.com/instrument/instrument/analyze/internal/timeline"
+	"github.com/instrument/instrument/analyze/internal/trace"
 	"github.com/instrument/instrument/analyze/table"
 )
 
@@ -110,6 +111,26 @@ func TestViewerHasEveryCall(t *testing.T) {
 	w.await(`byId('selected').innerText.includes('40.0µs')`)
 }
 
+func TestSourceHasSamplesByLine(t *testing.T) {
+	needBrowser(t)
+	log := smallLog()
+	log.Info.Sampling = trace.Sampling{Hz: 100, Samples: []trace.Sample{{}, {}, {Stack: 1}}, Stacks: [][]trace.Location{
+		{{Function: "chart.hot", File: "/home/ann/chart/hot.go", Line: 4}}, {{Function: "chart.hot", File: "/home/ann/chart/hot.go", Line: 3}},
+	}}
+	address := serve(t, ViewerOptions{
+		Open: func(bool) (*analyze.Analysis, error) { return analysisOf(t, analyze.Options{}, log), nil },
+		Source: func(_ context.Context, file string) ([]byte, error) {
+			return fmt.Appendf(nil, "package chart\n\nfunc hot() {\n\tspin(%q, \"<img>\")\n}\n\nfunc other() {}\n", file), nil
+		},
+	})
+	awaitFigures(t, address)
+	w := visit(t, address+"#tab=functions&function=chart.hot")
+	w.await(`document.querySelector('.source')`)
+	if got, want := w.text(".source"), `1 sample 3 func hot() { 2 samples 4 spin("chart/hot.go", "<img>") 5 }`; got != want {
+		t.Errorf("the source is %q, want %q", got, want)
+	}
+}
+
 func TestViewerRefusesNonsense(t *testing.T) {
 	address := serve(t, ViewerOptions{Open: func(bool) (*analyze.Analysis, error) { return analysisOf(t, analyze.Options{}, smallLog()), nil }})
 	awaitFigures(t, address)
@@ -154,6 +175,7 @@ func TestRealServer(t *testing.T) {
 	}
 	w.holds(`states.cycles(0, Infinity).length > 0`, "there is no cycle of the collector")
 	pictures("whole")
+	w.checkWindows(dir)
 
 	w.Click("nav button", "Functions")
 	w.Click("#function-rows a", "taxRate")

@@ -28,7 +28,7 @@ func pageOptions(a *analyze.Analysis) html.Options {
 			const note = "Advice is about whole runs, and would name what the filters hide. For it, leave them out or use instrument advise."
 			return []table.Section{{Name: adviceTab, Tables: []*table.Table{{Notes: []string{note}}}}}, nil
 		}
-		result, err := advise.Run(ctx, a.Logs(), advise.Options{Sources: advise.BuiltIn(), Progress: options.Progress})
+		result, err := advise.Run(ctx, a.Logs(), advise.Options{Sources: advise.BuiltIn(), Progress: options.Progress, Correct: correctLaunch})
 		if err != nil {
 			return nil, err
 		}

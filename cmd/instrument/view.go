@@ -68,7 +68,7 @@ func (f *viewFlags) run(ctx context.Context, call *cli.Call) (err error) {
 		return err
 	}
 	defer listener.Close()
-	debug.SetGCPercent(40) // most of the heap is the survey, which stays, and is quick to mark
+	debug.SetGCPercent(25) // most of the heap is the survey, which stays, and is quick to mark
 	viewer, err := html.NewViewer(html.ViewerOptions{
 		Open: func(quickly bool) (*analyze.Analysis, error) { return f.analyze(call, quickly) },
 		Page: pageOptions, Source: server.Source,

@@ -44,6 +44,7 @@ func (b *builder) addLink(l causal.Link) error {
 			break
 		}
 		b.starts = append(b.starts, start{tail, head, l.From.Time, l.To.Time})
+	case causal.WakeUp: // a wait has its waker
 	case causal.Handoff:
 		h := handoff{b.takeMark(markKey{tail, model.Send, l.From.Time, l.Key}), b.takeMark(markKey{head, model.Receive, l.To.Time, l.Key})}
 		if h.tail >= 0 && h.head >= 0 {
