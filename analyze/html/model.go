@@ -38,8 +38,9 @@ type model struct {
 	Arguments string             `json:"arguments,omitempty"`
 	Fleeting  bool               `json:"fleeting,omitempty"`
 
-	Draft bool `json:"draft,omitempty"` // the viewer is still reading the logs
-	Live  bool `json:"live,omitempty"`
+	Draft   bool `json:"draft,omitempty"`   // the viewer is still reading the logs
+	Partial bool `json:"partial,omitempty"` // it has, or may have, more tabs to come
+	Live    bool `json:"live,omitempty"`
 
 	numbers []int // by Site.Index: one more than its place in Sites
 }

@@ -58,10 +58,11 @@ func write(ctx context.Context, w io.Writer, a *analyze.Analysis, options Option
 func reportStyles() []string { return []string{"page.css", "tables.css", "report.css"} }
 
 func newReportPage(a *analyze.Analysis, g *gathered) *page {
+	doc := *g.document
 	if a.Options().From != 0 || a.Options().To != 0 {
-		g.document.Facts = factsOfRange(g.document.Facts, a.Options().Filter, g.report)
+		doc.Facts = factsOfRange(slices.Clone(doc.Facts), a.Options().Filter, g.report)
 	}
-	p := newPage(g.document)
+	p := newPage(&doc)
 	p.Model = newModel(a, g.report)
 	p.Model.addFunctionPages(g.report, g.slowest)
 	return p
@@ -215,9 +216,12 @@ func (p *page) addTabs(sections []table.Section, all bool) {
 	if all {
 		limit = 0
 	}
+	seen := map[string]int{}
 	for _, s := range sections {
+		// A tab keeps its ID when a later edition adds another.
+		seen[s.Name]++
 		p.Tabs = append(p.Tabs, tab{
-			ID: fmt.Sprint("view", len(p.Tabs)), Name: capitalized(printable(s.Name)),
+			ID: fmt.Sprintf("view%x-%d", s.Name, seen[s.Name]), Name: capitalized(printable(s.Name)),
 			Sections: newSections([]table.Section{s}, limit),
 		})
 	}

@@ -102,7 +102,7 @@ func (v *Viewer) open(quickly bool) (*edition, error) {
 		e.survey, err = timeline.NewSurvey((*engine.Analysis)(a).Selection().Input, timelineQuery(a, true), v.scale)
 	}
 	if err == nil {
-		err = e.render(draftOf(a), Options{}, true)
+		err = e.render(draftOf(a), Options{}, hasCounts)
 	}
 	if err != nil {
 		_ = e.close()
@@ -132,17 +132,29 @@ func draftOf(a *analyze.Analysis) *gathered {
 	return g
 }
 
-func (e *edition) render(g *gathered, options Options, draft bool) error {
+// A stage says how much of its page an edition has.
+type stage int
+
+const (
+	hasCounts stage = iota
+	hasTables
+	hasAll
+)
+
+func (e *edition) render(g *gathered, options Options, stage stage) error {
 	p := newReportPage(e.analysis, g)
 	e.model, p.Served = p.Model, true
-	e.model.Draft, e.model.Live = draft, slices.ContainsFunc(e.analysis.Processes(), func(p analyze.Process) bool { return p.Live })
+	e.model.Draft, e.model.Partial = stage == hasCounts, stage != hasAll
+	e.model.Live = slices.ContainsFunc(e.analysis.Processes(), func(p analyze.Process) bool { return p.Live })
 	if e.survey != nil {
 		p.addTimelineTab()
 		e.model.numberAll(e.analysis.Sites())
 		e.model.Timeline = e.survey.Blank()
 	}
-	if draft {
+	if stage == hasCounts {
 		e.model.Functions = 0
+	} else if stage == hasTables {
+		p.Notes = append(p.Notes, "The logs are still being read for another tab.")
 	}
 	p.addOtherTabs(e.analysis, g, options)
 	var out bytes.Buffer
@@ -152,7 +164,8 @@ func (e *edition) render(g *gathered, options Options, draft bool) error {
 }
 
 // complete reads the logs of a draft: first for the timeline, which so is quick the sooner, and then for the tables.
-func (v *Viewer) complete(draft *edition) (*edition, error) {
+// If it is on show and the logs are large, those are published before the further tabs, which can take far longer.
+func (v *Viewer) complete(draft *edition, onShow bool) (*edition, error) {
 	if draft.survey != nil {
 		if err := draft.survey.Run(v.ctx); err != nil {
 			return nil, err
@@ -162,12 +175,26 @@ func (v *Viewer) complete(draft *edition) (*edition, error) {
 	if v.options.Page != nil {
 		options = v.options.Page(draft.analysis)
 	}
-	g, err := gather(v.ctx, draft.analysis, options, nil)
+	first, inStages := options, onShow && options.MoreTabs != nil && time.Since(v.began) > patience
+	if inStages {
+		first.MoreTabs = nil
+	}
+	g, err := gather(v.ctx, draft.analysis, first, nil)
 	if err != nil {
 		return nil, err
 	}
+	if inStages {
+		tables := &edition{analysis: draft.analysis, survey: draft.survey, users: draft.users}
+		if err := tables.render(g, options, hasTables); err != nil {
+			return nil, err
+		}
+		v.publish(tables)
+		if g.moreTabs, err = options.MoreTabs(v.ctx); err != nil {
+			return nil, err
+		}
+	}
 	whole := &edition{analysis: draft.analysis, survey: draft.survey, users: draft.users}
-	return whole, whole.render(g, options, false)
+	return whole, whole.render(g, options, hasAll)
 }
 
 // renew completes the draft on show, if one is given, or else opens the logs anew.
@@ -177,12 +204,13 @@ func (v *Viewer) renew(draft *edition) {
 	var whole *edition
 	var err error
 	if draft != nil {
-		whole, err = v.complete(draft)
+		whole, err = v.complete(draft, true)
 	}
 	// Logs that were opened quickly may turn out to be damaged.
 	if whole == nil && v.ctx.Err() == nil {
+		v.dropPrevious()
 		if draft, err = v.open(false); err == nil {
-			if whole, err = v.complete(draft); err != nil {
+			if whole, err = v.complete(draft, false); err != nil {
 				_ = draft.close()
 			}
 		}

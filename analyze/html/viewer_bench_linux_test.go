@@ -56,6 +56,10 @@ func BenchmarkTargetViewer(b *testing.B) {
 			w.AwaitReload(func() {})
 			w.Eval(`ready`, nil)
 		}
+		tables := time.Since(began).Seconds()
+		for eval[bool](w, `Boolean(model.partial)`) {
+			time.Sleep(time.Second / 2)
+		}
 		read := time.Since(began).Seconds()
 		w.screenshot("viewer-whole")
 		times := slices.Sorted(slices.Values(eval[[]float64](w, "%s", moves)))
@@ -67,7 +71,7 @@ func BenchmarkTargetViewer(b *testing.B) {
 			b.Fatal("the memory of a process cannot be read")
 		}
 		for unit, value := range map[string]float64{
-			"first-picture-s": first, "first-picture/target": first / 3, "all-tabs-s": read,
+			"first-picture-s": first, "first-picture/target": first / 3, "tables-s": tables, "all-tabs-s": read,
 			"median-move-ms": times[len(times)/2], "p95-move-ms": p95, "p95-move/target": p95 / 200,
 			"server-MB": server, "page-MB": page, "memory/target": max(server, page) / 500,
 		} {

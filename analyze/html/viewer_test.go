@@ -72,16 +72,21 @@ func awaitFigures(t testing.TB, address string) {
 
 func TestViewerHasEveryCall(t *testing.T) {
 	needBrowser(t)
-	release := make(chan struct{})
+	release := make(chan bool)
+	hold := func() {
+		select {
+		case <-release:
+		case <-t.Context().Done():
+		}
+	}
 	w := visit(t, serve(t, ViewerOptions{
 		Open: func(bool) (*analyze.Analysis, error) { return analysisOf(t, analyze.Options{}, smallLog()), nil },
+		// The viewer is held up after the survey, and again before its last tab.
 		Page: func(*analyze.Analysis) Options {
-			return Options{MoreTabs: func(ctx context.Context) ([]table.Section, error) {
-				select {
-				case <-release:
-				case <-ctx.Done():
-				}
-				return nil, nil
+			hold()
+			return Options{MoreTabs: func(context.Context) ([]table.Section, error) {
+				hold()
+				return []table.Section{{Name: "Late", Tables: []*table.Table{{Notes: []string{"at last"}}}}}, nil
 			}}
 		},
 	}))
@@ -93,12 +98,19 @@ func TestViewerHasEveryCall(t *testing.T) {
 	w.loaded()
 	w.want("#detail", "Every call in view is here")
 	w.ClickAt(w.at(1, 2, 50*ms+7*us), 1)
-	w.AwaitReload(func() { close(release) })
+	w.AwaitReload(func() { release <- true })
 	w.Eval(`ready`, nil)
 	w.want("nav", "Flame graph")
 	w.want("#selection", "chart.Clip", "Duration 2.00µs")
 	w.Hover(w.at(1, 1, 50*ms+7*us))
 	w.want("#tooltip", "chart.Build", "Duration 40.0ms", "Self 24.0ms")
+
+	release <- true
+	w.await(`!model.partial && !timeline.frozen && !address.applying`)
+	w.want("#selection", "chart.Clip")
+	w.Click("nav button", "Late")
+	w.want("main > section:not([hidden])", "at last")
+	w.Click("nav button", "Timeline")
 
 	w.search("blink")
 	w.want("#matches", "2 calls in the run")

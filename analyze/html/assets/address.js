@@ -37,7 +37,7 @@ export const address = {
   spell() {
     const state = new URLSearchParams(),
       button = tabButtons().find(each => each.dataset.tab === page.tab);
-    if (page.tab !== document.querySelector('main').dataset.start) state.set('tab', tabName(button));
+    if (button && page.tab !== document.querySelector('main').dataset.start) state.set('tab', tabName(button));
     if (functionPage.site) state.set('function', siteKey(functionPage.site));
     if (!model.timeline) return state;
     if (!view.fits) {

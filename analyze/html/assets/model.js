@@ -18,7 +18,7 @@ export const siteKey = site => site.name || `${site.project} messages`;
 
 /** @param {DataSource} source */
 export async function loadModel(source) {
-  Object.assign(model, {draft: false, live: false}, await source.model());
+  Object.assign(model, {draft: false, partial: false, live: false}, await source.model());
   sites.length = 0;
   Object.assign(sites, model.sites);
   Object.assign(codes, model.timeline?.codes);

@@ -26,11 +26,16 @@ export const page = {
   /** @param {string} tab */
   open(tab) {
     this.tab = tab;
+    this.markTab();
+    this.refresh();
+  },
+
+  markTab() {
+    const {tab} = this;
     for (const button of document.querySelector('nav')?.querySelectorAll('button') ?? []) {
       button.ariaSelected = String(button.dataset.tab === tab);
       byId(`${button.dataset.tab}-panel`).hidden = button.dataset.tab !== tab;
     }
-    this.refresh();
   },
 
   refresh() {

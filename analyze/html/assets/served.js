@@ -39,16 +39,22 @@ const served = {
   },
 };
 
-// Takes over the figures of a newer edition. One with other tabs needs a new page, to which the address carries the view.
+// Takes over the figures of a newer edition. One with other views to draw needs a new page, to which the address carries the view.
 async function fetchEdition() {
   const fresh = new DOMParser().parseFromString(await (await fetch('.')).text(), 'text/html');
   address.write();
-  if (fresh.querySelector('nav')?.textContent !== document.querySelector('nav')?.textContent) {
+  if (['tabs', 'timeline-panel', 'flame-panel', 'functions-panel'].some(id => !fresh.getElementById(id) !== !byId(id))) {
     location.reload();
     return new Promise(() => {});
   }
   await feed.loading;
-  for (const part of fresh.querySelectorAll('[data-renewed]')) byId(part.id).replaceChildren(...part.childNodes);
+  for (const part of document.querySelectorAll('[data-renewed]')) if (!fresh.getElementById(part.id)) part.remove();
+  for (const part of fresh.querySelectorAll('[data-renewed]')) {
+    if (byId(part.id)) byId(part.id).replaceChildren(...part.childNodes);
+    else document.querySelector('main').prepend(Object.assign(part, {hidden: true}));
+  }
+  page.start();
+  page.markTab();
   document.body.dataset.edition = fresh.body.dataset.edition;
   await renewReport();
 }
@@ -70,7 +76,7 @@ async function watch() {
       whole = model.timeline.to >= model.timeline.end;
       timeline.show();
     }
-    if (!model.draft && !model.live) return;
+    if (!model.partial && !model.live) return;
     await new Promise(wake => setTimeout(wake, POLL));
   }
 }

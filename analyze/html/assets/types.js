@@ -47,6 +47,7 @@
  * @property {string} [arguments]
  * @property {boolean} [fleeting]
  * @property {boolean} [draft]
+ * @property {boolean} [partial]
  * @property {boolean} [live]
  */
 
