@@ -141,7 +141,7 @@ func spellOrigins(t *timeline.Timeline) {
 		if g.Origin != nil {
 			origin := *g.Origin
 			origin.Function, origin.File, origin.Entry = printable(origin.Function), printable(origin.File), printable(origin.Entry)
-			origin.Runs, origin.Test = printable(origin.Runs), printable(origin.Test)
+			origin.Runs, origin.Wrapper, origin.Test = printable(origin.Runs), printable(origin.Wrapper), printable(origin.Test)
 			origin.AskedBy.Function, origin.AskedBy.File = printable(origin.AskedBy.Function), printable(origin.AskedBy.File)
 			t.Groups[i].Origin = &origin
 		}

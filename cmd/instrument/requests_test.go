@@ -103,7 +103,7 @@ func TestRequestsAreFollowedAcrossGoroutines(t *testing.T) {
 	t.Run("names", func(t *testing.T) {
 		text := textReport(t, logs)
 		for runs, asker := range map[string]string{
-			"resize": "images", "mail": "letters", "shrink": "thumbnails", "wake": "alarms", "bill": "invoices", "publish": "reports", "plain.func1": "plain",
+			"resize": "images", "mail": "letters", "shrink": "thumbnails", "wake": "alarms", `safely\.func1 with main\.bill`: "invoices", "publish": "reports", "plain.func1": "plain",
 		} {
 			expectLines(t, text, `^== 5 goroutines like goroutine \d+ \(main\.`+runs+`\), started in main\.`+asker+` \(pools\.go:\d+\)$`)
 		}

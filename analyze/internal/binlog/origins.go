@@ -25,7 +25,7 @@ func (l *log) readOrigins(found *contents) {
 	same := map[trace.Origin]*trace.Origin{}
 	for id, origin := range l.origins {
 		if birth := l.births[id]; birth != nil {
-			origin.Runs, origin.AskedBy = namer.Name(origin.Location, birth)
+			namer.Name(origin, birth)
 		}
 		if same[*origin] == nil {
 			same[*origin] = origin

@@ -5,6 +5,7 @@ package births
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/instrument/instrument/analyze/internal/names"
@@ -36,28 +37,28 @@ func (n *Namer) Note(statement trace.Location, birth *trace.Birth) {
 	n.runs[statement][birth.Runs] = true
 }
 
-// Name returns the function that a goroutine was started for, and the place in the user's
-// code that asked for it. If no such place is known, that is the go statement.
-func (n *Namer) Name(statement trace.Location, birth *trace.Birth) (runs string, askedBy trace.Location) {
+// Name fills in an origin's Runs, Wrapper and AskedBy. If no place in the
+// user's code is known to have asked for the goroutine, that is the go statement.
+func (n *Namer) Name(origin *trace.Origin, birth *trace.Birth) {
+	statement := origin.Location
 	runs, isHelper := birth.Runs, len(n.runs[statement]) > 1
 	switch {
 	case runs == "runtime.corostart":
 		runs = "iter.Pull"
 	case n.runsWhatItWasGiven(statement, birth):
-		runs, isHelper = birth.Given, true
+		if runs, isHelper = birth.Given, true; isLiteral(birth.Runs) && n.isYours(statement.Function) {
+			origin.Wrapper = names.Clean(birth.Runs)
+		}
 	case isLiteral(runs) && !isInside(runs, statement.Function):
 		isHelper = true
 	}
-	runs = names.Clean(strings.TrimSuffix(runs, "-fm")) // that ending marks a method value
-	if !isHelper && n.isYours(statement.Function) {
-		return runs, statement
+	origin.Runs = names.Clean(strings.TrimSuffix(runs, "-fm")) // that ending marks a method value
+	if origin.AskedBy = statement; !isHelper && n.isYours(statement.Function) {
+		return
 	}
-	for _, caller := range birth.Callers {
-		if n.isYours(caller.Function) {
-			return runs, caller
-		}
+	if i := slices.IndexFunc(birth.Callers, func(caller trace.Location) bool { return n.isYours(caller.Function) }); i >= 0 {
+		origin.AskedBy = birth.Callers[i]
 	}
-	return runs, statement
 }
 
 // runsWhatItWasGiven tells a helper's literal, which only calls the work, from

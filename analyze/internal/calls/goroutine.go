@@ -37,5 +37,5 @@ func OriginOf(o *trace.Origin) *model.Origin {
 	if o == nil {
 		return nil
 	}
-	return &model.Origin{Location: model.Location(o.Location), Entry: o.Entry, Runs: o.Runs, AskedBy: model.Location(o.AskedBy), Test: o.Test}
+	return &model.Origin{Location: model.Location(o.Location), Entry: o.Entry, Runs: o.Runs, AskedBy: model.Location(o.AskedBy), Wrapper: o.Wrapper, Test: o.Test}
 }

@@ -66,6 +66,7 @@ func (s *Source) inProgram(who trace.Goroutine) trace.Goroutine {
 		origin := *who.Origin
 		origin.Function, origin.Entry = model.InProgram(s.MainPackage, origin.Function), model.InProgram(s.MainPackage, origin.Entry)
 		origin.Runs, origin.AskedBy.Function = model.InProgram(s.MainPackage, origin.Runs), model.InProgram(s.MainPackage, origin.AskedBy.Function)
+		origin.Wrapper = model.InProgram(s.MainPackage, origin.Wrapper)
 		who.Origin = &origin
 	}
 	return who

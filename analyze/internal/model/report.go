@@ -246,7 +246,10 @@ type Origin struct {
 	// the user's code that asked for that. Both see through helpers such as sync.WaitGroup.Go.
 	Runs    string   `json:"runs,omitempty"`
 	AskedBy Location `json:"asked_by,omitzero"`
-	Test    string   `json:"test,omitempty"` // the name of the test or subtest that it runs
+	// Wrapper is the user's function literal that held Runs, if one did. The log cannot
+	// tell whether it only calls Runs, or does the work itself and has Runs as a callback.
+	Wrapper string `json:"wrapper,omitempty"`
+	Test    string `json:"test,omitempty"` // the name of the test or subtest that it runs
 }
 
 // A Location is a place in the program's source.

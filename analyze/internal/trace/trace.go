@@ -69,6 +69,7 @@ type Origin struct {
 	// With hooks: the function that it was started for, and the user's code that asked for that.
 	Runs    string
 	AskedBy Location
+	Wrapper string // the user's literal that held Runs, and may have done more than call it
 	Test    string // the name of the test that it runs, if any
 }
 

@@ -165,7 +165,9 @@ func (p *presenter) startedBy(parent uint64, from *model.Origin) string {
 		return " (" + from.Test + ")"
 	}
 	runs, text := "", ""
-	if from != nil && from.Runs != "" {
+	if from != nil && from.Wrapper != "" {
+		runs = " (" + path.Base(from.Wrapper) + " with " + path.Base(from.Runs) + ")"
+	} else if from != nil && from.Runs != "" {
 		runs = " (" + path.Base(from.Runs) + ")"
 	}
 	if parent != 0 {
