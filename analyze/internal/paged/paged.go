@@ -11,7 +11,7 @@ const (
 	pageBits = 8
 	// PageLength is the number of elements that come and go together.
 	PageLength = 1 << pageBits
-	cacheSize  = 1 << 10
+	cacheSize  = 1 << 12
 )
 
 // An Array is sparse, and its elements are zero until they are set. T must hold no
@@ -23,7 +23,9 @@ type Array[T any] struct {
 	most     int
 	resident map[int64]*page[T]
 	queue    []*page[T] // the resident pages, oldest first
-	cache    [cacheSize]*page[T]
+	changing *page[T]   // the one that was changed last
+	spare    []*page[T]
+	cache    [cacheSize]cached[T]
 
 	file   *os.File
 	stored map[int64]int64 // offsets in file, by page
@@ -33,27 +35,34 @@ type Array[T any] struct {
 type page[T any] struct {
 	number   int64
 	changed  bool
-	elements [PageLength]T
+	elements *[PageLength]T // apart, so that they are aligned
 }
+
+// A cached page is found without a look at the page itself.
+type cached[T any] struct {
+	number   int64 // plus one, so that the zero value is no page
+	elements *[PageLength]T
+}
+
+func newPage[T any]() *page[T] { return &page[T]{elements: new([PageLength]T)} }
 
 // New returns an array that keeps about so many bytes in memory.
 func New[T any](memory int) *Array[T] {
-	return &Array[T]{most: max(2, memory/int(unsafe.Sizeof(page[T]{}))), resident: map[int64]*page[T]{}, stored: map[int64]int64{}}
+	return &Array[T]{most: max(2, memory/int(unsafe.Sizeof([PageLength]T{}))), resident: map[int64]*page[T]{}, stored: map[int64]int64{}}
 }
 
 // At returns an element, for use until the next call. A change through it may be lost, so it can only be a cache.
 func (a *Array[T]) At(i int64) *T {
-	p := a.cache[i>>pageBits&(cacheSize-1)]
-	if p == nil || p.number != i>>pageBits {
-		return a.find(i)
+	if elements := a.Page(i); elements != nil {
+		return &elements[i&(PageLength-1)]
 	}
-	return &p.elements[i&(PageLength-1)]
+	return a.find(i)
 }
 
 // Page returns the page that holds an element, for reading until the next call, if that is quick. Else it returns nil.
 func (a *Array[T]) Page(i int64) *[PageLength]T {
-	if p := a.cache[i>>pageBits&(cacheSize-1)]; p != nil && p.number == i>>pageBits {
-		return &p.elements
+	if c := &a.cache[i>>pageBits&(cacheSize-1)]; c.number == i>>pageBits+1 {
+		return c.elements
 	}
 	return nil
 }
@@ -67,22 +76,20 @@ func (a *Array[T]) find(i int64) *T {
 		}
 		p = a.load(number)
 	}
-	a.cache[number&(cacheSize-1)] = p
+	a.cache[number&(cacheSize-1)] = cached[T]{number + 1, p.elements}
 	return &p.elements[i&(PageLength-1)]
 }
 
 // Change returns an element to be written, until the next call.
 func (a *Array[T]) Change(i int64) *T {
-	number := i >> pageBits
-	p := a.cache[number&(cacheSize-1)]
-	if p == nil || p.number != number {
-		if p = a.resident[number]; p == nil {
+	if number := i >> pageBits; a.changing == nil || a.changing.number != number {
+		p := a.resident[number]
+		if p == nil {
 			p = a.load(number)
 		}
-		a.cache[number&(cacheSize-1)] = p
+		p.changed, a.changing, a.cache[number&(cacheSize-1)] = true, p, cached[T]{number + 1, p.elements}
 	}
-	p.changed = true
-	return &p.elements[i&(PageLength-1)]
+	return &a.changing.elements[i&(PageLength-1)]
 }
 
 func (a *Array[T]) load(number int64) *page[T] {
@@ -98,23 +105,35 @@ func (a *Array[T]) load(number int64) *page[T] {
 	return p
 }
 
-// evict returns a page to fill. Spent ones are reused at once, which keeps the array in the processor's cache.
+// evict returns a page to fill. The one that was spent last is reused first, which keeps the array in the processor's cache.
 func (a *Array[T]) evict() *page[T] {
-	if len(a.queue) == 0 {
-		return new(page[T])
+	for len(a.queue) > 0 && a.Spent != nil && a.Spent(a.queue[0].elements) {
+		a.spare = append(a.spare, a.dropOldest())
 	}
-	p := a.queue[0]
-	spent := a.Spent != nil && a.Spent(&p.elements)
-	if !spent && len(a.queue) < a.most {
-		return new(page[T])
+	if n := len(a.spare) - 1; n >= 0 {
+		p := a.spare[n]
+		a.spare = a.spare[:n]
+		return p
 	}
-	if !spent && p.changed && a.err == nil {
+	if len(a.queue) < a.most {
+		return newPage[T]()
+	}
+	p := a.dropOldest()
+	if p.changed && a.err == nil {
 		a.err = a.store(p)
 	}
+	return p
+}
+
+func (a *Array[T]) dropOldest() *page[T] {
+	p := a.queue[0]
 	a.queue = a.queue[1:]
 	delete(a.resident, p.number)
-	if slot := &a.cache[p.number&(cacheSize-1)]; *slot == p {
-		*slot = nil
+	if slot := &a.cache[p.number&(cacheSize-1)]; slot.elements == p.elements {
+		*slot = cached[T]{}
+	}
+	if a.changing == p {
+		a.changing = nil
 	}
 	return p
 }
@@ -136,7 +155,7 @@ func (a *Array[T]) store(p *page[T]) (err error) {
 }
 
 func (p *page[T]) bytes() []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(&p.elements)), unsafe.Sizeof(p.elements))
+	return unsafe.Slice((*byte)(unsafe.Pointer(p.elements)), unsafe.Sizeof(*p.elements))
 }
 
 // Err returns the first failure of the temporary file. Since then, elements may have read as zero.
