@@ -3,8 +3,8 @@ package main
 import "sync"
 
 // load has clients pass requests to a few workers, who share a lock. Every tenth request also starts a goroutine.
-func load(requests int) {
-	const clients, workers = 16, 4
+func load(requests, clients int) {
+	const workers = 4
 	orders := make(chan order)
 	for range workers {
 		go func() {

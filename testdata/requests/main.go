@@ -20,8 +20,9 @@ const delay = 20 * time.Millisecond
 
 func main() {
 	requests := flag.Int("load", 0, "serve this many quick requests instead")
+	clients := flag.Int("clients", 16, "how many of those are under way at once")
 	if flag.Parse(); *requests > 0 {
-		load(*requests)
+		load(*requests, *clients)
 		return
 	}
 	viaChannel()

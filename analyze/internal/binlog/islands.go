@@ -55,6 +55,13 @@ func (l *log) findIslands(file io.ReaderAt) error {
 		}
 		l.from = max(l.from, hole.to)
 	}
+	for i, one := range l.islands {
+		next := l.from
+		if i+1 < len(l.islands) {
+			next = l.islands[i+1].from
+		}
+		l.process.Overwritten = append(l.process.Overwritten, trace.Interval{From: l.clock.time(one.to), To: l.clock.time(next)})
+	}
 	l.unclipped = slices.Clone(l.lanes)
 	return nil
 }

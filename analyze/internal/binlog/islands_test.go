@@ -36,6 +36,9 @@ func TestTimeBetweenIslandsIsUnknown(t *testing.T) {
 	if len(l.islands) != 2 || l.process.Damaged {
 		t.Fatalf("got %d islands, and %q", len(l.islands), l.process.Warnings)
 	}
+	if gaps := l.process.Overwritten; len(gaps) != 2 || gaps[0].From != l.clock.time(l.islands[0].to) || gaps[0].To >= gaps[1].From || gaps[1].To != l.clock.time(l.from) {
+		t.Errorf("the gaps are %v", gaps)
+	}
 	r, _ := l.Events(trace.Window{Everyone: true})
 	defer r.Close()
 	last, crossings := map[uint64]int64{}, 0

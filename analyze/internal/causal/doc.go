@@ -20,5 +20,6 @@
 // [Follow] works out what belongs to each request, and its critical path. It writes
 // each goroutine's events into a history of segments as they come. What depends on
 // other goroutines is a moment, which waits until all have been read that far. A
-// request's path is then a walk backwards through the history.
+// request's path is then a walk backwards through the history. Unlike a Matcher, it
+// pairs no Send with a Receive across a gap in the log, nor beyond [MaxQueued].
 package causal

@@ -66,14 +66,21 @@ type pass struct {
 	Visitor
 	only *model.Span // if set, the one request, whatever its function
 	// wants, if set, chooses at its entry whether a request is wanted.
-	wants  func(*Request) bool
-	memory int
-	names  nameTable
-	serial int64
+	wants      func(*Request) bool
+	names      nameTable
+	serial     int64
+	unreceived int64 // Sends of wanted requests for which no Receive was found
+
+	// Tests lower these.
+	memory, maxQueued int
+	leastDigested     uint8
 }
 
 func newPass(sel *calls.Selection, visitor Visitor) *pass {
-	return &pass{Selection: sel, Visitor: visitor, memory: historyMemory, names: nameTable{numbers: map[string]int32{}}}
+	return &pass{
+		Selection: sel, Visitor: visitor, names: nameTable{numbers: map[string]int32{}},
+		memory: historyMemory, maxQueued: MaxQueued, leastDigested: leastDigested,
+	}
 }
 
 func (p *pass) followAll(ctx context.Context) error {
@@ -95,7 +102,9 @@ type follower struct {
 	*pass
 	*history
 	owners
+	queues
 	walker
+	gaps   gaps
 	source *calls.Source
 	sites  []siteInfo // as the log numbers them
 	// busy is the state outside waits: running, or unknown in a log without hooks.
@@ -121,11 +130,13 @@ type siteInfo struct {
 func (p *pass) follow(ctx context.Context, s *calls.Source, window trace.Window) error {
 	f := &follower{
 		pass: p, history: newHistory(p.memory), source: s, busy: unknown, origins: map[*trace.Origin]int32{}, settled: always, recentStart: always,
-		owners: owners{scopes: paged.New[scope](p.memory / 8), requests: map[int64]*Request{}, backlog: backlog[sending]{}},
+		owners: owners{scopes: paged.New[scope](p.memory / 8), requests: map[int64]*Request{}},
+		queues: queues{backlog: backlog[sending]{}, forgotten: map[string]int{}, pairsUntil: always}, gaps: gapsOf(s),
+		walker: walker{digests: digests{byLast: map[int64]digest{}}},
 	}
 	defer f.history.close()
 	defer f.scopes.Close()
-	if f.infersStarts = !s.Hooked || !s.Truncated && window.From == 0; s.Hooked {
+	if f.infersStarts = !s.Hooked || !s.Truncated && len(f.gaps) == 0 && window.From == 0; s.Hooked {
 		f.busy = running
 	}
 	for i, index := range s.SiteIndex {
@@ -145,9 +156,10 @@ func (p *pass) follow(ctx context.Context, s *calls.Source, window trace.Window)
 	for _, g := range f.live {
 		f.endWorks(g, 0, max(g.now, s.Elapsed+s.Offset), false)
 	}
-	if err := f.settle(math.MaxInt64); err != io.EOF {
+	if err := f.settle(math.MaxInt64); err != nil && err != io.EOF {
 		return err
 	}
+	f.forgetAll()
 	return nil
 }
 
@@ -184,9 +196,14 @@ func (f *follower) catchUp(passed int64) error {
 	if !f.source.Hooked {
 		f.retireIdle()
 	}
-	// In a damaged log, any later run may reveal that a goroutine's events are missing.
+	// In a damaged log, only a goroutine's next event tells that none are missing. So
+	// as many moments are put off as memory allows, or more of each path would be unknown.
 	if f.source.Damaged {
-		return nil
+		const mostPutOff = 1 << 17
+		if len(f.moments) < mostPutOff {
+			return nil
+		}
+		passed = min(passed, f.moments[len(f.moments)/2].Time+1)
 	}
 	if err := f.settle(max(f.settled, passed)); err != nil {
 		return err
@@ -202,7 +219,7 @@ func (f *follower) catchUp(passed int64) error {
 
 // goroutineOf begins a goroutine's history, if this is its first event.
 func (f *follower) goroutineOf(who trace.Goroutine, first *trace.Event, details []trace.Detail) *goroutine {
-	g := f.live[who.ID]
+	g := f.liveOne(who.ID)
 	if g != nil {
 		return g
 	}
@@ -248,7 +265,12 @@ func (f *follower) nameOf(who trace.Goroutine) int32 {
 	if !known {
 		text := "(unnamed goroutine)"
 		if o := who.Origin; o != nil {
-			text = model.InProgram(f.source.MainPackage, names.Clean(cmp.Or(o.Runs, o.Entry, o.Function)))
+			text = names.Clean(cmp.Or(o.Runs, o.Entry, o.Function))
+			// Time outside all calls cannot be that of a selected function.
+			if o.Wrapper != "" && slices.ContainsFunc(f.source.Sites, func(site trace.Site) bool { return site.Name == text }) {
+				text = o.Wrapper
+			}
+			text = model.InProgram(f.source.MainPackage, text)
 		}
 		name = f.names.number(text)
 		f.origins[who.Origin] = name
@@ -259,7 +281,11 @@ func (f *follower) nameOf(who trace.Goroutine) int32 {
 func (f *follower) readRun(g *goroutine, events []trace.Event, b *trace.Batch) {
 	ended := false
 	for _, e := range events {
-		switch now := e.Time + f.source.Offset; e.Kind {
+		now := e.Time + f.source.Offset
+		if len(g.works) > 0 {
+			f.endWorkAtGap(g, now)
+		}
+		switch e.Kind {
 		case trace.Enter, trace.Resume:
 			f.enter(g, now, e)
 		case trace.Return, trace.Panic, trace.Goexit, trace.Unfinished, trace.Cut:

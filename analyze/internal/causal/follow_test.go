@@ -32,6 +32,7 @@ func timesOf(steps []Step) map[string]int64 {
 }
 
 // Half of the seeds leave room for two pages of history, so that most of it is read back from disk.
+// Most make digests of short blocks, since no wait here is long.
 func TestPathsAgreeWithANaiveModel(t *testing.T) {
 	met := map[string]bool{}
 	for seed := range uint64(24) {
@@ -60,7 +61,7 @@ func TestPathsAgreeWithANaiveModel(t *testing.T) {
 			}
 			return nil
 		}})
-		if seed%2 == 0 {
+		if p.leastDigested = uint8(1 + seed%3*seed%5); seed%2 == 0 {
 			p.memory = 0
 		}
 		if err := p.followAll(t.Context()); err != nil || len(wanted) > 0 {
@@ -149,6 +150,21 @@ func TestKnownPaths(t *testing.T) {
 			waitFor2(l)
 			l.Go(2, 1).Call(5, 40, "app.f")
 			l.Info.Damaged = true
+		}, "app.root running 10, app.f running 30, main.main unknown 60"},
+		"a pause, in which the waker logs no waits": {func(l *tracetest.Log) {
+			waitFor2(l)
+			l.Go(2, 1).Call(5, 40, "app.f")
+			l.Info.PauseCount, l.Info.Pauses = 1, []trace.Interval{{From: 50, To: 200}}
+		}, "app.root running 10, app.f running 30, main.main unknown 60"},
+		"a pause that came later": {func(l *tracetest.Log) {
+			waitFor2(l)
+			l.Go(2, 1).Call(5, 40, "app.f")
+			l.Info.PauseCount, l.Info.Pauses = 1, []trace.Interval{{From: 150, To: 200}}
+		}, "app.root running 10, app.f running 30, main.main running 60"},
+		"an earlier pause, whose time is not known": {func(l *tracetest.Log) {
+			waitFor2(l)
+			l.Go(2, 1).Call(5, 40, "app.f")
+			l.Info.PauseCount, l.Info.Pauses = 2, []trace.Interval{{From: 150, To: 200}}
 		}, "app.root running 10, app.f running 30, main.main unknown 60"},
 		"goroutines that claim to wake each other": {func(l *tracetest.Log) {
 			waitFor2(l)

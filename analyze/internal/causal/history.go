@@ -16,7 +16,8 @@ type history struct {
 	count    int64
 	floor    int64 // no walk goes back beyond this time
 
-	live map[uint64]*goroutine
+	live   map[uint64]*goroutine
+	recent [256]*goroutine // some of those, by the low bits of their ids
 	// latest holds, by id, the last segment of each goroutine that is no longer live.
 	latest *paged.Array[int64]
 }
@@ -31,6 +32,7 @@ type segment struct {
 	waker          int64 // of a woken segment: the waker's segment at its end, once that was sought
 	key            stepKey
 	kind           segmentKind
+	level          uint8 // skip is two to this power segments back
 }
 
 type segmentKind uint8
@@ -114,19 +116,32 @@ func (h *history) add(g *goroutine, until int64, state State, kind segmentKind, 
 	h.count++
 	g.count++
 	// Segment n skips to n without its lowest bit, so any earlier one is a few skips away.
-	g.skips = g.skips[:len(g.skips)-bits.TrailingZeros64(g.count)]
+	level := bits.TrailingZeros64(g.count)
+	g.skips = g.skips[:len(g.skips)-level]
 	var skip int64
 	if len(g.skips) > 0 {
 		skip = g.skips[len(g.skips)-1]
 	}
 	until = max(until, g.now)
-	*h.segments.Change(h.count) = segment{g.now, until, g.last, skip, g.scope, detail, 0, keyOf(g.name(), state), kind}
+	s := h.segments.Change(h.count) // which is zero, and quicker to fill in than to replace
+	s.from, s.to, s.previous, s.skip, s.scope = g.now, until, g.last, skip, g.scope
+	s.detail, s.key, s.kind, s.level = detail, keyOf(g.name(), state), kind, uint8(level)
 	g.skips, g.last, g.now = append(g.skips, h.count), h.count, until
 }
 
 func (h *history) retire(g *goroutine) {
 	*h.latest.Change(int64(g.id)) = g.last
 	delete(h.live, g.id)
+	h.recent[uint8(g.id)] = nil
+}
+
+// liveOne returns nil unless the goroutine is live.
+func (h *history) liveOne(id uint64) *goroutine {
+	slot := &h.recent[uint8(id)]
+	if *slot == nil || (*slot).id != id {
+		*slot = h.live[id]
+	}
+	return *slot
 }
 
 // seek returns a goroutine's segment that holds the moment just before a time. That is
@@ -153,7 +168,7 @@ func (h *history) seek(id uint64, time int64) int64 {
 }
 
 func (h *history) lastOf(id uint64) int64 {
-	if g := h.live[id]; g != nil {
+	if g := h.liveOne(id); g != nil {
 		return g.last
 	}
 	return *h.latest.At(int64(id))

@@ -13,8 +13,7 @@ type owners struct {
 	scopes     *paged.Array[scope] // from 1
 	scopeCount int64
 	requests   map[int64]*Request // by serial, those that are open or own something
-	backlog    backlog[sending]
-	moments    []moment // that are not yet settled
+	moments    []moment           // that are not yet settled
 	due        []moment
 	order      []place
 }
@@ -30,11 +29,6 @@ type scope struct {
 	isStart bool
 }
 
-type sending struct {
-	End
-	owner *Request
-}
-
 // A work is what follows a Receive.
 type work struct {
 	scope    scopeID
@@ -43,6 +37,7 @@ type work struct {
 	received End
 	until    int64 // when it was last seen to do something
 	isActive bool  // it has made a call or a Send
+	gap      int64 // when the next one begins
 
 	key   string
 	name  int32 // of the function that it was queued for
@@ -97,7 +92,7 @@ func (f *follower) noteReceive(g *goroutine, now int64, note *trace.Note) {
 	}
 	f.add(g, now, f.busy, receiving, int64(w.scope))
 	f.endWorks(g, w.depth, now, false)
-	g.works = append(g.works, w)
+	g.works, w.gap = append(g.works, w), f.gaps.wholeUntil(now)
 	g.rescope()
 	f.moments = append(f.moments, moment{role: receives, End: w.received, work: w})
 }
@@ -120,6 +115,13 @@ func (f *follower) endWorks(g *goroutine, depth int, now int64, untilNow bool) {
 		f.moments = append(f.moments, moment{role: workEnds, End: End{g.id, now}, work: w})
 	}
 	g.rescope()
+}
+
+// endWorkAtGap ends the work that a goroutine is directly in, if it may since have received other work unseen.
+func (f *follower) endWorkAtGap(g *goroutine, now int64) {
+	if w := g.works[len(g.works)-1]; now > w.gap && w.depth >= len(g.frames) {
+		f.endWorks(g, w.depth, max(w.gap, w.until), false)
+	}
 }
 
 // settle deals with the moments before a time, up to which every goroutine has been read.
@@ -162,17 +164,9 @@ func (f *follower) settleOne(m *moment) error {
 	case goroutineBegins:
 		f.settleStart(m)
 	case sends:
-		owner := f.ownerOf(m.scope)
-		if owner != nil {
-			owner.sends++
-		}
-		f.backlog.send(m.key, sending{m.End, owner})
+		f.settleSend(m)
 	case receives:
-		if sent, ok := f.backlog.receive(m.work.key); ok && sent.owner != nil {
-			m.work.sent, m.work.owner = sent.End, sent.owner
-			sent.owner.sends, sent.owner.works = sent.owner.sends-1, sent.owner.works+1
-			*f.scopes.Change(int64(m.work.scope)) = scope{owner: sent.owner.Serial, sent: sent.End}
-		}
+		f.settleReceive(m.work)
 	case workEnds:
 		return f.settleWork(m.work, m.Time)
 	case requestEnds:

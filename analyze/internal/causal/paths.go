@@ -17,7 +17,7 @@ type Paths struct {
 	options PathOptions
 	books   *books
 	slowest []model.CallPath // slowest first
-	names   *nameTable
+	pass    *pass
 }
 
 // PathOptions say what Paths reports.
@@ -51,18 +51,26 @@ type idleCollector struct{}
 func (idleCollector) Collect(*calls.Stretch) error { return nil }
 func (idleCollector) Finish() error                { return nil }
 
-// AddTo fills r.Path, which takes a pass.
-func (p *Paths) AddTo(ctx context.Context, r *model.Report) error {
+// Prepare takes the pass that AddTo needs.
+func (p *Paths) Prepare(ctx context.Context, progress func(share float64)) error {
 	if p.options.IfHooked && !p.sel.Hooked() {
 		return nil
 	}
-	pass := newPass(p.sel, Visitor{Request: p.addRequest, HandedOn: p.addHandedOn})
-	p.names = &pass.names
-	if err := pass.followAll(ctx); err != nil {
-		return err
+	sel := *p.sel
+	sel.Progress = progress
+	p.pass = newPass(&sel, Visitor{Request: p.addRequest, HandedOn: p.addHandedOn})
+	return p.pass.followAll(ctx)
+}
+
+// AddTo fills r.Path. It takes the pass, unless Prepare has.
+func (p *Paths) AddTo(ctx context.Context, r *model.Report) error {
+	if p.pass == nil {
+		if err := p.Prepare(ctx, p.sel.Progress); err != nil || p.pass == nil {
+			return err
+		}
 	}
 	whole := p.describe(p.books.all)
-	whole.Roots, whole.Slowest = rootsOf(p.sel), p.slowest
+	whole.Roots, whole.Slowest, whole.Unreceived = rootsOf(p.sel), p.slowest, p.pass.unreceived
 	for _, message := range p.books.messages() {
 		group := p.describe(p.books.groups[message])
 		group.Message = message
@@ -92,11 +100,13 @@ func (p *Paths) addRequest(r *Request) error {
 		}
 		return err
 	}
-	steps, walked := r.Steps(), r.follower
+	walked := r.follower
+	walked.walkRequest(r)
+	walked.compensate(r)
 	for _, l := range ledgers {
 		spent := l.book(r.Duration, r.Unfinished)
-		for i := range steps {
-			spent.add(costKey{stepCost, int32(steps[i].key)}, cost{time: steps[i].Time})
+		for _, key := range walked.times.keys {
+			spent.add(costKey{stepCost, key}, cost{time: walked.times.sums[key]})
 		}
 		for _, name := range walked.waits.keys {
 			spent.add(costKey{wakerCost, name}, cost{walked.waited.sums[name], walked.waits.sums[name]})
@@ -194,7 +204,7 @@ func (p *Paths) stepsOf(spent *costs, kind int32) model.PathSum {
 		}
 		what := stepKey(key.what)
 		step := steps[what&^elsewhere]
-		step.Name, step.State, step.Time = p.names.list[what.name()], what.state().String(), step.Time+cost.time
+		step.Name, step.State, step.Time = p.pass.names.list[what.name()], what.state().String(), step.Time+cost.time
 		if what&elsewhere != 0 {
 			step.Elsewhere = cost.time
 		}
@@ -211,7 +221,7 @@ func (p *Paths) wakersOf(spent *costs) []model.Waker {
 	var wakers []model.Waker
 	for key, cost := range spent.all() {
 		if key.kind == wakerCost && cost.count > 0 {
-			wakers = append(wakers, model.Waker{Name: p.names.list[key.what], Waits: cost.count, Time: cost.time})
+			wakers = append(wakers, model.Waker{Name: p.pass.names.list[key.what], Waits: cost.count, Time: cost.time})
 		}
 	}
 	slices.SortFunc(wakers, func(a, b model.Waker) int { return cmp.Or(cmp.Compare(b.Time, a.Time), cmp.Compare(a.Name, b.Name)) })

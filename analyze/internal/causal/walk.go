@@ -13,17 +13,26 @@ const maxStalls = 1000
 
 // A walker follows one path backwards through the history. Its memory is used again for the next.
 type walker struct {
-	of      *Request
-	sendsOf int64 // the serial of the request whose Sends it follows, or 0
-	stalls  int
-	list    func(goroutine uint64, key stepKey, from, to int64) // if not nil, it is told of each piece, latest first
+	tracker
+	stalls   int
+	list     func(goroutine uint64, key stepKey, from, to int64) // if not nil, it is told of each piece, latest first
+	digests  digests
+	inDetail bool // it uses no digest
 
-	times  tally // by stepKey
 	costs  tally // of probes, by name
 	waits  tally // the request's own that another goroutine ended, by that one's name
 	waited tally // their time
 
 	steps []Step
+}
+
+// A tracker is the part of a walker that making a digest sets aside.
+type tracker struct {
+	own     uint64  // the request's goroutine
+	sendsOf int64   // the serial of the request whose Sends it follows, or 0
+	shares  bool    // it is inside a wait of the request's, where the path cannot come back to that
+	senders serials // the owners of the Receives that it has met
+	times   tally   // by stepKey
 }
 
 // A tally adds up numbers by small keys, and is cleared in the time that those in use take.
@@ -65,7 +74,7 @@ func (t *tally) clear() {
 }
 
 func (w *walker) begin(r *Request, sendsOf int64) {
-	w.of, w.sendsOf, w.stalls = r, sendsOf, 0
+	w.own, w.sendsOf, w.shares, w.stalls = r.Goroutine, sendsOf, false, 0
 	w.times.clear()
 	w.costs.clear()
 	w.waits.clear()
@@ -76,7 +85,7 @@ func (w *walker) emit(goroutine uint64, key stepKey, from, to int64) {
 	if to <= from {
 		return
 	}
-	if w.stalls = 0; goroutine != w.of.Goroutine {
+	if w.stalls = 0; goroutine != w.own {
 		key |= elsewhere
 	}
 	if w.times.add(int32(key), to-from); w.list != nil {
@@ -92,9 +101,15 @@ func (f *follower) walk(id uint64, at, from, to int64, instead int32) {
 			at, to = f.walkTail(id, from, to, instead)
 			continue
 		}
-		if id != f.of.Goroutine && f.list == nil {
+		if id != f.own && f.list == nil {
 			if at, to = f.walkPlain(at, from, to); to <= from {
 				return
+			}
+			if f.shares && !f.inDetail && f.segments.At(at).level >= f.leastDigested {
+				if next, rest, skipped := f.skipBlock(id, at, from, to); skipped {
+					at, to = next, rest
+					continue
+				}
 			}
 		}
 		if f.stalls++; at == 0 || f.stalls > maxStalls {
@@ -106,22 +121,18 @@ func (f *follower) walk(id uint64, at, from, to int64, instead int32) {
 		switch {
 		// A goroutine can seem to wake another while it waits itself, as when a coroutine starts. The path then stays.
 		case kind == woken && s.to == to:
-			waker, within := uint64(detail), s.waker
-			if within == 0 {
-				if within = f.seek(waker, to); within > 0 {
-					f.segments.At(at).waker = within
-				}
-			}
-			if id == f.of.Goroutine {
+			waker, within, shared := uint64(detail), f.wakerOf(at), f.shares
+			if id == f.own {
 				name := f.nameAt(waker, within, key.name())
 				f.waits.add(name, 1)
 				f.waited.add(name, to-begins)
-			}
-			if begins == from { // nothing is left to come back to
+				f.shares = true
+			} else if begins == from { // nothing is left to come back to
 				id, at, instead = waker, within, key.name()
 				continue
 			}
 			f.walk(waker, within, begins, to, key.name())
+			f.shares = shared
 		case kind == receiving && s.to <= to && f.isOwnSend(scopeID(detail), id):
 			sent := f.scopes.At(detail).sent
 			f.emit(id, keyOf(key.name(), Queued), max(sent.Time, from), to)
@@ -130,7 +141,7 @@ func (f *follower) walk(id uint64, at, from, to int64, instead int32) {
 			}
 			continue
 		default:
-			if kind == returning && id == f.of.Goroutine {
+			if kind == returning && id == f.own {
 				f.costs.add(key.name(), detail)
 			}
 			f.stalls--
@@ -140,42 +151,55 @@ func (f *follower) walk(id uint64, at, from, to int64, instead int32) {
 	}
 }
 
-// walkPlain is walk's inner loop. It adds up another goroutine's segments, until one may lead elsewhere.
-func (f *follower) walkPlain(at, from, to int64) (next, rest int64) {
-	sums, seen := f.times.sums, f.times.seen
-	for at > 0 && to > from {
-		page := f.segments.Page(at)
-		if page == nil {
-			break
+// wakerOf returns the segment in which a woken one's waker was at its end.
+func (f *follower) wakerOf(at int64) int64 {
+	s := f.segments.At(at)
+	within := s.waker
+	if within == 0 {
+		if within = f.seek(uint64(s.detail), s.to); within > 0 {
+			f.segments.At(at).waker = within
 		}
-		s := &page[at%paged.PageLength]
-		key, begins := int(s.key|elsewhere), max(s.from, from)
-		if s.kind == woken || s.kind == receiving || key >= len(sums) || !seen[key] {
-			break
-		}
-		if begins < to {
-			sums[key], to, f.stalls = sums[key]+to-begins, begins, 0
-		}
-		at = s.previous
 	}
-	return at, to
+	return within
+}
+
+// walkPlain is walk's inner loop. It adds up another goroutine's segments, until one may lead elsewhere or have a digest.
+func (f *follower) walkPlain(at, from, to int64) (next, rest int64) {
+	sums, seen, rest := f.times.sums, f.times.seen, to
+	var page *[paged.PageLength]segment
+	for number := int64(-1); at > 0 && rest > from; {
+		if at/paged.PageLength != number {
+			if page, number = f.segments.Page(at), at/paged.PageLength; page == nil {
+				break
+			}
+		}
+		s := &page[at&(paged.PageLength-1)]
+		key, begins := int(s.key|elsewhere), min(max(s.from, from), rest)
+		if s.kind == woken || s.kind == receiving || s.level >= f.leastDigested || key >= len(sums) || !seen[key] {
+			break
+		}
+		sums[key], rest, at = sums[key]+rest-begins, begins, s.previous
+	}
+	if rest < to {
+		f.stalls = 0
+	}
+	return at, rest
 }
 
 // walkTail covers the time since a goroutine's last event. Since it then woke or started
-// another and has logged no wait since, it was running, unless the log is damaged.
+// another and has logged no wait since, it was running, unless the log may lack its waits.
 func (f *follower) walkTail(id uint64, from, to int64, instead int32) (at, rest int64) {
 	at, state := f.lastOf(id), f.busy
-	if f.source.Damaged {
+	if rest = max(from, f.segments.At(at).to); f.source.Damaged || f.gaps.wholeUntil(rest) < to {
 		state = unknown
 	}
-	rest = max(from, f.segments.At(at).to)
 	f.emit(id, keyOf(f.nameAt(id, inProgress, instead), state), rest, to)
 	return at, rest
 }
 
 func (f *follower) nameAt(id uint64, at int64, instead int32) int32 {
 	if at == inProgress {
-		if g := f.live[id]; g != nil {
+		if g := f.liveOne(id); g != nil {
 			return g.name()
 		}
 		at = f.lastOf(id)
@@ -189,6 +213,9 @@ func (f *follower) nameAt(id uint64, at int64, instead int32) int32 {
 // isOwnSend reports whether a Receive took a Send that the request made on another goroutine.
 func (f *follower) isOwnSend(id scopeID, receiver uint64) bool {
 	s := f.scopes.At(int64(id))
+	if s.owner != 0 {
+		f.senders.include(serials{s.owner, s.owner})
+	}
 	return f.sendsOf != 0 && s.owner == f.sendsOf && s.sent.Goroutine != receiver
 }
 
@@ -237,6 +264,7 @@ func (r *Request) Steps() []Step {
 // to its Duration. Neighbours that are each shorter than least are folded into one, with no name.
 func (r *Request) Pieces(least int64) []model.PathPiece {
 	f := r.follower
+	f.inDetail = true
 	f.walkRequest(r)
 	measured := slices.Clone(f.times.sums)
 	f.compensate(r)
@@ -252,7 +280,7 @@ func (r *Request) Pieces(least int64) []model.PathPiece {
 		list.prepend(model.PathPiece{Name: f.names.list[key.name()], State: key.state().String(), Time: duration, Goroutine: goroutine, Start: from, End: to})
 	}
 	f.walkRequest(r)
-	f.list = nil
+	f.list, f.inDetail = nil, false
 	list.fold()
 	slices.Reverse(list.pieces)
 	return list.pieces

@@ -23,6 +23,8 @@ type CriticalPath struct {
 	// HandedOn is the work that the calls of PathSum sent to a queue, as far as it
 	// outlasted them. Its Calls are those that left any.
 	HandedOn *PathSum `json:"handed_on,omitempty"`
+	// Unreceived counts the sends of all calls for which no receive was found. A group has none.
+	Unreceived int64 `json:"unreceived,omitempty"`
 
 	Groups  []CriticalPath `json:"groups,omitempty"`  // with Options.By, the most time first
 	Slowest []CallPath     `json:"slowest,omitempty"` // slowest first

@@ -4,6 +4,9 @@ package summary
 import (
 	"context"
 	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/instrument/instrument/analyze/internal/calls"
 	"github.com/instrument/instrument/analyze/internal/model"
@@ -16,6 +19,35 @@ type Part interface {
 	Collector(*calls.Source) calls.Collector
 	// AddTo is called once the pass is over, and the report has its totals.
 	AddTo(context.Context, *model.Report) error
+}
+
+// An independent Part takes a pass of its own, which need not wait for the shared one.
+type independent interface {
+	Prepare(ctx context.Context, progress func(share float64)) error
+}
+
+// scanBeside runs the shared pass beside those of the parts. Progress is the shared one's until that is over.
+func scanBeside(ctx context.Context, sel *calls.Selection, parts []Part, scan func(context.Context) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	var telling sync.Mutex
+	telling.Lock()
+	for _, part := range parts {
+		if own, ok := part.(independent); ok {
+			group.Go(func() error {
+				return own.Prepare(ctx, func(share float64) {
+					if sel.Progress != nil && telling.TryLock() {
+						defer telling.Unlock()
+						sel.Progress(share)
+					}
+				})
+			})
+		}
+	}
+	group.Go(func() error {
+		defer telling.Unlock()
+		return scan(ctx)
+	})
+	return group.Wait()
 }
 
 // A Request says what a summary holds besides the totals of functions, packages and owners.
@@ -51,7 +83,7 @@ func Make(ctx context.Context, sel *calls.Selection, request Request) (_ *Summar
 	if request.InOrder {
 		scan = sel.ScanInOrder
 	}
-	if err := scan(ctx, collectors...); err != nil {
+	if err := scanBeside(ctx, sel, parts, func(ctx context.Context) error { return scan(ctx, collectors...) }); err != nil {
 		return nil, err
 	}
 	stable := request.Ranking.Stable

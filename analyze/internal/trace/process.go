@@ -45,6 +45,8 @@ type Process struct {
 	Damaged   bool     // the file was cut or corrupted, so even counts may be short
 	LostCalls int64    // the sum of Totals.Lost
 	Warnings  []string // whole sentences that say what is missing and why
+	// Overwritten are the times between those that were kept for slow calls, in order.
+	Overwritten []Interval
 
 	// Shortfall is set if the file is whole, and Damaged only says that the recorder
 	// left counts out of it. It gives the cause, in words that follow "the process".

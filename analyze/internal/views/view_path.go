@@ -50,7 +50,7 @@ func pathTables(p *presenter) []*table.Table {
 		return remark("critical path of "+subject, "The logs hold no whole call of it that passes the filters.")
 	}
 	tables := p.pathGroupTables(whole, subject)
-	tables[0].Notes = slices.Concat(tables[0].Notes, incompleteNotes(whole.Unfinished, whole.Partial, ""), p.unknownNotes(whole))
+	tables[0].Notes = slices.Concat(tables[0].Notes, incompleteNotes(whole.Unfinished, whole.Partial, ""), p.unknownNotes(whole), unreceivedNotes(whole))
 	if len(whole.Groups) > 0 {
 		tables = append(tables[:1], p.pathGroupsTable(whole.Groups))
 		for i := range shownGroups(p, whole.Groups) {
@@ -231,4 +231,16 @@ func (p *presenter) unknownNotes(whole *model.CriticalPath) []string {
 		return []string{fmt.Sprintf("For %s the log lacks the events of the goroutine that the path is on, so the state is unknown.", table.FormatDuration(unknown))}
 	}
 	return nil
+}
+
+func unreceivedNotes(whole *model.CriticalPath) []string {
+	if whole.Unreceived == 0 {
+		return nil
+	}
+	text := fmt.Sprintf("No receive was found for %s of these calls, so any work that followed is not shown. A key must print the same at both ends, with no gap in the log between them",
+		table.Plural(whole.Unreceived, "send"))
+	if whole.Unreceived >= causal.MaxQueued/2 {
+		text += fmt.Sprintf(", and at most %s sends may wait at once", table.FormatCount(causal.MaxQueued))
+	}
+	return []string{text + "."}
 }
