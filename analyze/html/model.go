@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/instrument/instrument/analyze"
+	"github.com/instrument/instrument/analyze/internal/calls"
 	"github.com/instrument/instrument/analyze/internal/engine"
 	"github.com/instrument/instrument/analyze/internal/timeline"
 )
@@ -63,6 +64,24 @@ type process struct {
 	PID     int    `json:"pid"`
 	Program string `json:"program"`
 	Hooked  bool   `json:"hooked"`
+	Gaps    []gap  `json:"gaps,omitempty"`
+}
+
+// A gap is a time in which a process was paused, or else of which its log kept no events.
+type gap struct {
+	Start  int64 `json:"start"`
+	End    int64 `json:"end"`
+	Paused bool  `json:"paused,omitempty"`
+}
+
+func gapsOf(s *calls.Source) (gaps []gap) {
+	for _, pause := range s.Pauses {
+		gaps = append(gaps, gap{s.Offset + pause.From, s.Offset + pause.To, true})
+	}
+	for _, lost := range s.Unkept {
+		gaps = append(gaps, gap{s.Offset + lost.From, s.Offset + lost.To, false})
+	}
+	return gaps
 }
 
 func newModel(a *analyze.Analysis, report *analyze.Report) *model {
@@ -71,13 +90,14 @@ func newModel(a *analyze.Analysis, report *analyze.Report) *model {
 		Inclusive: map[string]map[string]int64{}, numbers: make([]int, len(a.Sites())),
 		SlowestKept: timeline.SlowestKept, From: int64(a.Options().From), To: int64(a.Options().To), Arguments: printable(arguments(a)),
 	}
+	sel := (*engine.Analysis)(a).Selection()
 	for _, p := range a.Processes() {
 		m.Calls += p.Calls
-		m.Processes = append(m.Processes, process{p.PID, printable(program(p)), p.Hooked})
+		m.Processes = append(m.Processes, process{p.PID, printable(program(p)), p.Hooked, gapsOf(sel.Sources[p.Index])})
 	}
 	for _, f := range report.Functions {
 		m.add(f)
-		m.Sites[len(m.Sites)-1].Root = f.Index >= 0 && (*engine.Analysis)(a).Selection().Traits[f.Index].Root
+		m.Sites[len(m.Sites)-1].Root = f.Index >= 0 && sel.Traits[f.Index].Root
 	}
 	return m
 }

@@ -4,6 +4,7 @@ import {arrows} from './arrows.js';
 import {critical} from './critical.js';
 import {details, tooltip} from './details.js';
 import {flame} from './flame.js';
+import {gaps} from './gaps.js';
 import {thingAt} from './hit.js';
 import {page} from './page.js';
 import {run} from './run.js';
@@ -180,7 +181,8 @@ export const controls = {
     timeline.hovered = thing;
     byId('lanes').style.cursor =
       event.offsetY < RULER ? 'col-resize' : thing && (this.toggles(thing) || run.waits.waker[thing.wait]) ? 'pointer' : '';
-    if (thing) tooltip.show(event, details.describe(thing));
+    const content = thing ? details.describe(thing) : gaps.describeAt(event.offsetX, event.offsetY);
+    if (content) tooltip.show(event, content);
     else tooltip.hide();
     if (thing?.call !== before?.call || thing?.mark !== before?.mark || thing?.wait !== before?.wait) timeline.redraw();
   },

@@ -37,9 +37,19 @@ export function swatch(site) {
 /** @param {Site} site */
 export const ownerText = ({project, author}) => (author ? `${project} (${author})` : project);
 /** @param {string} text */
-const remark = text => text && element('p', {className: 'faint'}, text);
+export const remark = text => text && element('p', {className: 'faint'}, text);
 /** @param {...Content} children */
 const heading = (...children) => element('h4', {}, ...children);
+
+/**
+ * Says what a budget or "ctl select" has left out of a function's figures.
+ * @param {Site} site
+ */
+export const throttleText = ({throttled}) =>
+  ({
+    counted: 'To keep to the budget, its later calls were only counted. Those have no bars, and their time fell to their callers.',
+    off: 'Some of its calls were not recorded. Its count is a lower bound, and their time fell to their callers.',
+  })[throttled];
 
 /** @param {Record<string, Content>} facts */
 export function factList(facts) {
@@ -102,6 +112,7 @@ export const details = {
       remark(outlined ? 'Its own times are known once the whole log has been read.' : ''),
       remark(flags & codes.resumed ? 'It began earlier: its entry is not in the log.' : ''),
       remark(outcomeText(flags)),
+      remark(throttleText(site)),
       full && functionPage.linkTo(site),
       ...this.messages(run.marksOf(call), place.start, full),
     ];

@@ -4,10 +4,10 @@ import {arrows} from './arrows.js';
 import {Bands} from './bands.js';
 import {mix, theme, toPixel} from './colors.js';
 import {critical} from './critical.js';
-import {feed} from './feed.js';
+import {gaps} from './gaps.js';
 import {gutter} from './gutter.js';
 import {legend} from './legend.js';
-import {codes, model, sites} from './model.js';
+import {codes, sites} from './model.js';
 import {isPlaced, run} from './run.js';
 import {search} from './search.js';
 import {states} from './states.js';
@@ -55,33 +55,11 @@ export const painter = {
     if (view.strip) view.eachTrack(track => states.label(context, track));
     critical.draw(context);
     arrows.draw(context);
-    this.shadeGaps(context, model.timeline, time => view.x(time), RULER, view.height);
+    gaps.drawOnLanes(context);
     this.outline(context, timeline.hovered, 1);
     this.outline(context, timeline.selected, 2);
     gutter.draw(context);
     this.drawRuler(context, ticks);
-  },
-
-  /**
-   * Shades the time for which the page has no data, although bars may reach into it.
-   * @param {CanvasRenderingContext2D} context @param {{from: number, to: number}} covered
-   * @param {(time: number) => number} x @param {number} top @param {number} bottom
-   */
-  shadeGaps(context, {from, to}, x, top, bottom) {
-    const width = context.canvas.clientWidth,
-      least = top ? GUTTER : 0;
-    const gaps = [
-      from > (model.from ? 0 : model.timeline.start) && [least, x(from)],
-      (model.to || to < model.timeline.end) && [x(to), width],
-    ];
-    for (const gap of gaps) {
-      const [left, right] = (gap || [0, 0]).map(edge => clamp(edge, least, width));
-      Object.assign(context, {fillStyle: theme.line.css, globalAlpha: 0.7});
-      context.fillRect(left, top, right - left, bottom - top);
-      Object.assign(context, {fillStyle: theme.faint.css, globalAlpha: 1, font: `12px ${theme.font}`});
-      const why = !feed.server || model.from || model.to ? 'Outside the range' : model.draft ? 'Still being read' : '';
-      if (top && right - left > 130) context.fillText(why, left + 12, bottom - 16);
-    }
   },
 
   /** @param {Raster} raster @param {number} track */

@@ -1,6 +1,6 @@
 // The flame graph: all calls added up by their chain of callers, outermost on top.
 
-import {describeSite, tooltip} from './details.js';
+import {describeSite, remark, throttleText, tooltip} from './details.js';
 import {functionPage} from './function.js';
 import {legend} from './legend.js';
 import {model, siteKey, sites} from './model.js';
@@ -118,7 +118,8 @@ export const flame = {
     /** @param {number} amount */
     const share = amount => `${this.format(amount)} (${formatShare(amount / (this.root.total || 1))})`;
     const what = this.weight ? ` ${WEIGHTS[model.weights[this.weight].name].meaning}` : '';
-    return describeSite(sites[site], {[`Total${what}`]: share(total), Self: share(self), Calls: formatCount(calls)});
+    const facts = {[`Total${what}`]: share(total), Self: share(self), Calls: formatCount(calls)};
+    return [...describeSite(sites[site], facts), remark(throttleText(sites[site]))];
   },
 
   /** @param {Box} [box] */

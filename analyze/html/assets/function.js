@@ -1,6 +1,6 @@
 // A function's page, in the Functions tab: its figures, durations, callers, callees, slowest calls and source.
 
-import {factList, ownerText, swatch} from './details.js';
+import {factList, ownerText, swatch, throttleText} from './details.js';
 import {complain, feed} from './feed.js';
 import {slowestOf} from './links.js';
 import {model, sites} from './model.js';
@@ -42,6 +42,27 @@ export function histogram(site) {
     }),
   );
 }
+
+/**
+ * What to know before trusting a function's figures: for each, a tag and a sentence.
+ * @param {Site} site
+ */
+export const caveats = site =>
+  [
+    site.system && ['system', 'It counts as system code.'],
+    site.throttled && [`throttled: ${site.throttled}`, throttleText(site)],
+    site.too_short && ['rough', 'Its calls are so near the cost of a probe that the times are rough.'],
+    site.unfinished > 0 && [`${formatCount(site.unfinished)} unfinished`, 'These calls last until the last time stamp.'],
+    site.partial > 0 && [
+      `${formatCount(site.partial)} partial`,
+      'Only a part of these calls is here, which counts for total and self alone.',
+    ],
+    site.panicked > 0 && [`${formatCount(site.panicked)} panicked`, 'A panic unwound these calls.'],
+    site.lost > 0 && [
+      `${formatCount(site.lost)} ${site.throttled ? 'not timed' : 'lost'}`,
+      'These calls are counted, but have no events and so no time.',
+    ],
+  ].filter(Boolean);
 
 /** @param {string} title @param {...Content} content */
 const block = (title, ...content) => element('section', {}, element('h3', {}, title), ...content);
@@ -104,6 +125,7 @@ export const functionPage = {
       element('h2', {}, swatch(site), site.name),
       element('p', {className: 'note'}, ownerText(site), site.file && ` · ${site.file}:${site.line}`),
       this.figures(site),
+      ...caveats(site).map(([text, why]) => element('p', {className: 'note caveat'}, element('span', {className: 'tag'}, text), why)),
       element(
         'div',
         {className: 'blocks'},

@@ -1,7 +1,7 @@
 // The function table. Its figures are those of the JSON report, under the same keys.
 
 import {ownerText, swatch} from './details.js';
-import {functionPage, histogram} from './function.js';
+import {caveats, functionPage, histogram} from './function.js';
 import {model, siteKey, sites} from './model.js';
 import {isNamed} from './search.js';
 import {makeSortable, sortedBy} from './tables.js';
@@ -104,18 +104,12 @@ export const functions = {
       event.preventDefault();
       functionPage.open(site);
     };
-    /** @param {string} text @param {string} title */
-    const tag = (text, title) => element('span', {className: 'tag', title}, text);
     return element(
       'div',
       {title: site.file ? `${site.name}\n${site.file}:${site.line}` : site.name},
       swatch(site),
       element('a', {href: `#${new URLSearchParams({tab: 'functions', function: siteKey(site)})}`, onclick}, site.short),
-      site.system && tag('system', 'It counts as system code.'),
-      site.too_short && tag('rough', 'Its calls are so near the cost of a probe that the times are rough.'),
-      site.unfinished > 0 && tag(`${formatCount(site.unfinished)} unfinished`, 'These calls last until the last time stamp.'),
-      site.panicked > 0 && tag(`${formatCount(site.panicked)} panicked`, 'A panic unwound these calls.'),
-      site.lost > 0 && tag(`${formatCount(site.lost)} lost`, 'These calls are counted, but have no events and so no time.'),
+      ...caveats(site).map(([text, title]) => element('span', {className: 'tag', title}, text)),
     );
   },
 

@@ -3,6 +3,7 @@
 import {theme} from './colors.js';
 import {drag} from './controls.js';
 import {painter} from './draw.js';
+import {gaps} from './gaps.js';
 import {model} from './model.js';
 import {Raster} from './raster.js';
 import {search} from './search.js';
@@ -73,7 +74,7 @@ export const overview = {
     const context = this.raster.flush(),
       left = x(view.start),
       right = Math.max(left + 2, x(view.end));
-    painter.shadeGaps(context, this.whole, x, 0, height);
+    gaps.drawOnOverview(context, this.whole, x);
     if (right - left > width - 1) return;
     Object.assign(context, {fillStyle: theme.panel.css, globalAlpha: 0.7});
     context.fillRect(0, 0, left, height - (search.active ? 5 : 0));

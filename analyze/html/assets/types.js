@@ -24,6 +24,7 @@
 /** @typedef {{first?: number, lines?: string[], missing?: string}} Excerpt */
 /** @typedef {{caller: number, hidden?: boolean, callee: number, calls: number, total: number}} Edge */
 /** @typedef {{start: number, end: number, process: number, stopped: number}} Cycle */
+/** @typedef {{start: number, end: number, paused?: boolean}} Gap */
 /** @typedef {{wait: Hit, state: string}} WakeUp */
 
 /**
@@ -41,7 +42,7 @@
  * @property {{call: Hit, pieces: Piece[]}[]} criticalPaths
  * @property {number} slowestKept
  * @property {Timeline} [timeline]
- * @property {{pid: number, program: string, hooked: boolean}[]} processes
+ * @property {{pid: number, program: string, hooked: boolean, gaps?: Gap[]}[]} processes
  * @property {number} from
  * @property {number} to
  * @property {string} [arguments]
@@ -52,7 +53,7 @@
  */
 
 /**
- * @typedef {'calls' | 'lost' | 'unfinished' | 'panicked' | 'samples' | 'allocs' | 'bytes' | 'total_ns' | 'self_ns' | 'min_ns' | 'max_ns' | 'avg_ns' | 'p50_ns' | 'p99_ns'} FigureKey
+ * @typedef {'calls' | 'lost' | 'unfinished' | 'partial' | 'panicked' | 'samples' | 'allocs' | 'bytes' | 'total_ns' | 'self_ns' | 'min_ns' | 'max_ns' | 'avg_ns' | 'p50_ns' | 'p99_ns'} FigureKey
  * @typedef {Partial<Record<FigureKey, number>> & SiteFacts} Site
  */
 
@@ -74,6 +75,7 @@
  * @property {number[][]} [slowest]
  * @property {[number, number][]} [lines]
  * @property {boolean} [too_short]
+ * @property {'counted' | 'off'} [throttled]
  * @property {number[]} [bins]
  * @property {{process: number, goroutine: number, start_ns: number, end_ns: number}} [longest]
  * @property {string} [swatch] This and the rest are set by the legend.

@@ -168,6 +168,7 @@ func (l *log) load(file *os.File, how checking) error {
 	}
 	l.readTesting(found)
 	l.dropLoopBodies()
+	l.listUnkept()
 	l.explainLosses()
 	l.explainRestraint()
 	l.warnOfTail(source, found)

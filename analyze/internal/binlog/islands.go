@@ -66,6 +66,21 @@ func (l *log) findIslands(file io.ReaderAt) error {
 	return nil
 }
 
+// listUnkept needs the elapsed time.
+func (l *log) listUnkept() {
+	p, first := &l.process, l.from
+	if len(l.islands) > 0 {
+		first = l.islands[0].from
+	}
+	if first != 0 {
+		p.Unkept = append(p.Unkept, trace.Interval{To: l.clock.time(first)})
+	}
+	p.Unkept = append(p.Unkept, p.Overwritten...)
+	if l.status.Stopped != 0 {
+		p.Unkept = append(p.Unkept, trace.Interval{From: l.clock.time(l.status.Stopped), To: p.Elapsed})
+	}
+}
+
 // viewOf returns the log as if it held one island alone.
 func (l *log) viewOf(one *island) (*log, error) {
 	file := l.snapshot

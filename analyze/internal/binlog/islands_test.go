@@ -39,6 +39,10 @@ func TestTimeBetweenIslandsIsUnknown(t *testing.T) {
 	if gaps := l.process.Overwritten; len(gaps) != 2 || gaps[0].From != l.clock.time(l.islands[0].to) || gaps[0].To >= gaps[1].From || gaps[1].To != l.clock.time(l.from) {
 		t.Errorf("the gaps are %v", gaps)
 	}
+	unkept := l.process.Unkept
+	if len(unkept) != 3 || unkept[0] != (trace.Interval{To: l.clock.time(l.islands[0].from)}) || !slices.Equal(unkept[1:], l.process.Overwritten) {
+		t.Errorf("the log lacks %v", unkept)
+	}
 	r, _ := l.Events(trace.Window{Everyone: true})
 	defer r.Close()
 	last, crossings := map[uint64]int64{}, 0
@@ -50,6 +54,9 @@ func TestTimeBetweenIslandsIsUnknown(t *testing.T) {
 		}
 		for _, run := range b.Runs {
 			for _, e := range b.Events[run.From:run.To] {
+				if e.Kind == trace.Enter && slices.ContainsFunc(unkept, func(gap trace.Interval) bool { return gap.From < e.Time && e.Time < gap.To }) {
+					t.Fatalf("a call begins at %d, but the log is said to lack %v", e.Time, unkept)
+				}
 				before, seen := last[run.Goroutine.ID]
 				var pause trace.Pause
 				if last[run.Goroutine.ID] = e.Time; e.Kind == trace.Wait {

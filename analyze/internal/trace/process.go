@@ -47,6 +47,8 @@ type Process struct {
 	Warnings  []string // whole sentences that say what is missing and why
 	// Overwritten are the times between those that were kept for slow calls, in order.
 	Overwritten []Interval
+	// Unkept are those, and the times before the first event that was kept and after the last.
+	Unkept []Interval
 
 	// Shortfall is set if the file is whole, and Damaged only says that the recorder
 	// left counts out of it. It gives the cause, in words that follow "the process".

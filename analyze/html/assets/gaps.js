@@ -1,0 +1,96 @@
+// Shading the time of which the page knows nothing, so that it does not pass for idle. Bars may reach into it.
+
+import {theme} from './colors.js';
+import {fitText} from './draw.js';
+import {feed} from './feed.js';
+import {model} from './model.js';
+import {clamp, element, formatDuration, formatTime} from './text.js';
+import {GUTTER, RULER, view} from './view.js';
+
+/** @import {Gap} from './types.js' */
+
+const LABEL_ROOM = 60; // pixels
+
+/** @param {Gap} gap */
+const gapTitle = gap => `${gap.paused ? 'Paused' : 'Not kept'} for ${formatDuration(gap.end - gap.start)}`;
+
+export const gaps = {
+  /**
+   * Shades the lanes, each where its own process has no events.
+   * @param {CanvasRenderingContext2D} context
+   */
+  drawOnLanes(context) {
+    const x = /** @param {number} time */ time => clamp(view.x(time), GUTTER, view.width);
+    /** @type {Map<number, number[]>} The top and bottom of each run of one process's tracks, by the first of them. */
+    const bands = new Map();
+    let first = -1;
+    view.eachTrack(track => {
+      if (first < 0 || view.contents(track).group.process !== view.contents(first).group.process) first = track;
+      bands.set(first, [Math.max(RULER, view.y(first)), Math.min(view.height, view.y(track + 1))]);
+    });
+    if (model.processes.length === 1) {
+      for (const gap of model.processes[0].gaps ?? []) this.shade(context, x(gap.start), x(gap.end), RULER, view.height, gapTitle(gap));
+    } else {
+      for (const [track, [top, bottom]] of bands) {
+        const all = model.processes[view.contents(track).group.process].gaps ?? [];
+        for (const gap of all) this.shade(context, x(gap.start), x(gap.end), top, bottom, gapTitle(gap));
+      }
+    }
+    const why = !feed.server || model.from || model.to ? 'Outside the range' : model.draft ? 'Still being read' : '';
+    for (const [from, to] of this.outside(model.timeline)) this.shade(context, x(from), x(to), RULER, view.height, why);
+  },
+
+  /**
+   * Each process has its own slice of the overview's height.
+   * @param {CanvasRenderingContext2D} context @param {{from: number, to: number}} covered @param {(time: number) => number} place
+   */
+  drawOnOverview(context, covered, place) {
+    const {clientWidth: width, clientHeight: height} = context.canvas,
+      slice = height / model.processes.length;
+    const x = /** @param {number} time */ time => clamp(place(time), 0, width);
+    for (const [i, process] of model.processes.entries()) {
+      for (const gap of process.gaps ?? []) this.shade(context, x(gap.start), x(gap.end), i * slice, (i + 1) * slice);
+    }
+    for (const [from, to] of this.outside(covered)) this.shade(context, x(from), x(to), 0, height);
+  },
+
+  /**
+   * The ranges that the logs have, and that are not loaded.
+   * @param {{from: number, to: number}} covered
+   */
+  outside({from, to}) {
+    const before = from > (model.from ? 0 : model.timeline.start),
+      after = model.to || to < model.timeline.end;
+    return [...(before ? [[-Infinity, from]] : []), ...(after ? [[to, Infinity]] : [])];
+  },
+
+  /**
+   * @param {CanvasRenderingContext2D} context
+   * @param {number} left @param {number} right @param {number} top @param {number} bottom @param {string} [label]
+   */
+  shade(context, left, right, top, bottom, label) {
+    if (right <= left) return;
+    Object.assign(context, {fillStyle: theme.line.css, globalAlpha: 0.7});
+    context.fillRect(left, top, right - left, bottom - top);
+    Object.assign(context, {fillStyle: theme.faint.css, globalAlpha: 1, font: `12px ${theme.font}`});
+    if (label && right - left > LABEL_ROOM) context.fillText(fitText(context, label, right - left - 12), left + 8, bottom - 14);
+  },
+
+  /**
+   * Says what gap is at a point of the lanes, if any.
+   * @param {number} x @param {number} y
+   */
+  describeAt(x, y) {
+    const track = view.trackAt(y),
+      time = view.time(x);
+    const onTrack = y >= RULER && track < view.tracks.length;
+    if (x < GUTTER || !(onTrack || model.processes.length === 1)) return;
+    const gap = model.processes[onTrack ? view.contents(track).group.process : 0].gaps?.find(({start, end}) => start <= time && time < end);
+    if (!gap) return;
+    const why = gap.paused ? 'no new call was recorded' : 'the log has no events, since it reached its limit';
+    return [
+      element('h4', {}, gapTitle(gap)),
+      element('p', {className: 'faint'}, `From ${formatTime(gap.start, 1000)} ${why}. The program may have been busy.`),
+    ];
+  },
+};
