@@ -138,6 +138,7 @@ func TestControls(t *testing.T) {
 		w.Press("PageDown")
 		w.await(`byId('selection').scrollTop > 0`)
 		w.holds(`byId('selection').clientHeight > 200`, "the details have little room")
+		w.holds(`byId('copy-details').getBoundingClientRect().top > byId('selection').getBoundingClientRect().top`, "Copy has scrolled away")
 		w.Click("#copy-details", "")
 		w.want("#copy-details", "Copied")
 		w.Click("#toggle-legend", "")

@@ -10,6 +10,7 @@ import (
 	"github.com/instrument/instrument/analyze/internal/calls"
 	"github.com/instrument/instrument/analyze/internal/engine"
 	"github.com/instrument/instrument/analyze/internal/timeline"
+	"github.com/instrument/instrument/analyze/internal/views"
 )
 
 const histogramBins = 24
@@ -53,6 +54,7 @@ type site struct {
 	Bare     string     `json:"bare,omitempty"`     // the end of Short, without package and pointer receiver, for narrow bars
 	Unlisted bool       `json:"unlisted,omitempty"` // it has no calls to show, and so no place in the legend
 	Root     bool       `json:"root,omitempty"`
+	IdleMark string     `json:"idleMark,omitempty"`
 	Bins     []int64    `json:"bins,omitempty"`    // from Min to Max, on a log scale
 	Slowest  [][6]int64 `json:"slowest,omitempty"` // process, goroutine, level, start, end and duration
 	Lines    [][2]int64 `json:"lines,omitempty"`   // line and samples
@@ -103,7 +105,7 @@ func newModel(a *analyze.Analysis, report *analyze.Report) *model {
 }
 
 func (m *model) add(f analyze.Function) {
-	s := site{Function: f, Short: printable(cmp.Or(f.Short, f.Name)), Unlisted: f.Index < 0, Bins: bins(f), source: *f.Site}
+	s := site{Function: f, Short: printable(cmp.Or(f.Short, f.Name)), Unlisted: f.Index < 0, IdleMark: views.IdleMark(&f.Figures), Bins: bins(f), source: *f.Site}
 	if name, ok := strings.CutPrefix(f.Name, f.Package+"."); ok && !f.Scope {
 		if _, method, ok := strings.Cut(name, ")."); ok {
 			name = method

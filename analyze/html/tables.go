@@ -80,6 +80,9 @@ func newGrid(t *table.Table, limit int) grid {
 		if figure, isNew := strings.CutPrefix(t.Columns[max(i-1, 0)].Name, "new "); isNew && c.Name == "change" {
 			c.Name = figure + " change"
 		}
+		if c.Name == "cpu" || c.Name == "gc" {
+			c.Name = strings.ToUpper(c.Name) // the style would make it "Cpu"
+		}
 		g.Columns = append(g.Columns, cell{Class: class(c.Kind), Text: printable(c.Name)})
 	}
 	count := t.Len()

@@ -151,9 +151,10 @@ func (e *edition) render(g *gathered, options Options, stage stage) error {
 		e.model.numberAll(e.analysis.Sites())
 		e.model.Timeline = e.survey.Blank()
 	}
-	if stage == hasCounts {
+	switch stage {
+	case hasCounts:
 		e.model.Functions = 0
-	} else if stage == hasTables {
+	case hasTables:
 		p.Notes = append(p.Notes, "The logs are still being read for another tab.")
 	}
 	p.addOtherTabs(e.analysis, g, options)

@@ -143,6 +143,23 @@ export class Bands {
   }
 
   /**
+   * The longest stretch of columns that one category all but fills, which can so carry its name.
+   * @param {number} atOnce
+   */
+  longestStretch(atOnce) {
+    let best = {site: -1, start: 0, end: 0};
+    for (const {at, site} of this.bands) {
+      for (let column = 0, from = 0; column <= this.columns; column++) {
+        if (column < this.columns && this.time[at + column] >= 0.75 * atOnce * this.step) continue;
+        const length = (column - from) * this.step;
+        if (length > best.end - best.start) best = {site, start: this.origin + from * this.step, end: this.origin + column * this.step};
+        from = column + 1;
+      }
+    }
+    return best;
+  }
+
+  /**
    * A full column is so many calls at once. What the bands leave of it is time between calls.
    * @param {Raster} raster @param {number} left @param {number} top @param {number} height @param {number} atOnce @param {number} background
    */

@@ -94,15 +94,15 @@ export const critical = {
           {},
           element(
             'td',
-            {className: 'clip wide', title: name},
+            {className: 'wide step', title: name},
             link(
               shortName(name) || 'short steps',
               () => timeline.goToMoment(call.process, goroutine, (start + end) / 2),
               'Go to its longest stretch',
             ),
+            ' ',
+            state && element('span', {}, stateSwatch(state), state, goroutine !== call.goroutine && ` on goroutine ${goroutine}`),
           ),
-          element('td', {}, state && stateSwatch(state), state),
-          element('td', {className: 'faint'}, state && goroutine !== call.goroutine && `on goroutine ${goroutine}`),
           element('td', {className: 'num'}, formatDuration(ns)),
           element('td', {className: 'num'}, formatShare(ns / (total || 1))),
         ),

@@ -5,7 +5,7 @@ import {functionPage} from './function.js';
 import {laneName, processName} from './gutter.js';
 import {legend} from './legend.js';
 import {codes, model, sites} from './model.js';
-import {run} from './run.js';
+import {run, shortName} from './run.js';
 import {stateSplit, stateSwatch, states} from './states.js';
 import {sortedBy} from './tables.js';
 import {byId, element, formatBytes, formatCount, formatDuration, formatShare, formatTime, link, plural, present} from './text.js';
@@ -248,8 +248,8 @@ export const details = {
       parent = run.lanes.parent[lane];
     return {
       Test: origin?.test,
-      Runs: origin?.runs ?? origin?.entry,
-      'Started by': asker && asker.function + (parent > 0 ? `, on goroutine ${parent}` : ''),
+      Runs: shortName(origin?.runs ?? origin?.entry ?? ''),
+      'Started by': asker && shortName(asker.function) + (parent > 0 ? `, on goroutine ${parent}` : ''),
       At: asker?.file && `${asker.file}:${asker.line}`,
     };
   },

@@ -23,7 +23,7 @@ export const COLUMN = 8;
 const MERGED_COLUMN = 3;
 const MARK_GAP = 5; // nearer marks are drawn as one
 
-/** @typedef {{call: number, site: number, left: number, right: number, y: number}} Bar */
+/** @typedef {{call?: number, site: number, left: number, right: number, y: number}} Bar Without a call it is a band. */
 
 export const painter = {
   /** @type {Bands} */
@@ -84,9 +84,17 @@ export const painter = {
         const peak = this.bands.finish();
         if (merged) atOnce = Math.max(atOnce, peak);
         this.bands.draw(raster, GUTTER, y, ROW - 1, atOnce, theme.hover.pixel);
+        if (merged) this.nameBand(atOnce, y);
       }
       for (const call of wide) this.fillBar(raster, call, y);
     }
+  },
+
+  /** @param {number} atOnce @param {number} y */
+  nameBand(atOnce, y) {
+    const {site, start, end} = this.bands.longestStretch(atOnce);
+    if (site >= 0 && legend.by === 'function' && (end - start) * view.scale > 60)
+      this.labels.push({site, left: view.x(start), right: view.x(end), y});
   },
 
   /**
@@ -155,12 +163,13 @@ export const painter = {
         width = textWidth(context, short);
       context.fillStyle = legend.ink[site];
       context.fillText(width <= room ? short : fitText(context, bare, room), x, y + ROW / 2);
-      if (width + 56 > room) continue;
-      context.globalAlpha = 0.72;
+      if (call === undefined) continue;
       // A bar is as long as it measured, which needs saying where the probes took much of that.
       const duration = run.duration(call),
         probes = run.calls.overhead[call],
-        apart = probes > duration / 4 && width + 150 < room;
+        apart = probes > duration / 4;
+      if (width + (apart ? 150 : 56) > room) continue;
+      context.globalAlpha = 0.72;
       context.fillText(formatDuration(duration) + (apart ? ` + ${formatDuration(probes)} in probes` : ''), x + width + 8, y + ROW / 2);
       context.globalAlpha = 1;
     }

@@ -210,9 +210,11 @@ export const flame = {
     byId('weights').hidden = model.weights.length === 1;
     for (const [weight, button] of [...byId('weights').children].entries()) button.ariaPressed = String(weight === this.weight);
     byId('flame-reset').disabled = this.focused.length === 0;
-    const lost = total - this.root.total;
+    const lost = total - this.root.total,
+      waiting = lost > 0 ? 0 : (model.weights.find(each => each.name === 'waits')?.total ?? 0) / total;
     byId('flame-meaning').textContent =
-      `Width is ${WEIGHTS[name].meaning}, added up over all goroutines${lost > 0 ? `, less the ${this.format(lost)} of hidden rows` : ''}.`;
+      `Width is ${WEIGHTS[name].meaning}, added up over all goroutines${lost > 0 ? `, less the ${this.format(lost)} of hidden rows` : ''}.` +
+      (name === 'time' && waiting > 0.5 ? ` Waits are ${formatShare(waiting)} of it; CPU shows the work.` : '');
   },
 
   show() {

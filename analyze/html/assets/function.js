@@ -3,7 +3,7 @@
 import {factList, ownerText, swatch, throttleText} from './details.js';
 import {complain, feed} from './feed.js';
 import {slowestOf} from './links.js';
-import {model, sites} from './model.js';
+import {model, siteKey, sites} from './model.js';
 import {page} from './page.js';
 import {namedSplit} from './states.js';
 import {sortedBy} from './tables.js';
@@ -13,6 +13,7 @@ import {timeline} from './timeline.js';
 /** @import {Content, Edge, Excerpt, FigureKey, Site} from './types.js' */
 
 const AXIS_TICKS = 4; // spaces between them
+const compact = new Intl.NumberFormat('en', {notation: 'compact'});
 
 /**
  * The duration at a share of a histogram's width. Bins are even on a log scale from min to max.
@@ -36,8 +37,8 @@ export function histogram(site) {
       const bar = element('b', {
         title: `${plural(count, 'call')}, ${site.min_ns === site.max_ns ? edge(0) : `${edge(i)} to ${edge(i + 1)}`}`,
       });
-      bar.dataset.count = count ? formatCount(count) : '';
-      bar.style.setProperty('--tall', count ? `${Math.max(12, 100 * Math.sqrt(count / most))}%` : '0%');
+      bar.dataset.count = count ? compact.format(count) : '';
+      bar.style.setProperty('--tall', count ? `max(2px, ${100 * Math.sqrt(count / most)}%)` : '0%');
       return bar;
     }),
   );
@@ -50,6 +51,8 @@ export function histogram(site) {
 export const caveats = site =>
   [
     site.system && ['system', 'It counts as system code.'],
+    !('calls' in site) && ['only sampled', 'It has no probe, so nothing but samples is known of it.'],
+    site.idleMark && [site.idleMark, 'Much of its time went on waiting for work, which seems to hold nothing up.'],
     site.throttled && [`throttled: ${site.throttled}`, throttleText(site)],
     site.too_short && ['rough', 'Its calls are so near the cost of a probe that the times are rough.'],
     site.unfinished > 0 && [`${formatCount(site.unfinished)} unfinished`, 'These calls last until the last time stamp.'],
@@ -93,6 +96,17 @@ export const functionPage = {
     byId('functions-panel').scrollTop = 0;
   },
 
+  /** @param {Site} site @param {string} text */
+  anchor(site, text) {
+    /** @param {MouseEvent} event */
+    const onclick = event => {
+      if (event.ctrlKey || event.metaKey) return;
+      event.preventDefault();
+      this.open(site);
+    };
+    return element('a', {href: `#${new URLSearchParams({tab: 'functions', function: siteKey(site)})}`, onclick}, text);
+  },
+
   /** @param {Site} site */
   linkTo(site) {
     return (
@@ -125,7 +139,7 @@ export const functionPage = {
       element('h2', {}, swatch(site), site.name),
       element('p', {className: 'note'}, ownerText(site), site.file && ` · ${site.file}:${site.line}`),
       this.figures(site),
-      ...caveats(site).map(([text, why]) => element('p', {className: 'note caveat'}, element('span', {className: 'tag'}, text), why)),
+      ...caveats(site).map(([text, why]) => element('p', {className: 'note caveat'}, element('span', {className: 'tag'}, text), ' ', why)),
       element(
         'div',
         {className: 'blocks'},
@@ -134,10 +148,10 @@ export const functionPage = {
           site.states && site.self_ns > 0 && block('self time by state', this.states(site)),
           callers.length > 0 && this.edges('callers', site, callers, edge => sites[edge.caller]),
           callees.length > 0 && this.edges('callees', site, callees, edge => sites[edge.callee]),
-          this.source(site),
           site.slowest && this.slowest(site),
         ]),
       ),
+      this.source(site),
     );
   },
 
@@ -149,6 +163,7 @@ export const functionPage = {
       calls: of('calls', formatCount),
       total: of('total_ns'),
       self: of('self_ns'),
+      min: of('min_ns'),
       average: of('avg_ns'),
       p50: of('p50_ns'),
       p99: of('p99_ns'),

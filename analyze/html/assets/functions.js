@@ -2,7 +2,7 @@
 
 import {ownerText, swatch} from './details.js';
 import {caveats, functionPage, histogram} from './function.js';
-import {model, siteKey, sites} from './model.js';
+import {model, sites} from './model.js';
 import {isNamed} from './search.js';
 import {makeSortable, sortedBy} from './tables.js';
 import {byId, element, formatBytes, formatCount, formatDuration, formatShare, link, plural} from './text.js';
@@ -39,28 +39,41 @@ export const functions = {
     /** @param {string} title @param {FigureKey} key */
     const time = (title, key) => figure(title, key, formatDuration);
     /** @type {[FigureKey, string]} */
-    const [barKey, barTitle] = this.rows.some(site => 'self_ns' in site) ? ['self_ns', 'share of self time'] : ['calls', 'share of calls'];
+    const [barKey, barTitle] = this.rows.some(site => 'self_ns' in site) ? ['self_ns', 'share of self'] : ['calls', 'share of calls'];
     const whole = barKey === 'calls' ? model.calls : model.traced;
     /** @type {Column[]} */
     const columns = [
       {title: 'function', key: 'short', className: 'name', cell: site => this.name(site)},
-      {title: 'owner', key: 'project', value: ownerText, className: 'owner', cell: ownerText},
+      {
+        title: 'owner',
+        key: 'project',
+        value: ownerText,
+        className: 'owner minor',
+        cell: site => element('span', {title: ownerText(site)}, ownerText(site)),
+      },
       figure('calls', 'calls', formatCount),
       time('total', 'total_ns'),
       time('self', 'self_ns'),
       {title: barTitle, key: barKey, className: 'bar', cell: site => barKey in site && this.share(site[barKey] / (whole || 1))},
-      time('min', 'min_ns'),
-      time('avg', 'avg_ns'),
+      {
+        title: 'self CPU',
+        key: 'states',
+        value: site => site.states?.running,
+        className: 'num',
+        cell: site => site.states && formatDuration(site.states.running),
+      },
+      {...time('min', 'min_ns'), className: 'num minor'},
+      {...time('avg', 'avg_ns'), className: 'num minor'},
       time('p50', 'p50_ns'),
       time('p99', 'p99_ns'),
       {...time('max', 'max_ns'), cell: site => this.maximum(site)},
-      figure('allocated', 'bytes', formatBytes),
-      figure('samples', 'samples', formatCount),
+      {...figure('allocated', 'bytes', formatBytes), className: 'num minor'},
+      {...figure('samples', 'samples', formatCount), className: 'num minor'},
       {
         title: 'durations',
         key: 'bins',
         value: site => site.bins && site.max_ns / (site.min_ns || 1),
-        className: 'bar',
+        className: 'bar minor',
         cell: site => histogram(site),
       },
     ];
@@ -98,18 +111,12 @@ export const functions = {
 
   /** @param {Site} site */
   name(site) {
-    /** @param {MouseEvent} event */
-    const onclick = event => {
-      if (event.ctrlKey || event.metaKey) return;
-      event.preventDefault();
-      functionPage.open(site);
-    };
     return element(
       'div',
       {title: site.file ? `${site.name}\n${site.file}:${site.line}` : site.name},
       swatch(site),
-      element('a', {href: `#${new URLSearchParams({tab: 'functions', function: siteKey(site)})}`, onclick}, site.short),
-      ...caveats(site).map(([text, title]) => element('span', {className: 'tag', title}, text)),
+      functionPage.anchor(site, site.short),
+      ...caveats(site).flatMap(([text, title]) => [' ', element('span', {className: 'tag', title}, text)]),
     );
   },
 

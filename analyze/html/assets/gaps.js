@@ -1,7 +1,6 @@
 // Shading the time of which the page knows nothing, so that it does not pass for idle. Bars may reach into it.
 
 import {theme} from './colors.js';
-import {fitText} from './draw.js';
 import {feed} from './feed.js';
 import {model} from './model.js';
 import {clamp, element, formatDuration, formatTime} from './text.js';
@@ -9,10 +8,10 @@ import {GUTTER, RULER, view} from './view.js';
 
 /** @import {Gap} from './types.js' */
 
-const LABEL_ROOM = 60; // pixels
-
 /** @param {Gap} gap */
-const gapTitle = gap => `${gap.paused ? 'Paused' : 'Not kept'} for ${formatDuration(gap.end - gap.start)}`;
+const gapName = gap => (gap.paused ? 'Paused' : 'Not kept');
+/** @param {Gap} gap */
+const gapTitle = gap => `${gapName(gap)} for ${formatDuration(gap.end - gap.start)}`;
 
 export const gaps = {
   /**
@@ -21,20 +20,16 @@ export const gaps = {
    */
   drawOnLanes(context) {
     const x = /** @param {number} time */ time => clamp(view.x(time), GUTTER, view.width);
-    /** @type {Map<number, number[]>} The top and bottom of each run of one process's tracks, by the first of them. */
-    const bands = new Map();
-    let first = -1;
+    /** @type {Map<number, number[]>} The top and bottom of each process's tracks, which lie together. */
+    const reach = new Map();
     view.eachTrack(track => {
-      if (first < 0 || view.contents(track).group.process !== view.contents(first).group.process) first = track;
-      bands.set(first, [Math.max(RULER, view.y(first)), Math.min(view.height, view.y(track + 1))]);
+      const {process} = view.contents(track).group;
+      reach.set(process, [reach.get(process)?.[0] ?? Math.max(RULER, view.y(track)), Math.min(view.height, view.y(track + 1))]);
     });
-    if (model.processes.length === 1) {
-      for (const gap of model.processes[0].gaps ?? []) this.shade(context, x(gap.start), x(gap.end), RULER, view.height, gapTitle(gap));
-    } else {
-      for (const [track, [top, bottom]] of bands) {
-        const all = model.processes[view.contents(track).group.process].gaps ?? [];
-        for (const gap of all) this.shade(context, x(gap.start), x(gap.end), top, bottom, gapTitle(gap));
-      }
+    if (model.processes.length === 1) reach.set(0, [RULER, view.height]);
+    for (const [process, [top, bottom]] of reach) {
+      for (const gap of model.processes[process].gaps ?? [])
+        this.shade(context, x(gap.start), x(gap.end), top, bottom, gapTitle(gap), gapName(gap));
     }
     const why = !feed.server || model.from || model.to ? 'Outside the range' : model.draft ? 'Still being read' : '';
     for (const [from, to] of this.outside(model.timeline)) this.shade(context, x(from), x(to), RULER, view.height, why);
@@ -66,14 +61,15 @@ export const gaps = {
 
   /**
    * @param {CanvasRenderingContext2D} context
-   * @param {number} left @param {number} right @param {number} top @param {number} bottom @param {string} [label]
+   * @param {number} left @param {number} right @param {number} top @param {number} bottom @param {...string} labels The first that fits is written.
    */
-  shade(context, left, right, top, bottom, label) {
+  shade(context, left, right, top, bottom, ...labels) {
     if (right <= left) return;
     Object.assign(context, {fillStyle: theme.line.css, globalAlpha: 0.7});
     context.fillRect(left, top, right - left, bottom - top);
     Object.assign(context, {fillStyle: theme.faint.css, globalAlpha: 1, font: `12px ${theme.font}`});
-    if (label && right - left > LABEL_ROOM) context.fillText(fitText(context, label, right - left - 12), left + 8, bottom - 14);
+    const fitting = labels.find(label => context.measureText(label).width < right - left - 16);
+    if (fitting) context.fillText(fitting, left + 8, bottom - 14);
   },
 
   /**

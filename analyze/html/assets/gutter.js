@@ -3,7 +3,7 @@
 import {theme} from './colors.js';
 import {fitText} from './draw.js';
 import {codes, model, sites} from './model.js';
-import {run, shortName} from './run.js';
+import {bareName, run, shortName} from './run.js';
 import {formatCount, plural} from './text.js';
 import {GUTTER, PAD, ROW, RULER, view} from './view.js';
 
@@ -55,6 +55,12 @@ export const gutter = {
       Object.assign(context, {font: `${style} ${theme.font}`, fillStyle: color.css});
       context.fillText(fitText(context, text, GUTTER - x - 8), x, y);
     };
+    /** @param {number} x @param {number} y */
+    const writeName = (x, y) => {
+      const name = groupName(group);
+      context.font = `600 12px ${theme.font}`;
+      write(fitText(context, name, GUTTER - x - 8) === name || group.origin?.test ? name : bareName(name), x, y, '600 12px', theme.ink);
+    };
     // The name stays in sight while a tall lane scrolls.
     const y = Math.min(Math.max(view.y(track), RULER), bottom - (rows > 2 ? 3 : member ? 1 : 2) * ROW - 2 * PAD) + PAD + ROW / 2;
     const where = model.processes.length > 1 ? `${processName(group)} · ` : '';
@@ -62,7 +68,7 @@ export const gutter = {
       write(laneName(lane), 30, y, '12px', theme.ink);
     } else if (lane === undefined) {
       this.drawChevron(context, y, group.open);
-      write(groupName(group), 30, y, '600 12px', theme.ink);
+      writeName(30, y);
       const some = group.open && group.listed < group.lanes;
       write(
         where + (some ? `${formatCount(group.listed)} of ${formatCount(group.goroutines)} in view` : plural(group.goroutines, 'goroutine')),
@@ -72,7 +78,7 @@ export const gutter = {
         theme.faint,
       );
     } else {
-      write(groupName(group), 16, y, '600 12px', theme.ink);
+      writeName(16, y);
       write(where + laneName(lane), 16, y + 16, '11px', theme.faint);
     }
     if (lane === undefined || !view.folds(lane)) return;

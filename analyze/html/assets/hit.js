@@ -25,7 +25,7 @@ export function thingAt(x, y) {
   if (x < GUTTER || rows === 0 || (level === rows && lane !== undefined && view.folds(lane))) return {track};
   const mark = lane === undefined ? undefined : markAt(lane, rows, time, within);
   if (mark !== undefined) return {mark};
-  if (level < 0 && lane !== undefined) return states.waitAt(lane, time);
+  if (level < 0 && !merged) return states.waitAt(lane, time);
   if (level < 0 || level >= rows) return;
   if (!merged) {
     const [first, end] = run.callsBetween(run.lanes.firstRow[lane] + level, time, time);

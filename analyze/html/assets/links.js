@@ -1,6 +1,7 @@
-// Links from the tables to the timeline.
+// Links from the tables to the timeline, and to functions' pages.
 
 import {critical} from './critical.js';
+import {functionPage} from './function.js';
 import {model, sites} from './model.js';
 import {element, link} from './text.js';
 import {timeline} from './timeline.js';
@@ -10,6 +11,14 @@ import {timeline} from './timeline.js';
 /** @param {Site} site @returns {(Hit & {duration: number})[]} */
 export const slowestOf = site =>
   (site.slowest ?? []).map(([process, goroutine, level, start, end, duration]) => ({process, goroutine, level, start, end, duration}));
+
+export function linkNames() {
+  const named = new Map(sites.slice(0, model.functions).map(site => [site.name, site]));
+  for (const cell of /** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll('[data-renewed] td.name'))) {
+    const site = named.get(cell.title || cell.textContent);
+    if (site) cell.replaceChildren(functionPage.anchor(site, cell.textContent));
+  }
+}
 
 export function linkTables() {
   for (const cell of /** @type {NodeListOf<HTMLTableCellElement>} */ (document.querySelectorAll('td.time[data-value]'))) {

@@ -9,7 +9,7 @@ import {feed} from './feed.js';
 import {flame} from './flame.js';
 import {functions} from './functions.js';
 import {legend} from './legend.js';
-import {linkTables} from './links.js';
+import {linkNames, linkTables} from './links.js';
 import {loadModel, model} from './model.js';
 import {page} from './page.js';
 import {pane} from './pane.js';
@@ -65,6 +65,7 @@ async function showReport(source) {
 async function loadFigures() {
   await loadModel(feed.source);
   sortTablesOnClick();
+  linkNames();
   for (const each of Object.values(page.views)) each.load?.();
   if (!model.timeline) return;
   linkTables();

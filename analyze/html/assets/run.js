@@ -25,6 +25,12 @@ export const siteLabel = site => site.short || `${site.project || 'no owner'}: m
 /** @param {string} name */
 export const shortName = name => name.replace(/^[^(]*\//, '');
 
+/**
+ * A short name without its package and pointer receiver, for where there is little room.
+ * @param {string} name
+ */
+export const bareName = name => name.replace(/^[^. ]*\.(\(.*?\)\.)?/, '');
+
 /** @param {Thing} [thing] */
 export const isPlaced = thing => (thing?.call ?? thing?.mark ?? thing?.wait) !== undefined;
 
@@ -171,6 +177,23 @@ export const run = {
     const {first} = this.calls,
       from = lowerBound(this.calls.end, start, first[row], first[row + 1]);
     return [from, lowerBound(this.calls.start, Math.floor(end) + 1, from, first[row + 1])];
+  },
+
+  /**
+   * Whether all that a row has in a time span lies within a sliver of its first start or its last end there.
+   * @param {number} row @param {number} start @param {number} end @param {number} sliver
+   */
+  hasOnlySlivers(row, start, end, sliver) {
+    const {calls, previews} = this,
+      [from, to] = this.callsBetween(row, start, end);
+    const inView = [];
+    for (let i = previews.first[row]; i < previews.first[row + 1] && previews.start[i] <= end; i++)
+      if (previews.end[i] >= start) inView.push(i);
+    const first = Math.min(from < to ? calls.start[from] : end, previews.start[inView[0]] ?? end),
+      last = Math.max(from < to ? calls.end[to - 1] : start, previews.end[inView.at(-1)] ?? start);
+    const [left, right] = [Math.max(start, first) + sliver, Math.min(end, last) - sliver],
+      [inner, beyond] = this.callsBetween(row, left, right);
+    return left >= right || (inner >= beyond && !inView.some(i => previews.end[i] >= left && previews.start[i] <= right));
   },
 
   /** @param {number} lane @param {number} start @param {number} end */

@@ -2,6 +2,7 @@
 
 import {inkOn, parseColor, theme, toPixel} from './colors.js';
 import {fitText} from './draw.js';
+import {feed} from './feed.js';
 import {codes, model} from './model.js';
 import {lowerBound, run} from './run.js';
 import {byId, clamp, element, formatDuration, formatShare} from './text.js';
@@ -102,9 +103,11 @@ export const states = {
 
   /** @param {Raster} raster @param {number} track */
   fill(raster, track) {
-    const {from, to, rows, lane} = view.contents(track);
+    const {group, from, to, rows, lane, merged} = view.contents(track);
     if (!view.strip || rows === 0 || to - from > MERGED_LANES) return;
-    if (lane === undefined && run.lanes.allWaits.subarray(from, to).includes(0)) return;
+    // A server puts the waits that have no other lane in the shared one, so its groups have them all.
+    const wholeGroup = lane === undefined && Boolean(feed.server) && model.processes[group.process].hooked;
+    if (lane === undefined ? !wholeGroup && run.lanes.allWaits.subarray(from, to).includes(0) : merged) return;
     const names = model.timeline.states,
       width = Math.ceil(view.plotWidth) + 1;
     if (this.times.length !== names.length * width) this.times = new Float64Array(names.length * width);
@@ -121,7 +124,7 @@ export const states = {
     const {calls, previews, waits} = run;
     for (let each = from; each < to; each++) {
       if (run.latest[each] < view.start || run.earliest[each] > view.end) continue;
-      const whole = run.lanes.allWaits[each] && run.lanes.kind[each] !== codes.partialLane,
+      const whole = wholeGroup || (run.lanes.allWaits[each] && run.lanes.kind[each] !== codes.partialLane),
         row = run.lanes.firstRow[each];
       this.eachWait(each, view.start, view.end, wait => {
         add(waits.state[wait], waits.start[wait], waits.end[wait], waits.time[wait]);

@@ -71,6 +71,7 @@
  * @property {boolean} [scope]
  * @property {boolean} [unlisted]
  * @property {boolean} [root]
+ * @property {string} [idleMark]
  * @property {Record<string, number>} [states]
  * @property {number[][]} [slowest]
  * @property {[number, number][]} [lines]

@@ -17,6 +17,7 @@ const GROUP_ROWS = 120; // shared by the lanes that a large group lists,
 const LEAST_ROWS = 2; // down to so many each
 const SUMMARY_ROWS = 6; // of a collapsed group
 const OPEN_LANES = 12; // groups begin expanded while the run has no more lanes than this
+const SLIVER = 8; // pixels
 const MIN_SPAN = 20; // nanoseconds
 
 /** @param {Group} group */
@@ -31,9 +32,11 @@ export const view = {
   anchor: RULER, // the y that stays put when lanes come and go
   limits: [0, 1], // of the range
   fitted: [0, 1], // the range that shows the whole
-  arranged: '', // the range that the tracks are for
+  arranged: '', // the frameKey that the tracks are for
   /** @type {Set<number>} */
   unfolded: new Set(), // lanes
+  /** @type {Map<number, number>} By lane: how many of its rows have more than slivers in view, if that is few. */
+  trimmed: new Map(),
   /** @type {Map<string, boolean>} Whether each group that has been seen is open. */
   opened: new Map(),
   strip: 0, // the height of each track's states
@@ -161,22 +164,44 @@ export const view = {
   },
   /** @param {number} lane */
   rowsShown(lane) {
-    return this.folds(lane) && !this.unfolded.has(lane) ? run.groupOf(lane).foldAt : run.rowsOf(lane);
+    return this.folds(lane) && !this.unfolded.has(lane) ? (this.trimmed.get(lane) ?? run.groupOf(lane).foldAt) : run.rowsOf(lane);
   },
   /**
    * The row that says what is folded would take the place of one.
    * @param {number} lane @param {Group} [group]
    */
   folds(lane, group = run.groupOf(lane)) {
-    return run.rowsOf(lane) > group.foldAt + 1;
+    return this.trimmed.has(lane) || run.rowsOf(lane) > group.foldAt + 1;
   },
   /** @param {Group} group */
   summaryRows(group) {
     return group.open && !group.large ? 0 : Math.min(group.rows, SUMMARY_ROWS);
   },
 
-  // A large group lists only the goroutines that are alive in the view, or those would be lost among the rest.
+  // If the lanes do not fit, they give up the rows that are all but empty, as after a deep start-up.
   arrange() {
+    this.trimmed.clear();
+    this.layOut();
+    if (!this.height || this.maxTop === 0) return;
+    for (const {from, to} of run.groups.filter(group => group.open && !group.large)) {
+      for (let lane = from; lane < to; lane++) {
+        const most = Math.min(run.rowsOf(lane), FOLDED_ROWS);
+        let rows = most;
+        while (rows > LEAST_ROWS && run.hasOnlySlivers(run.lanes.firstRow[lane] + rows - 1, this.start, this.end, SLIVER / this.scale))
+          rows--;
+        if (rows < most - 2) this.trimmed.set(lane, rows);
+      }
+    }
+    if (this.trimmed.size > 0) this.layOut();
+  },
+
+  // What the tracks depend on, besides what is open.
+  get frameKey() {
+    return `${this.start} ${this.end} ${this.width} ${this.height}`;
+  },
+
+  // A large group lists only the goroutines that are alive in the view, or those would be lost among the rest.
+  layOut() {
     const count = run.groups.reduce((sum, group) => sum + group.headings + (group.open ? group.lanes : 0), 0);
     if (this.tops.length <= count) this.tops = new Float64Array(count + 1);
     const {earliest, latest} = run,
@@ -202,17 +227,17 @@ export const view = {
           add(lane, this.folds(lane, group) ? this.rowsShown(lane) + 1 : Math.max(group.headings ? 1 : 2, run.rowsOf(lane)));
       }
     });
-    Object.assign(this, {tracks: tracks.subarray(0, next), arranged: `${start} ${end}`});
+    Object.assign(this, {tracks: tracks.subarray(0, next), arranged: this.frameKey});
   },
 
   // Brings the tracks up to date with the range, keeping the one at the anchor where it is.
   follow() {
-    if (this.arranged === `${this.start} ${this.end}` || !run.groups.some(group => group.open && group.large)) return;
+    if (this.arranged === this.frameKey) return;
     const track = Math.min(this.trackAt(this.anchor), this.tracks.length - 1),
       lane = this.tracks[track],
       y = this.y(track);
     this.arrange();
-    if (this.top > 0) this.pan(0, this.y(lane < 0 ? run.groups[~lane].track : this.placeOf(lane)) - y);
+    if (this.top > 0 && track >= 0) this.pan(0, this.y(lane < 0 ? run.groups[~lane].track : this.placeOf(lane)) - y);
   },
 
   /**

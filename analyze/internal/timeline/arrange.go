@@ -8,7 +8,7 @@ import (
 // arrange puts everything in the order that it is drawn in: by group, lane, row and time.
 func (b *builder) arrange() {
 	groupAt := reorder(b.groups, func(x, y *Group) int {
-		return cmp.Or(cmp.Compare(x.Process, y.Process), cmp.Compare(x.place(), y.place()))
+		return cmp.Or(cmp.Compare(x.Process, y.Process), cmp.Compare(x.rank(), y.rank()), cmp.Compare(x.start, y.start))
 	})
 	for i := range b.lanes {
 		b.lanes[i].group = groupAt[b.lanes[i].group]
@@ -30,15 +30,15 @@ func (b *builder) arrange() {
 	for i := range b.marks {
 		move(&b.marks[i].lane, b.marks[i].level)
 	}
+	for i := range b.waits {
+		move(&b.waits[i].lane, 1)
+	}
 	for _, l := range b.lanes {
 		b.groups[l.group].Levels = max(b.groups[l.group].Levels, int(l.rows))
 	}
 	slices.SortFunc(b.previews.all, func(x, y preview) int {
 		return cmp.Or(cmp.Compare(x.lane, y.lane), cmp.Compare(x.level, y.level), cmp.Compare(x.start, y.start), cmp.Compare(x.site, y.site))
 	})
-	for i := range b.waits {
-		b.waits[i].lane = laneAt[b.waits[i].lane]
-	}
 	slices.SortFunc(b.waits, func(x, y wait) int {
 		return cmp.Or(cmp.Compare(x.lane, y.lane), cmp.Compare(x.start, y.start), cmp.Compare(x.state, y.state))
 	})
@@ -55,12 +55,28 @@ func (b *builder) arrange() {
 	slices.SortFunc(b.starts, func(x, y start) int { return cmp.Compare(x.head, y.head) })
 }
 
-// place puts the main goroutine first, and the others as they began.
-func (g *Group) place() int64 {
-	if g.Origin == nil {
-		return -1
+// rank puts the main goroutine first, and then the busy groups.
+func (g *Group) rank() int {
+	switch {
+	case g.Origin == nil:
+		return 0
+	case g.busy:
+		return 1
 	}
-	return g.start
+	return 2
+}
+
+// markBusy finds the groups that made a twentieth of the calls, if there are more groups than
+// fit a screen. A server starts its idle helpers first, which would push its work out of sight.
+func markBusy(groups []Group) {
+	const fitAScreen = 8
+	var all int64
+	for _, g := range groups {
+		all += g.calls
+	}
+	for i := range groups {
+		groups[i].busy = len(groups) > fitAScreen && 20*groups[i].calls >= all
+	}
 }
 
 // reorder is a stable sort that also says where each item went.

@@ -72,6 +72,7 @@ func Build(ctx context.Context, input *calls.Input, request Request) (*Timeline,
 
 func (b *builder) finish(counted *census) *Timeline {
 	own := int64(len(b.own))
+	markBusy(b.groups)
 	t := b.timeline()
 	t.Start, t.End, t.Whole = b.start, b.end, b.budget.Whole
 	t.From, t.To = int64(b.sel.From), cmp.Or(int64(b.sel.To), b.end)

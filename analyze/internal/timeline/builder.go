@@ -100,6 +100,7 @@ func (b *builder) add(s *model.Stamp) error {
 		g.inCall = true
 	case model.Exit:
 		g.inCall = s.Level > 0
+		b.groups[g.group].calls++
 		b.addCall(g, s)
 	case model.Message:
 		if b.messages[s.Site.Index].next() && b.textBytes+int64(len(s.Text)) <= int64(b.budget.MessageBytes) {

@@ -105,9 +105,7 @@ func (s *sketch) addSpan(one *span) {
 }
 
 func (s *sketch) demote(one *span) {
-	if id := s.previewLane(one.who); id != 0 || one.level != waitLevel {
-		s.addCell(row{id, one.group, one.level, one.site}, one.start, one.end, 1, one.end-one.start)
-	}
+	s.addCell(row{s.previewLane(one.who), one.group, one.level, one.site}, one.start, one.end, 1, one.end-one.start)
 }
 
 // addCell merges only with the row's last cell. Time mostly goes forward on a row, and two cells for one slice do no harm.

@@ -62,12 +62,14 @@ func (k *logSketcher) Collect(in *calls.Stretch) error {
 		*g = sketchedStack{who: k.whoIs(in.Goroutine, in.Kept[0].Time)}
 		k.enroll(g.who)
 	}
+	var exits int64
 	for i := range in.Kept {
 		switch s := &in.Kept[i]; {
 		case s.IsEntry():
 			g.level++
 		case s.IsExit():
 			g.level--
+			exits++
 			k.addCall(g, s, in)
 		case k.overlaps(s.Time, s.Time):
 			k.addNote(note{who: g.who, mark: mark{
@@ -75,6 +77,7 @@ func (k *logSketcher) Collect(in *calls.Stretch) error {
 			}})
 		}
 	}
+	k.groups[g.group].calls += exits
 	k.reached = max(k.reached, in.Kept[len(in.Kept)-1].Time)
 	k.makeRoom()
 	return nil

@@ -72,6 +72,7 @@ func (v *Survey) Run(ctx context.Context) error {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	if v.done = err == nil; v.done {
+		markBusy(v.groups)
 		first := v.end
 		for i := range v.spans {
 			first = min(first, v.spans[i].start)
@@ -194,6 +195,9 @@ func (v *Survey) countAsWhole(r *roster) {
 
 // extract draws a window from the sketch alone.
 func (v *Survey) extract(from, to int64) *Timeline {
+	if !v.done {
+		markBusy(v.groups)
+	}
 	s := newSketch(v.roster, from, to, v.scale.Picture, mostSlices, leastSlices)
 	s.coarsen(max(s.finest, v.grain))
 	for i := range v.cells {
@@ -252,6 +256,9 @@ func (v *Survey) lay(s *sketch, stops []stop) *builder {
 			w := who{id: c.id, group: c.group}
 			w.parent = s.own[s.keyOf(w)].parent
 			b.previews.all = append(b.previews.all, preview{previewKey{laneOf(w, c.start), c.level, c.site, 0}, c.start, c.end, c.count, c.time})
+		} else if c.id == 0 {
+			// They complete the states of the group as a whole.
+			b.waits = append(b.waits, wait{start: c.start, end: c.end, count: c.count, time: c.time, lane: laneOf(who{group: c.group}, c.start), state: c.site})
 		}
 	}
 	byRow := func(x, y call) int {

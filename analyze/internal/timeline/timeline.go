@@ -95,6 +95,8 @@ type Group struct {
 	Levels     int           `json:"rows"` // of its deepest lane
 
 	start int64
+	calls int64
+	busy  bool // see markBusy
 }
 
 // A Page says how the page that shows a timeline names things.

@@ -75,7 +75,8 @@ func isIdle(f *model.Figures) bool {
 	return max(f.Idle, f.IdleTotal) > max(f.Total.Value, f.Self.Value)/2
 }
 
-func idleMark(f *model.Figures) string {
+// IdleMark is what a row says of a function that waited for work, or else empty.
+func IdleMark(f *model.Figures) string {
 	switch {
 	case isIdle(f):
 		return "idle"

@@ -165,7 +165,7 @@ func (p *presenter) marks(f *model.Figures, system bool, throttled string) table
 	add(f.Panicked, "panicked")
 	// Whether a goroutine gets to return before the process exits is a race.
 	if !p.options.Stable {
-		if mark := idleMark(f); mark != "" {
+		if mark := IdleMark(f); mark != "" {
 			marks = append(marks, mark)
 		}
 		add(f.Unfinished.Value, "unfinished")

@@ -26,7 +26,7 @@ func statesTables(p *presenter) []*table.Table {
 		}})
 	}
 	columns = append(columns, ownerColumn(), functionColumn(),
-		column[model.Function]{"note", table.Text, func(f *model.Function) table.Cell { return table.String(idleMark(&f.Figures)) }})
+		column[model.Function]{"note", table.Text, func(f *model.Function) table.Cell { return table.String(IdleMark(&f.Figures)) }})
 	t := rankedTable(p, title, maxTotalRows, p.idleLast(functions), columns...)
 	t.Notes = slices.Concat(t.Notes, []string{"The states add up to self time. Running is on a P, and runnable is ready but waiting for one."},
 		p.claimNotes(summary.HookNotes(p.report)))
