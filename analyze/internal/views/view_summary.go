@@ -104,13 +104,13 @@ func (p *presenter) waitTable(whole *model.Usage) *table.Table {
 	t := p.leaders(title, summaryFunctions, usageColumn("waited", table.Duration, heldUp), heldUp(whole), perCallColumn(heldUp),
 		column[model.Function]{"state", table.Text, func(f *model.Function) table.Cell { held, _ := splitIdle(&f.Usage); return mainStates(held) }})
 	if held, _ := splitIdle(whole); held[model.Network]+held[model.Channel]+held[model.Sync] > heldUp(whole)/2 && len(p.Roots) == 0 && p.Traced() {
-		t.Notes = append(t.Notes, "Short calls that wait for the next request or job count here too; -root NAME keeps only what is inside NAME.")
+		t.Notes = append(t.Notes, "Short calls that wait for the next request or job may count here too; -root NAME keeps only what is inside NAME.")
 	}
 	return t
 }
 
 func (p *presenter) idleTable(whole *model.Usage) *table.Table {
-	t := p.leaders("idle: long calls that waited for work, or never returned", summaryIdle,
+	t := p.leaders("idle: waits for work, and long calls that never returned", summaryIdle,
 		usageColumn("idle", table.Duration, func(u *model.Usage) int64 { return u.Idle }), whole.Idle,
 		column[model.Function]{"state", table.Text, func(f *model.Function) table.Cell { _, idle := splitIdle(&f.Usage); return mainStates(idle) }})
 	if slices.ContainsFunc(p.report.Open, func(o model.OpenStack) bool { return !p.Processes[o.Process].Ended }) {
