@@ -15,7 +15,6 @@ import (
 	"github.com/instrument/instrument/analyze"
 	"github.com/instrument/instrument/analyze/internal/causal"
 	"github.com/instrument/instrument/analyze/internal/engine"
-	"github.com/instrument/instrument/analyze/internal/names"
 	"github.com/instrument/instrument/analyze/internal/require"
 	"github.com/instrument/instrument/analyze/internal/spool"
 )
@@ -97,7 +96,7 @@ func (w *writer) add(s *analyze.Stamp) error {
 	case analyze.Message:
 		w.event = w.event[:0].point(track, "message", s.Text)
 		if s.Site.Project+s.Site.Author+s.Site.Name != "" {
-			w.event = w.event.annotated("owner", names.Subject(s.Site.Project, s.Site.Author, s.Site.Name))
+			w.event = w.event.annotated("owner", s.Site.Subject())
 		}
 		return w.hold(s.Time, w.event)
 	case analyze.Send, analyze.Receive:
@@ -142,7 +141,7 @@ func (w *writer) intern(site *analyze.Site) message {
 	}
 	id := uint64(site.Index + 1)
 	data, fields := message{}.nested(internedName, entry(id, site.Name)), message{}.number(eventNameID, id)
-	owner := names.Owner(site.Project, site.Author)
+	owner := site.Owner()
 	if w.owners[owner] == 0 {
 		w.owners[owner] = systemID + 1 + uint64(len(w.owners))
 		data = data.nested(internedCategory, entry(w.owners[owner], owner))
