@@ -2,6 +2,7 @@ package diff
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"math"
 	"slices"
@@ -14,15 +15,40 @@ import (
 // process of both sides had hooks in the Go runtime.
 type Usage struct {
 	// These split Row.Self. Only CPU is judged apart from it.
-	CPU    *Change            `json:"cpu_ns,omitempty"`
-	Wait   *Change            `json:"wait_ns,omitempty"`
-	States map[string]*Change `json:"states,omitempty"` // those with any time
+	CPU    *Change      `json:"cpu_ns,omitempty"`
+	Wait   *Change      `json:"wait_ns,omitempty"`
+	States StateChanges `json:"states,omitzero"`
 
 	SelfAllocs *Change `json:"self_allocs,omitempty"`
 	SelfBytes  *Change `json:"self_bytes,omitempty"`
 	// These include callees. An owner has them only if Row.Total could be told.
 	Allocs *Change `json:"allocs,omitempty"`
 	Bytes  *Change `json:"bytes,omitempty"`
+}
+
+// StateChanges is indexed by analyze.State, and is nil for a state with no time.
+// It is no map, so that rows can be compared with ==.
+type StateChanges [analyze.StateCount]*Change
+
+// MarshalJSON writes an object by the states' names.
+func (s StateChanges) MarshalJSON() ([]byte, error) {
+	byName := map[string]*Change{}
+	for state, change := range s {
+		if change != nil {
+			byName[analyze.State(state).String()] = change
+		}
+	}
+	return json.Marshal(byName)
+}
+
+// UnmarshalJSON reads such an object.
+func (s *StateChanges) UnmarshalJSON(data []byte) error {
+	var byName map[string]*Change
+	err := json.Unmarshal(data, &byName)
+	for state := range s {
+		s[state] = byName[analyze.State(state).String()]
+	}
+	return err
 }
 
 func (s *Side) hooked() bool {
@@ -56,10 +82,10 @@ func (p *pair) usage(totalsOf func(*run) analyze.RunTotals, calls *Change, rows 
 		}
 		return c
 	}
-	u.CPU, u.Wait, u.States = change((*analyze.Usage).CPU), change((*analyze.Usage).Wait), map[string]*Change{}
+	u.CPU, u.Wait = change((*analyze.Usage).CPU), change((*analyze.Usage).Wait)
 	for state := range analyze.StateCount {
 		if c := change(func(u *analyze.Usage) analyze.Figure { return u.States.Of(state) }); c != nil && c.Old.Median+c.New.Median > 0 {
-			u.States[state.String()] = c
+			u.States[state] = c
 		}
 	}
 	u.SelfAllocs = change(func(u *analyze.Usage) analyze.Figure { return u.SelfAllocs })
@@ -79,7 +105,7 @@ func (u *Usage) allocatesDifferently() bool {
 func (u *Usage) mostChangedState() (cell table.Cell) {
 	most := 0.0
 	for state := range analyze.StateCount {
-		if delta := u.States[state.String()].delta(); math.Abs(delta) > most {
+		if delta := u.States[state].delta(); math.Abs(delta) > most {
 			most, cell = math.Abs(delta), table.String(state.String()+" "+map[bool]string{true: "+", false: "-"}[delta > 0]+formatTime(math.Abs(delta)))
 		}
 	}
