@@ -61,6 +61,14 @@ func (c *cell) isBlank() bool { return !c.format.numeric && c.text == "" }
 
 // layOut returns the sheets of the workbook.
 func layOut(ctx context.Context, a *analyze.Analysis, most limits) ([]sheet, error) {
+	// The summary is for a first look in a terminal; here it would only repeat other sheets.
+	if options := a.Options(); slices.Equal(options.Views, analyze.DefaultViews()) {
+		options.Views = slices.DeleteFunc(analyze.DefaultViews(), func(view string) bool { return view == analyze.SummaryView })
+		var err error
+		if a, err = a.With(options); err != nil {
+			return nil, err
+		}
+	}
 	layout := analyze.Layout{MaxGoroutines: (most.sheets - most.totalSheets) / 2, MaxCalls: most.rows - 1}
 	var omissions []string
 	if shown := a.Options().Views; !a.Options().All && views.ShowGoroutines(shown) {
