@@ -9,6 +9,7 @@ import (
 	"os/signal"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -94,7 +95,10 @@ func TestEverySignalReachesTheProgramOnce(t *testing.T) {
 	want("typed", "read hello")
 
 	must(t, run.Process.Kill())
-	if rest, err := io.ReadAll(lines); err != nil || len(rest) > 0 {
+	rest, err := io.ReadAll(lines)
+	// The command leads the session, so the kernel hangs up on the program just before it kills it.
+	hangUp := strings.NewReplacer(fmt.Sprintf("signal %d\n", unix.SIGHUP), "", fmt.Sprintf("signal %d\n", unix.SIGCONT), "")
+	if err != nil || hangUp.Replace(string(rest)) != "" {
 		t.Errorf("after SIGKILL the program lives on: %q, %v", rest, err)
 	}
 }
