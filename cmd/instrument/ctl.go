@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"flag"
 	"fmt"
@@ -171,16 +170,14 @@ func saveSnapshot(call *cli.Call, process *live.Process, log, output string, sev
 	if info, err := os.Stat(output); err == nil && (!info.Mode().IsRegular() || analyze.IsRecording(output) && !live.IsSnapshot(output)) {
 		return fmt.Errorf("%s: is a log or no plain file, and will not be overwritten; name another file", output)
 	}
-	draft := filepath.Join(filepath.Dir(output), ".instrument-"+rand.Text()[:10])
-	file, remove, err := createDraft(draft, 0o600) // a log is for its owner only
-	defer remove()
+	const ownerOnly = 0o600 // as a log is
+	err := writeBeside(output, ownerOnly, func(file *os.File) error {
+		if err := process.Snapshot(file); err != nil {
+			return fmt.Errorf("%s: %w", log, err)
+		}
+		return nil
+	})
 	if err != nil {
-		return fmt.Errorf("%s: %w", output, errors.Unwrap(err))
-	}
-	if err := errors.Join(process.Snapshot(file), file.Close()); err != nil {
-		return fmt.Errorf("%s: %w", log, err)
-	}
-	if err := os.Rename(draft, output); err != nil {
 		return err
 	}
 	_, err = fmt.Fprintln(call.Stdout, text.Escape(fmt.Sprintf("%s: a snapshot of process %d", output, process.Status().PID)))

@@ -7,15 +7,19 @@ import (
 	"syscall"
 )
 
-// createDraft creates a file that lasts until remove is called, or a signal ends the command.
-func createDraft(path string, permissions fs.FileMode) (file *os.File, remove func(), err error) {
+// createDraft creates a file that is at path once finish has been called, and lasts until
+// remove is called or a signal ends the command.
+func createDraft(path string, permissions fs.FileMode) (file *os.File, finish func() error, remove func(), err error) {
 	signals := make(chan os.Signal, 1)
 	for _, s := range endingSignals() {
 		if !signal.Ignored(s) { // as under nohup
 			signal.Notify(signals, s)
 		}
 	}
-	file, err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, permissions)
+	if file, finish = createUnnamed(path, permissions); file == nil {
+		file, err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, permissions)
+		finish = func() error { return nil }
+	}
 	created := err == nil
 	discard := func() {
 		if created && os.Remove(path) != nil {
@@ -31,7 +35,7 @@ func createDraft(path string, permissions fs.FileMode) (file *os.File, remove fu
 			os.Exit(128 + int(received))
 		}
 	}()
-	return file, func() {
+	return file, finish, func() {
 		discard()
 		signal.Stop(signals)
 		close(signals)

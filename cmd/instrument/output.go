@@ -56,22 +56,32 @@ func writeOutput(call *cli.Call, path string, inputs []string, write func(io.Wri
 	return replaceFile(path, old, write)
 }
 
-// replaceFile writes beside path and renames. The file keeps old's permissions, if there is one.
+// replaceFile makes a file that keeps old's permissions, if there is one.
 func replaceFile(path string, old fs.FileInfo, write func(io.Writer) error) error {
 	permissions := fs.FileMode(0o666)
 	if old != nil {
 		permissions = old.Mode().Perm()
 	}
+	return writeBeside(path, permissions, func(file *os.File) error {
+		if old != nil {
+			_ = file.Chmod(permissions) // undoes the umask, where the file system has permissions at all
+		}
+		return write(file)
+	})
+}
+
+// writeBeside writes a draft, and renames it to path once it is whole.
+func writeBeside(path string, permissions fs.FileMode, write func(*os.File) error) error {
 	draft := filepath.Join(filepath.Dir(path), ".instrument-"+rand.Text()[:10])
-	file, remove, err := createDraft(draft, permissions)
+	file, finish, remove, err := createDraft(draft, permissions)
 	defer remove()
 	if err != nil {
 		return fmt.Errorf("%s: %w", path, errors.Unwrap(err))
 	}
-	if old != nil {
-		_ = file.Chmod(permissions) // undoes the umask, where the file system has permissions at all
+	if err = write(file); err == nil {
+		err = finish()
 	}
-	err = errors.Join(write(file), file.Close())
+	err = errors.Join(err, file.Close())
 	if failed, ok := errors.AsType[*fs.PathError](err); ok && failed.Path == draft {
 		return fmt.Errorf("%s: %w", path, failed.Err)
 	} else if err != nil {

@@ -153,7 +153,15 @@ func TestAnEndingSignalLeavesNoDraft(t *testing.T) {
 			t.Errorf("%v: status %d, leaving %v", s, status, left)
 		}
 	}
+	if _, left := interrupt(unix.SIGKILL, false); len(left) > 0 && hasUnnamedFiles(t) {
+		t.Errorf("SIGKILL leaves %v", left)
+	}
 	if status, left := interrupt(unix.SIGHUP, true); status != 0 || len(left) != 1 || left[0].Name() != "report.txt" {
 		t.Errorf("under nohup: status %d, leaving %v", status, left)
 	}
+}
+
+func hasUnnamedFiles(t *testing.T) bool {
+	fd, err := unix.Open(t.TempDir(), unix.O_TMPFILE|unix.O_WRONLY, 0o600)
+	return err == nil && unix.Close(fd) == nil
 }
