@@ -12,7 +12,7 @@ import (
 // WriteCSV writes a header and one row a record. Text that a spreadsheet would
 // run as a formula gets an apostrophe before it.
 func WriteCSV(ctx context.Context, w io.Writer, a *analyze.Analysis) error {
-	names := fieldNames(a)
+	names := columnNames(a)
 	s := syntax{format: "csv", header: strings.Join(names, ",") + "\n", end: "\n", text: appendCSV}
 	for i := 1; i < len(names); i++ {
 		s.before[i] = ","

@@ -12,8 +12,8 @@ import (
 
 // WriteJSONL writes one JSON object a line. Every object has every key.
 func WriteJSONL(ctx context.Context, w io.Writer, a *analyze.Analysis) error {
-	s := syntax{format: "jsonl", end: "}\n", unknown: "null", text: appendJSON}
-	for i, name := range fieldNames(a) {
+	s := syntax{format: "jsonl", end: "}\n", unknown: "null", quote: `"`, text: appendJSON}
+	for i, name := range columnNames(a) {
 		s.before[i] = `,"` + name + `":`
 	}
 	s.before[0] = "{" + s.before[0][1:]

@@ -7,86 +7,56 @@ import (
 	"bufio"
 	"context"
 	"io"
-	"slices"
 	"strconv"
+	"time"
 
 	"github.com/instrument/instrument/analyze"
+	"github.com/instrument/instrument/analyze/internal/calls"
+	"github.com/instrument/instrument/analyze/internal/engine"
 	"github.com/instrument/instrument/analyze/internal/require"
+	"github.com/instrument/instrument/analyze/internal/rows"
 )
 
-// The fields of a record, in order.
-const (
-	kind = iota
-	pid
-	goroutine
-	depth
-	start
-	duration
-	project
-	author
-	name
-	message
-	self
-	outcome
-	partial
-	host
-	unix
-
-	// The rest are there only if a log has hooks.
-	firstState
-	selfAllocs = iota - 1 + int(analyze.StateCount)
-	selfBytes
-	allocs
-	bytes
-	fieldCount
-)
-
-func fieldNames(a *analyze.Analysis) []string {
-	names := [fieldCount]string{
-		kind: "kind", pid: "pid", goroutine: "goroutine", depth: "depth", start: "start_ns", duration: "duration_ns",
-		project: "project", author: "author", name: "name", message: "message",
-		self: "self_ns", outcome: "outcome", partial: "partial", host: "host", unix: "unix_ns",
-		selfAllocs: "self_allocs", selfBytes: "self_bytes", allocs: "allocs", bytes: "bytes",
+// columnNames leaves out the columns that need hooks, unless some log has them.
+func columnNames(a *analyze.Analysis) (names []string) {
+	count := rows.FirstState
+	if (*engine.Analysis)(a).Selection().Hooked() {
+		count = rows.ColumnCount
 	}
-	if !slices.ContainsFunc(a.Processes(), func(p analyze.Process) bool { return p.Hooked }) {
-		return names[:firstState]
+	for column := range count {
+		names = append(names, column.String())
 	}
-	for state := range analyze.StateCount {
-		names[firstState+int(state)] = state.String() + "_ns"
-	}
-	return names[:]
+	return names
 }
 
 // A syntax is what sets one format apart from the other.
 type syntax struct {
 	format  string
 	header  string
-	before  [fieldCount]string // each field that is there
-	unknown string             // stands for a number that was not measured
+	before  [rows.ColumnCount]string // each column that is there
+	unknown string                   // stands for a value that is absent
+	quote   string                   // goes around text that needs no escapes
 	end     string
 	text    func(line []byte, s string) []byte
 }
 
 type writer struct {
 	syntax
+	*calls.Input
 	line []byte
 	// What many records share is spelled once.
-	kinds, sites, hosts []string
-	outcomes            [analyze.Cut + 1]string
-	messageKind, empty  string
+	sites, hosts, runs []string
 }
 
 func write(ctx context.Context, out io.Writer, a *analyze.Analysis, s syntax) error {
 	if err := require.Stamps(a, s.format); err != nil {
 		return err
 	}
-	w := newWriter(a, s)
+	w := newWriter((*engine.Analysis)(a).Selection().Input, s)
 	buffer := bufio.NewWriterSize(out, 1<<16)
 	_, _ = buffer.WriteString(s.header) // Flush reports errors
-	err := a.Walk(ctx, func(stamp *analyze.Stamp) (err error) {
-		if stamp.Kind == analyze.Exit || stamp.Kind == analyze.Message {
-			_, err = buffer.Write(w.record(stamp))
-		}
+	err := rows.Walk(ctx, (*engine.Analysis)(a), func(row *rows.Row) error {
+		_, err := buffer.Write(w.record(row))
 		return err
 	})
 	if err != nil {
@@ -95,82 +65,80 @@ func write(ctx context.Context, out io.Writer, a *analyze.Analysis, s syntax) er
 	return buffer.Flush()
 }
 
-func newWriter(a *analyze.Analysis, s syntax) *writer {
+func newWriter(in *calls.Input, s syntax) *writer {
 	spell := func(text string) string { return string(s.text(nil, text)) }
-	w := &writer{syntax: s, messageKind: spell("message"), empty: spell("")}
-	for _, site := range a.Sites() {
-		w.kinds = append(w.kinds, spell(kindOf(site)))
-		w.sites = append(w.sites, spell(site.Project)+s.before[author]+spell(site.Author)+s.before[name]+spell(site.Name))
+	w := &writer{syntax: s, Input: in}
+	for _, site := range in.Sites {
+		w.sites = append(w.sites, spell(site.Project)+s.before[rows.Author]+spell(site.Author)+s.before[rows.Name]+spell(site.Name))
 	}
-	for _, p := range a.Processes() {
-		w.hosts = append(w.hosts, spell(p.Host))
-	}
-	for i := range w.outcomes {
-		w.outcomes[i] = spell(analyze.Outcome(i).String())
+	for _, source := range in.Sources {
+		w.hosts, w.runs = append(w.hosts, spell(source.Host)), append(w.runs, spell(rows.RunOf(source)))
 	}
 	return w
 }
 
-func kindOf(site *analyze.Site) string {
-	switch {
-	case site.System:
-		return "system"
-	case site.Scope:
-		return "scope"
-	}
-	return "call"
-}
-
-func (w *writer) record(s *analyze.Stamp) []byte {
-	what, began, how := w.kinds[s.Site.Index], s.Start, w.outcomes[s.Outcome]
-	if s.Kind == analyze.Message {
-		what, began, how = w.messageKind, s.Time, w.empty
-	}
-	var wall int64
-	if !s.Process.Start.IsZero() {
-		wall = s.Process.Start.UnixNano() + began - s.Process.Offset
+func (w *writer) record(r *rows.Row) []byte {
+	process, message, outcome := &w.Processes[r.Process], "", r.Outcome.String()
+	if r.IsMessage {
+		message, outcome = r.Text, ""
 	}
 	w.line = w.line[:0]
-	w.spelled(kind, what)
-	w.number(pid, int64(s.Process.PID))
-	w.line = strconv.AppendUint(append(w.line, w.before[goroutine]...), s.Goroutine.ID, 10)
-	w.number(depth, int64(s.Depth))
-	w.number(start, began)
-	w.number(duration, s.Duration)
-	w.spelled(project, w.sites[s.Site.Index])
-	w.line = w.text(append(w.line, w.before[message]...), s.Text)
-	w.number(self, s.Self)
-	w.spelled(outcome, how)
-	w.spelled(partial, strconv.FormatBool(s.Resumed || s.Outcome == analyze.Cut))
-	w.spelled(host, w.hosts[s.Process.Index])
-	w.number(unix, wall)
-	if w.before[firstState] != "" {
-		w.usage(s)
+	w.word(rows.Kind, r.Kind(w.Sites[r.Site]))
+	w.number(rows.PID, int64(process.PID))
+	w.line = strconv.AppendUint(w.begin(rows.Goroutine), r.Goroutine, 10)
+	w.number(rows.Depth, int64(r.Depth))
+	w.number(rows.Start, r.Start)
+	w.number(rows.Duration, r.Duration)
+	w.spelled(rows.Project, w.sites[r.Site])
+	w.line = w.text(w.begin(rows.Message), message)
+	w.number(rows.Self, r.Self)
+	w.word(rows.Outcome, outcome)
+	w.spelled(rows.Partial, strconv.FormatBool(r.Partial))
+	w.spelled(rows.Host, w.hosts[r.Process])
+	wall := rows.UnixNano(process, r.Start)
+	w.number(rows.Unix, wall)
+	w.spelled(rows.Run, w.runs[r.Process])
+	w.time(rows.WallStart, wall)
+	w.id(rows.CallID, r.ID)
+	w.id(rows.ParentID, r.Parent)
+	w.id(rows.TransactionID, r.Transaction)
+	for column := rows.FirstState; column < rows.ColumnCount && w.before[column] != ""; column++ {
+		if process.Hooked {
+			w.number(column, r.Usage(column))
+		} else {
+			w.spelled(column, w.unknown)
+		}
 	}
 	w.line = append(w.line, w.end...)
 	return w.line
 }
 
-func (w *writer) usage(s *analyze.Stamp) {
-	if !s.Process.Hooked {
-		for field := firstState; field < fieldCount; field++ {
-			w.spelled(field, w.unknown)
-		}
+func (w *writer) begin(c rows.Column) []byte { return append(w.line, w.before[c]...) }
+
+func (w *writer) spelled(c rows.Column, value string) { w.line = append(w.begin(c), value...) }
+
+func (w *writer) word(c rows.Column, word string) {
+	w.line = append(append(append(w.begin(c), w.quote...), word...), w.quote...)
+}
+
+func (w *writer) number(c rows.Column, value int64) {
+	w.line = strconv.AppendInt(w.begin(c), value, 10)
+}
+
+// id writes text, since JavaScript and jq would round neighbouring ids to one number.
+func (w *writer) id(c rows.Column, id int64) {
+	if id == 0 {
+		w.spelled(c, w.unknown)
 		return
 	}
-	for state, time := range &s.States.Time {
-		w.number(firstState+state, time)
+	w.line = append(strconv.AppendInt(append(w.begin(c), w.quote...), id, 10), w.quote...)
+}
+
+// time keeps microseconds, as the time stamps of databases do.
+func (w *writer) time(c rows.Column, unixNano int64) {
+	if unixNano == 0 {
+		w.spelled(c, w.unknown)
+		return
 	}
-	w.number(selfAllocs, s.SelfAllocs.Value)
-	w.number(selfBytes, s.SelfBytes.Value)
-	w.number(allocs, s.Allocs.Value)
-	w.number(bytes, s.Bytes.Value)
-}
-
-func (w *writer) spelled(field int, value string) {
-	w.line = append(append(w.line, w.before[field]...), value...)
-}
-
-func (w *writer) number(field int, value int64) {
-	w.line = strconv.AppendInt(append(w.line, w.before[field]...), value, 10)
+	w.line = append(time.UnixMicro(unixNano/1e3).UTC().AppendFormat(append(w.begin(c), w.quote...), time.RFC3339Nano), w.quote...)
 }

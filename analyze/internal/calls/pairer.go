@@ -33,6 +33,9 @@ type pairer struct {
 	from, to int64
 	depth    int
 
+	numbered bool
+	count    int64 // the last Step.Number
+
 	stacks  map[uint64]*Stack
 	idle    []*Stack
 	slots   int
@@ -51,7 +54,7 @@ func (sel *Selection) newPairer(s *Source, collectors []Collector) *pairer {
 	p := &pairer{
 		source: s, sites: siteStates(sel, s), catalog: sel.Sites, isBody: loopSites(s), filter: f, collectors: collectors,
 		raw: sel.Raw, from: int64(f.From), to: math.MaxInt64, depth: math.MaxInt,
-		stacks: map[uint64]*Stack{},
+		numbered: sel.Numbered, stacks: map[uint64]*Stack{},
 	}
 	if !p.raw {
 		p.null = int64(math.Round(s.Cost.Null))
@@ -71,14 +74,18 @@ func (sel *Selection) newPairer(s *Source, collectors []Collector) *pairer {
 
 // feed passes consecutive events of one goroutine to the collectors.
 func (p *pairer) feed(who trace.Goroutine, events []trace.Event, notes []trace.Note) error {
-	if ids := p.filter.Goroutines; len(ids) > 0 && !slices.Contains(ids, who.ID) {
+	chosen := len(p.filter.Goroutines) == 0 || slices.Contains(p.filter.Goroutines, who.ID)
+	if !chosen && !p.numbered {
 		return nil
 	}
 	g := p.switchTo(who)
 	for part := range slices.Chunk(events, min(stretchSize, math.MaxUint8)) { // for Step.usage
 		p.usages = p.usages[:0]
 		steps := p.pairAroundBodies(g, part, notes)
-		if len(steps) == 0 {
+		if p.numbered {
+			p.number(steps)
+		}
+		if len(steps) == 0 || !chosen {
 			continue
 		}
 		p.out = Stretch{g, steps, steps, notes, notes, p.usages}
@@ -98,6 +105,15 @@ func (p *pairer) feed(who trace.Goroutine, events []trace.Event, notes []trace.N
 		p.idle, p.current = append(p.idle, g), nil
 	}
 	return nil
+}
+
+func (p *pairer) number(steps []Step) {
+	for i := range steps {
+		if s := &steps[i]; !s.IsExit() {
+			p.count++
+			s.Number = p.count
+		}
+	}
 }
 
 // switchTo costs the number of distinct sites on the two stacks, not their depth.

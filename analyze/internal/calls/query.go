@@ -16,6 +16,9 @@ type Query struct {
 	// Outline and Landmarks are as in trace.Window. In an outline, the durations of
 	// calls that cross From or To are wrong.
 	Outline, Landmarks bool
+	// Numbered counts each log's entries and notes, from 1, in a pass that is in order.
+	// No filter may change a number, so the whole log is read, whatever the window.
+	Numbered bool
 	// Progress, if set, is told now and then what share of a pass is done. Calls do not overlap.
 	Progress func(share float64)
 }

@@ -131,6 +131,9 @@ func scanLog(ctx context.Context, passes []logPass, tell func(share float64)) er
 
 // window is the time of the query on the log's own clock. To is never less than 1, since 0 is the end.
 func (p *pass) window(s *Source) trace.Window {
+	if p.Numbered {
+		return trace.Window{}
+	}
 	window := trace.Window{From: max(0, int64(p.From)-s.Offset), Outline: p.Outline, Landmarks: p.Landmarks && s.Hooked}
 	if p.To != 0 {
 		window.To = max(1, int64(p.To)-s.Offset)

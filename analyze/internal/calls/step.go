@@ -11,6 +11,8 @@ type Step struct {
 	Time int64
 	// Of an exit only.
 	Start, Total, Self, System int64
+	// Number is set on entries and notes, with Query.Numbered.
+	Number int64
 
 	Site  int32 // in Input.Sites; for a note, its owner
 	Other int32 // for an exit the caller's site; for a note its index in the batch

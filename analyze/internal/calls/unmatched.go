@@ -1,6 +1,7 @@
 package calls
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -31,6 +32,16 @@ func (sel *Selection) Unmatched() []string {
 		}
 	}
 	return warnings
+}
+
+// CheckRoots fails if a root matches nothing, for results that would then be empty.
+func (sel *Selection) CheckRoots() error {
+	for _, root := range sel.Roots {
+		if problem := sel.CheckRoot(root); problem != "" && sel.Traced() {
+			return errors.New(problem)
+		}
+	}
+	return nil
 }
 
 // CheckRoot says why a root matches nothing, if it does not.

@@ -28,6 +28,16 @@ const (
 // MaxGroups is how many different first messages a Comparison takes.
 const MaxGroups = 1000
 
+// TooManyGroups returns the error for a first message past MaxGroups.
+func TooManyGroups(message string) error {
+	return fmt.Errorf("-by message takes up to %d different first messages, and the root has more, such as %.60q; make its first one a kind of request, such as a route", MaxGroups, message)
+}
+
+// CallsInBand returns how many of so many requests are at or above a percentile, as the views count them.
+func CallsInBand(count int64, percentile float64) int64 {
+	return ranking{count: count}.slow(percentile).count()
+}
+
 // A ledger adds up what requests spend, by their duration.
 type ledger struct {
 	cohorts             map[int64]*cohort
@@ -128,7 +138,7 @@ func (b *books) of(message string) ([]*ledger, error) {
 	}
 	if b.both[1] = b.groups[message]; b.both[1] == nil {
 		if len(b.groups) == MaxGroups {
-			return nil, fmt.Errorf("-by message takes up to %d different first messages, and the root has more, such as %.60q; make its first one a kind of request, such as a route", MaxGroups, message)
+			return nil, TooManyGroups(message)
 		}
 		b.both[1] = newLedger(maxExactInGroup)
 		b.groups[message] = b.both[1]

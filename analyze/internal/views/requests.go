@@ -2,13 +2,11 @@ package views
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
 	"strings"
 
-	"github.com/instrument/instrument/analyze/internal/calls"
 	"github.com/instrument/instrument/analyze/internal/causal"
 	"github.com/instrument/instrument/analyze/internal/model"
 	"github.com/instrument/instrument/analyze/table"
@@ -32,15 +30,6 @@ func needsRoot(view, meaning string) func(*Options) error {
 		}
 		return nil
 	}
-}
-
-func checkRootsMatch(sel *calls.Selection) error {
-	for _, root := range sel.Roots {
-		if problem := sel.CheckRoot(root); problem != "" && sel.Traced() {
-			return errors.New(problem)
-		}
-	}
-	return nil
 }
 
 // checkComparison needs the views to be known.

@@ -18,7 +18,7 @@ func callersView() view {
 		name: "callers", totals: callersTables,
 		needs:   []need{func(_ *presenter, sel *calls.Selection) summary.Part { return totals.NewEdges(sel) }},
 		applies: func(sel *calls.Selection) bool { return len(sel.Roots) > 0 },
-		check:   needsRoot("callers", "the function whose callers and callees to show"), checkLogs: checkRootsMatch,
+		check:   needsRoot("callers", "the function whose callers and callees to show"), checkLogs: (*calls.Selection).CheckRoots,
 	}
 }
 

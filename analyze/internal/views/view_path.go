@@ -27,7 +27,7 @@ func pathView() view {
 		name: pathName, needs: []need{pathPart}, totals: pathTables, compares: true,
 		applies: func(sel *calls.Selection) bool { return len(sel.Roots) > 0 && sel.Hooked() },
 		implied: func(o *Options) bool { return o.Slowest == 0 && (o.Band != 0 || o.By != "") },
-		check:   needsRoot(pathName, "the function whose calls are the requests"), checkLogs: checkRootsMatch,
+		check:   needsRoot(pathName, "the function whose calls are the requests"), checkLogs: (*calls.Selection).CheckRoots,
 	}
 }
 

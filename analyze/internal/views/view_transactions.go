@@ -24,7 +24,7 @@ func transactionsView() view {
 		name: "transactions", needs: []need{transactionsPart, pathPart}, totals: transactionsTables, compares: true,
 		implied: func(o *Options) bool { return o.Slowest > 0 },
 		applies: func(sel *calls.Selection) bool { return len(sel.Roots) > 0 },
-		check:   needsRoot("transactions", "the function whose calls are the transactions"), checkLogs: checkRootsMatch,
+		check:   needsRoot("transactions", "the function whose calls are the transactions"), checkLogs: (*calls.Selection).CheckRoots,
 	}
 }
 
