@@ -44,6 +44,13 @@ tasks:
     desc: Compare with outside tools' own readers
     cmd: go test -C analyze/internal/reference -v ./...
 
+  spark:
+    desc: Run the manual's queries on a Spark cluster on loopback, over the logs of 20 simulated hosts (needs Java 17 and micromamba)
+    cmd: |
+      home=${XDG_CACHE_HOME:-$HOME/.cache}/instrument-spark
+      [ -x "$home/bin/spark-sql" ] || micromamba create -q -y -p "$home" -c conda-forge pyspark
+      PATH=$home/bin:$PATH go test ./cmd/instrument -spark -run OnSpark -v -timeout 20m
+
   wine:
     desc: Run the recorder and the command for Windows under Wine (Debian's wine, wine64 and binutils)
     cmd: go test ./cmd/instrument -wine -run UnderWine -v -timeout 20m

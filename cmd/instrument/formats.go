@@ -8,6 +8,8 @@ import (
 	"github.com/instrument/instrument/analyze/bench"
 	"github.com/instrument/instrument/analyze/folded"
 	"github.com/instrument/instrument/analyze/json"
+	"github.com/instrument/instrument/analyze/otlp"
+	"github.com/instrument/instrument/analyze/parquet"
 	"github.com/instrument/instrument/analyze/perfetto"
 	"github.com/instrument/instrument/analyze/pprof"
 	"github.com/instrument/instrument/analyze/records"
@@ -24,6 +26,7 @@ type format struct {
 	stable     bool     // it can leave out all that differs between runs
 	annotated  bool     // it holds the warnings and notes, which otherwise go to standard error
 	measured   bool     // it is made of time stamps, from which the probes' cost cannot be taken
+	numbered   bool     // its calls have ids, for which whole logs are read
 	views      []string // its default, if not the usual one
 	write      func(context.Context, io.Writer, *analyze.Analysis) error
 }
@@ -35,8 +38,10 @@ func formats() []format {
 		{name: "text", extensions: []string{".txt", ".golden"}, stable: true, annotated: true, write: reading.WriteText},
 		{name: "json", extensions: []string{".json"}, stable: true, annotated: true, write: json.Write},
 		{name: "html", extensions: []string{".html", ".htm"}, annotated: true, write: writeHTML},
-		{name: "jsonl", extensions: []string{".jsonl", ".ndjson"}, write: records.WriteJSONL},
-		{name: "csv", extensions: []string{".csv"}, write: records.WriteCSV},
+		{name: "jsonl", extensions: []string{".jsonl", ".ndjson"}, numbered: true, write: records.WriteJSONL},
+		{name: "csv", extensions: []string{".csv"}, numbered: true, write: records.WriteCSV},
+		{name: "parquet", extensions: []string{".parquet"}, binary: true, numbered: true, write: parquet.Write},
+		{name: "otlp", extensions: []string{".otlp", ".otlp.json", ".otlp.jsonl"}, numbered: true, write: otlp.Write},
 		{name: "xlsx", extensions: []string{".xlsx"}, binary: true, views: workbook, write: sheet.WriteXLSX},
 		{name: "ods", extensions: []string{".ods"}, binary: true, views: workbook, write: sheet.WriteODS},
 		{name: "perfetto", extensions: []string{".perfetto", ".pftrace", ".perfetto-trace"}, binary: true, measured: true, write: perfetto.Write},

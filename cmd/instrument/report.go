@@ -47,6 +47,7 @@ The other filters hide rows, and change no figure.`,
 			"instrument report logs/ -project store -hide 'String$' -o run.html",
 			"instrument report -view transactions -root ServeHTTP -slowest 3",
 			"instrument report -view path -root ServeHTTP -band p99 -by message",
+			"instrument report logs/ -format parquet -o lake/",
 			"instrument report -golden calls.golden -update",
 		},
 		Define: func(flags *flag.FlagSet) cli.Job { return defineReportFlags(flags).run },
@@ -65,7 +66,7 @@ func defineReportFlags(flags *flag.FlagSet) *reportFlags {
 	f := &reportFlags{filters: defineFilterFlags(flags)}
 	flags.Var(&f.views, "view", "a `list` of views (default "+strings.Join(analyze.DefaultViews(), ",")+")")
 	flags.StringVar(&f.format, "format", "", "the `format`: "+strings.Join(formatNames(), ", "))
-	flags.StringVar(&f.output, "o", "", "write to this `file`, whose extension implies the format")
+	flags.StringVar(&f.output, "o", "", "write to this `file`, whose extension implies the format; for parquet, a folder gets one file for each log")
 	flags.StringVar(&f.options.Sort, "sort", "", "sort by this `key`: "+strings.Join(analyze.SortKeys(), ", "))
 	flags.IntVar(&f.options.Top, "top", 0, "keep only the first `n` functions")
 	flags.BoolVar(&f.options.All, "all", false, "fold, group and cut nothing")
@@ -79,6 +80,11 @@ func defineReportFlags(flags *flag.FlagSet) *reportFlags {
 	flags.BoolVar(&f.options.Pooled, "pooled", false, "with -stable, show a worker pool as one, whichever worker took which job")
 	flags.Func("golden", "compare the stable report with this `file`, and exit 3 if it differs", setName(&f.golden, "file"))
 	flags.BoolVar(&f.update, "update", false, "rewrite the -golden file")
+	cli.Suggest(flags, "view", analyze.ViewNames()...)
+	cli.Suggest(flags, "format", formatNames()...)
+	cli.Suggest(flags, "sort", analyze.SortKeys()...)
+	cli.Suggest(flags, "band", "p90", "p95", "p99", "p99.9")
+	cli.Suggest(flags, "by", "message")
 	return f
 }
 
@@ -90,11 +96,18 @@ func (f *reportFlags) run(ctx context.Context, call *cli.Call) error {
 	if f.options.Filter, err = f.filters.load(); err != nil {
 		return err
 	}
-	logs, err := openLogs(call, f.options.Filter)
+	window := f.options.Filter
+	if format.numbered {
+		window = analyze.Filter{}
+	}
+	logs, err := openLogs(call, window)
 	if err != nil {
 		return err
 	}
 	defer logs.Close()
+	if format.name == "parquet" && namesFolder(f.output, call.Args) {
+		return exportFolder(ctx, call, logs, f.options, f.output)
+	}
 	analysis, err := logs.Analyze(f.options)
 	if err != nil {
 		return err
@@ -121,7 +134,7 @@ func (f *reportFlags) run(ctx context.Context, call *cli.Call) error {
 		logs.Progress.Stop() // it would mix with what is streamed
 	}
 	if err := writeOutput(call, f.output, inputs, func(w io.Writer) error { return format.write(ctx, w, analysis) }); err != nil {
-		return err
+		return reading.ExplainOptions(err)
 	}
 	if flags := f.options.Flags(); !format.annotated && len(flags) > 0 {
 		call.Warnf("filtered by %s", text.Escape(strings.Join(flags, " ")))
@@ -174,15 +187,21 @@ func formatNames() []string {
 // chooseFormat goes by name, or else by the extension of the output file.
 func chooseFormat(name, output string) (format, error) {
 	output = strings.ToLower(filepath.Base(output))
+	implied, longest := formats()[0], 0
 	for _, f := range formats() {
-		if f.name == name || name == "" && slices.ContainsFunc(f.extensions, func(e string) bool { return strings.HasSuffix(output, e) }) {
+		if f.name == name {
 			return f, nil
+		}
+		for _, extension := range f.extensions {
+			if len(extension) > longest && strings.HasSuffix(output, extension) {
+				implied, longest = f, len(extension)
+			}
 		}
 	}
 	if name != "" {
 		return format{}, cli.Unknown("format", name, formatNames())
 	}
-	return formats()[0], nil
+	return implied, nil
 }
 
 // openLogs opens the logs that the arguments name, or else those of the last run.

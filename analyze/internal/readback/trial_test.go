@@ -30,6 +30,7 @@ type trial struct {
 	*rapid.T
 	logs    []trace.Log
 	options analyze.Options
+	root    string // the full name that options.Roots stands for
 	nodes   []*tracetest.Node
 	rows    map[string]*tracetest.Total // the functions that have one, with their lost calls
 	lost    map[string]int64
@@ -52,7 +53,7 @@ func newTrial(r *rapid.T, tick int64) *trial {
 		options.Top = rapid.IntRange(1, 4).Draw(r, "top")
 	}
 	options.Sort = rapid.SampledFrom([]string{"total", "self", "calls", "name"}).Draw(r, "-sort")
-	t.options, t.nodes = options, tracetest.Model(t.logs, filter)
+	t.options, t.root, t.nodes = options, filter.Root, tracetest.Model(t.logs, filter)
 	t.rows = tracetest.Totals(t.nodes)
 	if len(filter.Goroutines) == 0 && filter.Root == "" && filter.From == 0 && filter.To == 0 {
 		t.addLostCalls(filter)

@@ -25,6 +25,7 @@ type Verb struct {
 	Summary  string // one line, for the list of verbs
 	Details  string // paragraphs, for the verb's own help
 	Examples []string
+	Words    []string // the arguments that a shell offers, besides files
 	// Define declares the flags and returns the job, which runs once they are parsed.
 	Define func(*flag.FlagSet) Job
 	// Foreign, if set, leaves flags that are not the verb's in Call.Args, in

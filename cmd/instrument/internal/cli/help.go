@@ -26,7 +26,7 @@ func (c *Command) help(w io.Writer, topics []string) error {
 func (c *Command) overview(w io.Writer) {
 	fmt.Fprintf(w, "%s\n\nVerbs:\n", strings.TrimSpace(c.About))
 	for _, verb := range c.Verbs {
-		fmt.Fprintf(w, "  %-9s %s\n", verb.Name, verb.Summary)
+		fmt.Fprintf(w, "  %-10s %s\n", verb.Name, verb.Summary)
 	}
 	fmt.Fprint(w, "\n\"instrument help VERB\" gives a verb's flags and examples.\n")
 }

@@ -60,13 +60,18 @@ func (in *Input) Analyze(options analyze.Options) (*analyze.Analysis, error) {
 
 // Explain makes a bad option a usage error, and keeps names that came from a log from acting on a terminal.
 func Explain(err error) error {
-	if err == nil {
-		return nil
+	if _, isOption := errors.AsType[*analyze.OptionError](err); isOption || err == nil {
+		return ExplainOptions(err)
 	}
+	return errors.New(text.Escape(err.Error()))
+}
+
+// ExplainOptions makes a bad option a usage error, and leaves any other as it is.
+func ExplainOptions(err error) error {
 	if _, ok := errors.AsType[*analyze.OptionError](err); ok {
 		return cli.Usagef("%v", err)
 	}
-	return errors.New(text.Escape(err.Error()))
+	return err
 }
 
 // TextDocument computes the report that the text format shows.

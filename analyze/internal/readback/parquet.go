@@ -1,0 +1,37 @@
+package readback
+
+import (
+	"bytes"
+	"errors"
+	"io"
+
+	"github.com/parquet-go/parquet-go"
+)
+
+// Parquet returns a file's rows, by the names of their columns. A null is nil.
+func Parquet(t T, data []byte) (records []map[string]any) {
+	t.Helper()
+	file, err := parquet.OpenFile(bytes.NewReader(data), int64(len(data)))
+	check(t, err)
+	fields, reader := file.Schema().Fields(), parquet.NewReader(file)
+	for row := make([]parquet.Row, 1); ; {
+		n, err := reader.ReadRows(row)
+		if n == 0 && errors.Is(err, io.EOF) {
+			return records
+		} else if n == 0 {
+			check(t, err)
+		}
+		record := map[string]any{}
+		for i, value := range row[0] {
+			switch name := fields[i].Name(); {
+			case value.IsNull():
+				record[name] = nil
+			case value.Kind() == parquet.Int64:
+				record[name] = value.Int64()
+			default:
+				record[name] = value.String()
+			}
+		}
+		records = append(records, record)
+	}
+}
