@@ -49,6 +49,7 @@ func defineAdviseFlags(flags *flag.FlagSet) *adviseFlags {
 	flags.BoolVar(&f.builtIn, "builtin", true, "run the built-in rules; -builtin=false runs only yours")
 	flags.Var(&f.classes, "class", "keep only this `list` of classes: "+strings.Join(advise.Classes(), ", "))
 	flags.Float64Var(&f.options.Cutoff, "cutoff", 0, "keep only advice with at least this `index`, from 0 to 100")
+	cli.Suggest(flags, "class", advise.Classes()...)
 	return f
 }
 

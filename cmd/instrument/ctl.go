@@ -42,6 +42,7 @@ A command is in force when it returns, and prints the status that results.`,
 			"instrument ctl /var/log/probes select store.sel",
 			"instrument ctl server_4711.log snapshot -o incident.log",
 		},
+		Words: ctlCommands,
 		Define: func(flags *flag.FlagSet) cli.Job {
 			output := flags.String("o", "", "write the snapshot to this `file`")
 			return func(_ context.Context, call *cli.Call) error { return control(call, *output) }

@@ -74,6 +74,7 @@ func defineDiffFlags(flags *flag.FlagSet) *diffFlags {
 	flags.Func("per", "divide every figure by the calls of this `function`, or compare only this benchmark", setName(&f.per, "function or benchmark"))
 	flags.Func("negligible", "pass rises in time that add up to less than this `percentage` of the run (default 0.1%)", bound(&f.gates.Negligible))
 	flags.StringVar(&f.layout.Sort, "sort", "", "sort by the change in this `key`: "+strings.Join(diff.SortKeys(), ", "))
+	cli.Suggest(flags, "sort", diff.SortKeys()...)
 	flags.IntVar(&f.layout.Top, "top", 0, "show only the first `n` rows; gates still judge all")
 	flags.BoolVar(&f.layout.All, "all", false, "show every row, changed or not")
 	flags.BoolVar(&f.options.Raw, "raw", false, "leave the probes' cost in durations")

@@ -22,26 +22,21 @@ instrument traces the Go functions that a selector file names.
 
 func main() {
 	quietstart.End()
-	command := cli.Command{
-		About: about,
-		Verbs: []*cli.Verb{
-			// Building. The first verb is the one that needs no name.
-			generateVerb(), buildVerb(), runVerb(), testVerb(), listVerb(), showVerb(),
+	command := &cli.Command{About: about, IsArgument: isPackagePattern}
+	command.Verbs = []*cli.Verb{
+		// Building. The first verb is the one that needs no name.
+		generateVerb(), buildVerb(), runVerb(), testVerb(), listVerb(), showVerb(),
 
-			// Recording.
-			ctlVerb(),
+		// Recording.
+		ctlVerb(),
 
-			// Reading logs.
-			reportVerb(), viewVerb(),
+		// Reading logs.
+		reportVerb(), viewVerb(),
 
-			// Comparing and advising.
-			diffVerb(),
-			adviseVerb(),
-			tuneVerb(),
+		// Comparing and advising.
+		diffVerb(), adviseVerb(), tuneVerb(),
 
-			versionVerb(),
-		},
-		IsArgument: isPackagePattern,
+		completionVerb(command), versionVerb(),
 	}
 	call := &cli.Call{Args: os.Args[1:], Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}
 	os.Exit(command.Run(context.Background(), call, os.Getenv("INSTRUMENT_FLAGS")))

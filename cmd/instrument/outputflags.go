@@ -22,6 +22,7 @@ func defineOutputFlags(flags *flag.FlagSet, formats ...string) *outputFlags {
 	f := &outputFlags{formats: formats}
 	flags.StringVar(&f.format, "format", "", "the `format`: "+strings.Join(formats, ", "))
 	flags.StringVar(&f.file, "o", "", "write to this `file`, whose extension implies the format")
+	cli.Suggest(flags, "format", formats...)
 	return f
 }
 

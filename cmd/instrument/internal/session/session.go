@@ -11,6 +11,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"slices"
 	"strconv"
 	"time"
 
@@ -34,6 +35,8 @@ func DefineFlags(flags *flag.FlagSet) *Flags {
 	flags.StringVar(&f.mode, "mode", "", "the `mode`: trace (the default), time, count or baseline")
 	flags.StringVar(&f.limit, "limit", "", "the most that a log may take, a `size` such as 256MB (default 2GB)")
 	flags.StringVar(&f.keep, "keep", "", "`which` events to keep at the limit: first (the default), last, or slow for the last and those of slow calls")
+	cli.Suggest(flags, "mode", modes()...)
+	cli.Suggest(flags, "keep", keeps()...)
 	flags.StringVar(&f.sample, "sample", "", "also sample application code, `hz` times a second")
 	flags.Func("runs", "repeat `n` times, as runs that diff can compare", func(value string) (err error) {
 		if f.runs, err = strconv.Atoi(value); err != nil || f.runs < 1 {
@@ -66,10 +69,10 @@ func (f *Flags) NeedTrace(flagName string) error {
 // Check refuses values that the recorder would not take.
 func (f *Flags) Check() error {
 	if _, ok := logformat.ParseMode(f.mode); !ok && f.mode != "" {
-		return cli.Unknown("mode", f.mode, []string{"trace", "time", "count", "baseline"})
+		return cli.Unknown("mode", f.mode, modes())
 	}
-	if f.keep != "" && f.keep != "first" && f.keep != "last" && f.keep != "slow" {
-		return cli.Unknown("-keep value", f.keep, []string{"first", "last", "slow"})
+	if f.keep != "" && !slices.Contains(keeps(), f.keep) {
+		return cli.Unknown("-keep value", f.keep, keeps())
 	}
 	if size, ok := logformat.ParseLimit(f.limit); f.limit != "" && (!ok || size < logformat.MinLimit) {
 		return cli.Usagef("-limit %q: want a size such as 256MB, and at least %dKB", f.limit, int(logformat.MinLimit/1000))
@@ -176,3 +179,6 @@ func (s *Session) markInput() (rewind func()) {
 	}
 	return func() {}
 }
+
+func modes() []string { return []string{"trace", "time", "count", "baseline"} }
+func keeps() []string { return []string{"first", "last", "slow"} }
