@@ -54,6 +54,14 @@ func (l *log) readTallies(found *contents) {
 		if tally := view[logformat.Tally](r.payload); len(tally) > 0 {
 			sites[l.site(r.id)].merge(&tally[0])
 		}
+		if tally := view[format2.Tally](r.payload); len(tally) > 0 {
+			for series, latest := range tally[0].Latest {
+				if latest != 0 {
+					octave, column := logformat.Bucket(latest - 1)
+					sites[l.site(r.id)].count(series, octave, column, 1)
+				}
+			}
+		}
 	}
 	for _, r := range found.records[logformat.TagRow] {
 		site, series, octave := logformat.SplitRowID(r.id)
@@ -61,9 +69,7 @@ func (l *log) readTallies(found *contents) {
 			if count >= logformat.MaxCount {
 				l.process.Damaged = true
 			} else if count > 0 && series < logformat.SeriesCount {
-				low, high := logformat.BucketRange(octave, uint64(column))
-				bins := &sites[l.site(site)].series[series].bins
-				*bins = append(*bins, bin{low * scaleOf(series), high * scaleOf(series), int64(count)})
+				sites[l.site(site)].count(series, octave, uint64(column), int64(count))
 			}
 		}
 	}
@@ -101,6 +107,11 @@ func (l *log) checkSeal(found *contents) {
 			l.process.Damaged = true
 		}
 	}
+}
+
+func (s *sums) count(series int, octave, column uint64, calls int64) {
+	low, high := logformat.BucketRange(octave, column)
+	s.series[series].bins = append(s.series[series].bins, bin{low * scaleOf(series), high * scaleOf(series), calls})
 }
 
 func (s *sums) merge(t *logformat.Tally) {

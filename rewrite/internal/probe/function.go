@@ -56,12 +56,13 @@ func (u *Unit) entered(site logformat.Descriptor) string {
 }
 
 func (u *Unit) enteredAt(address string, class logformat.Class) string {
-	enter := "·Enter"
+	site := strings.TrimPrefix(address, "&")
+	enter := site + ".enter"
 	if class == logformat.System {
 		enter = "·EnterSystem"
 	}
 	// Comparing the fields compiles as a test for nil does; comparing the structs loads a zero.
-	return strings.TrimPrefix(address, "&") + u.Prefix.Code(".gate.p == (·Word{}).p && "+enter+"(") + address + u.Prefix.Code(").p != (·Word{}).p")
+	return site + u.Prefix.Code(".gate.p == (·Word{}).p && "+enter+"(") + address + u.Prefix.Code(").p != (·Word{}).p")
 }
 
 // arguments copies each parameter: taking its own address would make closures

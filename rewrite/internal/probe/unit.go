@@ -72,6 +72,7 @@ type ·Site struct {
 	state, descriptor ·Unsafe.Pointer
 	gate              *·Word
 	counter           ·Unsafe.Pointer
+	enter             func(*·Site) ·Word
 }
 
 //go:linkname ·Off instrument_probe.off
@@ -84,7 +85,7 @@ func ·Enter(*·Site) ·Word
 func ·EnterSystem(*·Site) ·Word
 
 //go:linkname ·Exit instrument_probe.exit
-func ·Exit()
+var ·Exit func()
 
 //go:linkname ·Start instrument_probe.start
 func ·Start() ·Word
@@ -130,7 +131,7 @@ func ·Results(interface{}, ...interface{})
 const variableHelpers = `
 func ·Begin(site *·Site) (w ·Word) {
 	if *site.gate == w {
-		w = ·Enter(site)
+		w = site.enter(site)
 	}
 	return w
 }
@@ -209,7 +210,7 @@ func (u *Unit) writeSites(out *strings.Builder) {
 	}
 	fmt.Fprintf(out, "\n\nvar %sSites = [...]%sSite{\n", stem, u.Prefix)
 	for i := range u.sites {
-		out.WriteString("\t{descriptor: " + string(u.Prefix) + "Unsafe.Pointer(&" + stem + "Name" + strconv.Itoa(i) + "), gate: &" + string(u.Prefix) + "Off},\n")
+		out.WriteString("\t{descriptor: " + string(u.Prefix) + "Unsafe.Pointer(&" + stem + "Name" + strconv.Itoa(i) + "), gate: &" + string(u.Prefix) + "Off, enter: " + string(u.Prefix) + "Enter},\n")
 	}
 	out.WriteString("}\n")
 }

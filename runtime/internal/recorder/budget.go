@@ -194,7 +194,7 @@ func (m *meter) lower(countedCost float64) {
 		siteCount++
 		m.counter, m.cost = siteCount, min(m.cost, m.calls*countedCost)
 		file.addFields(format2.TagLevel, m.id, fields.Add(format2.Level, format2.Counted).AddInt(format2.Counter, int64(m.counter)), rankCounts)
-		m.site.counter = &siteIDs[m.counter]
+		m.site.countAs(&siteIDs[m.counter])
 	} else {
 		m.lowerable, m.cost = false, 0
 		file.addFields(format2.TagLevel, m.id, fields.Add(format2.Level, format2.Off), rankCounts)

@@ -3,6 +3,7 @@ package recorder
 import (
 	"unsafe"
 
+	"github.com/instrument/instrument/internal/format2"
 	"github.com/instrument/instrument/runtime/logformat"
 )
 
@@ -25,8 +26,8 @@ var (
 
 //go:noinline
 func probedTrial() {
-	if *trialSite.gate == nil && enter(&trialSite) != nil {
-		defer exit()
+	if *trialSite.gate == nil && trialSite.enter(&trialSite) != nil {
+		defer deferredExit()
 	}
 }
 
@@ -45,13 +46,13 @@ func timeTrial(f func()) float64 {
 type bench struct {
 	goroutine
 	lane  lane
-	tally logformat.Tally
+	tally format2.Tally
 }
 
 func newBench() *bench {
 	trialSite.state, trialSite.gate = &siteIDs[1], &trialGate
 	b := &bench{tally: emptyTally()}
-	b.frames, b.end, b.active, b.onTrial = private(2*timedSize), timedSize, new([256]uint16), true
+	b.frames, b.end, b.outermosts, b.onTrial = private(2*timedSize), timedSize, new(outermosts), true
 	// One row for all octaves, so that no call needs the slow path.
 	var all rows
 	row := new(logformat.Row)
@@ -61,7 +62,7 @@ func newBench() *bench {
 	const words = 2 * trialCalls
 	b.lane.chunk, b.lane.capacity = (*logformat.Chunk)(private(chunkHeadSize+4*words)), words
 	b.lane.counts, b.lane.fastSites = private(16), 2
-	b.lane.tallies = []*tally{nil, {&b.tally, [...]rows{all, all, all}}}
+	b.lane.tallies = []*tally{nil, {shared: &b.tally, rows: [...]rows{all, all, all}}}
 	return b
 }
 
@@ -106,7 +107,7 @@ func abandonTrial() bool {
 	l := s.attachment(g, m)
 	onTrial := l != nil && s.onTrial
 	if onTrial {
-		s.top, l.last = 0, now()
+		s.top, *s.outermosts, l.last = 0, outermosts{}, now()
 	}
 	unpin(m)
 	return onTrial

@@ -10,6 +10,7 @@
 //  1. A fast path (fast.go) pins its goroutine to the P, and so owns that P's lane
 //     without a lock. Its code is nosplit, which spares it stack checks; that alone
 //     would not do, since a nosplit function can be preempted in its prologue.
+//     Assembly (fast_amd64.s) cannot be preempted at all.
 //  2. A fast path changes nothing until it is sure to finish. Anything unusual
 //     goes to the slow path, which holds the lane. With hooks it also keeps its P, even
 //     in a system call (see hold); without them it may be descheduled (see turn.go).

@@ -15,7 +15,7 @@ type word = unsafe.Pointer
 //go:linkname off instrument_probe.off
 var off word
 
-// yes points to nothing that is ever read.
+// yes points to nothing that is ever read. Any other word but nil says the same.
 //
 //go:nosplit
 func yes() word { return word(&siteIDs) }
@@ -26,14 +26,38 @@ func turnOff() { off, entryPath, countsPlainly, hooks.On = yes(), pathSlow, fals
 // path chooses the code that a probe runs. EntryPath is the same until recording stops.
 var path, entryPath uint8
 
-func setPath(p uint8) { path, entryPath = p, p }
+func setPath(p uint8) {
+	code := probesFor(p)
+	trialSite.enter, deferredExit = code.enter, code.exit
+	path, entryPath = p, p
+}
+
+// deferredExit is what a probe defers. It is set before any is told to.
+//
+//go:linkname deferredExit instrument_probe.exit
+var deferredExit func()
+
+// Probes are enter and exit, or quicker ways into one path of theirs.
+type probes struct {
+	enter func(*Site) word
+	exit  func()
+}
+
+// assembly has those that this processor has, by path.
+var assembly [pathTime + 1]probes
+
+func probesFor(p uint8) probes {
+	if assembly[p].exit != nil {
+		return assembly[p]
+	}
+	return probes{enter, exit}
+}
 
 const (
 	pathSlow = iota // before start-up, and where hasFastPaths is false
 	pathCount
 	pathCountNested // system code is gated by what is open, so stacks are kept too
 	pathTrace
-	pathTraceInAssembly // tries that first
 	pathTime
 )
 
@@ -98,10 +122,6 @@ func enter(site *Site) word {
 			unpin(m)
 		}
 		return enterAside(site)
-	case hasTracedAssembly && entryPath == pathTraceInAssembly:
-		if t, g = enterTraced(site); g == nil {
-			return yes()
-		}
 	case entryPath < pathTrace:
 		return enterAside(site)
 	case useCounter:
@@ -109,6 +129,13 @@ func enter(site *Site) word {
 	default:
 		t, g = uint64(nanotime()), getg()
 	}
+	return enterAt(site, t, g)
+}
+
+// enterAt goes on once the clock has been read.
+//
+//go:nosplit
+func enterAt(site *Site, t uint64, g unsafe.Pointer) word {
 	m := pin(g)
 	s := likelyState(g, m)
 	l := s.attachment(g, m)
@@ -121,9 +148,7 @@ func enter(site *Site) word {
 	switch id, top := site.id(), s.top; {
 	case id >= l.fastSites || top == s.end:
 	case path == pathTime:
-		if !s.pushPlainly(uint32(id), t) {
-			s.pushTimed(uint32(id), 0, t)
-		}
+		s.pushTimed(uint32(id), 0, t)
 		if increment(l.counts, id) {
 			l.trialDue, l.current = true, nil // so that the slow path gets a turn
 		}
@@ -166,31 +191,33 @@ func enterAside(site *Site) word {
 // exit ends the innermost call. It takes no argument, so that deferring it needs
 // no closure.
 //
-//go:linkname exit instrument_probe.exit
 //go:nosplit
 func exit() {
 	var t uint64
 	var g unsafe.Pointer
 	switch {
-	case hasTracedAssembly && path == pathTraceInAssembly:
-		if t, g = exitTraced(); g == nil {
-			return
-		}
 	case path < pathTrace:
-		exitSlowly(stepStart())
+		exitSlowly(stepStart(), 0)
 		return
 	case useCounter:
 		t, g = ticksAndG()
 	default:
 		t, g = uint64(nanotime()), getg()
 	}
+	exitAt(t, g)
+}
+
+// exitAt goes on once the clock has been read. The deferred function is its caller.
+//
+//go:nosplit
+func exitAt(t uint64, g unsafe.Pointer) {
 	m := pin(g)
 	s := likelyState(g, m)
 	l := s.attachment(g, m)
 	if l == nil {
 		if s, l = reattach(g, m, t); l == nil {
 			unpin(m)
-			exitSlowly(t)
+			exitSlowly(t, 1)
 			return
 		}
 	}
@@ -202,21 +229,10 @@ func exit() {
 			break
 		}
 		y, ticks := l.tallyOf(frame.Site), int64(t-frame.Start)
-		if y == nil || ticks < 0 {
+		if y == nil || ticks < 0 || !y.addUp(frame, ticks) {
 			break
 		}
-		// A leaf, the commonest call and the shortest, is added up without a further call.
-		if isLeaf(frame) {
-			cell := y.rows[logformat.Leaves].cell(ticks)
-			if cell == nil {
-				break
-			}
-			observe(&y.shared.Series[logformat.Leaves], cell, ticks)
-			chargeCaller(frame, ticks, y.addNetLeaf(ticks))
-		} else if !y.addUpCaller(frame, ticks) {
-			break
-		}
-		s.active[uint8(frame.Site)] -= uint16(frame.Flags & logformat.Outermost)
+		*s.outermosts.of(frame.Site) = uint32(frame.Below)
 		frame.Site = 0
 		s.top = top - timedSize
 		*counterAt(l.counts, 0) = t
@@ -235,7 +251,7 @@ func exit() {
 		return
 	}
 	unpin(m)
-	exitSlowly(t)
+	exitSlowly(t, 1)
 }
 
 // putWord adds an event to a chunk that has that Commit, and room.
@@ -282,7 +298,7 @@ func enterSystem(site *Site) word {
 	}
 	g := getg()
 	s := findState(g)
-	if s == nil || s.id != goidOf(g) || !s.admitsSystem() || enter(site) == nil {
+	if s == nil || s.id != goidOf(g) || !s.admitsSystem() || site.enter(site) == nil {
 		return nil
 	}
 	s.at(s.top).Flags |= systemFrame

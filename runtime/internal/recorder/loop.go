@@ -39,7 +39,7 @@ func enterBody(loop *Loop, function, body *Site) *Site {
 		return nil
 	}
 	s := self()
-	if !s.isInsideIterator(function, body) || enter(body) == nil {
+	if !s.isInsideIterator(function, body) || body.enter(body) == nil {
 		s.done()
 		return nil
 	}
@@ -89,7 +89,7 @@ func exitBody(body *Site) {
 		unhold()
 	default:
 		s.at(at).Flags &^= scopeFrame
-		exit()
+		deferredExit()
 	}
 }
 

@@ -16,6 +16,16 @@ type Site struct {
 	gate *word
 	// counter points into siteIDs if calls are only counted: in count mode, or to keep to the budget.
 	counter *byte
+	// enter is what the probe calls: the function enter, until the site gets a quicker way.
+	enter func(*Site) word
+}
+
+// countAs has the site's calls only counted from now on, under the id of that place in siteIDs.
+func (s *Site) countAs(place *byte) {
+	s.counter = place
+	if counted := assembly[pathCount].enter; counted != nil {
+		s.enter = counted
+	}
 }
 
 var (
@@ -40,6 +50,7 @@ func (s *Site) register() uint32 {
 		file.acquire()
 		if s.state == nil {
 			id := addSite(logformat.Fields(*s.descriptor))
+			s.enter = probesFor(pathFor(settings.mode)).enter
 			meterSite(s, id)
 			publish(&s.state, stateFor(id, logformat.Fields(*s.descriptor)))
 		}

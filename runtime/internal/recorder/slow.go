@@ -35,7 +35,7 @@ func enterSlowly(site *Site, flags uint32, began uint64) word {
 		if site.isOpen() {
 			countSlowly(site.register())
 			if site.counter == nil {
-				site.counter = site.state
+				site.countAs(site.state)
 			}
 		}
 		return nil
@@ -60,13 +60,14 @@ func enterSlowly(site *Site, flags uint32, began uint64) word {
 	return yes()
 }
 
-func exitSlowly(began uint64) {
+// The deferred function is skip frames above exitSlowly's caller.
+func exitSlowly(began uint64, skip int) {
 	if abandonTrial() {
 		return
 	}
 	kind := logformat.Return
 	if settings.mode != logformat.Count {
-		kind = Unwinding(2)
+		kind = Unwinding(2 + skip)
 	}
 	hold()
 	s := self()

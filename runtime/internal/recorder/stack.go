@@ -12,9 +12,8 @@ type stack struct {
 	frames   unsafe.Pointer
 	top, end uintptr // offsets of the innermost frame, and of the last that fits
 	long     uintptr // of the innermost longFrame
-	// active counts, in time mode, the outermost frames by the low byte of their
-	// site, so that most calls are known to be outermost without a search.
-	active *[256]uint16
+
+	outermosts *outermosts // in time mode
 
 	watch *watch // of the innermost watched call
 
@@ -59,8 +58,8 @@ func (s *goroutine) grow() {
 	s.frames = allocate(logformat.TagFrames, id, size, content, rankStacks)
 	s.end, s.shared.Frames = (size/frameSize-1)*frameSize, id
 	changed(s.shared)
-	if settings.mode == logformat.Time && s.active == nil {
-		s.active = new([256]uint16)
+	if settings.mode == logformat.Time && s.outermosts == nil {
+		s.outermosts = new(outermosts)
 	}
 }
 
@@ -78,7 +77,7 @@ func (s *stack) push(id, flags uint32, t uint64) {
 func (s *stack) pop() {
 	frame := s.at(s.top)
 	if frame.Flags&logformat.Outermost != 0 {
-		s.active[uint8(frame.Site)]--
+		*s.outermosts.of(frame.Site) = uint32(s.timedAt(s.top).Below)
 	}
 	if frame.Flags&closedFrame != 0 {
 		s.closedScopes--

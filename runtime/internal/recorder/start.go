@@ -142,6 +142,10 @@ func prepareProbes() {
 	if settings.mode == logformat.Baseline {
 		return
 	}
+	if hasFastPaths() {
+		loadAssembly()
+	}
+	setPath(pathSlow)
 	status := &file.status
 	status.TraceCost = measureCost(pathFor(logformat.Trace))
 	switch settings.mode {
@@ -165,8 +169,6 @@ func pathFor(mode logformat.Mode) uint8 {
 		return pathCountNested
 	case mode == logformat.Count:
 		return pathCount
-	case hasTracedAssembly && useCounter:
-		return pathTraceInAssembly
 	}
 	return pathTrace
 }

@@ -3,6 +3,7 @@ package recorder
 import (
 	"unsafe"
 
+	"github.com/instrument/instrument/internal/format2"
 	"github.com/instrument/instrument/runtime/logformat"
 )
 
@@ -12,7 +13,8 @@ import (
 // needed, since most functions take only a few octaves of time. The pointers to
 // them are in the tally itself, where a short leaf's share a cache line with shared.
 type tally struct {
-	shared *logformat.Tally
+	shared *format2.Tally
+	latest [logformat.SeriesCount]*uint64 // the cells of shared.Latest. Rows keeps them alive, so assembly may store them too.
 	rows   [logformat.SeriesCount]rows
 }
 
@@ -31,43 +33,34 @@ func (s *stack) chargeOverhead(ticks uint64) {
 	s.timedAt(s.top).Charged += int64(ticks << logformat.Fraction)
 }
 
-// pushPlainly is pushTimed for a site that is plainly not on the stack.
+// outermosts finds a site's outermost open call. By the low bits of the site, it has the offset
+// of the latest such frame, whose Below is that of the one before. A stack is under 4 GB.
+type outermosts [128]uint32
+
+//go:nosplit
+func (o *outermosts) of(site uint32) *uint32 { return &o[site%uint32(len(o))] }
+
+// pushTimed looks at only the few outermost frames whose sites are like this one, however deep the stack.
+func (s *stack) pushTimed(id, flags uint32, t uint64) {
+	latest := s.outermosts.of(id)
+	below := uint64(*latest)
+	s.top += timedSize
+	if !s.holds(id, uintptr(below)) {
+		flags, *latest = flags|logformat.Outermost, uint32(s.top)
+	}
+	*s.timedAt(s.top) = logformat.TimedFrame{Frame: logformat.Frame{Start: t, Site: id, Flags: flags}, Below: below}
+}
+
+// holds follows the outermost frames down from that offset. They lead only down, unless a page has been lost.
 //
 //go:nosplit
-func (s *stack) pushPlainly(id uint32, t uint64) bool {
-	active := &s.active[uint8(id)]
-	if *active != 0 {
-		return false
+func (s *stack) holds(site uint32, offset uintptr) bool {
+	for above := s.top; offset != 0 && offset < above; above, offset = offset, uintptr(s.timedAt(offset).Below) {
+		if s.at(offset).Site == site {
+			return true
+		}
 	}
-	*active = 1
-	s.top += timedSize
-	*(*logformat.TimedFrame)(unsafe.Add(s.frames, s.top)) = logformat.TimedFrame{Frame: logformat.Frame{Start: t, Site: id, Flags: logformat.Outermost}}
-	return true
-}
-
-// pushTimed searches the outermost frames for the site. Every other frame leads
-// past its like to one of those, so that a search takes as many steps as there
-// are distinct sites, however deep the stack.
-func (s *stack) pushTimed(id, flags uint32, t uint64) {
-	below := s.outermostFrom(s.top)
-	same := below
-	for same != 0 && s.at(same).Site != id {
-		same = s.outermostFrom(same - timedSize)
-	}
-	if same == 0 {
-		flags, below = flags|logformat.Outermost, 0
-		s.active[uint8(id)]++
-	}
-	s.top += timedSize
-	*s.timedAt(s.top) = logformat.TimedFrame{Frame: logformat.Frame{Start: t, Site: id, Flags: flags}, Below: uint64(below)}
-}
-
-//go:nosplit
-func (s *stack) outermostFrom(offset uintptr) uintptr {
-	if below := s.timedAt(offset).Below; below != 0 {
-		return uintptr(below)
-	}
-	return offset
+	return false
 }
 
 // cell returns the histogram's counter for a duration, or nil if it needs a new row.
@@ -81,15 +74,21 @@ func (r *rows) cell(ticks int64) *uint64 {
 	return nil
 }
 
-//go:nosplit
-func observe(series *logformat.Series, cell *uint64, ticks int64) {
+// observe counts the series' previous call in its cell, and leaves this one in Latest. The address
+// of this cell depends on the clock, and on many hosts all later loads would wait for a store to it.
+func (y *tally) observe(index int, cell *uint64, ticks int64) {
+	if previous := y.latest[index]; previous != nil {
+		*previous++
+		changed(previous)
+	}
+	y.latest[index], y.shared.Latest[index] = cell, ticks+1
+	series := &y.shared.Series[index]
 	if ticks > series.Max {
 		series.Max = ticks
 	}
 	if ticks < series.Min {
 		series.Min = ticks
 	}
-	*cell++
 	series.Sum += float64(ticks)
 }
 
@@ -111,7 +110,7 @@ func (y *tally) addUp(frame *logformat.TimedFrame, ticks int64) bool {
 	if cell == nil {
 		return false
 	}
-	observe(&y.shared.Series[logformat.Leaves], cell, ticks)
+	y.observe(logformat.Leaves, cell, ticks)
 	chargeCaller(frame, ticks, y.addNetLeaf(ticks))
 	return true
 }
@@ -124,8 +123,8 @@ func (y *tally) addUpCaller(frame *logformat.TimedFrame, ticks int64) bool {
 		if rawCell == nil || netCell == nil {
 			return false
 		}
-		observe(&y.shared.Series[logformat.Raw], rawCell, ticks)
-		observe(&y.shared.Series[logformat.Net], netCell, net)
+		y.observe(logformat.Raw, rawCell, ticks)
+		y.observe(logformat.Net, netCell, net)
 	}
 	y.shared.Self += float64(self)
 	y.shared.NetSelf += float64(netSelf)
@@ -161,36 +160,33 @@ func (l *lane) addUpSlowly(s *stack, t uint64) {
 		empty := emptyTally()
 		content := bytesAt(unsafe.Pointer(&empty), unsafe.Sizeof(empty))
 		shared := allocate(logformat.TagTally, frame.Site, uintptr(len(content)), content, rankTimes)
-		y = &tally{shared: (*logformat.Tally)(shared)}
+		y = &tally{shared: (*format2.Tally)(shared)}
 		l.tallies[frame.Site] = y
 	}
-	var cells [2]*uint64
 	if ticks := int64(t - frame.Start); isLeaf(frame) {
-		cells[0] = y.makeCell(frame.Site, logformat.Leaves, ticks)
+		y.makeRow(frame.Site, logformat.Leaves, ticks)
 	} else if _, net, _ := frame.Times(ticks, null); frame.Flags&logformat.Outermost != 0 {
-		cells[0], cells[1] = y.makeCell(frame.Site, logformat.Raw, ticks), y.makeCell(frame.Site, logformat.Net, net)
+		y.makeRow(frame.Site, logformat.Raw, ticks)
+		y.makeRow(frame.Site, logformat.Net, net)
 	}
 	if !y.addUp(frame, int64(t-frame.Start)) { // another lane has just changed null
 		l.addUpSlowly(s, t)
 		return
 	}
 	changed(y.shared)
-	changed(cells[0])
-	changed(cells[1])
 }
 
-func emptyTally() (empty logformat.Tally) {
+func emptyTally() (empty format2.Tally) {
 	for i := range empty.Series {
 		empty.Series[i].Min = 1<<63 - 1
 	}
 	return empty
 }
 
-func (y *tally) makeCell(site uint32, series int, ticks int64) *uint64 {
+func (y *tally) makeRow(site uint32, series int, ticks int64) {
 	if y.rows[series].cell(ticks) == nil {
 		octave, _ := logformat.Bucket(ticks)
 		id := logformat.RowID(site, series, octave)
 		y.rows[series][octave] = (*logformat.Row)(allocate(logformat.TagRow, id, unsafe.Sizeof(logformat.Row{}), nil, rankTimes))
 	}
-	return y.rows[series].cell(ticks)
 }

@@ -1,0 +1,379 @@
+//go:build !purego
+
+#include "go_asm.h"
+#include "funcdata.h"
+#include "textflag.h"
+
+// Arguments come in AX, BX and CX, and results go in the same. R14 is g, and X15 is zero.
+// All other registers but SP and BP are free. See cmd/compile/abi-internal.md in Go's source.
+
+DATA  ·codes+0(SB)/8, $·echo<>(SB)
+DATA  ·codes+8(SB)/8, $·enterCounted<>(SB)
+DATA  ·codes+16(SB)/8, $·enterTraced<>(SB)
+DATA  ·codes+24(SB)/8, $·exitTraced<>(SB)
+DATA  ·codes+32(SB)/8, $·enterTimed<>(SB)
+DATA  ·codes+40(SB)/8, $·exitTimed<>(SB)
+GLOBL ·codes(SB), NOPTR, $48
+
+#define LANE(field) (lane_recording+field)(DI)
+#define STACK(field) (goroutine_stack+field)(SI)
+
+// FIND_LANE leaves this P's lane in DI.
+#define FIND_LANE \
+	MOVQ  const_offsetM(R14), CX \
+	MOVQ  const_offsetP(CX), CX \
+	MOVL  const_offsetPID(CX), CX \
+	CMPL  CX, $const_sharedLane \
+	JAE   other \
+	IMULQ $lane__size, CX \
+	LEAQ  ·lanes(SB), DI \
+	ADDQ  CX, DI
+
+// BEGIN leaves the time in AX. Unless it jumps to other, the goroutine in SI is attached to the lane in DI.
+#define BEGIN \
+	RDTSC \
+	SHLQ  $32, DX \
+	ORQ   DX, AX \
+	ADDQ  instrument_probe·counterOffset(SB), AX \
+	FIND_LANE \
+	MOVQ  lane_current(DI), SI \
+	TESTQ SI, SI \
+	JEQ   other \
+	MOVQ  const_offsetGoid(R14), CX \
+	CMPQ  CX, goroutine_id(SI) \
+	JNE   other \
+	CMPQ  DI, goroutine_lane(SI) \
+	JNE   other
+
+// BEGIN_ENTRY also leaves the site in BX, its id in R8, and the top of a stack that has room in R9.
+#define BEGIN_ENTRY(path) \
+	CMPB ·entryPath(SB), $path \
+	JNE  stopped \
+	MOVQ AX, BX \
+	BEGIN \
+	MOVQ Site_state(BX), R8 \
+	LEAQ ·siteIDs(SB), CX \
+	SUBQ CX, R8 \
+	CMPQ R8, LANE(recording_fastSites) \
+	JAE  other \
+	MOVQ STACK(stack_top), R9 \
+	CMPQ R9, STACK(stack_end) \
+	JEQ  other
+
+// BEGIN_EXIT also leaves the innermost frame, which has none of these flags, in R9, and its site in R8.
+#define BEGIN_EXIT(flags) \
+	BEGIN \
+	CMPQ  const_offsetPanic(R14), $0 \
+	JNE   other \
+	MOVQ  STACK(stack_top), R9 \
+	ADDQ  STACK(stack_frames), R9 \
+	TESTL $(flags), const_asmFrameFlags(R9) \
+	JNE   other \
+	MOVL  const_asmFrameSite(R9), R8
+
+// FIND_ROOM leaves a chunk with room in R10, its Commit in R11, and the ticks since the last event in DX.
+#define FIND_ROOM \
+	MOVQ AX, DX \
+	SUBQ LANE(recording_last), DX \
+	CMPQ DX, $const_asmMaxDelta \
+	JHI  other \
+	MOVQ LANE(recording_chunk), R10 \
+	MOVQ (R10), R11 \
+	CMPL R11, LANE(recording_capacity) \
+	JAE  other
+
+// PUT writes and commits the event whose bits above the ticks are in R8.
+#define PUT \
+	SHLL $const_asmDeltaBits, R8 \
+	ORL  DX, R8 \
+	MOVL R11, CX \
+	MOVL R8, const_chunkHeadSize(R10)(CX*4) \
+	SHLQ $32, R8 \
+	LEAQ 1(R11)(R8*1), R11 \
+	MOVQ R11, (R10) \
+	MOVQ AX, LANE(recording_last)
+
+// FIND_CELL is rows.cell, for the tally in R10.
+#define FIND_CELL(series, ticks, cell) \
+	LEAQ  1(ticks), R13 \
+	BSRQ  R13, CX \
+	JEQ   other \
+	MOVQ  (tally_rows+series*const_asmRowsSize)(R10)(CX*8), cell \
+	TESTQ cell, cell \
+	JEQ   other \
+	RORQ  CX, R13 \
+	SHRQ  $(64-5), R13 \
+	LEAQ  (cell)(R13*8), cell
+
+// ADD_FLOAT adds a whole number to a field of the shared tally in R10.
+#define ADD_FLOAT(value, field) \
+	XORPS    X0, X0 \
+	CVTSQ2SD value, X0 \
+	ADDSD    (field)(R10), X0 \
+	MOVSD    X0, (field)(R10)
+
+#define SERIES(series, field) (const_asmTallySeries+series*const_asmSeriesSize+field)
+
+// COUNT_LATE is the start of observe, for the tally in R10.
+#define COUNT_LATE(series, cell, counted) \
+	MOVQ  (tally_latest+series*8)(R10), CX \
+	MOVQ  cell, (tally_latest+series*8)(R10) \
+	TESTQ CX, CX \
+	JEQ   counted \
+	INCQ  (CX) \
+counted:
+
+// OBSERVE is the rest of it, for the shared tally in R10. It jumps to an EXTREME for a new minimum or maximum.
+#define OBSERVE(series, ticks, aside, back) \
+	CMPQ ticks, SERIES(series, const_asmSeriesMax)(R10) \
+	JGT  aside \
+	CMPQ ticks, SERIES(series, const_asmSeriesMin)(R10) \
+	JLT  aside \
+back: \
+	LEAQ 1(ticks), CX \
+	MOVQ CX, (const_asmTallyLatest+series*8)(R10) \
+	ADD_FLOAT(ticks, SERIES(series, const_asmSeriesSum))
+
+#define EXTREME(series, ticks, aside, back) \
+aside: \
+	MOVQ    SERIES(series, const_asmSeriesMax)(R10), CX \
+	CMPQ    ticks, CX \
+	CMOVQGT ticks, CX \
+	MOVQ    CX, SERIES(series, const_asmSeriesMax)(R10) \
+	MOVQ    SERIES(series, const_asmSeriesMin)(R10), CX \
+	CMPQ    ticks, CX \
+	CMOVQLT ticks, CX \
+	MOVQ    CX, SERIES(series, const_asmSeriesMin)(R10) \
+	JMP     back
+
+// END_TIMED charges the caller with the ticks in DX, of which R11 are net, and pops the frame.
+#define END_TIMED \
+	ADDQ DX, (const_asmFrameChildren-const_timedSize)(R9) \
+	ADDQ R11, (const_asmFrameNetChildren-const_timedSize)(R9) \
+	MOVQ ·charge(SB), CX \
+	ADDQ CX, (const_asmFrameCharged-const_timedSize)(R9) \
+	MOVL const_asmFrameSite(R9), R8 \
+	ANDL $const_asmSiteMask, R8 \
+	MOVQ STACK(stack_outermosts), R10 \
+	MOVL const_asmFrameBelow(R9), CX \
+	MOVL CX, (R10)(R8*4) \
+	MOVL $0, const_asmFrameSite(R9) \
+	SUBQ $const_timedSize, STACK(stack_top) \
+	MOVQ LANE(recording_counts), CX \
+	MOVQ AX, (CX) \
+	RET
+
+// echo shows where it finds three arguments, and g.
+TEXT ·echo<>(SB), NOSPLIT, $0-0
+	LEAQ (AX)(BX*2), AX
+	LEAQ (AX)(CX*4), AX
+	MOVQ R14, BX
+	RET
+
+// goEnter takes the site in AX.
+TEXT ·goEnter<>(SB), NOSPLIT, $0-0
+	MOVQ ·inGo+0(SB), DX
+	MOVQ (DX), CX
+	JMP  CX
+
+// goEnterAt takes the time in AX and the site in BX. Its frame is where the callee may keep its arguments.
+TEXT ·goEnterAt<>(SB), NOSPLIT, $24-0
+	NO_LOCAL_POINTERS
+	XCHGQ AX, BX
+	MOVQ  R14, CX
+	MOVQ  ·inGo+8(SB), DX
+	CALL  (DX)
+	RET
+
+// goExitAt takes the time in AX.
+TEXT ·goExitAt<>(SB), NOSPLIT, $16-0
+	NO_LOCAL_POINTERS
+	MOVQ R14, BX
+	MOVQ ·inGo+16(SB), DX
+	CALL (DX)
+	RET
+
+TEXT ·enterCounted<>(SB), NOSPLIT, $0-0
+	CMPB  ·countsPlainly(SB), $0
+	JEQ   other
+	FIND_LANE
+	MOVQ  lane_counting(DI), SI
+	TESTQ SI, SI
+	JEQ   other
+	MOVQ  Site_counter(AX), R8
+	LEAQ  ·siteIDs(SB), CX
+	SUBQ  CX, R8
+	CMPQ  R8, counters_size(SI)
+	JAE   other
+	MOVQ  counters_base(SI), SI
+	MOVQ  (SI)(R8*8), CX
+	TESTL $(const_dueEvery-1), CX
+	JEQ   other
+	MOVQ  $const_asmCountStep, DX
+	ADDQ  DX, CX
+	MOVQ  CX, (SI)(R8*8)
+	XORL  AX, AX
+	RET
+
+other:
+	JMP ·goEnter<>(SB)
+
+TEXT ·enterTraced<>(SB), NOSPLIT, $0-0
+	BEGIN_ENTRY(const_pathTrace)
+	FIND_ROOM
+	MOVQ LANE(recording_counts), CX
+	MOVQ $const_asmCountStep, R12
+	ADDQ R12, (CX)(R8*8)
+	ADDQ $const_plainSize, R9
+	MOVQ R9, STACK(stack_top)
+	ADDQ STACK(stack_frames), R9
+	MOVQ AX, const_asmFrameStart(R9)
+	MOVQ R8, const_asmFrameSite(R9)  // and no flags, which follow it
+	PUT
+	MOVQ BX, AX                      // for yes
+	RET
+
+other:
+	JMP ·goEnterAt<>(SB)
+
+stopped:
+	JMP ·goEnter<>(SB)
+
+TEXT ·exitTraced<>(SB), NOSPLIT, $0-0
+	BEGIN_EXIT(const_asmSlowFrames)
+	CMPL R8, $const_asmShortSites
+	JAE  other
+	FIND_ROOM
+	ORL  $const_asmExitSite, R8
+	PUT
+	MOVL $0, const_asmFrameSite(R9)
+	SUBQ $const_plainSize, STACK(stack_top)
+	RET
+
+other:
+	JMP ·goExitAt<>(SB)
+
+TEXT ·enterTimed<>(SB), NOSPLIT, $0-0
+	BEGIN_ENTRY(const_pathTime)
+	MOVQ  LANE(recording_counts), CX
+	MOVQ  $const_asmCountStep, DX
+	ADDQ  (CX)(R8*8), DX
+	TESTL $(const_dueEvery-1), DX
+	JEQ   other
+	MOVQ  DX, (CX)(R8*8)
+
+	// The rest is pushTimed, with latest in R10 and below in R11.
+	MOVL  R8, CX
+	ANDL  $const_asmSiteMask, CX
+	MOVQ  STACK(stack_outermosts), R10
+	LEAQ  (R10)(CX*4), R10
+	MOVL  (R10), R11
+	ADDQ  $const_timedSize, R9
+	MOVQ  R9, STACK(stack_top)
+	MOVQ  STACK(stack_frames), SI
+	TESTL R11, R11
+	JNE   search
+
+outermost:
+	MOVL R9, (R10)
+	MOVQ $(const_asmOutermost<<32), CX
+	ORQ  CX, R8
+
+push:
+	ADDQ   SI, R9
+	MOVQ   AX, const_asmFrameStart(R9)
+	MOVQ   $0, const_asmFrameChildren(R9)
+	MOVQ   $0, const_asmFrameNetChildren(R9)
+	MOVQ   $0, const_asmFrameCharged(R9)
+	MOVQ   R11, const_asmFrameBelow(R9)
+	MOVQ   R8, const_asmFrameSite(R9)    // and the flags, which follow it
+	MOVQ   BX, AX                        // for yes
+	RET
+
+search:
+	MOVQ R9, DX
+	MOVQ R11, CX
+
+down:
+	CMPQ  CX, DX
+	JAE   outermost
+	CMPL  R8, const_asmFrameSite(SI)(CX*1)
+	JEQ   push
+	MOVQ  CX, DX
+	MOVQ  const_asmFrameBelow(SI)(CX*1), CX
+	TESTQ CX, CX
+	JNE   down
+	JMP   outermost
+
+other:
+	JMP ·goEnterAt<>(SB)
+
+stopped:
+	JMP ·goEnter<>(SB)
+
+TEXT ·exitTimed<>(SB), NOSPLIT, $0-0
+	BEGIN_EXIT(const_asmSlowFrames|const_asmAllocating)
+	CMPQ  R8, LANE(recording_tallies+8)
+	JAE   other
+	MOVQ  LANE(recording_tallies), R10
+	MOVQ  (R10)(R8*8), R10
+	TESTQ R10, R10
+	JEQ   other
+	MOVQ  AX, DX
+	SUBQ  const_asmFrameStart(R9), DX
+	JMI   other
+	TESTL $const_asmOutermost, const_asmFrameFlags(R9)
+	JEQ   caller
+	CMPQ  const_asmFrameCharged(R9), $0
+	JNE   caller
+
+	FIND_CELL(const_asmLeaves, DX, R8)
+	COUNT_LATE(const_asmLeaves, R8, leafCounted)
+	MOVQ    tally_shared(R10), R10
+	OBSERVE(const_asmLeaves, DX, leafAside, leafBack)
+	XORL    CX, CX
+	MOVQ    DX, R11
+	SHLQ    $const_asmFraction, R11
+	SUBQ    ·null(SB), R11
+	CMOVQLT CX, R11
+	ADD_FLOAT(R11, const_asmTallyNetLeaves)
+	END_TIMED
+
+	// This is addUpCaller, with netSelf in BX and net in R11.
+caller:
+	MOVQ    DX, BX
+	SUBQ    const_asmFrameChildren(R9), BX
+	SHLQ    $const_asmFraction, BX
+	SUBQ    ·null(SB), BX
+	XORL    CX, CX
+	SUBQ    const_asmFrameCharged(R9), BX
+	CMOVQLT CX, BX
+	MOVQ    const_asmFrameNetChildren(R9), R11
+	ADDQ    BX, R11
+	TESTL   $const_asmOutermost, const_asmFrameFlags(R9)
+	JEQ     inner
+	FIND_CELL(const_asmRaw, DX, R8)
+	FIND_CELL(const_asmNet, R11, R12)
+	COUNT_LATE(const_asmRaw, R8, rawCounted)
+	COUNT_LATE(const_asmNet, R12, netCounted)
+	MOVQ    tally_shared(R10), R10
+	OBSERVE(const_asmRaw, DX, rawAside, rawBack)
+	OBSERVE(const_asmNet, R11, netAside, netBack)
+
+own:
+	MOVQ DX, CX
+	SUBQ const_asmFrameChildren(R9), CX
+	ADD_FLOAT(CX, const_asmTallySelf)
+	ADD_FLOAT(BX, const_asmTallyNetSelf)
+	END_TIMED
+
+inner:
+	MOVQ tally_shared(R10), R10
+	JMP  own
+
+	EXTREME(const_asmLeaves, DX, leafAside, leafBack)
+	EXTREME(const_asmRaw, DX, rawAside, rawBack)
+	EXTREME(const_asmNet, R11, netAside, netBack)
+
+other:
+	JMP ·goExitAt<>(SB)
