@@ -123,6 +123,91 @@ func third()  {}
 	}
 }
 
+// Each root must reach its own functions, and those of the others only where a library may have kept them.
+func TestReachableKeepsCallersApart(t *testing.T) {
+	t.Parallel()
+	dir := module(t,
+		"go.mod", "module example.com/m\n\ngo 1.24\n\nrequire example.com/dep v1.0.0\n",
+		"vendor/modules.txt", "# example.com/dep v1.0.0\n## explicit\nexample.com/dep\n",
+		"vendor/example.com/dep/dep.go", `package dep
+
+import "reflect"
+
+func Go(f func())      { go func() { f() }() }
+func Keep(f func(int)) { kept = func() { f(0) } }
+func Fire()            { kept() }
+
+var kept func()
+
+type Stringer interface{ String() string }
+
+func Print(s Stringer) { s.String() }
+
+type Script struct{ Data any }
+
+func (s Script) String() string { s.Run(); return "" }
+func (s Script) Run()           { reflect.ValueOf(s.Data).Method(0).Call(nil) }
+
+func Serve(handler interface{ Run() }) { handler.Run() }
+`,
+		"main.go", `package main
+
+import (
+	"sync"
+
+	"example.com/dep"
+)
+
+type data struct{ once sync.Once }
+
+func (*data) Exported() {}
+func (*data) setUpA()   {}
+func (*data) setUpB()   {}
+
+func a()       {}
+func b()       {}
+func kept(int) {}
+func lazyA() int { return 0 }
+func lazyB() int { return 0 }
+func lazyC() int8 { return 0 }
+func call(f func() int8) { f() }
+
+var getA, getB, getC = sync.OnceValue(lazyA), sync.OnceValue(lazyB), sync.OnceValue(lazyC)
+
+func onceA(d *data) { d.once.Do(d.setUpA) }
+func onceB(d *data) { d.once.Do(d.setUpB) }
+func goA()          { dep.Go(a) }
+func goB()          { dep.Go(b) }
+func useA()         { getA() }
+func useB()         { getB() }
+func fire()         { dep.Fire() }
+func show()         { dep.Print(nil) }
+func serve()        { dep.Serve(dep.Script{}) }
+
+func main() { dep.Keep(kept); call(getC); dep.Print(dep.Script{new(data)}) }
+`)
+	wanted := map[string]string{
+		"onceA": "(*data).setUpA onceA", "goA": "a goA", "useA": "lazyA useA", "call": "call lazyC", "fire": "fire kept", "show": "show",
+		"example.com/dep.Go": "a b", "serve": "(*data).Exported",
+	}
+	made := plan(t, rewrite.Config{Dir: dir, Verb: rewrite.Build, Args: []string{"-mod=vendor"}},
+		selection("reachable "+strings.Join(slices.Sorted(maps.Keys(wanted)), "\nreachable ")))
+	taken, err := made.TakenByRule(t.Context())
+	check(t, err)
+	for root, want := range wanted {
+		var names []string
+		for name, reached := range taken["reachable "+root] {
+			if own, ok := strings.CutPrefix(name, "main."); ok && reached {
+				names = append(names, own)
+			}
+		}
+		slices.Sort(names)
+		if got := strings.Join(names, " "); got != want && (root != "serve" || !slices.Contains(names, want)) {
+			t.Errorf("%s reaches %q, want %q", root, got, want)
+		}
+	}
+}
+
 func TestMeaningInRewrittenFiles(t *testing.T) {
 	need.Program(t, "gcc")
 	if out, _ := exec.Command("go", "env", "CGO_ENABLED").Output(); strings.TrimSpace(string(out)) != "1" {

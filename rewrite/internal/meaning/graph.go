@@ -22,8 +22,7 @@ type graph struct {
 	program *Program
 	units   map[*types.Package]*unit
 	places  map[*ssa.Function]scan.Place // of those that are written in the source
-	// lenders holds, for a literal that is only lent to a library, the function that calls it back.
-	lenders map[*ssa.Function]*ssa.Function
+	loans   map[*ssa.Function]loan       // of the functions that are only lent to libraries
 	names   map[*ssa.Function]string
 }
 
@@ -31,7 +30,7 @@ func (p *Program) buildGraph() (g *graph, err error) {
 	defer recoverAs(&err)
 	g = &graph{
 		program: p, units: map[*types.Package]*unit{}, places: map[*ssa.Function]scan.Place{},
-		lenders: map[*ssa.Function]*ssa.Function{}, names: map[*ssa.Function]string{},
+		loans: map[*ssa.Function]loan{}, names: map[*ssa.Function]string{},
 	}
 	// A panic on another goroutine could not be recovered.
 	code := ssa.NewProgram(p.fset, ssa.InstantiateGenerics|ssa.BuildSerially)
@@ -54,6 +53,7 @@ func (p *Program) buildGraph() (g *graph, err error) {
 		}
 	}
 	g.addHiddenCalls(code, functions)
+	g.findLoans(functions)
 	return g, nil
 }
 
@@ -133,21 +133,47 @@ func (g *graph) isYours(fn *ssa.Function) bool {
 	return u != nil && u.yours
 }
 
-// callees returns those of fn, in an order that is the same every time.
-func (g *graph) callees(fn *ssa.Function) []*ssa.Function {
-	var callees []*ssa.Function
-	for _, edge := range g.CreateNode(fn).Out {
-		callees = append(callees, edge.Callee.Func)
-	}
-	g.sort(callees)
-	return slices.Compact(callees)
+// A way says how a search has come to a function.
+type way struct {
+	fn    *ssa.Function
+	yours bool // it has passed a function of the user's
+	// astray says that since then it has gone from one library to another by a method that all of
+	// them have. VTA allows any such turn, so a call by reflection beyond it is too wild a guess.
+	astray bool
 }
 
-func (g *graph) sort(functions []*ssa.Function) {
-	for _, fn := range functions {
-		if g.names[fn] == "" {
-			g.names[fn] = fn.String()
+// commonMethods are called on the types of most libraries, from a few places in the standard one.
+var commonMethods = []string{"Error", "String", "GoString", "Format", "Unwrap", "Is", "As", "Read", "Write", "Close", "Len", "Less", "Swap"}
+
+// waysOn returns the ways to the callees, in an order that is the same every time.
+func (g *graph) waysOn(from way) (ways []way) {
+	isLibrary := !g.isYours(from.fn)
+	for _, edge := range g.CreateNode(from.fn).Out {
+		to, static := way{edge.Callee.Func, from.yours, from.astray && isLibrary}, false
+		if edge.Site != nil {
+			call := edge.Site.Common()
+			if static = call.StaticCallee() == to.fn; !static && to.astray && callsByReflection(edge.Site) {
+				continue
+			}
+			if !static && isLibrary && from.yours && !to.astray {
+				to.astray = call.IsInvoke() && slices.Contains(commonMethods, call.Method.Name()) || fullName(from.fn) == "(*sync.Pool).Get"
+			}
+		}
+		// A search that starts in a library may be inside anyone's call of it.
+		if lent := g.loans[to.fn]; static || !from.yours || lent == nil || lent[from.fn] != nil {
+			to.astray = to.astray && !g.isYours(to.fn)
+			ways = append(ways, to)
 		}
 	}
-	slices.SortFunc(functions, func(a, b *ssa.Function) int { return cmp.Compare(g.names[a], g.names[b]) })
+	slices.SortStableFunc(ways, func(a, b way) int {
+		return cmp.Compare(g.nameOf(a.fn), g.nameOf(b.fn))
+	})
+	return slices.Compact(ways)
+}
+
+func (g *graph) nameOf(fn *ssa.Function) string {
+	if g.names[fn] == "" {
+		g.names[fn] = fn.String()
+	}
+	return g.names[fn]
 }

@@ -5,6 +5,8 @@ import (
 	"go/types"
 	"iter"
 	"slices"
+	"strings"
+	"sync"
 
 	"golang.org/x/tools/go/callgraph"
 	"golang.org/x/tools/go/ssa"
@@ -14,6 +16,9 @@ import (
 // VTA follows a value from where it is made to where it is called. It loses one
 // that passes through reflection, unsafe pointers or the runtime, as with a field's
 // MarshalJSON, an atomic.Value or a timer. Such calls are guessed here from types.
+
+// hooksOfHTTP makes functions that only net/http calls, and that call only the hooks which they join.
+const hooksOfHTTP = "net/http/httptrace"
 
 // guesses is the user's functions that a hidden call may reach.
 type guesses struct {
@@ -43,6 +48,7 @@ func (g *graph) addHiddenCalls(code *ssa.Program, functions map[*ssa.Function]bo
 	for fn := range functions {
 		s.survey(fn)
 	}
+	byReflection := sync.OnceValue(s.calledByReflection)
 	for fn := range functions {
 		node := g.CreateNode(fn)
 		resolved := map[ssa.CallInstruction]bool{}
@@ -57,7 +63,11 @@ func (g *graph) addHiddenCalls(code *ssa.Program, functions map[*ssa.Function]bo
 		for instruction := range instructions(fn) {
 			if site, ok := instruction.(ssa.CallInstruction); ok {
 				add(s.hiddenCallees(fn, site.Common(), resolved[site])...)
-				add(s.lentLiterals(site.Common())...)
+				if callsByReflection(site) {
+					for _, callee := range byReflection() {
+						callgraph.AddEdge(node, site, g.CreateNode(callee))
+					}
+				}
 			}
 		}
 		for _, inner := range fn.AnonFuncs {
@@ -106,7 +116,7 @@ func (s *guesses) survey(fn *ssa.Function) {
 				s.asserts[u] = append(s.asserts[u], callee.TypeArgs()...)
 				s.reflects[u] = true
 			case "reflect.MakeFunc":
-				if wrapped := functionIn(instruction.Common().Args[1]); wrapped != nil {
+				if wrapped := functionIn(instruction.Common().Args[1]); wrapped != nil && u.PkgPath != hooksOfHTTP {
 					s.made = append(s.made, wrapped)
 				}
 			case "(reflect.Value).Interface":
@@ -159,15 +169,18 @@ func (s *guesses) hiddenCallees(caller *ssa.Function, call *ssa.CallCommon, reso
 		return slices.DeleteFunc(s.implementers(call.Value.Type(), call.Method), s.escapesReflection)
 	case callee == nil && !resolved && u.yours:
 		return append(withSignature(s.boxed, call.Signature()), s.made...)
-	case callee == nil && !call.IsInvoke() && u.yours && s.reflected.At(caller.Signature) != nil:
+	case callee == nil && !call.IsInvoke() && u.yours && s.reflected.At(caller.Signature) != nil && mayBeGivenFunction(caller):
 		return s.made // reflection may have called it with one
 	case callee == nil:
 	case callee.Blocks == nil || fullName(callee) == "time.AfterFunc":
 		return s.handedOver(call, u.yours)
-	case fullName(callee) == "(reflect.Value).Call" || fullName(callee) == "(reflect.Value).CallSlice":
-		return s.calledByReflection()
 	}
 	return nil
+}
+
+func callsByReflection(site ssa.CallInstruction) bool {
+	callee := site.Common().StaticCallee()
+	return callee != nil && strings.HasPrefix(callee.Name(), "Call") && strings.HasPrefix(fullName(callee), "(reflect.Value).Call")
 }
 
 // calledByReflection returns the exported methods, and the functions that a field or an interface may hold.
@@ -229,39 +242,4 @@ func (s *guesses) handedOver(call *ssa.CallCommon, yours bool) (callees []*ssa.F
 		}
 	}
 	return callees
-}
-
-// lentLiterals returns the literals that a call gives to a library which is known
-// not to keep them. To VTA, each caller of sort.Slice calls the literals of all the others.
-func (s *guesses) lentLiterals(call *ssa.CallCommon) (literals []*ssa.Function) {
-	callee := call.StaticCallee()
-	if callee == nil || !s.keepsNothing(callee) {
-		return nil
-	}
-	for _, argument := range call.Args {
-		if fn := functionIn(argument); fn != nil && fn.Parent() != nil && !isLoopBody(fn) && usedOnce(argument) {
-			s.lenders[fn], literals = callee, append(literals, fn)
-		}
-	}
-	return literals
-}
-
-func (s *guesses) keepsNothing(fn *ssa.Function) bool {
-	for result := range fn.Signature.Results().Variables() {
-		if _, iterator := result.Type().Underlying().(*types.Signature); iterator {
-			return false
-		}
-	}
-	if u := s.unitOf(fn); u != nil && fn.Signature.Recv() == nil {
-		return slices.Contains([]string{"sort", "slices", "maps", "strings", "bytes", "path/filepath", "io/fs"}, u.PkgPath)
-	}
-	return slices.Contains([]string{"(*sync.Once).Do", "(*sync.Map).Range", "(*sync.WaitGroup).Go", "(*testing.T).Run", "(*testing.B).Run"}, fullName(fn))
-}
-
-func usedOnce(v ssa.Value) bool {
-	if uses := v.Referrers(); uses == nil || len(*uses) != 1 {
-		return false
-	}
-	converted, ok := v.(*ssa.ChangeType)
-	return !ok || usedOnce(converted.X)
 }

@@ -1,6 +1,7 @@
 package meaning
 
 import (
+	"cmp"
 	"go/types"
 	"slices"
 
@@ -20,10 +21,9 @@ type Search struct {
 
 // A step is a way to a function.
 type step struct {
-	fn    *ssa.Function
+	way
 	chain string // up to the last of the roots or the user's functions
 	via   string // the first other function since then
-	yours bool   // the chain holds a function of the user's
 }
 
 // Reachable returns the roots and the user's functions that they can call, each with a shortest chain of calls.
@@ -38,27 +38,29 @@ func (p *Program) Reachable(search Search) (map[scan.Place]string, error) {
 	}
 	roots := g.functionsAt(search.Roots)
 	above, givenFunction := g.callersOf(roots), slices.ContainsFunc(roots, mayBeGivenFunction)
-	seen := map[*ssa.Function]bool{}
+	seen := map[way]bool{}
 	var level []step
 	for _, fn := range roots {
-		seen[fn], level = true, append(level, step{fn: fn, chain: search.Roots[g.places[fn]], yours: g.isYours(fn)})
+		root := way{fn: fn, yours: g.isYours(fn)}
+		seen[root], level = true, append(level, step{way: root, chain: search.Roots[g.places[fn]]})
 	}
 	for depth := 0; len(level) > 0 && depth != search.Depth; depth++ {
 		var next []step
 		for i := 0; i < len(level); i++ {
 			from := level[i]
-			for _, fn := range g.callees(from.fn) {
-				// A loop's body or a lent literal runs only for its own function. That
-				// may be above the root, if the root is an iterator or a library.
+			for _, on := range g.waysOn(from.way) {
+				fn := on.fn
+				// A loop's body runs only for its own function. That
+				// may be above the root, if the root is an iterator.
 				yields := above[fn.Parent()] && (givenFunction || g.isYours(from.fn))
-				foreign := fn.Parent() != from.fn && (isLoopBody(fn) && !yields || g.lenders[fn] != nil && from.yours)
-				if seen[fn] || foreign {
+				foreign := fn.Parent() != from.fn && isLoopBody(fn) && !yields
+				if seen[on] || foreign {
 					continue
 				}
-				seen[fn] = true
+				seen[on] = true
 				to := from
-				if to.fn = fn; to.via == "" {
-					to.via = fullName(g.lenders[fn])
+				if to.way = on; to.via == "" {
+					to.via = fullName(g.loans[fn][from.fn])
 				}
 				place := g.places[fn]
 				name, yours := search.Yours[place]
@@ -101,7 +103,7 @@ func (g *graph) functionsAt(places map[scan.Place]string) []*ssa.Function {
 		}
 	}
 	functions = slices.DeleteFunc(functions, func(fn *ssa.Function) bool { return isTemplate(fn) && instantiated[g.places[fn]] })
-	g.sort(functions)
+	slices.SortFunc(functions, func(a, b *ssa.Function) int { return cmp.Compare(g.nameOf(a), g.nameOf(b)) })
 	return functions
 }
 
