@@ -56,6 +56,21 @@ func stalledBy(waker uint64) scene {
 	}
 }
 
+// fedBy has many short-lived workers, of which a few get many jobs.
+func fedBy(feeder uint64) scene {
+	return func(l *tracetest.Log) {
+		for i := range uint64(100) {
+			g, now := l.Go(10+i, feeder).Enter(0, "main.worker"), 100*us
+			for range map[bool]int{true: 200}[i%40 == 1] {
+				now += ms
+				g.Wait(now, trace.Pause{State: trace.Channel, Blocked: ms, Waker: feeder})
+			}
+			g.Exit(now)
+		}
+		l.Go(feeder, 1).Call(0, 5000*ms, "main.feed")
+	}
+}
+
 func noHooks(l *tracetest.Log) { l.Info.Hooked = false }
 
 func charged(cpu int64) scene { return func(l *tracetest.Log) { l.Info.UserTime = cpu } }
@@ -244,7 +259,7 @@ var ruleCases = map[string]ruleCase{
 		[]scene{loop(100, trace.Sleep, always(80*ms)), popping},
 	},
 	"slow_requests_wait": {
-		map[string]scene{"The slow calls of main.serve wait for main.compact": stalledBy(2)},
+		map[string]scene{"The slow calls of main.serve wait for main.compact": stalledBy(2), "Each waits for it about 200 times. If they are workers": fedBy(2)},
 		[]scene{stalledBy(0), loop(100, trace.Sleep, rarelySlow)},
 	},
 	"slow_initialization": {map[string]scene{"main.init.0 takes 400ms": initializes(400 * ms)}, []scene{initializes(ms)}},

@@ -3,10 +3,10 @@ package perfetto
 import (
 	"fmt"
 	"math"
-	"path"
 	"path/filepath"
 
 	"github.com/instrument/instrument/analyze"
+	"github.com/instrument/instrument/analyze/internal/names"
 )
 
 // tracks numbers and names processes and goroutines.
@@ -74,7 +74,7 @@ func goroutineName(g *analyze.Goroutine) string {
 	case g.Origin != nil && g.Origin.Test != "":
 		return fmt.Sprintf("%s (%s)", name, g.Origin.Test)
 	case g.Origin != nil:
-		return fmt.Sprintf("%s (%s)", name, path.Base(g.Origin.Name()))
+		return fmt.Sprintf("%s (%s)", name, names.Brief(g.Origin.Name()))
 	case g.ID == 1:
 		return name + " (main)"
 	}

@@ -104,6 +104,7 @@ func TestRequestsAreFollowedAcrossGoroutines(t *testing.T) {
 		text := textReport(t, logs)
 		for runs, asker := range map[string]string{
 			"resize": "images", "mail": "letters", "shrink": "thumbnails", "wake": "alarms", `safely\.func1 with main\.bill`: "invoices", "publish": "reports", "plain.func1": "plain",
+			"batches.func1": "batches",
 		} {
 			expectLines(t, text, `^== 5 goroutines like goroutine \d+ \(main\.`+runs+`\), started in main\.`+asker+` \(pools\.go:\d+\)$`)
 		}

@@ -17,6 +17,7 @@ func pools() {
 	invoices()
 	reports()
 	plain()
+	batches()
 	all.Wait()
 }
 
@@ -94,5 +95,14 @@ func plain() {
 			defer cancel()
 			quick()
 		}()
+	}
+}
+
+// The compiler wraps a go statement that has arguments, and cannot see through this one.
+func batches() {
+	all.Add(poolSize)
+	flush := func(size int) { quick(); all.Add(-size) }
+	for i := range poolSize {
+		go flush(min(1, i+1))
 	}
 }

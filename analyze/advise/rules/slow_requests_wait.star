@@ -6,11 +6,19 @@ def rule_slow_requests_wait(run):
         if not costly:
             continue
         w = max(costly, key = lambda w: (w.waits, w.time))
+        index = min(96, 50 + 45 * w.time / active)
+        improve = "Have %s hold what they need for less time, or give them their own: a connection, a lock or a worker." % w.name
+
+        # So many waits in one call are a loop's, and the log cannot say whether it has anything better to do.
+        if w.waits > 50 * w.slow_calls:
+            index = 25
+            improve = "Each waits for it about %s. If they are workers that it gives jobs to, they are only idle; if not, pass more between them at a time." % (
+                count(w.waits // w.slow_calls, "time"))
         advice(
-            min(96, 50 + 45 * w.time / active),
+            index,
             "general",
             "The slow calls of %s wait for %s" % (w.root, w.name),
-            "Have %s hold what they need for less time, or give them their own: a connection, a lock or a worker." % w.name,
+            improve,
             command("report", log, "-root", w.root, "-view", "path", "-slowest", 3),
             "It ended %s of the %s that took over ten times the median. Those waits were %s, or %s of their time." % (
                 count(w.waits, "wait"), count(w.slow_calls, "call"), duration(w.time), percent(w.time / w.slow_time)),

@@ -45,6 +45,8 @@ func (n *Namer) Name(origin *trace.Origin, birth *trace.Birth) {
 	switch {
 	case runs == "runtime.corostart":
 		runs = "iter.Pull"
+	case birth.Given != "" && strings.Contains(runs, ".gowrap") && isInside(birth.Given, statement.Function):
+		runs = birth.Given // "go f(x)", where f is a variable that holds a literal
 	case n.runsWhatItWasGiven(statement, birth):
 		if runs, isHelper = birth.Given, true; isLiteral(birth.Runs) && n.isYours(statement.Function) {
 			origin.Wrapper = names.Clean(birth.Runs)

@@ -77,6 +77,12 @@ func (s Shortener) Name(path, name string) string {
 	return name
 }
 
+// Brief returns a function's name with only the last element of its path, and the one before a major version.
+func Brief(name string) string {
+	path := Package(name)
+	return NewShortener([]string{path}).Name(path, unescape(name))
+}
+
 // endings returns "c", "b/c" and "a/b/c" for "a/b/c".
 func endings(path string) []string {
 	var all []string

@@ -24,3 +24,13 @@ func TestShortenerKeepsNamesApart(t *testing.T) {
 		}
 	}
 }
+
+func TestBrief(t *testing.T) {
+	for name, want := range map[string]string{
+		"main.run": "main.run", "a.io/db/v4.(*DB).Open": "db/v4.(*DB).Open", "a.io/yaml%2ev3.Load": "yaml.v3.Load", "a.io/yaml.v3.Load": "yaml.v3.Load", "": "",
+	} {
+		if got := Brief(name); got != want {
+			t.Errorf("%s: got %s, want %s", name, got, want)
+		}
+	}
+}

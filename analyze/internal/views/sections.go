@@ -9,6 +9,7 @@ import (
 
 	"github.com/instrument/instrument/analyze/internal/calls"
 	"github.com/instrument/instrument/analyze/internal/model"
+	"github.com/instrument/instrument/analyze/internal/names"
 	"github.com/instrument/instrument/analyze/internal/totals"
 	"github.com/instrument/instrument/analyze/table"
 )
@@ -166,16 +167,16 @@ func (p *presenter) startedBy(parent uint64, from *model.Origin) string {
 	}
 	runs, text := "", ""
 	if from != nil && from.Wrapper != "" {
-		runs = " (" + path.Base(from.Wrapper) + " with " + path.Base(from.Runs) + ")"
+		runs = " (" + names.Brief(from.Wrapper) + " with " + names.Brief(from.Runs) + ")"
 	} else if from != nil && from.Runs != "" {
-		runs = " (" + path.Base(from.Runs) + ")"
+		runs = " (" + names.Brief(from.Runs) + ")"
 	}
 	if parent != 0 {
 		text = fmt.Sprint(" by goroutine ", parent)
 	}
 	if from != nil {
 		asker := from.Asker()
-		text += fmt.Sprintf(" in %s (%s:%d)", path.Base(asker.Function), path.Base(asker.File), asker.Line)
+		text += fmt.Sprintf(" in %s (%s:%d)", names.Brief(asker.Function), path.Base(asker.File), asker.Line)
 	}
 	if text == "" {
 		return ""

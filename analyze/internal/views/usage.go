@@ -62,7 +62,10 @@ func (p *presenter) collectorNote() []string {
 		all.Cycles, all.CycleTime = all.Cycles+gc.Cycles, all.CycleTime+gc.CycleTime
 		all.Pauses, all.PauseTime, all.LongestPause = all.Pauses+gc.Pauses, all.PauseTime+gc.PauseTime, max(all.LongestPause, gc.LongestPause)
 	}
-	if all.Cycles == 0 {
+	if all.Cycles == 0 && all.Pauses > 0 {
+		return []string{fmt.Sprintf("The garbage collector never ran, but the world stopped for %s in %s, as it does for runtime.GOMAXPROCS or ReadMemStats; that counts as gc.",
+			table.FormatDuration(all.PauseTime), table.Plural(all.Pauses, "pause"))}
+	} else if all.Cycles == 0 {
 		return []string{"The garbage collector never ran."}
 	}
 	return []string{fmt.Sprintf("The garbage collector ran %s, for %s. The world stopped for %s in %s, the longest %s.",

@@ -2,13 +2,13 @@ package views
 
 import (
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 
 	"github.com/instrument/instrument/analyze/internal/calls"
 	"github.com/instrument/instrument/analyze/internal/causal"
 	"github.com/instrument/instrument/analyze/internal/model"
+	"github.com/instrument/instrument/analyze/internal/names"
 	"github.com/instrument/instrument/analyze/internal/summary"
 	"github.com/instrument/instrument/analyze/table"
 )
@@ -121,7 +121,7 @@ func (p *presenter) stepText(name, state string) string {
 func (p *presenter) stepName(name string) table.Cell {
 	cell := p.nameCell(name)
 	if cell.Short == "" && name != "" {
-		cell.Short = path.Base(name)
+		cell.Short = names.Brief(name)
 	}
 	return cell
 }
