@@ -14,19 +14,13 @@ import (
 // maxDictionary makes values that seldom repeat, as some messages do, be stored as they are.
 const maxDictionary = 1 << 20
 
-// layoutOf says how the rows of some logs are stored.
+// layoutOf says how the rows of some logs are stored. SkipPageBounds would save a tenth of the
+// time, but it leaves empty bounds in the page index, by which Spark then finds no row.
 func layoutOf(in *calls.Input) []parquet.WriterOption {
-	layout := []parquet.WriterOption{
+	return []parquet.WriterOption{
 		schemaOf(in), parquet.Compression(&zstd.Codec{Level: zstd.SpeedFastest}),
 		parquet.DictionaryMaxBytes(maxDictionary), parquet.DataPageStatistics(false),
 	}
-	// Every part of a file has nearly every name, so their bounds would help no query, and they take a tenth of the time.
-	for column := range rows.ColumnCount {
-		if isText(column) {
-			layout = append(layout, parquet.SkipPageBounds(column.String()))
-		}
-	}
-	return layout
 }
 
 // schemaOf gives every file the same columns and types, so that a folder of them reads as one table.

@@ -62,7 +62,8 @@ func startSpark(t *testing.T) queryEngine {
 	return func(dir, sql string) []string {
 		script := filepath.Join(dir, "query.sql")
 		must(t, os.WriteFile(script, []byte(sql), 0o600))
-		command := exec.Command("spark-sql", "--master", master, "--conf", "spark.ui.enabled=false", "--conf", "spark.sql.shuffle.partitions=4", "-S", "-f", script)
+		command := exec.Command("spark-sql", "--master", master, "-S", "-f", script, "--conf", "spark.ui.enabled=false",
+			"--conf", "spark.sql.catalogImplementation=in-memory", "--conf", "spark.sql.shuffle.partitions=4")
 		command.Dir, command.Env = dir, env
 		out, err := command.Output()
 		if failed, ok := errors.AsType[*exec.ExitError](err); ok {
