@@ -24,6 +24,7 @@ func TestProofOfReachable(t *testing.T) {
 	for _, proof := range []struct{ path, skip string }{
 		{"go/printer", "^$"},
 		{"text/template", "MaxExecDepth"}, // which calls by reflection
+		{"database/sql", "Conc|Stress"},   // which keeps a hook in an atomic.Value
 	} {
 		t.Run(proof.path, func(t *testing.T) {
 			work := t.TempDir()
@@ -154,6 +155,7 @@ func Serve(handler interface{ Run() }) { handler.Run() }
 
 import (
 	"sync"
+	"sync/atomic"
 
 	"example.com/dep"
 )
@@ -184,11 +186,24 @@ func fire()         { dep.Fire() }
 func show()         { dep.Print(nil) }
 func serve()        { dep.Serve(dep.Script{}) }
 
-func main() { dep.Keep(kept); call(getC); dep.Print(dep.Script{new(data)}) }
+var hook atomic.Value
+
+func setHook(f func(string)) { hook.Store(f) }
+func usual(string)           {}
+func special(string)         {}
+func hooked() {
+	f, ok := hook.Load().(func(string))
+	if !ok {
+		f = usual
+	}
+	f("")
+}
+
+func main() { setHook(special); dep.Keep(kept); call(getC); dep.Print(dep.Script{new(data)}) }
 `)
 	wanted := map[string]string{
 		"onceA": "(*data).setUpA onceA", "goA": "a goA", "useA": "lazyA useA", "call": "call lazyC", "fire": "fire kept", "show": "show",
-		"example.com/dep.Go": "a b", "serve": "(*data).Exported",
+		"example.com/dep.Go": "a b", "hooked": "hooked special usual", "serve": "(*data).Exported",
 	}
 	made := plan(t, rewrite.Config{Dir: dir, Verb: rewrite.Build, Args: []string{"-mod=vendor"}},
 		selection("reachable "+strings.Join(slices.Sorted(maps.Keys(wanted)), "\nreachable ")))

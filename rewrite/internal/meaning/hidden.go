@@ -1,6 +1,7 @@
 package meaning
 
 import (
+	"go/ast"
 	"go/token"
 	"go/types"
 	"iter"
@@ -15,7 +16,7 @@ import (
 
 // VTA follows a value from where it is made to where it is called. It loses one
 // that passes through reflection, unsafe pointers or the runtime, as with a field's
-// MarshalJSON, an atomic.Value or a timer. Such calls are guessed here from types.
+// MarshalJSON or a timer. Such calls are guessed here from types.
 
 // hooksOfHTTP makes functions that only net/http calls, and that call only the hooks which they join.
 const hooksOfHTTP = "net/http/httptrace"
@@ -242,4 +243,27 @@ func (s *guesses) handedOver(call *ssa.CallCommon, yours bool) (callees []*ssa.F
 		}
 	}
 	return callees
+}
+
+// exposeAtomicValue has the methods of atomic.Value also use its field plainly, and not only through unsafe pointers.
+func exposeAtomicValue(tree *ast.File) {
+	for _, decl := range tree.Decls {
+		method, ok := decl.(*ast.FuncDecl)
+		if !ok || method.Recv.NumFields() == 0 || method.Body == nil || firstName(method.Recv.List[0].Type) != "Value" {
+			continue
+		}
+		field := func() ast.Expr {
+			return &ast.SelectorExpr{X: ast.NewIdent(method.Recv.List[0].Names[0].Name), Sel: ast.NewIdent("v")}
+		}
+		var plain []ast.Stmt
+		for _, params := range method.Type.Params.List {
+			for _, param := range params.Names {
+				plain = append(plain, &ast.AssignStmt{Lhs: []ast.Expr{field()}, Tok: token.ASSIGN, Rhs: []ast.Expr{ast.NewIdent(param.Name)}})
+			}
+		}
+		if method.Name.Name == "Load" || method.Name.Name == "Swap" {
+			plain = append(plain, &ast.ReturnStmt{Results: []ast.Expr{field()}})
+		}
+		method.Body.List = append(plain, method.Body.List...)
+	}
 }
