@@ -129,6 +129,12 @@ func TestControls(t *testing.T) {
 		w.Eval(`location.hash = 'tab=x&from=9&to=NaN&call=1_2&wait=9_9_9_9_9&path=0_1_2_3&weight=x&focus=x&function=x&by=x'`, nil)
 		w.await(`view.fits && !address.applying`)
 	})
+	step("address of a call that has moved a little", func(w window) {
+		w.Eval(`location.hash = 'call=0_18_1_46000002_66000003'`, nil)
+		w.await(`timeline.selected`)
+		w.want("#selection", "store.Save")
+		w.holds(`!run.find({process: 0, goroutine: 18, level: 1, start: 50e6, end: 60e6})`, "another call passes for the one that is named")
+	})
 	step("narrow details", func(w window) {
 		w.Resize(900, 700, 1)
 		w.Click("#toggle-legend", "")

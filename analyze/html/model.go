@@ -77,11 +77,11 @@ type gap struct {
 }
 
 func gapsOf(s *calls.Source) (gaps []gap) {
-	for _, pause := range s.Pauses {
-		gaps = append(gaps, gap{s.Offset + pause.From, s.Offset + pause.To, true})
-	}
 	for _, lost := range s.Unkept {
 		gaps = append(gaps, gap{s.Offset + lost.From, s.Offset + lost.To, false})
+	}
+	for _, pause := range s.Pauses {
+		gaps = append(gaps, gap{s.Offset + pause.From, s.Offset + pause.To, true})
 	}
 	return gaps
 }

@@ -37,6 +37,35 @@ func serverLog() *tracetest.Log {
 	return log
 }
 
+// stripAt returns the colour of a track's states.
+func (w window) stripAt(track int, time int64) string {
+	w.t.Helper()
+	return eval[string](w, `(copy => (copy.drawImage(byId('lanes'), 0, 0), toHex([...copy.getImageData(view.x(%d), view.y(%d) + PAD + 4, 1, 1).data.subarray(0, 3)])))(
+		new OffscreenCanvas(view.width, view.height).getContext('2d'))`, time, track)
+}
+
+func TestNoStateIsDrawnOutsideTheRange(t *testing.T) {
+	w := show(t, render(t, analysisOf(t, analyze.Options{Filter: analyze.Filter{From: 40 * ms, To: 50 * ms}}, serverLog()), timeline.Standard()))
+	w.Eval(`view.setRange(0, 100e6); timeline.draw()`, nil)
+	if strip, empty := w.stripAt(1, 25*ms), w.column(20, 1, 25*ms)[5]; strip != empty {
+		t.Errorf("before the range the strip is %s, and an empty row %s", strip, empty)
+	}
+}
+
+func TestOverviewHasColorsAfterALongStartUp(t *testing.T) {
+	log := tracetest.NewLog(7)
+	main := log.Go(1, 0)
+	for i := range int64(300) {
+		main.Call(i, i+1, fmt.Sprint("conf.init", i))
+	}
+	main.Call(ms, 100*ms, "server.Serve")
+	w := open(t, log)
+	got := eval[string](w, `(canvas => toHex([...canvas.getContext('2d').getImageData(canvas.width / 2, canvas.height - 9, 1, 1).data.subarray(0, 3)]))(byId('overview'))`)
+	if want := w.colorOf("server.Serve"); got != want {
+		t.Errorf("the overview is %s, want %s", got, want)
+	}
+}
+
 func TestFirstScreenShowsAServersWork(t *testing.T) {
 	needBrowser(t)
 	address := serve(t, ViewerOptions{Open: func(bool) (*analyze.Analysis, error) { return analysisOf(t, analyze.Options{}, serverLog()), nil }})
@@ -51,9 +80,7 @@ func TestFirstScreenShowsAServersWork(t *testing.T) {
 			w.holds(`run.groups[1].goroutines === 40`, "the busy group does not follow main")
 			w.holds(`view.rowsShown(0) === 2 && view.y(1) < 150`, "the start-up's levels keep their room")
 			w.holds(`painter.labels.some(({call, site}) => call === undefined && sites[site].bare === 'readLoopOfClient')`, "the collapsed group's band has no name")
-			const strip = `(copy => (copy.drawImage(byId('lanes'), 0, 0), toHex([...copy.getImageData(view.x(50e6), view.y(1) + PAD + 4, 1, 1).data.subarray(0, 3)])))(
-				new OffscreenCanvas(view.width, view.height).getContext('2d'))`
-			if got, want := eval[string](w, strip), eval[string](w, `STATE_COLORS.lock`); got != want {
+			if got, want := w.stripAt(1, 50*ms), eval[string](w, `STATE_COLORS.lock`); got != want {
 				t.Errorf("the group's strip is %s, want that of a lock, %s", got, want)
 			}
 			w.Eval(`view.setRange(0, 40e3); timeline.draw()`, nil)

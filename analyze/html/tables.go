@@ -3,6 +3,7 @@ package html
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,6 +15,9 @@ const (
 	maxRows   = 2000 // of one table on a report's page
 	maxIndent = 24   // levels; deeper rows give their level as a number
 )
+
+// The style gives a heading a capital, which would make "Cpu".
+var initialisms = regexp.MustCompile(`\b(cpu|gc)\b`)
 
 type section struct {
 	Title   string
@@ -80,9 +84,7 @@ func newGrid(t *table.Table, limit int) grid {
 		if figure, isNew := strings.CutPrefix(t.Columns[max(i-1, 0)].Name, "new "); isNew && c.Name == "change" {
 			c.Name = figure + " change"
 		}
-		if c.Name == "cpu" || c.Name == "gc" {
-			c.Name = strings.ToUpper(c.Name) // the style would make it "Cpu"
-		}
+		c.Name = initialisms.ReplaceAllStringFunc(c.Name, strings.ToUpper)
 		g.Columns = append(g.Columns, cell{Class: class(c.Kind), Text: printable(c.Name)})
 	}
 	count := t.Len()

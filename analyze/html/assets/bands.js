@@ -6,6 +6,7 @@ import {legend} from './legend.js';
 import {sites} from './model.js';
 import {run} from './run.js';
 import {search} from './search.js';
+import {sortedBy} from './tables.js';
 import {clamp} from './text.js';
 
 /** @import {Raster} from './raster.js' */
@@ -49,6 +50,13 @@ export class Bands {
     this.last.fill(-Infinity, 0, this.columns + 1);
     this.spanning.fill(0, 0, this.columns + 1);
     this.matched.fill(0, 0, this.columns + 1);
+  }
+
+  // Otherwise the first categories to come take the bands, as those of a start-up would.
+  reserveForLargest() {
+    if (legend.categories.length <= MAX_BANDS) return;
+    const largest = sortedBy([...legend.categories.entries()], ([, {total, self}]) => total ?? self, -1);
+    for (const [rank, category] of largest.slice(0, MAX_BANDS / 2)) this.open(rank, category.sites[0]);
   }
 
   /** @param {number} rank @param {number} site */

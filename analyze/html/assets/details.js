@@ -65,7 +65,11 @@ export function factList(facts) {
 /** @param {Site} site @param {Record<string, Content>} facts */
 export function describeSite(site, facts) {
   return [
-    heading(swatch(site), site.name || 'Message', site.system && element('span', {className: 'tag'}, 'system')),
+    heading(
+      swatch(site),
+      element('span', {title: site.name}, site.short || 'Message'),
+      site.system && element('span', {className: 'tag'}, 'system'),
+    ),
     factList({...facts, Owner: ownerText(site), Source: site.file && `${site.file}:${site.line}`}),
   ];
 }
@@ -129,9 +133,10 @@ export const details = {
     /** @param {string} title @param {Float64Array} times */
     const split = (title, times) => (times.some(ns => ns > 0) ? [element('h5', {}, title), stateSplit(times)] : []);
     if (!all) return split('Self time by state', own);
+    const differs = run.self(call) < 0.99 * run.duration(call);
     return [
       ...split('Duration by state', all),
-      ...(own.some((ns, state) => ns > 0 && state !== codes.running) ? split('Self time by state', own) : []),
+      ...(differs && own.some((ns, state) => ns > 0 && state !== codes.running) ? split('Self time by state', own) : []),
     ];
   },
 

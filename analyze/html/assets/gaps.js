@@ -81,7 +81,9 @@ export const gaps = {
       time = view.time(x);
     const onTrack = y >= RULER && track < view.tracks.length;
     if (x < GUTTER || !(onTrack || model.processes.length === 1)) return;
-    const gap = model.processes[onTrack ? view.contents(track).group.process : 0].gaps?.find(({start, end}) => start <= time && time < end);
+    const gap = model.processes[onTrack ? view.contents(track).group.process : 0].gaps?.findLast(
+      ({start, end}) => start <= time && time < end,
+    );
     if (!gap) return;
     const why = gap.paused ? 'no new call was recorded' : 'the log has no events, since it reached its limit';
     return [

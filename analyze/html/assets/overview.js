@@ -64,6 +64,7 @@ export const overview = {
         {calls, previews} = this.whole;
       this.raster.clear(width, height, theme.paper.pixel);
       bands.begin(least, most, width, 2);
+      bands.reserveForLargest();
       bands.addCalls(0, calls.start.length, calls);
       bands.addPreviews(0, previews.start.length, previews);
       bands.draw(this.raster, 0, 4, height - 4, Math.max(1, bands.finish()), theme.paper.pixel);

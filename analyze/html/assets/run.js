@@ -142,7 +142,15 @@ export const run = {
       this.findCall(process, goroutine, start, ends) ??
       // A live process's unfinished call grows.
       this.findCall(process, goroutine, start, each => model.live && this.place({call: each}).level === level);
-    return call === undefined ? undefined : {call};
+    if (call !== undefined) return {call};
+    // Each reading of a live log calibrates its clock anew, which moves every call a little.
+    const middle = (start + end) / 2,
+      slack = (end - start) / 10;
+    if (!(level < this.rowsOf(lane) && level >= 0 && slack > 0)) return;
+    const [near, beyond] = this.callsBetween(this.lanes.firstRow[lane] + level, middle, middle);
+    return near < beyond && Math.abs(this.calls.start[near] - start) + Math.abs(this.calls.end[near] - end) < slack
+      ? {call: near}
+      : undefined;
   },
 
   /**

@@ -138,7 +138,9 @@ export const states = {
     }
     const pixels = names.map(name => toPixel(parseColor(colorOfState(name)))),
       bottom = view.y(track) + PAD + STRIP - 2;
-    for (let x = 0; x < width; x++) {
+    // Calls reach beyond what is loaded, but their waits there are not known.
+    const beyond = Math.min(width, (model.timeline.to - origin) * scale);
+    for (let x = Math.max(0, Math.floor((model.timeline.from - origin) * scale)); x < beyond; x++) {
       let sum = 0;
       for (let state = 0; state < names.length; state++) sum += Math.max(0, times[state * width + x]);
       if (sum < 1e-6) continue;
