@@ -16,7 +16,8 @@ func createUnnamed(path string, permissions fs.FileMode) (file *os.File, link fu
 	if err != nil {
 		return nil, nil
 	}
-	file, handle := os.NewFile(uintptr(fd), path), "/proc/self/fd/"+strconv.Itoa(fd)
+	handle := "/proc/self/fd/" + strconv.Itoa(fd)
+	file = os.NewFile(uintptr(fd), handle) // a snapshot is read back by its name
 	if _, err := os.Stat(handle); err != nil {
 		file.Close()
 		return nil, nil

@@ -82,7 +82,7 @@ func writeBeside(path string, permissions fs.FileMode, write func(*os.File) erro
 		err = finish()
 	}
 	err = errors.Join(err, file.Close())
-	if failed, ok := errors.AsType[*fs.PathError](err); ok && failed.Path == draft {
+	if failed, ok := errors.AsType[*fs.PathError](err); ok && (failed.Path == draft || failed.Path == file.Name()) {
 		return fmt.Errorf("%s: %w", path, failed.Err)
 	} else if err != nil {
 		return err
