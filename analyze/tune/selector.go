@@ -43,6 +43,9 @@ func (p *Plan) Apply(selector string) string {
 // Reason says why the function is dropped.
 func (d Drop) Reason() string {
 	calls := table.FormatCount(d.Calls) + " calls"
+	if d.SwitchedOff {
+		return "the run's budget switched it off after " + calls
+	}
 	if d.PerCall.Measured && d.PerCall.Value == 0 {
 		calls += ", too short to time"
 	} else if d.PerCall.Measured {

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/instrument/instrument/analyze"
+	analysis "github.com/instrument/instrument/analyze/internal/model"
 )
 
 const (
@@ -49,6 +50,8 @@ type Drop struct {
 	Calls    int64          // in one run
 	Overhead float64        // what its probes add
 	PerCall  analyze.Figure // a call's mean length in nanoseconds, less its own waits for a P or the collector
+	// SwitchedOff says that the run's own budget found it too costly even to count. Calls and Overhead are then lower bounds.
+	SwitchedOff bool
 }
 
 // Fits reports whether the plan is within its budget. It is not when the functions
@@ -60,7 +63,7 @@ type candidate struct {
 	name              string
 	calls             float64
 	timedCalls, total float64
-	scope             bool
+	scope, off        bool
 }
 
 // New makes a plan from an unfiltered report of any mode that counts calls.
@@ -69,10 +72,13 @@ func New(report *analyze.Report, budget float64) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	candidates := m.droppable(report.Functions)
+	candidates, off := m.droppable(report.Functions)
 	// Drop first those whose calls are shortest and most, until the rest fits.
 	slices.SortStableFunc(candidates, func(a, b *candidate) int { return cmp.Compare(m.worth(a), m.worth(b)) })
 	calls, dropped := m.calls, 0
+	for _, c := range off {
+		calls -= c.calls
+	}
 	for ; dropped < len(candidates) && m.overhead(calls) > budget; dropped++ {
 		calls -= candidates[dropped].calls
 	}
@@ -84,8 +90,8 @@ func New(report *analyze.Report, budget float64) (*Plan, error) {
 	}
 
 	plan := &Plan{Budget: budget, Before: m.predict(m.calls), After: m.predict(calls), OfCPU: m.waited > m.plainTime/4}
-	for _, c := range candidates[:dropped] {
-		drop := Drop{Name: c.name, Calls: int64(c.calls / m.runs), Overhead: m.overhead(c.calls)}
+	for _, c := range append(off, candidates[:dropped]...) {
+		drop := Drop{Name: c.name, Calls: int64(c.calls / m.runs), Overhead: m.overhead(c.calls), SwitchedOff: c.off}
 		if c.timedCalls > 0 {
 			drop.PerCall = analyze.Figure{Value: int64(m.perCall(c)), Measured: true}
 		}
@@ -101,6 +107,7 @@ type model struct {
 	waited      float64 // elapsed, less CPU time
 	probeCost   float64 // in trace mode
 	allTimed    bool
+	narrowed    bool // so a function may be off for another reason than its cost
 }
 
 func newModel(report *analyze.Report) (*model, error) {
@@ -112,6 +119,7 @@ func newModel(report *analyze.Report) (*model, error) {
 		}
 		runs[p.Run] = true
 		m.allTimed = m.allTimed && p.Mode != "count"
+		m.narrowed = m.narrowed || p.Narrowed
 		m.calls += float64(p.Calls)
 		traceTime += float64(p.Calls) * p.TraceProbeCost * inPlace
 		spent := float64(p.Elapsed)
@@ -164,8 +172,8 @@ func (m *model) worth(c *candidate) float64 {
 	return (m.perCall(c) + m.probeCost) / (c.calls * c.calls)
 }
 
-func (m *model) droppable(functions []analyze.Function) []*candidate {
-	var list []*candidate
+// droppable sets apart the functions that a budget switched off. They are the hottest, though their counts are low.
+func (m *model) droppable(functions []analyze.Function) (list, off []*candidate) {
 	byName := map[string]*candidate{}
 	for _, f := range functions {
 		c := byName[f.Name]
@@ -175,6 +183,9 @@ func (m *model) droppable(functions []analyze.Function) []*candidate {
 		}
 		c.calls += float64(f.Calls.Value)
 		c.scope = c.scope || f.Scope
+		if f.Throttled == analysis.ThrottledOff && !m.narrowed && !c.off {
+			c.off, off = true, append(off, c)
+		}
 		if f.Total.Measured && m.allTimed {
 			// A few calls that queue for a P would make a tiny function look long.
 			total := max(0, f.Total.Value-f.States.Time[analyze.Runnable]-f.States.Time[analyze.GC])
@@ -183,6 +194,6 @@ func (m *model) droppable(functions []analyze.Function) []*candidate {
 	}
 	return slices.DeleteFunc(list, func(c *candidate) bool {
 		// No selector can remove a hand-written scope.
-		return c.scope || c.calls <= fewCalls*m.runs || m.perCall(c) >= longCall*m.probeCost
-	})
+		return c.off || c.scope || c.calls <= fewCalls*m.runs || m.perCall(c) >= longCall*m.probeCost
+	}), off
 }

@@ -105,3 +105,19 @@ func TestBaselineIsRefused(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+// A budget stops counting the hottest functions early, so that they look rare.
+func TestDropsWhatABudgetSwitchedOff(t *testing.T) {
+	for _, narrowed := range []bool{false, true} {
+		r := report("time")
+		r.Functions[4].Throttled, r.Processes[0].Narrowed = "off", narrowed
+		plan, err := New(r, 0.5)
+		if err != nil {
+			t.Fatal(err)
+		}
+		dropped := strings.Contains(plan.Apply("*"), "!app.rare  # the run's budget switched it off after 1,000 calls\n")
+		if dropped == narrowed || dropped && plan.After.Calls != plan.Before.Calls-1000 {
+			t.Errorf("narrowed %v: got %+v", narrowed, plan)
+		}
+	}
+}

@@ -6,6 +6,7 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -130,6 +131,9 @@ func (f *tuneFlags) summarize(call *cli.Call, report *analyze.Report, plan *tune
 	call.Warnf("predicted for a full trace: %v", plan.Before)
 	if len(plan.Drops) > 0 {
 		call.Warnf("with %d of %d functions dropped: %v", len(plan.Drops), len(report.Functions), plan.After)
+	}
+	if slices.ContainsFunc(report.Processes, func(p analyze.Process) bool { return p.Budget > 0 }) {
+		call.Warnf("the run had a budget, so a full trace costs more than that; build with -budget again, or wildcards also take the functions that the compiler inlines")
 	}
 	if plan.OfCPU && plan.Before.Overhead >= 0.001 {
 		call.Warnf("overhead is a share of CPU time; the program also waited, so its elapsed time grows by less")
