@@ -4,6 +4,7 @@
 package births
 
 import (
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -24,6 +25,9 @@ func NewNamer(sites []trace.Site) *Namer {
 	for _, site := range sites {
 		if site.Class == trace.Function {
 			n.yours[site.Package] = true
+		}
+		if site.Package == "main" { // the runtime names a plugin's by its import path
+			n.yours[path.Dir(site.File)] = true
 		}
 	}
 	return n
@@ -79,8 +83,8 @@ func (n *Namer) runsWhatItWasGiven(statement trace.Location, birth *trace.Birth)
 }
 
 func (n *Namer) isYours(function string) bool {
-	path := names.Package(function)
-	return n.yours[path] || n.yours[strings.TrimSuffix(path, "_test")]
+	pkg := names.Package(function)
+	return n.yours[pkg] || n.yours[strings.TrimSuffix(pkg, "_test")]
 }
 
 var literalEnding = regexp.MustCompile(`\.(func|gowrap)?\d+(\.\d+)*$`)
