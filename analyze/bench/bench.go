@@ -28,6 +28,11 @@ func Write(ctx context.Context, w io.Writer, a *analyze.Analysis) error {
 	fmt.Fprintln(out, "Unit calls assume=exact")
 	names := benchmarkNames(runs)
 	order := slices.SortedFunc(maps.Keys(names), func(a, b *analyze.Site) int { return strings.Compare(names[a], names[b]) })
+	for _, site := range order {
+		if site.Throttled != "" { // readers pass over such a line
+			fmt.Fprintf(out, "# %s has partial figures, being throttled: %s\n", names[site], site.Throttled)
+		}
+	}
 	for _, run := range runs {
 		if !hasMode(run, "trace", "time", "count") {
 			fmt.Fprintf(out, "BenchmarkElapsed/baseline\t1\t%d ns/op\n", run.Elapsed())

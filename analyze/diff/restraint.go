@@ -28,6 +28,6 @@ func (s *Side) checkRestraint(log string, p analyze.Process, fromEvents bool) {
 	case fromEvents:
 		s.badCounts = append(s.badCounts, log+" kept to its budget by lowering some functions, whose counts under these filters are lower bounds; record without -budget.")
 	default:
-		s.badTimes = append(s.badTimes, log+" kept to its budget by lowering some functions, whose time fell to their callers; record without -budget.")
+		s.badTimes = append(s.badTimes, log+" kept to its budget by lowering some functions, whose time and allocations fell to their callers; record without -budget.")
 	}
 }

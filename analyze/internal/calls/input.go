@@ -15,6 +15,7 @@ type Input struct {
 	Processes []model.Process   // parallel to Sources
 	Sites     []*model.Site     // of all logs, by Site.Index
 	Short     map[string]string // the short names of Sites, by their full ones
+	Throttled map[string]string // likewise, for those that are
 	Runs      int
 	ProbeCost float64  // the highest of any log with times
 	HasSystem bool     // some system code had probes
@@ -44,7 +45,7 @@ type Source struct {
 // NewInput puts logs on one clock and numbers their sites. Functions of
 // package main are named after their programs if need be, unless mergePrograms is set.
 func NewInput(from *logs.Set, mergePrograms bool) *Input {
-	in := &Input{Short: map[string]string{}, Warnings: from.Warnings(), Notes: from.Notes()}
+	in := &Input{Short: map[string]string{}, Throttled: map[string]string{}, Warnings: from.Warnings(), Notes: from.Notes()}
 	runOf := map[*trace.Process]int{}
 	for i, run := range from.Runs() {
 		in.Runs++
@@ -77,7 +78,9 @@ func NewInput(from *logs.Set, mergePrograms bool) *Input {
 	in.Sites = catalog.sites
 	model.Shorten(in.Sites)
 	for _, site := range in.Sites {
-		in.Short[site.Name] = site.Short
+		if in.Short[site.Name] = site.Short; site.Throttled > in.Throttled[site.Name] {
+			in.Throttled[site.Name] = site.Throttled
+		}
 		in.HasSystem = in.HasSystem || site.System
 	}
 	return in
@@ -86,7 +89,7 @@ func NewInput(from *logs.Set, mergePrograms bool) *Input {
 // OneRun returns the logs of one run. They keep the clock and the sites of the
 // whole, so that the figures of runs can be compared.
 func (in *Input) OneRun(run int) *Input {
-	one := &Input{Sites: in.Sites, Short: in.Short, Runs: 1, ProbeCost: in.ProbeCost, HasSystem: in.HasSystem, Warnings: in.Warnings}
+	one := &Input{Sites: in.Sites, Short: in.Short, Throttled: in.Throttled, Runs: 1, ProbeCost: in.ProbeCost, HasSystem: in.HasSystem, Warnings: in.Warnings}
 	for i, process := range in.Processes {
 		if process.Run == run {
 			s := *in.Sources[i]

@@ -121,6 +121,11 @@ func ownerCell(project, author string) table.Cell {
 	return table.String(names.Owner(project, author))
 }
 
+// siteNamed is enough of a site for siteNameCell.
+func (p *presenter) siteNamed(name string) *model.Site {
+	return &model.Site{Name: name, Short: p.Short[name], Throttled: p.Throttled[name]}
+}
+
 // nameCell is for a name that may be a site's.
 func (p *presenter) nameCell(name string) table.Cell {
 	return table.Cell{Text: name, Short: p.Short[name], Valid: name != ""}

@@ -50,7 +50,7 @@ func (p *presenter) edgeLines(other func(*model.Edge) (name string, wanted bool)
 	for i := range p.report.Edges {
 		e := &p.report.Edges[i]
 		if name, wanted := other(e); wanted {
-			lines = append(lines, edgeLine{p.nameCell(name), table.Int(e.Calls), e.Total, e.Allocs, e.Bytes})
+			lines = append(lines, edgeLine{siteNameCell(p.siteNamed(name)), table.Int(e.Calls), e.Total, e.Allocs, e.Bytes})
 		}
 	}
 	return lines
@@ -63,9 +63,12 @@ func (p *presenter) callerTable(f *model.Function) *table.Table {
 			lines[i].name = table.String("(no selected function)")
 		}
 	}
-	t := p.edgeTable("callers of "+f.Short, "caller", f, lines)
+	t := p.edgeTable("callers of "+siteNameCell(f.Site).Short, "caller", f, lines)
 	if slices.ContainsFunc(lines, func(l edgeLine) bool { return l.time == 0 }) {
 		t.Notes = append(t.Notes, "A recursive call adds no time or allocations: the call around it has them.")
+	}
+	if f.Throttled != "" {
+		t.Notes = append(t.Notes, "Only the calls that were timed have a caller and callees, so these counts are lower bounds.")
 	}
 	return t
 }
@@ -73,7 +76,7 @@ func (p *presenter) callerTable(f *model.Function) *table.Table {
 func (p *presenter) calleeTable(f *model.Function) *table.Table {
 	lines := p.edgeLines(func(e *model.Edge) (string, bool) { return e.Callee, e.Caller == f.Name })
 	lines = append(lines, edgeLine{name: table.String("(its own code)"), time: f.Self.Value, allocs: f.SelfAllocs, bytes: f.SelfBytes})
-	return p.edgeTable("callees of "+f.Short, "callee", f, descending(lines, func(l *edgeLine) int64 { return l.time }))
+	return p.edgeTable("callees of "+siteNameCell(f.Site).Short, "callee", f, descending(lines, func(l *edgeLine) int64 { return l.time }))
 }
 
 func (p *presenter) edgeTable(title, heading string, f *model.Function, lines []edgeLine) *table.Table {

@@ -70,6 +70,8 @@ func (p *presenter) nothing(title string) []*table.Table {
 		return remark(title, "No call passes the filters.")
 	case !slices.ContainsFunc(p.Processes, func(p model.Process) bool { return p.Mode != model.ModeBaseline }):
 		return nil
+	case slices.ContainsFunc(p.Processes, func(p model.Process) bool { return p.Interruption() != "" }):
+		return remark(title, `No call was recorded; "instrument ctl" resumes a process, or widens its selection.`)
 	}
 	return remark(title, `No selected function was called; "instrument list" shows which ones have probes.`)
 }

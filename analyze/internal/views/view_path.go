@@ -119,7 +119,7 @@ func (p *presenter) stepText(name, state string) string {
 
 // stepName is for a name that may be no site's.
 func (p *presenter) stepName(name string) table.Cell {
-	cell := p.nameCell(name)
+	cell := siteNameCell(p.siteNamed(name))
 	if cell.Short == "" && name != "" {
 		cell.Short = names.Brief(name)
 	}

@@ -171,7 +171,7 @@ func (p *presenter) treeTable(rank int, t *model.Transaction) *table.Table {
 		column[treeLine]{"goroutine", table.ID, func(l *treeLine) table.Cell { return table.Int(int64(l.branch.Goroutine)) }},
 		column[treeLine]{"owner", table.Text, func(l *treeLine) table.Cell { return ownerCell(l.Project, l.Author) }},
 		column[treeLine]{"name", table.Name, func(l *treeLine) table.Cell {
-			line := callLine{site: &model.Site{Name: l.Name, Short: p.Short[l.Name]}}
+			line := callLine{site: p.siteNamed(l.Name)}
 			if !l.Duration.Measured {
 				line.sign = noteSign
 			}
