@@ -159,6 +159,14 @@ func (p *Process) Select(selector *selectors.Selector) (selectors.Diagnostics, e
 	return warnings, p.change(p.writeHistory, p.writeGates)
 }
 
+// SelectAll undoes Select.
+func (p *Process) SelectAll() error {
+	for slot := range p.glance.Marks {
+		p.glance.Marks[slot] &^= format2.LeftOut
+	}
+	return p.change(p.writeHistory, p.writeGates)
+}
+
 // change takes its steps in an order that never leaves a gate shut without the log saying so.
 func (p *Process) change(steps ...func(*os.File) error) error {
 	if p.glance.Status.Mode == logformat.Baseline {

@@ -28,12 +28,13 @@ var ctlCommands = []string{"status", "pause", "resume", "select", "snapshot"}
 func ctlVerb() *cli.Verb {
 	return &cli.Verb{
 		Name:    "ctl",
-		Args:    "LOG|DIR COMMAND",
+		Args:    "LOG|DIR... COMMAND",
 		Summary: "Control a live process through its log, or all those in a folder",
 		Details: `
   status            say what it is recording
   pause, resume     stop and start recording; INSTRUMENT_START=paused starts a process so
   select FILE...    record only the functions with probes that these selectors take
+  select -all       record all functions with probes again
   snapshot -o FILE  copy the log as of this moment; for several processes FILE is a folder
 
 A command is in force when it returns, and prints the status that results.`,
@@ -45,17 +46,23 @@ A command is in force when it returns, and prints the status that results.`,
 		Words: ctlCommands,
 		Define: func(flags *flag.FlagSet) cli.Job {
 			output := flags.String("o", "", "write the snapshot to this `file`")
-			return func(_ context.Context, call *cli.Call) error { return control(call, *output) }
+			all := flags.Bool("all", false, "select every function that has probes")
+			return func(_ context.Context, call *cli.Call) error { return control(call, *output, *all) }
 		},
 	}
 }
 
-func control(call *cli.Call, output string) error {
-	if err := checkControl(call.Args, output); err != nil {
+func control(call *cli.Call, output string, all bool) error {
+	// A shell's wildcard may give several logs.
+	at := 1
+	for at < len(call.Args)-1 && !slices.Contains(ctlCommands, call.Args[at]) && exists(call.Args[at]) {
+		at++
+	}
+	if err := checkControl(call.Args[at-1:], output, all); err != nil {
 		return err
 	}
-	target, command := call.Args[0], call.Args[1]
-	sources, err := readSelectors(call.Args[2:])
+	command := call.Args[at]
+	sources, err := readSelectors(call.Args[at+1:])
 	if err != nil {
 		return err
 	}
@@ -66,7 +73,7 @@ func control(call *cli.Call, output string) error {
 	if command != "status" && command != "snapshot" {
 		defer takeTurn()()
 	}
-	paths, processes, err := openLive(call, target)
+	paths, processes, err := openLive(call, call.Args[:at])
 	if err != nil {
 		return err
 	}
@@ -78,6 +85,10 @@ func control(call *cli.Call, output string) error {
 		case "resume":
 			err = process.Resume()
 		case "select":
+			if all {
+				err = process.SelectAll()
+				break
+			}
 			var warnings selectors.Diagnostics
 			warnings, err = process.Select(selector)
 			for _, warning := range warnings {
@@ -94,7 +105,12 @@ func control(call *cli.Call, output string) error {
 	return errors.Join(failures...)
 }
 
-func checkControl(args []string, output string) error {
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+func checkControl(args []string, output string, all bool) error {
 	switch {
 	case len(args) > 0 && slices.Contains(ctlCommands, args[0]) && (len(args) == 1 || !slices.Contains(ctlCommands, args[1])):
 		return cli.Usagef("the log comes first: instrument ctl LOG %s", args[0])
@@ -102,8 +118,10 @@ func checkControl(args []string, output string) error {
 		return cli.Usagef("ctl needs a log or a folder, and then one of %s", strings.Join(ctlCommands, ", "))
 	case !slices.Contains(ctlCommands, args[1]):
 		return cli.Unknown("ctl command", args[1], ctlCommands)
-	case args[1] == "select" && len(args) == 2:
-		return cli.Usagef("select needs a selector file")
+	case args[1] == "select" && (len(args) > 2) == all:
+		return cli.Usagef("select needs either a selector file or -all")
+	case args[1] != "select" && all:
+		return cli.Usagef("-all goes only with select")
 	case args[1] != "select" && len(args) > 2:
 		return cli.Usagef("%s takes nothing after it, but got %q", args[1], args[2])
 	case args[1] == "snapshot" && (output == "" || output == "-"):
@@ -122,27 +140,18 @@ func takeTurn() (release func()) {
 	return func() { _ = lock.Close() }
 }
 
-// openLive opens a log, or those in a folder whose processes are alive.
-func openLive(call *cli.Call, target string) (paths []string, processes []*live.Process, err error) {
-	if info, err := os.Stat(target); err != nil {
-		return nil, nil, err
-	} else if !info.IsDir() {
-		if !info.Mode().IsRegular() {
-			return nil, nil, fmt.Errorf("%s: is neither a log nor a folder", target)
-		}
-		process, err := live.Open(target)
-		return []string{target}, []*live.Process{process}, err
-	}
-	entries, err := os.ReadDir(target)
+// openLive opens a log; or of several, and of those in folders, the ones whose processes are alive.
+func openLive(call *cli.Call, targets []string) (paths []string, processes []*live.Process, err error) {
+	files, err := filesAmong(targets)
 	if err != nil {
 		return nil, nil, err
 	}
+	if len(targets) == 1 && slices.Equal(files, targets) {
+		process, err := live.Open(files[0])
+		return files, []*live.Process{process}, err
+	}
 	logs := 0
-	for _, entry := range entries {
-		path := filepath.Join(target, entry.Name())
-		if !entry.Type().IsRegular() {
-			continue
-		}
+	for _, path := range files {
 		process, err := live.Open(path)
 		switch {
 		case err == nil:
@@ -154,10 +163,43 @@ func openLive(call *cli.Call, target string) (paths []string, processes []*live.
 			call.Warnf("%s", text.Escape(err.Error()))
 		}
 	}
-	if len(processes) == 0 {
-		return nil, nil, fmt.Errorf("%s: %w: the folder holds %s", target, live.ErrNotLive, table.Plural(logs, "log"))
+	switch {
+	case len(processes) > 0:
+		return paths, processes, nil
+	case len(targets) > 1:
+		return nil, nil, fmt.Errorf("%w among %s", live.ErrNotLive, table.Plural(logs, "log"))
 	}
-	return paths, processes, nil
+	return nil, nil, fmt.Errorf("%s: %w: the folder holds %s", targets[0], live.ErrNotLive, table.Plural(logs, "log"))
+}
+
+// filesAmong returns the targets that are files, and the files in those that are folders, each once.
+func filesAmong(targets []string) (files []string, err error) {
+	var seen []os.FileInfo
+	add := func(path string) {
+		info, err := os.Stat(path)
+		if err == nil && info.Mode().IsRegular() && !slices.ContainsFunc(seen, func(other os.FileInfo) bool { return os.SameFile(info, other) }) {
+			files, seen = append(files, path), append(seen, info)
+		}
+	}
+	for _, target := range targets {
+		switch info, err := os.Stat(target); {
+		case err != nil:
+			return nil, err
+		case info.Mode().IsRegular():
+			add(target)
+		case !info.IsDir():
+			return nil, fmt.Errorf("%s: is neither a log nor a folder", target)
+		default:
+			entries, err := os.ReadDir(target)
+			if err != nil {
+				return nil, err
+			}
+			for _, entry := range entries {
+				add(filepath.Join(target, entry.Name()))
+			}
+		}
+	}
+	return files, nil
 }
 
 // saveSnapshot replaces an earlier snapshot, but no other recording.

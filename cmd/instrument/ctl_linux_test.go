@@ -121,8 +121,10 @@ func testPauseAndSelect(t *testing.T, program, mode string) {
 	s.ctl("selected", "select", selectorFile(t, "*\n!parse\n"))
 	s.do("work", 10000)
 	s.do("late", 0)
+	s.ctl("selected", "select", "-all")
+	s.do("work", 20)
 	r := s.end()
-	r.wantCalls(map[string]int64{"work": 4, "parse": 1101, "store": 10101, "late": 1, "hold": 1})
+	r.wantCalls(map[string]int64{"work": 5, "parse": 1121, "store": 10121, "late": 1, "hold": 1})
 	r.wantWarning("Recording was paused from")
 	if f := r.function("hold"); f.Unfinished.Value != 0 || f.Partial != 0 {
 		t.Errorf("the call that was open across the pause is not whole: %+v", f)
@@ -144,7 +146,13 @@ func testStartPaused(t *testing.T, program string) {
 		t.Errorf("the log has grown to %d bytes", size)
 	}
 	wantOutcome(t, 0, "paused for", "ctl", s.folder, "status")
-	wantOutcome(t, 0, ": recording", "ctl", s.folder, "resume")
+	wantOutcome(t, 0, "No call was recorded", "report", s.folder)
+	// As from a shell's wildcard: the log of a process that has ended, and a link to this one's.
+	links := t.TempDir()
+	if err := os.Symlink(s.logs()[0], filepath.Join(links, "link.log")); err != nil {
+		t.Fatal(err)
+	}
+	wantOutcome(t, 0, "link.log: recording", "ctl", record(t, program).logs()[0], links, "resume")
 	s.do("work", 3)
 	s.end().wantCalls(map[string]int64{"main": 0, "work": 1, "parse": 3, "chatter": 0})
 }
@@ -212,6 +220,7 @@ func testControlRefusals(t *testing.T, program string) {
 	wantOutcome(t, 1, "live.sel:1:1: file needs the program's source", "ctl", log, "select", selectorFile(t, "file main.go\n"))
 	wantOutcome(t, 2, `did you mean "pause"`, "ctl", log, "pasue")
 	wantOutcome(t, 2, "the log comes first", "ctl", "pause", log)
+	wantOutcome(t, 2, "either a selector file or -all", "ctl", log, "select")
 	wantOutcome(t, 2, "snapshot needs -o", "ctl", log, "snapshot")
 	copied := filepath.Join(t.TempDir(), "copy.log")
 	if data, _ := os.ReadFile(log); os.WriteFile(copied, data, 0o600) != nil {
@@ -243,6 +252,12 @@ func testBudget(t *testing.T, program, mode string) {
 	}
 	wantOutcome(t, 0, `"throttled":"off"`, "report", s.folder, "-format", "json")
 	wantOutcome(t, 0, "throttled: off", "report", s.folder, "-view", "packages")
+	wantOutcome(t, 0, "# main.leaf has partial figures", "report", s.folder, "-format", "bench")
+	wantOutcome(t, 0, "# the run's budget switched it off", "tune", s.folder, "-select", selectorFile(t, "*\n"))
+	if mode == "trace" {
+		wantOutcome(t, 0, "leaf [throttled: off]", "report", s.folder, "-view", "callers", "-root", "hot")
+		wantOutcome(t, 0, "leaf [throttled: off]", "report", s.folder, "-view", "path", "-root", "hot")
+	}
 	wantOutcome(t, 1, "lower bounds", "report", s.folder, "-golden", filepath.Join(t.TempDir(), "g"), "-update")
 	wantOutcome(t, 1, "whose count is a lower bound", "diff", s.folder, s.folder, "-max-calls", "+0%")
 	wantOutcome(t, 0, "PASS", "diff", s.folder, s.folder, "-max-calls", "+0%", "-match", "main.named")
