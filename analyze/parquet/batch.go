@@ -141,7 +141,7 @@ func (b *batch) write(to *parquet.ColumnWriter, column rows.Column, scratch []pa
 
 // sourceOf returns the column whose numbers stand for those of another.
 func sourceOf(column rows.Column) rows.Column {
-	switch column { //nolint:exhaustive // the others have their own
+	switch column {
 	case rows.Project, rows.Author:
 		return rows.Name
 	case rows.Run:

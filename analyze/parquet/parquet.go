@@ -31,7 +31,7 @@ func Write(ctx context.Context, w io.Writer, a *analyze.Analysis) error {
 		return err
 	}
 	in := (*engine.Analysis)(a).Selection().Input
-	file := parquet.NewWriter(w, append(layoutOf(in),
+	file := parquet.NewGenericWriter[any](w, append(layoutOf(in),
 		parquet.KeyValueMetadata(originKey, originOf(a).String()),
 		parquet.KeyValueMetadata("instrument.warnings", validText(strings.Join(a.Warnings(), "\n"))))...)
 
@@ -79,12 +79,12 @@ func Write(ctx context.Context, w io.Writer, a *analyze.Analysis) error {
 
 // An encoder shares a batch's columns out among the cores.
 type encoder struct {
-	file            *parquet.Writer
+	file            *parquet.GenericWriter[any]
 	scratch         [][]parquet.Value // for each core
 	count, textSize int               // in the row group
 }
 
-func newEncoder(file *parquet.Writer) *encoder {
+func newEncoder(file *parquet.GenericWriter[any]) *encoder {
 	const mostCores = 8
 	e := &encoder{file: file}
 	for range min(runtime.GOMAXPROCS(0), mostCores) {

@@ -134,7 +134,7 @@ func (p *pass) follow(ctx context.Context, s *calls.Source, window trace.Window)
 		queues: queues{backlog: backlog[sending]{}, forgotten: map[string]int{}, pairsUntil: always}, gaps: gapsOf(s),
 		walker: walker{digests: digests{byLast: map[int64]digest{}}},
 	}
-	defer f.history.close()
+	defer f.close()
 	defer f.scopes.Close()
 	if f.infersStarts = !s.Hooked || !s.Truncated && len(f.gaps) == 0 && window.From == 0; s.Hooked {
 		f.busy = running

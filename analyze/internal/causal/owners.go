@@ -150,7 +150,7 @@ func (f *follower) settle(before int64) error {
 			return err
 		}
 	}
-	return cmp.Or(f.history.err(), f.scopes.Err())
+	return cmp.Or(f.err(), f.scopes.Err())
 }
 
 // A place stands for a moment while they are sorted, being smaller.

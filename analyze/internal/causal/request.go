@@ -57,10 +57,9 @@ type Step struct {
 // A stepKey packs a name's number, a state, and whether the step is elsewhere.
 type stepKey uint32
 
-const (
-	elsewhere stepKey = 1
-	nameShift         = 5
-)
+const elsewhere stepKey = 1
+
+const nameShift = 5
 
 func keyOf(name int32, state State) stepKey { return stepKey(name)<<nameShift | stepKey(state)<<1 }
 

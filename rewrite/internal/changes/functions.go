@@ -55,17 +55,18 @@ func hashCode(text []byte) string {
 	separator := token.ILLEGAL
 	for {
 		_, kind, spelling := tokens.Scan()
-		switch {
-		case kind == token.EOF:
+		switch kind {
+		case token.EOF:
 			sum := sha256.Sum256(code)
 			return string(sum[:])
-		case kind == token.SEMICOLON || kind == token.COMMA:
+		case token.SEMICOLON, token.COMMA:
 			separator = kind
 			continue
-		case kind == token.RPAREN || kind == token.RBRACE || kind == token.RBRACK:
+		case token.RPAREN, token.RBRACE, token.RBRACK:
 			separator = token.ILLEGAL
-		case kind == token.INT || kind == token.FLOAT || kind == token.IMAG:
+		case token.INT, token.FLOAT, token.IMAG:
 			spelling = strings.ToLower(spelling)
+		default:
 		}
 		code = append(append(append(code, byte(separator), byte(kind)), spelling...), 0)
 		separator = token.ILLEGAL

@@ -23,7 +23,7 @@ func moveAside(fd int) int {
 func overwriteInPlace(fd int) {
 	const btrfs, noCopyOnWrite = 0x9123683e, 0x00800000
 	var system syscall.Statfs_t
-	if syscall.Fstatfs(fd, &system) != nil || uint32(system.Type) != btrfs { //nolint:unconvert // its type differs between processors
+	if syscall.Fstatfs(fd, &system) != nil || uint32(system.Type) != btrfs { // its type differs between processors
 		return
 	}
 	// FS_IOC_GETFLAGS and FS_IOC_SETFLAGS hold a direction, the size of a long, and a number.
