@@ -130,6 +130,11 @@ func (a *assembly) tryRuntime(ctx context.Context, files map[string][]byte, flag
 		a.program.notify(Notice{Text: "compiling the Go runtime with hooks, and then what depends on it; later builds reuse that", Progress: true})
 	})
 	defer slow.Stop()
+	if goroot := a.program.env.GOROOT; a.goroot != goroot {
+		if err := shadow.MakeLink(a.goroot, goroot); err != nil {
+			return err
+		}
+	}
 	dir, err := os.MkdirTemp("", "instrument-hooks")
 	if err != nil {
 		return err

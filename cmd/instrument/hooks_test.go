@@ -30,6 +30,14 @@ func TestHooksWithOtherBuilds(t *testing.T) {
 	} {
 		t.Run(words[len(words)-1], func(t *testing.T) { wantCalmInTurmoil(t, buildWithProbes(t, "turmoil", words[:1], words[1:]...)) })
 	}
+	t.Run("first use of a toolchain", func(t *testing.T) {
+		builds, err := exec.Command("go", "env", "GOCACHE").Output()
+		if err != nil {
+			t.Fatal(err)
+		}
+		env := []string{"GOTOOLCHAIN=go1.27.3", "XDG_CACHE_HOME=" + t.TempDir(), "GOCACHE=" + strings.TrimSpace(string(builds))}
+		wantCalmInTurmoil(t, buildWithProbes(t, "turmoil", env))
+	})
 	t.Run("arm64", func(t *testing.T) {
 		emulator, err := exec.LookPath("qemu-aarch64")
 		if err != nil {

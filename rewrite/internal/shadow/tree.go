@@ -163,15 +163,23 @@ func (t *Tree) write() error {
 		return err
 	}
 	for link, target := range t.links {
-		if err := os.MkdirAll(filepath.Dir(link), 0o777); err != nil {
+		if err := MakeLink(link, target); err != nil {
 			return err
 		}
-		if old, err := os.Readlink(link); err == nil && old != target {
-			os.Remove(link) // a mirror of content that has changed
-		}
-		if err := linkFolder(target, link); err != nil && !errors.Is(err, fs.ErrExist) {
-			return err
-		}
+	}
+	return nil
+}
+
+// MakeLink is for one of a tree's links that is needed before the tree is written.
+func MakeLink(link, target string) error {
+	if err := os.MkdirAll(filepath.Dir(link), 0o777); err != nil {
+		return err
+	}
+	if old, err := os.Readlink(link); err == nil && old != target {
+		os.Remove(link) // a mirror of content that has changed
+	}
+	if err := linkFolder(target, link); !errors.Is(err, fs.ErrExist) {
+		return err
 	}
 	return nil
 }
