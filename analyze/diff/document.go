@@ -194,6 +194,9 @@ func newTable(title string, rows []*Row, columns []column) *table.Table {
 }
 
 func (c *Comparison) rowTable(title, noun string, all []*Row, layout Layout) *table.Table {
+	if len(c.Benchmarks) > 0 { // each has its own row for a function or owner
+		noun = "row"
+	}
 	rows := layout.pick(all)
 	t := newTable(title, rows, columns())
 	changed := countChanged(all) - countChanged(rows)
