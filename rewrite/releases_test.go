@@ -1,6 +1,7 @@
 package rewrite_test
 
 import (
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -8,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/instrument/instrument/analyze"
 	"github.com/instrument/instrument/rewrite"
 )
 
@@ -50,7 +52,18 @@ func TestGoReleases(t *testing.T) {
 			}
 			compare(build(t, dir, chosen))
 			if release == releases[0] || *thorough {
-				goWithProbes(t, rewrite.Test, dir, chosen, "-ldflags=-w", "./store")
+				// Gates and goldens refuse a log with no orderly end, and a test's is os.Exit.
+				tests, prefix := filepath.Join(t.TempDir(), "tests"), filepath.Join(t.TempDir(), "p")
+				goWithProbes(t, rewrite.Test, dir, chosen, "-ldflags=-w", "-c", "-o", tests, "./store")
+				got := run(t, filepath.Join(dir, "store"), []string{"INSTRUMENT_LOG=" + prefix}, tests)
+				logs, err := analyze.Open(fmt.Sprintf("%s_%d.log", prefix, got.pid))
+				check(t, err)
+				defer logs.Close()
+				analysis, err := analyze.New(logs, analyze.Options{})
+				check(t, err)
+				if !strings.Contains(got.stdout, "PASS") || !analysis.Processes()[0].Ended {
+					t.Errorf("the tests printed %q, and left %+v", got.stdout, analysis.Processes())
+				}
 			}
 			for _, shadow := range []string{"", t.TempDir()} {
 				tree, err := plan(t, rewrite.Config{Dir: dir, Verb: rewrite.Generate}, chosen).Generate(t.Context(), shadow)

@@ -1,10 +1,12 @@
 package stdlib
 
 import (
+	"bytes"
 	"go/ast"
 	"go/parser"
 	"go/token"
 	"go/types"
+	"os"
 	"path/filepath"
 	"strings"
 )
@@ -45,6 +47,12 @@ func (c *Case) BodyIn(src []byte) (offset int, found bool) {
 		}
 	}
 	return 0, false
+}
+
+// HasOldExitHook reports whether the runtime at goroot has the function that Go 1.21 and 1.22 have instead.
+func HasOldExitHook(goroot string) bool {
+	text, _ := os.ReadFile(filepath.Join(goroot, "src", "runtime", "exithook.go")) // later releases lack the file
+	return bytes.Contains(text, []byte("\nfunc addExitHook(f func(), runOnNonZeroExit bool) {"))
 }
 
 // HasExitHook reports whether the toolchain at goroot lets the standard library call
