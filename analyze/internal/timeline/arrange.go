@@ -36,9 +36,7 @@ func (b *builder) arrange() {
 	for _, l := range b.lanes {
 		b.groups[l.group].Levels = max(b.groups[l.group].Levels, int(l.rows))
 	}
-	slices.SortFunc(b.previews.all, func(x, y preview) int {
-		return cmp.Or(cmp.Compare(x.lane, y.lane), cmp.Compare(x.level, y.level), cmp.Compare(x.start, y.start), cmp.Compare(x.site, y.site))
-	})
+	sortPreviews(b.previews.all, b.lanes)
 	slices.SortFunc(b.waits, func(x, y wait) int {
 		return cmp.Or(cmp.Compare(x.lane, y.lane), cmp.Compare(x.start, y.start), cmp.Compare(x.state, y.state))
 	})
@@ -53,6 +51,40 @@ func (b *builder) arrange() {
 		b.starts[i].tail, b.starts[i].head = laneAt[s.tail], laneAt[s.head]
 	}
 	slices.SortFunc(b.starts, func(x, y start) int { return cmp.Compare(x.head, y.head) })
+}
+
+// sortPreviews first deals them out to their rows, in place. One sort of them all took a third of a wide picture's time.
+func sortPreviews(all []preview, lanes []lane) {
+	firstRow := make([]int32, len(lanes)+1)
+	for i, l := range lanes {
+		firstRow[i+1] = firstRow[i] + l.rows
+	}
+	rowOf := func(p *preview) int32 { return firstRow[p.lane] + p.level }
+	bounds := make([]int32, firstRow[len(lanes)]+1)
+	for i := range all {
+		bounds[rowOf(&all[i])+1]++
+	}
+	for row := range bounds[1:] {
+		bounds[row+1] += bounds[row]
+	}
+	// Each keeps its order in its row, which is nearly that of time.
+	places := make([]int32, len(all))
+	for i := range all {
+		row := rowOf(&all[i])
+		places[i] = bounds[row]
+		bounds[row]++
+	}
+	permute(all, places)
+	var from int32
+	for _, to := range bounds[:len(bounds)-1] {
+		slices.SortFunc(all[from:to], func(x, y preview) int {
+			if x.start != y.start {
+				return cmp.Compare(x.start, y.start)
+			}
+			return cmp.Compare(x.site, y.site)
+		})
+		from = to
+	}
 }
 
 // rank puts the main goroutine first, and then the busy groups.
@@ -90,13 +122,17 @@ func reorder[T any](items []T, compare func(a, b *T) int) (at []int32) {
 	for to, from := range order {
 		at[from] = int32(to)
 	}
-	// Swapping needs no second copy of the items.
 	copy(order, at)
+	permute(items, order)
+	return at
+}
+
+// permute moves each item to its place, and uses up the places. Swapping needs no second copy of the items.
+func permute[T any](items []T, places []int32) {
 	for i := range items {
-		for to := order[i]; int(to) != i; to = order[i] {
+		for to := places[i]; int(to) != i; to = places[i] {
 			items[i], items[to] = items[to], items[i]
-			order[i], order[to] = order[to], order[i]
+			places[i], places[to] = places[to], places[i]
 		}
 	}
-	return at
 }

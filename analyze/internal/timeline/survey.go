@@ -245,7 +245,7 @@ func (v *Survey) lay(s *sketch, stops []stop) *builder {
 		b.lanes[at].start = min(b.lanes[at].start, time)
 		return at
 	}
-	b.calls = make([]call, 0, len(s.spans))
+	b.calls, b.previews.all = make([]call, 0, len(s.spans)), make([]preview, 0, len(s.cells))
 	for i := range s.spans {
 		if one := &s.spans[i]; one.level != waitLevel {
 			b.calls = append(b.calls, call{one.start, one.end, one.duration, one.self, one.usage, laneOf(one.who, one.start), one.level, one.site, one.flags})
