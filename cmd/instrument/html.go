@@ -26,7 +26,7 @@ func pageOptions(a *analyze.Analysis) html.Options {
 		options := a.Options()
 		if len(options.Flags()) > 0 {
 			const note = "Advice is about whole runs, and would name what the filters hide. For it, leave them out or use instrument advise."
-			return []table.Section{{Name: adviceTab, Tables: []*table.Table{{Notes: []string{note}}}}}, nil
+			return insteadOfAdvice(note), nil
 		}
 		result, err := advise.Run(ctx, a.Logs(), advise.Options{Sources: advise.BuiltIn(), Progress: options.Progress, Correct: correctLaunch})
 		if err != nil {
@@ -35,6 +35,25 @@ func pageOptions(a *analyze.Analysis) html.Options {
 		return []table.Section{result.Section()}, nil
 	}
 	return html.Options{MoreTabs: advice, Fleeting: slices.ContainsFunc(a.Logs().Paths(), isScratch)}
+}
+
+// viewerOptions leave advice out if the logs are larger than so many bytes. It may follow every
+// request, which for gigabytes takes minutes and much of the disk, and nobody has asked for it.
+func viewerOptions(a *analyze.Analysis, most int64) html.Options {
+	options := pageOptions(a)
+	var size int64
+	for _, p := range a.Processes() {
+		size += p.LogSize
+	}
+	if size > most {
+		options.MoreTabs = nil
+		options.Tabs = insteadOfAdvice("Advice on logs this large can take minutes, so the viewer leaves it out. For it, give them to instrument advise.")
+	}
+	return options
+}
+
+func insteadOfAdvice(note string) []table.Section {
+	return []table.Section{{Name: adviceTab, Tables: []*table.Table{{Notes: []string{note}}}}}
 }
 
 // isScratch reports whether a log is in a folder of rewrite.Builder.Scratch, which has a lock beside it.

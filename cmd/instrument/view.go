@@ -19,6 +19,8 @@ import (
 	"github.com/instrument/instrument/cmd/instrument/internal/server"
 )
 
+const maxAdvised = 250e6 // bytes of logs
+
 func viewVerb() *cli.Verb {
 	return &cli.Verb{
 		Name:    "view",
@@ -70,8 +72,9 @@ func (f *viewFlags) run(ctx context.Context, call *cli.Call) (err error) {
 	defer listener.Close()
 	debug.SetGCPercent(25) // most of the heap is the survey, which stays, and is quick to mark
 	viewer, err := html.NewViewer(html.ViewerOptions{
-		Open: func(quickly bool) (*analyze.Analysis, error) { return f.analyze(call, quickly) },
-		Page: pageOptions, Source: server.Source,
+		Open:   func(quickly bool) (*analyze.Analysis, error) { return f.analyze(call, quickly) },
+		Page:   func(a *analyze.Analysis) html.Options { return viewerOptions(a, maxAdvised) },
+		Source: server.Source,
 	})
 	if err != nil {
 		return err
