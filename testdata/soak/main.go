@@ -16,6 +16,9 @@ import (
 
 const stepsPerRequest = 2000
 
+// compaction is longer than the stalls of a busy machine, which would else be the slowest requests, and be kept instead.
+const compaction = time.Second
+
 var (
 	index      sync.Mutex
 	compacting atomic.Bool
@@ -32,7 +35,7 @@ func compact(locked, needed chan bool) {
 	close(locked)
 	<-needed
 	compacting.Store(true)
-	time.Sleep(80 * time.Millisecond)
+	time.Sleep(compaction)
 	compacting.Store(false)
 }
 
@@ -54,9 +57,9 @@ func serve(w http.ResponseWriter, r *http.Request) {
 			x = extra(x)
 		}
 	default:
-		// At full speed 80 ms are over 10 MB of events, and no log of 64 MB could hold twenty of those.
+		// At full speed a compaction would be over 100 MB of events.
 		if compacting.Load() {
-			time.Sleep(4 * time.Millisecond)
+			time.Sleep(compaction / 20)
 		}
 		for range stepsPerRequest {
 			x = step(x)
