@@ -66,7 +66,6 @@ func hashCode(text []byte) string {
 			separator = token.ILLEGAL
 		case token.INT, token.FLOAT, token.IMAG:
 			spelling = strings.ToLower(spelling)
-		default:
 		}
 		code = append(append(append(code, byte(separator), byte(kind)), spelling...), 0)
 		separator = token.ILLEGAL
