@@ -59,7 +59,7 @@ func TestTracksStayApart(t *testing.T) {
 	},
 		"{1 1 goroutine 1 (main)} [main (ann)] main/main.go:10",
 		"{1 0 goroutine 4294967297 (main.main)} [main (ann)] main/main.go:10",
-		"{2147483647 1 goroutine 1 (main)} [os system] os/file.go:9")
+		"{2147483647 1 goroutine 1 (main)} [os () system] os/file.go:9")
 }
 
 func TestSaysWhatIsMissing(t *testing.T) {
