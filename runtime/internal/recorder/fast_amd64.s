@@ -7,16 +7,15 @@
 // Arguments come in AX, BX and CX, and results go in the same. R14 is g, and X15 is zero.
 // All other registers but SP and BP are free. See cmd/compile/abi-internal.md in Go's source.
 //
-// No function has this package's name, for which an older linker would want a declaration in Go.
-//
 // The functions are not named for this package: Go 1.21's linker would look for their declarations, and panic.
+// Reports know them for probes by the name instrument_probe.
 
-DATA  ·codes+0(SB)/8, $instrument_probeinstrument_probe·echo<>(SB)
-DATA  ·codes+8(SB)/8, $instrument_probeinstrument_probe·enterCounted<>(SB)
-DATA  ·codes+16(SB)/8, $instrument_probeinstrument_probe·enterTraced<>(SB)
-DATA  ·codes+24(SB)/8, $instrument_probeinstrument_probe·exitTraced<>(SB)
-DATA  ·codes+32(SB)/8, $instrument_probeinstrument_probe·enterTimed<>(SB)
-DATA  ·codes+40(SB)/8, $instrument_probeinstrument_probe·exitTimed<>(SB)
+DATA  ·codes+0(SB)/8, $instrument_probe·echo<>(SB)
+DATA  ·codes+8(SB)/8, $instrument_probe·enterCounted<>(SB)
+DATA  ·codes+16(SB)/8, $instrument_probe·enterTraced<>(SB)
+DATA  ·codes+24(SB)/8, $instrument_probe·exitTraced<>(SB)
+DATA  ·codes+32(SB)/8, $instrument_probe·enterTimed<>(SB)
+DATA  ·codes+40(SB)/8, $instrument_probe·exitTimed<>(SB)
 GLOBL ·codes(SB), NOPTR, $48
 
 #define LANE(field) (lane_recording+field)(DI)
@@ -168,20 +167,20 @@ aside: \
 	RET
 
 // echo shows where it finds three arguments, and g.
-TEXT instrument_probeinstrument_probe·echo<>(SB), NOSPLIT, $0-0
+TEXT instrument_probe·echo<>(SB), NOSPLIT, $0-0
 	LEAQ (AX)(BX*2), AX
 	LEAQ (AX)(CX*4), AX
 	MOVQ R14, BX
 	RET
 
 // goEnter takes the site in AX.
-TEXT instrument_probeinstrument_probe·goEnter<>(SB), NOSPLIT, $0-0
+TEXT instrument_probe·goEnter<>(SB), NOSPLIT, $0-0
 	MOVQ ·inGo+0(SB), DX
 	MOVQ (DX), CX
 	JMP  CX
 
 // goEnterAt takes the time in AX and the site in BX. Its frame is where the callee may keep its arguments.
-TEXT instrument_probeinstrument_probe·goEnterAt<>(SB), NOSPLIT, $24-0
+TEXT instrument_probe·goEnterAt<>(SB), NOSPLIT, $24-0
 	NO_LOCAL_POINTERS
 	XCHGQ AX, BX
 	MOVQ  R14, CX
@@ -190,14 +189,14 @@ TEXT instrument_probeinstrument_probe·goEnterAt<>(SB), NOSPLIT, $24-0
 	RET
 
 // goExitAt takes the time in AX.
-TEXT instrument_probeinstrument_probe·goExitAt<>(SB), NOSPLIT, $16-0
+TEXT instrument_probe·goExitAt<>(SB), NOSPLIT, $16-0
 	NO_LOCAL_POINTERS
 	MOVQ R14, BX
 	MOVQ ·inGo+16(SB), DX
 	CALL (DX)
 	RET
 
-TEXT instrument_probeinstrument_probe·enterCounted<>(SB), NOSPLIT, $0-0
+TEXT instrument_probe·enterCounted<>(SB), NOSPLIT, $0-0
 	CMPB  ·countsPlainly(SB), $0
 	JEQ   other
 	FIND_LANE
@@ -220,9 +219,9 @@ TEXT instrument_probeinstrument_probe·enterCounted<>(SB), NOSPLIT, $0-0
 	RET
 
 other:
-	JMP instrument_probeinstrument_probe·goEnter<>(SB)
+	JMP instrument_probe·goEnter<>(SB)
 
-TEXT instrument_probeinstrument_probe·enterTraced<>(SB), NOSPLIT, $0-0
+TEXT instrument_probe·enterTraced<>(SB), NOSPLIT, $0-0
 	BEGIN_ENTRY(const_pathTrace)
 	FIND_ROOM
 	MOVQ LANE(recording_counts), CX
@@ -238,12 +237,12 @@ TEXT instrument_probeinstrument_probe·enterTraced<>(SB), NOSPLIT, $0-0
 	RET
 
 other:
-	JMP instrument_probeinstrument_probe·goEnterAt<>(SB)
+	JMP instrument_probe·goEnterAt<>(SB)
 
 stopped:
-	JMP instrument_probeinstrument_probe·goEnter<>(SB)
+	JMP instrument_probe·goEnter<>(SB)
 
-TEXT instrument_probeinstrument_probe·exitTraced<>(SB), NOSPLIT, $0-0
+TEXT instrument_probe·exitTraced<>(SB), NOSPLIT, $0-0
 	BEGIN_EXIT(const_asmSlowFrames)
 	CMPL R8, $const_asmShortSites
 	JAE  other
@@ -255,9 +254,9 @@ TEXT instrument_probeinstrument_probe·exitTraced<>(SB), NOSPLIT, $0-0
 	RET
 
 other:
-	JMP instrument_probeinstrument_probe·goExitAt<>(SB)
+	JMP instrument_probe·goExitAt<>(SB)
 
-TEXT instrument_probeinstrument_probe·enterTimed<>(SB), NOSPLIT, $0-0
+TEXT instrument_probe·enterTimed<>(SB), NOSPLIT, $0-0
 	BEGIN_ENTRY(const_pathTime)
 	MOVQ  LANE(recording_counts), CX
 	MOVQ  $const_asmCountStep, DX
@@ -310,12 +309,12 @@ down:
 	JMP   outermost
 
 other:
-	JMP instrument_probeinstrument_probe·goEnterAt<>(SB)
+	JMP instrument_probe·goEnterAt<>(SB)
 
 stopped:
-	JMP instrument_probeinstrument_probe·goEnter<>(SB)
+	JMP instrument_probe·goEnter<>(SB)
 
-TEXT instrument_probeinstrument_probe·exitTimed<>(SB), NOSPLIT, $0-0
+TEXT instrument_probe·exitTimed<>(SB), NOSPLIT, $0-0
 	BEGIN_EXIT(const_asmSlowFrames|const_asmAllocating)
 	CMPQ  R8, LANE(recording_tallies+8)
 	JAE   other
@@ -380,4 +379,4 @@ inner:
 	EXTREME(const_asmNet, R11, netAside, netBack)
 
 other:
-	JMP instrument_probeinstrument_probe·goExitAt<>(SB)
+	JMP instrument_probe·goExitAt<>(SB)
