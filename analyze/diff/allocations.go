@@ -52,7 +52,9 @@ func (p *pair) judgeAllocations(allocs, bytes, calls *Change, rows int) {
 	if together && !allocs.Significant {
 		bytes.floor = max(bytes.floor, min(largestPooled*math.Abs(allocs.delta()), largestPooled*(p.refills()+1)/p.typical))
 	}
-	bytes.Significant = bytes.Significant && (math.Abs(bytes.delta()) > bytes.floor || p.isExact(bytes, calls) ||
+	// Sizes are multiples of 8, so those of a few chance objects often divide evenly among the calls.
+	byChance := together && !allocs.Significant && !p.uneven
+	bytes.Significant = bytes.Significant && (math.Abs(bytes.delta()) > bytes.floor || !byChance && p.isExact(bytes, calls) ||
 		together && allocs.Significant && math.Abs(bytes.delta()) >= leastAllocShare*bytes.Old.Median)
 }
 

@@ -117,6 +117,7 @@ func TestGatesOnAllocations(t *testing.T) {
 		"larger":        {once(f(100, 100, 1600)), once(f(100, 100, 3200)), both, "bytes allocated 1.60kB -> 3.20kB"},
 		"one huge":      {once(f(1, 3, 100)), once(f(1, 4, 1e8)), both, "bytes allocated 100B -> 100MB"},
 		"a thread":      {once(f(1, 3, 100)), once(f(1, 8, 3000)), both, "PASS"},
+		"one buffer":    {once(f(8, 1, 64)), once(f(8, 2, 128)), both, "PASS"},
 		"agreeing runs": {often(f(1, 3, 100)), often(f(1, 4, 100)), both, "allocations 3 -> 4"},
 		"pool refilled": {once(f(1e4, 4, 65e3)).with(collects), once(f(1e4, 44, 6e5)).with(collects), both, "PASS"},
 		"tiny block":    {once(f(1e4, 1e4, 0), g(1e4, 1e4, 16e4)), once(f(1e4, 1e4, 16e4), g(1e4, 1e4, 0)), both, "PASS"},
