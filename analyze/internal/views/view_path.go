@@ -51,7 +51,9 @@ func pathTables(p *presenter) []*table.Table {
 	}
 	tables := p.pathGroupTables(whole, subject)
 	tables[0].Notes = slices.Concat(tables[0].Notes, incompleteNotes(whole.Unfinished, whole.Partial, ""), p.unknownNotes(whole), unreceivedNotes(whole))
-	if len(whole.Groups) > 0 {
+	if len(whole.Groups) == 1 && whole.Groups[0].Message == "" {
+		tables[0].Notes = append(tables[0].Notes, noMessagesNote)
+	} else if len(whole.Groups) > 0 {
 		tables = append(tables[:1], p.pathGroupsTable(whole.Groups))
 		for i := range shownGroups(p, whole.Groups) {
 			group := &whole.Groups[i]

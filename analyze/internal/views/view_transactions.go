@@ -45,13 +45,15 @@ func transactionsTables(p *presenter) []*table.Table {
 		return remark(title, "The logs hold no whole call of it that passes the filters.")
 	}
 	tables := p.transactionGroupTables(title, whole, p.report.Path)
-	if len(whole.Groups) > 0 {
+	if len(whole.Groups) == 1 && whole.Groups[0].Message == "" {
+		tables[0].Notes = append(tables[0].Notes, noMessagesNote)
+	} else if len(whole.Groups) > 0 {
 		tables = append(tables[:1], p.transactionGroupsTable(whole.Groups))
-	}
-	for i := range shownGroups(p, whole.Groups) {
-		group := &whole.Groups[i]
-		if group.Count > 0 {
-			tables = append(tables, p.transactionGroupTables("transactions: "+groupText(group.Message), group, p.pathOfGroup(group.Message))...)
+		for i := range shownGroups(p, whole.Groups) {
+			group := &whole.Groups[i]
+			if group.Count > 0 {
+				tables = append(tables, p.transactionGroupTables("transactions: "+groupText(group.Message), group, p.pathOfGroup(group.Message))...)
+			}
 		}
 	}
 	for i := range whole.Slowest {
