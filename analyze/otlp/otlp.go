@@ -31,7 +31,7 @@ func Write(ctx context.Context, w io.Writer, a *analyze.Analysis) error {
 	defer sorted.Close()
 	var record []byte
 	var sizes sizeGuard
-	err := rows.Follow(ctx, (*engine.Analysis)(a), func(row *rows.Row) (err error) {
+	err := rows.FollowTrees(ctx, (*engine.Analysis)(a), func(row *rows.Row) (err error) {
 		if err := sizes.count(row.Order); err != nil {
 			return err
 		}

@@ -65,6 +65,15 @@ func TestEachSpanIsBelowTheNearestThatIsShown(t *testing.T) {
 	}
 }
 
+func TestNoFilterHidesTheRoot(t *testing.T) {
+	log := tracetest.NewLog(1)
+	log.Go(1, 0).Enter(100, "app.serve").Call(110, 120, "app.a").Call(130, 140, "app.serve").Call(150, 160, "app.b").Exit(200)
+	spans := linesOf(t, "serve", log)[0]
+	if len(spans) != 3 || spans[0].Name != "app.serve" || spans[1].ParentSpanID != spans[0].SpanID || spans[2].ParentSpanID != spans[0].SpanID {
+		t.Errorf("got %+v", spans)
+	}
+}
+
 func TestALargeTraceFitsTheLinesOfACollector(t *testing.T) {
 	const calls, messages = 5000, 300
 	log := tracetest.NewLog(1)

@@ -12,7 +12,7 @@ import (
 // A node is a call of a trace, with its place there.
 type node struct {
 	*rows.Row
-	parent   *node // nil for the root, or if the filters hide that
+	parent   *node // nil for the root
 	around   *node // the nearest kept call around it on its own goroutine
 	messages []*rows.Row
 }

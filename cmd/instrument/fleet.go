@@ -39,7 +39,11 @@ func exportFolder(ctx context.Context, call *cli.Call, in *reading.Input, option
 	if options.From != 0 || options.To != 0 || !options.FromMoment.IsZero() || !options.ToMoment.IsZero() {
 		return cli.Usagef("a folder gets whole logs, so -from and -to do not apply; choose by wall_start in the query, or write one file with -o FILE.parquet")
 	}
-	chosen, err := in.Analyze(analyze.Options{Filter: analyze.Filter{Hosts: options.Hosts, PIDs: options.PIDs}})
+	whole := analyze.Options{Filter: analyze.Filter{Hosts: options.Hosts, PIDs: options.PIDs, Roots: options.Roots}}
+	if len(options.Roots) > 0 {
+		whole.Views = []string{"path"} // it refuses a misspelled root, which would empty every file
+	}
+	chosen, err := in.Analyze(whole)
 	if err != nil {
 		return err
 	}
@@ -47,50 +51,68 @@ func exportFolder(ctx context.Context, call *cli.Call, in *reading.Input, option
 		call.Warnf("warning: %s", text.Escape(warning))
 	}
 	in.SayNotes(call)
+	asked := options
 	options.Hosts, options.PIDs, options.Progress = nil, nil, in.Progress.Show
 
-	var written, done, failed int
+	var counts [fateCount]int
+	failed := len(in.Warnings()) // each is of a log that could not be opened
 	for i, log := range chosen.Logs().Each() {
 		path, mode := chosen.Processes()[i].Log, chosen.Processes()[i].Mode
 		if mode != "trace" && chosen.Traced() {
 			call.Warnf("warning: passed over %s: it was recorded in %s mode, which has no time stamps", text.Escape(path), text.Escape(mode))
 			continue
 		}
-		wrote, err := exportLog(ctx, call, log, options, folder)
+		outcome, err := exportLog(ctx, call, log, options, folder)
 		switch _, isUsage := errors.AsType[*analyze.OptionError](err); {
 		case isUsage:
 			return reading.Explain(err)
 		case err != nil:
 			call.Warnf("%s: not exported: %s", text.Escape(path), text.Escape(strings.TrimPrefix(err.Error(), path+": ")))
 			failed++
-		case wrote:
-			written++
 		default:
-			done++
+			counts[outcome]++
 		}
 	}
 	in.Progress.Clear()
-	call.Warnf("exported %s to %s; %d had been exported already", table.Plural(written, "log"), folder, done)
+	call.Warnf("exported %s to %s; %d had been exported already", table.Plural(counts[added]+counts[replaced], "log"), text.Escape(folder), counts[skipped])
+	if counts[replaced] > 0 {
+		call.Warnf("replaced %s, made with other flags or from less of a log", table.Plural(counts[replaced], "file"))
+	}
+	sayFilters(call, asked, true)
 	if failed > 0 {
 		return fmt.Errorf("%s could not be exported", table.Plural(failed, "log"))
 	}
 	return nil
 }
 
-func exportLog(ctx context.Context, call *cli.Call, log *analyze.Logs, options analyze.Options, folder string) (wrote bool, err error) {
+// A fate is what became of a log's file.
+type fate int
+
+const (
+	skipped fate = iota
+	added
+	replaced
+	fateCount
+)
+
+func exportLog(ctx context.Context, call *cli.Call, log *analyze.Logs, options analyze.Options, folder string) (fate, error) {
 	one, err := analyze.New(log, options)
 	if err != nil {
-		return false, err
+		return skipped, err
 	}
 	path := filepath.Join(folder, parquet.PartitionPath(one))
 	if parquet.IsExported(one, path) {
-		return false, nil
+		return skipped, nil
 	}
 	for _, warning := range one.Warnings() {
 		call.Warnf("warning: %s: %s", text.Escape(one.Processes()[0].Log), text.Escape(warning))
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return false, err
+		return skipped, err
 	}
-	return true, writeOutput(call, path, nil, func(w io.Writer) error { return parquet.Write(ctx, w, one) })
+	outcome := added
+	if _, err := os.Stat(path); err == nil {
+		outcome = replaced
+	}
+	return outcome, writeOutput(call, path, nil, func(w io.Writer) error { return parquet.Write(ctx, w, one) })
 }

@@ -27,6 +27,7 @@ type format struct {
 	annotated  bool     // it holds the warnings and notes, which otherwise go to standard error
 	measured   bool     // it is made of time stamps, from which the probes' cost cannot be taken
 	numbered   bool     // its calls have ids, for which whole logs are read
+	ranked     bool     // -band and -slowest choose what it holds
 	views      []string // its default, if not the usual one
 	write      func(context.Context, io.Writer, *analyze.Analysis) error
 }
@@ -40,8 +41,8 @@ func formats() []format {
 		{name: "html", extensions: []string{".html", ".htm"}, annotated: true, write: writeHTML},
 		{name: "jsonl", extensions: []string{".jsonl", ".ndjson"}, numbered: true, write: records.WriteJSONL},
 		{name: "csv", extensions: []string{".csv"}, numbered: true, write: records.WriteCSV},
-		{name: "parquet", extensions: []string{".parquet"}, binary: true, numbered: true, write: parquet.Write},
-		{name: "otlp", extensions: []string{".otlp", ".otlp.json", ".otlp.jsonl"}, numbered: true, write: otlp.Write},
+		{name: "parquet", extensions: []string{".parquet"}, binary: true, numbered: true, ranked: true, write: parquet.Write},
+		{name: "otlp", extensions: []string{".otlp", ".otlp.json", ".otlp.jsonl"}, numbered: true, ranked: true, write: otlp.Write},
 		{name: "xlsx", extensions: []string{".xlsx"}, binary: true, views: workbook, write: sheet.WriteXLSX},
 		{name: "ods", extensions: []string{".ods"}, binary: true, views: workbook, write: sheet.WriteODS},
 		{name: "perfetto", extensions: []string{".perfetto", ".pftrace", ".perfetto-trace"}, binary: true, measured: true, write: perfetto.Write},

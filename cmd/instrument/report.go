@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"flag"
+	"fmt"
 	"io"
 	"path/filepath"
 	"slices"
@@ -133,16 +134,63 @@ func (f *reportFlags) run(ctx context.Context, call *cli.Call) error {
 	case f.output == "" && terminal.Is(call.Stdout) && !format.annotated:
 		logs.Progress.Stop() // it would mix with what is streamed
 	}
-	if err := writeOutput(call, f.output, inputs, func(w io.Writer) error { return format.write(ctx, w, analysis) }); err != nil {
+	var counted countingWriter
+	err = writeOutput(call, f.output, inputs, func(w io.Writer) error {
+		if format.numbered {
+			w = io.MultiWriter(w, &counted)
+		}
+		return format.write(ctx, w, analysis)
+	})
+	if err != nil {
 		return reading.ExplainOptions(err)
 	}
-	if flags := f.options.Flags(); !format.annotated && len(flags) > 0 {
-		call.Warnf("filtered by %s", text.Escape(strings.Join(flags, " ")))
+	if !format.annotated {
+		sayFilters(call, f.options, format.ranked)
+	}
+	if format.numbered && counted == 0 {
+		call.Warnf("warning: the export is empty: the logs hold no call that passes the filters")
+	}
+	if ranks := rankFlags(f.options); format.numbered && !format.ranked && len(ranks) > 0 {
+		call.Warnf("warning: %s has no effect on %s; parquet and otlp can hold only the slow calls", strings.Join(ranks, " "), format.name)
 	}
 	if format.measured && !f.options.Raw && slices.ContainsFunc(analysis.Processes(), func(p analyze.Process) bool { return p.ProbeCost > 0 }) {
 		call.Warnf("%s holds time stamps as measured, so its durations are those of -raw", format.name)
 	}
 	return nil
+}
+
+type countingWriter int
+
+func (c *countingWriter) Write(p []byte) (int, error) {
+	*c += countingWriter(len(p))
+	return len(p), nil
+}
+
+// sayFilters says what an export leaves out. It is ranked if it holds only the slow calls.
+func sayFilters(call *cli.Call, options analyze.Options, ranked bool) {
+	flags := options.Flags()
+	if options.Top != 0 {
+		flags = append(flags, fmt.Sprint("-top ", options.Top))
+	}
+	if ranked {
+		flags = append(flags, rankFlags(options)...)
+	}
+	if len(flags) > 0 {
+		call.Warnf("filtered by %s", text.Escape(strings.Join(flags, " ")))
+	}
+}
+
+func rankFlags(options analyze.Options) (flags []string) {
+	if options.Band != 0 {
+		flags = append(flags, fmt.Sprint("-band p", options.Band))
+	}
+	if options.By != "" {
+		flags = append(flags, "-by "+options.By)
+	}
+	if options.Slowest != 0 {
+		flags = append(flags, fmt.Sprint("-slowest ", options.Slowest))
+	}
+	return flags
 }
 
 // check completes the options from the flags that need no file, and returns the format.
@@ -166,6 +214,9 @@ func (f *reportFlags) check() (format, error) {
 	chosen, err := chooseFormat(f.format, f.output+f.golden)
 	if err == nil && f.options.Stable && !chosen.stable {
 		err = cli.Usagef("-stable and -golden need the text or json format, not %s, which is made of times", chosen.name)
+	}
+	if err == nil && chosen.name != "parquet" && namesFolder(f.output, nil) {
+		err = fmt.Errorf("%s: is a folder; name a file to write, or add -format parquet for one file a log", f.output)
 	}
 	if err == nil && f.options.WakeUps && chosen.name != "perfetto" {
 		err = cli.Usagef("-wakeups needs the perfetto format, not %s; add -o FILE.pftrace", chosen.name)

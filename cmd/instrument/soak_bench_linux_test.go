@@ -163,7 +163,9 @@ func (s *soak) check(path string, steps, planted [2]int64) (explained int64) {
 	}
 	paths := report(analyze.Options{Views: []string{"path"}, Slowest: 60, Filter: analyze.Filter{Roots: []string{"serve"}}})
 	for _, call := range paths.Path.Slowest {
-		if slices.ContainsFunc(call.Steps, func(p analyze.PathPiece) bool { return p.Name == "main.compact" && p.State == "sleep" && p.Time > 999e6 }) {
+		if slices.ContainsFunc(call.Steps, func(p analyze.PathPiece) bool {
+			return p.Name == "main.compact" && p.State == "sleep" && p.Time > 999e6
+		}) {
 			explained++
 		}
 	}

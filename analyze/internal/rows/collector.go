@@ -13,6 +13,8 @@ type collector struct {
 	base   int64         // to add to a step's number
 	all    *transactions // nil unless they are followed across goroutines
 	visit  func(*Row) error
+	// keepsRoots visits the root of a transaction even if it is hidden.
+	keepsRoots bool
 
 	stacks calls.PerStack[[]frame]
 	latest int64 // the number of the last step that had one
@@ -66,6 +68,8 @@ func (c *collector) Collect(in *calls.Stretch) (err error) {
 		if err == nil && s.IsExit() {
 			if len(kept) > 0 && isSameExit(&kept[0], s) {
 				kept, err = kept[1:], c.call(in, *stack, s)
+			} else if call := &(*stack)[s.Depth]; c.keepsRoots && call.id == call.transaction {
+				err = c.call(in, *stack, s)
 			}
 			*stack = (*stack)[:s.Depth]
 		}

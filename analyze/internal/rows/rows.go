@@ -77,7 +77,7 @@ func Walk(ctx context.Context, a *engine.Analysis, visit func(*Row) error) error
 	if err != nil {
 		return err
 	}
-	return scan(ctx, sel, sel.Query, nil, visit)
+	return scan(ctx, sel, sel.Query, collector{visit: visit})
 }
 
 // Follow is Walk, but with roots it visits whole transactions, on whatever goroutines they
@@ -86,6 +86,15 @@ func Follow(ctx context.Context, a *engine.Analysis, visit func(*Row) error) err
 	if len(a.Selection().Roots) == 0 {
 		return Walk(ctx, a, visit)
 	}
+	return follow(ctx, a, collector{visit: visit})
+}
+
+// FollowTrees is Follow for an analysis with roots, whose own calls no filter hides.
+func FollowTrees(ctx context.Context, a *engine.Analysis, visit func(*Row) error) error {
+	return follow(ctx, a, collector{visit: visit, keepsRoots: true})
+}
+
+func follow(ctx context.Context, a *engine.Analysis, each collector) error {
 	sel, err := a.TopSelection(ctx)
 	if err != nil {
 		return err
@@ -99,20 +108,24 @@ func Follow(ctx context.Context, a *engine.Analysis, visit func(*Row) error) err
 	// The filters that choose transactions have done so, and -depth counts from each branch.
 	query := sel.Query
 	query.Roots, query.Goroutines, query.From, query.To, query.Depth = nil, nil, 0, 0, 0
-	if err := scan(ctx, sel, query, all, visit); err != nil {
+	each.all = all
+	if err := scan(ctx, sel, query, each); err != nil {
 		return err
 	}
 	return all.err()
 }
 
-func scan(ctx context.Context, sel *calls.Selection, query calls.Query, all *transactions, visit func(*Row) error) error {
+// scan gives each log a copy of a collector.
+func scan(ctx context.Context, sel *calls.Selection, query calls.Query, each collector) error {
 	query.Numbered = true
 	numbered, err := sel.Select(query)
 	if err != nil {
 		return err
 	}
 	return numbered.ScanInOrder(ctx, func(s *calls.Source) calls.Collector {
-		return &collector{sel: sel, source: s, base: firstID(s, &sel.Processes[s.Index]), all: all, visit: visit}
+		c := each
+		c.sel, c.source, c.base = sel, s, firstID(s, &sel.Processes[s.Index])
+		return &c
 	})
 }
 
@@ -121,12 +134,16 @@ func scan(ctx context.Context, sel *calls.Selection, query calls.Query, all *tra
 // A log that has grown numbers its calls anew, so it gets another range.
 func firstID(s *calls.Source, p *model.Process) int64 {
 	const mostRows = 1 << 48
-	return int64(hash(Identity(s), p.Calls, p.LostCalls) % (math.MaxInt64 - mostRows))
+	return int64(hash(Identity(s), p.Calls, p.LostCalls, s.Digest) % (math.MaxInt64 - mostRows))
 }
 
 // Identity tells a process from all others, on any host. Copies and snapshots of its log share it.
 func Identity(s *calls.Source) string {
-	return fmt.Sprintf("%016x", hash(s.Host, s.PID, s.Start.UnixNano(), s.Digest))
+	var digest uint64
+	if s.Start.IsZero() { // else text that has grown would be another process
+		digest = s.Digest
+	}
+	return fmt.Sprintf("%016x", hash(s.Host, s.PID, s.Start.UnixNano(), digest))
 }
 
 // RunOf returns the id that the processes of one command share.

@@ -7,9 +7,10 @@ package rtllog
 
 import (
 	"bytes"
+	"crypto/sha256"
+	"encoding/binary"
 	"errors"
 	"fmt"
-	"hash/maphash"
 	"io"
 	"os"
 	"strings"
@@ -102,8 +103,6 @@ func Open(path string) ([]trace.Log, error) {
 	return logs, nil
 }
 
-var digestSeed = maphash.MakeSeed()
-
 // binaryGreeting is the second line of the recorder's logs.
 var binaryGreeting = strings.TrimSpace(logformat.Greeting)
 
@@ -111,8 +110,7 @@ var binaryGreeting = strings.TrimSpace(logformat.Greeting)
 func (l *log) survey(in *lines, line []byte) (_ []byte, err error) {
 	p := newParser(l.sites, in)
 	p.batch, p.surveying = new(trace.Batch), true
-	var digest maphash.Hash
-	digest.SetSeed(digestSeed)
+	digest := sha256.New() // unseeded, since exported ids come from it
 	for ; err == nil && !p.startsAnother(line); line, err = in.read() {
 		p.batch.Reset()
 		p.parse(line)
@@ -124,7 +122,7 @@ func (l *log) survey(in *lines, line []byte) (_ []byte, err error) {
 			return nil, fmt.Errorf("by line %d the log has over %d names, which is the limit", in.next.line, maxNames)
 		}
 	}
-	l.process.Digest = digest.Sum64() | 1
+	l.process.Digest = binary.BigEndian.Uint64(digest.Sum(nil)) | 1
 	l.end = in.start
 	l.process.Size = l.end.offset - l.start.offset
 	p.describe(&l.process)
