@@ -21,6 +21,7 @@ func TestZshCompletes(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
 	must(t, os.WriteFile(filepath.Join(dir, "chart.sel"), nil, 0o600))
+	must(t, os.WriteFile(filepath.Join(dir, "store.sel"), nil, 0o600))
 	must(t, os.WriteFile(filepath.Join(dir, ".zshrc"), []byte(`autoload compinit; compinit -u -D
 eval "$(instrument completion zsh)"
 instrument() { echo "$*" >&3 }
@@ -48,7 +49,8 @@ zle-line-init() { echo ready >&3 }; zle -N zle-line-init
 		"report -sta\t -format ot\t": "report -stable -format otlp",
 		"diff -max-al\t+0% ch\t":     "diff -max-allocs=+0% chart.sel",
 		"ctl logs sn\t":              "ctl logs snapshot",
-		"ctl ch\t":                   "ctl chart.sel",
+		"ctl st\t":                   "ctl store.sel",
+		"ctl logs select st\t":       "ctl logs select store.sel",
 	} {
 		_, err := lines.ReadString('\n')
 		must(t, err)

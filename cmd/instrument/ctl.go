@@ -43,7 +43,7 @@ A command is in force when it returns, and prints the status that results.`,
 			"instrument ctl /var/log/probes select store.sel",
 			"instrument ctl server_4711.log snapshot -o incident.log",
 		},
-		Words: ctlCommands,
+		Words: ctlCommands, FileFirst: true,
 		Define: func(flags *flag.FlagSet) cli.Job {
 			output := flags.String("o", "", "write the snapshot to this `file`")
 			all := flags.Bool("all", false, "select every function that has probes")

@@ -46,7 +46,7 @@ var errForeign = errors.New("not a log")
 func (o *opener) openLog(path string) ([]trace.Log, error) {
 	head, err := readHead(path)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%s: %w", path, errors.Unwrap(err))
 	}
 	if len(head) == 0 {
 		return nil, fmt.Errorf("%s: %w: the file is empty; record again, and check that the disk has room", path, errForeign)

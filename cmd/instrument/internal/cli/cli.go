@@ -26,6 +26,8 @@ type Verb struct {
 	Details  string // paragraphs, for the verb's own help
 	Examples []string
 	Words    []string // the arguments that a shell offers, besides files
+	// FileFirst says that the first argument is none of Words.
+	FileFirst bool
 	// Define declares the flags and returns the job, which runs once they are parsed.
 	Define func(*flag.FlagSet) Job
 	// Foreign, if set, leaves flags that are not the verb's in Call.Args, in

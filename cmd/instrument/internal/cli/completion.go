@@ -32,6 +32,7 @@ type suggested struct {
 type completedVerb struct {
 	Name, Summary string
 	Words         []string
+	FileFirst     bool
 	Flags         []completedFlag
 }
 
@@ -47,7 +48,7 @@ func (c *Command) WriteCompletion(w io.Writer, shell string) error {
 	var verbs []completedVerb
 	help := completedVerb{Name: "help", Summary: "Show a verb's flags and examples"}
 	for _, verb := range c.Verbs {
-		one := completedVerb{Name: verb.Name, Summary: verb.Summary, Words: verb.Words}
+		one := completedVerb{Name: verb.Name, Summary: verb.Summary, Words: verb.Words, FileFirst: verb.FileFirst}
 		verb.flags().VisitAll(func(f *flag.Flag) {
 			value, usage := flag.UnquoteUsage(f)
 			suggestions, _ := f.Value.(suggested)
@@ -56,8 +57,9 @@ func (c *Command) WriteCompletion(w io.Writer, shell string) error {
 		verbs, help.Words = append(verbs, one), append(help.Words, verb.Name)
 	}
 	script := template.New(shell).Funcs(template.FuncMap{
-		"quote": func(parts ...string) string { return shellquote.Join(strings.Join(parts, "")) },
-		"words": func(words []string) string { return strings.Join(words, " ") },
+		"quote":  func(parts ...string) string { return shellquote.Join(strings.Join(parts, "")) },
+		"words":  func(words []string) string { return strings.Join(words, " ") },
+		"either": func(words []string) string { return strings.Join(words, "|") },
 		// These end a description in a specification for _arguments.
 		"described": strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`, ":", `\:`).Replace,
 	})

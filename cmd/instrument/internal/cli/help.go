@@ -34,7 +34,7 @@ func (c *Command) overview(w io.Writer) {
 func (v *Verb) help(w io.Writer) {
 	fmt.Fprintf(w, "Usage: %s\n\n%s.\n", strings.TrimSpace("instrument "+v.Name+" "+v.Args), v.Summary)
 	if v.Details != "" {
-		fmt.Fprintf(w, "\n%s\n", strings.TrimSpace(v.Details))
+		fmt.Fprintf(w, "\n%s\n", strings.Trim(v.Details, "\n"))
 	}
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	heading := "\nFlags:\n"
