@@ -213,6 +213,9 @@ func readStatus(file io.ReaderAt) (logformat.Status, error) {
 // view lays values of type T over as much of data as they fill.
 func view[T any](data []byte) []T {
 	var one T
+	if uintptr(len(data)) < unsafe.Sizeof(one) {
+		return nil // even an empty slice may not point to a T that reaches past data
+	}
 	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(data))), uintptr(len(data))/unsafe.Sizeof(one))
 }
 
