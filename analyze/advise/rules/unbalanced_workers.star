@@ -17,7 +17,7 @@ def rule_unbalanced_workers(run):
             if pool and (pool not in busiest_of or g.cpu > busiest_of[pool].cpu):
                 busiest_of[pool] = g
         parents = {pool[0]: True for pool in busiest_of}
-        others_of = {}
+        others_of, beside_of = {}, {}
         for g in goroutines if parents else []:
             pool = g.parent in parents and pool_of(g)
             busiest = busiest_of.get(pool)
@@ -26,10 +26,16 @@ def rule_unbalanced_workers(run):
             if busiest and g.id != busiest.id and abs(g.start - busiest.start) < busiest.traced / 2:
                 first, others, rest = others_of.get(pool, (g.id, 0, 0.0))
                 others_of[pool] = (first, others + 1, rest + (g.cpu or 0))
+                if g.end > busiest.start:
+                    beside, theirs = beside_of.get(pool, (0, 0.0))
+                    beside_of[pool] = (beside + 1, theirs + (g.cpu or 0))
+
+        # Those that ended before it began may be an earlier batch, so the rest must show the same.
+        uneven = [pool for pool, (beside, theirs) in beside_of.items() if busiest_of[pool].cpu > 2.5 * theirs / beside]
         found = [
             (busiest_of[pool], first, others, rest, pool[2])
             for pool, (first, others, rest) in others_of.items()
-            if busiest_of[pool].cpu > 2.5 * rest / others
+            if pool in uneven and busiest_of[pool].cpu > 2.5 * rest / others
         ]
 
         for busiest, first, others, rest, job in sorted(found, key = lambda item: (-item[0].cpu, item[0].id))[:3]:
