@@ -62,6 +62,10 @@ func exportFolder(ctx context.Context, call *cli.Call, in *reading.Input, option
 			call.Warnf("warning: passed over %s: it was recorded in %s mode, which has no time stamps", text.Escape(path), text.Escape(mode))
 			continue
 		}
+		options.Warn = func(warning string) {
+			in.Progress.Clear()
+			call.Warnf("warning: %s: %s", text.Escape(path), text.Escape(warning))
+		}
 		outcome, err := exportLog(ctx, call, log, options, folder)
 		switch _, isUsage := errors.AsType[*analyze.OptionError](err); {
 		case isUsage:
@@ -105,7 +109,7 @@ func exportLog(ctx context.Context, call *cli.Call, log *analyze.Logs, options a
 		return skipped, nil
 	}
 	for _, warning := range one.Warnings() {
-		call.Warnf("warning: %s: %s", text.Escape(one.Processes()[0].Log), text.Escape(warning))
+		options.Warn(warning)
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return skipped, err

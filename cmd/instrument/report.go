@@ -109,6 +109,10 @@ func (f *reportFlags) run(ctx context.Context, call *cli.Call) error {
 	if format.name == "parquet" && namesFolder(f.output, call.Args) {
 		return exportFolder(ctx, call, logs, f.options, f.output)
 	}
+	f.options.Warn = func(warning string) {
+		logs.Progress.Clear()
+		call.Warnf("warning: %s", warning)
+	}
 	analysis, err := logs.Analyze(f.options)
 	if err != nil {
 		return err

@@ -14,6 +14,7 @@ import (
 	"github.com/instrument/instrument/analyze/internal/engine"
 	"github.com/instrument/instrument/analyze/internal/model"
 	"github.com/instrument/instrument/analyze/internal/trace"
+	"github.com/instrument/instrument/analyze/table"
 )
 
 // A Row is a call or a message.
@@ -104,6 +105,9 @@ func follow(ctx context.Context, a *engine.Analysis, each collector) error {
 	defer all.close()
 	if err := all.find(ctx, choice{options.Band, options.By != "", int64(options.Slowest)}); err != nil {
 		return err
+	}
+	if all.unranked > 0 && options.Warn != nil {
+		options.Warn(fmt.Sprintf("Left out %s whose time is unknown, being only partly in the log.", table.Plural(all.unranked, "transaction")))
 	}
 	// The filters that choose transactions have done so, and -depth counts from each branch.
 	query := sel.Query

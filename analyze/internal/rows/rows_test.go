@@ -122,6 +122,19 @@ func TestBandByMessageTakesTheSlowestOfEachGroup(t *testing.T) {
 	}
 }
 
+func TestRankingSaysHowManyTransactionsItPassedOver(t *testing.T) {
+	log := tracetest.NewLog(1)
+	log.Go(1, 0).Open(0, trace.Resume, log.Site("app.serve")).Exit(900).Call(1000, 1010, "app.serve").Enter(1100, "app.serve").Close(2000, trace.Cut)
+	for slowest, want := range [][]string{nil, {"Left out 2 transactions whose time is unknown, being only partly in the log."}} {
+		var warnings []string
+		options := rooted("serve")
+		options.Slowest, options.Warn = slowest, func(warning string) { warnings = append(warnings, warning) }
+		if got := followed(t, analysisOf(t, options, log)); len(got) != 3-2*slowest || !slices.Equal(warnings, want) {
+			t.Errorf("-slowest %d: got %v, with the warnings %q", slowest, got, warnings)
+		}
+	}
+}
+
 // In random logs, each call inside a root is in that transaction, and every other one that is
 // in any transaction overlaps a claim of it. A call that begins strictly inside a claim is in some.
 func TestRowsAgreeWithClaims(t *testing.T) {

@@ -26,6 +26,7 @@ type transactions struct {
 
 	rootCount, claimCount int64
 	begun                 int64 // the roots that the last pass has met
+	unranked              int64 // the roots that are only partly in the log, if only slow ones are wanted
 }
 
 // A root is an outermost call of a root function.
@@ -107,6 +108,7 @@ func (t *transactions) find(ctx context.Context, wanted choice) error {
 	if err != nil {
 		return err
 	}
+	t.unranked = ranking.partial
 	if err := ranking.slowest(ctx, t.want); err != nil {
 		return err
 	}

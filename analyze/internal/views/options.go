@@ -44,6 +44,8 @@ type Options struct {
 	// Progress, if set, is told now and then what share of a pass over the logs
 	// is done. Calls do not overlap.
 	Progress func(share float64)
+	// Warn, if set, is told of what an export finds that it must leave out.
+	Warn func(warning string)
 
 	defaultSort string // what Normalize filled in
 }
