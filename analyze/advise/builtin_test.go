@@ -135,6 +135,21 @@ func workers(ran, waited [4]int64) scene {
 	}
 }
 
+// batches are workers that start together, each batch when the one before it has ended.
+func batches(ran ...[]int64) scene {
+	return func(l *tracetest.Log) {
+		id, start := uint64(1), int64(0)
+		for _, batch := range ran {
+			for _, took := range batch {
+				id++
+				end := start + took*ms
+				l.Go(id, 1).Enter(start, "main.process").Block(end, end, trace.Channel).Exit(end)
+			}
+			start += slices.Max(batch)*ms + us
+		}
+	}
+}
+
 // idleLoops are goroutines that wait for work until the process ends.
 func idleLoops(count uint64, state trace.State) scene {
 	return func(l *tracetest.Log) {
@@ -236,10 +251,14 @@ var ruleCases = map[string]ruleCase{
 		[]scene{waits(trace.Lock, 100*ms, 900*ms), waits(trace.Channel, 600*ms, 400*ms)},
 	},
 	"unbalanced_workers": {
-		map[string]scene{"The 4 workers that run main.process": workers([4]int64{400, 5, 5, 5}, [4]int64{0, 395, 395, 395})},
+		map[string]scene{
+			"The 4 workers that run main.process": workers([4]int64{400, 5, 5, 5}, [4]int64{0, 395, 395, 395}),
+			"The 3 workers that run main.process": batches([]int64{5}, []int64{400, 5}), // one was done before it got a P
+		},
 		[]scene{
 			workers([4]int64{200, 200, 200, 200}, [4]int64{}), workers([4]int64{5, 5, 5, 5}, [4]int64{400, 0, 0, 0}),
 			workers([4]int64{400, 5, 5, 5}, [4]int64{}).and(noHooks),
+			batches([]int64{5, 5}, []int64{400, 400}), batches([]int64{5}, []int64{5}, []int64{400}),
 		},
 	},
 	"probe_overhead": {
@@ -266,6 +285,7 @@ var ruleCases = map[string]ruleCase{
 	"never_returned": {
 		map[string]scene{
 			"main.listen never returned, on 3 goroutines": idleLoops(3, trace.Channel),
+			"main.listen has not returned":                idleLoops(3, trace.Channel).and(func(l *tracetest.Log) { l.Info.Ended, l.Info.Snapshot = false, true }),
 			"a missing Unlock":                            idleLoops(1, trace.Lock),
 		},
 		[]scene{runs(second)},

@@ -129,6 +129,7 @@ func runInfoCatalog() catalog {
 		"PID":            func(d *dataset) starlark.Value { return starlark.MakeInt(d.process.PID) },
 		"ENDED":          func(d *dataset) starlark.Value { return starlark.Bool(d.process.Ended) },
 		"LIVE":           func(d *dataset) starlark.Value { return starlark.Bool(d.process.Live) },
+		"SNAPSHOT":       func(d *dataset) starlark.Value { return starlark.Bool(d.process.Snapshot) },
 		"HOOKS":          func(d *dataset) starlark.Value { return starlark.Bool(hooked(d) == "") },
 		"TRUNCATED":      func(d *dataset) starlark.Value { return starlark.Bool(d.process.Truncated) },
 		"BUDGET":         func(d *dataset) starlark.Value { return starlark.Float(d.process.Budget) },

@@ -177,6 +177,8 @@ func (s *Side) check(p analyze.Process, report *analyze.Report) {
 		s.badCounts = append(s.badCounts, log+" has a damaged log, so its figures are short.")
 	case panicked:
 		s.badCounts = append(s.badCounts, log+" ended in a panic, so its figures are short.")
+	case p.Snapshot:
+		s.badCounts = append(s.badCounts, log+" went on after this snapshot, so its figures are short.")
 	case !p.Ended:
 		s.badCounts = append(s.badCounts, log+" was killed, crashed or still runs, so its figures are short.")
 	case lost && narrowing >= 0:

@@ -64,12 +64,14 @@ func (s *steered) ctl(want string, args ...string) {
 }
 
 // wantOutcome runs the command, and checks its status and a part of what it prints.
-func wantOutcome(t testing.TB, status int, want string, args ...string) {
+func wantOutcome(t testing.TB, status int, want string, args ...string) (output string) {
 	t.Helper()
 	cmd := exec.Command("instrument", args...)
-	if out, _ := cmd.CombinedOutput(); cmd.ProcessState.ExitCode() != status || !strings.Contains(string(out), want) {
+	out, _ := cmd.CombinedOutput()
+	if cmd.ProcessState.ExitCode() != status || !strings.Contains(string(out), want) {
 		t.Fatalf("%v: %v, want status %d and %q in:\n%s", args, cmd.ProcessState, status, want, out)
 	}
+	return string(out)
 }
 
 func selectorFile(t *testing.T, text string) string {
@@ -205,6 +207,9 @@ func testSnapshots(t *testing.T, program string) {
 			if p := r.Processes[0]; p.Damaged || p.PauseCount > 0 || !p.Truncated && r.function("busy").Partial+r.function("outer").Partial > 0 {
 				t.Errorf("%s: the snapshot is not whole: %q", setting, r.Warnings)
 			}
+		}
+		if got := wantOutcome(t, 0, "is a snapshot", "report", path); strings.Contains(got, "crashed") {
+			t.Errorf("%s: the report on a snapshot suggests a crash:\n%s", setting, got)
 		}
 		wantOutcome(t, 1, "this is a snapshot", "ctl", path, "pause")
 		wantOutcome(t, 1, "will not be overwritten", "ctl", s.folder, "snapshot", "-o", s.logs()[0])

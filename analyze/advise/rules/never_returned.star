@@ -9,7 +9,8 @@ REMEDIES = {
 
 def rule_never_returned(run):
     """Calls that were still running when the log ends: a leak, a hang or a crash."""
-    for stacks, ended, live, elapsed, log in run.each("OPEN", "ENDED", "LIVE", "REAL_TIME", "LOG"):
+    for stacks, ended, live, snapshot, elapsed, log in run.each("OPEN", "ENDED", "LIVE", "SNAPSHOT", "REAL_TIME", "LOG"):
+        goes_on = live or snapshot
         groups = {}
         for stack in stacks:
             # In a process that ended, the main goroutine is most likely inside the call of os.Exit.
@@ -33,9 +34,9 @@ def rule_never_returned(run):
                 index = min(90, (30 if ended else 55) + 25 * waited / max(elapsed, 1e-9) + min(10, len(group)))
 
                 # A few loops that await work are usual in a process that ended well or still serves.
-                if (ended or live) and longest.state in ("channel", "network", "sleep", "sync"):
+                if (ended or goes_on) and longest.state in ("channel", "network", "sleep", "sync"):
                     index = min(index, 15 + len(group) / 2)
-                what = "%s %s%s" % (name, "has not returned" if live else "never returned", ", on %s goroutines" % count(len(group)) if len(group) > 1 else "")
+                what = "%s %s%s" % (name, "has not returned" if goes_on else "never returned", ", on %s goroutines" % count(len(group)) if len(group) > 1 else "")
                 remedy = "Unless it is meant to run for ever, %s." % REMEDIES.get(longest.state, "look for a loop that does not end, or a missing cancellation")
                 if longest.state:
                     doing = " Its state was %s%s." % (longest.state, ", for the last " + duration(longest.state_time) if longest.state_time else "")

@@ -16,6 +16,7 @@ func (l *log) describe(found *contents) {
 	l.readExit(found)
 	p.Size, p.PID, p.Mode = found.size, int(status.PID), status.Mode.String()
 	p.Start, p.Ended = time.Unix(0, status.Wall), status.Flags&logformat.Ended != 0
+	p.Snapshot = l.isSnapshot()
 	p.UserTime, p.SystemTime = status.User, status.System
 	p.Cost, p.TraceCost = l.cost(status.Cost), l.cost(status.TraceCost)
 	p.Damaged = found.count < status.Records || uint64(found.size) < status.Size || !marksIntact && p.Ended

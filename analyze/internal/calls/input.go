@@ -115,7 +115,7 @@ func (s *Source) describe(run int) model.Process {
 		Index: s.Index, PID: s.PID, Mode: s.Mode, Log: s.Path, LogSize: s.Size, Run: run,
 		Args: s.Args, Host: s.Host, GoVersion: s.GoVersion, Platform: s.Platform, Procs: s.Procs,
 		Selectors: s.Build.Selectors, Selected: s.Build.Selected, System: s.Build.System,
-		Start: s.Start, Offset: s.Offset, Elapsed: s.Elapsed, Ended: s.Ended, Live: s.Live,
+		Start: s.Start, Offset: s.Offset, Elapsed: s.Elapsed, Ended: s.Ended, Live: s.Live, Snapshot: s.Snapshot,
 		UserTime: s.UserTime, SystemTime: s.SystemTime,
 		ProbeCost: s.Cost.Full, TraceProbeCost: s.TraceCost.Full,
 		LostCalls: s.LostCalls, Truncated: s.Truncated, Damaged: s.Damaged, Shortfall: s.Shortfall, Skewed: s.Skewed,

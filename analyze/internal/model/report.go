@@ -84,8 +84,9 @@ type Process struct {
 	Start     time.Time `json:"start,omitzero"`
 	Offset    int64     `json:"start_ns"` // Start, on the clock of the time stamps
 	Elapsed   int64     `json:"elapsed_ns"`
-	Ended     bool      `json:"ended"`          // if not, it was killed, crashed or still runs
-	Live      bool      `json:"live,omitempty"` // it was alive when its log was read, and Elapsed goes until then
+	Ended     bool      `json:"ended"`              // if not, it was killed, crashed or still runs
+	Live      bool      `json:"live,omitempty"`     // it was alive when its log was read, and Elapsed goes until then
+	Snapshot  bool      `json:"snapshot,omitempty"` // the log is a copy, taken while it ran
 
 	UserTime   int64 `json:"user_ns,omitempty"`
 	SystemTime int64 `json:"system_ns,omitempty"`

@@ -22,8 +22,9 @@ type Process struct {
 
 	Start time.Time
 	// Elapsed is the last time stamp. Unless Ended, the process ran at least that long.
-	Elapsed int64
-	Ended   bool // it returned from main or called os.Exit
+	Elapsed  int64
+	Ended    bool // it returned from main or called os.Exit
+	Snapshot bool // the log is a copy, taken while it ran
 	// Live says that it was alive when its log was opened, and that Elapsed goes until then.
 	// It had given no sign of life for the last Silent of that.
 	Live                 bool

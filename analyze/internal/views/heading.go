@@ -116,7 +116,7 @@ func (p *presenter) modeNotes() []string {
 	for _, process := range p.Processes {
 		if count[process.Mode]++; process.Live {
 			notes = append(notes, p.liveNote(p.Sources[process.Index])...)
-		} else if !process.Ended {
+		} else if !process.Ended && !process.Snapshot { // which has its own warning
 			unended++
 		}
 	}
