@@ -211,6 +211,7 @@ func testSnapshots(t *testing.T, program string) {
 		if got := wantOutcome(t, 0, "is a snapshot", "report", path); strings.Contains(got, "crashed") {
 			t.Errorf("%s: the report on a snapshot suggests a crash:\n%s", setting, got)
 		}
+		wantOutcome(t, 1, "went on after this snapshot", "diff", path, path, "-max-calls", "+0%")
 		wantOutcome(t, 1, "this is a snapshot", "ctl", path, "pause")
 		wantOutcome(t, 1, "will not be overwritten", "ctl", s.folder, "snapshot", "-o", s.logs()[0])
 		s.kill()

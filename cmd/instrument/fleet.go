@@ -47,9 +47,7 @@ func exportFolder(ctx context.Context, call *cli.Call, in *reading.Input, option
 	if err != nil {
 		return err
 	}
-	for _, warning := range chosen.Logs().Warnings() {
-		call.Warnf("warning: %s", text.Escape(warning))
-	}
+	in.Warn(call, chosen.Logs().Warnings()...)
 	in.SayNotes(call)
 	asked := options
 	options.Hosts, options.PIDs, options.Progress = nil, nil, in.Progress.Show
@@ -62,10 +60,7 @@ func exportFolder(ctx context.Context, call *cli.Call, in *reading.Input, option
 			call.Warnf("warning: passed over %s: it was recorded in %s mode, which has no time stamps", text.Escape(path), text.Escape(mode))
 			continue
 		}
-		options.Warn = func(warning string) {
-			in.Progress.Clear()
-			call.Warnf("warning: %s: %s", text.Escape(path), text.Escape(warning))
-		}
+		options.Warn = func(warning string) { in.Warn(call, path+": "+warning) }
 		outcome, err := exportLog(ctx, call, log, options, folder)
 		switch _, isUsage := errors.AsType[*analyze.OptionError](err); {
 		case isUsage:

@@ -109,18 +109,13 @@ func (f *reportFlags) run(ctx context.Context, call *cli.Call) error {
 	if format.name == "parquet" && namesFolder(f.output, call.Args) {
 		return exportFolder(ctx, call, logs, f.options, f.output)
 	}
-	f.options.Warn = func(warning string) {
-		logs.Progress.Clear()
-		call.Warnf("warning: %s", warning)
-	}
+	f.options.Warn = func(warning string) { logs.Warn(call, warning) }
 	analysis, err := logs.Analyze(f.options)
 	if err != nil {
 		return err
 	}
 	if !format.annotated || f.output != "" || f.options.Stable {
-		for _, warning := range analysis.Warnings() {
-			call.Warnf("warning: %s", text.Escape(warning))
-		}
+		logs.Warn(call, analysis.Warnings()...)
 		logs.SayNotes(call)
 	}
 	inputs := slices.Concat(logs.Paths(), f.filters.include, f.filters.exclude)

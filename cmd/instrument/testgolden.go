@@ -148,10 +148,7 @@ func (g *testGoldens) readTests(ctx context.Context, paths []string) ([]*testcal
 		return nil, err
 	}
 	tests, warnings, err := testcalls.Read(ctx, logs.Logs, logs.Progress.Show)
-	logs.Progress.Clear()
-	for _, warning := range warnings {
-		g.call.Warnf("warning: %s", text.Escape(warning))
-	}
+	logs.Warn(g.call, warnings...)
 	return tests, reading.Explain(err)
 }
 

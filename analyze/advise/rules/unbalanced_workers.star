@@ -31,12 +31,11 @@ def rule_unbalanced_workers(run):
                     beside_of[pool] = (beside + 1, theirs + (g.cpu or 0))
 
         # Those that ended before it began may be an earlier batch, so the rest must show the same.
-        uneven = [pool for pool, (beside, theirs) in beside_of.items() if busiest_of[pool].cpu > 2.5 * theirs / beside]
-        found = [
-            (busiest_of[pool], first, others, rest, pool[2])
-            for pool, (first, others, rest) in others_of.items()
-            if pool in uneven and busiest_of[pool].cpu > 2.5 * rest / others
-        ]
+        found = []
+        for pool, (beside, theirs) in beside_of.items():
+            first, others, rest = others_of[pool]
+            if busiest_of[pool].cpu > 2.5 * max(rest / others, theirs / beside):
+                found.append((busiest_of[pool], first, others, rest, pool[2]))
 
         for busiest, first, others, rest, job in sorted(found, key = lambda item: (-item[0].cpu, item[0].id))[:3]:
             even = (busiest.cpu + rest) / (others + 1)

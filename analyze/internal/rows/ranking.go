@@ -20,22 +20,16 @@ func (c choice) takesAll() bool { return c.percentile == 0 && c.most == 0 }
 // A ranking sorts requests by duration, through a spool, so that any number can be ranked exactly.
 type ranking struct {
 	choice
-	sorted  spool.Spool
-	groups  map[string]int64 // indexes into counts
-	counts  []int64
-	partial int64 // requests passed over
+	sorted spool.Spool
+	groups map[string]int64 // indexes into counts
+	counts []int64
 }
 
 func newRanking(c choice) *ranking { return &ranking{choice: c, groups: map[string]int64{}} }
 
 func (k *ranking) close() { k.sorted.Close() }
 
-// add passes over a request that is only partly in the log, since its duration is unknown.
 func (k *ranking) add(r *causal.Request, order int64) error {
-	if r.Partial {
-		k.partial++
-		return nil
-	}
 	var message string
 	if k.byMessage {
 		message = r.Message

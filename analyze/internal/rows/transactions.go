@@ -93,6 +93,10 @@ func (t *transactions) find(ctx context.Context, wanted choice) error {
 				t.want(order)
 				return nil
 			}
+			if r.Partial { // its duration is unknown
+				t.unranked++
+				return nil
+			}
 			return ranking.add(r, order)
 		},
 		Claim: func(r *causal.Request, c causal.Claim) error {
@@ -108,7 +112,6 @@ func (t *transactions) find(ctx context.Context, wanted choice) error {
 	if err != nil {
 		return err
 	}
-	t.unranked = ranking.partial
 	if err := ranking.slowest(ctx, t.want); err != nil {
 		return err
 	}

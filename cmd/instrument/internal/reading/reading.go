@@ -51,6 +51,14 @@ func (in *Input) SayNotes(call *cli.Call) {
 	}
 }
 
+// Warn says on standard error what the logs lack, on a line clear of progress.
+func (in *Input) Warn(call *cli.Call, warnings ...string) {
+	in.Progress.Clear()
+	for _, warning := range warnings {
+		call.Warnf("warning: %s", text.Escape(warning))
+	}
+}
+
 // Analyze prepares an analysis that shows its progress.
 func (in *Input) Analyze(options analyze.Options) (*analyze.Analysis, error) {
 	options.Progress = in.Progress.Show
