@@ -55,6 +55,10 @@ tasks:
     desc: Run the recorder and the command for Windows under Wine (Debian's wine, wine64 and binutils)
     cmd: go test ./cmd/instrument -wine -run UnderWine -v -timeout 20m
 
+  btrfs:
+    desc: Fill a btrfs disk under a running program (needs root and Debian's btrfs-progs)
+    cmd: go test ./cmd/instrument -btrfs -run FullBtrfs -v
+
   fuzz:
     desc: Run every fuzz target for TIME (default 1m)
     cmd: |

@@ -15,10 +15,13 @@ var hooks format2.Hooks
 // hooked is set at start-up if the hooks may call in, and stays so.
 var hooked bool
 
+// hasHooks reports whether they were built in. They then catch faults, in any mode.
+func hasHooks() bool { return hooks.TrackedAt != 0 }
+
 // startHooks ends start-up, in trace and time mode.
 func startHooks() {
 	// The runtime's clock on Windows is too coarse to stand in for the counter.
-	if hooks.TrackedAt == 0 || !useCounter && runtime.GOOS == "windows" {
+	if !hasHooks() || !useCounter && runtime.GOOS == "windows" {
 		return
 	}
 	hooks.Pulse = (*format2.Pulse)(allocate(format2.TagPulse, 0, unsafe.Sizeof(*hooks.Pulse), nil, rankCounts))

@@ -19,7 +19,8 @@ func moveAside(fd int) int {
 }
 
 // overwriteInPlace turns copy-on-write off for an empty file on btrfs, as "chattr +C" does.
-// Otherwise every change needs a new block, and on a full disk a page faults.
+// Otherwise every change needs a new block, and on a full disk a page faults. It is only for
+// programs that a fault would kill: in its place, each store may wait for the full disk.
 func overwriteInPlace(fd int) {
 	const btrfs, noCopyOnWrite = 0x9123683e, 0x00800000
 	var system syscall.Statfs_t

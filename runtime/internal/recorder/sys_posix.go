@@ -25,7 +25,9 @@ func (h *handle) create(path string) (exists bool, err error) {
 	if err != nil {
 		return err == syscall.EEXIST, err
 	}
-	overwriteInPlace(h.fd)
+	if !hasHooks() {
+		overwriteInPlace(h.fd)
+	}
 	h.fd = moveAside(h.fd)
 	format2.Hold(h.fd)
 	return false, syscall.Fstat(h.fd, &h.created)
