@@ -43,6 +43,21 @@ func (f Fields) AddInt(key string, n int64) Fields {
 // List returns every value of key.
 func (f Fields) List(key string) []string {
 	var values []string
+	for value, rest := f.find(key); rest >= 0; value, rest = f.find(key) {
+		values, f = append(values, value), f[rest:]
+	}
+	return values
+}
+
+// Get returns the first value of key, or "".
+func (f Fields) Get(key string) string {
+	value, _ := f.find(key)
+	return value
+}
+
+// find returns the first value of key and where the next field begins, or -1. It does
+// not allocate, since a probe's first call uses it and the program may be counting.
+func (f Fields) find(key string) (value string, rest int) {
 	start := 0
 	for i := 0; i < len(f); i++ {
 		if f[i] != 0 {
@@ -50,19 +65,11 @@ func (f Fields) List(key string) []string {
 		}
 		field := string(f[start:i])
 		if len(field) > len(key) && field[len(key)] == '=' && field[:len(key)] == key {
-			values = append(values, field[len(key)+1:])
+			return field[len(key)+1:], i + 1
 		}
 		start = i + 1
 	}
-	return values
-}
-
-// Get returns the first value of key, or "".
-func (f Fields) Get(key string) string {
-	if values := f.List(key); len(values) > 0 {
-		return values[0]
-	}
-	return ""
+	return "", -1
 }
 
 // Int returns the number that starts the value of key, or 0.
