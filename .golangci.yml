@@ -12,9 +12,7 @@ linters:
     presets: [std-error-handling]
     rules:
       # In the analyzer, a switch that forgets a kind of event loses it in silence.
-      - {linters: [exhaustive], path-except: ^analyze/internal/}
+      - {linters: [exhaustive], path-except: ^internal/(read|analysis)/}
       - {linters: [exhaustive], path: _test\.go$}
-      # It is deprecated for other modules; tests here still make logs with it.
-      - {linters: [staticcheck], text: "SA1019: .*analyze.Join"}
 formatters:
   enable: [gofmt]

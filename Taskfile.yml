@@ -14,10 +14,6 @@ tasks:
     desc: Check formatting, and run go vet, golangci-lint, and tsc and Biome on the page's scripts
     cmd: bash .ci/lint
 
-  apidiff:
-    desc: Check that every exported name of the release still works
-    cmd: bash .ci/apidiff
-
   race:
     desc: Run the analyzer's tests under the race detector
     cmd: bash .ci/race
@@ -42,7 +38,7 @@ tasks:
 
   reference:
     desc: Compare with outside tools' own readers
-    cmd: go test -C analyze/internal/reference -v ./...
+    cmd: go test -C internal/reference -v ./...
 
   spark:
     desc: Run the manual's queries on a Spark cluster on loopback, over the logs of 20 simulated hosts (needs Java 17 and micromamba)

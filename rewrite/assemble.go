@@ -9,14 +9,13 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/instrument/instrument/internal/format2"
+	"github.com/instrument/instrument/internal/logformat"
+	"github.com/instrument/instrument/internal/record"
 	"github.com/instrument/instrument/internal/stdlib"
 	"github.com/instrument/instrument/rewrite/internal/gotool"
 	"github.com/instrument/instrument/rewrite/internal/probe"
 	"github.com/instrument/instrument/rewrite/internal/shadow"
 	"github.com/instrument/instrument/rewrite/internal/splice"
-	"github.com/instrument/instrument/runtime"
-	"github.com/instrument/instrument/runtime/logformat"
 )
 
 // An assembly is a plan laid out as a tree for one folder.
@@ -93,9 +92,9 @@ func (a *assembly) addRoots(pkg *packagePlan) error {
 func (a *assembly) addRoot(pkg *packagePlan, host *part, test bool) error {
 	binary := a.program.all.Binary(pkg.Package, test)
 	build, messages := a.describeBinary(pkg, binary, test)
-	root := probe.Root{Imports: []string{a.mounts[runtime.Recorder].importPath}}
+	root := probe.Root{Imports: []string{a.mounts[record.Recorder].importPath}}
 	if messages {
-		root.Imports = append(root.Imports, a.mounts[runtime.Messages].importPath)
+		root.Imports = append(root.Imports, a.mounts[record.Messages].importPath)
 	}
 	for _, name := range []string{exitHookMount, freshMount} {
 		if mounted, ok := a.mounts[name]; ok {
@@ -103,13 +102,13 @@ func (a *assembly) addRoot(pkg *packagePlan, host *part, test bool) error {
 		}
 	}
 	if host == pkg.own || !pkg.isProgram() { // the test of a main package links that package's
-		root.Build, root.Further = &build, a.budgetFields(binary).Add(format2.NoHooks, a.noHooks)
+		root.Build, root.Further = &build, a.budgetFields(binary).Add(logformat.NoHooks, a.noHooks)
 	}
 	if host == pkg.own {
 		root.Catalog = a.catalogOf(binary)
 	}
 	if a.program.config.Verb == Test {
-		root.Further = root.Further.Add(format2.Tested, pkg.ImportPath)
+		root.Further = root.Further.Add(logformat.Tested, pkg.ImportPath)
 	}
 	if host == pkg.externalTests {
 		root.Check = a.mounts[freshMount].importPath

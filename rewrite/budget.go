@@ -7,9 +7,8 @@ import (
 	"strings"
 
 	"github.com/instrument/instrument/internal/catalog"
-	"github.com/instrument/instrument/internal/format2"
+	"github.com/instrument/instrument/internal/logformat"
 	"github.com/instrument/instrument/rewrite/internal/gotool"
-	"github.com/instrument/instrument/runtime/logformat"
 	"github.com/instrument/instrument/selectors"
 )
 
@@ -27,10 +26,10 @@ func isLowerable(d selectors.Decision, site logformat.Descriptor) bool {
 func (p *packagePlan) furtherFields(pending *pendingProbe) (fields logformat.Fields) {
 	if part := pending.file.part; part == p.own {
 		part.probed = append(part.probed, pending.subject)
-		fields = fields.AddInt(format2.Slot, int64(len(part.probed)))
+		fields = fields.AddInt(logformat.Slot, int64(len(part.probed)))
 	}
 	if isLowerable(pending.decision, pending.site) {
-		fields = fields.AddInt(format2.Lowerable, 1)
+		fields = fields.AddInt(logformat.Lowerable, 1)
 	}
 	return fields
 }
@@ -50,7 +49,7 @@ func (a *assembly) budgetFields(binary gotool.Graph) (fields logformat.Fields) {
 	for path := range binary {
 		passed += a.packages[path].own.inlined
 	}
-	return fields.AddInt(format2.Budget, int64(math.Round(a.selection.Budget*format2.WholeBudget))).AddInt(format2.Inlined, int64(passed))
+	return fields.AddInt(logformat.Budget, int64(math.Round(a.selection.Budget*logformat.WholeBudget))).AddInt(logformat.Inlined, int64(passed))
 }
 
 // inlined holds the functions that the compiler inlines somewhere, as an import path and a name such as "(*T).M".

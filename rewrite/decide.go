@@ -8,11 +8,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/instrument/instrument/internal/logformat"
 	"github.com/instrument/instrument/internal/stdlib"
 	"github.com/instrument/instrument/rewrite/internal/message"
 	"github.com/instrument/instrument/rewrite/internal/probe"
 	"github.com/instrument/instrument/rewrite/internal/scan"
-	"github.com/instrument/instrument/runtime/logformat"
 	"github.com/instrument/instrument/selectors"
 )
 

@@ -11,7 +11,9 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/instrument/instrument/analyze"
+	"github.com/instrument/instrument/internal/analysis/engine"
+	"github.com/instrument/instrument/internal/analysis/views"
+	"github.com/instrument/instrument/internal/read/logs"
 	"github.com/instrument/instrument/rewrite"
 	"github.com/instrument/instrument/selectors"
 )
@@ -107,12 +109,12 @@ func record(t testing.TB, dir, mode string, command ...string) (outcome, map[str
 	t.Helper()
 	prefix := filepath.Join(t.TempDir(), "p")
 	got := run(t, dir, []string{"INSTRUMENT_LOG=" + prefix, "INSTRUMENT_MODE=" + mode}, command...)
-	logs, err := analyze.Open(fmt.Sprintf("%s_%d.log", prefix, got.pid))
+	logs, err := logs.Open(fmt.Sprintf("%s_%d.log", prefix, got.pid))
 	if err != nil {
 		t.Fatalf("%v\n%s", err, got.stderr)
 	}
 	defer logs.Close()
-	analysis, err := analyze.New(logs, analyze.Options{})
+	analysis, err := engine.New(logs, views.Options{})
 	check(t, err)
 	report, err := analysis.Report(context.Background(), 0)
 	check(t, err)

@@ -4,8 +4,8 @@ import (
 	"go/version"
 	"slices"
 
+	"github.com/instrument/instrument/internal/logformat"
 	"github.com/instrument/instrument/rewrite/internal/scan"
-	"github.com/instrument/instrument/runtime/logformat"
 )
 
 // findLoops gives each probe the loops of its function that may be over an iterator.

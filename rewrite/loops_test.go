@@ -8,7 +8,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/instrument/instrument/analyze"
+	"github.com/instrument/instrument/internal/analysis/engine"
+	"github.com/instrument/instrument/internal/analysis/views"
+	"github.com/instrument/instrument/internal/read/logs"
 	"github.com/instrument/instrument/rewrite"
 )
 
@@ -144,10 +146,10 @@ func TestALoopBodyIsBilledToItsOwnFunction(t *testing.T) {
 		if got.stderr != "nn120247p" || got.status != 0 {
 			t.Fatalf("%s mode: status %d, and it printed %q", mode, got.status, got.stderr)
 		}
-		logs, err := analyze.Open(fmt.Sprintf("%s_%d.log", prefix, got.pid))
+		logs, err := logs.Open(fmt.Sprintf("%s_%d.log", prefix, got.pid))
 		check(t, err)
 		t.Cleanup(func() { logs.Close() })
-		analysis, err := analyze.New(logs, analyze.Options{})
+		analysis, err := engine.New(logs, views.Options{})
 		check(t, err)
 		report, err := analysis.Report(t.Context(), 0)
 		check(t, err)

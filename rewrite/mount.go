@@ -9,12 +9,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/instrument/instrument/internal/record"
 	"github.com/instrument/instrument/rewrite/internal/gotool"
 	"github.com/instrument/instrument/rewrite/internal/shadow"
-	"github.com/instrument/instrument/runtime"
 )
 
-// The packages that are mounted besides runtime.Names.
+// The packages that are mounted besides record.Names.
 const (
 	exitHookMount = "exithook"
 	freshMount    = "fresh"
@@ -55,13 +55,13 @@ func (a *assembly) tool() gotool.Tool {
 }
 
 func (a *assembly) mountRecorder() error {
-	if hook := runtime.ExitHook(a.program.env.GOROOT); hook != nil && a.goroot != "" {
+	if hook := record.ExitHook(a.program.env.GOROOT); hook != nil && a.goroot != "" {
 		if err := a.mountInToolchain(exitHookMount); err != nil {
 			return err
 		}
 		a.putMounted(exitHookMount, "exithook.go", hook)
 	}
-	names := runtime.Names()
+	names := record.Names()
 	if a.generated() {
 		names = append(names, freshMount)
 	}
@@ -78,8 +78,8 @@ func (a *assembly) mountRecorder() error {
 
 func (a *assembly) putRecorder() {
 	layout := a.layout()
-	for _, name := range runtime.Names() {
-		for file, text := range runtime.Files(name, layout, func(name string) string { return a.mounts[name].importPath }) {
+	for _, name := range record.Names() {
+		for file, text := range record.Files(name, layout, func(name string) string { return a.mounts[name].importPath }) {
 			a.putMounted(name, recorderFilePrefix+file, text)
 		}
 	}
@@ -129,10 +129,10 @@ func (a *assembly) mountInToolchain(name string) error {
 		filepath.Join(a.program.env.GOROOT, "src"))
 }
 
-// layout returns runtime.Inspect's answer, which is kept for all modules.
+// layout returns record.Inspect's answer, which is kept for all modules.
 func (a *assembly) layout() string {
 	env := a.program.env
-	toolchain := runtime.Toolchain{GOROOT: env.GOROOT, Version: env.GOVERSION, GOOS: env.GOOS, GOARCH: env.GOARCH}
+	toolchain := record.Toolchain{GOROOT: env.GOROOT, Version: env.GOVERSION, GOOS: env.GOOS, GOARCH: env.GOARCH}
 	if env.GOEXPERIMENT != "" {
 		toolchain.Tags = slices.Clone(build.Default.ToolTags)
 	}
@@ -147,7 +147,7 @@ func (a *assembly) layout() string {
 	if kept, err := os.ReadFile(file); err == nil {
 		return string(kept)
 	}
-	layout := runtime.Inspect(toolchain)
+	layout := record.Inspect(toolchain)
 	_ = shadow.WriteFile(file, []byte(layout)) // only time is lost
 	return layout
 }

@@ -10,8 +10,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/instrument/instrument/analyze"
+	"github.com/instrument/instrument/internal/analysis/engine"
+	"github.com/instrument/instrument/internal/analysis/model"
+	"github.com/instrument/instrument/internal/analysis/views"
 	"github.com/instrument/instrument/internal/need"
+	"github.com/instrument/instrument/internal/read/logs"
 	"github.com/instrument/instrument/rewrite"
 )
 
@@ -62,12 +65,12 @@ func TestProofOfReachable(t *testing.T) {
 func tracedUnder(t *testing.T, dir string, command ...string) map[string]map[string]bool {
 	prefix := filepath.Join(t.TempDir(), "p")
 	got := run(t, dir, []string{"INSTRUMENT_LOG=" + prefix, "INSTRUMENT_MODE=trace"}, command...)
-	logs, err := analyze.Open(fmt.Sprintf("%s_%d.log", prefix, got.pid))
+	logs, err := logs.Open(fmt.Sprintf("%s_%d.log", prefix, got.pid))
 	check(t, err)
 	defer logs.Close()
-	analysis, err := analyze.New(logs, analyze.Options{})
+	analysis, err := engine.New(logs, views.Options{})
 	check(t, err)
-	report, err := analysis.Report(t.Context(), analyze.Paths)
+	report, err := analysis.Report(t.Context(), model.Paths)
 	check(t, err)
 	t.Log("warnings:", report.Warnings)
 	under := map[string]map[string]bool{}

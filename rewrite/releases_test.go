@@ -9,7 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/instrument/instrument/analyze"
+	"github.com/instrument/instrument/internal/analysis/engine"
+	"github.com/instrument/instrument/internal/analysis/views"
+	"github.com/instrument/instrument/internal/read/logs"
 	"github.com/instrument/instrument/rewrite"
 )
 
@@ -56,10 +58,10 @@ func TestGoReleases(t *testing.T) {
 				tests, prefix := filepath.Join(t.TempDir(), "tests"), filepath.Join(t.TempDir(), "p")
 				goWithProbes(t, rewrite.Test, dir, chosen, "-ldflags=-w", "-c", "-o", tests, "./store")
 				got := run(t, filepath.Join(dir, "store"), []string{"INSTRUMENT_LOG=" + prefix}, tests)
-				logs, err := analyze.Open(fmt.Sprintf("%s_%d.log", prefix, got.pid))
+				logs, err := logs.Open(fmt.Sprintf("%s_%d.log", prefix, got.pid))
 				check(t, err)
 				defer logs.Close()
-				analysis, err := analyze.New(logs, analyze.Options{})
+				analysis, err := engine.New(logs, views.Options{})
 				check(t, err)
 				if !strings.Contains(got.stdout, "PASS") || !analysis.Processes()[0].Ended {
 					t.Errorf("the tests printed %q, and left %+v", got.stdout, analysis.Processes())

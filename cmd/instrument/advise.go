@@ -7,12 +7,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/instrument/instrument/analyze"
-	"github.com/instrument/instrument/analyze/advise"
-	"github.com/instrument/instrument/analyze/html"
-	"github.com/instrument/instrument/analyze/json"
-	"github.com/instrument/instrument/analyze/table"
 	"github.com/instrument/instrument/cmd/instrument/internal/cli"
+	"github.com/instrument/instrument/internal/analysis/calls"
+	"github.com/instrument/instrument/internal/analysis/views"
+	"github.com/instrument/instrument/internal/judge/advise"
+	"github.com/instrument/instrument/internal/render/html"
+	"github.com/instrument/instrument/internal/render/json"
+	"github.com/instrument/instrument/internal/table"
 	"github.com/instrument/instrument/internal/textfile"
 )
 
@@ -61,7 +62,7 @@ func (f *adviseFlags) run(ctx context.Context, call *cli.Call) error {
 	if err := f.load(); err != nil {
 		return err
 	}
-	logs, err := openLogs(call, analyze.Filter{})
+	logs, err := openLogs(call, calls.Filter{})
 	if err != nil {
 		return err
 	}
@@ -70,7 +71,7 @@ func (f *adviseFlags) run(ctx context.Context, call *cli.Call) error {
 	f.options.Progress, f.options.Correct = logs.Progress.Show, correctLaunch
 	var result *advise.Result
 	runRules := func(ctx context.Context) (tabs []table.Section, err error) {
-		if result, err = advise.Run(ctx, logs.Logs, f.options); err != nil {
+		if result, err = advise.Run(ctx, logs.Set, f.options); err != nil {
 			return nil, err
 		}
 		return []table.Section{result.Section()}, nil
@@ -86,7 +87,7 @@ func (f *adviseFlags) run(ctx context.Context, call *cli.Call) error {
 		case "json":
 			return json.WriteValue(w, result)
 		case "html":
-			analysis, err := logs.Analyze(analyze.Options{})
+			analysis, err := logs.Analyze(views.Options{})
 			if err != nil {
 				return err
 			}

@@ -5,9 +5,9 @@ import (
 	"flag"
 	"fmt"
 
-	"github.com/instrument/instrument/analyze"
-	"github.com/instrument/instrument/analyze/table"
-	"github.com/instrument/instrument/internal/format2"
+	"github.com/instrument/instrument/internal/analysis/engine"
+	"github.com/instrument/instrument/internal/logformat"
+	"github.com/instrument/instrument/internal/table"
 )
 
 // A budgetFlag is the value of -budget.
@@ -18,18 +18,18 @@ type budgetFlag struct {
 
 func (b *budgetFlag) define(flags *flag.FlagSet) {
 	flags.Func("budget", "keep the probes' cost under this `share` of the program's CPU time, such as 10%", func(text string) error {
-		parts, ok := format2.ParseBudget(text)
+		parts, ok := logformat.ParseBudget(text)
 		if !ok {
 			return errors.New("want a share up to 100%, such as 10% or 0.5%, or off")
 		}
-		b.text, b.share = text, float64(parts)/format2.WholeBudget
+		b.text, b.share = text, float64(parts)/logformat.WholeBudget
 		return nil
 	})
 }
 
 // checkUnrestrained refuses, for a golden, a run in which any count may be a lower bound.
 // When a budget lowers a function varies from run to run, and with it the calls of each goroutine.
-func checkUnrestrained(analysis *analyze.Analysis) error {
+func checkUnrestrained(analysis *engine.Analysis) error {
 	for _, p := range analysis.Processes() {
 		if cause := p.Interruption(); cause != "" {
 			return fmt.Errorf("process %d %s, so its counts are lower bounds, which no golden can check", p.PID, cause)

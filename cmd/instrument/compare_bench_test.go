@@ -12,9 +12,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/instrument/instrument/analyze"
-	"github.com/instrument/instrument/analyze/diff"
 	"github.com/instrument/instrument/cmd/instrument/internal/cli"
+	"github.com/instrument/instrument/internal/analysis/views"
+	"github.com/instrument/instrument/internal/judge/diff"
 )
 
 // manyFunctions is a program of 200 functions, of which the argument "slow" makes f100 a
@@ -58,7 +58,7 @@ func recordsManyFunctions(b *testing.B) func(args ...string) *diff.Side {
 		for range runs {
 			succeed(b, dir, append([]string{program, "-env:INSTRUMENT_MODE=time", "-env:INSTRUMENT_LOG=logs/run"}, args...)...)
 		}
-		side, _, err := readSide(b.Context(), &cli.Call{}, logs, analyze.Options{})
+		side, _, err := readSide(b.Context(), &cli.Call{}, logs, views.Options{})
 		if err != nil {
 			b.Fatal(err)
 		}

@@ -14,11 +14,11 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/instrument/instrument/analyze"
-	"github.com/instrument/instrument/analyze/live"
-	"github.com/instrument/instrument/analyze/table"
-	"github.com/instrument/instrument/analyze/text"
 	"github.com/instrument/instrument/cmd/instrument/internal/cli"
+	"github.com/instrument/instrument/internal/live"
+	"github.com/instrument/instrument/internal/read/logs"
+	"github.com/instrument/instrument/internal/render/text"
+	"github.com/instrument/instrument/internal/table"
 	"github.com/instrument/instrument/rewrite"
 	"github.com/instrument/instrument/selectors"
 )
@@ -158,7 +158,7 @@ func openLive(call *cli.Call, targets []string) (paths []string, processes []*li
 			paths, processes = append(paths, path), append(processes, process)
 		case errors.Is(err, live.ErrNotLive):
 			logs++
-		case errors.Is(err, os.ErrPermission) || analyze.IsRecording(path):
+		case errors.Is(err, os.ErrPermission) || logs.IsRecording(path):
 			logs++
 			call.Warnf("%s", text.Escape(err.Error()))
 		}
@@ -210,7 +210,7 @@ func saveSnapshot(call *cli.Call, process *live.Process, log, output string, sev
 		}
 		output = filepath.Join(output, filepath.Base(log))
 	}
-	if info, err := os.Stat(output); err == nil && (!info.Mode().IsRegular() || analyze.IsRecording(output) && !live.IsSnapshot(output)) {
+	if info, err := os.Stat(output); err == nil && (!info.Mode().IsRegular() || logs.IsRecording(output) && !live.IsSnapshot(output)) {
 		return fmt.Errorf("%s: is a log or no plain file, and will not be overwritten; name another file", output)
 	}
 	const ownerOnly = 0o600 // as a log is

@@ -11,7 +11,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/instrument/instrument/analyze"
+	"github.com/instrument/instrument/internal/analysis/model"
+	"github.com/instrument/instrument/internal/analysis/views"
 )
 
 // A steered is a running testdata/steered.
@@ -50,7 +51,7 @@ func (s *steered) end() checkedReport {
 	if err := s.Wait(); err != nil || s.stderr.Len() > 0 {
 		s.t.Fatalf("%v\n%s", err, &s.stderr)
 	}
-	return s.report(analyze.Options{})
+	return s.report(views.Options{})
 }
 
 func (s *steered) kill() {
@@ -176,17 +177,17 @@ func testStatesAcrossPause(t *testing.T, program string) {
 		var r checkedReport
 		if ending == "kill" {
 			s.kill()
-			r = s.report(analyze.Options{})
+			r = s.report(views.Options{})
 		} else {
 			s.ctl("recording", "resume")
 			s.do("release", 0)
 			r = s.end()
 		}
 		// One wait spans the pause. The main goroutine's were not recorded, and must not pass for running.
-		if got := r.function("hold").States.Time[analyze.Channel]; got < int64(length) {
+		if got := r.function("hold").States.Time[model.Channel]; got < int64(length) {
 			t.Errorf("%s: hold waited %v for its channel", ending, time.Duration(got))
 		}
-		if got := r.function("main").States.Time[analyze.Other]; got < int64(length)*9/10 || r.Unknown < got {
+		if got := r.function("main").States.Time[model.Other]; got < int64(length)*9/10 || r.Unknown < got {
 			t.Errorf("%s: main has states %v, and %v are unknown", ending, r.function("main").States.Time, time.Duration(r.Unknown))
 		}
 	}
@@ -201,7 +202,7 @@ func testSnapshots(t *testing.T, program string) {
 		path := filepath.Join(copied.folder, "copy.log")
 		for range 3 {
 			s.ctl("a snapshot of process", "snapshot", "-o", path)
-			r := copied.report(analyze.Options{})
+			r := copied.report(views.Options{})
 			r.wantCalls(map[string]int64{"parse": 7})
 			r.wantWarning("is a snapshot")
 			if p := r.Processes[0]; p.Damaged || p.PauseCount > 0 || !p.Truncated && r.function("busy").Partial+r.function("outer").Partial > 0 {

@@ -12,15 +12,16 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/instrument/instrument/analyze"
-	"github.com/instrument/instrument/analyze/diff"
-	"github.com/instrument/instrument/analyze/html"
-	"github.com/instrument/instrument/analyze/json"
-	"github.com/instrument/instrument/analyze/table"
-	"github.com/instrument/instrument/analyze/text"
 	"github.com/instrument/instrument/cmd/instrument/internal/cli"
 	"github.com/instrument/instrument/cmd/instrument/internal/reading"
 	"github.com/instrument/instrument/cmd/instrument/internal/terminal"
+	"github.com/instrument/instrument/internal/analysis/model"
+	"github.com/instrument/instrument/internal/analysis/views"
+	"github.com/instrument/instrument/internal/judge/diff"
+	"github.com/instrument/instrument/internal/render/html"
+	"github.com/instrument/instrument/internal/render/json"
+	"github.com/instrument/instrument/internal/render/text"
+	"github.com/instrument/instrument/internal/table"
 	"github.com/instrument/instrument/internal/textfile"
 )
 
@@ -50,7 +51,7 @@ With a gate, the exit status is 3 if a function exceeds it, and 1 if it cannot b
 type diffFlags struct {
 	filters *filterFlags
 	output  *outputFlags
-	options analyze.Options
+	options views.Options
 	layout  diff.Layout
 	gates   diff.Gates
 	per     string
@@ -157,7 +158,7 @@ func conclude(call *cli.Call, c *diff.Comparison, shown, stdoutIsFree bool) erro
 }
 
 // readSide also returns the files that it read.
-func readSide(ctx context.Context, call *cli.Call, path string, options analyze.Options) (*diff.Side, []string, error) {
+func readSide(ctx context.Context, call *cli.Call, path string, options views.Options) (*diff.Side, []string, error) {
 	files := []string{path}
 	if !isJSON(path) {
 		logs, err := reading.Open(call, path)
@@ -165,14 +166,14 @@ func readSide(ctx context.Context, call *cli.Call, path string, options analyze.
 			defer logs.Close()
 			logs.SayNotes(call)
 			options.Progress = logs.Progress.Show
-			side, err := diff.FromLogs(ctx, path, logs.Logs, options)
+			side, err := diff.FromLogs(ctx, path, logs.Set, options)
 			return side, logs.Paths(), err
 		}
 		if files = savedReportsIn(path); len(files) == 0 {
 			return nil, nil, err
 		}
 	}
-	var reports []*analyze.Report
+	var reports []*model.Report
 	for _, file := range files {
 		report, err := readSavedReport(file)
 		if err != nil {
@@ -184,13 +185,13 @@ func readSide(ctx context.Context, call *cli.Call, path string, options analyze.
 	return side, files, err
 }
 
-func readSavedReport(path string) (*analyze.Report, error) {
+func readSavedReport(path string) (*model.Report, error) {
 	saved, err := textfile.Open(path, maxSavedReport)
 	if err != nil {
 		return nil, err
 	}
 	defer saved.Close()
-	report, err := analyze.ReadReport(saved)
+	report, err := model.ReadReport(saved)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}

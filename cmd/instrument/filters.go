@@ -8,8 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/instrument/instrument/analyze"
 	"github.com/instrument/instrument/cmd/instrument/internal/cli"
+	"github.com/instrument/instrument/internal/analysis/calls"
+	"github.com/instrument/instrument/internal/read/logs"
 	"github.com/instrument/instrument/internal/textfile"
 )
 
@@ -17,7 +18,7 @@ const maxFilterFile = 16 << 20
 
 // filterFlags are the flags that choose what to read from logs, for every verb that does.
 type filterFlags struct {
-	filter                        analyze.Filter
+	filter                        calls.Filter
 	include, exclude, match, hide cli.List
 	projects, authors, goroutines cli.List
 	hosts, pids                   cli.List
@@ -42,14 +43,14 @@ func defineFilterFlags(flags *flag.FlagSet) *filterFlags {
 	return f
 }
 
-func setTime(sinceStart *time.Duration, moment *analyze.Moment) func(string) error {
+func setTime(sinceStart *time.Duration, moment *logs.Moment) func(string) error {
 	return func(value string) (err error) {
 		if d, err := time.ParseDuration(value); err == nil && d >= 0 {
-			*sinceStart, *moment = d, analyze.Moment{}
+			*sinceStart, *moment = d, logs.Moment{}
 			return nil
 		}
 		*sinceStart = 0
-		*moment, err = analyze.ParseMoment(value, time.Local)
+		*moment, err = logs.ParseMoment(value, time.Local)
 		return err
 	}
 }
@@ -74,7 +75,7 @@ func setPercentile(percentile *float64) func(string) error {
 }
 
 // load reads the filter files, once the flags are parsed.
-func (f *filterFlags) load() (analyze.Filter, error) {
+func (f *filterFlags) load() (calls.Filter, error) {
 	filter := f.filter
 	filter.Projects, filter.Authors = splitList(f.projects), splitList(f.authors)
 	filter.Hosts = splitList(f.hosts)
@@ -106,23 +107,23 @@ func (f *filterFlags) load() (analyze.Filter, error) {
 	return filter, err
 }
 
-func readPatterns(paths []string) ([]analyze.Pattern, error) {
-	var all []analyze.Pattern
+func readPatterns(paths []string) ([]calls.Pattern, error) {
+	var all []calls.Pattern
 	var errs []error
 	for _, path := range paths {
 		text, err := textfile.Read(path, maxFilterFile)
 		if err != nil {
 			errs = append(errs, fmt.Errorf("instrument: %w", err))
 		}
-		patterns, err := analyze.ParsePatterns(path, text)
+		patterns, err := calls.ParsePatterns(path, text)
 		all, errs = append(all, patterns...), append(errs, err)
 	}
 	return all, errors.Join(errs...)
 }
 
-func appendPatterns(patterns []analyze.Pattern, flagName string, exprs []string) ([]analyze.Pattern, error) {
+func appendPatterns(patterns []calls.Pattern, flagName string, exprs []string) ([]calls.Pattern, error) {
 	for _, expr := range exprs {
-		pattern, err := analyze.CompilePattern(expr)
+		pattern, err := calls.CompilePattern(expr)
 		if err != nil {
 			return nil, cli.Usagef("%s %#.80q: %v", flagName, expr, err)
 		}

@@ -10,12 +10,15 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/instrument/instrument/analyze"
-	"github.com/instrument/instrument/analyze/parquet"
-	"github.com/instrument/instrument/analyze/table"
-	"github.com/instrument/instrument/analyze/text"
 	"github.com/instrument/instrument/cmd/instrument/internal/cli"
 	"github.com/instrument/instrument/cmd/instrument/internal/reading"
+	"github.com/instrument/instrument/internal/analysis/calls"
+	"github.com/instrument/instrument/internal/analysis/engine"
+	"github.com/instrument/instrument/internal/analysis/views"
+	"github.com/instrument/instrument/internal/read/logs"
+	"github.com/instrument/instrument/internal/render/parquet"
+	"github.com/instrument/instrument/internal/render/text"
+	"github.com/instrument/instrument/internal/table"
 )
 
 // namesFolder reports whether -o is meant as a folder: it is one, or ends in a
@@ -35,11 +38,11 @@ func namesFolder(output string, inputs []string) bool {
 
 // exportFolder writes each log to a Parquet file of its own below folder, unless that is done already.
 // One log that cannot be exported does not keep the rest from it.
-func exportFolder(ctx context.Context, call *cli.Call, in *reading.Input, options analyze.Options, folder string) error {
+func exportFolder(ctx context.Context, call *cli.Call, in *reading.Input, options views.Options, folder string) error {
 	if options.From != 0 || options.To != 0 || !options.FromMoment.IsZero() || !options.ToMoment.IsZero() {
 		return cli.Usagef("a folder gets whole logs, so -from and -to do not apply; choose by wall_start in the query, or write one file with -o FILE.parquet")
 	}
-	whole := analyze.Options{Filter: analyze.Filter{Hosts: options.Hosts, PIDs: options.PIDs, Roots: options.Roots}}
+	whole := views.Options{Filter: calls.Filter{Hosts: options.Hosts, PIDs: options.PIDs, Roots: options.Roots}}
 	if len(options.Roots) > 0 {
 		whole.Views = []string{"path"} // it refuses a misspelled root, which would empty every file
 	}
@@ -62,7 +65,7 @@ func exportFolder(ctx context.Context, call *cli.Call, in *reading.Input, option
 		}
 		options.Warn = func(warning string) { in.Warn(call, path+": "+warning) }
 		outcome, err := exportLog(ctx, call, log, options, folder)
-		switch _, isUsage := errors.AsType[*analyze.OptionError](err); {
+		switch _, isUsage := errors.AsType[*views.OptionError](err); {
 		case isUsage:
 			return reading.Explain(err)
 		case err != nil:
@@ -94,8 +97,8 @@ const (
 	fateCount
 )
 
-func exportLog(ctx context.Context, call *cli.Call, log *analyze.Logs, options analyze.Options, folder string) (fate, error) {
-	one, err := analyze.New(log, options)
+func exportLog(ctx context.Context, call *cli.Call, log *logs.Set, options views.Options, folder string) (fate, error) {
+	one, err := engine.New(log, options)
 	if err != nil {
 		return skipped, err
 	}

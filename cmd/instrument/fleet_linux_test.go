@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/instrument/instrument/analyze"
+	"github.com/instrument/instrument/internal/analysis/model"
 	"github.com/instrument/instrument/internal/need"
 )
 
@@ -48,7 +48,7 @@ func checkQueries(t *testing.T, engine queryEngine, setUp, logs string) {
 	if len(answers) != 3 {
 		t.Fatalf("the manual has %d queries, and this test knows three", len(answers))
 	}
-	report := func(flags ...string) *analyze.Report { return jsonReport(t, append(flags, logs)...) }
+	report := func(flags ...string) *model.Report { return jsonReport(t, append(flags, logs)...) }
 	row := func(fields ...any) string {
 		return strings.ReplaceAll(strings.TrimSpace(fmt.Sprintln(fields...)), " ", "\t")
 	}
@@ -77,8 +77,8 @@ func checkQueries(t *testing.T, engine queryEngine, setUp, logs string) {
 		allocations = append(allocations, row(f.Name, f.Calls.Value, f.Self.Value, f.SelfAllocs.Value, f.SelfBytes.Value))
 		// Every sales report is a slow request, so all of its time is in the second answer.
 		if s := f.States.Time; strings.HasSuffix(f.Name, "sumUpSales") {
-			waits := row(f.Name, s[analyze.Running], s[analyze.Runnable], s[analyze.Channel], s[analyze.Lock], s[analyze.Sync],
-				s[analyze.Sleep], s[analyze.Network], s[analyze.Syscall], s[analyze.GC])
+			waits := row(f.Name, s[model.Running], s[model.Runnable], s[model.Channel], s[model.Lock], s[model.Sync],
+				s[model.Sleep], s[model.Network], s[model.Syscall], s[model.GC])
 			same("waits", slices.DeleteFunc(slices.Clone(answers[1]), func(line string) bool { return !strings.HasPrefix(line, f.Name) }), []string{waits})
 		}
 	}

@@ -4,18 +4,19 @@ import (
 	"context"
 	"io"
 
-	"github.com/instrument/instrument/analyze"
-	"github.com/instrument/instrument/analyze/bench"
-	"github.com/instrument/instrument/analyze/folded"
-	"github.com/instrument/instrument/analyze/json"
-	"github.com/instrument/instrument/analyze/otlp"
-	"github.com/instrument/instrument/analyze/parquet"
-	"github.com/instrument/instrument/analyze/perfetto"
-	"github.com/instrument/instrument/analyze/pprof"
-	"github.com/instrument/instrument/analyze/records"
-	"github.com/instrument/instrument/analyze/rtl"
-	"github.com/instrument/instrument/analyze/sheet"
 	"github.com/instrument/instrument/cmd/instrument/internal/reading"
+	"github.com/instrument/instrument/internal/analysis/engine"
+	"github.com/instrument/instrument/internal/analysis/views"
+	"github.com/instrument/instrument/internal/render/bench"
+	"github.com/instrument/instrument/internal/render/folded"
+	"github.com/instrument/instrument/internal/render/json"
+	"github.com/instrument/instrument/internal/render/otlp"
+	"github.com/instrument/instrument/internal/render/parquet"
+	"github.com/instrument/instrument/internal/render/perfetto"
+	"github.com/instrument/instrument/internal/render/pprof"
+	"github.com/instrument/instrument/internal/render/records"
+	"github.com/instrument/instrument/internal/render/rtl"
+	"github.com/instrument/instrument/internal/render/sheet"
 )
 
 // A format is one way to write a report.
@@ -29,12 +30,12 @@ type format struct {
 	numbered   bool     // its calls have ids, for which whole logs are read
 	ranked     bool     // -band and -slowest choose what it holds
 	views      []string // its default, if not the usual one
-	write      func(context.Context, io.Writer, *analyze.Analysis) error
+	write      func(context.Context, io.Writer, *engine.Analysis) error
 }
 
 // formats lists every format; the first is the default.
 func formats() []format {
-	workbook := analyze.SheetViews()
+	workbook := views.InSheets()
 	return []format{
 		{name: "text", extensions: []string{".txt", ".golden"}, stable: true, annotated: true, write: reading.WriteText},
 		{name: "json", extensions: []string{".json"}, stable: true, annotated: true, write: json.Write},

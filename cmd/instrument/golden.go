@@ -12,11 +12,13 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
-	"github.com/instrument/instrument/analyze"
-	"github.com/instrument/instrument/analyze/table"
-	"github.com/instrument/instrument/analyze/text"
 	"github.com/instrument/instrument/cmd/instrument/internal/cli"
 	"github.com/instrument/instrument/cmd/instrument/internal/reading"
+	"github.com/instrument/instrument/internal/analysis/engine"
+	"github.com/instrument/instrument/internal/analysis/model"
+	"github.com/instrument/instrument/internal/read/logs"
+	"github.com/instrument/instrument/internal/render/text"
+	"github.com/instrument/instrument/internal/table"
 	"github.com/instrument/instrument/internal/textfile"
 )
 
@@ -24,7 +26,7 @@ var errNoCalls = errors.New("the report has no calls, so the golden would check 
 
 // goldenReport returns the stable report. It refuses one that lists nothing, which
 // would go on passing whatever the program did.
-func goldenReport(ctx context.Context, path string, format format, analysis *analyze.Analysis) (string, error) {
+func goldenReport(ctx context.Context, path string, format format, analysis *engine.Analysis) (string, error) {
 	if err := checkUnrestrained(analysis); err != nil {
 		return "", fmt.Errorf("%s: %w", path, err)
 	}
@@ -44,7 +46,7 @@ func goldenReport(ctx context.Context, path string, format format, analysis *ana
 		if err != nil {
 			return "", err
 		}
-		listed = slices.ContainsFunc(report.Functions, func(f analyze.Function) bool { return f.Calls.Value > 0 })
+		listed = slices.ContainsFunc(report.Functions, func(f model.Function) bool { return f.Calls.Value > 0 })
 		if err := format.write(ctx, &out, analysis); err != nil {
 			return "", err
 		}
@@ -55,12 +57,12 @@ func goldenReport(ctx context.Context, path string, format format, analysis *ana
 	return out.String(), nil
 }
 
-func whyNoCalls(analysis *analyze.Analysis) string {
+func whyNoCalls(analysis *engine.Analysis) string {
 	options, processes := analysis.Options(), analysis.Processes()
 	switch {
-	case !slices.ContainsFunc(processes, func(p analyze.Process) bool { return p.Mode != "baseline" }):
+	case !slices.ContainsFunc(processes, func(p model.Process) bool { return p.Mode != "baseline" }):
 		return "the log was recorded in baseline mode, with the probes off"
-	case !slices.ContainsFunc(processes, func(p analyze.Process) bool { return p.Calls > 0 }):
+	case !slices.ContainsFunc(processes, func(p model.Process) bool { return p.Calls > 0 }):
 		return "the program called no selected function"
 	case len(options.Flags()) > 0:
 		return "none is left by " + strings.Join(options.Flags(), " ")
@@ -123,8 +125,8 @@ func holds(golden, report string) bool {
 }
 
 // mergedReport is goldenReport with Options.MergePrograms, or "" if that makes no difference or leaves nothing.
-func mergedReport(ctx context.Context, path string, format format, analysis *analyze.Analysis) (string, error) {
-	if !slices.ContainsFunc(analysis.Sites(), func(s *analyze.Site) bool { return s.Program != "" }) {
+func mergedReport(ctx context.Context, path string, format format, analysis *engine.Analysis) (string, error) {
+	if !slices.ContainsFunc(analysis.Sites(), func(s *model.Site) bool { return s.Program != "" }) {
 		return "", nil
 	}
 	options := analysis.Options()
@@ -143,7 +145,7 @@ func mergedReport(ctx context.Context, path string, format format, analysis *ana
 // updateGolden keeps the comments at the top of the file.
 func updateGolden(call *cli.Call, path, report string, inputs []string) error {
 	var comments strings.Builder
-	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && !analyze.IsRecording(path) {
+	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && !logs.IsRecording(path) {
 		old, err := readGolden(path, report)
 		if err != nil {
 			return err

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/instrument/instrument/analyze"
+	"github.com/instrument/instrument/internal/analysis/views"
 )
 
 var thorough = flag.Bool("thorough", false, "also try the hooks with the race detector, other Go releases and other targets")
@@ -57,7 +57,7 @@ func wantCalmInTurmoil(t *testing.T, command ...string) {
 		if got := r.stdout.String(); got != "7201 steps; trace and profile written: true\n" {
 			t.Errorf("%v printed %q", settings, got)
 		}
-		report := r.report(analyze.Options{})
+		report := r.report(views.Options{})
 		report.wantCalls(map[string]int64{"step": steps, "callThroughC": 200})
 		if !strings.HasPrefix(settings[0], "INSTRUMENT_MODE=") {
 			continue

@@ -7,21 +7,21 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/instrument/instrument/analyze"
-	"github.com/instrument/instrument/analyze/advise"
-	"github.com/instrument/instrument/analyze/html"
-	"github.com/instrument/instrument/analyze/table"
+	"github.com/instrument/instrument/internal/analysis/engine"
+	"github.com/instrument/instrument/internal/judge/advise"
+	"github.com/instrument/instrument/internal/render/html"
+	"github.com/instrument/instrument/internal/table"
 )
 
 // adviceTab is the name that advise.Result gives its section.
 const adviceTab = "Advice"
 
-func writeHTML(ctx context.Context, w io.Writer, a *analyze.Analysis) error {
+func writeHTML(ctx context.Context, w io.Writer, a *engine.Analysis) error {
 	return html.Write(ctx, w, a, pageOptions(a))
 }
 
 // pageOptions give a report's page a tab of advice.
-func pageOptions(a *analyze.Analysis) html.Options {
+func pageOptions(a *engine.Analysis) html.Options {
 	advice := func(ctx context.Context) ([]table.Section, error) {
 		options := a.Options()
 		if len(options.Flags()) > 0 {
@@ -39,7 +39,7 @@ func pageOptions(a *analyze.Analysis) html.Options {
 
 // viewerOptions leave advice out if the logs are larger than so many bytes. It may follow every
 // request, which for gigabytes takes minutes and much of the disk, and nobody has asked for it.
-func viewerOptions(a *analyze.Analysis, most int64) html.Options {
+func viewerOptions(a *engine.Analysis, most int64) html.Options {
 	options := pageOptions(a)
 	var size int64
 	for _, p := range a.Processes() {

@@ -4,16 +4,18 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/instrument/instrument/analyze"
+	"github.com/instrument/instrument/internal/analysis/engine"
+	"github.com/instrument/instrument/internal/analysis/views"
+	"github.com/instrument/instrument/internal/read/logs"
 )
 
 func TestViewerLeavesOutAdviceOnLargeLogs(t *testing.T) {
-	logs, err := analyze.Open("../../testdata/logs/format2/states.log")
+	logs, err := logs.Open("../../testdata/logs/format2/states.log")
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer logs.Close()
-	a, err := analyze.New(logs, analyze.Options{})
+	a, err := engine.New(logs, views.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}

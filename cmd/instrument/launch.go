@@ -4,9 +4,9 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/instrument/instrument/analyze/advise"
 	"github.com/instrument/instrument/cmd/instrument/internal/cli"
 	"github.com/instrument/instrument/cmd/instrument/internal/session"
+	"github.com/instrument/instrument/internal/judge/advise"
 	"github.com/instrument/instrument/selectors"
 )
 

@@ -9,8 +9,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/instrument/instrument/analyze"
 	"github.com/instrument/instrument/cmd/instrument/internal/cli"
+	"github.com/instrument/instrument/internal/read/logs"
 )
 
 // writeOutput sends what write produces to the file at path, or with none to
@@ -38,7 +38,7 @@ func writeOutput(call *cli.Call, path string, inputs []string, write func(io.Wri
 	if stdout, err := os.Stdout.Stat(); err == nil && os.SameFile(stdout, old) {
 		return write(call.Stdout)
 	}
-	if old.Mode().IsRegular() && analyze.IsRecording(path) {
+	if old.Mode().IsRegular() && logs.IsRecording(path) {
 		return fmt.Errorf("%s: is a log, and will not be overwritten; name another file", path)
 	}
 	// Opening also refuses a file that is read-only, which renaming would not.

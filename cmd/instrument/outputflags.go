@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/instrument/instrument/analyze/text"
 	"github.com/instrument/instrument/cmd/instrument/internal/cli"
+	"github.com/instrument/instrument/internal/render/text"
 )
 
 // outputFlags are -o and -format, for a verb that writes only some of a report's formats.

@@ -11,7 +11,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/instrument/instrument/analyze"
+	"github.com/instrument/instrument/internal/analysis/engine"
+	"github.com/instrument/instrument/internal/analysis/model"
+	"github.com/instrument/instrument/internal/analysis/views"
+	"github.com/instrument/instrument/internal/read/logs"
 )
 
 // buildWithProbes builds a program in testdata with the real command.
@@ -70,14 +73,14 @@ func (r *recording) logSize() int64 {
 	return info.Size()
 }
 
-func (r *recording) analysis(options analyze.Options) *analyze.Analysis {
+func (r *recording) analysis(options views.Options) *engine.Analysis {
 	r.t.Helper()
-	logs, err := analyze.Open(r.folder)
+	logs, err := logs.Open(r.folder)
 	if err != nil {
 		r.t.Fatal(err)
 	}
 	r.t.Cleanup(func() { _ = logs.Close() })
-	analysis, err := analyze.New(logs, options)
+	analysis, err := engine.New(logs, options)
 	if err != nil {
 		r.t.Fatal(err)
 	}
@@ -86,26 +89,26 @@ func (r *recording) analysis(options analyze.Options) *analyze.Analysis {
 
 // A checkedReport is a report, with ways to check it.
 type checkedReport struct {
-	*analyze.Report
+	*model.Report
 	t testing.TB
 }
 
-func (r *recording) report(options analyze.Options) checkedReport {
+func (r *recording) report(options views.Options) checkedReport {
 	r.t.Helper()
-	report, err := r.analysis(options).Report(r.t.Context(), analyze.Goroutines|analyze.Edges)
+	report, err := r.analysis(options).Report(r.t.Context(), model.Goroutines|model.Edges)
 	if err != nil {
 		r.t.Fatal(err)
 	}
 	return checkedReport{report, r.t}
 }
 
-func (r checkedReport) function(name string) analyze.Figures {
+func (r checkedReport) function(name string) model.Figures {
 	for _, f := range r.Functions {
 		if strings.TrimPrefix(f.Name, "main.") == name {
 			return f.Figures
 		}
 	}
-	return analyze.Figures{}
+	return model.Figures{}
 }
 
 func (r checkedReport) wantCalls(want map[string]int64) {

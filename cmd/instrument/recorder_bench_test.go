@@ -13,7 +13,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/instrument/instrument/analyze"
+	"github.com/instrument/instrument/internal/analysis/views"
 )
 
 // BenchmarkTargetProbe gives what a probed call costs, and what the probes add
@@ -64,8 +64,8 @@ func BenchmarkTargetCompensation(b *testing.B) {
 			for range 11 {
 				truth, _ := strconv.ParseFloat(strings.TrimSpace(record(b, plain, "parent", kind).stdout.String()), 64)
 				r := record(b, "INSTRUMENT_MODE="+mode, program, "parent", kind)
-				net = append(net, float64(r.report(analyze.Options{}).function("parent").Total.Value)/truth)
-				raw = append(raw, float64(r.report(analyze.Options{Raw: true}).function("parent").Total.Value)/truth)
+				net = append(net, float64(r.report(views.Options{}).function("parent").Total.Value)/truth)
+				raw = append(raw, float64(r.report(views.Options{Raw: true}).function("parent").Total.Value)/truth)
 				child = append(child, truth/21/100_000)
 			}
 			for unit, values := range map[string][]float64{"reported/plain": net, "raw/plain": raw, "ns/op": child} {
@@ -105,7 +105,7 @@ func BenchmarkTargetSamples(b *testing.B) {
 		for scenario, due := range map[string]float64{"spin exit": 60, "spin kill": 60, "profile": 20} {
 			r := prepareRecording(b, append([]string{"INSTRUMENT_SAMPLE=100", program}, strings.Fields(scenario)...)...)
 			_ = r.Run()
-			b.ReportMetric(float64(r.report(analyze.Options{}).function("burn").Samples.Value)/due, strings.ReplaceAll(scenario, " ", "-")+"-of-due")
+			b.ReportMetric(float64(r.report(views.Options{}).function("burn").Samples.Value)/due, strings.ReplaceAll(scenario, " ", "-")+"-of-due")
 		}
 	}
 }

@@ -11,7 +11,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/instrument/instrument/analyze"
+	"github.com/instrument/instrument/internal/analysis/model"
+	"github.com/instrument/instrument/internal/analysis/views"
 )
 
 // wantCommand runs instrument, which must end with that status and say that.
@@ -39,7 +40,7 @@ func testEarlyStop(t *testing.T, program string) {
 		if err := r.Run(); err != nil {
 			t.Fatalf("%v: %v\n%s", c, err, &r.stderr)
 		}
-		report := r.report(analyze.Options{})
+		report := r.report(views.Options{})
 		report.wantWarning(c.cause)
 		if all := strings.Join(report.Warnings, " "); strings.Contains(all, "limit") || strings.Contains(all, "damaged") {
 			t.Errorf("%v: a false cause in: %s", c, all)
@@ -60,7 +61,7 @@ func testClockJumps(t *testing.T, program string) {
 		for _, mode := range []string{"trace", "time"} {
 			later := map[string]string{"trace": "10", "time": "0"}[mode]
 			r := record(t, "INSTRUMENT_MODE="+mode, "INSTRUMENT_LIMIT=64KB", program, "jump", ticks, later)
-			report := r.report(analyze.Options{Raw: true})
+			report := r.report(views.Options{Raw: true})
 			var least, most float64
 			_, _ = fmt.Sscan(r.stdout.String(), &least, &most)
 			if naps := float64(report.function("nap").Total.Value); naps < least*0.99 || naps > most*1.01 {
@@ -84,7 +85,7 @@ func testExec(t *testing.T, program string) {
 
 	r = prepareRecording(t, "INSTRUMENT_SAMPLE=100", program, "failed exec")
 	_ = r.Run()
-	if report := r.report(analyze.Options{}); report.Processes[0].Ended || report.function("burn").Samples.Value < 10 {
+	if report := r.report(views.Options{}); report.Processes[0].Ended || report.function("burn").Samples.Value < 10 {
 		t.Errorf("after an exec that failed: %+v, and %+v", report.Processes[0], report.function("burn"))
 	}
 
@@ -131,14 +132,14 @@ func testManyProcs(t *testing.T, program string) {
 		"GOMAXPROCS=64 INSTRUMENT_LIMIT=64KB INSTRUMENT_KEEP=last",
 		"GOMAXPROCS=1 INSTRUMENT_LIMIT=500KB INSTRUMENT_KEEP=last",
 	} {
-		report := record(t, append(strings.Fields(settings), program, "crowd", "100")...).report(analyze.Options{})
+		report := record(t, append(strings.Fields(settings), program, "crowd", "100")...).report(views.Options{})
 		report.wantCalls(map[string]int64{"worker": 640, "leaf": 128_000, "nap": 1})
 		if report.Processes[0].Damaged || strings.HasSuffix(settings, "last") && report.function("nap").Lost > 0 {
 			t.Errorf("%s: got %q", settings, report.Warnings)
 		}
 	}
 	// Time mode's sums may not fit, and then must not read as zero.
-	report := record(t, "GOMAXPROCS=64", "INSTRUMENT_LIMIT=64KB", "INSTRUMENT_MODE=time", program, "crowd", "100").report(analyze.Options{})
+	report := record(t, "GOMAXPROCS=64", "INSTRUMENT_LIMIT=64KB", "INSTRUMENT_MODE=time", program, "crowd", "100").report(views.Options{})
 	report.wantCalls(map[string]int64{"worker": 640, "leaf": 128_000, "nap": 1})
 	if nap := report.function("nap").Total; !nap.Measured {
 		report.wantWarning("totals are missing")
@@ -149,8 +150,8 @@ func testManyProcs(t *testing.T, program string) {
 
 func testMessagePlaces(t *testing.T, program string) {
 	var lines []int
-	err := record(t, program, "messages").analysis(analyze.Options{}).Walk(t.Context(), func(s *analyze.Stamp) error {
-		if s.Kind == analyze.Message && s.Site.File == "recorder/mishaps.go" {
+	err := record(t, program, "messages").analysis(views.Options{}).Walk(t.Context(), func(s *model.Stamp) error {
+		if s.Kind == model.Message && s.Site.File == "recorder/mishaps.go" {
 			lines = append(lines, s.Site.Line)
 		}
 		return nil
@@ -162,7 +163,7 @@ func testMessagePlaces(t *testing.T, program string) {
 
 func testUnfinishedInTimeMode(t *testing.T, program string) {
 	for _, raw := range []bool{false, true} {
-		report := record(t, "INSTRUMENT_MODE=time", program, "unfinished").report(analyze.Options{Raw: raw})
+		report := record(t, "INSTRUMENT_MODE=time", program, "unfinished").report(views.Options{Raw: raw})
 		if f := report.function("dive"); f.Calls.Value != 3 || f.Unfinished.Value != 1 || f.Min.Value < 19e6 || f.Avg.Value < f.Min.Value {
 			t.Errorf("dive has %+v", f)
 		}

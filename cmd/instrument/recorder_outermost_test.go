@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/instrument/instrument/analyze"
+	"github.com/instrument/instrument/internal/analysis/views"
 )
 
 // Time mode finds a function's open calls through a small table. Here many functions
@@ -47,7 +47,7 @@ func main() {
 	}
 	succeed(t, dir, "instrument", "build", "-select", "f.sel", "-o", "many", ".")
 	r := record(t, "INSTRUMENT_MODE=time", filepath.Join(dir, "many"))
-	report, counted := r.report(analyze.Options{}), strings.Fields(r.stdout.String())
+	report, counted := r.report(views.Options{}), strings.Fields(r.stdout.String())
 	for i := range functions {
 		if got := report.function(fmt.Sprint("f", i)).Outermost; fmt.Sprint(got) != counted[i] {
 			t.Errorf("f%d has %d outermost calls, want %s", i, got, counted[i])

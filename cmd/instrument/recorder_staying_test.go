@@ -14,7 +14,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/instrument/instrument/analyze"
+	"github.com/instrument/instrument/internal/analysis/calls"
+	"github.com/instrument/instrument/internal/analysis/model"
+	"github.com/instrument/instrument/internal/analysis/views"
 )
 
 // A round of an incident takes 48 bytes, and this log has room for about 1.4 MB of events.
@@ -35,15 +37,15 @@ func recordIncidents(t *testing.T, program string, incidents ...string) (r *reco
 }
 
 // wholeRequests returns those in the log, slowest first, each with the calls of leaf that were made meanwhile.
-func (r *recording) wholeRequests() (requests []analyze.Transaction, leaves []int64) {
+func (r *recording) wholeRequests() (requests []model.Transaction, leaves []int64) {
 	r.t.Helper()
-	report := r.report(analyze.Options{Raw: true, Slowest: 20, Filter: analyze.Filter{Roots: []string{"request"}}})
+	report := r.report(views.Options{Raw: true, Slowest: 20, Filter: calls.Filter{Roots: []string{"request"}}})
 	if report.Processes[0].Damaged {
 		r.t.Errorf("the log is called damaged: %q", report.Warnings)
 	}
 	for _, request := range report.Transactions.Slowest {
-		during := analyze.Filter{From: time.Duration(request.Start), To: time.Duration(request.End)}
-		leaves = append(leaves, r.report(analyze.Options{Filter: during}).function("leaf").Calls.Value)
+		during := calls.Filter{From: time.Duration(request.Start), To: time.Duration(request.End)}
+		leaves = append(leaves, r.report(views.Options{Filter: during}).function("leaf").Calls.Value)
 	}
 	return report.Transactions.Slowest, leaves
 }
@@ -51,7 +53,7 @@ func (r *recording) wholeRequests() (requests []analyze.Transaction, leaves []in
 func testSlowCallsKept(t *testing.T, program string) {
 	for _, ending := range []string{"end", "kill"} {
 		r, _ := recordIncidents(t, program, "1000,30", "1000,25", "1000,40", ending)
-		report := r.report(analyze.Options{})
+		report := r.report(views.Options{})
 		report.wantCalls(map[string]int64{"request": 3, "compact": 3, "leaf": 4 * (4*50_000 + 3*1000)})
 		report.wantWarning("It has every slow call whole (3).")
 		if _, leaves := r.wholeRequests(); !slices.Equal(leaves, []int64{4000, 4000, 4000}) {
@@ -60,21 +62,21 @@ func testSlowCallsKept(t *testing.T, program string) {
 		if f := report.function("main"); f.Partial != 4 || f.Min.Measured {
 			t.Errorf("%s: main is cut at every edge, but has %+v", ending, f)
 		}
-		if f := report.function("compact"); f.States.Time[analyze.Sleep] < 95e6 {
+		if f := report.function("compact"); f.States.Time[model.Sleep] < 95e6 {
 			t.Errorf("%s: compact has %+v", ending, f)
 		}
 	}
 
 	r, finish := startRecording(t, slices.Concat(keepSlow, []string{program, "incidents", "1000,30", "end", "wait"})...)
 	for range 3 {
-		report := r.report(analyze.Options{})
+		report := r.report(views.Options{})
 		if f := report.function("request"); report.Processes[0].Damaged || f.Lost+f.Partial > 0 || f.Max.Value < 30e6 {
 			t.Errorf("in a live log request has %+v, %q", f, report.Warnings)
 		}
 	}
 	finish()
 
-	report := record(t, slices.Concat(keepSlow, []string{program, "work", "2", "50000"})...).report(analyze.Options{})
+	report := record(t, slices.Concat(keepSlow, []string{program, "work", "2", "50000"})...).report(views.Options{})
 	report.wantWarning("No function that was called has the selector option slow")
 }
 
@@ -85,7 +87,7 @@ func testLeastSlowGoesFirst(t *testing.T, program string) {
 	if !slices.Equal(leaves, []int64{32_000, 32_000}) || requests[0].Duration < least[4]*99/100 || requests[1].Duration < least[3]*99/100 {
 		t.Errorf("of requests that took %d ns the log has %+v, with %d calls of leaf", least, requests, leaves)
 	}
-	r.report(analyze.Options{}).wantWarning("Of 5 slow calls it has at least 2 whole. 3 gave way to slower ones")
+	r.report(views.Options{}).wantWarning("Of 5 slow calls it has at least 2 whole. 3 gave way to slower ones")
 }
 
 func testCallsThatOutlastTheRing(t *testing.T, program string) {
@@ -99,7 +101,7 @@ func testCallsThatOutlastTheRing(t *testing.T, program string) {
 	if _, leaves := r.wholeRequests(); !slices.Equal(leaves, []int64{4000}) {
 		t.Errorf("beside a request that is too long, the log has requests with %d calls of leaf", leaves)
 	}
-	report := r.report(analyze.Options{})
+	report := r.report(views.Options{})
 	report.wantWarning("1 outlasted the room in the log")
 	if f := report.function("request"); f.Calls.Value != 2 || f.Partial == 0 {
 		t.Errorf("request has %+v", f)
@@ -113,7 +115,7 @@ func testDamageAmongIslands(t *testing.T, program string) {
 	if err := os.WriteFile(r.logs()[0], log, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	r.report(analyze.Options{}).wantWarning("The log is damaged")
+	r.report(views.Options{}).wantWarning("The log is damaged")
 }
 
 var everyWayToRecord = []string{

@@ -12,7 +12,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/instrument/instrument/analyze"
+	"github.com/instrument/instrument/internal/analysis/model"
+	"github.com/instrument/instrument/internal/analysis/views"
 	"github.com/instrument/instrument/internal/need"
 )
 
@@ -62,7 +63,7 @@ func TestRecorderUnderPreemption(t *testing.T) {
 	t.Parallel()
 	program := buildWithProbes(t, "recorder", nil, "-gcflags=all=-l")
 	for _, mode := range countingModes {
-		report := record(t, "INSTRUMENT_MODE="+mode, "GOMAXPROCS=4", program, "preempted", "16", "100000").report(analyze.Options{})
+		report := record(t, "INSTRUMENT_MODE="+mode, "GOMAXPROCS=4", program, "preempted", "16", "100000").report(views.Options{})
 		report.wantCalls(map[string]int64{"branch": 1_600_000, "leaf": 3_200_000})
 		if f := report.function("branch"); len(report.Warnings) > 0 || mode != "count" && f.Outermost != 1_600_000 {
 			t.Errorf("%s: got %+v, %q", mode, f, report.Warnings)
@@ -72,7 +73,7 @@ func TestRecorderUnderPreemption(t *testing.T) {
 
 func testModes(t *testing.T, program string) {
 	for _, mode := range countingModes {
-		report := record(t, "INSTRUMENT_MODE="+mode, "GOMAXPROCS=4", program, "work", "8", "3000").report(analyze.Options{})
+		report := record(t, "INSTRUMENT_MODE="+mode, "GOMAXPROCS=4", program, "work", "8", "3000").report(views.Options{})
 		report.wantCalls(map[string]int64{"main": 1, "worker": 8, "branch": 24_000, "leaf": 48_000})
 		worker, branch, leaf := report.function("worker"), report.function("branch"), report.function("leaf")
 		if worker.Total.Measured == (mode == "count") || len(report.Warnings) > 0 {
@@ -85,12 +86,12 @@ func testModes(t *testing.T, program string) {
 		if mode == "count" {
 			continue
 		}
-		report = record(t, "INSTRUMENT_MODE="+mode, program, "deep", "700").report(analyze.Options{Raw: true})
+		report = record(t, "INSTRUMENT_MODE="+mode, program, "deep", "700").report(views.Options{Raw: true})
 		if f := report.function("recurse"); f.Calls.Value != 700 || f.Outermost != 1 || f.Total != f.Max || f.Total.Value > report.function("main").Total.Value {
 			t.Errorf("%s: recursion gave %+v", mode, f)
 		}
 	}
-	report := record(t, "INSTRUMENT_MODE=baseline", program, "work", "2", "10").report(analyze.Options{})
+	report := record(t, "INSTRUMENT_MODE=baseline", program, "work", "2", "10").report(views.Options{})
 	if p := report.Processes[0]; len(report.Functions) > 0 || !p.Ended || p.Elapsed <= 0 {
 		t.Errorf("baseline gave %+v", report.Report)
 	}
@@ -107,7 +108,7 @@ func testEndings(t *testing.T, program string) {
 				if err := r.Run(); fmt.Sprint(err) != status {
 					t.Fatalf("got %v, want %s\n%s", err, status, &r.stderr)
 				}
-				report := r.report(analyze.Options{Raw: true})
+				report := r.report(views.Options{Raw: true})
 				report.wantCalls(map[string]int64{"main": 1, "stuck": 1, "nap": 1, "leaf": 80_000, "dive": 3})
 				if p := report.Processes[0]; p.Truncated || p.Ended != (how == "exit") || p.Elapsed < 20e6 {
 					t.Errorf("got %+v", p)
@@ -136,7 +137,7 @@ func testLimits(t *testing.T, program string) {
 		for limit, bytes := range map[string]int64{"64KB": 64e3, "300KB": 300e3} {
 			r := prepareRecording(t, "INSTRUMENT_LIMIT="+limit, "INSTRUMENT_KEEP="+keep, "GOMAXPROCS=3", program, "die", "SIGKILL")
 			_ = r.Run()
-			report := r.report(analyze.Options{})
+			report := r.report(views.Options{})
 			report.wantCalls(map[string]int64{"main": 1, "worker": 2, "branch": 40_000, "leaf": 80_000, "dive": 3})
 			report.wantOpen("main dive dive dive", "stuck")
 			report.wantWarning("reached its limit")
@@ -146,8 +147,8 @@ func testLimits(t *testing.T, program string) {
 				}
 			}
 			var entries int64
-			err := r.analysis(analyze.Options{}).Walk(t.Context(), func(s *analyze.Stamp) error {
-				if s.Kind == analyze.Enter && !s.Resumed {
+			err := r.analysis(views.Options{}).Walk(t.Context(), func(s *model.Stamp) error {
+				if s.Kind == model.Enter && !s.Resumed {
 					entries++
 				}
 				return nil
@@ -163,8 +164,8 @@ func testLimits(t *testing.T, program string) {
 func testFlight(t *testing.T, program string) {
 	r := record(t, "INSTRUMENT_LIMIT=100KB", "INSTRUMENT_KEEP=last", program, "flight", "10000")
 	depths := map[string]string{}
-	err := r.analysis(analyze.Options{}).Walk(t.Context(), func(s *analyze.Stamp) error {
-		if s.Kind == analyze.Enter && !strings.Contains(depths[s.Site.Name], fmt.Sprint(s.Depth)) {
+	err := r.analysis(views.Options{}).Walk(t.Context(), func(s *model.Stamp) error {
+		if s.Kind == model.Enter && !strings.Contains(depths[s.Site.Name], fmt.Sprint(s.Depth)) {
 			depths[s.Site.Name] += fmt.Sprint(s.Depth)
 		}
 		return nil
@@ -176,12 +177,12 @@ func testFlight(t *testing.T, program string) {
 
 func testLateLanes(t *testing.T, program string) {
 	r := record(t, "GOMAXPROCS=1", "INSTRUMENT_LIMIT=300KB", "INSTRUMENT_KEEP=last", program, "widen", "100000", "8")
-	report := r.report(analyze.Options{})
+	report := r.report(views.Options{})
 	report.wantCalls(map[string]int64{"leaf": 1_800_000})
 	if report.Processes[0].Damaged || report.function("nap").Lost > 0 || r.logSize() > 300e3 {
 		t.Errorf("the flight recording lacks its last call: %q", report.Warnings)
 	}
-	report = record(t, "GOMAXPROCS=1", "INSTRUMENT_LIMIT=64KB", "INSTRUMENT_MODE=time", program, "widen", "100000", "12").report(analyze.Options{})
+	report = record(t, "GOMAXPROCS=1", "INSTRUMENT_LIMIT=64KB", "INSTRUMENT_MODE=time", program, "widen", "100000", "12").report(views.Options{})
 	report.wantCalls(map[string]int64{"leaf": 2_600_000, "worker": 13, "nap": 1})
 	if all := strings.Join(report.Warnings, " "); strings.Contains(all, "damaged") {
 		t.Errorf("a full log is called damaged: %s", all)
@@ -195,7 +196,7 @@ func testFullDisk(t *testing.T, program string) {
 		if err := r.Run(); err != nil || strings.Count(r.stderr.String(), "\n") != 1 || !strings.Contains(r.stderr.String(), "the program goes on") {
 			t.Fatalf("%v\n%s", err, &r.stderr)
 		}
-		report := r.report(analyze.Options{})
+		report := r.report(views.Options{})
 		report.wantCalls(map[string]int64{"leaf": 800_000})
 		report.wantWarning("full disk")
 		if report.Processes[0].Damaged {
@@ -246,7 +247,7 @@ func testDeletedLog(t *testing.T, program string) {
 func testHung(t *testing.T, program string) {
 	for _, mode := range []string{"trace", "time"} {
 		r, finish := startRecording(t, "INSTRUMENT_MODE="+mode, program, "hang", "100")
-		report := r.report(analyze.Options{})
+		report := r.report(views.Options{})
 		report.wantOpen("main dive dive", "stuck")
 		report.wantCalls(map[string]int64{"leaf": 400})
 		if f := report.function("dive"); f.Unfinished.Value != 2 {
@@ -255,7 +256,7 @@ func testHung(t *testing.T, program string) {
 		// A process that hangs leaves no stamps, with hooks or without, but its calls go on.
 		const pause = 20 * time.Millisecond
 		time.Sleep(pause)
-		if before, after := report.Open[0].Calls[0], r.report(analyze.Options{}).Open[0].Calls[0]; after.Duration-before.Duration < int64(pause/2) {
+		if before, after := report.Open[0].Calls[0], r.report(views.Options{}).Open[0].Calls[0]; after.Duration-before.Duration < int64(pause/2) {
 			t.Errorf("%s: an open call lasted %d ns, and later %d", mode, before.Duration, after.Duration)
 		}
 		finish()
@@ -266,7 +267,7 @@ func testRunning(t *testing.T, program string) {
 	for _, setting := range []string{"INSTRUMENT_KEEP=first", "INSTRUMENT_KEEP=last", "INSTRUMENT_MODE=time"} {
 		r, finish := startRecording(t, setting, "INSTRUMENT_LIMIT=8MB", program, "busy")
 		for range 5 {
-			report := r.report(analyze.Options{})
+			report := r.report(views.Options{})
 			if p := report.Processes[0]; p.Damaged || report.function("leaf").Calls.Value < 100_000 || report.function("stuck").Calls.Value != 1 {
 				t.Errorf("%s: got %+v, %q", setting, p, report.Warnings)
 			}
@@ -278,7 +279,7 @@ func testRunning(t *testing.T, program string) {
 // The end of the process catches the other goroutines at any point in a probe.
 func testBusyAtExit(t *testing.T, program string) {
 	for i := range 30 {
-		report := record(t, "INSTRUMENT_MODE="+countingModes[i%2], "INSTRUMENT_LIMIT=8MB", program, "busy").report(analyze.Options{})
+		report := record(t, "INSTRUMENT_MODE="+countingModes[i%2], "INSTRUMENT_LIMIT=8MB", program, "busy").report(views.Options{})
 		if p := report.Processes[0]; p.Damaged || !p.Ended {
 			t.Fatalf("got %+v, %q", p, report.Warnings)
 		}
@@ -300,7 +301,7 @@ func testSettings(t *testing.T, program string) {
 			t.Fatal(err)
 		}
 		r := record(t, "INSTRUMENT_MODE=trace", "INSTRUMENT_KEEP=last", link, "-env:INSTRUMENT_MODE=time", "arguments", "x")
-		if p := r.report(analyze.Options{}).Processes[0]; p.Mode != "time" || p.Keep != "last" || p.Limit != 5e6 || r.stdout.String() != "[arguments x]\n" {
+		if p := r.report(views.Options{}).Processes[0]; p.Mode != "time" || p.Keep != "last" || p.Limit != 5e6 || r.stdout.String() != "[arguments x]\n" {
 			t.Errorf("%s: got %+v, %q", extension, p, &r.stdout)
 		}
 	}
@@ -326,7 +327,7 @@ func testSettings(t *testing.T, program string) {
 func testProcesses(t *testing.T, program string) {
 	for _, scenario := range []string{"child", "exec"} {
 		r := record(t, program, scenario)
-		r.report(analyze.Options{}).wantCalls(map[string]int64{"main": 2, "leaf": 11})
+		r.report(views.Options{}).wantCalls(map[string]int64{"main": 2, "leaf": 11})
 		if _, err := os.Stat(fmt.Sprintf("%s/p_%d.1.log", r.folder, r.Process.Pid)); len(r.logs()) != 2 || (err == nil) != (scenario == "exec") {
 			t.Errorf("%s left %q", scenario, r.logs())
 		}
@@ -336,16 +337,16 @@ func testProcesses(t *testing.T, program string) {
 func testScopes(t *testing.T, program string) {
 	r := record(t, program, "scopes")
 	var got strings.Builder
-	err := r.analysis(analyze.Options{}).Walk(t.Context(), func(s *analyze.Stamp) error {
+	err := r.analysis(views.Options{}).Walk(t.Context(), func(s *model.Stamp) error {
 		switch {
-		case s.Kind == analyze.Enter:
+		case s.Kind == model.Enter:
 			fmt.Fprintln(&got, strings.TrimSpace(fmt.Sprint(s.Depth, " ", s.Site.Subject(), " ", s.Site.Color)))
-		case s.Kind == analyze.Exit && s.Outcome != analyze.Returned:
-			fmt.Fprintln(&got, s.Depth, s.Site.Name, map[analyze.Outcome]string{analyze.Cut: "is cut", analyze.Panicked: "panics"}[s.Outcome])
-		case s.Kind == analyze.Message:
+		case s.Kind == model.Exit && s.Outcome != model.Returned:
+			fmt.Fprintln(&got, s.Depth, s.Site.Name, map[model.Outcome]string{model.Cut: "is cut", model.Panicked: "panics"}[s.Outcome])
+		case s.Kind == model.Message:
 			fmt.Fprintln(&got, s.Depth, s.Site.Subject(), ":", s.Text)
-		case s.Kind == analyze.Send || s.Kind == analyze.Receive:
-			fmt.Fprintln(&got, s.Depth, map[analyze.StampKind]string{analyze.Send: "send", analyze.Receive: "receive"}[s.Kind], s.Text)
+		case s.Kind == model.Send || s.Kind == model.Receive:
+			fmt.Fprintln(&got, s.Depth, map[model.StampKind]string{model.Send: "send", model.Receive: "receive"}[s.Kind], s.Text)
 		}
 		return nil
 	})
@@ -371,7 +372,7 @@ func testScopes(t *testing.T, program string) {
 		}
 	}
 	for _, mode := range countingModes {
-		report := record(t, "INSTRUMENT_MODE="+mode, program, "scopes").report(analyze.Options{})
+		report := record(t, "INSTRUMENT_MODE="+mode, program, "scopes").report(views.Options{})
 		report.wantCalls(map[string]int64{"open": 1, "BuildChart": 1, "query t1": 1, "leaked": 1, "job": 1, "leaf": 2})
 		report.wantOpen()
 	}
@@ -379,7 +380,7 @@ func testScopes(t *testing.T, program string) {
 
 func testLongMessage(t *testing.T, program string) {
 	var got string
-	err := record(t, program, "shout", "1000000").analysis(analyze.Options{}).Walk(t.Context(), func(s *analyze.Stamp) error {
+	err := record(t, program, "shout", "1000000").analysis(views.Options{}).Walk(t.Context(), func(s *model.Stamp) error {
 		got += s.Text
 		return nil
 	})
@@ -393,7 +394,7 @@ func testSampling(t *testing.T, program string) {
 	for _, how := range []string{"exit", "kill"} {
 		r := prepareRecording(t, "INSTRUMENT_SAMPLE=100", "INSTRUMENT_MODE=time", program, "spin", how)
 		_ = r.Run()
-		if got := r.report(analyze.Options{}).function("burn").Samples.Value; got == 0 || r.stderr.Len() > 0 {
+		if got := r.report(views.Options{}).function("burn").Samples.Value; got == 0 || r.stderr.Len() > 0 {
 			t.Errorf("%s: burn has %d samples\n%s", how, got, &r.stderr)
 		}
 	}
@@ -404,7 +405,7 @@ func testOwnProfile(t *testing.T, program string) {
 	if err := r.Run(); err != nil || r.stdout.String() != "<nil> true\n" || strings.Count(r.stderr.String(), "\n") != 1 {
 		t.Fatalf("%v, %q\n%s", err, &r.stdout, &r.stderr)
 	}
-	report := r.report(analyze.Options{})
+	report := r.report(views.Options{})
 	report.wantWarning("stood aside")
 	if report.function("burn").Samples.Value == 0 {
 		t.Error("the samples from before the program's own profile are lost")
@@ -414,7 +415,7 @@ func testOwnProfile(t *testing.T, program string) {
 func testChurn(t *testing.T, program string) {
 	for _, mode := range countingModes {
 		r := record(t, "INSTRUMENT_MODE="+mode, program, "churn", "50000", "3")
-		r.report(analyze.Options{}).wantCalls(map[string]int64{"worker": 50_000, "leaf": 300_000})
+		r.report(views.Options{}).wantCalls(map[string]int64{"worker": 50_000, "leaf": 300_000})
 		if mode != "trace" && r.logSize() > 1e6 {
 			t.Errorf("%s: the log has grown to %d bytes", mode, r.logSize())
 		}
@@ -430,7 +431,7 @@ func TestRecorderOnArm64(t *testing.T) {
 	program := buildWithProbes(t, "recorder", []string{"GOARCH=arm64"})
 	for _, mode := range countingModes {
 		r := record(t, "INSTRUMENT_MODE="+mode, "qemu-aarch64", program, "work", "4", "20000")
-		r.report(analyze.Options{}).wantCalls(map[string]int64{"worker": 4, "leaf": 160_000})
+		r.report(views.Options{}).wantCalls(map[string]int64{"worker": 4, "leaf": 160_000})
 		// The slow path would add an overhead event to every stamp.
 		if r.logSize() > 240_000*9+500e3 {
 			t.Errorf("%s: %d bytes, so not the fast path", mode, r.logSize())

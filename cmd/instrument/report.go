@@ -9,12 +9,15 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/instrument/instrument/analyze"
-	"github.com/instrument/instrument/analyze/text"
 	"github.com/instrument/instrument/cmd/instrument/internal/cli"
 	"github.com/instrument/instrument/cmd/instrument/internal/reading"
 	"github.com/instrument/instrument/cmd/instrument/internal/session"
 	"github.com/instrument/instrument/cmd/instrument/internal/terminal"
+	"github.com/instrument/instrument/internal/analysis/calls"
+	"github.com/instrument/instrument/internal/analysis/model"
+	"github.com/instrument/instrument/internal/analysis/totals"
+	"github.com/instrument/instrument/internal/analysis/views"
+	"github.com/instrument/instrument/internal/render/text"
 )
 
 func reportVerb() *cli.Verb {
@@ -56,7 +59,7 @@ The other filters hide rows, and change no figure.`,
 }
 
 type reportFlags struct {
-	options                analyze.Options
+	options                views.Options
 	filters                *filterFlags
 	views                  cli.List
 	format, output, golden string
@@ -65,10 +68,10 @@ type reportFlags struct {
 
 func defineReportFlags(flags *flag.FlagSet) *reportFlags {
 	f := &reportFlags{filters: defineFilterFlags(flags)}
-	flags.Var(&f.views, "view", "a `list` of views (default "+strings.Join(analyze.DefaultViews(), ",")+")")
+	flags.Var(&f.views, "view", "a `list` of views (default "+strings.Join(views.Defaults(), ",")+")")
 	flags.StringVar(&f.format, "format", "", "the `format`: "+strings.Join(formatNames(), ", "))
 	flags.StringVar(&f.output, "o", "", "write to this `file`, whose extension implies the format; for parquet, a folder gets one file for each log")
-	flags.StringVar(&f.options.Sort, "sort", "", "sort by this `key`: "+strings.Join(analyze.SortKeys(), ", "))
+	flags.StringVar(&f.options.Sort, "sort", "", "sort by this `key`: "+strings.Join(totals.SortKeys(), ", "))
 	flags.IntVar(&f.options.Top, "top", 0, "keep only the first `n` functions")
 	flags.BoolVar(&f.options.All, "all", false, "fold, group and cut nothing")
 	flags.BoolVar(&f.options.Exits, "exits", false, "give exits rows of their own in the calls view")
@@ -81,9 +84,9 @@ func defineReportFlags(flags *flag.FlagSet) *reportFlags {
 	flags.BoolVar(&f.options.Pooled, "pooled", false, "with -stable, show a worker pool as one, whichever worker took which job")
 	flags.Func("golden", "compare the stable report with this `file`, and exit 3 if it differs", setName(&f.golden, "file"))
 	flags.BoolVar(&f.update, "update", false, "rewrite the -golden file")
-	cli.Suggest(flags, "view", analyze.ViewNames()...)
+	cli.Suggest(flags, "view", views.Names()...)
 	cli.Suggest(flags, "format", formatNames()...)
-	cli.Suggest(flags, "sort", analyze.SortKeys()...)
+	cli.Suggest(flags, "sort", totals.SortKeys()...)
 	cli.Suggest(flags, "band", "p90", "p95", "p99", "p99.9")
 	cli.Suggest(flags, "by", "message")
 	return f
@@ -99,7 +102,7 @@ func (f *reportFlags) run(ctx context.Context, call *cli.Call) error {
 	}
 	window := f.options.Filter
 	if format.numbered {
-		window = analyze.Filter{}
+		window = calls.Filter{}
 	}
 	logs, err := openLogs(call, window)
 	if err != nil {
@@ -152,7 +155,7 @@ func (f *reportFlags) run(ctx context.Context, call *cli.Call) error {
 	if ranks := rankFlags(f.options); format.numbered && !format.ranked && len(ranks) > 0 {
 		call.Warnf("warning: %s has no effect on %s; parquet and otlp can hold only the slow calls", strings.Join(ranks, " "), format.name)
 	}
-	if format.measured && !f.options.Raw && slices.ContainsFunc(analysis.Processes(), func(p analyze.Process) bool { return p.ProbeCost > 0 }) {
+	if format.measured && !f.options.Raw && slices.ContainsFunc(analysis.Processes(), func(p model.Process) bool { return p.ProbeCost > 0 }) {
 		call.Warnf("%s holds time stamps as measured, so its durations are those of -raw", format.name)
 	}
 	return nil
@@ -166,7 +169,7 @@ func (c *countingWriter) Write(p []byte) (int, error) {
 }
 
 // sayFilters says what an export leaves out. It is ranked if it holds only the slow calls.
-func sayFilters(call *cli.Call, options analyze.Options, ranked bool) {
+func sayFilters(call *cli.Call, options views.Options, ranked bool) {
 	flags := options.Flags()
 	if options.Top != 0 {
 		flags = append(flags, fmt.Sprint("-top ", options.Top))
@@ -179,7 +182,7 @@ func sayFilters(call *cli.Call, options analyze.Options, ranked bool) {
 	}
 }
 
-func rankFlags(options analyze.Options) (flags []string) {
+func rankFlags(options views.Options) (flags []string) {
 	if options.Band != 0 {
 		flags = append(flags, fmt.Sprint("-band p", options.Band))
 	}
@@ -196,12 +199,12 @@ func rankFlags(options analyze.Options) (flags []string) {
 func (f *reportFlags) check() (format, error) {
 	f.options.Views = splitList(f.views)
 	for _, view := range f.options.Views {
-		if !slices.Contains(analyze.ViewNames(), view) {
-			return format{}, cli.Unknown("view", view, analyze.ViewNames())
+		if !slices.Contains(views.Names(), view) {
+			return format{}, cli.Unknown("view", view, views.Names())
 		}
 	}
-	if key := f.options.Sort; key != "" && !slices.Contains(analyze.SortKeys(), key) {
-		return format{}, cli.Unknown("sort key", key, analyze.SortKeys())
+	if key := f.options.Sort; key != "" && !slices.Contains(totals.SortKeys(), key) {
+		return format{}, cli.Unknown("sort key", key, totals.SortKeys())
 	}
 	switch {
 	case f.update && f.golden == "":
@@ -255,7 +258,7 @@ func chooseFormat(name, output string) (format, error) {
 }
 
 // openLogs opens the logs that the arguments name, or else those of the last run.
-func openLogs(call *cli.Call, filter analyze.Filter) (*reading.Input, error) {
+func openLogs(call *cli.Call, filter calls.Filter) (*reading.Input, error) {
 	paths := call.Args
 	if len(paths) == 0 {
 		var err error

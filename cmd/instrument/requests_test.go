@@ -8,11 +8,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/instrument/instrument/analyze"
+	"github.com/instrument/instrument/internal/analysis/model"
 )
 
-func timeIn(sum *analyze.PathSum, name, state string) time.Duration {
-	i := slices.IndexFunc(sum.Steps, func(s analyze.PathStep) bool { return s.Name == name && s.State == state })
+func timeIn(sum *model.PathSum, name, state string) time.Duration {
+	i := slices.IndexFunc(sum.Steps, func(s model.PathStep) bool { return s.Name == name && s.State == state })
 	if i < 0 {
 		return 0
 	}
@@ -67,7 +67,7 @@ func TestRequestsAreFollowedAcrossGoroutines(t *testing.T) {
 			for _, piece := range path.Slowest[0].Steps {
 				listed += piece.Time
 			}
-			call := report.Functions[slices.IndexFunc(report.Functions, func(f analyze.Function) bool { return f.Name == "main."+root })]
+			call := report.Functions[slices.IndexFunc(report.Functions, func(f model.Function) bool { return f.Name == "main."+root })]
 			if path.Calls != 1 || sum != path.Total || listed != sum || sum != call.Total.Value {
 				t.Errorf("%d calls take %d, their steps %d, the listed steps %d, and the function %d", path.Calls, path.Total, sum, listed, call.Total.Value)
 			}
@@ -87,7 +87,7 @@ func TestRequestsAreFollowedAcrossGoroutines(t *testing.T) {
 		if path.Calls != 2 || path.AllCalls != 200 || len(path.Groups) != 2 {
 			t.Fatalf("got %+v", path)
 		}
-		orders := path.Groups[slices.IndexFunc(path.Groups, func(g analyze.CriticalPath) bool { return g.Message == "POST /order" })]
+		orders := path.Groups[slices.IndexFunc(path.Groups, func(g model.CriticalPath) bool { return g.Message == "POST /order" })]
 		if orders.Calls != 1 || timeIn(&orders.PathSum, "main.slowStall", "sleep") < 10*delay {
 			t.Errorf("got %+v", orders)
 		}

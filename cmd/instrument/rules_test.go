@@ -15,8 +15,8 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
-	"github.com/instrument/instrument/analyze"
-	"github.com/instrument/instrument/analyze/advise"
+	"github.com/instrument/instrument/internal/analysis/model"
+	"github.com/instrument/instrument/internal/judge/advise"
 )
 
 // succeed runs a command in a folder, and returns its output.
@@ -138,7 +138,7 @@ func TestWaitsAreNotProbeCost(t *testing.T) {
 		for _, mode := range []string{"trace", "time"} {
 			logs := t.TempDir()
 			succeed(t, module, program, "crowd", "-env:INSTRUMENT_MODE="+mode, "-env:INSTRUMENT_LOG="+filepath.Join(logs, "run"))
-			var net, raw analyze.Report
+			var net, raw model.Report
 			if err := errors.Join(json.Unmarshal(succeed(t, module, "instrument", "report", logs, "-format", "json"), &net),
 				json.Unmarshal(succeed(t, module, "instrument", "report", logs, "-format", "json", "-raw"), &raw)); err != nil {
 				t.Fatal(err)

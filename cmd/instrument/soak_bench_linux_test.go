@@ -13,7 +13,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/instrument/instrument/analyze"
+	"github.com/instrument/instrument/internal/analysis/calls"
+	"github.com/instrument/instrument/internal/analysis/engine"
+	"github.com/instrument/instrument/internal/analysis/model"
+	"github.com/instrument/instrument/internal/analysis/views"
+	"github.com/instrument/instrument/internal/read/logs"
 )
 
 var (
@@ -138,32 +142,32 @@ func (s *soak) ownMegabytes() float64 {
 // check takes the least and the most steps and slow requests that a log must hold. It
 // returns how many requests have the whole of compact's sleep on their critical path.
 func (s *soak) check(path string, steps, planted [2]int64) (explained int64) {
-	logs, err := analyze.Open(path)
+	logs, err := logs.Open(path)
 	if err != nil {
 		s.b.Fatal(err)
 	}
 	defer logs.Close()
-	report := func(options analyze.Options) checkedReport {
-		analysis, err := analyze.New(logs, options)
+	report := func(options views.Options) checkedReport {
+		analysis, err := engine.New(logs, options)
 		if err != nil {
 			s.b.Fatal(err)
 		}
-		report, _, err := analysis.ReportAndDocument(s.b.Context(), 0, analyze.Layout{})
+		report, _, err := analysis.ReportAndDocument(s.b.Context(), 0, views.Layout{})
 		if err != nil {
 			s.b.Fatal(err)
 		}
 		return checkedReport{report, s.b}
 	}
-	totals := report(analyze.Options{Views: []string{"functions"}})
+	totals := report(views.Options{Views: []string{"functions"}})
 	if got := totals.function("step").Calls.Value; got < steps[0] || got > steps[1] || totals.Processes[0].Damaged {
 		s.b.Errorf("%s has %d calls of step, want %d: %q", path, got, steps, totals.Warnings)
 	}
 	if planted[0] == 0 {
 		return 0
 	}
-	paths := report(analyze.Options{Views: []string{"path"}, Slowest: 60, Filter: analyze.Filter{Roots: []string{"serve"}}})
+	paths := report(views.Options{Views: []string{"path"}, Slowest: 60, Filter: calls.Filter{Roots: []string{"serve"}}})
 	for _, call := range paths.Path.Slowest {
-		if slices.ContainsFunc(call.Steps, func(p analyze.PathPiece) bool {
+		if slices.ContainsFunc(call.Steps, func(p model.PathPiece) bool {
 			return p.Name == "main.compact" && p.State == "sleep" && p.Time > 999e6
 		}) {
 			explained++

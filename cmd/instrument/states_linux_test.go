@@ -10,7 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/instrument/instrument/analyze"
+	"github.com/instrument/instrument/internal/analysis/model"
+	"github.com/instrument/instrument/internal/analysis/views"
 )
 
 // The times here are lower bounds, which no load on the machine can break.
@@ -19,19 +20,19 @@ func TestStates(t *testing.T) {
 	program := buildWithProbes(t, "states", nil)
 	for _, mode := range []string{"trace", "time"} {
 		t.Run(mode, func(t *testing.T) {
-			testKnownStates(t, record(t, "INSTRUMENT_MODE="+mode, program).report(analyze.Options{}))
+			testKnownStates(t, record(t, "INSTRUMENT_MODE="+mode, program).report(views.Options{}))
 		})
 		t.Run(mode+"/hung", func(t *testing.T) { testHungStates(t, prepareRecording(t, "INSTRUMENT_MODE="+mode, program, "hang")) })
 	}
 }
 
 func testKnownStates(t *testing.T, report checkedReport) {
-	for name, state := range map[string]analyze.State{"sleep": analyze.Sleep, "pull": analyze.Sync, "collect": analyze.GC} {
-		if f := report.function(name); f.States.Time[state] == 0 || state != analyze.GC && f.Self.Value < 20e6 {
+	for name, state := range map[string]model.State{"sleep": model.Sleep, "pull": model.Sync, "collect": model.GC} {
+		if f := report.function(name); f.States.Time[state] == 0 || state != model.GC && f.Self.Value < 20e6 {
 			t.Errorf("%s should be in the state %s: %+v", name, state, f)
 		}
 	}
-	rows := []analyze.Figures{report.Packages[0].Figures, report.Owners[0].Figures}
+	rows := []model.Figures{report.Packages[0].Figures, report.Owners[0].Figures}
 	for _, f := range report.Functions {
 		rows = append(rows, f.Figures)
 	}
@@ -61,11 +62,11 @@ func testHungStates(t *testing.T, r *recording) {
 	must(t, err)
 	// waited returns for how long main has waited, or 0 if a goroutine has yet to get to its wait.
 	waited := func(live bool) time.Duration {
-		report := r.report(analyze.Options{})
+		report := r.report(views.Options{})
 		if report.Processes[0].Live != live {
 			t.Fatalf("got %+v", report.Processes[0])
 		}
-		states := map[string]analyze.Activity{}
+		states := map[string]model.Activity{}
 		for _, stack := range report.Open {
 			states[stack.Calls[len(stack.Calls)-1].Name+" "+stack.State] = stack.Activity
 		}
@@ -77,7 +78,7 @@ func testHungStates(t *testing.T, r *recording) {
 	const pause = 300 * time.Millisecond
 	for deadline := time.Now().Add(time.Minute); waited(true) == 0; time.Sleep(pause / 10) {
 		if time.Now().After(deadline) {
-			t.Fatalf("got %+v", r.report(analyze.Options{}).Open)
+			t.Fatalf("got %+v", r.report(views.Options{}).Open)
 		}
 	}
 	must(t, r.Process.Signal(syscall.SIGSTOP))

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/instrument/instrument/analyze"
+	"github.com/instrument/instrument/internal/analysis/model"
 )
 
 // buildSample builds a copy of a program in testdata: with probes if there are flags, else plain.
@@ -47,10 +47,10 @@ func recorded(logs, program string, args ...string) *exec.Cmd {
 	return command
 }
 
-func jsonReport(tb testing.TB, args ...string) *analyze.Report {
+func jsonReport(tb testing.TB, args ...string) *model.Report {
 	tb.Helper()
 	out := outputOf(tb, exec.Command("instrument", append([]string{"report", "-format", "json"}, args...)...))
-	report, err := analyze.ReadReport(bytes.NewReader(out))
+	report, err := model.ReadReport(bytes.NewReader(out))
 	if err != nil {
 		tb.Fatal(err)
 	}

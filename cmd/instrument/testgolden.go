@@ -17,13 +17,13 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/instrument/instrument/analyze"
-	"github.com/instrument/instrument/analyze/table"
-	"github.com/instrument/instrument/analyze/testcalls"
-	"github.com/instrument/instrument/analyze/text"
 	"github.com/instrument/instrument/cmd/instrument/internal/cli"
 	"github.com/instrument/instrument/cmd/instrument/internal/reading"
 	"github.com/instrument/instrument/cmd/instrument/internal/session"
+	"github.com/instrument/instrument/internal/analysis/views"
+	"github.com/instrument/instrument/internal/judge/testcalls"
+	"github.com/instrument/instrument/internal/render/text"
+	"github.com/instrument/instrument/internal/table"
 )
 
 // testGoldens is what "test -golden" does once the tests have passed.
@@ -140,14 +140,14 @@ func (g *testGoldens) readTests(ctx context.Context, paths []string) ([]*testcal
 		return nil, err
 	}
 	defer logs.Close()
-	analysis, err := logs.Analyze(analyze.Options{})
+	analysis, err := logs.Analyze(views.Options{})
 	if err == nil {
 		err = checkUnrestrained(analysis)
 	}
 	if err != nil {
 		return nil, err
 	}
-	tests, warnings, err := testcalls.Read(ctx, logs.Logs, logs.Progress.Show)
+	tests, warnings, err := testcalls.Read(ctx, logs.Set, logs.Progress.Show)
 	logs.Warn(g.call, warnings...)
 	return tests, reading.Explain(err)
 }

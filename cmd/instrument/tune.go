@@ -10,11 +10,13 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/instrument/instrument/analyze"
-	"github.com/instrument/instrument/analyze/text"
-	"github.com/instrument/instrument/analyze/tune"
 	"github.com/instrument/instrument/cmd/instrument/internal/cli"
 	"github.com/instrument/instrument/cmd/instrument/internal/session"
+	"github.com/instrument/instrument/internal/analysis/calls"
+	"github.com/instrument/instrument/internal/analysis/model"
+	"github.com/instrument/instrument/internal/analysis/views"
+	"github.com/instrument/instrument/internal/judge/tune"
+	"github.com/instrument/instrument/internal/render/text"
 	"github.com/instrument/instrument/selectors"
 )
 
@@ -64,13 +66,13 @@ func (b *budget) Set(value string) error {
 }
 
 func (f *tuneFlags) run(ctx context.Context, call *cli.Call) error {
-	logs, err := openLogs(call, analyze.Filter{})
+	logs, err := openLogs(call, calls.Filter{})
 	if err != nil {
 		return err
 	}
 	defer logs.Close()
 	logs.SayNotes(call)
-	analysis, err := logs.Analyze(analyze.Options{})
+	analysis, err := logs.Analyze(views.Options{})
 	if err != nil {
 		return err
 	}
@@ -103,7 +105,7 @@ func (f *tuneFlags) run(ctx context.Context, call *cli.Call) error {
 }
 
 // sources returns the selector files named, or else those that the log names.
-func (f *tuneFlags) sources(process analyze.Process) ([]selectors.Source, error) {
+func (f *tuneFlags) sources(process model.Process) ([]selectors.Source, error) {
 	paths := f.selectors
 	if len(paths) == 0 {
 		paths = findRecordedSelectors(process.Selectors)
@@ -124,7 +126,7 @@ func (f *tuneFlags) sources(process analyze.Process) ([]selectors.Source, error)
 	return sources, positioned(err)
 }
 
-func (f *tuneFlags) summarize(call *cli.Call, report *analyze.Report, plan *tune.Plan) {
+func (f *tuneFlags) summarize(call *cli.Call, report *model.Report, plan *tune.Plan) {
 	for _, warning := range report.Warnings {
 		call.Warnf("warning: %s", text.Escape(warning))
 	}
@@ -132,7 +134,7 @@ func (f *tuneFlags) summarize(call *cli.Call, report *analyze.Report, plan *tune
 	if len(plan.Drops) > 0 {
 		call.Warnf("with %d of %d functions dropped: %v", len(plan.Drops), len(report.Functions), plan.After)
 	}
-	if slices.ContainsFunc(report.Processes, func(p analyze.Process) bool { return p.Budget > 0 }) {
+	if slices.ContainsFunc(report.Processes, func(p model.Process) bool { return p.Budget > 0 }) {
 		call.Warnf("the run had a budget, so a full trace costs more than that; build with -budget again, or wildcards also take the functions that the compiler inlines")
 	}
 	if plan.OfCPU && plan.Before.Overhead >= 0.001 {

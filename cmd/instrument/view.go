@@ -12,11 +12,13 @@ import (
 
 	"github.com/pkg/browser"
 
-	"github.com/instrument/instrument/analyze"
-	"github.com/instrument/instrument/analyze/html"
 	"github.com/instrument/instrument/cmd/instrument/internal/cli"
 	"github.com/instrument/instrument/cmd/instrument/internal/reading"
 	"github.com/instrument/instrument/cmd/instrument/internal/server"
+	"github.com/instrument/instrument/internal/analysis/calls"
+	"github.com/instrument/instrument/internal/analysis/engine"
+	"github.com/instrument/instrument/internal/analysis/views"
+	"github.com/instrument/instrument/internal/render/html"
 )
 
 const maxAdvised = 250e6 // bytes of logs
@@ -43,7 +45,7 @@ The address that it prints holds a token, without which nothing is served.`,
 }
 
 type viewFlags struct {
-	options analyze.Options
+	options views.Options
 	filters *filterFlags
 	address string
 	open    bool
@@ -72,8 +74,8 @@ func (f *viewFlags) run(ctx context.Context, call *cli.Call) (err error) {
 	defer listener.Close()
 	debug.SetGCPercent(25) // most of the heap is the survey, which stays, and is quick to mark
 	viewer, err := html.NewViewer(html.ViewerOptions{
-		Open:   func(quickly bool) (*analyze.Analysis, error) { return f.analyze(call, quickly) },
-		Page:   func(a *analyze.Analysis) html.Options { return viewerOptions(a, maxAdvised) },
+		Open:   func(quickly bool) (*engine.Analysis, error) { return f.analyze(call, quickly) },
+		Page:   func(a *engine.Analysis) html.Options { return viewerOptions(a, maxAdvised) },
 		Source: server.Source,
 	})
 	if err != nil {
@@ -95,9 +97,9 @@ func (f *viewFlags) run(ctx context.Context, call *cli.Call) (err error) {
 	return listener.Serve(ctx, viewer)
 }
 
-func (f *viewFlags) analyze(call *cli.Call, quickly bool) (*analyze.Analysis, error) {
+func (f *viewFlags) analyze(call *cli.Call, quickly bool) (*engine.Analysis, error) {
 	// Logs that are opened for a window have only that window's events checked.
-	var window analyze.Filter
+	var window calls.Filter
 	if quickly {
 		window.From, window.To = 1, 1
 	}
@@ -105,7 +107,7 @@ func (f *viewFlags) analyze(call *cli.Call, quickly bool) (*analyze.Analysis, er
 	if err != nil {
 		return nil, err
 	}
-	analysis, err := analyze.New(logs.Logs, f.options)
+	analysis, err := engine.New(logs.Set, f.options)
 	if err != nil {
 		logs.Close()
 	}

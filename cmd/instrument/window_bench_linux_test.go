@@ -5,8 +5,10 @@ import (
 	"os"
 	"testing"
 
-	"github.com/instrument/instrument/analyze"
-	"github.com/instrument/instrument/runtime/logformat"
+	"github.com/instrument/instrument/internal/analysis/engine"
+	"github.com/instrument/instrument/internal/analysis/views"
+	"github.com/instrument/instrument/internal/logformat"
+	"github.com/instrument/instrument/internal/read/logs"
 )
 
 // Target: the functions view of 1 ms in the middle of 100 million events, opening
@@ -16,11 +18,11 @@ func BenchmarkTargetWindow(b *testing.B) {
 	for _, shape := range []string{"waiting", "busy"} {
 		b.Run(shape, func(b *testing.B) {
 			folder := recordLoad(b, buildSample(b, "load", "-select", "load.sel", "-select", shape+".sel"), "-events", "100000000")
-			logs, err := analyze.Open(folder)
+			logs, err := logs.Open(folder)
 			if err != nil {
 				b.Fatal(err)
 			}
-			analysis, err := analyze.New(logs, analyze.Options{})
+			analysis, err := engine.New(logs, views.Options{})
 			if err != nil {
 				b.Fatal(err)
 			}

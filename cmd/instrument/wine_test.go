@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/instrument/instrument/analyze"
+	"github.com/instrument/instrument/internal/analysis/views"
 )
 
 var wine = flag.Bool("wine", false, "run the recorder and the command for Windows under Wine")
@@ -56,7 +56,7 @@ func TestUnderWine(t *testing.T) {
 		for _, mode := range countingModes {
 			// The names of variables ignore case there.
 			r := record(t, prefix, "Instrument_Mode="+mode, "wine", program, "100000")
-			report := r.report(analyze.Options{Raw: true})
+			report := r.report(views.Options{Raw: true})
 			report.wantCalls(map[string]int64{"main": 1, "leaf": 400_000})
 			if p := report.Processes[0]; p.Mode != mode || !p.Ended || p.Platform != "windows/amd64" || len(report.Warnings) > 0 {
 				t.Errorf("%s, %s: got %+v, %q", clock, mode, p, report.Warnings)
@@ -70,7 +70,7 @@ func TestUnderWine(t *testing.T) {
 	}
 
 	r := record(t, prefix, "INSTRUMENT_KEEP=last", "INSTRUMENT_LIMIT=300KB", "INSTRUMENT_SAMPLE=100", "wine", programs["counter"], "100000", "kill")
-	report := r.report(analyze.Options{})
+	report := r.report(views.Options{})
 	report.wantCalls(map[string]int64{"leaf": 400_000, "last": 1})
 	report.wantOpen("main")
 	if p := report.Processes[0]; p.Ended || p.Damaged || p.LostCalls == 0 || report.function("last").Lost > 0 || r.logSize() > 300e3 {

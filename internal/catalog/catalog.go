@@ -37,7 +37,7 @@ func letter(holds bool, letter string) string {
 	return ""
 }
 
-// Encode returns the payload of a format2.TagCatalog record.
+// Encode returns the payload of a logformat.TagCatalog record.
 func (c *Catalog) Encode() string {
 	var out strings.Builder
 	line := func(letters, a, b, c string) { out.WriteString(letters + "\t" + a + "\t" + b + "\t" + c + "\n") }

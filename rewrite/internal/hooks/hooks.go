@@ -21,7 +21,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/instrument/instrument/internal/format2"
+	"github.com/instrument/instrument/internal/logformat"
 )
 
 //go:embed added
@@ -84,7 +84,7 @@ func parse(name string, source []byte) (*file, error) {
 // sharedDeclarations returns the types that the runtime shares with the recorder,
 // under names that it does not export.
 func sharedDeclarations() ([]byte, error) {
-	source, _ := fs.ReadFile(format2.Source, "hooks.go") // embedded files are always there
+	source, _ := fs.ReadFile(logformat.Source, "hooks.go") // embedded files are always there
 	set := token.NewFileSet()
 	syntax, err := parser.ParseFile(set, "hooks.go", source, parser.SkipObjectResolution)
 	if err != nil {
@@ -92,7 +92,7 @@ func sharedDeclarations() ([]byte, error) {
 	}
 	info := types.Info{Defs: map[*ast.Ident]types.Object{}, Uses: map[*ast.Ident]types.Object{}}
 	config := types.Config{Importer: importer.Default()} // which knows unsafe by heart
-	pkg, err := config.Check("format2", set, []*ast.File{syntax}, &info)
+	pkg, err := config.Check("logformat", set, []*ast.File{syntax}, &info)
 	if err != nil {
 		return nil, err
 	}

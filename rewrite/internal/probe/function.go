@@ -6,10 +6,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/instrument/instrument/internal/format2"
+	"github.com/instrument/instrument/internal/logformat"
 	"github.com/instrument/instrument/rewrite/internal/scan"
 	"github.com/instrument/instrument/rewrite/internal/splice"
-	"github.com/instrument/instrument/runtime/logformat"
 )
 
 // Extras is what a probe does besides timing a call.
@@ -33,11 +32,11 @@ func (u *Unit) Function(file *splice.File, f *scan.Func, site logformat.Descript
 		u.nameResults(file, f)
 	}
 	address := u.site(site)
-	u.describeLast(format2.Literal, f.Fingerprint)
+	u.describeLast(logformat.Literal, f.Fingerprint)
 	if f.Inlined {
-		u.describeLast(format2.Inlinable, format2.IsInlinable)
+		u.describeLast(logformat.Inlinable, logformat.IsInlinable)
 	} else if f.Inlinable {
-		u.describeLast(format2.Inlinable, format2.LooksInlinable)
+		u.describeLast(logformat.Inlinable, logformat.LooksInlinable)
 	}
 	text := " if " + u.enteredAt(address, site.Class) + " { " + body + extras.Messages + " };"
 	file.Add(splice.Edit{Start: f.Body.Start, End: f.Body.Start, Text: text, Foreign: extras.Foreign})

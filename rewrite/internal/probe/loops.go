@@ -4,10 +4,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/instrument/instrument/internal/format2"
+	"github.com/instrument/instrument/internal/logformat"
 	"github.com/instrument/instrument/rewrite/internal/scan"
 	"github.com/instrument/instrument/rewrite/internal/splice"
-	"github.com/instrument/instrument/runtime/logformat"
 )
 
 const loopDeclarations = `
@@ -27,7 +26,7 @@ func (u *Unit) markBodies(file *splice.File, loops []scan.Loop, function string,
 	if len(loops) == 0 {
 		return
 	}
-	descriptor.Class = format2.LoopBody
+	descriptor.Class = logformat.LoopBody
 	body, first := u.site(descriptor), u.loops
 	u.loops += len(loops)
 	running := func(i int) string { return fmt.Sprintf("%sBody%d", u.Prefix, first+i) }

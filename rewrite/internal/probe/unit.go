@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/instrument/instrument/internal/catalog"
-	"github.com/instrument/instrument/runtime/logformat"
+	"github.com/instrument/instrument/internal/logformat"
 )
 
 // A Unit collects the probes of files that are always compiled together: a

@@ -5,9 +5,9 @@ import (
 	"go/build/constraint"
 	"strings"
 
+	"github.com/instrument/instrument/internal/logformat"
 	"github.com/instrument/instrument/rewrite/internal/scan"
 	"github.com/instrument/instrument/rewrite/internal/splice"
-	"github.com/instrument/instrument/runtime/logformat"
 )
 
 // Variable times the initialiser f by passing its value through a generic

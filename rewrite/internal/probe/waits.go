@@ -3,10 +3,10 @@ package probe
 import (
 	"fmt"
 
+	"github.com/instrument/instrument/internal/logformat"
 	"github.com/instrument/instrument/internal/stdlib"
 	"github.com/instrument/instrument/rewrite/internal/scan"
 	"github.com/instrument/instrument/rewrite/internal/splice"
-	"github.com/instrument/instrument/runtime/logformat"
 )
 
 // Waits times only the statements in which f, a function of package sync, parks

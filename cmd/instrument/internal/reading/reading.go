@@ -8,30 +8,33 @@ import (
 	"io"
 	"runtime"
 
-	"github.com/instrument/instrument/analyze"
-	"github.com/instrument/instrument/analyze/table"
-	"github.com/instrument/instrument/analyze/text"
 	"github.com/instrument/instrument/cmd/instrument/internal/cli"
 	"github.com/instrument/instrument/cmd/instrument/internal/terminal"
+	"github.com/instrument/instrument/internal/analysis/calls"
+	"github.com/instrument/instrument/internal/analysis/engine"
+	"github.com/instrument/instrument/internal/analysis/views"
+	"github.com/instrument/instrument/internal/read/logs"
+	"github.com/instrument/instrument/internal/render/text"
+	"github.com/instrument/instrument/internal/table"
 )
 
 // An Input is open logs, and the line that shows how far they have been read.
 type Input struct {
-	*analyze.Logs
+	*logs.Set
 	Progress *terminal.Progress
 }
 
 // Open opens logs, and the logs in folders.
 func Open(call *cli.Call, paths ...string) (*Input, error) {
-	return OpenFor(call, analyze.Filter{}, paths...)
+	return OpenFor(call, calls.Filter{}, paths...)
 }
 
 // OpenFor is Open for analyses with this filter.
-func OpenFor(call *cli.Call, filter analyze.Filter, paths ...string) (*Input, error) {
+func OpenFor(call *cli.Call, filter calls.Filter, paths ...string) (*Input, error) {
 	if runtime.GOOS == "windows" {
 		paths = expandWildcards(paths)
 	}
-	logs, err := analyze.OpenFor(filter, paths...)
+	logs, err := engine.OpenFor(filter, paths...)
 	if err != nil {
 		return nil, Explain(err)
 	}
@@ -41,7 +44,7 @@ func OpenFor(call *cli.Call, filter analyze.Filter, paths ...string) (*Input, er
 // Close clears the progress line, and closes the logs.
 func (in *Input) Close() {
 	in.Progress.Clear()
-	in.Logs.Close()
+	in.Set.Close()
 }
 
 // SayNotes says on standard error which files were passed over at no loss.
@@ -60,15 +63,15 @@ func (in *Input) Warn(call *cli.Call, warnings ...string) {
 }
 
 // Analyze prepares an analysis that shows its progress.
-func (in *Input) Analyze(options analyze.Options) (*analyze.Analysis, error) {
+func (in *Input) Analyze(options views.Options) (*engine.Analysis, error) {
 	options.Progress = in.Progress.Show
-	analysis, err := analyze.New(in.Logs, options)
+	analysis, err := engine.New(in.Set, options)
 	return analysis, Explain(err)
 }
 
 // Explain makes a bad option a usage error, and keeps names that came from a log from acting on a terminal.
 func Explain(err error) error {
-	if _, isOption := errors.AsType[*analyze.OptionError](err); isOption || err == nil {
+	if _, isOption := errors.AsType[*views.OptionError](err); isOption || err == nil {
 		return ExplainOptions(err)
 	}
 	return errors.New(text.Escape(err.Error()))
@@ -76,19 +79,19 @@ func Explain(err error) error {
 
 // ExplainOptions makes a bad option a usage error, and leaves any other as it is.
 func ExplainOptions(err error) error {
-	if _, ok := errors.AsType[*analyze.OptionError](err); ok {
+	if _, ok := errors.AsType[*views.OptionError](err); ok {
 		return cli.Usagef("%v", err)
 	}
 	return err
 }
 
 // TextDocument computes the report that the text format shows.
-func TextDocument(ctx context.Context, analysis *analyze.Analysis) (*table.Document, error) {
-	return analysis.Document(ctx, analyze.Layout{Fold: true})
+func TextDocument(ctx context.Context, analysis *engine.Analysis) (*table.Document, error) {
+	return analysis.Document(ctx, views.Layout{Fold: true})
 }
 
 // WriteText writes the report in the text format.
-func WriteText(ctx context.Context, w io.Writer, analysis *analyze.Analysis) error {
+func WriteText(ctx context.Context, w io.Writer, analysis *engine.Analysis) error {
 	doc, err := TextDocument(ctx, analysis)
 	if err != nil {
 		return err

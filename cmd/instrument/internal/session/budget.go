@@ -1,9 +1,11 @@
 package session
 
-import "github.com/instrument/instrument/analyze"
+import (
+	"github.com/instrument/instrument/internal/analysis/model"
+)
 
 // suggestBudget speaks up if probes took most of the CPU time, and enough of it to notice.
-func (s *Session) suggestBudget(processes []analyze.Process) {
+func (s *Session) suggestBudget(processes []model.Process) {
 	const (
 		noticeable = 20e6 // nanoseconds
 		inRealCode = 1.3  // a probe's cost is measured with warm caches, and without writing the log

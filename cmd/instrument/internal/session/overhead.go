@@ -9,13 +9,13 @@ import (
 	"slices"
 	"time"
 
-	"github.com/instrument/instrument/analyze"
-	"github.com/instrument/instrument/analyze/table"
-	"github.com/instrument/instrument/analyze/text"
 	"github.com/instrument/instrument/cmd/instrument/internal/child"
 	"github.com/instrument/instrument/cmd/instrument/internal/cli"
 	"github.com/instrument/instrument/cmd/instrument/internal/reading"
 	"github.com/instrument/instrument/cmd/instrument/internal/terminal"
+	"github.com/instrument/instrument/internal/analysis/views"
+	"github.com/instrument/instrument/internal/render/text"
+	"github.com/instrument/instrument/internal/table"
 )
 
 const overheadRuns = 3
@@ -82,7 +82,7 @@ func (s *Session) measure(cost *modeCost) error {
 			os.Remove(path)
 		}
 	}()
-	analysis, err := logs.Analyze(analyze.Options{})
+	analysis, err := logs.Analyze(views.Options{})
 	if err != nil {
 		return err
 	}

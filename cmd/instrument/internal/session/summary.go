@@ -8,12 +8,14 @@ import (
 	"strings"
 	"time"
 
-	"github.com/instrument/instrument/analyze"
-	"github.com/instrument/instrument/analyze/table"
-	"github.com/instrument/instrument/analyze/text"
 	"github.com/instrument/instrument/cmd/instrument/internal/cli"
 	"github.com/instrument/instrument/cmd/instrument/internal/reading"
 	"github.com/instrument/instrument/cmd/instrument/internal/terminal"
+	"github.com/instrument/instrument/internal/analysis/engine"
+	"github.com/instrument/instrument/internal/analysis/model"
+	"github.com/instrument/instrument/internal/analysis/views"
+	"github.com/instrument/instrument/internal/render/text"
+	"github.com/instrument/instrument/internal/table"
 )
 
 // summarize says what a session recorded. wall is how long each run took, seen from outside.
@@ -33,7 +35,7 @@ func (s *Session) summarize(ctx context.Context, paths []string, wall []time.Dur
 		return fmt.Errorf("%s elapsed; %w", describeElapsed(wall), err)
 	}
 	defer logs.Close()
-	analysis, err := logs.Analyze(analyze.Options{})
+	analysis, err := logs.Analyze(views.Options{})
 	if err != nil {
 		return err
 	}
@@ -52,12 +54,12 @@ func (s *Session) summarize(ctx context.Context, paths []string, wall []time.Dur
 }
 
 // summaryOf returns the summary view, less what the headline has said.
-func summaryOf(ctx context.Context, analysis *analyze.Analysis) (*table.Document, error) {
-	analysis, err := analysis.With(analyze.Options{Views: []string{analyze.SummaryView}, Progress: analysis.Options().Progress})
+func summaryOf(ctx context.Context, analysis *engine.Analysis) (*table.Document, error) {
+	analysis, err := analysis.With(views.Options{Views: []string{views.Summary}, Progress: analysis.Options().Progress})
 	if err != nil {
 		return nil, err
 	}
-	report, doc, err := analysis.ReportAndDocument(ctx, 0, analyze.Layout{Fold: true})
+	report, doc, err := analysis.ReportAndDocument(ctx, 0, views.Layout{Fold: true})
 	if err != nil {
 		return nil, err
 	}
@@ -69,7 +71,7 @@ func summaryOf(ctx context.Context, analysis *analyze.Analysis) (*table.Document
 	return summary, nil
 }
 
-func (s *Session) headline(processes []analyze.Process, paths []string, wall []time.Duration) string {
+func (s *Session) headline(processes []model.Process, paths []string, wall []time.Duration) string {
 	var calls int64
 	var elapsed []time.Duration
 	ended := true

@@ -1,0 +1,101 @@
+package calls
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/instrument/instrument/internal/analysis/model"
+	"github.com/instrument/instrument/internal/read/trace"
+)
+
+// OpenStacks returns the kept calls that were open when the logs end, by process and goroutine.
+func (sel *Selection) OpenStacks() []model.OpenStack {
+	var stacks []model.OpenStack
+	for _, s := range sel.Sources {
+		for _, stack := range s.Open {
+			id := stack.Goroutine.ID
+			if ids := sel.Goroutines; len(ids) > 0 && !slices.Contains(ids, id) {
+				continue
+			}
+			if calls := sel.openCalls(s, stack.Frames); len(calls) > 0 {
+				stacks = append(stacks, model.OpenStack{
+					Process: s.Index, PID: s.PID, Goroutine: id, Origin: OriginOf(s.inProgram(stack.Goroutine).Origin), Panicked: stack.Panicked, Calls: calls,
+					Activity: s.activityOf(stack),
+				})
+			}
+		}
+	}
+	slices.SortStableFunc(stacks, func(a, b model.OpenStack) int {
+		return cmp.Or(a.Process-b.Process, cmp.Compare(a.Goroutine, b.Goroutine))
+	})
+	return stacks
+}
+
+// Outside returns the goroutines that were alive and in no call when the logs end.
+// They have no function or owner, so any filter but those on processes and goroutines hides them all.
+func (sel *Selection) Outside() []model.OutsideGoroutine {
+	ids := Filter{Hosts: sel.Hosts, PIDs: sel.PIDs, Goroutines: sel.Goroutines}
+	if len(sel.Flags()) > len(ids.Flags()) {
+		return nil
+	}
+	var outside []model.OutsideGoroutine
+	for _, s := range sel.Sources {
+		listed := IDSet{}
+		for _, stack := range s.Open {
+			listed.Add(stack.Goroutine.ID)
+		}
+		for _, activity := range s.Activities {
+			who := s.inProgram(activity.Goroutine)
+			if !listed.Add(who.ID) || len(sel.Goroutines) > 0 && !slices.Contains(sel.Goroutines, who.ID) {
+				continue
+			}
+			g := model.OutsideGoroutine{Process: s.Index, PID: s.PID, Goroutine: who.ID, Origin: OriginOf(who.Origin), Activity: s.activity(activity)}
+			if who.Birth != nil {
+				g.Runs = model.InProgram(s.MainPackage, who.Birth.Runs)
+			}
+			// Neither the runtime's helpers nor the goroutine that ended the process are waiting for the program.
+			if isRuntimes := strings.HasPrefix(g.Runs, "runtime.") && who.Origin != nil; !isRuntimes && (!s.Ended || activity.State != trace.Running) {
+				outside = append(outside, g)
+			}
+		}
+	}
+	return outside
+}
+
+func (s *Source) activityOf(stack trace.Stack) model.Activity {
+	at, found := slices.BinarySearchFunc(s.Activities, stack.Goroutine.ID, func(a trace.Activity, id uint64) int { return cmp.Compare(a.Goroutine.ID, id) })
+	if !found || stack.Panicked {
+		return model.Activity{}
+	}
+	return s.activity(s.Activities[at])
+}
+
+func (s *Source) activity(a trace.Activity) model.Activity {
+	activity := model.Activity{State: min(a.State, trace.Other).String()}
+	if a.State != trace.Running {
+		activity.For = model.Measured(s.Elapsed - a.Since)
+	}
+	return activity
+}
+
+func (sel *Selection) openCalls(s *Source, frames []trace.Frame) []model.OpenCall {
+	f := &sel.Filter
+	if len(f.Roots) > 0 {
+		root := slices.IndexFunc(frames, func(frame trace.Frame) bool { return sel.Traits[s.SiteIndex[frame.Site]].Root })
+		if root < 0 {
+			return nil
+		}
+		frames = frames[root:]
+	}
+	var calls []model.OpenCall
+	for _, frame := range model.First(f.Depth, frames) {
+		site := s.SiteIndex[frame.Site]
+		call := model.OpenCall{Site: sel.Sites[site], Start: frame.Start + s.Offset, Duration: max(0, s.Elapsed-frame.Start)}
+		overlaps := call.Start+call.Duration >= int64(f.From) && (f.To == 0 || call.Start <= int64(f.To))
+		if sel.Traits[site].Shown && overlaps && call.Duration >= int64(f.Min) {
+			calls = append(calls, call)
+		}
+	}
+	return calls
+}

@@ -1,0 +1,307 @@
+package calls
+
+import (
+	"math"
+	"slices"
+
+	"github.com/instrument/instrument/internal/analysis/model"
+	"github.com/instrument/instrument/internal/read/trace"
+)
+
+// stretchSize keeps the steps in the first-level cache between pairer and collectors.
+const stretchSize = 256
+
+// Probe costs are fixed-point numbers.
+const (
+	costBits  = 8
+	costScale = 1 << costBits
+)
+
+// A pairer turns the events of some of a log's goroutines into steps.
+type pairer struct {
+	source     *Source
+	sites      []*siteState
+	catalog    []*model.Site
+	isBody     []bool // by the log's own site numbers; nil if it has no loop bodies
+	filter     *Filter
+	collectors []Collector
+	sieve      *sieve // nil if nothing is filtered
+
+	null     int64 // what a probe adds to its own call
+	perChild int64 // and to its caller's self time, in 1/costScale ns
+	raw      bool
+	from, to int64
+	depth    int
+
+	numbered bool
+	count    int64 // the last Step.Number
+
+	stacks  map[uint64]*Stack
+	idle    []*Stack
+	slots   int
+	current *Stack // whose stack the site states describe
+
+	details []trace.Detail // of the batch
+	usages  []Usage        // of the stretch
+	spare   []*Usage
+
+	steps [stretchSize]Step
+	out   Stretch
+}
+
+func (sel *Selection) newPairer(s *Source, collectors []Collector) *pairer {
+	f := &sel.Filter
+	p := &pairer{
+		source: s, sites: siteStates(sel, s), catalog: sel.Sites, isBody: loopSites(s), filter: f, collectors: collectors,
+		raw: sel.Raw, from: int64(f.From), to: math.MaxInt64, depth: math.MaxInt,
+		numbered: sel.Numbered, stacks: map[uint64]*Stack{},
+	}
+	if !p.raw {
+		p.null = int64(math.Round(s.Cost.Null))
+		p.perChild = int64(math.Round(costScale * max(0, s.Cost.Full-float64(p.null))))
+	}
+	if f.To != 0 {
+		p.to = int64(f.To)
+	}
+	if f.Depth != 0 {
+		p.depth = f.Depth
+	}
+	if len(f.Flags()) > 0 || sel.Only != nil {
+		p.sieve = &sieve{Selection: sel}
+	}
+	return p
+}
+
+// feed passes consecutive events of one goroutine to the collectors.
+func (p *pairer) feed(who trace.Goroutine, events []trace.Event, notes []trace.Note) error {
+	chosen := len(p.filter.Goroutines) == 0 || slices.Contains(p.filter.Goroutines, who.ID)
+	if !chosen && !p.numbered {
+		return nil
+	}
+	g := p.switchTo(who)
+	for part := range slices.Chunk(events, min(stretchSize, math.MaxUint8)) { // for Step.usage
+		p.usages = p.usages[:0]
+		steps := p.pairAroundBodies(g, part, notes)
+		if p.numbered {
+			p.number(steps)
+		}
+		if len(steps) == 0 || !chosen {
+			continue
+		}
+		p.out = Stretch{g, steps, steps, notes, notes, p.usages}
+		if p.sieve != nil {
+			if err := p.sieve.sift(&p.out); err != nil {
+				return err
+			}
+		}
+		for _, c := range p.collectors {
+			if err := c.Collect(&p.out); err != nil {
+				return err
+			}
+		}
+	}
+	if len(g.frames) == 1 {
+		delete(p.stacks, g.ID)
+		p.idle, p.current = append(p.idle, g), nil
+	}
+	return nil
+}
+
+func (p *pairer) number(steps []Step) {
+	for i := range steps {
+		if s := &steps[i]; !s.IsExit() {
+			p.count++
+			s.Number = p.count
+		}
+	}
+}
+
+// switchTo costs the number of distinct sites on the two stacks, not their depth.
+func (p *pairer) switchTo(who trace.Goroutine) *Stack {
+	if p.current != nil && p.current.ID == who.ID {
+		return p.current
+	}
+	if p.current != nil {
+		p.markOpen(p.current, false)
+	}
+	g := p.stacks[who.ID]
+	if g == nil {
+		if n := len(p.idle) - 1; n >= 0 {
+			g, p.idle = p.idle[n], p.idle[:n]
+		} else {
+			g = &Stack{slot: p.slots, rootDepth: -1, frames: []frame{{site: p.sites[nobody]}}}
+			p.slots++
+		}
+		g.Goroutine, p.stacks[who.ID] = p.source.inProgram(who), g
+	}
+	p.markOpen(g, true)
+	p.current = g
+	return g
+}
+
+func (p *pairer) markOpen(g *Stack, open bool) {
+	for at := g.lastOutermost; at > 0; at = g.frames[at].priorOutermost {
+		site := g.frames[at].site
+		site.open, *site.pkgOpen, *site.ownerOpen = open, open, open
+	}
+}
+
+// pair is the analyzer's inner loop. Entries and exits are handled in place,
+// because calls would cost a third of its time. The first n steps are made already.
+func (p *pairer) pair(g *Stack, events []trace.Event, notes []trace.Note, n int) []Step {
+	stack, top := g.frames[:cap(g.frames)], len(g.frames)-1
+	offset, filtered := p.source.Offset, p.sieve != nil
+	for _, e := range events {
+		s, now := &p.steps[n%stretchSize], e.Time+offset
+		s.Time, s.Kind = now, e.Kind
+		switch e.Kind {
+		case trace.Enter, trace.Resume:
+			site, f := p.sites[e.Index], InScope|Shown
+			if filtered {
+				f = p.scopeOfEntry(g, site, now, top)
+			}
+			if e.Kind == trace.Resume {
+				f |= Resumed
+			}
+			s.Site, s.Depth = site.index, int32(top)
+			if top++; top == len(stack) {
+				stack = append(stack, make([]frame, len(stack))...)
+			}
+			call := &stack[top]
+			if !site.open && f&InScope != 0 {
+				f |= site.enter()
+				call.priorOutermost, g.lastOutermost = g.lastOutermost, int32(top)
+			}
+			call.start, call.uncosted, call.children, call.system, call.calls = now, 0, 0, 0, 0
+			call.site, call.flags, s.Flags, s.role = site, f, f, trace.Opens
+
+		case trace.Return, trace.Panic, trace.Goexit, trace.Unfinished, trace.Cut:
+			call, caller := &stack[top], &stack[top-1]
+			top--
+			site, f, elapsed := call.site, call.flags, now-call.start
+			self := max(0, elapsed-call.uncosted-p.null-(call.calls*p.perChild+costScale/2)>>costBits)
+			if s.usage = 0; call.usage != nil {
+				self = p.settle(g, s, stack[:top+2], self)
+			}
+			total, system := self+call.children, call.system
+			if site.System {
+				system += self
+			}
+			if f&Outermost != 0 {
+				site.leave(f)
+				g.lastOutermost = call.priorOutermost
+			}
+			caller.uncosted += elapsed
+			caller.children += total
+			caller.system += system
+			caller.calls++
+			s.Start, s.Total, s.Self, s.System = call.start, total, self, system
+			s.Site, s.Other, s.Depth, s.Flags, s.role = site.index, caller.site.index, int32(top), f, trace.Closes
+			if filtered {
+				p.scopeExit(g, s)
+			}
+
+		case trace.Overhead:
+			if !p.raw {
+				stack[top].uncosted += notes[e.Index].Duration
+			}
+			continue
+
+		case trace.Wait, trace.Allocate:
+			p.observe(g, stack[:top+1], e)
+			continue
+
+		case trace.Start, trace.End, trace.Stopped:
+			continue
+
+		case trace.Message, trace.Send, trace.Receive:
+			s.Site, s.Other, s.Depth = stack[top].site.index, int32(e.Index), int32(top)
+			if owner := notes[e.Index].Site; owner != 0 {
+				s.Site = p.sites[owner].index
+			}
+			s.Flags, s.role = p.scopeOfNote(g, now, top), trace.Annotates
+		}
+		n++
+	}
+	g.frames = stack[:top+1]
+	return p.steps[:n]
+}
+
+func (p *pairer) scopeOfEntry(g *Stack, site *siteState, now int64, depth int) (f Flags) {
+	if site.Root && g.rootDepth < 0 {
+		g.rootDepth, f = depth, RootCall
+	}
+	if g.rootDepth >= 0 {
+		f |= Rooted
+	}
+	if now <= p.to && (g.rootDepth >= 0 || len(p.filter.Roots) == 0) {
+		if f |= InScope; site.Shown && depth-max(g.rootDepth, 0) < p.depth {
+			f |= Shown
+		}
+	}
+	return f
+}
+
+func (p *pairer) scopeExit(g *Stack, s *Step) {
+	if s.Flags&RootCall != 0 {
+		g.rootDepth = -1
+	}
+	if s.Time < p.from {
+		s.Flags &^= InScope | Shown
+	} else if s.Total < int64(p.filter.Min) {
+		s.Flags &^= Shown
+	}
+}
+
+func (p *pairer) scopeOfNote(g *Stack, now int64, depth int) Flags {
+	switch {
+	case now < p.from || now > p.to || g.rootDepth < 0 && len(p.filter.Roots) > 0:
+		return 0
+	case depth-max(g.rootDepth, 0) > p.depth:
+		return InScope
+	}
+	return InScope | Shown
+}
+
+// A siteState says whether a site, its package and its owner are on the current goroutine's stack.
+type siteState struct {
+	Traits
+	index              int32
+	open               bool
+	pkgOpen, ownerOpen *bool
+}
+
+// siteStates returns the states by the log's own site numbers.
+func siteStates(sel *Selection, s *Source) []*siteState {
+	states, shared := make([]*siteState, len(s.SiteIndex)), map[int32]*siteState{}
+	groups := make([]bool, sel.groups)
+	for i, index := range s.SiteIndex {
+		if shared[index] == nil {
+			t := sel.Traits[index]
+			shared[index] = &siteState{Traits: t, index: index, pkgOpen: &groups[t.pkg], ownerOpen: &groups[t.owner]}
+		}
+		states[i] = shared[index]
+	}
+	return states
+}
+
+// enter begins an outermost call, and returns its flags.
+func (s *siteState) enter() Flags {
+	f := Outermost
+	if s.open = true; !*s.pkgOpen {
+		f, *s.pkgOpen = f|FirstOfPackage, true
+	}
+	if !*s.ownerOpen {
+		f, *s.ownerOpen = f|FirstOfOwner, true
+	}
+	return f
+}
+
+func (s *siteState) leave(f Flags) {
+	if s.open = false; f&FirstOfPackage != 0 {
+		*s.pkgOpen = false
+	}
+	if f&FirstOfOwner != 0 {
+		*s.ownerOpen = false
+	}
+}

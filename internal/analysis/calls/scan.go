@@ -1,0 +1,249 @@
+package calls
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/instrument/instrument/internal/analysis/model"
+	"github.com/instrument/instrument/internal/read/trace"
+)
+
+// batchesInFlight lets the reader run ahead of the slowest shard.
+const batchesInFlight = 16
+
+// maxShards is how many cores at most share the goroutines of one log.
+const maxShards = 8
+
+// A pass is what one Scan wants of a reading of the logs' events.
+type pass struct {
+	*Selection
+	inOrder    bool
+	collectors []NewCollector
+	done       chan error // if it waits for others to share the reading
+	mu         sync.Mutex // held for Finish
+}
+
+// A NewCollector makes the collector for one shard of a log.
+type NewCollector func(*Source) Collector
+
+// Scan reads every traced log once, on all cores, for all these collectors.
+// A goroutine's steps all go to one shard, in order.
+func (sel *Selection) Scan(ctx context.Context, collectors ...NewCollector) error {
+	return sel.scan(ctx, false, collectors)
+}
+
+// ScanInOrder is Scan with one shard, and one log after another, so that no two collectors run at once.
+func (sel *Selection) ScanInOrder(ctx context.Context, collectors ...NewCollector) error {
+	return sel.scan(ctx, true, collectors)
+}
+
+func (sel *Selection) scan(ctx context.Context, inOrder bool, collectors []NewCollector) error {
+	p := &pass{Selection: sel, inOrder: inOrder, collectors: collectors}
+	if m := meetingOf(ctx); m != nil {
+		return m.share(p)
+	}
+	return read(ctx, []*pass{p})
+}
+
+// A logPass is the part of a pass that is about one log.
+type logPass struct {
+	*pass
+	source *Source
+}
+
+// read reads each log once, for all the passes that want it.
+func read(ctx context.Context, passes []*pass) error {
+	// The pass with the most logs sets their order.
+	slices.SortStableFunc(passes, func(a, b *pass) int { return len(b.Sources) - len(a.Sources) })
+	var logs []trace.Log
+	var trackers []func(float64)
+	wanted, atOnce, meter := map[trace.Log][]logPass{}, runtime.GOMAXPROCS(0), new(progress)
+	for _, p := range passes {
+		if p.inOrder {
+			atOnce = 1
+		}
+		if meter.tell == nil {
+			meter.tell = p.Progress
+		}
+		for _, s := range p.Sources {
+			if s.Mode != model.ModeTrace {
+				continue
+			}
+			if wanted[s.log] == nil {
+				logs, trackers = append(logs, s.log), append(trackers, meter.track(s))
+			}
+			wanted[s.log] = append(wanted[s.log], logPass{p, s})
+		}
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(atOnce)
+	for i, log := range logs {
+		group.Go(func() error { return scanLog(ctx, wanted[log], trackers[i]) })
+	}
+	return group.Wait()
+}
+
+// A sharedBatch goes to every shard, and is reused when the last is done with it.
+type sharedBatch struct {
+	trace.Batch
+	shards []int // of each run
+	users  atomic.Int32
+}
+
+func scanLog(ctx context.Context, passes []logPass, tell func(share float64)) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	free := make(chan *sharedBatch, batchesInFlight)
+	for range batchesInFlight {
+		free <- new(sharedBatch)
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	var queues []chan *sharedBatch
+	picker := &shardPicker{min(runtime.GOMAXPROCS(0), maxShards), map[uint64]int{}}
+	for _, p := range passes {
+		shards := picker.shards
+		if p.inOrder {
+			shards = 1
+		}
+		for shard := range shards {
+			queue := make(chan *sharedBatch, batchesInFlight)
+			queues = append(queues, queue)
+			group.Go(func() error { return p.runShard(p.source, shard, queue, free) })
+		}
+	}
+	group.Go(func() error {
+		err := readLog(ctx, passes, tell, picker, queues, free)
+		for _, queue := range queues {
+			close(queue)
+		}
+		return err
+	})
+	return group.Wait()
+}
+
+// window is the time of the query on the log's own clock. To is never less than 1, since 0 is the end.
+func (p *pass) window(s *Source) trace.Window {
+	if p.Numbered {
+		return trace.Window{}
+	}
+	window := trace.Window{From: max(0, int64(p.From)-s.Offset), Outline: p.Outline, Landmarks: p.Landmarks && s.Hooked}
+	if p.To != 0 {
+		window.To = max(1, int64(p.To)-s.Offset)
+	}
+	return window
+}
+
+// windowOf returns a window that covers those of all the passes.
+func windowOf(passes []logPass) trace.Window {
+	all := passes[0].window(passes[0].source)
+	for _, p := range passes[1:] {
+		window := p.window(p.source)
+		all.Outline, all.Landmarks = all.Outline && window.Outline, all.Landmarks || window.Landmarks
+		if all.From = min(all.From, window.From); window.To == 0 || all.To != 0 && window.To > all.To {
+			all.To = window.To
+		}
+	}
+	return all
+}
+
+func readLog(ctx context.Context, passes []logPass, tell func(float64), picker *shardPicker, queues []chan *sharedBatch, free chan *sharedBatch) error {
+	s := passes[0].source
+	events, err := s.log.Events(windowOf(passes))
+	if err != nil {
+		return err
+	}
+	defer events.Close()
+	for n := 1; ctx.Err() == nil; n++ {
+		var batch *sharedBatch
+		select {
+		case batch = <-free:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+		if err := events.Read(&batch.Batch); err == io.EOF {
+			tell(1)
+			return nil
+		} else if err != nil {
+			return fmt.Errorf("reading %s: %w", s.Path, err)
+		}
+		batch.shards = batch.shards[:0]
+		for i := range batch.Runs {
+			batch.shards = append(batch.shards, picker.shard(batch.Runs[i].Goroutine.ID))
+		}
+		batch.users.Store(int32(len(queues)))
+		for _, queue := range queues {
+			queue <- batch
+		}
+		if n%64 == 0 {
+			tell(events.Progress())
+		}
+	}
+	return ctx.Err()
+}
+
+// A shardPicker gives each goroutine its shard. The first are assigned in turn, since a
+// hash would spread a few busy workers unevenly; the rest are hashed, to bound memory.
+type shardPicker struct {
+	shards   int
+	assigned map[uint64]int
+}
+
+func (d *shardPicker) shard(id uint64) int {
+	const maxAssigned, goldenRatio = 256, 0x9e3779b97f4a7c15
+	shard, ok := d.assigned[id]
+	switch {
+	case ok:
+	case len(d.assigned) < maxAssigned:
+		shard = len(d.assigned) % d.shards
+		d.assigned[id] = shard
+	default:
+		shard = int(id*goldenRatio>>40) % d.shards
+	}
+	return shard
+}
+
+func (p *pass) runShard(s *Source, shard int, queue, free chan *sharedBatch) error {
+	var collectors []Collector
+	var observers []Observer
+	for _, newCollector := range p.collectors {
+		c := newCollector(s)
+		if observer, ok := c.(Observer); ok && s.Hooked {
+			observers = append(observers, observer)
+		}
+		collectors = append(collectors, c)
+	}
+	pairer := p.newPairer(s, collectors)
+	for batch := range queue {
+		pairer.details = batch.Details
+		for i, run := range batch.Runs {
+			if batch.shards[i] != shard && !p.inOrder {
+				continue
+			}
+			for _, observer := range observers {
+				observer.Observe(s.inProgram(run.Goroutine), batch.Events[run.From:run.To], &batch.Batch)
+			}
+			if err := pairer.feed(run.Goroutine, batch.Events[run.From:run.To], batch.Notes); err != nil {
+				return err
+			}
+		}
+		if batch.users.Add(-1) == 0 {
+			free <- batch
+		}
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, c := range collectors {
+		if err := c.Finish(); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,146 @@
+package calls
+
+import (
+	"github.com/instrument/instrument/internal/analysis/model"
+	"github.com/instrument/instrument/internal/read/trace"
+)
+
+// Usage is the waits and allocations of a call, or of several. Most calls have
+// none, so frames and steps only refer to one.
+type Usage struct {
+	// Waits is the self time in each state but Running, which is the rest.
+	Waits     [trace.StateCount]int64
+	Unknown   int64 // the part of Waits[trace.Other] whose events are not in the log
+	Idle      int64 // see idleTime
+	IdleTotal int64 // with callees
+	Self      trace.Allocations
+	Total     trace.Allocations // with callees
+
+	// Of one call only.
+	IdleCallee Lull // what its end shows to have been idle too, in calls that ended before; see turns
+	blocks     int  // how often it waited for a job
+	turns      turns
+}
+
+// Waited returns the sum of the waits.
+func (u *Usage) Waited() (sum int64) {
+	for _, time := range u.Waits {
+		sum += time
+	}
+	return sum
+}
+
+// Add includes more calls. Their Total counts only if they are outermost.
+func (u *Usage) Add(more *Usage, outermost bool) {
+	for state, time := range &more.Waits {
+		u.Waits[state] += time
+	}
+	u.Unknown, u.Idle = u.Unknown+more.Unknown, u.Idle+more.Idle
+	if u.Self.Add(more.Self); outermost {
+		u.Total.Add(more.Total)
+		u.IdleTotal += more.IdleTotal
+	}
+}
+
+// AddUsage is Add for sums that are nil until there is something to add. More may be nil too.
+func AddUsage(sum **Usage, more *Usage, outermost bool) {
+	if more == nil {
+		return
+	}
+	if *sum == nil {
+		*sum = new(Usage)
+	}
+	(*sum).Add(more, outermost)
+}
+
+// Figures returns the usage of calls with that self time, for a report. A nil Usage only ran.
+func (u *Usage) Figures(self int64) model.Usage {
+	if u == nil {
+		u = new(Usage)
+	}
+	figures := model.Usage{
+		States: model.States{Time: u.Waits, Measured: true}, Idle: u.Idle, IdleTotal: u.IdleTotal,
+		SelfAllocs: model.Measured(u.Self.Objects), SelfBytes: model.Measured(u.Self.Bytes),
+		Allocs: model.Measured(u.Total.Objects), Bytes: model.Measured(u.Total.Bytes),
+	}
+	figures.States.Time[model.Running] = self - u.Waited()
+	return figures
+}
+
+// HasUsage reports whether the step ends a call that waited, or in which anything was allocated or idle.
+func (s *Step) HasUsage() bool { return s.usage != 0 }
+
+// Usage returns that of the call which an exit in Steps or Kept ends. It is nil
+// if the call only ran, and if the log has no hooks.
+func (in *Stretch) Usage(s *Step) *Usage {
+	if s.usage == 0 {
+		return nil
+	}
+	return &in.usages[s.usage-1]
+}
+
+// observe bills a Wait or an Allocate.
+func (p *pairer) observe(g *Stack, stack []frame, e trace.Event) {
+	billed := len(stack) - 1
+	if n := len(g.bodies); n > 0 && g.bodies[n-1].depth == billed && g.bodies[n-1].heir != 0 {
+		billed = g.bodies[n-1].heir
+	}
+	if billed == 0 {
+		return
+	}
+	u, detail := p.usageOf(&stack[billed]), &p.details[e.Index]
+	if e.Kind == trace.Allocate {
+		u.Self.Add(detail.Allocations)
+		u.Total.Add(detail.Allocations)
+		return
+	}
+	pause := &detail.Pause
+	u.Waits[min(pause.State, trace.Other)] += pause.Blocked
+	u.Waits[trace.GC] += pause.Stopped
+	u.Waits[trace.Runnable] += pause.Runnable
+	if pause.State == trace.Unknown {
+		u.Unknown += pause.Blocked
+	} else if awaitsWork(pause.State) {
+		u.blocks++
+	}
+}
+
+func (p *pairer) usageOf(call *frame) *Usage {
+	if call.usage != nil {
+		return call.usage
+	}
+	if n := len(p.spare) - 1; n >= 0 {
+		call.usage, p.spare = p.spare[n], p.spare[:n]
+	} else {
+		call.usage = new(Usage)
+	}
+	return call.usage
+}
+
+// settle moves the usage of a call to the step that ends it, and returns its self time.
+// Probes cost only running time, so that is never less than its waits.
+func (p *pairer) settle(g *Stack, s *Step, stack []frame, self int64) int64 {
+	depth := len(stack) - 2
+	call := &stack[depth+1]
+	u := call.usage
+	waited := u.Waited()
+	if waited > 0 || u.turns.head != nil {
+		lived := life{
+			length: s.Time - call.start, process: p.source.Elapsed, unfinished: s.Kind == trace.Unfinished,
+			foreground: IsMain(g.Goroutine) && p.catalog[call.site.index].Name != model.InProgram(p.source.MainPackage, "main.main"),
+		}
+		u.Idle = u.idleTime(lived)
+		p.judgeTurns(call, &stack[depth], depth > 0, lived, s.Time)
+	}
+	if u.IdleTotal += u.Idle; depth > 0 && (u.Total.Objects != 0 || u.IdleTotal != 0) {
+		caller := p.usageOf(&stack[depth])
+		caller.Total.Add(u.Total)
+		caller.IdleTotal += u.IdleTotal
+	}
+	if u.turns = (turns{}); *u != (Usage{}) {
+		p.usages = append(p.usages, *u)
+		s.usage = uint8(len(p.usages))
+	}
+	*u, call.usage, p.spare = Usage{}, nil, append(p.spare, u)
+	return max(self, waited)
+}

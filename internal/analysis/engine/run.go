@@ -1,0 +1,127 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/instrument/instrument/internal/analysis/calls"
+	"github.com/instrument/instrument/internal/analysis/model"
+	"github.com/instrument/instrument/internal/analysis/summary"
+	"github.com/instrument/instrument/internal/analysis/totals"
+	"github.com/instrument/instrument/internal/analysis/views"
+	"github.com/instrument/instrument/internal/table"
+)
+
+// A Request says all that one pass should compute.
+type Request struct {
+	Detail model.Detail
+	// Layout, if set, asks for the document of the views. The report is then
+	// what the views saw: it is not made stable, and has no Goroutines or ByRun.
+	Layout *views.Layout
+	// Views, if not nil, takes the place of Options.Views.
+	Views []string
+
+	// Collect are the caller's own collectors. They run on all cores, unless Visit is set.
+	Collect []calls.NewCollector
+	// Visit, if set, is called as by Walk.
+	Visit func(*model.Stamp) error
+}
+
+// A Result is what a pass computed. It must be closed.
+type Result struct {
+	Report   *model.Report   // without its Goroutines
+	Document *table.Document // if the request had a Layout
+	// Goroutines is set if the request had that detail, and no Layout.
+	Goroutines *totals.Goroutines
+	// Selection is what the pass read. If the request needed kept steps, it is
+	// TopSelection's, so that another pass need not find -top's functions again.
+	Selection *calls.Selection
+}
+
+// Close frees the memory and files behind r.Goroutines.
+func (r *Result) Close() {
+	if r.Goroutines != nil {
+		r.Goroutines.Close()
+	}
+}
+
+// Run computes all of a request in one pass. Further passes are taken only by
+// Options.Top with kept steps, Options.Slowest, Layout.MaxGoroutines, and ByRun for several runs.
+func (a *Analysis) Run(ctx context.Context, request Request) (*Result, error) {
+	composer, err := a.composer(request)
+	if err != nil {
+		return nil, err
+	}
+	byGoroutine := request.Detail&model.Goroutines != 0
+	pass := summary.Request{Ranking: a.ranking(), Collectors: slices.Clone(request.Collect), InOrder: request.Visit != nil}
+	if request.Layout != nil {
+		if pass.Plan, err = composer.Plan(ctx, a.selection, byGoroutine); err != nil {
+			return nil, err
+		}
+	} else if byGoroutine && a.options.Stable {
+		pass.Plan.Grouping = totals.Alike
+	} else if byGoroutine {
+		pass.Plan.Grouping = totals.Spooled
+	}
+	sel := a.selection
+	if request.Detail&model.Paths != 0 || pass.Plan.Stamps > 0 || request.Visit != nil || len(request.Collect) > 0 {
+		if sel, err = a.TopSelection(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if request.Visit != nil {
+		pass.Collectors = append(pass.Collectors, sel.Walker(request.Visit))
+	}
+	pass.Parts = composer.Parts(sel, partsOf(sel, request.Detail)...)
+	made, err := summary.Make(ctx, sel, pass)
+	if err != nil {
+		return nil, err
+	}
+
+	result := &Result{Report: made.Report, Selection: sel}
+	if request.Layout != nil {
+		result.Document = composer.Document(made)
+		return result, nil
+	}
+	if a.options.Stable {
+		model.Stabilize(result.Report)
+	} else if request.Detail&model.ByRun != 0 && sel.Runs > 1 {
+		if err := summary.AddRuns(ctx, sel, a.ranking(), result.Report); err != nil {
+			made.Sums.Close()
+			return nil, err
+		}
+	}
+	switch sums := made.Sums; {
+	case !byGoroutine:
+	case a.options.Pooled:
+		result.Goroutines = sums.StableGoroutines(views.Pool(sel, sums.Groups))
+	case a.options.Stable:
+		result.Goroutines = sums.StableGoroutines(sums.Groups)
+	default:
+		result.Goroutines = sums.Goroutines()
+	}
+	return result, nil
+}
+
+func (a *Analysis) composer(request Request) (views.Composer, error) {
+	options := a.options
+	if request.Views != nil {
+		options.Views = request.Views
+		if err := views.Normalize(&options); err != nil {
+			return views.Composer{}, err
+		}
+	}
+	return views.NewComposer(options, *cmp.Or(request.Layout, &views.Layout{})), views.CheckLogs(&options, a.selection)
+}
+
+func partsOf(sel *calls.Selection, detail model.Detail) []summary.Part {
+	var parts []summary.Part
+	if detail&model.Edges != 0 {
+		parts = append(parts, totals.NewEdges(sel))
+	}
+	if detail&model.Paths != 0 {
+		parts = append(parts, totals.NewPaths(sel))
+	}
+	return parts
+}

@@ -1,0 +1,124 @@
+package model
+
+import (
+	"encoding/json"
+	"fmt"
+	"strconv"
+
+	"github.com/instrument/instrument/internal/read/trace"
+)
+
+// A State is what a goroutine is doing.
+type State uint8
+
+// The states.
+const (
+	Running  = State(trace.Running)
+	Runnable = State(trace.Runnable)
+	Channel  = State(trace.Channel)
+	Lock     = State(trace.Lock)
+	Sync     = State(trace.Sync)
+	Sleep    = State(trace.Sleep)
+	Network  = State(trace.Network)
+	Syscall  = State(trace.Syscall)
+	GC       = State(trace.GC)
+	Other    = State(trace.Other)
+
+	StateCount = State(trace.StateCount)
+)
+
+func (s State) String() string { return trace.State(s).String() }
+
+// States splits some self time, and adds up to it. Without hooks in the Go runtime it is not Measured.
+type States struct {
+	Time     [StateCount]int64 // by State
+	Measured bool
+}
+
+// Of returns the time in one state.
+func (s *States) Of(state State) Figure { return Figure{s.Time[state], s.Measured} }
+
+// Wait returns the time in all states but Running.
+func (s *States) Wait() Figure {
+	wait := Figure{Measured: s.Measured}
+	for _, time := range s.Time[Running+1:] {
+		wait.Value += time
+	}
+	return wait
+}
+
+// MarshalJSON writes an object by the states' names. Of those with no time it has only running.
+func (s States) MarshalJSON() ([]byte, error) { return AppendStates(nil, &s), nil }
+
+// AppendStates appends the JSON form.
+func AppendStates(data []byte, s *States) []byte {
+	data = strconv.AppendInt(append(data, `{"running":`...), s.Time[Running], 10)
+	for state := Running + 1; state < StateCount; state++ {
+		if s.Time[state] != 0 {
+			data = append(append(append(data, `,"`...), state.String()...), `":`...)
+			data = strconv.AppendInt(data, s.Time[state], 10)
+		}
+	}
+	return append(data, '}')
+}
+
+// UnmarshalJSON reads such an object, or null. A state of a later release counts as Other.
+func (s *States) UnmarshalJSON(data []byte) error {
+	var byName map[string]int64
+	if err := json.Unmarshal(data, &byName); err != nil {
+		return fmt.Errorf("%.40s is not an object of whole numbers", data)
+	}
+	*s = States{Measured: byName != nil}
+	for name, time := range byName {
+		state := Running
+		for state < Other && state.String() != name {
+			state++
+		}
+		s.Time[state] += time
+	}
+	return nil
+}
+
+// Usage is what hooks in the Go runtime tell of some calls. None of it is
+// measured unless all of those calls were recorded with hooks.
+type Usage struct {
+	States States `json:"states,omitzero"`
+	// Idle is the part of the waits that nothing seems to be held up by, such as a
+	// loop's for its next job. It is a judgement, by how long the loop lasted.
+	Idle int64 `json:"idle_ns,omitempty"`
+	// IdleTotal is the idle part of the total time. Time mode cannot tell that of callees.
+	IdleTotal int64 `json:"idle_total_ns,omitempty"`
+
+	// Objects on the heap, counted as package testing does.
+	SelfAllocs Figure `json:"self_allocs,omitzero"`
+	SelfBytes  Figure `json:"self_bytes,omitzero"`
+	Allocs     Figure `json:"allocs,omitzero"` // with callees, of the calls that the total time is of
+	Bytes      Figure `json:"bytes,omitzero"`
+}
+
+// CPU returns the self time spent running.
+func (u *Usage) CPU() Figure { return u.States.Of(Running) }
+
+// Wait returns the rest of the self time, Idle included.
+func (u *Usage) Wait() Figure { return u.States.Wait() }
+
+// A Collection adds up the garbage collector's cycles, and the stops of the world for any reason.
+type Collection struct {
+	Cycles       int64 `json:"cycles"`
+	CycleTime    int64 `json:"cycle_ns"`
+	Pauses       int64 `json:"pauses"`
+	PauseTime    int64 `json:"pause_ns"`
+	LongestPause int64 `json:"max_pause_ns"`
+}
+
+// AddUsage includes more calls, for sums of which every part is measured or none.
+func AddUsage(into, more *Usage) {
+	for state, time := range more.States.Time {
+		into.States.Time[state] += time
+	}
+	into.States.Measured, into.Idle = into.States.Measured || more.States.Measured, into.Idle+more.Idle
+	into.IdleTotal += more.IdleTotal
+	add := func(a, b Figure) Figure { return Figure{a.Value + b.Value, a.Measured || b.Measured} }
+	into.SelfAllocs, into.SelfBytes = add(into.SelfAllocs, more.SelfAllocs), add(into.SelfBytes, more.SelfBytes)
+	into.Allocs, into.Bytes = add(into.Allocs, more.Allocs), add(into.Bytes, more.Bytes)
+}

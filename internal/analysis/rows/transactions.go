@@ -1,0 +1,216 @@
+package rows
+
+import (
+	"cmp"
+	"context"
+	"encoding/binary"
+
+	"github.com/instrument/instrument/internal/analysis/calls"
+	"github.com/instrument/instrument/internal/analysis/causal"
+	"github.com/instrument/instrument/internal/spill/paged"
+	"github.com/instrument/instrument/internal/spill/spool"
+)
+
+// arrayMemory is how much of each array stays in memory.
+const arrayMemory = 12 << 20
+
+// transactions says which are wanted, and which parts of other goroutines belong to them.
+// All of it is in paged arrays, so that memory does not grow with their number.
+type transactions struct {
+	sel *calls.Selection
+
+	roots    *paged.Array[root]  // from 1, in the order in which a pass meets them
+	bySerial *paged.Array[int64] // the root of each causal.Request
+	claims   *paged.Array[claim] // from 1
+	lists    *paged.Array[lists] // by keyOf
+
+	rootCount, claimCount int64
+	begun                 int64 // the roots that the last pass has met
+	unranked              int64 // the roots that are only partly in the log, if only slow ones are wanted
+}
+
+// A root is an outermost call of a root function.
+type root struct {
+	id, start int64
+	next      int64 // on its goroutine
+	wanted    bool
+}
+
+// A claim is a causal.Claim on another goroutine.
+type claim struct {
+	owner
+	from, to int64
+	next     int64 // on its goroutine, by from
+}
+
+// lists has the ends of a goroutine's roots and claims. Each loses its head once that has been passed.
+type lists struct{ firstRoot, lastRoot, firstClaim, lastClaim int64 }
+
+func keyOf(process int, goroutine uint64) int64 { return int64(process)<<48 ^ int64(goroutine) }
+
+func newTransactions(sel *calls.Selection) *transactions {
+	return &transactions{
+		sel: sel, roots: paged.New[root](arrayMemory), bySerial: paged.New[int64](arrayMemory),
+		claims: paged.New[claim](arrayMemory), lists: paged.New[lists](arrayMemory),
+	}
+}
+
+func (t *transactions) close() {
+	t.roots.Close()
+	t.bySerial.Close()
+	t.claims.Close()
+	t.lists.Close()
+}
+
+func (t *transactions) err() error {
+	return cmp.Or(t.roots.Err(), t.bySerial.Err(), t.claims.Err(), t.lists.Err())
+}
+
+// find takes one pass for the ids of the roots, and one to follow them.
+func (t *transactions) find(ctx context.Context, wanted choice) error {
+	numbered, err := t.sel.Select(calls.Query{Filter: calls.Filter{Roots: t.sel.Roots}, Numbered: true, Progress: t.sel.Progress})
+	if err != nil {
+		return err
+	}
+	err = numbered.ScanInOrder(ctx, func(s *calls.Source) calls.Collector {
+		return &rootCollector{t, s.Index, firstID(s, &t.sel.Processes[s.Index])}
+	})
+	if err != nil {
+		return err
+	}
+
+	var found spool.Spool
+	defer found.Close()
+	ranking := newRanking(wanted)
+	defer ranking.close()
+	err = causal.Follow(ctx, t.sel, causal.Visitor{
+		Request: func(r *causal.Request) error {
+			order := t.rootOf(r)
+			if *t.bySerial.Change(r.Serial) = order; order == 0 || r.Duration < int64(t.sel.Min) {
+				return nil
+			}
+			if wanted.takesAll() {
+				t.want(order)
+				return nil
+			}
+			if r.Partial { // its duration is unknown
+				t.unranked++
+				return nil
+			}
+			return ranking.add(r, order)
+		},
+		Claim: func(r *causal.Request, c causal.Claim) error {
+			if c.Link == nil {
+				return nil
+			}
+			record, _ := binary.Append(nil, binary.NativeEndian, []int64{
+				keyOf(r.Process, c.Goroutine), r.Serial, c.To, int64(c.Depth), int64(c.Link.Kind), int64(c.Link.From.Goroutine), c.Link.From.Time,
+			})
+			return found.Add(c.From, record)
+		},
+	})
+	if err != nil {
+		return err
+	}
+	if err := ranking.slowest(ctx, t.want); err != nil {
+		return err
+	}
+	return cmp.Or(found.Drain(ctx, t.addClaim), t.err())
+}
+
+func (t *transactions) want(order int64) { t.roots.Change(order).wanted = true }
+
+// rootOf finds a request among the roots of its goroutine, which come in the same order.
+func (t *transactions) rootOf(r *causal.Request) int64 {
+	own := t.lists.Change(keyOf(r.Process, r.Goroutine))
+	for own.firstRoot != 0 {
+		order := own.firstRoot
+		found := t.roots.At(order)
+		if own.firstRoot = found.next; found.start == r.Start {
+			return order
+		}
+	}
+	return 0
+}
+
+// addClaim links every claim, wanted or not, since one that is not may lie inside one that is.
+func (t *transactions) addClaim(from int64, record []byte) error {
+	var fields [7]int64
+	if _, err := binary.Decode(record, binary.NativeEndian, fields[:]); err != nil {
+		return err
+	}
+	key, order := fields[0], *t.bySerial.At(fields[1])
+	added := claim{from: from, to: fields[2], owner: owner{depth: int32(fields[3])}}
+	if its := t.roots.At(order); its.wanted {
+		added.transaction, added.order = its.id, order
+		added.handover = Handover{causal.Kind(fields[4]), causal.End{Goroutine: uint64(fields[5]), Time: fields[6]}, from}
+	}
+	t.claimCount++
+	*t.claims.Change(t.claimCount) = added
+	own := t.lists.Change(key)
+	if own.firstClaim == 0 {
+		own.firstClaim = t.claimCount
+	} else {
+		t.claims.Change(own.lastClaim).next = t.claimCount
+	}
+	own.lastClaim = t.claimCount
+	return nil
+}
+
+// begin is told of each root in turn. It returns its order, or 0 if it is not wanted.
+func (t *transactions) begin(id int64) int64 {
+	t.begun++
+	if next := t.roots.At(t.begun); next.id != id || !next.wanted {
+		return 0
+	}
+	return t.begun
+}
+
+// claimAt returns the innermost claim on something that begins at a time and depth, if
+// there is one. It forgets the claims that are over by then.
+func (t *transactions) claimAt(key, time int64, depth int32) (innermost claim) {
+	for previous, at := int64(0), t.lists.At(key).firstClaim; at != 0; {
+		c := *t.claims.At(at)
+		switch {
+		case c.from > time:
+			return innermost
+		case c.to < time && previous == 0:
+			t.lists.Change(key).firstClaim = c.next
+		case c.to < time:
+			t.claims.Change(previous).next = c.next
+		default:
+			if previous = at; depth >= c.depth && (time < c.to || time == c.from) {
+				innermost = c
+			}
+		}
+		at = c.next
+	}
+	return innermost
+}
+
+type rootCollector struct {
+	*transactions
+	process int
+	base    int64
+}
+
+func (c *rootCollector) Collect(in *calls.Stretch) error {
+	for i := range in.Steps {
+		s := &in.Steps[i]
+		if !s.IsEntry() || s.Flags&calls.RootCall == 0 {
+			continue
+		}
+		c.rootCount++
+		*c.roots.Change(c.rootCount) = root{id: c.base + s.Number, start: s.Time}
+		own := c.lists.Change(keyOf(c.process, in.ID))
+		if own.firstRoot == 0 {
+			own.firstRoot = c.rootCount
+		} else {
+			c.roots.Change(own.lastRoot).next = c.rootCount
+		}
+		own.lastRoot = c.rootCount
+	}
+	return nil
+}
+
+func (c *rootCollector) Finish() error { return nil }

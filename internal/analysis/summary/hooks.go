@@ -1,0 +1,70 @@
+package summary
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/instrument/instrument/internal/analysis/calls"
+	"github.com/instrument/instrument/internal/analysis/model"
+	"github.com/instrument/instrument/internal/table"
+)
+
+// HookNotes say which states are unknown, and how to read those that are known.
+func HookNotes(r *model.Report) []string {
+	var notes, reasons []string
+	var hooked, blind int
+	for _, p := range r.Processes {
+		switch {
+		case p.Hooked:
+			hooked++
+		case p.Timed():
+			if blind++; p.NoHooks != "" && !slices.Contains(reasons, p.NoHooks) {
+				reasons = append(reasons, p.NoHooks)
+			}
+		}
+	}
+	if hooked > 0 && blind > 0 {
+		notes = append(notes, fmt.Sprintf("Hooks are missing from %d of %s, so rows with calls from there have no states or allocations.", blind, table.Plural(hooked+blind, "log")))
+	}
+	for _, reason := range reasons {
+		notes = append(notes, "States and allocations are unknown: the Go runtime had no hooks, because "+reason+".")
+	}
+	if r.Unknown > 0 {
+		notes = append(notes, fmt.Sprintf("Events are missing for %s inside calls, which counts as the state other.", table.FormatDuration(r.Unknown)))
+	}
+	// The kernel may count CPU time in ticks of this length.
+	const tick = 10e6
+	if running, cpu := r.Usage.CPU().Value, CPUTime(r); cpu > 0 && running > cpu+cpu/4+int64(hooked)*tick {
+		notes = append(notes, fmt.Sprintf("Calls were running for %s, but got at most %s of CPU time: the rest went to other processes, or the process was stopped, so cpu figures are too high.",
+			table.FormatDuration(running), table.FormatDuration(cpu)))
+	}
+	return notes
+}
+
+// CPUTime returns what the system charged the processes with hooks, or 0 if that is not known of them all.
+func CPUTime(r *model.Report) (cpu int64) {
+	for _, p := range r.Processes {
+		if !p.Hooked {
+			continue
+		}
+		// Unless it ended, its CPU time was read some while before its last stamp.
+		if cpu += p.UserTime + p.SystemTime; !p.Ended || p.UserTime+p.SystemTime == 0 {
+			return 0
+		}
+	}
+	return cpu
+}
+
+// EscapeNote warns, where it is due, that the plain program may allocate less.
+func EscapeNote(sel *calls.Selection, r *model.Report) []string {
+	inlinable := 0
+	for _, site := range sel.Sites {
+		if site.Small {
+			inlinable++
+		}
+	}
+	if inlinable == 0 || !sel.Hooked() || r.Usage.SelfAllocs == model.Measured(0) {
+		return nil
+	}
+	return []string{fmt.Sprintf("Probes stop the inlining of up to %s, so some values may escape that do not in a plain build.", table.Plural(inlinable, "small function"))}
+}

@@ -1,0 +1,115 @@
+// Package summary puts a report together from parts that share one pass over the logs.
+package summary
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/instrument/instrument/internal/analysis/calls"
+	"github.com/instrument/instrument/internal/analysis/model"
+	"github.com/instrument/instrument/internal/analysis/totals"
+)
+
+// A Part is something that is computed from a pass.
+type Part interface {
+	// Collector makes the part's collector for one shard of a log.
+	Collector(*calls.Source) calls.Collector
+	// AddTo is called once the pass is over, and the report has its totals.
+	AddTo(context.Context, *model.Report) error
+}
+
+// An independent Part takes a pass of its own, which need not wait for the shared one.
+type independent interface {
+	Prepare(ctx context.Context, progress func(share float64)) error
+}
+
+// scanBeside runs the shared pass beside those of the parts. Progress is the shared one's until that is over.
+func scanBeside(ctx context.Context, sel *calls.Selection, parts []Part, scan func(context.Context) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	var telling sync.Mutex
+	telling.Lock()
+	for _, part := range parts {
+		if own, ok := part.(independent); ok {
+			group.Go(func() error {
+				return own.Prepare(ctx, func(share float64) {
+					if sel.Progress != nil && telling.TryLock() {
+						defer telling.Unlock()
+						sel.Progress(share)
+					}
+				})
+			})
+		}
+	}
+	group.Go(func() error {
+		defer telling.Unlock()
+		return scan(ctx)
+	})
+	return group.Wait()
+}
+
+// A Request says what a summary holds besides the totals of functions, packages and owners.
+type Request struct {
+	Ranking totals.Ranking
+	Plan    totals.Plan
+	Parts   []Part
+	// Collectors share the pass, and add nothing to the report.
+	Collectors []calls.NewCollector
+	InOrder    bool // no two collectors may run at once
+}
+
+// A Summary is the outcome of a pass.
+type Summary struct {
+	Report *model.Report // without Goroutines and ByRun
+	Sums   *totals.Sums
+	Parts  []Part
+}
+
+// Make reads the logs once.
+func Make(ctx context.Context, sel *calls.Selection, request Request) (_ *Summary, err error) {
+	sums := totals.NewSums(sel, request.Ranking, request.Plan)
+	defer func() {
+		if err != nil {
+			sums.Close()
+		}
+	}()
+	parts, collectors := slices.Concat([]Part{sums}, benchmarkParts(sel), request.Parts), slices.Clone(request.Collectors)
+	for _, part := range parts {
+		collectors = append(collectors, part.Collector)
+	}
+	scan := sel.Scan
+	if request.InOrder {
+		scan = sel.ScanInOrder
+	}
+	if err := scanBeside(ctx, sel, parts, func(ctx context.Context) error { return scan(ctx, collectors...) }); err != nil {
+		return nil, err
+	}
+	stable := request.Ranking.Stable
+	report := &model.Report{
+		Schema: model.Schema, Runs: sel.Runs, Compensated: !sel.Raw && sel.ProbeCost > 0,
+		Filters: filterFlags(sel, stable), Warnings: Warnings(sel), Notes: Notes(sel, stable),
+		Processes: slices.Clone(sel.Processes), Goroutines: []model.Goroutine{}, Open: sel.OpenStacks(), Outside: sel.Outside(),
+	}
+	for _, part := range parts {
+		if err := part.AddTo(ctx, report); err != nil {
+			return nil, err
+		}
+	}
+	if !stable {
+		report.Notes = slices.Concat(report.Notes, HookNotes(report), EscapeNote(sel, report))
+	}
+	return &Summary{report, sums, request.Parts}, nil
+}
+
+// Only returns a selection that keeps the steps of these functions alone.
+func Only(sel *calls.Selection, functions []model.Function) (*calls.Selection, error) {
+	only := make([]bool, len(sel.Sites))
+	for _, f := range functions {
+		if f.Index >= 0 {
+			only[f.Index] = true
+		}
+	}
+	return sel.Select(calls.Query{Filter: sel.Filter, Raw: sel.Raw, Only: only, Progress: sel.Progress})
+}

@@ -1,0 +1,154 @@
+package timeline
+
+import (
+	"math"
+	"sync"
+
+	"github.com/instrument/instrument/internal/analysis/calls"
+	"github.com/instrument/instrument/internal/read/trace"
+)
+
+// A sketcher feeds a sketch from a pass that is in order.
+type sketcher struct {
+	*sketch
+	mu        sync.Mutex // for those who look at the sketch meanwhile
+	onlyWaits bool
+	outline   bool  // calls that cross the sketch's ends are not whole
+	below     int64 // longer spans are passed over, since they come from elsewhere
+	reached   int64 // the latest time that a call was seen to end
+	// whole, if set, knows the group of a goroutine whose origin is not in the part that is read.
+	whole *roster
+	// created holds when goroutines were created, if it is not nil.
+	created map[goroutineKey]int64
+}
+
+func newSketcher(s *sketch) *sketcher { return &sketcher{sketch: s, below: math.MaxInt64} }
+
+// Collector is a calls.NewCollector.
+func (k *sketcher) Collector(source *calls.Source) calls.Collector {
+	return &logSketcher{sketcher: k, source: source}
+}
+
+type logSketcher struct {
+	*sketcher
+	source *calls.Source
+	stacks calls.PerStack[sketchedStack]
+}
+
+type sketchedStack struct {
+	who
+	level   int32
+	lane    uint64 // what previewLane said,
+	hasLane bool   // if it has been asked
+}
+
+func (k *logSketcher) whoIs(g trace.Goroutine, time int64) who {
+	if g.Origin == nil && k.whole != nil {
+		if group, known := k.whole.groupOf(goroutineKey{k.source.Index, g.ID}); known {
+			return who{g.ID, g.Parent, k.join(k.whole.groups[group])}
+		}
+	}
+	return k.identify(k.source.Index, g, time)
+}
+
+func (k *logSketcher) Collect(in *calls.Stretch) error {
+	if k.onlyWaits || len(in.Kept) == 0 {
+		return nil
+	}
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	g := k.stacks.Of(in.Stack)
+	if g.id != in.ID || g.id == 0 {
+		*g = sketchedStack{who: k.whoIs(in.Goroutine, in.Kept[0].Time)}
+		k.enroll(g.who)
+	}
+	var exits int64
+	for i := range in.Kept {
+		switch s := &in.Kept[i]; {
+		case s.IsEntry():
+			g.level++
+		case s.IsExit():
+			g.level--
+			exits++
+			k.addCall(g, s, in)
+		case k.overlaps(s.Time, s.Time):
+			k.addNote(note{who: g.who, mark: mark{
+				time: s.Time, text: in.KeptNotes[s.Other].Text, kind: s.NoteKind(), level: g.level, site: s.Site, call: -1,
+			}})
+		}
+	}
+	k.groups[g.group].calls += exits
+	k.reached = max(k.reached, in.Kept[len(in.Kept)-1].Time)
+	k.makeRoom()
+	return nil
+}
+
+func (k *logSketcher) addCall(g *sketchedStack, s *calls.Step, in *calls.Stretch) {
+	length := s.Time - s.Start
+	if length >= k.below || !k.overlaps(s.Start, s.Time) {
+		return
+	}
+	if length < k.grain {
+		if !g.hasLane {
+			g.lane, g.hasLane = k.previewLane(g.who), true
+		}
+		k.addCell(row{g.lane, g.group, g.level, s.Site}, s.Start, s.Time, 1, length)
+		return
+	}
+	one := span{who: g.who, start: s.Start, end: s.Time, duration: s.Total, self: s.Self, level: g.level, site: s.Site, flags: uint8(s.Outcome())}
+	if s.Flags&calls.Resumed != 0 {
+		one.flags |= resumedFlag
+	}
+	if k.outline && (s.Start < k.from || s.Time > k.to) {
+		one.duration, one.flags = length, one.flags|outlinedFlag
+	} else if s.HasUsage() {
+		one.usage = packUsage(new(in.Usage(s).Figures(s.Self)))
+	}
+	k.spans = append(k.spans, one)
+}
+
+// Observe makes logSketcher a calls.Observer.
+func (k *logSketcher) Observe(g trace.Goroutine, events []trace.Event, batch *trace.Batch) {
+	if len(batch.Details)+len(batch.Stops) == 0 {
+		return
+	}
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	var w who
+	for _, e := range events {
+		if e.Kind.Role() != trace.Observes {
+			continue
+		}
+		now := e.Time + k.source.Offset
+		switch {
+		case e.Kind == trace.Stopped:
+			one := stop{batch.Stops[e.Index], k.source.Index}
+			one.From, one.To = one.From+k.source.Offset, one.To+k.source.Offset
+			k.stops = append(k.stops, one)
+		case e.Kind == trace.Start && k.created != nil:
+			k.created[goroutineKey{k.source.Index, g.ID}] = now - batch.Details[e.Index].Pause.Duration()
+		case e.Kind == trace.Wait:
+			if w.id == 0 {
+				w = k.whoIs(g, now)
+			}
+			k.addPause(w, &batch.Details[e.Index].Pause, now)
+		}
+	}
+	k.makeRoom()
+}
+
+func (k *logSketcher) addPause(w who, pause *trace.Pause, end int64) {
+	one := span{who: w, level: waitLevel, end: end - pause.Duration()}
+	if pause.Blocked > 0 {
+		one.self = int64(pause.Waker)
+	}
+	for state, length := range pause.Parts() {
+		one.start, one.end, one.site = one.end, one.end+length, int32(state)
+		if length < k.below && k.overlaps(one.start, one.end) {
+			k.addSpan(&one)
+		}
+		one.self = 0
+	}
+}
+
+func (k *logSketcher) Finish() error { return nil }

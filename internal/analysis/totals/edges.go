@@ -1,0 +1,124 @@
+package totals
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/instrument/instrument/internal/analysis/calls"
+	"github.com/instrument/instrument/internal/analysis/model"
+	"github.com/instrument/instrument/internal/read/trace"
+)
+
+type edgeKey struct{ caller, callee int32 }
+
+type edgeTally struct {
+	edgeKey
+	calls, total, self         int64
+	unfinished, unfinishedSelf int64 // among calls and self
+	shown, blind               bool
+	usage                      *calls.Usage
+}
+
+type edgeSet map[edgeKey]*edgeTally
+
+func (s edgeSet) get(key edgeKey) *edgeTally {
+	e := s[key]
+	if e == nil {
+		e = &edgeTally{edgeKey: key}
+		s[key] = e
+	}
+	return e
+}
+
+// Edges adds up calls by caller and callee.
+type Edges struct {
+	sel *calls.Selection
+	all edgeSet
+}
+
+// NewEdges returns the part of a report that holds its Edges, and the callers of system code.
+func NewEdges(sel *calls.Selection) *Edges { return &Edges{sel, edgeSet{}} }
+
+// Collector is a calls.NewCollector.
+func (e *Edges) Collector(s *calls.Source) calls.Collector {
+	return &edgeCollector{edgeSet{}, e.all, make([]*edgeTally, len(e.sel.Sites)), s.Hooked}
+}
+
+// AddTo fills r.Edges, and r.System.Callers.
+func (e *Edges) AddTo(_ context.Context, r *model.Report) error {
+	for _, t := range e.all.sorted(e.sel.Sites) {
+		caller, callee := e.sel.Sites[t.caller], e.sel.Sites[t.callee]
+		edge := model.Edge{Caller: caller.Name, Callee: callee.Name, Calls: t.calls, Total: t.total}
+		if !t.blind {
+			edge.Usage = t.usage.Figures(t.self)
+		}
+		r.Edges = append(r.Edges, edge)
+		if callee.System && r.System != nil {
+			r.System.Callers = append(r.System.Callers, model.SystemCall{
+				Caller: caller.Name, Name: callee.Name, Calls: t.calls, Time: t.self, Avg: average(t.self-t.unfinishedSelf, t.calls-t.unfinished),
+			})
+		}
+	}
+	return nil
+}
+
+type edgeCollector struct {
+	edges, result edgeSet
+	recent        []*edgeTally // by callee
+	hooked        bool
+}
+
+func (c *edgeCollector) Collect(in *calls.Stretch) error {
+	for i := range in.Steps {
+		s := &in.Steps[i]
+		if !s.IsExit() || s.Flags&calls.InScope == 0 {
+			continue
+		}
+		e := c.recent[s.Site]
+		if e == nil || e.caller != s.Other {
+			e = c.edges.get(edgeKey{s.Other, s.Site})
+			c.recent[s.Site] = e
+		}
+		if s.Flags&calls.Resumed == 0 {
+			e.calls++
+		}
+		if s.Flags&calls.Outermost != 0 {
+			e.total += s.Total
+		}
+		if e.self += s.Self; s.Kind == trace.Unfinished {
+			e.unfinished, e.unfinishedSelf = e.unfinished+1, e.unfinishedSelf+s.Self
+		}
+		if s.HasUsage() {
+			calls.AddUsage(&e.usage, in.Usage(s), s.Flags&calls.Outermost != 0)
+		}
+		e.shown = e.shown || s.Flags&calls.Shown != 0
+	}
+	return nil
+}
+
+func (c *edgeCollector) Finish() error {
+	for key, from := range c.edges {
+		e := c.result.get(key)
+		e.calls, e.total, e.self = e.calls+from.calls, e.total+from.total, e.self+from.self
+		e.unfinished, e.unfinishedSelf = e.unfinished+from.unfinished, e.unfinishedSelf+from.unfinishedSelf
+		e.shown, e.blind = e.shown || from.shown, e.blind || !c.hooked
+		calls.AddUsage(&e.usage, from.usage, true)
+	}
+	return nil
+}
+
+// sorted returns the edges whose callee is shown, most time first.
+func (s edgeSet) sorted(sites []*model.Site) []*edgeTally {
+	var edges []*edgeTally
+	for _, e := range s {
+		if e.shown {
+			edges = append(edges, e)
+		}
+	}
+	slices.SortFunc(edges, func(a, b *edgeTally) int {
+		return cmp.Or(cmp.Compare(b.total, a.total),
+			model.CompareSites(sites[a.caller], sites[b.caller]), model.CompareSites(sites[a.callee], sites[b.callee]))
+	})
+	return edges
+}

@@ -1,0 +1,86 @@
+package totals
+
+import (
+	"context"
+	"slices"
+
+	"github.com/instrument/instrument/internal/analysis/calls"
+	"github.com/instrument/instrument/internal/analysis/model"
+)
+
+// Paths adds up the kept calls by their chain of kept callers.
+type Paths struct {
+	sel  *calls.Selection
+	tree *PathTree
+}
+
+// NewPaths returns the part of a report that holds its Paths.
+func NewPaths(sel *calls.Selection) *Paths { return &Paths{sel, newPathTree()} }
+
+// Collector is a calls.NewCollector.
+func (p *Paths) Collector(s *calls.Source) calls.Collector {
+	return &pathCollector{tree: &PathTree{blind: !s.Hooked}, result: p.tree, recent: make([]*PathNode, len(p.sel.Sites))}
+}
+
+// AddTo fills r.Paths.
+func (p *Paths) AddTo(_ context.Context, r *model.Report) error {
+	r.Paths = append(p.tree.paths(p.sel.Sites), flatPaths(p.sel)...)
+	return nil
+}
+
+type pathCollector struct {
+	tree, result *PathTree
+	stacks       calls.PerStack[[]pathFrame]
+	recent       []*PathNode
+}
+
+func (c *pathCollector) Collect(in *calls.Stretch) error {
+	c.tree.add(in, c.stacks.Of(in.Stack), c.recent)
+	return nil
+}
+
+func (c *pathCollector) Finish() error {
+	c.result.merge(c.tree)
+	return nil
+}
+
+// paths flattens the tree, with siblings in order of name.
+func (t *PathTree) paths(sites []*model.Site) []model.Path {
+	var paths []model.Path
+	var visit func(n *PathNode, index int)
+	visit = func(n *PathNode, index int) {
+		slices.SortFunc(n.Children, func(a, b *PathNode) int { return model.CompareSites(sites[a.Site], sites[b.Site]) })
+		for _, child := range n.Children {
+			path := model.Path{Parent: index, Site: sites[child.Site], Calls: child.Calls, Total: max(child.Total, child.self), Self: child.self}
+			if !child.blind {
+				path.Usage = child.usage.Figures(child.self)
+			}
+			paths = append(paths, path)
+			visit(child, len(paths)-1)
+		}
+	}
+	visit(&t.Root, -1)
+	return paths
+}
+
+// flatPaths returns a path for each function in the logs that have no time stamps.
+func flatPaths(sel *calls.Selection) []model.Path {
+	var tallies []*tally
+	for _, s := range sel.Sources {
+		if s.Mode != model.ModeTrace {
+			tallies = append(tallies, recorded(sel, s)...)
+		}
+	}
+	var paths []model.Path
+	for _, t := range bySite(tallies) {
+		if site := t.key.site(); t.shown && (sel.Only == nil || sel.Only[site]) {
+			path := model.Path{Parent: -1, Site: sel.Sites[site], Calls: t.calls, Total: t.self, Self: t.self}
+			if t.timed > 0 && !t.blind {
+				path.Usage = t.usage.Figures(t.self)
+				path.Allocs, path.Bytes = path.SelfAllocs, path.SelfBytes
+			}
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}

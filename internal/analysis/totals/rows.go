@@ -1,0 +1,211 @@
+package totals
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/instrument/instrument/internal/analysis/calls"
+	"github.com/instrument/instrument/internal/analysis/model"
+	"github.com/instrument/instrument/internal/read/trace"
+	"github.com/instrument/instrument/internal/table"
+)
+
+// withRecorded returns the tallies of the pass, and of what the recorders added up themselves.
+func (m *Sums) withRecorded() []*tally {
+	for _, s := range m.Sources {
+		m.all.merge(recorded(m.Selection, s))
+	}
+	return m.all.tallies
+}
+
+// bySite merges each site's tallies.
+func bySite(tallies []*tally) []*tally {
+	var sites tallySet
+	for _, t := range tallies {
+		sites.tally(keyOf(t.key.site(), 0)).merge(t)
+	}
+	return sites.tallies
+}
+
+// AddTo gives a report its functions, packages, owners, system split and samples.
+func (m *Sums) AddTo(_ context.Context, r *model.Report) error {
+	profile, err := newProfile(m.Selection)
+	if err != nil {
+		return err
+	}
+	r.Samples = profile.samples
+	m.settle()
+	tallies := m.withRecorded()
+	sites := bySite(tallies)
+	r.Functions = []model.Function{}
+	for _, t := range sites {
+		if t.timed > 0 {
+			r.Traced = model.Measured(r.Traced.Value + t.self)
+		}
+		if t.shown {
+			r.Functions = append(r.Functions, m.totalFunction(t))
+		}
+	}
+	r.Usage, r.Unknown = wholeUsage(sites)
+	if hidden := len(sites) - len(r.Functions); hidden > 0 && !m.Stable {
+		r.Notes = append(r.Notes, fmt.Sprintf("The filters hide %d of %s; the figures of the others are unchanged.", hidden, table.Plural(len(sites), "function")))
+	}
+	if !m.Stable {
+		r.Functions = profile.addTo(r.Functions)
+	}
+	m.sortFunctions(r.Functions)
+	m.Rows.Functions = r.Functions
+	if top := m.Top; top > 0 && len(r.Functions) > top {
+		r.Notes = append(r.Notes, fmt.Sprintf("-top keeps the first %d of %s, by %s.", top, table.Plural(len(r.Functions), "function"), m.Sort))
+		r.Functions = r.Functions[:top]
+	}
+	m.Rows.Packages = m.groupRows(tallies, calls.FirstOfPackage, func(s *model.Site) model.Group { return model.Group{Package: model.PackageOf(s)} })
+	r.Owners = m.groupRows(tallies, calls.FirstOfOwner, func(s *model.Site) model.Group { return model.Group{Project: s.Project, Author: s.Author} })
+	r.Packages, r.Owners = model.First(m.Top, m.Rows.Packages), model.First(m.Top, r.Owners)
+	r.System = m.systemSplit(sites)
+	return nil
+}
+
+// wholeUsage adds up the usage of all sites, and the time whose events are missing.
+func wholeUsage(sites []*tally) (usage model.Usage, unknown int64) {
+	whole := tally{usage: new(calls.Usage)}
+	for _, t := range sites {
+		whole.mergeInner(t)
+	}
+	if whole.usage.Total, whole.usage.IdleTotal = whole.usage.Self, whole.usage.Idle; whole.timed > 0 && !whole.blind {
+		usage = whole.usage.Figures(whole.self)
+	}
+	return usage, whole.usage.Unknown
+}
+
+func (m *Sums) totalFunction(t *tally) model.Function {
+	figures, buckets := m.figures(t)
+	f := model.Function{Site: m.Sites[t.key.site()], Figures: figures}
+	for _, b := range buckets {
+		f.Histogram = append(f.Histogram, model.Bucket(b))
+	}
+	if t.longest.Goroutine != 0 {
+		f.Longest = new(t.longest)
+	}
+	return f
+}
+
+// groupRows adds up tallies by the group that blank names. Those with the flag are the group's outermost calls.
+func (m *Sums) groupRows(tallies []*tally, flag calls.Flags, blank func(*model.Site) model.Group) []model.Group {
+	type sum struct {
+		tally
+		sites  map[int32]bool
+		bounds allocationBounds
+	}
+	sums, all := map[model.Group]*sum{}, allocationBounds{}
+	for _, t := range tallies {
+		key := blank(m.Sites[t.key.site()])
+		if sums[key] == nil {
+			sums[key] = &sum{sites: map[int32]bool{}}
+		}
+		s := sums[key]
+		s.sites[t.key.site()] = true
+		s.bounds.add(t.usage)
+		all.add(t.usage)
+		if t.key.has(flag) {
+			s.merge(t)
+		} else {
+			s.mergeInner(t)
+		}
+	}
+	groups := []model.Group{}
+	for group, s := range sums {
+		// Time mode does not say which of a group's calls were inside each other.
+		s.untimed = s.clocked
+		group.Functions = len(s.sites)
+		for site := range s.sites {
+			group.Throttled = max(group.Throttled, m.Sites[site].Throttled)
+		}
+		if group.Figures, _ = m.figures(&s.tally); s.shown {
+			if total, ok := s.bounds.exact(all.self); ok && s.untimed && group.States.Measured {
+				group.Allocs, group.Bytes = model.Measured(total.Objects), model.Measured(total.Bytes)
+			}
+			groups = append(groups, group)
+		}
+	}
+	m.sortGroups(groups)
+	return groups
+}
+
+// allocationBounds encloses what a group allocated with its callees, which time mode does not record.
+type allocationBounds struct{ self, largest, sum trace.Allocations }
+
+func (b *allocationBounds) add(u *calls.Usage) {
+	if u == nil {
+		return
+	}
+	b.self.Add(u.Self)
+	if b.sum.Add(u.Total); u.Total.Objects > b.largest.Objects {
+		b.largest = u.Total
+	}
+}
+
+// exact returns the group's total if the bounds meet, given what all groups allocated.
+func (b *allocationBounds) exact(all trace.Allocations) (trace.Allocations, bool) {
+	for _, least := range []trace.Allocations{b.self, b.largest} {
+		if least == b.sum || least == all {
+			return least, true
+		}
+	}
+	return trace.Allocations{}, false
+}
+
+// Functions returns the group's rows, before Ranking.Top.
+func (m *Sums) Functions(g *GoroutineGroup) []model.Function {
+	sites := slices.DeleteFunc(bySite(g.tallies), func(t *tally) bool { return !t.shown })
+	functions := make([]model.Function, len(sites))
+	for i, t := range sites {
+		functions[i].Site = m.Sites[t.key.site()]
+		functions[i].Figures, _ = m.figures(t)
+	}
+	m.sortFunctions(functions)
+	return functions
+}
+
+func (m *Sums) goroutine(group *GoroutineGroup) model.Goroutine {
+	g := group.Source.Describe(group.First)
+	g.Start, g.End, g.Functions = group.Start, group.End, model.First(m.Top, m.Functions(group))
+	g.Traced, g.SystemTime.Value = group.Times(m.Selection)
+	g.SystemTime.Measured = m.HasSystem
+	return g
+}
+
+// systemSplit returns nil if no system code had probes, or nothing was timed.
+func (m *Sums) systemSplit(sites []*tally) *model.SystemSplit {
+	if !m.HasSystem || !slices.ContainsFunc(sites, func(t *tally) bool { return t.timed > 0 }) {
+		return nil
+	}
+	split := &model.SystemSplit{Dominant: "application", Calls: []model.SystemCall{}}
+	for _, t := range sites {
+		site := m.Sites[t.key.site()]
+		if !site.System {
+			split.Application += t.self
+			continue
+		}
+		if split.System += t.self; t.shown {
+			split.Calls = append(split.Calls, model.SystemCall{Name: site.Name, Calls: t.calls, Time: t.self, Avg: average(t.self-t.unfinishedSelf, t.calls-t.lost-t.unfinished)})
+		}
+	}
+	if split.System > split.Application {
+		split.Dominant = "system"
+	}
+	slices.SortFunc(split.Calls, func(a, b model.SystemCall) int {
+		return cmp.Or(cmp.Compare(b.Time, a.Time), strings.Compare(a.Name, b.Name))
+	})
+	return split
+}
+
+func average(time, count int64) model.Figure {
+	if count <= 0 {
+		return model.Figure{}
+	}
+	return model.Measured(time / count)
+}

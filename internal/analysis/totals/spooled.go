@@ -1,0 +1,136 @@
+package totals
+
+import (
+	"context"
+	"encoding/binary"
+	"sync"
+
+	"github.com/instrument/instrument/internal/analysis/calls"
+	"github.com/instrument/instrument/internal/read/trace"
+	"github.com/instrument/instrument/internal/spill/spool"
+)
+
+// spooled is the archive for Spooled. It encodes each group, and sorts the
+// records by goroutine, in a temporary file if they are many.
+type spooled struct {
+	source *calls.Source
+
+	mu      sync.Mutex
+	records spool.Spool
+	origins []*trace.Origin
+	index   map[trace.Origin]int64 // from 1
+	record  []byte
+}
+
+// signBit makes unsigned ids sort rightly as the spool's signed keys.
+const signBit = 1 << 63
+
+func (s *spooled) put(groups []*GoroutineGroup) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, g := range groups {
+		s.record = appendInts(s.record[:0], int64(g.First.Parent), s.number(g.First.Origin), g.Start, g.End)
+		for _, t := range g.tallies {
+			s.record = appendInts(s.record, int64(t.key), bit(t.shown), bit(t.usage != nil))
+			for _, counter := range t.counters() {
+				s.record = appendInts(s.record, *counter)
+			}
+			s.record = t.durations.Append(s.record)
+		}
+		if err := s.records.Add(int64(g.First.ID^signBit), s.record); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *spooled) number(origin *trace.Origin) int64 {
+	if origin == nil {
+		return 0
+	}
+	if s.index == nil {
+		s.index = map[trace.Origin]int64{}
+	}
+	if s.index[*origin] == 0 {
+		s.origins = append(s.origins, origin)
+		s.index[*origin] = int64(len(s.origins))
+	}
+	return s.index[*origin]
+}
+
+// drain yields a group for each goroutine, by id.
+func (s *spooled) drain(ctx context.Context, yield func(*GoroutineGroup) error) error {
+	var g *GoroutineGroup
+	err := s.records.Drain(ctx, func(key int64, record []byte) error {
+		next := s.decode(uint64(key)^signBit, record)
+		switch previous := g; {
+		case g == nil:
+			g = next
+		case g.First.ID == next.First.ID:
+			g.Start, g.End = min(g.Start, next.Start), max(g.End, next.End)
+			g.merge(next.tallies)
+		default:
+			g = next
+			return yield(previous)
+		}
+		return nil
+	})
+	if s.records = (spool.Spool{}); err != nil || g == nil {
+		return err
+	}
+	return yield(g)
+}
+
+func (s *spooled) decode(id uint64, record []byte) *GoroutineGroup {
+	next := func() int64 {
+		n, size := binary.Varint(record)
+		record = record[size:]
+		return n
+	}
+	g := newGroup(s.source, trace.Goroutine{ID: id, Parent: uint64(next())})
+	if origin := next(); origin > 0 {
+		g.First.Origin = s.origins[origin-1]
+	}
+	g.Count, g.Start, g.End = 1, next(), next()
+	for len(record) > 0 {
+		t := g.tally(tallyKey(next()))
+		t.shown, t.blind = next() != 0, !s.source.Hooked
+		if next() != 0 {
+			t.usage = new(calls.Usage)
+		}
+		for _, counter := range t.counters() {
+			*counter = next()
+		}
+		record = t.durations.MergeEncoded(record)
+	}
+	return g
+}
+
+// counters lists the numbers of a tally that a goroutine's rows are made from.
+func (t *tally) counters() []*int64 {
+	counters := []*int64{
+		&t.calls, &t.self, &t.lost, &t.unfinished, &t.unfinishedSelf, &t.partial, &t.panicked, &t.timed,
+		&t.total, &t.system, &t.whole, &t.sum, &t.min, &t.max,
+	}
+	if u := t.usage; u != nil {
+		counters = append(counters, &u.Idle, &u.IdleTotal, &u.Self.Objects, &u.Self.Bytes, &u.Total.Objects, &u.Total.Bytes)
+		for state := range u.Waits {
+			counters = append(counters, &u.Waits[state])
+		}
+	}
+	return counters
+}
+
+func appendInts(data []byte, numbers ...int64) []byte {
+	for _, n := range numbers {
+		data = binary.AppendVarint(data, n)
+	}
+	return data
+}
+
+func bit(set bool) int64 {
+	if set {
+		return 1
+	}
+	return 0
+}

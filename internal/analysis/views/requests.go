@@ -1,0 +1,94 @@
+package views
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/instrument/instrument/internal/analysis/causal"
+	"github.com/instrument/instrument/internal/analysis/model"
+	"github.com/instrument/instrument/internal/table"
+)
+
+// This file holds what the views of a root's calls share.
+
+// The display caps on those.
+const (
+	maxRootsListed = 8
+	maxGroups      = 8
+)
+
+// ByMessage is the value of Options.By that groups calls by their first message.
+const ByMessage = "message"
+
+func needsRoot(view, meaning string) func(*Options) error {
+	return func(o *Options) error {
+		if len(o.Roots) == 0 {
+			return optionErrorf("the %s view needs -root NAME: %s", view, meaning)
+		}
+		return nil
+	}
+}
+
+// checkComparison needs the views to be known.
+func checkComparison(o *Options) error {
+	switch {
+	case o.Band < 0 || o.Band >= 100 || math.IsNaN(o.Band):
+		return optionErrorf("-band wants a percentile above 0 and below 100, such as p99")
+	case o.By != "" && o.By != ByMessage:
+		return optionErrorf("-by %q is unknown; the one choice is %s", o.By, ByMessage)
+	case (o.Band != 0 || o.By != "") && !slices.ContainsFunc(named(o.Views), func(v view) bool { return v.compares }):
+		return optionErrorf("-band and -by need one of these views: %s", strings.Join(namesOf(func(v view) bool { return v.compares }), ", "))
+	}
+	return nil
+}
+
+func (p *presenter) comparison() causal.Comparison {
+	return causal.Comparison{Percentile: p.options.Band, ByMessage: p.options.By == ByMessage}
+}
+
+// rootsText lists the functions that the roots match.
+func (p *presenter) rootsText(roots []string) string {
+	if len(roots) == 0 {
+		return strings.Join(p.options.Roots, ", ")
+	}
+	var listed []string
+	for i, root := range roots {
+		if i == maxRootsListed && p.capped {
+			return fmt.Sprintf("%s and %d more", strings.Join(listed, ", "), len(roots)-i)
+		}
+		listed = append(listed, cmp.Or(p.Short[root], root))
+	}
+	return strings.Join(listed, ", ")
+}
+
+func groupText(message string) string { return cmp.Or(message, "(no message)") }
+
+// noMessagesNote stands in for the groups of -by message when there would be only one, of all calls.
+const noMessagesNote = `No call has a message for -by to group by; give the root one in the selector, such as: enter "%s", r.URL.Path`
+
+func shownGroups[T any](p *presenter, groups []T) []T {
+	if p.capped {
+		return model.First(maxGroups, groups)
+	}
+	return groups
+}
+
+func groupNotes[T any](p *presenter, groups []T) []string {
+	if shown := len(shownGroups(p, groups)); shown < len(groups) {
+		return []string{fmt.Sprintf("The first %d are shown below; -all shows the rest.", shown)}
+	}
+	return nil
+}
+
+func incompleteNotes(unfinished, partial int64, countedFor string) (notes []string) {
+	if unfinished > 0 {
+		notes = append(notes, fmt.Sprintf("%s unfinished, and timed until the log ends%s.", table.FormatCount(unfinished), countedFor))
+	}
+	if partial > 0 {
+		notes = append(notes, fmt.Sprintf("%s left out, being only partly in the log.", table.FormatCount(partial)))
+	}
+	return notes
+}

@@ -1,0 +1,248 @@
+package views
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/instrument/instrument/internal/analysis/calls"
+	"github.com/instrument/instrument/internal/analysis/causal"
+	"github.com/instrument/instrument/internal/analysis/model"
+	"github.com/instrument/instrument/internal/analysis/names"
+	"github.com/instrument/instrument/internal/analysis/summary"
+	"github.com/instrument/instrument/internal/table"
+)
+
+// The display caps on the path view.
+const (
+	maxStepRows  = 12
+	maxWakerRows = 3
+	pathParts    = 100 // pieces of a single path below one such part of it are folded
+)
+
+const pathName = "path"
+
+func pathView() view {
+	return view{
+		name: pathName, needs: []need{pathPart}, totals: pathTables, compares: true,
+		applies: func(sel *calls.Selection) bool { return len(sel.Roots) > 0 && sel.Hooked() },
+		implied: func(o *Options) bool { return o.Slowest == 0 && (o.Band != 0 || o.By != "") },
+		check:   needsRoot(pathName, "the function whose calls are the requests"), checkLogs: (*calls.Selection).CheckRoots,
+	}
+}
+
+// pathPart also serves the transactions view, which needs less.
+func pathPart(p *presenter, sel *calls.Selection) summary.Part {
+	options := causal.PathOptions{Comparison: p.comparison(), IfHooked: true}
+	if slices.Contains(p.options.Views, pathName) {
+		options.IfHooked, options.Slowest = false, p.options.Slowest
+	}
+	if p.capped {
+		options.Parts = pathParts
+	}
+	return causal.NewPaths(sel, options)
+}
+
+func pathTables(p *presenter) []*table.Table {
+	whole := p.report.Path
+	subject := p.rootsText(whole.Roots)
+	if whole.AllCalls == 0 {
+		return remark("critical path of "+subject, "The logs hold no whole call of it that passes the filters.")
+	}
+	tables := p.pathGroupTables(whole, subject)
+	tables[0].Notes = slices.Concat(tables[0].Notes, incompleteNotes(whole.Unfinished, whole.Partial, ""), p.unknownNotes(whole), unreceivedNotes(whole))
+	if len(whole.Groups) == 1 && whole.Groups[0].Message == "" {
+		tables[0].Notes = append(tables[0].Notes, noMessagesNote)
+	} else if len(whole.Groups) > 0 {
+		tables = append(tables[:1], p.pathGroupsTable(whole.Groups))
+		for i := range shownGroups(p, whole.Groups) {
+			group := &whole.Groups[i]
+			if group.AllCalls > 0 {
+				tables = append(tables, p.pathGroupTables(group, groupText(group.Message))...)
+			}
+		}
+	}
+	for i := range whole.Slowest {
+		tables = append(tables, p.callPathTable(i+1, &whole.Slowest[i]))
+	}
+	return tables
+}
+
+// pathGroupTables starts with a table whose title is the answer.
+func (p *presenter) pathGroupTables(g *model.CriticalPath, subject string) []*table.Table {
+	tables := []*table.Table{p.stepTable(p.pathSentence(g, subject), &g.PathSum)}
+	if g.Median != nil && (g.Percentile != 0 || g.AllCalls >= leastToCompare) {
+		tables = append(tables, p.pathExcessTable(g))
+	}
+	if later := g.HandedOn; later != nil {
+		t := p.stepTable(fmt.Sprintf("handed on by %s, and not waited for", table.Plural(later.Calls, "call")), later)
+		t.Notes = append(t.Notes, "This came after the calls had returned, so it is no part of their duration.")
+		tables = append(tables, t)
+	}
+	return tables
+}
+
+// leastToCompare is how many calls make the slowest tenth worth showing unasked.
+const leastToCompare = 10
+
+func (p *presenter) pathSentence(g *model.CriticalPath, subject string) string {
+	calls, average := table.Plural(g.Calls, "call"), table.FormatDuration(g.Total/g.Calls)
+	if g.Percentile != 0 {
+		calls += fmt.Sprintf(" (of %s) at or above p%v", table.FormatCount(g.AllCalls), g.Percentile)
+	}
+	if g.Calls > 1 {
+		average += " on average"
+	} else if g.Percentile == 0 {
+		calls = "call"
+	}
+	sentence := fmt.Sprintf("%s: the %s took %s", subject, calls, average)
+	if len(g.Steps) > 0 {
+		top := g.Steps[0]
+		sentence += fmt.Sprintf(", and %.0f%% of that was %s", 100*float64(top.Time)/float64(g.Total), p.stepText(top.Name, top.State))
+		if top.Elsewhere > top.Time/2 && top.State != causal.Queued.String() {
+			sentence += ", on another goroutine"
+		}
+	}
+	return sentence + "."
+}
+
+// stepText follows "was".
+func (p *presenter) stepText(name, state string) string {
+	phrases := map[string]string{
+		"running": "%s running", "runnable": "%s waiting for a CPU", "channel": "%s waiting on a channel", "lock": "%s waiting for a lock",
+		"sync": "%s waiting in package sync", "sleep": "%s asleep", "network": "%s waiting for the network", "syscall": "%s in system calls",
+		"gc": "%s held up by the garbage collector", "queued": "spent queued for %s", "unknown": "in %s, in an unknown state",
+	}
+	if phrases[state] == "" {
+		return p.stepName(name).Short + " waiting"
+	}
+	return fmt.Sprintf(phrases[state], p.stepName(name).Short)
+}
+
+// stepName is for a name that may be no site's.
+func (p *presenter) stepName(name string) table.Cell {
+	cell := siteNameCell(p.siteNamed(name))
+	if cell.Short == "" && name != "" {
+		cell.Short = names.Brief(name)
+	}
+	return cell
+}
+
+func (p *presenter) stepTable(title string, sum *model.PathSum) *table.Table {
+	return rankedTable(p, title, maxStepRows, sum.Steps,
+		column[model.PathStep]{"time", table.Duration, func(s *model.PathStep) table.Cell { return table.Int(s.Time) }},
+		column[model.PathStep]{"share", table.Share, func(s *model.PathStep) table.Cell { return table.Ratio(s.Time, sum.Total) }},
+		column[model.PathStep]{"per call", table.Duration, func(s *model.PathStep) table.Cell { return table.Int(s.Time / sum.Calls) }},
+		column[model.PathStep]{"state", table.Text, func(s *model.PathStep) table.Cell { return table.String(s.State) }},
+		column[model.PathStep]{"function", table.Name, func(s *model.PathStep) table.Cell { return p.stepName(s.Name) }},
+		column[model.PathStep]{"goroutine", table.Text, func(s *model.PathStep) table.Cell {
+			switch s.Elsewhere {
+			case 0:
+				return table.String("own")
+			case s.Time:
+				return table.String("another")
+			}
+			return table.String(fmt.Sprintf("%.0f%% another", min(99, max(1, 100*float64(s.Elsewhere)/float64(s.Time)))))
+		}},
+	)
+}
+
+func (p *presenter) pathExcessTable(g *model.CriticalPath) *table.Table {
+	slow, median := g.Slow.Total/g.Slow.Calls, g.Median.Total/g.Median.Calls
+	who := "the slowest tenth"
+	if g.Percentile != 0 {
+		who = fmt.Sprintf("the band from p%v", g.Percentile)
+	}
+	t := rankedTable(p, "what "+who+" waits for that the median does not, on any goroutine", maxExcessRows/2, g.Excess,
+		column[model.PathExcess]{"extra", table.Duration, func(e *model.PathExcess) table.Cell { return table.Int(e.Extra) }},
+		column[model.PathExcess]{"of gap", table.Share, func(e *model.PathExcess) table.Cell { return table.Ratio(e.Extra, slow-median) }},
+		column[model.PathExcess]{"slow", table.Duration, func(e *model.PathExcess) table.Cell { return table.Int(e.Slow) }},
+		column[model.PathExcess]{"median", table.Duration, func(e *model.PathExcess) table.Cell { return table.Int(e.Median) }},
+		column[model.PathExcess]{"state", table.Text, func(e *model.PathExcess) table.Cell { return table.String(e.State) }},
+		column[model.PathExcess]{"function", table.Name, func(e *model.PathExcess) table.Cell { return p.stepName(e.Name) }},
+	)
+	if len(g.Excess) > 0 && slow > median {
+		top := g.Excess[0]
+		t.Answer = fmt.Sprintf("A slow call took %s against the median's %s, and %.0f%% of the gap was %s.",
+			table.FormatDuration(slow), table.FormatDuration(median), 100*float64(top.Extra)/float64(slow-median), p.stepText(top.Name, top.State))
+		t.Notes = append(t.Notes, t.Answer)
+	}
+	var wakers []string
+	for _, w := range model.First(maxWakerRows, g.Wakers) {
+		wakers = append(wakers, fmt.Sprintf("%s (%s, %s)", p.stepName(w.Name).Short, table.Plural(w.Waits, "wait"), table.FormatDuration(w.Time)))
+	}
+	if len(wakers) > 0 {
+		t.Notes = append(t.Notes, "The slow calls were woken by "+strings.Join(wakers, ", ")+".")
+	}
+	return t
+}
+
+func (p *presenter) pathGroupsTable(groups []model.CriticalPath) *table.Table {
+	t := tableOf(p, "by first message", groups,
+		column[model.CriticalPath]{"calls", table.Count, func(g *model.CriticalPath) table.Cell { return table.Int(g.Calls) }},
+		column[model.CriticalPath]{"time", table.Duration, func(g *model.CriticalPath) table.Cell { return table.Int(g.Total) }},
+		column[model.CriticalPath]{"average", table.Duration, func(g *model.CriticalPath) table.Cell {
+			return table.Cell{Int: g.Total / max(1, g.Calls), Valid: g.Calls > 0}
+		}},
+		column[model.CriticalPath]{"message", table.Text, func(g *model.CriticalPath) table.Cell { return table.String(groupText(g.Message)) }},
+	)
+	t.Notes = append(t.Notes, groupNotes(p, groups)...)
+	return t
+}
+
+func (p *presenter) callPathTable(rank int, call *model.CallPath) *table.Table {
+	title := fmt.Sprintf("slowest %d: %s", rank, table.FormatDuration(call.Duration))
+	if call.Unfinished {
+		title += " and unfinished"
+	}
+	if title += " in " + p.stepName(call.Name).Short; call.Message != "" {
+		title += " (" + call.Message + ")"
+	}
+	title += fmt.Sprintf(", on %sgoroutine %d", p.processPrefix(p.Sources[call.Process]), call.Goroutine)
+	t := tableOf(p, title, call.Steps,
+		column[model.PathPiece]{"time", table.Time, func(s *model.PathPiece) table.Cell { return table.Int(s.Start) }},
+		column[model.PathPiece]{"duration", table.Duration, func(s *model.PathPiece) table.Cell { return table.Int(s.Time) }},
+		column[model.PathPiece]{"goroutine", table.ID, func(s *model.PathPiece) table.Cell { return table.Cell{Int: int64(s.Goroutine), Valid: s.Folded == 0} }},
+		column[model.PathPiece]{"state", table.Text, func(s *model.PathPiece) table.Cell { return table.String(s.State) }},
+		column[model.PathPiece]{"function", table.Name, func(s *model.PathPiece) table.Cell {
+			if s.Folded > 0 {
+				return table.String("(" + table.Plural(s.Folded, "short step") + ")")
+			}
+			return p.stepName(s.Name)
+		}},
+	)
+	if slices.ContainsFunc(call.Steps, func(s model.PathPiece) bool { return s.Folded > 0 }) {
+		t.Notes = append(t.Notes, fmt.Sprintf("Steps below %d%% of the call are folded; -all shows them.", 100/pathParts))
+	}
+	return t
+}
+
+// unknownNotes say why a path has steps in an unknown state.
+func (p *presenter) unknownNotes(whole *model.CriticalPath) []string {
+	var unknown int64
+	for _, step := range whole.Steps {
+		if step.State == "unknown" {
+			unknown += step.Time
+		}
+	}
+	switch {
+	case slices.ContainsFunc(p.Processes, func(p model.Process) bool { return !p.Hooked }):
+		return []string{"Without hooks in the Go runtime a log has no states or wake-ups, so a path leaves its goroutine only for a reply that it receives. " +
+			"-view transactions -slowest 1 shows the work that a call started or sent elsewhere."}
+	case unknown > 0:
+		return []string{fmt.Sprintf("For %s the log lacks the events of the goroutine that the path is on, so the state is unknown.", table.FormatDuration(unknown))}
+	}
+	return nil
+}
+
+func unreceivedNotes(whole *model.CriticalPath) []string {
+	if whole.Unreceived == 0 {
+		return nil
+	}
+	text := fmt.Sprintf("No receive was found for %s of these calls, so any work that followed is not shown. A key must print the same at both ends, with no gap in the log between them",
+		table.Plural(whole.Unreceived, "send"))
+	if whole.Unreceived >= causal.MaxQueued/2 {
+		text += fmt.Sprintf(", and at most %s sends may wait at once", table.FormatCount(causal.MaxQueued))
+	}
+	return []string{text + "."}
+}

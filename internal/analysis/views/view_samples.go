@@ -1,0 +1,102 @@
+package views
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/instrument/instrument/internal/analysis/model"
+	"github.com/instrument/instrument/internal/table"
+)
+
+// The display caps on the samples view.
+const (
+	maxSampledFunctions = 25
+	maxSampledLines     = 30
+)
+
+// Samples names the view of the CPU profile.
+const Samples = "samples"
+
+func samplesView() view { return view{name: Samples, inSheets: true, totals: samplesTables} }
+
+func samplesTables(p *presenter) []*table.Table {
+	samples := p.report.Samples
+	if samples == nil {
+		return remark("samples", "No process was sampled; record with -sample 100, or INSTRUMENT_SAMPLE=100.")
+	}
+	share := func(f *model.SampledFunction) table.Cell { return table.Ratio(f.Samples, samples.Application) }
+	displayCap := maxSampledFunctions
+	if p.layout.AllSamples {
+		displayCap = len(samples.Functions)
+	}
+	t := rankedTable(p, "samples", displayCap, samples.Functions,
+		column[model.SampledFunction]{"samples", table.Count, func(f *model.SampledFunction) table.Cell { return table.Int(f.Samples) }},
+		column[model.SampledFunction]{"share", table.Share, share},
+		column[model.SampledFunction]{"", table.Bar, share},
+		column[model.SampledFunction]{"with callees", table.Share, func(f *model.SampledFunction) table.Cell { return table.Ratio(f.Within, samples.Application) }},
+		column[model.SampledFunction]{"function", table.Name, func(f *model.SampledFunction) table.Cell { return p.nameCell(f.Name) }},
+	)
+	t.Notes = append(t.Notes, fmt.Sprintf("%s of application code, at %s. Left out: %s in system code, %s in the scheduler and collector, %s in probes.",
+		table.Plural(samples.Application, "sample"), p.samplingRate(samples.Hz), table.FormatCount(samples.System), table.FormatCount(samples.Runtime), table.FormatCount(samples.Probes)))
+	if samples.Lost > 0 {
+		t.Notes = append(t.Notes, fmt.Sprintf("The profiler lost %s.", table.Plural(samples.Lost, "sample")))
+	}
+	if len(p.options.Goroutines) > 0 || p.options.Depth > 0 || p.options.Min > 0 {
+		t.Notes = append(t.Notes, "A sample has no goroutine, call depth or duration, so -goroutine, -depth and -min do not apply here.")
+	}
+	if lines := p.sampledLines(samples); lines.Len() > 0 {
+		return []*table.Table{t, lines}
+	}
+	return []*table.Table{t}
+}
+
+// samplingRate gives the rate that was reached, if that is clearly not the one asked for: a kernel may tick more slowly.
+func (p *presenter) samplingRate(asked int) string {
+	const leastSamples = 50 // to tell a rate by
+	var taken, cpu, due float64
+	for _, s := range p.Sources {
+		if seconds := float64(s.UserTime+s.SystemTime) / 1e9; s.Sampling.Hz > 0 && s.Ended && seconds > 0 {
+			taken, cpu, due = taken+float64(len(s.Sampling.Samples))+float64(s.Sampling.Lost), cpu+seconds, due+seconds*float64(s.Sampling.Hz)
+		}
+	}
+	if due < leastSamples || taken > 0.85*due {
+		return fmt.Sprint(asked, " Hz")
+	}
+	return fmt.Sprintf("%.0f Hz of CPU time, though %d Hz was asked for", taken/cpu, asked)
+}
+
+func (p *presenter) sampledLines(samples *model.Samples) *table.Table {
+	type row struct {
+		model.SampledLine
+		function *model.SampledFunction
+	}
+	var rows []row
+	all := 0
+	for i := range samples.Functions {
+		f := &samples.Functions[i]
+		if all += len(f.Lines); p.options.Top == 0 || i < p.options.Top {
+			for _, line := range f.Lines {
+				rows = append(rows, row{line, f})
+			}
+		}
+	}
+	slices.SortStableFunc(rows, func(a, b row) int { return cmp.Compare(b.Samples, a.Samples) })
+	if p.capped {
+		rows = model.First(maxSampledLines, rows)
+	}
+	share := func(r *row) table.Cell { return table.Ratio(r.Samples, samples.Application) }
+	t := tableOf(p, "samples by line", rows,
+		column[row]{"samples", table.Count, func(r *row) table.Cell { return table.Int(r.Samples) }},
+		column[row]{"share", table.Share, share},
+		column[row]{"", table.Bar, share},
+		column[row]{"function", table.Name, func(r *row) table.Cell { return p.nameCell(r.function.Name) }},
+		column[row]{"line", table.Text, func(r *row) table.Cell { return position(r.File, r.Line) }},
+	)
+	if len(rows) < all && p.options.Top > 0 {
+		t.Notes = append(t.Notes, fmt.Sprintf("The hottest %d lines of those functions, of %d in all; -all without -top shows every one.", len(rows), all))
+	} else if len(rows) < all {
+		t.Notes = append(t.Notes, fmt.Sprintf("The hottest %d of %s; -all without -top shows every one.", len(rows), table.Plural(all, "line")))
+	}
+	return t
+}

@@ -1,0 +1,58 @@
+package views
+
+import (
+	"slices"
+
+	"github.com/instrument/instrument/internal/analysis/model"
+	"github.com/instrument/instrument/internal/analysis/summary"
+	"github.com/instrument/instrument/internal/table"
+)
+
+func statesView() view {
+	return view{name: "states", inSheets: true, sort: "self", applies: hasStates, totals: statesTables}
+}
+
+func statesTables(p *presenter) []*table.Table {
+	const title = "states"
+	functions := p.functionsBy(func(f *model.Function) int64 { return f.Self.Value })
+	if len(functions) == 0 {
+		return p.withoutStates(title)
+	}
+	columns := []column[model.Function]{callsColumn(), {"self", table.Duration, func(f *model.Function) table.Cell { return f.Self.Cell() }}}
+	for state := range model.StateCount {
+		columns = append(columns, column[model.Function]{state.String(), table.Duration, func(f *model.Function) table.Cell {
+			// People find the few figures sooner among blanks than among zeros.
+			return table.Cell{Int: f.States.Time[state], Valid: f.States.Time[state] != 0 || !p.layout.Fold}
+		}})
+	}
+	columns = append(columns, ownerColumn(), functionColumn(),
+		column[model.Function]{"note", table.Text, func(f *model.Function) table.Cell { return table.String(IdleMark(&f.Figures)) }})
+	t := rankedTable(p, title, maxTotalRows, p.idleLast(functions), columns...)
+	t.Notes = slices.Concat(t.Notes, []string{"The states add up to self time. Running is on a P, and runnable is ready but waiting for one."},
+		p.claimNotes(summary.HookNotes(p.report)))
+	if whole := &p.report.Usage; whole.States.Measured {
+		return []*table.Table{p.stateTotals(whole), t}
+	}
+	return []*table.Table{t}
+}
+
+func (p *presenter) stateTotals(whole *model.Usage) *table.Table {
+	var states []model.State
+	for state, time := range whole.States.Time {
+		if time != 0 {
+			states = append(states, model.State(state))
+		}
+	}
+	time := func(s *model.State) int64 { return whole.States.Time[*s] }
+	share := func(s *model.State) table.Cell { return table.Ratio(time(s), p.report.Traced.Value) }
+	t := tableOf(p, "time by state, summed over goroutines", descending(states, time),
+		column[model.State]{"time", table.Duration, func(s *model.State) table.Cell { return table.Int(time(s)) }},
+		column[model.State]{"share", table.Share, share},
+		column[model.State]{"state", table.Name, func(s *model.State) table.Cell { return table.String(s.String()) }},
+		column[model.State]{"", table.Bar, share})
+	if whole.Idle > 0 {
+		t.Notes = append(t.Notes, table.FormatDuration(whole.Idle)+" of that is idle: waits for work, and long calls that never returned.")
+	}
+	t.Notes = append(t.Notes, p.collectorNote()...)
+	return t
+}

@@ -1,0 +1,189 @@
+package views
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/instrument/instrument/internal/analysis/model"
+	"github.com/instrument/instrument/internal/analysis/summary"
+	"github.com/instrument/instrument/internal/analysis/totals"
+	"github.com/instrument/instrument/internal/table"
+)
+
+// The summary is meant to fit on a screen.
+const (
+	summaryFunctions = 8
+	summaryPackages  = 5
+	summaryIdle      = 4
+	summaryShare     = 1000 // rows with less than one part in so many of their table's whole are left out
+)
+
+// Summary names the view that says where the CPU went and where calls waited.
+const Summary = "summary"
+
+func summaryView() view {
+	return view{name: Summary, byDefault: true, leads: true, applies: hasStates, totals: summaryTables}
+}
+
+func summaryTables(p *presenter) []*table.Table {
+	if len(p.sums.Rows.Functions) == 0 && len(p.views) == 1 {
+		return p.nothing(Summary)
+	} else if len(p.sums.Rows.Functions) == 0 {
+		return nil
+	}
+	whole := &p.report.Usage
+	if !whole.States.Measured {
+		return p.summaryWithoutStates()
+	}
+	cpu, waits, idle := p.cpuTable(whole), p.waitTable(whole), p.idleTable(whole)
+	cpu.Notes = append(cpu.Notes, p.claimNotes(summary.HookNotes(p.report))...)
+	tables := []*table.Table{cpu, waits}
+	if len(p.sums.Rows.Packages) > 1 || len(p.views) == 1 {
+		tables = append(tables, p.packageSummary(whole))
+	}
+	if memory := p.memorySummary(whole); memory != nil {
+		tables = append(tables, memory)
+	}
+	if idle.Len() > 0 {
+		tables = append(tables, idle)
+	}
+	return tables
+}
+
+// heldUp is the waiting that is not idleness.
+func heldUp(u *model.Usage) int64 { return u.Wait().Value - u.Idle }
+
+// leaders makes a table of the first functions by some figure, and leaves out those that have next to none of it.
+func (p *presenter) leaders(title string, most int, by column[model.Function], whole int64, columns ...column[model.Function]) *table.Table {
+	value := func(f *model.Function) int64 { return by.cell(f).Int }
+	rows := slices.DeleteFunc(descending(p.sums.Rows.Functions, value), func(f model.Function) bool { return value(&f) == 0 })
+	kept := len(model.First(cmp.Or(p.options.Top, most), rows))
+	for kept > 1 && value(&rows[kept-1]) < whole/summaryShare {
+		kept--
+	}
+	return p.shareTable(title, rows, kept, by, whole, columns...)
+}
+
+// shareTable shows so many of the rows, with some figure as the first column and the function as the last.
+func (p *presenter) shareTable(title string, rows []model.Function, kept int, by column[model.Function], whole int64, columns ...column[model.Function]) *table.Table {
+	share := column[model.Function]{"share", table.Share, func(f *model.Function) table.Cell { return table.Ratio(by.cell(f).Int, whole) }}
+	t := tableOf(p, title, rows[:kept], append(append([]column[model.Function]{by, share, callsColumn()}, columns...), p.summaryNameColumn())...)
+	var rest int64
+	for i := kept; i < len(rows); i++ {
+		rest += by.cell(&rows[i]).Int
+	}
+	if kept < len(rows) {
+		t.Notes = append(t.Notes, fmt.Sprintf("%s in %s.", by.kind.Format(table.Int(rest)), table.Plural(len(rows)-kept, "more function")))
+	}
+	return t
+}
+
+func (p *presenter) cpuTable(whole *model.Usage) *table.Table {
+	title := "where the CPU went: " + table.FormatDuration(whole.CPU().Value) + " in selected functions"
+	if used := summary.CPUTime(p.report); used > 0 && len(p.report.Filters) == 0 {
+		title += ", " + table.FormatDuration(used) + " in all"
+	}
+	cpu := func(u *model.Usage) int64 { return u.CPU().Value }
+	rows := slices.DeleteFunc(descending(p.sums.Rows.Functions, func(f *model.Function) int64 { return cpu(&f.Usage) }),
+		func(f model.Function) bool { return !f.States.Measured })
+	shown := model.First(cmp.Or(p.options.Top, summaryFunctions), rows)
+	t := p.shareTable(title, rows, len(shown), usageColumn("cpu", table.Duration, cpu), cpu(whole), perCallColumn(cpu))
+	least := int64(totals.ShortCallProbes * p.ProbeCost)
+	if slices.ContainsFunc(shown, func(f model.Function) bool { return cpu(&f.Usage) < least*timedCalls(&f) }) {
+		t.Notes = append(t.Notes, fmt.Sprintf("Under %s a call, times are rough: that is near a probe's own cost.", table.FormatDuration(least)))
+	}
+	return t
+}
+
+func (p *presenter) waitTable(whole *model.Usage) *table.Table {
+	if heldUp(whole) == 0 {
+		return remark("where calls waited", "No call was held up.")[0]
+	}
+	title := "where calls waited: " + table.FormatDuration(heldUp(whole)) + ", summed over goroutines"
+	t := p.leaders(title, summaryFunctions, usageColumn("waited", table.Duration, heldUp), heldUp(whole), perCallColumn(heldUp),
+		column[model.Function]{"state", table.Text, func(f *model.Function) table.Cell { held, _ := splitIdle(&f.Usage); return mainStates(held) }})
+	if held, _ := splitIdle(whole); held[model.Network]+held[model.Channel]+held[model.Sync] > heldUp(whole)/2 && len(p.Roots) == 0 && p.Traced() {
+		t.Notes = append(t.Notes, "Short calls that wait for the next request or job may count here too; -root NAME keeps only what is inside NAME.")
+	}
+	return t
+}
+
+func (p *presenter) idleTable(whole *model.Usage) *table.Table {
+	t := p.leaders("idle: waits for work, and long calls that never returned", summaryIdle,
+		usageColumn("idle", table.Duration, func(u *model.Usage) int64 { return u.Idle }), whole.Idle,
+		column[model.Function]{"state", table.Text, func(f *model.Function) table.Cell { _, idle := splitIdle(&f.Usage); return mainStates(idle) }})
+	if slices.ContainsFunc(p.report.Open, func(o model.OpenStack) bool { return !p.Processes[o.Process].Ended }) {
+		t.Notes = append(t.Notes, "A hang looks the same; -view open says what each goroutine waits on.")
+	}
+	return t
+}
+
+// memorySummary returns nil if nothing was allocated.
+func (p *presenter) memorySummary(whole *model.Usage) *table.Table {
+	if whole.SelfAllocs.Value == 0 {
+		return nil
+	}
+	const rows = 3
+	title := fmt.Sprintf("who allocated: %s in %s", table.FormatBytes(whole.SelfBytes.Value), table.Plural(whole.SelfAllocs.Value, "object"))
+	t := p.leaders(title, rows, usageColumn("bytes", table.Bytes, func(u *model.Usage) int64 { return u.SelfBytes.Value }), whole.SelfBytes.Value,
+		usageColumn("allocs", table.Count, func(u *model.Usage) int64 { return u.SelfAllocs.Value }))
+	t.Notes = slices.Concat(t.Notes, p.collectorNote(), p.claimNotes(summary.EscapeNote(p.Selection, p.report)))
+	return t
+}
+
+func (p *presenter) packageSummary(whole *model.Usage) *table.Table {
+	rows := descending(p.sums.Rows.Packages, func(g *model.Group) int64 { return g.CPU().Value })
+	return firstRows(p, "by package", "package", summaryPackages, rows,
+		column[model.Group]{"cpu", table.Duration, func(g *model.Group) table.Cell { return g.CPU().Cell() }},
+		column[model.Group]{"share", table.Share, func(g *model.Group) table.Cell { return table.Ratio(g.CPU().Value, whole.CPU().Value) }},
+		column[model.Group]{"calls", table.Count, func(g *model.Group) table.Cell { return g.Calls.Cell() }},
+		column[model.Group]{"waited", table.Duration, func(g *model.Group) table.Cell { return table.Int(heldUp(&g.Usage)) }},
+		packageColumn())
+}
+
+// summaryWithoutStates ranks by self time, or else by calls. Beside other views it would only repeat them.
+func (p *presenter) summaryWithoutStates() []*table.Table {
+	var unknown []string
+	if p.report.Traced.Measured {
+		unknown = p.whyNoStates()
+	}
+	if len(p.views) > 1 {
+		if unknown == nil {
+			return nil
+		}
+		return []*table.Table{{Notes: unknown}}
+	}
+	weight := func(f *model.Figures) int64 {
+		if p.report.Traced.Measured {
+			return f.Self.Value
+		}
+		return f.Calls.Value
+	}
+	functions := slices.DeleteFunc(descending(p.sums.Rows.Functions, func(f *model.Function) int64 { return weight(&f.Figures) }),
+		func(f model.Function) bool { return f.Calls.Value == 0 })
+	const calls, self = 0, 2 // among figureColumns
+	byPackage := firstRows(p, "", "package", summaryPackages, descending(p.sums.Rows.Packages, func(g *model.Group) int64 { return weight(&g.Figures) }),
+		append(figureColumns(p, 0, func(g *model.Group) *model.Figures { return &g.Figures })[calls:self+1], packageColumn())...)
+	byFunction := firstRows(p, "", "function", maxGoroutineRows, functions,
+		append(figureColumns(p, 0, func(f *model.Function) *model.Figures { return &f.Figures })[calls:self+1], p.summaryNameColumn())...)
+	byFunction.Notes = append(byFunction.Notes, unknown...)
+	return []*table.Table{byPackage, byFunction}
+}
+
+func firstRows[T any](p *presenter, title, noun string, most int, rows []T, columns ...column[T]) *table.Table {
+	t := tableOf(p, title, model.First(cmp.Or(p.options.Top, most), rows), columns...)
+	if t.Len() < len(rows) {
+		t.Notes = append(t.Notes, fmt.Sprintf("The first %d of %s.", t.Len(), table.Plural(len(rows), noun)))
+	}
+	return t
+}
+
+// summaryNameColumn has full names if the summary stands alone, as after a run, where its rows have room for them.
+func (p *presenter) summaryNameColumn() column[model.Function] {
+	c := functionColumn()
+	if len(p.views) == 1 {
+		c.cell = func(f *model.Function) table.Cell { return table.String(f.Name) }
+	}
+	return c
+}

@@ -1,0 +1,120 @@
+// Package views turns a summary into the tables of a document. A view is one
+// file here and one line in all; it declares what it needs collected, and no
+// other code spells its name.
+package views
+
+import (
+	"slices"
+
+	"github.com/instrument/instrument/internal/analysis/calls"
+	"github.com/instrument/instrument/internal/analysis/summary"
+	"github.com/instrument/instrument/internal/analysis/totals"
+	"github.com/instrument/instrument/internal/table"
+)
+
+// A view makes tables from a summary. Only name is required.
+type view struct {
+	name      string
+	byDefault bool   // it is shown when the options name no view
+	inSheets  bool   // a workbook has it when the options name no view
+	stable    bool   // it has something to show under Options.Stable
+	leads     bool   // its totals come before those of other views
+	sort      string // the default of Options.Sort if it is the first view; empty means total
+	compares  bool   // it honours Options.Band and Options.By
+
+	// implied reports whether options that name no view ask for this one.
+	implied func(*Options) bool
+	// check refuses options that the view cannot work with.
+	check func(*Options) error
+	// checkLogs does so once the logs are known.
+	checkLogs func(*calls.Selection) error
+	// applies reports whether an overview should hold the view unasked. If it is nil, it should.
+	applies func(*calls.Selection) bool
+
+	// needs are the parts that must share the pass. Use [partOf] to get at one afterwards.
+	needs []need
+	// byGoroutine says that totals needs the goroutines told apart.
+	byGoroutine bool
+	// plan asks for what goroutine needs of each group besides its totals.
+	plan func(*presenter, *totals.Plan)
+
+	goroutine func(*presenter, *totals.GoroutineGroup) []*table.Table
+	totals    func(*presenter) []*table.Table
+	// notes returns sentences for the head of the document.
+	notes func(*presenter) []string
+}
+
+func all() []view {
+	return []view{
+		callsView(),
+		functionsView(),
+		summaryView(),
+		packagesView(),
+		ownersView(),
+		statesView(),
+		memoryView(),
+		openView(),
+		systemView(),
+		samplesView(),
+		transactionsView(),
+		pathView(),
+		callersView(),
+	}
+}
+
+// A need makes a part of the pass. Views that need parts of one type share the first.
+type need func(*presenter, *calls.Selection) summary.Part
+
+// partOf returns the part that a view has declared among its needs.
+func partOf[T summary.Part](p *presenter) T {
+	return p.parts[slices.IndexFunc(p.parts, func(part summary.Part) bool { _, ok := part.(T); return ok })].(T)
+}
+
+// Names returns what Options.Views may hold.
+func Names() []string { return namesOf(func(view) bool { return true }) }
+
+// Defaults returns the views that are shown when the options name none.
+func Defaults() []string { return namesOf(func(v view) bool { return v.byDefault }) }
+
+// InSheets returns the default views of a workbook.
+func InSheets() []string { return namesOf(func(v view) bool { return v.inSheets }) }
+
+func namesOf(wanted func(view) bool) []string {
+	var names []string
+	for _, v := range all() {
+		if wanted(v) {
+			names = append(names, v.name)
+		}
+	}
+	return names
+}
+
+// Overview returns the views that have totals alone, and that are asked for or may have something to show.
+func Overview(sel *calls.Selection, asked []string) []string {
+	return namesOf(func(v view) bool {
+		return v.goroutine == nil && (slices.Contains(asked, v.name) && !v.byDefault || v.applies == nil || v.applies(sel))
+	})
+}
+
+// ShowGoroutines reports whether any of the named views has tables for each goroutine.
+func ShowGoroutines(names []string) bool {
+	return slices.ContainsFunc(named(names), func(v view) bool { return v.goroutine != nil })
+}
+
+// named returns the views of these names, each once, in the order given.
+func named(names []string) []view {
+	var chosen []view
+	for i, name := range names {
+		if slices.Index(names, name) == i {
+			chosen = append(chosen, all()[slices.Index(Names(), name)])
+		}
+	}
+	return chosen
+}
+
+func (v view) claim(tables []*table.Table) []*table.Table {
+	for _, t := range tables {
+		t.View = v.name
+	}
+	return tables
+}

@@ -1,0 +1,28 @@
+package advise
+
+import (
+	"math"
+	"slices"
+
+	"github.com/instrument/instrument/internal/table"
+)
+
+// Section returns the advice as a table, with a row for each piece.
+func (r *Result) Section() table.Section {
+	t := &table.Table{
+		View: "advice", Title: "Advice",
+		Columns: []table.Column{
+			{Name: "Index", Kind: table.Count}, {Name: "Class"}, {Name: "Description"},
+			{Name: "Evidence"}, {Name: "Improve"}, {Name: "Measure"},
+		},
+		Notes: slices.Concat([]string{r.Summary()}, r.skipNotes(), r.Errors),
+	}
+	for _, a := range r.Advice {
+		cells := []table.Cell{table.Int(int64(math.Round(a.Index)))}
+		for _, text := range []string{a.Class, a.Description, a.Explanation, a.Improvement, a.Measurement} {
+			cells = append(cells, table.Cell{Text: text, Valid: text != ""})
+		}
+		t.Add(cells...)
+	}
+	return table.Section{Name: "Advice", Tables: []*table.Table{t}}
+}

@@ -1,0 +1,38 @@
+package advise
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/instrument/instrument/internal/render/text"
+)
+
+// WriteText writes the advice for a terminal, on which none of its characters can act.
+func (r *Result) WriteText(w io.Writer) error {
+	var out strings.Builder
+	for _, warning := range r.LogWarnings {
+		fmt.Fprintf(&out, "Warning: %s\n", text.Escape(warning))
+	}
+	if len(r.LogWarnings) > 0 {
+		out.WriteString("\n")
+	}
+	paragraph := func(label, content string) {
+		for line := range strings.Lines(strings.TrimSpace(content)) {
+			fmt.Fprintf(&out, "%-15s%s\n", label, text.Escape(strings.TrimSuffix(line, "\n")))
+			label = ""
+		}
+	}
+	for _, a := range r.Advice {
+		paragraph(fmt.Sprintf("%3.0f  %s", a.Index, a.Class), a.Description)
+		paragraph("     Evidence", a.Explanation)
+		paragraph("     Improve", a.Improvement)
+		paragraph("     Measure", a.Measurement)
+		out.WriteString("\n")
+	}
+	for _, line := range append([]string{r.Summary()}, r.skipNotes()...) {
+		fmt.Fprintln(&out, text.Escape(line))
+	}
+	_, err := io.WriteString(w, out.String())
+	return err
+}

@@ -1,0 +1,125 @@
+package diff
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/instrument/instrument/internal/table"
+)
+
+// Some allocations are chance. The runtime makes a few objects for whoever first needs one, such as
+// a timer or a thread. A sync.Pool is filled anew on each P, and after a collection. How a map
+// grows depends on its random seed. So less than this is no change, unless it is exact.
+const (
+	leastAllocs     = 16
+	allocsPerRefill = 4
+	leastBytes      = 8 << 10
+	leastAllocShare = 0.01
+	largestPooled   = 32 << 10 // as io.Copy's buffers are
+
+	// What a round sets up is shared among its iterations, however many they are.
+	leastAllocsOfEach, leastBytesOfEach = 0.1, 8
+
+	// tinyBlock is billed in full to the first of the small objects that share it.
+	tinyBlock = 16
+)
+
+// refills is how often, at most, a pool may have had to be filled in one run.
+func (p *pair) refills() (most float64) {
+	for _, side := range p.sides {
+		for _, process := range side.processes {
+			most = max(most, float64(process.GC.Cycles)+float64(process.Procs))
+		}
+	}
+	return most
+}
+
+// judgeAllocations says which of a row's differences are more than chance.
+func (p *pair) judgeAllocations(allocs, bytes, calls *Change, rows int) {
+	if allocs == nil || bytes == nil {
+		return
+	}
+	allocs.floor = max((leastAllocs+allocsPerRefill*p.refills())/p.typical, leastAllocShare*allocs.Old.Median)
+	bytes.floor = max(leastBytes/p.typical, leastAllocShare*bytes.Old.Median)
+	if p.uneven {
+		allocs.floor, bytes.floor = max(allocs.floor, leastAllocsOfEach), max(bytes.floor, leastBytesOfEach)
+	}
+	allocs.judgeCount(rows)
+	bytes.judgeCount(rows)
+	allocs.Significant = allocs.Significant && (math.Abs(allocs.delta()) >= allocs.floor || p.isExact(allocs, calls))
+	together := allocs.delta()*bytes.delta() > 0
+	if together && !allocs.Significant {
+		bytes.floor = max(bytes.floor, min(largestPooled*math.Abs(allocs.delta()), largestPooled*(p.refills()+1)/p.typical))
+	}
+	// Sizes are multiples of 8, so those of a few chance objects often divide evenly among the calls.
+	byChance := together && !allocs.Significant && !p.uneven
+	bytes.Significant = bytes.Significant && (math.Abs(bytes.delta()) > bytes.floor || !byChance && p.isExact(bytes, calls) ||
+		together && allocs.Significant && math.Abs(bytes.delta()) >= leastAllocShare*bytes.Old.Median)
+}
+
+// isExact reports whether a difference is too regular for chance: the same in
+// every one of several runs, or the same whole number in each of many calls.
+func (p *pair) isExact(c, calls *Change) bool {
+	const manyCalls = 8
+	steady := func(values []float64) bool { return len(values) >= MinRuns && slices.Min(values) == slices.Max(values) }
+	if !p.uneven && steady(c.before) && steady(c.after) {
+		return true
+	}
+	if min(calls.Old.Median, calls.New.Median)*p.typical < manyCalls {
+		return false
+	}
+	each := c.New.Median/calls.New.Median - c.Old.Median/calls.Old.Median
+	slack := 1e-9
+	if p.uneven {
+		slack = 0.01
+	}
+	return math.Round(each)*c.delta() > 0 && math.Abs(each-math.Round(each)) < slack ||
+		calls.Significant && math.Abs(each) < slack
+}
+
+func (p *pair) excessAllocs(row *Row, bound Bound) string {
+	return p.excessAllocated(row, bound, "allocations", formatCalls, selfAllocs)
+}
+
+func (p *pair) excessBytes(row *Row, bound Bound) string {
+	// A block may only have passed to this function from another, which leaves the sum as it was.
+	if rise := row.SelfBytes.delta(); row.SelfAllocs != nil && row.SelfAllocs.delta() <= 0 && rise <= tinyBlock*row.SelfAllocs.New.Median && p.sum(selfBytes) < rise/2 {
+		return ""
+	}
+	return p.excessAllocated(row, bound, "bytes allocated", formatBytes, selfBytes)
+}
+
+// excessAllocated lets a new function have what the others no longer allocate, since moving code is no regression.
+func (p *pair) excessAllocated(row *Row, bound Bound, figure string, format func(*Change, float64) string, of func(*Row) *Change) string {
+	c := of(row)
+	if c == nil || !bound.exceededBy(c) {
+		return ""
+	}
+	if row.Status != Appeared {
+		return figure + " " + c.describe(format, bound) + row.inOtherCalls()
+	}
+	var added, freed float64
+	for _, other := range p.functions {
+		if freed += max(0, -of(other).delta()); other.Status == Appeared {
+			added += of(other).delta()
+		}
+	}
+	if freed > 0 && added <= freed*(1+float64(bound))+c.floor {
+		return ""
+	}
+	return fmt.Sprintf("newly called: %s 0 -> %s", figure, format(c, c.New.Median))
+}
+
+// sum adds up the change in a figure over all functions.
+func (p *pair) sum(of func(*Row) *Change) (delta float64) {
+	for _, row := range p.functions {
+		delta += of(row).delta()
+	}
+	return delta
+}
+
+func selfAllocs(r *Row) *Change { return r.SelfAllocs }
+func selfBytes(r *Row) *Change  { return r.SelfBytes }
+
+func formatBytes(_ *Change, n float64) string { return table.FormatBytes(int64(math.Round(n))) }

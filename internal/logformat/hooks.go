@@ -1,0 +1,126 @@
+package logformat
+
+import "unsafe"
+
+// This file is what the recorder shares with the hooks in the Go runtime. The
+// rewriter copies it into package runtime, so it may import only unsafe and refer
+// to no other file.
+
+// A State is what a goroutine is doing.
+type State uint32
+
+// The states.
+const (
+	Running State = iota
+	Runnable
+	Channel
+	Lock
+	Sync
+	Sleep
+	Network
+	Syscall
+	GC
+	Other
+	StateCount
+)
+
+// An Activity is what one goroutine is doing now, and so what it was doing at a
+// kill. Once the goroutine has ended, another takes the record over.
+type Activity struct {
+	ID    uint64 // 0 if it has ended
+	Since uint64 // when it stopped running; 0 while it runs
+	Ready uint64 // when it became runnable; 0 while it is blocked
+
+	// What it has allocated since its last event or, in time mode, its last probe.
+	Allocs, Bytes uint64
+
+	Origin uint32 // a TagLocation record, or 0
+	State  State  // from Since until Ready
+}
+
+// A Pulse is the process as a whole. Times are in ticks.
+type Pulse struct {
+	Alive uint64 // the latest moment at which the runtime's monitor thread ran
+
+	Cycles, CycleTicks               uint64 // of the collector
+	Pauses, PauseTicks, LongestPause uint64 // with the world stopped, for whatever reason
+}
+
+// A Reason says why the world was stopped.
+type Reason uint32
+
+// The reasons.
+const (
+	OtherPause Reason = iota
+	CycleStart
+	CycleEnd
+)
+
+// A Stop is one time that the world was stopped.
+type Stop struct {
+	From, To uint64
+	Reason   Reason
+}
+
+// Tracked follows each of the runtime's g structs in memory. The runtime changes
+// it even without a P, where it may store no pointer, so it holds addresses.
+type Tracked struct {
+	Activity uintptr        // 0 if the goroutine is not followed
+	Gate     uintptr        // of a word that sends the next probe off its fast path when cleared
+	Recorder unsafe.Pointer // the recorder's own state
+
+	Waker uint64 // the goroutine that made this one ready, or 0
+	// Stopped is how long the world had been stopped in all when this goroutine
+	// became ready. Once it runs, it is how long since then.
+	Stopped uint64
+	Regions uint32 // how many of the collector's functions it is inside
+	Unborn  bool   // it has not run yet
+}
+
+// Callers are the return addresses above a go statement or the arming of a timer, innermost first.
+type Callers [6]uintptr
+
+// A Birth says where a goroutine comes from.
+type Birth struct {
+	Callers Callers
+	Given   uintptr // the code of the one function value that its closure holds, or 0
+	// Ticket is from Hooks.Armed, if a timer started the goroutine.
+	Ticket uint32
+}
+
+// Held is added to a thread's lock count while the recorder runs on it. The thread
+// then keeps its P, even in a system call, and its allocations are not counted.
+const Held = 1 << 20
+
+// Hooks is one variable that both sides declare. A runtime without hooks leaves it zero.
+type Hooks struct {
+	// The recorder sets these.
+	On         bool
+	UseCounter bool    // a tick is a step of the cycle counter, and not a nanosecond
+	Skew       *uint64 // what the recorder adds to the counter
+	Pulse      *Pulse
+
+	// These run on the scheduler's stack, with a P, under no lock of the runtime, and Held.
+	Resumed func(g unsafe.Pointer, now uint64)
+	Ending  func(g unsafe.Pointer, now uint64)
+	Created func(g, creator unsafe.Pointer, birth Birth)
+	Armed   func(g unsafe.Pointer, callers Callers) (ticket uint32)
+
+	// These may be nil, and are called even while On is false. They run with no P, so
+	// they may not allocate, store a pointer, or wait for a lock.
+
+	// Monitor runs on the runtime's monitor thread, at least ten times a second.
+	Monitor func()
+	// Faulted runs in the handler of SIGBUS. It returns the whole pages to replace
+	// with blank memory, or none if the address is not in the log.
+	Faulted func(address uintptr) (start, length uintptr)
+
+	// The runtime sets these.
+	TrackedAt uintptr // the offset from a g
+	Start     func()
+	Yield     func()                      // gives up the processor, and keeps the P
+	Unwrap    func(entry uintptr) uintptr // sees through the compiler's wrapper for a go statement
+
+	StopCount uint64
+	Stops     [64]Stop // the latest, by StopCount
+}

@@ -1,0 +1,269 @@
+package binlog
+
+import (
+	"bytes"
+	"errors"
+	"flag"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/instrument/instrument/internal/read/trace"
+)
+
+var update = flag.Bool("update", false, "write the expected contents of sample logs that have none")
+
+const samples = "../../../testdata/logs"
+
+// failer is what testing.T and rapid.T share.
+type failer interface {
+	Fatalf(format string, args ...any)
+}
+
+func readSample(t failer, name string) []byte {
+	data, err := os.ReadFile(filepath.Join(samples, "format1", name+".log"))
+	if err != nil {
+		t.Fatalf("%v", err)
+	}
+	return data
+}
+
+func openBytes(t failer, folder string, data []byte) (trace.Log, error) {
+	path := filepath.Join(folder, "test.log")
+	if err := os.WriteFile(path, data, 0o600); err != nil {
+		t.Fatalf("%v", err)
+	}
+	return Open(path)
+}
+
+// A stream is what a pass over the events found.
+type stream struct {
+	kinds   [trace.Overhead + 1]int
+	entries map[string]int64
+	sum     uint32
+}
+
+// readAll fails unless the events keep every promise of trace.Reader.
+func readAll(t failer, l trace.Log) stream {
+	r, err := l.Events(trace.Window{})
+	if err != nil {
+		t.Fatalf("%v", err)
+	}
+	defer r.Close()
+	sites, sum := l.Process().Sites, crc32.NewIEEE()
+	s, stacks, times := stream{entries: map[string]int64{}}, map[uint64][]uint32{}, map[uint64]int64{}
+	for b := new(trace.Batch); ; {
+		if err := r.Read(b); errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			t.Fatalf("%v", err)
+		}
+		for _, run := range b.Runs {
+			id := run.Goroutine.ID
+			for _, e := range b.Events[run.From:run.To] {
+				stack := stacks[id]
+				if e.Time < times[id] {
+					t.Fatalf("goroutine %d goes back from %d to %d", id, times[id], e.Time)
+				}
+				if e.Kind.Role() == trace.Observes {
+					detail := b.Details[e.Index]
+					if len(stacks[id]) == 0 || e.Time-detail.Pause.Duration() < times[id] {
+						t.Fatalf("goroutine %d, at %d with stack %v, has %+v at %d", id, times[id], stack, detail, e.Time)
+					}
+					times[id] = e.Time
+					fmt.Fprintln(sum, id, e.Kind, e.Time, detail.Pause, detail.Allocations)
+					continue
+				}
+				times[id] = e.Time
+				s.kinds[e.Kind]++
+				switch {
+				case e.Kind.IsNote():
+					note := b.Notes[e.Index]
+					fmt.Fprintln(sum, id, e.Kind, e.Time, note.Text, note.Duration, sites[note.Site].Name)
+					continue
+				case e.Kind.IsEntry():
+					stacks[id] = append(stack, e.Index)
+				case len(stack) == 0 || stack[len(stack)-1] != e.Index:
+					t.Fatalf("goroutine %d leaves site %d with stack %v", id, e.Index, stack)
+				default:
+					stacks[id] = stack[:len(stack)-1]
+				}
+				if fmt.Fprintln(sum, id, e.Kind, e.Time, sites[e.Index].Name); e.Kind == trace.Enter {
+					s.entries[sites[e.Index].Name]++
+				}
+			}
+			if len(stacks[id]) == 0 {
+				delete(stacks, id)
+				delete(times, id) // a forged log may reuse the id at any time
+			}
+		}
+	}
+	if len(stacks) > 0 {
+		t.Fatalf("left open: %v", stacks)
+	}
+	s.sum = sum.Sum32()
+	return s
+}
+
+func contentsOf(t failer, l trace.Log) string {
+	var out strings.Builder
+	p, s := l.Process(), readAll(t, l)
+	fmt.Fprintf(&out, "%s %q: %d ns, ended %v, %d calls lost, %d samples, %d warnings\n", p.Mode, p.Args, p.Elapsed, p.Ended, p.LostCalls, len(p.Sampling.Samples), len(p.Warnings))
+	fmt.Fprintf(&out, "events by kind %v, sum %08x\n", s.kinds, s.sum)
+	for i, site := range p.Sites[1:] {
+		totals := p.Totals[i+1]
+		fmt.Fprintf(&out, "%s (%s) %s: %d calls, %d lost, %d unfinished, total %d, self %d, max %d\n", site.Project, site.Author, site.Name,
+			totals.Calls, totals.Lost, totals.Unfinished, totals.Net.Total, totals.Net.Self, totals.Net.Max)
+	}
+	for _, stack := range p.Open {
+		fmt.Fprintf(&out, "open on %d: %v, panicked %v\n", stack.Goroutine.ID, stack.Frames, stack.Panicked)
+	}
+	return out.String()
+}
+
+// Stored logs must read the same in every release, so -update never rewrites one's contents.
+func TestTheLogsOfEveryFormatOpenWhole(t *testing.T) {
+	paths, _ := filepath.Glob(filepath.Join(samples, "*", "*.log"))
+	if len(paths) == 0 {
+		t.Fatal("no sample logs")
+	}
+	for _, path := range paths {
+		l, err := Open(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		got, expected := contentsOf(t, l), strings.TrimSuffix(path, ".log")+".txt"
+		want, err := os.ReadFile(expected)
+		if err != nil && *update {
+			want, err = []byte(got), os.WriteFile(expected, []byte(got), 0o644)
+		}
+		if err != nil || got != string(want) {
+			t.Errorf("%s: %v\ngot:\n%swant:\n%s", path, err, got, want)
+		}
+	}
+}
+
+func TestRefusals(t *testing.T) {
+	sample := readSample(t, "trace")
+	for want, data := range map[string][]byte{
+		"the file is empty; run the program again":  {},
+		"not an instrument log":                     []byte("2026/01/02 listening\n"),
+		"cut off after 200 bytes, inside its heade": sample[:200],
+		"header is damaged":                         append(append(sample[:128:128], make([]byte, 304)...), sample[432:]...),
+	} {
+		if _, err := openBytes(t, t.TempDir(), data); err == nil || !strings.Contains(err.Error(), "test.log: ") || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+func TestDamageIsSaidOrChangesNoEvent(t *testing.T) {
+	folder := t.TempDir()
+	rapid.Check(t, func(t *rapid.T) {
+		data := readSample(t, rapid.SampledFrom([]string{"trace", "scopes"}).Draw(t, "sample"))
+		whole, _ := openBytes(t, folder, data)
+		want := readAll(t, whole)
+
+		// rapid favours small numbers, which would leave the later records alone.
+		at := 432 + int(rapid.Uint64().Draw(t, "place")*0x9e3779b97f4a7c15>>33)%(len(data)-432)
+		switch length := rapid.IntRange(1, 5000).Draw(t, "length"); rapid.IntRange(0, 3).Draw(t, "damage") {
+		case 0:
+			data = data[:at]
+		case 1:
+			data[at] ^= 1 << (length % 8)
+		case 2:
+			clear(data[at:min(at+length, len(data))])
+		case 3:
+			copy(data[at:], bytes.Repeat([]byte{0xa5, 0xff, 3}, length))
+		}
+		l, err := openBytes(t, folder, data)
+		if err != nil {
+			t.Fatal(err)
+		}
+		got, p := readAll(t, l), l.Process()
+		if got.sum != want.sum && (len(p.Warnings) == 0 || !p.Damaged || !p.Truncated) {
+			t.Fatalf("events changed in silence: %v, want %v", got, want)
+		}
+		for name, entries := range got.entries {
+			if entries > want.entries[name] && !strings.Contains(name, "lost") {
+				t.Fatalf("%s gained calls: %d, want %d", name, entries, want.entries[name])
+			}
+		}
+	})
+}
+
+func TestNoFlippedBitChangesSealedTotalsInSilence(t *testing.T) {
+	folder, data := t.TempDir(), readSample(t, "sealed")
+	whole, _ := openBytes(t, folder, data)
+	want := whole.Process().Totals
+	for at := 432; at < len(data); at += 13 {
+		data[at] ^= 1 << (at % 8)
+		l, err := openBytes(t, folder, data)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if p := l.Process(); !p.Damaged && !reflect.DeepEqual(p.Totals, want) {
+			t.Errorf("a flip at byte %d went unnoticed", at)
+		}
+		data[at] ^= 1 << (at % 8)
+	}
+}
+
+func TestDamageCostsOneChunk(t *testing.T) {
+	data := readSample(t, "trace")
+	data[bytes.LastIndex(data, []byte("EVTS"))+100] ^= 0x10
+	l, err := openBytes(t, t.TempDir(), data)
+	if err != nil {
+		t.Fatal(err)
+	}
+	s, p := readAll(t, l), l.Process()
+	const calls, inOneChunk = 1 + 3 + 3*1500*3, 4096 / 8
+	if p.LostCalls == 0 || p.LostCalls > inOneChunk || int64(s.kinds[trace.Enter])+p.LostCalls != calls || s.kinds[trace.Resume] == 0 {
+		t.Errorf("%d calls lost, and events by kind %v", p.LostCalls, s.kinds)
+	}
+}
+
+func FuzzLog(f *testing.F) {
+	for _, name := range []string{"scopes", "time", "count", "flight", "sampled"} {
+		f.Add(readSample(f, name))
+	}
+	folder := f.TempDir()
+	f.Fuzz(func(t *testing.T, data []byte) {
+		if l, err := openBytes(t, folder, data); err == nil {
+			readAll(t, l)
+			l.Close()
+		}
+	})
+}
+
+// Checksums keep FuzzLog's changes from reaching the decoder, so this gives it the words directly.
+func FuzzEvents(f *testing.F) {
+	base, err := open(filepath.Join(samples, "format1", "scopes.log"), checkAll)
+	if err != nil {
+		f.Fatal(err)
+	}
+	for _, chunks := range base.lanes {
+		var data []byte
+		for _, word := range chunks[0].words {
+			data = append(data, byte(word), byte(word>>8), byte(word>>16), byte(word>>24))
+		}
+		f.Add(data)
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		l, words := *base, aligned(len(data))
+		copy(words, data)
+		l.process.Damaged, l.process.Totals = true, make([]trace.Totals, len(l.process.Sites))
+		l.lanes = append([][]chunk{{{words: view[uint32](words)}}}, base.lanes...)
+		if err := l.countLosses(); err != nil {
+			t.Fatal(err)
+		}
+		readAll(t, &l)
+	})
+}

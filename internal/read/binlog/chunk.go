@@ -1,0 +1,195 @@
+package binlog
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"math"
+	"runtime"
+	"slices"
+	"unsafe"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/instrument/instrument/internal/logformat"
+)
+
+// A chunk is one lane's events over a stretch of time.
+type chunk struct {
+	logformat.Chunk
+	offset   int64    // of its words in the file
+	size     int64    // of its record's payload
+	length   int      // in words
+	words    []uint32 // if they are held in memory
+	lane     uint32
+	isBuffer bool // the lane was still filling it
+
+	summary    logformat.Summary
+	summarized bool // summary is intact, and vouches for the header
+
+	plausible, intact bool
+	partial           bool // the file ends inside it, so its sum cannot be checked
+}
+
+var errChanged = errors.New("the log changed while it was being read; read a copy of it")
+
+// read returns the chunk's words, in *buffer if they come from the file.
+func (c *chunk) read(file io.ReaderAt, buffer *[]uint32) ([]uint32, error) {
+	if c.words != nil {
+		return c.words, nil
+	}
+	*buffer = slices.Grow((*buffer)[:0], c.length+1)[:c.length+1]
+	n, err := file.ReadAt(unsafe.Slice((*byte)(unsafe.Pointer(&(*buffer)[0])), 4*c.length), c.offset)
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return (*buffer)[:n/4], err
+}
+
+func (c *chunk) matches(words []uint32) bool {
+	var a, b, x, y uint32
+	for ; len(words) >= 4; words = words[4:] {
+		a, b, x, y = a+words[0], b+words[1], x+words[2], y+words[3]
+	}
+	for _, word := range words {
+		a += word
+	}
+	return c.Seed()+a+b+x+y == uint32(c.Commit>>32)
+}
+
+var errUnchecked = errors.New("the log is damaged outside the window that it was opened for; read it without -from and -to")
+
+// readIntact is read for a chunk that opening the log has accepted.
+func (l *log) readIntact(file io.ReaderAt, c *chunk, buffer *[]uint32) ([]uint32, error) {
+	words, err := c.read(file, buffer)
+	switch {
+	case err != nil || c.words != nil || c.matches(words):
+		return words, err
+	case l.unchecked:
+		return nil, errUnchecked
+	}
+	return nil, errChanged
+}
+
+// A checking says which chunks to read and check as a log is opened.
+type checking bool
+
+const (
+	checkAll   checking = false
+	checkOnUse checking = true // only those with no summary
+)
+
+// verify checks the chunks' sums, on all cores.
+func verify(file io.ReaderAt, chunks []chunk, how checking) error {
+	var group errgroup.Group
+	for share := range slices.Chunk(chunks, len(chunks)/runtime.GOMAXPROCS(0)+1) {
+		group.Go(func() error {
+			var buffer []uint32
+			for i := range share {
+				c := &share[i]
+				if c.intact = c.plausible; !c.plausible || c.summarized && how == checkOnUse {
+					continue
+				}
+				words, err := c.read(file, &buffer)
+				if err != nil {
+					return err
+				}
+				c.partial = len(words) < c.length
+				c.intact = c.partial || c.matches(words)
+			}
+			return nil
+		})
+	}
+	return group.Wait()
+}
+
+// arrange puts each lane's chunks in order, and settles the window of time in
+// which no lane lacks events because of the limit.
+func (l *log) arrange(file io.ReaderAt, found *contents) error {
+	byLane := map[uint32][]chunk{}
+	for _, c := range found.chunks {
+		switch {
+		case c.partial && uint64(c.offset) > l.status.Size:
+			// A write that failed, or is still under way; the recorder does not count it.
+		case c.intact:
+			byLane[c.lane] = append(byLane[c.lane], c)
+		case c.isBuffer && c.Commit != logformat.Resetting:
+			// A stored chunk that is bad shows as a gap, unless a buffer still holds it.
+			l.process.Damaged = true
+		}
+	}
+	for _, chunks := range byLane {
+		l.lanes = append(l.lanes, l.order(chunks))
+	}
+	slices.SortFunc(l.lanes, func(a, b []chunk) int { return cmp.Compare(a[0].lane, b[0].lane) })
+	if l.status.Stopped != 0 {
+		l.to = l.status.Stopped
+	}
+	if err := l.findIslands(file); err != nil {
+		return err
+	}
+	var buffer []uint32
+	for i, chunks := range l.lanes {
+		final := &chunks[len(chunks)-1]
+		words, err := final.read(file, &buffer)
+		if err != nil {
+			return err
+		}
+		l.last = max(l.last, final.Start, endOf(words))
+		if l.lanes[i], err = l.clipLane(file, chunks); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// order sorts one lane's chunks, drops copies, and notes what is missing.
+func (l *log) order(chunks []chunk) []chunk {
+	end := uint64(math.MaxUint64)
+	for _, c := range chunks {
+		if c.isBuffer {
+			end = c.Serial // any later ones were stored while the file was being read
+		}
+	}
+	chunks = slices.DeleteFunc(chunks, func(c chunk) bool { return c.Serial > end || c.Serial == end && !c.isBuffer })
+	slices.SortFunc(chunks, func(a, b chunk) int { return cmp.Compare(a.Serial, b.Serial) })
+	chunks = slices.CompactFunc(chunks, func(a, b chunk) bool { return a.Serial == b.Serial })
+	wrapped := l.status.Flags&logformat.Wrapped != 0
+	next := uint64(0)
+	for i, c := range chunks {
+		switch {
+		case c.Serial == next, l.hasIslands():
+		case wrapped && (i == 0 || l.running):
+			l.from = max(l.from, c.Start)
+		default:
+			l.process.Damaged = true
+		}
+		next = c.Serial + 1
+	}
+	return chunks
+}
+
+// clipLane drops the events outside the window.
+func (l *log) clipLane(file io.ReaderAt, chunks []chunk) ([]chunk, error) {
+	var kept []chunk
+	var buffer []uint32
+	for i, c := range chunks {
+		end := uint64(math.MaxUint64 - 1) // no event of c is later
+		if i+1 < len(chunks) {
+			end = chunks[i+1].Start
+		}
+		switch {
+		case end <= l.from || c.Start >= l.to:
+			continue
+		case c.partial || l.from != 0 && c.Start <= l.from || end >= l.to:
+			words, err := c.read(file, &buffer)
+			if err != nil {
+				return nil, err
+			}
+			c.words = l.clip(words)
+			c.length = len(c.words)
+		}
+		kept = append(kept, c)
+	}
+	return kept, nil
+}

@@ -1,0 +1,179 @@
+package binlog
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"os"
+	"slices"
+	"unsafe"
+
+	"github.com/instrument/instrument/internal/logformat"
+)
+
+// A snapshot is a copy of a live log that shows one moment, on every lane. The process
+// goes on meanwhile. So the moment is chosen first, and all that can hold its events is
+// copied afterwards: the lanes' buffers, and then the chunks that have been stored.
+// The reader drops whatever is later.
+
+// Snapshot makes the empty file to, which must have a name, a snapshot of the log in from.
+func Snapshot(from, to *os.File) error {
+	if _, err := io.Copy(to, io.NewSectionReader(from, 0, 1<<62)); err != nil {
+		return err
+	}
+	// A copy can catch a buffer or a record in the middle of a change.
+	const tries = 20
+	for range tries {
+		if err := catchUp(from, to); err != nil {
+			return err
+		}
+		l, err := open(to.Name(), checkAll)
+		if err != nil {
+			return err
+		}
+		whole := (!l.process.Damaged || l.process.Shortfall != "") && l.from < l.to
+		if err := l.Close(); whole || err != nil {
+			return err
+		}
+	}
+	return errors.New("the log is damaged, or changes faster than it can be copied; pause the process for the snapshot")
+}
+
+// catchUp copies what has changed, which is little, and marks the copy.
+func catchUp(from, to *os.File) error {
+	before, err := readStatus(from)
+	if err != nil {
+		return err
+	}
+	found, err := scan(from, before.Size)
+	if err != nil {
+		return err
+	}
+	moment := latestStamp(found, before)
+
+	// Everything that the status counts is in the file by the time that it does.
+	status, err := readStatus(from)
+	if err != nil {
+		return err
+	}
+	at := int64(0)
+	for _, c := range found.chunks {
+		if start, end := c.extent(); !c.isBuffer && end <= int64(status.Size) {
+			if err := copyPart(from, to, at, start); err != nil {
+				return err
+			}
+			at = end
+		}
+	}
+	if err := copyPart(from, to, at, int64(status.Size)); err != nil {
+		return err
+	}
+	later, err := readStatus(from)
+	if err != nil {
+		return err
+	}
+	if err := copyPart(from, to, int64(status.Size), int64(later.Size)); err != nil {
+		return err
+	}
+	if status.Flags&logformat.Flight != 0 {
+		if err := copyOverwritten(from, to, found.chunks); err != nil {
+			return err
+		}
+	}
+	if later, err = readStatus(from); err != nil {
+		return err
+	}
+	status.Flags |= later.Flags & logformat.Wrapped
+	return markSnapshot(to, status, moment)
+}
+
+// extent is where a stored chunk's record lies in the file.
+func (c *chunk) extent() (start, end int64) {
+	start = c.offset - int64(chunkHeadSize+recordSize)
+	return start, start + int64(recordSize) + c.size
+}
+
+func latestStamp(found *contents, status logformat.Status) uint64 {
+	latest := status.Last.Ticks
+	for _, c := range found.chunks {
+		if c.isBuffer && c.plausible && c.matches(c.words) {
+			latest = max(latest, endOf(c.words))
+		}
+	}
+	for _, r := range found.records[logformat.TagPulse] {
+		for _, pulse := range view[logformat.Pulse](r.payload) {
+			latest = max(latest, pulse.Alive)
+		}
+	}
+	return latest
+}
+
+func copyPart(from, to *os.File, start, end int64) error {
+	if start >= end {
+		return nil
+	}
+	_, err := io.CopyBuffer(io.NewOffsetWriter(to, start), io.NewSectionReader(from, start, end-start), make([]byte, min(end-start, 1<<20)))
+	return err
+}
+
+// copyOverwritten copies the chunks whose headers differ between the two files.
+func copyOverwritten(from, to *os.File, chunks []chunk) error {
+	ours, theirs := make([]byte, recordSize+chunkHeadSize), make([]byte, recordSize+chunkHeadSize)
+	for _, c := range slices.DeleteFunc(chunks, func(c chunk) bool { return c.isBuffer }) {
+		start, end := c.extent()
+		// One that cannot be read counts as different.
+		clear(ours)
+		_, _ = to.ReadAt(ours, start)
+		if _, err := from.ReadAt(theirs, start); err != nil || !bytes.Equal(ours, theirs) {
+			if err := copyPart(from, to, start, end); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// markSnapshot ends the copy with a TagSnapshot record, and gives it the status.
+func markSnapshot(to *os.File, status logformat.Status, moment uint64) error {
+	info, err := to.Stat()
+	if err != nil {
+		return err
+	}
+	end := (info.Size() + logformat.Align - 1) / logformat.Align * logformat.Align
+	const size = 2 * logformat.Align
+	data := aligned(recordSize + size)
+	copy(data[recordSize:], logformat.Fields("").AddInt(logformat.Ticks, int64(moment-status.First.Ticks)))
+	head := &view[logformat.Record](data)[0]
+	head.Tag, head.Size = logformat.TagSnapshot, size
+	head.Check = head.Sum(data[recordSize:])
+	if _, err := to.WriteAt(data, end); err != nil {
+		return err
+	}
+	status.Flags, status.Size = status.Flags|logformat.Snapshot, uint64(end)+uint64(len(data))
+	status.Check = status.Sum()
+	both := [...]logformat.Status{status, status}
+	_, err = to.WriteAt(unsafe.Slice((*byte)(unsafe.Pointer(&both)), unsafe.Sizeof(both)), int64(unsafe.Offsetof(logformat.Header{}.Status)))
+	return err
+}
+
+// readMoment makes a snapshot's events end at its moment.
+func (l *log) readMoment(found *contents) {
+	if marks := found.records[logformat.TagSnapshot]; l.isSnapshot() && len(marks) > 0 && l.status.Mode == logformat.Trace {
+		l.to = l.status.First.Ticks + uint64(marks[len(marks)-1].fields().Int(logformat.Ticks)) + 1
+	}
+}
+
+func (l *log) isSnapshot() bool { return l.status.Flags&logformat.Snapshot != 0 }
+
+// endAtMoment forgets the calls and time stamps that a snapshot has from after its moment.
+func (l *log) endAtMoment() {
+	if !l.isSnapshot() || l.status.Stopped != 0 || l.last < l.to {
+		return
+	}
+	l.last = l.to - 1
+	for _, final := range l.goroutines {
+		if late := slices.IndexFunc(final.frames, func(f logformat.Frame) bool { return f.Start > l.last }); late >= 0 {
+			final.frames = final.frames[:late]
+		}
+	}
+}

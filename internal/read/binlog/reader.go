@@ -1,0 +1,249 @@
+package binlog
+
+import (
+	"cmp"
+	"container/heap"
+	"io"
+	"maps"
+	"os"
+	"slices"
+
+	"github.com/instrument/instrument/internal/logformat"
+	"github.com/instrument/instrument/internal/read/trace"
+)
+
+// batchSize is the number of events after which a batch takes no further run.
+const batchSize = 8192
+
+// A reader merges the lanes by the time at which each run starts.
+type reader struct {
+	*log
+	file     *os.File
+	cursors  cursors
+	active   map[uint64]*goroutine // those inside a call; for everyone, all that have not ended
+	spare    []*goroutine
+	closing  []*goroutine // still to be closed, once the lanes are empty
+	learning bool         // this pass fills in log.resumes
+	early    []*resume    // still to be resumed, at the start of the window
+
+	everyone  bool // see trace.Window
+	landmarks bool
+	window    span
+	plan      *plan    // nil if every chunk is read
+	entering  [][]call // still to be opened, in an outline
+
+	leftAt map[uint64]uint64 // for everyone: when each goroutine left an earlier island
+
+	wordsRead, wordsInAll int
+}
+
+// A goroutine is the reader's state for one.
+type goroutine struct {
+	trace.Goroutine
+	stack  []uint32 // sites
+	starts []int64  // their times, only for noteLeftOpen
+	hidden uint32   // open calls below the stack, whose sites are unknown
+	resume *resume  // where they came from
+	next   uint32   // the run number that follows without a gap
+	last   uint64   // its latest time stamp
+
+	began     uint64 // the start of the hidden call whose exit comes next, if it is long
+	awake     uint64 // on an island: when it last woke another
+	ended     bool
+	runFrom   int   // where in the batch its current run starts
+	beforeRun int64 // the time of its last event before that
+}
+
+// A cursor is a place in a lane, just past a Switch.
+type cursor struct {
+	chunks []chunk
+	buffer []uint32
+	words  []uint32
+	head   runHead
+	body   []uint32 // of the Switch
+}
+
+type cursors []*cursor
+
+func (c cursors) Len() int           { return len(c) }
+func (c cursors) Less(i, j int) bool { return c[i].head.time < c[j].head.time }
+func (c cursors) Swap(i, j int)      { c[i], c[j] = c[j], c[i] }
+func (c *cursors) Push(x any)        { *c = append(*c, x.(*cursor)) }
+func (c *cursors) Pop() any {
+	last := (*c)[len(*c)-1]
+	*c = (*c)[:len(*c)-1]
+	return last
+}
+
+func (l *log) Events(window trace.Window) (trace.Reader, error) {
+	if len(l.islands) > 0 {
+		return l.newIslandReader(window), nil
+	}
+	r, err := l.startPass(window)
+	if err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+func (l *log) startPass(window trace.Window) (*reader, error) {
+	r, err := l.newReader(window)
+	if err != nil {
+		return nil, err
+	}
+	if !r.isOutline() {
+		r.early = l.earlyResumes()
+	}
+	return r, nil
+}
+
+func (l *log) newReader(window trace.Window) (*reader, error) {
+	r := &reader{log: l, file: l.snapshot, active: map[uint64]*goroutine{}, everyone: window.Everyone && l.process.Hooked}
+	r.landmarks = window.Landmarks
+	if r.file == nil {
+		var err error
+		if r.file, err = os.Open(l.process.Path); err != nil {
+			return nil, err
+		}
+	}
+	if err := r.narrow(window); err != nil {
+		_ = r.Close()
+		return nil, err
+	}
+	for _, chunks := range r.lanes {
+		for i := range chunks {
+			r.wordsInAll += chunks[i].length
+		}
+		c := &cursor{chunks: chunks}
+		if more, err := r.advance(c); err != nil {
+			_ = r.Close()
+			return nil, err
+		} else if more {
+			heap.Push(&r.cursors, c)
+		}
+	}
+	return r, nil
+}
+
+func (r *reader) Close() error {
+	if r.file == r.snapshot {
+		return nil
+	}
+	return r.file.Close()
+}
+
+func (r *reader) Progress() float64 { return float64(r.wordsRead+1) / float64(r.wordsInAll+1) }
+
+// advance moves c past its next Switch, and reports whether there was one.
+func (r *reader) advance(c *cursor) (bool, error) {
+	for {
+		if len(c.words) > 0 {
+			if kind, body := splitLong(c.words); kind == logformat.Switch {
+				c.head, c.body, c.words = parseSwitch(body), body, c.words[1+len(body):]
+				return true, nil
+			}
+		}
+		if len(c.chunks) == 0 {
+			return false, nil
+		}
+		next := &c.chunks[0]
+		words, err := r.readIntact(r.file, next, &c.buffer)
+		if err != nil {
+			return false, err
+		}
+		c.words, c.chunks = words, c.chunks[1:]
+		r.wordsRead += next.length
+	}
+}
+
+func (r *reader) Read(b *trace.Batch) error {
+	for b.Reset(); len(b.Events) < batchSize; {
+		switch {
+		case len(r.early) > 0:
+			r.resumeEarly(b, r.early[0])
+			r.early = r.early[1:]
+		case len(r.entering) > 0:
+			r.enterOutlined(b, r.entering[0])
+			r.entering = r.entering[1:]
+		case len(r.cursors) > 0 && r.isPast(r.cursors[0].head.time):
+			r.cursors = nil
+		case len(r.cursors) > 0:
+			c := r.cursors[0]
+			r.readRun(b, c)
+			if more, err := r.advance(c); err != nil {
+				return err
+			} else if more {
+				heap.Fix(&r.cursors, 0)
+			} else {
+				heap.Pop(&r.cursors)
+			}
+		case len(r.active) > 0:
+			r.closing = slices.SortedFunc(maps.Values(r.active), func(a, b *goroutine) int { return cmp.Compare(a.ID, b.ID) })
+			r.active = nil
+		case len(r.closing) > 0 && r.plan != nil:
+			r.closePlanned(b, r.closing[0])
+			r.closing = r.closing[1:]
+		case len(r.closing) > 0:
+			r.closeAtEnd(b, r.closing[0])
+			r.closing = r.closing[1:]
+		case len(b.Events) == 0:
+			return io.EOF
+		default:
+			return nil
+		}
+	}
+	return nil
+}
+
+func (r *reader) readRun(b *trace.Batch, c *cursor) {
+	from, notes, details := len(b.Events), len(b.Notes), len(b.Details)
+	g, wasActive := r.active[c.head.goroutine]
+	if !wasActive && c.head.time > r.window.to {
+		c.words = skipRun(c.words)
+		return
+	}
+	if !wasActive {
+		g = r.newGoroutine(r.who(c.body))
+		r.arrive(b, g)
+	}
+	g.runFrom, g.beforeRun = from, r.clock.time(g.last)
+	if !wasActive && c.head.depth > 0 || wasActive && g.next != c.head.number && !r.isOutline() {
+		r.bridgeGap(b, g, c.head)
+	}
+	g.next, g.last = c.head.number+1, max(g.last, c.head.time)
+	c.words = r.decode(b, g, c.words)
+	inside := len(g.stack) > 0 || g.hidden > 0 || r.everyone && !g.ended
+	if !wasActive && !inside && g.last < r.window.from {
+		b.Events, b.Notes, b.Details = b.Events[:from], b.Notes[:notes], b.Details[:details]
+	}
+	endRun(b, g, from)
+	if r.learning && r.status.Stopped != 0 {
+		g.followStarts(b.Events[from:])
+	}
+	switch {
+	case inside && !wasActive:
+		r.active[g.ID] = g
+	case !inside:
+		if wasActive {
+			delete(r.active, g.ID)
+		}
+		r.spare = append(r.spare, g)
+	}
+}
+
+func (r *reader) newGoroutine(who trace.Goroutine) *goroutine {
+	if len(r.spare) == 0 {
+		return &goroutine{Goroutine: who}
+	}
+	g := r.spare[len(r.spare)-1]
+	r.spare = r.spare[:len(r.spare)-1]
+	*g = goroutine{Goroutine: who, stack: g.stack, starts: g.starts[:0]}
+	return g
+}
+
+// endRun makes the events from that index on a run of g.
+func endRun(b *trace.Batch, g *goroutine, from int) {
+	if from < len(b.Events) {
+		b.Runs = append(b.Runs, trace.Run{Goroutine: g.Goroutine, From: from, To: len(b.Events)})
+	}
+}

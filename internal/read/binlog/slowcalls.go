@@ -1,0 +1,73 @@
+package binlog
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/instrument/instrument/internal/logformat"
+)
+
+// readSlowCalls reads what a recording that keeps slow calls says of them. Gaps are no
+// sign of damage in such a log, so it also checks the number of its chunks.
+func (l *log) readSlowCalls(found *contents) {
+	for _, r := range found.records[logformat.TagSlow] {
+		if slow := view[logformat.SlowCalls](r.payload); len(slow) > 0 && slow[0].Check == slow[0].Sum() {
+			l.slow = &slow[0]
+		}
+	}
+	l.watchesSites = slices.ContainsFunc(found.records[logformat.TagSite], func(r record) bool { return r.fields().Int(logformat.Slow) > 0 })
+	// A copy of a live log may have caught any number of chunks half written, and an exit one.
+	if l.slow == nil || !l.process.Ended || l.running {
+		return
+	}
+	stored := uint64(0)
+	for i := range found.chunks {
+		if c := &found.chunks[i]; c.intact && !c.isBuffer {
+			stored++
+		}
+	}
+	l.process.Damaged = l.process.Damaged || stored+1 < l.slow.Chunks
+}
+
+// explainIslands says what a log that keeps slow calls has kept, in words that follow "The log ... and".
+func (l *log) explainIslands() string {
+	round := func(nanos int64) time.Duration { return time.Duration(nanos).Round(time.Microsecond) }
+	length := func(ticks uint64) time.Duration { return round(l.clock.duration(float64(ticks))) }
+	text := fmt.Sprintf("kept the last events: it has no events or messages before %v.", round(l.clock.time(l.from)))
+	if len(l.islands) > 0 {
+		var kept int64
+		for _, one := range l.islands {
+			kept += l.clock.time(one.to) - l.clock.time(max(one.from, l.clock.first))
+		}
+		text = fmt.Sprintf("kept the events from %v on, and %s before that for slow calls (%v in all). "+
+			"What happened in between is unknown, so times and percentiles are of what was kept, and lean to the slow.",
+			round(l.clock.time(l.from)), counted(uint64(len(l.islands)), "stretch", "stretches"), round(kept))
+	}
+	switch slow := l.slow; {
+	case !l.watchesSites:
+		text += " No function that was called has the selector option slow, which says what to keep."
+	case slow == nil:
+	case slow.All == 0:
+		text += " No call that ended was slow."
+	case slow.Dropped.Calls+slow.TooLong.Calls == 0:
+		text += fmt.Sprintf(" It has every slow call whole (%d).", slow.All)
+	default:
+		whole := slow.All - min(slow.Dropped.Calls+slow.TooLong.Calls, slow.All)
+		text += fmt.Sprintf(" Of %s it has at least %d whole.", counted(slow.All, "slow call", "slow calls"), whole)
+		if lost := slow.Dropped; lost.Calls > 0 {
+			text += fmt.Sprintf(" %d gave way to slower ones, and took up to %v.", lost.Calls, length(lost.Longest))
+		}
+		if lost := slow.TooLong; lost.Calls > 0 {
+			text += fmt.Sprintf(" %d outlasted the room in the log, and took up to %v; at most parts are kept.", lost.Calls, length(lost.Longest))
+		}
+	}
+	return text
+}
+
+func counted(n uint64, one, many string) string {
+	if n == 1 {
+		return "1 " + one
+	}
+	return fmt.Sprint(n, " ", many)
+}

@@ -1,0 +1,78 @@
+// Package logs opens files of any known format, and reads the logs of any
+// number of processes as one: in order, on one clock, and grouped into runs.
+package logs
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/instrument/instrument/internal/read/trace"
+)
+
+// A Set is the logs of some processes.
+type Set struct {
+	logs     []trace.Log // earliest first
+	warnings []string
+	notes    []string
+}
+
+// All returns the logs, earliest first. The caller must not change the slice.
+func (s *Set) All() []trace.Log { return s.logs }
+
+// Join reads logs that are already open as one.
+func Join(logs ...trace.Log) *Set {
+	logs = slices.Clone(logs)
+	slices.SortStableFunc(logs, func(a, b trace.Log) int { return a.Process().Start.Compare(b.Process().Start) })
+	return &Set{logs: logs}
+}
+
+// Close closes every log, for the results of Runs and Each too.
+func (s *Set) Close() error {
+	var errs []error
+	for _, log := range s.logs {
+		errs = append(errs, log.Close())
+	}
+	return errors.Join(errs...)
+}
+
+// Paths returns the file of each log.
+func (s *Set) Paths() []string {
+	var paths []string
+	for _, log := range s.logs {
+		paths = append(paths, log.Process().Path)
+	}
+	return paths
+}
+
+// Warnings returns a sentence for each file in a folder that was passed over
+// although its name says that it is a log.
+func (s *Set) Warnings() []string { return s.warnings }
+
+// Notes returns a sentence for each file that was passed over at no loss.
+func (s *Set) Notes() []string { return s.notes }
+
+// Runs splits the logs into runs, earliest first. Processes that share a run
+// id are one run, and a log without one is a run of its own.
+func (s *Set) Runs() []*Set {
+	var runs []*Set
+	byID := map[string]*Set{}
+	for _, log := range s.logs {
+		id := log.Process().Run
+		run := byID[id]
+		if run == nil || id == "" {
+			run = &Set{}
+			byID[id], runs = run, append(runs, run)
+		}
+		run.logs = append(run.logs, log)
+	}
+	return runs
+}
+
+// Each returns every log by itself, earliest first.
+func (s *Set) Each() []*Set {
+	var each []*Set
+	for _, log := range s.logs {
+		each = append(each, Join(log))
+	}
+	return each
+}

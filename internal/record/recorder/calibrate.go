@@ -1,0 +1,190 @@
+package recorder
+
+import (
+	"unsafe"
+
+	"github.com/instrument/instrument/internal/logformat"
+)
+
+// The recorder measures its probes by running them, on a lane that is not in the
+// log. It does so at start-up and again while the program is busy, because the
+// cost follows the clock speed and whatever shares the core.
+
+const (
+	trialCalls  = 64
+	trialRounds = 15 // at start-up
+	// trialPause is the least time between a lane's trials, in calls' costs. It
+	// holds them to under 1% of the probes' own cost.
+	trialPause = 200 * trialCalls
+)
+
+var (
+	trialSite Site
+	trialGate word
+)
+
+//go:noinline
+func probedTrial() {
+	if *trialSite.gate == nil && trialSite.enter(&trialSite) != nil {
+		defer deferredExit()
+	}
+}
+
+//go:noinline
+func plainTrial() {}
+
+func timeTrial(f func()) float64 {
+	start := now()
+	for i := 0; i < trialCalls; i++ {
+		f()
+	}
+	return float64(now()-start) / trialCalls
+}
+
+// A bench is the private memory that trials record into.
+type bench struct {
+	goroutine
+	lane  lane
+	tally logformat.Tally
+}
+
+func newBench() *bench {
+	trialSite.state, trialSite.gate = &siteIDs[1], &trialGate
+	b := &bench{tally: emptyTally()}
+	b.frames, b.end, b.outermosts, b.onTrial = private(2*timedSize), timedSize, new(outermosts), true
+	// One row for all octaves, so that no call needs the slow path.
+	var all rows
+	row := new(logformat.Row)
+	for i := range all {
+		all[i] = row
+	}
+	const words = 2 * trialCalls
+	b.lane.chunk, b.lane.capacity = (*logformat.Chunk)(private(chunkHeadSize+4*words)), words
+	b.lane.counts, b.lane.fastSites = private(16), 2
+	b.lane.tallies = []*tally{nil, {shared: &b.tally, rows: [...]rows{all, all, all}}}
+	return b
+}
+
+// trial measures once, in the place of l, which is this P's lane and stays so.
+func (b *bench) trial(l *lane) logformat.Cost {
+	kept := l.recording
+	l.recording = b.lane.recording
+	b.id, b.goroutine.lane, l.current = goidOf(getg()), l, &b.goroutine
+	own := standIn(&b.goroutine)
+	leaves := &b.tally.Series[logformat.Leaves]
+	*counterAt(l.counts, 1), leaves.Sum, l.chunk.Commit, l.last = 0, 0, 0, now()
+
+	cost := logformat.Cost{Full: timeTrial(probedTrial) - timeTrial(plainTrial), Null: leaves.Sum}
+	for _, event := range unsafe.Slice(wordAt(l.chunk, 0), uint32(l.chunk.Commit)) {
+		if event&logformat.ExitBit != 0 {
+			cost.Null += float64(event & logformat.MaxDelta)
+		}
+	}
+	cost.Null /= trialCalls
+	l.current, l.recording = nil, kept
+	standIn(own)
+	return cost
+}
+
+// standIn makes s the state that goes with the running goroutine, where hooks keep that, and returns the old one.
+func standIn(s *goroutine) (old *goroutine) {
+	if g := getg(); hooked && goidOf(g) != 0 {
+		old, trackedOf(g).Recorder = (*goroutine)(trackedOf(g).Recorder), unsafe.Pointer(s)
+	}
+	return old
+}
+
+// abandonTrial is the slow path during a trial, which an interruption can reach.
+// That trial's result is so large that it is passed over.
+func abandonTrial() bool {
+	if path < pathTrace {
+		return false
+	}
+	g := getg()
+	m := pin(g)
+	s := likelyState(g, m)
+	l := s.attachment(g, m)
+	onTrial := l != nil && s.onTrial
+	if onTrial {
+		s.top, *s.outermosts, l.last = 0, outermosts{}, now()
+	}
+	unpin(m)
+	return onTrial
+}
+
+// measureCost runs during start-up, while any other goroutine's probe finds no
+// lane and waits.
+func measureCost(trialPath uint8) logformat.Cost {
+	var nulls, fulls [trialRounds]float64
+	if !hasFastPaths() {
+		// The slow path reports its own time, all but the reading of the clock.
+		for round := range nulls {
+			nulls[round] = timeTrial(func() { now() })
+		}
+		return logformat.Cost{Null: median(nulls[:]), Full: 2 * median(nulls[:])}
+	}
+	b := newBench()
+	setPath(trialPath)
+	for round := range fulls {
+		number := min(procPin(), sharedLane)
+		lanes[number].number = uint32(number)
+		cost := b.trial(&lanes[number])
+		procUnpin()
+		nulls[round], fulls[round] = cost.Null, cost.Full
+	}
+	setPath(pathSlow)
+	return logformat.Cost{Null: median(nulls[:]), Full: max(median(fulls[:]), median(nulls[:]))}
+}
+
+func median(values []float64) float64 {
+	for i := range values {
+		for j := i; j > 0 && values[j] < values[j-1]; j-- {
+			values[j], values[j-1] = values[j-1], values[j]
+		}
+	}
+	return values[len(values)/2]
+}
+
+// trials is how many the cost in the log is the mean of. File's lock guards it.
+var trials float64 = 2
+
+// retryCost makes a trial on a held lane if enough calls may have passed since its last.
+// Those are also the moments to review the budget.
+func (l *lane) retryCost(t uint64) {
+	if l.trialDue || path == pathSlow {
+		reviewBudget()
+	}
+	if !l.trialDue || entryPath < pathTrace || float64(int64(t-l.lastTrial)) < trialPause*file.status.Cost.Full {
+		return
+	}
+	if l.trialDue, l.lastTrial = false, t; l.bench == nil {
+		l.bench = newBench()
+	}
+	var cost logformat.Cost
+	if uint32(procPin()) == l.number && l.number != sharedLane {
+		l.bench.trial(l) // warms the caches
+		cost = l.bench.trial(l)
+	}
+	procUnpin()
+
+	file.acquire()
+	if mean := &file.status.Cost; cost.Null > 0 && cost.Null < cost.Full && cost.Full < 2*mean.Full {
+		trials++
+		mean.Null += (cost.Null - mean.Null) / trials
+		mean.Full += (cost.Full - mean.Full) / trials
+		useCost()
+		file.saveStatus()
+	}
+	file.release()
+}
+
+func useCost() {
+	const unit = 1 << logformat.Fraction
+	cost := file.status.Cost
+	if settings.mode == logformat.Trace {
+		file.status.TraceCost = cost
+	}
+	// A charge of 0 would make a caller look like a leaf.
+	null, charge = int64(cost.Null*unit+0.5), max(int64((cost.Full-cost.Null)*unit+0.5), 1)
+	noticeable = uint64(4 * cost.Full)
+}

@@ -1,0 +1,138 @@
+package recorder
+
+import (
+	"runtime"
+	"unsafe"
+
+	"github.com/instrument/instrument/internal/logformat"
+)
+
+// hooks is defined by the runtime, if the rewriter has put hooks in that.
+//
+//go:linkname hooks instrument_probe.hooks
+var hooks logformat.Hooks
+
+// hooked is set at start-up if the hooks may call in, and stays so.
+var hooked bool
+
+// hasHooks reports whether they were built in. They then catch faults, in any mode.
+func hasHooks() bool { return hooks.TrackedAt != 0 }
+
+// startHooks ends start-up, in trace and time mode.
+func startHooks() {
+	// The runtime's clock on Windows is too coarse to stand in for the counter.
+	if !hasHooks() || !useCounter && runtime.GOOS == "windows" {
+		return
+	}
+	hooks.Pulse = (*logformat.Pulse)(allocate(logformat.TagPulse, 0, unsafe.Sizeof(*hooks.Pulse), nil, rankCounts))
+	hooks.UseCounter, hooks.Skew = useCounter, &counterOffset
+	hooks.Resumed, hooks.Ending, hooks.Created, hooks.Armed = resumed, ending, created, armed
+	note(logformat.Hooked)
+	hooked, hooks.On = true, true
+	hooks.Start()
+}
+
+// hold keeps the goroutine running until unhold, so that no hook can find the
+// recorder in the middle of a step, and none has to wait for a goroutine.
+//
+//go:noinline
+//go:nosplit
+func hold() {
+	if hooked {
+		*locksOf(getg()) += logformat.Held
+	}
+}
+
+//go:nosplit
+func unhold() {
+	if hooked {
+		*locksOf(getg()) -= logformat.Held
+	}
+}
+
+//go:nosplit
+func trackedOf(g unsafe.Pointer) *logformat.Tracked {
+	return (*logformat.Tracked)(unsafe.Add(g, hooks.TrackedAt))
+}
+
+// followed returns the state of a goroutine that the hooks report on, or else nil.
+//
+//go:nosplit
+func followed(g unsafe.Pointer) *goroutine {
+	if !hooked || goidOf(g) == 0 || trackedOf(g).Activity == 0 {
+		return nil
+	}
+	return (*goroutine)(trackedOf(g).Recorder)
+}
+
+// follow has the hooks report on a goroutine that has been introduced.
+func (s *goroutine) follow(g unsafe.Pointer) {
+	if s.activity == nil {
+		s.activity = newActivity()
+	}
+	*s.activity = logformat.Activity{ID: s.id, Origin: s.shared.Origin}
+	tracked := trackedOf(g)
+	tracked.Gate, tracked.Unborn = uintptr(unsafe.Pointer(&s.lane)), false
+	tracked.Activity = uintptr(unsafe.Pointer(s.activity))
+}
+
+// newActivity ranks below the stacks, since it is needed for every goroutine and
+// only says what one was doing at the end.
+func newActivity() *logformat.Activity {
+	file.acquire()
+	activity := (*logformat.Activity)(file.add(logformat.TagActivity, 0, unsafe.Sizeof(logformat.Activity{}), nil, rankSamples))
+	if activity == nil && file.status.Flags&logformat.ActivitiesLost == 0 {
+		file.status.Flags |= logformat.ActivitiesLost
+		file.saveStatus()
+	}
+	file.release()
+	if activity == nil {
+		return new(logformat.Activity)
+	}
+	return activity
+}
+
+// followSelf is for a goroutine that the hooks did not see start.
+func followSelf() {
+	if hold(); hooked && followed(getg()) == nil {
+		s := self()
+		if !s.described {
+			s.introduce(creator())
+		}
+		s.follow(getg())
+	}
+	unhold()
+}
+
+// ownLane returns the lane of the P that g runs on, if that may be used unheld. With
+// hooks, whoever holds a lane keeps its P, so nobody else can be holding this one.
+//
+//go:nosplit
+func ownLane(g unsafe.Pointer) *lane {
+	if number := procOf(threadOf(g)); number < sharedLane && lanes[number].admitted {
+		return &lanes[number]
+	}
+	return nil
+}
+
+// reattach opens the fast paths again after an allocation or a wait has closed
+// them. If that takes more than a few stores it returns nil, and changes nothing.
+// The caller is pinned, and read the clock at t.
+func reattach(g, m unsafe.Pointer, t uint64) (*goroutine, *lane) {
+	s, l := followed(g), laneOf(m)
+	if s == nil || l.current == nil || !s.isPlain() || t < s.resumedAt {
+		return nil, nil
+	}
+	if path == pathTime {
+		if !l.chargeAllocations(s) {
+			return nil, nil
+		}
+	} else {
+		if l.current != s || s.previous != l || !l.hasRoom(allocatedWords) {
+			return nil, nil
+		}
+		l.putAllocations(s)
+	}
+	s.lane, l.current = l, s
+	return s, l
+}

@@ -1,0 +1,198 @@
+package recorder
+
+import (
+	"runtime"
+	"sync/atomic"
+	"syscall"
+	_ "unsafe" // for linkname
+
+	"github.com/instrument/instrument/internal/logformat"
+)
+
+// buildFields is defined by the rewriter, in the main package.
+//
+//go:linkname buildFields instrument_probe.build
+var buildFields string
+
+// These are set once, by start-up.
+var (
+	settings config
+	build    logformat.Build
+)
+
+var (
+	phase   uint32
+	starter uint64 // the goroutine that is starting the recorder
+	missed  uint64 // calls before that was possible
+)
+
+const (
+	notStarted = iota
+	starting
+	silent
+	started
+)
+
+// This package imports nothing that os does not, so it is initialised soon after.
+func init() { start() }
+
+// start makes sure that the recorder has started, and that the program does not see its arguments.
+//
+//go:linkname start instrument_probe.start
+func start() word {
+	isRecording()
+	hideArguments()
+	followSelf()
+	if phase == started && settings.sampleHz > 0 {
+		startSampler()
+	}
+	return nil
+}
+
+// isRecording starts the recorder if need be, and reports whether it has a log.
+func isRecording() bool {
+	hideFromRace()
+	if atomic.LoadUint32(&phase) <= starting {
+		awaitStart()
+	}
+	showToRace()
+	return phase == started
+}
+
+func awaitStart() {
+	switch {
+	case !systemIsReady():
+		missed++
+	case atomic.CompareAndSwapUint32(&phase, notStarted, starting):
+		starter = goidFromStack()
+		outcome := uint32(silent)
+		if startUp() {
+			outcome = started
+		}
+		if outcome == silent || settings.mode == logformat.Baseline {
+			turnOff()
+		}
+		if off == nil && pathFor(settings.mode) >= pathTrace {
+			startHooks()
+		}
+		atomic.StoreUint32(&phase, outcome)
+		if off == nil {
+			countsPlainly = hasFastPaths() && (settings.sampleHz == 0 || settings.mode == logformat.Count)
+			setPath(pathFor(settings.mode))
+		}
+	case goidFromStack() != starter:
+		for atomic.LoadUint32(&phase) == starting {
+			runtime.Gosched()
+		}
+	}
+}
+
+// startUp reads the settings and creates the log.
+func startUp() bool {
+	if isPrivileged() {
+		return false
+	}
+	var complaints []string
+	settings, complaints = resolve(gatherSettings())
+	build = logformat.DecodeBuild(logformat.Fields(buildFields))
+	if !settings.budgetGiven {
+		settings.budget = logformat.Fields(buildFields).Int(logformat.Budget)
+	}
+	if settings.sampleHz > 0 && build.NoSampling != "" {
+		complaints = append(complaints, "not sampling: "+build.NoSampling)
+		settings.sampleHz = 0
+	}
+	for _, complaint := range complaints {
+		complain(complaint)
+	}
+	if settings.prefix == "" {
+		return false
+	}
+
+	layoutKnown = checkLayout()
+	useCounter = layoutKnown && counterIsSteady()
+	seconds, nanos, _ := wallClock()
+	file.status = logformat.Status{
+		PID: uint64(syscall.Getpid()), Mode: settings.mode, Missed: missed,
+		Wall: seconds*1e9 + int64(nanos), First: readClocks(),
+	}
+	if isFlight() {
+		if file.status.Flags = logformat.Flight; settings.keepSlow {
+			file.status.Flags |= logformat.KeepsSlow
+		}
+	}
+	if err := file.open(&settings); err != nil {
+		complain("not recording: cannot create " + file.path + ": " + err.Error())
+		return false
+	}
+	prepareProbes()
+	file.status.Last = readClocksApart(file.status.First)
+	file.addFields(logformat.TagProcess, 0, processFields(), rankCounts)
+	file.addFields(logformat.TagBuild, 0, logformat.Fields(buildFields), rankCounts)
+	file.watchDrift()
+	openControl()
+	prepareSharedLane()
+	startKeeper()
+	return true
+}
+
+func prepareProbes() {
+	planLanes()
+	if settings.mode == logformat.Baseline {
+		return
+	}
+	if hasFastPaths() {
+		loadAssembly()
+	}
+	setPath(pathSlow)
+	status := &file.status
+	status.TraceCost = measureCost(pathFor(logformat.Trace))
+	switch settings.mode {
+	case logformat.Trace:
+		status.Cost = status.TraceCost
+	case logformat.Time:
+		status.Cost, frameSize = measureCost(pathFor(logformat.Time)), timedSize
+	}
+	useCost()
+}
+
+func hasFastPaths() bool { return layoutKnown && !writeThrough }
+
+func pathFor(mode logformat.Mode) uint8 {
+	switch {
+	case !hasFastPaths():
+		return pathSlow
+	case mode == logformat.Time:
+		return pathTime
+	case mode == logformat.Count && build.System:
+		return pathCountNested
+	case mode == logformat.Count:
+		return pathCount
+	}
+	return pathTrace
+}
+
+func processFields() logformat.Fields {
+	// The arguments must leave room for the totals, however small the log.
+	room := int(min(settings.limit/32, 16<<10))
+	fields := logformat.Fields("").Add("run", settings.run).AddInt(logformat.Budget, settings.budget)
+	for _, argument := range programArguments() {
+		if _, ours := parseArgument(argument); ours {
+			continue
+		}
+		if room -= len(argument) + len("arg=\x00"); room < 0 {
+			fields = fields.Add("arg", "…")
+			break
+		}
+		fields = fields.AddList("arg", []string{argument})
+	}
+	keep := "first"
+	if settings.keepSlow {
+		keep = "slow"
+	} else if settings.keepLast {
+		keep = "last"
+	}
+	return fields.Add("host", hostname()).Add("go", runtime.Version()).
+		Add("platform", runtime.GOOS+"/"+runtime.GOARCH).AddInt("procs", int64(runtime.GOMAXPROCS(0))).
+		AddInt("limit", settings.limit).Add("keep", keep).AddInt("hz", int64(settings.sampleHz))
+}

@@ -1,0 +1,178 @@
+package recorder
+
+import (
+	"unsafe"
+
+	"github.com/instrument/instrument/internal/logformat"
+)
+
+// These record what the hooks report. In trace mode that is events; usage.go has time mode.
+
+// The most words that each kind of event takes.
+const (
+	allocatedWords = 2 + 4
+	waitWords      = 3 + logformat.LongWait
+	pauseWords     = 2 + 5
+	// hookWords allows for a Switch, an Overhead, and what one hook writes.
+	hookWords = eventWords + waitWords
+)
+
+// A wait is a stretch of time in which a goroutine did not run, in ticks. It was
+// blocked first, and then ready.
+type wait struct {
+	state                      logformat.State
+	blocked, stopped, runnable uint64
+}
+
+// takeWait ends the goroutine's wait at t. The clocks of two cores may differ a little.
+func (s *goroutine) takeWait(tracked *logformat.Tracked, t uint64) wait {
+	activity := s.activity
+	ready := t
+	if activity.Ready != 0 {
+		ready = min(activity.Ready, t)
+	}
+	w := wait{state: activity.State, blocked: ready - min(activity.Since, ready), stopped: min(tracked.Stopped, t-ready)}
+	w.runnable = t - ready - w.stopped
+	activity.Since, s.resumedAt = 0, t
+	return w
+}
+
+// resumed is the hook for a goroutine that runs again, or for the first time.
+func resumed(g unsafe.Pointer, t uint64) {
+	tracked := trackedOf(g)
+	s := (*goroutine)(tracked.Recorder)
+	if settings.mode == logformat.Time {
+		s.lane, tracked.Unborn = nil, false
+		s.chargeWait(g, tracked, t)
+		return
+	}
+	if isPaused() && s.sitsOut(tracked, t) {
+		return
+	}
+	l, held, t := s.laneForHook(g, t)
+	w := s.takeWait(tracked, t)
+	l.putWait(s, tracked, t, w)
+	if tracked.Unborn = false; s.muted {
+		s.messageStart += w.blocked + w.stopped + w.runnable // which is no overhead
+	} else if s.activity.Allocs != 0 {
+		l.putAllocations(s)
+	}
+	if held {
+		s.finishHook(l, t)
+	} else if s.isPlain() {
+		l.current, s.lane = s, l
+	} else {
+		l.current, s.lane = nil, nil
+	}
+}
+
+// ending is the hook for a goroutine that is about to end.
+func ending(g unsafe.Pointer, t uint64) {
+	s := (*goroutine)(trackedOf(g).Recorder)
+	if settings.mode == logformat.Time || s.previous == nil && isPaused() {
+		return
+	}
+	l, held, t := s.laneForHook(g, t)
+	const head = uint32(logformat.End)<<logformat.LengthBits | 1
+	delta := l.advance(t)
+	*(*[2]uint32)(l.next()) = [...]uint32{head, delta}
+	l.commitSummed(2, head+delta)
+	if l.current = nil; held {
+		l.letGo(nil)
+	}
+}
+
+// laneForHook returns a lane that is ready for the events of one hook, and their time.
+// It holds the lane only if there is rare work to do.
+func (s *goroutine) laneForHook(g unsafe.Pointer, t uint64) (l *lane, held bool, _ uint64) {
+	if l = ownLane(g); l == nil || !l.hasRoom(hookWords) || isDriftDue(t) || stopsWritten != hooks.StopCount {
+		t, l, held = watchClock(t), holdLane(), true
+		l.makeRoom(hookWords)
+	}
+	t = l.startRun(s, t)
+	l.putUnwatched(s, t)
+	return l, held, t
+}
+
+// finishHook reports the rare work of a hook whose events were at t.
+func (s *goroutine) finishHook(l *lane, t uint64) {
+	s.putPauses(l, t)
+	if end := max(now(), t); s.top > 0 && !s.muted && end-t > noticeable {
+		l.makeRoom(eventWords)
+		l.putOverhead(l.startRun(s, end), end-t)
+	}
+	l.letGo(s)
+}
+
+func (l *lane) putWait(s *goroutine, tracked *logformat.Tracked, t uint64, w wait) {
+	const reach = 1 << (31 - logformat.StateBits)
+	var offset int64
+	if tracked.Waker != 0 {
+		offset = int64(tracked.Waker - s.id)
+	}
+	words, n := (*[waitWords]uint32)(l.next()), uint32(2)
+	kind, delta := logformat.Wait, l.advance(t)
+	sum := delta
+	if tracked.Unborn {
+		kind, words[2], n, sum = logformat.Start, s.creatorSite, 3, sum+s.creatorSite
+	}
+	if w.stopped == 0 && (w.blocked|w.runnable)>>32 == 0 && -reach <= offset && offset < reach {
+		first, blocked, runnable := uint32(offset)<<logformat.StateBits|uint32(w.state), uint32(w.blocked), uint32(w.runnable)
+		words[n], words[n+1], words[n+2] = first, blocked, runnable
+		if n, sum = n+2, sum+first+blocked+runnable; runnable != 0 {
+			n++
+		}
+	} else {
+		words[n], n, sum = uint32(w.state), n+1, sum+uint32(w.state)
+		for _, value := range [...]uint64{tracked.Waker, w.blocked, w.stopped, w.runnable} {
+			words[n], words[n+1] = uint32(value), uint32(value>>32)
+			n, sum = n+2, sum+uint32(value)+uint32(value>>32)
+		}
+	}
+	head := uint32(kind)<<logformat.LengthBits | (n - 1)
+	words[0], words[1] = head, delta
+	l.commitSummed(n, head+sum)
+}
+
+// putAllocations writes what the goroutine has allocated since its last event.
+// What it allocates outside all calls is nobody's.
+func (l *lane) putAllocations(s *goroutine) {
+	if s.activity == nil || s.activity.Allocs == 0 {
+		return
+	}
+	allocs, bytes := s.activity.Allocs, s.activity.Bytes
+	s.activity.Allocs, s.activity.Bytes = 0, 0
+	switch {
+	case s.top == 0:
+	case allocs < 1<<(32-logformat.ByteBits) && bytes < 1<<logformat.ByteBits:
+		const head = uint32(logformat.Allocated)<<logformat.LengthBits | 2
+		packed := uint32(allocs<<logformat.ByteBits | bytes)
+		*(*[3]uint32)(l.next()) = [...]uint32{head, 0, packed}
+		l.commitSummed(3, head+packed)
+	default:
+		l.putLong(logformat.Allocated, 0, uint32(allocs), uint32(allocs>>32), uint32(bytes), uint32(bytes>>32))
+	}
+}
+
+// stopsWritten counts the stops of the world that have been claimed for writing. File's lock guards it.
+var stopsWritten uint64
+
+// putPauses writes, on a held lane, the stops of the world that are not yet in the log.
+// The world cannot stop meanwhile.
+func (s *goroutine) putPauses(l *lane, t uint64) {
+	if stopsWritten == hooks.StopCount {
+		return
+	}
+	const kept = uint64(len(hooks.Stops))
+	file.acquire()
+	first := max(stopsWritten, max(hooks.StopCount, kept)-kept)
+	stopsWritten = hooks.StopCount
+	file.release()
+	for i := first; i < hooks.StopCount; i++ {
+		stop := hooks.Stops[i%kept]
+		l.makeRoom(eventWords + pauseWords)
+		t = l.startRun(s, t)
+		ago, ticks := t-min(stop.To, t), stop.To-stop.From
+		l.putLong(logformat.Pause, l.advance(t), uint32(stop.Reason), uint32(ago), uint32(ago>>32), uint32(ticks), uint32(ticks>>32))
+	}
+}

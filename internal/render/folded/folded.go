@@ -1,0 +1,82 @@
+// Package folded writes the folded stacks that flame graph tools read.
+package folded
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/instrument/instrument/internal/analysis/engine"
+	"github.com/instrument/instrument/internal/analysis/model"
+	"github.com/instrument/instrument/internal/analysis/views"
+	"github.com/instrument/instrument/internal/render/internal/stacks"
+	"github.com/instrument/instrument/internal/render/text"
+)
+
+// Write writes each call path with its self time in nanoseconds or, for the
+// samples view, each sampled stack with its samples. Lines are sorted.
+func Write(ctx context.Context, w io.Writer, a *engine.Analysis) error {
+	collect := calls
+	if slices.Contains(a.Options().Views, views.Samples) {
+		collect = samples
+	}
+	values := map[string]int64{}
+	if err := collect(ctx, a, values); err != nil {
+		return err
+	}
+	out := bufio.NewWriter(w)
+	for _, stack := range slices.Sorted(maps.Keys(values)) {
+		fmt.Fprintf(out, "%s %d\n", stack, values[stack])
+	}
+	return out.Flush()
+}
+
+func calls(ctx context.Context, a *engine.Analysis, values map[string]int64) error {
+	if !slices.ContainsFunc(a.Processes(), func(p model.Process) bool { return p.Mode == "trace" || p.Mode == "time" }) {
+		p := a.Processes()[0]
+		return fmt.Errorf("%s: the folded format needs durations, and this log was recorded in %s mode; record with -mode trace, or use json or bench", p.Log, p.Mode)
+	}
+	report, err := a.Report(ctx, model.Paths)
+	if err != nil {
+		return err
+	}
+	stacks.Each(report.Paths, func(s stacks.Stack) {
+		names := make([]string, len(s.Frames))
+		for i, site := range s.Frames {
+			names[i] = site.Name
+		}
+		values[join(names)] += s.Self
+	})
+	return nil
+}
+
+func samples(ctx context.Context, a *engine.Analysis, values map[string]int64) error {
+	report, err := a.Report(ctx, 0)
+	if err != nil {
+		return err
+	}
+	if report.Samples == nil {
+		return errors.New("the logs hold no samples; record with -sample 100")
+	}
+	for _, s := range report.Samples.Stacks {
+		var names []string
+		for _, frame := range slices.Backward(s.Frames) {
+			names = append(names, frame.Function)
+		}
+		values[join(names)] += s.Samples
+	}
+	return nil
+}
+
+// join changes the semicolons in names, which the format cannot escape.
+func join(names []string) string {
+	for i, name := range names {
+		names[i] = strings.ReplaceAll(name, ";", ",")
+	}
+	return text.Escape(strings.Join(names, ";"))
+}

@@ -1,0 +1,88 @@
+package html
+
+import (
+	"context"
+	"runtime"
+	"slices"
+
+	"github.com/instrument/instrument/internal/analysis/calls"
+	"github.com/instrument/instrument/internal/analysis/engine"
+	"github.com/instrument/instrument/internal/analysis/model"
+	"github.com/instrument/instrument/internal/analysis/timeline"
+	"github.com/instrument/instrument/internal/analysis/totals"
+	"github.com/instrument/instrument/internal/analysis/views"
+	"github.com/instrument/instrument/internal/table"
+)
+
+// gathered is all that a report's page needs from the logs.
+type gathered struct {
+	report   *model.Report
+	document *table.Document
+	timeline *timeline.Timeline // nil if there is no time stamp to show
+	slowest  timeline.Slowest
+	moreTabs []table.Section
+}
+
+// gather computes the parts of a page side by side, so that they share the timeline's two passes.
+// Without a budget it makes no timeline.
+func gather(ctx context.Context, a *engine.Analysis, options Options, budget *timeline.Budget) (*gathered, error) {
+	var g gathered
+	e := a
+	jobs := []func(context.Context) error{func(ctx context.Context) error { return g.addViews(ctx, e) }}
+	if a.Traced() && budget != nil {
+		jobs = append(jobs, func(ctx context.Context) (err error) {
+			ranking := totals.Ranking{Sort: a.Options().Sort, Top: a.Options().Top}
+			g.timeline, err = timeline.Build(ctx, e.Selection().Input, timeline.Request{Query: timelineQuery(a, false), Ranking: ranking, Budget: *budget})
+			return err
+		})
+	}
+	if options.MoreTabs != nil {
+		jobs = append(jobs, func(ctx context.Context) (err error) {
+			g.moreTabs, err = options.MoreTabs(ctx)
+			runtime.GC() // or the timeline's memory would come on top of what the tabs left
+			return err
+		})
+	}
+	return &g, calls.Together(ctx, jobs...)
+}
+
+// timelineQuery lets go of the roots if the page can follow their calls to other goroutines.
+func timelineQuery(a *engine.Analysis, served bool) calls.Query {
+	query := a.Selection().Query
+	if served || a.Options().Slowest > 0 {
+		query.Roots = nil
+	}
+	return query
+}
+
+// addViews gives the document a section, named for its view, for each view that
+// the options name or that has rows. The script draws the calls and the functions.
+func (g *gathered) addViews(ctx context.Context, e *engine.Analysis) error {
+	asked := e.Options().Views
+	shown := views.Overview(e.Selection(), asked)
+	g.slowest = make(timeline.Slowest, len(e.Selection().Sites))
+	result, err := e.Run(ctx, engine.Request{
+		Detail: model.Paths | model.Edges, Layout: &views.Layout{Fold: true, TotalsOnly: true, AllSamples: true}, Views: shown,
+		Collect: []calls.NewCollector{g.slowest.Collector},
+	})
+	if err != nil {
+		return err
+	}
+	defer result.Close()
+	g.report, g.document = result.Report, result.Document
+	byView := map[string][]*table.Table{}
+	for _, section := range g.document.Sections {
+		for _, t := range section.Tables {
+			byView[t.View] = append(byView[t.View], t)
+		}
+	}
+	g.document.Sections = nil
+	for _, view := range shown {
+		// That sampling found nothing is worth knowing.
+		wanted := slices.Contains(asked, view) || view == views.Samples && g.report.Samples != nil
+		if wanted || slices.ContainsFunc(byView[view], func(t *table.Table) bool { return t.Len() > 0 }) {
+			g.document.Sections = append(g.document.Sections, table.Section{Name: view, Tables: byView[view]})
+		}
+	}
+	return nil
+}

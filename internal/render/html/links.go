@@ -1,0 +1,112 @@
+package html
+
+import (
+	"cmp"
+	"path"
+	"slices"
+
+	"github.com/instrument/instrument/internal/analysis/model"
+	"github.com/instrument/instrument/internal/analysis/timeline"
+	"github.com/instrument/instrument/internal/table"
+)
+
+// This file gives the model what leads from one part of the page to another.
+
+// An edge is the calls of one site by another.
+type edge struct {
+	Caller *int  `json:"caller"` // nil for calls outside all others, and if the filters hide it
+	Hidden bool  `json:"hidden,omitempty"`
+	Callee int   `json:"callee"`
+	Calls  int64 `json:"calls"`
+	Total  int64 `json:"total"`
+}
+
+// A criticalPath is that of one call.
+type criticalPath struct {
+	Call   timeline.Hit      `json:"call"`
+	Pieces []model.PathPiece `json:"pieces"`
+}
+
+// addFunctionPages adds the callers, slowest calls and sampled lines of the report's functions.
+func (m *pageModel) addFunctionPages(report *model.Report, slowest timeline.Slowest) {
+	named := map[string]int{}
+	for i, f := range report.Functions {
+		if named[f.Name] = i; 0 <= f.Index && f.Index < len(slowest) {
+			for _, c := range slowest[f.Index] {
+				m.Sites[i].Slowest = append(m.Sites[i].Slowest, [6]int64{int64(c.Process), int64(c.Goroutine), int64(c.Level), c.Start, c.End, c.Duration})
+			}
+		}
+	}
+	for _, e := range report.Edges {
+		callee, shown := named[e.Callee]
+		if !shown {
+			continue
+		}
+		one := edge{Callee: callee, Calls: e.Calls, Total: e.Total, Hidden: e.Caller != ""}
+		if caller, shown := named[e.Caller]; shown && e.Caller != "" {
+			one.Caller, one.Hidden = &caller, false
+		}
+		m.Edges = append(m.Edges, one)
+	}
+	if report.Samples == nil {
+		return
+	}
+	// A sample names its file by the machine's folders, and a probed function by the import path, even in package main.
+	folders := map[string]string{}
+	for _, f := range report.Functions {
+		if f.Index >= 0 && f.File != "" {
+			folders[f.Package] = path.Dir(f.File)
+		}
+	}
+	for _, f := range report.Samples.Functions {
+		if i, shown := named[f.Name]; shown {
+			for _, line := range f.Lines {
+				m.Sites[i].Lines = append(m.Sites[i].Lines, [2]int64{int64(line.Line), line.Samples})
+			}
+			if source := &m.Sites[i].source; source.Index < 0 && len(f.Lines) > 0 {
+				source.File, source.Line = path.Join(cmp.Or(folders[source.Package], source.Package), path.Base(f.Lines[0].File)), f.Lines[0].Line
+			}
+		}
+	}
+}
+
+// addOpenCalls says whose are the open calls that the tables list, since their rows do not.
+func (m *pageModel) addOpenCalls(report *model.Report, sections []table.Section) {
+	listed := map[int64]bool{}
+	for _, section := range sections {
+		for _, t := range section.Tables {
+			column := slices.IndexFunc(t.Columns, func(c table.Column) bool { return c.Kind == table.Time })
+			for i := 0; column >= 0 && i < t.Len(); i++ {
+				listed[t.Row(i).Cells[column].Int] = true
+			}
+		}
+	}
+	for _, stack := range report.Open {
+		for _, call := range stack.Calls {
+			if listed[call.Start] {
+				m.Open = append(m.Open, timeline.Hit{Process: stack.Process, Goroutine: stack.Goroutine, Start: call.Start, End: call.Start + call.Duration})
+			}
+		}
+	}
+}
+
+func (m *pageModel) addCriticalPaths(critical *model.CriticalPath) {
+	if critical == nil {
+		return
+	}
+	for _, call := range critical.Slowest {
+		where := timeline.Hit{Process: call.Process, Goroutine: call.Goroutine, Start: call.Start, End: call.End}
+		m.CriticalPaths = append(m.CriticalPaths, criticalPath{where, spellPieces(call.Steps)})
+	}
+	for i := range critical.Groups {
+		m.addCriticalPaths(&critical.Groups[i])
+	}
+}
+
+func spellPieces(pieces []model.PathPiece) []model.PathPiece {
+	pieces = slices.Clone(pieces)
+	for i := range pieces {
+		pieces[i].Name = printable(pieces[i].Name)
+	}
+	return pieces
+}

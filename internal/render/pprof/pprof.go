@@ -1,0 +1,212 @@
+// Package pprof writes a profile for "go tool pprof".
+//
+// Its sample types are calls and wall time, and samples and CPU time if the
+// logs were sampled; with hooks, also each state and the allocations. Its labels are project, author and class, and band for
+// the transactions view.
+package pprof
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+
+	"github.com/google/pprof/profile"
+
+	"github.com/instrument/instrument/internal/analysis/engine"
+	"github.com/instrument/instrument/internal/analysis/model"
+	"github.com/instrument/instrument/internal/analysis/views"
+	"github.com/instrument/instrument/internal/render/internal/stacks"
+	"github.com/instrument/instrument/internal/render/text"
+)
+
+// lostFrame stands for the unknown callers of calls that have no events.
+const lostFrame = "(no events)"
+
+// The sample types.
+const (
+	calls   = "calls"
+	samples = "samples"
+	cpu     = "cpu"
+	wall    = "wall"
+	wait    = "wait"
+	// These are named as in Go's heap profile.
+	allocObjects = "alloc_objects"
+	allocSpace   = "alloc_space"
+)
+
+// Write writes the profile, gzipped.
+func Write(ctx context.Context, w io.Writer, a *engine.Analysis) error {
+	report, err := a.Report(ctx, model.Paths)
+	if err != nil {
+		return err
+	}
+	b, err := newBuilder(report, slices.Contains(a.Options().Views, views.Samples))
+	if err != nil {
+		return err
+	}
+	bands := []band{{paths: report.Paths}}
+	if report.Transactions != nil {
+		if bands, err = splitByBand(ctx, a, report.Transactions.Bands); err != nil {
+			return err
+		}
+	}
+	for _, band := range bands {
+		stacks.Each(band.paths, func(s stacks.Stack) { b.addCalls(s, band.label) })
+	}
+	lost := &model.Site{Name: lostFrame}
+	for _, f := range report.Functions {
+		if f.Lost > 0 {
+			b.addCalls(stacks.Stack{Frames: []*model.Site{lost, f.Site}, Calls: f.Lost}, "")
+		}
+	}
+	if report.Samples != nil {
+		b.addSamples(report)
+	}
+	return b.Write(w)
+}
+
+type builder struct {
+	*profile.Profile
+	functions map[model.Location]*profile.Function // with no Line
+	locations map[model.Location]*profile.Location
+}
+
+func newBuilder(r *model.Report, cpuFirst bool) (*builder, error) {
+	first := r.Processes[0]
+	program := first.Log
+	if len(first.Args) > 0 {
+		program = first.Args[0]
+	}
+	// A mapping that has all its symbols keeps pprof from looking for the binary.
+	mapping := &profile.Mapping{ID: 1, File: text.Escape(filepath.Base(program)), HasFunctions: true, HasFilenames: true, HasLineNumbers: true, HasInlineFrames: true}
+	p := &profile.Profile{Mapping: []*profile.Mapping{mapping}, DurationNanos: r.Elapsed()}
+	if !first.Start.IsZero() {
+		p.TimeNanos = first.Start.UnixNano()
+	}
+	modes := map[string]bool{}
+	for _, process := range r.Processes {
+		modes[process.Mode] = true
+	}
+	add := func(measured bool, name, unit string) {
+		if measured {
+			p.SampleType, p.DefaultSampleType = append(p.SampleType, &profile.ValueType{Type: name, Unit: unit}), name
+		}
+	}
+	timed := modes["trace"] || modes["time"]
+	add(timed || modes["count"], calls, "count")
+	add(r.Samples != nil, samples, "count")
+	add(r.Samples != nil, cpu, "nanoseconds")
+	add(timed, wall, "nanoseconds")
+	switch {
+	case len(p.SampleType) == 0:
+		return nil, fmt.Errorf("%s: the pprof format needs calls or samples, and this log was recorded in baseline mode; record with -mode trace or -sample 100", first.Log)
+	case cpuFirst && r.Samples != nil:
+		p.DefaultSampleType = cpu
+	}
+	p.PeriodType, p.Period = p.SampleType[len(p.SampleType)-1], 1
+	if r.Usage.States.Measured {
+		addUsageTypes(p, r)
+	}
+
+	for _, warning := range r.Warnings {
+		p.Comments = append(p.Comments, "Warning: "+text.Escape(warning))
+	}
+	for _, note := range r.Notes {
+		p.Comments = append(p.Comments, text.Escape(note))
+	}
+	if modes["time"] || modes["count"] {
+		p.Comments = append(p.Comments, "Logs in time or count mode do not say who called whom, so their cum equals flat.")
+	}
+	return &builder{p, map[model.Location]*profile.Function{}, map[model.Location]*profile.Location{}}, nil
+}
+
+// addUsageTypes puts them last, so that the others keep their numbers.
+func addUsageTypes(p *profile.Profile, r *model.Report) {
+	add := func(name, unit string) {
+		p.SampleType = append(p.SampleType, &profile.ValueType{Type: name, Unit: unit})
+	}
+	for state := range model.StateCount {
+		add(state.String(), "nanoseconds")
+	}
+	add(wait, "nanoseconds")
+	add(allocObjects, "count")
+	add(allocSpace, "bytes")
+	if len(r.Filters) > 0 {
+		p.Comments = append(p.Comments, "The time of hidden calls is in wall, but in none of the states.")
+	}
+}
+
+func (b *builder) addCalls(s stacks.Stack, band string) {
+	values := map[string]int64{
+		calls: s.Calls, wall: s.Self, wait: s.Usage.Wait().Value, allocObjects: s.Usage.SelfAllocs.Value, allocSpace: s.Usage.SelfBytes.Value,
+	}
+	for state, time := range s.Usage.States.Time {
+		if time != 0 {
+			values[model.State(state).String()] = time
+		}
+	}
+	sample := b.newSample(s.Frames[len(s.Frames)-1], values)
+	if band != "" {
+		sample.Label["band"] = []string{band}
+	}
+	for _, site := range slices.Backward(s.Frames) {
+		sample.Location = append(sample.Location, b.location(model.Location{Function: site.Name, File: site.File, Line: site.Line}))
+	}
+}
+
+func (b *builder) addSamples(r *model.Report) {
+	sites := map[string]*model.Site{}
+	for _, f := range r.Functions {
+		sites[f.Name] = f.Site
+	}
+	for _, s := range r.Samples.Stacks {
+		// Report.Functions has no row for what -top leaves out.
+		if leaf := sites[s.Frames[0].Function]; leaf != nil {
+			sample := b.newSample(leaf, map[string]int64{samples: s.Samples, cpu: s.CPU})
+			for _, frame := range s.Frames {
+				sample.Location = append(sample.Location, b.location(frame))
+			}
+		}
+	}
+	b.Comments = append(b.Comments, fmt.Sprintf("The CPU samples are of application code. Left out: %d in system calls, %d in probes, %d lost.",
+		r.Samples.System, r.Samples.Probes, r.Samples.Lost))
+}
+
+// newSample adds a sample with the labels of the function that it was taken in.
+func (b *builder) newSample(leaf *model.Site, values map[string]int64) *profile.Sample {
+	sample := &profile.Sample{Label: map[string][]string{}}
+	for _, t := range b.SampleType {
+		sample.Value = append(sample.Value, values[t.Type])
+	}
+	class := "application"
+	if leaf.System {
+		class = "system"
+	} else if leaf.Index < 0 && leaf.Name == stacks.Hidden {
+		class = ""
+	}
+	for key, value := range map[string]string{"project": leaf.Project, "author": leaf.Author, "class": class} {
+		if value != "" {
+			sample.Label[key] = []string{text.Escape(value)}
+		}
+	}
+	b.Sample = append(b.Sample, sample)
+	return sample
+}
+
+func (b *builder) location(at model.Location) *profile.Location {
+	if l := b.locations[at]; l != nil {
+		return l
+	}
+	key := model.Location{Function: at.Function, File: at.File}
+	if b.functions[key] == nil {
+		// With no SystemName, pprof does not take a name for C++ and cut it down.
+		f := &profile.Function{ID: uint64(len(b.Function) + 1), Name: cmp.Or(text.Escape(at.Function), "(unnamed)"), Filename: text.Escape(at.File)}
+		b.Function, b.functions[key] = append(b.Function, f), f
+	}
+	l := &profile.Location{ID: uint64(len(b.Location) + 1), Mapping: b.Mapping[0], Line: []profile.Line{{Function: b.functions[key], Line: int64(at.Line)}}}
+	b.Location, b.locations[at] = append(b.Location, l), l
+	return l
+}
