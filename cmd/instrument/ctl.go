@@ -150,16 +150,16 @@ func openLive(call *cli.Call, targets []string) (paths []string, processes []*li
 		process, err := live.Open(files[0])
 		return files, []*live.Process{process}, err
 	}
-	logs := 0
+	recordings := 0
 	for _, path := range files {
 		process, err := live.Open(path)
 		switch {
 		case err == nil:
 			paths, processes = append(paths, path), append(processes, process)
 		case errors.Is(err, live.ErrNotLive):
-			logs++
+			recordings++
 		case errors.Is(err, os.ErrPermission) || logs.IsRecording(path):
-			logs++
+			recordings++
 			call.Warnf("%s", text.Escape(err.Error()))
 		}
 	}
@@ -167,9 +167,9 @@ func openLive(call *cli.Call, targets []string) (paths []string, processes []*li
 	case len(processes) > 0:
 		return paths, processes, nil
 	case len(targets) > 1:
-		return nil, nil, fmt.Errorf("%w among %s", live.ErrNotLive, table.Plural(logs, "log"))
+		return nil, nil, fmt.Errorf("%w among %s", live.ErrNotLive, table.Plural(recordings, "log"))
 	}
-	return nil, nil, fmt.Errorf("%s: %w: the folder holds %s", targets[0], live.ErrNotLive, table.Plural(logs, "log"))
+	return nil, nil, fmt.Errorf("%s: %w: the folder holds %s", targets[0], live.ErrNotLive, table.Plural(recordings, "log"))
 }
 
 // filesAmong returns the targets that are files, and the files in those that are folders, each once.

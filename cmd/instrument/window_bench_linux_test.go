@@ -32,7 +32,7 @@ func BenchmarkTargetWindow(b *testing.B) {
 			window := append(report, fmt.Sprintf("-from=%dns", middle), fmt.Sprintf("-to=%dns", middle+1e6))
 			for b.Loop() {
 				// A log that is marked as format 1 is read without its index.
-				for _, format := range []string{"2", "1"} {
+				for _, format := range []string{"3", "1"} {
 					markAsFormat(b, path, format)
 					b.ReportMetric(fastest(b, window...)/fastest(b, report...), "format"+format+"-window/whole")
 				}

@@ -49,7 +49,7 @@ func (p *Process) refusal() error {
 	g := p.glance
 	inUse, err := logformat.InUse(p.file.Name())
 	switch status := g.Status; {
-	case g.Version < logformat.Version:
+	case g.Version < logformat.Version2:
 		return fmt.Errorf("the log has format %d, whose programs cannot be controlled; build the program again with this version of instrument", g.Version)
 	case g.Version > logformat.Version:
 		return fmt.Errorf("the log has format %d; install a newer version of instrument", g.Version)

@@ -1,7 +1,13 @@
 package logformat
 
-// Version follows Magic in the header.
-const Version = 2
+// The versions of the format, one of which follows Magic in the header. Each adds to the one before.
+const (
+	Version1 = 1
+	Version2 = 2
+	Version3 = 3
+
+	Version = Version3 // what the recorder writes
+)
 
 // Known reports whether a log of this format may hold records with the tag.
 func Known(tag Tag) bool {

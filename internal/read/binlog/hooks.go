@@ -157,7 +157,7 @@ func allocations(objects, bytes uint64) trace.Allocations {
 
 // timedFrames lays out a stack of time mode, whose frames are shorter in format 1.
 func (l *log) timedFrames(payload []byte) []logformat.TimedFrame {
-	if l.version >= logformat.Version {
+	if l.version >= logformat.Version2 {
 		return view[logformat.TimedFrame](payload)
 	}
 	short := view[logformat.CallTimes](payload)

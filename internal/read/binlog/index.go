@@ -34,7 +34,7 @@ func (l *log) spanOf(window trace.Window) span {
 
 // promisesIndex reports whether the header says that the index covers every call.
 func (l *log) promisesIndex() bool {
-	if l.version < logformat.Version || l.status.Mode != logformat.Trace {
+	if l.version < logformat.Version2 || l.status.Mode != logformat.Trace {
 		return false
 	}
 	if l.status.Stopped != 0 {

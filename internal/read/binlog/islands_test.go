@@ -14,7 +14,7 @@ import (
 // The reader starts a goroutine at the window's edge, so a clipped run must not begin before it.
 func TestClippingMovesNoEvent(t *testing.T) {
 	const enter = 1 << logformat.DeltaBits
-	l := &log{version: logformat.Version, from: 1500, to: 9000, introduced: map[uint64]trace.Goroutine{}}
+	l := &log{version: logformat.Version2, from: 1500, to: 9000, introduced: map[uint64]trace.Goroutine{}}
 	words := append(runHead{runKey{7, 1}, 1000, 0}.words(), enter|10, enter|990, enter|5)
 	var times []uint64
 	for s := range steps(l.clip(words)) {

@@ -17,7 +17,7 @@ func (l *log) findWriter(file *os.File) (mayLive bool) {
 	if l.status.Flags&logformat.Ended != 0 {
 		return false
 	}
-	if now := time.Now(); versionOf(file) >= logformat.Version {
+	if now := time.Now(); versionOf(file) >= logformat.Version2 {
 		if inUse, err := logformat.InUse(l.process.Path); err == nil {
 			if inUse {
 				l.aliveAt = now

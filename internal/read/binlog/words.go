@@ -152,7 +152,7 @@ func (l *log) clip(words []uint32) []uint32 {
 			if len(kept) == 0 && s.kind != logformat.Switch {
 				// The step from the event before would count from the window's start, which is
 				// later. Format 1 keeps that shift, so that what was stored from it stays the same.
-				if l.version >= logformat.Version {
+				if l.version >= logformat.Version2 {
 					run.time, s.words = s.time, s.withoutDelta()
 				}
 				kept = run.words()

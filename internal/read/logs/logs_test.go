@@ -112,8 +112,8 @@ func TestWhatFollowsARecordingIsSaid(t *testing.T) {
 }
 
 func TestANewerFormatIsRefused(t *testing.T) {
-	_, err := openFiles(t, bytes.Replace(sample("format1/trace"), []byte("format 1"), []byte("format 3"), 1))
-	if err == nil || !strings.Contains(err.Error(), "a.log: the log has format 3, and this instrument reads up to format 2") {
+	_, err := openFiles(t, bytes.Replace(sample("format1/trace"), []byte("format 1"), []byte("format 4"), 1))
+	if err == nil || !strings.Contains(err.Error(), "a.log: the log has format 4, and this instrument reads up to format 3") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -23,7 +23,7 @@ func (o *opener) readerFor(head []byte) func(path string) ([]trace.Log, error) {
 			return nil, fmt.Errorf("%s: the log has format %d, and this instrument reads up to format %d; install a newer instrument", path, version, newestFormat)
 		}
 	case binlog.Sniff(head):
-		// Format 2 only adds to format 1, so one reader serves both.
+		// Each format only adds to the one before, so one reader serves all.
 		return func(path string) ([]trace.Log, error) {
 			log, err := o.openBinary(path)
 			if err != nil {

@@ -62,7 +62,7 @@ func inspectLog(path string) (earlierLog, bool) {
 	}
 	// A process id can be used again, so it only decides where there is no lock to ask.
 	inUse, err := logformat.InUse(path)
-	if err != nil || version < logformat.Version {
+	if err != nil || version < logformat.Version2 {
 		inUse = status.Flags&logformat.Ended == 0 && syscall.Kill(int(status.PID), 0) != syscall.ESRCH
 	}
 	return earlierLog{path, status.Wall, !inUse}, true
