@@ -6,7 +6,7 @@ import (
 	"github.com/instrument/instrument/internal/read/trace"
 )
 
-// The body of a range-over-func loop is no call, and makes no step. Its own time is
+// The body of a range-over-func loop is no call, and makes no Event. Its own time is
 // taken from the iterator that runs it and given to the function that holds the loop.
 // What it calls stays below the iterator, as in a stack trace.
 
@@ -34,7 +34,7 @@ func loopSites(s *Source) (isBody []bool) {
 }
 
 // pairAroundBodies is pair for events of which some may begin and end loop bodies.
-func (p *pairer) pairAroundBodies(g *Stack, events []trace.Event, notes []trace.Note) []Step {
+func (p *pairer) pairAroundBodies(g *Stack, events []trace.Event, notes []trace.Note) []Event {
 	n, from := 0, 0
 	for i := 0; p.isBody != nil && i < len(events); i++ {
 		e := events[i]

@@ -8,7 +8,7 @@ import (
 	"github.com/instrument/instrument/internal/read/trace"
 )
 
-// stretchSize keeps the steps in the first-level cache between pairer and collectors.
+// stretchSize keeps the events in the first-level cache between pairer and collectors.
 const stretchSize = 256
 
 // Probe costs are fixed-point numbers.
@@ -17,7 +17,7 @@ const (
 	costScale = 1 << costBits
 )
 
-// A pairer turns the events of some of a log's goroutines into steps.
+// A pairer pairs the raw events of some of a log's goroutines.
 type pairer struct {
 	source     *Source
 	sites      []*siteState
@@ -34,7 +34,7 @@ type pairer struct {
 	depth    int
 
 	numbered bool
-	count    int64 // the last Step.Number
+	count    int64 // the last Event.Number
 
 	stacks  map[uint64]*Stack
 	idle    []*Stack
@@ -45,8 +45,8 @@ type pairer struct {
 	usages  []Usage        // of the stretch
 	spare   []*Usage
 
-	steps [stretchSize]Step
-	out   Stretch
+	paired [stretchSize]Event
+	out    Stretch
 }
 
 func (sel *Selection) newPairer(s *Source, collectors []Collector) *pairer {
@@ -79,16 +79,16 @@ func (p *pairer) feed(who trace.Goroutine, events []trace.Event, notes []trace.N
 		return nil
 	}
 	g := p.switchTo(who)
-	for part := range slices.Chunk(events, min(stretchSize, math.MaxUint8)) { // for Step.usage
+	for part := range slices.Chunk(events, min(stretchSize, math.MaxUint8)) { // for Event.usage
 		p.usages = p.usages[:0]
-		steps := p.pairAroundBodies(g, part, notes)
+		paired := p.pairAroundBodies(g, part, notes)
 		if p.numbered {
-			p.number(steps)
+			p.number(paired)
 		}
-		if len(steps) == 0 || !chosen {
+		if len(paired) == 0 || !chosen {
 			continue
 		}
-		p.out = Stretch{g, steps, steps, notes, notes, p.usages}
+		p.out = Stretch{g, paired, paired, notes, notes, p.usages}
 		if p.sieve != nil {
 			if err := p.sieve.sift(&p.out); err != nil {
 				return err
@@ -107,9 +107,9 @@ func (p *pairer) feed(who trace.Goroutine, events []trace.Event, notes []trace.N
 	return nil
 }
 
-func (p *pairer) number(steps []Step) {
-	for i := range steps {
-		if s := &steps[i]; !s.IsExit() {
+func (p *pairer) number(events []Event) {
+	for i := range events {
+		if s := &events[i]; !s.IsExit() {
 			p.count++
 			s.Number = p.count
 		}
@@ -147,18 +147,18 @@ func (p *pairer) markOpen(g *Stack, open bool) {
 }
 
 // pair is the analyzer's inner loop. Entries and exits are handled in place,
-// because calls would cost a third of its time. The first n steps are made already.
-func (p *pairer) pair(g *Stack, events []trace.Event, notes []trace.Note, n int) []Step {
+// because calls would cost a third of its time. The first n events are paired already.
+func (p *pairer) pair(g *Stack, events []trace.Event, notes []trace.Note, n int) []Event {
 	stack, top := g.frames[:cap(g.frames)], len(g.frames)-1
 	offset, filtered := p.source.Offset, p.sieve != nil
 	for _, e := range events {
-		s, now := &p.steps[n%stretchSize], e.Time+offset
+		s, now := &p.paired[n%stretchSize], e.Time+offset
 		s.Time, s.Kind = now, e.Kind
 		switch e.Kind {
 		case trace.Enter, trace.Resume:
-			site, f := p.sites[e.Index], InScope|Shown
+			site, f := p.sites[e.Index], Counted|Shown
 			if filtered {
-				f = p.scopeOfEntry(g, site, now, top)
+				f = p.flagsOfEntry(g, site, now, top)
 			}
 			if e.Kind == trace.Resume {
 				f |= Resumed
@@ -168,7 +168,7 @@ func (p *pairer) pair(g *Stack, events []trace.Event, notes []trace.Note, n int)
 				stack = append(stack, make([]frame, len(stack))...)
 			}
 			call := &stack[top]
-			if !site.open && f&InScope != 0 {
+			if !site.open && f&Counted != 0 {
 				f |= site.enter()
 				call.priorOutermost, g.lastOutermost = g.lastOutermost, int32(top)
 			}
@@ -198,7 +198,7 @@ func (p *pairer) pair(g *Stack, events []trace.Event, notes []trace.Note, n int)
 			s.Start, s.Total, s.Self, s.System = call.start, total, self, system
 			s.Site, s.Other, s.Depth, s.Flags, s.role = site.index, caller.site.index, int32(top), f, trace.Closes
 			if filtered {
-				p.scopeExit(g, s)
+				p.flagExit(g, s)
 			}
 
 		case trace.Overhead:
@@ -219,15 +219,15 @@ func (p *pairer) pair(g *Stack, events []trace.Event, notes []trace.Note, n int)
 			if owner := notes[e.Index].Site; owner != 0 {
 				s.Site = p.sites[owner].index
 			}
-			s.Flags, s.role = p.scopeOfNote(g, now, top), trace.Annotates
+			s.Flags, s.role = p.flagsOfNote(g, now, top), trace.Annotates
 		}
 		n++
 	}
 	g.frames = stack[:top+1]
-	return p.steps[:n]
+	return p.paired[:n]
 }
 
-func (p *pairer) scopeOfEntry(g *Stack, site *siteState, now int64, depth int) (f Flags) {
+func (p *pairer) flagsOfEntry(g *Stack, site *siteState, now int64, depth int) (f Flags) {
 	if site.Root && g.rootDepth < 0 {
 		g.rootDepth, f = depth, RootCall
 	}
@@ -235,32 +235,32 @@ func (p *pairer) scopeOfEntry(g *Stack, site *siteState, now int64, depth int) (
 		f |= Rooted
 	}
 	if now <= p.to && (g.rootDepth >= 0 || len(p.filter.Roots) == 0) {
-		if f |= InScope; site.Shown && depth-max(g.rootDepth, 0) < p.depth {
+		if f |= Counted; site.Shown && depth-max(g.rootDepth, 0) < p.depth {
 			f |= Shown
 		}
 	}
 	return f
 }
 
-func (p *pairer) scopeExit(g *Stack, s *Step) {
+func (p *pairer) flagExit(g *Stack, s *Event) {
 	if s.Flags&RootCall != 0 {
 		g.rootDepth = -1
 	}
 	if s.Time < p.from {
-		s.Flags &^= InScope | Shown
+		s.Flags &^= Counted | Shown
 	} else if s.Total < int64(p.filter.Min) {
 		s.Flags &^= Shown
 	}
 }
 
-func (p *pairer) scopeOfNote(g *Stack, now int64, depth int) Flags {
+func (p *pairer) flagsOfNote(g *Stack, now int64, depth int) Flags {
 	switch {
 	case now < p.from || now > p.to || g.rootDepth < 0 && len(p.filter.Roots) > 0:
 		return 0
 	case depth-max(g.rootDepth, 0) > p.depth:
-		return InScope
+		return Counted
 	}
-	return InScope | Shown
+	return Counted | Shown
 }
 
 // A siteState says whether a site, its package and its owner are on the current goroutine's stack.

@@ -10,7 +10,7 @@ import (
 type Query struct {
 	Filter
 	Raw bool // leave the probes' cost in durations
-	// Only, if not nil, says by site whose steps may be kept. Unlike the filter
+	// Only, if not nil, says by site whose events may be kept. Unlike the filter
 	// it hides no row of the totals.
 	Only []bool
 	// Outline and Landmarks are as in trace.Window. In an outline, the durations of

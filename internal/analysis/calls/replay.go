@@ -17,11 +17,11 @@ type TimedBatch struct {
 	Exits []Timing
 }
 
-// Timing is the duration and self time of a call, as in a Step.
+// Timing is the duration and self time of a call, as in an Event.
 type Timing struct{ Total, Self int64 }
 
 // Replay passes a window of one log to visit, in the reader's order and unfiltered. It
-// serves work that needs all goroutines at once, and the events that make no step.
+// serves work that needs all goroutines at once, and the raw events that make no Event.
 // Times are on the log's own clock. A visit may return io.EOF to stop early.
 func (sel *Selection) Replay(ctx context.Context, s *Source, window trace.Window, visit func(*TimedBatch) error) error {
 	const inFlight = 4
@@ -92,8 +92,8 @@ func (t *exitTimer) time(p *pairer) error {
 }
 
 func (t *exitTimer) Collect(in *Stretch) error {
-	for i := range in.Steps {
-		if s := &in.Steps[i]; s.IsExit() {
+	for i := range in.Events {
+		if s := &in.Events[i]; s.IsExit() {
 			t.batch.Exits = append(t.batch.Exits, Timing{s.Total, s.Self})
 		}
 	}

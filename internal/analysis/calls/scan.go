@@ -34,7 +34,7 @@ type pass struct {
 type NewCollector func(*Source) Collector
 
 // Scan reads every traced log once, on all cores, for all these collectors.
-// A goroutine's steps all go to one shard, in order.
+// A goroutine's events all go to one shard, in order.
 func (sel *Selection) Scan(ctx context.Context, collectors ...NewCollector) error {
 	return sel.scan(ctx, false, collectors)
 }

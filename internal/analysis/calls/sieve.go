@@ -2,12 +2,12 @@ package calls
 
 import "github.com/instrument/instrument/internal/read/trace"
 
-// A sieve picks the steps that the filter keeps. Whether -min and -from keep a
+// A sieve picks the events that the filter keeps. Whether -min and -from keep a
 // call is known only at its exit, so its entry and notes are held back until
 // then, or until a call inside it passes: what is around that one passes too.
 type sieve struct {
 	*Selection
-	kept  []Step
+	kept  []Event
 	notes []trace.Note
 }
 
@@ -15,9 +15,9 @@ type sieve struct {
 // Past it the call is kept, even if compensation then takes it below Min.
 const maxHeld = 4096
 
-// heldBack is a goroutine's undecided steps.
+// heldBack is a goroutine's undecided events.
 type heldBack struct {
-	steps  []Step
+	events []Event
 	notes  []trace.Note
 	passed []bool // for each open call that has passed, whether its entry was shown
 }
@@ -25,14 +25,14 @@ type heldBack struct {
 func (v *sieve) sift(in *Stretch) error {
 	v.kept, v.notes = v.kept[:0], v.notes[:0]
 	held := &in.held
-	for i := range in.Steps {
-		s := in.Steps[i]
+	for i := range in.Events {
+		s := in.Events[i]
 		if v.Only != nil && !v.Only[s.Site] {
 			s.Flags &^= Shown
 		}
 		switch {
 		case s.IsEntry():
-			held.steps = append(held.steps, s)
+			held.events = append(held.events, s)
 		case s.IsExit():
 			v.exit(held, s)
 		case s.Flags&Shown != 0:
@@ -45,11 +45,11 @@ func (v *sieve) sift(in *Stretch) error {
 	return nil
 }
 
-func (v *sieve) exit(held *heldBack, s Step) {
+func (v *sieve) exit(held *heldBack, s Event) {
 	if int(s.Depth) >= len(held.passed) && (s.Total < int64(v.Min) || s.Time < int64(v.From)) {
 		for {
-			last := held.steps[len(held.steps)-1]
-			held.steps = held.steps[:len(held.steps)-1]
+			last := held.events[len(held.events)-1]
+			held.events = held.events[:len(held.events)-1]
 			if last.IsEntry() {
 				return
 			}
@@ -63,7 +63,7 @@ func (v *sieve) exit(held *heldBack, s Step) {
 	held.passed = held.passed[:s.Depth]
 }
 
-func (v *sieve) note(held *heldBack, s Step, note trace.Note) error {
+func (v *sieve) note(held *heldBack, s Event, note trace.Note) error {
 	if s.Kind == trace.Message {
 		if keep, err := v.keepsMessage(v.Sites[s.Site], note.Text); !keep {
 			return err
@@ -72,15 +72,15 @@ func (v *sieve) note(held *heldBack, s Step, note trace.Note) error {
 		return nil
 	}
 	s.Other = int32(len(held.notes))
-	held.steps, held.notes = append(held.steps, s), append(held.notes, note)
+	held.events, held.notes = append(held.events, s), append(held.notes, note)
 	if v.Min == 0 || int(s.Depth) <= len(held.passed) {
 		v.release(held)
 	} else if len(held.notes)%maxHeld == 0 {
-		innermost := len(held.steps) - 1
-		for !held.steps[innermost].IsEntry() {
+		innermost := len(held.events) - 1
+		for !held.events[innermost].IsEntry() {
 			innermost--
 		}
-		if s.Time-held.steps[innermost].Time >= int64(v.Min) {
+		if s.Time-held.events[innermost].Time >= int64(v.Min) {
 			v.release(held)
 		}
 	}
@@ -88,7 +88,7 @@ func (v *sieve) note(held *heldBack, s Step, note trace.Note) error {
 }
 
 func (v *sieve) release(held *heldBack) {
-	for _, s := range held.steps {
+	for _, s := range held.events {
 		if s.IsEntry() {
 			held.passed = append(held.passed, s.Flags&Shown != 0)
 		} else {
@@ -99,5 +99,5 @@ func (v *sieve) release(held *heldBack) {
 			v.kept = append(v.kept, s)
 		}
 	}
-	held.steps, held.notes = held.steps[:0], held.notes[:0]
+	held.events, held.notes = held.events[:0], held.notes[:0]
 }

@@ -54,7 +54,7 @@ func (p *pairer) judgeTurns(call, caller *frame, hasCaller bool, life life, end 
 		u.IdleTotal += u.IdleCallee.Time
 		return
 	case own > 0:
-		if call.flags&InScope != 0 && end >= p.from {
+		if call.flags&Counted != 0 && end >= p.from {
 			lull.Time = max(own-u.Idle, 0)
 		}
 	case u.turns.head != nil && !u.turns.others:

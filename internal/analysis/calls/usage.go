@@ -6,7 +6,7 @@ import (
 )
 
 // Usage is the waits and allocations of a call, or of several. Most calls have
-// none, so frames and steps only refer to one.
+// none, so frames and events only refer to one.
 type Usage struct {
 	// Waits is the self time in each state but Running, which is the rest.
 	Waits     [trace.StateCount]int64
@@ -67,12 +67,12 @@ func (u *Usage) Figures(self int64) model.Usage {
 	return figures
 }
 
-// HasUsage reports whether the step ends a call that waited, or in which anything was allocated or idle.
-func (s *Step) HasUsage() bool { return s.usage != 0 }
+// HasUsage reports whether the event ends a call that waited, or in which anything was allocated or idle.
+func (s *Event) HasUsage() bool { return s.usage != 0 }
 
-// Usage returns that of the call which an exit in Steps or Kept ends. It is nil
+// Usage returns that of the call which an exit in Events or Kept ends. It is nil
 // if the call only ran, and if the log has no hooks.
-func (in *Stretch) Usage(s *Step) *Usage {
+func (in *Stretch) Usage(s *Event) *Usage {
 	if s.usage == 0 {
 		return nil
 	}
@@ -117,9 +117,9 @@ func (p *pairer) usageOf(call *frame) *Usage {
 	return call.usage
 }
 
-// settle moves the usage of a call to the step that ends it, and returns its self time.
+// settle moves the usage of a call to the event that ends it, and returns its self time.
 // Probes cost only running time, so that is never less than its waits.
-func (p *pairer) settle(g *Stack, s *Step, stack []frame, self int64) int64 {
+func (p *pairer) settle(g *Stack, s *Event, stack []frame, self int64) int64 {
 	depth := len(stack) - 2
 	call := &stack[depth+1]
 	u := call.usage

@@ -5,7 +5,7 @@ import (
 	"github.com/instrument/instrument/internal/read/trace"
 )
 
-// Walker makes collectors that pass each kept step to visit, as a stamp that is
+// Walker makes collectors that pass each kept event to visit, as a stamp that is
 // then reused. Unless the pass is in order, visit is called from several goroutines at once.
 func (sel *Selection) Walker(visit func(*model.Stamp) error) NewCollector {
 	return func(s *Source) Collector { return &walker{Selection: sel, source: s, visit: visit, begun: IDSet{}} }
@@ -63,8 +63,8 @@ func (w *walker) Collect(in *Stretch) error {
 
 func (w *walker) Finish() error { return nil }
 
-// NoteKind says which kind of note the step is.
-func (s *Step) NoteKind() model.StampKind {
+// NoteKind says which kind of note the event is.
+func (s *Event) NoteKind() model.StampKind {
 	switch s.Kind {
 	case trace.Send:
 		return model.Send

@@ -140,7 +140,7 @@ func (c *branchCollector) Collect(in *calls.Stretch) error {
 }
 
 // add lists every call that starts in time, and takes it back if it ends too early.
-func (c *branchCollector) add(r *reach, in *calls.Stretch, s *calls.Step) {
+func (c *branchCollector) add(r *reach, in *calls.Stretch, s *calls.Event) {
 	if s.IsExit() {
 		at := r.open[len(r.open)-1]
 		if r.open = r.open[:len(r.open)-1]; at < 0 {

@@ -72,15 +72,15 @@ func newEndCollector(m *Matcher, s *calls.Source) *endCollector {
 }
 
 func (c *endCollector) Collect(in *calls.Stretch) (err error) {
-	if first := &in.Steps[0]; c.seen.Add(in.ID) && in.Parent != 0 && first.Kind != trace.Resume && c.inWindow(first.Time) {
+	if first := &in.Events[0]; c.seen.Add(in.ID) && in.Parent != 0 && first.Kind != trace.Resume && c.inWindow(first.Time) {
 		var statement trace.Location
 		if in.Origin != nil {
 			statement = in.Origin.Location
 		}
 		err = c.matcher.Start(c.process, End{in.ID, first.Time}, in.Parent, statement)
 	}
-	for i := 0; i < len(in.Steps) && err == nil; i++ {
-		switch s := &in.Steps[i]; {
+	for i := 0; i < len(in.Events) && err == nil; i++ {
+		switch s := &in.Events[i]; {
 		case s.Kind == trace.Send && c.wants(s, in):
 			err = c.matcher.Send(c.process, End{in.ID, s.Time}, in.Notes[s.Other].Text)
 		case s.Kind == trace.Receive && c.wants(s, in):
@@ -96,7 +96,7 @@ func (c *endCollector) inWindow(time int64) bool {
 	return time >= c.from && (c.to == 0 || time <= c.to)
 }
 
-func (c *endCollector) wants(note *calls.Step, in *calls.Stretch) bool {
+func (c *endCollector) wants(note *calls.Event, in *calls.Stretch) bool {
 	return c.inWindow(note.Time) && (c.wanted == nil || c.wanted(in.Notes[note.Other].Text))
 }
 

@@ -85,8 +85,8 @@ type openTransaction struct {
 
 func (c *transactionCollector) Collect(in *calls.Stretch) error {
 	open := c.open.Of(in.Stack)
-	for i := range in.Steps {
-		switch s := &in.Steps[i]; {
+	for i := range in.Events {
+		switch s := &in.Events[i]; {
 		case s.IsEntry() && s.Flags&calls.RootCall != 0:
 			open.depth, open.message, open.hasMessage = s.Depth, "", false
 		case s.Kind == trace.Message && !open.hasMessage && s.Depth == open.depth+1:
@@ -99,7 +99,7 @@ func (c *transactionCollector) Collect(in *calls.Stretch) error {
 			if open.spent.add(key, cost{s.Self, 1}); s.Flags&calls.RootCall == 0 {
 				continue
 			}
-			if s.Flags&calls.InScope != 0 {
+			if s.Flags&calls.Counted != 0 {
 				if err := c.book(in.ID, s, open); err != nil {
 					return err
 				}
@@ -110,7 +110,7 @@ func (c *transactionCollector) Collect(in *calls.Stretch) error {
 	return nil
 }
 
-func (c *transactionCollector) book(goroutine uint64, s *calls.Step, t *openTransaction) error {
+func (c *transactionCollector) book(goroutine uint64, s *calls.Event, t *openTransaction) error {
 	ledgers, err := c.books.of(t.message)
 	for _, l := range ledgers {
 		if s.Partial() {

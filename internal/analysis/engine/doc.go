@@ -11,13 +11,13 @@
 //  1. Readers yield a well-formed stream, however damaged the log: on each
 //     goroutine time never decreases, and every entry has one exit. So the
 //     pairer checks nothing, and no collector has to repair anything.
-//  2. One pairer makes every step. So no two views or formats can disagree
+//  2. One pairer makes every calls.Event. So no two views or formats can disagree
 //     about a call.
 //  3. A call's duration is its self time plus its children's durations, after
 //     compensation too. So self times add up to the traced time.
-//  4. No filter changes the duration or self time of a call: steps are timed
+//  4. No filter changes the duration or self time of a call: events are timed
 //     before they are sifted. So a hidden callee is never billed to its caller.
-//  5. A goroutine's steps all go to one shard, in order, and what shards
+//  5. A goroutine's events all go to one shard, in order, and what shards
 //     collect is merged by rules that ignore their order. So figures do not
 //     depend on the number of cores.
 //  6. An Analysis, an Input and a Selection never change. A pass that wants
@@ -34,8 +34,8 @@
 //
 // # Words
 //
-// An event is what a reader yields; a step is an event with its place in the
-// stack and its times; a stamp is a kept step as the public Walk shows it. A
+// A reader yields raw events; a calls.Event is one with its place in the
+// stack and its times; a stamp is a kept event as the public Walk shows it. A
 // site is a function or a scope. A run is the processes of one command. A pass is
 // one reading of the logs, and a shard is the goroutines of one log that one core takes.
 package engine

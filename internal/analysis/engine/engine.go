@@ -13,7 +13,7 @@ import (
 	"github.com/instrument/instrument/internal/table"
 )
 
-// An Analysis is a set of logs seen through some options. Each of Run, Report,
+// An Analysis is a set of logs seen through some options. Each of Compute, Report,
 // Document and Walk reads the logs anew.
 type Analysis struct {
 	logs      *logs.Set
@@ -83,7 +83,7 @@ func (a *Analysis) Options() views.Options { return a.options }
 // Selection returns the logs under the options' filter. Its Scan runs a pass for any collectors.
 func (a *Analysis) Selection() *calls.Selection { return a.selection }
 
-// TopSelection is Selection, but keeps only the steps of the functions within
+// TopSelection is Selection, but keeps only the events of the functions within
 // Options.Top. If that is set, finding them takes a pass.
 func (a *Analysis) TopSelection(ctx context.Context) (*calls.Selection, error) {
 	if a.options.Top == 0 {
@@ -110,7 +110,7 @@ func (a *Analysis) Document(ctx context.Context, layout views.Layout) (*table.Do
 
 // ReportAndDocument is Report and Document in one reading of the logs. The report has no Goroutines.
 func (a *Analysis) ReportAndDocument(ctx context.Context, detail model.Detail, layout views.Layout) (*model.Report, *table.Document, error) {
-	result, err := a.Run(ctx, Request{Detail: detail, Layout: &layout})
+	result, err := a.Compute(ctx, Request{Detail: detail, Layout: &layout})
 	if err != nil {
 		return nil, nil, err
 	}
@@ -129,7 +129,7 @@ func (a *Analysis) Walk(ctx context.Context, visit func(*model.Stamp) error) err
 
 // Report adds up the logs, and holds all goroutines at once if the detail asks for them.
 func (a *Analysis) Report(ctx context.Context, detail model.Detail) (*model.Report, error) {
-	result, err := a.Run(ctx, Request{Detail: detail})
+	result, err := a.Compute(ctx, Request{Detail: detail})
 	if err != nil {
 		return nil, err
 	}

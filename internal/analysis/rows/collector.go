@@ -5,19 +5,19 @@ import (
 	"github.com/instrument/instrument/internal/read/trace"
 )
 
-// A collector makes the rows of one log. It follows all steps, since ids and
+// A collector makes the rows of one log. It follows all events, since ids and
 // transactions depend on hidden calls too, and visits those that are kept.
 type collector struct {
 	sel    *calls.Selection
 	source *calls.Source
-	base   int64         // to add to a step's number
+	base   int64         // to add to an event's number
 	all    *transactions // nil unless they are followed across goroutines
 	visit  func(*Row) error
 	// keepsRoots visits the root of a transaction even if it is hidden.
 	keepsRoots bool
 
 	stacks calls.PerStack[[]frame]
-	latest int64 // the number of the last step that had one
+	latest int64 // the number of the last event that had one
 	row    Row
 }
 
@@ -47,8 +47,8 @@ type owner struct {
 
 func (c *collector) Collect(in *calls.Stretch) (err error) {
 	stack, kept := c.stacks.Of(in.Stack), in.Kept
-	for i := range in.Steps {
-		s := &in.Steps[i]
+	for i := range in.Events {
+		s := &in.Events[i]
 		switch {
 		case s.IsEntry():
 			c.latest, *stack = s.Number, append(*stack, frame{})
@@ -80,12 +80,12 @@ func (c *collector) Collect(in *calls.Stretch) (err error) {
 	return nil
 }
 
-func isSameExit(a, b *calls.Step) bool {
+func isSameExit(a, b *calls.Event) bool {
 	return a.IsExit() && a.Time == b.Time && a.Start == b.Start && a.Depth == b.Depth && a.Site == b.Site
 }
 
 // open fills in the frame on top of the stack.
-func (c *collector) open(goroutine uint64, stack []frame, s *calls.Step) {
+func (c *collector) open(goroutine uint64, stack []frame, s *calls.Event) {
 	call := &stack[s.Depth]
 	call.id = c.base + s.Number
 	switch n := s.Depth - 1; {
@@ -106,7 +106,7 @@ func (c *collector) open(goroutine uint64, stack []frame, s *calls.Step) {
 
 func (c *collector) key(goroutine uint64) int64 { return keyOf(c.source.Index, goroutine) }
 
-func (c *collector) noteReceive(goroutine uint64, call *frame, s *calls.Step) {
+func (c *collector) noteReceive(goroutine uint64, call *frame, s *calls.Event) {
 	work := c.all.claimAt(c.key(goroutine), s.Time, s.Depth)
 	if call.inRoot || work.from != s.Time || work.depth != s.Depth-1 {
 		return
@@ -116,7 +116,7 @@ func (c *collector) noteReceive(goroutine uint64, call *frame, s *calls.Step) {
 	}
 }
 
-func (c *collector) message(in *calls.Stretch, around []frame, s *calls.Step) error {
+func (c *collector) message(in *calls.Stretch, around []frame, s *calls.Event) error {
 	c.row = Row{Facts{IsMessage: true, ID: c.base + s.Number, Start: s.Time, End: s.Time}, in.KeptNotes[s.Other].Text}
 	c.place(in, s)
 	var call frame
@@ -135,7 +135,7 @@ func (c *collector) message(in *calls.Stretch, around []frame, s *calls.Step) er
 	return c.emit(&c.row, &call.owner)
 }
 
-func (c *collector) call(in *calls.Stretch, stack []frame, s *calls.Step) error {
+func (c *collector) call(in *calls.Stretch, stack []frame, s *calls.Event) error {
 	call := &stack[s.Depth]
 	if work := call.received; work != nil && 2*(min(work.to, s.Time)-work.from) >= s.Time-s.Start {
 		call.owner = work.owner
@@ -160,7 +160,7 @@ func (c *collector) call(in *calls.Stretch, stack []frame, s *calls.Step) error 
 	return c.emit(row, &call.owner)
 }
 
-func (c *collector) place(in *calls.Stretch, s *calls.Step) {
+func (c *collector) place(in *calls.Stretch, s *calls.Event) {
 	c.row.Process, c.row.Goroutine, c.row.Site, c.row.Depth = int32(c.source.Index), in.ID, s.Site, s.Depth
 }
 

@@ -195,8 +195,8 @@ type rootCollector struct {
 }
 
 func (c *rootCollector) Collect(in *calls.Stretch) error {
-	for i := range in.Steps {
-		s := &in.Steps[i]
+	for i := range in.Events {
+		s := &in.Events[i]
 		if !s.IsEntry() || s.Flags&calls.RootCall == 0 {
 			continue
 		}

@@ -14,7 +14,7 @@ import (
 )
 
 // benchmarks is the Part that fills Report.Benchmarks. Calls come from the recorder's
-// counts, and so do times in time mode; in trace mode they come from the steps.
+// counts, and so do times in time mode; in trace mode they come from the events.
 type benchmarks struct {
 	*calls.Selection
 	all     []*benchmarkSums
@@ -114,9 +114,9 @@ type roundCollector struct {
 
 func (c *roundCollector) Collect(in *calls.Stretch) error {
 	rounds, countsCalls := c.source.Testing.Rounds, c.Narrows()
-	for i := range in.Steps {
-		s := &in.Steps[i]
-		if !s.IsExit() || s.Flags&calls.InScope == 0 {
+	for i := range in.Events {
+		s := &in.Events[i]
+		if !s.IsExit() || s.Flags&calls.Counted == 0 {
 			continue
 		}
 		t := s.Time - c.source.Offset

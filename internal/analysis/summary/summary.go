@@ -103,7 +103,7 @@ func Make(ctx context.Context, sel *calls.Selection, request Request) (_ *Summar
 	return &Summary{report, sums, request.Parts}, nil
 }
 
-// Only returns a selection that keeps the steps of these functions alone.
+// Only returns a selection that keeps the events of these functions alone.
 func Only(sel *calls.Selection, functions []model.Function) (*calls.Selection, error) {
 	only := make([]bool, len(sel.Sites))
 	for _, f := range functions {

@@ -83,7 +83,7 @@ func (k *logSketcher) Collect(in *calls.Stretch) error {
 	return nil
 }
 
-func (k *logSketcher) addCall(g *sketchedStack, s *calls.Step, in *calls.Stretch) {
+func (k *logSketcher) addCall(g *sketchedStack, s *calls.Event, in *calls.Stretch) {
 	length := s.Time - s.Start
 	if length >= k.below || !k.overlaps(s.Start, s.Time) {
 		return

@@ -71,7 +71,7 @@ func TestSpooledGoroutinesHaveTheFiguresOfThoseHeldApart(t *testing.T) {
 		spooled, gotReport := addUp(filter, Plan{Grouping: Spooled, Idle: 1}, from...)
 		var got, want []model.Goroutine
 		for _, group := range apart.Groups {
-			if g := apart.goroutine(group); len(g.Functions) > 0 || len(group.tallies) == 0 {
+			if g := apart.goroutine(group); len(g.Functions) > 0 || len(group.subtotals) == 0 {
 				want = append(want, g)
 			}
 		}

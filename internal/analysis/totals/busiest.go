@@ -36,8 +36,8 @@ type busyCollector struct {
 
 func (c *busyCollector) Collect(in *calls.Stretch) error {
 	var self int64
-	for i := range in.Steps {
-		if s := &in.Steps[i]; s.IsExit() && s.Flags&calls.InScope != 0 {
+	for i := range in.Events {
+		if s := &in.Events[i]; s.IsExit() && s.Flags&calls.Counted != 0 {
 			self += s.Self
 		}
 	}

@@ -17,9 +17,9 @@ type groupCollector struct {
 	plan   Plan
 	result *Sums
 
-	archive   archive  // may be nil
-	archiveAt int      // how many groups it takes for the idle ones to go there
-	archived  tallySet // the sum of all that went
+	archive   archive     // may be nil
+	archiveAt int         // how many groups it takes for the idle ones to go there
+	archived  subtotalSet // the sum of all that went
 
 	groups []*GoroutineGroup
 	own    map[uint64]*GoroutineGroup   // of the goroutines that are kept apart
@@ -27,13 +27,13 @@ type groupCollector struct {
 	met    map[Likeness]int             // how many of each are kept apart
 	seen   calls.IDSet
 	stacks calls.PerStack[groupCursor]
-	recent []recentTally // by key
-	nodes  []*PathNode   // by site: the node last entered
+	recent []recentSubtotal // by key
+	nodes  []*PathNode      // by site: the node last entered
 }
 
-type recentTally struct {
-	group *GoroutineGroup
-	tally *tally
+type recentSubtotal struct {
+	group    *GoroutineGroup
+	subtotal *subtotal
 }
 
 // A groupCursor is where a goroutine is in its group.
@@ -49,7 +49,7 @@ func (m *Sums) Collector(s *calls.Source) calls.Collector {
 	return &groupCollector{
 		source: s, plan: m.Plan, result: m, archive: m.archives[s.Index], archiveAt: cmp.Or(m.Plan.Idle, defaultIdle),
 		own: map[uint64]*GoroutineGroup{}, rest: map[Likeness]*GoroutineGroup{}, met: map[Likeness]int{}, seen: calls.IDSet{},
-		recent: make([]recentTally, keyOf(int32(len(m.Sites)), 0)), nodes: make([]*PathNode, len(m.Sites)),
+		recent: make([]recentSubtotal, keyOf(int32(len(m.Sites)), 0)), nodes: make([]*PathNode, len(m.Sites)),
 	}
 }
 
@@ -83,35 +83,35 @@ func (c *groupCollector) Collect(in *calls.Stretch) error {
 }
 
 func (c *groupCollector) count(g *GoroutineGroup, in *calls.Stretch) {
-	start, end, steps, recents := g.Start, g.End, in.Steps, c.recent
-	for i := range steps {
-		s := &steps[i]
-		if !s.IsExit() || s.Flags&calls.InScope == 0 {
+	start, end, events, recents := g.Start, g.End, in.Events, c.recent
+	for i := range events {
+		s := &events[i]
+		if !s.IsExit() || s.Flags&calls.Counted == 0 {
 			continue
 		}
 		key := keyOf(s.Site, s.Flags)
 		recent := &recents[key]
 		if recent.group != g {
-			*recent = recentTally{g, g.tally(key)}
-			recent.tally.blind = !c.source.Hooked
+			*recent = recentSubtotal{g, g.subtotal(key)}
+			recent.subtotal.blind = !c.source.Hooked
 		}
 		if s.HasUsage() {
-			g.addUsage(recent.tally, in.Usage(s), s.Flags)
+			g.addUsage(recent.subtotal, in.Usage(s), s.Flags)
 		}
-		if recent.tally.add(s) {
-			recent.tally.longest = model.Span{Process: c.source.Index, PID: c.source.PID, Goroutine: in.ID, Start: s.Start, End: s.Time}
+		if recent.subtotal.add(s) {
+			recent.subtotal.longest = model.Span{Process: c.source.Index, PID: c.source.PID, Goroutine: in.ID, Start: s.Start, End: s.Time}
 		}
 		start, end = min(start, s.Start), max(end, s.Time)
 	}
 	g.Start, g.End = start, end
 }
 
-// addUsage adds that of one call to its tally, and to a callee's what has turned out to be idle.
-func (g *GoroutineGroup) addUsage(t *tally, u *calls.Usage, flags calls.Flags) {
+// addUsage adds that of one call to its subtotal, and to a callee's what has turned out to be idle.
+func (g *GoroutineGroup) addUsage(t *subtotal, u *calls.Usage, flags calls.Flags) {
 	calls.AddUsage(&t.usage, u, flags&calls.Outermost != 0)
 	if lull := u.IdleCallee; lull.Time > 0 {
 		idle := calls.Usage{Idle: lull.Time, IdleTotal: lull.Time}
-		calls.AddUsage(&g.tally(keyOf(lull.Site, lull.Flags)).usage, &idle, lull.Flags&calls.Outermost != 0)
+		calls.AddUsage(&g.subtotal(keyOf(lull.Site, lull.Flags)).usage, &idle, lull.Flags&calls.Outermost != 0)
 	}
 }
 
@@ -179,7 +179,7 @@ func (c *groupCollector) archiveIdle() error {
 			continue
 		}
 		g.archived, idle = true, append(idle, g)
-		c.archived.merge(g.tallies)
+		c.archived.merge(g.subtotals)
 		delete(c.own, g.First.ID)
 	}
 	// Doubling keeps the search linear when most goroutines stay busy.
@@ -196,9 +196,9 @@ func (c *groupCollector) Finish() error {
 			return err
 		}
 	}
-	c.result.all.merge(c.archived.tallies)
+	c.result.all.merge(c.archived.subtotals)
 	for _, g := range c.groups {
-		c.result.all.merge(g.tallies)
+		c.result.all.merge(g.subtotals)
 	}
 	c.result.Groups = append(c.result.Groups, c.groups...)
 	return nil

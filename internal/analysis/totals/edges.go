@@ -12,7 +12,7 @@ import (
 
 type edgeKey struct{ caller, callee int32 }
 
-type edgeTally struct {
+type edgeSubtotal struct {
 	edgeKey
 	calls, total, self         int64
 	unfinished, unfinishedSelf int64 // among calls and self
@@ -20,12 +20,12 @@ type edgeTally struct {
 	usage                      *calls.Usage
 }
 
-type edgeSet map[edgeKey]*edgeTally
+type edgeSet map[edgeKey]*edgeSubtotal
 
-func (s edgeSet) get(key edgeKey) *edgeTally {
+func (s edgeSet) get(key edgeKey) *edgeSubtotal {
 	e := s[key]
 	if e == nil {
-		e = &edgeTally{edgeKey: key}
+		e = &edgeSubtotal{edgeKey: key}
 		s[key] = e
 	}
 	return e
@@ -42,7 +42,7 @@ func NewEdges(sel *calls.Selection) *Edges { return &Edges{sel, edgeSet{}} }
 
 // Collector is a calls.NewCollector.
 func (e *Edges) Collector(s *calls.Source) calls.Collector {
-	return &edgeCollector{edgeSet{}, e.all, make([]*edgeTally, len(e.sel.Sites)), s.Hooked}
+	return &edgeCollector{edgeSet{}, e.all, make([]*edgeSubtotal, len(e.sel.Sites)), s.Hooked}
 }
 
 // AddTo fills r.Edges, and r.System.Callers.
@@ -65,14 +65,14 @@ func (e *Edges) AddTo(_ context.Context, r *model.Report) error {
 
 type edgeCollector struct {
 	edges, result edgeSet
-	recent        []*edgeTally // by callee
+	recent        []*edgeSubtotal // by callee
 	hooked        bool
 }
 
 func (c *edgeCollector) Collect(in *calls.Stretch) error {
-	for i := range in.Steps {
-		s := &in.Steps[i]
-		if !s.IsExit() || s.Flags&calls.InScope == 0 {
+	for i := range in.Events {
+		s := &in.Events[i]
+		if !s.IsExit() || s.Flags&calls.Counted == 0 {
 			continue
 		}
 		e := c.recent[s.Site]
@@ -109,14 +109,14 @@ func (c *edgeCollector) Finish() error {
 }
 
 // sorted returns the edges whose callee is shown, most time first.
-func (s edgeSet) sorted(sites []*model.Site) []*edgeTally {
-	var edges []*edgeTally
+func (s edgeSet) sorted(sites []*model.Site) []*edgeSubtotal {
+	var edges []*edgeSubtotal
 	for _, e := range s {
 		if e.shown {
 			edges = append(edges, e)
 		}
 	}
-	slices.SortFunc(edges, func(a, b *edgeTally) int {
+	slices.SortFunc(edges, func(a, b *edgeSubtotal) int {
 		return cmp.Or(cmp.Compare(b.total, a.total),
 			model.CompareSites(sites[a.caller], sites[b.caller]), model.CompareSites(sites[a.callee], sites[b.callee]))
 	})

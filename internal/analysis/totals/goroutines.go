@@ -25,7 +25,7 @@ func (l *Goroutines) Drain(ctx context.Context, yield func(model.Goroutine) erro
 	for _, a := range l.sums.archives {
 		if s, ok := a.(*spooled); ok {
 			err := s.drain(ctx, func(group *GoroutineGroup) error {
-				if g := l.sums.goroutine(group); len(g.Functions) > 0 || len(group.tallies) == 0 {
+				if g := l.sums.goroutine(group); len(g.Functions) > 0 || len(group.subtotals) == 0 {
 					return yield(g)
 				}
 				return nil

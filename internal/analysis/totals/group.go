@@ -20,7 +20,7 @@ type GoroutineGroup struct {
 	Rest       bool // it stands for goroutines that have no groups of their own
 	Start, End int64
 
-	tallySet
+	subtotalSet
 	Listing *Listing  // nil unless the plan asks for it
 	Tree    *PathTree // likewise
 
@@ -34,7 +34,7 @@ func newGroup(s *calls.Source, who trace.Goroutine) *GoroutineGroup {
 
 // Times returns the time inside calls, and the part of it in system code.
 func (g *GoroutineGroup) Times(sel *calls.Selection) (traced, system int64) {
-	for _, t := range g.tallies {
+	for _, t := range g.subtotals {
 		traced += t.self
 		if sel.Traits[t.key.site()].System {
 			system += t.self
@@ -50,7 +50,7 @@ func Merge(groups []*GoroutineGroup) *GoroutineGroup {
 		merged.Count += g.Count * g.Copies
 		merged.Start, merged.End = min(merged.Start, g.Start), max(merged.End, g.End)
 		for range g.Copies {
-			merged.merge(g.tallies)
+			merged.merge(g.subtotals)
 		}
 		if g.Tree != nil {
 			if merged.Tree == nil {
@@ -84,5 +84,5 @@ func LikenessOf(who trace.Goroutine) Likeness {
 // ShowsAnything reports whether the filter keeps any call or note of the group.
 func (g *GoroutineGroup) ShowsAnything() bool {
 	return g.Listing != nil && len(g.Listing.Rows) > 0 || g.Tree != nil && g.Tree.Root.NoteCount > 0 ||
-		slices.ContainsFunc(g.tallies, func(t *tally) bool { return t.shown })
+		slices.ContainsFunc(g.subtotals, func(t *subtotal) bool { return t.shown })
 }

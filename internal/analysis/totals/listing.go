@@ -29,7 +29,7 @@ type ListedRow struct {
 // IsNote reports whether the row is a message or an end of an arrow.
 func (r *ListedRow) IsNote() bool { return r.Kind.IsNote() }
 
-// add appends the kept steps. For each open call, open holds its row, or -1 if it has none.
+// add appends the kept events. For each open call, open holds its row, or -1 if it has none.
 func (l *Listing) add(in *calls.Stretch, open *[]int, exits bool) {
 	stack := *open
 	for i := range in.Kept {

@@ -65,14 +65,14 @@ func (t *PathTree) paths(sites []*model.Site) []model.Path {
 
 // flatPaths returns a path for each function in the logs that have no time stamps.
 func flatPaths(sel *calls.Selection) []model.Path {
-	var tallies []*tally
+	var subtotals []*subtotal
 	for _, s := range sel.Sources {
 		if s.Mode != model.ModeTrace {
-			tallies = append(tallies, recorded(sel, s)...)
+			subtotals = append(subtotals, recorded(sel, s)...)
 		}
 	}
 	var paths []model.Path
-	for _, t := range bySite(tallies) {
+	for _, t := range bySite(subtotals) {
 		if site := t.key.site(); t.shown && (sel.Only == nil || sel.Only[site]) {
 			path := model.Path{Parent: -1, Site: sel.Sites[site], Calls: t.calls, Total: t.self, Self: t.self}
 			if t.timed > 0 && !t.blind {

@@ -104,7 +104,7 @@ type pathFrame struct {
 	below bool // it has no node: this is the nearest above it
 }
 
-// add adds the kept steps. For each site, recent holds a node that may be the right one.
+// add adds the kept events. For each site, recent holds a node that may be the right one.
 func (t *PathTree) add(in *calls.Stretch, open *[]pathFrame, recent []*PathNode) {
 	stack := *open
 	if len(stack) == 0 {
@@ -159,7 +159,7 @@ func (t *PathTree) enter(top pathFrame, site int32) pathFrame {
 	return pathFrame{node: node}
 }
 
-func (f *pathFrame) exit(s *calls.Step) {
+func (f *pathFrame) exit(s *calls.Event) {
 	node := f.node
 	if f.below {
 		node.Below++

@@ -13,21 +13,21 @@ import (
 	"github.com/instrument/instrument/internal/table"
 )
 
-// withRecorded returns the tallies of the pass, and of what the recorders added up themselves.
-func (m *Sums) withRecorded() []*tally {
+// withRecorded returns the subtotals of the pass, and of what the recorders added up themselves.
+func (m *Sums) withRecorded() []*subtotal {
 	for _, s := range m.Sources {
 		m.all.merge(recorded(m.Selection, s))
 	}
-	return m.all.tallies
+	return m.all.subtotals
 }
 
-// bySite merges each site's tallies.
-func bySite(tallies []*tally) []*tally {
-	var sites tallySet
-	for _, t := range tallies {
-		sites.tally(keyOf(t.key.site(), 0)).merge(t)
+// bySite merges each site's subtotals.
+func bySite(subtotals []*subtotal) []*subtotal {
+	var sites subtotalSet
+	for _, t := range subtotals {
+		sites.subtotal(keyOf(t.key.site(), 0)).merge(t)
 	}
-	return sites.tallies
+	return sites.subtotals
 }
 
 // AddTo gives a report its functions, packages, owners, system split and samples.
@@ -38,8 +38,8 @@ func (m *Sums) AddTo(_ context.Context, r *model.Report) error {
 	}
 	r.Samples = profile.samples
 	m.settle()
-	tallies := m.withRecorded()
-	sites := bySite(tallies)
+	subtotals := m.withRecorded()
+	sites := bySite(subtotals)
 	r.Functions = []model.Function{}
 	for _, t := range sites {
 		if t.timed > 0 {
@@ -62,16 +62,16 @@ func (m *Sums) AddTo(_ context.Context, r *model.Report) error {
 		r.Notes = append(r.Notes, fmt.Sprintf("-top keeps the first %d of %s, by %s.", top, table.Plural(len(r.Functions), "function"), m.Sort))
 		r.Functions = r.Functions[:top]
 	}
-	m.Rows.Packages = m.groupRows(tallies, calls.FirstOfPackage, func(s *model.Site) model.Group { return model.Group{Package: model.PackageOf(s)} })
-	r.Owners = m.groupRows(tallies, calls.FirstOfOwner, func(s *model.Site) model.Group { return model.Group{Project: s.Project, Author: s.Author} })
+	m.Rows.Packages = m.groupRows(subtotals, calls.FirstOfPackage, func(s *model.Site) model.Group { return model.Group{Package: model.PackageOf(s)} })
+	r.Owners = m.groupRows(subtotals, calls.FirstOfOwner, func(s *model.Site) model.Group { return model.Group{Project: s.Project, Author: s.Author} })
 	r.Packages, r.Owners = model.First(m.Top, m.Rows.Packages), model.First(m.Top, r.Owners)
 	r.System = m.systemSplit(sites)
 	return nil
 }
 
 // wholeUsage adds up the usage of all sites, and the time whose events are missing.
-func wholeUsage(sites []*tally) (usage model.Usage, unknown int64) {
-	whole := tally{usage: new(calls.Usage)}
+func wholeUsage(sites []*subtotal) (usage model.Usage, unknown int64) {
+	whole := subtotal{usage: new(calls.Usage)}
 	for _, t := range sites {
 		whole.mergeInner(t)
 	}
@@ -81,7 +81,7 @@ func wholeUsage(sites []*tally) (usage model.Usage, unknown int64) {
 	return usage, whole.usage.Unknown
 }
 
-func (m *Sums) totalFunction(t *tally) model.Function {
+func (m *Sums) totalFunction(t *subtotal) model.Function {
 	figures, buckets := m.figures(t)
 	f := model.Function{Site: m.Sites[t.key.site()], Figures: figures}
 	for _, b := range buckets {
@@ -93,15 +93,15 @@ func (m *Sums) totalFunction(t *tally) model.Function {
 	return f
 }
 
-// groupRows adds up tallies by the group that blank names. Those with the flag are the group's outermost calls.
-func (m *Sums) groupRows(tallies []*tally, flag calls.Flags, blank func(*model.Site) model.Group) []model.Group {
+// groupRows adds up subtotals by the group that blank names. Those with the flag are the group's outermost calls.
+func (m *Sums) groupRows(subtotals []*subtotal, flag calls.Flags, blank func(*model.Site) model.Group) []model.Group {
 	type sum struct {
-		tally
+		subtotal
 		sites  map[int32]bool
 		bounds allocationBounds
 	}
 	sums, all := map[model.Group]*sum{}, allocationBounds{}
-	for _, t := range tallies {
+	for _, t := range subtotals {
 		key := blank(m.Sites[t.key.site()])
 		if sums[key] == nil {
 			sums[key] = &sum{sites: map[int32]bool{}}
@@ -124,7 +124,7 @@ func (m *Sums) groupRows(tallies []*tally, flag calls.Flags, blank func(*model.S
 		for site := range s.sites {
 			group.Throttled = max(group.Throttled, m.Sites[site].Throttled)
 		}
-		if group.Figures, _ = m.figures(&s.tally); s.shown {
+		if group.Figures, _ = m.figures(&s.subtotal); s.shown {
 			if total, ok := s.bounds.exact(all.self); ok && s.untimed && group.States.Measured {
 				group.Allocs, group.Bytes = model.Measured(total.Objects), model.Measured(total.Bytes)
 			}
@@ -160,7 +160,7 @@ func (b *allocationBounds) exact(all trace.Allocations) (trace.Allocations, bool
 
 // Functions returns the group's rows, before Ranking.Top.
 func (m *Sums) Functions(g *GoroutineGroup) []model.Function {
-	sites := slices.DeleteFunc(bySite(g.tallies), func(t *tally) bool { return !t.shown })
+	sites := slices.DeleteFunc(bySite(g.subtotals), func(t *subtotal) bool { return !t.shown })
 	functions := make([]model.Function, len(sites))
 	for i, t := range sites {
 		functions[i].Site = m.Sites[t.key.site()]
@@ -179,8 +179,8 @@ func (m *Sums) goroutine(group *GoroutineGroup) model.Goroutine {
 }
 
 // systemSplit returns nil if no system code had probes, or nothing was timed.
-func (m *Sums) systemSplit(sites []*tally) *model.SystemSplit {
-	if !m.HasSystem || !slices.ContainsFunc(sites, func(t *tally) bool { return t.timed > 0 }) {
+func (m *Sums) systemSplit(sites []*subtotal) *model.SystemSplit {
+	if !m.HasSystem || !slices.ContainsFunc(sites, func(t *subtotal) bool { return t.timed > 0 }) {
 		return nil
 	}
 	split := &model.SystemSplit{Dominant: "application", Calls: []model.SystemCall{}}

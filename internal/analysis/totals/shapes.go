@@ -57,11 +57,11 @@ func (s *shapes) put(groups []*GoroutineGroup) error {
 // appendShapeKey encodes all that a stable report shows of a group.
 func appendShapeKey(key []byte, before int32, g *GoroutineGroup) []byte {
 	text := func(s string) { key = append(appendInts(key, int64(len(s))), s...) }
-	key = appendInts(key, int64(before), bit(calls.IsMain(g.First)), bit(g.First.Origin != nil), int64(len(g.tallies)))
+	key = appendInts(key, int64(before), bit(calls.IsMain(g.First)), bit(g.First.Origin != nil), int64(len(g.subtotals)))
 	if g.First.Origin != nil {
 		text(g.First.Origin.Function)
 	}
-	for _, t := range g.tallies {
+	for _, t := range g.subtotals {
 		key = appendInts(key, int64(t.key), t.calls, t.panicked, bit(t.shown))
 	}
 	if g.Listing == nil {

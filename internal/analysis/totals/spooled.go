@@ -30,7 +30,7 @@ func (s *spooled) put(groups []*GoroutineGroup) error {
 	defer s.mu.Unlock()
 	for _, g := range groups {
 		s.record = appendInts(s.record[:0], int64(g.First.Parent), s.number(g.First.Origin), g.Start, g.End)
-		for _, t := range g.tallies {
+		for _, t := range g.subtotals {
 			s.record = appendInts(s.record, int64(t.key), bit(t.shown), bit(t.usage != nil))
 			for _, counter := range t.counters() {
 				s.record = appendInts(s.record, *counter)
@@ -68,7 +68,7 @@ func (s *spooled) drain(ctx context.Context, yield func(*GoroutineGroup) error) 
 			g = next
 		case g.First.ID == next.First.ID:
 			g.Start, g.End = min(g.Start, next.Start), max(g.End, next.End)
-			g.merge(next.tallies)
+			g.merge(next.subtotals)
 		default:
 			g = next
 			return yield(previous)
@@ -93,7 +93,7 @@ func (s *spooled) decode(id uint64, record []byte) *GoroutineGroup {
 	}
 	g.Count, g.Start, g.End = 1, next(), next()
 	for len(record) > 0 {
-		t := g.tally(tallyKey(next()))
+		t := g.subtotal(subtotalKey(next()))
 		t.shown, t.blind = next() != 0, !s.source.Hooked
 		if next() != 0 {
 			t.usage = new(calls.Usage)
@@ -106,8 +106,8 @@ func (s *spooled) decode(id uint64, record []byte) *GoroutineGroup {
 	return g
 }
 
-// counters lists the numbers of a tally that a goroutine's rows are made from.
-func (t *tally) counters() []*int64 {
+// counters lists the numbers of a subtotal that a goroutine's rows are made from.
+func (t *subtotal) counters() []*int64 {
 	counters := []*int64{
 		&t.calls, &t.self, &t.lost, &t.unfinished, &t.unfinishedSelf, &t.partial, &t.panicked, &t.timed,
 		&t.total, &t.system, &t.whole, &t.sum, &t.min, &t.max,

@@ -51,7 +51,7 @@ type Sums struct {
 		Packages  []model.Group
 	}
 
-	all      tallySet
+	all      subtotalSet
 	archives []archive // by source, if the grouping has them
 }
 

@@ -30,7 +30,7 @@ func readDataset(ctx context.Context, log *logs.Set, progress func(float64)) (*d
 	if err != nil {
 		return nil, err
 	}
-	result, err := analysis.Run(ctx, engine.Request{Detail: model.Goroutines | model.Edges})
+	result, err := analysis.Compute(ctx, engine.Request{Detail: model.Goroutines | model.Edges})
 	if err != nil {
 		return nil, err
 	}

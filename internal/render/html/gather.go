@@ -61,7 +61,7 @@ func (g *gathered) addViews(ctx context.Context, e *engine.Analysis) error {
 	asked := e.Options().Views
 	shown := views.Overview(e.Selection(), asked)
 	g.slowest = make(timeline.Slowest, len(e.Selection().Sites))
-	result, err := e.Run(ctx, engine.Request{
+	result, err := e.Compute(ctx, engine.Request{
 		Detail: model.Paths | model.Edges, Layout: &views.Layout{Fold: true, TotalsOnly: true, AllSamples: true}, Views: shown,
 		Collect: []calls.NewCollector{g.slowest.Collector},
 	})

@@ -34,7 +34,7 @@ type Result struct {
 	Document *table.Document // if the request had a Layout
 	// Goroutines is set if the request had that detail, and no Layout.
 	Goroutines *totals.Goroutines
-	// Selection is what the pass read. If the request needed kept steps, it is
+	// Selection is what the pass read. If the request needed kept events, it is
 	// TopSelection's, so that another pass need not find -top's functions again.
 	Selection *calls.Selection
 }
@@ -46,9 +46,9 @@ func (r *Result) Close() {
 	}
 }
 
-// Run computes all of a request in one pass. Further passes are taken only by
-// Options.Top with kept steps, Options.Slowest, Layout.MaxGoroutines, and ByRun for several runs.
-func (a *Analysis) Run(ctx context.Context, request Request) (*Result, error) {
+// Compute answers all of a request in one pass. Further passes are taken only by
+// Options.Top with kept events, Options.Slowest, Layout.MaxGoroutines, and ByRun for several runs.
+func (a *Analysis) Compute(ctx context.Context, request Request) (*Result, error) {
 	composer, err := a.composer(request)
 	if err != nil {
 		return nil, err

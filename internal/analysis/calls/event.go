@@ -5,9 +5,9 @@ import (
 	"github.com/instrument/instrument/internal/read/trace"
 )
 
-// A Step is an event with what its place in the call stack implies. Every view
-// is computed from steps, so that no two can disagree about a call.
-type Step struct {
+// An Event is a raw event with what its place in the call stack implies. Every view
+// is computed from events, so that no two can disagree about a call.
+type Event struct {
 	Time int64
 	// Of an exit only.
 	Start, Total, Self, System int64
@@ -19,11 +19,11 @@ type Step struct {
 	Depth int32 // the number of calls around it
 	Kind  trace.Kind
 	Flags Flags
-	role  trace.Role // of Kind; collectors ask for it at every step
+	role  trace.Role // of Kind; collectors ask for it at every event
 	usage uint8      // of an exit: 0, or its place in Stretch.usages from 1
 }
 
-// Flags say where a step stands among its callers and in the query.
+// Flags say where an event stands among its callers and in the query.
 type Flags uint8
 
 // The flags.
@@ -34,23 +34,23 @@ const (
 	Outermost
 
 	Resumed // its entry is not in the log
-	// InScope is set on what Filter's first group keeps, and Shown on what all
+	// Counted is set on what Filter's first group keeps, and Shown on what all
 	// of it keeps. On an entry or a note they do not yet allow for -min and
 	// -from, which are decided at the exit; Stretch.Kept does.
-	InScope
+	Counted
 	Shown
 	Rooted   // a root call, or inside one
 	RootCall // an outermost call of a Filter.Roots function
 )
 
-// IsEntry reports whether the step begins a call.
-func (s *Step) IsEntry() bool { return s.role == trace.Opens }
+// IsEntry reports whether the event begins a call.
+func (s *Event) IsEntry() bool { return s.role == trace.Opens }
 
-// IsExit reports whether the step ends a call, in whatever way.
-func (s *Step) IsExit() bool { return s.role == trace.Closes }
+// IsExit reports whether the event ends a call, in whatever way.
+func (s *Event) IsExit() bool { return s.role == trace.Closes }
 
-// Partial reports whether the log holds only a part of the call that the step ends.
-func (s *Step) Partial() bool { return s.Flags&Resumed != 0 || s.Kind == trace.Cut }
+// Partial reports whether the log holds only a part of the call that the event ends.
+func (s *Event) Partial() bool { return s.Flags&Resumed != 0 || s.Kind == trace.Cut }
 
 // A Stack is the state of a goroutine that is inside a call. It is dropped
 // when the goroutine leaves its outermost call, so ended goroutines cost nothing.
@@ -80,13 +80,13 @@ type frame struct {
 	flags          Flags
 }
 
-// A Stretch is some consecutive steps of one goroutine. It is valid only during
+// A Stretch is some consecutive events of one goroutine. It is valid only during
 // the call that it is passed to.
 type Stretch struct {
 	*Stack
-	Steps []Step // all of them, in scope or not
-	Kept  []Step // those that the filter keeps, entries and exits in pairs
-	Notes []trace.Note
+	Events []Event // all of them, counted or not
+	Kept   []Event // those that the filter keeps, entries and exits in pairs
+	Notes  []trace.Note
 	// KeptNotes is what the notes in Kept index.
 	KeptNotes []trace.Note
 	usages    []Usage
@@ -97,23 +97,23 @@ func (in *Stretch) Matters() bool {
 	if len(in.Kept) > 0 {
 		return true
 	}
-	for i := range in.Steps {
-		if s := &in.Steps[i]; s.IsExit() && s.Flags&InScope != 0 {
+	for i := range in.Events {
+		if s := &in.Events[i]; s.IsExit() && s.Flags&Counted != 0 {
 			return true
 		}
 	}
 	return false
 }
 
-// A Collector computes something from the steps of some of one log's goroutines.
+// A Collector computes something from the events of some of one log's goroutines.
 type Collector interface {
 	Collect(*Stretch) error
 	// Finish adds what was collected to the result. Calls do not overlap.
 	Finish() error
 }
 
-// An Observer is a Collector that also wants the events of hooks, which make no steps. In a log
-// that has hooks it is shown each run before it is paired: unfiltered, and on the log's own clock.
+// An Observer is a Collector that also wants the events of hooks, which make no Event. In a log
+// that has hooks it is shown each stretch before it is paired: unfiltered, and on the log's own clock.
 type Observer interface {
 	Observe(who trace.Goroutine, events []trace.Event, batch *trace.Batch)
 }
@@ -141,8 +141,8 @@ func NoteText(kind trace.Kind, text string) string {
 	}
 }
 
-// Outcome says how the call that the step ends did so.
-func (s *Step) Outcome() model.Outcome {
+// Outcome says how the call that the event ends did so.
+func (s *Event) Outcome() model.Outcome {
 	switch s.Kind {
 	case trace.Panic:
 		return model.Panicked

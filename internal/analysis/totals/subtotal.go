@@ -9,9 +9,9 @@ import (
 	"github.com/instrument/instrument/internal/read/trace"
 )
 
-// A tally adds up calls. In a group there is one for each key.
-type tally struct {
-	key     tallyKey
+// A subtotal adds up calls. In a group there is one for each key.
+type subtotal struct {
+	key     subtotalKey
 	shown   bool // one of the calls is
 	untimed bool // total and the distribution cannot be told
 	clocked bool // from a log in time mode, which does not know system
@@ -31,18 +31,20 @@ type tally struct {
 	usage *calls.Usage // nil if the calls only ran
 }
 
-// A tallyKey is a site, with the flags FirstOfPackage and FirstOfOwner of its
+// A subtotalKey is a site, with the flags FirstOfPackage and FirstOfOwner of its
 // calls. Keeping those apart lets one update serve function, package and owner.
-type tallyKey int32
+type subtotalKey int32
 
 const groupFlags = calls.FirstOfPackage | calls.FirstOfOwner
 
-func keyOf(site int32, f calls.Flags) tallyKey { return tallyKey(site)<<2 | tallyKey(f&groupFlags) }
-func (s tallyKey) site() int32                 { return int32(s >> 2) }
-func (s tallyKey) has(f calls.Flags) bool      { return calls.Flags(s)&f != 0 }
+func keyOf(site int32, f calls.Flags) subtotalKey {
+	return subtotalKey(site)<<2 | subtotalKey(f&groupFlags)
+}
+func (s subtotalKey) site() int32            { return int32(s >> 2) }
+func (s subtotalKey) has(f calls.Flags) bool { return calls.Flags(s)&f != 0 }
 
 // add counts an exit, and reports whether it is the longest call yet.
-func (t *tally) add(s *calls.Step) (longest bool) {
+func (t *subtotal) add(s *calls.Event) (longest bool) {
 	t.calls++
 	t.timed++
 	t.self += s.Self
@@ -70,7 +72,7 @@ func (t *tally) add(s *calls.Step) (longest bool) {
 }
 
 // addUnusual counts a call that did not simply return, and reports whether the log has no gap in it.
-func (t *tally) addUnusual(s *calls.Step) bool {
+func (t *subtotal) addUnusual(s *calls.Event) bool {
 	switch s.Kind {
 	case trace.Unfinished:
 		t.unfinished++
@@ -89,12 +91,12 @@ func (t *tally) addUnusual(s *calls.Step) bool {
 }
 
 // mergeInner adds calls that are inside those which t's total and distribution are of.
-func (t *tally) mergeInner(other *tally) {
+func (t *subtotal) mergeInner(other *subtotal) {
 	t.mergeCounts(other)
 	calls.AddUsage(&t.usage, other.usage, false)
 }
 
-func (t *tally) mergeCounts(other *tally) {
+func (t *subtotal) mergeCounts(other *subtotal) {
 	t.blind = t.blind || other.blind
 	t.shown = t.shown || other.shown
 	t.clocked = t.clocked || other.clocked
@@ -108,7 +110,7 @@ func (t *tally) mergeCounts(other *tally) {
 	t.timed += other.timed
 }
 
-func (t *tally) merge(other *tally) {
+func (t *subtotal) merge(other *subtotal) {
 	t.mergeCounts(other)
 	calls.AddUsage(&t.usage, other.usage, true)
 	t.total += other.total
@@ -139,7 +141,7 @@ func isEarlier(a, b model.Span) bool {
 // ShortCallProbes is how many probes' cost an average call must outlast for its time to be trusted.
 const ShortCallProbes = 2
 
-func (m *Sums) figures(t *tally) (model.Figures, []histogram.Bucket) {
+func (m *Sums) figures(t *subtotal) (model.Figures, []histogram.Bucket) {
 	f := model.Figures{Calls: model.Measured(t.calls), Lost: t.lost, Partial: t.partial, Panicked: t.panicked}
 	if t.timed == 0 {
 		if t.lost > 0 {
@@ -177,11 +179,11 @@ func (m *Sums) figures(t *tally) (model.Figures, []histogram.Bucket) {
 
 // recorded returns what the recorder itself added up: all calls in time and
 // count mode, and in trace mode those that have no events.
-func recorded(sel *calls.Selection, s *calls.Source) []*tally {
-	var tallies []*tally
+func recorded(sel *calls.Selection, s *calls.Source) []*subtotal {
+	var subtotals []*subtotal
 	for i := 1; i < min(len(s.Totals), len(s.SiteIndex)); i++ {
 		own := &s.Totals[i]
-		t := &tally{key: keyOf(s.SiteIndex[i], 0), calls: own.Calls}
+		t := &subtotal{key: keyOf(s.SiteIndex[i], 0), calls: own.Calls}
 		switch s.Mode {
 		case model.ModeTrace:
 			// Nothing says on which goroutine, or when, a lost call was.
@@ -198,13 +200,13 @@ func recorded(sel *calls.Selection, s *calls.Source) []*tally {
 		t.calls, t.lost = t.calls+own.Counted, t.lost+own.Counted
 		t.shown = sel.Traits[s.SiteIndex[i]].Shown && t.max >= int64(sel.Min) && sel.Depth == 0
 		if t.calls > 0 || t.unfinished > 0 {
-			tallies = append(tallies, t)
+			subtotals = append(subtotals, t)
 		}
 	}
-	return tallies
+	return subtotals
 }
 
-func (t *tally) clock(own *trace.Totals, raw bool) {
+func (t *subtotal) clock(own *trace.Totals, raw bool) {
 	timing := &own.Net
 	if raw {
 		timing = &own.Raw
@@ -221,7 +223,7 @@ func (t *tally) clock(own *trace.Totals, raw bool) {
 }
 
 // setUsage gives back what compensation took from waits: probes cost only running time.
-func (t *tally) setUsage(u *calls.Usage) {
+func (t *subtotal) setUsage(u *calls.Usage) {
 	taken := max(0, u.Waited()-t.self)
 	t.usage, t.self, t.total = u, t.self+taken, t.total+taken
 }
