@@ -71,7 +71,8 @@ func (o *owners) read(root string) repository {
 	for _, name := range selectors.CodeOwnersPaths() {
 		file := filepath.Join(root, name)
 		text, err := readText(file)
-		if _, tooLarge := errors.AsType[*textfile.LimitError](err); tooLarge {
+		_, tooLarge := errors.AsType[*textfile.LimitError](err)
+		if _, notText := errors.AsType[*textfile.EncodingError](err); tooLarge || notText {
 			o.err = err
 		} else if err == nil {
 			return repository{root, file, parseOwners(root, name, text)}

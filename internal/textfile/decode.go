@@ -1,88 +1,90 @@
 package textfile
 
 import (
-	"bufio"
 	"bytes"
+	"errors"
+	"fmt"
 	"io"
-	"unicode/utf8"
 
-	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
 
-// NewReader returns the text of source as UTF-8 with "\n" line ends and no byte order
-// marks. It reads UTF-8, UTF-16 and Windows-1252, which stored files rely on, and no more.
+// NewReader returns the text of source with "\n" line ends and no byte order marks.
+// Source is UTF-8, unless it starts with the mark of UTF-16. Bytes that are not text pass as they are.
 func NewReader(source io.Reader) io.Reader {
-	buffered := bufio.NewReaderSize(source, 64<<10)
-	head, err := buffered.Peek(2)
-	source = buffered
-	if err != nil {
-		source = io.MultiReader(bytes.NewReader(head), failing{err})
-	} else if order, ok := utf16Order(head); ok {
-		source = transform.NewReader(source, unicode.UTF16(order, unicode.UseBOM).NewDecoder())
-	}
-	return transform.NewReader(source, &normalizer{})
+	return transform.NewReader(transform.NewReader(source, unicode.BOMOverride(transform.Nop)), &lineEnds{})
 }
 
-type failing struct{ err error }
-
-func (f failing) Read([]byte) (int, error) { return 0, f.err }
-
-// utf16Order recognises UTF-16 by its mark, or by the NUL beside a first ASCII character.
-func utf16Order(head []byte) (unicode.Endianness, bool) {
-	if head[0] == 0xfe && head[1] == 0xff || head[0] == 0 && head[1] != 0 {
-		return unicode.BigEndian, true
-	}
-	return unicode.LittleEndian, head[0] == 0xff && head[1] == 0xfe || head[0] != 0 && head[1] == 0
+// An EncodingError says that a line of a file is not UTF-8.
+type EncodingError struct {
+	Path string
+	Line int
+	NUL  bool // the line holds a NUL byte, which UTF-8 allows but no typed text has
 }
 
-// A normalizer turns what is mostly UTF-8 into what NewReader promises.
-type normalizer struct{ inLine bool }
+func (e *EncodingError) Error() string {
+	cause := "the text is not UTF-8, but perhaps Latin-1 or a Windows code page"
+	if e.NUL {
+		cause = "the file holds a NUL byte, so it is not text, or is UTF-16 without a byte order mark"
+	}
+	return fmt.Sprintf("%s:%d: %s; save it as UTF-8", e.Path, e.Line, cause)
+}
 
-func (n *normalizer) Reset() { n.inLine = false }
+// checked passes text on until it meets a byte that is not text.
+type checked struct {
+	valid io.Reader
+	place EncodingError
+	err   error
+}
 
-func (n *normalizer) Transform(dst, src []byte, atEOF bool) (written, read int, err error) {
+func newChecked(path string, text io.Reader) io.Reader {
+	return &checked{valid: transform.NewReader(text, encoding.UTF8Validator), place: EncodingError{Path: path, Line: 1}}
+}
+
+func (c *checked) Read(p []byte) (int, error) {
+	if c.err != nil {
+		return 0, c.err
+	}
+	n, err := c.valid.Read(p)
+	text, _, hasNUL := bytes.Cut(p[:n], []byte{0})
+	c.place.Line, c.place.NUL = c.place.Line+bytes.Count(text, []byte("\n")), hasNUL
+	if hasNUL || errors.Is(err, encoding.ErrInvalidUTF8) {
+		c.err = &c.place
+		return len(text), c.err
+	}
+	return n, err
+}
+
+// lineEnds turns every line end into "\n". It also drops a byte order mark at
+// the start of a line, since files that were joined with cat have one at each seam.
+type lineEnds struct{ inLine bool }
+
+func (l *lineEnds) Reset() { l.inLine = false }
+
+func (l *lineEnds) Transform(dst, src []byte, atEOF bool) (written, read int, err error) {
+	const mark = "\ufeff"
 	for read < len(src) {
 		rest, room := src[read:], dst[written:]
-		if len(room) < utf8.UTFMax {
-			return written, read, transform.ErrShortDst
-		}
-		if size := plainPrefix(rest[:min(len(rest), len(room))]); size > 0 {
-			copy(room, rest[:size])
-			written, read, n.inLine = written+size, read+size, rest[size-1] != '\n'
-			continue
-		}
-		if len(rest) < utf8.UTFMax && !atEOF {
-			return written, read, transform.ErrShortSrc
-		}
-		r, size := utf8.DecodeRune(rest)
 		switch {
-		case bytes.HasPrefix(rest, []byte("\r\r\n")):
-			r, size = '\n', 3
-		case bytes.HasPrefix(rest, []byte("\r\n")):
-			r, size = '\n', 2
-		case r == '\r':
-			r = '\n'
-		case r == utf8.RuneError && size == 1:
-			// Byte by byte, so that one Latin-1 comment does not spoil UTF-8 names.
-			r = charmap.Windows1252.DecodeByte(rest[0])
-		}
-		read += size
-		// Files that were joined with cat have a byte order mark at each seam.
-		if r != '\ufeff' || n.inLine {
-			written, n.inLine = written+utf8.EncodeRune(room, r), r != '\n'
+		case len(room) == 0:
+			return written, read, transform.ErrShortDst
+		case len(rest) < len(mark) && !atEOF && (rest[0] == '\r' || rest[0] == mark[0]):
+			return written, read, transform.ErrShortSrc
+		case !l.inLine && bytes.HasPrefix(rest, []byte(mark)):
+			read += len(mark)
+		case bytes.HasPrefix(rest, []byte("\r\n")), bytes.HasPrefix(rest, []byte("\r\r\n")):
+			read += bytes.IndexByte(rest, '\n')
+		case rest[0] == '\r':
+			room[0], written, read, l.inLine = '\n', written+1, read+1, false
+		default:
+			size := 1
+			for size < min(len(rest), len(room)) && rest[size] != '\r' && rest[size] != mark[0] {
+				size++
+			}
+			written, read, l.inLine = written+copy(room, rest[:size]), read+size, rest[size-1] != '\n'
 		}
 	}
 	return written, read, nil
-}
-
-// plainPrefix returns how many of the first bytes need no change.
-func plainPrefix(data []byte) int {
-	for i, b := range data {
-		if b >= utf8.RuneSelf || b == '\r' {
-			return i
-		}
-	}
-	return len(data)
 }

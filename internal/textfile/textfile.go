@@ -1,6 +1,6 @@
 // Package textfile is the one place where bytes become text. It reads what people
-// type or save (selectors, filters, rules, goldens, reports, RTL text) the same way
-// however their editor or shell saved it, and refuses a file that is past its limit.
+// type or save (selectors, filters, rules, goldens, reports, RTL text) as UTF-8,
+// or as a byte order mark says, with any line ends. It refuses a file that is past its limit.
 package textfile
 
 import (
@@ -21,7 +21,8 @@ func (e *LimitError) Error() string {
 	return fmt.Sprintf("%s: the file is larger than the limit of %d MB", e.Path, e.Limit>>20)
 }
 
-// Read returns the file as UTF-8 with "\n" line ends. It refuses a file of more than limit bytes.
+// Read returns the file as UTF-8 with "\n" line ends. It refuses a file of more than limit
+// bytes with a [LimitError], and one that is not text with an [EncodingError].
 func Read(path string, limit int64) (string, error) {
 	file, err := Open(path, limit)
 	if err != nil {
@@ -38,6 +39,15 @@ func Read(path string, limit int64) (string, error) {
 // Open is Read as a stream. A regular file that is too large is refused at once,
 // and a pipe or a device when it has given more than limit bytes.
 func Open(path string, limit int64) (io.ReadCloser, error) {
+	text, err := OpenUnchecked(path, limit)
+	if err != nil {
+		return nil, err
+	}
+	return readCloser{newChecked(path, text), text}, nil
+}
+
+// OpenUnchecked is Open for a log, which holds whatever bytes a program wrote, and must open all the same.
+func OpenUnchecked(path string, limit int64) (io.ReadCloser, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
@@ -47,10 +57,12 @@ func Open(path string, limit int64) (io.ReadCloser, error) {
 		file.Close()
 		return nil, tooLarge
 	}
-	return struct {
-		io.Reader
-		io.Closer
-	}{NewReader(&limited{file, limit, tooLarge}), file}, nil
+	return readCloser{NewReader(&limited{file, limit, tooLarge}), file}, nil
+}
+
+type readCloser struct {
+	io.Reader
+	io.Closer
 }
 
 // limited differs from io.LimitedReader in that it ends with an error.

@@ -24,7 +24,7 @@ type facts struct {
 	hasID         bool
 	earlierLosses []string
 
-	torn, tooLong, unended, backward, unopened, unclosed fault
+	torn, tooLong, notUTF8, unended, backward, unopened, unclosed fault
 }
 
 // A fault is the times that one thing was wrong.
@@ -110,6 +110,7 @@ func (p *parser) describe(out *trace.Process) {
 	}
 	warn(p.torn, "is torn or is not RTL text, so what is not whole in it was left out")
 	warn(p.tooLong, fmt.Sprintf("was cut to its first %d bytes", maxLine))
+	warn(p.notUTF8, "is not UTF-8, so it was read as Windows-1252; convert the file if its names look wrong")
 	warn(p.unended, "has no line end, so its message may be cut off")
 	warn(p.backward, "is earlier than its thread's previous stamp, and was given that stamp's time")
 	warn(p.unopened, "ends a call whose entry is not in the log, so that call has no time")

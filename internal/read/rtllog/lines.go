@@ -5,6 +5,9 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/charmap"
 )
 
 const (
@@ -30,6 +33,7 @@ type lines struct {
 	start   position
 	unended bool
 	tooLong bool
+	notUTF8 bool
 }
 
 // newLines reads text, which begins at start, up to the offset end.
@@ -40,7 +44,7 @@ func newLines(text io.Reader, start position, end int64) *lines {
 
 // read returns the next line, which is valid until the next call, or io.EOF.
 func (l *lines) read() ([]byte, error) {
-	l.start, l.tooLong = l.next, false
+	l.start, l.tooLong, l.notUTF8 = l.next, false, false
 	if trailer := l.readJoinedTrailer(); trailer != nil {
 		return trailer, nil
 	}
@@ -61,7 +65,23 @@ func (l *lines) read() ([]byte, error) {
 		return nil, err
 	}
 	l.next.line++
+	if l.notUTF8 = !utf8.Valid(line); l.notUTF8 {
+		line = migrateBytes(line)
+	}
 	return trimLine(line), nil
+}
+
+// migrateBytes reads each byte that is not UTF-8 as Windows-1252, in which the office suite
+// wrote its logs. So names in a stored log stay apart, and its goldens and exported ids stay the same.
+func migrateBytes(line []byte) (text []byte) {
+	for len(line) > 0 {
+		r, size := utf8.DecodeRune(line)
+		if size == 1 {
+			r = charmap.Windows1252.DecodeByte(line[0])
+		}
+		text, line = utf8.AppendRune(text, r), line[size:]
+	}
+	return text
 }
 
 func (l *lines) isJunk() bool { return l.next.offset-l.sound.offset > maxJunk }

@@ -44,6 +44,8 @@ func (p *parser) parse(line []byte) {
 	}
 	if p.in.tooLong {
 		p.fault(&p.tooLong)
+	} else if p.in.notUTF8 {
+		p.fault(&p.notUTF8)
 	}
 	for len(line) > 0 {
 		s, ok := parseStamp(line)

@@ -66,7 +66,7 @@ func Open(path string) ([]trace.Log, error) {
 	if err != nil {
 		return nil, err
 	}
-	text, err := textfile.Open(path, maxFile)
+	text, err := textfile.OpenUnchecked(path, maxFile)
 	if err != nil {
 		return nil, err
 	}

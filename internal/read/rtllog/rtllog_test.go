@@ -164,7 +164,7 @@ func faultCases() []faultCase {
 		{"backward", "000005 1 { f\n000003 1 } f\n", "5 1 { ||f\n5 1 } ||f\n", "Line 2 is earlier"},
 		{"huge time", "000001 1 { f\n99999999999999999 1 } f\n000003 1 } f\n", whole, "Line 2 is torn"},
 		{"a seventh digit", "999999 1 { f\n1000000 1 } f\n", "999999 1 { ||f\n1000000 1 } ||f\n", ""},
-		{"Windows-1252", "000001 1 | : caf\xe9\n", "1 1 | || \"café\"\n", ""},
+		{"Windows-1252", "000001 1 | : caf\xe9\n", "1 1 | || \"café\"\n", "Line 1 is not UTF-8"},
 		{"an earlier loss", "000000 0 | : instrument: warning: Gone.\n000001 1 { f\n000003 1 } f\n", whole, "Gone."},
 	}
 }

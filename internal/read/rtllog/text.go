@@ -17,7 +17,7 @@ type decoded struct {
 }
 
 func decodeToCopy(path string, users int) (*decoded, error) {
-	text, err := textfile.Open(path, maxFile)
+	text, err := textfile.OpenUnchecked(path, maxFile)
 	if err != nil {
 		return nil, err
 	}
@@ -54,5 +54,5 @@ func (l *log) openText() (io.ReadCloser, error) {
 	if l.shared != nil {
 		return io.NopCloser(io.NewSectionReader(l.shared, l.start.offset, math.MaxInt64-l.start.offset)), nil
 	}
-	return textfile.Open(l.process.Path, maxFile)
+	return textfile.OpenUnchecked(l.process.Path, maxFile)
 }
