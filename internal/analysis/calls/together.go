@@ -2,16 +2,21 @@ package calls
 
 import (
 	"context"
+	"slices"
 	"sync"
 )
+
+// A Job is work that scans the logs, with the context that it is given.
+type Job = func(context.Context) error
 
 // Together runs jobs side by side, so that their passes share one reading of
 // the logs: a Scan with a job's context waits until every other job has ended
 // or waits in a Scan too. The logs are so read as often as the job with the
-// most passes asks, whatever the jobs' queries. It returns the first error.
+// most passes asks, whatever the jobs' queries. Scans of the same Selection also
+// share the pairing of events, so a further job costs only its collectors. It returns the first error.
 //
 // A job may call Together, but must not wait for another job in any other way.
-func Together(ctx context.Context, jobs ...func(context.Context) error) error {
+func Together(ctx context.Context, jobs ...Job) error {
 	if len(jobs) == 0 {
 		return nil
 	}
@@ -73,9 +78,21 @@ func (m *meeting) update(change func()) {
 	if change(); m.running > 0 {
 		return
 	}
-	err := read(m.ctx, m.waiting)
+	err := read(m.ctx, merge(m.waiting))
 	for _, p := range m.waiting {
 		p.done <- err
 	}
 	m.running, m.waiting = len(m.waiting), nil
+}
+
+// merge makes one pass of those that want the same events in the same way.
+func merge(passes []*pass) (merged []*pass) {
+	for _, p := range passes {
+		at := slices.IndexFunc(merged, func(other *pass) bool { return other.Selection == p.Selection && other.inOrder == p.inOrder })
+		if at < 0 {
+			at, merged = len(merged), append(merged, &pass{Selection: p.Selection, inOrder: p.inOrder})
+		}
+		merged[at].collectors = append(merged[at].collectors, p.collectors...)
+	}
+	return merged
 }

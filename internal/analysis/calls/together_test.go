@@ -28,8 +28,7 @@ func TestTogether(t *testing.T) {
 	made.Go(2, 1).Call(40, 50, "main.g")
 	log := &countedLog{Log: made}
 	input := NewInput(logs.Join(log), false)
-	type job = func(context.Context) error
-	counting := func(filter Filter, passes int, want int64) job {
+	counting := func(filter Filter, passes int, want int64) Job {
 		return func(ctx context.Context) error {
 			sel, err := input.Select(Query{Filter: filter})
 			for ; passes > 0 && err == nil; passes-- {
@@ -58,5 +57,29 @@ func TestTogether(t *testing.T) {
 	log.readings = 0
 	if err := Together(t.Context(), nested, func(context.Context) error { return broken }); !errors.Is(err, broken) || log.readings != 0 {
 		t.Errorf("got %v after %d readings, want the job's error and none", err, log.readings)
+	}
+}
+
+// A stretchSpy notes where the pairer keeps the stretch that it hands out, which tells pairers apart.
+type stretchSpy struct{ seen *Stretch }
+
+func (s *stretchSpy) Collect(in *Stretch) error { s.seen = in; return nil }
+func (s *stretchSpy) Finish() error             { return nil }
+
+func TestScansOfOneSelectionShareTheirPairer(t *testing.T) {
+	log := tracetest.NewLog(7)
+	log.Go(1, 0).Call(0, 10, "main.f")
+	input := NewInput(logs.Join(log), false)
+	one, _ := input.Select(Query{})
+	other, _ := input.Select(Query{Raw: true})
+	var spies [3]stretchSpy
+	var jobs []Job
+	for i, sel := range []*Selection{one, one, other} {
+		jobs = append(jobs, func(ctx context.Context) error {
+			return sel.ScanInOrder(ctx, func(*Source) Collector { return &spies[i] })
+		})
+	}
+	if err := Together(t.Context(), jobs...); err != nil || spies[0] != spies[1] || spies[0] == spies[2] {
+		t.Errorf("got %v, and the stretches %v", err, spies)
 	}
 }

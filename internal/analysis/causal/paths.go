@@ -43,13 +43,8 @@ func NewPaths(sel *calls.Selection, options PathOptions) *Paths {
 	return &Paths{sel: sel, options: options, books: newBooks(options.ByMessage)}
 }
 
-// Collector is a calls.NewCollector. Paths need all goroutines at once, so they get nothing from a shard.
-func (p *Paths) Collector(*calls.Source) calls.Collector { return idleCollector{} }
-
-type idleCollector struct{}
-
-func (idleCollector) Collect(*calls.Stretch) error { return nil }
-func (idleCollector) Finish() error                { return nil }
+// Read does nothing: paths need all goroutines at once, so Prepare reads the logs in its own way.
+func (p *Paths) Read(context.Context) error { return nil }
 
 // Prepare takes the pass that AddTo needs.
 func (p *Paths) Prepare(ctx context.Context, progress func(share float64)) error {

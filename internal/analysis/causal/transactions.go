@@ -28,9 +28,11 @@ func NewTransactions(sel *calls.Selection, comparison Comparison, slowest, branc
 	return &Transactions{sel, comparison, newBooks(comparison.ByMessage), podium{wanted: slowest}, branchRows}
 }
 
-// Collector is a calls.NewCollector.
-func (p *Transactions) Collector(s *calls.Source) calls.Collector {
-	return &transactionCollector{result: p, source: s, books: newBooks(p.ByMessage), slowest: podium{wanted: p.slowest.wanted}}
+// Read adds up the requests.
+func (p *Transactions) Read(ctx context.Context) error {
+	return p.Scan(ctx, func(s *calls.Source) calls.Collector {
+		return &transactionCollector{result: p, source: s, books: newBooks(p.ByMessage), slowest: podium{wanted: p.slowest.wanted}}
+	})
 }
 
 // AddTo fills r.Transactions. Listing the slowest takes two more passes.

@@ -3,7 +3,6 @@ package engine
 import (
 	"cmp"
 	"context"
-	"slices"
 
 	"github.com/instrument/instrument/internal/analysis/calls"
 	"github.com/instrument/instrument/internal/analysis/model"
@@ -21,11 +20,6 @@ type Request struct {
 	Layout *views.Layout
 	// Views, if not nil, takes the place of Options.Views.
 	Views []string
-
-	// Collect are the caller's own collectors. They run on all cores, unless Visit is set.
-	Collect []calls.NewCollector
-	// Visit, if set, is called as by Walk.
-	Visit func(*model.Stamp) error
 }
 
 // A Result is what a pass computed. It must be closed.
@@ -54,7 +48,7 @@ func (a *Analysis) Compute(ctx context.Context, request Request) (*Result, error
 		return nil, err
 	}
 	byGoroutine := request.Detail&model.Goroutines != 0
-	pass := summary.Request{Ranking: a.ranking(), Collectors: slices.Clone(request.Collect), InOrder: request.Visit != nil}
+	pass := summary.Request{Ranking: a.ranking()}
 	if request.Layout != nil {
 		if pass.Plan, err = composer.Plan(ctx, a.selection, byGoroutine); err != nil {
 			return nil, err
@@ -65,13 +59,10 @@ func (a *Analysis) Compute(ctx context.Context, request Request) (*Result, error
 		pass.Plan.Grouping = totals.Spooled
 	}
 	sel := a.selection
-	if request.Detail&model.Paths != 0 || pass.Plan.Stamps > 0 || request.Visit != nil || len(request.Collect) > 0 {
+	if request.Detail&model.Paths != 0 || pass.Plan.Stamps > 0 {
 		if sel, err = a.TopSelection(ctx); err != nil {
 			return nil, err
 		}
-	}
-	if request.Visit != nil {
-		pass.Collectors = append(pass.Collectors, sel.Walker(request.Visit))
 	}
 	pass.Parts = composer.Parts(sel, partsOf(sel, request.Detail)...)
 	made, err := summary.Make(ctx, sel, pass)

@@ -102,8 +102,11 @@ func (b *benchmarks) addRound(into *benchmarkSums, s *calls.Source, round *trace
 	add(into.untimed, round.Untimed)
 }
 
-func (b *benchmarks) Collector(s *calls.Source) calls.Collector {
-	return &roundCollector{benchmarks: b, source: s, sums: make([][2]siteSums, len(s.Testing.Rounds))}
+// Read adds up the calls of each round.
+func (b *benchmarks) Read(ctx context.Context) error {
+	return b.Scan(ctx, func(s *calls.Source) calls.Collector {
+		return &roundCollector{benchmarks: b, source: s, sums: make([][2]siteSums, len(s.Testing.Rounds))}
+	})
 }
 
 type roundCollector struct {

@@ -13,25 +13,27 @@ import (
 	"github.com/instrument/instrument/internal/analysis/totals"
 )
 
-// A Part is something that is computed from a pass.
+// A Part computes some of a report.
 type Part interface {
-	// Collector makes the part's collector for one shard of a log.
-	Collector(*calls.Source) calls.Collector
-	// AddTo is called once the pass is over, and the report has its totals.
+	// Read scans the logs. It is a job of calls.Together, so all parts share one reading.
+	Read(context.Context) error
+	// AddTo is called once every part has read, and the report has its totals.
 	AddTo(context.Context, *model.Report) error
 }
 
-// An independent Part takes a pass of its own, which need not wait for the shared one.
+// An independent Part also reads the logs without Scan. No other part can share that reading, so none waits for it.
 type independent interface {
 	Prepare(ctx context.Context, progress func(share float64)) error
 }
 
-// scanBeside runs the shared pass beside those of the parts. Progress is the shared one's until that is over.
-func scanBeside(ctx context.Context, sel *calls.Selection, parts []Part, scan func(context.Context) error) error {
+// read lets all parts read at once. Progress is that of the shared reading until it is over, and then that of the independent parts.
+func read(ctx context.Context, sel *calls.Selection, parts []Part) error {
 	group, ctx := errgroup.WithContext(ctx)
 	var telling sync.Mutex
 	telling.Lock()
+	var jobs []calls.Job
 	for _, part := range parts {
+		jobs = append(jobs, part.Read)
 		if own, ok := part.(independent); ok {
 			group.Go(func() error {
 				return own.Prepare(ctx, func(share float64) {
@@ -45,7 +47,7 @@ func scanBeside(ctx context.Context, sel *calls.Selection, parts []Part, scan fu
 	}
 	group.Go(func() error {
 		defer telling.Unlock()
-		return scan(ctx)
+		return calls.Together(ctx, jobs...)
 	})
 	return group.Wait()
 }
@@ -55,9 +57,6 @@ type Request struct {
 	Ranking totals.Ranking
 	Plan    totals.Plan
 	Parts   []Part
-	// Collectors share the pass, and add nothing to the report.
-	Collectors []calls.NewCollector
-	InOrder    bool // no two collectors may run at once
 }
 
 // A Summary is the outcome of a pass.
@@ -75,15 +74,8 @@ func Make(ctx context.Context, sel *calls.Selection, request Request) (_ *Summar
 			sums.Close()
 		}
 	}()
-	parts, collectors := slices.Concat([]Part{sums}, benchmarkParts(sel), request.Parts), slices.Clone(request.Collectors)
-	for _, part := range parts {
-		collectors = append(collectors, part.Collector)
-	}
-	scan := sel.Scan
-	if request.InOrder {
-		scan = sel.ScanInOrder
-	}
-	if err := scanBeside(ctx, sel, parts, func(ctx context.Context) error { return scan(ctx, collectors...) }); err != nil {
+	parts := slices.Concat([]Part{sums}, benchmarkParts(sel), request.Parts)
+	if err := read(ctx, sel, parts); err != nil {
 		return nil, err
 	}
 	stable := request.Ranking.Stable

@@ -28,8 +28,12 @@ func Build(ctx context.Context, input *calls.Input, request Request) (*Timeline,
 		return nil, err
 	}
 	counted, creators := newCensus(len(sel.Sites)), causal.Creators{}
-	first, err := summary.Make(ctx, sel, summary.Request{
-		Ranking: request.Ranking, Collectors: []calls.NewCollector{sel.Walker(counted.add), creators.Collector}, InOrder: true,
+	var first *summary.Summary
+	err = calls.Together(ctx, func(ctx context.Context) (err error) {
+		first, err = summary.Make(ctx, sel, summary.Request{Ranking: request.Ranking})
+		return err
+	}, func(ctx context.Context) error {
+		return sel.ScanInOrder(ctx, sel.Walker(counted.add), creators.Collector)
 	})
 	if err != nil || counted.goroutines == 0 {
 		return nil, err

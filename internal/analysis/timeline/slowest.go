@@ -2,6 +2,7 @@ package timeline
 
 import (
 	"cmp"
+	"context"
 	"slices"
 
 	"github.com/instrument/instrument/internal/analysis/calls"
@@ -28,9 +29,12 @@ func (s Slowest) add(site int, c SlowCall) {
 	}
 }
 
-// Collector is a calls.NewCollector that fills s, which must have room for every site.
-func (s Slowest) Collector(source *calls.Source) calls.Collector {
-	return &slowestCollector{found: make(Slowest, len(s)), result: s, process: source.Index}
+// FindSlowest reads the logs once.
+func FindSlowest(ctx context.Context, sel *calls.Selection) (Slowest, error) {
+	all := make(Slowest, len(sel.Sites))
+	return all, sel.Scan(ctx, func(source *calls.Source) calls.Collector {
+		return &slowestCollector{found: make(Slowest, len(all)), result: all, process: source.Index}
+	})
 }
 
 type slowestCollector struct {

@@ -34,7 +34,7 @@ func addUp(filter calls.Filter, plan Plan, from ...trace.Log) (*Sums, *model.Rep
 	sel, err := calls.NewInput(logs.Join(from...), false).Select(calls.Query{Filter: filter})
 	check(err)
 	sums, report := NewSums(sel, Ranking{Sort: "name"}, plan), &model.Report{}
-	check(sel.Scan(context.Background(), sums.Collector))
+	check(sums.Read(context.Background()))
 	check(sums.AddTo(context.Background(), report))
 	return sums, report
 }
@@ -141,7 +141,7 @@ func TestAShardHoldsFewOfTheGoroutinesThatHaveEnded(t *testing.T) {
 		var shard *groupCollector
 		most := 0
 		check(sel.ScanInOrder(context.Background(),
-			func(s *calls.Source) calls.Collector { shard = sums.Collector(s).(*groupCollector); return shard },
+			func(s *calls.Source) calls.Collector { shard = sums.collector(s).(*groupCollector); return shard },
 			sel.Walker(func(*model.Stamp) error { most = max(most, len(shard.groups), len(shard.own)); return nil })))
 		if most > idle {
 			t.Errorf("grouping %d held %d goroutines at once, want at most %d", grouping, most, idle)

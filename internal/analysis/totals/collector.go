@@ -2,6 +2,7 @@ package totals
 
 import (
 	"cmp"
+	"context"
 
 	"github.com/instrument/instrument/internal/analysis/calls"
 	"github.com/instrument/instrument/internal/analysis/model"
@@ -44,8 +45,10 @@ type groupCursor struct {
 	nodes []pathFrame
 }
 
-// Collector is a calls.NewCollector.
-func (m *Sums) Collector(s *calls.Source) calls.Collector {
+// Read adds up the calls of each group of goroutines.
+func (m *Sums) Read(ctx context.Context) error { return m.Scan(ctx, m.collector) }
+
+func (m *Sums) collector(s *calls.Source) calls.Collector {
 	return &groupCollector{
 		source: s, plan: m.Plan, result: m, archive: m.archives[s.Index], archiveAt: cmp.Or(m.Plan.Idle, defaultIdle),
 		own: map[uint64]*GoroutineGroup{}, rest: map[Likeness]*GoroutineGroup{}, met: map[Likeness]int{}, seen: calls.IDSet{},

@@ -40,9 +40,11 @@ type Edges struct {
 // NewEdges returns the part of a report that holds its Edges, and the callers of system code.
 func NewEdges(sel *calls.Selection) *Edges { return &Edges{sel, edgeSet{}} }
 
-// Collector is a calls.NewCollector.
-func (e *Edges) Collector(s *calls.Source) calls.Collector {
-	return &edgeCollector{edgeSet{}, e.all, make([]*edgeSubtotal, len(e.sel.Sites)), s.Hooked}
+// Read adds up the calls of each caller and callee.
+func (e *Edges) Read(ctx context.Context) error {
+	return e.sel.Scan(ctx, func(s *calls.Source) calls.Collector {
+		return &edgeCollector{edgeSet{}, e.all, make([]*edgeSubtotal, len(e.sel.Sites)), s.Hooked}
+	})
 }
 
 // AddTo fills r.Edges, and r.System.Callers.

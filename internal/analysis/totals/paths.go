@@ -17,9 +17,11 @@ type Paths struct {
 // NewPaths returns the part of a report that holds its Paths.
 func NewPaths(sel *calls.Selection) *Paths { return &Paths{sel, newPathTree()} }
 
-// Collector is a calls.NewCollector.
-func (p *Paths) Collector(s *calls.Source) calls.Collector {
-	return &pathCollector{tree: &PathTree{blind: !s.Hooked}, result: p.tree, recent: make([]*PathNode, len(p.sel.Sites))}
+// Read adds up the calls of each call path.
+func (p *Paths) Read(ctx context.Context) error {
+	return p.sel.Scan(ctx, func(s *calls.Source) calls.Collector {
+		return &pathCollector{tree: &PathTree{blind: !s.Hooked}, result: p.tree, recent: make([]*PathNode, len(p.sel.Sites))}
+	})
 }
 
 // AddTo fills r.Paths.

@@ -14,9 +14,15 @@ import (
 )
 
 // A stepCount is data that no report holds.
-type stepCount struct{ steps *atomic.Int64 }
+type stepCount struct {
+	sel   *calls.Selection
+	steps *atomic.Int64
+}
 
-func (c stepCount) Collector(*calls.Source) calls.Collector    { return c }
+func (c stepCount) Read(ctx context.Context) error {
+	return c.sel.Scan(ctx, func(*calls.Source) calls.Collector { return c })
+}
+
 func (c stepCount) Finish() error                              { return nil }
 func (c stepCount) AddTo(context.Context, *model.Report) error { return nil }
 
@@ -29,7 +35,7 @@ func TestViewsGetTheDataThatTheyDeclareAndShareIt(t *testing.T) {
 	var steps atomic.Int64
 	counting := view{
 		name:   "steps",
-		needs:  []need{func(*presenter, *calls.Selection) summary.Part { return stepCount{&steps} }},
+		needs:  []need{func(_ *presenter, sel *calls.Selection) summary.Part { return stepCount{sel, &steps} }},
 		totals: func(p *presenter) []*table.Table { return remark("steps", "%d", partOf[stepCount](p).steps.Load()) },
 	}
 	log := tracetest.NewLog(7)

@@ -27,12 +27,17 @@ type gathered struct {
 // Without a budget it makes no timeline.
 func gather(ctx context.Context, a *engine.Analysis, options Options, budget *timeline.Budget) (*gathered, error) {
 	var g gathered
-	e := a
-	jobs := []func(context.Context) error{func(ctx context.Context) error { return g.addViews(ctx, e) }}
+	jobs := []calls.Job{func(ctx context.Context) error { return g.addViews(ctx, a) }, func(ctx context.Context) error {
+		sel, err := a.TopSelection(ctx)
+		if err == nil {
+			g.slowest, err = timeline.FindSlowest(ctx, sel)
+		}
+		return err
+	}}
 	if a.Traced() && budget != nil {
 		jobs = append(jobs, func(ctx context.Context) (err error) {
 			ranking := totals.Ranking{Sort: a.Options().Sort, Top: a.Options().Top}
-			g.timeline, err = timeline.Build(ctx, e.Selection().Input, timeline.Request{Query: timelineQuery(a, false), Ranking: ranking, Budget: *budget})
+			g.timeline, err = timeline.Build(ctx, a.Selection().Input, timeline.Request{Query: timelineQuery(a, false), Ranking: ranking, Budget: *budget})
 			return err
 		})
 	}
@@ -60,10 +65,8 @@ func timelineQuery(a *engine.Analysis, served bool) calls.Query {
 func (g *gathered) addViews(ctx context.Context, e *engine.Analysis) error {
 	asked := e.Options().Views
 	shown := views.Overview(e.Selection(), asked)
-	g.slowest = make(timeline.Slowest, len(e.Selection().Sites))
 	result, err := e.Compute(ctx, engine.Request{
 		Detail: model.Paths | model.Edges, Layout: &views.Layout{Fold: true, TotalsOnly: true, AllSamples: true}, Views: shown,
-		Collect: []calls.NewCollector{g.slowest.Collector},
 	})
 	if err != nil {
 		return err
