@@ -2,14 +2,17 @@ package binlog
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"flag"
 	"fmt"
 	"hash/crc32"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -27,8 +30,20 @@ type failer interface {
 	Fatalf(format string, args ...any)
 }
 
+// sampleNames returns the stored logs of every format, each named like "format1/trace".
+func sampleNames(t failer) (names []string) {
+	paths, _ := fs.Glob(os.DirFS(samples), "*/*.log")
+	if len(paths) == 0 {
+		t.Fatalf("no sample logs")
+	}
+	for _, path := range paths {
+		names = append(names, strings.TrimSuffix(path, ".log"))
+	}
+	return names
+}
+
 func readSample(t failer, name string) []byte {
-	data, err := os.ReadFile(filepath.Join(samples, "format1", name+".log"))
+	data, err := os.ReadFile(filepath.Join(samples, name+".log"))
 	if err != nil {
 		t.Fatalf("%v", err)
 	}
@@ -48,6 +63,8 @@ type stream struct {
 	kinds   [trace.Overhead + 1]int
 	entries map[string]int64
 	sum     uint32
+	// stamped sums up only the entries, exits and notes that have a time stamp of their own.
+	stamped uint64
 }
 
 // readAll fails unless the events keep every promise of trace.Reader.
@@ -82,7 +99,9 @@ func readAll(t failer, l trace.Log) stream {
 					continue
 				}
 				times[id] = e.Time
-				s.kinds[e.Kind]++
+				if s.kinds[e.Kind]++; e.Kind != trace.Unfinished && e.Kind != trace.Cut && e.Kind != trace.Resume {
+					s.stamped = s.stamped*31 + id + uint64(e.Time) + uint64(e.Kind)
+				}
 				switch {
 				case e.Kind.IsNote():
 					note := b.Notes[e.Index]
@@ -125,16 +144,23 @@ func contentsOf(t failer, l trace.Log) string {
 	for _, stack := range p.Open {
 		fmt.Fprintf(&out, "open on %d: %v, panicked %v\n", stack.Goroutine.ID, stack.Frames, stack.Panicked)
 	}
+	if p.Snapshot || p.PauseCount > 0 || p.Narrowed || p.Lowered > 0 {
+		fmt.Fprintf(&out, "snapshot %v, paused %v, narrowed %v, %d lowered\n", p.Snapshot, p.Pauses, p.Narrowed, p.Lowered)
+	}
+	for i, site := range p.Sites {
+		if site.Throttled != trace.Unthrottled {
+			fmt.Fprintf(&out, "%s is %v, with %d calls only counted\n", site.Name, site.Throttled, p.Totals[i].Counted)
+		}
+	}
 	return out.String()
 }
 
 // Stored logs must read the same in every release, so -update never rewrites one's contents.
+// Those are what the reader of the log's own release found. To add a log, build a program of
+// testdata with -trimpath, run it by a relative name, and run this test with -update.
 func TestTheLogsOfEveryFormatOpenWhole(t *testing.T) {
-	paths, _ := filepath.Glob(filepath.Join(samples, "*", "*.log"))
-	if len(paths) == 0 {
-		t.Fatal("no sample logs")
-	}
-	for _, path := range paths {
+	for _, name := range sampleNames(t) {
+		path := filepath.Join(samples, name+".log")
 		l, err := Open(path)
 		if err != nil {
 			t.Fatal(err)
@@ -151,7 +177,7 @@ func TestTheLogsOfEveryFormatOpenWhole(t *testing.T) {
 }
 
 func TestRefusals(t *testing.T) {
-	sample := readSample(t, "trace")
+	sample := readSample(t, "format1/trace")
 	for want, data := range map[string][]byte{
 		"the file is empty; run the program again":  {},
 		"not an instrument log":                     []byte("2026/01/02 listening\n"),
@@ -165,12 +191,21 @@ func TestRefusals(t *testing.T) {
 }
 
 func TestDamageIsSaidOrChangesNoEvent(t *testing.T) {
-	folder := t.TempDir()
-	rapid.Check(t, func(t *rapid.T) {
-		data := readSample(t, rapid.SampledFrom([]string{"trace", "scopes"}).Draw(t, "sample"))
-		whole, _ := openBytes(t, folder, data)
-		want := readAll(t, whole)
+	for _, name := range sampleNames(t) {
+		whole, err := Open(filepath.Join(samples, name+".log"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if p := whole.Process(); p.Mode == "trace" && p.Keep == "first" {
+			t.Run(name, func(t *testing.T) { checkDamage(t, readSample(t, name), whole) })
+		}
+	}
+}
 
+func checkDamage(t *testing.T, sample []byte, whole trace.Log) {
+	folder, want := t.TempDir(), readAll(t, whole)
+	rapid.Check(t, func(t *rapid.T) {
+		data := slices.Clone(sample)
 		// rapid favours small numbers, which would leave the later records alone.
 		at := 432 + int(rapid.Uint64().Draw(t, "place")*0x9e3779b97f4a7c15>>33)%(len(data)-432)
 		switch length := rapid.IntRange(1, 5000).Draw(t, "length"); rapid.IntRange(0, 3).Draw(t, "damage") {
@@ -188,7 +223,9 @@ func TestDamageIsSaidOrChangesNoEvent(t *testing.T) {
 			t.Fatal(err)
 		}
 		got, p := readAll(t, l), l.Process()
-		if got.sum != want.sum && (len(p.Warnings) == 0 || !p.Damaged || !p.Truncated) {
+		// No checksum covers the open calls and the last time stamp of a process that did not end.
+		changed := got.stamped != want.stamped || got.sum != want.sum && whole.Process().Ended
+		if changed && (len(p.Warnings) == 0 || !p.Damaged || !p.Truncated) {
 			t.Fatalf("events changed in silence: %v, want %v", got, want)
 		}
 		for name, entries := range got.entries {
@@ -200,7 +237,7 @@ func TestDamageIsSaidOrChangesNoEvent(t *testing.T) {
 }
 
 func TestNoFlippedBitChangesSealedTotalsInSilence(t *testing.T) {
-	folder, data := t.TempDir(), readSample(t, "sealed")
+	folder, data := t.TempDir(), readSample(t, "format1/sealed")
 	whole, _ := openBytes(t, folder, data)
 	want := whole.Process().Totals
 	for at := 432; at < len(data); at += 13 {
@@ -217,7 +254,7 @@ func TestNoFlippedBitChangesSealedTotalsInSilence(t *testing.T) {
 }
 
 func TestDamageCostsOneChunk(t *testing.T) {
-	data := readSample(t, "trace")
+	data := readSample(t, "format1/trace")
 	data[bytes.LastIndex(data, []byte("EVTS"))+100] ^= 0x10
 	l, err := openBytes(t, t.TempDir(), data)
 	if err != nil {
@@ -231,7 +268,7 @@ func TestDamageCostsOneChunk(t *testing.T) {
 }
 
 func FuzzLog(f *testing.F) {
-	for _, name := range []string{"scopes", "time", "count", "flight", "sampled"} {
+	for _, name := range sampleNames(f) {
 		f.Add(readSample(f, name))
 	}
 	folder := f.TempDir()
@@ -245,18 +282,22 @@ func FuzzLog(f *testing.F) {
 
 // Checksums keep FuzzLog's changes from reaching the decoder, so this gives it the words directly.
 func FuzzEvents(f *testing.F) {
-	base, err := open(filepath.Join(samples, "format1", "scopes.log"), checkAll)
-	if err != nil {
-		f.Fatal(err)
-	}
-	for _, chunks := range base.lanes {
-		var data []byte
-		for _, word := range chunks[0].words {
-			data = append(data, byte(word), byte(word>>8), byte(word>>16), byte(word>>24))
+	var bases []*log
+	for _, name := range sampleNames(f) {
+		base, err := open(filepath.Join(samples, name+".log"), checkAll)
+		if err != nil {
+			f.Fatal(err)
 		}
-		f.Add(data)
+		for _, chunks := range base.lanes {
+			if len(chunks) > 0 && len(base.islands) == 0 {
+				data, _ := binary.Append(nil, binary.NativeEndian, chunks[len(chunks)-1].words)
+				f.Add(uint8(len(bases)), data)
+				bases = append(bases, base)
+			}
+		}
 	}
-	f.Fuzz(func(t *testing.T, data []byte) {
+	f.Fuzz(func(t *testing.T, sample uint8, data []byte) {
+		base := bases[int(sample)%len(bases)]
 		l, words := *base, aligned(len(data))
 		copy(words, data)
 		l.process.Damaged, l.process.Totals = true, make([]trace.Totals, len(l.process.Sites))
