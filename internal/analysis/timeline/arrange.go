@@ -3,88 +3,105 @@ package timeline
 import (
 	"cmp"
 	"slices"
+	"sort"
 )
 
-// arrange puts everything in the order that it is drawn in: by group, lane, row and time.
-func (b *builder) arrange() {
-	groupAt := reorder(b.groups, func(x, y *Group) int {
+// arrange puts everything in the order that it is drawn in: by group, track, row and time.
+func (l *layout) arrange() {
+	groupAt := reorder(l.groups, func(x, y *Group) int {
 		return cmp.Or(cmp.Compare(x.Process, y.Process), cmp.Compare(x.rank(), y.rank()), cmp.Compare(x.start, y.start))
 	})
-	for i := range b.lanes {
-		b.lanes[i].group = groupAt[b.lanes[i].group]
-		b.groups[b.lanes[i].group].Lanes++
+	for i := range l.tracks {
+		l.tracks[i].group = groupAt[l.tracks[i].group]
+		l.groups[l.tracks[i].group].Tracks++
 	}
-	laneAt := reorder(b.lanes, func(x, y *lane) int {
+	trackAt := reorder(l.tracks, func(x, y *track) int {
 		return cmp.Or(cmp.Compare(x.group, y.group), cmp.Compare(x.id, y.id))
 	})
-	move := func(lane *int32, rows int32) {
-		*lane = laneAt[*lane]
-		b.lanes[*lane].rows = max(b.lanes[*lane].rows, rows, 1)
+	move := func(track *int32, rows int32) {
+		*track = trackAt[*track]
+		l.tracks[*track].rows = max(l.tracks[*track].rows, rows, 1)
 	}
-	for i := range b.calls {
-		move(&b.calls[i].lane, b.calls[i].level+1)
+	for i := range l.calls {
+		move(&l.calls[i].track, l.calls[i].level+1)
 	}
-	for i := range b.previews.all {
-		move(&b.previews.all[i].lane, b.previews.all[i].level+1)
+	for i := range l.previews {
+		move(&l.previews[i].track, l.previews[i].level+1)
 	}
-	for i := range b.marks {
-		move(&b.marks[i].lane, b.marks[i].level)
+	for i := range l.marks {
+		move(&l.marks[i].track, l.marks[i].level)
 	}
-	for i := range b.waits {
-		move(&b.waits[i].lane, 1)
+	for i := range l.waits {
+		move(&l.waits[i].track, 1)
 	}
-	for _, l := range b.lanes {
-		b.groups[l.group].Levels = max(b.groups[l.group].Levels, int(l.rows))
+	for _, t := range l.tracks {
+		l.groups[t.group].Levels = max(l.groups[t.group].Levels, int(t.rows))
 	}
-	sortPreviews(b.previews.all, b.lanes)
-	slices.SortFunc(b.waits, func(x, y wait) int {
-		return cmp.Or(cmp.Compare(x.lane, y.lane), cmp.Compare(x.start, y.start), cmp.Compare(x.state, y.state))
+	l.firstRow = make([]int32, len(l.tracks)+1)
+	for i, t := range l.tracks {
+		l.firstRow[i+1] = l.firstRow[i] + t.rows
+	}
+	rows := l.firstRow[len(l.tracks)]
+	l.firstCall = sortByRow(l.calls, rows, func(c *span) int32 { return l.firstRow[c.track] + c.level }, func(x, y span) int {
+		return cmp.Or(cmp.Compare(x.start, y.start), cmp.Compare(x.end, y.end))
 	})
-	markAt := reorder(b.marks, func(x, y *mark) int { return cmp.Compare(x.lane, y.lane) })
-	for i, h := range b.handoffs {
-		b.handoffs[i] = handoff{markAt[h.tail], markAt[h.head]}
-	}
-	slices.SortFunc(b.handoffs, func(x, y handoff) int {
-		return cmp.Or(cmp.Compare(b.marks[x.head].time, b.marks[y.head].time), cmp.Compare(x.head, y.head))
+	l.firstPreview = sortByRow(l.previews, rows, func(p *preview) int32 { return l.firstRow[p.track] + p.level }, func(x, y preview) int {
+		return cmp.Or(cmp.Compare(x.start, y.start), cmp.Compare(x.site, y.site))
 	})
-	for i, s := range b.starts {
-		b.starts[i].tail, b.starts[i].head = laneAt[s.tail], laneAt[s.head]
+	slices.SortFunc(l.waits, func(x, y wait) int {
+		return cmp.Or(cmp.Compare(x.track, y.track), cmp.Compare(x.start, y.start), cmp.Compare(x.state, y.state))
+	})
+	markAt := reorder(l.marks, func(x, y *mark) int { return cmp.Or(cmp.Compare(x.track, y.track), cmp.Compare(x.time, y.time)) })
+	for i, h := range l.handoffs {
+		l.handoffs[i] = handoff{markAt[h.tail], markAt[h.head]}
 	}
-	slices.SortFunc(b.starts, func(x, y start) int { return cmp.Compare(x.head, y.head) })
+	slices.SortFunc(l.handoffs, func(x, y handoff) int {
+		return cmp.Or(cmp.Compare(l.marks[x.head].time, l.marks[y.head].time), cmp.Compare(x.head, y.head))
+	})
+	for i, s := range l.starts {
+		l.starts[i].tail, l.starts[i].head = trackAt[s.tail], trackAt[s.head]
+	}
+	slices.SortFunc(l.starts, func(x, y start) int { return cmp.Compare(x.head, y.head) })
 }
 
-// sortPreviews first deals them out to their rows, in place. One sort of them all took a third of a wide picture's time.
-func sortPreviews(all []preview, lanes []lane) {
-	firstRow := make([]int32, len(lanes)+1)
-	for i, l := range lanes {
-		firstRow[i+1] = firstRow[i] + l.rows
+// sortByRow sorts in place, and returns the index of each row's first item, followed by the number of items.
+// It deals the items out to their rows and then sorts each, since one sort of them all took a third of a wide picture's time.
+func sortByRow[T any](items []T, rows int32, rowOf func(*T) int32, compare func(x, y T) int) []int32 {
+	first := make([]int32, rows+1)
+	places := make([]int32, len(items))
+	for i := range items {
+		// Each keeps its order in its row, which is nearly that of time.
+		next := &first[rowOf(&items[i])+1]
+		places[i] = *next
+		*next++
 	}
-	rowOf := func(p *preview) int32 { return firstRow[p.lane] + p.level }
-	bounds := make([]int32, firstRow[len(lanes)]+1)
-	for i := range all {
-		bounds[rowOf(&all[i])+1]++
+	for row := range rows {
+		first[row+1] += first[row]
 	}
-	for row := range bounds[1:] {
-		bounds[row+1] += bounds[row]
+	for i := range items {
+		places[i] += first[rowOf(&items[i])]
 	}
-	// Each keeps its order in its row, which is nearly that of time.
-	places := make([]int32, len(all))
-	for i := range all {
-		row := rowOf(&all[i])
-		places[i] = bounds[row]
-		bounds[row]++
+	permute(items, places)
+	for row := range rows {
+		slices.SortFunc(items[first[row]:first[row+1]], compare)
 	}
-	permute(all, places)
-	var from int32
-	for _, to := range bounds[:len(bounds)-1] {
-		slices.SortFunc(all[from:to], func(x, y preview) int {
-			if x.start != y.start {
-				return cmp.Compare(x.start, y.start)
-			}
-			return cmp.Compare(x.site, y.site)
-		})
-		from = to
+	return first
+}
+
+// callAround returns the index of the call that made a mark, or -1 if that call is not kept.
+func (l *layout) callAround(m *mark) int {
+	if m.level == 0 {
+		return -1
 	}
+	row := l.firstRow[m.track] + m.level - 1
+	from, to := int(l.firstCall[row]), int(l.firstCall[row+1])
+	// Times alone cannot tell, where neighbours share a time stamp.
+	for at := from + sort.Search(to-from, func(i int) bool { return l.calls[from+i].start > m.time }) - 1; at >= from && l.calls[at].end >= m.time; at-- {
+		if serial := l.calls[at].serial; serial == m.serial || serial == 0 {
+			return at
+		}
+	}
+	return -1
 }
 
 // rank puts the main goroutine first, and then the busy groups.

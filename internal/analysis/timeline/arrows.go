@@ -8,7 +8,7 @@ import (
 // A handoff is the arrow from a Send's mark to its Receive's.
 type handoff struct{ tail, head int32 }
 
-// A start is the arrow from a parent's lane to that of a goroutine that it started.
+// A start is the arrow from a parent's track to that of a goroutine that it started.
 type start struct {
 	tail, head         int32
 	tailTime, headTime int64
@@ -26,48 +26,48 @@ type arrowSet struct {
 }
 
 type markKey struct {
-	lane int32
-	kind model.StampKind
-	time int64
-	key  string
+	track int32
+	kind  model.StampKind
+	time  int64
+	key   string
 }
 
-// addLink is called after the last stamp.
-func (b *builder) addLink(l causal.Link) error {
-	tail, head := b.laneOf(goroutineKey{l.Process, l.From.Goroutine}), b.laneOf(goroutineKey{l.Process, l.To.Goroutine})
+// addLink adds an arrow, if the layout has both of its ends.
+func (l *layout) addLink(link causal.Link) error {
+	tail, head := l.trackOf(goroutineKey{link.Process, link.From.Goroutine}), l.trackOf(goroutineKey{link.Process, link.To.Goroutine})
 	if tail < 0 || head < 0 {
 		return nil
 	}
-	switch l.Kind {
+	switch link.Kind {
 	case causal.Start:
-		if created, known := b.created[goroutineKey{l.Process, l.To.Goroutine}]; b.created != nil && (!known || created < b.linksFrom) {
+		if created, known := l.created[goroutineKey{link.Process, link.To.Goroutine}]; l.created != nil && (!known || created < l.linksFrom) {
 			break
 		}
-		b.starts = append(b.starts, start{tail, head, l.From.Time, l.To.Time})
+		l.starts = append(l.starts, start{tail, head, link.From.Time, link.To.Time})
 	case causal.WakeUp: // a wait has its waker
 	case causal.Handoff:
-		h := handoff{b.takeMark(markKey{tail, model.Send, l.From.Time, l.Key}), b.takeMark(markKey{head, model.Receive, l.To.Time, l.Key})}
+		h := handoff{l.takeMark(markKey{tail, model.Send, link.From.Time, link.Key}), l.takeMark(markKey{head, model.Receive, link.To.Time, link.Key})}
 		if h.tail >= 0 && h.head >= 0 {
-			b.handoffs = append(b.handoffs, h)
+			l.handoffs = append(l.handoffs, h)
 		}
 	}
 	return nil
 }
 
 // takeMark returns -1 if the mark was not kept.
-func (b *builder) takeMark(key markKey) int32 {
-	if b.unlinked == nil {
-		b.unlinked = map[markKey][]int32{}
-		for i, m := range b.marks {
-			if key := (markKey{m.lane, m.kind, m.time, m.text}); m.kind != model.Message {
-				b.unlinked[key] = append(b.unlinked[key], int32(i))
+func (l *layout) takeMark(key markKey) int32 {
+	if l.unlinked == nil {
+		l.unlinked = map[markKey][]int32{}
+		for i, m := range l.marks {
+			if key := (markKey{m.track, m.kind, m.time, m.text}); m.kind != model.Message {
+				l.unlinked[key] = append(l.unlinked[key], int32(i))
 			}
 		}
 	}
-	marks := b.unlinked[key]
+	marks := l.unlinked[key]
 	if len(marks) == 0 {
 		return -1
 	}
-	b.unlinked[key] = marks[1:]
+	l.unlinked[key] = marks[1:]
 	return marks[0]
 }

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"slices"
 
 	"github.com/instrument/instrument/internal/analysis/calls"
 	"github.com/instrument/instrument/internal/analysis/causal"
+	"github.com/instrument/instrument/internal/analysis/model"
 	"github.com/instrument/instrument/internal/analysis/summary"
 	"github.com/instrument/instrument/internal/analysis/totals"
 )
@@ -27,13 +29,13 @@ func Build(ctx context.Context, input *calls.Input, request Request) (*Timeline,
 	if err != nil {
 		return nil, err
 	}
-	counted, creators := newCensus(len(sel.Sites)), causal.Creators{}
+	counted, creators := &census{bySite: make([]int64, len(sel.Sites)), candidates: map[goroutineKey]int64{}}, causal.Creators{}
 	var first *summary.Summary
 	err = calls.Together(ctx, func(ctx context.Context) (err error) {
 		first, err = summary.Make(ctx, sel, summary.Request{Ranking: request.Ranking})
 		return err
 	}, func(ctx context.Context) error {
-		return sel.ScanInOrder(ctx, sel.Walker(counted.add), creators.Collector)
+		return sel.ScanInOrder(ctx, counted.Collector, creators.Collector)
 	})
 	if err != nil || counted.goroutines == 0 {
 		return nil, err
@@ -43,61 +45,66 @@ func Build(ctx context.Context, input *calls.Input, request Request) (*Timeline,
 			return nil, err
 		}
 	}
-	counted.total(sel.Only)
-
-	b := newBuilder(sel, counted, first.Report.Functions, request.Budget)
+	kept, waits, count := newSketchers(sel, counted, first.Report.Functions, request.Budget)
 	var links causal.Matcher
 	defer links.Close()
-	from, to := int64(sel.From), cmp.Or(int64(sel.To), math.MaxInt64)
-	waits := newSketcher(newSketch(newRoster(256), from, from+longestPart(sel), request.Budget.Waits, finestSlices, 1))
-	if waits.to, waits.onlyWaits = to, true; from > 0 {
-		waits.created = map[goroutineKey]int64{}
-	}
 	query := sel.Query
 	query.Landmarks = true
 	if sel, err = input.Select(query); err != nil {
 		return nil, err
 	}
-	jobs := []func(context.Context) error{func(ctx context.Context) error { return sel.ScanInOrder(ctx, sel.Walker(b.add), waits.Collector) }}
-	if counted.goroutines > 1 || counted.arrowEnds > 0 {
-		jobs = append(jobs, func(ctx context.Context) error { return links.Scan(ctx, sel, creators, b.keepsKey) })
+	reserving := func(s *calls.Source) calls.Collector {
+		// The memory is taken only now, when the jobs that shared the first pass have let go of theirs.
+		if kept.spans == nil {
+			kept.reserve(count)
+		}
+		return kept.Collector(s)
 	}
-	if err := calls.Together(ctx, jobs...); err != nil || b.goroutines == 0 {
+	jobs := []calls.Job{func(ctx context.Context) error { return sel.ScanInOrder(ctx, reserving, waits.Collector) }}
+	if counted.goroutines > 1 || counted.marks > 0 {
+		jobs = append(jobs, func(ctx context.Context) error { return links.Scan(ctx, sel, creators, kept.keepsKey) })
+	}
+	if err := calls.Together(ctx, jobs...); err != nil || kept.enrolled == 0 {
 		return nil, err
 	}
-	b.created, b.linksFrom = waits.created, from
-	b.addWaits(waits.sketch)
-	b.addStops(waits.stops, from, to, request.Budget.Waits)
-	if err := links.Match(ctx, b.addLink); err != nil {
+	kept.finish()
+	markBusy(kept.groups)
+	l := newLayout(sel, kept.sketch, waits.sketch)
+	l.created, l.linksFrom = waits.created, waits.from
+	l.addStops(waits.stops, waits.from, waits.to, request.Budget.Waits)
+	if err := links.Match(ctx, l.addLink); err != nil {
 		return nil, err
 	}
-	return b.finish(counted), nil
+	t := l.timeline(kept.sketch, waits.sketch)
+	t.Start = slices.MinFunc(kept.groups, func(x, y Group) int { return cmp.Compare(x.start, y.start) }).start
+	t.End, t.From, t.To, t.Whole = kept.reached, int64(sel.From), cmp.Or(int64(sel.To), kept.reached), request.Budget.Whole
+	if min(counted.goroutines, count) > int64(request.Budget.WholeGoroutines) {
+		t.Whole = min(t.Whole, request.Budget.WholeGoroutines)
+	}
+	return t, nil
 }
 
-func (b *builder) finish(counted *census) *Timeline {
-	own := int64(len(b.own))
-	markBusy(b.groups)
-	t := b.timeline()
-	t.Start, t.End, t.Whole = b.start, b.end, b.budget.Whole
-	t.From, t.To = int64(b.sel.From), cmp.Or(int64(b.sel.To), b.end)
-	t.Calls = Portion{int64(len(b.calls)), counted.calls}
-	t.Messages = Portion{b.keptMessages, counted.messages}
-	t.ArrowEnds = Portion{int64(len(b.marks)) - b.keptMessages, counted.arrowEnds}
-	t.Goroutines = Portion{own, b.goroutines}
-	t.Threshold, t.Omitted = b.picker.threshold(), b.previews.omitted
-	if counted.goroutines > int64(b.budget.WholeGoroutines) {
-		t.Whole = min(t.Whole, b.budget.WholeGoroutines)
+// newSketchers returns one for the calls and marks, one for the waits, which have a budget of their own, and the number of calls.
+func newSketchers(sel *calls.Selection, counted *census, functions []model.Function, budget Budget) (kept, waits *sketcher, count int64) {
+	const finestSlices = 1 << 16
+	count = counted.calls(sel.Only)
+	thinned := count > int64(budget.Whole) || min(counted.goroutines, count) > int64(budget.WholeGoroutines)
+	if thinned {
+		budget.Whole = 0
 	}
-	return t
-}
-
-// timeline arranges what b holds, after which nothing can be added.
-func (b *builder) timeline() *Timeline {
-	// Arranging needs memory, and makes these indexes wrong.
-	b.own, b.unlinked, b.previews.index = nil, nil, nil
-	b.arrange()
-	return &Timeline{
-		Groups: append([]Group{}, b.groups...), Codes: codes(), States: stateNames(), kept: b,
-		Arrows: len(b.handoffs) + len(b.starts), WaitThreshold: b.waitGrain, Stops: Portion{int64(len(b.stops)), b.allStops},
+	// Previews are cut by the time that one process takes, since the processes may lie far apart.
+	from, to, longest := int64(sel.From), cmp.Or(int64(sel.To), math.MaxInt64), int64(0)
+	for _, p := range sel.Processes {
+		longest = max(longest, min(p.Offset+p.Elapsed, to)-max(p.Offset, from))
 	}
+	kept = newSketcher(newSketch(newRoster(0), 0, longest, budget, 1, finestSlices))
+	if kept.from, kept.to, kept.onlyCalls = math.MinInt64, math.MaxInt64, true; thinned {
+		counted.keepBusiest(budget.OwnPreviews)
+		kept.samples, kept.chosen = newSampler(len(sel.Sites), functions), counted.candidates
+	}
+	waits = newSketcher(newSketch(newRoster(256), 0, longest, budgetFor(budget.Waits), 1, finestSlices))
+	if waits.from, waits.to, waits.onlyWaits = from, to, true; from > 0 {
+		waits.created = map[goroutineKey]int64{}
+	}
+	return kept, waits, count
 }

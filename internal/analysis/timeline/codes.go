@@ -16,7 +16,7 @@ const (
 func codes() map[string]int {
 	return map[string]int{
 		"message": int(model.Message), "send": int(model.Send), "receive": int(model.Receive),
-		"partialLane": int(partialLane), "sharedLane": int(sharedLane),
+		"partialTrack": int(partialTrack), "sharedTrack": int(sharedTrack),
 		"outcomeMask": outcomeMask, "resumed": resumedFlag, "outlined": outlinedFlag,
 		"running": int(model.Running), "allocs": int(allocsKey), "bytes": int(bytesKey),
 		"panicked": int(model.Panicked), "goexited": int(model.Goexited), "unfinished": int(model.Unfinished), "cut": int(model.Cut),

@@ -24,19 +24,15 @@ func (t *Timeline) Pack(page Page) ([]byte, error) {
 // times as small differences, are what lets zlib shrink them. After the columns
 // come the marks' texts, each ended by a NUL.
 func (t *Timeline) Write(w io.Writer, page Page) error {
-	b := t.kept
-	p := packer{bufio.NewWriterSize(w, 1<<16), func(site int32) int64 { return int64(page.Number(b.sel.Sites[site])) }}
-	b.packLanes(&p)
-	firstRow := make([]int32, len(b.lanes)+1)
-	for i, l := range b.lanes {
-		firstRow[i+1] = firstRow[i] + l.rows
-	}
-	callAt := b.packCalls(&p, firstRow)
-	b.packPreviews(&p, firstRow)
-	b.packMarks(&p, callAt)
-	b.packArrows(&p)
-	b.packWaits(&p)
-	for _, m := range b.marks {
+	l := t.kept
+	p := packer{bufio.NewWriterSize(w, 1<<16), func(site int32) int64 { return int64(page.Number(l.sel.Sites[site])) }}
+	l.packTracks(&p)
+	l.packCalls(&p)
+	l.packPreviews(&p)
+	l.packMarks(&p)
+	l.packArrows(&p)
+	l.packWaits(&p)
+	for _, m := range l.marks {
 		_, _ = p.out.WriteString(page.Spell(m.text) + "\x00")
 	}
 	return p.out.Flush()
@@ -68,51 +64,43 @@ func (p *packer) differences(count int, value func(i int) int64) {
 }
 
 // sizes is a column that says how many of the items belong to each owner.
-func (p *packer) sizes(owners, items int, owner func(item int) int32) []int32 {
+func (p *packer) sizes(owners, items int, owner func(item int) int32) {
 	sizes := make([]int32, owners)
 	for i := range items {
 		sizes[owner(i)]++
 	}
 	p.column(owners, func(i int) int64 { return int64(sizes[i]) })
-	return sizes
 }
 
-func (b *builder) packLanes(p *packer) {
-	lanes, n := b.lanes, len(b.lanes)
-	p.differences(n, func(i int) int64 { return int64(lanes[i].id) })
-	p.differences(n, func(i int) int64 { return int64(lanes[i].parent) })
-	p.differences(n, func(i int) int64 { return lanes[i].start })
-	p.column(n, func(i int) int64 { return int64(lanes[i].kind) })
+// rowSizes is sizes for items that are sorted by row, given the index of each row's first.
+func (p *packer) rowSizes(first []int32) {
+	p.column(len(first)-1, func(i int) int64 { return int64(first[i+1] - first[i]) })
+}
+
+func (l *layout) packTracks(p *packer) {
+	tracks, n := l.tracks, len(l.tracks)
+	p.differences(n, func(i int) int64 { return int64(tracks[i].id) })
+	p.differences(n, func(i int) int64 { return int64(tracks[i].parent) })
+	p.differences(n, func(i int) int64 { return tracks[i].start })
+	p.column(n, func(i int) int64 { return int64(tracks[i].kind) })
 	p.column(n, func(i int) int64 {
-		if lanes[i].allWaits {
+		if tracks[i].allWaits {
 			return 1
 		}
 		return 0
 	})
-	p.column(n, func(i int) int64 { return int64(lanes[i].rows) })
+	p.column(n, func(i int) int64 { return int64(tracks[i].rows) })
 }
 
-// packCalls returns where each call went.
-func (b *builder) packCalls(p *packer, firstRow []int32) []int32 {
-	n := len(b.calls)
-	rowOf := func(i int) int32 { return firstRow[b.calls[i].lane] + b.calls[i].level }
-	// Each row's calls were collected in time order, so counting them sorts them.
-	next, sum := p.sizes(int(firstRow[len(b.lanes)]), n, rowOf), int32(0)
-	for row, size := range next {
-		next[row], sum = sum, sum+size
-	}
-	calls, at := make([]*call, n), make([]int32, n)
-	for i := range b.calls {
-		at[i] = next[rowOf(i)]
-		calls[at[i]] = &b.calls[i]
-		next[rowOf(i)]++
-	}
-	// A row's first call counts from the first of the row above, or from its lane's start.
+func (l *layout) packCalls(p *packer) {
+	calls, n := l.calls, len(l.calls)
+	p.rowSizes(l.firstCall)
+	// A row's first call counts from the first of the row above, or from its track's start.
 	var above int64
 	p.column(n, func(i int) int64 {
-		this := calls[i]
-		if i == 0 || calls[i-1].lane != this.lane {
-			above = b.lanes[this.lane].start
+		this := &calls[i]
+		if i == 0 || calls[i-1].track != this.track {
+			above = l.tracks[this.track].start
 		} else if calls[i-1].level == this.level {
 			return this.start - calls[i-1].end
 		}
@@ -135,40 +123,34 @@ func (b *builder) packCalls(p *packer, firstRow []int32) []int32 {
 	for _, c := range calls {
 		_, _ = p.out.WriteString(c.usage)
 	}
-	return at
 }
 
-func (b *builder) packPreviews(p *packer, firstRow []int32) {
-	all, n := b.previews.all, len(b.previews.all)
-	p.sizes(int(firstRow[len(b.lanes)]), n, func(i int) int32 { return firstRow[all[i].lane] + all[i].level })
+func (l *layout) packPreviews(p *packer) {
+	all, n := l.previews, len(l.previews)
+	p.rowSizes(l.firstPreview)
 	p.differences(n, func(i int) int64 { return all[i].start })
 	p.column(n, func(i int) int64 { return all[i].end - all[i].start })
 	p.column(n, func(i int) int64 { return all[i].time })
-	p.column(n, func(i int) int64 { return all[i].calls })
+	p.column(n, func(i int) int64 { return all[i].count })
 	p.column(n, func(i int) int64 { return p.site(all[i].site) })
 }
 
-func (b *builder) packMarks(p *packer, callAt []int32) {
-	marks, n := b.marks, len(b.marks)
-	p.sizes(len(b.lanes), n, func(i int) int32 { return marks[i].lane })
+func (l *layout) packMarks(p *packer) {
+	marks, n := l.marks, len(l.marks)
+	p.sizes(len(l.tracks), n, func(i int) int32 { return marks[i].track })
 	p.differences(n, func(i int) int64 { return marks[i].time })
 	p.column(n, func(i int) int64 { return int64(marks[i].level) })
 	p.column(n, func(i int) int64 { return p.site(marks[i].site) })
 	p.column(n, func(i int) int64 { return int64(marks[i].kind) })
-	p.differences(n, func(i int) int64 {
-		if marks[i].call < 0 {
-			return -1
-		}
-		return int64(callAt[marks[i].call])
-	})
+	p.differences(n, func(i int) int64 { return int64(l.callAround(&marks[i])) })
 }
 
-func (b *builder) packArrows(p *packer) {
-	handoffs, starts := b.handoffs, b.starts
+func (l *layout) packArrows(p *packer) {
+	handoffs, starts := l.handoffs, l.starts
 	p.differences(len(handoffs), func(i int) int64 { return int64(handoffs[i].tail) })
 	p.differences(len(handoffs), func(i int) int64 { return int64(handoffs[i].head) })
 	p.differences(len(starts), func(i int) int64 { return int64(starts[i].tail) })
 	p.differences(len(starts), func(i int) int64 { return int64(starts[i].head) })
-	p.column(len(starts), func(i int) int64 { return b.lanes[starts[i].head].start - starts[i].headTime })
+	p.column(len(starts), func(i int) int64 { return l.tracks[starts[i].head].start - starts[i].headTime })
 	p.column(len(starts), func(i int) int64 { return starts[i].headTime - starts[i].tailTime })
 }

@@ -2,38 +2,58 @@ package timeline
 
 import (
 	"github.com/instrument/instrument/internal/analysis/calls"
+	"github.com/instrument/instrument/internal/analysis/model"
 	"github.com/instrument/instrument/internal/read/trace"
 )
 
-// maxOwnPreviews is how many goroutines of all groups may have previews of their own in a sketch.
+// maxOwnPreviews is how many goroutines of all groups may have previews of their own, if they are not chosen.
 const maxOwnPreviews = 1024
+
+type goroutineKey struct {
+	process int
+	id      uint64
+}
+
+// bit says where the goroutine is in a set that holds 64 goroutines under each key.
+func (k goroutineKey) bit() (word goroutineKey, bit uint64) {
+	return goroutineKey{k.process, k.id / 64}, 1 << (k.id % 64)
+}
+
+type groupKey struct {
+	process int
+	origin  model.Origin
+}
 
 // A who is a goroutine in a sketch.
 type who struct {
 	id, parent uint64
 	group      int32 // in roster.groups, which has its process
+	track      int32 // set by a layout
 }
 
-// A roster knows the groups of a sketch, and which goroutines have previews of their own: the first that need some.
+// A roster knows the groups of a sketch, and which goroutines have previews of their own:
+// those that are chosen, or if that is nil the first of each group that need some.
 type roster struct {
-	groups  []Group
-	index   map[groupKey]int32
-	members map[goroutineKey]*[64]int32 // one more than each goroutine's group, by id/64
-	quota   int                         // for each group
-	owners  map[int32]int
-	own     map[goroutineKey]who
-	sharing map[goroutineKey]uint64 // a bit for each goroutine that was refused, by id/64
+	groups   []Group
+	index    map[groupKey]int32
+	members  map[goroutineKey]*[64]int32 // one more than each goroutine's group, by id/64
+	enrolled int
+	chosen   map[goroutineKey]int64
+	perGroup int           // how many of a group may have previews of their own,
+	owners   map[int32]int // and how many have
+	own      map[goroutineKey]who
+	sharing  map[goroutineKey]uint64 // a bit for each goroutine that was refused, by id/64
 }
 
-func newRoster(quota int) *roster {
+func newRoster(perGroup int) *roster {
 	return &roster{
-		index: map[groupKey]int32{}, members: map[goroutineKey]*[64]int32{}, quota: quota, owners: map[int32]int{},
+		index: map[groupKey]int32{}, members: map[goroutineKey]*[64]int32{}, perGroup: perGroup, owners: map[int32]int{},
 		own: map[goroutineKey]who{}, sharing: map[goroutineKey]uint64{},
 	}
 }
 
 func (r *roster) identify(process int, g trace.Goroutine, time int64) who {
-	return who{g.ID, g.Parent, r.join(Group{Process: process, Origin: calls.OriginOf(g.Origin), start: time})}
+	return who{g.ID, g.Parent, r.join(Group{Process: process, Origin: calls.OriginOf(g.Origin), start: time}), 0}
 }
 
 // join returns the number of a group that is like g.
@@ -57,6 +77,7 @@ func (r *roster) enroll(w who) {
 	if member := &r.members[word][w.id%64]; *member == 0 {
 		*member = w.group + 1
 		r.groups[w.group].Goroutines++
+		r.enrolled++
 	}
 }
 
@@ -76,13 +97,13 @@ func (g *Group) key() groupKey {
 
 func (r *roster) keyOf(w who) goroutineKey { return goroutineKey{r.groups[w.group].Process, w.id} }
 
-// previewLane returns the goroutine's id, or 0 for its group's shared lane.
-func (r *roster) previewLane(w who) uint64 {
+// previewOwner returns the goroutine's id, or 0 for its group's shared track.
+func (r *roster) previewOwner(w who) uint64 {
 	key := r.keyOf(w)
 	if _, owns := r.own[key]; owns {
 		return w.id
 	}
-	if r.owners[w.group] < r.quota && len(r.own) < maxOwnPreviews {
+	if _, chosen := r.chosen[key]; chosen || r.chosen == nil && r.owners[w.group] < r.perGroup && len(r.own) < maxOwnPreviews {
 		r.own[key] = w
 		r.owners[w.group]++
 		return w.id

@@ -1,184 +1,218 @@
 package timeline
 
 import (
-	"math"
+	"cmp"
 	"math/bits"
 	"slices"
-
-	"github.com/instrument/instrument/internal/analysis/model"
 )
 
 // waitLevel stands in for the level of a wait, whose state then stands in for its site.
 const waitLevel = -1
 
-// A span is a call or a wait that a sketch holds by itself.
+// A span is a call or a wait that is held by itself.
 type span struct {
 	who
-	start, end     int64
-	duration, self int64 // of a wait, self is its waker
-	usage          string
+	start, end     int64  // as measured
+	duration, self int64  // compensated; of a wait, self is its waker
+	usage          string // see packUsage
 	level, site    int32
+	serial         uint16 // tells it from neighbours that share a time stamp; 0 if it comes from another reading than the marks
 	flags          uint8
 }
 
-// A cell adds up short spans that began in one slice of time.
-type cell struct {
+// A preview adds up the short spans of one row that began in one slice of time.
+type preview struct {
 	row
-	start, end  int64
+	start, end  int64 // of the first span and the last
 	count, time int64
 }
 
-// A row is one site on one level of a goroutine, or with an id of 0 of a group's shared lane.
+// A row is one site on one level of a goroutine, or with an id of 0 of its group's shared track.
 type row struct {
-	id                 uint64
-	group, level, site int32
+	id                        uint64
+	group, track, level, site int32
 }
 
-// A note is a mark that has no lane yet.
-type note struct {
-	who
-	mark
-	ordinal int64 // among its site's
-}
-
-// A sketch holds a stretch of time in bounded memory, and is made in one pass. Spans of at least
-// its grain are kept, and the others go into cells of that length. The grain doubles whenever
-// the sketch is full. A caller is never shorter than its callee, so no kept call lacks its callers.
+// A sketch holds a range of time within a budget, and is made in one pass. It keeps the spans
+// of at least its threshold, and adds up the others in previews. When it has too many spans the
+// threshold rises, and when it has too many previews their slices of time grow.
+// A caller is never shorter than its callee, so no span that reaches the threshold lacks its callers.
 type sketch struct {
 	*roster
+	markSet
 	from, to int64
-	room     int // for spans, or cellsPerSpan times as many cells
+	budget   Budget
 
-	grain            int64 // 0 or a power of two
-	finest, coarsest int64 // the grain after 0, and the one at which room gives way instead
-	shift            int   // of the grain
+	// samples is set for a page that cannot ask for more detail. It keeps some calls below the threshold, and its
+	// budget is firm. Otherwise the threshold stays between finest and coarsest, and there the budget gives way.
+	samples          *sampler
+	finest, coarsest int64
+	threshold        int64
+	shift            int // a slice of time is 1<<shift nanoseconds
+	spanRoom         int
+	previewRoom      int
+	omitted          int64 // calls that are neither kept nor in a preview
 
-	spans  []span
-	cells  []cell
-	latest map[row]int32  // each row's last cell
-	recent [1 << 12]int32 // a cache of latest
-
-	notes     []note
-	noteRoom  int // in units of noteBytes
-	noteLoad  int
-	noteGap   int64 // of each site's notes, the first few and one in so many are kept
-	notesSeen map[int32]int64
-	messages  int64 // seen, like arrowEnds
-	arrowEnds int64
-
-	stops []stop
+	spans    []span
+	previews []preview
+	latest   map[row]int32  // each row's last preview
+	recent   [1 << 12]int32 // a cache of latest
+	stops    []stop
 }
 
-const (
-	cellsPerSpan = 4
-	noteBytes    = 128
-)
-
-// newSketch makes a sketch that, once it is full, cuts its time into at most so many slices, and at least so few.
-func newSketch(r *roster, from, to int64, room int, most, least int64) *sketch {
-	return &sketch{
-		roster: r, from: from, to: to, room: room, finest: grainFor(to-from, most), coarsest: grainFor(to-from, 2*least),
-		latest: map[row]int32{}, noteRoom: room / 2, noteGap: 1, notesSeen: map[int32]int64{},
+// newSketch makes a sketch whose previews cut its time into between least and most slices.
+func newSketch(r *roster, from, to int64, budget Budget, least, most int64) *sketch {
+	s := &sketch{
+		roster: r, markSet: newMarkSet(budget), from: from, to: to, budget: budget, latest: map[row]int32{},
+		finest: sliceFor(to-from, most), coarsest: sliceFor(to-from, 2*least), previewRoom: budget.Previews,
+		spanRoom: max(budget.Whole, withSlack(budget.Longest+budget.PerFunction+budget.Callers)),
 	}
+	s.shift = bits.TrailingZeros64(uint64(s.finest))
+	return s
 }
 
-// grainFor returns the least grain that cuts a length into no more than so many slices.
-func grainFor(length, slices int64) int64 { return 1 << bits.Len64(uint64(max(length, 0)/slices)) }
+// sliceFor returns the least power of two that cuts a length into no more than so many slices.
+func sliceFor(length, slices int64) int64 { return 1 << bits.Len64(uint64(max(length, 0)/slices)) }
 
-// reserve makes room for about so many spans at once, since slices that grow leave more garbage than they hold.
+// withSlack says how many things may gather before they are thinned to n again, so that thinning is rare.
+func withSlack(n int) int { return max(n, n+n/4) }
+
+func (s *sketch) slice() int64 { return 1 << s.shift }
+
+// reserve allocates for about so many spans at once, since slices that grow leave more garbage than they hold.
 func (s *sketch) reserve(spans int64) {
-	const slack = 1 << 13 // for what comes between two calls of makeRoom
-	if spans > int64(s.room) {
-		s.cells = make([]cell, 0, cellsPerSpan*s.room+slack)
+	const between = 1 << 13 // two calls of makeRoom
+	if spans > int64(s.spanRoom) {
+		s.previews = make([]preview, 0, s.previewRoom+s.spanRoom/4+between)
 	}
-	s.spans = make([]span, 0, min(spans, int64(s.room))+slack)
+	s.spans = make([]span, 0, min(spans, int64(s.spanRoom))+between)
 }
 
 func (s *sketch) overlaps(start, end int64) bool { return start <= s.to && end >= s.from }
 
+// keeps must be asked about each goroutine's spans in the order in which they end.
+func (s *sketch) keeps(one *span) bool {
+	long := one.end-one.start >= s.threshold
+	if s.samples != nil {
+		return s.samples.keeps(one, long)
+	}
+	return long
+}
+
 func (s *sketch) addSpan(one *span) {
-	if one.end-one.start >= s.grain {
+	if s.keeps(one) {
 		s.spans = append(s.spans, *one)
 	} else {
-		s.demote(one)
+		s.demote(one, s.previewOwner(one.who))
 	}
 }
 
-func (s *sketch) demote(one *span) {
-	s.addCell(row{s.previewLane(one.who), one.group, one.level, one.site}, one.start, one.end, 1, one.end-one.start)
+// demote puts a span in a preview of the goroutine with this id.
+func (s *sketch) demote(one *span, id uint64) {
+	s.addPreview(row{id: id, group: one.group, level: one.level, site: one.site}, one.start, one.end, 1, one.end-one.start)
 }
 
-// addCell merges only with the row's last cell. Time mostly goes forward on a row, and two cells for one slice do no harm.
-func (s *sketch) addCell(r row, start, end, count, time int64) {
+// addPreview merges only with the row's last preview. Time mostly goes forward on a row, and two previews of one slice do no harm.
+func (s *sketch) addPreview(r row, start, end, count, time int64) {
 	slot := &s.recent[(uint32(r.id)*0x9e3779b1+uint32(r.group)*0x85ebca6b+uint32(r.level)*0xc2b2ae35+uint32(r.site)*0x27d4eb2f)>>20]
 	at, known := *slot, true
-	if int(at) >= len(s.cells) || s.cells[at].row != r {
+	if int(at) >= len(s.previews) || s.previews[at].row != r {
 		at, known = s.latest[r]
 	}
-	if known && s.cells[at].start>>s.shift == start>>s.shift {
-		c := &s.cells[at]
-		c.start, c.end, c.count, c.time = min(c.start, start), max(c.end, end), c.count+count, c.time+time
-	} else {
-		at = int32(len(s.cells))
-		s.cells, s.latest[r] = append(s.cells, cell{r, start, end, count, time}), at
+	switch {
+	case known && s.previews[at].start>>s.shift == start>>s.shift:
+		p := &s.previews[at]
+		p.start, p.end, p.count, p.time = min(p.start, start), max(p.end, end), p.count+count, p.time+time
+	case s.samples != nil && (int(r.level) >= s.budget.PreviewRows || len(s.previews) >= s.previewRoom && s.slice() >= s.coarsest):
+		s.omitted += count
+		return
+	default:
+		at = int32(len(s.previews))
+		s.previews, s.latest[r] = append(s.previews, preview{r, start, end, count, time}), at
 	}
 	*slot = at
 }
 
 // makeRoom is called after every few hundred additions.
 func (s *sketch) makeRoom() {
-	for len(s.spans)+len(s.cells)/cellsPerSpan > s.room {
-		if s.grain < s.coarsest {
-			s.coarsen(max(2*s.grain, s.finest))
-		} else if s.room = 2 * s.room; s.room < 0 {
-			s.room = math.MaxInt
-		}
+	if len(s.spans) > s.spanRoom {
+		s.thinSpans()
+	}
+	if len(s.previews) > s.previewRoom {
+		s.thinPreviews()
 	}
 }
 
-func (s *sketch) coarsen(grain int64) {
-	s.grain, s.shift = grain, bits.TrailingZeros64(uint64(grain))
-	cells := s.cells
-	s.cells = cells[:0] // merging never writes ahead of where it reads
-	clear(s.latest)
-	for _, c := range cells {
-		s.addCell(c.row, c.start, c.end, c.count, c.time)
+// finish gives up the slack, so that the sketch holds no more than its budget.
+func (s *sketch) finish() {
+	if len(s.spans) > s.budget.Whole {
+		s.thinSpans()
 	}
-	s.spans = slices.DeleteFunc(s.spans, func(one span) bool {
-		short := one.end-one.start < grain
-		if short {
-			s.demote(&one)
-		}
-		return short
-	})
+	s.thinPreviews()
+	s.trimMarks()
 }
 
-func (s *sketch) addNote(n note) {
-	if n.kind == model.Message {
-		s.messages++
+func (s *sketch) thinSpans() {
+	var lengths histogram
+	for i := range s.spans {
+		lengths[bucketOf(s.spans[i].end-s.spans[i].start)]++
+	}
+	threshold, long := lengths.thresholdFor(s.budget.Longest)
+	if s.samples == nil {
+		threshold = max(s.finest, min(threshold, s.coarsest))
 	} else {
-		s.arrowEnds++
+		// Where many calls are equally long, few reach the threshold. The samples get the room that they leave.
+		s.samples.restart(s.spans, s.budget.PerFunction+s.budget.Longest-long, s.budget.Callers)
+		defer s.samples.resume()
 	}
-	n.ordinal = s.notesSeen[n.site]
-	if s.notesSeen[n.site]++; !s.keepsNote(&n) {
-		return
+	s.threshold = max(s.threshold, threshold)
+	spans := s.spans
+	s.spans = spans[:0] // adding never writes ahead of where this reads
+	for i := range spans {
+		s.addSpan(&spans[i])
 	}
-	s.notes, s.noteLoad = append(s.notes, n), s.noteLoad+n.load()
-	for s.noteLoad > s.noteRoom && s.noteGap < math.MaxInt64/2 {
-		s.noteGap *= 2
-		s.notes = slices.DeleteFunc(s.notes, func(n note) bool {
-			dropped := !s.keepsNote(&n)
-			if dropped {
-				s.noteLoad -= n.load()
-			}
-			return dropped
-		})
+	s.spanRoom = max(s.spanRoom, withSlack(len(s.spans)))
+}
+
+func (s *sketch) thinPreviews() {
+	if s.samples != nil {
+		// Each thinning of the samples has added previews all over the range, which merge once they are in order.
+		slices.SortFunc(s.previews, func(x, y preview) int { return cmp.Compare(x.start, y.start) })
+		s.reslice(s.shift)
+	}
+	for withSlack(len(s.previews)) > s.previewRoom && s.slice() < s.coarsest {
+		s.reslice(s.shift + 1)
+	}
+	if s.samples == nil {
+		s.previewRoom = max(s.previewRoom, withSlack(len(s.previews)))
 	}
 }
 
-// keepsNote spares a site's first notes, so that one with few keeps them all.
-func (s *sketch) keepsNote(n *note) bool {
-	return n.ordinal%s.noteGap == 0 || n.ordinal < 16 && len(n.text) < noteBytes
+func (s *sketch) reslice(shift int) {
+	previews := s.previews
+	s.shift, s.previews = shift, previews[:0] // merging never writes ahead of where this reads
+	clear(s.latest)
+	for _, p := range previews {
+		s.addPreview(p.row, p.start, p.end, p.count, p.time)
+	}
 }
 
-func (n *note) load() int { return 1 + len(n.text)/noteBytes }
+// A histogram counts lengths in buckets, of which each doubling has eight.
+type histogram [62 * 8]int
+
+func bucketOf(length int64) int {
+	shift := max(0, bits.Len64(uint64(length))-4)
+	return shift*8 + int(uint64(length)>>shift)
+}
+
+// thresholdFor returns the least edge of a bucket that no more than so many lengths reach, and how many do.
+func (h *histogram) thresholdFor(most int) (threshold int64, count int) {
+	for bucket, n := range slices.Backward(h[:]) {
+		if count+n > most {
+			shift := max(0, (bucket+1)/8-1)
+			return int64(bucket+1-shift*8) << shift, count
+		}
+		count += n
+	}
+	return 0, count
+}

@@ -11,15 +11,22 @@ import (
 // A sketcher feeds a sketch from a pass that is in order.
 type sketcher struct {
 	*sketch
-	mu        sync.Mutex // for those who look at the sketch meanwhile
-	onlyWaits bool
-	outline   bool  // calls that cross the sketch's ends are not whole
-	below     int64 // longer spans are passed over, since they come from elsewhere
-	reached   int64 // the latest time that a call was seen to end
+	mu                   sync.Mutex // for those who look at the sketch meanwhile
+	onlyWaits, onlyCalls bool
+	outline              bool  // calls that cross the sketch's ends are not whole
+	below                int64 // spans of this length or more are passed over, since the survey has supplied them
+	reached              int64 // the latest time that a call was seen to end
 	// whole, if set, knows the group of a goroutine whose origin is not in the part that is read.
 	whole *roster
 	// created holds when goroutines were created, if it is not nil.
 	created map[goroutineKey]int64
+}
+
+// keepsKey reports whether the sketch may yet keep a Send or a Receive with this key. It may be called during the pass.
+func (k *sketcher) keepsKey(key string) bool {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	return k.mayKeepKey(key)
 }
 
 func newSketcher(s *sketch) *sketcher { return &sketcher{sketch: s, below: math.MaxInt64} }
@@ -33,19 +40,21 @@ type logSketcher struct {
 	*sketcher
 	source *calls.Source
 	stacks calls.PerStack[sketchedStack]
+	serial uint16 // of the latest call
 }
 
 type sketchedStack struct {
 	who
-	level   int32
-	lane    uint64 // what previewLane said,
-	hasLane bool   // if it has been asked
+	known    bool
+	open     []uint16 // the serial numbers of its open calls
+	owner    uint64   // what previewOwner said,
+	hasOwner bool     // if it has been asked
 }
 
 func (k *logSketcher) whoIs(g trace.Goroutine, time int64) who {
 	if g.Origin == nil && k.whole != nil {
 		if group, known := k.whole.groupOf(goroutineKey{k.source.Index, g.ID}); known {
-			return who{g.ID, g.Parent, k.join(k.whole.groups[group])}
+			return who{g.ID, g.Parent, k.join(k.whole.groups[group]), 0}
 		}
 	}
 	return k.identify(k.source.Index, g, time)
@@ -58,23 +67,27 @@ func (k *logSketcher) Collect(in *calls.Stretch) error {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	g := k.stacks.Of(in.Stack)
-	if g.id != in.ID || g.id == 0 {
-		*g = sketchedStack{who: k.whoIs(in.Goroutine, in.Kept[0].Time)}
+	if g.id != in.ID || !g.known {
+		*g = sketchedStack{who: k.whoIs(in.Goroutine, in.Kept[0].Time), known: true, open: g.open[:0]}
 		k.enroll(g.who)
 	}
 	var exits int64
 	for i := range in.Kept {
 		switch s := &in.Kept[i]; {
 		case s.IsEntry():
-			g.level++
+			k.serial = max(1, k.serial+1)
+			g.open = append(g.open, k.serial)
 		case s.IsExit():
-			g.level--
 			exits++
 			k.addCall(g, s, in)
+			g.open = g.open[:len(g.open)-1]
 		case k.overlaps(s.Time, s.Time):
-			k.addNote(note{who: g.who, mark: mark{
-				time: s.Time, text: in.KeptNotes[s.Other].Text, kind: s.NoteKind(), level: g.level, site: s.Site, call: -1,
-			}})
+			m := mark{who: g.who, time: s.Time, text: in.KeptNotes[s.Other].Text, kind: s.NoteKind(), level: int32(len(g.open)), site: s.Site}
+			if m.level > 0 {
+				m.serial = g.open[m.level-1]
+			}
+			k.rankMark(&m)
+			k.addMark(&m)
 		}
 	}
 	k.groups[g.group].calls += exits
@@ -88,14 +101,16 @@ func (k *logSketcher) addCall(g *sketchedStack, s *calls.Event, in *calls.Stretc
 	if length >= k.below || !k.overlaps(s.Start, s.Time) {
 		return
 	}
-	if length < k.grain {
-		if !g.hasLane {
-			g.lane, g.hasLane = k.previewLane(g.who), true
+	level := len(g.open) - 1
+	one := span{who: g.who, start: s.Start, end: s.Time, level: int32(level), site: s.Site}
+	if !k.keeps(&one) {
+		if !g.hasOwner {
+			g.owner, g.hasOwner = k.previewOwner(g.who), true
 		}
-		k.addCell(row{g.lane, g.group, g.level, s.Site}, s.Start, s.Time, 1, length)
+		k.demote(&one, g.owner)
 		return
 	}
-	one := span{who: g.who, start: s.Start, end: s.Time, duration: s.Total, self: s.Self, level: g.level, site: s.Site, flags: uint8(s.Outcome())}
+	one.duration, one.self, one.serial, one.flags = s.Total, s.Self, g.open[level], uint8(s.Outcome())
 	if s.Flags&calls.Resumed != 0 {
 		one.flags |= resumedFlag
 	}
@@ -109,7 +124,7 @@ func (k *logSketcher) addCall(g *sketchedStack, s *calls.Event, in *calls.Stretc
 
 // Observe makes logSketcher a calls.Observer.
 func (k *logSketcher) Observe(g trace.Goroutine, events []trace.Event, batch *trace.Batch) {
-	if len(batch.Details)+len(batch.Stops) == 0 {
+	if k.onlyCalls || len(batch.Details)+len(batch.Stops) == 0 {
 		return
 	}
 	k.mu.Lock()

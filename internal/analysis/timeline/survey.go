@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"math"
-	"slices"
-	"sort"
 	"sync/atomic"
 	"time"
 
@@ -16,7 +14,7 @@ import (
 
 // A Scale bounds the memory of a survey, and the time and size of each picture.
 type Scale struct {
-	Survey, Picture int   // the calls and waits that each holds, or a quarter of the previews
+	Survey, Picture int   // the calls and waits that each holds, besides four times as many previews
 	Read            int64 // a window with no more calls is read from the logs, however wide it is
 }
 
@@ -54,7 +52,7 @@ func NewSurvey(input *calls.Input, query calls.Query, scale Scale) (*Survey, err
 	}
 	v.end = min(v.end, cmp.Or(int64(sel.To), math.MaxInt64))
 	v.start = min(max(v.start, int64(sel.From)), v.end)
-	v.sketcher = newSketcher(newSketch(newRoster(16), v.start, v.end, scale.Survey, math.MaxInt64, leastSlices))
+	v.sketcher = newSketcher(newSketch(newRoster(16), v.start, v.end, budgetFor(scale.Survey), leastSlices, math.MaxInt64))
 	v.first.Store(v.start)
 	v.reserve(v.calls)
 	return v, nil
@@ -62,7 +60,7 @@ func NewSurvey(input *calls.Input, query calls.Query, scale Scale) (*Survey, err
 
 // Blank returns a timeline that has the survey's start and end, and holds nothing.
 func (v *Survey) Blank() *Timeline {
-	s := newSketch(newRoster(0), v.start, v.start, 0, 1, 1)
+	s := newSketch(newRoster(0), v.start, v.start, Budget{}, 1, 1)
 	return v.describe(v.lay(s, nil), s)
 }
 
@@ -77,11 +75,11 @@ func (v *Survey) Run(ctx context.Context) error {
 		for i := range v.spans {
 			first = min(first, v.spans[i].start)
 		}
-		for i := range v.cells {
-			first = min(first, v.cells[i].start)
+		for i := range v.previews {
+			first = min(first, v.previews[i].start)
 		}
-		for i := range v.notes {
-			first = min(first, v.notes[i].time)
+		for i := range v.marks {
+			first = min(first, v.marks[i].time)
 		}
 		v.first.Store(max(v.start, first))
 	}
@@ -94,7 +92,7 @@ func (v *Survey) Picture(ctx context.Context, from, to int64) (*Timeline, error)
 	to = min(max(to, from), v.end)
 	v.mu.Lock()
 	count := v.estimate(from, to)
-	if tooNarrow := v.done && (to-from)/leastSlices < v.grain; count > v.scale.Read && !tooNarrow {
+	if tooNarrow := v.done && (to-from)/leastSlices < max(v.threshold, v.slice()); count > v.scale.Read && !tooNarrow {
 		defer v.mu.Unlock()
 		return v.extract(from, to), nil
 	}
@@ -119,21 +117,21 @@ func (v *Survey) Picture(ctx context.Context, from, to int64) (*Timeline, error)
 		v.countAsWhole(k.roster)
 		stops = v.stops
 	}
-	b := v.lay(k.sketch, stops)
-	if k.grain == 0 && (len(k.created) > 0 || k.arrowEnds > 0 || sel.From == 0) {
+	l := v.lay(k.sketch, stops)
+	if k.threshold == 0 && (len(k.created) > 0 || k.arrowEnds.Of > 0 || sel.From == 0) {
 		var links causal.Matcher
 		defer links.Close()
 		if err := links.Scan(ctx, sel, creators, nil); err != nil {
 			return nil, err
 		}
 		if sel.From > 0 {
-			b.created, b.linksFrom = k.created, int64(sel.From)
+			l.created, l.linksFrom = k.created, int64(sel.From)
 		}
-		if err := links.Match(ctx, b.addLink); err != nil {
+		if err := links.Match(ctx, l.addLink); err != nil {
 			return nil, err
 		}
 	}
-	return v.describe(b, k.sketch), nil
+	return v.describe(l, k.sketch), nil
 }
 
 // estimate returns about how many calls and waits a window has. It stops counting once they are too many to read.
@@ -142,8 +140,8 @@ func (v *Survey) estimate(from, to int64) int64 {
 		return int64(float64(v.calls) * float64(to-from+1) / float64(v.end-v.start+1))
 	}
 	var count float64
-	for i := 0; i < len(v.cells) && count <= float64(v.scale.Read+1); i++ {
-		if c := &v.cells[i]; c.start <= to && c.end >= from {
+	for i := 0; i < len(v.previews) && count <= float64(v.scale.Read+1); i++ {
+		if c := &v.previews[i]; c.start <= to && c.end >= from {
 			count += float64(c.count) * float64(min(c.end, to)-max(c.start, from)+1) / float64(c.end-c.start+1)
 		}
 	}
@@ -157,17 +155,17 @@ func (v *Survey) estimate(from, to int64) int64 {
 
 // seed returns a sketcher for a window that has its long spans already, and their least length.
 func (v *Survey) seed(from, to, count int64) (*sketcher, int64) {
-	k := newSketcher(newSketch(newRoster(256), from, to, v.scale.Picture, mostSlices, leastSlices))
+	k := newSketcher(newSketch(newRoster(256), from, to, budgetFor(v.scale.Picture), leastSlices, mostSlices))
 	k.created = map[goroutineKey]int64{}
 	if v.done && count > 2*int64(v.scale.Picture) {
-		k.coarsen(k.finest)
+		k.threshold = k.finest
 	} else {
 		k.reserve(count)
 	}
 	if k.outline = !v.done; k.outline {
 		return k, 0
 	}
-	k.below, k.whole = v.grain, v.roster
+	k.below, k.whole = v.threshold, v.roster
 	groups := map[int32]int32{}
 	for i := range v.spans {
 		if !k.overlaps(v.spans[i].start, v.spans[i].end) {
@@ -177,11 +175,11 @@ func (v *Survey) seed(from, to, count int64) (*sketcher, int64) {
 		if _, known := groups[one.group]; !known {
 			groups[one.group] = k.join(v.groups[one.group])
 		}
-		one.group = groups[one.group]
+		one.group, one.serial = groups[one.group], 0
 		k.addSpan(&one)
 		k.makeRoom()
 	}
-	return k, v.grain
+	return k, v.threshold
 }
 
 // countAsWhole gives groups the size and place that they have in the whole run, so that they stay put as the view moves.
@@ -198,11 +196,11 @@ func (v *Survey) extract(from, to int64) *Timeline {
 	if !v.done {
 		markBusy(v.groups)
 	}
-	s := newSketch(v.roster, from, to, v.scale.Picture, mostSlices, leastSlices)
-	s.coarsen(max(s.finest, v.grain))
-	for i := range v.cells {
-		if c := &v.cells[i]; s.overlaps(c.start, c.end) {
-			s.addCell(c.row, c.start, c.end, c.count, c.time)
+	s := newSketch(v.roster, from, to, budgetFor(v.scale.Picture), leastSlices, mostSlices)
+	s.threshold, s.shift = max(s.finest, v.threshold), max(s.shift, v.shift)
+	for i := range v.previews {
+		if c := &v.previews[i]; s.overlaps(c.start, c.end) {
+			s.addPreview(c.row, c.start, c.end, c.count, c.time)
 		}
 	}
 	for i := range v.spans {
@@ -211,82 +209,26 @@ func (v *Survey) extract(from, to int64) *Timeline {
 		}
 	}
 	s.makeRoom()
-	for _, n := range v.notes {
-		if s.overlaps(n.time, n.time) {
-			s.addNote(n)
+	for i := range v.marks {
+		if m := &v.marks[i]; s.overlaps(m.time, m.time) {
+			s.addMark(m)
 		}
 	}
 	t := v.describe(v.lay(s, v.stops), s)
-	if t.Sampled = t.Sampled || v.noteGap > 1; !v.done {
+	if t.Sampled = t.Sampled || v.sampled(); !v.done {
 		t.To = min(max(v.reached, from), to)
 	}
 	return t
 }
 
-// lay gives a sketch's contents their lanes.
-func (v *Survey) lay(s *sketch, stops []stop) *builder {
-	b := &builder{sel: v.sel, laneSet: newLaneSet(nil), previews: &previewSet{}}
-	groups := map[int32]int32{}
-	laneOf := func(w who, time int64) int32 {
-		group, known := groups[w.group]
-		if !known {
-			group = int32(len(b.groups))
-			groups[w.group], b.groups = group, append(b.groups, s.groups[w.group])
-			b.groups[group].Goroutines = max(1, b.groups[group].Goroutines)
-		}
-		g := goroutine{lane: lane{id: w.id, parent: w.parent, start: time, group: group}, key: s.keyOf(w), index: -1}
-		if w.id == 0 {
-			return b.sharedLane(&g)
-		}
-		if g.index = b.laneOf(g.key); s.shares(g.key) {
-			g.kind = partialLane
-		}
-		at := b.ownLane(&g)
-		b.lanes[at].start = min(b.lanes[at].start, time)
-		return at
-	}
-	b.calls, b.previews.all = make([]call, 0, len(s.spans)), make([]preview, 0, len(s.cells))
-	for i := range s.spans {
-		if one := &s.spans[i]; one.level != waitLevel {
-			b.calls = append(b.calls, call{one.start, one.end, one.duration, one.self, one.usage, laneOf(one.who, one.start), one.level, one.site, one.flags})
-		}
-	}
-	for i := range s.cells {
-		if c := &s.cells[i]; c.level != waitLevel {
-			w := who{id: c.id, group: c.group}
-			w.parent = s.own[s.keyOf(w)].parent
-			b.previews.all = append(b.previews.all, preview{previewKey{laneOf(w, c.start), c.level, c.site, 0}, c.start, c.end, c.count, c.time})
-		} else if c.id == 0 {
-			// They complete the states of the group as a whole.
-			b.waits = append(b.waits, wait{start: c.start, end: c.end, count: c.count, time: c.time, lane: laneOf(who{group: c.group}, c.start), state: c.site})
-		}
-	}
-	byRow := func(x, y call) int {
-		return cmp.Or(cmp.Compare(x.lane, y.lane), cmp.Compare(x.level, y.level), cmp.Compare(x.start, y.start), cmp.Compare(x.end, y.end))
-	}
-	slices.SortFunc(b.calls, byRow)
-	slices.SortStableFunc(s.notes, func(x, y note) int { return cmp.Compare(x.time, y.time) })
-	for _, n := range s.notes {
-		n.lane = laneOf(n.who, n.time)
-		latest := call{lane: n.lane, level: n.level - 1, start: n.time, end: math.MaxInt64}
-		at := sort.Search(len(b.calls), func(i int) bool { return byRow(b.calls[i], latest) > 0 }) - 1
-		if at >= 0 && b.calls[at].lane == n.lane && b.calls[at].level == latest.level && b.calls[at].end >= n.time {
-			n.call = int32(at)
-		}
-		b.marks = append(b.marks, n.mark)
-	}
-	b.addWaits(s)
-	b.addStops(stops, s.from, s.to, v.scale.Picture/4)
-	return b
+func (v *Survey) lay(s *sketch, stops []stop) *layout {
+	l := newLayout(v.sel, s, s)
+	l.addStops(stops, s.from, s.to, v.scale.Picture/4)
+	return l
 }
 
-func (v *Survey) describe(b *builder, s *sketch) *Timeline {
-	t := b.timeline()
-	t.Start, t.End, t.From, t.To = v.first.Load(), v.end, s.from, s.to
-	t.Threshold, t.Sampled = s.grain, s.noteGap > 1
-	t.Calls = Portion{int64(len(b.calls)), int64(len(b.calls))}
-	for i := range b.previews.all {
-		t.Calls.Of += b.previews.all[i].calls
-	}
+func (v *Survey) describe(l *layout, s *sketch) *Timeline {
+	t := l.timeline(s, s)
+	t.Start, t.End, t.Sampled = v.first.Load(), v.end, s.sampled()
 	return t
 }

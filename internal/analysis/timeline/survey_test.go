@@ -46,7 +46,7 @@ func pictureOf(t *testing.T, v *Survey, from, to int64) (picture *Timeline, kept
 	}
 	b, kept := picture.kept, map[timed]int{}
 	for _, c := range b.calls {
-		l := b.lanes[c.lane]
+		l := b.tracks[c.track]
 		kept[timed{v.sel.Processes[b.groups[l.group].Process].PID, l.id, v.sel.Sites[c.site].Name, c.start, c.end, c.duration, c.self}]++
 	}
 	return picture, kept
@@ -97,7 +97,7 @@ func TestSurveyStaysWithinItsScale(t *testing.T) {
 		log.Go(uint64(2+i), 1).Enter(i*1000, "web.Handle").Message(i*1000, "a request").Call(i*1000+100, i*1000+600, "store.Query").Exit(i*1000 + 900)
 	}
 	v := surveyOf(t, Scale{Survey: 500, Picture: 200, Read: 500}, log)
-	if size := len(v.spans) + len(v.cells) + len(v.notes); size > 2500 {
+	if size := len(v.spans) + len(v.previews) + len(v.marks); size > 2500 {
 		t.Errorf("the survey holds %d things", size)
 	}
 	whole, _ := pictureOf(t, v, 0, requests*1000)

@@ -1,12 +1,11 @@
 // Package timeline picks what a page's timeline holds, and packs it for the script.
 //
-// A run that fits the budget is kept whole. Of a larger one it keeps the longest
-// calls of all, the longest of each function, and previews that add up the rest.
-// That takes two passes: a census to learn what is long, and one to collect.
-// A [Survey] instead makes the timeline of any window on demand, for a server.
+// There is one way to thin a timeline: a pass fills a sketch, which keeps the longest calls and adds up the
+// rest in previews, and a layout puts that on tracks. [Build] does so once, for a page that is saved.
+// A [Survey] keeps a sketch of the whole run, and makes a smaller one for any window on demand, for a server.
 //
-// A lane is the rows of one goroutine, a row its calls at one level, a group the
-// goroutines of one go statement, and a mark a message, a Send or a Receive.
+// A track is the rows of one goroutine, which the page calls a lane. A row is a track's calls at one level,
+// a group is the goroutines of one go statement, and a mark is a message, a Send or a Receive.
 package timeline
 
 import (
@@ -29,7 +28,7 @@ type Budget struct {
 
 	Messages, MessageBytes int
 	ArrowEnds, KeyBytes    int
-	Waits                  int // or four times as many previews of them; and as many stops of the world
+	Waits                  int // and four times as many previews of them, and as many stops of the world
 }
 
 // Standard leaves room for thousands of functions in a page of 25 MB.
@@ -47,6 +46,13 @@ func Unlimited() Budget {
 	return Budget{Whole: all, WholeGoroutines: all, Messages: all, MessageBytes: all, ArrowEnds: all, KeyBytes: all, Waits: all}
 }
 
+// budgetFor allows so many spans, with previews and marks in proportion.
+func budgetFor(spans int) Budget {
+	const bytesPerMark = 128
+	n := min(spans, math.MaxInt/bytesPerMark)
+	return Budget{Whole: n, Longest: n / 2, Previews: 4 * n, Messages: n / 2, MessageBytes: n / 2 * bytesPerMark, ArrowEnds: n / 2, KeyBytes: n / 2 * bytesPerMark}
+}
+
 // A Timeline is what the script needs to know besides the packed columns.
 type Timeline struct {
 	Start  int64   `json:"start"`
@@ -62,7 +68,7 @@ type Timeline struct {
 	Stops     Portion `json:"stops"`
 	// Sampled says, in a survey's picture, that some messages or ends of arrows are missing.
 	Sampled bool `json:"sampled,omitempty"`
-	// Goroutines counts as kept those that have a lane of their own.
+	// Goroutines counts as kept those that have a track of their own.
 	Goroutines Portion `json:"-"`
 	Arrows     int     `json:"-"`
 	// Every call that measured at least Threshold is kept, and likewise every wait.
@@ -74,7 +80,7 @@ type Timeline struct {
 	Codes  map[string]int `json:"codes"`
 	States []string       `json:"states"`
 
-	kept *builder
+	kept *layout
 }
 
 // A Portion says how many of something the timeline holds one by one.
@@ -91,8 +97,8 @@ type Group struct {
 	Process    int           `json:"process"`
 	Origin     *model.Origin `json:"origin,omitempty"`
 	Goroutines int           `json:"goroutines"`
-	Lanes      int           `json:"lanes"`
-	Levels     int           `json:"rows"` // of its deepest lane
+	Tracks     int           `json:"tracks"`
+	Levels     int           `json:"rows"` // of its deepest track
 
 	start int64
 	calls int64

@@ -9,16 +9,16 @@ import (
 	"github.com/instrument/instrument/internal/read/trace"
 )
 
-// A wait is time in which a goroutine did not run: one stretch, or a preview of several.
+// A wait is time in which a goroutine did not run: one wait, or a preview of several.
 type wait struct {
-	start, end  int64
-	count       int64 // 0 unless it is a preview
-	time        int64
-	waker       int64
-	lane, state int32
+	start, end   int64
+	count        int64 // 0 unless it is a preview
+	time         int64
+	waker        int64
+	track, state int32
 }
 
-// A stop is one of the world.
+// A stop is a time for which the collector or the runtime stopped the world.
 type stop struct {
 	trace.Stop
 	process int
@@ -47,37 +47,42 @@ func packUsage(u *model.Usage) string {
 	return string(packed)
 }
 
-// addWaits takes the waits of a sketch's goroutines that have a lane.
-func (b *builder) addWaits(s *sketch) {
-	add := func(w who, one wait) {
-		if one.lane = b.laneOf(s.keyOf(w)); one.lane >= 0 {
-			b.waits = append(b.waits, one)
-		}
-	}
+// addWaits takes a sketch's waits, for the goroutines that have a track. With shared, the previews of each
+// group's other waits go on its shared track, so that the group as a whole has all its states.
+func (l *layout) addWaits(s *sketch, shared bool) {
 	for i := range s.spans {
 		if one := &s.spans[i]; one.level == waitLevel {
-			add(one.who, wait{start: one.start, end: one.end, time: one.end - one.start, waker: one.self, state: one.site})
+			l.addWait(wait{start: one.start, end: one.end, time: one.end - one.start, waker: one.self, state: one.site}, l.trackOf(s.keyOf(one.who)))
 		}
 	}
-	for i := range s.cells {
-		if c := &s.cells[i]; c.level == waitLevel {
-			add(who{id: c.id, group: c.group}, wait{start: c.start, end: c.end, count: c.count, time: c.time, state: c.site})
+	for i := range s.previews {
+		if p := &s.previews[i]; p.level == waitLevel {
+			at := l.trackOf(s.keyOf(who{id: p.id, group: p.group}))
+			if shared && p.id == 0 {
+				at = p.track
+			}
+			l.addWait(wait{start: p.start, end: p.end, count: p.count, time: p.time, state: p.site}, at)
 		}
 	}
-	for key, lane := range b.own {
-		b.lanes[lane].allWaits = b.sel.Sources[key.process].Hooked && !s.shares(key)
+	for key, track := range l.own {
+		l.tracks[track].allWaits = l.sel.Sources[key.process].Hooked && !s.shares(key)
 	}
-	b.waitGrain = s.grain
 }
 
-// addStops takes those in a window, and on each side the one that may be the other end of a cycle.
-func (b *builder) addStops(all []stop, from, to int64, most int) {
+func (l *layout) addWait(one wait, track int32) {
+	if one.track = track; track >= 0 {
+		l.waits = append(l.waits, one)
+	}
+}
+
+// addStops takes the stops in a window, and on each side the stop that starts or ends a collector's cycle that reaches into it.
+func (l *layout) addStops(all []stop, from, to int64, most int) {
 	for _, one := range all {
 		if one.To >= from && one.From <= to {
-			b.stops = append(b.stops, one)
+			l.stops = append(l.stops, one)
 		}
 	}
-	for process := range b.sel.Sources {
+	for process := range l.sel.Sources {
 		before, after := stop{}, stop{}
 		for _, one := range all {
 			switch {
@@ -89,21 +94,21 @@ func (b *builder) addStops(all []stop, from, to int64, most int) {
 			}
 		}
 		if before.StartsCycle {
-			b.stops = append(b.stops, before)
+			l.stops = append(l.stops, before)
 		}
 		if after.EndsCycle {
-			b.stops = append(b.stops, after)
+			l.stops = append(l.stops, after)
 		}
 	}
-	if b.allStops = int64(len(b.stops)); len(b.stops) > most {
-		b.stops = nil
+	if l.allStops = int64(len(l.stops)); len(l.stops) > most {
+		l.stops = nil
 	}
-	slices.SortFunc(b.stops, func(x, y stop) int { return cmp.Or(cmp.Compare(x.process, y.process), cmp.Compare(x.From, y.From)) })
+	slices.SortFunc(l.stops, func(x, y stop) int { return cmp.Or(cmp.Compare(x.process, y.process), cmp.Compare(x.From, y.From)) })
 }
 
-func (b *builder) packWaits(p *packer) {
-	waits, n := b.waits, len(b.waits)
-	p.sizes(len(b.lanes), n, func(i int) int32 { return waits[i].lane })
+func (l *layout) packWaits(p *packer) {
+	waits, n := l.waits, len(l.waits)
+	p.sizes(len(l.tracks), n, func(i int) int32 { return waits[i].track })
 	p.differences(n, func(i int) int64 { return waits[i].start })
 	p.column(n, func(i int) int64 { return waits[i].end - waits[i].start })
 	p.column(n, func(i int) int64 { return waits[i].end - waits[i].start - waits[i].time })
@@ -111,7 +116,7 @@ func (b *builder) packWaits(p *packer) {
 	p.column(n, func(i int) int64 { return int64(waits[i].state) })
 	p.column(n, func(i int) int64 { return waits[i].waker })
 
-	stops, n := b.stops, len(b.stops)
+	stops, n := l.stops, len(l.stops)
 	p.column(n, func(i int) int64 { return int64(stops[i].process) })
 	p.differences(n, func(i int) int64 { return stops[i].From })
 	p.column(n, func(i int) int64 { return stops[i].To - stops[i].From })

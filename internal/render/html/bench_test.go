@@ -31,7 +31,7 @@ const redraws = `(async () => {
 		const start = performance.now();
 		view.zoom(frame < 20 ? 0.999 : 0.6);
 		timeline.draw();
-		copy.drawImage(byId('lanes'), 0, 0);
+		copy.drawImage(byId('tracks'), 0, 0);
 		copy.getImageData(0, 0, 1, 1);
 		times.push(performance.now() - start);
 	}

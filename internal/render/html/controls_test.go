@@ -196,7 +196,7 @@ func TestLargeGroupStaysShort(t *testing.T) {
 	}
 	w := open(t, log)
 	w.ClickAt(browser.Point{X: 60, Y: w.at(2, 0, 0).Y}, 1)
-	if size := eval[[2]int](w, `[view.tracks.length, view.bottom]`); size[0] != 113 || size[1] > 8000 {
+	if size := eval[[2]int](w, `[view.slots.length, view.bottom]`); size[0] != 113 || size[1] > 8000 {
 		t.Errorf("%d tracks take %d pixels", size[0], size[1])
 	}
 }

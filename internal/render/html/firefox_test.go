@@ -20,7 +20,7 @@ const smoke = `
 	const errors = [], byId = id => document.getElementById(id);
 	window.addEventListener('error', event => errors.push(event.message));
 	await window.ready;
-	const canvas = byId('lanes'), pixels = canvas.getContext('2d').getImageData(canvas.width / 2, 0, 1, canvas.height).data;
+	const canvas = byId('tracks'), pixels = canvas.getContext('2d').getImageData(canvas.width / 2, 0, 1, canvas.height).data;
 	const color = byId('selected').querySelector('.swatch').style.backgroundColor;
 	const drawn = Array.from({length: canvas.height}, (_, y) => 'rgb(' + [0, 1, 2].map(i => pixels[4 * y + i]).join(', ') + ')').includes(color);
 	const seen = [byId('selected').innerText, 'drawn: ' + drawn];

@@ -81,9 +81,9 @@ func naiveStart(nodes []*tracetest.Node, g trace.Goroutine) (a arrow, shown bool
 
 const readArrows = `(async (page, events) => {
 	if (!page.timeline) return [];
-	const {lanes, marks, handoffs, starts} = unpack(await inflate(events));
-	const pids = page.timeline.groups.flatMap(group => Array(group.lanes).fill(page.processes[group.process].pid));
-	const arrow = (tail, head, fromTime, toTime, key) => ({pid: pids[tail], from: lanes.id[tail], to: lanes.id[head], fromTime, toTime, key});
+	const {tracks, marks, handoffs, starts} = unpack(await inflate(events));
+	const pids = page.timeline.groups.flatMap(group => Array(group.tracks).fill(page.processes[group.process].pid));
+	const arrow = (tail, head, fromTime, toTime, key) => ({pid: pids[tail], from: tracks.id[tail], to: tracks.id[head], fromTime, toTime, key});
 	return [
 		...Array.from(starts.tail, (tail, i) => arrow(tail, starts.head[i], starts.tailTime[i], starts.headTime[i], '')),
 		...Array.from(handoffs.tail, (tail, i) => arrow(ownerOf(marks.first, tail), ownerOf(marks.first, handoffs.head[i]),

@@ -142,7 +142,7 @@ func (w window) rows(selector string) [][]string {
 // at returns the middle of a row of a goroutine, at a time.
 func (w window) at(goroutine, level int, time int64) browser.Point {
 	w.t.Helper()
-	return eval[browser.Point](w, `(box => ({x: box.x + view.x(%d), y: box.y + view.rowY(run.findLane(0, %d), %d) + ROW / 2}))(byId('lanes').getBoundingClientRect())`,
+	return eval[browser.Point](w, `(box => ({x: box.x + view.x(%d), y: box.y + view.rowY(run.findTrack(0, %d), %d) + ROW / 2}))(byId('tracks').getBoundingClientRect())`,
 		time, goroutine, level)
 }
 
@@ -150,8 +150,8 @@ func (w window) at(goroutine, level int, time int64) browser.Point {
 func (w window) column(goroutine, level int, time int64) []string {
 	w.t.Helper()
 	return eval[[]string](w, `(data => Array.from({length: ROW - 1}, (_, y) => toHex([...data.subarray(4 * y, 4 * y + 3)])))(
-		(copy => (copy.drawImage(byId('lanes'), 0, 0), copy))(new OffscreenCanvas(view.width, view.height).getContext('2d'))
-		.getImageData(view.x(%d), view.rowY(run.findLane(0, %d), %d), 1, ROW - 1).data)`, time, goroutine, level)
+		(copy => (copy.drawImage(byId('tracks'), 0, 0), copy))(new OffscreenCanvas(view.width, view.height).getContext('2d'))
+		.getImageData(view.x(%d), view.rowY(run.findTrack(0, %d), %d), 1, ROW - 1).data)`, time, goroutine, level)
 }
 
 // colorOf returns the colour that the legend shows for a category.

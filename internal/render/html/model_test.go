@@ -41,12 +41,12 @@ type contents struct {
 const readContents = `(async (page, events) => {
 	const contents = {items: [], previews: {}};
 	if (!page.timeline) return contents;
-	const {lanes, calls, previews, marks} = unpack(await inflate(events));
-	const pids = page.timeline.groups.flatMap(group => Array(group.lanes).fill(page.processes[group.process].pid));
-	const on = lane => ({pid: pids[lane], goroutine: lanes.id[lane]});
+	const {tracks, calls, previews, marks} = unpack(await inflate(events));
+	const pids = page.timeline.groups.flatMap(group => Array(group.tracks).fill(page.processes[group.process].pid));
+	const on = track => ({pid: pids[track], goroutine: tracks.id[track]});
 	calls.start.forEach((start, i) => {
-		const row = ownerOf(calls.first, i), lane = ownerOf(lanes.firstRow, row), duration = calls.end[i] - start - calls.overhead[i];
-		contents.items.push({...on(lane), level: row - lanes.firstRow[lane], name: page.sites[calls.site[i]].name, kind: %d + (calls.flags[i] & page.timeline.codes.outcomeMask),
+		const row = ownerOf(calls.first, i), track = ownerOf(tracks.firstRow, row), duration = calls.end[i] - start - calls.overhead[i];
+		contents.items.push({...on(track), level: row - tracks.firstRow[track], name: page.sites[calls.site[i]].name, kind: %d + (calls.flags[i] & page.timeline.codes.outcomeMask),
 			start, end: calls.end[i], duration, self: calls.self[i] < 0 ? duration : calls.self[i]});
 	});
 	marks.time.forEach((start, i) => contents.items.push({...on(ownerOf(marks.first, i)), level: marks.level[i], kind: %d + marks.kind[i] - page.timeline.codes.message, text: marks.text[i], start}));

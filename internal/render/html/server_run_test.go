@@ -42,7 +42,7 @@ func serverLog() *tracetest.Log {
 // stripAt returns the colour of a track's states.
 func (w window) stripAt(track int, time int64) string {
 	w.t.Helper()
-	return eval[string](w, `(copy => (copy.drawImage(byId('lanes'), 0, 0), toHex([...copy.getImageData(view.x(%d), view.y(%d) + PAD + 4, 1, 1).data.subarray(0, 3)])))(
+	return eval[string](w, `(copy => (copy.drawImage(byId('tracks'), 0, 0), toHex([...copy.getImageData(view.x(%d), view.y(%d) + PAD + 4, 1, 1).data.subarray(0, 3)])))(
 		new OffscreenCanvas(view.width, view.height).getContext('2d'))`, time, track)
 }
 
@@ -121,7 +121,7 @@ func TestTimeWithoutDataIsShaded(t *testing.T) {
 	if w.column(18, 0, 85*ms)[0] != paper {
 		t.Error("the time after the pause is shaded")
 	}
-	w.holds(`!gaps.describeAt(view.x(75e6), view.rowY(run.findLane(1, 1), 0))`, "another process seems paused too")
+	w.holds(`!gaps.describeAt(view.x(75e6), view.rowY(run.findTrack(1, 1), 0))`, "another process seems paused too")
 }
 
 func TestThrottledFunctionSaysSo(t *testing.T) {

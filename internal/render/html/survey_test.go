@@ -16,13 +16,13 @@ import (
 
 // listPicture spells each call and wait of a picture, with its goroutine's origin.
 const listPicture = `((timeline, packed) => {
-	const {lanes, calls, usages, waits} = unpack(Uint8Array.from(atob(packed), c => c.charCodeAt(0)));
-	const origins = timeline.groups.flatMap(group => Array(group.lanes).fill(group.origin?.function));
-	const on = lane => [lanes.id[lane], origins[lane]];
+	const {tracks, calls, usages, waits} = unpack(Uint8Array.from(atob(packed), c => c.charCodeAt(0)));
+	const origins = timeline.groups.flatMap(group => Array(group.tracks).fill(group.origin?.function));
+	const on = track => [tracks.id[track], origins[track]];
 	return [
 		...Array.from(calls.start, (start, i) => {
-			const row = ownerOf(calls.first, i), lane = ownerOf(lanes.firstRow, row);
-			return ['call', on(lane), row - lanes.firstRow[lane], start, calls.end[i], calls.overhead[i], calls.self[i], calls.site[i], unpackUsage(usages, i)];
+			const row = ownerOf(calls.first, i), track = ownerOf(tracks.firstRow, row);
+			return ['call', on(track), row - tracks.firstRow[track], start, calls.end[i], calls.overhead[i], calls.self[i], calls.site[i], unpackUsage(usages, i)];
 		}),
 		...Array.from(waits.start, (start, i) => ['wait', on(ownerOf(waits.first, i)), start, waits.end[i], waits.state[i], waits.waker[i]]),
 	].map(String).sort();

@@ -197,14 +197,14 @@ func TestSearch(t *testing.T) {
 
 func TestArrows(t *testing.T) {
 	w := open(t, smallLog())
-	const ends = `arrows.%s().map(pair => pair.flatMap(end => [run.lanes.id[end.lane], end.level, end.start / 1e6]))`
+	const ends = `arrows.%s().map(pair => pair.flatMap(end => [run.tracks.id[end.track], end.level, end.start / 1e6]))`
 	if got := eval[[][6]int](w, ends, "starts"); !slices.Equal(got, [][6]int{{1, 0, 32, 18, 0, 32}, {1, 0, 34, 19, 0, 34}}) {
 		t.Errorf("the arrows of creation are %v", got)
 	}
 	if got := eval[[][6]int](w, ends, "handoffs"); !slices.Equal(got, [][6]int{{1, 1, 35, 18, 0, 45}}) {
 		t.Errorf("the flows are %v", got)
 	}
-	const picture = `byId('lanes').toDataURL()`
+	const picture = `byId('tracks').toDataURL()`
 	with := eval[string](w, picture)
 	if w.Click("#arrows", ""); eval[string](w, picture) == with {
 		t.Error("the canvas is the same without arrows")
@@ -217,7 +217,7 @@ func TestNoArrowToGoroutineOlderThanTheLog(t *testing.T) {
 	log.Go(2, 1).Open(0, trace.Resume, log.Site("main.old")).Exit(50)
 	log.Go(3, 1).Call(20, 50, "main.new")
 	w := open(t, log)
-	if got := eval[[]int](w, `arrows.starts().map(([, head]) => run.lanes.id[head.lane])`); !slices.Equal(got, []int{3}) {
+	if got := eval[[]int](w, `arrows.starts().map(([, head]) => run.tracks.id[head.track])`); !slices.Equal(got, []int{3}) {
 		t.Errorf("arrows lead to goroutines %v", got)
 	}
 	w.Hover(w.at(2, 0, 30))
@@ -241,7 +241,7 @@ func TestArrowsOfOneKey(t *testing.T) {
 func TestWideRun(t *testing.T) {
 	w := open(t, wideLog(3000))
 	w.screenshot("wide")
-	tracks := func() int { return eval[int](w, `view.tracks.length`) }
+	tracks := func() int { return eval[int](w, `view.slots.length`) }
 	if tracks() != 2 || count(w.column(100, 1, 50*ms), w.colorOf("store.Query")) == 0 {
 		t.Errorf("there are %d tracks, and the group's second row is %v", tracks(), w.column(100, 1, 50*ms))
 	}
@@ -262,7 +262,7 @@ func TestWideRun(t *testing.T) {
 	if w.want("#selection", "web.Handle"); tracks() > 250 {
 		t.Errorf("zoomed to one request, there are still %d tracks", tracks())
 	}
-	at := eval[[2]int64](w, `(({lane, start, end}) => [run.lanes.id[lane], Math.round((start + end) / 2)])(run.place(timeline.selected))`)
+	at := eval[[2]int64](w, `(({track, start, end}) => [run.tracks.id[track], Math.round((start + end) / 2)])(run.place(timeline.selected))`)
 	w.Hover(w.at(int(at[0]), 1, at[1]))
 	w.want("#tooltip", "store.Query")
 }
@@ -306,7 +306,7 @@ func TestSmallSharpWindow(t *testing.T) {
 	w.Resize(600, 800, 2)
 	w.screenshot("narrow")
 	w.Settle()
-	if !eval[bool](w, `byId('lanes').width === 1200 && document.documentElement.scrollWidth === 600`) {
+	if !eval[bool](w, `byId('tracks').width === 1200 && document.documentElement.scrollWidth === 600`) {
 		t.Error("the canvas does not fill the window at its full resolution")
 	}
 	w.Hover(w.at(1, 1, 20*ms))

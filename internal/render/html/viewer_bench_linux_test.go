@@ -23,7 +23,7 @@ const moves = `(async () => {
 		move();
 		await feed.settle();
 		timeline.draw();
-		copy.drawImage(byId('lanes'), 0, 0);
+		copy.drawImage(byId('tracks'), 0, 0);
 		copy.getImageData(0, 0, 1, 1);
 		if (!feed.current) throw Error(byId('trouble').textContent);
 		times.push(performance.now() - start);

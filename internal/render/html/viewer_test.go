@@ -225,9 +225,9 @@ func TestWaitLeadsToItsWaker(t *testing.T) {
 	w := show(t, page)
 	w.Click("nav button", "Timeline")
 	wait := eval[browser.Point](w, `(box => {
-		const {lane, start, end} = run.place({wait: run.waits.state.findIndex((state, i) => model.timeline.states[state] === 'channel' && run.waits.time[i] > 2e7)});
-		return {x: box.x + view.x((start + end) / 2), y: box.y + view.rowY(lane, 0) - 7};
-	})(byId('lanes').getBoundingClientRect())`)
+		const {track, start, end} = run.place({wait: run.waits.state.findIndex((state, i) => model.timeline.states[state] === 'channel' && run.waits.time[i] > 2e7)});
+		return {x: box.x + view.x((start + end) / 2), y: box.y + view.rowY(track, 0) - 7};
+	})(byId('tracks').getBoundingClientRect())`)
 	w.Hover(wait)
 	w.want("#tooltip", "channel for", "main.request", "Woken by goroutine")
 	w.ClickAt(wait, 1)
@@ -238,7 +238,7 @@ func TestWaitLeadsToItsWaker(t *testing.T) {
 	w.Click("section:not([hidden]) .answer button", "slowest call")
 	w.await(`critical.pieces`)
 	w.want("#selection", "Critical path hide main.fetch sleep on goroutine")
-	w.holds(`critical.pieces.some(piece => piece.goroutine !== 1 && run.findLane(0, piece.goroutine) >= 0)`, "the path reaches no other lane")
+	w.holds(`critical.pieces.some(piece => piece.goroutine !== 1 && run.findTrack(0, piece.goroutine) >= 0)`, "the path reaches no other lane")
 	w.screenshot("path")
 }
 

@@ -26,7 +26,7 @@ export const arrows = {
       for (const [tail, head] of each) {
         const from = this.point(tail),
           to = this.point(head);
-        // From a parent that is out of sight a stub will do, since long lines would cross every lane.
+        // From a parent that is out of sight a stub will do, since long lines would cross every track.
         const far = !solid && (from[1] < RULER || from[1] > view.height);
         this.drawArrow(context, far ? [to[0] - 16, to[1] + Math.sign(from[1] - to[1]) * 14] : from, to);
       }
@@ -43,9 +43,9 @@ export const arrows = {
   drawWakeUp(context) {
     if (!timeline.wakeUp || timeline.selected?.call === undefined) return;
     const {process, goroutine, end} = timeline.wakeUp.wait,
-      lane = run.findLane(process, goroutine);
-    if (lane < 0) return;
-    const [x, y] = this.point({lane, level: 0, start: end});
+      track = run.findTrack(process, goroutine);
+    if (track < 0) return;
+    const [x, y] = this.point({track, level: 0, start: end});
     Object.assign(context, {strokeStyle: theme.worse.css, fillStyle: theme.worse.css, lineWidth: 2});
     this.drawArrow(context, this.point({...run.place(timeline.selected), start: end}), [x, y - ROW / 2 - view.strip / 2]);
   },
@@ -54,8 +54,8 @@ export const arrows = {
    * Far points are drawn nearer, since a dashed line costs its whole length.
    * @param {Place} place
    */
-  point({lane, level, start}) {
-    return [clamp(view.x(start), -view.width, 2 * view.width), clamp(view.rowY(lane, level) + ROW / 2, -view.height, 2 * view.height)];
+  point({track, level, start}) {
+    return [clamp(view.x(start), -view.width, 2 * view.width), clamp(view.rowY(track, level) + ROW / 2, -view.height, 2 * view.height)];
   },
 
   /** @param {CanvasRenderingContext2D} context @param {number[]} from @param {number[]} to */
@@ -75,20 +75,20 @@ export const arrows = {
     context.fill();
   },
 
-  // One for each lane on the canvas that begins in view. A collapsed group gets that of its first goroutine.
+  // One for each track on the canvas that begins in view. A collapsed group gets that of its first goroutine.
   starts() {
     const {tail, head, tailTime, headTime} = run.starts;
     /** @type {Place[][]} */
     const found = [];
-    view.eachTrack(track => {
-      const {group, lane: own} = view.contents(track),
-        lane = own ?? group.eldest,
-        i = lowerBound(head, lane);
-      if ((own === undefined && group.open) || head[i] !== lane) return;
-      if (headTime[i] < view.start || headTime[i] > view.end || view.trackOf(tail[i]) === track) return;
+    view.eachSlot(slot => {
+      const {group, track: own} = view.contents(slot),
+        track = own ?? group.eldest,
+        i = lowerBound(head, track);
+      if ((own === undefined && group.open) || head[i] !== track) return;
+      if (headTime[i] < view.start || headTime[i] > view.end || view.slotOf(tail[i]) === slot) return;
       found.push([
-        {lane: tail[i], level: this.levelAt(tail[i], tailTime[i], group.creator), start: tailTime[i]},
-        {lane, level: 0, start: headTime[i]},
+        {track: tail[i], level: this.levelAt(tail[i], tailTime[i], group.creator), start: tailTime[i]},
+        {track, level: 0, start: headTime[i]},
       ]);
     });
     return found;
@@ -96,13 +96,13 @@ export const arrows = {
 
   /**
    * The level of a site's innermost bar at a time, or else that of any site's.
-   * @param {number} lane @param {number} time @param {number} site
+   * @param {number} track @param {number} time @param {number} site
    */
-  levelAt(lane, time, site) {
+  levelAt(track, time, site) {
     let ofSite,
       ofAny = 0;
-    for (let level = 0; level < view.rowsShown(lane) && level < 4 * FOLDED_ROWS; level++) {
-      const [from, to] = run.callsBetween(run.lanes.firstRow[lane] + level, time, time);
+    for (let level = 0; level < view.rowsShown(track) && level < 4 * FOLDED_ROWS; level++) {
+      const [from, to] = run.callsBetween(run.tracks.firstRow[track] + level, time, time);
       if (from < to) ofAny = level;
       if (run.calls.site.subarray(from, to).includes(site)) ofSite = level;
     }

@@ -108,20 +108,20 @@ export class Bands {
   }
 
   /**
-   * Adds all that is on one level of some lanes.
+   * Adds all that is on one level of some tracks.
    * @param {number} from @param {number} to @param {number} level
    */
   addLevel(from, to, level) {
     const {
-      lanes: {firstRow},
+      tracks: {firstRow},
       earliest,
       latest,
       calls: {first, start, end, site},
       previews: {first: firstPreview},
     } = run;
-    for (let lane = from; lane < to; lane++) {
-      const row = firstRow[lane] + level;
-      if (row >= firstRow[lane + 1] || latest[lane] < this.origin || earliest[lane] > this.end) continue;
+    for (let track = from; track < to; track++) {
+      const row = firstRow[track] + level;
+      if (row >= firstRow[track + 1] || latest[track] < this.origin || earliest[track] > this.end) continue;
       if (first[row + 1] - first[row] > 64) this.addCalls(...run.callsBetween(row, this.origin, this.end));
       else for (let i = first[row]; i < first[row + 1]; i++) this.add(site[i], start[i], end[i], 1);
       if (firstPreview[row] < firstPreview[row + 1]) this.addPreviews(firstPreview[row], firstPreview[row + 1]);

@@ -48,7 +48,7 @@ export const controls = {
   pointerX: undefined,
 
   start() {
-    const canvas = byId('lanes');
+    const canvas = byId('tracks');
     canvas.addEventListener('wheel', event => this.wheel(event), {passive: false});
     canvas.onpointerdown = event => this.press(event);
     canvas.onpointermove = event => {
@@ -116,7 +116,7 @@ export const controls = {
     let last = down;
     view.anchor = Math.max(RULER, down.offsetY);
     drag(
-      byId('lanes'),
+      byId('tracks'),
       down,
       event => {
         if (sweeps) timeline.sweep = [down.offsetX, clamp(event.offsetX, GUTTER, view.width)];
@@ -136,13 +136,13 @@ export const controls = {
   /** @param {Thing} thing */
   click(thing) {
     if (thing?.wait !== undefined) return timeline.goToWaker(thing.wait);
-    if (thing?.track === undefined) return timeline.select(thing);
+    if (thing?.slot === undefined) return timeline.select(thing);
     if (!this.toggles(thing) && !thing.shares) return timeline.select(thing);
-    const {group, lane} = view.contents(thing.track);
-    if (lane === undefined) view.setOpen(group, Boolean(thing.shares) || !group.open);
-    else if (this.toggles(thing) && !view.unfolded.delete(lane)) view.unfolded.add(lane);
+    const {group, track} = view.contents(thing.slot);
+    if (track === undefined) view.setOpen(group, Boolean(thing.shares) || !group.open);
+    else if (this.toggles(thing) && !view.unfolded.delete(track)) view.unfolded.add(track);
     view.arrange();
-    if (view.y(thing.track) < RULER && this.toggles(thing)) view.pan(0, view.y(thing.track) - RULER);
+    if (view.y(thing.slot) < RULER && this.toggles(thing)) view.pan(0, view.y(thing.slot) - RULER);
     this.leave();
   },
 
@@ -150,9 +150,9 @@ export const controls = {
    * Whether a click expands or collapses something.
    * @param {Thing} thing
    */
-  toggles({track, shares}) {
-    const lane = view.tracks[track];
-    return lane < 0 || (lane >= 0 && !shares && view.folds(lane));
+  toggles({slot, shares}) {
+    const track = view.slots[slot];
+    return track < 0 || (track >= 0 && !shares && view.folds(track));
   },
 
   /** @param {Thing} thing */
@@ -160,8 +160,8 @@ export const controls = {
     if (!thing) return;
     if (thing.shares) {
       view.frame(thing.start, thing.end, 2);
-    } else if (thing.track !== undefined) {
-      const {from, to} = view.contents(thing.track);
+    } else if (thing.slot !== undefined) {
+      const {from, to} = view.contents(thing.slot);
       const [start, end] = run.extent(from, to);
       view.frame(start, end, 0.02);
     } else if (thing.mark === undefined) {
@@ -179,7 +179,7 @@ export const controls = {
       before = timeline.hovered;
     this.pointerX = event.offsetX >= GUTTER ? event.offsetX : undefined;
     timeline.hovered = thing;
-    byId('lanes').style.cursor =
+    byId('tracks').style.cursor =
       event.offsetY < RULER ? 'col-resize' : thing && (this.toggles(thing) || run.waits.waker[thing.wait]) ? 'pointer' : '';
     const content = thing ? details.describe(thing) : gaps.describeAt(event.offsetX, event.offsetY);
     if (content) tooltip.show(event, content);
@@ -216,7 +216,7 @@ export const controls = {
 
   /** @param {string} key */
   action(key) {
-    const pivot = byId('lanes').matches(':hover') ? this.pointerX : undefined,
+    const pivot = byId('tracks').matches(':hover') ? this.pointerX : undefined,
       stride = view.plotWidth / 8;
     switch (key) {
       case 'w':

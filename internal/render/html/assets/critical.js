@@ -46,8 +46,8 @@ export const critical = {
       this.pieces = pieces || [];
     }
     for (const {goroutine} of this.pieces ?? []) {
-      const lane = run.findLane(call.process, goroutine);
-      if (lane >= 0) view.setOpen(run.groupOf(lane), true);
+      const track = run.findTrack(call.process, goroutine);
+      if (track >= 0) view.setOpen(run.groupOf(track), true);
     }
     view.arrange();
     if (this.call && timeline.selected) timeline.scrollTo(timeline.selected);
@@ -115,11 +115,11 @@ export const critical = {
   },
 
   /**
-   * A stretch on a goroutine that has no lane is dashed, on the call's own.
+   * A stretch on a goroutine that has no track is dashed, on the call's own.
    * @param {CanvasRenderingContext2D} context
    */
   draw(context) {
-    const own = this.pieces?.length ? run.findLane(this.call.process, this.call.goroutine) : -1;
+    const own = this.pieces?.length ? run.findTrack(this.call.process, this.call.goroutine) : -1;
     if (own < 0) return;
     const veil = new Path2D(),
       lines = [new Path2D(), new Path2D()]; // solid, and dashed
@@ -128,15 +128,15 @@ export const critical = {
     let lastY;
     for (const piece of this.pieces) {
       if (!piece.state) continue; // it stands for short steps, on any goroutines
-      const lane = run.findLane(this.call.process, piece.goroutine),
-        track = view.trackOf(lane < 0 ? own : lane);
+      const track = run.findTrack(this.call.process, piece.goroutine),
+        slot = view.slotOf(track < 0 ? own : track);
       const [left, right] = [piece.start_ns, piece.end_ns].map(time => clamp(view.x(time), GUTTER - 4, view.width + 4)),
-        y = view.y(track) + PAD - 2;
-      veil.rect(left, view.y(track), right - left, view.y(track + 1) - view.y(track));
+        y = view.y(slot) + PAD - 2;
+      veil.rect(left, view.y(slot), right - left, view.y(slot + 1) - view.y(slot));
       lines[0].moveTo(left, lastY ?? y);
       lines[0].lineTo(left, y);
-      lines[Number(lane < 0)].moveTo(left, y);
-      lines[Number(lane < 0)].lineTo(right, y);
+      lines[Number(track < 0)].moveTo(left, y);
+      lines[Number(track < 0)].lineTo(right, y);
       lastY = y;
     }
     Object.assign(context, {fillStyle: theme.paper.css, globalAlpha: 0.68});

@@ -2,7 +2,7 @@
 
 import {critical} from './critical.js';
 import {functionPage} from './function.js';
-import {laneName, processName} from './gutter.js';
+import {processName, trackName} from './gutter.js';
 import {legend} from './legend.js';
 import {codes, model, sites} from './model.js';
 import {run, shortName} from './run.js';
@@ -84,12 +84,12 @@ export const details = {
     if (thing.mark !== undefined) return this.mark(thing.mark, full);
     if (thing.wait !== undefined) return this.wait(thing.wait, full);
     if (thing.cycle) return this.cycle(thing.cycle);
-    return thing.shares ? this.preview(thing) : this.track(thing.track, full);
+    return thing.shares ? this.preview(thing) : this.slot(thing.slot, full);
   },
 
   /** @param {Place} place */
-  when({lane, start}) {
-    return `${formatTime(start, 1)}, on ${laneName(lane)}`;
+  when({track, start}) {
+    return `${formatTime(start, 1)}, on ${trackName(track)}`;
   },
 
   /** @param {number} call @param {boolean} full */
@@ -100,13 +100,13 @@ export const details = {
     const [shown, measured] = [duration, place.end - place.start].map(formatDuration);
     const site = sites[run.calls.site[call]],
       outlined = flags & codes.outlined,
-      usage = !outlined && model.processes[run.groupOf(place.lane).process].hooked && unpackUsage(run.usages, call);
+      usage = !outlined && model.processes[run.groupOf(place.track).process].hooked && unpackUsage(run.usages, call);
     const [title, facts] = describeSite(site, {
       Duration: outlined ? `${measured} with probes` : shown === measured ? shown : `${shown} (${measured} with probes)`,
       Self: !outlined && formatDuration(run.self(call)),
       Allocated: usage && usage[codes.allocs] > 0 && `${formatBytes(usage[codes.bytes] ?? 0)} in ${plural(usage[codes.allocs], 'object')}`,
       Start: this.when(place),
-      ...(full && this.origin(place.lane)),
+      ...(full && this.origin(place.track)),
     });
     const path = full ? critical.describe(run.locate({call})) : [];
     return [
@@ -126,10 +126,10 @@ export const details = {
    * A call's own states are always known. Those of its callees are, if the page has all their waits.
    * @param {number} call @param {Place} place @param {number[]} usage
    */
-  states(call, {lane, start, end}, usage) {
+  states(call, {track, start, end}, usage) {
     const own = Float64Array.from(model.timeline.states, (_, state) => usage[state] ?? 0);
     own[codes.running] = run.self(call) - own.reduce((sum, ns) => sum + ns);
-    const all = run.self(call) < run.duration(call) && states.within(lane, start, end, run.duration(call));
+    const all = run.self(call) < run.duration(call) && states.within(track, start, end, run.duration(call));
     /** @param {string} title @param {Float64Array} times */
     const split = (title, times) => (times.some(ns => ns > 0) ? [element('h5', {}, title), stateSplit(times)] : []);
     if (!all) return split('Self time by state', own);
@@ -150,7 +150,7 @@ export const details = {
         heading(stateSwatch(name), `${name}: ${plural(count[wait], 'wait')}, ${formatDuration(time[wait])} in all`),
         remark('Zoom in to see each.'),
       ];
-    const inside = run.callAt(place.lane, (place.start + place.end) / 2);
+    const inside = run.callAt(place.track, (place.start + place.end) / 2);
     return [
       heading(stateSwatch(name), `${name} for ${formatDuration(time[wait])}`),
       factList({
@@ -244,13 +244,13 @@ export const details = {
   },
 
   /**
-   * Where a lane's goroutine came from.
-   * @param {number} lane @param {Group} [group]
+   * Where a track's goroutine came from.
+   * @param {number} track @param {Group} [group]
    */
-  origin(lane, group = run.groupOf(lane)) {
+  origin(track, group = run.groupOf(track)) {
     const {origin} = group,
       asker = origin?.asked_by ?? origin,
-      parent = run.lanes.parent[lane];
+      parent = run.tracks.parent[track];
     return {
       Test: origin?.test,
       Runs: shortName(origin?.runs ?? origin?.entry ?? ''),
@@ -259,14 +259,14 @@ export const details = {
     };
   },
 
-  /** @param {number} track @param {boolean} full */
-  track(track, full) {
-    const {group, lane} = view.contents(track);
+  /** @param {number} slot @param {boolean} full */
+  slot(slot, full) {
+    const {group, track} = view.contents(slot);
     return [
-      heading(lane === undefined ? plural(group.goroutines, 'goroutine') : laneName(lane)),
-      factList({...this.origin(lane, group), Process: processName(group)}),
-      remark(run.lanes.kind[lane] === codes.partialLane ? 'Its short calls are in the shared lane of its group.' : ''),
-      !full && remark(lane === undefined ? `Click to ${group.open ? 'collapse' : 'expand'}.` : 'Double-click to zoom to it.'),
+      heading(track === undefined ? plural(group.goroutines, 'goroutine') : trackName(track)),
+      factList({...this.origin(track, group), Process: processName(group)}),
+      remark(run.tracks.kind[track] === codes.partialTrack ? 'Its short calls are in the shared lane of its group.' : ''),
+      !full && remark(track === undefined ? `Click to ${group.open ? 'collapse' : 'expand'}.` : 'Double-click to zoom to it.'),
     ];
   },
 };

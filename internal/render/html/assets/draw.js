@@ -1,4 +1,4 @@
-// Drawing the lanes: bars, previews, marks, names, and the ruler above them.
+// Drawing the tracks: bars, previews, marks, names, and the ruler above them.
 
 import {arrows} from './arrows.js';
 import {Bands} from './bands.js';
@@ -45,31 +45,31 @@ export const painter = {
     raster.clear(view.width, view.height, theme.paper.pixel);
     const grid = toPixel(mix(theme.line.rgb, theme.paper.rgb, 0.45));
     for (const {x} of ticks) raster.fill(x, 0, x + 1, view.height, grid);
-    view.eachTrack(track => this.fillTrack(raster, track));
+    view.eachSlot(slot => this.fillSlot(raster, slot));
 
     const context = raster.flush();
     context.textBaseline = 'middle';
     this.drawFlags(context);
     this.drawLabels(context);
-    view.eachTrack(track => this.drawMarks(context, track));
-    if (view.strip) view.eachTrack(track => states.label(context, track));
+    view.eachSlot(slot => this.drawMarks(context, slot));
+    if (view.strip) view.eachSlot(slot => states.label(context, slot));
     critical.draw(context);
     arrows.draw(context);
-    gaps.drawOnLanes(context);
+    gaps.drawOnTracks(context);
     this.outline(context, timeline.hovered, 1);
     this.outline(context, timeline.selected, 2);
     gutter.draw(context);
     this.drawRuler(context, ticks);
   },
 
-  /** @param {Raster} raster @param {number} track */
-  fillTrack(raster, track) {
-    const {lane, from, to, rows, merged} = view.contents(track),
-      top = view.rowsTop(track),
-      bottom = view.y(track + 1);
-    if (lane === undefined && rows === 0) raster.fill(0, view.y(track), view.width, bottom, theme.panel.pixel);
+  /** @param {Raster} raster @param {number} slot */
+  fillSlot(raster, slot) {
+    const {track, from, to, rows, merged} = view.contents(slot),
+      top = view.rowsTop(slot),
+      bottom = view.y(slot + 1);
+    if (track === undefined && rows === 0) raster.fill(0, view.y(slot), view.width, bottom, theme.panel.pixel);
     raster.fill(0, bottom - 1, view.width, bottom, theme.line.pixel);
-    states.fill(raster, track);
+    states.fill(raster, slot);
     const end = Math.min(rows, Math.ceil((view.height - top) / ROW));
     let atOnce = 1;
     // Merged rows share the scale of the first, even if that is above the canvas.
@@ -79,7 +79,7 @@ export const painter = {
       /** @type {number[]} */
       let wide = [];
       if (merged) this.bands.addLevel(from, to, level);
-      else wide = this.splitRow(run.lanes.firstRow[lane] + level);
+      else wide = this.splitRow(run.tracks.firstRow[track] + level);
       if (this.bands.bands.length > 0) {
         const peak = this.bands.finish();
         if (merged) atOnce = Math.max(atOnce, peak);
@@ -175,16 +175,16 @@ export const painter = {
     }
   },
 
-  /** @param {CanvasRenderingContext2D} context @param {number} track */
-  drawMarks(context, track) {
-    const {lane, rows} = view.contents(track);
-    if (lane === undefined) return;
+  /** @param {CanvasRenderingContext2D} context @param {number} slot */
+  drawMarks(context, slot) {
+    const {track, rows} = view.contents(slot);
+    if (track === undefined) return;
     const {time, site, kind} = run.marks,
-      top = view.rowsTop(track);
+      top = view.rowsTop(slot);
     const highest = Math.max(0, Math.ceil(-top / ROW)),
       lowest = Math.min(rows - 1, Math.floor((view.height - top) / ROW));
     const lastX = new Float64Array(2 * Math.max(0, lowest - highest + 1)); // by row, and whether dimmed
-    const [from, to] = run.marksBetween(lane, view.start, view.end),
+    const [from, to] = run.marksBetween(track, view.start, view.end),
       {start, scale} = view;
     const paths = [new Path2D(), new Path2D()]; // dimmed, and not
     for (let mark = from; mark < to; mark++) {
@@ -192,9 +192,9 @@ export const painter = {
         x = GUTTER + (time[mark] - start) * scale,
         y = top + level * ROW;
       const bright = !search.active || search.markMatches[mark] ? 1 : 0,
-        slot = 2 * (level - highest) + bright;
-      if (level < highest || level > lowest || x - lastX[slot] < MARK_GAP || legend.rank[site[mark]] < 0) continue;
-      lastX[slot] = x;
+        nearby = 2 * (level - highest) + bright;
+      if (level < highest || level > lowest || x - lastX[nearby] < MARK_GAP || legend.rank[site[mark]] < 0) continue;
+      lastX[nearby] = x;
       const path = paths[bright];
       if (kind[mark] === codes.message) {
         path.moveTo(x - 3.5, y - 1);
@@ -217,13 +217,13 @@ export const painter = {
   /** @param {CanvasRenderingContext2D} context @param {Thing} thing @param {number} width */
   outline(context, thing, width) {
     if (!isPlaced(thing)) return;
-    const {lane, level, start, end} = run.place(thing),
-      y = view.rowY(lane, level);
+    const {track, level, start, end} = run.place(thing),
+      y = view.rowY(track, level);
     const left = clamp(Math.round(view.x(start)), 0, view.width + 9),
       right = clamp(Math.round(view.x(end)), 0, view.width + 9);
     Object.assign(context, {strokeStyle: theme.ink.css, lineWidth: width});
     context.beginPath();
-    if (thing.wait !== undefined) context.rect(left, view.y(view.trackOf(lane)) + PAD, Math.max(1, right - left), STRIP - 2);
+    if (thing.wait !== undefined) context.rect(left, view.y(view.slotOf(track)) + PAD, Math.max(1, right - left), STRIP - 2);
     else if (thing.call === undefined) context.arc(left, y + (run.marks.kind[thing.mark] === codes.message ? 1 : ROW / 2), 7, 0, 7);
     else context.rect(left - width / 2, y - width / 2, Math.max(1, right - left - 1) + width, ROW - 1 + width);
     context.stroke();

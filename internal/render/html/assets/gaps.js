@@ -15,16 +15,16 @@ const gapTitle = gap => `${gapName(gap)} for ${formatDuration(gap.end - gap.star
 
 export const gaps = {
   /**
-   * Shades the lanes, each where its own process has no events.
+   * Shades the tracks, each where its own process has no events.
    * @param {CanvasRenderingContext2D} context
    */
-  drawOnLanes(context) {
+  drawOnTracks(context) {
     const x = /** @param {number} time */ time => clamp(view.x(time), GUTTER, view.width);
-    /** @type {Map<number, number[]>} The top and bottom of each process's tracks, which lie together. */
+    /** @type {Map<number, number[]>} The top and bottom of each process's slots, which lie together. */
     const reach = new Map();
-    view.eachTrack(track => {
-      const {process} = view.contents(track).group;
-      reach.set(process, [reach.get(process)?.[0] ?? Math.max(RULER, view.y(track)), Math.min(view.height, view.y(track + 1))]);
+    view.eachSlot(slot => {
+      const {process} = view.contents(slot).group;
+      reach.set(process, [reach.get(process)?.[0] ?? Math.max(RULER, view.y(slot)), Math.min(view.height, view.y(slot + 1))]);
     });
     if (model.processes.length === 1) reach.set(0, [RULER, view.height]);
     for (const [process, [top, bottom]] of reach) {
@@ -73,15 +73,15 @@ export const gaps = {
   },
 
   /**
-   * Says what gap is at a point of the lanes, if any.
+   * Says what gap is at a point of the tracks, if any.
    * @param {number} x @param {number} y
    */
   describeAt(x, y) {
-    const track = view.trackAt(y),
+    const slot = view.slotAt(y),
       time = view.time(x);
-    const onTrack = y >= RULER && track < view.tracks.length;
-    if (x < GUTTER || !(onTrack || model.processes.length === 1)) return;
-    const gap = model.processes[onTrack ? view.contents(track).group.process : 0].gaps?.findLast(
+    const onSlot = y >= RULER && slot < view.slots.length;
+    if (x < GUTTER || !(onSlot || model.processes.length === 1)) return;
+    const gap = model.processes[onSlot ? view.contents(slot).group.process : 0].gaps?.findLast(
       ({start, end}) => start <= time && time < end,
     );
     if (!gap) return;

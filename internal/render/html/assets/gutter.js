@@ -1,4 +1,4 @@
-// The names of lanes and groups, at the left of the timeline.
+// The names of tracks and groups, at the left of the timeline.
 
 import {theme} from './colors.js';
 import {fitText} from './draw.js';
@@ -20,18 +20,19 @@ export function processName({process}) {
  * @param {Group} group
  */
 function groupName({origin, eldest, goroutines}) {
-  if (!origin && goroutines === 1 && run.lanes.id[eldest] === 1) return 'main';
+  if (!origin && goroutines === 1 && run.tracks.id[eldest] === 1) return 'main';
   if (origin?.test) return origin.test;
   if (origin?.runs) return shortName(origin.runs);
   if (origin?.entry && !/\.(func|gowrap)\d+(\.\d+)*$/.test(origin.entry)) return shortName(origin.entry);
   const {first, site} = run.calls,
-    row = run.lanes.firstRow[eldest];
+    row = run.tracks.firstRow[eldest];
   if (first[row] < first[row + 1] && (origin || goroutines === 1)) return sites[site[first[row]]].short;
   return origin ? shortName(origin.entry || `from ${origin.function}`) : goroutines > 1 ? 'goroutines' : 'goroutine';
 }
 
-/** @param {number} lane */
-export const laneName = lane => (run.lanes.kind[lane] === codes.sharedLane ? 'short calls, shared' : `goroutine ${run.lanes.id[lane]}`);
+/** @param {number} track */
+export const trackName = track =>
+  run.tracks.kind[track] === codes.sharedTrack ? 'short calls, shared' : `goroutine ${run.tracks.id[track]}`;
 
 export const gutter = {
   /** @param {CanvasRenderingContext2D} context */
@@ -40,14 +41,14 @@ export const gutter = {
     context.fillRect(0, 0, GUTTER, view.height);
     context.fillStyle = theme.line.css;
     context.fillRect(GUTTER - 1, 0, 1, view.height);
-    view.eachTrack(track => this.drawTrack(context, track));
+    view.eachSlot(slot => this.drawSlot(context, slot));
   },
 
-  /** @param {CanvasRenderingContext2D} context @param {number} track */
-  drawTrack(context, track) {
-    const {group, lane, rows} = view.contents(track),
-      bottom = view.y(track + 1),
-      member = lane !== undefined && group.headings > 0;
+  /** @param {CanvasRenderingContext2D} context @param {number} slot */
+  drawSlot(context, slot) {
+    const {group, track, rows} = view.contents(slot),
+      bottom = view.y(slot + 1),
+      member = track !== undefined && group.headings > 0;
     context.fillStyle = theme.line.css;
     context.fillRect(0, bottom - 1, GUTTER, 1);
     /** @param {string} text @param {number} x @param {number} y @param {string} style @param {{css: string}} color */
@@ -61,15 +62,15 @@ export const gutter = {
       context.font = `600 12px ${theme.font}`;
       write(fitText(context, name, GUTTER - x - 8) === name || group.origin?.test ? name : bareName(name), x, y, '600 12px', theme.ink);
     };
-    // The name stays in sight while a tall lane scrolls.
-    const y = Math.min(Math.max(view.y(track), RULER), bottom - (rows > 2 ? 3 : member ? 1 : 2) * ROW - 2 * PAD) + PAD + ROW / 2;
+    // The name stays in sight while a tall track scrolls.
+    const y = Math.min(Math.max(view.y(slot), RULER), bottom - (rows > 2 ? 3 : member ? 1 : 2) * ROW - 2 * PAD) + PAD + ROW / 2;
     const where = model.processes.length > 1 ? `${processName(group)} · ` : '';
     if (member) {
-      write(laneName(lane), 30, y, '12px', theme.ink);
-    } else if (lane === undefined) {
+      write(trackName(track), 30, y, '12px', theme.ink);
+    } else if (track === undefined) {
       this.drawChevron(context, y, group.open);
       writeName(30, y);
-      const some = group.open && group.listed < group.lanes;
+      const some = group.open && group.listed < group.tracks;
       write(
         where + (some ? `${formatCount(group.listed)} of ${formatCount(group.goroutines)} in view` : plural(group.goroutines, 'goroutine')),
         30,
@@ -79,12 +80,12 @@ export const gutter = {
       );
     } else {
       writeName(16, y);
-      write(where + laneName(lane), 16, y + 16, '11px', theme.faint);
+      write(where + trackName(track), 16, y + 16, '11px', theme.faint);
     }
-    if (lane === undefined || !view.folds(lane)) return;
-    const more = run.rowsOf(lane) - rows;
+    if (track === undefined || !view.folds(track)) return;
+    const more = run.rowsOf(track) - rows;
     write(
-      more ? `Show all ${plural(run.rowsOf(lane), 'level')}` : 'Show fewer levels',
+      more ? `Show all ${plural(run.rowsOf(track), 'level')}` : 'Show fewer levels',
       member ? 30 : 16,
       y + (member ? 16 : 32),
       '11px',

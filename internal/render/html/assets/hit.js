@@ -1,4 +1,4 @@
-// Finding what is at a point of the timeline: {call}, {mark}, {wait}, a {cycle}, a preview's {shares}, a {track}'s name, or nothing.
+// Finding what is at a point of the timeline: {call}, {mark}, {wait}, a {cycle}, a preview's {shares}, a {slot}'s name, or nothing.
 
 import {COLUMN, MIN_BAR} from './draw.js';
 import {legend} from './legend.js';
@@ -11,37 +11,37 @@ import {GUTTER, ROW, RULER, view} from './view.js';
 
 /** @param {number} x @param {number} y @returns {Thing} */
 export function thingAt(x, y) {
-  const track = view.trackAt(y);
+  const slot = view.slotAt(y);
   if (y < RULER && y >= RULER - CYCLE_HEIGHT - 4 && x >= GUTTER) {
     const [cycle] = states.cycles(view.time(x - 2), view.time(x + 2));
     return cycle && {cycle};
   }
-  if (y < RULER || track >= view.tracks.length) return;
-  const {lane, from, to, rows, merged} = view.contents(track);
-  const within = y - view.rowsTop(track),
+  if (y < RULER || slot >= view.slots.length) return;
+  const {track, from, to, rows, merged} = view.contents(slot);
+  const within = y - view.rowsTop(slot),
     level = Math.floor(within / ROW),
     time = view.time(x),
     pixel = 1 / view.scale;
-  if (x < GUTTER || rows === 0 || (level === rows && lane !== undefined && view.folds(lane))) return {track};
-  const mark = lane === undefined ? undefined : markAt(lane, rows, time, within);
+  if (x < GUTTER || rows === 0 || (level === rows && track !== undefined && view.folds(track))) return {slot};
+  const mark = track === undefined ? undefined : markAt(track, rows, time, within);
   if (mark !== undefined) return {mark};
-  if (level < 0 && !merged) return states.waitAt(lane, time);
+  if (level < 0 && !merged) return states.waitAt(track, time);
   if (level < 0 || level >= rows) return;
   if (!merged) {
-    const [first, end] = run.callsBetween(run.lanes.firstRow[lane] + level, time, time);
+    const [first, end] = run.callsBetween(run.tracks.firstRow[track] + level, time, time);
     for (let call = first; call < end; call++) {
       if (legend.rank[run.calls.site[call]] >= 0 && run.calls.end[call] - run.calls.start[call] >= MIN_BAR * pixel) return {call};
     }
   }
   const preview = previewAt(from, to, level, time - (COLUMN / 2) * pixel, time + (COLUMN / 2) * pixel);
   if (preview.only !== undefined && !merged) return {call: preview.only};
-  if (preview.shares.size > 0) return {...preview, merged, track};
+  if (preview.shares.size > 0) return {...preview, merged, slot};
 }
 
-/** @param {number} lane @param {number} rows @param {number} time @param {number} y */
-function markAt(lane, rows, time, y) {
+/** @param {number} track @param {number} rows @param {number} time @param {number} y */
+function markAt(track, rows, time, y) {
   const reach = 4 / view.scale,
-    [from, to] = run.marksBetween(lane, time - reach, time + reach);
+    [from, to] = run.marksBetween(track, time - reach, time + reach);
   /** @param {number} mark */
   const distance = mark => Math.abs(run.marks.time[mark] - time);
   let nearest;
@@ -55,10 +55,10 @@ function markAt(lane, rows, time, y) {
 }
 
 /**
- * Adds up one level of some lanes, by category. If that is a single call, it is named as only.
- * @param {number} fromLane @param {number} toLane @param {number} level @param {number} start @param {number} end
+ * Adds up one level of some tracks, by category. If that is a single call, it is named as only.
+ * @param {number} fromTrack @param {number} toTrack @param {number} level @param {number} start @param {number} end
  */
-function previewAt(fromLane, toLane, level, start, end) {
+function previewAt(fromTrack, toTrack, level, start, end) {
   const {calls, previews} = run;
   /** @type {Map<number, Share>} */
   const shares = new Map();
@@ -78,9 +78,9 @@ function previewAt(fromLane, toLane, level, start, end) {
     share.estimated ||= of === previews;
     only = items++ === 0 && of === calls ? i : undefined;
   };
-  for (let lane = fromLane; lane < toLane; lane++) {
-    if (level >= run.rowsOf(lane)) continue;
-    const row = run.lanes.firstRow[lane] + level,
+  for (let track = fromTrack; track < toTrack; track++) {
+    if (level >= run.rowsOf(track)) continue;
+    const row = run.tracks.firstRow[track] + level,
       [from, to] = run.callsBetween(row, start, end);
     for (let i = from; i < to; i++) add(calls, i, 1, calls.end[i] - calls.start[i]);
     for (let i = previews.first[row]; i < previews.first[row + 1]; i++) add(previews, i, previews.calls[i], previews.time[i]);

@@ -7,7 +7,7 @@ export const model = /** @type {Model} */ ({});
 /** @type {Site[]} */
 export const sites = [];
 
-// The numbers by which the columns say what kind of mark, lane or call each is.
+// The numbers by which the columns say what kind of mark, track or call each is.
 export const codes = /** @type {Codes} */ ({});
 
 /**

@@ -40,36 +40,36 @@ export const run = {
   .../** @type {Unpacked} */ ({}),
   /** @type {Group[]} */
   groups: [],
-  firstLane: new Int32Array(0), // by group
-  earliest: new Float64Array(0), // by lane: the time that it covers
+  firstTrack: new Int32Array(0), // by group
+  earliest: new Float64Array(0), // by track: the time that it covers
   latest: new Float64Array(0),
 
   /** @param {Unpacked} columns */
   load(columns) {
     Object.assign(this, columns);
-    this.measureLanes();
+    this.measureTracks();
     this.groups = model.timeline.groups;
-    this.firstLane = new Int32Array(this.groups.length + 1);
+    this.firstTrack = new Int32Array(this.groups.length + 1);
     const siteNamed = new Map(sites.map((site, i) => [site.name, i]));
     this.groups.forEach((group, i) => {
-      group.from = this.firstLane[i];
-      group.to = this.firstLane[i + 1] = group.from + group.lanes;
+      group.from = this.firstTrack[i];
+      group.to = this.firstTrack[i + 1] = group.from + group.tracks;
       group.creator = siteNamed.get(group.origin?.function);
       group.eldest = group.from;
-      for (let lane = group.from; lane < group.to; lane++) {
-        if (this.lanes.kind[group.eldest] === codes.sharedLane || this.lanes.start[lane] < this.lanes.start[group.eldest])
-          group.eldest = lane;
+      for (let track = group.from; track < group.to; track++) {
+        if (this.tracks.kind[group.eldest] === codes.sharedTrack || this.tracks.start[track] < this.tracks.start[group.eldest])
+          group.eldest = track;
       }
     });
   },
 
-  /** @param {number} lane */
-  rowsOf(lane) {
-    return this.lanes.firstRow[lane + 1] - this.lanes.firstRow[lane];
+  /** @param {number} track */
+  rowsOf(track) {
+    return this.tracks.firstRow[track + 1] - this.tracks.firstRow[track];
   },
-  /** @param {number} lane */
-  groupOf(lane) {
-    return this.groups[ownerOf(this.firstLane, lane)];
+  /** @param {number} track */
+  groupOf(track) {
+    return this.groups[ownerOf(this.firstTrack, track)];
   },
   /** @param {number} call */
   duration(call) {
@@ -90,14 +90,14 @@ export const run = {
   /** @param {Thing} thing @returns {Place} */
   place({call, mark, wait}) {
     if (wait !== undefined)
-      return {lane: ownerOf(this.waits.first, wait), level: 0, start: this.waits.start[wait], end: this.waits.end[wait]};
+      return {track: ownerOf(this.waits.first, wait), level: 0, start: this.waits.start[wait], end: this.waits.end[wait]};
     if (call === undefined) {
       const time = this.marks.time[mark];
-      return {lane: ownerOf(this.marks.first, mark), level: this.markLevel(mark), start: time, end: time};
+      return {track: ownerOf(this.marks.first, mark), level: this.markLevel(mark), start: time, end: time};
     }
     const row = ownerOf(this.calls.first, call),
-      lane = ownerOf(this.lanes.firstRow, row);
-    return {lane, level: row - this.lanes.firstRow[lane], start: this.calls.start[call], end: this.calls.end[call]};
+      track = ownerOf(this.tracks.firstRow, row);
+    return {track, level: row - this.tracks.firstRow[track], start: this.calls.start[call], end: this.calls.end[call]};
   },
 
   /**
@@ -106,11 +106,11 @@ export const run = {
    */
   locate(thing) {
     if (!isPlaced(thing)) return;
-    const {lane, level, start, end} = this.place(thing),
+    const {track, level, start, end} = this.place(thing),
       mark = thing.mark !== undefined;
     const where = {
-      process: this.groupOf(lane).process,
-      goroutine: this.lanes.id[lane],
+      process: this.groupOf(track).process,
+      goroutine: this.tracks.id[track],
       level: mark ? this.marks.level[thing.mark] : level,
       start,
       end,
@@ -123,15 +123,15 @@ export const run = {
    * @param {Hit} hit @returns {Thing}
    */
   find({process, goroutine, level, start, end, mark, wait}) {
-    const lane = this.findLane(process, goroutine);
-    if (lane < 0) return;
+    const track = this.findTrack(process, goroutine);
+    if (track < 0) return;
     if (wait) {
       const {first} = this.waits,
-        at = lowerBound(this.waits.start, start, first[lane], first[lane + 1]);
-      return at < first[lane + 1] && this.waits.start[at] === start ? {wait: at} : undefined;
+        at = lowerBound(this.waits.start, start, first[track], first[track + 1]);
+      return at < first[track + 1] && this.waits.start[at] === start ? {wait: at} : undefined;
     }
     if (mark) {
-      const [from, to] = this.marksBetween(lane, start, start);
+      const [from, to] = this.marksBetween(track, start, start);
       for (let at = from; at < to; at++) if (this.marks.level[at] === level) return {mark: at};
       return;
     }
@@ -146,32 +146,32 @@ export const run = {
     // Each reading of a live log calibrates its clock anew, which moves every call a little.
     const middle = (start + end) / 2,
       slack = (end - start) / 10;
-    if (!(level < this.rowsOf(lane) && level >= 0 && slack > 0)) return;
-    const [near, beyond] = this.callsBetween(this.lanes.firstRow[lane] + level, middle, middle);
+    if (!(level < this.rowsOf(track) && level >= 0 && slack > 0)) return;
+    const [near, beyond] = this.callsBetween(this.tracks.firstRow[track] + level, middle, middle);
     return near < beyond && Math.abs(this.calls.start[near] - start) + Math.abs(this.calls.end[near] - end) < slack
       ? {call: near}
       : undefined;
   },
 
   /**
-   * The innermost call on a lane at a time.
-   * @param {number} lane @param {number} time
+   * The innermost call on a track at a time.
+   * @param {number} track @param {number} time
    */
-  callAt(lane, time) {
-    for (let level = this.rowsOf(lane) - 1; level >= 0; level--) {
-      const [from, to] = this.callsBetween(this.lanes.firstRow[lane] + level, time, time);
+  callAt(track, time) {
+    for (let level = this.rowsOf(track) - 1; level >= 0; level--) {
+      const [from, to] = this.callsBetween(this.tracks.firstRow[track] + level, time, time);
       if (from < to) return to - 1;
     }
   },
 
   /**
-   * The lane of a goroutine, or -1.
+   * The track of a goroutine, or -1.
    * @param {number} process @param {number} id
    */
-  findLane(process, id) {
+  findTrack(process, id) {
     for (const {process: owner, from, to} of this.groups) {
-      const lane = owner === process ? lowerBound(this.lanes.id, id, from, to) : to;
-      if (lane < to && this.lanes.id[lane] === id) return lane;
+      const track = owner === process ? lowerBound(this.tracks.id, id, from, to) : to;
+      if (track < to && this.tracks.id[track] === id) return track;
     }
     return -1;
   },
@@ -204,11 +204,11 @@ export const run = {
     return left >= right || (inner >= beyond && !inView.some(i => previews.end[i] >= left && previews.start[i] <= right));
   },
 
-  /** @param {number} lane @param {number} start @param {number} end */
-  marksBetween(lane, start, end) {
+  /** @param {number} track @param {number} start @param {number} end */
+  marksBetween(track, start, end) {
     const {first, time} = this.marks,
-      from = lowerBound(time, start, first[lane], first[lane + 1]);
-    return [from, lowerBound(time, Math.floor(end) + 1, from, first[lane + 1])];
+      from = lowerBound(time, start, first[track], first[track + 1]);
+    return [from, lowerBound(time, Math.floor(end) + 1, from, first[track + 1])];
   },
 
   /**
@@ -216,9 +216,9 @@ export const run = {
    * @param {number} process @param {number} goroutine @param {number} start @param {(call: number) => boolean} test
    */
   findCall(process, goroutine, start, test) {
-    const lane = this.findLane(process, goroutine);
-    for (let level = 0; lane >= 0 && level < this.rowsOf(lane); level++) {
-      const [from, to] = this.callsBetween(this.lanes.firstRow[lane] + level, start, start);
+    const track = this.findTrack(process, goroutine);
+    for (let level = 0; track >= 0 && level < this.rowsOf(track); level++) {
+      const [from, to] = this.callsBetween(this.tracks.firstRow[track] + level, start, start);
       for (let call = from; call < to; call++) if (this.calls.start[call] === start && test(call)) return call;
     }
   },
@@ -228,8 +228,8 @@ export const run = {
    * @param {number} call
    */
   marksOf(call) {
-    const {lane, start, end} = this.place({call}),
-      [from, to] = this.marksBetween(lane, start, end),
+    const {track, start, end} = this.place({call}),
+      [from, to] = this.marksBetween(track, start, end),
       own = [];
     for (let mark = from; mark < to; mark++) if (this.marks.call[mark] === call) own.push(mark);
     return own;
@@ -250,23 +250,23 @@ export const run = {
     return Math.round(count);
   },
 
-  // Sets the time that each lane covers.
-  measureLanes() {
-    const {lanes, calls, previews, marks} = this,
-      count = lanes.id.length;
+  // Sets the time that each track covers.
+  measureTracks() {
+    const {tracks, calls, previews, marks} = this,
+      count = tracks.id.length;
     this.earliest = new Float64Array(count).fill(Infinity);
     this.latest = new Float64Array(count);
-    /** @param {Float64Array} starts @param {Float64Array} ends @param {(lane: number) => number} firstOf */
+    /** @param {Float64Array} starts @param {Float64Array} ends @param {(track: number) => number} firstOf */
     const cover = (starts, ends, firstOf) => {
-      for (let lane = 0; lane < count; lane++) {
-        for (let i = firstOf(lane), next = firstOf(lane + 1); i < next; i++) {
-          if (starts[i] < this.earliest[lane]) this.earliest[lane] = starts[i];
-          if (ends[i] > this.latest[lane]) this.latest[lane] = ends[i];
+      for (let track = 0; track < count; track++) {
+        for (let i = firstOf(track), next = firstOf(track + 1); i < next; i++) {
+          if (starts[i] < this.earliest[track]) this.earliest[track] = starts[i];
+          if (ends[i] > this.latest[track]) this.latest[track] = ends[i];
         }
       }
     };
-    for (const {start, end, first} of [calls, previews]) cover(start, end, lane => first[lanes.firstRow[lane]]);
-    cover(marks.time, marks.time, lane => marks.first[lane]);
+    for (const {start, end, first} of [calls, previews]) cover(start, end, track => first[tracks.firstRow[track]]);
+    cover(marks.time, marks.time, track => marks.first[track]);
   },
 
   /** @param {number} from @param {number} to */

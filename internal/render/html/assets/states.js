@@ -24,7 +24,7 @@ const STATE_COLORS = {
   gc: '#e86fb8',
   other: '#5d6675',
 };
-const MERGED_LANES = 2000; // a larger group has no strip of its own
+const MERGED_TRACKS = 2000; // a larger group has no strip of its own
 export const CYCLE_HEIGHT = 5; // at the foot of the ruler
 
 /** @param {string} name */
@@ -76,24 +76,24 @@ export const states = {
   },
 
   /**
-   * Calls visit for a lane's waits that touch a time span.
-   * @param {number} lane @param {number} from @param {number} to @param {(wait: number) => void} visit
+   * Calls visit for a track's waits that touch a time span.
+   * @param {number} track @param {number} from @param {number} to @param {(wait: number) => void} visit
    */
-  eachWait(lane, from, to, visit) {
+  eachWait(track, from, to, visit) {
     const {first, start, end} = run.waits,
-      last = lowerBound(start, Math.floor(to) + 1, first[lane], first[lane + 1]);
-    for (let wait = first[lane]; wait < last; wait++) if (end[wait] >= from) visit(wait);
+      last = lowerBound(start, Math.floor(to) + 1, first[track], first[track + 1]);
+    for (let wait = first[track]; wait < last; wait++) if (end[wait] >= from) visit(wait);
   },
 
   /**
-   * The time in each state on a lane, inside a call. What is not a wait is running.
-   * @param {number} lane @param {number} from @param {number} to @param {number} duration
+   * The time in each state on a track, inside a call. What is not a wait is running.
+   * @param {number} track @param {number} from @param {number} to @param {number} duration
    */
-  within(lane, from, to, duration) {
+  within(track, from, to, duration) {
     const {start, end, state} = run.waits,
       times = new Float64Array(model.timeline.states.length);
-    let exact = Boolean(run.lanes.allWaits[lane]) && from >= model.timeline.from && to <= model.timeline.to;
-    this.eachWait(lane, from + 1, to - 1, wait => {
+    let exact = Boolean(run.tracks.allWaits[track]) && from >= model.timeline.from && to <= model.timeline.to;
+    this.eachWait(track, from + 1, to - 1, wait => {
       exact &&= start[wait] >= from && end[wait] <= to;
       times[state[wait]] += run.waits.time[wait];
     });
@@ -101,13 +101,13 @@ export const states = {
     return exact ? times : undefined;
   },
 
-  /** @param {Raster} raster @param {number} track */
-  fill(raster, track) {
-    const {group, from, to, rows, lane, merged} = view.contents(track);
-    if (!view.strip || rows === 0 || to - from > MERGED_LANES) return;
-    // A server puts the waits that have no other lane in the shared one, so its groups have them all.
-    const wholeGroup = lane === undefined && Boolean(feed.server) && model.processes[group.process].hooked;
-    if (lane === undefined ? !wholeGroup && run.lanes.allWaits.subarray(from, to).includes(0) : merged) return;
+  /** @param {Raster} raster @param {number} slot */
+  fill(raster, slot) {
+    const {group, from, to, rows, track, merged} = view.contents(slot);
+    if (!view.strip || rows === 0 || to - from > MERGED_TRACKS) return;
+    // A server puts the waits that have no other track in the shared one, so its groups have them all.
+    const wholeGroup = track === undefined && Boolean(feed.server) && model.processes[group.process].hooked;
+    if (track === undefined ? !wholeGroup && run.tracks.allWaits.subarray(from, to).includes(0) : merged) return;
     const names = model.timeline.states,
       width = Math.ceil(view.plotWidth) + 1;
     if (this.times.length !== names.length * width) this.times = new Float64Array(names.length * width);
@@ -124,8 +124,8 @@ export const states = {
     const {calls, previews, waits} = run;
     for (let each = from; each < to; each++) {
       if (run.latest[each] < view.start || run.earliest[each] > view.end) continue;
-      const whole = wholeGroup || (run.lanes.allWaits[each] && run.lanes.kind[each] !== codes.partialLane),
-        row = run.lanes.firstRow[each];
+      const whole = wholeGroup || (run.tracks.allWaits[each] && run.tracks.kind[each] !== codes.partialTrack),
+        row = run.tracks.firstRow[each];
       this.eachWait(each, view.start, view.end, wait => {
         add(waits.state[wait], waits.start[wait], waits.end[wait], waits.time[wait]);
         if (whole) add(codes.running, waits.start[wait], waits.end[wait], -waits.time[wait]);
@@ -137,7 +137,7 @@ export const states = {
         add(codes.running, previews.start[i], previews.end[i], previews.time[i]);
     }
     const pixels = names.map(name => toPixel(parseColor(colorOfState(name)))),
-      bottom = view.y(track) + PAD + STRIP - 2;
+      bottom = view.y(slot) + PAD + STRIP - 2;
     // Calls reach beyond what is loaded, but their waits there are not known.
     const beyond = Math.min(width, (model.timeline.to - origin) * scale);
     for (let x = Math.max(0, Math.floor((model.timeline.from - origin) * scale)); x < beyond; x++) {
@@ -154,13 +154,13 @@ export const states = {
     }
   },
 
-  /** @param {CanvasRenderingContext2D} context @param {number} track */
-  label(context, track) {
-    const {lane} = view.contents(track),
+  /** @param {CanvasRenderingContext2D} context @param {number} slot */
+  label(context, slot) {
+    const {track} = view.contents(slot),
       {start, end, count, state} = run.waits;
-    if (lane === undefined) return;
+    if (track === undefined) return;
     context.font = `10px ${theme.font}`;
-    this.eachWait(lane, view.start, view.end, wait => {
+    this.eachWait(track, view.start, view.end, wait => {
       const left = Math.max(GUTTER, view.x(start[wait])),
         room = Math.min(view.width, view.x(end[wait])) - left - 10;
       if (room < 30 || count[wait]) return;
@@ -169,23 +169,23 @@ export const states = {
       context.fillText(
         fitText(context, room > 90 ? `${name} ${formatDuration(end[wait] - start[wait])}` : name, room),
         left + 6,
-        view.y(track) + PAD + STRIP / 2 - 0.5,
+        view.y(slot) + PAD + STRIP / 2 - 0.5,
       );
     });
   },
 
   /**
    * The wait under a point, or else the nearest.
-   * @param {number} lane @param {number} time @returns {Thing}
+   * @param {number} track @param {number} time @returns {Thing}
    */
-  waitAt(lane, time) {
+  waitAt(track, time) {
     const {start, end, count} = run.waits,
       reach = 2 / view.scale;
     /** @param {number} wait */
     const distance = wait => Math.max(0, start[wait] - time, time - end[wait]) + (count[wait] ? reach : 0);
     /** @type {number} */
     let nearest;
-    this.eachWait(lane, time - reach, time + reach, wait => {
+    this.eachWait(track, time - reach, time + reach, wait => {
       if (nearest === undefined || distance(wait) < distance(nearest)) nearest = wait;
     });
     return nearest === undefined ? undefined : {wait: nearest};
@@ -211,7 +211,7 @@ export const states = {
   },
 
   /**
-   * Cycles lie along the ruler, and a stop of the world that is wide enough to see tints its process's lanes.
+   * Cycles lie along the ruler, and a stop of the world that is wide enough to see tints its process's tracks.
    * @param {CanvasRenderingContext2D} context
    */
   drawCollector(context) {
@@ -228,9 +228,9 @@ export const states = {
     context.globalAlpha = 0.2;
     for (let i = 0; i < start.length; i++) {
       if (end[i] < view.start || start[i] > view.end || (end[i] - start[i]) * view.scale < 1) continue;
-      view.eachTrack(track => {
-        const top = Math.max(RULER, view.y(track));
-        if (view.contents(track).group.process === process[i]) band(start[i], end[i], top, view.y(track + 1) - top);
+      view.eachSlot(slot => {
+        const top = Math.max(RULER, view.y(slot));
+        if (view.contents(slot).group.process === process[i]) band(start[i], end[i], top, view.y(slot + 1) - top);
       });
     }
     context.globalAlpha = 1;

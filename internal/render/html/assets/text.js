@@ -5,7 +5,7 @@
 /**
  * The elements whose own kind of property is used, by id.
  * @typedef {Record<'query' | 'function-filter' | 'show-all' | 'search-all', HTMLInputElement> &
- *   Record<'previous' | 'next' | 'flame-reset', HTMLButtonElement> & Record<'lanes' | 'overview', HTMLCanvasElement>} Elements
+ *   Record<'previous' | 'next' | 'flame-reset', HTMLButtonElement> & Record<'tracks' | 'overview', HTMLCanvasElement>} Elements
  */
 
 /** @template {string} Id @param {Id} id */

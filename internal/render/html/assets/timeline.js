@@ -35,13 +35,13 @@ export const timeline = {
   frame: 0, // the animation frame that is asked for
   offered: '', // the range of the command on offer
 
-  // The scroll bar's position and reach, and the lanes' position, when they last agreed.
+  // The scroll bar's position and reach, and the tracks' position, when they last agreed.
   scrolledTo: -1,
   reach: -1,
   scrolledTop: -1,
 
   start() {
-    this.raster = new Raster(byId('lanes'));
+    this.raster = new Raster(byId('tracks'));
     overview.start();
     new ResizeObserver(() => {
       if (page.tab === 'timeline' && view.width) this.show();
@@ -98,8 +98,8 @@ export const timeline = {
     }
     const processes = process === undefined ? [...model.processes.keys()] : [process];
     const begun = processes.map(each => run.findCall(each, goroutine, time, () => true)).find(call => zoom && call !== undefined);
-    const lane = processes.map(each => run.findLane(each, goroutine)).find(each => each >= 0);
-    const call = begun ?? (lane === undefined ? undefined : run.callAt(lane, time));
+    const track = processes.map(each => run.findTrack(each, goroutine)).find(each => each >= 0);
+    const call = begun ?? (track === undefined ? undefined : run.callAt(track, time));
     if (call === undefined) {
       this.redraw();
     } else if (zoom || (feed.server && run.calls.end[call] - run.calls.start[call] < 2 * threshold)) {
@@ -138,8 +138,8 @@ export const timeline = {
     feed.settle();
     if (feed.server) this.sayWhatIsLoaded();
     else this.offerDetail();
-    view.width = byId('lanes').clientWidth;
-    view.height = byId('lanes').clientHeight;
+    view.width = byId('tracks').clientWidth;
+    view.height = byId('tracks').clientHeight;
     view.follow();
     view.top = Math.min(view.top, view.maxTop);
     painter.draw(this.raster);
@@ -193,11 +193,11 @@ export const timeline = {
    * @param {Thing} thing
    */
   reveal(thing) {
-    const {lane, start, end} = run.place(thing);
+    const {track, start, end} = run.place(thing);
     if (page.tab !== 'timeline') page.open('timeline');
     const width = (end - start) * view.scale,
       half = (view.end - view.start) / 2;
-    const room = thing.call === undefined ? this.roomAround(lane, start) : Infinity;
+    const room = thing.call === undefined ? this.roomAround(track, start) : Infinity;
     if (thing.call !== undefined && (width < 24 || width > view.plotWidth)) view.frame(start, end, width < 24 ? 1.5 : 0.1);
     else if (room * view.scale < 12) view.frame(start - room, start + room, 4);
     else if (start < view.start || end > view.end) view.setRange((start + end) / 2 - half, (start + end) / 2 + half);
@@ -211,28 +211,28 @@ export const timeline = {
    */
   scrollTo(thing) {
     if (!isPlaced(thing)) return;
-    const {lane, level} = run.place(thing);
-    view.setOpen(run.groupOf(lane), true);
+    const {track, level} = run.place(thing);
+    view.setOpen(run.groupOf(track), true);
     view.arrange();
-    if (level >= view.rowsShown(lane)) {
-      view.unfolded.add(lane);
+    if (level >= view.rowsShown(track)) {
+      view.unfolded.add(track);
       view.arrange();
     }
-    view.height = byId('lanes').clientHeight;
-    const y = view.rowY(lane, level);
+    view.height = byId('tracks').clientHeight;
+    const y = view.rowY(track, level);
     if (y < RULER || y + 2 * ROW > view.height) view.pan(0, y - view.height / 2);
-    view.anchor = Math.max(RULER, view.rowY(lane, level));
+    view.anchor = Math.max(RULER, view.rowY(track, level));
     this.redraw();
   },
 
   /**
-   * The time to the nearest other mark on a lane.
-   * @param {number} lane @param {number} time
+   * The time to the nearest other mark on a track.
+   * @param {number} track @param {number} time
    */
-  roomAround(lane, time) {
-    const [from, to] = run.marksBetween(lane, time, time),
+  roomAround(track, time) {
+    const [from, to] = run.marksBetween(track, time, time),
       {first, time: times} = run.marks;
-    return Math.min(from > first[lane] ? time - times[from - 1] : Infinity, to < first[lane + 1] ? times[to] - time : Infinity);
+    return Math.min(from > first[track] ? time - times[from - 1] : Infinity, to < first[track + 1] ? times[to] - time : Infinity);
   },
 
   sayWhatIsLoaded() {

@@ -104,7 +104,7 @@
  */
 
 /**
- * @typedef {Record<'message' | 'send' | 'receive' | 'partialLane' | 'sharedLane' |
+ * @typedef {Record<'message' | 'send' | 'receive' | 'partialTrack' | 'sharedTrack' |
  *   'outcomeMask' | 'panicked' | 'goexited' | 'unfinished' | 'cut' | 'resumed' | 'outlined' | 'running' | 'allocs' | 'bytes', number>} Codes
  */
 
@@ -114,28 +114,28 @@
  * @property {{function: string, file?: string, line?: number, entry?: string, runs?: string, test?: string,
  *   asked_by?: {function: string, file?: string, line?: number}}} [origin]
  * @property {number} goroutines
- * @property {number} lanes
+ * @property {number} tracks
  * @property {number} rows
- * @property {number} from Its first lane. This and the rest are set by the script.
- * @property {number} to The lane after its last.
- * @property {number} eldest The lane that begins first.
+ * @property {number} from Its first track. This and the rest are set by the script.
+ * @property {number} to The track after its last.
+ * @property {number} eldest The track that begins first.
  * @property {number} [creator] The site that holds its go statement.
  * @property {number} headings 1 if it has a heading, and else 0.
  * @property {boolean} large
  * @property {boolean} open
- * @property {number} track Its first track.
- * @property {number} foldAt How many rows its lanes show until they are unfolded.
- * @property {number} listed How many of its lanes have tracks.
+ * @property {number} slot Its first slot.
+ * @property {number} foldAt How many rows its tracks show until they are unfolded.
+ * @property {number} listed How many of its tracks have slots.
  */
 
 /**
- * A thing on the timeline is a call, a mark, a wait, a cycle of the collector, a preview with its shares, or a track's name.
+ * A thing on the timeline is a call, a mark, a wait, a cycle of the collector, a preview with its shares, or a slot's name.
  * @typedef {object} Thing
  * @property {number} [call]
  * @property {number} [mark]
  * @property {number} [wait]
  * @property {Cycle} [cycle]
- * @property {number} [track]
+ * @property {number} [slot]
  * @property {Map<number, Share>} [shares] By the rank of their category.
  * @property {number} [start]
  * @property {number} [end]
@@ -143,7 +143,7 @@
  */
 
 /** @typedef {{site: number, calls: number, time: number, estimated?: boolean}} Share */
-/** @typedef {{lane: number, level: number, start: number, end?: number}} Place */
+/** @typedef {{track: number, level: number, start: number, end?: number}} Place */
 /** @typedef {Node | string | false | undefined} Content */
 
 export {};

@@ -49,7 +49,7 @@ class Columns {
 /** @param {Uint8Array} bytes */
 export function unpack(bytes) {
   const c = new Columns(bytes);
-  const lanes = {
+  const tracks = {
     id: c.differences(),
     parent: c.differences(),
     start: c.differences(),
@@ -66,7 +66,7 @@ export function unpack(bytes) {
     site: c.column(Int32Array),
     flags: c.column(Uint8Array),
   };
-  placeCalls(lanes, calls);
+  placeCalls(tracks, calls);
   const usages = {first: c.offsets(), bytes: bytes.subarray(c.at)};
   c.at += usages.first.at(-1);
   const previews = {
@@ -89,7 +89,7 @@ export function unpack(bytes) {
   const handoffs = {tail: c.differences(), head: c.differences()};
   const starts = {tail: c.differences(), head: c.differences(), headTime: c.column(Float64Array), tailTime: c.column(Float64Array)};
   for (let i = 0; i < starts.head.length; i++) {
-    starts.headTime[i] = lanes.start[starts.head[i]] - starts.headTime[i];
+    starts.headTime[i] = tracks.start[starts.head[i]] - starts.headTime[i];
     starts.tailTime[i] = starts.headTime[i] - starts.tailTime[i];
   }
   const waits = {
@@ -109,7 +109,7 @@ export function unpack(bytes) {
   const stops = {process: c.column(Int32Array), start: c.differences(), end: c.column(Float64Array), cycle: c.column(Int32Array)};
   for (let i = 0; i < stops.end.length; i++) stops.end[i] += stops.start[i];
   const text = new TextDecoder('utf-8', {ignoreBOM: true}).decode(bytes.subarray(c.at)).split('\0');
-  return {lanes, calls, previews, marks: {...marks, text}, handoffs, starts, usages, waits, stops};
+  return {tracks, calls, previews, marks: {...marks, text}, handoffs, starts, usages, waits, stops};
 }
 
 /**
@@ -128,13 +128,13 @@ export function unpackUsage({first, bytes}, call) {
 
 /**
  * Turns gaps and lengths into starts and ends.
- * @param {{id: Float64Array, start: Float64Array, firstRow: Int32Array}} lanes
+ * @param {{id: Float64Array, start: Float64Array, firstRow: Int32Array}} tracks
  * @param {{first: Int32Array, start: Float64Array, end: Float64Array}} calls
  */
-function placeCalls(lanes, {first, start, end}) {
-  for (let lane = 0; lane < lanes.id.length; lane++) {
-    let above = lanes.start[lane];
-    for (let row = lanes.firstRow[lane]; row < lanes.firstRow[lane + 1]; row++) {
+function placeCalls(tracks, {first, start, end}) {
+  for (let track = 0; track < tracks.id.length; track++) {
+    let above = tracks.start[track];
+    for (let row = tracks.firstRow[track]; row < tracks.firstRow[track + 1]; row++) {
       for (let i = first[row]; i < first[row + 1]; i++) {
         if (i === first[row]) above += start[i];
         start[i] = i === first[row] ? above : start[i] + end[i - 1];

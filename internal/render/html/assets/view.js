@@ -1,4 +1,4 @@
-// What part of the run is in view, and where on the canvas each lane is.
+// What part of the run is in view, and where on the canvas each track is.
 
 import {codes, model} from './model.js';
 import {lowerBound, run} from './run.js';
@@ -12,11 +12,11 @@ export const RULER = 24;
 export const ROW = 19;
 export const PAD = 5;
 export const STRIP = 13; // for states
-export const FOLDED_ROWS = 24; // of a lane, until it is unfolded
-const GROUP_ROWS = 120; // shared by the lanes that a large group lists,
+export const FOLDED_ROWS = 24; // of a track, until it is unfolded
+const GROUP_ROWS = 120; // shared by the tracks that a large group lists,
 const LEAST_ROWS = 2; // down to so many each
 const SUMMARY_ROWS = 6; // of a collapsed group
-const OPEN_LANES = 12; // groups begin expanded while the run has no more lanes than this
+const OPEN_TRACKS = 12; // groups begin expanded while the run has no more tracks than this
 const SLIVER = 8; // pixels
 const MIN_SPAN = 20; // nanoseconds
 
@@ -29,20 +29,20 @@ export const view = {
   top: 0,
   width: 0,
   height: 0, // CSS pixels
-  anchor: RULER, // the y that stays put when lanes come and go
+  anchor: RULER, // the y that stays put when tracks come and go
   limits: [0, 1], // of the range
   fitted: [0, 1], // the range that shows the whole
-  arranged: '', // the frameKey that the tracks are for
+  arranged: '', // the frameKey that the slots are for
   /** @type {Set<number>} */
-  unfolded: new Set(), // lanes
-  /** @type {Map<number, number>} By lane: how many of its rows have more than slivers in view, if that is few. */
+  unfolded: new Set(), // tracks
+  /** @type {Map<number, number>} By track: how many of its rows have more than slivers in view, if that is few. */
   trimmed: new Map(),
   /** @type {Map<string, boolean>} Whether each group that has been seen is open. */
   opened: new Map(),
-  strip: 0, // the height of each track's states
+  strip: 0, // the height of each slot's states
 
-  // A track is a lane, or as ~index the heading of a group. Track i lies from tops[i] to tops[i + 1].
-  tracks: new Int32Array(0),
+  // A slot is a track, or as ~index the heading of a group. Slot i lies from tops[i] to tops[i + 1].
+  slots: new Int32Array(0),
   tops: new Float64Array(0),
 
   get plotWidth() {
@@ -52,7 +52,7 @@ export const view = {
     return this.plotWidth / (this.end - this.start);
   },
   get bottom() {
-    return this.tops[this.tracks.length];
+    return this.tops[this.slots.length];
   },
   /** @param {number} time */
   x(time) {
@@ -62,13 +62,13 @@ export const view = {
   time(x) {
     return this.start + (x - GUTTER) / this.scale;
   },
-  /** @param {number} track */
-  y(track) {
-    return RULER + this.tops[track] - this.top;
+  /** @param {number} slot */
+  y(slot) {
+    return RULER + this.tops[slot] - this.top;
   },
   /** @param {number} y */
-  trackAt(y) {
-    return lowerBound(this.tops, Math.floor(y - RULER + this.top) + 1, 0, this.tracks.length + 1) - 1;
+  slotAt(y) {
+    return lowerBound(this.tops, Math.floor(y - RULER + this.top) + 1, 0, this.slots.length + 1) - 1;
   },
 
   /** @param {number} width */
@@ -76,17 +76,17 @@ export const view = {
     GUTTER = Math.round(clamp(width, 120, this.width - 200));
   },
 
-  // Names the lanes that are unfolded, and the one at the anchor, before others are loaded.
+  // Names the tracks that are unfolded, and the one at the anchor, before others are loaded.
   remember() {
-    /** @param {number} lane @returns {[number, number]} */
-    const name = lane => [run.groupOf(lane).process, run.lanes.id[lane]];
-    const track = Math.min(this.trackAt(this.anchor), this.tracks.length - 1),
-      lane = this.tracks[track];
-    return {unfolded: [...this.unfolded].map(name), anchor: lane >= 0 && run.lanes.id[lane] ? name(lane) : undefined, y: this.y(track)};
+    /** @param {number} track @returns {[number, number]} */
+    const name = track => [run.groupOf(track).process, run.tracks.id[track]];
+    const slot = Math.min(this.slotAt(this.anchor), this.slots.length - 1),
+      track = this.slots[slot];
+    return {unfolded: [...this.unfolded].map(name), anchor: track >= 0 && run.tracks.id[track] ? name(track) : undefined, y: this.y(slot)};
   },
 
   /**
-   * Lays out lanes that have just been loaded.
+   * Lays out tracks that have just been loaded.
    * @param {{unfolded: [number, number][], anchor?: [number, number], y: number}} place
    */
   adopt(place) {
@@ -95,19 +95,19 @@ export const view = {
       {fits} = this;
     this.limits = [start - margin, end + margin];
     this.strip = model.processes.some(process => process.hooked) ? STRIP : 0;
-    let room = OPEN_LANES - run.groups.length;
+    let room = OPEN_TRACKS - run.groups.length;
     for (const group of sortedBy(run.groups, each => each.goroutines, 1)) {
       group.headings = group.goroutines > 1 ? 1 : 0;
-      group.large = group.goroutines > OPEN_LANES;
+      group.large = group.goroutines > OPEN_TRACKS;
       group.open = !group.headings || (this.opened.get(groupKey(group)) ?? group.goroutines <= room);
       if (group.headings && group.open) room -= group.goroutines;
       if (group.headings) this.setOpen(group, group.open);
     }
-    this.unfolded = new Set(place.unfolded.map(name => run.findLane(...name)).filter(lane => lane >= 0));
+    this.unfolded = new Set(place.unfolded.map(name => run.findTrack(...name)).filter(track => track >= 0));
     if (fits) this.fit();
     this.arrange();
-    const lane = place.anchor ? run.findLane(...place.anchor) : -1;
-    if (lane >= 0 && this.top > 0) this.pan(0, this.y(this.trackOf(lane)) - place.y);
+    const track = place.anchor ? run.findTrack(...place.anchor) : -1;
+    if (track >= 0 && this.top > 0) this.pan(0, this.y(this.slotOf(track)) - place.y);
   },
 
   /** @param {Group} group @param {boolean} open */
@@ -162,140 +162,140 @@ export const view = {
   get maxTop() {
     return Math.max(0, this.bottom - this.height + RULER);
   },
-  /** @param {number} lane */
-  rowsShown(lane) {
-    return this.folds(lane) && !this.unfolded.has(lane) ? (this.trimmed.get(lane) ?? run.groupOf(lane).foldAt) : run.rowsOf(lane);
+  /** @param {number} track */
+  rowsShown(track) {
+    return this.folds(track) && !this.unfolded.has(track) ? (this.trimmed.get(track) ?? run.groupOf(track).foldAt) : run.rowsOf(track);
   },
   /**
    * The row that says what is folded would take the place of one.
-   * @param {number} lane @param {Group} [group]
+   * @param {number} track @param {Group} [group]
    */
-  folds(lane, group = run.groupOf(lane)) {
-    return this.trimmed.has(lane) || run.rowsOf(lane) > group.foldAt + 1;
+  folds(track, group = run.groupOf(track)) {
+    return this.trimmed.has(track) || run.rowsOf(track) > group.foldAt + 1;
   },
   /** @param {Group} group */
   summaryRows(group) {
     return group.open && !group.large ? 0 : Math.min(group.rows, SUMMARY_ROWS);
   },
 
-  // If the lanes do not fit, they give up the rows that are all but empty, as after a deep start-up.
+  // If the tracks do not fit, they give up the rows that are all but empty, as after a deep start-up.
   arrange() {
     this.trimmed.clear();
     this.layOut();
     if (!this.height || this.maxTop === 0) return;
     for (const {from, to} of run.groups.filter(group => group.open && !group.large)) {
-      for (let lane = from; lane < to; lane++) {
-        const most = Math.min(run.rowsOf(lane), FOLDED_ROWS);
+      for (let track = from; track < to; track++) {
+        const most = Math.min(run.rowsOf(track), FOLDED_ROWS);
         let rows = most;
-        while (rows > LEAST_ROWS && run.hasOnlySlivers(run.lanes.firstRow[lane] + rows - 1, this.start, this.end, SLIVER / this.scale))
+        while (rows > LEAST_ROWS && run.hasOnlySlivers(run.tracks.firstRow[track] + rows - 1, this.start, this.end, SLIVER / this.scale))
           rows--;
-        if (rows < most - 2) this.trimmed.set(lane, rows);
+        if (rows < most - 2) this.trimmed.set(track, rows);
       }
     }
     if (this.trimmed.size > 0) this.layOut();
   },
 
-  // What the tracks depend on, besides what is open.
+  // What the slots depend on, besides what is open.
   get frameKey() {
     return `${this.start} ${this.end} ${this.width} ${this.height}`;
   },
 
   // A large group lists only the goroutines that are alive in the view, or those would be lost among the rest.
   layOut() {
-    const count = run.groups.reduce((sum, group) => sum + group.headings + (group.open ? group.lanes : 0), 0);
+    const count = run.groups.reduce((sum, group) => sum + group.headings + (group.open ? group.tracks : 0), 0);
     if (this.tops.length <= count) this.tops = new Float64Array(count + 1);
     const {earliest, latest} = run,
       {start, end, tops, strip} = this,
-      tracks = new Int32Array(count);
+      slots = new Int32Array(count);
     let next = 0;
-    /** @param {number} track @param {number} rows */
-    const add = (track, rows) => {
-      tracks[next] = track;
+    /** @param {number} slot @param {number} rows */
+    const add = (slot, rows) => {
+      slots[next] = slot;
       tops[next + 1] = tops[next] + rows * ROW + 2 * PAD + strip;
       next++;
     };
     run.groups.forEach((group, i) => {
-      group.track = next;
+      group.slot = next;
       if (group.headings) add(~i, Math.max(2, this.summaryRows(group)));
-      /** @param {number} lane */
-      const isListed = lane => !group.large || (latest[lane] >= start && earliest[lane] <= end);
+      /** @param {number} track */
+      const isListed = track => !group.large || (latest[track] >= start && earliest[track] <= end);
       group.listed = 0;
-      for (let lane = group.from; group.open && lane < group.to; lane++) if (isListed(lane)) group.listed++;
+      for (let track = group.from; group.open && track < group.to; track++) if (isListed(track)) group.listed++;
       group.foldAt = group.large ? clamp(Math.floor(GROUP_ROWS / group.listed), LEAST_ROWS, FOLDED_ROWS) : FOLDED_ROWS;
-      for (let lane = group.from; group.open && lane < group.to; lane++) {
-        if (isListed(lane))
-          add(lane, this.folds(lane, group) ? this.rowsShown(lane) + 1 : Math.max(group.headings ? 1 : 2, run.rowsOf(lane)));
+      for (let track = group.from; group.open && track < group.to; track++) {
+        if (isListed(track))
+          add(track, this.folds(track, group) ? this.rowsShown(track) + 1 : Math.max(group.headings ? 1 : 2, run.rowsOf(track)));
       }
     });
-    Object.assign(this, {tracks: tracks.subarray(0, next), arranged: this.frameKey});
+    Object.assign(this, {slots: slots.subarray(0, next), arranged: this.frameKey});
   },
 
-  // Brings the tracks up to date with the range, keeping the one at the anchor where it is.
+  // Brings the slots up to date with the range, keeping the one at the anchor where it is.
   follow() {
     if (this.arranged === this.frameKey) return;
-    const track = Math.min(this.trackAt(this.anchor), this.tracks.length - 1),
-      lane = this.tracks[track],
-      y = this.y(track);
+    const slot = Math.min(this.slotAt(this.anchor), this.slots.length - 1),
+      track = this.slots[slot],
+      y = this.y(slot);
     this.arrange();
-    if (this.top > 0 && track >= 0) this.pan(0, this.y(lane < 0 ? run.groups[~lane].track : this.placeOf(lane)) - y);
+    if (this.top > 0 && slot >= 0) this.pan(0, this.y(track < 0 ? run.groups[~track].slot : this.placeOf(track)) - y);
   },
 
   /**
-   * Where a lane's track is, or would be.
-   * @param {number} lane
-   */
-  placeOf(lane) {
-    const {track, headings, listed} = run.groupOf(lane);
-    return lowerBound(this.tracks, lane, track + headings, track + headings + listed);
-  },
-
-  /**
-   * A lane that is not listed is in its group's heading.
-   * @param {number} lane
-   */
-  trackOf(lane) {
-    const track = this.placeOf(lane);
-    return this.tracks[track] === lane ? track : run.groupOf(lane).track;
-  },
-
-  /**
-   * The top of the row that stands for a level of a lane, however little of it is shown.
-   * @param {number} lane @param {number} level
-   */
-  rowY(lane, level) {
-    const track = this.trackOf(lane);
-    return this.rowsTop(track) + Math.min(level, this.contents(track).rows - 1) * ROW;
-  },
-
-  /** @param {number} track */
-  rowsTop(track) {
-    return this.y(track) + PAD + this.strip;
-  },
-
-  /**
-   * What a track draws: its group, its lanes, and how many rows of them. Merged lanes run side by side.
+   * Where a track's slot is, or would be.
    * @param {number} track
    */
-  contents(track) {
-    const lane = this.tracks[track];
-    if (lane >= 0)
+  placeOf(track) {
+    const {slot, headings, listed} = run.groupOf(track);
+    return lowerBound(this.slots, track, slot + headings, slot + headings + listed);
+  },
+
+  /**
+   * A track that is not listed is in its group's heading.
+   * @param {number} track
+   */
+  slotOf(track) {
+    const slot = this.placeOf(track);
+    return this.slots[slot] === track ? slot : run.groupOf(track).slot;
+  },
+
+  /**
+   * The top of the row that stands for a level of a track, however little of it is shown.
+   * @param {number} track @param {number} level
+   */
+  rowY(track, level) {
+    const slot = this.slotOf(track);
+    return this.rowsTop(slot) + Math.min(level, this.contents(slot).rows - 1) * ROW;
+  },
+
+  /** @param {number} slot */
+  rowsTop(slot) {
+    return this.y(slot) + PAD + this.strip;
+  },
+
+  /**
+   * What a slot draws: its group, its tracks, and how many rows of them. Merged tracks run side by side.
+   * @param {number} slot
+   */
+  contents(slot) {
+    const track = this.slots[slot];
+    if (track >= 0)
       return {
-        group: run.groupOf(lane),
-        lane,
-        from: lane,
-        to: lane + 1,
-        rows: this.rowsShown(lane),
-        merged: run.lanes.kind[lane] === codes.sharedLane,
+        group: run.groupOf(track),
+        track,
+        from: track,
+        to: track + 1,
+        rows: this.rowsShown(track),
+        merged: run.tracks.kind[track] === codes.sharedTrack,
       };
-    const group = run.groups[~lane];
+    const group = run.groups[~track];
     return {group, from: group.from, to: group.to, rows: this.summaryRows(group), merged: true};
   },
 
   /**
-   * Calls visit(track) for those on the canvas.
-   * @param {(track: number) => void} visit
+   * Calls visit(slot) for those on the canvas.
+   * @param {(slot: number) => void} visit
    */
-  eachTrack(visit) {
-    for (let track = this.trackAt(RULER); track < this.tracks.length && this.y(track) < this.height; track++) visit(track);
+  eachSlot(visit) {
+    for (let slot = this.slotAt(RULER); slot < this.slots.length && this.y(slot) < this.height; slot++) visit(slot);
   },
 };
