@@ -8,17 +8,17 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/tools/go/callgraph"
-	"golang.org/x/tools/go/callgraph/vta"
 	"golang.org/x/tools/go/ssa"
 	"golang.org/x/tools/go/ssa/ssautil"
 
 	"github.com/instrument/instrument/rewrite/internal/scan"
 )
 
-// A graph is who can call whom: what VTA finds, and what it is known to miss.
+// A graph is who can call whom: what the flow of values shows, and guesses at what that is known to miss.
 type graph struct {
-	*callgraph.Graph
+	calls   map[*ssa.Function][]edge
+	groups  map[*ssa.Function][]*group // those that a function is in, of the groups that are called
+	singles map[*ssa.Function]*group
 	program *Program
 	units   map[*types.Package]*unit
 	places  map[*ssa.Function]scan.Place // of those that are written in the source
@@ -26,11 +26,41 @@ type graph struct {
 	names   map[*ssa.Function]string
 }
 
+// A group is functions that are called alike. All such calls share it, so a search goes through it once.
+type group struct {
+	functions []*ssa.Function
+	callers   []*ssa.Function
+}
+
+// An edge leads from a function to what one of its calls can call. A guess may have no site.
+type edge struct {
+	site    ssa.CallInstruction
+	callees *group
+}
+
+func (g *graph) addCall(caller *ssa.Function, site ssa.CallInstruction, callees *group) {
+	if len(callees.callers) == 0 {
+		for _, fn := range callees.functions {
+			g.groups[fn] = append(g.groups[fn], callees)
+		}
+	}
+	callees.callers, g.calls[caller] = append(callees.callers, caller), append(g.calls[caller], edge{site, callees})
+}
+
+// only returns the group of one function.
+func (g *graph) only(fn *ssa.Function) *group {
+	if g.singles[fn] == nil {
+		g.singles[fn] = &group{functions: []*ssa.Function{fn}}
+	}
+	return g.singles[fn]
+}
+
 func (p *Program) buildGraph() (g *graph, err error) {
 	defer recoverAs(&err)
 	g = &graph{
 		program: p, units: map[*types.Package]*unit{}, places: map[*ssa.Function]scan.Place{},
 		loans: map[*ssa.Function]loan{}, names: map[*ssa.Function]string{},
+		calls: map[*ssa.Function][]edge{}, groups: map[*ssa.Function][]*group{}, singles: map[*ssa.Function]*group{},
 	}
 	// A panic on another goroutine could not be recovered.
 	code := ssa.NewProgram(p.fset, ssa.InstantiateGenerics|ssa.BuildSerially)
@@ -46,15 +76,48 @@ func (p *Program) buildGraph() (g *graph, err error) {
 	}
 	code.Build()
 	functions := g.allFunctions(code)
-	g.Graph = vta.CallGraph(functions, nil)
 	for fn := range functions {
 		if body := bodyOf(fn); body != nil && g.unitOf(fn) != nil {
 			g.places[fn] = p.place(g.unitOf(fn), body)
 		}
 	}
-	g.addHiddenCalls(code, functions)
+	values, guessed := newFlow(g, functions), newGuesses(g, code, functions)
+	for fn := range functions {
+		g.addCalls(fn, values, guessed)
+	}
 	g.findLoans(functions)
 	return g, nil
+}
+
+func (g *graph) addCalls(fn *ssa.Function, values *flow, guessed *guesses) {
+	for instruction := range instructions(fn) {
+		site, ok := instruction.(ssa.CallInstruction)
+		if !ok {
+			continue
+		}
+		call, hidden := site.Common(), false
+		if _, builtIn := call.Value.(*ssa.Builtin); builtIn {
+			continue
+		}
+		var callees *group
+		if callee := call.StaticCallee(); callee != nil {
+			callees = g.only(callee)
+		} else {
+			callees, hidden = values.resolve(call)
+		}
+		g.addCall(fn, site, callees)
+		for _, callees := range guessed.hiddenCallees(fn, call, hidden) {
+			g.addCall(fn, nil, callees)
+		}
+		if callsByReflection(site) {
+			g.addCall(fn, site, guessed.byReflection())
+		}
+	}
+	for _, inner := range fn.AnonFuncs {
+		if isLoopBody(inner) {
+			g.addCall(fn, nil, g.only(inner))
+		}
+	}
 }
 
 // recoverAs turns the panic with which x/tools meets code that it does not know into an error.
@@ -138,31 +201,43 @@ type way struct {
 	fn    *ssa.Function
 	yours bool // it has passed a function of the user's
 	// astray says that since then it has gone from one library to another by a method that all of
-	// them have. VTA allows any such turn, so a call by reflection beyond it is too wild a guess.
+	// them have. The flow allows any such turn, so a call by reflection beyond it is too wild a guess.
 	astray bool
 }
 
 // commonMethods are called on the types of most libraries, from a few places in the standard one.
 var commonMethods = []string{"Error", "String", "GoString", "Format", "Unwrap", "Is", "As", "Read", "Write", "Close", "Len", "Less", "Swap"}
 
-// waysOn returns the ways to the callees, in an order that is the same every time.
-func (g *graph) waysOn(from way) (ways []way) {
+// A passage is all that decides where a call of a group leads. A search takes each one once.
+type passage struct {
+	callees                            *group
+	static, fromLibrary, yours, astray bool
+}
+
+// waysOn returns the ways to the callees, in an order that is the same every time. It leaves out the passages that are taken, and adds to them.
+func (g *graph) waysOn(from way, taken map[passage]bool) (ways []way) {
 	isLibrary := !g.isYours(from.fn)
-	for _, edge := range g.CreateNode(from.fn).Out {
-		to, static := way{edge.Callee.Func, from.yours, from.astray && isLibrary}, false
-		if edge.Site != nil {
-			call := edge.Site.Common()
-			if static = call.StaticCallee() == to.fn; !static && to.astray && callsByReflection(edge.Site) {
+	for _, edge := range g.calls[from.fn] {
+		by := passage{callees: edge.callees, fromLibrary: isLibrary, yours: from.yours, astray: from.astray && isLibrary}
+		if edge.site != nil {
+			call := edge.site.Common()
+			if by.static = g.singles[call.StaticCallee()] == edge.callees; !by.static && by.astray && callsByReflection(edge.site) {
 				continue
 			}
-			if !static && isLibrary && from.yours && !to.astray {
-				to.astray = call.IsInvoke() && slices.Contains(commonMethods, call.Method.Name()) || fullName(from.fn) == "(*sync.Pool).Get"
+			if !by.static && isLibrary && from.yours && !by.astray {
+				by.astray = call.IsInvoke() && slices.Contains(commonMethods, call.Method.Name()) || fullName(from.fn) == "(*sync.Pool).Get"
 			}
 		}
-		// A search that starts in a library may be inside anyone's call of it.
-		if lent := g.loans[to.fn]; static || !from.yours || lent == nil || lent[from.fn] != nil {
-			to.astray = to.astray && !g.isYours(to.fn)
-			ways = append(ways, to)
+		if taken[by] {
+			continue
+		}
+		// Whether a loan or a loop's body runs depends on the very caller, which has an edge to it alone.
+		taken[by] = len(edge.callees.functions) > 1
+		for _, fn := range edge.callees.functions {
+			// A search that starts in a library may be inside anyone's call of it.
+			if lent := g.loans[fn]; by.static || !from.yours || lent == nil || lent[from.fn] != nil {
+				ways = append(ways, way{fn, from.yours, by.astray && !g.isYours(fn)})
+			}
 		}
 	}
 	slices.SortStableFunc(ways, func(a, b way) int {

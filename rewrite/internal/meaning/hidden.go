@@ -1,7 +1,6 @@
 package meaning
 
 import (
-	"go/ast"
 	"go/token"
 	"go/types"
 	"iter"
@@ -9,14 +8,12 @@ import (
 	"strings"
 	"sync"
 
-	"golang.org/x/tools/go/callgraph"
 	"golang.org/x/tools/go/ssa"
 	"golang.org/x/tools/go/types/typeutil"
 )
 
-// VTA follows a value from where it is made to where it is called. It loses one
-// that passes through reflection, unsafe pointers or the runtime, as with a field's
-// MarshalJSON or a timer. Such calls are guessed here from types.
+// The flow follows a value from where it is made to where it is called. It loses one that passes
+// through reflection or the runtime, as with a field's MarshalJSON or a timer. Such calls are guessed here from types.
 
 // hooksOfHTTP makes functions that only net/http calls, and that call only the hooks which they join.
 const hooksOfHTTP = "net/http/httptrace"
@@ -25,19 +22,43 @@ const hooksOfHTTP = "net/http/httptrace"
 type guesses struct {
 	*graph
 	methods   map[string][]*ssa.Function // by name
-	values    map[*ssa.Function]bool     // functions that are used as values
-	boxed     map[*ssa.Function]bool     // those of them that are put in an interface
-	made      []*ssa.Function            // those that reflect.MakeFunc wraps
+	values    functionSet                // functions that are used as values
+	boxed     functionSet                // those of them that are put in an interface
+	made      group                      // those that reflect.MakeFunc wraps
 	reflected typeutil.Map               // the types that reflection can get at
+
+	byReflection func() *group
+	implementing typeutil.Map // by interface, a map[implementation]*group
 
 	// By package: whether it gets values from reflection, and the interfaces that it tries values for.
 	reflects map[*unit]bool
 	asserts  map[*unit][]types.Type
 }
 
-func (g *graph) addHiddenCalls(code *ssa.Program, functions map[*ssa.Function]bool) {
+// A functionSet has its functions in groups by signature.
+type functionSet struct {
+	has    map[*ssa.Function]bool
+	groups typeutil.Map
+}
+
+func (set *functionSet) add(fn *ssa.Function) {
+	if !set.has[fn] {
+		same := set.with(fn.Signature)
+		set.has[fn], same.functions = true, append(same.functions, fn)
+	}
+}
+
+func (set *functionSet) with(signature *types.Signature) *group {
+	if set.groups.At(signature) == nil {
+		set.groups.Set(signature, &group{})
+	}
+	return set.groups.At(signature).(*group)
+}
+
+func newGuesses(g *graph, code *ssa.Program, functions map[*ssa.Function]bool) *guesses {
 	s := &guesses{
-		graph: g, methods: map[string][]*ssa.Function{}, values: map[*ssa.Function]bool{}, boxed: map[*ssa.Function]bool{},
+		graph: g, methods: map[string][]*ssa.Function{},
+		values: functionSet{has: map[*ssa.Function]bool{}}, boxed: functionSet{has: map[*ssa.Function]bool{}},
 		reflects: map[*unit]bool{}, asserts: map[*unit][]types.Type{},
 	}
 	for _, t := range code.RuntimeTypes() {
@@ -49,34 +70,8 @@ func (g *graph) addHiddenCalls(code *ssa.Program, functions map[*ssa.Function]bo
 	for fn := range functions {
 		s.survey(fn)
 	}
-	byReflection := sync.OnceValue(s.calledByReflection)
-	for fn := range functions {
-		node := g.CreateNode(fn)
-		resolved := map[ssa.CallInstruction]bool{}
-		for _, edge := range node.Out {
-			resolved[edge.Site] = true
-		}
-		add := func(callees ...*ssa.Function) {
-			for _, callee := range callees {
-				callgraph.AddEdge(node, nil, g.CreateNode(callee))
-			}
-		}
-		for instruction := range instructions(fn) {
-			if site, ok := instruction.(ssa.CallInstruction); ok {
-				add(s.hiddenCallees(fn, site.Common(), resolved[site])...)
-				if callsByReflection(site) {
-					for _, callee := range byReflection() {
-						callgraph.AddEdge(node, site, g.CreateNode(callee))
-					}
-				}
-			}
-		}
-		for _, inner := range fn.AnonFuncs {
-			if isLoopBody(inner) {
-				add(inner)
-			}
-		}
-	}
+	s.byReflection = sync.OnceValue(s.calledByReflection)
+	return s
 }
 
 func instructions(fn *ssa.Function) iter.Seq[ssa.Instruction] {
@@ -108,7 +103,7 @@ func (s *guesses) survey(fn *ssa.Function) {
 			}
 		case *ssa.MakeInterface:
 			if boxed := functionIn(instruction); boxed != nil && u.yours {
-				s.boxed[boxed] = true
+				s.boxed.add(boxed)
 			}
 		case ssa.CallInstruction:
 			called = &instruction.Common().Value
@@ -118,7 +113,7 @@ func (s *guesses) survey(fn *ssa.Function) {
 				s.reflects[u] = true
 			case "reflect.MakeFunc":
 				if wrapped := functionIn(instruction.Common().Args[1]); wrapped != nil && u.PkgPath != hooksOfHTTP {
-					s.made = append(s.made, wrapped)
+					s.made.functions = append(s.made.functions, wrapped)
 				}
 			case "(reflect.Value).Interface":
 				s.reflects[u] = true
@@ -127,7 +122,7 @@ func (s *guesses) survey(fn *ssa.Function) {
 		if _, making := instruction.(*ssa.MakeClosure); u.yours && !making {
 			for _, operand := range instruction.Operands(nil) {
 				if used := functionIn(*operand); used != nil && operand != called {
-					s.values[used] = true
+					s.values.add(used)
 				}
 			}
 		}
@@ -159,19 +154,19 @@ func functionIn(v ssa.Value) *ssa.Function {
 	return nil
 }
 
-func (s *guesses) hiddenCallees(caller *ssa.Function, call *ssa.CallCommon, resolved bool) []*ssa.Function {
+// hiddenCallees guesses what else a call can call. It is hidden if the flow does not show all that its value may be.
+func (s *guesses) hiddenCallees(caller *ssa.Function, call *ssa.CallCommon, hidden bool) []*group {
 	u, callee := s.unitOf(caller), call.StaticCallee()
-	_, builtIn := call.Value.(*ssa.Builtin)
 	switch {
-	case u == nil || builtIn:
-	case call.IsInvoke() && !resolved && u.yours:
-		return s.implementers(call.Value.Type(), call.Method)
+	case u == nil:
+	case call.IsInvoke() && hidden && u.yours:
+		return []*group{s.implementers(call.Value.Type(), implementation{method: call.Method.Name()})}
 	case call.IsInvoke() && s.reflects[u] && slices.ContainsFunc(s.asserts[u], func(t types.Type) bool { return types.Identical(t, call.Value.Type()) }):
-		return slices.DeleteFunc(s.implementers(call.Value.Type(), call.Method), s.escapesReflection)
-	case callee == nil && !resolved && u.yours:
-		return append(withSignature(s.boxed, call.Signature()), s.made...)
+		return []*group{s.implementers(call.Value.Type(), implementation{method: call.Method.Name(), reflected: true})}
+	case hidden && u.yours:
+		return []*group{s.boxed.with(call.Signature()), &s.made}
 	case callee == nil && !call.IsInvoke() && u.yours && s.reflected.At(caller.Signature) != nil && mayBeGivenFunction(caller):
-		return s.made // reflection may have called it with one
+		return []*group{&s.made} // reflection may have called it with one
 	case callee == nil:
 	case callee.Blocks == nil || fullName(callee) == "time.AfterFunc":
 		return s.handedOver(call, u.yours)
@@ -185,10 +180,11 @@ func callsByReflection(site ssa.CallInstruction) bool {
 }
 
 // calledByReflection returns the exported methods, and the functions that a field or an interface may hold.
-func (s *guesses) calledByReflection() (callees []*ssa.Function) {
+func (s *guesses) calledByReflection() *group {
+	var callees []*ssa.Function
 	for _, t := range s.reflected.Keys() {
 		if signature, ok := t.(*types.Signature); ok {
-			callees = append(callees, withSignature(s.values, signature)...)
+			callees = append(callees, s.values.with(signature).functions...)
 		}
 	}
 	for name, methods := range s.methods {
@@ -196,38 +192,43 @@ func (s *guesses) calledByReflection() (callees []*ssa.Function) {
 			callees = append(callees, slices.DeleteFunc(slices.Clone(methods), s.escapesReflection)...)
 		}
 	}
-	return callees
+	return &group{functions: callees}
 }
 
 func (s *guesses) escapesReflection(method *ssa.Function) bool {
 	return s.reflected.At(method.Signature.Recv().Type()) == nil
 }
 
-func (s *guesses) implementers(t types.Type, method *types.Func) []*ssa.Function {
-	wanted := t.Underlying().(*types.Interface)
-	return slices.DeleteFunc(slices.Clone(s.methods[method.Name()]), func(fn *ssa.Function) bool {
-		receiver := fn.Signature.Recv().Type()
-		return !types.Implements(receiver, wanted) && !types.Implements(types.NewPointer(receiver), wanted)
-	})
+// An implementation asks for a method of an interface, perhaps only on the types that reflection can get at.
+type implementation struct {
+	method    string
+	reflected bool
 }
 
-func withSignature(functions map[*ssa.Function]bool, signature *types.Signature) (found []*ssa.Function) {
-	for fn := range functions {
-		if types.Identical(fn.Signature, signature) {
-			found = append(found, fn)
-		}
+func (s *guesses) implementers(t types.Type, asked implementation) *group {
+	wanted := t.Underlying().(*types.Interface)
+	known, ok := s.implementing.At(wanted).(map[implementation]*group)
+	if !ok {
+		known = map[implementation]*group{}
+		s.implementing.Set(wanted, known)
 	}
-	return found
+	if known[asked] == nil {
+		known[asked] = &group{functions: slices.DeleteFunc(slices.Clone(s.methods[asked.method]), func(fn *ssa.Function) bool {
+			receiver := fn.Signature.Recv().Type()
+			return asked.reflected && s.escapesReflection(fn) || !types.Implements(receiver, wanted) && !types.Implements(types.NewPointer(receiver), wanted)
+		})}
+	}
+	return known[asked]
 }
 
 // handedOver returns what a function whose code is out of sight can call through its arguments.
-func (s *guesses) handedOver(call *ssa.CallCommon, yours bool) (callees []*ssa.Function) {
+func (s *guesses) handedOver(call *ssa.CallCommon, yours bool) (callees []*group) {
 	for _, argument := range call.Args {
 		if _, isNil := argument.(*ssa.Const); isNil {
 			continue
 		}
 		if fn := functionIn(argument); fn != nil {
-			callees = append(callees, fn)
+			callees = append(callees, s.only(fn))
 			continue
 		}
 		if !yours {
@@ -235,35 +236,12 @@ func (s *guesses) handedOver(call *ssa.CallCommon, yours bool) (callees []*ssa.F
 		}
 		switch t := argument.Type().Underlying().(type) {
 		case *types.Signature:
-			callees = append(callees, withSignature(s.values, t)...)
+			callees = append(callees, s.values.with(t))
 		case *types.Interface:
 			for method := range t.Methods() {
-				callees = append(callees, s.implementers(t, method)...)
+				callees = append(callees, s.implementers(t, implementation{method: method.Name()}))
 			}
 		}
 	}
 	return callees
-}
-
-// exposeAtomicValue has the methods of atomic.Value also use its field plainly, and not only through unsafe pointers.
-func exposeAtomicValue(tree *ast.File) {
-	for _, decl := range tree.Decls {
-		method, ok := decl.(*ast.FuncDecl)
-		if !ok || method.Recv.NumFields() == 0 || method.Body == nil || firstName(method.Recv.List[0].Type) != "Value" {
-			continue
-		}
-		field := func() ast.Expr {
-			return &ast.SelectorExpr{X: ast.NewIdent(method.Recv.List[0].Names[0].Name), Sel: ast.NewIdent("v")}
-		}
-		var plain []ast.Stmt
-		for _, params := range method.Type.Params.List {
-			for _, param := range params.Names {
-				plain = append(plain, &ast.AssignStmt{Lhs: []ast.Expr{field()}, Tok: token.ASSIGN, Rhs: []ast.Expr{ast.NewIdent(param.Name)}})
-			}
-		}
-		if method.Name.Name == "Load" || method.Name.Name == "Swap" {
-			plain = append(plain, &ast.ReturnStmt{Results: []ast.Expr{field()}})
-		}
-		method.Body.List = append(plain, method.Body.List...)
-	}
 }

@@ -169,9 +169,6 @@ func (p *Program) parse(u *unit) {
 		if !u.yours {
 			emptyTables(tree)
 		}
-		if u.PkgPath == "sync/atomic" && u.bodies {
-			exposeAtomicValue(tree)
-		}
 	}
 }
 

@@ -5,11 +5,10 @@ import (
 	"go/types"
 	"slices"
 
-	"golang.org/x/tools/go/callgraph"
 	"golang.org/x/tools/go/ssa"
 )
 
-// To VTA, each caller of sort.Slice or Once.Do calls the functions that all the others
+// By the flow of values, each caller of sort.Slice or Once.Do calls the functions that all the others
 // pass, and through those most of a program. But a function that is only lent to a
 // library, which does not keep it, runs for none but those that lend it.
 
@@ -53,12 +52,12 @@ func (g *graph) findLoans(functions map[*ssa.Function]bool) {
 		}
 	})
 	for fn, lenders := range g.loans {
-		if l.kept[fn] || isLoopBody(fn) || len(g.CreateNode(fn).In) == 0 {
+		if l.kept[fn] || isLoopBody(fn) || len(g.groups[fn]) == 0 {
 			delete(g.loans, fn)
 			continue
 		}
 		for lender := range lenders {
-			callgraph.AddEdge(g.CreateNode(lender), nil, g.CreateNode(fn))
+			g.addCall(lender, nil, g.only(fn))
 		}
 	}
 }

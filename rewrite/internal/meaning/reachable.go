@@ -19,8 +19,8 @@ type Search struct {
 	Depth int
 }
 
-// A step is a way to a function.
-type step struct {
+// A route is a way to a function, with the calls that lead there.
+type route struct {
 	way
 	chain string // up to the last of the roots or the user's functions
 	via   string // the first other function since then
@@ -38,17 +38,17 @@ func (p *Program) Reachable(search Search) (map[scan.Place]string, error) {
 	}
 	roots := g.functionsAt(search.Roots)
 	above, givenFunction := g.callersOf(roots), slices.ContainsFunc(roots, mayBeGivenFunction)
-	seen := map[way]bool{}
-	var level []step
+	seen, taken := map[way]bool{}, map[passage]bool{}
+	var level []route
 	for _, fn := range roots {
 		root := way{fn: fn, yours: g.isYours(fn)}
-		seen[root], level = true, append(level, step{way: root, chain: search.Roots[g.places[fn]]})
+		seen[root], level = true, append(level, route{way: root, chain: search.Roots[g.places[fn]]})
 	}
 	for depth := 0; len(level) > 0 && depth != search.Depth; depth++ {
-		var next []step
+		var next []route
 		for i := 0; i < len(level); i++ {
 			from := level[i]
-			for _, on := range g.waysOn(from.way) {
+			for _, on := range g.waysOn(from.way, taken) {
 				fn := on.fn
 				// A loop's body runs only for its own function. That
 				// may be above the root, if the root is an iterator.
@@ -109,12 +109,24 @@ func (g *graph) functionsAt(places map[scan.Place]string) []*ssa.Function {
 
 // callersOf returns all that can be on the stack above one of functions.
 func (g *graph) callersOf(functions []*ssa.Function) map[*ssa.Function]bool {
-	callers := map[*ssa.Function]bool{}
-	for queue := slices.Clone(functions); len(queue) > 0; queue = queue[1:] {
-		fn := queue[0]
-		for _, edge := range g.CreateNode(fn).In {
-			if caller := edge.Caller.Func; !callers[caller] && (!isLoopBody(fn) || caller == fn.Parent()) {
+	callers, seen := map[*ssa.Function]bool{}, map[*group]bool{}
+	queue := slices.Clone(functions)
+	add := func(above ...*ssa.Function) {
+		for _, caller := range above {
+			if !callers[caller] {
 				callers[caller], queue = true, append(queue, caller)
+			}
+		}
+	}
+	for ; len(queue) > 0; queue = queue[1:] {
+		if isLoopBody(queue[0]) {
+			add(queue[0].Parent())
+			continue
+		}
+		for _, called := range g.groups[queue[0]] {
+			if !seen[called] {
+				seen[called] = true
+				add(called.callers...)
 			}
 		}
 	}
