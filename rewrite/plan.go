@@ -104,7 +104,7 @@ func (p *Program) Plan(ctx context.Context, selection Selection) (*Plan, error) 
 		}
 	}
 	ordered := plan.planPackages(ctx)
-	if again := plan.matcher.RebindInlined(); again != nil {
+	for again := plan.matcher.Rebind(); again != nil; again = again.Rebind() {
 		plan.matcher = again
 		ordered = plan.planPackages(ctx)
 	}

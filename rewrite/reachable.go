@@ -52,13 +52,20 @@ func (p *Plan) nameFunctions(ctx context.Context) ([]namedFunction, error) {
 // searchFor also reports whether the rule starts in a test file.
 func (p *Plan) searchFor(rule *selectors.Rule, functions []namedFunction) (search meaning.Search, fromTest bool) {
 	search = meaning.Search{Roots: map[scan.Place]string{}, Yours: map[scan.Place]string{}, Depth: rule.Meaning.Depth}
+	name := func(f namedFunction) string { return f.FullName(selectors.Package{Path: f.pkg.Name}) }
 	for _, f := range functions {
-		name := f.FullName(selectors.Package{Path: f.pkg.Name})
 		if f.pkg.Yours {
-			search.Yours[f.place] = name
+			search.Yours[f.place] = name(f)
 		}
-		if p.matcher.StartsAt(rule, f.pkg, f.Function) {
-			search.Roots[f.place], fromTest = name, fromTest || f.Test
+	}
+	for _, printed := range []bool{false, true} {
+		for _, f := range functions {
+			if p.matcher.StartsAt(rule, f.pkg, f.Function, printed) {
+				search.Roots[f.place], fromTest = name(f), fromTest || f.Test
+			}
+		}
+		if len(search.Roots) > 0 {
+			break
 		}
 	}
 	return search, fromTest

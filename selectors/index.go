@@ -54,7 +54,7 @@ func eachGram(texts []string, visit func(string)) {
 	}
 }
 
-// candidates returns, in the order written, every rule that may match a subject.
+// candidates returns every rule that may match a subject, some of them more than once.
 func (x *index) candidates(subjects ...subject) []*Rule {
 	rules := slices.Clone(x.rest)
 	for _, s := range subjects {
@@ -65,6 +65,5 @@ func (x *index) candidates(subjects ...subject) []*Rule {
 			eachGram(s.longest, func(gram string) { rules = append(rules, x.byGram[gram]...) })
 		}
 	}
-	slices.SortFunc(rules, func(a, b *Rule) int { return a.number - b.number })
-	return slices.Compact(rules)
+	return rules
 }

@@ -2,7 +2,6 @@ package selectors
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 )
 
@@ -11,9 +10,8 @@ import (
 // main.main. The number is the caller's, and meter's package is left out, so all
 // that the name tells of the literal is its function and how deeply it is nested.
 
-// An inlinedName is a rule that is read in that way.
+// An inlinedName is a name that is read in that way.
 type inlinedName struct {
-	rule  *Rule
 	chain string // the inlined functions, each after a dot, up to the one that declares the literal
 	depth int
 }
@@ -22,29 +20,6 @@ var (
 	literalTail = regexp.MustCompile(`(\.(func)?\d+)*$`)
 	loopBody    = regexp.MustCompile(`-range\d+`)
 )
-
-// RebindInlined looks, once every function has been decided, for rules that matched
-// nothing and that spell a function literal as an optimised build prints it. If
-// there are any, it returns a matcher that understands them, with which to decide
-// every function again. Otherwise it returns nil.
-func (m *Matcher) RebindInlined() *Matcher {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	var names []inlinedName
-	for _, rule := range m.selector.Rules {
-		if !rule.BuiltIn && rule.Meaning == nil && rule.pattern.exact() && m.outcomes[rule.number] == (outcome{}) {
-			if name, ok := m.readInlined(rule); ok {
-				names = append(names, name)
-			}
-		}
-	}
-	if len(names) == 0 {
-		return nil
-	}
-	again := m.selector.Bind(m.packages)
-	again.inlined, again.everywhere = names, true
-	return again
-}
 
 func (m *Matcher) readInlined(rule *Rule) (inlinedName, bool) {
 	text := loopBody.ReplaceAllString(rule.pattern.head, "")
@@ -73,7 +48,7 @@ func (m *Matcher) readInlined(rule *Rule) (inlinedName, bool) {
 			}
 		}
 	}
-	return inlinedName{rule, chain, depth}, chain != ""
+	return inlinedName{chain, depth}, chain != ""
 }
 
 func (f Function) declaredName() string { return strings.TrimPrefix(f.Receiver+"."+f.Name, ".") }
@@ -84,27 +59,4 @@ func (n inlinedName) match(f Function) bool {
 		name, depth = "init", depth+1
 	}
 	return !f.Variable && depth == n.depth && strings.HasSuffix(n.chain, "."+name)
-}
-
-// candidates returns, in the order written, every rule that may match a target.
-func (m *Matcher) candidates(t *target) []*Rule {
-	rules := m.selector.index.candidates(t.subjects()...)
-	if len(m.inlined) == 0 {
-		return rules
-	}
-	for _, name := range m.inlined {
-		rules = append(rules, name.rule)
-	}
-	slices.SortFunc(rules, func(a, b *Rule) int { return a.number - b.number })
-	return slices.Compact(rules)
-}
-
-// matchName reports whether rule names f itself, and a function around it.
-func (m *Matcher) matchName(rule *Rule, t *target, f Function) (itself, around bool) {
-	for _, name := range m.inlined {
-		if name.rule == rule {
-			return name.match(f), slices.ContainsFunc(f.enclosing(), name.match)
-		}
-	}
-	return t.match(rule)
 }

@@ -56,7 +56,7 @@ func TestNamesFromOptimisedBuilds(t *testing.T) {
 		}
 		m := selector.Bind([]pkg{app, lib})
 		got := decide(m)
-		if again := m.RebindInlined(); again != nil {
+		for again := m.Rebind(); again != nil; again = m.Rebind() {
 			m, got = again, decide(again)
 		}
 		if strings.Join(got, " ") != want || (len(m.Warnings()) > 0) != (want == "") {

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/instrument/instrument/internal/stdlib"
 )
 
 // A Matcher applies a selector to one build, and remembers which rules found
@@ -18,14 +20,16 @@ type Matcher struct {
 	spelled    map[string][]*Rule
 	everywhere bool
 
-	inlined []inlinedName
-	found   sync.Map // by finding, its Evidence
-	hints   Hints
+	special  map[string]stdlib.Cases // by the import path of a standard package
+	readings map[*Rule]reading
+	found    sync.Map // by finding, its Evidence
+	hints    Hints
 
-	mu       sync.Mutex
-	outcomes []outcome // by rule number
-	seen     map[Package]map[Function]bool
-	calls    map[*Message]*callSearch
+	mu          sync.Mutex
+	outcomes    []outcome // by rule number
+	seen        map[Package]map[Function]bool
+	calls       map[*Message]*callSearch
+	selectedAny bool // by a rule of the user's
 }
 
 // An outcome is what a rule has found so far.
@@ -46,10 +50,14 @@ func (s *Selector) Bind(packages []Package) *Matcher {
 	m := &Matcher{
 		selector: s, packages: slices.Clone(packages),
 		yours: map[string]bool{}, spelled: map[string][]*Rule{},
+		special: map[string]stdlib.Cases{}, readings: map[*Rule]reading{},
 		outcomes: make([]outcome, len(s.Rules)),
 		seen:     map[Package]map[Function]bool{}, calls: map[*Message]*callSearch{},
 	}
 	for _, p := range packages {
+		if p.Standard {
+			m.special[p.Path] = stdlib.For(p.Path)
+		}
 		if p.Yours {
 			for _, qualifier := range p.qualifiers() {
 				m.yours[qualifier] = true
@@ -61,6 +69,10 @@ func (s *Selector) Bind(packages []Package) *Matcher {
 			m.spelled[path] = append(m.spelled[path], rule)
 		}
 		m.everywhere = m.everywhere || rule.Meaning != nil || !rule.BuiltIn && !rule.pattern.confined()
+		// The calls are worked out once, so the packages that they may start in must be known beforehand.
+		if rule.Meaning != nil && rule.Meaning.Kind == Reachable && rule.pattern.exact() {
+			m.readings[rule], _ = m.readPackage(rule)
+		}
 	}
 	return m
 }
@@ -92,6 +104,11 @@ func (p *pattern) confined() bool {
 func (m *Matcher) Reaches(p Package) bool {
 	if p.Yours && m.everywhere {
 		return true
+	}
+	for _, r := range m.readings {
+		if r.covers(p) {
+			return true
+		}
 	}
 	for _, qualifier := range p.qualifiers() {
 		for end := 1; end <= len(qualifier); end++ {
@@ -165,10 +182,11 @@ type Decision struct {
 // and timeable initialiser of a package that m Reaches.
 func (m *Matcher) Decide(p Package, f Function) Decision {
 	t := newTarget(p, f)
+	t.reported = m.byReportedName(p, f)
 	var d Decision
 	var inherited *Rule // owns the function around a literal
-	for _, rule := range m.candidates(&t) {
-		if !m.applies(rule, p, d.Rule) {
+	for _, rule := range m.candidates(p, &t) {
+		if !m.applies(rule, p, d.Rule) && !slices.Contains(t.reported, rule) {
 			continue
 		}
 		itself, around, passed := m.match(rule, &t, p, f)
@@ -216,13 +234,13 @@ func (m *Matcher) match(rule *Rule, t *target, p Package, f Function) (itself, a
 	if rule.Meaning != nil {
 		return m.matchMeaning(rule, p, f)
 	}
-	itself, around = m.matchName(rule, t, f)
+	itself, around = m.matchName(rule, t, p, f)
 	return itself, around, passesOver(rule, f, itself)
 }
 
 // applies reports whether rule has a say in p, where last has decided so far.
 func (m *Matcher) applies(rule *Rule, p Package, last *Rule) bool {
-	if p.Yours && !rule.BuiltIn || m.spells(rule, p) {
+	if p.Yours && !rule.BuiltIn || m.spells(rule, p) || m.readings[rule].covers(p) {
 		return true
 	}
 	// !*.String trims whatever the user's own rules took from a dependency.
@@ -281,6 +299,7 @@ func (m *Matcher) remember(p Package, f Function, d Decision) {
 		m.seen[p] = map[Function]bool{}
 	}
 	m.seen[p][f] = true
+	m.selectedAny = m.selectedAny || d.Selected && !d.Rule.BuiltIn
 	for _, message := range d.Messages {
 		if d.Selected && message.Callee != "" && m.calls[message] == nil {
 			m.calls[message] = &callSearch{callees: map[string]bool{}}

@@ -175,13 +175,14 @@ func (m *Matcher) evidence(rule *Rule, p Package, f Function) (Evidence, bool) {
 	return evidence, ok
 }
 
-// StartsAt reports whether f is one of the functions that a Reachable rule names.
-func (m *Matcher) StartsAt(rule *Rule, p Package, f Function) bool {
-	if !p.Yours && !m.spells(rule, p) {
+// StartsAt reports whether f is one of the functions that a Reachable rule names. Ask with printed, which
+// reads the name as reports print it, only if there is no such function without.
+func (m *Matcher) StartsAt(rule *Rule, p Package, f Function, printed bool) bool {
+	if printed = printed && m.readings[rule].covers(p); !printed && !p.Yours && !m.spells(rule, p) {
 		return false
 	}
 	t := newTarget(p, f)
-	itself, _ := t.match(rule)
+	itself, _ := t.match(rule, printed)
 	return itself && passesOver(&Rule{Options: rule.Options, pattern: rule.pattern}, f, true) == ""
 }
 

@@ -78,8 +78,8 @@ func parsePattern(text string) (pattern, int, *mistake) {
 }
 
 var (
-	// What stack traces and pprof print after a name: arguments, or "(inline)".
-	pastedTail = regexp.MustCompile(`(\s+\((partial-)?inline\)|\(([0-9a-fx?_{}, ]|\.\.\.)*\))$`)
+	// What stack traces, pprof and reports print after a name: arguments, "(inline)", a place, or what the budget did.
+	pastedTail = regexp.MustCompile(`(\s+\((partial-)?inline\)|\(([0-9a-fx?_{}, ]|\.\.\.)*\)|\s+\([^()]+\.\w+:\d+\)|\s+\[throttled: \w+\])$`)
 	// The compiler's wrappers, which stand for the function that holds them.
 	wrapperTail = regexp.MustCompile(`(-fm|(-range\d+)+|\.(gowrap|deferwrap)\d+|\.abi0)$`)
 )

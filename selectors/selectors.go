@@ -4,7 +4,7 @@
 //
 // Parse the files, Bind the result to the packages of a build, call
 // Matcher.Decide for every function of each package that Matcher.Reaches, and
-// last ask for Matcher.Warnings. Matcher.RebindInlined may call for a second round.
+// last ask for Matcher.Warnings. Matcher.Rebind may call for further rounds.
 // A rule that has a Meaning takes what Matcher.Found has been told.
 package selectors
 

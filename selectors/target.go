@@ -12,6 +12,8 @@ type target struct {
 	self       subject
 	// outer is the functions around a literal, or for a variable the package's init.
 	outer []subject
+	// reported is the rules that know the function only by the name that reports give it.
+	reported []*Rule
 }
 
 func newTarget(p Package, f Function) target {
@@ -30,8 +32,11 @@ func newTarget(p Package, f Function) target {
 func (t *target) subjects() []subject { return append([]subject{t.self}, t.outer...) }
 
 // match reports whether rule matches the function itself, and a function around it.
-func (t *target) match(rule *Rule) (itself, around bool) {
-	matches := func(s subject) bool { return rule.pattern.match(t.qualifiers, s) }
+// With ending, an exact name may also start after a dot in the import path.
+func (t *target) match(rule *Rule, ending bool) (itself, around bool) {
+	matches := func(s subject) bool {
+		return rule.pattern.match(t.qualifiers, s) || ending && glob{"", "." + rule.pattern.head}.matchAny(s.spellings)
+	}
 	itself, around = matches(t.self), slices.ContainsFunc(t.outer, matches)
 	if !t.variable {
 		return itself, around

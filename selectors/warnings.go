@@ -94,10 +94,15 @@ func (m *Matcher) explain(rule *Rule) string {
 	if packages := m.nearestPackages(name, ".*"); packages.identical() {
 		return ", as it names a package" + packages.hint()
 	}
-	if hint := m.explainPackage(name); hint != "" && len(functions.distances) == 0 {
+	// A name that was looked for in the other packages is not at fault for its short path.
+	if hint := m.explainPackage(name); hint != "" && len(functions.distances) == 0 && !m.isLookedForElsewhere(rule) {
 		return hint
 	}
 	return functions.hint()
+}
+
+func (m *Matcher) isLookedForElsewhere(rule *Rule) bool {
+	return m.readings[rule].ending && len(m.readings[rule].packages) > 0
 }
 
 func (m *Matcher) nearestFunctions(name string) *suggester {

@@ -109,7 +109,7 @@ func (c *Catalog) Select(selector *selectors.Selector) (taken []bool, warnings s
 	for _, p := range c.Packages {
 		packages = append(packages, p.Package)
 	}
-	decide := func(matcher *selectors.Matcher) {
+	for matcher := selector.Bind(packages); matcher != nil; matcher = matcher.Rebind() {
 		taken = taken[:0]
 		for _, p := range c.Packages {
 			for _, f := range p.Functions {
@@ -117,11 +117,6 @@ func (c *Catalog) Select(selector *selectors.Selector) (taken []bool, warnings s
 			}
 		}
 		warnings = matcher.Warnings()
-	}
-	matcher := selector.Bind(packages)
-	decide(matcher)
-	if again := matcher.RebindInlined(); again != nil {
-		decide(again)
 	}
 	return taken, warnings
 }

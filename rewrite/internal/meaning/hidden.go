@@ -13,10 +13,25 @@ import (
 )
 
 // The flow follows a value from where it is made to where it is called. It loses one that passes
-// through reflection or the runtime, as with a field's MarshalJSON or a timer. Such calls are guessed here from types.
+// through reflection, C or the runtime, as with a field's MarshalJSON or a timer. Such calls are guessed here from types.
 
 // hooksOfHTTP makes functions that only net/http calls, and that call only the hooks which they join.
 const hooksOfHTTP = "net/http/httptrace"
+
+// The cgo tool makes a Go function with such a name for each function that C may call.
+const exportedToC = "_cgoexp_"
+
+// resolvers call only the system's C library, which never calls back.
+var resolvers = []string{"net", "os/user"}
+
+// copiers are the functions of package C that cgo supplies itself.
+var copiers = []string{"CString", "CBytes", "GoString", "GoStringN", "GoBytes", "_CMalloc"}
+
+// callsC reports whether fn is what the cgo tool makes of a C function.
+func callsC(fn *ssa.Function) bool {
+	name, ok := strings.CutPrefix(fn.Name(), "_Cfunc_")
+	return ok && !slices.Contains(copiers, name) || strings.HasPrefix(name, "_C2func_")
+}
 
 // guesses is the user's functions that a hidden call may reach.
 type guesses struct {
@@ -25,6 +40,7 @@ type guesses struct {
 	values    functionSet                // functions that are used as values
 	boxed     functionSet                // those of them that are put in an interface
 	made      group                      // those that reflect.MakeFunc wraps
+	exported  group                      // those that C may call, in any package
 	reflected typeutil.Map               // the types that reflection can get at
 
 	byReflection func() *group
@@ -90,6 +106,9 @@ func (s *guesses) survey(fn *ssa.Function) {
 	u := s.unitOf(fn)
 	if u == nil {
 		return
+	}
+	if strings.HasPrefix(fn.Name(), exportedToC) {
+		s.exported.functions = append(s.exported.functions, fn)
 	}
 	if u.yours && fn.Signature.Recv() != nil && !isTemplate(fn) {
 		s.methods[fn.Name()] = append(s.methods[fn.Name()], fn)
@@ -168,6 +187,8 @@ func (s *guesses) hiddenCallees(caller *ssa.Function, call *ssa.CallCommon, hidd
 	case callee == nil && !call.IsInvoke() && u.yours && s.reflected.At(caller.Signature) != nil && mayBeGivenFunction(caller):
 		return []*group{&s.made} // reflection may have called it with one
 	case callee == nil:
+	case callsC(callee) && !slices.Contains(resolvers, u.PkgPath):
+		return []*group{&s.exported}
 	case callee.Blocks == nil || fullName(callee) == "time.AfterFunc":
 		return s.handedOver(call, u.yours)
 	}

@@ -5,6 +5,7 @@ import (
 	"go/token"
 	"slices"
 	"strconv"
+	"strings"
 )
 
 // Most of the time and memory would go to code in dependencies that the program
@@ -76,7 +77,7 @@ func (p *pruner) declare(u *unit, tree *ast.File) {
 			switch {
 			case decl.Recv.NumFields() > 0:
 				add(decl, 2, name{"", decl.Name.Name}, name{u.ID, firstName(decl.Recv.List[0].Type)})
-			case decl.Name.Name == "init":
+			case decl.Name.Name == "init", strings.HasPrefix(decl.Name.Name, exportedToC):
 				add(decl, 0)
 			default:
 				add(decl, 1, name{u.ID, decl.Name.Name})
