@@ -50,6 +50,7 @@ func defineAdviseFlags(flags *flag.FlagSet) *adviseFlags {
 	flags.BoolVar(&f.builtIn, "builtin", true, "run the built-in rules; -builtin=false runs only yours")
 	flags.Var(&f.classes, "class", "keep only this `list` of classes: "+strings.Join(advise.Classes(), ", "))
 	flags.Float64Var(&f.options.Cutoff, "cutoff", 0, "keep only advice with at least this `index`, from 0 to 100")
+	defineCommandLineFlag(flags, &f.options.CommandLine)
 	cli.Suggest(flags, "class", advise.Classes()...)
 	return f
 }
@@ -69,6 +70,7 @@ func (f *adviseFlags) run(ctx context.Context, call *cli.Call) error {
 	defer logs.Close()
 	logs.SayNotes(call)
 	f.options.Progress, f.options.Correct = logs.Progress.Show, correctLaunch
+	f.options.CommandLine = f.options.CommandLine || format == "text"
 	var result *advise.Result
 	runRules := func(ctx context.Context) (tabs []table.Section, err error) {
 		if result, err = advise.Run(ctx, logs.Set, f.options); err != nil {
@@ -87,7 +89,7 @@ func (f *adviseFlags) run(ctx context.Context, call *cli.Call) error {
 		case "json":
 			return json.WriteValue(w, result)
 		case "html":
-			analysis, err := logs.Analyze(views.Options{})
+			analysis, err := logs.Analyze(views.Options{CommandLine: f.options.CommandLine})
 			if err != nil {
 				return err
 			}

@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -21,8 +22,6 @@ import (
 	"github.com/instrument/instrument/internal/table"
 	"github.com/instrument/instrument/internal/textfile"
 )
-
-var errNoCalls = errors.New("the report has no calls, so the golden would check nothing")
 
 // goldenReport returns the stable report. It refuses one that lists nothing, which
 // would go on passing whatever the program did.
@@ -52,7 +51,7 @@ func goldenReport(ctx context.Context, path string, format format, analysis *eng
 		}
 	}
 	if !listed {
-		return "", fmt.Errorf("%s: %w: %s", path, errNoCalls, text.Escape(whyNoCalls(analysis)))
+		return "", fmt.Errorf("%s: the report has no calls, so the golden would check nothing: %s", path, text.Escape(whyNoCalls(analysis)))
 	}
 	return out.String(), nil
 }
@@ -76,8 +75,7 @@ func readGolden(path, report string) (string, error) {
 }
 
 // compareGolden prints a unified diff, and ends with status Finding, if the file does not hold the report.
-// A golden that was stored before programs were told apart may hold the merged report instead.
-func compareGolden(call *cli.Call, path, report string, merged func() (string, error)) error {
+func compareGolden(call *cli.Call, path, report string) error {
 	want, err := readGolden(path, report)
 	if errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("%s: there is no such golden; add -update to create it", path)
@@ -87,20 +85,25 @@ func compareGolden(call *cli.Call, path, report string, merged func() (string, e
 	if holds(want, report) {
 		return nil
 	}
-	if older, err := merged(); err != nil {
-		return err
-	} else if older != "" && holds(want, older) {
-		call.Warnf("%s matches, but adds up the same-named functions of several programs; add -update to tell them apart", text.Escape(path))
-		return nil
-	}
-	if err := printDiff(call, path, "this run", undoEditing(want, 8), report); err != nil {
+	if err := printMismatch(call, path, want, report); err != nil {
 		return err
 	}
 	return &cli.Exit{Status: cli.Finding, Err: fmt.Errorf("%s: the run differs from the golden; if that is intended, add -update", path)}
 }
 
+// printMismatch shows how a report differs from its golden.
+func printMismatch(call *cli.Call, path, golden, report string) error {
+	if tab := innerTab.FindStringIndex(golden); tab != nil {
+		call.Warnf("%s:%d: the golden holds a tab, which no report does; if an editor has replaced its spaces, -update restores them", text.Escape(path), 1+strings.Count(golden[:tab[0]], "\n"))
+	}
+	return printDiff(call, path, "this run", undoEditing(golden), report)
+}
+
+// innerTab matches a line that is no comment, up to a tab that has text after it.
+var innerTab = regexp.MustCompile(`(?m)^(?:[^#\n].*)?\t.*\S`)
+
 func printDiff(call *cli.Call, oldName, newName, old, report string) error {
-	for line := range strings.Lines(udiff.Unified(oldName, newName, old, undoEditing(report, 1))) {
+	for line := range strings.Lines(udiff.Unified(oldName, newName, old, undoEditing(report))) {
 		if _, err := fmt.Fprintln(call.Stdout, text.Escape(strings.TrimSuffix(line, "\n"))); err != nil {
 			return err
 		}
@@ -118,29 +121,7 @@ func setName(into *string, noun string) func(string) error {
 	}
 }
 
-func holds(golden, report string) bool {
-	// A report holds no tabs, so any in the file are an editor's, of unknown width.
-	report = undoEditing(report, 1)
-	return slices.ContainsFunc([]int{8, 4, 2}, func(tab int) bool { return undoEditing(golden, tab) == report })
-}
-
-// mergedReport is goldenReport with Options.MergePrograms, or "" if that makes no difference or leaves nothing.
-func mergedReport(ctx context.Context, path string, format format, analysis *engine.Analysis) (string, error) {
-	if !slices.ContainsFunc(analysis.Sites(), func(s *model.Site) bool { return s.Program != "" }) {
-		return "", nil
-	}
-	options := analysis.Options()
-	options.MergePrograms = true
-	merged, err := analysis.With(options)
-	if err != nil {
-		return "", err
-	}
-	report, err := goldenReport(ctx, path, format, merged)
-	if errors.Is(err, errNoCalls) {
-		return "", nil // the filters name a program
-	}
-	return report, err
-}
+func holds(golden, report string) bool { return undoEditing(golden) == undoEditing(report) }
 
 // updateGolden keeps the comments at the top of the file.
 func updateGolden(call *cli.Call, path, report string, inputs []string) error {
@@ -163,25 +144,13 @@ func updateGolden(call *cli.Call, path, report string, inputs []string) error {
 	})
 }
 
-// undoEditing removes comments, and what an editor may change on saving: tabs
-// for spaces, and space at the ends of lines and of the file.
-func undoEditing(report string, tabWidth int) string {
+// undoEditing removes comments, and the space that an editor may add or take at the ends of lines and of the file.
+func undoEditing(report string) string {
 	var out strings.Builder
 	for line := range strings.Lines(report) {
-		if strings.HasPrefix(line, "#") {
-			continue
+		if !strings.HasPrefix(line, "#") {
+			out.WriteString(strings.TrimRight(line, " \t\n") + "\n")
 		}
-		column := 0
-		for _, r := range strings.TrimRight(line, " \t\n") {
-			if column++; r != '\t' {
-				out.WriteRune(r)
-				continue
-			}
-			for out.WriteByte(' '); column%tabWidth != 0; column++ {
-				out.WriteByte(' ')
-			}
-		}
-		out.WriteByte('\n')
 	}
 	return strings.Trim(out.String(), "\n") + "\n"
 }

@@ -28,7 +28,7 @@ func pageOptions(a *engine.Analysis) html.Options {
 			const note = "Advice is about whole runs, and would name what the filters hide. For it, leave them out or use instrument advise."
 			return insteadOfAdvice(note), nil
 		}
-		result, err := advise.Run(ctx, a.Logs(), advise.Options{Sources: advise.BuiltIn(), Progress: options.Progress, Correct: correctLaunch})
+		result, err := advise.Run(ctx, a.Logs(), advise.Options{Sources: advise.BuiltIn(), CommandLine: options.CommandLine, Progress: options.Progress, Correct: correctLaunch})
 		if err != nil {
 			return nil, err
 		}

@@ -26,6 +26,10 @@ func defineOutputFlags(flags *flag.FlagSet, formats ...string) *outputFlags {
 	return f
 }
 
+func defineCommandLineFlag(flags *flag.FlagSet, into *bool) {
+	flags.BoolVar(into, "command-line", false, "show the program's arguments, which may hold secrets; by default only text does")
+}
+
 func (f *outputFlags) toStdout() bool { return f.file == "" || f.file == "-" }
 
 // choose goes by name, or else by the extension of the output file.

@@ -82,6 +82,7 @@ func defineReportFlags(flags *flag.FlagSet) *reportFlags {
 	flags.BoolVar(&f.options.WakeUps, "wakeups", false, "in the perfetto format, draw an arrow for each wake-up")
 	flags.BoolVar(&f.options.Stable, "stable", false, "leave out all that differs between runs: times, ids, paths")
 	flags.BoolVar(&f.options.Pooled, "pooled", false, "with -stable, show a worker pool as one, whichever worker took which job")
+	defineCommandLineFlag(flags, &f.options.CommandLine)
 	flags.Func("golden", "compare the stable report with this `file`, and exit 3 if it differs", setName(&f.golden, "file"))
 	flags.BoolVar(&f.update, "update", false, "rewrite the -golden file")
 	cli.Suggest(flags, "view", views.Names()...)
@@ -97,6 +98,7 @@ func (f *reportFlags) run(ctx context.Context, call *cli.Call) error {
 	if err != nil {
 		return err
 	}
+	f.options.CommandLine = f.options.CommandLine || format.name == "text"
 	if f.options.Filter, err = f.filters.load(); err != nil {
 		return err
 	}
@@ -130,7 +132,7 @@ func (f *reportFlags) run(ctx context.Context, call *cli.Call) error {
 		} else if f.update {
 			return updateGolden(call, f.golden, report, inputs)
 		}
-		return compareGolden(call, f.golden, report, func() (string, error) { return mergedReport(ctx, f.golden, format, analysis) })
+		return compareGolden(call, f.golden, report)
 	case f.output == "" && terminal.Is(call.Stdout) && format.binary:
 		return cli.Usagef("the %s format is not for a terminal; add -o FILE", format.name)
 	case f.output == "" && terminal.Is(call.Stdout) && !format.annotated:

@@ -35,7 +35,7 @@ func succeed(t testing.TB, dir string, words ...string) []byte {
 func adviceIn(t *testing.T, dir string, args ...string) []advise.Advice {
 	t.Helper()
 	var result advise.Result
-	out := succeed(t, dir, append([]string{"instrument", "advise", "-format", "json"}, args...)...)
+	out := succeed(t, dir, append([]string{"instrument", "advise", "-format", "json", "-command-line"}, args...)...)
 	if err := json.Unmarshal(out, &result); err != nil || len(result.Warnings) > 0 {
 		t.Fatal(err, result.Warnings)
 	}

@@ -152,17 +152,17 @@ func (g *testGoldens) readTests(ctx context.Context, paths []string) ([]*testcal
 	return tests, reading.Explain(err)
 }
 
-// checkTest takes every run of one test.
-func (g *testGoldens) checkTest(path string, runs []*testcalls.Test) error {
-	stored, err := readGolden(path, runs[0].Golden(""))
+// checkTest checks one test against its golden. With -count or -runs, the test has several repeats.
+func (g *testGoldens) checkTest(path string, repeats []*testcalls.Test) error {
+	stored, err := readGolden(path, repeats[0].Golden(""))
 	exists := err == nil
 	if !exists && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	name, plain := runs[0].Name, undoEditing(stored, 8)
-	report := runs[0].Golden(plain)
-	for _, run := range runs[1:] {
-		if other := run.Golden(plain); other != report {
+	name, plain := repeats[0].Name, undoEditing(stored)
+	report := repeats[0].Golden(plain)
+	for _, repeat := range repeats[1:] {
+		if other := repeat.Golden(plain); other != report {
 			g.varied = true
 			g.find("%s: %s made different calls from one run to the next, so no golden can hold them; leave the functions that vary out of the selector", path, name)
 			return printDiff(g.call, "one run", "another run", report, other)
@@ -170,7 +170,7 @@ func (g *testGoldens) checkTest(path string, runs []*testcalls.Test) error {
 	}
 	switch {
 	case !exists && report == "":
-	case exists && holds(stored, report) && runs[0].Golden("") == "", runs[0].Skipped() && report == "":
+	case exists && holds(stored, report) && repeats[0].Golden("") == "", repeats[0].Skipped() && report == "":
 		g.skipped++
 	case exists && holds(stored, report):
 		g.matched++
@@ -186,7 +186,7 @@ func (g *testGoldens) checkTest(path string, runs []*testcalls.Test) error {
 		g.find("%s: there is no such golden, though %s calls selected functions", path, name)
 	default:
 		g.find("%s: the calls of %s differ from the golden", path, name)
-		return printDiff(g.call, path, "this run", plain, report)
+		return printMismatch(g.call, path, stored, report)
 	}
 	return nil
 }

@@ -60,6 +60,7 @@ func defineViewFlags(flags *flag.FlagSet) *viewFlags {
 	flags.BoolVar(&f.open, "open", true, "open the page in a browser")
 	flags.BoolVar(&f.options.Raw, "raw", false, "leave the probes' cost in durations")
 	flags.IntVar(&f.options.Slowest, "slowest", 0, "list the `n` slowest calls of -root")
+	defineCommandLineFlag(flags, &f.options.CommandLine)
 	return f
 }
 
@@ -87,9 +88,10 @@ func (f *viewFlags) run(ctx context.Context, call *cli.Call) (err error) {
 	fmt.Fprintln(call.Stdout, listener.URL())
 	call.Warnf("serving until it is interrupted (Ctrl-C)")
 	if f.open {
+		page, err := listener.ForwardingPage()
 		go func() {
 			browser.Stdout, browser.Stderr = io.Discard, io.Discard
-			if browser.OpenURL(listener.URL()) != nil {
+			if err != nil || browser.OpenFile(page) != nil {
 				call.Warnf("found no browser to open; go to the address above")
 			}
 		}()

@@ -34,6 +34,8 @@ func (s *Source) Program() string {
 // A Source is one log of an input.
 type Source struct {
 	*trace.Process
+	// Args hides the log's own field, so that every output gets the arguments only if they were asked for.
+	Args      []string
 	log       trace.Log
 	Index     int
 	Offset    int64   // from the log's clock to the common one
@@ -42,9 +44,9 @@ type Source struct {
 	MainPackage string
 }
 
-// NewInput puts logs on one clock and numbers their sites. Functions of
-// package main are named after their programs if need be, unless mergePrograms is set.
-func NewInput(from *logs.Set, mergePrograms bool) *Input {
+// NewInput puts logs on one clock and numbers their sites. Functions of package main are named after
+// their programs if need be. A program's arguments may hold a password, so they are left out unless commandLine is set.
+func NewInput(from *logs.Set, commandLine bool) *Input {
 	in := &Input{Short: map[string]string{}, Throttled: map[string]string{}, Warnings: from.Warnings(), Notes: from.Notes()}
 	runOf := map[*trace.Process]int{}
 	for i, run := range from.Runs() {
@@ -54,9 +56,12 @@ func NewInput(from *logs.Set, mergePrograms bool) *Input {
 		}
 	}
 	offsets := from.Offsets()
-	catalog, qualify := newCatalog(), !mergePrograms && programsClash(from.All())
+	catalog, qualify := newCatalog(), programsClash(from.All())
 	for i, log := range from.All() {
 		s := &Source{Process: log.Process(), log: log, Index: i, Offset: offsets[i]}
+		if s.Args = s.Process.Args; !commandLine {
+			s.Args = model.WithoutArguments(s.Args)
+		}
 		s.SiteIndex = make([]int32, max(1, len(s.Sites)))
 		for j := 1; j < len(s.Sites); j++ {
 			program := ""
@@ -113,14 +118,14 @@ func (in *Input) Hooked() bool {
 func (s *Source) describe(run int) model.Process {
 	p := model.Process{
 		Index: s.Index, PID: s.PID, Mode: s.Mode, Log: s.Path, LogSize: s.Size, Run: run,
-		Args: s.Args, Host: s.Host, GoVersion: s.GoVersion, Platform: s.Platform, Procs: s.Procs,
+		Executable: s.Program(), Args: s.Args, Host: s.Host, GoVersion: s.GoVersion, Platform: s.Platform, Procs: s.Procs,
 		Selectors: s.Build.Selectors, Selected: s.Build.Selected, System: s.Build.System,
 		Start: s.Start, Offset: s.Offset, Elapsed: s.Elapsed, Ended: s.Ended, Live: s.Live, Snapshot: s.Snapshot,
 		UserTime: s.UserTime, SystemTime: s.SystemTime,
 		ProbeCost: s.Cost.Full, TraceProbeCost: s.TraceCost.Full,
 		LostCalls: s.LostCalls, Truncated: s.Truncated, Damaged: s.Damaged, Shortfall: s.Shortfall, Skewed: s.Skewed,
 		Limit: s.Limit, Keep: s.Keep, SampleHz: s.Sampling.Hz,
-		Tested: s.Testing.Package, Benchmarked: s.Testing.Benchmarked,
+		Tested: s.Testing.Package, Bench: model.BenchFlags(s.Process.Args), Benchmarked: s.Testing.Benchmarked,
 	}
 	if c := s.Collection; s.Hooked && p.Timed() {
 		p.Hooked = true

@@ -43,7 +43,7 @@ func New(from *logs.Set, options views.Options) (*Analysis, error) {
 	if err := views.Normalize(&options); err != nil {
 		return nil, err
 	}
-	sel, err := calls.NewInput(from, options.MergePrograms).Select(calls.Query{Filter: options.Filter, Raw: options.Raw, Progress: options.Progress})
+	sel, err := calls.NewInput(from, options.CommandLine).Select(calls.Query{Filter: options.Filter, Raw: options.Raw, Progress: options.Progress})
 	if err != nil {
 		return nil, err
 	}

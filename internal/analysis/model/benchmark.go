@@ -1,6 +1,9 @@
 package model
 
-import "strings"
+import (
+	"cmp"
+	"strings"
+)
 
 // A Benchmark adds up all the rounds of one that runs no others, however often -count repeats it.
 type Benchmark struct {
@@ -14,6 +17,15 @@ type Benchmark struct {
 	// of its rounds. A call is counted where it begins, and timed where it ends.
 	Functions []RunTotals `json:"functions"`
 	Untimed   []RunTotals `json:"untimed,omitempty"`
+}
+
+// BenchFlags returns what decides how long a process's benchmarks run, such as
+// "-count=1 -benchtime=20x". It returns "" if the arguments ask for no benchmarks.
+func BenchFlags(args []string) string {
+	if TestFlag(args, "bench") == "" {
+		return ""
+	}
+	return "-count=" + cmp.Or(TestFlag(args, "count"), "1") + " -benchtime=" + cmp.Or(TestFlag(args, "benchtime"), "1s")
 }
 
 // TestFlag returns the value of a flag of package testing, such as "bench", among a process's arguments.

@@ -1,6 +1,9 @@
 package model
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Elapsed is the time during which any of the processes ran.
 func (r *Report) Elapsed() int64 {
@@ -36,6 +39,8 @@ type Report struct {
 	Warnings    []string  `json:"warnings,omitempty"` // sentences: what is lost or doubtful
 	Notes       []string  `json:"notes,omitempty"`    // sentences: what was filtered or compensated
 	Processes   []Process `json:"processes"`
+	// MergedPrograms is set on a saved report from a release that added up the same-named functions of several programs.
+	MergedPrograms bool `json:"-"`
 
 	// Traced is the time inside any call, summed over goroutines, hidden
 	// functions included: the whole of which self times are shares.
@@ -67,26 +72,27 @@ type Report struct {
 
 // A Process is what one log says about its process.
 type Process struct {
-	Index     int       `json:"-"` // in Report.Processes and Analysis.Processes; process ids can repeat
-	PID       int       `json:"pid"`
-	Mode      string    `json:"mode"` // trace, time, count or baseline
-	Log       string    `json:"log,omitempty"`
-	LogSize   int64     `json:"log_bytes,omitempty"`
-	Run       int       `json:"run"` // counts from 0
-	Args      []string  `json:"args,omitempty"`
-	Host      string    `json:"host,omitempty"`
-	GoVersion string    `json:"go_version,omitempty"`
-	Platform  string    `json:"platform,omitempty"`
-	Procs     int       `json:"gomaxprocs,omitempty"`
-	Selectors []string  `json:"selectors,omitempty"`
-	Selected  int       `json:"selected,omitempty"` // functions with probes
-	System    bool      `json:"system,omitempty"`   // some of them are system code
-	Start     time.Time `json:"start,omitzero"`
-	Offset    int64     `json:"start_ns"` // Start, on the clock of the time stamps
-	Elapsed   int64     `json:"elapsed_ns"`
-	Ended     bool      `json:"ended"`              // if not, it was killed, crashed or still runs
-	Live      bool      `json:"live,omitempty"`     // it was alive when its log was read, and Elapsed goes until then
-	Snapshot  bool      `json:"snapshot,omitempty"` // the log is a copy, taken while it ran
+	Index      int       `json:"-"` // in Report.Processes and Analysis.Processes; process ids can repeat
+	PID        int       `json:"pid"`
+	Mode       string    `json:"mode"` // trace, time, count or baseline
+	Log        string    `json:"log,omitempty"`
+	LogSize    int64     `json:"log_bytes,omitempty"`
+	Run        int       `json:"run"`                  // counts from 0
+	Executable string    `json:"executable,omitempty"` // its file name, or else that of the log
+	Args       []string  `json:"args,omitempty"`       // the executable's path; its arguments follow only with Options.CommandLine
+	Host       string    `json:"host,omitempty"`
+	GoVersion  string    `json:"go_version,omitempty"`
+	Platform   string    `json:"platform,omitempty"`
+	Procs      int       `json:"gomaxprocs,omitempty"`
+	Selectors  []string  `json:"selectors,omitempty"`
+	Selected   int       `json:"selected,omitempty"` // functions with probes
+	System     bool      `json:"system,omitempty"`   // some of them are system code
+	Start      time.Time `json:"start,omitzero"`
+	Offset     int64     `json:"start_ns"` // Start, on the clock of the time stamps
+	Elapsed    int64     `json:"elapsed_ns"`
+	Ended      bool      `json:"ended"`              // if not, it was killed, crashed or still runs
+	Live       bool      `json:"live,omitempty"`     // it was alive when its log was read, and Elapsed goes until then
+	Snapshot   bool      `json:"snapshot,omitempty"` // the log is a copy, taken while it ran
 
 	UserTime   int64 `json:"user_ns,omitempty"`
 	SystemTime int64 `json:"system_ns,omitempty"`
@@ -107,6 +113,7 @@ type Process struct {
 	SampleHz  int    `json:"sample_hz,omitempty"`
 
 	Tested      string `json:"tested,omitempty"`      // the import path of the package whose tests it ran
+	Bench       string `json:"bench,omitempty"`       // if it was given -bench, its -count and -benchtime; see BenchFlags
 	Benchmarked bool   `json:"benchmarked,omitempty"` // it was given -bench, and the log has the iterations
 
 	Hooked  bool       `json:"hooks,omitempty"`    // the log has states and allocations
@@ -115,6 +122,9 @@ type Process struct {
 
 	Restraint
 }
+
+// WithoutArguments returns a command line's first word alone.
+func WithoutArguments(args []string) []string { return slices.Clip(args[:min(1, len(args))]) }
 
 // Timed reports whether the log has durations.
 func (p *Process) Timed() bool { return p.Mode == ModeTrace || p.Mode == ModeTime }

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
+	"slices"
 )
 
 // ReadReport reads a report that was saved as JSON. It has no Paths, and no Samples.Stacks.
@@ -27,7 +29,24 @@ func ReadReport(r io.Reader) (*Report, error) {
 		report.Processes[i].Index = i
 		report.Runs = max(report.Runs, report.Processes[i].Run+1)
 	}
-	return &report, report.linkSites()
+	if err := report.linkSites(); err != nil {
+		return nil, err
+	}
+	report.migrate()
+	return &report, nil
+}
+
+// migrate brings up to date a report that was saved before Process.Executable. Such a report
+// always holds the arguments: what is needed of them is taken, and they are dropped.
+func (r *Report) migrate() {
+	programs := map[string]bool{}
+	for i := range r.Processes {
+		if p := &r.Processes[i]; p.Executable == "" && len(p.Args) > 0 {
+			p.Executable, p.Bench, p.Args = filepath.Base(p.Args[0]), BenchFlags(p.Args), WithoutArguments(p.Args)
+			programs[p.Executable] = true
+		}
+	}
+	r.MergedPrograms = len(programs) > 1 && !slices.ContainsFunc(r.Functions, func(f Function) bool { return f.Program != "" })
 }
 
 // linkSites gives all rows of a function one Site, as in a report made from logs.

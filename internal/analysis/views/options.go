@@ -37,9 +37,8 @@ type Options struct {
 	// their outermost calls sorted, since it is chance which worker takes which job.
 	Pooled bool
 
-	// MergePrograms adds up the functions of different programs' main packages
-	// that have one name, as goldens from before Site.Program do.
-	MergePrograms bool
+	// CommandLine keeps each program's arguments, which may hold a password. Without it, only the program is named.
+	CommandLine bool
 
 	// Progress, if set, is told now and then what share of a pass over the logs
 	// is done. Calls do not overlap.

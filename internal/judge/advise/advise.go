@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"github.com/instrument/instrument/internal/analysis/calls"
+	"github.com/instrument/instrument/internal/analysis/views"
 	"github.com/instrument/instrument/internal/read/logs"
 	"github.com/instrument/instrument/internal/table"
 )
@@ -66,7 +67,9 @@ type Options struct {
 	Classes []string // none means all
 	Cutoff  float64  // the least index
 
-	Progress func(share float64) // as in views.Options
+	// These two are as in views.Options.
+	CommandLine bool
+	Progress    func(share float64)
 
 	// Correct, if set, may change what a log suggests of how to record its program again.
 	Correct func(log string, launch *Launch)
@@ -96,7 +99,7 @@ func Run(ctx context.Context, logs *logs.Set, options Options) (*Result, error) 
 	datasets, jobs := make([]*dataset, len(each)), make([]func(context.Context) error, len(each))
 	for i, log := range each {
 		jobs[i] = func(ctx context.Context) (err error) {
-			datasets[i], err = readDataset(ctx, log, options.Progress)
+			datasets[i], err = readDataset(ctx, log, views.Options{CommandLine: options.CommandLine, Progress: options.Progress})
 			return err
 		}
 	}
@@ -116,6 +119,9 @@ func runRules(ctx context.Context, datasets []*dataset, options Options) *Result
 		r.LogWarnings = append(r.LogWarnings, d.report.Warnings...)
 		if d.launch = d.guessLaunch(); options.Correct != nil {
 			options.Correct(d.process.Log, &d.launch)
+		}
+		if !options.CommandLine {
+			d.launch.hideArguments(d.guessLaunch().Build)
 		}
 	}
 	for _, source := range options.Sources {

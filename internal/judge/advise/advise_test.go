@@ -24,7 +24,7 @@ func threeLogs() *logs.Set {
 
 func run(t *testing.T, logs *logs.Set, text string) *Result {
 	t.Helper()
-	result, err := Run(t.Context(), logs, Options{Sources: []Source{{"r.star", text}}})
+	result, err := Run(t.Context(), logs, Options{Sources: []Source{{"r.star", text}}, CommandLine: true})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -109,6 +109,22 @@ func TestNULDoesNotEndTheFile(t *testing.T) {
 	r := run(t, threeLogs(), "def rule_a(run): pass\n\x00\ndef rule_b(run): pass")
 	if len(r.Errors) != 1 || !strings.HasPrefix(r.Errors[0], "r.star:2:1: a NUL") {
 		t.Errorf("got %q", r.Errors)
+	}
+}
+
+func TestHideArguments(t *testing.T) {
+	for typed, want := range map[string]string{
+		"run . secret":                   ". FLAGS...",
+		"run a.go b.go -hooks=false":     "a.go b.go -hooks=false",
+		"run -ldflags=-X=secret -race .": "guessed -race FLAGS...",
+		"test ./a ./b":                   "./a ./b",
+		"test ./a ./b -dsn secret -race": "./a ./b -race FLAGS...",
+	} {
+		words := strings.Fields(typed)
+		l := Launch{Verb: words[0], Build: words[1:]}
+		if l.hideArguments([]string{"guessed"}); strings.Join(l.Build, " ") != want {
+			t.Errorf("%s: got %q, want %s", typed, l.Build, want)
+		}
 	}
 }
 

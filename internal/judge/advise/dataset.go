@@ -16,17 +16,19 @@ import (
 
 // A dataset is one log.
 type dataset struct {
-	number     int
-	report     *model.Report
-	process    *model.Process
-	goroutines goroutineTable
-	launch     Launch
-	tail       *model.CriticalPath       // see followTail
-	values     map[string]starlark.Value // those that rules have asked for, frozen
+	number  int
+	report  *model.Report
+	process *model.Process
+	// commandLine is whole, to tell programs apart. Rules see only process.Args.
+	commandLine []string
+	goroutines  goroutineTable
+	launch      Launch
+	tail        *model.CriticalPath       // see followTail
+	values      map[string]starlark.Value // those that rules have asked for, frozen
 }
 
-func readDataset(ctx context.Context, log *logs.Set, progress func(float64)) (*dataset, error) {
-	analysis, err := engine.New(log, views.Options{Progress: progress})
+func readDataset(ctx context.Context, log *logs.Set, options views.Options) (*dataset, error) {
+	analysis, err := engine.New(log, options)
 	if err != nil {
 		return nil, err
 	}
@@ -35,7 +37,7 @@ func readDataset(ctx context.Context, log *logs.Set, progress func(float64)) (*d
 		return nil, err
 	}
 	defer result.Close()
-	d := &dataset{report: result.Report, process: &result.Report.Processes[0], values: map[string]starlark.Value{}}
+	d := &dataset{report: result.Report, process: &result.Report.Processes[0], commandLine: log.All()[0].Process().Args, values: map[string]starlark.Value{}}
 	if d.tail, err = followTail(ctx, result.Selection, d.report.Functions); err != nil {
 		return nil, err
 	}

@@ -13,7 +13,7 @@ import (
 // program returns the dataset's command line, less the folder of the executable,
 // which differs from build to build.
 func (d *dataset) program() []string {
-	args := slices.Clone(d.process.Args)
+	args := slices.Clone(d.commandLine)
 	if len(args) > 0 {
 		args[0] = strings.TrimSuffix(path.Base(strings.ReplaceAll(args[0], `\`, "/")), ".exe")
 	}
@@ -33,6 +33,29 @@ type Launch struct {
 	System    bool
 	Log       string   // the value of -log
 	Args      []string // the program's own
+}
+
+// hideArguments puts a placeholder where words were typed that may hold a password. Those are the
+// program's arguments and most flags of the build, among which "go test" takes the tests' own.
+// If the build did not start with a package, packages stands in.
+func (l *Launch) hideArguments(packages []string) {
+	if len(l.Args) > 0 {
+		l.Args = []string{"ARGS..."}
+	}
+	isPlain := func(word string) bool { return word == "-race" || strings.HasPrefix(word, "-hooks=") }
+	words := slices.DeleteFunc(slices.Clone(l.Build), isPlain)
+	for i, word := range words {
+		// As with "go run", what follows the package or its files is the program's.
+		isArgument := l.Verb == "run" && i > 0 && !(strings.HasSuffix(words[0], ".go") && strings.HasSuffix(word, ".go"))
+		if isArgument || strings.HasPrefix(word, "-") {
+			if i > 0 {
+				packages = words[:i]
+			}
+			plain := slices.DeleteFunc(slices.Clone(l.Build), func(word string) bool { return !isPlain(word) })
+			l.Build = slices.Concat(packages, plain, []string{"FLAGS..."})
+			return
+		}
+	}
 }
 
 // selectorFiles returns the selectors' paths from the working directory.

@@ -54,7 +54,7 @@ func (s *Side) benchmarks() (ids []benchmarkID) {
 
 func (s *Side) lacksIterations() bool {
 	return slices.ContainsFunc(s.processes, func(p model.Process) bool {
-		return model.TestFlag(p.Args, "bench") != "" && !p.Benchmarked && p.Mode != model.ModeBaseline
+		return p.Bench != "" && !p.Benchmarked && p.Mode != model.ModeBaseline
 	})
 }
 
@@ -65,9 +65,7 @@ func (s *Side) whyNoIterations() string {
 
 // fixedIterations reports whether both sides were told to make the same number of iterations.
 func (p *pair) fixedIterations() bool {
-	flags := func(p model.Process) []string {
-		return []string{fmt.Sprint(model.TestFlag(p.Args, "count"), " ", model.TestFlag(p.Args, "benchtime"))}
-	}
+	flags := func(p model.Process) []string { return []string{p.Bench} }
 	before := p.sides[0].distinct(flags)
 	return len(before) == 1 && strings.HasSuffix(before[0], "x") && slices.Equal(before, p.sides[1].distinct(flags))
 }

@@ -60,7 +60,7 @@ func (r recording) side(t *testing.T, name string) *Side {
 				saved.Functions = append(saved.Functions, w.totals(run))
 			}
 			all, report.Benchmarks = append(all, saved.Functions...), append(report.Benchmarks, saved)
-			report.Processes[0].Args, report.Processes[0].Benchmarked = []string{"x.test", "-test.bench=."}, true
+			report.Processes[0].Bench, report.Processes[0].Benchmarked = "-count=1 -benchtime=1s", true
 		}
 		for _, f := range renameTotals(all, nil) {
 			report.Functions = append(report.Functions, model.Function{
@@ -161,7 +161,9 @@ func TestBenchmarksAreJudgedPerIteration(t *testing.T) {
 		return recording{runs: 8, outside: []work{{name: "app.f", calls: calls}}, benchmarks: []benchmarked{bench("BenchmarkA", 1e5/calls, 1, 20)}}
 	}
 	unrecorded := func(flags ...string) recording {
-		return often(work{name: "app.f", calls: 9}).with(func(p *model.Process) { p.Args = append([]string{"x.test", "-test.bench=."}, flags...) })
+		return often(work{name: "app.f", calls: 9}).with(func(p *model.Process) {
+			p.Bench = model.BenchFlags(append([]string{"x.test", "-test.bench=."}, flags...))
+		})
 	}
 	gates := Gates{MaxCalls: new(Bound(0)), MaxAllocs: new(Bound(0)), MaxTime: new(Bound(0.1))}
 	fast, slow := bench("BenchmarkA", 9000, 1, 20), bench("BenchmarkA", 3000, 1, 60)

@@ -2,7 +2,6 @@ package diff
 
 import (
 	"cmp"
-	"path/filepath"
 	"slices"
 
 	"github.com/instrument/instrument/internal/analysis/model"
@@ -16,7 +15,7 @@ func alignPrograms(before, after *Side) (_, _ *Side, warnings []string) {
 	}
 	spell := func(site *model.Site) *model.Site { return model.Qualified(site, model.ProgramOf(site)) }
 	for _, side := range []*Side{before, after} {
-		if side.saved && slices.ContainsFunc(side.reports, mayMergePrograms) {
+		if slices.ContainsFunc(side.reports, func(r *model.Report) bool { return r.MergedPrograms }) {
 			spell = model.Unqualified
 			warnings = append(warnings, side.name+" may add up the same-named functions of several programs, so both sides do; save it again to compare them one by one.")
 		}
@@ -37,21 +36,6 @@ func (s *Side) hasPrograms() bool {
 		}
 	}
 	return false
-}
-
-// mayMergePrograms reports whether a saved report may be one of several
-// programs from before Site.Program. Nothing in such a report says so for sure.
-func mayMergePrograms(report *model.Report) bool {
-	if slices.ContainsFunc(report.Functions, func(f model.Function) bool { return f.Program != "" }) {
-		return false
-	}
-	executables := map[string]bool{}
-	for _, p := range report.Processes {
-		if len(p.Args) > 0 {
-			executables[filepath.Base(p.Args[0])] = true
-		}
-	}
-	return len(executables) > 1 || len(report.Processes) > report.Runs
 }
 
 // respelled returns the side with other names. Functions that get the same one are added up.

@@ -21,7 +21,6 @@ type Side struct {
 	edges      []model.Edge             // of all runs; nil unless every run has them
 	reports    []*model.Report
 	shownSites []*model.Site // shown, before those of one identity became one
-	saved      bool
 	filters    []string
 	processes  []model.Process
 	probeCost  float64
@@ -90,7 +89,7 @@ func FromLogs(ctx context.Context, name string, logs *logs.Set, options views.Op
 // FromReports takes the runs in saved reports. Filters on names and owners apply
 // to them; any other must be the one that they were saved with.
 func FromReports(name string, reports []*model.Report, filter calls.Filter) (*Side, error) {
-	s := &Side{name: name, shown: map[identity]*model.Site{}, filters: filter.Flags(), saved: true}
+	s := &Side{name: name, shown: map[identity]*model.Site{}, filters: filter.Flags()}
 	byName := calls.Filter{Include: filter.Include, Exclude: filter.Exclude, Projects: filter.Projects, Authors: filter.Authors}
 	for _, report := range reports {
 		for _, flag := range s.filters {

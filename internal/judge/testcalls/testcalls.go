@@ -38,35 +38,32 @@ type part struct {
 // Read returns the tests that the go command ran, as often as it ran them. The logs must be of
 // trace mode. The warnings are sentences about calls that could be traced to no test.
 func Read(ctx context.Context, logs *logs.Set, progress func(share float64)) (tests []*Test, warnings []string, err error) {
-	analysis, err := engine.New(logs, views.Options{Stable: true, MergePrograms: true, Progress: progress})
-	if err != nil {
-		return nil, nil, err
-	}
-	var families []*family
-	for _, log := range analysis.Logs().All() {
-		f := &family{parents: map[uint64]uint64{}, parts: map[uint64]*part{}, stacks: map[uint64][]*node{}}
-		families = append(families, f)
+	// Each log is read alone, so that its functions have the same names whichever other packages were tested.
+	for _, log := range logs.Each() {
+		p := log.All()[0].Process()
 		// The go command always gives this flag, and a test that starts its own binary does not.
-		if p := log.Process(); !slices.Contains(p.Args, "-test.paniconexit0") {
+		if !slices.Contains(p.Args, "-test.paniconexit0") {
 			continue
+		}
+		analysis, err := engine.New(log, views.Options{Stable: true, Progress: progress})
+		if err != nil {
+			return nil, nil, err
 		} else if !p.Ended {
 			return nil, nil, fmt.Errorf("%s: the tests of %s did not end in good order, so calls may be missing", p.Path, p.Testing.Package)
 		}
-		if err := f.readParents(ctx, log); err != nil {
+		f := &family{parents: map[uint64]uint64{}, parts: map[uint64]*part{}, stacks: map[uint64][]*node{}}
+		if err := f.readParents(ctx, log.All()[0]); err != nil {
 			return nil, nil, err
 		}
-		tests = append(tests, f.readTests(log.Process())...)
-	}
-	err = analysis.Walk(ctx, func(s *model.Stamp) error {
-		families[s.Process.Index].add(s)
-		return nil
-	})
-	for i, p := range analysis.Processes() {
-		if n := families[i].orphans; n > 0 && !p.Hooked {
-			warnings = append(warnings, fmt.Sprintf("In %s, %d of the goroutines that made calls could not be traced to a test, which takes hooks in the Go runtime.", p.Tested, n))
+		tests = append(tests, f.readTests(p)...)
+		if err := analysis.Walk(ctx, func(s *model.Stamp) error { f.add(s); return nil }); err != nil {
+			return nil, nil, err
+		}
+		if f.orphans > 0 && !p.Hooked {
+			warnings = append(warnings, fmt.Sprintf("In %s, %d of the goroutines that made calls could not be traced to a test, which takes hooks in the Go runtime.", p.Testing.Package, f.orphans))
 		}
 	}
-	return tests, warnings, err
+	return tests, warnings, nil
 }
 
 // A family is the goroutines of one process.
@@ -127,7 +124,7 @@ func (f *family) readTests(p *trace.Process) (tests []*Test) {
 
 // partOf returns the nearest test among a goroutine and its creators, or else the earliest of them that is known.
 func (f *family) partOf(id uint64) (_ *part, earliest uint64) {
-	for steps := 0; f.parts[id] == nil && f.parents[id] != 0 && steps <= len(f.parents); steps++ {
+	for hops := 0; f.parts[id] == nil && f.parents[id] != 0 && hops <= len(f.parents); hops++ {
 		id = f.parents[id]
 	}
 	return f.parts[id], id

@@ -13,6 +13,7 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
+	"os"
 	"strconv"
 	"strings"
 	"time"
@@ -22,6 +23,7 @@ import (
 type Server struct {
 	listener net.Listener
 	token    string
+	page     string // the file of ForwardingPage, if there is one
 }
 
 // Address completes what a user gave: a port, with or without a host, which must be this machine's loopback.
@@ -57,14 +59,31 @@ func Listen(given string) (*Server, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w; choose another port with -http, or leave that out", err)
 	}
-	return &Server{listener, rand.Text()}, nil
+	return &Server{listener: listener, token: rand.Text()}, nil
 }
 
 // URL is the page's address, with the token.
 func (s *Server) URL() string { return "http://" + s.listener.Addr().String() + "/" + s.token + "/" }
 
-// Close gives up the port.
-func (s *Server) Close() { _ = s.listener.Close() }
+// ForwardingPage writes a file that sends a browser on to the URL, and that only this user can read.
+// A browser is started with that file, since other users of the machine can read its arguments.
+func (s *Server) ForwardingPage() (path string, err error) {
+	file, err := os.CreateTemp("", "instrument-view-*.html")
+	if err != nil {
+		return "", err
+	}
+	s.page = file.Name()
+	_, err = fmt.Fprintf(file, `<!doctype html><meta http-equiv="refresh" content="0; url=%[1]s"><a href="%[1]s">Open the viewer</a>`, s.URL())
+	return s.page, errors.Join(err, file.Close())
+}
+
+// Close gives up the port, and removes the forwarding page.
+func (s *Server) Close() {
+	_ = s.listener.Close()
+	if s.page != "" {
+		_ = os.Remove(s.page)
+	}
+}
 
 // Serve passes on the requests that have the token, with that taken off their path, until the context ends.
 func (s *Server) Serve(ctx context.Context, handler http.Handler) error {

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 )
@@ -91,5 +92,56 @@ func TestSourceIsOnlyGoInAPackage(t *testing.T) {
 		if text, err := Source(t.Context(), file); !strings.Contains(string(text), want) || (err != nil) != (want == "") {
 			t.Errorf("%s gives %.40q, %v", file, text, err)
 		}
+	}
+}
+
+func TestForwardingPageKeepsTheTokenPrivate(t *testing.T) {
+	s, err := Listen(":0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	path, err := s.ForwardingPage()
+	if err != nil {
+		t.Fatal(err)
+	}
+	page, _ := os.ReadFile(path)
+	if strings.Contains(path, s.token) || !strings.Contains(string(page), "url="+s.URL()) {
+		t.Errorf("%s holds %s", path, page)
+	}
+	if info, err := os.Stat(path); err != nil || runtime.GOOS != "windows" && info.Mode().Perm() != 0o600 {
+		t.Errorf("others may read it: %v, %v", info, err)
+	}
+	s.Close()
+	if _, err := os.Stat(path); err == nil {
+		t.Error("the page outlives the server")
+	}
+}
+
+func TestSourceFetchesNoPrivateModule(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("the stand-in for git is a shell script")
+	}
+	// The path ends in .git, so the go command would ask nothing but git for it.
+	const private = "example.test/private.git"
+	const sum = " h1:AAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA=\n"
+	dir := t.TempDir()
+	for name, text := range map[string]string{
+		"go.mod": "module app\ngo 1.22\nrequire " + private + " v1.0.0\n",
+		"go.sum": private + " v1.0.0" + sum + private + " v1.0.0/go.mod" + sum,
+		"git":    "#!/bin/sh\necho \"$@\" >> '" + dir + "/asked'\nexit 1\n",
+	} {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o700); err != nil {
+			t.Fatal(err)
+		}
+	}
+	t.Chdir(dir)
+	t.Setenv("PATH", dir+string(os.PathListSeparator)+os.Getenv("PATH"))
+	t.Setenv("GOPRIVATE", "example.test")
+	t.Setenv("GOMODCACHE", t.TempDir())
+	if _, err := Source(t.Context(), private+"/a.go"); err == nil {
+		t.Error("it found a module that is not there")
+	}
+	if asked, err := os.ReadFile("asked"); err == nil {
+		t.Errorf("it ran git %s", asked)
 	}
 }

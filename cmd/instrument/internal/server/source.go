@@ -52,8 +52,9 @@ func packageFolder(ctx context.Context, pkg string) (string, error) {
 	}
 	for _, candidate := range []string{pkg, strings.TrimSuffix(pkg, "_test")} {
 		list := exec.CommandContext(ctx, "go", "list", "-e", "-find", "-f", "{{.ImportPath}}\n{{.Dir}}", "--", candidate)
-		// The user's GOFLAGS might let the go command change go.mod.
-		list.Env = append(os.Environ(), "GOPROXY=off", "GOFLAGS=-buildvcs=false")
+		// Without GONOPROXY=none, the modules of GOPRIVATE would still be fetched from their
+		// own hosts. The user's GOFLAGS might let the go command change go.mod.
+		list.Env = append(os.Environ(), "GOPROXY=off", "GONOPROXY=none", "GOFLAGS=-buildvcs=false")
 		out, _ := list.Output()
 		if listed, folder, _ := strings.Cut(strings.TrimSpace(string(out)), "\n"); listed == candidate && folder != "" {
 			return folder, nil

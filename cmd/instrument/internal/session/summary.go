@@ -35,7 +35,7 @@ func (s *Session) summarize(ctx context.Context, paths []string, wall []time.Dur
 		return fmt.Errorf("%s elapsed; %w", describeElapsed(wall), err)
 	}
 	defer logs.Close()
-	analysis, err := logs.Analyze(views.Options{})
+	analysis, err := logs.Analyze(views.Options{CommandLine: true})
 	if err != nil {
 		return err
 	}
