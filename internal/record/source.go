@@ -20,6 +20,9 @@ var source embed.FS
 
 const ownPath = "github.com/instrument/instrument/"
 
+// layoutFile is the recorder's file that Inspect's answer replaces.
+const layoutFile = "layout.go"
+
 // The packages that a program imports.
 const (
 	Recorder = "recorder" // always
@@ -53,7 +56,7 @@ func Files(name, layout string, importPath func(name string) string) map[string]
 		}
 	}
 	if name == Recorder && layout != "" {
-		files["layout.go"] = []byte(layout)
+		files[layoutFile] = []byte(layout)
 	}
 	for file, text := range files {
 		if path.Ext(file) != ".go" {

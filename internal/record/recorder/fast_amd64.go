@@ -26,8 +26,16 @@ var inGo struct {
 
 func functionAt[F any](code *uintptr) F { return *(*F)(unsafe.Pointer(&code)) }
 
+// withoutAssembly is for tests of the Go path, which set it with the linker's -X flag.
+//
+//go:linkname withoutAssembly instrument_probe.withoutAssembly
+var withoutAssembly string
+
 // loadAssembly does nothing if a Go release has changed its use of registers.
 func loadAssembly() {
+	if withoutAssembly != "" {
+		return
+	}
 	if first, g := functionAt[func(a, b, c int) (int, unsafe.Pointer)](&codes.echo)(1, 20, 300); first != 1+2*20+4*300 || g != getg() {
 		return
 	}
