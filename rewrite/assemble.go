@@ -63,7 +63,7 @@ func (p *Plan) assemble(ctx context.Context, dir string, home *gotool.Module) (*
 	}
 	var group errgroup.Group
 	group.SetLimit(goruntime.GOMAXPROCS(0))
-	group.Go(func() error { a.putRecorder(); return nil })
+	group.Go(func() error { return a.putRecorder(ctx) })
 	for _, pkg := range ordered {
 		group.Go(func() error { return a.addPackage(p.packages[pkg.ImportPath]) })
 	}

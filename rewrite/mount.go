@@ -1,13 +1,12 @@
 package rewrite
 
 import (
+	"context"
 	"fmt"
-	"go/build"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/instrument/instrument/internal/record"
 	"github.com/instrument/instrument/rewrite/internal/gotool"
@@ -76,13 +75,17 @@ func (a *assembly) mountRecorder() error {
 	return nil
 }
 
-func (a *assembly) putRecorder() {
-	layout := a.layout()
+func (a *assembly) putRecorder(ctx context.Context) error {
+	layout, err := a.layout(ctx)
+	if err != nil {
+		return err
+	}
 	for _, name := range record.Names() {
 		for file, text := range record.Files(name, layout, func(name string) string { return a.mounts[name].importPath }) {
 			a.putMounted(name, recorderFilePrefix+file, text)
 		}
 	}
+	return nil
 }
 
 func (a *assembly) putMounted(name, file string, text []byte) {
@@ -130,24 +133,17 @@ func (a *assembly) mountInToolchain(name string) error {
 }
 
 // layout returns record.Inspect's answer, which is kept for all modules.
-func (a *assembly) layout() string {
+func (a *assembly) layout(ctx context.Context) (string, error) {
 	env := a.program.env
-	toolchain := record.Toolchain{GOROOT: env.GOROOT, Version: env.GOVERSION, GOOS: env.GOOS, GOARCH: env.GOARCH}
-	if env.GOEXPERIMENT != "" {
-		toolchain.Tags = slices.Clone(build.Default.ToolTags)
-	}
-	for experiment := range strings.SplitSeq(env.GOEXPERIMENT, ",") {
-		if name, off := strings.CutPrefix(experiment, "no"); off {
-			toolchain.Tags = slices.DeleteFunc(toolchain.Tags, func(tag string) bool { return tag == "goexperiment."+name })
-		} else if name != "" {
-			toolchain.Tags = append(toolchain.Tags, "goexperiment."+name)
-		}
-	}
-	file := filepath.Join(shadow.UserCache(), "layouts", a.memo.key("layout", fmt.Sprint(toolchain), nil))
+	file := filepath.Join(shadow.UserCache(), "layouts", a.memo.key("layout", fmt.Sprint(env.GOROOT, env.GOVERSION, env.GOOS, env.GOARCH, env.GOEXPERIMENT), nil))
 	if kept, err := os.ReadFile(file); err == nil {
-		return string(kept)
+		return string(kept), nil
 	}
-	layout := record.Inspect(toolchain)
+	tags, err := a.program.tool.ToolTags(ctx)
+	if err != nil {
+		return "", err
+	}
+	layout := record.Inspect(record.Toolchain{GOROOT: env.GOROOT, GOOS: env.GOOS, GOARCH: env.GOARCH, Tags: tags})
 	_ = shadow.WriteFile(file, []byte(layout)) // only time is lost
-	return layout
+	return layout, nil
 }

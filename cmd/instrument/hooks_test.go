@@ -20,13 +20,22 @@ func TestHooksInTurmoil(t *testing.T) {
 	wantCalmInTurmoil(t, buildWithProbes(t, "turmoil", nil))
 }
 
+// An experiment adds to the runtime's version, which the linker can do without compiling anything again.
+func TestHooksWhateverTheVersionSays(t *testing.T) {
+	t.Parallel()
+	program := buildWithProbes(t, "recorder", nil, "-ldflags=-X=runtime.buildVersion=go1.26.8-X:jsonv2")
+	if report := record(t, program, "work", "1", "1").report(views.Options{}); !report.Processes[0].Hooked || len(report.Warnings) > 0 {
+		t.Errorf("got %+v, %q", report.Processes[0], report.Warnings)
+	}
+}
+
 func TestHooksWithOtherBuilds(t *testing.T) {
 	if !*thorough {
 		t.Skip("needs -thorough")
 	}
 	for _, words := range [][]string{
 		{"CGO_ENABLED=1", "-race"}, {"CGO_ENABLED=0", "-gcflags=all=-N -l"},
-		{"GOTOOLCHAIN=go1.24.9"}, {"GOTOOLCHAIN=go1.25.3"}, {"GOTOOLCHAIN=go1.27.3"},
+		{"GOEXPERIMENT=jsonv2"}, {"GOTOOLCHAIN=go1.24.9"}, {"GOTOOLCHAIN=go1.25.3"}, {"GOTOOLCHAIN=go1.27.3"},
 	} {
 		t.Run(words[len(words)-1], func(t *testing.T) { wantCalmInTurmoil(t, buildWithProbes(t, "turmoil", words[:1], words[1:]...)) })
 	}

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -144,4 +145,11 @@ func (r checkedReport) wantWarning(part string) {
 	if all := strings.Join(r.Warnings, "\n"); !strings.Contains(all, part) {
 		r.t.Errorf("no warning has %q:\n%s", part, all)
 	}
+}
+
+// warningsButTheSlowPath is for tests that also run with an unknown layout.
+func (r checkedReport) warningsButTheSlowPath() []string {
+	return slices.DeleteFunc(slices.Clone(r.Warnings), func(w string) bool {
+		return strings.Contains(r.t.Name(), "unknown_layout") && strings.HasPrefix(w, "Every probe took the slow path")
+	})
 }

@@ -8,11 +8,15 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
+	"time"
+	"unsafe"
 
 	"github.com/instrument/instrument/internal/analysis/model"
 	"github.com/instrument/instrument/internal/analysis/views"
+	"github.com/instrument/instrument/internal/logformat"
 )
 
 // wantCommand runs instrument, which must end with that status and say that.
@@ -169,6 +173,36 @@ func testUnfinishedInTimeMode(t *testing.T, program string) {
 		}
 		if f := report.function("main"); f.Min.Measured || f.Avg.Measured || f.Total.Value < 38e6 || f.Max != f.Total {
 			t.Errorf("main has %+v", f)
+		}
+	}
+}
+
+// The program burns 600 ms in a function with no probe.
+func testCPUTimeWithNoOrderlyEnd(t *testing.T, program string) {
+	for _, mode := range []string{"trace", "count"} {
+		r := prepareRecording(t, "INSTRUMENT_MODE="+mode, program, "spin", "kill")
+		_ = r.Run()
+		p, used := r.report(views.Options{}).Processes[0], r.ProcessState.UserTime()+r.ProcessState.SystemTime()
+		if got := time.Duration(p.UserTime + p.SystemTime); got < used*3/4 || got > used {
+			t.Errorf("%s: the log has %v of CPU time, and the kernel %v", mode, got, used)
+		}
+	}
+}
+
+func testDamagedVitals(t *testing.T, program string) {
+	r := record(t, program, "preempted", "1", "1000")
+	want := r.report(views.Options{}).Processes[0].GC
+	log, _ := os.ReadFile(r.logs()[0])
+	sums := bytes.Index(log, []byte("VITL")) + int(unsafe.Sizeof(logformat.Record{})+unsafe.Offsetof(logformat.Vitals{}.Collections))
+	for copies := range 2 {
+		log[sums+copies*int(unsafe.Sizeof(logformat.Collection{}))] ^= 4
+		if err := os.WriteFile(r.logs()[0], log, 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if report := r.report(views.Options{}); copies == 1 {
+			report.wantWarning("The log is damaged")
+		} else if got := report.Processes[0].GC; !reflect.DeepEqual(got, want) {
+			t.Errorf("with one copy damaged the sums are %+v, want %+v", got, want)
 		}
 	}
 }

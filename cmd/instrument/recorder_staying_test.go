@@ -180,12 +180,23 @@ func testOldLogsDeleted(t *testing.T, program string) {
 	log, _ := os.ReadFile(record(t, program, "arguments").logs()[0])
 	for name, content := range map[string][]byte{
 		"p_1.log": []byte("the user's own"), "p_2.log": nil, "p_3.log.1": log, "p_x.log": log, "p_4_5.log": log, "pp_6.log": log, "q_7.log": log,
+		"p_20260301.log": log,
 	} {
 		if err := os.WriteFile(filepath.Join(live.folder, name), content, 0o600); err != nil {
 			t.Fatal(err)
 		}
 	}
 	if err := os.Symlink("q_7.log", filepath.Join(live.folder, "p_8.log")); err != nil {
+		t.Fatal(err)
+	}
+	// A snapshot is spared under the log's own name too, and so is a log whose lock is another file's.
+	other, finishOther := startRecording(t, program, "hang", "1")
+	wantCommand(t, 0, "", "ctl", other.logs()[0], "snapshot", "-o", filepath.Join(live.folder, filepath.Base(other.logs()[0])))
+	finishOther()
+	other, finishOther = startRecording(t, program, "hang", "1")
+	defer finishOther()
+	log, _ = os.ReadFile(other.logs()[0])
+	if err := os.WriteFile(filepath.Join(live.folder, filepath.Base(other.logs()[0])), log, 0o600); err != nil {
 		t.Fatal(err)
 	}
 	spared := live.logs()
@@ -200,10 +211,14 @@ func testOldLogsDeleted(t *testing.T, program string) {
 	}
 
 	fixed := t.TempDir()
+	record(t, "INSTRUMENT_LOG="+filepath.Join(fixed, "run.1.nopid"), program, "arguments") // another prefix
 	for range 4 {
 		record(t, "INSTRUMENT_LOG="+filepath.Join(fixed, "run.nopid"), "INSTRUMENT_LOGS=2", program, "arguments")
 	}
-	if left, _ := os.ReadDir(fixed); len(left) != 2 {
+	if left, _ := os.ReadDir(fixed); len(left) != 1+2 {
 		t.Errorf("logs with no process id: %v are left", left)
+	}
+	if run := record(t, "INSTRUMENT_RUN=one", "INSTRUMENT_LOGS=1", program, "child"); len(run.logs()) != 2 {
+		t.Errorf("of one run's two logs, %q are left", run.logs())
 	}
 }

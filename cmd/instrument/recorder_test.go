@@ -29,7 +29,7 @@ func TestRecorder(t *testing.T) {
 		"sampling": testSampling, "own profile": testOwnProfile, "churn": testChurn, "busy at exit": testBusyAtExit,
 		"late lanes": testLateLanes, "many procs": testManyProcs, "early stop": testEarlyStop, "clock jumps": testClockJumps,
 		"exec": testExec, "stubs": testStubs, "hidden sampler": testHiddenSampler, "message places": testMessagePlaces,
-		"unfinished": testUnfinishedInTimeMode,
+		"unfinished": testUnfinishedInTimeMode, "CPU time": testCPUTimeWithNoOrderlyEnd, "damaged vitals": testDamagedVitals,
 
 		"slow calls": testSlowCallsKept, "least slow": testLeastSlowGoesFirst, "long calls": testCallsThatOutlastTheRing,
 		"damaged islands": testDamageAmongIslands, "truncated log": testTruncatedLog, "zeros": testPagesTurnToZeros, "old logs": testOldLogsDeleted,
@@ -51,9 +51,21 @@ func TestPortableRecorder(t *testing.T) {
 			t.Run(kind+"/"+name, func(t *testing.T) { test(t, program) })
 		}
 		// Only the slow path gives most calls an overhead event.
-		if isSlow := record(t, program, "work", "1", "20000").logSize() > 60_000*20; isSlow != (kind == "unknown layout") {
+		r := record(t, program, "work", "1", "20000")
+		if isSlow := r.logSize() > 60_000*20; isSlow != (kind == "unknown layout") {
 			t.Errorf("%s: slow is %v", kind, isSlow)
+		} else if isSlow {
+			wantSlowPathSaid(t, r.report(views.Options{}))
 		}
+	}
+}
+
+// wantSlowPathSaid takes a program that does nothing but make calls, so its probes are nearly all of its time.
+func wantSlowPathSaid(t *testing.T, report checkedReport) {
+	report.wantWarning("Every probe took the slow path")
+	p := report.Processes[0]
+	if probes := p.ProbeCost * float64(p.Calls); probes < float64(p.UserTime+p.SystemTime)/2 || probes > float64(p.Elapsed) || !strings.Contains(p.NoHooks, "does not recognise") {
+		t.Errorf("got %+v", p)
 	}
 }
 
@@ -61,12 +73,20 @@ func TestPortableRecorder(t *testing.T) {
 // preempted, and constant collections make the runtime try all the time.
 func TestRecorderUnderPreemption(t *testing.T) {
 	t.Parallel()
-	program := buildWithProbes(t, "recorder", nil, "-gcflags=all=-l")
-	for _, mode := range countingModes {
-		report := record(t, "INSTRUMENT_MODE="+mode, "GOMAXPROCS=4", program, "preempted", "16", "100000").report(views.Options{})
-		report.wantCalls(map[string]int64{"branch": 1_600_000, "leaf": 3_200_000})
-		if f := report.function("branch"); len(report.Warnings) > 0 || mode != "count" && f.Outermost != 1_600_000 {
-			t.Errorf("%s: got %+v, %q", mode, f, report.Warnings)
+	for path, flags := range map[string][]string{"assembly": nil, "Go": {"-ldflags=-X=instrument_probe.withoutAssembly=yes"}} {
+		program := buildWithProbes(t, "recorder", nil, append(flags, "-gcflags=all=-l")...)
+		for _, mode := range countingModes {
+			r := record(t, "INSTRUMENT_MODE="+mode, "GOMAXPROCS=4", program, "preempted", "16", "100000")
+			report := r.report(views.Options{})
+			report.wantCalls(map[string]int64{"branch": 1_600_000, "leaf": 3_200_000})
+			if f := report.function("branch"); len(report.Warnings) > 0 || mode != "count" && f.Outermost != 1_600_000 {
+				t.Errorf("%s, %s: got %+v, %q", path, mode, f, report.Warnings)
+			}
+			// Without a steady cycle counter there is only the Go path.
+			ranGo := !strings.Contains(r.stdout.String(), "instrument_probe.exitT")
+			if mode != "count" && ranGo != (path == "Go" || runtime.GOARCH != "amd64" || !strings.Contains(r.stdout.String(), "counter: true")) {
+				t.Errorf("%s, %s: the program printed %s", path, mode, &r.stdout)
+			}
 		}
 	}
 }
@@ -76,7 +96,7 @@ func testModes(t *testing.T, program string) {
 		report := record(t, "INSTRUMENT_MODE="+mode, "GOMAXPROCS=4", program, "work", "8", "3000").report(views.Options{})
 		report.wantCalls(map[string]int64{"main": 1, "worker": 8, "branch": 24_000, "leaf": 48_000})
 		worker, branch, leaf := report.function("worker"), report.function("branch"), report.function("leaf")
-		if worker.Total.Measured == (mode == "count") || len(report.Warnings) > 0 {
+		if worker.Total.Measured == (mode == "count") || len(report.warningsButTheSlowPath()) > 0 {
 			t.Errorf("%s: got %+v, %q", mode, worker, report.Warnings)
 		}
 		// Rounding may differ by a nanosecond in each of the four.

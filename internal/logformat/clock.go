@@ -16,12 +16,3 @@ type Mark struct {
 
 // Sum is the value of Check in an intact Mark.
 func (m *Mark) Sum() uint64 { return mix(m.Ticks, uint64(m.Nanos), uint64(m.Jump)) }
-
-// mix returns a checksum of words.
-func mix(words ...uint64) uint64 {
-	sum := uint64(CountStep)
-	for _, word := range words {
-		sum = (sum ^ sum>>32 ^ word) * CountStep
-	}
-	return sum
-}

@@ -13,6 +13,9 @@ const (
 	Faulted   // the system could not write a mapped page, and recording stopped
 )
 
+// SlowPath is the flag, from format 3, of a process in which every probe takes the slow path.
+const SlowPath Flags = 1 << 14
+
 // Gone is the flags after which nothing at all was recorded.
 const Gone = Closed | Deleted | Truncated | Faulted
 

@@ -32,6 +32,8 @@ type Status struct {
 	User        int64 // CPU nanoseconds
 	System      int64
 
+	// Cost is what reports take out for each call. TraceCost is what a call would cost in
+	// trace mode or, with SlowPath, what one has cost on average with its Overhead events.
 	Cost, TraceCost Cost
 
 	Size    uint64 // of the file

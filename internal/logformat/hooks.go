@@ -38,12 +38,65 @@ type Activity struct {
 	State  State  // from Since until Ready
 }
 
-// A Pulse is the process as a whole. Times are in ticks.
-type Pulse struct {
-	Alive uint64 // the latest moment at which the runtime's monitor thread ran
+// Vitals are about the process as a whole. Each part has one writer, and is there
+// twice with a checksum, so that a kill can tear only one copy and damage shows.
+type Vitals struct {
+	Beats       [2]Beat
+	Collections [2]Collection
+}
 
-	Cycles, CycleTicks               uint64 // of the collector
+// A Beat is the latest sign of life from the runtime's monitor thread.
+type Beat struct {
+	Alive        uint64 // in ticks
+	User, System int64  // CPU nanoseconds until then, or 0 if they are unknown
+	Check        uint64
+}
+
+// A Collection adds up the collector's work. Times are in ticks.
+type Collection struct {
+	Cycles, CycleTicks               uint64
 	Pauses, PauseTicks, LongestPause uint64 // with the world stopped, for whatever reason
+	Check                            uint64
+}
+
+// Sum is the value of Check in an intact Beat.
+func (b *Beat) Sum() uint64 { return mix(b.Alive, uint64(b.User), uint64(b.System)) }
+
+// Sum is the value of Check in an intact Collection.
+func (c *Collection) Sum() uint64 {
+	return mix(c.Cycles, c.CycleTicks, c.Pauses, c.PauseTicks, c.LongestPause)
+}
+
+// SetBeat writes both copies.
+func (v *Vitals) SetBeat(b Beat) {
+	b.Check = b.Sum()
+	v.Beats[0] = b
+	v.Beats[1] = b
+}
+
+// SetCollection writes both copies.
+func (v *Vitals) SetCollection(c Collection) {
+	c.Check = c.Sum()
+	v.Collections[0] = c
+	v.Collections[1] = c
+}
+
+// CountStep is a large odd number, by which counters go up and checksums are mixed.
+const CountStep = 0x9e3779b97f4a7c15
+
+// mix returns a checksum of words.
+func mix(words ...uint64) uint64 {
+	sum := uint64(CountStep)
+	for _, word := range words {
+		sum = (sum ^ sum>>32 ^ word) * CountStep
+	}
+	return sum
+}
+
+// A Mapping is whole pages that show a part of the log.
+type Mapping struct {
+	Start, Length uintptr
+	Next          *Mapping
 }
 
 // A Reason says why the world was stopped.
@@ -75,6 +128,12 @@ type Tracked struct {
 	Stopped uint64
 	Regions uint32 // how many of the collector's functions it is inside
 	Unborn  bool   // it has not run yet
+
+	// Latest is the object that it allocated last, which for a go statement is the closure.
+	Latest struct {
+		Address, Type uintptr
+		Cycle         uint32 // how many cycles of the collector had begun
+	}
 }
 
 // Callers are the return addresses above a go statement or the arming of a timer, innermost first.
@@ -98,7 +157,8 @@ type Hooks struct {
 	On         bool
 	UseCounter bool    // a tick is a step of the cycle counter, and not a nanosecond
 	Skew       *uint64 // what the recorder adds to the counter
-	Pulse      *Pulse
+	Vitals     *Vitals // nil until the monitor thread may write them, in any mode
+	Mappings   *Mapping
 
 	// These run on the scheduler's stack, with a P, under no lock of the runtime, and Held.
 	Resumed func(g unsafe.Pointer, now uint64)
@@ -106,14 +166,12 @@ type Hooks struct {
 	Created func(g, creator unsafe.Pointer, birth Birth)
 	Armed   func(g unsafe.Pointer, callers Callers) (ticket uint32)
 
-	// These may be nil, and are called even while On is false. They run with no P, so
-	// they may not allocate, store a pointer, or wait for a lock.
+	// CPUTime runs on the monitor thread. That has no P, so it may not allocate or wait for a lock.
+	CPUTime func() (user, system int64)
 
-	// Monitor runs on the runtime's monitor thread, at least ten times a second.
-	Monitor func()
-	// Faulted runs in the handler of SIGBUS. It returns the whole pages to replace
-	// with blank memory, or none if the address is not in the log.
-	Faulted func(address uintptr) (start, length uintptr)
+	// Either side sets these when a page of the log fails. The time is 0 if it is unknown.
+	Faulted   bool
+	FaultedAt uint64
 
 	// The runtime sets these.
 	TrackedAt uintptr // the offset from a g

@@ -4,8 +4,12 @@ package logformat
 const (
 	TagActivity Tag = 'A' | 'C'<<8 | 'T'<<16 | 'V'<<24 // an Activity
 	TagPulse    Tag = 'P' | 'U'<<8 | 'L'<<16 | 'S'<<24 // a Pulse
+	TagVitals   Tag = 'V' | 'I'<<8 | 'T'<<16 | 'L'<<24 // Vitals, which from format 3 take the place of a Pulse
 	TagUsage    Tag = 'U' | 'S'<<8 | 'E'<<16 | ' '<<24 // a Usage; ID is the site
 )
+
+// A Pulse is, in format 2, a Beat's time and a Collection with no checksum.
+type Pulse struct{ Alive, Cycles, CycleTicks, Pauses, PauseTicks, LongestPause uint64 }
 
 // Further flags of a Status.
 const (

@@ -18,6 +18,8 @@ func Known(tag Tag) bool {
 		return true
 	case TagRound, TagRoundTotals, TagSpans, TagSkip:
 		return true
+	case TagVitals, TagHome:
+		return true
 	default:
 		return tag.Known()
 	}

@@ -5,7 +5,6 @@ import "math/bits"
 // A counter holds its count times CountStep, so that damage to it decodes as an
 // absurd count. Multiplying by CountInverse gives the count back.
 const (
-	CountStep    = 0x9e3779b97f4a7c15
 	CountInverse = 0xf1de83e19937733d
 	MaxCount     = 1 << 48
 )

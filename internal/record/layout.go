@@ -16,13 +16,7 @@ import (
 // A Toolchain is the Go installation and target of a build.
 type Toolchain struct {
 	GOROOT, GOOS, GOARCH string
-	Version              string   // as "go env GOVERSION" prints it
-	Tags                 []string // tool tags such as goexperiment.x; by default, those of this program
-}
-
-func (t Toolchain) release() string {
-	release, _, _ := strings.Cut(t.Version, " ")
-	return release
+	Tags                 []string // the go command's tool tags, such as goexperiment.x
 }
 
 // offsets are the constants in the recorder's layout.go.
@@ -53,15 +47,13 @@ func Inspect(t Toolchain) string {
 		return ""
 	}
 	l.context.GOROOT, l.context.GOOS, l.context.GOARCH, l.context.CgoEnabled = t.GOROOT, t.GOOS, t.GOARCH, false
-	if t.Tags != nil {
-		l.context.ToolTags = t.Tags
-	}
+	l.context.ToolTags = t.Tags
 	runtime, err := l.Import("runtime")
 	if err != nil {
 		return ""
 	}
 	var text strings.Builder
-	fmt.Fprintf(&text, "package recorder\n\nconst (\n\tlayoutVersion = %q\n\tlayoutOS = %q\n\tlayoutArch = %q\n\n", t.release(), t.GOOS, t.GOARCH)
+	text.WriteString("package recorder\n\nconst (\n")
 	for _, want := range offsets {
 		offset, err := l.offset(runtime, want.structure, want.field, l.sizes.Sizeof(types.Typ[want.like]))
 		if err != nil {

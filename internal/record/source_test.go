@@ -6,7 +6,6 @@ import (
 	"go/parser"
 	"go/token"
 	"os/exec"
-	goruntime "runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -62,7 +61,7 @@ func TestEveryFunctionIsHiddenFromTheRaceDetector(t *testing.T) {
 }
 
 func TestInspect(t *testing.T) {
-	toolchain := Toolchain{GOROOT: build.Default.GOROOT, Version: goruntime.Version(), GOOS: "linux", GOARCH: "amd64"}
+	toolchain := Toolchain{GOROOT: build.Default.GOROOT, GOOS: "linux", GOARCH: "amd64", Tags: build.Default.ToolTags}
 	// The runtime documents this offset as known to the linker.
 	if layout := Inspect(toolchain); !strings.Contains(layout, "offsetM = 48\n") {
 		t.Errorf("got %q", layout)

@@ -12,6 +12,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"example.com/recorder/inside"
 )
 
 // arguments is read during initialisation, which must not see -env: either.
@@ -35,6 +37,7 @@ func main() {
 			}
 		}()
 		work(number(2), number(3))
+		inside.DescribeProbes()
 	case "die":
 		die(os.Args[2])
 	case "hang":

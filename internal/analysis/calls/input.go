@@ -75,7 +75,7 @@ func NewInput(from *logs.Set, commandLine bool) *Input {
 		}
 		in.HasSystem = in.HasSystem || s.Build.System
 		if s.Mode == model.ModeTrace || s.Mode == model.ModeTime {
-			in.ProbeCost = max(in.ProbeCost, s.Cost.Full)
+			in.ProbeCost = max(in.ProbeCost, s.Cost.Whole())
 		}
 		in.Sources = append(in.Sources, s)
 		in.Processes = append(in.Processes, s.describe(runOf[s.Process]))
@@ -122,7 +122,7 @@ func (s *Source) describe(run int) model.Process {
 		Selectors: s.Build.Selectors, Selected: s.Build.Selected, System: s.Build.System,
 		Start: s.Start, Offset: s.Offset, Elapsed: s.Elapsed, Ended: s.Ended, Live: s.Live, Snapshot: s.Snapshot,
 		UserTime: s.UserTime, SystemTime: s.SystemTime,
-		ProbeCost: s.Cost.Full, TraceProbeCost: s.TraceCost.Full,
+		ProbeCost: s.Cost.Whole(), TraceProbeCost: s.TraceCost.Full,
 		LostCalls: s.LostCalls, Truncated: s.Truncated, Damaged: s.Damaged, Shortfall: s.Shortfall, Skewed: s.Skewed,
 		Limit: s.Limit, Keep: s.Keep, SampleHz: s.Sampling.Hz,
 		Tested: s.Testing.Package, Bench: model.BenchFlags(s.Process.Args), Benchmarked: s.Testing.Benchmarked,

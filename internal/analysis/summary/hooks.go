@@ -47,8 +47,7 @@ func CPUTime(r *model.Report) (cpu int64) {
 		if !p.Hooked {
 			continue
 		}
-		// Unless it ended, its CPU time was read some while before its last stamp.
-		if cpu += p.UserTime + p.SystemTime; !p.Ended || p.UserTime+p.SystemTime == 0 {
+		if cpu += p.UserTime + p.SystemTime; p.UserTime+p.SystemTime == 0 {
 			return 0
 		}
 	}

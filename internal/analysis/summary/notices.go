@@ -72,7 +72,7 @@ func costRange(sel *calls.Selection) string {
 	least := sel.ProbeCost
 	for _, s := range sel.Sources {
 		if s.Mode == model.ModeTrace || s.Mode == model.ModeTime {
-			least = min(least, s.Cost.Full)
+			least = min(least, s.Cost.Whole())
 		}
 	}
 	low, high := table.FormatDuration(int64(least+0.5)), table.FormatDuration(int64(sel.ProbeCost+0.5))

@@ -58,6 +58,7 @@ type log struct {
 	lanes    [][]chunk
 	from, to uint64 // events count if from < time < to, in ticks
 	last     uint64 // the latest time stamp
+	cpuRead  uint64 // when the CPU time was read
 
 	islands      []island  // before from
 	unclipped    [][]chunk // the lanes, if there are islands
@@ -154,6 +155,7 @@ func (l *log) load(file *os.File, how checking) error {
 	l.countUntilNow()
 	l.endAtMoment()
 	l.process.Elapsed = l.clock.time(l.last)
+	l.dropStaleCPUTime()
 	l.readControl(found)
 	l.listOpen()
 	l.listActivities()

@@ -29,16 +29,7 @@ func stateOf(state logformat.State) trace.State {
 func (l *log) readActivities(found *contents) {
 	p := &l.process
 	p.Hooked = l.status.Flags&logformat.Hooked != 0
-	for _, r := range found.records[logformat.TagPulse] {
-		for _, pulse := range view[logformat.Pulse](r.payload) {
-			l.noteSignOfLife(pulse.Alive)
-			p.Collection = trace.Collection{
-				Cycles: int64(pulse.Cycles % logformat.MaxCount), CycleTime: l.clock.duration(float64(pulse.CycleTicks)),
-				Stops: int64(pulse.Pauses % logformat.MaxCount), StopTime: l.clock.duration(float64(pulse.PauseTicks)),
-				LongestStop: l.clock.duration(float64(pulse.LongestPause)),
-			}
-		}
-	}
+	l.readVitals(found)
 	if l.status.Flags&logformat.Gone != 0 {
 		return // the hooks stopped with the recorder
 	}

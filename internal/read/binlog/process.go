@@ -1,6 +1,7 @@
 package binlog
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -16,17 +17,21 @@ func (l *log) describe(found *contents) {
 	p.Size, p.PID, p.Mode = found.size, int(status.PID), status.Mode.String()
 	p.Start, p.Ended = time.Unix(0, status.Wall), status.Flags&logformat.Ended != 0
 	p.Snapshot = l.isSnapshot()
-	p.UserTime, p.SystemTime = status.User, status.System
+	p.UserTime, p.SystemTime, l.cpuRead = status.User, status.System, status.Last.Ticks
 	p.Cost, p.TraceCost = l.cost(status.Cost), l.cost(status.TraceCost)
+	if status.Flags&logformat.SlowPath != 0 && p.Cost.Full > 0 {
+		p.Cost.Slow = max(p.TraceCost.Full-p.Cost.Full, 0)
+	}
 	p.Damaged = found.count < status.Records || uint64(found.size) < status.Size || !marksIntact && p.Ended
+	for _, r := range found.records[logformat.TagBuild] {
+		p.Build = decodeBuild(r.fields())
+	}
 	for _, r := range found.records[logformat.TagProcess] {
 		f := r.fields()
 		p.Run, p.Args, p.Host = f.Get("run"), f.List("arg"), f.Get("host")
 		p.GoVersion, p.Platform, p.Procs = f.Get("go"), f.Get("platform"), int(f.Int("procs"))
 		p.Limit, p.Keep, p.Sampling.Hz = f.Int("limit"), f.Get("keep"), int(f.Int("hz"))
-	}
-	for _, r := range found.records[logformat.TagBuild] {
-		p.Build = decodeBuild(r.fields())
+		p.Build.NoHooks = cmp.Or(p.Build.NoHooks, f.Get(logformat.NoHooks))
 	}
 
 	p.Sites, p.Totals = make([]trace.Site, 1), make([]trace.Totals, 1)

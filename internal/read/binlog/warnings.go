@@ -62,6 +62,8 @@ func (l *log) explainLosses() {
 	warn(l.from != 0 && !l.hasIslands(), "The log %s and kept the last events: it has no events or messages before %v.%s", cause, at(l.from), remedy)
 	warn(has(logformat.StacksLost) && wasFull, "The log %s, so the open calls of some goroutines are missing or out of date.%s", cause, remedy)
 	warn(has(logformat.TotalsLost) && wasFull, "The log %s, so some names, counts or totals are missing.%s", cause, remedy)
+	warn(has(logformat.SlowPath), "Every probe took the slow path, at %v a call, because the recorder does not recognise this Go runtime or cannot map its log. "+
+		"If the program was built from a generated tree, generate that again with the toolchain that builds it.", time.Duration(p.TraceCost.Full))
 	warn(status.Missed > 0, "%d calls were made before the recorder could start, and are not counted.", status.Missed)
 	warn(has(logformat.StoodAside), "Sampling stood aside when the program started its own CPU profile, so there are no samples after that.")
 	warn(l.isSnapshot(), "The log is a snapshot of a process that went on.")

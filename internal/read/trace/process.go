@@ -29,7 +29,7 @@ type Process struct {
 	// It had given no sign of life for the last Silent of that.
 	Live                 bool
 	Silent               int64
-	UserTime, SystemTime int64 // CPU time as of the last reading; 0 if unknown
+	UserTime, SystemTime int64 // CPU time until Elapsed; 0 if unknown
 
 	Cost Cost // of a probe in this mode
 	// TraceCost is what a probe would cost this process in trace mode.
@@ -78,7 +78,11 @@ func (p *Process) IsText() bool { return p.Digest != 0 }
 type Cost struct {
 	Null float64 // what an empty function measures
 	Full float64 // what calling it adds to its caller
+	Slow float64 // what it adds besides, as Overhead events, where every probe takes the slow path
 }
+
+// Whole is all that a call costs.
+func (c Cost) Whole() float64 { return c.Full + c.Slow }
 
 // Totals is what the recorder itself added up for a site.
 type Totals struct {

@@ -143,7 +143,9 @@ func callCosts() (timed, counted float64) {
 	}
 	timed, counted = status.Cost.Full*tick*inRealCode, status.TraceCost.Full*tick*countingShare
 	if !hasFastPaths() {
-		timed, counted = 2000, 200 // trials do not measure the slow path
+		// A counted call has one probe, and a timed one two.
+		timed = status.TraceCost.Full * tick
+		counted = timed / 2
 	}
 	if settings.mode == logformat.Count {
 		timed = counted

@@ -116,13 +116,6 @@ func abandonTrial() bool {
 // lane and waits.
 func measureCost(trialPath uint8) logformat.Cost {
 	var nulls, fulls [trialRounds]float64
-	if !hasFastPaths() {
-		// The slow path reports its own time, all but the reading of the clock.
-		for round := range nulls {
-			nulls[round] = timeTrial(func() { now() })
-		}
-		return logformat.Cost{Null: median(nulls[:]), Full: 2 * median(nulls[:])}
-	}
 	b := newBench()
 	setPath(trialPath)
 	for round := range fulls {
@@ -134,6 +127,30 @@ func measureCost(trialPath uint8) logformat.Cost {
 	}
 	setPath(pathSlow)
 	return logformat.Cost{Null: median(nulls[:]), Full: max(median(fulls[:]), median(nulls[:]))}
+}
+
+// measureSlowPath sets the costs where every probe takes the slow path. That reports its own
+// time as overhead, so only the readings of the clock are left for reports to take out.
+func measureSlowPath() {
+	var clock [trialRounds]float64
+	for round := range clock {
+		clock[round] = timeTrial(func() { now() })
+	}
+	file.status.Flags |= logformat.SlowPath
+	file.status.Cost = logformat.Cost{Null: median(clock[:]), Full: 2 * median(clock[:])}
+	// Until calls have been made, the cost is that of the dearest part: finding the goroutine.
+	slowProbes.count, slowProbes.ticks = 1, uint64(timeTrial(func() { self().done() }))
+	renewSlowCost()
+}
+
+// slowProbes adds up the probes of a process that has no fast paths. The shared lane's lock guards it.
+var slowProbes struct{ count, ticks uint64 }
+
+// renewSlowCost needs file's lock. What finding a goroutine costs depends on the depth of its stack.
+func renewSlowCost() {
+	if status := &file.status; status.Flags&logformat.SlowPath != 0 {
+		status.TraceCost.Full = status.Cost.Full + 2*float64(slowProbes.ticks)/float64(slowProbes.count)
+	}
 }
 
 func median(values []float64) float64 {
@@ -181,7 +198,7 @@ func (l *lane) retryCost(t uint64) {
 func useCost() {
 	const unit = 1 << logformat.Fraction
 	cost := file.status.Cost
-	if settings.mode == logformat.Trace {
+	if settings.mode == logformat.Trace && hasFastPaths() {
 		file.status.TraceCost = cost
 	}
 	// A charge of 0 would make a caller look like a leaf.

@@ -36,7 +36,12 @@ var drift struct {
 // watchDrift starts the comparisons, once the status has two readings that are far enough apart.
 func (f *logFile) watchDrift() {
 	first, last := f.status.First, f.status.Last
-	if !useCounter || last.Nanos <= first.Nanos || last.Ticks <= first.Ticks {
+	if !useCounter {
+		// There is nothing to compare, but each reading also renews the CPU time.
+		drift.checked, drift.period = last.Ticks, markEvery
+		return
+	}
+	if last.Nanos <= first.Nanos || last.Ticks <= first.Ticks {
 		return
 	}
 	const markSize = unsafe.Sizeof(logformat.Mark{})
@@ -58,8 +63,7 @@ func watchClock(t uint64) uint64 {
 	}
 	file.acquire()
 	if now()-drift.checked >= drift.period {
-		file.takeReading()
-		file.saveStatus()
+		file.stamp()
 	}
 	if int64(t-drift.resumed) < 0 && drift.resumed != 0 {
 		t = drift.resumed
@@ -71,11 +75,10 @@ func watchClock(t uint64) uint64 {
 // takeReading renews Status.Last.
 func (f *logFile) takeReading() {
 	before, next := f.status.Last, logformat.Mark{Reading: readClocks()}
-	if drift.period != 0 {
+	if drift.slots != nil {
 		f.judge(before, &next)
-		drift.checked = next.Ticks
 	}
-	f.status.Last = next.Reading
+	drift.checked, f.status.Last = next.Ticks, next.Reading
 }
 
 // judge marks the new reading if that is due, and mends a counter that has fallen behind.

@@ -7,7 +7,10 @@ import (
 	"github.com/instrument/instrument/internal/logformat"
 )
 
-const pageSize = 4096
+const (
+	pageSize    = 4096
+	firstRecord = (unsafe.Sizeof(logformat.Header{}) + cacheLine - 1) / cacheLine * cacheLine
+)
 
 // file is the process's log. Its lock guards all of it.
 var file logFile
@@ -66,7 +69,6 @@ func (f *logFile) open(c *config) error {
 		stem, extension = bare, ".nopid"
 	}
 	pruneLogs(c)
-	hooks.Faulted = faulted
 	f.path, f.limit = stem+extension, c.limit
 	for n := 1; ; n++ {
 		exists, err := f.create(f.path)
@@ -87,12 +89,28 @@ func (f *logFile) open(c *config) error {
 		return err
 	}
 	f.header = (*logformat.Header)(base)
-	f.arena = bytesAt(base, size)[roundUp(unsafe.Sizeof(*f.header), cacheLine):]
+	f.arena = bytesAt(base, size)[firstRecord:]
 	f.header.ByteOrder = logformat.ByteOrder
 	f.stamp() // before the text, so that whatever looks like a log can be read as one
 	writeText(f.header)
 	changed(f.header)
+	f.addFields(logformat.TagHome, 0, f.homeFields(c), rankCounts)
 	return nil
+}
+
+func (f *logFile) homeFields(c *config) logformat.Fields {
+	_, name := splitPath(f.path)
+	_, prefix := splitPath(c.prefix)
+	return logformat.Fields("").Add(logformat.HomeName, name).Add(logformat.HomePrefix, prefix).
+		Add(logformat.HomeRun, logformat.RunSum(c.run)).Add(logformat.HomeLock, f.lockIdentity())
+}
+
+func splitPath(path string) (folder, name string) {
+	at := len(path)
+	for at > 0 && !isSeparator(path[at-1]) {
+		at--
+	}
+	return path[:at], path[at:]
 }
 
 func writeText(header *logformat.Header) {
@@ -161,6 +179,7 @@ func (f *logFile) saveStatus() {
 func (f *logFile) stamp() {
 	f.takeReading()
 	f.status.User, f.status.System = cpuTime()
+	renewSlowCost()
 	f.saveStatus()
 }
 

@@ -199,17 +199,23 @@ func procOf(m unsafe.Pointer) uint32 {
 //go:linkname distrustLayout instrument_probe.distrustLayout
 var distrustLayout string
 
-// checkLayout compares what the offsets give with what the runtime says.
+// checkLayout tries each offset against what the runtime says by other means, since a
+// generated tree may meet any toolchain. No pointer is followed before the fields on
+// both sides of it have been found in their places.
 func checkLayout() bool {
-	version, _, _ := cut(runtime.Version(), " ")
-	if distrustLayout != "" || layoutVersion != version || layoutOS+"/"+layoutArch != runtime.GOOS+"/"+runtime.GOARCH {
-		return false
-	}
-	if goidOf(getg()) != goidFromStack() {
-		return false
-	}
+	procPin()
+	m := getm()
+	locks := (*int32)(unsafe.Add(m, offsetLocks))
+	before := *locks
 	number := procPin()
-	agree := uint32(number) == procOf(threadOf(getg())) && *locksOf(getg()) > 0
+	counts := *locks == before+1
 	procUnpin()
-	return agree
+	g := *(*unsafe.Pointer)(unsafe.Add(m, offsetCurG))
+	agree := counts && g == getg() && threadOf(g) == m && procOf(m) == uint32(number)
+	procUnpin()
+	if !agree || distrustLayout != "" || goidOf(g) != goidFromStack() {
+		return false
+	}
+	started := goStatementOf(g)
+	return runtime.FuncForPC(started.pc) != nil && runtime.FuncForPC(started.entry) != nil
 }

@@ -18,14 +18,33 @@ var hooked bool
 // hasHooks reports whether they were built in. They then catch faults, in any mode.
 func hasHooks() bool { return hooks.TrackedAt != 0 }
 
-// startHooks ends start-up, in trace and time mode.
+// whyHooksAreIdle is empty unless hooks were built in and cannot be used.
+func whyHooksAreIdle() string {
+	switch {
+	case !hasHooks():
+	case !layoutKnown:
+		return "the recorder does not recognise that runtime"
+	case !useCounter && runtime.GOOS == "windows": // where the runtime's clock is too coarse to stand in
+		return "the processor has no steady cycle counter"
+	}
+	return ""
+}
+
+// startHooks ends start-up.
 func startHooks() {
-	// The runtime's clock on Windows is too coarse to stand in for the counter.
-	if !hasHooks() || !useCounter && runtime.GOOS == "windows" {
+	if !hasHooks() || whyHooksAreIdle() != "" {
 		return
 	}
-	hooks.Pulse = (*logformat.Pulse)(allocate(logformat.TagPulse, 0, unsafe.Sizeof(*hooks.Pulse), nil, rankCounts))
-	hooks.UseCounter, hooks.Skew = useCounter, &counterOffset
+	hooks.UseCounter, hooks.Skew, hooks.CPUTime = useCounter, &counterOffset, cpuTimeForMonitor
+	vitals := (*logformat.Vitals)(allocate(logformat.TagVitals, 0, unsafe.Sizeof(*hooks.Vitals), nil, rankCounts))
+	vitals.SetCollection(logformat.Collection{})
+	vitals.SetBeat(logformat.Beat{})
+	hideFromRace()
+	publish(&hooks.Vitals, vitals)
+	showToRace()
+	if pathFor(settings.mode) < pathTrace {
+		return
+	}
 	hooks.Resumed, hooks.Ending, hooks.Created, hooks.Armed = resumed, ending, created, armed
 	note(logformat.Hooked)
 	hooked, hooks.On = true, true

@@ -1,12 +1,8 @@
 package recorder
 
-// A build replaces this file with the one that runtime.Inspect writes for its
+// A build replaces this file with the one that record.Inspect writes for its
 // toolchain. As it stands, the layout is unknown.
 const (
-	layoutVersion = ""
-	layoutOS      = ""
-	layoutArch    = ""
-
 	offsetPanic     = 0 // g._panic
 	offsetM         = 0 // g.m
 	offsetGoid      = 0 // g.goid

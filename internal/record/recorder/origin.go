@@ -103,7 +103,7 @@ func (o *goStatement) fields() logformat.Fields {
 // addBirth adds what only the hooks know.
 func (o *goStatement) addBirth(fields logformat.Fields) logformat.Fields {
 	fields = fields.Add("runs", runtime.FuncForPC(hooks.Unwrap(o.entry)).Name())
-	if given := runtime.FuncForPC(o.given); given != nil && given.Entry() == o.given {
+	if given := runtime.FuncForPC(o.given); given != nil {
 		fields = fields.Add("given", given.Name())
 	}
 	// The go statement comes first, since its function may have been inlined in its caller.

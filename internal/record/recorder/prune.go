@@ -6,11 +6,12 @@ import (
 	"github.com/instrument/instrument/internal/logformat"
 )
 
-// An earlierLog is one that another process has written with this prefix.
+// An earlierLog is one that another process has written.
 type earlierLog struct {
-	path  string
-	began int64
-	ended bool // its process has
+	path   string
+	status logformat.Status
+	home   logformat.Fields
+	ended  bool // its process is known to have
 }
 
 // pruneLogs obeys INSTRUMENT_LOGS. It runs before the new log is made, since old ones may have filled the disk.
@@ -18,23 +19,20 @@ func pruneLogs(c *config) {
 	if c.logs == 0 {
 		return
 	}
-	at := len(c.prefix)
-	for at > 0 && !isSeparator(c.prefix[at-1]) {
-		at--
-	}
-	folder, prefix := c.prefix[:at], c.prefix[at:]
+	folder, prefix := splitPath(c.prefix)
 	var newest []earlierLog // newest first
 	var failure string
 	listed := eachName(folder+".", func(name string) {
-		if !isLogName(name, prefix) {
+		stem, _ := cutSuffix(prefix, ".nopid")
+		if _, similar := cutPrefix(name, stem); !similar {
 			return
 		}
 		log, ok := inspectLog(folder + name)
-		if !ok {
+		if !ok || !log.competes(name, prefix, c.run) {
 			return
 		}
 		newest = append(newest, log)
-		for i := len(newest) - 1; i > 0 && newest[i].began > newest[i-1].began; i-- {
+		for i := len(newest) - 1; i > 0 && newest[i].status.Wall > newest[i-1].status.Wall; i-- {
 			newest[i], newest[i-1] = newest[i-1], newest[i]
 		}
 		if len(newest) < c.logs {
@@ -54,39 +52,30 @@ func pruneLogs(c *config) {
 	}
 }
 
-// isLogName reports whether logFile.open could give this name to a log of the prefix, which has no folder.
-func isLogName(name, prefix string) bool {
-	stem, isBare := cutSuffix(prefix, ".nopid")
-	rest, ok := cutPrefix(name, stem)
-	extension := ".nopid"
-	if !isBare && ok {
-		extension = ".log"
-		rest, ok = cutNumber(rest, "_")
-	}
-	rest, _ = cutNumber(rest, ".")
-	return ok && rest == extension
+// competes reports whether the log counts against INSTRUMENT_LOGS. One that somebody has
+// saved does not: a snapshot, or a log under another name than it was given. Nor does a part of this run.
+func (l *earlierLog) competes(name, prefix, run string) bool {
+	return l.home.Get(logformat.HomeName) == name && l.home.Get(logformat.HomePrefix) == prefix &&
+		l.status.Flags&logformat.Snapshot == 0 && (run == "" || l.home.Get(logformat.HomeRun) != logformat.RunSum(run))
 }
 
-// cutNumber removes the separator and the digits after it from the start of s.
-func cutNumber(s, separator string) (string, bool) {
-	digits, ok := cutPrefix(s, separator)
-	if _, rest := logformat.LeadingNumber(digits); ok && rest != digits {
-		return rest, true
+// readHead fills in the status and the home from a file's first page, and reports whether that has both.
+func (l *earlierLog) readHead(read func([]byte) int) bool {
+	page := private(pageSize)
+	data, header := bytesAt(page, pageSize), (*logformat.Header)(page)
+	record := (*logformat.Record)(unsafe.Add(page, firstRecord))
+	if read(data) < pageSize || string(data[:len(logformat.Magic)]) != logformat.Magic {
+		return false
 	}
-	return s, false
-}
-
-// statusIn returns the status in the first bytes of a file, if they are a log's.
-func statusIn(read func([]byte) int) (status logformat.Status, ok bool) {
-	var header logformat.Header
-	data := bytesAt(unsafe.Pointer(&header), unsafe.Sizeof(header))
-	if read(data) < len(data) || string(data[:len(logformat.Magic)]) != logformat.Magic {
-		return status, false
+	payload := data[firstRecord+recordSize:]
+	if record.Tag != logformat.TagHome || uint64(record.Size) > uint64(len(payload)) || record.Sum(payload[:record.Size]) != record.Check {
+		return false
 	}
-	for _, status := range header.Status {
-		if status.Check == status.Sum() {
-			return status, true
+	l.home = logformat.Fields(payload[:record.Size])
+	for _, l.status = range header.Status {
+		if l.status.Check == l.status.Sum() {
+			return true
 		}
 	}
-	return status, false
+	return false
 }

@@ -51,19 +51,16 @@ func inspectLog(path string) (earlierLog, bool) {
 		return earlierLog{}, false
 	}
 	defer syscall.Close(fd)
-	var version uint64
-	status, ok := statusIn(func(data []byte) int {
+	log := earlierLog{path: path}
+	if !log.readHead(func(data []byte) int {
 		n, _ := syscall.Read(fd, data)
-		version, _ = logformat.LeadingNumber(string(data[len(logformat.Magic):]))
 		return n
-	})
-	if !ok {
-		return earlierLog{}, false
+	}) {
+		return log, false
 	}
-	// A process id can be used again, so it only decides where there is no lock to ask.
+	// A lock that seems free proves nothing if it was taken in another kernel or sandbox.
 	inUse, err := logformat.InUse(path)
-	if err != nil || version < logformat.Version2 {
-		inUse = status.Flags&logformat.Ended == 0 && syscall.Kill(int(status.PID), 0) != syscall.ESRCH
-	}
-	return earlierLog{path, status.Wall, !inUse}, true
+	lock := log.home.Get(logformat.HomeLock)
+	log.ended = !inUse && (log.status.Flags&logformat.Ended != 0 || err == nil && lock != "" && lock == lockIdentityOf(&info))
+	return log, true
 }

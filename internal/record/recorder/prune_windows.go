@@ -47,11 +47,13 @@ func inspectLog(path string) (earlierLog, bool) {
 	if err != nil {
 		return earlierLog{}, false
 	}
-	status, ok := statusIn(func(data []byte) int {
+	log := earlierLog{path: path}
+	ok := log.readHead(func(data []byte) int {
 		n, _ := syscall.Read(fd, data)
 		return n
 	})
 	_ = syscall.Close(fd)
 	inUse, err := logformat.InUse(path)
-	return earlierLog{path, status.Wall, !inUse && err == nil}, ok
+	log.ended = !inUse && err == nil
+	return log, ok
 }

@@ -205,7 +205,11 @@ func (s *goroutine) prepare(id, words uint32, began uint64) (*lane, uint64) {
 		l.retryCost(began)
 	}
 	t := max(now(), began)
-	spent := s.spentSince(began, t) + s.owed
+	spent := s.spentSince(began, t)
+	if !hasFastPaths() {
+		slowProbes.ticks += spent
+	}
+	spent += s.owed
 	s.owed = 0
 	report := s.top > 0 && spent > noticeable
 	if settings.mode == logformat.Trace {
@@ -227,9 +231,13 @@ func (s *goroutine) prepare(id, words uint32, began uint64) (*lane, uint64) {
 
 // conclude ends a slow step whose event was at t, and charges the rest of it to the innermost call.
 func (s *goroutine) conclude(l *lane, t uint64) {
-	if s.top > 0 && (!hasFastPaths() || settings.mode == logformat.Time) {
-		switch spent := s.spentSince(t, now()); {
-		case spent <= noticeable:
+	if !hasFastPaths() || s.top > 0 && settings.mode == logformat.Time {
+		spent := s.spentSince(t, now())
+		if !hasFastPaths() {
+			slowProbes.count, slowProbes.ticks = slowProbes.count+1, slowProbes.ticks+spent
+		}
+		switch {
+		case spent <= noticeable || s.top == 0:
 		case settings.mode == logformat.Time:
 			s.chargeOverhead(spent)
 		default:

@@ -72,7 +72,7 @@ func awaitStart() {
 		if outcome == silent || settings.mode == logformat.Baseline {
 			turnOff()
 		}
-		if off == nil && pathFor(settings.mode) >= pathTrace {
+		if off == nil {
 			startHooks()
 		}
 		atomic.StoreUint32(&phase, outcome)
@@ -141,19 +141,21 @@ func prepareProbes() {
 	if settings.mode == logformat.Baseline {
 		return
 	}
-	if hasFastPaths() {
-		loadAssembly()
-	}
 	setPath(pathSlow)
-	status := &file.status
-	status.TraceCost = measureCost(pathFor(logformat.Trace))
-	switch settings.mode {
-	case logformat.Trace:
-		status.Cost = status.TraceCost
-	case logformat.Time:
-		status.Cost, frameSize = measureCost(pathFor(logformat.Time)), timedSize
+	if status := &file.status; !hasFastPaths() {
+		measureSlowPath()
+	} else {
+		loadAssembly()
+		switch status.TraceCost = measureCost(pathTrace); settings.mode {
+		case logformat.Trace:
+			status.Cost = status.TraceCost
+		case logformat.Time:
+			status.Cost = measureCost(pathTime)
+		}
 	}
-	useCost()
+	if useCost(); settings.mode == logformat.Time {
+		frameSize = timedSize
+	}
 }
 
 func hasFastPaths() bool { return layoutKnown && !writeThrough }
@@ -192,7 +194,7 @@ func processFields() logformat.Fields {
 	} else if settings.keepLast {
 		keep = "last"
 	}
-	return fields.Add("host", hostname()).Add("go", runtime.Version()).
+	return fields.Add(logformat.NoHooks, whyHooksAreIdle()).Add("host", hostname()).Add("go", runtime.Version()).
 		Add("platform", runtime.GOOS+"/"+runtime.GOARCH).AddInt("procs", int64(runtime.GOMAXPROCS(0))).
 		AddInt("limit", settings.limit).Add("keep", keep).AddInt("hz", int64(settings.sampleHz))
 }

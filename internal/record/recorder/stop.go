@@ -23,8 +23,8 @@ func (f *logFile) stop(cause logformat.Flags) {
 	if cause == logformat.Truncated {
 		leavePages() // which no longer show a log
 	}
-	if f.status.Flags |= cause; f.status.Stopped == 0 {
-		f.status.Stopped = faultedAt // events since then may be wrong
+	if f.status.Flags |= cause; f.status.Stopped == 0 && hooks.Faulted {
+		f.status.Stopped = max(hooks.FaultedAt, f.status.First.Ticks) // events since then may be wrong
 	}
 	f.stopEvents()
 	f.stamp()
@@ -89,8 +89,8 @@ func (f *logFile) notice() []byte {
 func (f *logFile) failed(err error) {
 	// A chunk is written from a mapped page, and if that has failed, so does the write.
 	if !f.gone && isFault(err) {
-		if faultedAt == 0 {
-			faultedAt = now()
+		if !hooks.Faulted {
+			hooks.Faulted, hooks.FaultedAt = true, now()
 		}
 		f.noticeFault()
 	}

@@ -66,3 +66,20 @@ func stopLastingTimer() {
 	var never [4]int64
 	_, _, _ = syscall.RawSyscall(syscall.SYS_SETITIMER, profilingTimer, uintptr(unsafe.Pointer(&never)), 0)
 }
+
+// cpuTimeForMonitor calls nothing that the race detector follows, since the monitor thread is unknown to that.
+func cpuTimeForMonitor() (user, system int64) {
+	var usage syscall.Rusage
+	_, _, _ = syscall.RawSyscall(syscall.SYS_GETRUSAGE, syscall.RUSAGE_SELF, uintptr(unsafe.Pointer(&usage)), 0) // a failure leaves zeros
+	return nanosIn(usage.Utime), nanosIn(usage.Stime)
+}
+
+func nanosIn(t syscall.Timeval) int64 {
+	return int64(t.Sec)*1e9 + int64(t.Usec)*1e3 //nolint:unconvert // they are shorter on some processors
+}
+
+// kernelIdentity is shared by the processes that see each other's locks on a local file, and by no others.
+func kernelIdentity() string {
+	id, _ := readFile("/proc/sys/kernel/random/boot_id")
+	return trim(id)
+}

@@ -15,3 +15,9 @@ func hostname() string {
 
 // stopLastingTimer does nothing, since the profiler has just one timer here.
 func stopLastingTimer() {}
+
+// cpuTimeForMonitor knows nothing here, where a system call needs a goroutine.
+func cpuTimeForMonitor() (user, system int64) { return 0, 0 }
+
+// kernelIdentity is shared by the processes that see each other's locks on a local file.
+func kernelIdentity() string { return hostname() }

@@ -35,8 +35,8 @@ func (h *handle) mapPages(offset, size int64) (unsafe.Pointer, error) {
 }
 
 // blank puts private zeros in the place of a mapping. If that fails, the pages stay as they are.
-func blank(m *mapping) {
-	_, _ = mmap(m.start, m.length, syscall.PROT_READ|syscall.PROT_WRITE, syscall.MAP_ANON|syscall.MAP_PRIVATE|syscall.MAP_FIXED, -1, 0)
+func blank(m *logformat.Mapping) {
+	_, _ = mmap(m.Start, m.Length, syscall.PROT_READ|syscall.PROT_WRITE, syscall.MAP_ANON|syscall.MAP_PRIVATE|syscall.MAP_FIXED, -1, 0)
 }
 
 func isFault(err error) bool { return err == syscall.EFAULT }
@@ -110,4 +110,14 @@ func cpuTime() (user, system int64) {
 		return 0, 0
 	}
 	return usage.Utime.Nano(), usage.Stime.Nano()
+}
+
+func (h *handle) lockIdentity() string { return lockIdentityOf(&h.created) }
+
+func lockIdentityOf(info *syscall.Stat_t) string {
+	kernel := kernelIdentity()
+	if kernel == "" {
+		return ""
+	}
+	return kernel + " " + logformat.Decimal(uint64(info.Dev)) + " " + logformat.Decimal(uint64(info.Ino)) //nolint:unconvert // their types differ between systems
 }

@@ -84,6 +84,12 @@ func (t Tool) ReadEnv(ctx context.Context) (Env, error) {
 	return env, nil
 }
 
+// ToolTags returns the build tags that stand for the toolchain's experiments, its default ones included.
+func (t Tool) ToolTags(ctx context.Context) ([]string, error) {
+	out, _, err := t.output(ctx, "list", "-f", `{{join context.ToolTags " "}}`, "unsafe")
+	return strings.Fields(string(out)), err
+}
+
 // Before reports whether the go command is older than a release such as "go1.24".
 // A development version is taken to be new.
 func (e Env) Before(release string) bool {

@@ -29,7 +29,7 @@ var places = []place{
 	{in: "timer", find: beforeField("when"), text: "instrumentArmedBy uint32"},
 	{in: "timer", find: afterField("isSending"), text: "instrumentTicket uint32"},
 
-	{in: "postMallocgcDebug", find: start, text: "instrumentAllocated(elemsize)"},
+	{in: "postMallocgcDebug", find: start, text: "instrumentAllocated(x, elemsize, typ)"},
 
 	{in: "gcAssistAlloc", find: start, text: collecting},
 	{in: "gcStart", find: start, text: collecting},
@@ -39,10 +39,11 @@ var places = []place{
 	{in: "stopTheWorldWithSema", find: start, text: "instrumentStopping(reason)"},
 	{in: "startTheWorldWithSema", find: start, text: "instrumentStarting()"},
 
-	{in: "sysmon", find: after("usleep(delay)"), text: "instrumentBeat()"},
+	{in: "sysmon", find: after("usleep(delay)"), text: "instrumentPulse()"},
 	{in: "sysmon", find: expression("notetsleep(&sched.sysmonnote, sleep)"), text: "notetsleep(&sched.sysmonnote, instrumentNap(sleep))"},
 
-	{in: "sighandler", find: start, text: "if instrumentSurvives(sig, info, ctxt) { return }"},
+	// Before the runtime passes the signal on to any handler of C.
+	{in: "sigtrampgo", find: start, text: "if instrumentSurvives(sig, info, ctx) { return }"},
 }
 
 const collecting = "if instrumentCollecting() { defer instrumentCollected() }"

@@ -3,6 +3,7 @@
 package runtime
 
 import (
+	"internal/abi"
 	"internal/goarch"
 	"internal/runtime/sys"
 	"unsafe"
@@ -22,7 +23,7 @@ func instrumentCreated(gp, creator *g, fn *funcval) {
 		return
 	}
 	now := instrumentNow()
-	birth := instrumentBirth{Given: instrumentGivenTo(fn)}
+	birth := instrumentBirth{Given: instrumentGivenTo(creator, fn)}
 	state, since, creatorID := instrumentRunnable, now, creator.goid
 	if t := getg().timer; t != nil && t.instrumentTicket != 0 {
 		birth.Ticket, state = t.instrumentTicket, instrumentSleep
@@ -63,34 +64,31 @@ func instrumentCallersAbove(gp *g, pc uintptr) (callers instrumentCallers) {
 	return callers
 }
 
-// instrumentGivenTo returns the code of the function value that a closure holds, if
-// it holds just one. That is what WaitGroup.Go and its like were asked to run.
-func instrumentGivenTo(fn *funcval) (given uintptr) {
-	const mostBytes = 8 * goarch.PtrSize
-	closure := uintptr(unsafe.Pointer(fn))
-	span := spanOfHeap(closure)
-	if span == nil || span.spanclass.noscan() || span.elemsize > mostBytes {
+// instrumentGivenTo returns the code of the function value that a go statement's closure
+// holds, if it holds just one. That is what WaitGroup.Go and its like were asked to run.
+// Only the closure's type can say which words are functions, and only its allocation gave that.
+func instrumentGivenTo(creator *g, fn *funcval) (given uintptr) {
+	latest := instrumentTrackedOf(creator).Latest
+	// After a whole cycle of the collector, the address may be another object's.
+	if latest.Address != uintptr(unsafe.Pointer(fn)) || latest.Type == 0 || memstats.numgc > latest.Cycle {
 		return 0
 	}
-	module := &firstmoduledata
-	for pointers := span.typePointersOfUnchecked(closure); ; {
-		var slot uintptr
-		if pointers, slot = pointers.next(closure + span.elemsize); slot == 0 {
-			return given
-		}
-		value := *(*uintptr)(unsafe.Pointer(slot))
-		target := spanOfHeap(value)
-		readable := target != nil && !target.isUserArenaChunk || module.text <= value && value < module.edata
-		if !readable || value%goarch.PtrSize != 0 {
+	closure := (*_type)(unsafe.Pointer(latest.Type)).StructType()
+	if closure == nil {
+		return 0
+	}
+	for _, field := range closure.Fields {
+		if field.Typ.Kind() != abi.Func {
 			continue
 		}
-		if code := *(*uintptr)(unsafe.Pointer(value)); module.text <= code && code < module.etext {
+		if held := *(**funcval)(add(unsafe.Pointer(fn), field.Offset)); held != nil {
 			if given != 0 {
 				return 0
 			}
-			given = code
+			given = held.fn
 		}
 	}
+	return given
 }
 
 // instrumentArmed remembers who set a timer that will start a goroutine. The fields

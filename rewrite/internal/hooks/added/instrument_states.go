@@ -213,7 +213,7 @@ func instrumentEndCurrent() {
 
 // instrumentAllocated counts an object of that size class. A tiny one has size 0
 // unless it starts a new block, which is how the runtime's own statistics count.
-func instrumentAllocated(size uintptr) {
+func instrumentAllocated(object unsafe.Pointer, size uintptr, typ *_type) {
 	mp := getg().m
 	if mp.curg == nil || mp.locks >= instrumentHeld {
 		return
@@ -221,6 +221,10 @@ func instrumentAllocated(size uintptr) {
 	if activity := instrumentActivityOf(mp.curg); activity != nil {
 		activity.Allocs++
 		activity.Bytes += uint64(size)
-		*(*uintptr)(unsafe.Pointer(instrumentTrackedOf(mp.curg).Gate)) = 0
+		tracked := instrumentTrackedOf(mp.curg)
+		*(*uintptr)(unsafe.Pointer(tracked.Gate)) = 0
+		if getg() == mp.curg { // a new goroutine's g is allocated later, from the scheduler's stack
+			tracked.Latest.Address, tracked.Latest.Type, tracked.Latest.Cycle = uintptr(object), uintptr(unsafe.Pointer(typ)), work.cycles.Load()
+		}
 	}
 }

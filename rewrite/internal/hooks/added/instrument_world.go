@@ -10,6 +10,7 @@ var instrumentWorld struct {
 	stopped   uint64 // ticks in all, before that
 	cycleFrom uint64
 	reason    instrumentReason
+	sums      instrumentCollection
 }
 
 //go:nosplit
@@ -34,14 +35,14 @@ func instrumentStopping(reason stwReason) {
 }
 
 func instrumentStarting() {
-	world, pulse := &instrumentWorld, instrumentShared.Pulse
+	world, sums := &instrumentWorld, &instrumentWorld.sums
 	if world.stoppedAt == 0 {
 		return
 	}
 	stop := instrumentStop{From: world.stoppedAt, To: max(instrumentNow(), world.stoppedAt), Reason: world.reason}
 	ticks := stop.To - stop.From
 	world.stopped, world.stoppedAt = world.stopped+ticks, 0
-	pulse.Pauses, pulse.PauseTicks, pulse.LongestPause = pulse.Pauses+1, pulse.PauseTicks+ticks, max(pulse.LongestPause, ticks)
+	sums.Pauses, sums.PauseTicks, sums.LongestPause = sums.Pauses+1, sums.PauseTicks+ticks, max(sums.LongestPause, ticks)
 	switch {
 	case stop.Reason == instrumentCycleStart:
 		world.cycleFrom = stop.From
@@ -49,8 +50,9 @@ func instrumentStarting() {
 	case gcphase != _GCoff || world.cycleFrom == 0: // more work was found, and marking goes on
 		stop.Reason = instrumentOtherPause
 	default:
-		pulse.Cycles, pulse.CycleTicks = pulse.Cycles+1, pulse.CycleTicks+stop.To-min(world.cycleFrom, stop.To)
+		sums.Cycles, sums.CycleTicks = sums.Cycles+1, sums.CycleTicks+stop.To-min(world.cycleFrom, stop.To)
 	}
+	instrumentShared.Vitals.SetCollection(*sums)
 	instrumentShared.Stops[instrumentShared.StopCount%uint64(len(instrumentShared.Stops))] = stop
 	instrumentShared.StopCount++
 }
@@ -77,20 +79,31 @@ func instrumentCollected() {
 	}
 }
 
-// instrumentBeat runs on the monitor thread, so that the log tells how long a hang had lasted.
-func instrumentBeat() {
-	if instrumentShared.On {
-		instrumentShared.Pulse.Alive = instrumentNow()
+// instrumentMonitor belongs to the monitor thread.
+var instrumentMonitor struct {
+	beat    instrumentBeat
+	cpuRead int64 // when, in nanoseconds
+}
+
+// instrumentPulse runs on the monitor thread, so that the log tells how long a hang had lasted, and the CPU time until a kill.
+func instrumentPulse() {
+	const readEvery = 20e6
+	vitals, own := instrumentShared.Vitals, &instrumentMonitor
+	if vitals == nil {
+		return
 	}
-	if monitor := instrumentShared.Monitor; monitor != nil {
-		monitor()
+	if nanos := nanotime(); nanos-own.cpuRead >= readEvery {
+		own.cpuRead = nanos
+		own.beat.User, own.beat.System = instrumentShared.CPUTime()
 	}
+	own.beat.Alive = instrumentNow()
+	vitals.SetBeat(own.beat)
 }
 
 // instrumentNap shortens the monitor thread's sleep in an idle process, which is otherwise a minute.
 func instrumentNap(nanos int64) int64 {
 	const longest = 100e6
-	if instrumentShared.On || instrumentShared.Monitor != nil {
+	if instrumentShared.Vitals != nil {
 		return min(nanos, longest)
 	}
 	return nanos
