@@ -8,8 +8,8 @@ import (
 
 	"github.com/instrument/instrument/internal/catalog"
 	"github.com/instrument/instrument/internal/logformat"
+	"github.com/instrument/instrument/internal/selectors"
 	"github.com/instrument/instrument/rewrite/internal/gotool"
-	"github.com/instrument/instrument/selectors"
 )
 
 // This file tells a program what it needs to keep to a budget, and to be narrowed as it runs.

@@ -8,9 +8,9 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/instrument/instrument/internal/selectors"
 	"github.com/instrument/instrument/rewrite/internal/changes"
 	"github.com/instrument/instrument/rewrite/internal/scan"
-	"github.com/instrument/instrument/selectors"
 )
 
 // answerChanged compares the user's files with the merge base of each repository that they are in.

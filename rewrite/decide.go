@@ -9,11 +9,11 @@ import (
 	"strings"
 
 	"github.com/instrument/instrument/internal/logformat"
+	"github.com/instrument/instrument/internal/selectors"
 	"github.com/instrument/instrument/internal/stdlib"
 	"github.com/instrument/instrument/rewrite/internal/message"
 	"github.com/instrument/instrument/rewrite/internal/probe"
 	"github.com/instrument/instrument/rewrite/internal/scan"
-	"github.com/instrument/instrument/selectors"
 )
 
 // A pendingProbe is a selected function that waits for its messages to be compiled.

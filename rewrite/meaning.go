@@ -10,9 +10,9 @@ import (
 	"strings"
 
 	"github.com/instrument/instrument/internal/nearest"
+	"github.com/instrument/instrument/internal/selectors"
 	"github.com/instrument/instrument/rewrite/internal/gotool"
 	"github.com/instrument/instrument/rewrite/internal/scan"
-	"github.com/instrument/instrument/selectors"
 )
 
 // An answer is the functions that a rule takes by its meaning. A file rule needs none.

@@ -6,9 +6,9 @@ import (
 	"path/filepath"
 	"sync"
 
+	"github.com/instrument/instrument/internal/selectors"
 	"github.com/instrument/instrument/internal/textfile"
 	"github.com/instrument/instrument/rewrite/internal/gotool"
-	"github.com/instrument/instrument/selectors"
 )
 
 const maxCodeOwners = 16 << 20

@@ -7,13 +7,13 @@ import (
 	"slices"
 
 	"github.com/instrument/instrument/internal/logformat"
+	"github.com/instrument/instrument/internal/selectors"
 	"github.com/instrument/instrument/internal/stdlib"
 	"github.com/instrument/instrument/rewrite/internal/gotool"
 	"github.com/instrument/instrument/rewrite/internal/message"
 	"github.com/instrument/instrument/rewrite/internal/probe"
 	"github.com/instrument/instrument/rewrite/internal/scan"
 	"github.com/instrument/instrument/rewrite/internal/splice"
-	"github.com/instrument/instrument/selectors"
 )
 
 // A packagePlan is the edits to one package and its tests.

@@ -10,9 +10,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/instrument/instrument/internal/selectors"
 	"github.com/instrument/instrument/internal/stdlib"
 	"github.com/instrument/instrument/rewrite/internal/gotool"
-	"github.com/instrument/instrument/selectors"
+	public "github.com/instrument/instrument/selectors"
 )
 
 // ErrNothingSelected is what Generate, Stale and Open return for a plan with no probes of the user's choosing.
@@ -20,8 +21,8 @@ var ErrNothingSelected = errors.New("the selector selects no function that can h
 
 // A Selection says which functions get probes.
 type Selection struct {
-	// Sources are named by their paths. With none, selectors.Default applies.
-	Sources []selectors.Source
+	// Sources are named by their paths. With none, the default selector applies.
+	Sources []public.Source
 	// System adds the standard library's calls that do I/O or wait.
 	System bool
 	// Budget is the share of its CPU time that the program lets probes take by default, from 0 for
@@ -80,7 +81,10 @@ type planner struct {
 // Plan applies a selection. The error is a selectors.Diagnostics if it has
 // mistakes, and a *SourceError if the program has.
 func (p *Program) Plan(ctx context.Context, selection Selection) (*Plan, error) {
-	sources := selection.Sources
+	var sources []selectors.Source
+	for _, source := range selection.Sources {
+		sources = append(sources, selectors.Source{Name: source.Name, Text: source.Text})
+	}
 	if len(sources) == 0 {
 		sources = []selectors.Source{selectors.Default()}
 	}

@@ -3,9 +3,9 @@ package rewrite
 import (
 	"context"
 
+	"github.com/instrument/instrument/internal/selectors"
 	"github.com/instrument/instrument/rewrite/internal/meaning"
 	"github.com/instrument/instrument/rewrite/internal/scan"
-	"github.com/instrument/instrument/selectors"
 )
 
 // A namedFunction is a function as the selector knows it.

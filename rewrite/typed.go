@@ -10,10 +10,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/instrument/instrument/internal/selectors"
 	"github.com/instrument/instrument/rewrite/internal/gotool"
 	"github.com/instrument/instrument/rewrite/internal/meaning"
 	"github.com/instrument/instrument/rewrite/internal/scan"
-	"github.com/instrument/instrument/selectors"
 )
 
 // answerFromTypes answers the implements and reachable rules, from the cache if nothing has changed.

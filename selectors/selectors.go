@@ -1,66 +1,116 @@
 // Package selectors reads selector files, and decides for each function whether
-// it gets a probe, who owns it and with which options. docs/selectors.md
-// describes the syntax.
+// it gets a probe and who owns it. docs/selectors.md describes the syntax.
 //
-// Parse the files, Bind the result to the packages of a build, call
-// Matcher.Decide for every function of each package that Matcher.Reaches, and
-// last ask for Matcher.Warnings. Matcher.Rebind may call for further rounds.
-// A rule that has a Meaning takes what Matcher.Found has been told.
+// [Parse] the files, [Selector.Bind] the result to the packages of a build, call
+// [Matcher.Decide] for every function, and last ask for [Matcher.Warnings].
+//
+// A Matcher knows only the name that it is asked about. Rules that depend on the whole program, such as
+// reachable or a dependency's name with a short path, take nothing here: package rewrite applies them.
 package selectors
 
 import (
-	"fmt"
+	"errors"
 	"strings"
-	"time"
+
+	"github.com/instrument/instrument/internal/selectors"
 )
 
-// DefaultText is the selector in force when the user has none.
-const DefaultText = "*\n    closures\n"
-
-// MaxLineLength is the longest line of a selector file, in bytes.
-const MaxLineLength = 16 << 10
-
-// A Source is the decoded text of one selector file.
+// A Source is the text of one selector file.
 type Source struct {
-	Name, Text string
-	// BuiltIn marks a selector of the tool's own. Its rules mean only standard
-	// packages, never cause a warning, and yield only to an exclusion that
-	// spells the import path. Put it before the user's files.
-	BuiltIn bool
+	Name string // for positions, usually the file's path
+	Text string
 }
 
 // A Selector is the rules of one or more files. It never changes once parsed.
-type Selector struct {
-	Rules []*Rule // in the order written
+type Selector struct{ parsed *selectors.Selector }
 
-	projectColors map[string]string
-	warnings      []Diagnostic
-	index         index
+// Parse reads the sources as one selector, in which later rules override
+// earlier ones. The error is a [Diagnostics] with every mistake of every source.
+func Parse(sources ...Source) (*Selector, error) {
+	files := make([]selectors.Source, len(sources))
+	for i, source := range sources {
+		files[i] = selectors.Source{Name: source.Name, Text: source.Text}
+	}
+	parsed, err := selectors.Parse(files...)
+	if mistakes, ok := errors.AsType[selectors.Diagnostics](err); ok {
+		return nil, diagnostics(mistakes)
+	} else if err != nil {
+		return nil, err
+	}
+	return &Selector{parsed}, nil
 }
 
-// A Rule is a line that names functions, with the options below it.
+// A Package is one package of a build.
+type Package struct {
+	Path     string // the import path, of a main package too
+	Name     string
+	Yours    bool // in the main module, the workspace or a locally replaced module
+	Standard bool
+}
+
+// A Function is a function, method, function literal or variable initialiser.
+type Function struct {
+	Receiver string // a method's type, without * or type parameters
+	Pointer  bool   // the receiver is a pointer
+	// Name is the declared name, of the enclosing declaration for a literal. As
+	// in stack traces, init functions are "init.0" and so on.
+	Name     string
+	Literal  string // what a literal adds to Name: ".func1", ".func1.2"
+	Variable bool   // the initialiser of the package variable Name
+
+	Generated, Test bool   // the kind of file that it is in
+	Author          string // the author if no header owns it
+}
+
+// FullName spells f as reports do: "example.com/app/chart.(*Axis).Scale".
+func (f Function) FullName(p Package) string {
+	return selectors.Function(f).FullName(selectors.Package(p))
+}
+
+// A Matcher applies a selector to one build, and remembers which rules found
+// something. It is safe for concurrent use.
+type Matcher struct{ bound *selectors.Matcher }
+
+// Bind returns a matcher for a build. Pass all its packages, dependencies too:
+// they decide what a rule such as log.* means, and improve the warnings.
+func (s *Selector) Bind(packages []Package) *Matcher {
+	build := make([]selectors.Package, len(packages))
+	for i, p := range packages {
+		build[i] = selectors.Package(p)
+	}
+	return &Matcher{s.parsed.Bind(build)}
+}
+
+// A Decision is what a selector says about one function.
+type Decision struct {
+	Selected bool
+	// Rule selected the function, excluded it or passed over it. It is nil if no rule names the function.
+	Rule *Rule
+	// Reason says why Rule did not select it, in a phrase such as "excluded" or "in a test file".
+	Reason string
+	// Project and Author own a function that is selected.
+	Project, Author string
+}
+
+// A Rule is a line that names functions.
 type Rule struct {
-	Pos             Position
-	Text            string // as written, without its comment
-	Exclude         bool
-	BuiltIn         bool
-	Project, Author string // from the header above; empty if there is none
-	Options
-	Meaning *Meaning // nil for a rule that selects by name
-
-	number  int // in Selector.Rules
-	pattern pattern
+	Pos  Position
+	Text string // as written, without its comment
 }
 
-// Options is what the indented lines below a rule ask for.
-type Options struct {
-	Closures, Generated, Tests bool
-	Args, System               bool
-	Color                      string // "#rrggbb", or empty
-	Messages                   []*Message
-	// Slow is how long a call must last for INSTRUMENT_KEEP=slow to keep it, or 0.
-	Slow time.Duration
+// Decide applies the rules to a function of package p.
+func (m *Matcher) Decide(p Package, f Function) Decision {
+	d := m.bound.Decide(selectors.Package(p), selectors.Function(f))
+	decision := Decision{Selected: d.Selected, Reason: string(d.Reason), Project: d.Project, Author: d.Author}
+	if d.Rule != nil {
+		decision.Rule = &Rule{Pos: Position(d.Rule.Pos), Text: d.Rule.Text}
+	}
+	return decision
 }
+
+// Warnings lists, once every function has been decided, the rules that
+// matched nothing, and the formats that do not fit their values.
+func (m *Matcher) Warnings() Diagnostics { return diagnostics(m.bound.RuleWarnings()) }
 
 // A Position is a place in a selector file. As in Go, Column counts bytes from 1.
 type Position struct {
@@ -68,12 +118,7 @@ type Position struct {
 	Line, Column int
 }
 
-func (p Position) String() string { return fmt.Sprintf("%s:%d:%d", p.File, p.Line, p.Column) }
-
-func (p Position) plus(bytes int) Position {
-	p.Column += bytes
-	return p
-}
+func (p Position) String() string { return selectors.Position(p).String() }
 
 // A Diagnostic is a mistake or a warning.
 type Diagnostic struct {
@@ -83,7 +128,7 @@ type Diagnostic struct {
 
 func (d Diagnostic) Error() string { return d.Pos.String() + ": " + d.Message }
 
-// Diagnostics is an error that lists mistakes, one a line.
+// Diagnostics is an error that lists mistakes or warnings, one a line.
 type Diagnostics []Diagnostic
 
 func (list Diagnostics) Error() string {
@@ -94,23 +139,9 @@ func (list Diagnostics) Error() string {
 	return strings.Join(lines, "\n")
 }
 
-// Parse reads the sources as one selector, in which later rules override
-// earlier ones. A header ends with its file. The error is a Diagnostics with
-// every mistake of every source.
-func Parse(sources ...Source) (*Selector, error) {
-	s := &Selector{projectColors: map[string]string{}}
-	var mistakes Diagnostics
-	for _, source := range sources {
-		p := fileParser{selector: s, source: source}
-		p.parse()
-		mistakes = append(mistakes, p.mistakes...)
+func diagnostics(found selectors.Diagnostics) (list Diagnostics) {
+	for _, d := range found {
+		list = append(list, Diagnostic{Position(d.Pos), d.Message})
 	}
-	if len(mistakes) > 0 {
-		return nil, mistakes
-	}
-	s.index = newIndex(s.Rules)
-	return s, nil
+	return list
 }
-
-// Default returns DefaultText as a source.
-func Default() Source { return Source{Name: "(default)", Text: DefaultText} }

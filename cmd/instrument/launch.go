@@ -7,7 +7,7 @@ import (
 	"github.com/instrument/instrument/cmd/instrument/internal/cli"
 	"github.com/instrument/instrument/cmd/instrument/internal/session"
 	"github.com/instrument/instrument/internal/judge/advise"
-	"github.com/instrument/instrument/selectors"
+	"github.com/instrument/instrument/internal/selectors"
 )
 
 // correctLaunch makes the command that records a log's program again work from the

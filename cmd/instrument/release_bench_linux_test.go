@@ -9,7 +9,7 @@ import (
 	"time"
 )
 
-// releasedCommit is the one that .ci/apidiff names too.
+// releasedCommit is the first release.
 const releasedCommit = "3f6ed8895e606f73c0463e601616a78b56d8de01"
 
 // buildRelease builds the released command from the history of this checkout.

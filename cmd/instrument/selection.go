@@ -14,9 +14,10 @@ import (
 
 	"github.com/instrument/instrument/cmd/instrument/internal/child"
 	"github.com/instrument/instrument/cmd/instrument/internal/cli"
+	"github.com/instrument/instrument/internal/selectors"
 	"github.com/instrument/instrument/internal/textfile"
 	"github.com/instrument/instrument/rewrite"
-	"github.com/instrument/instrument/selectors"
+	public "github.com/instrument/instrument/selectors"
 )
 
 const (
@@ -82,7 +83,11 @@ func (f *selectionFlags) plan(ctx context.Context, verb rewrite.Verb, args []str
 	if os.Getenv("GOGC") == "" && slices.ContainsFunc(sources, mayNeedCalls) {
 		debug.SetGCPercent(75)
 	}
-	plan, err := program.Plan(ctx, rewrite.Selection{Sources: sources, System: f.system, Budget: f.budget.share})
+	var files []public.Source
+	for _, source := range sources {
+		files = append(files, public.Source{Name: source.Name, Text: source.Text})
+	}
+	plan, err := program.Plan(ctx, rewrite.Selection{Sources: files, System: f.system, Budget: f.budget.share})
 	return program, plan, positioned(err)
 }
 

@@ -17,7 +17,7 @@ import (
 	"github.com/instrument/instrument/internal/analysis/views"
 	"github.com/instrument/instrument/internal/judge/tune"
 	"github.com/instrument/instrument/internal/render/text"
-	"github.com/instrument/instrument/selectors"
+	"github.com/instrument/instrument/internal/selectors"
 )
 
 func tuneVerb() *cli.Verb {

@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/instrument/instrument/selectors"
+	"github.com/instrument/instrument/internal/selectors"
 )
 
 // A Catalog numbers its functions from 1, package after package. Those numbers are their slots.
@@ -116,7 +116,7 @@ func (c *Catalog) Select(selector *selectors.Selector) (taken []bool, warnings s
 				taken = append(taken, matcher.Decide(p.Package, f).Selected)
 			}
 		}
-		warnings = matcher.Warnings()
+		warnings = matcher.RuleWarnings()
 	}
 	return taken, warnings
 }

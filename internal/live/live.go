@@ -16,7 +16,7 @@ import (
 
 	"github.com/instrument/instrument/internal/logformat"
 	"github.com/instrument/instrument/internal/read/binlog"
-	"github.com/instrument/instrument/selectors"
+	"github.com/instrument/instrument/internal/selectors"
 )
 
 // ErrNotLive is what Open's error wraps if no process is writing to the log.

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/instrument/instrument/internal/nearest"
+	"github.com/instrument/instrument/internal/selectors"
 	"github.com/instrument/instrument/rewrite/internal/scan"
-	"github.com/instrument/instrument/selectors"
 )
 
 // A Reading is one way to take a name such as shape.Shape.Area apart. Qualifier and Method may be empty.

@@ -10,8 +10,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/instrument/instrument/internal/selectors"
 	"github.com/instrument/instrument/rewrite/internal/splice"
-	"github.com/instrument/instrument/selectors"
 )
 
 // An argument is one of a message's expressions, checked.

@@ -12,10 +12,10 @@ import (
 
 	"golang.org/x/tools/go/ast/astutil"
 
+	"github.com/instrument/instrument/internal/selectors"
 	"github.com/instrument/instrument/rewrite/internal/probe"
 	"github.com/instrument/instrument/rewrite/internal/scan"
 	"github.com/instrument/instrument/rewrite/internal/splice"
-	"github.com/instrument/instrument/selectors"
 )
 
 // A Request is the messages of one function.

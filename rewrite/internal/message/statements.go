@@ -9,8 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/instrument/instrument/internal/selectors"
 	"github.com/instrument/instrument/rewrite/internal/splice"
-	"github.com/instrument/instrument/selectors"
 )
 
 // aroundCalls places a before or after message at each statement of body that

@@ -3,7 +3,7 @@ package selectors_test
 import (
 	"testing"
 
-	"github.com/instrument/instrument/selectors"
+	"github.com/instrument/instrument/internal/selectors"
 )
 
 func checkOwners(t *testing.T, owners *selectors.CodeOwners, wanted map[string]string) {

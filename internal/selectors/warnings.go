@@ -11,23 +11,28 @@ import (
 	"github.com/instrument/instrument/internal/nearest"
 )
 
-// MaxExplained is how many unmatched rules get a cause or the nearest names.
+// maxExplained is how many unmatched rules get a cause or the nearest names.
 // Each costs a pass over all functions; the rest get the plain warning.
-const MaxExplained = 20
+const maxExplained = 20
 
 // maxCallees is how many of a function's callees a warning lists.
 const maxCallees = 6
 
 // Warnings lists, once every function has been decided, the rules and the before
 // and after options that matched nothing, and formats that do not fit their values.
-func (m *Matcher) Warnings() Diagnostics {
+func (m *Matcher) Warnings() Diagnostics { return m.warnings(true) }
+
+// RuleWarnings is Warnings for a caller that has no source, and so has never called MatchCall.
+func (m *Matcher) RuleWarnings() Diagnostics { return m.warnings(false) }
+
+func (m *Matcher) warnings(aboutCalls bool) Diagnostics {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	list := Diagnostics(slices.Clone(m.selector.warnings))
 	explained := 0
 	for _, rule := range m.selector.Rules {
 		switch o := m.outcomes[rule.number]; {
-		case rule.BuiltIn:
+		case rule.BuiltIn, o.matched && !aboutCalls:
 		case o.matched:
 			list = append(list, m.unmatchedCalls(rule)...)
 		case o.passed != "":
@@ -36,7 +41,7 @@ func (m *Matcher) Warnings() Diagnostics {
 				rule.Text, o.passed, o.passed.Option())})
 		default:
 			message := rule.Text + " matches nothing"
-			if explained++; explained <= MaxExplained {
+			if explained++; explained <= maxExplained {
 				message += m.explain(rule)
 			}
 			list = append(list, Diagnostic{rule.Pos, message})

@@ -9,7 +9,7 @@ const gramLength = 4
 // decision does not grow with the selector.
 type index struct {
 	exact  map[string][]*Rule
-	byGram map[string][]*Rule // each rule is under one piece of its required text
+	byGram map[string][]*Rule // each wildcard, under the rarest piece of the text that its matches must hold
 	rest   []*Rule            // those with too little required text
 }
 

@@ -55,7 +55,7 @@ func (f Function) declaredName() string { return strings.TrimPrefix(f.Receiver+"
 
 func (n inlinedName) match(f Function) bool {
 	name, depth := f.declaredName(), strings.Count(f.Literal, ".")
-	if f.Receiver == "" && strings.HasPrefix(name, "init.") { // the number of init.0 was taken for a literal's
+	if f.Receiver == "" && strings.HasPrefix(name, "init.") { // the rule's ".0" in init.0 was counted as a level of nesting
 		name, depth = "init", depth+1
 	}
 	return !f.Variable && depth == n.depth && strings.HasSuffix(n.chain, "."+name)

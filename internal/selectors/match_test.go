@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/instrument/instrument/selectors"
+	"github.com/instrument/instrument/internal/selectors"
 )
 
 type (

@@ -72,8 +72,8 @@ func (p *fileParser) parseLine(whole span) {
 	word, rest := line.word()
 	switch {
 	case line.done():
-	case len(whole.text) > MaxLineLength:
-		p.fail(whole.pos, "the line has %d bytes, and the limit is %d", len(whole.text), MaxLineLength)
+	case len(whole.text) > maxLineLength:
+		p.fail(whole.pos, "the line has %d bytes, and the limit is %d", len(whole.text), maxLineLength)
 	case strings.HasPrefix(line.text, "//"):
 		p.fail(line.pos, "a comment starts with #, not //")
 	case line.text[0] == '[':

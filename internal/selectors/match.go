@@ -238,7 +238,7 @@ func (m *Matcher) match(rule *Rule, t *target, p Package, f Function) (itself, a
 	return itself, around, passesOver(rule, f, itself)
 }
 
-// applies reports whether rule has a say in p, where last has decided so far.
+// applies reports whether rule may decide a function of p. Last is the rule that has decided that function so far, or nil.
 func (m *Matcher) applies(rule *Rule, p Package, last *Rule) bool {
 	if p.Yours && !rule.BuiltIn || m.spells(rule, p) || m.readings[rule].covers(p) {
 		return true
@@ -287,7 +287,7 @@ func (d *Decision) take(rule *Rule, around bool) {
 func (m *Matcher) record(rule *Rule, passed Reason) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	// The greatest reason, so that the order of calls does not show in warnings.
+	// Of several reasons the greatest is kept, so that a warning does not depend on the order of decisions.
 	o := &m.outcomes[rule.number]
 	o.matched, o.passed = o.matched || passed == "", max(o.passed, passed)
 }

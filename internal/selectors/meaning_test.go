@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/instrument/instrument/selectors"
+	"github.com/instrument/instrument/internal/selectors"
 )
 
 func TestKeywordsStillNameFunctions(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/instrument/instrument/selectors"
+	"github.com/instrument/instrument/internal/selectors"
 )
 
 func parse(t testing.TB, texts ...string) *selectors.Selector {
@@ -78,7 +78,7 @@ var mistakes = []struct{ text, want string }{
 	{"f\n  exit \"%d\", $err", "2:14: results are $1, $2"},
 	{"f\n  before \"x\"", "2:10: before needs the name of a called function"},
 	{"f\x00", "1:1: this is a binary file"},
-	{strings.Repeat("f", selectors.MaxLineLength+1), "1:1: the line has 16385 bytes, and the limit is 16384"},
+	{strings.Repeat("f", 16<<10+1), "1:1: the line has 16385 bytes, and the limit is 16384"},
 }
 
 func TestMistakes(t *testing.T) {
