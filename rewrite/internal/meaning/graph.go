@@ -199,9 +199,9 @@ func (g *graph) isYours(fn *ssa.Function) bool {
 // A way says how a search has come to a function.
 type way struct {
 	fn    *ssa.Function
-	yours bool // it has passed a function of the user's
-	// astray says that since then it has gone from one library to another by a method that all of
-	// them have. The flow allows any such turn, so a call by reflection beyond it is too wild a guess.
+	yours bool // the search has passed a function of the user's
+	// astray says that, since that function, the search has gone from one library to another by a method such as
+	// String. The flow allows nearly any such call, so a guess at reflection beyond it would take most of the program.
 	astray bool
 }
 

@@ -15,7 +15,7 @@ import (
 // The flow follows a value from where it is made to where it is called. It loses one that passes
 // through reflection, C or the runtime, as with a field's MarshalJSON or a timer. Such calls are guessed here from types.
 
-// hooksOfHTTP makes functions that only net/http calls, and that call only the hooks which they join.
+// hooksOfHTTP is a package that uses reflect.MakeFunc to join hooks. Only net/http calls the results, so no guess includes them.
 const hooksOfHTTP = "net/http/httptrace"
 
 // The cgo tool makes a Go function with such a name for each function that C may call.

@@ -12,7 +12,7 @@ import (
 // pass, and through those most of a program. But a function that is only lent to a
 // library, which does not keep it, runs for none but those that lend it.
 
-// A loan says who can cause a call of a function. With each is the library function that it goes through.
+// A loan maps the functions that lend one function to the library functions that they lend it to.
 type loan map[*ssa.Function]*ssa.Function
 
 type lending struct {
@@ -65,7 +65,7 @@ func (g *graph) findLoans(functions map[*ssa.Function]bool) {
 // lends reports whether an instruction that uses v, which is fn, lets no one keep it.
 func (l *lending) lends(use ssa.Instruction, v ssa.Value, fn *ssa.Function) bool {
 	if _, ok := use.(*ssa.ChangeType); ok {
-		return true // its result is fn too
+		return true // the converted value is still fn, and its uses are checked in turn
 	}
 	site, ok := use.(ssa.CallInstruction)
 	if !ok {
@@ -200,7 +200,7 @@ func isCallOf(use ssa.Instruction, v ssa.Value) bool {
 	return ok && site.Common().Value == v && !slices.Contains(site.Common().Args, v)
 }
 
-// variableIn returns the global or field of a function's type that v is, or is the address of. Else it has no package.
+// variableIn returns the global or field of a function's type that v is, or is the address of. For any other value, the variable has no package.
 func variableIn(v ssa.Value) variable {
 	fieldOf := func(t types.Type, i int) types.Object {
 		if fields, ok := t.Underlying().(*types.Struct); ok {

@@ -11,12 +11,13 @@ import (
 // Most of the time and memory would go to code in dependencies that the program
 // never uses, and to their tables. Both are cut before they are given types.
 
-// A name is one in a package's scope, or with no package a method's.
+// A name is one that a package declares at its top level. With no package, it is the name of a method.
 type name struct {
 	id, text string
 }
 
-// A declaration is one at the top of a file. It is in use once all that it waits for has been mentioned.
+// A declaration is one at the top level of a file. It is in use once code in use has mentioned its name,
+// and for a method its type's name too. Waits counts the names that are still missing.
 type declaration struct {
 	node    ast.Node
 	id      string              // of its package
@@ -125,7 +126,7 @@ func holdsCall(spec *ast.ValueSpec) bool {
 	return false
 }
 
-// read goes by spelling alone, so it may keep too much, but never too little.
+// read notes the names that a declaration mentions. It goes by spelling alone, so it may keep too much, but never too little.
 func (p *pruner) read(d *declaration) {
 	for node := range ast.Preorder(d.node) {
 		switch node := node.(type) {

@@ -22,8 +22,8 @@ type Search struct {
 // A route is a way to a function, with the calls that lead there.
 type route struct {
 	way
-	chain string // up to the last of the roots or the user's functions
-	via   string // the first other function since then
+	chain string // the calls so far, up to the latest root or function of the user's
+	via   string // the first library function after that, if any
 }
 
 // Reachable returns the roots and the user's functions that they can call, each with a shortest chain of calls.
@@ -50,8 +50,8 @@ func (p *Program) Reachable(search Search) (map[scan.Place]string, error) {
 			from := level[i]
 			for _, on := range g.waysOn(from.way, taken) {
 				fn := on.fn
-				// A loop's body runs only for its own function. That
-				// may be above the root, if the root is an iterator.
+				// The body of a range-over-function loop runs only for the function that has the loop.
+				// If the root is an iterator, that function may be one of the root's callers.
 				yields := above[fn.Parent()] && (givenFunction || g.isYours(from.fn))
 				foreign := fn.Parent() != from.fn && isLoopBody(fn) && !yields
 				if seen[on] || foreign {
