@@ -36,7 +36,7 @@ type assembly struct {
 
 func (p *Plan) assemble(ctx context.Context, dir string, home *gotool.Module) (*assembly, error) {
 	a := &assembly{
-		Plan: p, tree: shadow.NewTree(dir, p.program.overlay), home: home,
+		Plan: p, tree: shadow.NewTree(dir, p.program.overlay, p.copiedFiles()), home: home,
 		mounts: map[string]mount{}, linked: map[string]*gotool.Module{}, roots: map[*part]probe.Root{},
 	}
 	if err := p.checkListedFiles(); err != nil {
@@ -70,6 +70,24 @@ func (p *Plan) assemble(ctx context.Context, dir string, home *gotool.Module) (*
 	return a, group.Wait()
 }
 
+// copiedFiles returns the user's files whose text, or some of it, may reach the tree.
+func (p *Plan) copiedFiles() []string {
+	paths := append(p.selectionFiles(), p.program.manifest())
+	for _, pkg := range p.packages {
+		for _, part := range pkg.parts() {
+			if !pkg.Standard && (part.files != nil || !pkg.DepOnly) {
+				for _, name := range part.names {
+					paths = append(paths, filepath.Join(pkg.Dir, name))
+				}
+			}
+		}
+	}
+	for i, path := range paths {
+		paths[i] = p.program.overlay.Actual(path)
+	}
+	return paths
+}
+
 func (a *assembly) generated() bool { return a.program.config.Verb == Generate }
 
 // addRoots links the recorder into the package's program and test binary, if it has them.
@@ -96,10 +114,8 @@ func (a *assembly) addRoot(pkg *packagePlan, host *part, test bool) error {
 	if messages {
 		root.Imports = append(root.Imports, a.mounts[record.Messages].importPath)
 	}
-	for _, name := range []string{exitHookMount, freshMount} {
-		if mounted, ok := a.mounts[name]; ok {
-			root.Imports = append(root.Imports, mounted.importPath)
-		}
+	if exitHook, ok := a.mounts[exitHookMount]; ok && !a.generated() { // the guard of a generated tree imports it
+		root.Imports = append(root.Imports, exitHook.importPath)
 	}
 	if host == pkg.own || !pkg.isProgram() { // the test of a main package links that package's
 		root.Build, root.Further = &build, a.budgetFields(binary).Add(logformat.NoHooks, a.noHooks)
@@ -110,17 +126,17 @@ func (a *assembly) addRoot(pkg *packagePlan, host *part, test bool) error {
 	if a.program.config.Verb == Test {
 		root.Further = root.Further.Add(logformat.Tested, pkg.ImportPath)
 	}
-	if host == pkg.externalTests {
-		root.Check = a.mounts[freshMount].importPath
-	}
 	if !host.blocked {
+		a.addChecks(&root, pkg.Dir, host == pkg.externalTests)
 		a.roots[host] = root
 		return nil
 	}
 	// Any other package can bring the recorder in, though it may then start later.
 	for _, other := range binary.Sorted() {
 		if stand := a.packages[other.ImportPath].own; a.program.yours[other.ImportPath] && !stand.blocked {
-			a.roots[stand] = probe.Root{Imports: slices.Concat(a.roots[stand].Imports, root.Imports)}
+			root = probe.Root{Imports: slices.Concat(a.roots[stand].Imports, root.Imports)}
+			a.addChecks(&root, other.Dir, false)
+			a.roots[stand] = root
 			return nil
 		}
 	}

@@ -46,7 +46,7 @@ func (p *packagePlan) decide(f *file) []*pendingProbe {
 			continue
 		}
 		site := p.describe(f, scanned, subject, decision)
-		listed := Function{Name: site.Name, File: shortPath, Line: scanned.Line, Rule: decision.Rule, Why: decision.Why, Variable: subject.Variable, standard: p.Standard}
+		listed := Function{Name: site.Name, File: shortPath, Line: scanned.Line, Rule: decision.Rule, Why: decision.Why, Variable: subject.Variable}
 		if !decision.Selected {
 			listed.Skipped = passedOver(decision.Reason, &f.part.counts)
 		} else if listed.Skipped = p.obstacle(f, scanned); listed.Skipped != "" {

@@ -29,7 +29,7 @@ func (a *assembly) linkDependencies() error {
 	if len(a.linked) == 0 {
 		return nil
 	}
-	manifest := a.manifest()
+	manifest := a.program.manifest()
 	text, err := a.program.overlay.ReadFile(manifest)
 	if err != nil {
 		return err
@@ -54,11 +54,11 @@ func (a *assembly) linkDependencies() error {
 }
 
 // manifest returns the file whose replace lines count.
-func (a *assembly) manifest() string {
-	if path, _ := a.program.flags.Lookup("modfile"); path != "" {
-		return a.program.tool.Abs(path)
+func (p *Program) manifest() string {
+	if path, _ := p.flags.Lookup("modfile"); path != "" {
+		return p.tool.Abs(path)
 	}
-	return cmp.Or(a.program.env.GOWORK, a.program.env.GOMOD)
+	return cmp.Or(p.env.GOWORK, p.env.GOMOD)
 }
 
 type replacer interface {

@@ -55,7 +55,8 @@ func (b *Builder) Executable(ctx context.Context, stderr io.Writer) (*Executable
 		executable.Close()
 		return nil, err
 	}
-	if os.Link(file, file+".kept") == nil {
+	// The kept name is outside the private folder, and a program holds its source's strings and embedded files.
+	if os.Chmod(file, 0o700) == nil && os.Link(file, file+".kept") == nil {
 		_ = os.Rename(file+".kept", kept)
 		os.Remove(file + ".kept") // which stays if both were one file already
 	}

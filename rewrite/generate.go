@@ -20,8 +20,6 @@ type Tree struct {
 	Overlay string // the file for -overlay, relative to the working directory if it is in the module
 	// Build is the command that builds from it, after any settings as NAME=value.
 	Build []string
-	// Unwatched says that a program cannot tell whether the tree was stale, and holds no copy of its source.
-	Unwatched bool
 }
 
 // Generate writes the shadow tree to dir, or if that is empty to .instrument in
@@ -41,7 +39,7 @@ func (p *Plan) Generate(ctx context.Context, dir string) (Tree, error) {
 	}
 	tool, overlay := a.tool(), p.program.short(a.tree.OverlayPath())
 	flags := p.program.args.Flags.Without("overlay").Words()
-	return Tree{overlay, slices.Concat(tool.Env, []string{cmp.Or(tool.Path, "go"), "build", "-overlay", overlay}, flags), !a.canWatch()}, nil
+	return Tree{overlay, slices.Concat(tool.Env, []string{cmp.Or(tool.Path, "go"), "build", "-overlay", overlay}, flags)}, nil
 }
 
 // Stale returns the files for which the tree in dir is not what Generate would write.
@@ -133,7 +131,7 @@ func (a *assembly) makeFolders() error {
 		return err
 	}
 	for name, mounted := range a.mounts {
-		if name == exitHookMount {
+		if name == exitHookMount || name == guardMount {
 			continue
 		}
 		if err := os.MkdirAll(mounted.dir, 0o777); err != nil {

@@ -45,7 +45,7 @@ func (a *assembly) addHooks(ctx context.Context) error {
 	if a.program.config.Hooks == NoHooks {
 		a.noHooks = "it was built with -hooks=false"
 		if a.generated() {
-			a.noHooks = "its tree was generated without -hooks"
+			a.noHooks = "its tree was generated with -hooks=false"
 		}
 		return nil
 	}
@@ -55,8 +55,10 @@ func (a *assembly) addHooks(ctx context.Context) error {
 			return err
 		}
 		a.noHooks = hooked.Refusal
+		// Once the module has moved, these are the only shadows that the go command looks for. It prints just their path.
+		const group = "_runtime/if-missing-generate-the-tree-again"
 		for name, text := range hooked.Files {
-			a.tree.Put(filepath.Join(a.runtimeDir(), name), "_runtime/hooks", text)
+			a.tree.Put(filepath.Join(a.runtimeDir(), name), group, text)
 		}
 	}
 	if a.noHooks != "" {

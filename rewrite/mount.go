@@ -16,7 +16,10 @@ import (
 // The packages that are mounted besides record.Names.
 const (
 	exitHookMount = "exithook"
-	freshMount    = "fresh"
+	// The rest are in generated trees alone.
+	guardMount     = "guard"
+	freshMount     = "fresh"
+	originalsMount = "originals"
 )
 
 // recorderFilePrefix tells the recorder's frames, in a stack trace or a sample, from
@@ -32,7 +35,7 @@ type mount struct{ dir, importPath string }
 // through a link. That takes settings, which a generated tree does without if it can.
 func (a *assembly) findToolchain() {
 	env := a.program.env
-	needed := !a.generated() || a.home == nil || a.program.config.Hooks != NoHooks || slices.ContainsFunc(a.program.all.Sorted(), func(pkg *gotool.Package) bool {
+	needed := !a.generated() || a.home == nil || a.program.config.Hooks != NoHooks && a.whyNoHooks() == "" || slices.ContainsFunc(a.program.all.Sorted(), func(pkg *gotool.Package) bool {
 		return pkg.Standard && a.packages[pkg.ImportPath].own.counts.Selected > 0
 	})
 	switch {
@@ -60,9 +63,15 @@ func (a *assembly) mountRecorder() error {
 		}
 		a.putMounted(exitHookMount, "exithook.go", hook)
 	}
+	if a.generated() && a.goroot != "" {
+		if err := a.mountInToolchain(guardMount); err != nil {
+			return err
+		}
+		a.putGuard()
+	}
 	names := record.Names()
 	if a.generated() {
-		names = append(names, freshMount)
+		names = append(names, freshMount, originalsMount)
 	}
 	for _, name := range names {
 		if a.home != nil {

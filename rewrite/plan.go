@@ -47,7 +47,6 @@ type Function struct {
 	System          bool
 
 	unprobeable bool // it was selected, but Skipped
-	standard    bool
 }
 
 // A Plan is the edits that a selection needs.

@@ -46,7 +46,7 @@ type buildFlags struct {
 
 func defineBuildFlags(flags *flag.FlagSet) *buildFlags {
 	f := &buildFlags{selectionFlags: defineSelectionFlags(flags)}
-	f.defineHooks(flags, rewrite.UsualHooks)
+	f.defineHooks(flags)
 	flags.StringVar(&f.shadow, "shadow", "", "keep the shadow tree in this `folder`")
 	return f
 }

@@ -20,8 +20,8 @@ func generateVerb() *cli.Verb {
 		Summary: "Write a shadow tree for go build -overlay (the default verb)",
 		Details: `
 The tree goes to .instrument/ in the root of the module or workspace, and your files stay as they are.
-A program that is built from a stale tree says so when it starts. For that it holds a copy of your
-source; "instrument build" needs none. Give -tags and -race here if the build will have them.`,
+Generate with the toolchain, GOOS, GOARCH, GOEXPERIMENT, -tags and -race of the build. A program
+that is built from a stale tree says so when it starts, if your source is on that machine.`,
 		Examples: []string{
 			"instrument ./... -select chart.sel && go build -overlay .instrument/overlay.json",
 			"instrument ./... -select chart.sel -check",
@@ -30,7 +30,7 @@ source; "instrument build" needs none. Give -tags and -race here if the build wi
 		Foreign: rewrite.TakesValue,
 		Define: func(flags *flag.FlagSet) cli.Job {
 			selection := defineSelectionFlags(flags)
-			selection.defineHooks(flags, rewrite.NoHooks)
+			selection.defineHooks(flags)
 			dir := flags.String("shadow", "", "put the tree in this `folder`")
 			check := flags.Bool("check", false, "write nothing, and exit 3 if the tree is stale")
 			return func(ctx context.Context, call *cli.Call) error {
@@ -45,11 +45,7 @@ source; "instrument build" needs none. Give -tags and -race here if the build wi
 				if err != nil {
 					return err
 				}
-				staleness := "The program will hold a copy of its source, to tell whether the tree was stale."
-				if tree.Unwatched {
-					staleness = "Before Go 1.24 a program built from this tree cannot tell that a file has changed: generate again after each edit, or use -check."
-				}
-				fmt.Fprintf(call.Stdout, "%s. To build:\n  %s\n%s\n", describePlan(plan), shellquote.Join(tree.Build...), staleness)
+				fmt.Fprintf(call.Stdout, "%s. To build:\n  %s\n", describePlan(plan), shellquote.Join(tree.Build...))
 				return nil
 			}
 		},

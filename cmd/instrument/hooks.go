@@ -11,12 +11,9 @@ import (
 	"github.com/instrument/instrument/rewrite"
 )
 
-// defineHooks adds -hooks, whose value is usual unless it is given.
-func (f *selectionFlags) defineHooks(flags *flag.FlagSet, usual rewrite.Hooks) {
-	usage := "put hooks in the Go runtime, which tell what goroutines wait for and allocate"
-	if f.hooks = usual; usual != rewrite.NoHooks {
-		usage += " (default true, except with plugins)"
-	}
+func (f *selectionFlags) defineHooks(flags *flag.FlagSet) {
+	const usage = "put hooks in the Go runtime, which tell what goroutines wait for and allocate (default true, except with plugins)"
+	f.hooks = rewrite.UsualHooks
 	flags.BoolFunc("hooks", usage, func(text string) error {
 		wanted, err := strconv.ParseBool(text)
 		if f.hooks = rewrite.NoHooks; wanted {

@@ -2,8 +2,12 @@ package fresh
 
 // A generated tree has its own version of this file.
 
-func programFiles() []file { return nil }
+const (
+	stamp    = ""
+	mayUseOS = false
+)
 
-func testFiles() []file { return nil }
-
-var folders []folder
+var (
+	files   []file
+	folders []folder
+)

@@ -63,7 +63,9 @@ type Root struct {
 	Build   *logformat.Build // nil if another package of the binary has it
 	Further logformat.Fields // goes with Build
 	Catalog *catalog.Catalog // of a program; it may be nil
-	Check   string           // a package whose function Tests is to be called, or ""
+	// Last is declarations that end the file. In them "·Name" is the package that Named gives for "Name".
+	Last  string
+	Named map[string]string
 }
 
 const declarations = `
@@ -157,8 +159,8 @@ func (u *Unit) Source(packageName string, root Root, beside *Unit) []byte {
 	for _, path := range root.Imports {
 		code("import _ %q\n", path)
 	}
-	if root.Check != "" {
-		code("import ·Fresh %q\n\nvar _ = ·Fresh.Tests()\n", root.Check)
+	for _, name := range slices.Sorted(maps.Keys(root.Named)) {
+		code("import ·%s %q\n", name, root.Named[name])
 	}
 	if beside == nil {
 		code(declarations + u.extra)
@@ -192,6 +194,7 @@ func (u *Unit) Source(packageName string, root Root, beside *Unit) []byte {
 	if u.Start {
 		code("\nvar _ = ·Start()\n")
 	}
+	out.WriteString(u.Prefix.Code(root.Last))
 	return []byte(out.String())
 }
 

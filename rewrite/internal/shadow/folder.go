@@ -49,19 +49,22 @@ func Claim(dir string) error {
 	if err := os.WriteFile(filepath.Join(dir, signature), []byte(signatureText), 0o666); err != nil {
 		return err
 	}
-	return WriteFile(filepath.Join(dir, ".gitignore"), []byte("*\n"))
+	return public.write(filepath.Join(dir, ".gitignore"), []byte("*\n"))
 }
 
 // WriteFile gives the file at path this content in one step, unless it has it already.
-func WriteFile(path string, data []byte) error {
+// Only the user can read the file, or enter a folder that is made for it.
+func WriteFile(path string, data []byte) error { return private.write(path, data) }
+
+func (a access) write(path string, data []byte) error {
 	if holds(path, data) {
 		return nil
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+	if err := os.MkdirAll(filepath.Dir(path), a.folder); err != nil {
 		return err
 	}
 	temporary := filepath.Join(filepath.Dir(path), ".new-"+rand.Text())
-	err := os.WriteFile(temporary, data, 0o666)
+	err := os.WriteFile(temporary, data, a.file)
 	if err == nil {
 		err = os.Rename(temporary, path)
 	}
@@ -84,12 +87,4 @@ func Hash(parts ...[]byte) string {
 		hash.Write(part)
 	}
 	return hex.EncodeToString(hash.Sum(nil)[:8])
-}
-
-// UserCache returns the folder for what does not belong to one module.
-func UserCache() string {
-	if dir, err := os.UserCacheDir(); err == nil && os.MkdirAll(filepath.Join(dir, "instrument"), 0o700) == nil {
-		return filepath.Join(dir, "instrument")
-	}
-	return filepath.Join(os.TempDir(), fmt.Sprint("instrument-", os.Getuid()))
 }

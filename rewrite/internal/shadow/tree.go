@@ -23,6 +23,8 @@ const (
 	sourceDir = "src"
 	linkDir   = "links"
 	memoDir   = "memo"
+	// privateDir holds the source and the memo of a tree that is made from private files.
+	privateDir = "private"
 )
 
 const overlayName = "overlay.json"
@@ -34,14 +36,21 @@ type Tree struct {
 	Dir     string
 	Overlay gotool.Overlay
 
+	content string // the folder that holds sourceDir and memoDir
+	access  access
+
 	mu    sync.Mutex
 	files map[string][]byte // by path
 	links map[string]string // by path, the target
 }
 
-// NewTree returns an empty tree for dir, over the user's own overlay.
-func NewTree(dir string, base gotool.Overlay) *Tree {
-	t := &Tree{Dir: dir, Overlay: gotool.Overlay{}, files: map[string][]byte{}, links: map[string]string{}}
+// NewTree returns an empty tree for dir, over the user's own overlay. It is made from the
+// files at sources. If any of those is private, only the user can read what is put in the tree.
+func NewTree(dir string, base gotool.Overlay, sources []string) *Tree {
+	t := &Tree{Dir: dir, Overlay: gotool.Overlay{}, content: dir, access: public, files: map[string][]byte{}, links: map[string]string{}}
+	if wouldExpose(dir, sources) {
+		t.content, t.access = filepath.Join(dir, privateDir), private
+	}
 	maps.Copy(t.Overlay, base)
 	return t
 }
@@ -49,7 +58,7 @@ func NewTree(dir string, base gotool.Overlay) *Tree {
 // Put makes the go command see data as the file at path. It is stored under group.
 func (t *Tree) Put(path, group string, data []byte) {
 	// The dot keeps gofmt and package patterns away.
-	stored := filepath.Join(t.Dir, sourceDir, filepath.FromSlash(group), "."+Hash(data)+"."+filepath.Base(path))
+	stored := filepath.Join(t.content, sourceDir, filepath.FromSlash(group), "."+Hash(data)+"."+filepath.Base(path))
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.files[stored], t.Overlay[path] = data, stored
@@ -62,13 +71,11 @@ func (t *Tree) Hide(path string) {
 	t.Overlay[path] = ""
 }
 
-// Mirror makes files of the overlay real, as symbolic links to their content.
-func (t *Tree) Mirror(paths ...string) {
+// Mirror makes a file of the overlay real, as a symbolic link to its content.
+func (t *Tree) Mirror(path string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	for _, path := range paths {
-		t.links[path] = t.Overlay[path]
-	}
+	t.links[path] = t.Overlay[path]
 }
 
 // Link adds a symbolic link to target, and returns its path.
@@ -86,11 +93,16 @@ func (t *Tree) link(dir, target string) string {
 }
 
 // Remember keeps data for Recall, for as long as later trees remember it too.
-func (t *Tree) Remember(key string, data []byte) { t.files[filepath.Join(t.Dir, memoDir, key)] = data }
+func (t *Tree) Remember(key string, data []byte) {
+	t.files[filepath.Join(t.content, memoDir, key)] = data
+}
 
 // Recall returns what the tree in dir remembers under key, or nil.
 func Recall(dir, key string) []byte {
-	data, _ := os.ReadFile(filepath.Join(dir, memoDir, key))
+	data, err := os.ReadFile(filepath.Join(dir, memoDir, key))
+	if err != nil {
+		data, _ = os.ReadFile(filepath.Join(dir, privateDir, memoDir, key))
+	}
 	return data
 }
 
@@ -114,7 +126,7 @@ func (t *Tree) Replace(ctx context.Context) error {
 	if err := t.write(); err != nil {
 		return err
 	}
-	if err := WriteFile(t.OverlayPath(), t.Overlay.Encode()); err != nil {
+	if err := public.write(t.OverlayPath(), t.Overlay.Encode()); err != nil {
 		return err
 	}
 	return t.sweep()
@@ -131,7 +143,7 @@ func (t *Tree) Share(ctx context.Context) (overlay string, release func() error,
 		return "", nil, err
 	}
 	encoded := t.Overlay.Encode()
-	overlay = filepath.Join(t.Dir, sourceDir, "overlay-"+Hash(encoded)+".json")
+	overlay = filepath.Join(t.content, sourceDir, "overlay-"+Hash(encoded)+".json")
 	t.files[overlay] = encoded
 	if err := t.write(); err != nil {
 		lock.Close()
@@ -157,7 +169,7 @@ func (t *Tree) write() error {
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for path, data := range t.files {
-		group.Go(func() error { return WriteFile(path, data) })
+		group.Go(func() error { return t.access.write(path, data) })
 	}
 	if err := group.Wait(); err != nil {
 		return err
@@ -187,6 +199,7 @@ func MakeLink(link, target string) error {
 func (t *Tree) sweep() error {
 	return errors.Join(
 		t.sweepFolder(filepath.Join(t.Dir, sourceDir)),
+		t.sweepFolder(filepath.Join(t.Dir, privateDir)),
 		t.sweepFolder(filepath.Join(t.Dir, linkDir)),
 		t.sweepFolder(filepath.Join(t.Dir, memoDir)))
 }
