@@ -56,9 +56,13 @@ func (c answerCache) write(found analysis) {
 
 // sourceStamp changes with any Go file of the build or of more, and with which files those are.
 func (p *Program) sourceStamp(more gotool.Graph) string {
+	return p.stampOf(slices.Concat(p.wanted.Sorted(), more.Sorted()))
+}
+
+func (p *Program) stampOf(packages []*gotool.Package) string {
 	var stamp strings.Builder
 	fmt.Fprintln(&stamp, p.env)
-	for _, pkg := range slices.Concat(p.wanted.Sorted(), more.Sorted()) {
+	for _, pkg := range packages {
 		yours := p.yours[pkg.ImportPath]
 		fmt.Fprintln(&stamp, pkg.ImportPath, pkg.Imports, pkg.ImportMap, pkg.DepOnly, yours)
 		for _, path := range p.goFiles(pkg) {

@@ -25,6 +25,8 @@ type pendingProbe struct {
 	loops    []scan.Loop
 	request  int // among those for messages, or -1
 	subject  selectors.Function
+	index    int  // of its site in its part's unit, once it is inserted
+	inlined  bool // the plain build inlines the function
 }
 
 // decide asks the selector about each function of a file, and returns those that get probes.
@@ -51,12 +53,12 @@ func (p *packagePlan) decide(f *file) []*pendingProbe {
 			listed.Skipped = passedOver(decision.Reason, &f.part.counts)
 		} else if listed.Skipped = p.obstacle(f, scanned); listed.Skipped != "" {
 			listed.unprobeable = true
-		} else if isLowerable(decision, site) && p.isInlined(f, subject) {
+		} else if isLowerable(decision, site) && p.isPassedOver(f, scanned) {
 			listed.Skipped, listed.unprobeable = inlinedReason, true
 			f.part.inlined++
 		} else {
 			listed.Project, listed.Author, listed.System = site.Project, site.Author, decision.System
-			probes = append(probes, &pendingProbe{f, scanned, decision, site, nil, -1, subject})
+			probes = append(probes, &pendingProbe{file: f, scanned: scanned, decision: decision, site: site, request: -1, subject: subject})
 		}
 		if listed.Skipped == embeddedReason && !p.warnedOfEmbeds {
 			p.warnedOfEmbeds = true
@@ -125,13 +127,9 @@ func (p *packagePlan) insert(pending *pendingProbe, messages *message.Result) {
 		extras = messages.Extras[pending.request]
 		unit.UseMessages()
 	}
-	if p.inlined != nil && f.part == p.own { // the compiler's word replaces the scan's guess
-		scanned.Inlined = p.isInlined(f, pending.subject)
-		scanned.Inlinable = scanned.Inlined
-	}
 	unit.Further = p.furtherFields(pending)
 	extras.Args, extras.Loops = pending.decision.Args, pending.loops
-	first := unit.SiteCount()
+	pending.index, p.probes = unit.SiteCount(), append(p.probes, pending)
 	switch {
 	case scanned.Kind == scan.Variable:
 		if p.predatesGenerics() {
@@ -144,7 +142,7 @@ func (p *packagePlan) insert(pending *pendingProbe, messages *message.Result) {
 	default:
 		unit.Function(&f.edits, scanned, pending.site, extras)
 	}
-	unit.MarkSlow(first, pending.decision.Slow)
+	unit.MarkSlow(pending.index, pending.decision.Slow)
 	f.part.counts.Selected++
 	f.part.counts.System = f.part.counts.System || pending.site.Class == logformat.System
 	// Such a package has start-up work already, which must not see -env: arguments.

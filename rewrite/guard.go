@@ -41,10 +41,10 @@ func (a *assembly) putGuard() {
 	}
 	a.putMounted(guardMount, "guard.go", []byte(source))
 
-	// A bad import path stops the go command before it compiles the runtime, whose errors would explain nothing.
+	// A pattern that matches no file stops the go command before it compiles the runtime, whose errors would explain nothing.
 	condition, subject := a.buildCondition()
-	a.putMounted(guardMount, "mismatch.go", fmt.Appendf(nil, generatedHeading+"//go:build !(%s)\n\npackage buildcfg\n\nimport _ %q\n", condition,
-		"instrument: the shadow tree was generated for "+subject+"; generate it again with the toolchain and settings of this build"))
+	a.putMounted(guardMount, "mismatch.go", fmt.Appendf(nil, generatedHeading+"//go:build !(%s)\n\npackage buildcfg\n\nimport _ \"embed\"\n\n//go:embed %q\nvar advice string\n", condition,
+		"instrument: the shadow tree was generated for "+subject+"; generate it again with the toolchain and settings of this build "))
 }
 
 // buildCondition returns the build constraint that the tree is good for, and the same in words.
@@ -79,7 +79,7 @@ func (a *assembly) toolchainCheck() string {
 	env := a.program.env
 	advice := fmt.Sprintf("the shadow tree was generated for %s in %s, and this build has another GOROOT; generate the tree again with this toolchain", env.GOVERSION, env.GOROOT)
 	if tool := a.tool(); tool.Path != "" {
-		advice = fmt.Sprintf("the shadow tree edits the downloaded toolchain %s, so in place of go run %s; or generate the tree again, with -hooks=false if a plain go must build it",
+		advice = fmt.Sprintf("the shadow tree edits the downloaded toolchain %s, so build with %s in place of go; or generate the tree again, with -hooks=false if a plain go must build it",
 			env.GOVERSION, shellquote.Join(append(tool.Env, tool.Path)...))
 	}
 	return failsWith(advice, "const _ = ·Toolchain.Generated")

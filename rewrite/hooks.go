@@ -55,8 +55,9 @@ func (a *assembly) addHooks(ctx context.Context) error {
 			return err
 		}
 		a.noHooks = hooked.Refusal
-		// Once the module has moved, these are the only shadows that the go command looks for. It prints just their path.
-		const group = "_runtime/if-missing-generate-the-tree-again"
+		// If the module has moved, or the runtime's other files no longer fit, the go command fails
+		// before it reaches the guard. All that it then prints of ours is the path of one of these.
+		const group = "_runtime/if-this-fails-generate-the-tree-again"
 		for name, text := range hooked.Files {
 			a.tree.Put(filepath.Join(a.runtimeDir(), name), group, text)
 		}

@@ -24,6 +24,7 @@ type packagePlan struct {
 	cases                             stdlib.Cases
 
 	functions []Function
+	probes    []*pendingProbe // those that are inserted
 	warnings  selectors.Diagnostics
 	mistakes  selectors.Diagnostics
 	err       error

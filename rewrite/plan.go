@@ -28,6 +28,9 @@ type Selection struct {
 	// Budget is the share of its CPU time that the program lets probes take by default, from 0 for
 	// no bound to 1. With one, wildcards pass over the functions that the compiler inlines.
 	Budget float64
+	// BudgetIsDefault says that the user did not ask for Budget. Count mode then does without it,
+	// and no function is passed over if that would leave none.
+	BudgetIsDefault bool
 }
 
 // A Function is one that some rule names.
@@ -64,17 +67,18 @@ type Plan struct {
 
 // A planner is what the plans of all packages share.
 type planner struct {
-	program   *Program
-	selection Selection
-	matcher   *selectors.Matcher
-	embeds    embeds
-	owners    *owners
-	types     *typeNames
-	memo      *memo
-	answers   []*answer
-	inlined   inlined  // under a budget
-	usesTypes bool     // an answer depends on the code of dependencies too
-	stamps    sync.Map // by *gotool.Package, a func() string for its declarations
+	program    *Program
+	selection  Selection
+	matcher    *selectors.Matcher
+	embeds     embeds
+	owners     *owners
+	types      *typeNames
+	memo       *memo
+	answers    []*answer
+	inlining   inlining
+	passesOver bool     // wildcards leave out what is inlined
+	usesTypes  bool     // an answer depends on the code of dependencies too
+	stamps     sync.Map // by *gotool.Package, a func() string for its declarations
 }
 
 // Plan applies a selection. The error is a selectors.Diagnostics if it has
@@ -102,7 +106,7 @@ func (p *Program) Plan(ctx context.Context, selection Selection) (*Plan, error) 
 		return nil, err
 	}
 	if selection.Budget > 0 {
-		if plan.inlined, err = plan.findInlined(ctx); err != nil {
+		if err := plan.askForBudget(ctx); err != nil {
 			return nil, err
 		}
 	}
@@ -111,9 +115,20 @@ func (p *Program) Plan(ctx context.Context, selection Selection) (*Plan, error) 
 		plan.matcher = again
 		ordered = plan.planPackages(ctx)
 	}
+	if selection.BudgetIsDefault && !slices.ContainsFunc(ordered, func(pkg *packagePlan) bool { return slices.ContainsFunc(pkg.functions, isChosen) }) {
+		plan.passesOver = false
+		ordered = plan.planPackages(ctx)
+	}
 	if err := cmp.Or(plan.owners.err, plan.collect(ordered)); err != nil {
 		return nil, err
 	}
+	// Without hooks no allocation is recorded, so the compiler's answer would change nothing.
+	if selection.Budget == 0 && p.config.Hooks != NoHooks {
+		if err := plan.askForProbes(ctx); err != nil {
+			return nil, err
+		}
+	}
+	plan.markInlined()
 	return plan, nil
 }
 
@@ -168,11 +183,14 @@ func (p *Plan) warnOfUselessRules() {
 
 // CheckSelected returns ErrNothingSelected if that is so.
 func (p *Plan) CheckSelected() error {
-	if slices.ContainsFunc(p.Functions, func(f Function) bool { return f.Skipped == "" && !f.Rule.BuiltIn }) {
+	if slices.ContainsFunc(p.Functions, isChosen) {
 		return nil
 	}
 	return ErrNothingSelected
 }
+
+// isChosen reports whether f has a probe of the user's choosing.
+func isChosen(f Function) bool { return f.Skipped == "" && !f.Rule.BuiltIn }
 
 // identities returns the wanted packages as the selector knows them.
 func (p *Program) identities() []selectors.Package {

@@ -51,7 +51,7 @@ func TestManual(t *testing.T) {
 				}
 			}
 			shell := exec.Command("bash", "-euxc", script.String())
-			shell.Dir, shell.Env = t.TempDir(), append(os.Environ(), "REPO="+repo)
+			shell.Dir, shell.Env = t.TempDir(), append(os.Environ(), "REPO="+repo, "INSTRUMENT_BUDGET=") // a reader has the default
 			if err := os.CopyFS(shell.Dir, os.DirFS(filepath.Join(repo, "testdata", "chart"))); err != nil {
 				t.Fatal(err)
 			}

@@ -42,7 +42,7 @@ func BenchmarkTargetGofmt(b *testing.B) {
 	}
 	_, wholeLog := once("all", "INSTRUMENT_MODE=trace")
 	for _, c := range [][3]string{
-		{"budget", "budget", "INSTRUMENT_MODE=trace"},
+		{"budget", "budget", "INSTRUMENT_BUDGET=10%"},
 		{"trace", "all", "INSTRUMENT_MODE=trace"},
 		{"time", "all", "INSTRUMENT_MODE=time"},
 		{"count", "all", "INSTRUMENT_MODE=count"},

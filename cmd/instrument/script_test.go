@@ -3,6 +3,7 @@ package main
 import (
 	"flag"
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -14,7 +15,15 @@ import (
 var update = flag.Bool("update", false, "rewrite the expected output in scripts")
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"instrument": main})
+	testscript.Main(withoutBudget{m}, map[string]func(){"instrument": main})
+}
+
+// withoutBudget runs the tests so that no selector means every function. default_budget.txtar tests the default.
+type withoutBudget struct{ *testing.M }
+
+func (m withoutBudget) Run() int {
+	os.Setenv("INSTRUMENT_BUDGET", "off")
+	return m.M.Run()
 }
 
 // TestScripts drives the real command. In a script $REPO is the checkout, and
@@ -40,6 +49,7 @@ func TestScripts(t *testing.T) {
 				env.Setenv(name, values[i])
 			}
 			env.Setenv("REPO", repo)
+			env.Setenv("INSTRUMENT_BUDGET", "off")
 			env.Setenv("HOME", filepath.Join(env.WorkDir, ".home"))
 			return nil
 		},

@@ -87,7 +87,9 @@ func (f *selectionFlags) plan(ctx context.Context, verb rewrite.Verb, args []str
 	for _, source := range sources {
 		files = append(files, public.Source{Name: source.Name, Text: source.Text})
 	}
-	plan, err := program.Plan(ctx, rewrite.Selection{Sources: files, System: f.system, Budget: f.budget.share})
+	selection := rewrite.Selection{Sources: files, System: f.system}
+	f.budget.apply(&selection)
+	plan, err := program.Plan(ctx, selection)
 	return program, plan, positioned(err)
 }
 

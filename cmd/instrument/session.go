@@ -17,6 +17,7 @@ func newSession(ctx context.Context, call *cli.Call, verb rewrite.Verb, building
 	if err := recording.Check(); err != nil {
 		return nil, err
 	}
+	building.budget.needsExactCounts = building.budget.needsExactCounts || recording.OnlyCounts()
 	typedIn := session.ProjectFolder()
 	program, builder, err := building.open(ctx, call, verb)
 	if err != nil {
@@ -41,6 +42,9 @@ func (f *buildFlags) recipe(call *cli.Call, verb rewrite.Verb, program *rewrite.
 	}
 	if f.hooks != rewrite.UsualHooks {
 		r.Build = append(r.Build, fmt.Sprint("-hooks=", f.hooks == rewrite.AlwaysHooks))
+	}
+	if f.budget.text == "off" {
+		r.Build = append(r.Build, "-budget=off")
 	}
 	r.Dir, _ = os.Getwd() // the build would have failed without one
 	files := []string(f.files)

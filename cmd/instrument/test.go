@@ -39,6 +39,7 @@ rewrites the goldens, and does not go to the tests.`,
 				if err := goldens.takeFlags(call, recording); err != nil {
 					return err
 				}
+				building.budget.needsExactCounts = goldens.dir != ""
 				s, err := newSession(ctx, call, rewrite.Test, building, recording)
 				if err != nil {
 					return err

@@ -23,6 +23,8 @@ const Lowerable = "lowerable"
 const (
 	Budget  = "budget"  // in WholeBudget parts of the program's CPU time
 	Inlined = "inlined" // how many functions wildcards passed over because the compiler inlines them
+	// BudgetIsDefault is 1 if the user did not ask for the build's budget, so that count mode does without it.
+	BudgetIsDefault = "budget_is_default"
 )
 
 // WholeBudget is 100%.

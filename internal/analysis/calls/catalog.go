@@ -36,12 +36,13 @@ func (c *catalog) add(d trace.Site, program string) int32 {
 	site := model.Qualified(&model.Site{
 		Index: len(c.sites), Name: d.Name, Project: d.Project, Author: d.Author,
 		System: d.Class == trace.System, Scope: d.Class == trace.Scope, Variable: d.Class == trace.Variable,
-		Package: d.Package, File: d.File, Line: d.Line, Literal: d.Literal, Color: d.Color, Labels: d.Labels, Inlinable: d.Inlinable, Small: d.Small,
-		Throttled: d.Throttled.String(),
+		Package: d.Package, File: d.File, Line: d.Line, Literal: d.Literal, Color: d.Color, Labels: d.Labels,
+		Inlinable: d.Inlinable, AllocsAtMost: d.AllocsAtMost, Small: d.Small, Throttled: d.Throttled.String(),
 	}, program)
 	key.SiteKey = model.KeyOf(site)
 	if i, ok := c.index[key]; ok {
 		c.sites[i].Throttled = max(c.sites[i].Throttled, site.Throttled)
+		c.sites[i].AllocsAtMost = c.sites[i].AllocsAtMost || site.AllocsAtMost
 		return i
 	}
 	c.index[key], c.sites = int32(site.Index), append(c.sites, site)

@@ -9,6 +9,7 @@ import (
 	"github.com/instrument/instrument/internal/analysis/model"
 	"github.com/instrument/instrument/internal/analysis/names"
 	"github.com/instrument/instrument/internal/nearest"
+	"github.com/instrument/instrument/internal/table"
 )
 
 // Unmatched warns of names that are not in the logs, which are likely slips.
@@ -54,7 +55,23 @@ func (sel *Selection) CheckRoot(root string) string {
 		}
 		known = append(known, site.Short)
 	}
-	return fmt.Sprintf("-root %s matches no function that was called%s", root, hint(root, known))
+	return fmt.Sprintf("-root %s matches no function that was called%s%s", root, hint(root, known), sel.passedOverHint(root))
+}
+
+// passedOverHint says how to select a function that wildcards left out. A log has only the number of those.
+func (sel *Selection) passedOverHint(name string) string {
+	var inlined, others int
+	for _, s := range sel.Sources {
+		inlined, others = max(inlined, s.Build.Inlined), max(others, s.Build.Generated+s.Build.Tests+s.Build.Closures)
+	}
+	how := fmt.Sprintf("record again with -select and a file that has the lines %q and %q", "*", name)
+	switch {
+	case inlined > 0:
+		return fmt.Sprintf(". The build passed over %s that the compiler inlines; if this is one, %s, or with -budget off", table.Plural(inlined, "function"), how)
+	case others > 0:
+		return ". Wildcards passed over generated functions, tests or function literals; if this is one, " + how
+	}
+	return ""
 }
 
 func hint(name string, known []string) string {

@@ -150,10 +150,12 @@ type Site struct {
 	Literal string   `json:"literal,omitempty"` // a function literal's fingerprint, by which diff knows it under another number
 	Color   string   `json:"color,omitempty"`
 	Labels  []string `json:"labels,omitempty"`
-	// Inlinable says that the compiler inlines the function if it has no probe. Only a build with a budget asks it.
-	// With one, values may escape to the heap that would not have.
+	// Inlinable says that the compiler inlines the function if it has no probe.
 	Inlinable bool `json:"inlinable,omitempty"`
-	// Small says that the function is Inlinable, or looks it. The guess errs towards yes.
+	// AllocsAtMost says that the function's own allocations are an upper bound. It is Inlinable, or hands
+	// memory to one that is, so values may escape to the heap that would not in the plain program.
+	AllocsAtMost bool `json:"allocs_at_most,omitempty"`
+	// Small says that the function looks Inlinable. Only logs of format 2 have this guess, which errs towards yes.
 	Small bool `json:"-"`
 	// Throttled is ThrottledCounted or ThrottledOff if that holds in any of the logs.
 	Throttled string `json:"throttled,omitempty"`
@@ -205,6 +207,9 @@ type Function struct {
 	Histogram []Bucket `json:"histogram,omitempty"` // of the calls that Outermost counts, shortest first
 	Longest   *Span    `json:"longest,omitempty"`   // the call that Max is of; trace mode only
 }
+
+// AllocsInDoubt reports whether the function has allocations that probes may have caused.
+func (f *Function) AllocsInDoubt() bool { return f.AllocsAtMost && f.SelfAllocs.Value > 0 }
 
 // A Bucket is Count calls that took within 2% of Duration.
 type Bucket struct {

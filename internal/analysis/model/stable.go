@@ -51,7 +51,7 @@ func CompareStableGoroutines(a, b Goroutine) int {
 func stabilizeFunctions(functions []Function) {
 	for i, f := range functions {
 		site := *f.Site
-		site.File, site.Line, site.Literal, site.Inlinable, site.Small = "", 0, "", false, false
+		site.File, site.Line, site.Literal, site.Inlinable, site.AllocsAtMost, site.Small = "", 0, "", false, false, false
 		functions[i] = Function{Site: &site, Figures: Figures{Calls: f.Calls}}
 	}
 }

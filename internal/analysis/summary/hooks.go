@@ -54,7 +54,18 @@ func CPUTime(r *model.Report) (cpu int64) {
 	return cpu
 }
 
-// EscapeNote warns, where it is due, that the plain program may allocate less.
+// SureAllocations returns the objects and bytes that calls allocated, less those that probes may have caused.
+func SureAllocations(whole *model.Usage, functions []model.Function) (objects, bytes int64) {
+	objects, bytes = whole.SelfAllocs.Value, whole.SelfBytes.Value
+	for i := range functions {
+		if f := &functions[i]; f.AllocsAtMost && whole.SelfAllocs.Measured {
+			objects, bytes = objects-f.SelfAllocs.Value, bytes-f.SelfBytes.Value
+		}
+	}
+	return objects, bytes
+}
+
+// EscapeNote warns that the plain program may allocate less, for a log that has only a guess at what is inlined.
 func EscapeNote(sel *calls.Selection, r *model.Report) []string {
 	inlinable := 0
 	for _, site := range sel.Sites {

@@ -65,6 +65,13 @@ func (r Ranking) compareFigures(a, b *model.Figures) int {
 
 func (r Ranking) sortFunctions(functions []model.Function) {
 	slices.SortFunc(functions, func(a, b model.Function) int {
+		// Allocations that probes may have caused come last.
+		if (r.Sort == "allocs" || r.Sort == "bytes") && a.AllocsInDoubt() != b.AllocsInDoubt() {
+			if a.AllocsInDoubt() {
+				return 1
+			}
+			return -1
+		}
 		return cmp.Or(r.compareFigures(&a.Figures, &b.Figures), model.CompareSites(a.Site, b.Site))
 	})
 }

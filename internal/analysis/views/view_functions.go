@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/instrument/instrument/internal/analysis/model"
-	"github.com/instrument/instrument/internal/analysis/summary"
 	"github.com/instrument/instrument/internal/analysis/totals"
 	"github.com/instrument/instrument/internal/table"
 )
@@ -59,7 +58,7 @@ func functionsTables(p *presenter) []*table.Table {
 		"throttled: times are of the timed calls alone. If counted, calls is exact over all goroutines; if off, it is a lower bound.")
 	explain(partial, "partial: the log holds only a part of the call, which counts for total and self alone.")
 	if p.options.Sort == "allocs" || p.options.Sort == "bytes" {
-		t.Notes = append(t.Notes, p.claimNotes(summary.EscapeNote(p.Selection, p.report))...)
+		t.Notes = append(t.Notes, p.doubtNote()...)
 	}
 	return []*table.Table{t}
 }

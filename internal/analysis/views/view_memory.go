@@ -1,6 +1,7 @@
 package views
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/instrument/instrument/internal/analysis/model"
@@ -22,13 +23,14 @@ func memoryTables(p *presenter) []*table.Table {
 	if len(functions) == 0 {
 		return remark(title, "None of the functions allocated on the heap.")
 	}
-	t := rankedTable(p, title, maxTotalRows, functions,
-		callsColumn(),
-		usageColumn("self bytes", table.Bytes, func(u *model.Usage) int64 { return u.SelfBytes.Value }),
-		column[model.Function]{"self%", table.Share, func(f *model.Function) table.Cell {
-			return table.Ratio(f.SelfBytes.Value, p.report.Usage.SelfBytes.Value)
-		}},
-		usageColumn("self allocs", table.Count, func(u *model.Usage) int64 { return u.SelfAllocs.Value }),
+	sure, doubtful := splitDoubtful(functions)
+	_, sureBytes := summary.SureAllocations(&p.report.Usage, p.sums.Rows.Functions)
+	selfBytes := usageColumn("self bytes", table.Bytes, func(u *model.Usage) int64 { return u.SelfBytes.Value })
+	selfAllocs := usageColumn("self allocs", table.Count, func(u *model.Usage) int64 { return u.SelfAllocs.Value })
+	t := rankedTable(p, title, maxTotalRows, sure,
+		callsColumn(), selfBytes,
+		column[model.Function]{"self%", table.Share, func(f *model.Function) table.Cell { return table.Ratio(f.SelfBytes.Value, sureBytes) }},
+		selfAllocs,
 		usageColumn("bytes", table.Bytes, func(u *model.Usage) int64 { return u.Bytes.Value }),
 		usageColumn("allocs", table.Count, func(u *model.Usage) int64 { return u.Allocs.Value }),
 		column[model.Function]{"bytes/call", table.Bytes, func(f *model.Function) table.Cell {
@@ -36,11 +38,49 @@ func memoryTables(p *presenter) []*table.Table {
 		}},
 		column[model.Function]{"allocs/call", table.Number, func(f *model.Function) table.Cell { return table.Ratio(f.Allocs.Value, timedCalls(f)) }},
 		ownerColumn(), functionColumn(),
-		column[model.Function]{"note", table.Text, func(f *model.Function) table.Cell {
-			return table.String(map[bool]string{true: "inlinable"}[f.Inlinable])
-		}},
 	)
 	t.Notes = slices.Concat(t.Notes, []string{"These are objects allocated on the heap, freed since or not. The columns without self include callees."},
 		p.collectorNote(), p.claimNotes(summary.EscapeNote(p.Selection, p.report)))
-	return []*table.Table{t}
+	if len(doubtful) == 0 {
+		return []*table.Table{t}
+	}
+	bounds := rankedTable(p, "upper bounds: allocations that probes may have caused", maxTotalRows, doubtful,
+		callsColumn(), selfBytes, selfAllocs, ownerColumn(), functionColumn(),
+		column[model.Function]{"note", table.Text, func(f *model.Function) table.Cell {
+			if f.Inlinable {
+				return table.String("inlinable")
+			}
+			return table.String("calls an inlinable function")
+		}},
+	)
+	bounds.Notes = append(bounds.Notes, "A probe stops inlining, so the plain program may allocate less here, or nothing. Callers' bytes and allocs include these.",
+		"For true figures, leave the inlinable functions out of the selector, as wildcards do under -budget.")
+	if len(sure) == 0 {
+		return []*table.Table{bounds}
+	}
+	return []*table.Table{t, bounds}
+}
+
+// splitDoubtful sets apart the functions with allocations that probes may have caused.
+func splitDoubtful(functions []model.Function) (sure, doubtful []model.Function) {
+	for _, f := range functions {
+		if f.AllocsInDoubt() {
+			doubtful = append(doubtful, f)
+		} else {
+			sure = append(sure, f)
+		}
+	}
+	return sure, doubtful
+}
+
+// doubtNote says what a ranking by allocations sets aside, if anything.
+func (p *presenter) doubtNote() []string {
+	notes := summary.EscapeNote(p.Selection, p.report)
+	whole := &p.report.Usage
+	if objects, bytes := summary.SureAllocations(whole, p.sums.Rows.Functions); objects < whole.SelfAllocs.Value {
+		_, doubtful := splitDoubtful(p.sums.Rows.Functions)
+		notes = append(notes, fmt.Sprintf("Not ranked: up to %s in %s from %s, which probes may have caused by stopping inlining; see -view memory.",
+			table.FormatBytes(whole.SelfBytes.Value-bytes), table.Plural(whole.SelfAllocs.Value-objects, "object"), table.Plural(len(doubtful), "function")))
+	}
+	return p.claimNotes(notes)
 }

@@ -125,10 +125,19 @@ func (p *presenter) memorySummary(whole *model.Usage) *table.Table {
 		return nil
 	}
 	const rows = 3
-	title := fmt.Sprintf("who allocated: %s in %s", table.FormatBytes(whole.SelfBytes.Value), table.Plural(whole.SelfAllocs.Value, "object"))
-	t := p.leaders(title, rows, usageColumn("bytes", table.Bytes, func(u *model.Usage) int64 { return u.SelfBytes.Value }), whole.SelfBytes.Value,
-		usageColumn("allocs", table.Count, func(u *model.Usage) int64 { return u.SelfAllocs.Value }))
-	t.Notes = slices.Concat(t.Notes, p.collectorNote(), p.claimNotes(summary.EscapeNote(p.Selection, p.report)))
+	objects, bytes := summary.SureAllocations(whole, p.sums.Rows.Functions)
+	if objects == 0 {
+		return &table.Table{Title: "who allocated", Notes: p.doubtNote()}
+	}
+	title := fmt.Sprintf("who allocated: %s in %s", table.FormatBytes(bytes), table.Plural(objects, "object"))
+	sureBytes := column[model.Function]{"bytes", table.Bytes, func(f *model.Function) table.Cell {
+		if f.AllocsAtMost {
+			return table.Int(0) // which keeps it from the leaders
+		}
+		return f.SelfBytes.Cell()
+	}}
+	t := p.leaders(title, rows, sureBytes, bytes, usageColumn("allocs", table.Count, func(u *model.Usage) int64 { return u.SelfAllocs.Value }))
+	t.Notes = slices.Concat(t.Notes, p.collectorNote(), p.doubtNote())
 	return t
 }
 

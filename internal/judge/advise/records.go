@@ -94,7 +94,7 @@ func functionRecord(f model.Function) starlark.Value {
 		"cpu": measured(seconds, f.CPU()), "wait": measured(seconds, f.Wait()),
 		"idle":        measured(seconds, model.Figure{Value: f.Idle, Measured: f.States.Measured}),
 		"self_allocs": measured(integer, f.SelfAllocs), "self_bytes": measured(integer, f.SelfBytes),
-		"allocs": measured(integer, f.Allocs), "bytes": measured(integer, f.Bytes),
+		"allocs": measured(integer, f.Allocs), "bytes": measured(integer, f.Bytes), "allocs_at_most": starlark.Bool(f.AllocsAtMost),
 	})
 }
 

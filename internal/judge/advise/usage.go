@@ -6,6 +6,7 @@ import (
 	"go.starlark.net/starlark"
 
 	"github.com/instrument/instrument/internal/analysis/model"
+	"github.com/instrument/instrument/internal/analysis/summary"
 )
 
 // stateMetric returns a name such as LOCK_TIME.
@@ -21,8 +22,14 @@ func withUsageMetrics(getters map[string]getter) map[string]getter {
 	}
 	add("WAIT_TIME", seconds, func(d *dataset) int64 { return d.report.Usage.Wait().Value })
 	add("IDLE_TIME", seconds, func(d *dataset) int64 { return d.report.Usage.Idle })
-	add("ALLOCS", integer, func(d *dataset) int64 { return d.report.Usage.SelfAllocs.Value })
-	add("BYTES", integer, func(d *dataset) int64 { return d.report.Usage.SelfBytes.Value })
+	add("ALLOCS", integer, func(d *dataset) int64 {
+		objects, _ := summary.SureAllocations(&d.report.Usage, d.report.Functions)
+		return objects
+	})
+	add("BYTES", integer, func(d *dataset) int64 {
+		_, bytes := summary.SureAllocations(&d.report.Usage, d.report.Functions)
+		return bytes
+	})
 	add("GC_CYCLES", integer, func(d *dataset) int64 { return d.process.GC.Cycles })
 	add("GC_CYCLE_TIME", seconds, func(d *dataset) int64 { return d.process.GC.CycleTime })
 	add("PAUSES", integer, func(d *dataset) int64 { return d.process.GC.Pauses })

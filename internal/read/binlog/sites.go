@@ -6,11 +6,12 @@ import (
 )
 
 func decodeSite(f logformat.Fields) trace.Site {
-	d := logformat.DecodeDescriptor(f)
+	d, inlinable := logformat.DecodeDescriptor(f), f.Get(logformat.Inlinable)
 	return trace.Site{
 		Name: d.Name, Package: d.Package, Project: d.Project, Author: d.Author,
 		File: d.File, Line: d.Line, Class: classOf(d.Class), Color: d.Color, Labels: d.Labels,
-		Literal: f.Get(logformat.Literal), Inlinable: f.Get(logformat.Inlinable) == logformat.IsInlinable, Small: f.Get(logformat.Inlinable) != "",
+		Literal: f.Get(logformat.Literal), Inlinable: inlinable == logformat.IsInlinable, Small: inlinable == logformat.LooksInlinable,
+		AllocsAtMost: inlinable == logformat.IsInlinable || inlinable == logformat.CallsInlinable,
 	}
 }
 

@@ -13,9 +13,10 @@ type Site struct {
 	Color   string   // "#rrggbb", or empty
 	Labels  []string // of a category's arguments
 
-	Inlinable bool // the compiler has said that it inlines it, if it has no probe
-	Small     bool // it is Inlinable, or looks it; false in format 1
-	Throttled Throttle
+	Inlinable    bool // the compiler has said that it inlines it, if it has no probe
+	AllocsAtMost bool // probes may have raised its own allocations
+	Small        bool // format 2 only: it looks Inlinable, and the compiler was not asked
+	Throttled    Throttle
 }
 
 // Class says what a site stands for.

@@ -95,7 +95,9 @@ func startUp() bool {
 	var complaints []string
 	settings, complaints = resolve(gatherSettings())
 	build = logformat.DecodeBuild(logformat.Fields(buildFields))
-	if !settings.budgetGiven {
+	// Counts are exact unless the user has asked for a budget.
+	isWaived := settings.mode == logformat.Count && logformat.Fields(buildFields).Int(logformat.BudgetIsDefault) != 0
+	if !settings.budgetGiven && !isWaived {
 		settings.budget = logformat.Fields(buildFields).Int(logformat.Budget)
 	}
 	if settings.sampleHz > 0 && build.NoSampling != "" {
@@ -105,7 +107,7 @@ func startUp() bool {
 	for _, complaint := range complaints {
 		complain(complaint)
 	}
-	if settings.prefix == "" {
+	if settings.prefix == "" || isFuzzWorker() {
 		return false
 	}
 
@@ -134,6 +136,21 @@ func startUp() bool {
 	prepareSharedLane()
 	startKeeper()
 	return true
+}
+
+// isFuzzWorker reports whether go test has started this process to try inputs. The fuzzer takes the branches
+// of the recorder and the probes for the program's, and would save each input that happens to reach a new one.
+func isFuzzWorker() bool {
+	arguments := programArguments()
+	if len(arguments) > 1 && arguments[1] == "-test.fuzzworker" {
+		return true
+	}
+	for _, argument := range arguments {
+		if target, ok := cutPrefix(argument, "-test.fuzz="); ok && target != "" || argument == "-test.fuzz" {
+			complain("not recording the fuzzer's workers, since that would change which inputs it keeps; without -fuzz, the saved inputs are recorded")
+		}
+	}
+	return false
 }
 
 func prepareProbes() {

@@ -32,21 +32,15 @@ func (u *Unit) Function(file *splice.File, f *scan.Func, site logformat.Descript
 		u.nameResults(file, f)
 	}
 	address := u.site(site)
-	u.describeLast(logformat.Literal, f.Fingerprint)
-	if f.Inlined {
-		u.describeLast(logformat.Inlinable, logformat.IsInlinable)
-	} else if f.Inlinable {
-		u.describeLast(logformat.Inlinable, logformat.LooksInlinable)
-	}
+	u.Describe(len(u.sites)-1, logformat.Literal, f.Fingerprint)
 	text := " if " + u.enteredAt(address, site.Class) + " { " + body + extras.Messages + " };"
 	file.Add(splice.Edit{Start: f.Body.Start, End: f.Body.Start, Text: text, Foreign: extras.Foreign})
 	u.markBodies(file, extras.Loops, address, site)
 }
 
-// describeLast adds a field, unless it is empty, to the descriptor of the site that was added last.
-func (u *Unit) describeLast(key, value string) {
-	last := &u.sites[len(u.sites)-1]
-	*last = string(logformat.Fields(*last).Add(key, value))
+// Describe adds a field, unless it is empty, to the descriptor of the site at an index.
+func (u *Unit) Describe(index int, key, value string) {
+	u.sites[index] = string(logformat.Fields(u.sites[index]).Add(key, value))
 }
 
 // entered returns the condition that records an entry to a new site.

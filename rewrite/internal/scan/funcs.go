@@ -29,7 +29,8 @@ func (s *fileScan) function(decl *ast.FuncDecl, comments []*ast.Comment) {
 	}
 	f.Skip = forbiddenBy(comments)
 	isEntry := decl.Recv == nil && (decl.Name.Name == "main" || decl.Name.Name == "init")
-	f.Inlinable = !isEntry && mayInline(decl.Body, maxInlinedNodes, comments)
+	f.Small = !isEntry && mayInline(decl.Body, maxInlinedNodes, comments)
+	f.Generic, f.SharesPointers = isGeneric(decl), f.SharesPointers || decl.Recv != nil
 	s.funcs = append(s.funcs, f)
 	s.literals(decl.Body, f, ".func", 0)
 }
@@ -73,15 +74,15 @@ func (s *fileScan) literals(node ast.Node, outer Func, prefix string, after int)
 		after++
 		f := s.signature(literal.Type, literal.Body)
 		f.Kind, f.Literal, f.Line = Literal, prefix+strconv.Itoa(after), s.line(literal.Pos())
-		f.Receiver, f.Pointer, f.Name = outer.Receiver, outer.Pointer, outer.Name
-		f.Fingerprint, f.Inlinable = s.fingerprint(literal), mayInline(literal.Body, maxInlinedLiteralNodes, nil)
+		f.Receiver, f.Pointer, f.Name, f.Generic = outer.Receiver, outer.Pointer, outer.Name, outer.Generic
+		f.Fingerprint, f.Small = s.fingerprint(literal), mayInline(literal.Body, maxInlinedLiteralNodes, nil)
 		s.funcs = append(s.funcs, f)
 		s.literals(literal.Body, f, f.Literal+".", 0)
 	}
 }
 
 func (s *fileScan) signature(signature *ast.FuncType, body *ast.BlockStmt) Func {
-	f := Func{Params: s.fields(signature.Params), Results: s.fields(signature.Results)}
+	f := Func{Params: s.fields(signature.Params), Results: s.fields(signature.Results), SharesPointers: mayHoldPointers(signature.Params)}
 	if results := signature.Results; results != nil && !results.Opening.IsValid() {
 		f.BareResult = s.span(results)
 	}
@@ -89,7 +90,7 @@ func (s *fileScan) signature(signature *ast.FuncType, body *ast.BlockStmt) Func 
 		f.Body = Span{s.offset(signature.End()), s.offset(signature.End())}
 	} else {
 		f.Body = Span{s.offset(body.Lbrace) + 1, s.offset(body.Rbrace)}
-		f.Loops = s.loops(body)
+		f.Loops, f.LastLine = s.loops(body), s.line(body.Rbrace)
 	}
 	return f
 }

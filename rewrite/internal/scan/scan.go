@@ -42,6 +42,7 @@ type Func struct {
 	Name     string // "init.0" for an init function; "init" around the literals outside any function
 	Literal  string // ".func1", ".func1.2"
 	Line     int
+	LastLine int
 	Skip     string // why it can have no probe
 
 	// Body is what lies between the braces, or a variable's expression.
@@ -52,8 +53,10 @@ type Func struct {
 	Loops           []Loop
 
 	Fingerprint string // of a Literal: what it is, whatever its number
-	Inlinable   bool   // the compiler may inline it, if it has no probe
-	Inlined     bool   // it has said that it does
+	Small       bool   // the compiler is worth asking whether it inlines it
+	Generic     bool
+	// SharesPointers says that a caller may hand it memory, as a receiver or an argument.
+	SharesPointers bool
 
 	Values int  // how many variables the expression sets
 	Type   Span // their declared type, if any

@@ -13,6 +13,7 @@ import (
 	"os/exec"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/instrument/instrument/cmd/instrument/internal/child"
@@ -64,6 +65,12 @@ func (f *Flags) NeedTrace(flagName string) error {
 	}
 	f.mode = "trace"
 	return nil
+}
+
+// OnlyCounts reports whether the run will be in count mode.
+func (f *Flags) OnlyCounts() bool {
+	mode, _ := logformat.ParseMode(cmp.Or(f.mode, strings.ToLower(strings.TrimSpace(os.Getenv("INSTRUMENT_MODE")))))
+	return mode == logformat.Count
 }
 
 // Check refuses values that the recorder would not take.

@@ -67,6 +67,8 @@ func summaryOf(ctx context.Context, analysis *engine.Analysis) (*table.Document,
 	if len(report.Functions) > 0 {
 		summary.Sections = []table.Section{{Tables: doc.Sections[0].Tables}}
 		summary.Notes = []string{`"instrument report" shows the whole run.`}
+	} else {
+		summary.Notes = doc.Notes // which say what wildcards passed over
 	}
 	return summary, nil
 }

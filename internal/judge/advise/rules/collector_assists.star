@@ -6,7 +6,11 @@ def rule_collector_assists(run):
             continue
         measured = [f for f in functions if f.states]
         worst = max(measured, key = lambda f: f.states["gc"])
-        source = max(measured, key = lambda f: f.self_bytes)
+        source = max(measured, key = lambda f: 0 if f.allocs_at_most else f.self_bytes)
+
+        # The plain program may never give the collector this work.
+        if any([f.allocs_at_most and f.self_bytes > max(allocated, cycles * 1e6) for f in measured]):
+            continue
 
         # By default the collector does not begin a cycle for less than 4 MB of heap.
         if allocated >= cycles * 1e6:

@@ -7,7 +7,7 @@ def rule_heavy_allocator(run):
         seconds = max(1, min(running, charged[0] + charged[1]) if charged else running)
         found = []
         for f in functions:
-            if not f.self_allocs:
+            if not f.self_allocs or f.allocs_at_most:
                 continue
             share = max(
                 f.self_bytes / allocated if f.self_bytes >= 50e6 * seconds else 0,
