@@ -288,8 +288,8 @@ func FuzzEvents(f *testing.F) {
 		if err != nil {
 			f.Fatal(err)
 		}
-		for _, chunks := range base.lanes {
-			if len(chunks) > 0 && len(base.islands) == 0 {
+		for _, chunks := range base.events.lanes {
+			if len(chunks) > 0 && len(base.events.islands) == 0 {
 				data, _ := binary.Append(nil, binary.NativeEndian, chunks[len(chunks)-1].words)
 				f.Add(uint8(len(bases)), data)
 				bases = append(bases, base)
@@ -298,13 +298,15 @@ func FuzzEvents(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, sample uint8, data []byte) {
 		base := bases[int(sample)%len(bases)]
-		l, words := *base, aligned(len(data))
+		known, words := *base.events.facts, aligned(len(data))
 		copy(words, data)
-		l.process.Damaged, l.process.Totals = true, make([]trace.Totals, len(l.process.Sites))
-		l.lanes = append([][]chunk{{{words: view[uint32](words)}}}, base.lanes...)
-		if err := l.countLosses(); err != nil {
+		known.process.Damaged, known.process.Totals = true, make([]trace.Totals, len(known.sites))
+		e := *base.events
+		e.facts, e.resumes, e.lanes = &known, nil, append([][]chunk{{{words: view[uint32](words)}}}, e.lanes...)
+		totals, err := e.bridgeGaps()
+		if err != nil {
 			t.Fatal(err)
 		}
-		readAll(t, &l)
+		readAll(t, &log{withLosses(&e, totals), &e})
 	})
 }

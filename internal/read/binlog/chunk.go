@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"io"
+	"maps"
 	"math"
 	"runtime"
 	"slices"
@@ -60,12 +61,12 @@ func (c *chunk) matches(words []uint32) bool {
 var errUnchecked = errors.New("the log is damaged outside the window that it was opened for; read it without -from and -to")
 
 // readIntact is read for a chunk that opening the log has accepted.
-func (l *log) readIntact(file io.ReaderAt, c *chunk, buffer *[]uint32) ([]uint32, error) {
+func (s source) readIntact(file io.ReaderAt, c *chunk, buffer *[]uint32) ([]uint32, error) {
 	words, err := c.read(file, buffer)
 	switch {
 	case err != nil || c.words != nil || c.matches(words):
 		return words, err
-	case l.unchecked:
+	case s.unchecked:
 		return nil, errUnchecked
 	}
 	return nil, errChanged
@@ -103,48 +104,62 @@ func verify(file io.ReaderAt, chunks []chunk, how checking) error {
 	return group.Wait()
 }
 
-// arrange puts each lane's chunks in order, and settles the window of time in
-// which no lane lacks events because of the limit.
-func (l *log) arrange(file io.ReaderAt, found *contents) error {
-	byLane := map[uint32][]chunk{}
+// A layout is the second stage's result: where the events are.
+type layout struct {
+	evidence
+	lanes    [][]chunk // each in order
+	from, to uint64    // no lane lacks an event because of the limit if from < time < to, in ticks
+	islands  []island  // before from
+}
+
+func arrange(file io.ReaderAt, found *records) (*layout, error) {
+	l, byLane := &layout{to: cmp.Or(found.status.Stopped, endOfSnapshot(found))}, map[uint32][]chunk{}
 	for _, c := range found.chunks {
 		switch {
-		case c.partial && uint64(c.offset) > l.status.Size:
+		case c.partial && uint64(c.offset) > found.status.Size:
 			// A write that failed, or is still under way; the recorder does not count it.
 		case c.intact:
 			byLane[c.lane] = append(byLane[c.lane], c)
 		case c.isBuffer && c.Commit != logformat.Resetting:
 			// A stored chunk that is bad shows as a gap, unless a buffer still holds it.
-			l.process.Damaged = true
+			l.damaged = true
 		}
 	}
-	for _, chunks := range byLane {
-		l.lanes = append(l.lanes, l.order(chunks))
-	}
-	slices.SortFunc(l.lanes, func(a, b []chunk) int { return cmp.Compare(a[0].lane, b[0].lane) })
-	if l.status.Stopped != 0 {
-		l.to = l.status.Stopped
-	}
-	if err := l.findIslands(file); err != nil {
-		return err
-	}
+	var holes []span
 	var buffer []uint32
-	for i, chunks := range l.lanes {
-		final := &chunks[len(chunks)-1]
-		words, err := final.read(file, &buffer)
-		if err != nil {
-			return err
-		}
-		l.last = max(l.last, final.Start, endOf(words))
-		if l.lanes[i], err = l.clipLane(file, chunks); err != nil {
-			return err
-		}
+	end := func(c *chunk) (uint64, error) {
+		words, err := c.read(file, &buffer)
+		return max(c.Start, endOf(words)), err
 	}
-	return nil
+	for _, lane := range slices.Sorted(maps.Keys(byLane)) {
+		chunks := inSequence(byLane[lane])
+		for i, c := range chunks {
+			switch {
+			case i == 0 && c.Serial == 0, i > 0 && c.Serial == chunks[i-1].Serial+1:
+			case found.hasIslands() && i > 0:
+				from, err := end(&chunks[i-1])
+				if err != nil {
+					return nil, err
+				}
+				holes = append(holes, span{from, c.Start})
+			case found.has(logformat.Wrapped) && (i == 0 || found.running):
+				holes = append(holes, span{0, c.Start})
+			default:
+				l.damaged = true
+			}
+		}
+		last, err := end(&chunks[len(chunks)-1])
+		if err != nil {
+			return nil, err
+		}
+		l.lanes, l.last = append(l.lanes, chunks), max(l.last, last)
+	}
+	l.islands, l.from = islandsBetween(holes, l.to)
+	return l, nil
 }
 
-// order sorts one lane's chunks, drops copies, and notes what is missing.
-func (l *log) order(chunks []chunk) []chunk {
+// inSequence sorts one lane's chunks, and drops copies.
+func inSequence(chunks []chunk) []chunk {
 	end := uint64(math.MaxUint64)
 	for _, c := range chunks {
 		if c.isBuffer {
@@ -153,43 +168,5 @@ func (l *log) order(chunks []chunk) []chunk {
 	}
 	chunks = slices.DeleteFunc(chunks, func(c chunk) bool { return c.Serial > end || c.Serial == end && !c.isBuffer })
 	slices.SortFunc(chunks, func(a, b chunk) int { return cmp.Compare(a.Serial, b.Serial) })
-	chunks = slices.CompactFunc(chunks, func(a, b chunk) bool { return a.Serial == b.Serial })
-	wrapped := l.status.Flags&logformat.Wrapped != 0
-	next := uint64(0)
-	for i, c := range chunks {
-		switch {
-		case c.Serial == next, l.hasIslands():
-		case wrapped && (i == 0 || l.running):
-			l.from = max(l.from, c.Start)
-		default:
-			l.process.Damaged = true
-		}
-		next = c.Serial + 1
-	}
-	return chunks
-}
-
-// clipLane drops the events outside the window.
-func (l *log) clipLane(file io.ReaderAt, chunks []chunk) ([]chunk, error) {
-	var kept []chunk
-	var buffer []uint32
-	for i, c := range chunks {
-		end := uint64(math.MaxUint64 - 1) // no event of c is later
-		if i+1 < len(chunks) {
-			end = chunks[i+1].Start
-		}
-		switch {
-		case end <= l.from || c.Start >= l.to:
-			continue
-		case c.partial || l.from != 0 && c.Start <= l.from || end >= l.to:
-			words, err := c.read(file, &buffer)
-			if err != nil {
-				return nil, err
-			}
-			c.words = l.clip(words)
-			c.length = len(c.words)
-		}
-		kept = append(kept, c)
-	}
-	return kept, nil
+	return slices.CompactFunc(chunks, func(a, b chunk) bool { return a.Serial == b.Serial })
 }

@@ -30,21 +30,17 @@ type jump struct{ from, to, gain time.Duration }
 // maxNanos keeps sums of the times in a forged log from overflowing. It is over a year.
 const maxNanos = 1 << 55
 
-// setClock reports whether all the marks were intact. A kill can tear one.
-func (l *log) setClock(found *contents) (intact bool) {
-	var marks []logformat.Mark
+// readMarks returns the intact marks, and whether that is all of them. A kill can tear one.
+func readMarks(found *contents) (marks []logformat.Mark, intact bool) {
 	intact = true
-	for _, r := range found.records[logformat.TagClock] {
-		for _, mark := range view[logformat.Mark](r.payload) {
-			if mark.Check == mark.Sum() {
-				marks = append(marks, mark)
-			} else if mark != (logformat.Mark{}) {
-				intact = false
-			}
+	for _, mark := range valuesOf[logformat.Mark](found, logformat.TagClock) {
+		if mark.Check == mark.Sum() {
+			marks = append(marks, *mark)
+		} else if *mark != (logformat.Mark{}) {
+			intact = false
 		}
 	}
-	l.clock, l.last = newClock(&l.status, marks), l.status.Last.Ticks
-	return intact
+	return marks, intact
 }
 
 // newClock joins the readings by straight lines. Where the counter ran ahead, the
@@ -113,11 +109,11 @@ func (c *clock) duration(ticks float64) int64 {
 
 // time converts a time stamp. The result never falls as ticks rises, and is from 0 to maxNanos.
 func (c *clock) time(ticks uint64) int64 {
-	if int64(ticks-c.first) < 0 {
+	if ticks < c.first {
 		return 0
 	}
 	p := c.piece(ticks)
-	if float64(p.start)+float64(int64(ticks-p.from))*p.tick > maxNanos {
+	if float64(p.start)+float64(ticks-p.from)*p.tick > maxNanos || ticks-p.from > math.MaxInt64 {
 		return maxNanos
 	}
 	return p.time(ticks)

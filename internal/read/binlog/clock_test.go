@@ -20,6 +20,7 @@ func TestEachPieceHasItsOwnRate(t *testing.T) {
 		0: 0, 2000: 500, 3000: 1000,
 		3150: 1050, 500_000: 1100, 1_003_200: 1100, // at the mean rate until the jump
 		1_005_200: 1600, 1_007_200: 2100, 1_010_200: 3100,
+		1<<63 + 2_000_000: maxNanos, // a damaged stamp must not pass for an early one
 	} {
 		if got := c.time(ticks); got != want {
 			t.Errorf("tick %d is at %d ns, want %d", ticks, got, want)
@@ -43,7 +44,7 @@ func TestTimeNeverRunsBackwardsWhateverTheMarks(t *testing.T) {
 		}
 		for _, at := range places {
 			now := c.time(at)
-			if before := c.time(at - 1); before > now || before < 0 || now > maxNanos {
+			if before := c.time(max(at, 1) - 1); before > now || before < 0 || now > maxNanos {
 				t.Fatalf("tick %d is at %d ns, and the one before at %d", at, now, before)
 			}
 			if back := c.ticks(now); c.time(back) != now || back > max(at, c.first) {

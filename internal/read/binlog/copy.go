@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"math"
 	"os"
 	"slices"
 	"unsafe"
@@ -31,7 +32,7 @@ func Snapshot(from, to *os.File) error {
 		if err != nil {
 			return err
 		}
-		whole := (!l.process.Damaged || l.process.Shortfall != "") && l.from < l.to
+		whole := (!l.process.Damaged || l.process.Shortfall != "") && l.events.from < l.events.to
 		if err := l.Close(); whole || err != nil {
 			return err
 		}
@@ -41,7 +42,7 @@ func Snapshot(from, to *os.File) error {
 
 // catchUp copies what has changed, which is little, and marks the copy.
 func catchUp(from, to *os.File) error {
-	before, err := readStatus(from)
+	before, err := ReadStatus(from)
 	if err != nil {
 		return err
 	}
@@ -52,7 +53,7 @@ func catchUp(from, to *os.File) error {
 	moment := latestStamp(found, before)
 
 	// Everything that the status counts is in the file by the time that it does.
-	status, err := readStatus(from)
+	status, err := ReadStatus(from)
 	if err != nil {
 		return err
 	}
@@ -68,7 +69,7 @@ func catchUp(from, to *os.File) error {
 	if err := copyPart(from, to, at, int64(status.Size)); err != nil {
 		return err
 	}
-	later, err := readStatus(from)
+	later, err := ReadStatus(from)
 	if err != nil {
 		return err
 	}
@@ -80,7 +81,7 @@ func catchUp(from, to *os.File) error {
 			return err
 		}
 	}
-	if later, err = readStatus(from); err != nil {
+	if later, err = ReadStatus(from); err != nil {
 		return err
 	}
 	status.Flags |= later.Flags & logformat.Wrapped
@@ -100,10 +101,8 @@ func latestStamp(found *contents, status logformat.Status) uint64 {
 			latest = max(latest, endOf(c.words))
 		}
 	}
-	for _, r := range found.records[logformat.TagPulse] {
-		for _, pulse := range view[logformat.Pulse](r.payload) {
-			latest = max(latest, pulse.Alive)
-		}
+	for _, pulse := range valuesOf[logformat.Pulse](found, logformat.TagPulse) {
+		latest = max(latest, pulse.Alive)
 	}
 	return latest
 }
@@ -156,24 +155,10 @@ func markSnapshot(to *os.File, status logformat.Status, moment uint64) error {
 	return err
 }
 
-// readMoment makes a snapshot's events end at its moment.
-func (l *log) readMoment(found *contents) {
-	if marks := found.records[logformat.TagSnapshot]; l.isSnapshot() && len(marks) > 0 && l.status.Mode == logformat.Trace {
-		l.to = l.status.First.Ticks + uint64(marks[len(marks)-1].fields().Int(logformat.Ticks)) + 1
+// endOfSnapshot returns the first time stamp after a snapshot's moment. Other logs have no such end.
+func endOfSnapshot(found *records) uint64 {
+	if moment := found.fields(logformat.TagSnapshot); moment != "" && found.has(logformat.Snapshot) && found.status.Mode == logformat.Trace {
+		return found.status.First.Ticks + uint64(moment.Int(logformat.Ticks)) + 1
 	}
-}
-
-func (l *log) isSnapshot() bool { return l.status.Flags&logformat.Snapshot != 0 }
-
-// endAtMoment forgets the calls and time stamps that a snapshot has from after its moment.
-func (l *log) endAtMoment() {
-	if !l.isSnapshot() || l.status.Stopped != 0 || l.last < l.to {
-		return
-	}
-	l.last = l.to - 1
-	for _, final := range l.goroutines {
-		if late := slices.IndexFunc(final.frames, func(f logformat.Frame) bool { return f.Start > l.last }); late >= 0 {
-			final.frames = final.frames[:late]
-		}
-	}
+	return math.MaxUint64
 }

@@ -35,7 +35,7 @@ type looseExit struct {
 
 // A search finds the calls that cross a window's edges. It takes runs in any order.
 type search struct {
-	*log
+	*events
 	window span
 	found  []call
 
@@ -48,9 +48,9 @@ type search struct {
 
 // findCrossing returns, by goroutine and outermost first, the calls that are open
 // across an edge of the window. It returns nil if the log belies its index.
-func (l *log) findCrossing(file io.ReaderAt, window span) (map[uint64][]call, error) {
-	s := &search{log: l, window: window, entries: map[level][]uint64{}, latest: map[uint64]runHead{}, known: map[uint64]trace.Goroutine{}}
-	near := newChunkSet(l.lanes)
+func (e *events) findCrossing(file io.ReaderAt, window span) (map[uint64][]call, error) {
+	s := &search{events: e, window: window, entries: map[level][]uint64{}, latest: map[uint64]runHead{}, known: map[uint64]trace.Goroutine{}}
+	near := newChunkSet(e.lanes)
 	for _, edge := range []uint64{window.from, window.to} {
 		near.addSpan(span{edge, longAfter(edge)})
 	}
@@ -61,7 +61,7 @@ func (l *log) findCrossing(file io.ReaderAt, window span) (map[uint64][]call, er
 	if err := s.skimAll(file, near); err != nil {
 		return nil, err
 	}
-	exits, earlier := slices.Clip(s.exits), newChunkSet(l.lanes)
+	exits, earlier := slices.Clip(s.exits), newChunkSet(e.lanes)
 	for _, exit := range exits {
 		earlier.addSpan(span{longBefore(exit.run), exit.run})
 	}
@@ -78,7 +78,7 @@ func (l *log) findCrossing(file io.ReaderAt, window span) (map[uint64][]call, er
 	slices.SortFunc(s.found, func(a, b call) int { return cmp.Or(cmp.Compare(a.depth, b.depth), cmp.Compare(a.from, b.from)) })
 	crossing := map[uint64][]call{}
 	for _, c := range s.found {
-		c.from = max(c.from, l.from)
+		c.from = max(c.from, e.from)
 		crossing[c.who.ID] = append(crossing[c.who.ID], c)
 	}
 	return crossing, nil
@@ -92,7 +92,7 @@ func (s *search) skimAll(file io.ReaderAt, set chunkSet) error {
 	var buffer []uint32
 	for _, chunks := range set.byLane() {
 		for i := range chunks {
-			words, err := s.readIntact(file, &chunks[i], &buffer)
+			words, err := s.source.readIntact(file, &chunks[i], &buffer)
 			if err != nil {
 				return err
 			}
@@ -159,7 +159,7 @@ func (s *search) skimRun(body, words []uint32) []uint32 {
 		if began = 0; !s.crosses(span{start, t}) {
 			continue
 		}
-		c := call{span{start, t}, s.known[head.goroutine], below + uint32(len(starts)), s.site(site), kind, false}
+		c := call{span{start, t}, s.known[head.goroutine], below + uint32(len(starts)), s.sites.index(site), kind, false}
 		if c.who.ID = head.goroutine; isLoose {
 			s.exits = append(s.exits, looseExit{c, head.time})
 		} else {

@@ -47,7 +47,7 @@ func (r *reader) decodeShort(b *trace.Batch, g *goroutine, words []uint32) []uin
 	b.Events = slices.Grow(b.Events, len(some))
 	out := b.Events[len(b.Events):cap(b.Events)][:len(some)]
 	stack, depth := g.stack[:cap(g.stack)], len(g.stack)
-	sites, piece := uint32(len(r.process.Sites)), r.clock.piece(g.last)
+	sites, piece := uint32(len(r.sites)), r.clock.piece(g.last)
 	ticks := g.last
 	if int64(ticks-r.clock.first) < 0 || r.clock.time(g.last) > maxNanos/2 {
 		return words // only a forged log is here, and clock.time keeps it in range
@@ -112,7 +112,7 @@ func (r *reader) decodeLong(b *trace.Batch, g *goroutine, kind logformat.Kind, b
 
 func (r *reader) textNote(body []uint32) trace.Note {
 	text := unsafe.Slice((*byte)(unsafe.Pointer(&body[0])), 4*len(body))[8:]
-	return trace.Note{Site: r.site(body[0]), Text: string(text[:min(uint64(body[1]), uint64(len(text)))])}
+	return trace.Note{Site: r.sites.index(body[0]), Text: string(text[:min(uint64(body[1]), uint64(len(text)))])}
 }
 
 func (r *reader) note(b *trace.Batch, g *goroutine, kind trace.Kind, note trace.Note) {
@@ -120,16 +120,13 @@ func (r *reader) note(b *trace.Batch, g *goroutine, kind trace.Kind, note trace.
 	b.Notes = append(b.Notes, note)
 }
 
-// site sends an id that the log does not describe to the last site, which describe keeps for that.
-func (l *log) site(id uint32) uint32 { return min(id, uint32(len(l.process.Sites)-1)) }
-
 func (r *reader) emit(b *trace.Batch, g *goroutine, kind trace.Kind, index uint32) {
 	b.Events = append(b.Events, trace.Event{Time: r.clock.time(g.last), Index: index, Kind: kind})
 }
 
 func (r *reader) enter(b *trace.Batch, g *goroutine, kind trace.Kind, site uint32) {
-	g.stack = append(g.stack, r.site(site))
-	r.emit(b, g, kind, r.site(site))
+	g.stack = append(g.stack, r.sites.index(site))
+	r.emit(b, g, kind, r.sites.index(site))
 }
 
 func (r *reader) exit(b *trace.Batch, g *goroutine, kind trace.Kind, site uint32) {
@@ -137,7 +134,7 @@ func (r *reader) exit(b *trace.Batch, g *goroutine, kind trace.Kind, site uint32
 		r.emit(b, g, kind, g.stack[top])
 		g.stack = g.stack[:top]
 	} else if g.hidden > 0 {
-		if g.hidden--; r.learning {
+		if g.hidden--; r.learned != nil {
 			g.resume.sites, g.resume.starts, g.began = append(g.resume.sites, site), append(g.resume.starts, g.began), 0
 		}
 	}

@@ -7,7 +7,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/instrument/instrument/internal/logformat"
 	"github.com/instrument/instrument/internal/read/trace"
 )
 
@@ -28,9 +27,9 @@ func (r *reader) bridgeGap(b *trace.Batch, g *goroutine, head runHead) {
 		r.unknownUntil(b, g, head.time)
 	}
 	g.hidden, g.last = head.depth, max(g.last, head.time)
-	if r.learning {
+	if r.learned != nil {
 		g.resume = &resume{runHead: head, who: g.Goroutine}
-		r.resumes[head.runKey] = g.resume
+		r.learned.resumes[head.runKey] = g.resume
 	} else if known := r.resumes[head.runKey]; known != nil {
 		r.reopen(b, g, known)
 	}
@@ -43,8 +42,8 @@ func (r *reader) reopen(b *trace.Batch, g *goroutine, known *resume) {
 	g.hidden = known.depth - uint32(len(known.sites))
 }
 
-func (l *log) earlyResumes() []*resume {
-	early := slices.DeleteFunc(slices.Collect(maps.Values(l.resumes)), func(known *resume) bool { return !known.early })
+func (e *events) earlyResumes() []*resume {
+	early := slices.DeleteFunc(slices.Collect(maps.Values(e.resumes)), func(known *resume) bool { return !known.early })
 	slices.SortFunc(early, func(a, b *resume) int { return cmp.Compare(a.goroutine, b.goroutine) })
 	return slices.CompactFunc(early, func(a, b *resume) bool { return a.goroutine == b.goroutine })
 }
@@ -63,10 +62,10 @@ func (r *reader) closeAtEnd(b *trace.Batch, g *goroutine) {
 	from, kind, final := len(b.Events), trace.Cut, r.goroutines[g.ID]
 	isAsLeft := final != nil && final.run+1 == g.next && len(final.frames) == len(g.stack)+int(g.hidden)
 	if final == nil && len(g.stack) == 0 && g.hidden == 0 { // it is here only for everyone
-		isAsLeft = !r.process.Damaged && r.status.Stopped == 0
+		isAsLeft = !r.unreliable && r.status.Stopped == 0
 	}
 	switch {
-	case r.process.Damaged && !isAsLeft:
+	case r.unreliable && !isAsLeft:
 	case r.isIsland:
 		r.leaveIsland(b, g)
 	case r.status.Stopped != 0 && (!isAsLeft || r.interrupted[g.ID]):
@@ -75,99 +74,91 @@ func (r *reader) closeAtEnd(b *trace.Batch, g *goroutine) {
 		r.goOnToEnd(b, g)
 		kind = trace.Unfinished
 	}
-	if r.learning {
-		r.noteLeftOpen(g, kind)
+	for depth, start := range g.starts {
+		c := call{span{r.clock.ticks(start), g.last}, g.Goroutine, uint32(depth), g.stack[depth], kind, true}
+		r.learned.leftOpen = append(r.learned.leftOpen, c)
 	}
 	r.exitAll(b, g, kind)
 	endRun(b, g, from)
 }
 
-// countLosses makes the learning pass, if any events are missing.
-func (l *log) countLosses() error {
-	p := &l.process
-	p.Truncated = p.Damaged || l.from != 0 || l.status.Stopped != 0 || l.status.Flags&logformat.TotalsLost != 0
-	if l.status.Mode != logformat.Trace || !p.Truncated && !l.running {
-		return nil
-	}
-	entries, seen, err := l.learn()
-	if err == nil {
-		err = l.learnIslands(entries)
-	}
-	if err != nil {
-		return err
-	}
-	for site, n := range entries {
-		totals := &p.Totals[site]
-		// The counters of a running process are ahead of its events.
-		if totals.Calls = max(totals.Calls, n); !p.Truncated {
-			totals.Calls = n
-		}
-		totals.Lost = totals.Calls - n
-		p.LostCalls += totals.Lost
-	}
-	if l.from != 0 && !p.Damaged {
-		hasRuns := map[uint64]bool{} // even if they gave no event, being inside calls that were not yet known
-		for _, known := range l.resumes {
-			// A live log's lanes end at different times, but none before the header's last stamp.
-			isFirst := !l.running || l.hasIslands() && known.time <= l.status.Last.Ticks
-			known.early, hasRuns[known.goroutine] = isFirst && known.depth > 0, true
-		}
-		for id, final := range l.goroutines {
-			head := runHead{runKey{id, final.run + 1}, l.from, uint32(len(final.frames))}
-			if _, hasEvents := seen[id]; !hasEvents && head.depth > 0 {
-				seen[id] = trace.Unfinished
-				if !hasRuns[id] {
-					l.resumes[head.runKey] = &resume{runHead: head, who: final.Goroutine, early: true}
-				}
-			}
-		}
-	}
-	for _, known := range l.resumes {
-		l.addUnfinished(known)
-	}
-	// A goroutine that went on past the last event has no events to say what it left open.
-	for id, final := range l.goroutines {
-		if l.status.Stopped != 0 && seen[id] != trace.Unfinished {
-			for _, frame := range final.frames {
-				p.Totals[frame.Site].Unfinished++
-			}
-		}
-	}
-	return nil
+// A lesson is what one pass over a log that lacks events finds out.
+type lesson struct {
+	resumes   map[runKey]*resume
+	entries   []int64               // by site
+	lastKinds map[uint64]trace.Kind // of the last event of each goroutine that has a final state
+	// When events stop at the limit, the calls that are open then have neither exits
+	// nor, once the process has gone on, frames. So the index cannot know them.
+	leftOpen []call
 }
 
-// learn fills in l.resumes. It returns the entries in the log by site, and the kind
-// of the last event of each goroutine that has a final state.
-func (l *log) learn() (entries []int64, seen map[uint64]trace.Kind, err error) {
-	r, err := l.newReader(trace.Window{})
+func (e *events) learn() (*lesson, error) {
+	r, err := e.newReader(trace.Window{})
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	defer r.Close()
-	r.learning, l.resumes = true, map[runKey]*resume{}
-	entries, seen = make([]int64, len(l.process.Sites)), map[uint64]trace.Kind{}
+	learned := &lesson{resumes: map[runKey]*resume{}, entries: make([]int64, len(e.sites)), lastKinds: map[uint64]trace.Kind{}}
+	r.learned = learned
 	for b := new(trace.Batch); ; {
 		if err := r.Read(b); errors.Is(err, io.EOF) {
-			return entries, seen, nil
+			return learned, nil
 		} else if err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 		for _, run := range b.Runs {
-			if l.goroutines[run.Goroutine.ID] != nil {
-				seen[run.Goroutine.ID] = b.Events[run.To-1].Kind
+			if e.goroutines[run.Goroutine.ID] != nil {
+				learned.lastKinds[run.Goroutine.ID] = b.Events[run.To-1].Kind
 			}
 		}
 		for _, event := range b.Events {
 			if event.Kind == trace.Enter {
-				entries[event.Index]++
+				learned.entries[event.Index]++
 			}
 		}
 	}
 }
 
+// followStarts keeps g.starts parallel to g.stack, given the events of a run.
+func (g *goroutine) followStarts(events []trace.Event) {
+	for i := range events {
+		switch events[i].Kind.Role() {
+		case trace.Opens:
+			g.starts = append(g.starts, events[i].Time)
+		case trace.Closes:
+			g.starts = g.starts[:len(g.starts)-1]
+		case trace.Annotates, trace.Observes:
+		}
+	}
+}
+
+// completeResumes adds what the final stacks say of the calls that were open where events resume.
+func (e *events) completeResumes(seen map[uint64]trace.Kind) {
+	if e.from != 0 && !e.process.Damaged {
+		hasRuns := map[uint64]bool{} // even if they gave no event, being inside calls that were not yet known
+		for _, known := range e.resumes {
+			// A live log's lanes end at different times, but none before the header's last stamp.
+			isFirst := !e.running || e.hasIslands() && known.time <= e.status.Last.Ticks
+			known.early, hasRuns[known.goroutine] = isFirst && known.depth > 0, true
+		}
+		for id, final := range e.goroutines {
+			head := runHead{runKey{id, final.run + 1}, e.from, uint32(len(final.frames))}
+			if _, hasEvents := seen[id]; !hasEvents && head.depth > 0 {
+				seen[id] = trace.Unfinished
+				if !hasRuns[id] {
+					e.resumes[head.runKey] = &resume{runHead: head, who: final.Goroutine, early: true}
+				}
+			}
+		}
+	}
+	for _, known := range e.resumes {
+		e.addUnfinished(known)
+	}
+}
+
 // addUnfinished adds the calls that were open at the resume and never ended.
-func (l *log) addUnfinished(known *resume) {
-	final := l.goroutines[known.goroutine]
+func (e *events) addUnfinished(known *resume) {
+	final := e.goroutines[known.goroutine]
 	if final == nil {
 		return
 	}

@@ -25,7 +25,7 @@ type Glance struct {
 
 // TakeGlance reads the log's records.
 func TakeGlance(file *os.File) (*Glance, error) {
-	status, err := readStatus(file)
+	status, err := ReadStatus(file)
 	if err != nil {
 		return nil, err
 	}
@@ -33,28 +33,21 @@ func TakeGlance(file *os.File) (*Glance, error) {
 	if err != nil {
 		return nil, err
 	}
-	g := &Glance{Version: versionOf(file), Status: status}
+	g := &Glance{Version: versionOf(file), Status: status, Process: found.fields(logformat.TagProcess)}
 	g.Control, g.Marks, g.ControlAt = controlOf(found)
 	g.Catalog = catalogOf(found, len(g.Marks))
-	for _, r := range found.records[logformat.TagProcess] {
-		g.Process = r.fields()
-	}
 	for _, r := range found.records[logformat.TagCounts] {
 		for _, counter := range afterFirst(view[uint64](r.payload)) {
 			g.Calls += int64(counter * logformat.CountInverse % logformat.MaxCount)
 		}
 	}
-	isOff := map[uint32]bool{}
+	lowered, off := map[uint32]bool{}, map[uint32]bool{}
 	for _, r := range found.records[logformat.TagLevel] {
-		isOff[r.id] = isOff[r.id] || r.fields().Get(logformat.Level) == logformat.Off
-	}
-	for _, off := range isOff {
-		if off {
-			g.Off++
-		} else {
-			g.Counted++
+		if lowered[r.id] = true; r.fields().Get(logformat.Level) == logformat.Off {
+			off[r.id] = true
 		}
 	}
+	g.Counted, g.Off = len(lowered)-len(off), len(off)
 	return g, nil
 }
 

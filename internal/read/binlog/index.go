@@ -21,31 +21,31 @@ func longBefore(t uint64) uint64 { return t - min(t, logformat.LongCall) }
 func longAfter(t uint64) uint64  { return max(t, t+logformat.LongCall) }
 
 // spanOf returns the ticks whose times lie in the window.
-func (l *log) spanOf(window trace.Window) span {
+func (e *events) spanOf(window trace.Window) span {
 	s := span{0, math.MaxUint64}
 	if window.From > 0 {
-		s.from = l.clock.ticks(window.From)
+		s.from = e.clock.ticks(window.From)
 	}
 	if window.To != 0 && window.To < maxNanos {
-		s.to = l.clock.ticks(max(window.To, 0)+1) - 1
+		s.to = e.clock.ticks(max(window.To, 0)+1) - 1
 	}
 	return s
 }
 
 // promisesIndex reports whether the header says that the index covers every call.
-func (l *log) promisesIndex() bool {
-	if l.version < logformat.Version2 || l.status.Mode != logformat.Trace {
+func (h *header) promisesIndex() bool {
+	if h.version < logformat.Version2 || h.status.Mode != logformat.Trace {
 		return false
 	}
-	if l.status.Stopped != 0 {
-		return l.status.Flags&logformat.Wrapped == 0 // leftOpen stands in for the stacks
+	if h.status.Stopped != 0 {
+		return h.status.Flags&logformat.Wrapped == 0 // leftOpen stands in for the stacks
 	}
-	return l.status.Flags&(logformat.StacksLost|logformat.Abandoned) == 0
+	return h.status.Flags&(logformat.StacksLost|logformat.Abandoned) == 0
 }
 
 // opensUnread reports whether the log has an index, and no loss that only a pass can count.
-func (l *log) opensUnread() bool {
-	return l.promisesIndex() && l.status.Stopped == 0 && l.status.Flags&(logformat.Wrapped|logformat.TotalsLost) == 0
+func (h *header) opensUnread() bool {
+	return h.promisesIndex() && h.status.Stopped == 0 && h.status.Flags&(logformat.Wrapped|logformat.TotalsLost) == 0
 }
 
 // A chunkSet is some of a log's chunks, by lane and place.
@@ -110,25 +110,25 @@ type plan struct {
 }
 
 // plan returns nil if the log has no index that can be used.
-func (l *log) plan(file io.ReaderAt, window trace.Window) (*plan, error) {
-	s := l.spanOf(window)
-	if !l.promisesIndex() || l.process.Damaged || l.running || s == (span{0, math.MaxUint64}) {
+func (e *events) plan(file io.ReaderAt, window trace.Window) (*plan, error) {
+	s := e.spanOf(window)
+	if !e.promisesIndex() || e.areUnreliable() || e.running || s == (span{0, math.MaxUint64}) {
 		return nil, nil
 	}
-	if window.Everyone && l.process.Hooked {
+	if window.Everyone && e.process.Hooked {
 		return nil, nil // the index knows only goroutines that are inside calls
 	}
-	if l.from != 0 {
+	if e.from != 0 {
 		// The calls that a flight recording resumes then cross the window's start.
-		s.from = max(s.from, l.from+1)
+		s.from = max(s.from, e.from+1)
 		s.to = max(s.to, s.from)
 	}
-	crossing, err := l.findCrossing(file, s)
+	crossing, err := e.findCrossing(file, s)
 	if crossing == nil {
 		return nil, err
 	}
-	p := &plan{window: s, crossing: crossing, outline: window.Outline, resumedAt: l.from}
-	set := newChunkSet(l.lanes)
+	p := &plan{window: s, crossing: crossing, outline: window.Outline, resumedAt: e.from}
+	set := newChunkSet(e.lanes)
 	if set.addSpan(s); !p.outline {
 		p.addInsides(set)
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"io"
-	"os"
 	"slices"
 
 	"github.com/instrument/instrument/internal/logformat"
@@ -21,120 +20,63 @@ type island struct {
 	resumes  map[runKey]*resume
 }
 
-func (l *log) hasIslands() bool {
-	const both = logformat.KeepsSlow | logformat.Wrapped
-	return l.status.Flags&both == both
-}
+func (h *header) hasIslands() bool { return h.has(logformat.KeepsSlow) && h.has(logformat.Wrapped) }
 
-// findIslands needs the lanes in order, and not yet clipped.
-func (l *log) findIslands(file io.ReaderAt) error {
-	if !l.hasIslands() {
-		return nil
-	}
-	var holes []span
-	var buffer []uint32
-	for _, chunks := range l.lanes {
-		for i := range chunks {
-			switch {
-			case i == 0 && chunks[i].Serial > 0:
-				holes = append(holes, span{0, chunks[i].Start})
-			case i > 0 && chunks[i].Serial > chunks[i-1].Serial+1:
-				words, err := chunks[i-1].read(file, &buffer)
-				if err != nil {
-					return err
-				}
-				holes = append(holes, span{max(chunks[i-1].Start, endOf(words)), chunks[i].Start})
-			}
-		}
-	}
+// islandsBetween returns the islands that end by to, and the start of the time after the last hole.
+func islandsBetween(holes []span, to uint64) (islands []island, from uint64) {
 	slices.SortFunc(holes, func(a, b span) int { return cmp.Compare(a.from, b.from) })
 	for _, hole := range holes {
-		if end := min(hole.from, l.to); end > l.from+1 {
-			l.islands = append(l.islands, island{from: l.from, to: end})
+		if end := min(hole.from, to); end > from+1 {
+			islands = append(islands, island{from: from, to: end})
 		}
-		l.from = max(l.from, hole.to)
+		from = max(from, hole.to)
 	}
-	for i, one := range l.islands {
-		next := l.from
-		if i+1 < len(l.islands) {
-			next = l.islands[i+1].from
-		}
-		l.process.Overwritten = append(l.process.Overwritten, trace.Interval{From: l.clock.time(one.to), To: l.clock.time(next)})
-	}
-	l.unclipped = slices.Clone(l.lanes)
-	return nil
+	return islands, from
 }
 
-// listUnkept needs the elapsed time.
-func (l *log) listUnkept() {
-	p, first := &l.process, l.from
-	if len(l.islands) > 0 {
-		first = l.islands[0].from
+// viewOf returns the events as if the log held one island alone.
+func (e *events) viewOf(one *island) (*events, error) {
+	file, done, err := e.source.open()
+	if err != nil {
+		return nil, err
 	}
-	if first != 0 {
-		p.Unkept = append(p.Unkept, trace.Interval{To: l.clock.time(first)})
-	}
-	p.Unkept = append(p.Unkept, p.Overwritten...)
-	if l.status.Stopped != 0 {
-		p.Unkept = append(p.Unkept, trace.Interval{From: l.clock.time(l.status.Stopped), To: p.Elapsed})
-	}
-}
-
-// viewOf returns the log as if it held one island alone.
-func (l *log) viewOf(one *island) (*log, error) {
-	file := l.snapshot
-	if file == nil {
-		var err error
-		if file, err = os.Open(l.process.Path); err != nil {
-			return nil, err
-		}
-		defer file.Close()
-	}
-	view := *l
-	view.from, view.to, view.status.Stopped, view.resumes = one.from, one.to, one.to, one.resumes
-	view.isIsland, view.islands, view.goroutines, view.leftOpen = true, nil, nil, nil
-	view.introduced, view.interrupted = map[uint64]trace.Goroutine{}, map[uint64]bool{}
-	view.lanes = make([][]chunk, len(l.unclipped))
-	for i, chunks := range l.unclipped {
-		var err error
-		if view.lanes[i], err = view.clipLane(file, chunks); err != nil {
-			return nil, err
-		}
-	}
-	return &view, nil
+	defer func() { _ = done() }()
+	known := *e.facts
+	known.status.Stopped, known.goroutines = one.to, nil
+	return events{facts: &known, source: e.source, lanes: e.unclipped, resumes: one.resumes, isIsland: true}.clipped(file, one.from, one.to)
 }
 
 // learnIslands finds the calls that are open as each begins, and adds their entries to those of
 // the last. It goes backwards, since a call that spans an island is named only where it ends.
-func (l *log) learnIslands(entries []int64) error {
-	if len(l.islands) == 0 {
+func (e *events) learnIslands(entries []int64) error {
+	if len(e.islands) == 0 {
 		return nil
 	}
 	later := laterCalls{}
-	for id, final := range l.goroutines {
+	for id, final := range e.goroutines {
 		for depth, frame := range final.frames {
 			later[level{id, uint32(depth)}] = frame
 		}
 	}
-	later.add(l.resumes)
-	for i := range slices.Backward(l.islands) {
-		view, err := l.viewOf(&l.islands[i])
+	later.add(e.resumes)
+	for i := range slices.Backward(e.islands) {
+		view, err := e.viewOf(&e.islands[i])
 		if err != nil {
 			return err
 		}
-		more, _, err := view.learn()
+		learned, err := view.learn()
 		if err != nil {
 			return err
 		}
-		for site, n := range more {
+		for site, n := range learned.entries {
 			entries[site] += n
 		}
-		later.add(view.resumes)
-		for _, known := range view.resumes {
-			known.early = view.from != 0 && known.depth > 0 && !l.process.Damaged
+		later.add(learned.resumes)
+		for _, known := range learned.resumes {
+			known.early = view.from != 0 && known.depth > 0 && !e.process.Damaged
 			later.complete(known)
 		}
-		l.islands[i].resumes = view.resumes
+		e.islands[i].resumes = learned.resumes
 	}
 	return nil
 }
@@ -166,7 +108,7 @@ func (later laterCalls) complete(known *resume) {
 
 // An islandReader reads one island after another.
 type islandReader struct {
-	*log
+	*events
 	window  trace.Window
 	wanted  []*island // nil stands for the last
 	done    int
@@ -174,14 +116,14 @@ type islandReader struct {
 	leftAt  map[uint64]uint64
 }
 
-func (l *log) newIslandReader(window trace.Window) *islandReader {
-	r, ticks := &islandReader{log: l, window: window, leftAt: map[uint64]uint64{}}, l.spanOf(window)
-	for i := range l.islands {
-		if one := &l.islands[i]; ticks.overlaps(span{one.from, one.to}) {
+func (e *events) newIslandReader(window trace.Window) *islandReader {
+	r, ticks := &islandReader{events: e, window: window, leftAt: map[uint64]uint64{}}, e.spanOf(window)
+	for i := range e.islands {
+		if one := &e.islands[i]; ticks.overlaps(span{one.from, one.to}) {
 			r.wanted = append(r.wanted, one)
 		}
 	}
-	if ticks.to >= l.from {
+	if ticks.to >= e.from {
 		r.wanted = append(r.wanted, nil)
 	}
 	return r
@@ -205,13 +147,13 @@ func (r *islandReader) Read(b *trace.Batch) error {
 }
 
 func (r *islandReader) open(one *island) (err error) {
-	view := r.log
+	view := r.events
 	if one != nil {
 		if view, err = r.viewOf(one); err != nil {
 			return err
 		}
 	}
-	if r.current, err = view.startPass(r.window); err == nil {
+	if r.current, err = view.newReader(r.window); err == nil {
 		r.current.leftAt = r.leftAt
 	}
 	return err

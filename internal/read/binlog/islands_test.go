@@ -14,7 +14,7 @@ import (
 // The reader starts a goroutine at the window's edge, so a clipped run must not begin before it.
 func TestClippingMovesNoEvent(t *testing.T) {
 	const enter = 1 << logformat.DeltaBits
-	l := &log{version: logformat.Version2, from: 1500, to: 9000, introduced: map[uint64]trace.Goroutine{}}
+	l := &events{facts: &facts{header: header{version: logformat.Version2}}, from: 1500, to: 9000, introduced: map[uint64]trace.Goroutine{}}
 	words := append(runHead{runKey{7, 1}, 1000, 0}.words(), enter|10, enter|990, enter|5)
 	var times []uint64
 	for s := range steps(l.clip(words)) {
@@ -31,18 +31,18 @@ func TestTimeBetweenIslandsIsUnknown(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer opened.Close()
-	l := opened.(*log)
-	if len(l.islands) != 2 || l.process.Damaged {
-		t.Fatalf("got %d islands, and %q", len(l.islands), l.process.Warnings)
+	l, p := opened.(*log).events, opened.Process()
+	if len(l.islands) != 2 || p.Damaged {
+		t.Fatalf("got %d islands, and %q", len(l.islands), p.Warnings)
 	}
-	if gaps := l.process.Overwritten; len(gaps) != 2 || gaps[0].From != l.clock.time(l.islands[0].to) || gaps[0].To >= gaps[1].From || gaps[1].To != l.clock.time(l.from) {
+	if gaps := p.Overwritten; len(gaps) != 2 || gaps[0].From != l.clock.time(l.islands[0].to) || gaps[0].To >= gaps[1].From || gaps[1].To != l.clock.time(l.from) {
 		t.Errorf("the gaps are %v", gaps)
 	}
-	unkept := l.process.Unkept
-	if len(unkept) != 3 || unkept[0] != (trace.Interval{To: l.clock.time(l.islands[0].from)}) || !slices.Equal(unkept[1:], l.process.Overwritten) {
+	unkept := p.Unkept
+	if len(unkept) != 3 || unkept[0] != (trace.Interval{To: l.clock.time(l.islands[0].from)}) || !slices.Equal(unkept[1:], p.Overwritten) {
 		t.Errorf("the log lacks %v", unkept)
 	}
-	r, _ := l.Events(trace.Window{Everyone: true})
+	r, _ := opened.Events(trace.Window{Everyone: true})
 	defer r.Close()
 	last, crossings := map[uint64]int64{}, 0
 	for b := new(trace.Batch); ; {

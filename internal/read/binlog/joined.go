@@ -12,10 +12,10 @@ import (
 
 // checkAlone refuses a file in which cat has put another log after this one, or
 // after a part of it. The other's sites would take the numbers of this one's.
-func (l *log) checkAlone(file io.ReaderAt, found *contents) error {
-	from := int64(min(l.status.Size, math.MaxInt64))
+func checkAlone(file io.ReaderAt, found *records, damaged bool) error {
+	from := int64(min(found.status.Size, math.MaxInt64))
 	// The search reads all that it covers, so a log that looks whole is spared it.
-	if l.process.Damaged || found.metHeader || !l.running && found.size > from || len(found.records[logformat.TagProcess]) != 1 {
+	if damaged || found.metHeader || !found.running && found.size > from || len(found.records[logformat.TagProcess]) != 1 {
 		from = 1
 	}
 	at, err := findHeader(file, from, found.end)
@@ -24,7 +24,7 @@ func (l *log) checkAlone(file io.ReaderAt, found *contents) error {
 		return err
 	case at >= 0:
 		return fmt.Errorf("another log starts at byte %d, as if logs were joined with cat; keep each in a file of its own, and name them all or their folder", at)
-	case hasRepeatedSite(found):
+	case hasRepeatedSite(found.contents):
 		return errors.New("it holds parts of two logs, as if they were joined with cat; keep each in a file of its own, and name them all or their folder")
 	}
 	return nil
@@ -50,7 +50,7 @@ func findHeader(file io.ReaderAt, from, to int64) (int64, error) {
 			}
 			// A message may quote the text, but hardly the checksum after it.
 			at += next
-			if _, err := readStatus(io.NewSectionReader(file, from+int64(at), step)); err == nil {
+			if _, err := ReadStatus(io.NewSectionReader(file, from+int64(at), step)); err == nil {
 				return from + int64(at), nil
 			}
 		}
@@ -69,17 +69,18 @@ func hasRepeatedSite(found *contents) bool {
 	return false
 }
 
-// warnOfTail says so if what follows the log's end was not written by its process.
-func (l *log) warnOfTail(file io.ReaderAt, found *contents) {
-	end := max(int64(min(l.status.Size, math.MaxInt64)), found.lastRecordEnd)
-	if l.running || end >= found.size {
-		return
+// explainTail says so if what follows the log's end was not written by its process.
+func explainTail(file io.ReaderAt, found *records) []string {
+	end := max(int64(min(found.status.Size, math.MaxInt64)), found.lastRecordEnd)
+	if found.running || end >= found.size {
+		return nil
 	}
 	// A process that was killed may have added zeros, or the start of a chunk.
 	tail := make([]byte, min(found.size-end, 2*maxGap))
 	n, _ := file.ReadAt(tail, end)
 	if rest := bytes.TrimLeft(tail[:n], "\x00"); len(rest) > 0 && !bytes.HasPrefix(tail, []byte("EVTS")) {
-		l.process.Warnings = append(l.process.Warnings, fmt.Sprintf(
-			"The file's last %d bytes are no part of the log, and were not read; if they are another log, give it a file of its own.", found.size-end))
+		return []string{fmt.Sprintf(
+			"The file's last %d bytes are no part of the log, and were not read; if they are another log, give it a file of its own.", found.size-end)}
 	}
+	return nil
 }

@@ -9,37 +9,43 @@ import (
 	"github.com/instrument/instrument/internal/read/trace"
 )
 
-// readOrigins gives like goroutines the same Origin. It needs the sites.
-func (l *log) readOrigins(found *contents) {
-	l.origins, l.births = map[uint32]*trace.Origin{}, map[uint32]*trace.Birth{}
-	namer := births.NewNamer(l.process.Sites)
+// origins says where goroutines came from. Like goroutines have the same Origin.
+type origins struct {
+	byLocation map[uint32]*trace.Origin
+	births     map[uint32]*trace.Birth
+	tests      map[uint64]*trace.Origin // of the goroutines that run tests
+}
+
+func readOrigins(found *records, sites siteTable) origins {
+	o := origins{map[uint32]*trace.Origin{}, map[uint32]*trace.Birth{}, map[uint64]*trace.Origin{}}
+	namer := births.NewNamer(sites)
 	for _, r := range found.records[logformat.TagLocation] {
 		f := r.fields()
-		l.origins[r.id] = &trace.Origin{Location: trace.Location{Function: f.Get("function"), File: f.Get("file"), Line: int(f.Int("line"))}, Entry: f.Get("entry")}
+		o.byLocation[r.id] = &trace.Origin{Location: trace.Location{Function: f.Get("function"), File: f.Get("file"), Line: int(f.Int("line"))}, Entry: f.Get("entry")}
 		if f.Get("runs") != "" {
-			l.births[r.id] = birthOf(f)
-			namer.Note(l.origins[r.id].Location, l.births[r.id])
+			o.births[r.id] = birthOf(f)
+			namer.Note(o.byLocation[r.id].Location, o.births[r.id])
 		}
 	}
 	same := map[trace.Origin]*trace.Origin{}
-	for id, origin := range l.origins {
-		if birth := l.births[id]; birth != nil {
+	for id, origin := range o.byLocation {
+		if birth := o.births[id]; birth != nil {
 			namer.Name(origin, birth)
 		}
 		if same[*origin] == nil {
 			same[*origin] = origin
 		}
-		l.origins[id] = same[*origin]
+		o.byLocation[id] = same[*origin]
 	}
-	l.tests = map[uint64]*trace.Origin{}
 	for _, r := range found.records[logformat.TagTest] {
 		f := r.fields()
-		if origin := l.origins[uint32(f.Int("origin"))]; origin != nil {
+		if origin := o.byLocation[uint32(f.Int("origin"))]; origin != nil {
 			named := *origin
 			named.Test = f.Get("name")
-			l.tests[uint64(f.Int("goroutine"))] = &named
+			o.tests[uint64(f.Int("goroutine"))] = &named
 		}
 	}
+	return o
 }
 
 func birthOf(f logformat.Fields) *trace.Birth {
@@ -53,9 +59,9 @@ func birthOf(f logformat.Fields) *trace.Birth {
 	return birth
 }
 
-func (l *log) goroutineFrom(id, parent uint64, location uint32) trace.Goroutine {
-	who := trace.Goroutine{ID: id, Parent: parent, Origin: l.origins[location], Birth: l.births[location]}
-	if test := l.tests[id]; test != nil {
+func (o origins) goroutine(id, parent uint64, location uint32) trace.Goroutine {
+	who := trace.Goroutine{ID: id, Parent: parent, Origin: o.byLocation[location], Birth: o.births[location]}
+	if test := o.tests[id]; test != nil {
 		who.Origin = test
 	}
 	return who

@@ -20,7 +20,7 @@ func (r *reader) decodeHooked(b *trace.Batch, g *goroutine, kind logformat.Kind,
 		r.usage(b, g, trace.Wait, trace.Detail{Pause: r.decodePause(b, g, body)})
 	case !r.everyone && (!r.landmarks || kind == logformat.End):
 	case kind == logformat.Start:
-		r.usage(b, g, trace.Start, trace.Detail{Pause: r.decodePause(b, g, body[1:]), CreatorSite: r.site(body[0])})
+		r.usage(b, g, trace.Start, trace.Detail{Pause: r.decodePause(b, g, body[1:]), CreatorSite: r.sites.index(body[0])})
 	case kind == logformat.End && !inside: // else it has left scopes open, which last until the process ends
 		g.ended = true
 		r.usage(b, g, trace.End, trace.Detail{})
@@ -55,7 +55,7 @@ func (r *reader) decodePause(b *trace.Batch, g *goroutine, body []uint32) trace.
 	}
 	released := g.last - min(runnable, g.last)
 	ready := released - min(stopped, released)
-	pause := r.pause(stateOf(state), g.latest(b), ready-min(blocked, ready), ready, released, g.last)
+	pause := r.clock.pause(stateOf(state), g.latest(b), ready-min(blocked, ready), ready, released, g.last)
 	pause.Waker = waker
 	r.noteWaker(waker, state, ready)
 	return pause
@@ -70,9 +70,9 @@ func (g *goroutine) latest(b *trace.Batch) int64 {
 }
 
 // pause returns the part from floor on of a pause with these four moments.
-func (l *log) pause(state trace.State, floor int64, from, ready, released, to uint64) trace.Pause {
-	end := l.clock.time(to)
-	at := func(ticks uint64, least int64) int64 { return min(max(l.clock.time(ticks), least), end) }
+func (c *clock) pause(state trace.State, floor int64, from, ready, released, to uint64) trace.Pause {
+	end := c.time(to)
+	at := func(ticks uint64, least int64) int64 { return min(max(c.time(ticks), least), end) }
 	start := at(from, floor)
 	if ready == to { // as after most system calls
 		return trace.Pause{State: state, Blocked: end - start}

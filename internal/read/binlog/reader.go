@@ -5,7 +5,6 @@ import (
 	"container/heap"
 	"io"
 	"maps"
-	"os"
 	"slices"
 
 	"github.com/instrument/instrument/internal/logformat"
@@ -17,20 +16,22 @@ const batchSize = 8192
 
 // A reader merges the lanes by the time at which each run starts.
 type reader struct {
-	*log
-	file     *os.File
-	cursors  cursors
-	active   map[uint64]*goroutine // those inside a call; for everyone, all that have not ended
-	spare    []*goroutine
-	closing  []*goroutine // still to be closed, once the lanes are empty
-	learning bool         // this pass fills in log.resumes
-	early    []*resume    // still to be resumed, at the start of the window
+	*events
+	file    io.ReaderAt
+	done    func() error // with the file
+	cursors cursors
+	active  map[uint64]*goroutine // those inside a call; for everyone, all that have not ended
+	spare   []*goroutine
+	closing []*goroutine // still to be closed, once the lanes are empty
+	learned *lesson      // nil unless this pass is the one that learns
+	early   []*resume    // still to be resumed, at the start of the window
 
-	everyone  bool // see trace.Window
-	landmarks bool
-	window    span
-	plan      *plan    // nil if every chunk is read
-	entering  [][]call // still to be opened, in an outline
+	unreliable bool // see areUnreliable
+	everyone   bool // see trace.Window
+	landmarks  bool
+	window     span
+	plan       *plan    // nil if every chunk is read
+	entering   [][]call // still to be opened, in an outline
 
 	leftAt map[uint64]uint64 // for everyone: when each goroutine left an earlier island
 
@@ -41,7 +42,7 @@ type reader struct {
 type goroutine struct {
 	trace.Goroutine
 	stack  []uint32 // sites
-	starts []int64  // their times, only for noteLeftOpen
+	starts []int64  // their times, only for lesson.leftOpen
 	hidden uint32   // open calls below the stack, whose sites are unknown
 	resume *resume  // where they came from
 	next   uint32   // the run number that follows without a gap
@@ -76,39 +77,29 @@ func (c *cursors) Pop() any {
 }
 
 func (l *log) Events(window trace.Window) (trace.Reader, error) {
-	if len(l.islands) > 0 {
-		return l.newIslandReader(window), nil
+	if len(l.events.islands) > 0 {
+		return l.events.newIslandReader(window), nil
 	}
-	r, err := l.startPass(window)
+	r, err := l.events.newReader(window)
 	if err != nil {
 		return nil, err
 	}
 	return r, nil
 }
 
-func (l *log) startPass(window trace.Window) (*reader, error) {
-	r, err := l.newReader(window)
+func (e *events) newReader(window trace.Window) (*reader, error) {
+	file, done, err := e.source.open()
 	if err != nil {
 		return nil, err
 	}
-	if !r.isOutline() {
-		r.early = l.earlyResumes()
-	}
-	return r, nil
-}
-
-func (l *log) newReader(window trace.Window) (*reader, error) {
-	r := &reader{log: l, file: l.snapshot, active: map[uint64]*goroutine{}, everyone: window.Everyone && l.process.Hooked}
-	r.landmarks = window.Landmarks
-	if r.file == nil {
-		var err error
-		if r.file, err = os.Open(l.process.Path); err != nil {
-			return nil, err
-		}
-	}
+	r := &reader{events: e, file: file, done: done, active: map[uint64]*goroutine{}, everyone: window.Everyone && e.process.Hooked}
+	r.landmarks, r.unreliable = window.Landmarks, e.areUnreliable()
 	if err := r.narrow(window); err != nil {
 		_ = r.Close()
 		return nil, err
+	}
+	if !r.isOutline() {
+		r.early = e.earlyResumes()
 	}
 	for _, chunks := range r.lanes {
 		for i := range chunks {
@@ -125,12 +116,7 @@ func (l *log) newReader(window trace.Window) (*reader, error) {
 	return r, nil
 }
 
-func (r *reader) Close() error {
-	if r.file == r.snapshot {
-		return nil
-	}
-	return r.file.Close()
-}
+func (r *reader) Close() error { return r.done() }
 
 func (r *reader) Progress() float64 { return float64(r.wordsRead+1) / float64(r.wordsInAll+1) }
 
@@ -147,7 +133,7 @@ func (r *reader) advance(c *cursor) (bool, error) {
 			return false, nil
 		}
 		next := &c.chunks[0]
-		words, err := r.readIntact(r.file, next, &c.buffer)
+		words, err := r.source.readIntact(r.file, next, &c.buffer)
 		if err != nil {
 			return false, err
 		}
@@ -217,7 +203,7 @@ func (r *reader) readRun(b *trace.Batch, c *cursor) {
 		b.Events, b.Notes, b.Details = b.Events[:from], b.Notes[:notes], b.Details[:details]
 	}
 	endRun(b, g, from)
-	if r.learning && r.status.Stopped != 0 {
+	if r.learned != nil && r.status.Stopped != 0 {
 		g.followStarts(b.Events[from:])
 	}
 	switch {

@@ -15,31 +15,29 @@ import (
 
 // This file reads what a budget, a pause or a narrower selection has kept out of a log.
 
-// readLevels follows readCounts. It gives each lowered site the calls that were counted under another number.
-func (l *log) readLevels(found *contents) {
-	p := &l.process
-	for _, r := range found.records[logformat.TagProcess] {
-		p.Budget = float64(r.fields().Int(logformat.Budget)) / logformat.WholeBudget
-	}
+// markLowered marks the sites that the budget lowered, gives each the calls that were counted
+// under another number, and returns how many they are.
+func markLowered(found *records, sites siteTable, totals []trace.Totals) (lowered int) {
 	for _, r := range found.records[logformat.TagLevel] {
-		if r.id == 0 || int(r.id) >= len(p.Sites) {
+		if r.id == 0 || int(r.id) >= len(sites) {
 			continue // the log is damaged, and says so
 		}
-		site, level := &p.Sites[r.id], trace.Counted
+		site, level := &sites[r.id], trace.Counted
 		// A loop's bodies are no calls, so without them their function only lacks time.
 		if r.fields().Get(logformat.Level) == logformat.Off && site.Class != trace.LoopBody {
 			level = trace.Off
 		}
 		if site.Throttled == trace.Unthrottled {
-			p.Lowered++
+			lowered++
 		}
 		site.Throttled = max(site.Throttled, level)
-		if counter := r.fields().Int(logformat.Counter); counter > int64(r.id) && counter < int64(len(p.Sites)) {
-			p.Totals[r.id].Counted += p.Totals[counter].Calls
-			p.Sites[counter], p.Totals[counter] = *site, trace.Totals{}
-			p.Sites[counter].Throttled = trace.Unthrottled
+		if counter := r.fields().Int(logformat.Counter); counter > int64(r.id) && counter < int64(len(sites)) {
+			totals[r.id].Counted += totals[counter].Calls
+			sites[counter], totals[counter] = *site, trace.Totals{}
+			sites[counter].Throttled = trace.Unthrottled
 		}
 	}
+	return lowered
 }
 
 // controlOf returns the parts of the log's TagControl record, or a nil control if it has no intact one.
@@ -62,55 +60,55 @@ func catalogOf(found *contents, slots int) *catalog.Catalog {
 	return nil
 }
 
-// readControl needs the elapsed time.
-func (l *log) readControl(found *contents) {
-	p := &l.process
-	control, marks, _ := controlOf(found)
+// readRestraint also marks the sites that were held back.
+func readRestraint(found *records, sites siteTable, totals []trace.Totals, elapsed int64) (p trace.Restraint, intact bool) {
+	p.Budget = float64(found.fields(logformat.TagProcess).Int(logformat.Budget)) / logformat.WholeBudget
+	p.Lowered = markLowered(found, sites, totals)
+	control, marks, _ := controlOf(found.contents)
 	if control == nil {
-		p.Damaged = p.Damaged || len(found.records[logformat.TagControl]) > 0
-		return
+		return p, len(found.records[logformat.TagControl]) == 0
 	}
-	at := func(wall int64) int64 { return min(max(wall-l.status.Wall, 0), p.Elapsed) }
+	at := func(wall int64) int64 { return min(max(wall-found.status.Wall, 0), elapsed) }
 	p.PauseCount, p.PausedTime = int64(control.PauseCount%logformat.MaxCount), max(control.PausedNanos, 0)
 	const kept = int64(len(control.Pauses))
 	for i := max(p.PauseCount-kept, 0); i < p.PauseCount; i++ {
 		told := control.Pauses[i%kept]
 		pause := trace.Interval{From: at(told.From), To: max(at(told.From), at(told.To))}
 		if told.To == 0 {
-			pause.To = p.Elapsed
+			pause.To = elapsed
 			p.PausedTime += pause.To - pause.From
 		}
 		p.Pauses = append(p.Pauses, pause)
 	}
-	p.PausedTime = min(p.PausedTime, p.Elapsed)
+	p.PausedTime = min(p.PausedTime, elapsed)
 
 	p.Narrowed = control.NarrowedAt != 0
-	functions := catalogOf(found, len(marks))
+	functions := catalogOf(found.contents, len(marks))
 	if !p.Narrowed || functions == nil {
-		return
+		return p, true
 	}
 	before := functions.Before()
 	for _, r := range found.records[logformat.TagSite] {
 		first, known := before[path.Dir(r.fields().Get("file"))]
 		inPackage := int(r.fields().Int(logformat.Slot) % logformat.MaxSites)
-		if slot := first + inPackage; known && inPackage > 0 && slot < len(marks) && marks[slot] != 0 && int(r.id) < len(p.Sites) {
-			p.Sites[r.id].Throttled = trace.Off
+		if slot := first + inPackage; known && inPackage > 0 && slot < len(marks) && marks[slot] != 0 && int(r.id) < len(sites) {
+			sites[r.id].Throttled = trace.Off
 		}
 	}
+	return p, true
 }
 
 // explainRestraint says which figures are partial.
-func (l *log) explainRestraint() {
-	p := &l.process
+func explainRestraint(p *trace.Process) (warnings []string) {
 	if p.PauseCount > 0 {
-		p.Warnings = append(p.Warnings, describePauses(p)+
+		warnings = append(warnings, describePauses(p)+
 			" Calls that began meanwhile are in no figure, so counts are lower bounds; calls that were open went on being timed.")
 	}
 	if p.Narrowed {
-		p.Warnings = append(p.Warnings, `"ctl select" left some functions out for a time. Their counts are lower bounds, or they have no row, and their time then fell to their callers.`)
+		warnings = append(warnings, `"ctl select" left some functions out for a time. Their counts are lower bounds, or they have no row, and their time then fell to their callers.`)
 	}
 	if p.Lowered == 0 {
-		return
+		return warnings
 	}
 	var levels [trace.Off + 1]int
 	for _, site := range p.Sites {
@@ -123,7 +121,7 @@ func (l *log) explainRestraint() {
 	if n := levels[trace.Off]; n > 0 {
 		effects = append(effects, fmt.Sprintf("%s stopped being recorded, so that such counts are lower bounds", table.Plural(n, "function")))
 	}
-	p.Warnings = append(p.Warnings, fmt.Sprintf(
+	return append(warnings, fmt.Sprintf(
 		"To keep to the budget of %.6g%%, %s. From then on such a function's time is its callers'. Tables mark each as throttled; one that a selector names exactly is never lowered.",
 		100*p.Budget, strings.Join(effects, ", and ")))
 }

@@ -3,6 +3,7 @@ package binlog
 import (
 	"errors"
 	"io"
+	"iter"
 	"os"
 	"unsafe"
 
@@ -37,6 +38,28 @@ type record struct {
 }
 
 func (r record) fields() logformat.Fields { return logformat.Fields(r.payload) }
+
+// fields returns those of the last record with the tag, or none.
+func (c *contents) fields(tag logformat.Tag) logformat.Fields {
+	if all := c.records[tag]; len(all) > 0 {
+		return all[len(all)-1].fields()
+	}
+	return ""
+}
+
+// valuesOf yields the values that fill the records with the tag, each with its record's id.
+func valuesOf[T any](found *contents, tag logformat.Tag) iter.Seq2[uint32, *T] {
+	return func(yield func(uint32, *T) bool) {
+		for _, r := range found.records[tag] {
+			values := view[T](r.payload)
+			for i := range values {
+				if !yield(r.id, &values[i]) {
+					return
+				}
+			}
+		}
+	}
+}
 
 // A scanner walks the records of a file through a small window.
 type scanner struct {

@@ -8,44 +8,47 @@ import (
 	"github.com/instrument/instrument/internal/logformat"
 )
 
-// readSlowCalls reads what a recording that keeps slow calls says of them. Gaps are no
-// sign of damage in such a log, so it also checks the number of its chunks.
-func (l *log) readSlowCalls(found *contents) {
+// readSlowCalls returns what a recording that keeps slow calls says of them, or nil.
+func readSlowCalls(found *records) (latest *logformat.SlowCalls) {
 	for _, r := range found.records[logformat.TagSlow] {
 		if slow := view[logformat.SlowCalls](r.payload); len(slow) > 0 && slow[0].Check == slow[0].Sum() {
-			l.slow = &slow[0]
+			latest = &slow[0]
 		}
 	}
-	l.watchesSites = slices.ContainsFunc(found.records[logformat.TagSite], func(r record) bool { return r.fields().Int(logformat.Slow) > 0 })
+	return latest
+}
+
+// lacksChunks counts the chunks of a recording that keeps slow calls, in which gaps are no sign of damage.
+func lacksChunks(found *records) bool {
 	// A copy of a live log may have caught any number of chunks half written, and an exit one.
-	if l.slow == nil || !l.process.Ended || l.running {
-		return
+	slow, stored := readSlowCalls(found), uint64(0)
+	if slow == nil || !found.has(logformat.Ended) || found.running {
+		return false
 	}
-	stored := uint64(0)
 	for i := range found.chunks {
 		if c := &found.chunks[i]; c.intact && !c.isBuffer {
 			stored++
 		}
 	}
-	l.process.Damaged = l.process.Damaged || stored+1 < l.slow.Chunks
+	return stored+1 < slow.Chunks
 }
 
 // explainIslands says what a log that keeps slow calls has kept, in words that follow "The log ... and".
-func (l *log) explainIslands() string {
+func explainIslands(found *records, e *events) string {
 	round := func(nanos int64) time.Duration { return time.Duration(nanos).Round(time.Microsecond) }
-	length := func(ticks uint64) time.Duration { return round(l.clock.duration(float64(ticks))) }
-	text := fmt.Sprintf("kept the last events: it has no events or messages before %v.", round(l.clock.time(l.from)))
-	if len(l.islands) > 0 {
+	length := func(ticks uint64) time.Duration { return round(e.clock.duration(float64(ticks))) }
+	text := fmt.Sprintf("kept the last events: it has no events or messages before %v.", round(e.clock.time(e.from)))
+	if len(e.islands) > 0 {
 		var kept int64
-		for _, one := range l.islands {
-			kept += l.clock.time(one.to) - l.clock.time(max(one.from, l.clock.first))
+		for _, one := range e.islands {
+			kept += e.clock.time(one.to) - e.clock.time(max(one.from, e.clock.first))
 		}
 		text = fmt.Sprintf("kept the events from %v on, and %s before that for slow calls (%v in all). "+
 			"What happened in between is unknown, so times and percentiles are of what was kept, and lean to the slow.",
-			round(l.clock.time(l.from)), counted(uint64(len(l.islands)), "stretch", "stretches"), round(kept))
+			round(e.clock.time(e.from)), counted(uint64(len(e.islands)), "stretch", "stretches"), round(kept))
 	}
-	switch slow := l.slow; {
-	case !l.watchesSites:
+	switch slow := readSlowCalls(found); {
+	case !slices.ContainsFunc(found.records[logformat.TagSite], func(r record) bool { return r.fields().Int(logformat.Slow) > 0 }):
 		text += " No function that was called has the selector option slow, which says what to keep."
 	case slow == nil:
 	case slow.All == 0:

@@ -19,11 +19,21 @@ type finalState struct {
 	unwoundAt uint64
 }
 
-// readStacks keeps the goroutines that were inside a call, or had just panicked out of one.
-func (l *log) readStacks(found *contents) {
-	l.goroutines = map[uint64]*finalState{}
-	if l.status.Mode == logformat.Count {
-		return // any stacks have no times, and serve only to gate system code
+// readStacks returns the goroutines that were inside a call, or had just panicked out of one.
+func readStacks(found *records, sites siteTable, origins origins) (goroutines map[uint64]*finalState, seen evidence) {
+	goroutines = map[uint64]*finalState{}
+	if found.status.Mode == logformat.Count {
+		return goroutines, seen // any stacks have no times, and serve only to gate system code
+	}
+	// valid returns the frames up to the end of the stack, or to the first that cannot be right.
+	valid := func(frames []logformat.Frame) []logformat.Frame {
+		for i, frame := range frames {
+			if frame.Site == 0 || frame.Site != sites.index(frame.Site) || !seen.addStamp(&found.header, frame.Start) {
+				seen.damaged = seen.damaged || frame.Site != 0
+				return frames[:i]
+			}
+		}
+		return frames
 	}
 	stacks := map[uint32][]byte{}
 	for _, r := range found.records[logformat.TagFrames] {
@@ -35,23 +45,24 @@ func (l *log) readStacks(found *contents) {
 			continue
 		}
 		g := &shared[0]
-		final := &finalState{Goroutine: l.goroutineFrom(g.ID, g.Parent, g.Origin), run: g.Run, unwoundAt: g.UnwoundAt}
-		if l.status.Mode == logformat.Time {
-			timed := afterFirst(l.timedFrames(stacks[g.Frames]))
-			final.frames = l.validFrames(narrow(timed))
+		final := &finalState{Goroutine: origins.goroutine(g.ID, g.Parent, g.Origin), run: g.Run, unwoundAt: g.UnwoundAt}
+		if found.status.Mode == logformat.Time {
+			timed := afterFirst(timedFrames(found.version, stacks[g.Frames]))
+			final.frames = valid(narrow(timed))
 			final.timed = timed[:len(final.frames)]
 		} else {
-			final.frames = l.validFrames(afterFirst(view[logformat.Frame](stacks[g.Frames])))
+			final.frames = valid(afterFirst(view[logformat.Frame](stacks[g.Frames])))
 		}
 		if unwound := view[logformat.Frame](stacks[g.Unwound]); g.UnwoundSize <= uint64(len(unwound)) {
 			unwound = slices.Clone(unwound[:g.UnwoundSize])
 			slices.Reverse(unwound)
-			final.unwound = l.validFrames(unwound)
+			final.unwound = valid(unwound)
 		}
 		if len(final.frames) > 0 || len(final.unwound) > 0 {
-			l.goroutines[g.ID] = final
+			goroutines[g.ID] = final
 		}
 	}
+	return goroutines, seen
 }
 
 // afterFirst drops a stack's unused frame.
@@ -68,44 +79,51 @@ func narrow(timed []logformat.TimedFrame) []logformat.Frame {
 	return frames
 }
 
-// validFrames returns the frames up to the end of the stack, or to the first that cannot be right.
-func (l *log) validFrames(frames []logformat.Frame) []logformat.Frame {
-	for i, frame := range frames {
-		if frame.Site == 0 {
-			return frames[:i]
-		}
-		if frame.Site != l.site(frame.Site) || !l.noteStamp(frame.Start) {
-			l.process.Damaged = true
-			return frames[:i]
-		}
+// timedFrames lays out a stack of time mode, whose frames are shorter in format 1.
+func timedFrames(version int, payload []byte) []logformat.TimedFrame {
+	if version >= logformat.Version2 {
+		return view[logformat.TimedFrame](payload)
+	}
+	short := view[logformat.CallTimes](payload)
+	frames := make([]logformat.TimedFrame, len(short))
+	for i := range short {
+		frames[i].CallTimes = short[i]
 	}
 	return frames
 }
 
-// listOpen needs the last time stamp.
-func (l *log) listOpen() {
-	p := &l.process
+// dropLaterFrames forgets the calls that a snapshot has from after its moment.
+func dropLaterFrames(goroutines map[uint64]*finalState, moment uint64) {
+	for _, final := range goroutines {
+		if late := slices.IndexFunc(final.frames, func(f logformat.Frame) bool { return f.Start > moment }); late >= 0 {
+			final.frames = final.frames[:late]
+		}
+	}
+}
+
+// listOpen returns the open calls. The bodies of loops are no calls.
+func listOpen(f *facts) (open []trace.Stack) {
+	add := func(final *finalState, frames []logformat.Frame, panicked bool) {
+		stack := trace.Stack{Goroutine: final.Goroutine, Frames: make([]trace.Frame, 0, len(frames)), Panicked: panicked}
+		for _, frame := range frames {
+			if !f.sites.isBody(frame.Site) {
+				stack.Frames = append(stack.Frames, trace.Frame{Site: frame.Site, Start: f.clock.time(frame.Start)})
+			}
+		}
+		open = append(open, stack)
+	}
 	var panicked *finalState
-	for _, final := range l.goroutines {
+	for _, final := range f.goroutines {
 		if len(final.frames) > 0 {
-			p.Open = append(p.Open, l.stack(final, final.frames))
+			add(final, final.frames, false)
 		} else if panicked == nil || final.unwoundAt > panicked.unwoundAt {
 			panicked = final
 		}
 	}
 	// Code without probes may have recovered it; then the process goes on, or ends in good order.
-	if panicked != nil && !p.Ended && p.Elapsed-l.clock.time(panicked.unwoundAt) < int64(time.Second) {
-		stack := l.stack(panicked, panicked.unwound)
-		stack.Panicked = true
-		p.Open = append(p.Open, stack)
+	if panicked != nil && !f.process.Ended && f.process.Elapsed-f.clock.time(panicked.unwoundAt) < int64(time.Second) {
+		add(panicked, panicked.unwound, true)
 	}
-	slices.SortFunc(p.Open, func(a, b trace.Stack) int { return cmp.Compare(a.Goroutine.ID, b.Goroutine.ID) })
-}
-
-func (l *log) stack(final *finalState, frames []logformat.Frame) trace.Stack {
-	stack := trace.Stack{Goroutine: final.Goroutine, Frames: make([]trace.Frame, len(frames))}
-	for i, frame := range frames {
-		stack.Frames[i] = trace.Frame{Site: frame.Site, Start: l.clock.time(frame.Start)}
-	}
-	return stack
+	slices.SortFunc(open, func(a, b trace.Stack) int { return cmp.Compare(a.Goroutine.ID, b.Goroutine.ID) })
+	return open
 }

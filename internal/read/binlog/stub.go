@@ -29,7 +29,7 @@ func IsStub(path string) bool {
 	if size%pageSize != 0 || header.Status[0].Records+header.Status[1].Records > 0 {
 		return false
 	}
-	if status, err := readStatus(file); err == nil {
+	if status, err := ReadStatus(file); err == nil {
 		return status.Size == uint64(size)
 	}
 	text, rest := bytes.TrimRight(header.Text[:], "\x00"), data[unsafe.Sizeof(*header):]

@@ -40,10 +40,10 @@ type bin struct {
 	count     int64
 }
 
-// readTallies fills in the totals of time mode.
-func (l *log) readTallies(found *contents) {
-	l.checkSeal(found)
-	sites := make([]sums, len(l.process.Sites))
+// addTallies adds the times of time mode to the totals. Damaged says what is known of the rest of the log.
+func addTallies(all []trace.Totals, found *records, f *facts, damaged bool) (intact bool) {
+	intact = matchesSeal(found)
+	sites := make([]sums, len(all))
 	for i := range sites {
 		for series := range sites[i].series {
 			sites[i].series[series].min = math.Inf(1)
@@ -51,13 +51,13 @@ func (l *log) readTallies(found *contents) {
 	}
 	for _, r := range found.records[logformat.TagTally] {
 		if tally := view[logformat.Sums](r.payload); len(tally) > 0 {
-			sites[l.site(r.id)].merge(&tally[0])
+			sites[f.sites.index(r.id)].merge(&tally[0])
 		}
 		if tally := view[logformat.Tally](r.payload); len(tally) > 0 {
 			for series, latest := range tally[0].Latest {
 				if latest != 0 {
 					octave, column := logformat.Bucket(latest - 1)
-					sites[l.site(r.id)].count(series, octave, column, 1)
+					sites[f.sites.index(r.id)].count(series, octave, column, 1)
 				}
 			}
 		}
@@ -66,34 +66,33 @@ func (l *log) readTallies(found *contents) {
 		site, series, octave := logformat.SplitRowID(r.id)
 		for column, count := range view[uint64](r.payload) {
 			if count >= logformat.MaxCount {
-				l.process.Damaged = true
+				intact = false
 			} else if count > 0 && series < logformat.SeriesCount {
-				sites[l.site(site)].count(series, octave, uint64(column), int64(count))
+				sites[f.sites.index(site)].count(series, octave, uint64(column), int64(count))
 			}
 		}
 	}
-	for _, final := range l.goroutines {
-		l.addOpenCalls(sites, final.timed)
+	for _, final := range f.goroutines {
+		addOpenCalls(sites, all, f, final.timed)
 	}
 	for id := range sites {
-		totals := &l.process.Totals[id]
-		l.setTimings(totals, &sites[id])
-		if !l.addsUp(totals, &sites[id]) {
-			l.process.Damaged = true
-		}
+		totals := &all[id]
+		setTimings(totals, &f.header, &sites[id])
+		intact = addsUp(totals, f, &sites[id]) && intact
 		// A call that was caught half added may be among both the finished and the open.
-		if l.process.Damaged || l.running {
+		if damaged || !intact || f.running {
 			totals.Calls = max(totals.Calls, totals.Outermost)
 		}
 		totals.Calls = max(totals.Calls, totals.Unfinished)
 		totals.Outermost = min(totals.Outermost, totals.Calls)
 	}
+	return intact
 }
 
-func (l *log) checkSeal(found *contents) {
+func matchesSeal(found *records) bool {
 	seals := found.records[logformat.TagSeal]
-	if len(seals) == 0 || l.running || seals[len(seals)-1].id != uint32(found.count-1) {
-		return
+	if len(seals) == 0 || found.running || seals[len(seals)-1].id != uint32(found.count-1) {
+		return true
 	}
 	var got logformat.Seal
 	for tag, records := range found.records {
@@ -103,9 +102,10 @@ func (l *log) checkSeal(found *contents) {
 	}
 	for _, want := range view[logformat.Seal](seals[len(seals)-1].payload) {
 		if (got.Counts == want.Counts) != (got.Times == want.Times) {
-			l.process.Damaged = true
+			return false
 		}
 	}
+	return true
 }
 
 func (s *sums) count(series int, octave, column uint64, calls int64) {
@@ -123,17 +123,17 @@ func (s *sums) merge(t *logformat.Sums) {
 }
 
 // addOpenCalls ends a goroutine's calls at the last time stamp, as the recorder would have.
-func (l *log) addOpenCalls(sites []sums, frames []logformat.TimedFrame) {
-	cost := l.status.Cost
+func addOpenCalls(sites []sums, totals []trace.Totals, f *facts, frames []logformat.TimedFrame) {
+	cost := f.status.Cost
 	var inner, innerNet, charge int64
 	frames = slices.Clone(frames)
 	for at, frame := range slices.Backward(frames) {
 		frame.Children, frame.NetChildren, frame.Charged = frame.Children+inner, frame.NetChildren+innerNet, frame.Charged+charge
-		ticks := int64(l.last - frame.Start)
+		ticks := int64(f.last - frame.Start)
 		self, net, netSelf := frame.Times(ticks, int64(cost.Null*unit))
-		if l.isBody(frame.Site) { // its own time is not the iterator's, but that of the loop's holder
+		if f.sites.isBody(frame.Site) { // its own time is not the iterator's, but that of the loop's holder
 			own := netSelf / unit
-			for between := l.holderOf(frames[:at+1]) + 1; between < at; between++ {
+			for between := f.sites.holderOf(frames[:at+1]) + 1; between < at; between++ {
 				frames[between].Start += uint64(own)
 			}
 			inner, innerNet, charge = frame.Children, frame.NetChildren, (self-own)*unit+int64((cost.Full-cost.Null)*unit)
@@ -146,23 +146,23 @@ func (l *log) addOpenCalls(sites []sums, frames []logformat.TimedFrame) {
 			s.open.add(float64(ticks), 0, float64(ticks))
 			s.netOpen.add(float64(net)/unit, 0, float64(net)/unit)
 		}
-		l.process.Totals[frame.Site].Unfinished++
+		totals[frame.Site].Unfinished++
 		inner, innerNet, charge = ticks, net, int64((cost.Full-cost.Null)*unit)
 	}
 }
 
-func (l *log) setTimings(totals *trace.Totals, s *sums) {
+func setTimings(totals *trace.Totals, h *header, s *sums) {
 	leaves, raw, net := &s.series[logformat.Leaves], &s.series[logformat.Raw], &s.series[logformat.Net]
-	totals.Raw = trace.Timing{Total: l.clock.duration(leaves.sum + raw.sum + s.open.sum), Self: l.clock.duration(s.self)}
-	totals.Net = trace.Timing{Total: l.clock.duration(s.netTotal), Self: l.clock.duration(s.netSelf)}
-	l.addSpread(&totals.Raw, leaves, 0)
-	l.addSpread(&totals.Raw, raw, 0)
-	l.addSpread(&totals.Net, leaves, l.status.Cost.Null)
-	l.addSpread(&totals.Net, net, 0)
+	totals.Raw = trace.Timing{Total: h.clock.duration(leaves.sum + raw.sum + s.open.sum), Self: h.clock.duration(s.self)}
+	totals.Net = trace.Timing{Total: h.clock.duration(s.netTotal), Self: h.clock.duration(s.netSelf)}
+	h.clock.addSpread(&totals.Raw, leaves, 0)
+	h.clock.addSpread(&totals.Raw, raw, 0)
+	h.clock.addSpread(&totals.Net, leaves, h.status.Cost.Null)
+	h.clock.addSpread(&totals.Net, net, 0)
 	for _, bucket := range totals.Raw.Buckets {
 		totals.Outermost += bucket.Count
 	}
-	totals.Raw.Open, totals.Net.Open = l.clock.duration(s.open.sum), l.clock.duration(s.netOpen.sum)
+	totals.Raw.Open, totals.Net.Open = h.clock.duration(s.open.sum), h.clock.duration(s.netOpen.sum)
 	// The cost of a probe was known better at the end than when each call was added.
 	if t, n := &totals.Net, totals.Outermost; n > 0 {
 		finished := max(t.Total-t.Open, 0)
@@ -171,23 +171,23 @@ func (l *log) setTimings(totals *trace.Totals, s *sums) {
 			t.Min = t.Max
 		}
 	}
-	totals.Raw.Max = max(totals.Raw.Max, l.clock.duration(s.open.max))
-	totals.Net.Max = max(totals.Net.Max, l.clock.duration(s.netOpen.max))
+	totals.Raw.Max = max(totals.Raw.Max, h.clock.duration(s.open.max))
+	totals.Net.Max = max(totals.Net.Max, h.clock.duration(s.netOpen.max))
 }
 
 // addSpread adds the durations of a series, each shortened by less.
-func (l *log) addSpread(t *trace.Timing, s *series, less float64) {
+func (c *clock) addSpread(t *trace.Timing, s *series, less float64) {
 	if len(s.bins) == 0 {
 		return
 	}
-	least := l.clock.duration(min(s.min, s.max) - less)
+	least := c.duration(min(s.min, s.max) - less)
 	if len(t.Buckets) == 0 || least < t.Min {
 		t.Min = least
 	}
-	t.Max = max(t.Max, l.clock.duration(s.max-less))
+	t.Max = max(t.Max, c.duration(s.max-less))
 	for _, b := range s.bins {
 		middle := min(max((b.low+b.high)/2, s.min), s.max)
-		t.Buckets = append(t.Buckets, trace.Bucket{Duration: l.clock.duration(middle - less), Count: b.count})
+		t.Buckets = append(t.Buckets, trace.Bucket{Duration: c.duration(middle - less), Count: b.count})
 	}
 }
 
@@ -196,12 +196,12 @@ const slack = 1.001
 
 // addsUp checks a site's totals against each other, for logs that have no seal.
 // The end of the process may have caught one call on each lane half added.
-func (l *log) addsUp(totals *trace.Totals, s *sums) bool {
+func addsUp(totals *trace.Totals, f *facts, s *sums) bool {
 	// It may be running and far ahead in one figure, or have had no room for another.
-	if !l.process.Ended || l.status.Flags&logformat.TotalsLost != 0 {
+	if !f.process.Ended || f.status.Flags&logformat.TotalsLost != 0 {
 		return !math.IsNaN(s.self + s.netSelf + s.netTotal)
 	}
-	inFlight := float64(max(l.process.Procs, 1))
+	inFlight := float64(max(f.process.Procs, 1))
 	for i := range s.series {
 		if !s.series[i].matchesBins(inFlight) {
 			return false

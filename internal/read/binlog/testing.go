@@ -10,12 +10,15 @@ import (
 	"github.com/instrument/instrument/internal/read/trace"
 )
 
-// readTesting needs the sites and the clock.
-func (l *log) readTesting(found *contents) {
-	t := &l.process.Testing
-	for _, r := range found.records[logformat.TagBuild] {
-		t.Package = r.fields().Get(logformat.Tested)
-	}
+// testFacts are what a test binary says of its tests and benchmarks.
+type testFacts struct {
+	trace.Testing
+	lacksSpans, damaged bool
+}
+
+func readTesting(found *records, sites siteTable) testFacts {
+	t := readRounds(found, sites)
+	t.Package = found.fields(logformat.TagBuild).Get(logformat.Tested)
 	skipped := map[int64]bool{}
 	for _, r := range found.records[logformat.TagSkip] {
 		skipped[r.fields().Int("goroutine")] = true
@@ -25,20 +28,20 @@ func (l *log) readTesting(found *contents) {
 			t.Tests = append(t.Tests, trace.Test{Goroutine: uint64(id), Name: name, Skipped: skipped[id]})
 		}
 	}
-	l.readRounds(found)
+	return t
 }
 
-func (l *log) readRounds(found *contents) {
+func readRounds(found *records, sites siteTable) (t testFacts) {
 	const everyBenchmark = "Main" // the one that package testing runs the others from
-	t := &l.process.Testing
+	spanOf := func(s logformat.Span) trace.Span {
+		return trace.Span{From: found.clock.time(s.From), To: found.clock.time(s.To)}
+	}
 	totals, spans := map[uint32][]logformat.RoundTotals{}, map[uint32][]trace.Span{}
 	for _, r := range found.records[logformat.TagRoundTotals] {
 		totals[r.id] = view[logformat.RoundTotals](r.payload)
 	}
-	for _, r := range found.records[logformat.TagSpans] {
-		for _, span := range view[logformat.Span](r.payload) {
-			spans[r.id] = append(spans[r.id], l.span(span))
-		}
+	for id, span := range valuesOf[logformat.Span](found.contents, logformat.TagSpans) {
+		spans[id] = append(spans[id], spanOf(*span))
 	}
 	for _, r := range found.records[logformat.TagRound] {
 		heads := view[logformat.Round](r.payload)
@@ -47,45 +50,42 @@ func (l *log) readRounds(found *contents) {
 		}
 		head := heads[0]
 		round := trace.Round{
-			Span: l.span(head.Span), Name: strings.TrimRight(string(r.payload[unsafe.Sizeof(head):]), "\x00"),
+			Span: spanOf(head.Span), Name: strings.TrimRight(string(r.payload[unsafe.Sizeof(head):]), "\x00"),
 			Iterations: int64(min(head.Iterations, logformat.MaxCount)), Procs: int(head.Procs),
 			Elapsed: max(0, head.Nanos), Spans: spans[r.id],
 		}
 		if t.Benchmarked = true; round.Name == everyBenchmark {
 			continue
 		}
-		if l.status.Mode == logformat.Trace && uint64(len(round.Spans)) < head.Spans {
-			l.process.Truncated = true
+		if found.status.Mode == logformat.Trace && uint64(len(round.Spans)) < head.Spans {
+			t.lacksSpans = true
 		}
 		for _, row := range totals[r.id] {
-			switch {
+			switch row.Site = sites.index(row.Site); {
 			case row.Calls < 0 || row.Calls >= logformat.MaxCount:
-				l.process.Damaged = true
-			case l.process.Sites[l.site(row.Site)].Class == trace.LoopBody:
+				t.damaged = true
+			case sites.isBody(row.Site):
 			case row.Untimed == 0:
-				round.Timed = append(round.Timed, l.roundTotals(&row))
+				round.Timed = append(round.Timed, roundTotals(&row, &found.clock))
 			default:
-				round.Untimed = append(round.Untimed, l.roundTotals(&row))
+				round.Untimed = append(round.Untimed, roundTotals(&row, &found.clock))
 			}
 		}
 		t.Rounds = append(t.Rounds, round)
 	}
 	slices.SortStableFunc(t.Rounds, func(a, b trace.Round) int { return cmp.Compare(a.From, b.From) })
+	return t
 }
 
-func (l *log) span(s logformat.Span) trace.Span {
-	return trace.Span{From: l.clock.time(s.From), To: l.clock.time(s.To)}
-}
-
-func (l *log) roundTotals(row *logformat.RoundTotals) trace.RoundTotals {
+func roundTotals(row *logformat.RoundTotals, c *clock) trace.RoundTotals {
 	t := trace.Totals{
 		Calls: row.Calls,
-		Raw:   trace.Timing{Total: l.clock.duration(row.Total), Self: l.clock.duration(row.Self)},
-		Net:   trace.Timing{Total: l.clock.duration(row.NetTotal), Self: l.clock.duration(row.NetSelf)},
+		Raw:   trace.Timing{Total: c.duration(row.Total), Self: c.duration(row.Self)},
+		Net:   trace.Timing{Total: c.duration(row.NetTotal), Self: c.duration(row.NetSelf)},
 		Usage: trace.Usage{Self: trace.Allocations{Objects: row.SelfAllocs, Bytes: row.SelfBytes}, Total: trace.Allocations{Objects: row.Allocs, Bytes: row.Bytes}},
 	}
 	for state, ticks := range row.Waits {
-		t.Usage.Waits[states[state]] = l.clock.duration(ticks)
+		t.Usage.Waits[states[state]] = c.duration(ticks)
 	}
-	return trace.RoundTotals{Site: l.site(row.Site), Totals: t}
+	return trace.RoundTotals{Site: row.Site, Totals: t}
 }

@@ -8,59 +8,51 @@ import (
 	"github.com/instrument/instrument/internal/read/trace"
 )
 
-// readVitals takes the process's last sign of life, its CPU time until then, and the collector's sums.
-func (l *log) readVitals(found *contents) {
-	for _, r := range found.records[logformat.TagPulse] {
-		for _, old := range view[logformat.Pulse](r.payload) {
-			l.noteSignOfLife(old.Alive)
-			l.noteCollection(logformat.Collection{
-				Cycles: old.Cycles, CycleTicks: old.CycleTicks, Pauses: old.Pauses, PauseTicks: old.PauseTicks, LongestPause: old.LongestPause,
-			})
-		}
+// vitals are the process's last sign of life, its CPU time until then, and the collector's sums.
+type vitals struct {
+	evidence
+	user, system int64
+	cpuRead      uint64 // when the CPU time was read
+	collection   trace.Collection
+}
+
+func readVitals(found *records) vitals {
+	v := vitals{user: found.status.User, system: found.status.System, cpuRead: found.status.Last.Ticks}
+	var c logformat.Collection
+	for _, old := range valuesOf[logformat.Pulse](found.contents, logformat.TagPulse) {
+		v.addSignOfLife(&found.header, old.Alive)
+		c = logformat.Collection{Cycles: old.Cycles, CycleTicks: old.CycleTicks, Pauses: old.Pauses, PauseTicks: old.PauseTicks, LongestPause: old.LongestPause}
 	}
-	p := &l.process
-	for _, r := range found.records[logformat.TagVitals] {
-		for _, vitals := range view[logformat.Vitals](r.payload) {
-			beat := slices.IndexFunc(vitals.Beats[:], func(b logformat.Beat) bool { return b.Check == b.Sum() })
-			sums := slices.IndexFunc(vitals.Collections[:], func(c logformat.Collection) bool { return c.Check == c.Sum() })
-			if beat >= 0 {
-				l.noteBeat(vitals.Beats[beat])
+	for _, stored := range valuesOf[logformat.Vitals](found.contents, logformat.TagVitals) {
+		beat := slices.IndexFunc(stored.Beats[:], func(b logformat.Beat) bool { return b.Check == b.Sum() })
+		sums := slices.IndexFunc(stored.Collections[:], func(c logformat.Collection) bool { return c.Check == c.Sum() })
+		// The monitor thread goes on after the recorder has stopped.
+		if beat >= 0 && !found.has(logformat.Gone|logformat.Ended) {
+			b := stored.Beats[beat]
+			if v.addSignOfLife(&found.header, b.Alive); b.User+b.System > 0 {
+				v.user, v.system, v.cpuRead = max(v.user, b.User), max(v.system, b.System), max(v.cpuRead, b.Alive)
 			}
-			if sums >= 0 {
-				l.noteCollection(vitals.Collections[sums])
-			}
-			// A writer that is alive can change both copies while they are read.
-			p.Damaged = p.Damaged || min(beat, sums) < 0 && !l.running && !l.isSnapshot() && l.status.Flags&logformat.Gone == 0
 		}
+		if sums >= 0 {
+			c = stored.Collections[sums]
+		}
+		// A writer that is alive can change both copies while they are read.
+		v.damaged = v.damaged || min(beat, sums) < 0 && !found.running && !found.has(logformat.Gone)
 	}
+	v.collection = trace.Collection{
+		Cycles: int64(c.Cycles % logformat.MaxCount), CycleTime: found.clock.duration(float64(c.CycleTicks)),
+		Stops: int64(c.Pauses % logformat.MaxCount), StopTime: found.clock.duration(float64(c.PauseTicks)),
+		LongestStop: found.clock.duration(float64(c.LongestPause)),
+	}
+	return v
 }
 
-func (l *log) noteBeat(beat logformat.Beat) {
-	p := &l.process
-	if l.status.Flags&logformat.Gone != 0 {
-		return // the monitor thread went on after the recorder had stopped
-	}
-	l.noteSignOfLife(beat.Alive)
-	if !p.Ended && beat.User+beat.System > 0 {
-		p.UserTime, p.SystemTime = max(p.UserTime, beat.User), max(p.SystemTime, beat.System)
-		l.cpuRead = max(l.cpuRead, beat.Alive)
-	}
-}
-
-func (l *log) noteCollection(c logformat.Collection) {
-	l.process.Collection = trace.Collection{
-		Cycles: int64(c.Cycles % logformat.MaxCount), CycleTime: l.clock.duration(float64(c.CycleTicks)),
-		Stops: int64(c.Pauses % logformat.MaxCount), StopTime: l.clock.duration(float64(c.PauseTicks)),
-		LongestStop: l.clock.duration(float64(c.LongestPause)),
-	}
-}
-
-// dropStaleCPUTime makes the CPU time unknown unless it was read at about the last time stamp.
-func (l *log) dropStaleCPUTime() {
+// cpuTime returns zeros, for unknown, unless the CPU time was read at about the last time stamp.
+func (v *vitals) cpuTime(h *header, elapsed int64) (user, system int64) {
 	const fresh = 150 * time.Millisecond // an idle process gives a sign of life every 100 ms
-	p := &l.process
 	// Until format 3, a reading of the clocks did not always renew the CPU time.
-	if !p.Ended && (l.version < logformat.Version3 || p.Elapsed-l.clock.time(l.cpuRead) > max(int64(fresh), p.Elapsed/50)) {
-		p.UserTime, p.SystemTime = 0, 0
+	if !h.has(logformat.Ended) && (h.version < logformat.Version3 || elapsed-h.clock.time(v.cpuRead) > max(int64(fresh), elapsed/50)) {
+		return 0, 0
 	}
+	return v.user, v.system
 }

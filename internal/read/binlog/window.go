@@ -2,8 +2,7 @@ package binlog
 
 import (
 	"errors"
-	"maps"
-	"os"
+	"slices"
 
 	"github.com/instrument/instrument/internal/logformat"
 	"github.com/instrument/instrument/internal/read/trace"
@@ -24,57 +23,42 @@ func OpenUnchecked(path string) (trace.Log, error) {
 // goes unsaid, and fails a pass that meets it.
 func Check(opened trace.Log, window trace.Window) (trace.Log, error) {
 	l, ok := opened.(*log)
-	if !ok || !l.unchecked || l.isSound(window) {
+	if !ok || !l.events.source.unchecked || l.events.isSound(window) {
 		return opened, nil
 	}
 	_ = l.Close()
 	return Open(l.process.Path)
 }
 
-func (l *log) isSound(window trace.Window) bool {
-	file, err := os.Open(l.process.Path)
+func (e *events) isSound(window trace.Window) bool {
+	file, done, err := e.source.open()
 	if err != nil {
 		return false
 	}
-	defer file.Close()
-	plan, _ := l.plan(file, window)
+	defer func() { _ = done() }()
+	plan, _ := e.plan(file, window)
 	if plan == nil {
 		return false
 	}
-	for _, chunks := range plan.lanes {
-		if verify(file, chunks, checkAll) != nil {
-			return false
-		}
-		for i := range chunks {
-			if !chunks[i].intact {
-				return false
-			}
-		}
-	}
-	return true
+	chunks := slices.Concat(plan.lanes...)
+	return verify(file, chunks, checkAll) == nil && !slices.ContainsFunc(chunks, func(c chunk) bool { return !c.intact })
 }
 
 // narrow makes r read no more than the window needs.
 func (r *reader) narrow(window trace.Window) (err error) {
 	r.window = r.spanOf(window)
-	if r.plan, err = r.log.plan(r.file, window); r.plan == nil {
+	if r.plan, err = r.events.plan(r.file, window); r.plan == nil {
 		return err
 	}
 	r.window = r.plan.window
-	view := *r.log
-	r.log, view.lanes = &view, r.plan.lanes
+	view := *r.events
+	r.events, view.lanes = &view, r.plan.lanes
 	if !r.plan.outline {
 		return nil
 	}
-	view.from, view.to = r.window.from-min(r.window.from, 1), max(r.window.to, r.window.to+1)
-	view.introduced, view.interrupted = maps.Clone(view.introduced), map[uint64]bool{}
-	for i, chunks := range view.lanes {
-		if view.lanes[i], err = view.clipLane(r.file, chunks); err != nil {
-			return err
-		}
-	}
 	r.entering = r.plan.openAt(r.window.from)
-	return nil
+	r.events, err = view.clipped(r.file, r.window.from-min(r.window.from, 1), max(r.window.to, r.window.to+1))
+	return err
 }
 
 func (r *reader) isOutline() bool { return r.plan != nil && r.plan.outline }

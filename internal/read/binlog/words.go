@@ -12,6 +12,13 @@ const siteMask = logformat.ShortSites - 1
 
 func join(words []uint32) uint64 { return uint64(words[0]) | uint64(words[1])<<32 }
 
+// leastBody is the fewest words that follow the first of each kind of long event.
+var leastBody = [...]int{
+	logformat.Switch: logformat.ShortSwitch, logformat.Enter: 2, logformat.Return: 2, logformat.Panic: 2, logformat.Goexit: 2, logformat.Cut: 2,
+	logformat.Message: 3, logformat.Send: 3, logformat.Receive: 3, logformat.Overhead: 3, logformat.Began: 3,
+	logformat.End: 1, logformat.Allocated: 2, logformat.Wait: 3, logformat.Start: 4, logformat.Unwatched: 5, logformat.Pause: 6,
+}
+
 // splitLong returns the long event that starts words. Its kind is 0 if it is malformed.
 func splitLong(words []uint32) (kind logformat.Kind, body []uint32) {
 	kind, length := logformat.Kind(words[0]>>logformat.LengthBits), int(words[0]&logformat.MaxLength)
@@ -19,28 +26,7 @@ func splitLong(words []uint32) (kind logformat.Kind, body []uint32) {
 		return 0, nil
 	}
 	body = words[1 : 1+length]
-	var least int
-	switch kind {
-	case logformat.Switch:
-		least = logformat.ShortSwitch
-	case logformat.Enter, logformat.Return, logformat.Panic, logformat.Goexit, logformat.Cut:
-		least = 2
-	case logformat.Message, logformat.Send, logformat.Receive, logformat.Overhead, logformat.Began:
-		least = 3
-	case logformat.End:
-		least = 1
-	case logformat.Allocated:
-		least = 2
-	case logformat.Wait:
-		least = 3
-	case logformat.Start:
-		least = 4
-	case logformat.Unwatched:
-		least = 5
-	case logformat.Pause:
-		least = 6
-	}
-	if least == 0 || length < least {
+	if int(kind) >= len(leastBody) || leastBody[kind] == 0 || length < leastBody[kind] {
 		return 0, nil
 	}
 	return kind, body
@@ -70,12 +56,12 @@ func (h runHead) words() []uint32 {
 }
 
 // who returns the goroutine that a Switch names, with all that is known of it.
-func (l *log) who(body []uint32) trace.Goroutine {
+func (e *events) who(body []uint32) trace.Goroutine {
 	id := join(body)
 	if len(body) >= logformat.LongSwitch {
-		return l.goroutineFrom(id, join(body[6:]), body[8])
+		return e.origins.goroutine(id, join(body[6:]), body[8])
 	}
-	if known, ok := l.introduced[id]; ok {
+	if known, ok := e.introduced[id]; ok {
 		return known
 	}
 	return trace.Goroutine{ID: id}
@@ -134,42 +120,20 @@ func endOf(words []uint32) (end uint64) {
 	return end
 }
 
-// clip returns a copy of a chunk's whole events inside the window. A run that
-// began before the window gets a new Switch, with the depth that it had reached.
-func (l *log) clip(words []uint32) []uint32 {
-	kept := []uint32{}
-	var run runHead
-	var writer uint64
-	for s := range steps(words) {
-		if s.time >= l.to {
-			l.interrupted[writer] = l.interrupted[writer] || s.kind != logformat.Switch
-			break
-		}
-		if s.kind == logformat.Switch {
-			writer = parseSwitch(s.words[1:]).goroutine
-		}
-		if s.time > l.from {
-			if len(kept) == 0 && s.kind != logformat.Switch {
-				// The step from the event before would count from the window's start, which is
-				// later. Format 1 keeps that shift, so that what was stored from it stays the same.
-				if l.version >= logformat.Version2 {
-					run.time, s.words = s.time, s.withoutDelta()
-				}
-				kept = run.words()
-			}
-			kept = append(kept, s.words...)
-			continue
-		}
-		switch kind, isCall := callKind(s.kind); {
-		case s.kind == logformat.Switch:
-			run = parseSwitch(s.words[1:])
-			l.introduced[run.goroutine] = l.who(s.words[1:])
-		case isCall && kind.IsEntry():
-			run.depth++
-		case isCall:
-			run.depth -= min(run.depth, 1)
-		}
-		run.time = s.time
+// callKind maps the long events that are an entry or an exit.
+func callKind(kind logformat.Kind) (_ trace.Kind, ok bool) {
+	switch kind {
+	case logformat.Enter:
+		return trace.Enter, true
+	case logformat.Return:
+		return trace.Return, true
+	case logformat.Panic:
+		return trace.Panic, true
+	case logformat.Goexit:
+		return trace.Goexit, true
+	case logformat.Cut:
+		return trace.Cut, true
+	case logformat.Switch, logformat.Message, logformat.Send, logformat.Receive, logformat.Overhead:
 	}
-	return kept
+	return 0, false
 }

@@ -1,0 +1,162 @@
+package binlog
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/instrument/instrument/internal/logformat"
+	"github.com/instrument/instrument/internal/read/trace"
+)
+
+// facts is the third stage's result: all that is known without reading the events.
+type facts struct {
+	header
+	process    trace.Process // without what the events lack
+	last       uint64        // the latest time stamp
+	sites      siteTable
+	origins    origins
+	goroutines map[uint64]*finalState
+	activities map[uint64]logformat.Activity
+}
+
+// evidence is what a part of the log shows of the whole, beside its own facts.
+type evidence struct {
+	last    uint64 // the latest time stamp
+	damaged bool
+}
+
+func combine(parts ...evidence) (all evidence) {
+	for _, part := range parts {
+		all = evidence{max(all.last, part.last), all.damaged || part.damaged}
+	}
+	return all
+}
+
+// addStamp takes a time stamp that no sum protects, and reports whether it is plausible.
+func (e *evidence) addStamp(h *header, ticks uint64) bool {
+	latest := int64(maxNanos)
+	if h.has(logformat.Ended) {
+		// Other goroutines run on only for the moment that exiting takes.
+		latest = h.clock.time(h.status.Last.Ticks) + int64(10*time.Second)
+	}
+	if ticks < h.clock.first || h.clock.time(ticks) >= latest {
+		e.damaged = true
+		return false
+	}
+	e.last = max(e.last, ticks)
+	return true
+}
+
+func (e *evidence) addSignOfLife(h *header, ticks uint64) {
+	// After an orderly end, the last time stamp is that of the end.
+	if !h.has(logformat.Ended) && h.clock.time(ticks) < maxNanos {
+		e.last = max(e.last, ticks)
+	}
+}
+
+// readFacts first reads the records that hold time stamps, since the latest of those is the
+// end of the log, and then the records whose figures run until that end.
+func readFacts(found *records, stored *layout) *facts {
+	described := readSites(found)
+	origins := readOrigins(found, described)
+	sites, totals, ofCounts := readCounts(found, described)
+	goroutines, ofStacks := readStacks(found, sites, origins)
+	activities, ofActivities := readActivities(found)
+	vitals := readVitals(found)
+	seen := combine(evidence{found.status.Last.Ticks, found.damaged}, stored.evidence, ofCounts, ofStacks, ofActivities, vitals.evidence)
+
+	p := readProcess(found)
+	if p.Live = !found.aliveAt.IsZero() && !found.has(logformat.Ended|logformat.Closed|logformat.Deleted); p.Live {
+		// A hung or stopped process leaves no time stamp, so its log lasts until it was found alive.
+		now := int64(found.aliveAt.Sub(p.Start))
+		p.Silent = max(0, now-found.clock.time(seen.last))
+		seen.addSignOfLife(&found.header, found.clock.ticks(now))
+	}
+	if p.Snapshot && found.status.Stopped == 0 && seen.last >= stored.to {
+		seen.last = stored.to - 1
+		dropLaterFrames(goroutines, seen.last)
+	}
+	p.Elapsed, p.Collection = found.clock.time(seen.last), vitals.collection
+	p.UserTime, p.SystemTime = vitals.cpuTime(&found.header, p.Elapsed)
+	p.Sites, p.Totals = sites, totals
+
+	f := &facts{found.header, p, seen.last, sites, origins, goroutines, activities}
+	restraint, controlIntact := readRestraint(found, sites, totals, p.Elapsed)
+	talliesIntact := found.status.Mode != logformat.Time || addTallies(totals, found, f, seen.damaged)
+	usageIntact := found.status.Mode != logformat.Time || addUsage(totals, found, f)
+	testing := readTesting(found, sites)
+	p.Restraint, p.Testing, p.Truncated = restraint, testing.Testing, testing.lacksSpans
+	p.Open, p.Activities, p.Sampling = listOpen(f), listActivities(f), readSamples(found, origins, p.Elapsed)
+	p.Damaged = seen.damaged || !controlIntact || !talliesIntact || !usageIntact || testing.damaged
+	f.process = p
+	return f
+}
+
+// readProcess returns the facts that never change during a run.
+func readProcess(found *records) trace.Process {
+	status, f := &found.status, found.fields(logformat.TagProcess)
+	cost := func(c logformat.Cost) trace.Cost {
+		if !(0 <= c.Null && c.Null <= c.Full && c.Full < 1e9) {
+			return trace.Cost{}
+		}
+		return trace.Cost{Null: c.Null * found.clock.tick, Full: c.Full * found.clock.tick}
+	}
+	p := trace.Process{
+		Path: found.source.path, Size: found.size, PID: int(status.PID), Mode: status.Mode.String(), Start: time.Unix(0, status.Wall),
+		Ended: found.has(logformat.Ended), Snapshot: found.has(logformat.Snapshot), Hooked: found.has(logformat.Hooked),
+		Skewed: status.Mode == logformat.Time && len(found.clock.jumps) > 0, Cost: cost(status.Cost), TraceCost: cost(status.TraceCost),
+		Run: f.Get("run"), Args: f.List("arg"), Host: f.Get("host"), GoVersion: f.Get("go"), Platform: f.Get("platform"),
+		Procs: int(f.Int("procs")), Limit: f.Int("limit"), Keep: f.Get("keep"), Build: decodeBuild(found.fields(logformat.TagBuild)),
+	}
+	p.Build.NoHooks = cmp.Or(p.Build.NoHooks, f.Get(logformat.NoHooks))
+	if found.has(logformat.SlowPath) && p.Cost.Full > 0 {
+		p.Cost.Slow = max(p.TraceCost.Full-p.Cost.Full, 0)
+	}
+	return p
+}
+
+func decodeBuild(f logformat.Fields) trace.Build {
+	b := logformat.DecodeBuild(f)
+	return trace.Build{
+		Selectors: b.Selectors, Selected: b.Selected, System: b.System,
+		Generated: b.Generated, Tests: b.Tests, Closures: b.Closures, NoSampling: b.NoSampling,
+		NoHooks: f.Get(logformat.NoHooks), Inlined: int(f.Int(logformat.Inlined)),
+	}
+}
+
+func readSamples(found *records, origins origins, elapsed int64) trace.Sampling {
+	const mostAtOnce = 1000 // only a forged record has more than 1
+	sampling := trace.Sampling{Hz: int(found.fields(logformat.TagProcess).Int("hz")), Lost: int64(found.status.Dropped)}
+	stackOf := map[uint32]uint32{}
+	for _, r := range found.records[logformat.TagPath] {
+		var stack []trace.Location
+		for _, id := range view[uint32](r.payload) {
+			if known := origins.byLocation[id]; known != nil {
+				stack = append(stack, known.Location)
+			} else if id != 0 {
+				stack = append(stack, trace.Location{Function: "(name lost)"})
+			}
+		}
+		// The signal that preempts a busy goroutine often comes with the profiler's,
+		// but the time was the interrupted function's.
+		if len(stack) > 1 && stack[0].Function == "runtime.asyncPreempt" {
+			stack = stack[1:]
+		}
+		if len(stack) > 0 {
+			stackOf[r.id] = uint32(len(sampling.Stacks))
+			sampling.Stacks = append(sampling.Stacks, stack)
+		}
+	}
+	for _, sample := range valuesOf[logformat.Sample](found.contents, logformat.TagSamples) {
+		stack, ok := stackOf[sample.Path]
+		if !ok {
+			sampling.Lost += int64(sample.Count)
+			continue
+		}
+		at := min(max(sample.Nanos-found.status.First.Nanos, 0), elapsed)
+		for range min(sample.Count, mostAtOnce) {
+			sampling.Samples = append(sampling.Samples, trace.Sample{Time: at, Stack: stack})
+		}
+	}
+	return sampling
+}

@@ -1,0 +1,176 @@
+package binlog
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"time"
+	"unsafe"
+
+	"github.com/instrument/instrument/internal/logformat"
+)
+
+// A header is what every later stage needs to make sense of a record or an event.
+type header struct {
+	version int // of the format
+	status  logformat.Status
+	clock   clock
+	running bool // the file changed while it was read
+}
+
+func (h *header) has(flags logformat.Flags) bool { return h.status.Flags&flags != 0 }
+
+// records is the first stage's result: the intact parts of a file, not yet interpreted.
+type records struct {
+	header
+	*contents
+	source  source
+	aliveAt time.Time // when the writer was found alive, if it was
+	damaged bool      // a record or a part of the file is missing
+}
+
+// A source is where passes read a log's chunks from.
+type source struct {
+	path      string
+	copy      *os.File // of a flight recording that may still be overwritten
+	unchecked bool     // some chunks have not been read yet
+}
+
+// readRecords finds the records, and checks the chunks. The caller closes the result's source.
+func readRecords(file *os.File, how checking) (_ *records, err error) {
+	found := &records{source: source{path: file.Name()}}
+	if found.status, err = ReadStatus(file); err != nil {
+		return nil, err
+	}
+	defer func() {
+		if err != nil {
+			_ = found.source.close()
+		}
+	}()
+	from, mayLive := file, false
+	if found.running = found.has(logformat.Snapshot); !found.has(logformat.Snapshot | logformat.Ended) {
+		found.aliveAt, mayLive = findWriter(file)
+	}
+	if mayLive && found.has(logformat.Flight) {
+		if found.source.copy, err = temporaryCopy(file); err != nil {
+			return nil, fmt.Errorf("copying the log of a running flight recorder: %w", err)
+		}
+		from = found.source.copy
+		if found.status, err = ReadStatus(from); err != nil {
+			return nil, err
+		}
+	}
+	if found.contents, err = scan(from, found.status.Size); err != nil {
+		return nil, err
+	}
+	found.version = versionOf(from)
+	isCut := uint64(found.size) < found.status.Size
+	if !found.opensUnread() || from != file || isCut {
+		how = checkAll
+	}
+	found.source.unchecked = how == checkOnUse
+	if err := verify(from, found.chunks, how); err != nil {
+		return nil, err
+	}
+	if later, err := ReadStatus(file); err == nil && later != found.status {
+		found.running = true
+		found.status.Flags |= later.Flags & logformat.Wrapped // it may have begun to during the copy
+	}
+	marks, intact := readMarks(found.contents)
+	found.clock = newClock(&found.status, marks)
+	found.status = statusAtExit(found)
+	found.damaged = isCut || found.count < found.status.Records || !intact && found.has(logformat.Ended) || lacksChunks(found)
+	return found, nil
+}
+
+// statusAtExit takes a call of C's exit for an orderly end.
+func statusAtExit(found *records) logformat.Status {
+	status := found.status
+	for _, r := range found.records[logformat.TagExit] {
+		if exit := view[logformat.Exit](r.payload); len(exit) > 0 && exit[0].Happened() {
+			status.Flags |= logformat.Ended
+			status.User, status.System = max(status.User, exit[0].User), max(status.System, exit[0].System)
+			status.Last.Ticks = max(status.Last.Ticks, found.clock.ticks(exit[0].Nanos-status.First.Nanos))
+		}
+	}
+	return status
+}
+
+// open returns the file to read chunks from, and what to call when done with it.
+func (s source) open() (io.ReaderAt, func() error, error) {
+	if s.copy != nil {
+		return s.copy, func() error { return nil }, nil
+	}
+	file, err := os.Open(s.path)
+	return file, file.Close, err
+}
+
+func (s source) close() error {
+	if s.copy == nil {
+		return nil
+	}
+	err := s.copy.Close()
+	_ = os.Remove(s.copy.Name()) // where it could not be removed while open
+	return err
+}
+
+// findWriter reports whether the writer may be alive and, if it is known to be, the time.
+func findWriter(file *os.File) (aliveAt time.Time, mayLive bool) {
+	now := time.Now()
+	inUse, err := logformat.InUse(file.Name())
+	if inUse {
+		aliveAt = now
+	}
+	return aliveAt, inUse || err != nil || versionOf(file) < logformat.Version2 // a writer of format 1 holds no lock
+}
+
+func temporaryCopy(file *os.File) (*os.File, error) {
+	snapshot, err := os.CreateTemp("", "instrument-snapshot")
+	if err != nil {
+		return nil, err
+	}
+	_ = os.Remove(snapshot.Name()) // so that it goes even if this process is killed
+	_, err = io.Copy(snapshot, file)
+	return snapshot, err
+}
+
+// ReadStatus returns the intact copy of the status in a log's header.
+func ReadStatus(file io.ReaderAt) (logformat.Status, error) {
+	var header logformat.Header
+	n, err := file.ReadAt(unsafe.Slice((*byte)(unsafe.Pointer(&header)), unsafe.Sizeof(header)), 0)
+	switch {
+	case err != nil && !errors.Is(err, io.EOF):
+	case n == 0:
+		err = errors.New("the file is empty; run the program again with INSTRUMENT_LOG set")
+	case !Sniff(header.Text[:]):
+		err = errors.New("not an instrument log; name the file that INSTRUMENT_LOG=prefix produced, prefix_<pid>.log")
+	case err != nil:
+		err = fmt.Errorf("the log is cut off after %d bytes, inside its header; record it again", n)
+	case header.ByteOrder == 0x0807060504030201:
+		err = errors.New("the log was written with the other byte order; read it on a machine like the one that wrote it")
+	default:
+		for _, status := range header.Status {
+			if status.Check == status.Sum() && status.Mode <= logformat.Baseline {
+				return status, nil
+			}
+		}
+		err = errors.New("the log's header is damaged, so its times cannot be read; record it again")
+	}
+	return logformat.Status{}, err
+}
+
+// view lays values of type T over as much of data as they fill.
+func view[T any](data []byte) []T {
+	var one T
+	if uintptr(len(data)) < unsafe.Sizeof(one) {
+		return nil // even an empty slice may not point to a T that reaches past data
+	}
+	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(data))), uintptr(len(data))/unsafe.Sizeof(one))
+}
+
+// aligned returns bytes that any of the format's structs can be laid over.
+func aligned(size int) []byte {
+	words := make([]uint64, size/8+1)
+	return unsafe.Slice((*byte)(unsafe.Pointer(&words[0])), size)
+}
