@@ -19,7 +19,7 @@ type Toolchain struct {
 	Tags                 []string // the go command's tool tags, such as goexperiment.x
 }
 
-// offsets are the constants in the recorder's layout.go.
+// offsets are the constants in the recorder's sys_layout.go.
 var offsets = []struct {
 	constant, structure, field string
 	like                       types.BasicKind // a type of the same size

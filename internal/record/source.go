@@ -21,7 +21,7 @@ var source embed.FS
 const ownPath = "github.com/instrument/instrument/"
 
 // layoutFile is the recorder's file that Inspect's answer replaces.
-const layoutFile = "layout.go"
+const layoutFile = "sys_layout.go"
 
 // The packages that a program imports.
 const (

@@ -7,8 +7,8 @@ import (
 )
 
 // The slow path does everything that the fast paths do, and whatever they cannot:
-// new sites and goroutines, a change of P, full buffers, panics and scopes. It
-// times itself, so that reports can take that time out again.
+// new sites and goroutines, a change of P, full buffers, panics and scopes. Each
+// such detour times itself, so that reports can take that time out again.
 
 // noticeable is the least overhead, in ticks, that is worth an event.
 var noticeable uint64
@@ -24,7 +24,7 @@ func enterSlowly(site *Site, flags uint32, began uint64) word {
 			return nil
 		}
 		if !wasStarted {
-			began = stepStart() // on the clock that start-up chose
+			began = detourStart() // on the clock that start-up chose
 		}
 	}
 	if off != nil {
@@ -42,8 +42,8 @@ func enterSlowly(site *Site, flags uint32, began uint64) word {
 	}
 	hold()
 	s := self()
-	if !s.muted { // else a message's own step is under way
-		began = s.startStep(began)
+	if !s.muted { // else a message's own detour is under way
+		began = s.startDetour(began)
 	}
 	admitted := !s.muted && (flags&systemFrame == 0 || s.admitsSystem()) && site.isOpen()
 	if admitted && site.counter != nil {
@@ -71,10 +71,10 @@ func exitSlowly(began uint64, skip int) {
 	}
 	hold()
 	s := self()
-	began = s.startStep(began)
+	began = s.startDetour(began)
 	for s.top > 0 && s.at(s.top).Flags&scopeFrame != 0 {
 		s.leave(logformat.Cut, began)
-		began = stepStart()
+		began = detourStart()
 	}
 	if s.top > 0 {
 		s.leave(kind, began)
@@ -84,8 +84,8 @@ func exitSlowly(began uint64, skip int) {
 	unhold()
 }
 
-// stepStart is when a slow step began. Count mode has no use for it.
-func stepStart() uint64 {
+// detourStart is when a detour began. Count mode has no use for it.
+func detourStart() uint64 {
 	if settings.mode == logformat.Count {
 		return 0
 	}
@@ -213,7 +213,7 @@ func (s *goroutine) prepare(id, words uint32, began uint64) (*lane, uint64) {
 	s.owed = 0
 	report := s.top > 0 && spent > noticeable
 	if settings.mode == logformat.Trace {
-		t = l.startRun(s, t)
+		t = l.startStretch(s, t)
 		if l.putUnwatched(s, t); !s.muted {
 			l.putAllocations(s)
 		}
@@ -229,7 +229,7 @@ func (s *goroutine) prepare(id, words uint32, began uint64) (*lane, uint64) {
 	return l, max(t, s.at(s.top).Start)
 }
 
-// conclude ends a slow step whose event was at t, and charges the rest of it to the innermost call.
+// conclude ends a detour whose event was at t, and charges the rest of it to the innermost call.
 func (s *goroutine) conclude(l *lane, t uint64) {
 	if !hasFastPaths() || s.top > 0 && settings.mode == logformat.Time {
 		spent := s.spentSince(t, now())

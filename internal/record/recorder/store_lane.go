@@ -23,7 +23,7 @@ type lane struct {
 	lock
 	number     uint32
 	counters   *counters
-	writer     *goroutine // whose run the chunk ends with
+	writer     *goroutine // whose stretch the chunk ends with
 	chunkCount uint64
 	summary    logformat.Summary // of the chunk
 	discarding bool              // the chunk is private memory

@@ -52,7 +52,7 @@ func startHooks() {
 }
 
 // hold keeps the goroutine running until unhold, so that no hook can find the
-// recorder in the middle of a step, and none has to wait for a goroutine.
+// recorder in the middle of a detour, and none has to wait for a goroutine.
 //
 //go:noinline
 //go:nosplit

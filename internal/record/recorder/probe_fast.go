@@ -178,7 +178,7 @@ var countsPlainly bool
 // enterAside is enter where no call is timed on the fast path.
 func enterAside(site *Site) word {
 	if entryPath < pathTrace {
-		return enterSlowly(site, 0, stepStart())
+		return enterSlowly(site, 0, detourStart())
 	}
 	g := getg()
 	if s := findState(g); s == nil || !s.muted || s.id != goidOf(g) {
@@ -196,7 +196,7 @@ func exit() {
 	var g unsafe.Pointer
 	switch {
 	case path < pathTrace:
-		exitSlowly(stepStart(), 0)
+		exitSlowly(detourStart(), 0)
 		return
 	case useCounter:
 		t, g = ticksAndG()
@@ -293,7 +293,7 @@ func (c *counters) tryCount(id uintptr) bool {
 //go:linkname enterSystem instrument_probe.enterSystem
 func enterSystem(site *Site) word {
 	if path == pathSlow {
-		return enterSlowly(site, systemFrame, stepStart())
+		return enterSlowly(site, systemFrame, detourStart())
 	}
 	g := getg()
 	s := findState(g)

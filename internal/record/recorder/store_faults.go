@@ -9,7 +9,7 @@ import (
 
 // A page of the log can fail long after it was mapped: if the file is truncated, or a
 // copy-on-write disk is full. With hooks, the handler of SIGBUS then puts blank memory
-// in its place, and the next slow step that saves the status stops the recording.
+// in its place, and the next detour that saves the status stops the recording.
 //
 // So any mapped word may turn to zero between two instructions. No position or length
 // that keeps a store in bounds is read from the log, unless zero is safe for it.

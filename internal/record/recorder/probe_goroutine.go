@@ -26,7 +26,7 @@ type goroutine struct {
 	previousChunk uint64
 	messageStart  uint64
 	owed          uint64 // ticks of overhead that no event has reported yet
-	turn          turn   // in which its slow step began
+	turn          turn   // in which its detour began
 
 	// With hooks.
 	activity      *logformat.Activity
@@ -174,7 +174,7 @@ func (s *goroutine) introduce(parent uint64, origin uint32) {
 	changed(s.shared)
 }
 
-// layoutKnown is set once the offsets in layout.go have been checked.
+// layoutKnown is set once the offsets in sys_layout.go have been checked.
 var layoutKnown bool
 
 //go:nosplit

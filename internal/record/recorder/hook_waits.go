@@ -6,7 +6,7 @@ import (
 	"github.com/instrument/instrument/internal/logformat"
 )
 
-// These record what the hooks report. In trace mode that is events; usage.go has time mode.
+// These record what the hooks report. In trace mode that is events; hook_usage.go has time mode.
 
 // The most words that each kind of event takes.
 const (
@@ -17,7 +17,7 @@ const (
 	hookWords = eventWords + waitWords
 )
 
-// A wait is a stretch of time in which a goroutine did not run, in ticks. It was
+// A wait is a time in which a goroutine did not run, in ticks. It was
 // blocked first, and then ready.
 type wait struct {
 	state                      logformat.State
@@ -89,7 +89,7 @@ func (s *goroutine) laneForHook(g unsafe.Pointer, t uint64) (l *lane, held bool,
 		t, l, held = watchClock(t), holdLane(), true
 		l.makeRoom(hookWords)
 	}
-	t = l.startRun(s, t)
+	t = l.startStretch(s, t)
 	l.putUnwatched(s, t)
 	return l, held, t
 }
@@ -99,7 +99,7 @@ func (s *goroutine) finishHook(l *lane, t uint64) {
 	s.putPauses(l, t)
 	if end := max(now(), t); s.top > 0 && !s.muted && end-t > noticeable {
 		l.makeRoom(eventWords)
-		l.putOverhead(l.startRun(s, end), end-t)
+		l.putOverhead(l.startStretch(s, end), end-t)
 	}
 	l.letGo(s)
 }
@@ -171,7 +171,7 @@ func (s *goroutine) putPauses(l *lane, t uint64) {
 	for i := first; i < hooks.StopCount; i++ {
 		stop := hooks.Stops[i%kept]
 		l.makeRoom(eventWords + pauseWords)
-		t = l.startRun(s, t)
+		t = l.startStretch(s, t)
 		ago, ticks := t-min(stop.To, t), stop.To-stop.From
 		l.putLong(logformat.Pause, l.advance(t), uint32(stop.Reason), uint32(ago), uint32(ago>>32), uint32(ticks), uint32(ticks>>32))
 	}

@@ -28,7 +28,7 @@ const (
 	scopeFrame
 	closedFrame // a scope whose Exit came while calls above it were open
 	longFrame   // see logformat.LongCall
-	loopFrame   // the body of a loop, and a scopeFrame too; see loop.go
+	loopFrame   // the body of a loop, and a scopeFrame too; see probe_loop.go
 )
 
 const (

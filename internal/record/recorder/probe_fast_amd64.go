@@ -9,7 +9,7 @@ import (
 )
 
 // Each mode's commonest case is also written in assembly: nothing can preempt that, so it needs
-// no pin, and it spills nothing. It does what fast.go would, or else changes nothing and goes there.
+// no pin, and it spills nothing. It does what probe_fast.go would, or else changes nothing and goes there.
 //
 // Probes call it as a function value, and so with Go's own use of registers. A declared
 // function would take its arguments on the stack, and need a second call around it.

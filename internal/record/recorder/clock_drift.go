@@ -9,7 +9,7 @@ import (
 
 // The cycle counter drifts against the monotonic clock, and can jump: it may run
 // on, stop or be reset while the machine sleeps. So the recorder compares the two
-// whenever a slow step finds that some time has passed, and keeps in the log the
+// whenever a detour finds that some time has passed, and keeps in the log the
 // readings that say most about how they differ.
 
 // markEvery is the least time between two marks, in nanoseconds.

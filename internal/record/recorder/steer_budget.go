@@ -6,7 +6,7 @@ import (
 	"github.com/instrument/instrument/internal/logformat"
 )
 
-// A budget earns the probes a share of the CPU time that the program uses. Slow steps
+// A budget earns the probes a share of the CPU time that the program uses. Detours
 // review that account now and then. While it is overdrawn, they lower the sites that
 // cost most, from timed to counted to off, until the rest fit. No site is raised again.
 

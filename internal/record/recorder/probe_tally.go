@@ -10,7 +10,8 @@ import (
 
 // A tally leads to a site's totals on one lane. Rows are made as they are
 // needed, since most functions take only a few octaves of time. The pointers to
-// them are in the tally itself, where a short leaf's share a cache line with shared.
+// the rows are in the tally itself, so that a short call with no callees finds its row
+// in the same cache line as the field shared.
 type tally struct {
 	shared *logformat.Tally
 	latest [logformat.SeriesCount]*uint64 // the cells of shared.Latest. Rows keeps them alive, so assembly may store them too.
@@ -32,8 +33,9 @@ func (s *stack) chargeOverhead(ticks uint64) {
 	s.timedAt(s.top).Charged += int64(ticks << logformat.Fraction)
 }
 
-// outermosts finds a site's outermost open call. By the low bits of the site, it has the offset
-// of the latest such frame, whose Below is that of the one before. A stack is under 4 GB.
+// outermosts is a hash table that finds a site's outermost open call. Each entry is the offset of
+// the latest outermost frame whose site has those low bits, and that frame's Below is the offset of
+// the one before. A stack is under 4 GB.
 type outermosts [128]uint32
 
 //go:nosplit
@@ -73,8 +75,9 @@ func (r *rows) cell(ticks int64) *uint64 {
 	return nil
 }
 
-// observe counts the series' previous call in its cell, and leaves this one in Latest. The address
-// of this cell depends on the clock, and on many hosts all later loads would wait for a store to it.
+// observe adds a call to a series. It counts the previous call in the histogram, and leaves this
+// one in Latest until the next. The address of this call's cell depends on the clock reading, and
+// on many processors all later loads would wait for a store to such an address.
 func (y *tally) observe(index int, cell *uint64, ticks int64) {
 	if previous := y.latest[index]; previous != nil {
 		*previous++

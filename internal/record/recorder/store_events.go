@@ -8,7 +8,7 @@ import (
 
 // These write events on a held lane that makeRoom has prepared.
 
-// eventWords is the most that one slow step writes besides text: a switch, an
+// eventWords is the most that one detour writes besides text: a switch, an
 // unwatched time, an overhead, the start of a long call, and the event itself.
 const eventWords = 1 + logformat.LongSwitch + unwatchedWords + 4 + beganWords + 4
 
@@ -43,16 +43,16 @@ func (l *lane) putLong(kind logformat.Kind, words ...uint32) {
 	l.commit(1 + uint32(len(words)))
 }
 
-// advance moves the lane's time to t and returns the step.
+// advance moves the lane's time to t and returns the ticks since its previous event.
 func (l *lane) advance(t uint64) uint32 {
 	delta := t - l.last
 	l.last = t
 	return uint32(delta)
 }
 
-// startRun makes s the lane's writer, and returns t moved on as far as is needed
+// startStretch makes s the lane's writer, and returns t moved on as far as is needed
 // to keep both the lane and the goroutine in order. The reader merges lanes by time.
-func (l *lane) startRun(s *goroutine, t uint64) uint64 {
+func (l *lane) startStretch(s *goroutine, t uint64) uint64 {
 	t = max(t, l.last)
 	if l.writer == s && s.previous == l && t-l.last < 1<<32 {
 		return t
@@ -65,7 +65,7 @@ func (l *lane) startRun(s *goroutine, t uint64) uint64 {
 	}
 	s.shared.Run++
 	changed(&s.shared.Run)
-	l.indexRun(s, t)
+	l.indexStretch(s, t)
 	l.putSwitch(s, t, s.previous == l && s.previousChunk == l.chunkCount && s.top > 0)
 	l.writer, l.last, s.previous, s.previousChunk = s, t, l, l.chunkCount
 	return t

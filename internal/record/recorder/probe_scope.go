@@ -80,7 +80,7 @@ const serialShift = 8
 
 // EnterScope opens a scope.
 func EnterScope(site *Site) Scope {
-	if off != nil || enterSlowly(site, scopeFrame, stepStart()) == nil {
+	if off != nil || enterSlowly(site, scopeFrame, detourStart()) == nil {
 		return Scope{}
 	}
 	s := self()
@@ -96,14 +96,14 @@ func (scope Scope) Exit(skip int) {
 	if scope.Site == 0 {
 		return
 	}
-	began := stepStart()
+	began := detourStart()
 	hold()
 	s := self()
 	if offset := uintptr(scope.Offset); s.id == scope.Owner && offset <= s.top && !s.muted {
 		switch frame := s.at(offset); {
 		case frame.Site != scope.Site || frame.Flags>>serialShift<<serialShift != scope.Serial:
 		case offset == s.top:
-			s.leave(Unwinding(skip+1), s.startStep(began))
+			s.leave(Unwinding(skip+1), s.startDetour(began))
 			s.endClosedScopes()
 		case frame.Flags&closedFrame == 0:
 			frame.Flags |= closedFrame
@@ -117,6 +117,6 @@ func (scope Scope) Exit(skip int) {
 
 func (s *goroutine) endClosedScopes() {
 	for s.closedScopes > 0 && s.at(s.top).Flags&closedFrame != 0 {
-		s.leave(logformat.Return, stepStart())
+		s.leave(logformat.Return, detourStart())
 	}
 }

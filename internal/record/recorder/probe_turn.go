@@ -5,7 +5,7 @@ import (
 	"unsafe"
 )
 
-// Only running time may be taken out as the probes' cost. With hooks a slow step
+// Only running time may be taken out as the probes' cost. With hooks a detour
 // is never descheduled. Without them it can be, and then reports no overhead.
 
 // A turn changes whenever the goroutine has had to wait for a P.
@@ -34,9 +34,9 @@ func currentTurn() turn {
 	return turn{procOf(m), *(*uint32)(unsafe.Add(*(*unsafe.Pointer)(unsafe.Add(m, offsetP)), offsetSchedTick))}
 }
 
-// startStep returns when a slow step counts as having begun. Its probe read the
+// startDetour returns when a detour counts as having begun. Its probe read the
 // clock at began, but the goroutine may have been preempted since.
-func (s *goroutine) startStep(began uint64) uint64 {
+func (s *goroutine) startDetour(began uint64) uint64 {
 	if began == 0 { // count mode
 		return 0
 	}

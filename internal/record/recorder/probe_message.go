@@ -19,7 +19,7 @@ func BeginMessage() bool {
 	if hold(); countsPlainly {
 		countsPlainly = false
 	}
-	s.muted, s.lane, s.messageStart = true, nil, s.startStep(began)
+	s.muted, s.lane, s.messageStart = true, nil, s.startDetour(began)
 	if s.describe(); s.activity != nil {
 		s.beforeMessage = [...]uint64{s.activity.Allocs, s.activity.Bytes}
 	}

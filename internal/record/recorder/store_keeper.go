@@ -7,9 +7,9 @@ import (
 )
 
 // The keeper spares the chunks of slow calls when a flight recording would overwrite
-// them. A slow call only notes its stretch of time. When a chunk of any lane comes to
-// the end of the ring and overlaps such a stretch, it is pinned instead. Once too many
-// are pinned, the least slow stretch gives its own back.
+// them. A slow call only notes its interval. When a chunk of any lane comes to
+// the end of the ring and overlaps such an interval, it is pinned instead. Once too many
+// are pinned, the least slow interval gives its own back.
 
 // keeper is guarded by file's lock.
 var keeper slowKeeper
@@ -18,21 +18,21 @@ type slowKeeper struct {
 	record *logformat.SlowCalls // in the log; nil unless slow calls are kept
 	totals logformat.SlowCalls
 
-	stretches []stretch // in no order; one with a to of 0 is unused
-	floor     uint64    // the least worth, if all stretches are in use, and else 0
+	intervals []interval // in no order; one with a to of 0 is unused
+	floor     uint64     // the least worth, if all intervals are in use, and else 0
 	pinned    int
 	stores    uint64 // how many chunks have been stored
 	lostUntil uint64 // the latest event that has been overwritten
 
 	// A call may outlast the ring, so the oldest open one holds chunks too.
 	watches *watch
-	oldest  *watch  // or nil; either way no call that counts began before open.from
-	open    stretch // from its start on
-	givenUp uint64  // open calls that began by then no longer count
+	oldest  *watch   // or nil; either way no call that counts began before open.from
+	open    interval // from its start on
+	givenUp uint64   // open calls that began by then no longer count
 }
 
-// A stretch is the time of a slow call, or of several that mostly overlap.
-type stretch struct {
+// An interval is the time of a slow call, or of several that mostly overlap.
+type interval struct {
 	from, to uint64
 	// worth is the ticks of its slowest call. It is 0 for the beginning or the end of a
 	// call that cannot be kept whole, which stays only while nothing else needs the room.
@@ -45,7 +45,7 @@ type stretch struct {
 // startKeeper ends start-up with INSTRUMENT_KEEP=slow.
 func startKeeper() {
 	if file.status.Flags&logformat.KeepsSlow != 0 {
-		keeper.stretches = make([]stretch, 0, min(settings.limit/int64(chunkSize), 1024))
+		keeper.intervals = make([]interval, 0, min(settings.limit/int64(chunkSize), 1024))
 		keeper.record = (*logformat.SlowCalls)(allocate(logformat.TagSlow, 0, unsafe.Sizeof(keeper.totals), nil, rankCounts))
 		keeper.save()
 	}
@@ -74,19 +74,19 @@ func (k *slowKeeper) addSlowCall(from, to uint64, chunks int) {
 	case from <= k.lostUntil || chunks > k.share():
 		// It must not push out calls that can be whole.
 		k.totals.TooLong.Add(1, ticks)
-		k.add(stretch{from: min(max(from, k.lostUntil+1), to), to: to, isEnd: true})
+		k.add(interval{from: min(max(from, k.lostUntil+1), to), to: to, isEnd: true})
 	case ticks <= k.floor:
 		k.totals.Dropped.Add(1, ticks)
 	case !k.merge(from, to, chunks):
-		k.add(stretch{from: from, to: to, worth: ticks, calls: 1})
+		k.add(interval{from: from, to: to, worth: ticks, calls: 1})
 	}
 	k.save()
 }
 
-// merge adds a call to a stretch that then grows by little, so that the many calls which one cause holds up take one place.
+// merge adds a call to an interval that then grows by little, so that the many calls which one cause holds up take one place.
 func (k *slowKeeper) merge(from, to uint64, chunks int) bool {
-	for i := range k.stretches {
-		s := &k.stretches[i]
+	for i := range k.intervals {
+		s := &k.intervals[i]
 		if s.worth == 0 || to < s.from || s.to < from {
 			continue
 		}
@@ -99,17 +99,17 @@ func (k *slowKeeper) merge(from, to uint64, chunks int) bool {
 	return false
 }
 
-// add takes a free place, or else that of the least slow stretch if that is less slow.
-func (k *slowKeeper) add(added stretch) {
-	var place *stretch
-	for i := range k.stretches {
-		if s := &k.stretches[i]; place == nil || s.to == 0 || place.to != 0 && s.worth < place.worth {
+// add takes a free place, or else that of the least slow interval if that is less slow.
+func (k *slowKeeper) add(added interval) {
+	var place *interval
+	for i := range k.intervals {
+		if s := &k.intervals[i]; place == nil || s.to == 0 || place.to != 0 && s.worth < place.worth {
 			place = s
 		}
 	}
-	if n := len(k.stretches); n < cap(k.stretches) && (place == nil || place.to != 0) {
-		k.stretches = k.stretches[:n+1]
-		place = &k.stretches[n]
+	if n := len(k.intervals); n < cap(k.intervals) && (place == nil || place.to != 0) {
+		k.intervals = k.intervals[:n+1]
+		place = &k.intervals[n]
 	}
 	if place.to != 0 {
 		if k.floor = place.worth; added.worth <= place.worth {
@@ -122,8 +122,8 @@ func (k *slowKeeper) add(added stretch) {
 	*place = added
 }
 
-// release puts a stretch's chunks back at the old end of the ring, where they are judged anew.
-func (k *slowKeeper) release(s *stretch) {
+// release puts an interval's chunks back at the old end of the ring, where they are judged anew.
+func (k *slowKeeper) release(s *interval) {
 	k.pinned -= s.held.length
 	file.ring.prepend(&s.held)
 }
@@ -152,10 +152,10 @@ func (k *slowKeeper) takeOldest() *slot {
 	}
 }
 
-// holderOf returns the slowest stretch that overlaps the chunk, or nil.
-func (k *slowKeeper) holderOf(chunk *slot) (holder *stretch) {
-	for i := range k.stretches {
-		if s := &k.stretches[i]; s.to != 0 && chunk.from <= s.to && s.from <= chunk.to && (holder == nil || s.worth > holder.worth) {
+// holderOf returns the slowest interval that overlaps the chunk, or nil.
+func (k *slowKeeper) holderOf(chunk *slot) (holder *interval) {
+	for i := range k.intervals {
+		if s := &k.intervals[i]; s.to != 0 && chunk.from <= s.to && s.from <= chunk.to && (holder == nil || s.worth > holder.worth) {
 			holder = s
 		}
 	}
@@ -182,15 +182,15 @@ func (k *slowKeeper) findOldest(after uint64) {
 	}
 }
 
-// makeRoom has the least slow of the stretches that hold chunks give them back.
+// makeRoom has the least slow of the intervals that hold chunks give them back.
 func (k *slowKeeper) makeRoom() {
 	// An open call may turn out the slowest, or never end. So it pushes others out, but only up to a point.
 	if k.open.worth = ^uint64(0); k.open.held.length > k.share()/3 {
 		k.open.worth = 1
 	}
 	least := &k.open
-	for i := range k.stretches {
-		if s := &k.stretches[i]; s.held.length > 0 && (least.held.length == 0 || s.goesBefore(least)) {
+	for i := range k.intervals {
+		if s := &k.intervals[i]; s.held.length > 0 && (least.held.length == 0 || s.goesBefore(least)) {
 			least = s
 		}
 	}
@@ -200,18 +200,18 @@ func (k *slowKeeper) makeRoom() {
 	switch {
 	case least == &k.open:
 		k.oldest, k.givenUp = nil, middle
-		k.add(stretch{from: least.from, to: middle})
+		k.add(interval{from: least.from, to: middle})
 	case least.isEnd && least.from < least.to:
 		least.from = least.to - (least.to-least.from)/2
 	case least.worth == 0 && least.from < least.to:
 		least.to = min(middle, least.from+(least.to-least.from)/2)
 	default:
 		k.totals.Dropped.Add(least.calls, least.worth)
-		*least, k.floor = stretch{}, 0
+		*least, k.floor = interval{}, 0
 		k.save()
 	}
 }
 
-func (s *stretch) goesBefore(other *stretch) bool {
+func (s *interval) goesBefore(other *interval) bool {
 	return s.worth < other.worth || s.worth == other.worth && s.held.length > other.held.length
 }

@@ -14,8 +14,8 @@ import (
 // beganWords is the size of a logformat.Began.
 const beganWords = 4
 
-// indexRun must come with every Switch to s, whose time is t.
-func (l *lane) indexRun(s *goroutine, t uint64) {
+// indexStretch must come with every Switch to s, whose time is t.
+func (l *lane) indexStretch(s *goroutine, t uint64) {
 	for s.long < s.top && int64(t-s.at(s.long+plainSize).Start) >= logformat.LongCall {
 		s.long += plainSize
 		s.at(s.long).Flags |= longFrame
