@@ -112,8 +112,8 @@ type Collector interface {
 	Finish() error
 }
 
-// An Observer is a Collector that also wants the events of hooks, which make no Event. In a log
-// that has hooks it is shown each stretch before it is paired: unfiltered, and on the log's own clock.
+// An Observer is a Collector that also wants raw events, such as those of hooks, which make no Event. It is shown
+// each stretch before that is paired, as the log has it: unfiltered, on the log's clock, and with the log's names.
 type Observer interface {
 	Observe(who trace.Goroutine, events []trace.Event, batch *trace.Batch)
 }

@@ -20,7 +20,7 @@ func (sel *Selection) OpenStacks() []model.OpenStack {
 			}
 			if calls := sel.openCalls(s, stack.Frames); len(calls) > 0 {
 				stacks = append(stacks, model.OpenStack{
-					Process: s.Index, PID: s.PID, Goroutine: id, Origin: OriginOf(s.inProgram(stack.Goroutine).Origin), Panicked: stack.Panicked, Calls: calls,
+					Process: s.Index, PID: s.PID, Goroutine: id, Origin: OriginOf(s.InProgram(stack.Goroutine).Origin), Panicked: stack.Panicked, Calls: calls,
 					Activity: s.activityOf(stack),
 				})
 			}
@@ -46,7 +46,7 @@ func (sel *Selection) Outside() []model.OutsideGoroutine {
 			listed.Add(stack.Goroutine.ID)
 		}
 		for _, activity := range s.Activities {
-			who := s.inProgram(activity.Goroutine)
+			who := s.InProgram(activity.Goroutine)
 			if !listed.Add(who.ID) || len(sel.Goroutines) > 0 && !slices.Contains(sel.Goroutines, who.ID) {
 				continue
 			}

@@ -132,7 +132,7 @@ func (p *pairer) switchTo(who trace.Goroutine) *Stack {
 			g = &Stack{slot: p.slots, rootDepth: -1, frames: []frame{{site: p.sites[nobody]}}}
 			p.slots++
 		}
-		g.Goroutine, p.stacks[who.ID] = p.source.inProgram(who), g
+		g.Goroutine, p.stacks[who.ID] = p.source.InProgram(who), g
 	}
 	p.markOpen(g, true)
 	p.current = g

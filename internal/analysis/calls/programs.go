@@ -60,8 +60,8 @@ func programsClash(all []trace.Log) bool {
 	return len(sampled) > 1
 }
 
-// inProgram returns the goroutine with its go statement named as the sites are.
-func (s *Source) inProgram(who trace.Goroutine) trace.Goroutine {
+// InProgram returns the goroutine with its go statement named as the sites are.
+func (s *Source) InProgram(who trace.Goroutine) trace.Goroutine {
 	if s.MainPackage != "" && who.Origin != nil {
 		origin := *who.Origin
 		origin.Function, origin.Entry = model.InProgram(s.MainPackage, origin.Function), model.InProgram(s.MainPackage, origin.Entry)

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"io"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/instrument/instrument/internal/read/trace"
 )
 
@@ -20,61 +18,92 @@ type TimedBatch struct {
 // Timing is the duration and self time of a call, as in an Event.
 type Timing struct{ Total, Self int64 }
 
-// Replay passes a window of one log to visit, in the reader's order and unfiltered. It
-// serves work that needs all goroutines at once, and the raw events that make no Event.
-// Times are on the log's own clock. A visit may return io.EOF to stop early.
-func (sel *Selection) Replay(ctx context.Context, s *Source, window trace.Window, visit func(*TimedBatch) error) error {
-	const inFlight = 4
+// A Replayer reads logs in their readers' order and unfiltered. It serves work that
+// needs all goroutines at once, and the raw events that make no Event.
+type Replayer struct {
+	everything *Selection
+	trackers   map[*Source]func(share float64)
+}
+
+// Replayer prepares to read some logs, whose sizes make up the selection's Progress.
+func (sel *Selection) Replayer(logs []*Source) (*Replayer, error) {
 	everything, err := sel.Select(Query{Raw: sel.Raw})
-	if err != nil {
-		return err
+	r, meter := &Replayer{everything, map[*Source]func(float64){}}, &progress{tell: sel.Progress}
+	for _, s := range logs {
+		r.trackers[s] = meter.track(s)
 	}
+	return r, err
+}
+
+// A Replay yields a window of one log, on the log's own clock. It reads ahead on a goroutine of its own.
+type Replay struct {
+	free, full chan *TimedBatch
+	current    *TimedBatch
+	stop       context.CancelFunc
+	err        error // why full was closed
+}
+
+// Open begins a replay, which must be closed.
+func (r *Replayer) Open(ctx context.Context, s *Source, window trace.Window) (*Replay, error) {
+	const inFlight = 4
 	events, err := s.log.Events(window)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	defer events.Close()
-	free, full := make(chan *TimedBatch, inFlight), make(chan *TimedBatch, inFlight)
+	replay := &Replay{free: make(chan *TimedBatch, inFlight), full: make(chan *TimedBatch, inFlight)}
 	for range inFlight {
-		free <- new(TimedBatch)
+		replay.free <- new(TimedBatch)
 	}
-	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error {
-		defer close(full)
-		timer := new(exitTimer)
-		pairer := everything.newPairer(s, []Collector{timer})
-		for n := 1; ; n++ {
-			select {
-			case timer.batch = <-free:
-			case <-ctx.Done():
-				return ctx.Err()
-			}
-			if err := events.Read(&timer.batch.Batch); err == io.EOF {
-				return nil
-			} else if err != nil {
-				return fmt.Errorf("reading %s: %w", s.Path, err)
-			}
-			if err := timer.time(pairer); err != nil {
-				return err
-			}
-			if full <- timer.batch; n%64 == 0 && sel.Progress != nil {
-				sel.Progress(events.Progress())
-			}
+	ctx, replay.stop = context.WithCancel(ctx)
+	go func() {
+		defer close(replay.full)
+		defer events.Close()
+		replay.err = r.fill(ctx, replay, s, events)
+	}()
+	return replay, nil
+}
+
+// fill returns io.EOF once it has read all events.
+func (r *Replayer) fill(ctx context.Context, replay *Replay, s *Source, events trace.Reader) error {
+	timer := new(exitTimer)
+	pairer := r.everything.newPairer(s, []Collector{timer})
+	for n := 1; ; n++ {
+		select {
+		case timer.batch = <-replay.free:
+		case <-ctx.Done():
+			return ctx.Err()
 		}
-	})
-	group.Go(func() error {
-		for batch := range full {
-			if err := visit(batch); err != nil {
-				return err
-			}
-			free <- batch
+		if err := events.Read(&timer.batch.Batch); err == io.EOF {
+			r.trackers[s](1)
+			return err
+		} else if err != nil {
+			return fmt.Errorf("reading %s: %w", s.Path, err)
 		}
-		return nil
-	})
-	if err := group.Wait(); err != io.EOF {
-		return err
+		if err := timer.time(pairer); err != nil {
+			return err
+		}
+		if replay.full <- timer.batch; n%64 == 0 {
+			r.trackers[s](events.Progress())
+		}
 	}
-	return nil
+}
+
+// Next returns a batch that is valid until the next call, or io.EOF after the last.
+func (r *Replay) Next() (*TimedBatch, error) {
+	if r.current != nil {
+		r.free <- r.current
+	}
+	if r.current = <-r.full; r.current == nil {
+		return nil, r.err
+	}
+	return r.current, nil
+}
+
+// Close stops the reading, and waits until the log is let go.
+func (r *Replay) Close() {
+	r.stop()
+	for range r.full { //nolint:revive // the channel is closed when the reader has ended
+	}
 }
 
 // An exitTimer fills in a batch's Exits.

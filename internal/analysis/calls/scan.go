@@ -215,7 +215,7 @@ func (p *pass) runShard(s *Source, shard int, queue, free chan *sharedBatch) err
 	var observers []Observer
 	for _, newCollector := range p.collectors {
 		c := newCollector(s)
-		if observer, ok := c.(Observer); ok && s.Hooked {
+		if observer, ok := c.(Observer); ok {
 			observers = append(observers, observer)
 		}
 		collectors = append(collectors, c)
@@ -228,7 +228,7 @@ func (p *pass) runShard(s *Source, shard int, queue, free chan *sharedBatch) err
 				continue
 			}
 			for _, observer := range observers {
-				observer.Observe(s.inProgram(run.Goroutine), batch.Events[run.From:run.To], &batch.Batch)
+				observer.Observe(run.Goroutine, batch.Events[run.From:run.To], &batch.Batch)
 			}
 			if err := pairer.feed(run.Goroutine, batch.Events[run.From:run.To], batch.Notes); err != nil {
 				return err

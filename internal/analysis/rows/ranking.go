@@ -4,7 +4,8 @@ import (
 	"context"
 	"encoding/binary"
 
-	"github.com/instrument/instrument/internal/analysis/causal"
+	"github.com/instrument/instrument/internal/analysis/latency"
+	"github.com/instrument/instrument/internal/analysis/requests"
 	"github.com/instrument/instrument/internal/spill/spool"
 )
 
@@ -29,15 +30,15 @@ func newRanking(c choice) *ranking { return &ranking{choice: c, groups: map[stri
 
 func (k *ranking) close() { k.sorted.Close() }
 
-func (k *ranking) add(r *causal.Request, order int64) error {
+func (k *ranking) add(r *requests.Request, order int64) error {
 	var message string
 	if k.byMessage {
 		message = r.Message
 	}
 	group, known := k.groups[message]
 	if !known {
-		if len(k.counts) == causal.MaxGroups {
-			return causal.TooManyGroups(message)
+		if len(k.counts) == latency.MaxGroups {
+			return latency.TooManyGroups(message)
 		}
 		group, k.counts = int64(len(k.counts)), append(k.counts, 0)
 		k.groups[message] = group
@@ -54,7 +55,7 @@ func (k *ranking) slowest(ctx context.Context, yield func(order int64)) error {
 	room, taken := k.counts, int64(0)
 	for group := range room {
 		if k.percentile != 0 {
-			room[group] = causal.CallsInBand(room[group], k.percentile)
+			room[group] = latency.CallsInBand(room[group], k.percentile)
 		}
 	}
 	return k.sorted.Drain(ctx, func(_ int64, record []byte) error {

@@ -10,8 +10,8 @@ import (
 	"math"
 
 	"github.com/instrument/instrument/internal/analysis/calls"
-	"github.com/instrument/instrument/internal/analysis/causal"
 	"github.com/instrument/instrument/internal/analysis/engine"
+	"github.com/instrument/instrument/internal/analysis/graph"
 	"github.com/instrument/instrument/internal/analysis/model"
 	"github.com/instrument/instrument/internal/read/trace"
 	"github.com/instrument/instrument/internal/table"
@@ -53,9 +53,10 @@ type Facts struct {
 
 // A Handover is a go statement, or a Send and its Receive.
 type Handover struct {
-	Kind causal.Kind
-	From causal.End // its Goroutine is 0 if there was no handover
-	At   int64      // when the goroutine first ran, or received
+	Kind    graph.EdgeKind
+	From    uint64 // the goroutine that it came from, or 0 if there was no handover
+	Left    int64  // when that one ran the go statement, or sent
+	Arrived int64  // when this one first ran, or received
 }
 
 // Kind returns "call", "scope", "system" or "message".

@@ -13,8 +13,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/instrument/instrument/internal/analysis/calls"
-	"github.com/instrument/instrument/internal/analysis/causal"
 	"github.com/instrument/instrument/internal/analysis/engine"
+	"github.com/instrument/instrument/internal/analysis/requests"
 	"github.com/instrument/instrument/internal/analysis/rows"
 	"github.com/instrument/instrument/internal/analysis/views"
 	"github.com/instrument/instrument/internal/read/logs"
@@ -149,8 +149,8 @@ func TestRowsAgreeWithClaims(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		logs := tracetest.Random(t, tracetest.Shape{Processes: 2, Cost: true, Losses: true, Hooks: true})
 		analysis := analysisOf(t, rooted(root), logs...)
-		claims := map[key][]causal.Claim{}
-		err := causal.Follow(t.Context(), analysis.Selection(), causal.Visitor{Claim: func(r *causal.Request, c causal.Claim) error {
+		claims := map[key][]requests.Claim{}
+		err := requests.Follow(t.Context(), analysis.Selection(), requests.Visitor{Claim: func(r *requests.Request, c requests.Claim) error {
 			claims[key{r.PID, r.Goroutine, r.Start}] = append(claims[key{r.PID, r.Goroutine, r.Start}], c)
 			return nil
 		}})
@@ -171,7 +171,7 @@ func TestRowsAgreeWithClaims(t *testing.T) {
 			t.Fatal(err)
 		}
 		for _, r := range found {
-			overlaps := func(c causal.Claim) bool {
+			overlaps := func(c requests.Claim) bool {
 				return c.Goroutine == r.Goroutine && c.From <= r.End && r.Start <= c.To && c.Depth <= r.Depth
 			}
 			if !slices.ContainsFunc(claims[roots[r.Transaction]], overlaps) {
@@ -181,7 +181,7 @@ func TestRowsAgreeWithClaims(t *testing.T) {
 		for _, n := range tracetest.Model(logs, tracetest.Filter{Root: root}) {
 			belongs := n.Counts
 			for owner, its := range claims {
-				belongs = belongs || owner.pid == n.PID && slices.ContainsFunc(its, func(c causal.Claim) bool {
+				belongs = belongs || owner.pid == n.PID && slices.ContainsFunc(its, func(c requests.Claim) bool {
 					return c.Goroutine == n.Goroutine && c.From < n.Start && n.Start < c.To && int(c.Depth) <= n.Depth
 				})
 			}

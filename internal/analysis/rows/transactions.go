@@ -6,7 +6,8 @@ import (
 	"encoding/binary"
 
 	"github.com/instrument/instrument/internal/analysis/calls"
-	"github.com/instrument/instrument/internal/analysis/causal"
+	"github.com/instrument/instrument/internal/analysis/graph"
+	"github.com/instrument/instrument/internal/analysis/requests"
 	"github.com/instrument/instrument/internal/spill/paged"
 	"github.com/instrument/instrument/internal/spill/spool"
 )
@@ -20,7 +21,7 @@ type transactions struct {
 	sel *calls.Selection
 
 	roots    *paged.Array[root]  // from 1, in the order in which a pass meets them
-	bySerial *paged.Array[int64] // the root of each causal.Request
+	bySerial *paged.Array[int64] // the root of each requests.Request
 	claims   *paged.Array[claim] // from 1
 	lists    *paged.Array[lists] // by keyOf
 
@@ -36,7 +37,7 @@ type root struct {
 	wanted    bool
 }
 
-// A claim is a causal.Claim on another goroutine.
+// A claim is a requests.Claim on another goroutine.
 type claim struct {
 	owner
 	from, to int64
@@ -83,10 +84,10 @@ func (t *transactions) find(ctx context.Context, wanted choice) error {
 	defer found.Close()
 	ranking := newRanking(wanted)
 	defer ranking.close()
-	err = causal.Follow(ctx, t.sel, causal.Visitor{
-		Request: func(r *causal.Request) error {
+	err = requests.Follow(ctx, t.sel, requests.Visitor{
+		Request: func(r *requests.Request) error {
 			order := t.rootOf(r)
-			if *t.bySerial.Change(r.Serial) = order; order == 0 || r.Duration < int64(t.sel.Min) {
+			if *t.bySerial.Change(r.Serial()) = order; order == 0 || r.Duration < int64(t.sel.Min) {
 				return nil
 			}
 			if wanted.takesAll() {
@@ -99,12 +100,12 @@ func (t *transactions) find(ctx context.Context, wanted choice) error {
 			}
 			return ranking.add(r, order)
 		},
-		Claim: func(r *causal.Request, c causal.Claim) error {
-			if c.Link == nil {
+		Claim: func(r *requests.Request, c requests.Claim) error {
+			if c.Edge == nil {
 				return nil
 			}
 			record, _ := binary.Append(nil, binary.NativeEndian, []int64{
-				keyOf(r.Process, c.Goroutine), r.Serial, c.To, int64(c.Depth), int64(c.Link.Kind), int64(c.Link.From.Goroutine), c.Link.From.Time,
+				keyOf(r.Process, c.Goroutine), r.Serial(), c.To, int64(c.Depth), int64(c.Edge.Kind), int64(c.Edge.From.Goroutine.ID), c.Edge.From.Time,
 			})
 			return found.Add(c.From, record)
 		},
@@ -121,7 +122,7 @@ func (t *transactions) find(ctx context.Context, wanted choice) error {
 func (t *transactions) want(order int64) { t.roots.Change(order).wanted = true }
 
 // rootOf finds a request among the roots of its goroutine, which come in the same order.
-func (t *transactions) rootOf(r *causal.Request) int64 {
+func (t *transactions) rootOf(r *requests.Request) int64 {
 	own := t.lists.Change(keyOf(r.Process, r.Goroutine))
 	for own.firstRoot != 0 {
 		order := own.firstRoot
@@ -143,7 +144,7 @@ func (t *transactions) addClaim(from int64, record []byte) error {
 	added := claim{from: from, to: fields[2], owner: owner{depth: int32(fields[3])}}
 	if its := t.roots.At(order); its.wanted {
 		added.transaction, added.order = its.id, order
-		added.handover = Handover{causal.Kind(fields[4]), causal.End{Goroutine: uint64(fields[5]), Time: fields[6]}, from}
+		added.handover = Handover{graph.EdgeKind(fields[4]), uint64(fields[5]), fields[6], from}
 	}
 	t.claimCount++
 	*t.claims.Change(t.claimCount) = added

@@ -1,7 +1,7 @@
 package timeline
 
 import (
-	"github.com/instrument/instrument/internal/analysis/causal"
+	"github.com/instrument/instrument/internal/analysis/graph"
 	"github.com/instrument/instrument/internal/analysis/model"
 )
 
@@ -14,15 +14,11 @@ type start struct {
 	tailTime, headTime int64
 }
 
-// An arrowSet holds the links that have both ends on the timeline.
+// An arrowSet holds the edges that have both ends on the timeline.
 type arrowSet struct {
 	handoffs []handoff
 	starts   []start
-	// created, if not nil, says when goroutines were created. In a window that does not begin with
-	// the logs, only those that were created in it are known to start where they seem to.
-	created   map[goroutineKey]int64
-	linksFrom int64
-	unlinked  map[markKey][]int32 // the marks of Sends and Receives that have no arrow yet
+	unlinked map[markKey][]int32 // the marks of Sends and Receives that have no arrow yet
 }
 
 type markKey struct {
@@ -32,21 +28,22 @@ type markKey struct {
 	key   string
 }
 
-// addLink adds an arrow, if the layout has both of its ends.
-func (l *layout) addLink(link causal.Link) error {
-	tail, head := l.trackOf(goroutineKey{link.Process, link.From.Goroutine}), l.trackOf(goroutineKey{link.Process, link.To.Goroutine})
+// addArrow adds an edge, if the layout has both of its ends.
+func (l *layout) addArrow(e *graph.Edge) error {
+	trackAt := func(p graph.Point) int32 { return l.trackOf(goroutineKey{p.Goroutine.Process, p.Goroutine.ID}) }
+	tail, head := trackAt(e.From), trackAt(e.To)
 	if tail < 0 || head < 0 {
 		return nil
 	}
-	switch link.Kind {
-	case causal.Start:
-		if created, known := l.created[goroutineKey{link.Process, link.To.Goroutine}]; l.created != nil && (!known || created < l.linksFrom) {
-			break
+	switch e.Kind {
+	case graph.Start:
+		// In a window that does not begin with the logs, a goroutine may only seem to start.
+		if from := int64(l.sel.From); from == 0 || !e.Inferred && e.From.Time >= from {
+			l.starts = append(l.starts, start{tail, head, e.From.Time, e.To.Time})
 		}
-		l.starts = append(l.starts, start{tail, head, link.From.Time, link.To.Time})
-	case causal.WakeUp: // a wait has its waker
-	case causal.Handoff:
-		h := handoff{l.takeMark(markKey{tail, model.Send, link.From.Time, link.Key}), l.takeMark(markKey{head, model.Receive, link.To.Time, link.Key})}
+	case graph.WakeUp: // a wait has its waker
+	case graph.Handoff:
+		h := handoff{l.takeMark(markKey{tail, model.Send, e.From.Time, e.Key}), l.takeMark(markKey{head, model.Receive, e.To.Time, e.Key})}
 		if h.tail >= 0 && h.head >= 0 {
 			l.handoffs = append(l.handoffs, h)
 		}

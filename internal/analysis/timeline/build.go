@@ -6,8 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/instrument/instrument/internal/analysis/arrows"
 	"github.com/instrument/instrument/internal/analysis/calls"
-	"github.com/instrument/instrument/internal/analysis/causal"
 	"github.com/instrument/instrument/internal/analysis/model"
 	"github.com/instrument/instrument/internal/analysis/summary"
 	"github.com/instrument/instrument/internal/analysis/totals"
@@ -29,7 +29,7 @@ func Build(ctx context.Context, input *calls.Input, request Request) (*Timeline,
 	if err != nil {
 		return nil, err
 	}
-	counted, creators := &census{bySite: make([]int64, len(sel.Sites)), candidates: map[goroutineKey]int64{}}, causal.Creators{}
+	counted, creators := &census{bySite: make([]int64, len(sel.Sites)), candidates: map[goroutineKey]int64{}}, arrows.Creators{}
 	var first *summary.Summary
 	err = calls.Together(ctx, func(ctx context.Context) (err error) {
 		first, err = summary.Make(ctx, sel, summary.Request{Ranking: request.Ranking})
@@ -46,8 +46,8 @@ func Build(ctx context.Context, input *calls.Input, request Request) (*Timeline,
 		}
 	}
 	kept, waits, count := newSketchers(sel, counted, first.Report.Functions, request.Budget)
-	var links causal.Matcher
-	defer links.Close()
+	var edges arrows.Held
+	defer edges.Close()
 	query := sel.Query
 	query.Landmarks = true
 	if sel, err = input.Select(query); err != nil {
@@ -62,7 +62,10 @@ func Build(ctx context.Context, input *calls.Input, request Request) (*Timeline,
 	}
 	jobs := []calls.Job{func(ctx context.Context) error { return sel.ScanInOrder(ctx, reserving, waits.Collector) }}
 	if counted.goroutines > 1 || counted.marks > 0 {
-		jobs = append(jobs, func(ctx context.Context) error { return links.Scan(ctx, sel, creators, kept.keepsKey) })
+		jobs = append(jobs, func(ctx context.Context) error {
+			_, err := arrows.Find(ctx, sel, arrows.Options{Creators: creators, Keys: kept.keepsKey}, edges.Add)
+			return err
+		})
 	}
 	if err := calls.Together(ctx, jobs...); err != nil || kept.enrolled == 0 {
 		return nil, err
@@ -70,9 +73,8 @@ func Build(ctx context.Context, input *calls.Input, request Request) (*Timeline,
 	kept.finish()
 	markBusy(kept.groups)
 	l := newLayout(sel, kept.sketch, waits.sketch)
-	l.created, l.linksFrom = waits.created, waits.from
 	l.addStops(waits.stops, waits.from, waits.to, request.Budget.Waits)
-	if err := links.Match(ctx, l.addLink); err != nil {
+	if err := edges.Drain(ctx, l.addArrow); err != nil {
 		return nil, err
 	}
 	t := l.timeline(kept.sketch, waits.sketch)
@@ -103,8 +105,6 @@ func newSketchers(sel *calls.Selection, counted *census, functions []model.Funct
 		kept.samples, kept.chosen = newSampler(len(sel.Sites), functions), counted.candidates
 	}
 	waits = newSketcher(newSketch(newRoster(256), 0, longest, budgetFor(budget.Waits), 1, finestSlices))
-	if waits.from, waits.to, waits.onlyWaits = from, to, true; from > 0 {
-		waits.created = map[goroutineKey]int64{}
-	}
+	waits.from, waits.to, waits.onlyWaits = from, to, true
 	return kept, waits, count
 }

@@ -18,8 +18,8 @@ type sketcher struct {
 	reached              int64 // the latest time that a call was seen to end
 	// whole, if set, knows the group of a goroutine whose origin is not in the part that is read.
 	whole *roster
-	// created holds when goroutines were created, if it is not nil.
-	created map[goroutineKey]int64
+	// sawStart says that hooks recorded the start of a goroutine in what was read.
+	sawStart bool
 }
 
 // keepsKey reports whether the sketch may yet keep a Send or a Receive with this key. It may be called during the pass.
@@ -140,11 +140,11 @@ func (k *logSketcher) Observe(g trace.Goroutine, events []trace.Event, batch *tr
 			one := stop{batch.Stops[e.Index], k.source.Index}
 			one.From, one.To = one.From+k.source.Offset, one.To+k.source.Offset
 			k.stops = append(k.stops, one)
-		case e.Kind == trace.Start && k.created != nil:
-			k.created[goroutineKey{k.source.Index, g.ID}] = now - batch.Details[e.Index].Pause.Duration()
+		case e.Kind == trace.Start:
+			k.sawStart = true
 		case e.Kind == trace.Wait:
 			if w.id == 0 {
-				w = k.whoIs(g, now)
+				w = k.whoIs(k.source.InProgram(g), now)
 			}
 			k.addPause(w, &batch.Details[e.Index].Pause, now)
 		}

@@ -7,8 +7,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/instrument/instrument/internal/analysis/arrows"
 	"github.com/instrument/instrument/internal/analysis/calls"
-	"github.com/instrument/instrument/internal/analysis/causal"
 	"github.com/instrument/instrument/internal/analysis/model"
 )
 
@@ -108,7 +108,7 @@ func (v *Survey) Picture(ctx context.Context, from, to int64) (*Timeline, error)
 	if err != nil {
 		return nil, err
 	}
-	creators := causal.Creators{}
+	creators := arrows.Creators{}
 	if err := sel.ScanInOrder(ctx, k.Collector, creators.Collector); err != nil {
 		return nil, err
 	}
@@ -118,16 +118,8 @@ func (v *Survey) Picture(ctx context.Context, from, to int64) (*Timeline, error)
 		stops = v.stops
 	}
 	l := v.lay(k.sketch, stops)
-	if k.threshold == 0 && (len(k.created) > 0 || k.arrowEnds.Of > 0 || sel.From == 0) {
-		var links causal.Matcher
-		defer links.Close()
-		if err := links.Scan(ctx, sel, creators, nil); err != nil {
-			return nil, err
-		}
-		if sel.From > 0 {
-			l.created, l.linksFrom = k.created, int64(sel.From)
-		}
-		if err := links.Match(ctx, l.addLink); err != nil {
+	if k.threshold == 0 && (k.sawStart || k.arrowEnds.Of > 0 || sel.From == 0) {
+		if _, err := arrows.Find(ctx, sel, arrows.Options{Creators: creators}, l.addArrow); err != nil {
 			return nil, err
 		}
 	}
@@ -156,7 +148,6 @@ func (v *Survey) estimate(from, to int64) int64 {
 // seed returns a sketcher for a window that has its long spans already, and their least length.
 func (v *Survey) seed(from, to, count int64) (*sketcher, int64) {
 	k := newSketcher(newSketch(newRoster(256), from, to, budgetFor(v.scale.Picture), leastSlices, mostSlices))
-	k.created = map[goroutineKey]int64{}
 	if v.done && count > 2*int64(v.scale.Picture) {
 		k.threshold = k.finest
 	} else {

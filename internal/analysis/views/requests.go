@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/instrument/instrument/internal/analysis/causal"
+	"github.com/instrument/instrument/internal/analysis/latency"
 	"github.com/instrument/instrument/internal/analysis/model"
 	"github.com/instrument/instrument/internal/table"
 )
@@ -45,8 +45,8 @@ func checkComparison(o *Options) error {
 	return nil
 }
 
-func (p *presenter) comparison() causal.Comparison {
-	return causal.Comparison{Percentile: p.options.Band, ByMessage: p.options.By == ByMessage}
+func (p *presenter) comparison() latency.Comparison {
+	return latency.Comparison{Percentile: p.options.Band, ByMessage: p.options.By == ByMessage}
 }
 
 // rootsText lists the functions that the roots match.

@@ -6,7 +6,9 @@ import (
 	"strings"
 
 	"github.com/instrument/instrument/internal/analysis/calls"
-	"github.com/instrument/instrument/internal/analysis/causal"
+	"github.com/instrument/instrument/internal/analysis/critical"
+	"github.com/instrument/instrument/internal/analysis/graph"
+	"github.com/instrument/instrument/internal/analysis/latency"
 	"github.com/instrument/instrument/internal/analysis/model"
 	"github.com/instrument/instrument/internal/analysis/names"
 	"github.com/instrument/instrument/internal/analysis/summary"
@@ -33,14 +35,14 @@ func pathView() view {
 
 // pathPart also serves the transactions view, which needs less.
 func pathPart(p *presenter, sel *calls.Selection) summary.Part {
-	options := causal.PathOptions{Comparison: p.comparison(), IfHooked: true}
+	options := latency.PathOptions{Comparison: p.comparison(), IfHooked: true}
 	if slices.Contains(p.options.Views, pathName) {
 		options.IfHooked, options.Slowest = false, p.options.Slowest
 	}
 	if p.capped {
 		options.Parts = pathParts
 	}
-	return causal.NewPaths(sel, options)
+	return latency.NewPaths(sel, options)
 }
 
 func pathTables(p *presenter) []*table.Table {
@@ -99,7 +101,7 @@ func (p *presenter) pathSentence(g *model.CriticalPath, subject string) string {
 	if len(g.Steps) > 0 {
 		top := g.Steps[0]
 		sentence += fmt.Sprintf(", and %.0f%% of that was %s", 100*float64(top.Time)/float64(g.Total), p.stepText(top.Name, top.State))
-		if top.Elsewhere > top.Time/2 && top.State != causal.Queued.String() {
+		if top.Elsewhere > top.Time/2 && top.State != critical.Queued.String() {
 			sentence += ", on another goroutine"
 		}
 	}
@@ -241,8 +243,8 @@ func unreceivedNotes(whole *model.CriticalPath) []string {
 	}
 	text := fmt.Sprintf("No receive was found for %s of these calls, so any work that followed is not shown. A key must print the same at both ends, with no gap in the log between them",
 		table.Plural(whole.Unreceived, "send"))
-	if whole.Unreceived >= causal.MaxQueued/2 {
-		text += fmt.Sprintf(", and at most %s sends may wait at once", table.FormatCount(causal.MaxQueued))
+	if whole.Unreceived >= graph.MaxQueued/2 {
+		text += fmt.Sprintf(", and at most %s sends may wait at once", table.FormatCount(graph.MaxQueued))
 	}
 	return []string{text + "."}
 }

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/instrument/instrument/internal/analysis/calls"
-	"github.com/instrument/instrument/internal/analysis/causal"
+	"github.com/instrument/instrument/internal/analysis/latency"
 	"github.com/instrument/instrument/internal/analysis/model"
 	"github.com/instrument/instrument/internal/analysis/summary"
 	"github.com/instrument/instrument/internal/table"
@@ -33,9 +33,9 @@ const branchRows = 2000
 
 func transactionsPart(p *presenter, sel *calls.Selection) summary.Part {
 	if p.capped {
-		return causal.NewTransactions(sel, p.comparison(), p.options.Slowest, branchRows)
+		return latency.NewTransactions(sel, p.comparison(), p.options.Slowest, branchRows)
 	}
-	return causal.NewTransactions(sel, p.comparison(), p.options.Slowest, 0)
+	return latency.NewTransactions(sel, p.comparison(), p.options.Slowest, 0)
 }
 
 func transactionsTables(p *presenter) []*table.Table {

@@ -6,7 +6,7 @@ import (
 	"go.starlark.net/starlark"
 
 	"github.com/instrument/instrument/internal/analysis/calls"
-	"github.com/instrument/instrument/internal/analysis/causal"
+	"github.com/instrument/instrument/internal/analysis/latency"
 	"github.com/instrument/instrument/internal/analysis/model"
 )
 
@@ -29,7 +29,7 @@ func followTail(ctx context.Context, sel *calls.Selection, functions []model.Fun
 	// Half a call more keeps rounding from adding a whole one to the band.
 	percentile := 100 * (1 - (float64(slowCalls(root))-0.5)/float64(root.Outermost))
 	var report model.Report
-	err = causal.NewPaths(rooted, causal.PathOptions{Comparison: causal.Comparison{Percentile: percentile}}).AddTo(ctx, &report)
+	err = latency.NewPaths(rooted, latency.PathOptions{Comparison: latency.Comparison{Percentile: percentile}}).AddTo(ctx, &report)
 	return report.Path, err
 }
 

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/instrument/instrument/internal/analysis/causal"
+	"github.com/instrument/instrument/internal/analysis/critical"
 	"github.com/instrument/instrument/internal/analysis/model"
 	"github.com/instrument/instrument/internal/analysis/timeline"
 )
@@ -126,8 +126,8 @@ func answerFind(ctx context.Context, e *edition, q *question) (any, error) {
 
 func answerPath(ctx context.Context, e *edition, q *question) (any, error) {
 	call := model.Span{Process: q.Call.Process, Goroutine: q.Call.Goroutine, Start: q.Call.Start, End: q.Call.End}
-	pieces, err := causal.PathOf(ctx, e.analysis.Selection(), call, (call.End-call.Start)/pathPieces)
-	if errors.Is(err, causal.ErrNoSuchCall) {
+	pieces, err := critical.PathOf(ctx, e.analysis.Selection(), call, (call.End-call.Start)/pathPieces)
+	if errors.Is(err, critical.ErrNoSuchCall) {
 		return nil, nil
 	}
 	return spellPieces(pieces), err

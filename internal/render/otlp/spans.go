@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/instrument/instrument/internal/analysis/calls"
-	"github.com/instrument/instrument/internal/analysis/causal"
+	"github.com/instrument/instrument/internal/analysis/graph"
 	"github.com/instrument/instrument/internal/analysis/model"
 	"github.com/instrument/instrument/internal/analysis/rows"
 )
@@ -181,8 +181,8 @@ func attributesOf(process *model.Process, site *model.Site, n *node) (a attribut
 			a.number(ours(column), figure)
 		}
 	}
-	if h := n.Handover; n.around == nil && h.Kind == causal.Handoff {
-		a.number("instrument.queued_ns", h.At-h.From.Time)
+	if h := n.Handover; n.around == nil && h.Kind == graph.Handoff {
+		a.number("instrument.queued_ns", h.Arrived-h.Left)
 	}
 	return a
 }

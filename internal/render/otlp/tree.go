@@ -5,7 +5,6 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/instrument/instrument/internal/analysis/causal"
 	"github.com/instrument/instrument/internal/analysis/rows"
 )
 
@@ -41,7 +40,9 @@ func arrange(trace []rows.Row) []*node {
 			strays = append(strays, row)
 		}
 	}
-	giverOf := func(row *rows.Row) *node { return cmp.Or(innermostAt(nodes, row.Handover.From), root) }
+	giverOf := func(row *rows.Row) *node {
+		return cmp.Or(innermostAt(nodes, row.Handover.From, row.Handover.Left), root)
+	}
 	for _, n := range nodes {
 		if n.parent = n.around; n.parent == nil && n != root {
 			n.parent = giverOf(n.Row)
@@ -64,15 +65,15 @@ func arrange(trace []rows.Row) []*node {
 
 // innermostAt returns the call that was innermost at a moment, if any. The nodes are in order of goroutine and start.
 // A call that began at that very time does not count, which keeps it from being its own ancestor.
-func innermostAt(nodes []*node, at causal.End) *node {
+func innermostAt(nodes []*node, goroutine uint64, time int64) *node {
 	after := sort.Search(len(nodes), func(i int) bool {
-		return nodes[i].Goroutine > at.Goroutine || nodes[i].Goroutine == at.Goroutine && nodes[i].Start >= at.Time
+		return nodes[i].Goroutine > goroutine || nodes[i].Goroutine == goroutine && nodes[i].Start >= time
 	})
-	if after == 0 || nodes[after-1].Goroutine != at.Goroutine {
+	if after == 0 || nodes[after-1].Goroutine != goroutine {
 		return nil
 	}
 	n := nodes[after-1]
-	for n != nil && n.End < at.Time {
+	for n != nil && n.End < time {
 		n = n.around
 	}
 	return n

@@ -12,8 +12,9 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/instrument/instrument/internal/analysis/causal"
+	"github.com/instrument/instrument/internal/analysis/arrows"
 	"github.com/instrument/instrument/internal/analysis/engine"
+	"github.com/instrument/instrument/internal/analysis/graph"
 	"github.com/instrument/instrument/internal/analysis/model"
 	"github.com/instrument/instrument/internal/render/internal/require"
 	"github.com/instrument/instrument/internal/spill/spool"
@@ -64,7 +65,7 @@ func Write(ctx context.Context, out io.Writer, a *engine.Analysis) error {
 	if err != nil {
 		return err
 	}
-	creators := causal.Creators{}
+	creators := arrows.Creators{}
 	if err := sel.ScanInOrder(ctx, sel.Walker(w.add), creators.Collector); err != nil {
 		return err
 	}
@@ -176,9 +177,12 @@ func (w *writer) addRemarks(a *engine.Analysis) error {
 			say(i, fmt.Sprintf("Warning: %d calls below level %d are left out, since Perfetto nests no deeper.", calls, maxLevels))
 		}
 	}
+	if w.unpaired > 0 {
+		say(0, fmt.Sprintf("Warning: %d sends have no arrow, since at most %d may wait for their receives at once.", w.unpaired, graph.MaxQueued))
+	}
 	say(0, a.Notes()...)
 	if a.Options().From > 0 && w.last > 0 {
-		say(0, causal.WindowNote)
+		say(0, arrows.WindowNote)
 	}
 	say(0, "Slices are as measured. Where the reported duration differs, it is their argument duration_ns.")
 	return err

@@ -1,4 +1,4 @@
-package causal
+package latency
 
 import (
 	"cmp"
@@ -8,7 +8,10 @@ import (
 	"slices"
 
 	"github.com/instrument/instrument/internal/analysis/calls"
+	"github.com/instrument/instrument/internal/analysis/critical"
+	"github.com/instrument/instrument/internal/analysis/graph"
 	"github.com/instrument/instrument/internal/analysis/model"
+	"github.com/instrument/instrument/internal/analysis/requests"
 )
 
 // Paths adds up the critical paths of a selection's requests.
@@ -16,8 +19,9 @@ type Paths struct {
 	sel     *calls.Selection
 	options PathOptions
 	books   *books
-	slowest []model.CallPath // slowest first
-	pass    *pass
+	slowest []model.CallPath  // slowest first
+	tracker *requests.Tracker // nil until the logs are read
+	finder  *critical.Finder
 }
 
 // PathOptions say what Paths reports.
@@ -30,7 +34,7 @@ type PathOptions struct {
 	IfHooked bool
 }
 
-// The kinds of a path's costs. All but the last two are by stepKey.
+// The kinds of a path's costs. All but the last two are by critical.Step.
 const (
 	stepCost int32 = iota
 	handedOnCost
@@ -53,19 +57,21 @@ func (p *Paths) Prepare(ctx context.Context, progress func(share float64)) error
 	}
 	sel := *p.sel
 	sel.Progress = progress
-	p.pass = newPass(&sel, Visitor{Request: p.addRequest, HandedOn: p.addHandedOn})
-	return p.pass.followAll(ctx)
+	p.tracker = requests.NewTracker(&sel, graph.Options{})
+	defer p.tracker.Close()
+	p.finder = critical.NewFinder(p.tracker)
+	return p.tracker.Follow(ctx, requests.Visitor{Request: p.addRequest, HandedOn: p.addHandedOn})
 }
 
 // AddTo fills r.Path. It takes the pass, unless Prepare has.
 func (p *Paths) AddTo(ctx context.Context, r *model.Report) error {
-	if p.pass == nil {
-		if err := p.Prepare(ctx, p.sel.Progress); err != nil || p.pass == nil {
+	if p.tracker == nil {
+		if err := p.Prepare(ctx, p.sel.Progress); err != nil || p.tracker == nil {
 			return err
 		}
 	}
 	whole := p.describe(p.books.all)
-	whole.Roots, whole.Slowest, whole.Unreceived = rootsOf(p.sel), p.slowest, p.pass.unreceived
+	whole.Roots, whole.Slowest, whole.Unreceived = rootsOf(p.sel), p.slowest, p.tracker.Unreceived
 	for _, message := range p.books.messages() {
 		group := p.describe(p.books.groups[message])
 		group.Message = message
@@ -87,7 +93,7 @@ func rootsOf(sel *calls.Selection) []string {
 	return slices.Compact(roots)
 }
 
-func (p *Paths) addRequest(r *Request) error {
+func (p *Paths) addRequest(r *requests.Request) error {
 	ledgers, err := p.books.of(r.Message)
 	if r.Partial || err != nil {
 		for _, l := range ledgers {
@@ -95,29 +101,31 @@ func (p *Paths) addRequest(r *Request) error {
 		}
 		return err
 	}
-	walked := r.follower
-	walked.walkRequest(r)
-	walked.compensate(r)
+	path := p.finder.Path(r)
 	for _, l := range ledgers {
 		spent := l.book(r.Duration, r.Unfinished)
-		for _, key := range walked.times.keys {
-			spent.add(costKey{stepCost, key}, cost{time: walked.times.sums[key]})
-		}
-		for _, name := range walked.waits.keys {
-			spent.add(costKey{wakerCost, name}, cost{walked.waited.sums[name], walked.waits.sums[name]})
+		addSteps(spent, stepCost, path)
+		for _, name := range path.Waits.Keys {
+			spent.add(costKey{wakerCost, int32(name)}, cost{path.Waited.Of(name), path.Waits.Of(name)})
 		}
 	}
 	p.offer(r)
 	return nil
 }
 
-// offer lists a request while its history is at hand, if it is among the slowest so far.
-func (p *Paths) offer(r *Request) {
+func addSteps(spent *costs, kind int32, path *critical.Path) {
+	for _, step := range path.Times.Keys {
+		spent.add(costKey{kind, int32(step)}, cost{time: path.Times.Of(step)})
+	}
+}
+
+// offer lists a request while the graph still holds it, if it is among the slowest so far.
+func (p *Paths) offer(r *requests.Request) {
 	wanted := p.options.Slowest
 	if wanted == 0 || len(p.slowest) == wanted && r.Duration < p.slowest[wanted-1].Duration {
 		return
 	}
-	call := model.CallPath{Span: r.Span, Name: r.Root.Name, Message: r.Message, Duration: r.Duration, Unfinished: r.Unfinished}
+	call := model.CallPath{Span: r.Span, Name: r.Site.Name, Message: r.Message, Duration: r.Duration, Unfinished: r.Unfinished}
 	at, _ := slices.BinarySearchFunc(p.slowest, call, func(a, b model.CallPath) int { return compareSlowest(a.Duration, a.Span, b.Duration, b.Span) })
 	if at == wanted {
 		return
@@ -126,7 +134,7 @@ func (p *Paths) offer(r *Request) {
 	if p.options.Parts > 0 {
 		least = r.Duration / p.options.Parts
 	}
-	call.Steps = append([]model.PathPiece{}, r.Pieces(least)...)
+	call.Steps = append([]model.PathPiece{}, p.finder.Pieces(r, least)...)
 	p.slowest = model.First(wanted, slices.Insert(p.slowest, at, call))
 }
 
@@ -134,18 +142,15 @@ func compareSlowest(aTime int64, a model.Span, bTime int64, b model.Span) int {
 	return cmp.Or(cmp.Compare(bTime, aTime), cmp.Compare(a.Start, b.Start), a.Process-b.Process, cmp.Compare(a.Goroutine, b.Goroutine))
 }
 
-func (p *Paths) addHandedOn(r *Request, steps []Step) error {
+func (p *Paths) addHandedOn(r *requests.Request, work *graph.Work) error {
+	path := p.finder.After(r, work)
 	ledgers, err := p.books.of(r.Message)
 	for _, l := range ledgers {
 		spent := &l.cohortOf(r.Duration).costs
-		for i := range steps {
-			spent.add(costKey{handedOnCost, int32(steps[i].key)}, cost{time: steps[i].Time})
-		}
-		if !r.handedOn {
+		if addSteps(spent, handedOnCost, path); r.HandedOn == 0 {
 			spent.add(costKey{kind: handedOnCaller}, cost{count: 1})
 		}
 	}
-	r.handedOn = true
 	return err
 }
 
@@ -192,18 +197,18 @@ func (p *Paths) sumOf(ranks ranking, b band) (model.PathSum, *costs) {
 }
 
 func (p *Paths) stepsOf(spent *costs, kind int32) model.PathSum {
-	sum, steps := model.PathSum{Steps: []model.PathStep{}}, map[stepKey]model.PathStep{}
+	sum, steps := model.PathSum{Steps: []model.PathStep{}}, map[critical.Step]model.PathStep{}
 	for key, cost := range spent.all() {
 		if key.kind != kind || cost.time == 0 {
 			continue
 		}
-		what := stepKey(key.what)
-		step := steps[what&^elsewhere]
-		step.Name, step.State, step.Time = p.pass.names.list[what.name()], what.state().String(), step.Time+cost.time
-		if what&elsewhere != 0 {
+		what := critical.Step(key.what)
+		step := steps[what&^critical.Elsewhere]
+		step.Name, step.State, step.Time = p.tracker.Graph.Name(what.Name()), what.State().String(), step.Time+cost.time
+		if what&critical.Elsewhere != 0 {
 			step.Elsewhere = cost.time
 		}
-		steps[what&^elsewhere], sum.Total = step, sum.Total+cost.time
+		steps[what&^critical.Elsewhere], sum.Total = step, sum.Total+cost.time
 	}
 	sum.Steps = slices.AppendSeq(sum.Steps, maps.Values(steps))
 	slices.SortFunc(sum.Steps, func(a, b model.PathStep) int {
@@ -216,7 +221,7 @@ func (p *Paths) wakersOf(spent *costs) []model.Waker {
 	var wakers []model.Waker
 	for key, cost := range spent.all() {
 		if key.kind == wakerCost && cost.count > 0 {
-			wakers = append(wakers, model.Waker{Name: p.pass.names.list[key.what], Waits: cost.count, Time: cost.time})
+			wakers = append(wakers, model.Waker{Name: p.tracker.Graph.Name(graph.Name(key.what)), Waits: cost.count, Time: cost.time})
 		}
 	}
 	slices.SortFunc(wakers, func(a, b model.Waker) int { return cmp.Or(cmp.Compare(b.Time, a.Time), cmp.Compare(a.Name, b.Name)) })

@@ -1,4 +1,4 @@
-package causal
+package latency
 
 import (
 	"cmp"
@@ -8,7 +8,9 @@ import (
 	"time"
 
 	"github.com/instrument/instrument/internal/analysis/calls"
+	"github.com/instrument/instrument/internal/analysis/graph"
 	"github.com/instrument/instrument/internal/analysis/model"
+	"github.com/instrument/instrument/internal/analysis/requests"
 )
 
 // addBranches lists the calls that each transaction caused. One pass finds where they are, and another reads them.
@@ -50,25 +52,25 @@ func (p *Transactions) addBranches(ctx context.Context, transactions []model.Tra
 	return err
 }
 
-func (p *Transactions) claimsOf(ctx context.Context, transactions []model.Transaction) ([][]Claim, error) {
-	index, claims := map[model.Span]int{}, make([][]Claim, len(transactions))
-	for i, t := range transactions {
-		index[t.Span] = i
-	}
-	pass := newPass(p.Selection, Visitor{})
-	// A request's end is known to the pass only once it has been read.
-	starts := map[model.Span]bool{}
-	for span := range index {
+func (p *Transactions) claimsOf(ctx context.Context, transactions []model.Transaction) ([][]requests.Claim, error) {
+	// A request is known by its start, since its end has not been read when it is chosen.
+	startOf := func(span model.Span) model.Span {
 		span.End = 0
-		starts[span] = true
+		return span
 	}
-	pass.wants = func(r *Request) bool { return starts[r.Span] }
-	found := map[*Request][]Claim{}
-	pass.Claim = func(r *Request, claim Claim) error {
-		found[r] = append(found[r], claim)
-		return nil
+	index, starts := map[model.Span]int{}, map[model.Span]bool{}
+	for i, t := range transactions {
+		index[t.Span], starts[startOf(t.Span)] = i, true
 	}
-	err := pass.followAll(ctx)
+	found := map[*requests.Request][]requests.Claim{}
+	err := requests.Follow(ctx, p.Selection, requests.Visitor{
+		Wants: func(r *requests.Request) bool { return starts[startOf(r.Span)] },
+		Claim: func(r *requests.Request, claim requests.Claim) error {
+			found[r] = append(found[r], claim)
+			return nil
+		},
+	})
+	claims := make([][]requests.Claim, len(transactions))
 	for r, its := range found {
 		if i, ok := index[r.Span]; ok {
 			claims[i] = its
@@ -89,14 +91,14 @@ type reach struct {
 }
 
 // reachesOf returns a transaction's own reach, and then the others in time order, with no time in two.
-func reachesOf(process int, claims []Claim) []*reach {
-	rank := func(c Claim) int {
-		if c.Link == nil {
+func reachesOf(process int, claims []requests.Claim) []*reach {
+	rank := func(c requests.Claim) int {
+		if c.Edge == nil {
 			return -1
 		}
-		return int(c.Link.Kind)
+		return int(c.Edge.Kind)
 	}
-	slices.SortStableFunc(claims, func(a, b Claim) int {
+	slices.SortStableFunc(claims, func(a, b requests.Claim) int {
 		return cmp.Or(cmp.Compare(a.From, b.From), rank(a)-rank(b), cmp.Compare(a.Goroutine, b.Goroutine), cmp.Compare(b.To, a.To))
 	})
 	var reaches []*reach
@@ -112,11 +114,11 @@ func reachesOf(process int, claims []Claim) []*reach {
 			r.from = max(r.from, until)
 		}
 		switch {
-		case c.Link == nil:
-		case c.Link.Kind == Start:
-			r.Link, r.From = "go", c.Link.From.Goroutine
+		case c.Edge == nil:
+		case c.Edge.Kind == graph.Start:
+			r.Link, r.From = "go", c.Edge.From.Goroutine.ID
 		default:
-			r.Link, r.From, r.Key = "arrow", c.Link.From.Goroutine, c.Link.Key
+			r.Link, r.From, r.Key = "arrow", c.Edge.From.Goroutine.ID, c.Edge.Key
 		}
 		reaches, covered[c.Goroutine] = append(reaches, r), c.To
 	}

@@ -1,4 +1,4 @@
-package causal
+package critical
 
 import (
 	"fmt"
@@ -8,48 +8,66 @@ import (
 	"testing"
 
 	"github.com/instrument/instrument/internal/analysis/calls"
+	"github.com/instrument/instrument/internal/analysis/graph"
 	"github.com/instrument/instrument/internal/analysis/model"
+	"github.com/instrument/instrument/internal/analysis/requests"
 	"github.com/instrument/instrument/internal/read/logs"
 	"github.com/instrument/instrument/internal/read/trace"
 	"github.com/instrument/instrument/internal/read/tracetest"
 )
 
-func selectRoot(t *testing.T, log *tracetest.Log) *calls.Selection {
+func selectRoot(t *testing.T, all ...trace.Log) *calls.Selection {
 	t.Helper()
-	sel, err := calls.NewInput(logs.Join(log), false).Select(calls.Query{Filter: calls.Filter{Roots: []string{rootName}}})
+	sel, err := calls.NewInput(logs.Join(all...), false).Select(calls.Query{Filter: calls.Filter{Roots: []string{rootName}}})
 	if err != nil {
 		t.Fatal(err)
 	}
 	return sel
 }
 
-func timesOf(steps []Step) map[string]int64 {
+// findPaths makes a finder for the requests of a selection.
+func findPaths(t *testing.T, sel *calls.Selection, options graph.Options) (*requests.Tracker, *Finder) {
+	tracker := requests.NewTracker(sel, options)
+	t.Cleanup(tracker.Close)
+	return tracker, NewFinder(tracker)
+}
+
+func (f *Finder) timesOf(path *Path) map[string]int64 {
 	times := map[string]int64{}
-	for _, s := range steps {
-		times[stepName(s.Name, s.State.String(), s.Elsewhere)] += s.Time
+	for _, s := range path.Times.Keys {
+		if time := path.Times.Of(s); time != 0 {
+			times[stepName(f.graph.Name(s.Name()), s.State().String(), s&Elsewhere != 0)] += time
+		}
 	}
 	return times
 }
 
-// Half of the seeds leave room for two pages of history, so that most of it is read back from disk.
-// Most make digests of short blocks, since no wait here is long.
+// Half of the seeds leave room for two pages of segments, so that most of it is read back from disk.
+// Most make digests of short blocks, since no wait here is long. Some have three processes at once.
 func TestPathsAgreeWithANaiveModel(t *testing.T) {
 	met := map[string]bool{}
 	for seed := range uint64(24) {
-		w := newWorld(seed, 2500)
-		wanted := map[int64]*modelRequest{}
-		for _, r := range w.requests {
-			wanted[r.start] = r
+		var all []trace.Log
+		wanted := map[[2]int64]*modelRequest{} // by process and start
+		for pid := range 1 + seed%4/3*2 {
+			w := newWorld(seed+100*pid, 2500)
+			w.Info.PID, all = int(pid), append(all, w.Log)
+			for _, r := range w.requests {
+				wanted[[2]int64{int64(pid), r.start}] = r
+			}
 		}
-		p := newPass(selectRoot(t, w.Log), Visitor{Request: func(r *Request) error {
-			naive, want := wanted[r.Start], map[string]int64{}
-			delete(wanted, r.Start)
+		tracker, f := findPaths(t, selectRoot(t, all...), graph.Options{Memory: int(1 - seed%2)})
+		f.digests.leastLevel = uint8(1 + seed%3*seed%5)
+		err := tracker.Follow(t.Context(), requests.Visitor{Request: func(r *requests.Request) error {
+			key := [2]int64{int64(r.PID), r.Start}
+			naive, want := wanted[key], map[string]int64{}
+			delete(wanted, key)
 			naive.path(naive.on, naive.start, naive.end, want)
-			if got := timesOf(r.Steps()); !maps.Equal(got, want) {
+			if got := f.timesOf(f.Path(r)); !maps.Equal(got, want) {
 				return fmt.Errorf("request %+v:\ngot  %v\nwant %v", r.Span, got, want)
 			}
 			listed, end := map[string]int64{}, r.Start
-			for _, piece := range r.Pieces(0) {
+			for _, piece := range f.Pieces(r, 0) {
 				if piece.Start != end {
 					return fmt.Errorf("request %+v: a piece starts at %d, after one that ends at %d", r.Span, piece.Start, end)
 				}
@@ -61,10 +79,7 @@ func TestPathsAgreeWithANaiveModel(t *testing.T) {
 			}
 			return nil
 		}})
-		if p.leastDigested = uint8(1 + seed%3*seed%5); seed%2 == 0 {
-			p.memory = 0
-		}
-		if err := p.followAll(t.Context()); err != nil || len(wanted) > 0 {
+		if err != nil || len(wanted) > 0 {
 			t.Fatalf("seed %d: %d requests were not visited: %v", seed, len(wanted), err)
 		}
 	}
@@ -87,12 +102,13 @@ func TestPathsAddUpToCompensatedDurations(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		err = Follow(t.Context(), sel, Visitor{Request: func(r *Request) error {
+		tracker, f := findPaths(t, sel, graph.Options{})
+		err = tracker.Follow(t.Context(), requests.Visitor{Request: func(r *requests.Request) error {
 			var steps, pieces int64
-			for _, s := range r.Steps() {
-				steps += s.Time
+			for _, time := range f.timesOf(f.Path(r)) {
+				steps += time
 			}
-			for _, piece := range r.Pieces(4) {
+			for _, piece := range f.Pieces(r, 4) {
 				pieces += piece.Time
 			}
 			if want := durations[r.Start]; steps != want || pieces != want || want >= r.End-r.Start {
@@ -110,8 +126,9 @@ func TestPathOfOneCallIsThatOfTheWholePass(t *testing.T) {
 	w := newWorld(3, 600)
 	sel := selectRoot(t, w.Log)
 	whole := map[model.Span][]model.PathPiece{}
-	err := Follow(t.Context(), sel, Visitor{Request: func(r *Request) error {
-		whole[r.Span] = r.Pieces(0)
+	tracker, f := findPaths(t, sel, graph.Options{})
+	err := tracker.Follow(t.Context(), requests.Visitor{Request: func(r *requests.Request) error {
+		whole[r.Span] = f.Pieces(r, 0)
 		return nil
 	}})
 	if err != nil || len(whole) == 0 {
@@ -179,8 +196,9 @@ func TestKnownPaths(t *testing.T) {
 			log := tracetest.NewLog(1)
 			test.write(log)
 			var got []string
-			err := Follow(t.Context(), selectRoot(t, log), Visitor{Request: func(r *Request) error {
-				for _, piece := range r.Pieces(0) {
+			tracker, f := findPaths(t, selectRoot(t, log), graph.Options{})
+			err := tracker.Follow(t.Context(), requests.Visitor{Request: func(r *requests.Request) error {
+				for _, piece := range f.Pieces(r, 0) {
 					got = append(got, fmt.Sprint(piece.Name, " ", piece.State, " ", piece.Time))
 				}
 				return nil
@@ -192,38 +210,39 @@ func TestKnownPaths(t *testing.T) {
 	}
 }
 
-// A stall in one request of a hundred shows whole in its band, and a tenth of it without one.
-func TestBandsAndGroups(t *testing.T) {
-	log := tracetest.NewLog(1)
-	g, now := log.Go(1, 0), int64(0)
-	for i := range 1000 {
-		g.Enter(now, rootName).Message(now, []string{"get", "put"}[i%2]).Message(now, "ignored")
-		if now += 1000; i%100 == 1 {
-			now += 30000
-			g.Block(now-30000, now, trace.Sleep)
-		}
-		g.Exit(now)
-	}
-	for percentile, want := range map[float64]string{0: "1000 3000 put 6000", 99: "10 30000 put 30000", 99.9: "1 30000 put 30000"} {
-		var report model.Report
-		if err := NewPaths(selectRoot(t, log), PathOptions{Comparison: Comparison{percentile, true}}).AddTo(t.Context(), &report); err != nil {
-			t.Fatal(err)
-		}
-		p := report.Path
-		if got := fmt.Sprint(p.Calls, " ", p.Excess[0].Extra, " ", p.Groups[0].Message, " ", p.Groups[0].Excess[0].Extra); got != want || len(p.Groups) != 2 {
-			t.Errorf("p%v: got %s in %d groups, want %s", percentile, got, len(p.Groups), want)
-		}
-	}
+func sendIn(g *tracetest.Goroutine, start int64, key string) {
+	g.Enter(start, rootName).Note(start, trace.Send, trace.Note{Text: key}).Exit(start + 1)
 }
 
-func TestTooManyGroupsAreRefused(t *testing.T) {
-	log := tracetest.NewLog(1)
-	g := log.Go(1, 0)
-	for i := range int64(MaxGroups + 1) {
-		g.Enter(i, rootName).Message(i, fmt.Sprint("order ", i)).Exit(i + 1)
-	}
-	err := NewPaths(selectRoot(t, log), PathOptions{Comparison: Comparison{ByMessage: true}}).AddTo(t.Context(), new(model.Report))
-	if err == nil || !strings.Contains(err.Error(), `"order 1000"`) {
-		t.Errorf("got %v", err)
+func TestNoWorkIsGuessedAcrossAGap(t *testing.T) {
+	gap := []trace.Interval{{From: 100, To: 200}}
+	for name, mark := range map[string]func(*trace.Process){
+		"paused":      func(p *trace.Process) { p.PauseCount, p.Pauses = 1, gap },
+		"overwritten": func(p *trace.Process) { p.Overwritten = gap },
+	} {
+		log := tracetest.NewLog(1)
+		mark(&log.Info)
+		client, worker := log.Go(1, 0), log.Go(2, 0)
+		pop := func(at int64) {
+			worker.Enter(at, "app.pop").Note(at, trace.Receive, trace.Note{Text: "job", Site: log.Site("app.pop")}).Exit(at)
+		}
+		sendIn(client, 10, "job")
+		sendIn(client, 20, "job") // which is received in the gap
+		pop(30)
+		worker.Call(30, 120, "app.work").Call(210, 220, "app.work") // the second is for some other job
+		sendIn(client, 230, "job")
+		pop(240)
+		worker.Call(240, 245, "app.work")
+
+		var got []string
+		tracker, f := findPaths(t, selectRoot(t, log), graph.Options{})
+		err := tracker.Follow(t.Context(), requests.Visitor{HandedOn: func(r *requests.Request, work *graph.Work) error {
+			got = append(got, fmt.Sprint(r.Start, f.timesOf(f.After(r, work))))
+			return nil
+		}})
+		want := []string{"10 map[app.pop queued true:19 app.work unknown true:90]", "230 map[app.pop queued true:9 app.work unknown true:5]"}
+		if err != nil || !slices.Equal(got, want) || tracker.Unreceived != 1 {
+			t.Errorf("%s: got %q and %d unreceived, %v", name, got, tracker.Unreceived, err)
+		}
 	}
 }

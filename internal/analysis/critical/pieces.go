@@ -1,0 +1,112 @@
+package critical
+
+import (
+	"context"
+	"errors"
+	"io"
+	"math"
+	"slices"
+
+	"github.com/instrument/instrument/internal/analysis/calls"
+	"github.com/instrument/instrument/internal/analysis/graph"
+	"github.com/instrument/instrument/internal/analysis/model"
+	"github.com/instrument/instrument/internal/analysis/requests"
+	"github.com/instrument/instrument/internal/read/trace"
+)
+
+// ErrNoSuchCall says that the log does not hold the whole of a call.
+var ErrNoSuchCall = errors.New("the log holds no whole call with that goroutine, start and end")
+
+// PathOf returns the critical path of one call, as [Finder.Pieces] does. It reads as little as it can around the
+// call. The call is the outermost on its goroutine that has the span's start and end; if there is none, the error is ErrNoSuchCall.
+func PathOf(ctx context.Context, sel *calls.Selection, call model.Span, least int64) ([]model.PathPiece, error) {
+	if call.Process < 0 || call.Process >= len(sel.Sources) {
+		return nil, ErrNoSuchCall
+	}
+	sel, err := sel.Select(calls.Query{Raw: sel.Raw})
+	if err != nil {
+		return nil, err
+	}
+	source := sel.Sources[call.Process]
+	readFrom := func(from int64) (pieces []model.PathPiece, err error) {
+		t := requests.NewTracker(sel, graph.Options{Window: trace.Window{From: from, To: max(1, call.End)}})
+		defer t.Close()
+		t.IsRoot = func(_ int32, entry graph.Point) bool {
+			return entry.Time == call.Start && entry.Goroutine.ID == call.Goroutine
+		}
+		found := false
+		err = t.Follow(ctx, requests.Visitor{Request: func(r *requests.Request) error {
+			if found = r.End == call.End && !r.Partial; !found {
+				return nil
+			}
+			pieces = NewFinder(t).Pieces(r, least)
+			return io.EOF
+		}}, source)
+		if err == nil && !found {
+			err = ErrNoSuchCall
+		}
+		return pieces, err
+	}
+	const margin = 10e6 // time for the goroutines that the call waited for to have had an event
+	near := call.Start - (call.End - call.Start) - margin
+	pieces, err := readFrom(near)
+	isUnknown := func(piece model.PathPiece) bool { return piece.State == unknown.String() }
+	if err == nil && near > source.Offset && source.Hooked && slices.ContainsFunc(pieces, isUnknown) {
+		return readFrom(0)
+	}
+	return pieces, err
+}
+
+// Pieces returns a request's critical path in time order. The pieces' durations add up
+// to its Duration. Neighbours that are each shorter than least are folded into one, with no name.
+func (f *Finder) Pieces(r *requests.Request, least int64) []model.PathPiece {
+	w := &f.main
+	w.exact = true
+	measured := slices.Clone(f.measure(r).Times.sums)
+	w.compensate(r)
+	reported := slices.Clone(w.Times.sums)
+	list := pieceList{least: least}
+	w.list = func(who graph.Goroutine, step Step, from, to int64) {
+		// Each piece bears its share of what its step has lost, and the last bears the rest.
+		duration := reported[step]
+		if measured[step] > to-from {
+			duration = min(duration, int64(math.Round(float64(duration)*float64(to-from)/float64(measured[step]))))
+		}
+		measured[step], reported[step] = measured[step]-(to-from), reported[step]-duration
+		list.prepend(model.PathPiece{Name: f.graph.Name(step.Name()), State: step.State().String(), Time: duration, Goroutine: who.ID, Start: from, End: to})
+	}
+	f.measure(r)
+	w.list, w.exact = nil, false
+	list.fold()
+	slices.Reverse(list.pieces)
+	return list.pieces
+}
+
+// A pieceList is built from its end.
+type pieceList struct {
+	least  int64
+	pieces []model.PathPiece
+}
+
+func (l *pieceList) prepend(piece model.PathPiece) {
+	if n := len(l.pieces) - 1; n >= 0 {
+		if next := &l.pieces[n]; next.Goroutine == piece.Goroutine && next.Name == piece.Name && next.State == piece.State {
+			next.Start, next.Time = piece.Start, next.Time+piece.Time
+			return
+		}
+	}
+	l.fold()
+	l.pieces = append(l.pieces, piece)
+}
+
+// fold joins the earliest piece, which is complete, to the next, if both are short.
+func (l *pieceList) fold() {
+	n := len(l.pieces) - 1
+	if n < 1 {
+		return
+	}
+	if piece, next := l.pieces[n], &l.pieces[n-1]; piece.Time < l.least && (next.Folded > 0 || next.Time < l.least) {
+		*next = model.PathPiece{Time: piece.Time + next.Time, Start: piece.Start, End: next.End, Folded: max(next.Folded, 1) + 1}
+		l.pieces = l.pieces[:n]
+	}
+}

@@ -1,0 +1,253 @@
+package graph
+
+import (
+	"cmp"
+	"math"
+
+	"github.com/instrument/instrument/internal/analysis/calls"
+	"github.com/instrument/instrument/internal/read/trace"
+	"github.com/instrument/instrument/internal/spill/paged"
+)
+
+// A Goroutine is a process, by its index among the logs, and an id within it.
+type Goroutine = calls.GoroutineKey
+
+// A Point is a time on a goroutine. All times in a graph are on the logs' common clock.
+type Point struct {
+	Goroutine Goroutine
+	Time      int64
+}
+
+// A Name stands for the name of a function; see [Graph.Name].
+type Name int32
+
+// A SegmentID numbers the segments of all goroutines from 1, as they are read.
+type SegmentID int64
+
+// These two stand for times that no segment holds.
+const (
+	// Nowhere is any time on a goroutine that has had no event.
+	Nowhere SegmentID = 0
+	// Ongoing is the time after a goroutine's last segment; see [Graph.Ongoing].
+	Ongoing SegmentID = -1
+)
+
+// Always is when a goroutine's first segment begins. That one stands for all time before its first event.
+const Always = math.MinInt64
+
+// A Segment is a span of time in which a goroutine's innermost call and its state stayed the same.
+type Segment struct {
+	From, To int64
+	// Previous is the goroutine's segment before this one. Skip is two to the power of
+	// Level segments back, so that any earlier one is a few skips away.
+	Previous, Skip SegmentID
+	Task           TaskID
+
+	detail int64     // its meaning depends on Ending
+	waker  SegmentID // remembers what Graph.Waker found
+
+	// Name is the innermost selected function, or else the function that the goroutine runs.
+	Name   Name
+	State  trace.State
+	Ending Ending
+	Level  uint8
+}
+
+// An Ending says what ended a segment, where there is more to know about that.
+type Ending uint8
+
+// The endings.
+const (
+	Plain    Ending = iota
+	Returned        // a call inside a root call ended; see Segment.ProbeCost
+	Woken           // another goroutine ended the wait, or started this goroutine; see Graph.Waker
+	Received        // a Receive; see Segment.Work
+)
+
+// ProbeCost is what the probes added to the self time of the call that ends a Returned segment.
+func (s *Segment) ProbeCost() int64 { return s.detail }
+
+// Work is the task that begins at the end of a Received segment.
+func (s *Segment) Work() TaskID { return TaskID(s.detail) }
+
+// Options say how a graph is built. The zero value reads the logs whole.
+type Options struct {
+	// Window is what Read asks of each log, on the common clock.
+	Window trace.Window
+	// Creators names the functions that hold go statements. With it, an inferred start begins
+	// no later than the last nanosecond of the parent's latest call of that function.
+	Creators map[string]bool
+	// Follows, if set, chooses the Sends and Receives that are paired.
+	Follows func(key string, time int64) bool
+
+	// Memory is how many bytes of segments are kept off the disk, and MaxQueued
+	// how many Sends may wait. With 0 they have their defaults.
+	Memory, MaxQueued int
+}
+
+// defaultMemory is the default of Options.Memory.
+const defaultMemory = 96 << 20
+
+// A Graph holds the part of the wait graph that its visitor may still look at. It must be closed.
+type Graph struct {
+	sel       *calls.Selection
+	options   Options
+	processes []*process // by index; nil until the log is opened
+
+	segments     *paged.Array[Segment] // by SegmentID
+	segmentCount SegmentID
+	// retired holds the last segment of each goroutine that is no longer live, by slotOf.
+	retired *paged.Array[SegmentID]
+	// handoffs holds the edge that began each task that follows a Receive, by TaskID.
+	handoffs *paged.Array[handoff]
+	floor    int64 // nobody will look at what ended before this time
+
+	names   []string
+	numbers map[string]Name
+
+	taskCount, rootCount TaskID
+	// Overflow counts the Sends that were given up because too many waited.
+	Overflow int64
+}
+
+type handoff struct {
+	sent     Point
+	received int64
+}
+
+// New returns an empty graph, for [Graph.Read] or [Graph.Scan] to build once.
+func New(sel *calls.Selection, options Options) *Graph {
+	options.Memory, options.MaxQueued = cmp.Or(options.Memory, defaultMemory), cmp.Or(options.MaxQueued, MaxQueued)
+	g := &Graph{
+		sel: sel, options: options, processes: make([]*process, len(sel.Processes)), numbers: map[string]Name{},
+		retired: paged.New[SegmentID](options.Memory / 8),
+	}
+	g.reset()
+	return g
+}
+
+// reset gives the graph an empty past.
+func (g *Graph) reset() {
+	g.segments, g.handoffs, g.floor = paged.New[Segment](g.options.Memory), paged.New[handoff](g.options.Memory/8), Always
+	g.segments.Spent = func(page *[paged.PageLength]Segment) bool {
+		for i := len(page) - 1; i >= 0; i-- {
+			if page[i].To >= g.floor {
+				return false
+			}
+		}
+		return page[len(page)-1] != Segment{} // else it is still being filled
+	}
+	g.handoffs.Spent = func(page *[paged.PageLength]handoff) bool {
+		for i := len(page) - 1; i >= 0; i-- {
+			if page[i].received >= g.floor {
+				return false
+			}
+		}
+		return true
+	}
+}
+
+// Close drops the temporary files.
+func (g *Graph) Close() {
+	g.segments.Close()
+	g.handoffs.Close()
+	g.retired.Close()
+}
+
+func (g *Graph) err() error { return cmp.Or(g.segments.Err(), g.handoffs.Err(), g.retired.Err()) }
+
+// Forget promises that nobody will look at what ended before a time.
+func (g *Graph) Forget(before int64) { g.floor = max(g.floor, before) }
+
+// Floor returns the latest time that Forget was given.
+func (g *Graph) Floor() int64 { return g.floor }
+
+// Name spells a name.
+func (g *Graph) Name(n Name) string { return g.names[n] }
+
+func (g *Graph) intern(name string) Name {
+	n, ok := g.numbers[name]
+	if !ok {
+		n = Name(len(g.names))
+		g.names, g.numbers[name] = append(g.names, name), n
+	}
+	return n
+}
+
+// Busy returns the state of a process's goroutines outside waits: Running, or Unknown in a log without hooks.
+func (g *Graph) Busy(process int) trace.State { return g.processes[process].busy }
+
+// At returns a segment, which is valid until the graph is next asked for anything.
+func (g *Graph) At(id SegmentID) *Segment { return g.segments.At(int64(id)) }
+
+// Find returns the segment that holds the nanosecond before a point, or Ongoing, or Nowhere.
+func (g *Graph) Find(p Point) SegmentID {
+	at := g.lastOf(p.Goroutine)
+	if at == Nowhere {
+		return Nowhere
+	}
+	s := g.At(at)
+	if s.To < p.Time {
+		return Ongoing
+	}
+	for s.From >= p.Time && s.Previous != Nowhere {
+		previous, skip := s.Previous, s.Skip
+		if skip != Nowhere && skip != previous {
+			if at, s = skip, g.At(skip); s.To >= p.Time {
+				continue
+			}
+		}
+		at, s = previous, g.At(previous)
+	}
+	return at
+}
+
+// Ongoing describes the time from a goroutine's last segment, but no earlier than from, up to a
+// point at which it woke or started another goroutine. It has logged no wait since, so
+// it was running, unless the log may lack its waits.
+func (g *Graph) Ongoing(from int64, p Point) Segment {
+	process, id := g.processes[p.Goroutine.Process], g.lastOf(p.Goroutine)
+	last := g.At(id)
+	s := Segment{From: max(from, last.To), To: p.Time, Previous: id, Task: last.Task, Name: last.Name, State: process.busy}
+	if live := process.find(p.Goroutine.ID); live != nil {
+		s.Task, s.Name = live.task, live.name()
+	}
+	if process.Damaged || process.gaps.wholeUntil(s.From) < s.To {
+		s.State = trace.Unknown
+	}
+	return s
+}
+
+// TaskAt returns the task that a goroutine was in just before a point, or 0.
+func (g *Graph) TaskAt(p Point) TaskID {
+	if at := g.Find(p); at != Ongoing {
+		return g.At(at).Task
+	}
+	return g.Ongoing(p.Time, p).Task
+}
+
+// Waker follows an edge backwards from the end of a goroutine's Woken segment. It
+// returns the goroutine at the other end, and where that one was, as Find would.
+func (g *Graph) Waker(of Goroutine, id SegmentID) (Goroutine, SegmentID) {
+	s := g.At(id)
+	waker, at := Goroutine{Process: of.Process, ID: uint64(s.detail)}, s.waker
+	if at == Nowhere {
+		if at = g.Find(Point{waker, s.To}); at != Ongoing {
+			g.At(id).waker = at
+		}
+	}
+	return waker, at
+}
+
+// SendOf follows an edge backwards from a task that a Receive began. It returns the zero Point if no Send was found.
+func (g *Graph) SendOf(work TaskID) Point { return g.handoffs.At(int64(work)).sent }
+
+func (g *Graph) lastOf(who Goroutine) SegmentID {
+	if live := g.processes[who.Process].find(who.ID); live != nil {
+		return live.last
+	}
+	return *g.retired.At(slotOf(who.Process, who.ID))
+}
+
+// slotOf is an index into a sparse array that all processes share.
+func slotOf(process int, n uint64) int64 { return int64(process)<<48 ^ int64(n) }

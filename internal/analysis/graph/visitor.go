@@ -1,0 +1,99 @@
+package graph
+
+import (
+	"github.com/instrument/instrument/internal/analysis/model"
+	"github.com/instrument/instrument/internal/read/trace"
+)
+
+// An EdgeKind says what ties the two ends of an edge.
+type EdgeKind uint8
+
+// The kinds of edge.
+const (
+	Start   EdgeKind = iota // from a go statement to when its goroutine first ran
+	Handoff                 // from a timelog.Send to its timelog.Receive
+	WakeUp                  // from a channel, lock or sync operation to when the goroutine that it woke ran again
+)
+
+// An Edge says that what happened at From led to what happened at To, which is not earlier.
+type Edge struct {
+	From, To Point
+	Task     TaskID // the one that a Start or a Handoff begins
+	Kind     EdgeKind
+
+	Inferred bool          // no hook recorded this Start
+	State    trace.State   // what a WakeUp's goroutine had been waiting for
+	Origin   *trace.Origin // a Start's go statement, if that is known
+	Key      string        // of a Handoff
+	Sender   TaskID        // of a Handoff: what Visitor.Sent returned
+}
+
+// A TaskID names a part of one goroutine's time that has a single reason. There are three kinds:
+//
+//   - a root [Call], which is a reason in itself;
+//   - the [Work] that follows a Receive, whose reason is the Send;
+//   - the rest of a goroutine's life, whose reason is its start.
+//
+// Where they nest, the goroutine is in the first of these, and in the innermost Work. Root
+// calls count down from -1, and the others up from 1. The task 0 has no known reason.
+type TaskID int64
+
+// IsCall reports whether the task is a root call.
+func (t TaskID) IsCall() bool { return t < 0 }
+
+// A Call is a call that Visitor.IsRoot chose. Until it ends, only Task, Site, Depth and the span's start are set.
+type Call struct {
+	model.Span
+	Task       TaskID
+	Site       *model.Site
+	Depth      int       // the number of calls around it
+	Last       SegmentID // the one that its exit ends
+	Duration   int64     // as every view reports it
+	Message    string    // the first that the call itself recorded
+	Unfinished bool
+	Partial    bool // its entry or its exit is not in the log
+
+	hasMessage bool
+}
+
+// A Work is what a goroutine does with something that it has received.
+type Work struct {
+	Edge      // from the Send; To is the Receive
+	Name Name // of the function that received it
+	// Depth is the number of calls around the outermost ones that are part of the work.
+	Depth int
+	// LastActive is when it was last seen to do something. From then to its End, the
+	// goroutine may only have been waiting for more.
+	LastActive, End int64
+
+	frames   int    // it ends when fewer calls than this are open
+	fetcher  uint32 // the site that returned what was received, if one did; calling it again ends the work
+	isActive bool   // it has made a call or a Send
+	isPaired bool   // its Send was found
+	nextGap  int64  // when the log's next gap begins
+}
+
+// A Visitor reads a graph forwards. Any of its fields may be nil.
+type Visitor struct {
+	// IsRoot is asked, at each entry outside a root call, whether that begins one. The site is an index into
+	// Selection.Sites. Began is then given the call. These two come as the log is read, ahead of the others.
+	IsRoot func(site int32, entry Point) bool
+	Began  func(*Call)
+
+	// The rest are called in time order.
+
+	// Edge is given each Start and Handoff at the time of its head, and WakeUp each of
+	// that kind, which are many. The edge is valid only during the call.
+	Edge, WakeUp func(*Edge) error
+	// Sent is given the task that makes a Send, and returns the one on whose behalf it does.
+	// That comes back once, either as an Edge's Sender or through Unreceived.
+	Sent       func(TaskID) TaskID
+	Unreceived func(sender TaskID)
+	// WorkEnded is called only for work whose Send was found.
+	WorkEnded func(*Work) error
+	CallEnded func(*Call) error
+
+	// Reached says, now and then, that all before a time has been told. It is the place to call
+	// Graph.Forget; without it, the graph keeps no past. It may return io.EOF to skip what comes later.
+	Reached func(time int64) error
+}

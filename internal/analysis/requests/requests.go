@@ -1,0 +1,251 @@
+// Package requests works out which request each goroutine is working for.
+//
+// A request is an outermost call of a root function. It owns its own task in the wait graph,
+// and ownership is passed forwards along edges: to a goroutine that it starts, until
+// the request ends, and to the work that receives what it sends, until that work ends.
+package requests
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"slices"
+
+	"github.com/instrument/instrument/internal/analysis/calls"
+	"github.com/instrument/instrument/internal/analysis/graph"
+	"github.com/instrument/instrument/internal/spill/paged"
+)
+
+// A Request is an outermost call of a root.
+type Request struct {
+	*graph.Call
+	// HandedOn counts the pieces of work that Visitor.HandedOn was told of before.
+	HandedOn int
+
+	ended        bool // the tracker has passed its end
+	wanted       bool
+	sends, works int     // that it owns, and that are not yet received, or not yet over
+	started      []Claim // kept only for Visitor.Claim
+}
+
+// Serial counts from 1, through all logs, in the order in which requests are read.
+func (r *Request) Serial() int64 { return -int64(r.Task) }
+
+// A Claim is a part of a goroutine's time that belongs to a request. The calls that
+// belong to it are those in that time which have at least Depth calls around them.
+// The claims of different requests may overlap, as may a Start's and a Handoff's.
+type Claim struct {
+	Goroutine uint64
+	From, To  int64
+	Depth     int32
+	// Edge is how the request got there. It is nil for the request's own call.
+	Edge *graph.Edge
+}
+
+// A Visitor is told of requests as the graph gets beyond their ends. Any field may be nil.
+type Visitor struct {
+	// Wants chooses, at its entry, whether the others are told of a request.
+	Wants func(*Request) bool
+	// Request is called once for each, in order of their ends within a log.
+	// During that call the graph holds all that happened since the request began.
+	Request func(*Request) error
+	// HandedOn is called, after that, for each piece of work that the request sent to a queue and
+	// that outlasted it. The graph then holds what happened in that work since the request ended.
+	HandedOn func(*Request, *graph.Work) error
+	// Claim is called for each claim of a request, its own call included, once that is over.
+	// The request itself may not have ended by then.
+	Claim func(*Request, Claim) error
+}
+
+// A Tracker follows requests through a graph of its own. It must be closed.
+type Tracker struct {
+	Graph *graph.Graph
+	// IsRoot chooses the requests. At first it takes the calls of the selection's roots, within its window and goroutines.
+	IsRoot func(site int32, entry graph.Point) bool
+	// Unreceived counts the Sends of wanted requests for which no Receive was found.
+	Unreceived int64
+
+	sel     *calls.Selection
+	visitor Visitor
+	held    map[graph.TaskID]*Request // those that are open, or still own a Send or some work
+	owners  *paged.Array[ownership]   // by task, for those that are no root call
+	credit  int                       // see reached
+}
+
+type ownership struct {
+	request graph.TaskID
+	isStart bool
+}
+
+// ownersMemory is how much of Tracker.owners stays in memory.
+const ownersMemory = 12 << 20
+
+// NewTracker returns a tracker for the requests of a selection. Only its roots, window and goroutines matter.
+func NewTracker(sel *calls.Selection, options graph.Options) *Tracker {
+	return &Tracker{
+		Graph: graph.New(sel, options), sel: sel, held: map[graph.TaskID]*Request{}, owners: paged.New[ownership](ownersMemory),
+		IsRoot: func(site int32, entry graph.Point) bool {
+			return sel.Traits[site].Root && (sel.To == 0 || entry.Time <= int64(sel.To)) &&
+				(len(sel.Goroutines) == 0 || slices.Contains(sel.Goroutines, entry.Goroutine.ID))
+		},
+	}
+}
+
+// Close drops the temporary files.
+func (t *Tracker) Close() {
+	t.Graph.Close()
+	t.owners.Close()
+}
+
+// Follow tells a visitor of the requests of a selection. It takes one pass, from
+// the start of each log, since what a request waited for may have begun long before it.
+func Follow(ctx context.Context, sel *calls.Selection, v Visitor) error {
+	t := NewTracker(sel, graph.Options{})
+	defer t.Close()
+	return t.Follow(ctx, v)
+}
+
+// Follow builds the graph of some logs, or of all if none is given, and tells a visitor of their requests.
+func (t *Tracker) Follow(ctx context.Context, v Visitor, logs ...*calls.Source) error {
+	t.visitor = v
+	return t.Graph.Read(ctx, graph.Visitor{
+		IsRoot: t.IsRoot, Began: t.began, Edge: t.passOn, Sent: t.sent, Unreceived: t.unreceived,
+		WorkEnded: t.workEnded, CallEnded: t.callEnded, Reached: t.reached,
+	}, logs...)
+}
+
+// SenderOf returns the task of the request that sent what a Receive took, or 0.
+func (t *Tracker) SenderOf(work graph.TaskID) graph.TaskID { return t.owners.At(int64(work)).request }
+
+// ownerOf returns the request that owns a task at present, if one does.
+func (t *Tracker) ownerOf(task graph.TaskID) *Request {
+	if task.IsCall() {
+		return t.held[task]
+	}
+	o := t.owners.At(int64(task))
+	if r := t.held[o.request]; r != nil && (!o.isStart || !r.ended) {
+		return r
+	}
+	return nil
+}
+
+func (t *Tracker) began(c *graph.Call) {
+	r := &Request{Call: c}
+	r.wanted = t.visitor.Wants == nil || t.visitor.Wants(r)
+	t.held[c.Task] = r
+}
+
+// isWanted allows for the selection's From, once the request's end has been read.
+func (t *Tracker) isWanted(r *Request) bool {
+	return r.wanted && (r.Last == graph.Nowhere || r.End >= int64(t.sel.From))
+}
+
+func (t *Tracker) sent(task graph.TaskID) graph.TaskID {
+	r := t.ownerOf(task)
+	if r == nil {
+		return 0
+	}
+	r.sends++
+	return r.Task
+}
+
+func (t *Tracker) unreceived(sender graph.TaskID) {
+	if r := t.held[sender]; r != nil {
+		if r.sends--; t.isWanted(r) {
+			t.Unreceived++
+		}
+		t.release(r)
+	}
+}
+
+// passOn gives the task at an edge's head to the request at its tail.
+func (t *Tracker) passOn(e *graph.Edge) error {
+	if e.Kind == graph.Handoff {
+		if r := t.held[e.Sender]; r != nil {
+			r.sends, r.works = r.sends-1, r.works+1
+			*t.owners.Change(int64(e.Task)) = ownership{request: r.Task}
+		}
+		return nil
+	}
+	if len(t.held) == 0 || e.From.Time < t.Graph.Floor() {
+		return nil
+	}
+	if r := t.ownerOf(t.Graph.TaskAt(e.From)); r != nil && !r.ended {
+		*t.owners.Change(int64(e.Task)) = ownership{request: r.Task, isStart: true}
+		if t.visitor.Claim != nil && t.isWanted(r) {
+			r.started = append(r.started, Claim{Goroutine: e.To.Goroutine.ID, From: e.To.Time, Edge: new(*e)})
+		}
+	}
+	return nil
+}
+
+func (t *Tracker) workEnded(w *graph.Work) error {
+	r := t.held[w.Sender]
+	if r == nil {
+		return nil
+	}
+	r.works--
+	if t.release(r); !t.isWanted(r) {
+		return nil
+	}
+	if t.visitor.Claim != nil {
+		if err := t.visitor.Claim(r, Claim{w.To.Goroutine.ID, w.To.Time, w.End, int32(w.Depth), &w.Edge}); err != nil {
+			return err
+		}
+	}
+	if t.visitor.HandedOn == nil || r.Partial || !r.ended || w.LastActive < r.End {
+		return nil
+	}
+	err := t.visitor.HandedOn(r, w)
+	r.HandedOn++
+	return err
+}
+
+func (t *Tracker) callEnded(c *graph.Call) error {
+	r := t.held[c.Task]
+	r.ended = true
+	if t.release(r); !t.isWanted(r) {
+		return nil
+	}
+	if t.visitor.Claim != nil {
+		for _, claim := range append([]Claim{{Goroutine: r.Goroutine, From: r.Start, Depth: int32(r.Depth)}}, r.started...) {
+			claim.To = r.End
+			if err := t.visitor.Claim(r, claim); err != nil {
+				return err
+			}
+		}
+		r.started = nil
+	}
+	if t.visitor.Request == nil {
+		return nil
+	}
+	return t.visitor.Request(r)
+}
+
+func (t *Tracker) release(r *Request) {
+	if r.ended && r.sends == 0 && r.works == 0 {
+		delete(t.held, r.Task)
+	}
+}
+
+// reached lets the graph forget what no request can need.
+func (t *Tracker) reached(time int64) error {
+	// Finding the oldest takes a look at every request, so it is done less often when they are many.
+	const looksPerCall = 64
+	if t.credit += looksPerCall; t.credit >= len(t.held) {
+		oldest := time
+		for _, r := range t.held {
+			if !r.ended {
+				oldest = min(oldest, r.Start)
+			} else if r.works > 0 {
+				oldest = min(oldest, r.End)
+			}
+		}
+		t.Graph.Forget(oldest)
+		t.credit = 0
+	}
+	if t.sel.To != 0 && time > int64(t.sel.To) && len(t.held) == 0 {
+		return cmp.Or(t.owners.Err(), io.EOF)
+	}
+	return t.owners.Err()
+}
