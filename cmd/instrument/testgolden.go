@@ -147,8 +147,7 @@ func (g *testGoldens) readTests(ctx context.Context, paths []string) ([]*testcal
 	if err != nil {
 		return nil, err
 	}
-	tests, warnings, err := testcalls.Read(ctx, logs.Set, logs.Progress.Show)
-	logs.Warn(g.call, warnings...)
+	tests, err := testcalls.Read(ctx, logs.Set, logs.Progress.Show)
 	return tests, reading.Explain(err)
 }
 

@@ -17,7 +17,7 @@ import (
 	"github.com/instrument/instrument/internal/read/trace"
 )
 
-// A Test is one run of a top-level test.
+// A Test is one execution of a top-level test.
 type Test struct {
 	Package string // its import path
 	Name    string
@@ -36,8 +36,8 @@ type part struct {
 }
 
 // Read returns the tests that the go command ran, as often as it ran them. The logs must be of
-// trace mode. The warnings are sentences about calls that could be traced to no test.
-func Read(ctx context.Context, logs *logs.Set, progress func(share float64)) (tests []*Test, warnings []string, err error) {
+// trace mode. It fails if calls may be missing, since a golden without them would pass whatever they were.
+func Read(ctx context.Context, logs *logs.Set, progress func(share float64)) (tests []*Test, err error) {
 	// Each log is read alone, so that its functions have the same names whichever other packages were tested.
 	for _, log := range logs.Each() {
 		p := log.All()[0].Process()
@@ -47,23 +47,24 @@ func Read(ctx context.Context, logs *logs.Set, progress func(share float64)) (te
 		}
 		analysis, err := engine.New(log, views.Options{Stable: true, Progress: progress})
 		if err != nil {
-			return nil, nil, err
+			return nil, err
 		} else if !p.Ended {
-			return nil, nil, fmt.Errorf("%s: the tests of %s did not end in good order, so calls may be missing", p.Path, p.Testing.Package)
+			return nil, fmt.Errorf("%s: the tests of %s did not end in good order, so calls may be missing", p.Path, p.Testing.Package)
 		}
 		f := &family{parents: map[uint64]uint64{}, parts: map[uint64]*part{}, stacks: map[uint64][]*node{}}
 		if err := f.readParents(ctx, log.All()[0]); err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 		tests = append(tests, f.readTests(p)...)
 		if err := analysis.Walk(ctx, func(s *model.Stamp) error { f.add(s); return nil }); err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 		if f.orphans > 0 && !p.Hooked {
-			warnings = append(warnings, fmt.Sprintf("In %s, %d of the goroutines that made calls could not be traced to a test, which takes hooks in the Go runtime.", p.Testing.Package, f.orphans))
+			return nil, fmt.Errorf("%s: %d of the goroutines that made calls cannot be traced to a test without hooks in the Go runtime, so no golden can hold those calls; record with hooks, or leave their functions out of the selector",
+				p.Testing.Package, f.orphans)
 		}
 	}
-	return tests, warnings, nil
+	return tests, nil
 }
 
 // A family is the goroutines of one process.
