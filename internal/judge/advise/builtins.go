@@ -12,7 +12,7 @@ import (
 	"github.com/instrument/instrument/internal/table"
 )
 
-// maxRange keeps list(range(n)) from taking all memory in a single step.
+// maxRange keeps list(range(n)) from taking all memory in a single operation.
 const maxRange = 1 << 25
 
 // predeclared returns what rules can call besides Starlark's own functions.

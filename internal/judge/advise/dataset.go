@@ -44,7 +44,7 @@ func readDataset(ctx context.Context, log *logs.Set, options views.Options) (*da
 	return d, result.Goroutines.Drain(ctx, d.goroutines.add)
 }
 
-// numbered puts the longest run first.
+// numbered puts the longest process first.
 func numbered(list []*dataset) []*dataset {
 	slices.SortStableFunc(list, func(a, b *dataset) int { return cmp.Compare(b.process.Elapsed, a.process.Elapsed) })
 	for i, d := range list {

@@ -16,17 +16,17 @@ import (
 
 // The limits on one rule. Past any of them it is stopped, with an error.
 const (
-	// MaxSteps is how many steps of the interpreter a rule may take, beyond
+	// MaxOperations is how many operations of the interpreter a rule may take, beyond
 	// a thousand for each function, caller and goroutine in the logs.
-	MaxSteps  = 20_000_000
-	MaxTime   = 30 * time.Second
-	MaxMemory = 1 << 30 // bytes
-	MaxAdvice = 1000    // and as many lines of print
+	MaxOperations = 20_000_000
+	MaxTime       = 30 * time.Second
+	MaxMemory     = 1 << 30 // bytes
+	MaxAdvice     = 1000    // and as many lines of print
 )
 
 const (
-	stepsPerRow = 1000
-	rulePrefix  = "rule_"
+	operationsPerRow = 1000
+	rulePrefix       = "rule_"
 )
 
 // An interpreter runs rules over datasets.
@@ -79,9 +79,9 @@ func (e *interpreter) runSource(ctx context.Context, source Source) {
 // guard runs a rule, or a file's top level, within the limits, and reports whether it ended well.
 func (e *interpreter) guard(ctx context.Context, rule, position string, body func(*starlark.Thread) error) bool {
 	e.rule, e.advice, e.printed, e.inquiry = strings.TrimPrefix(rule, rulePrefix), nil, 0, inquiry{}
-	steps := uint64(MaxSteps)
+	operations := uint64(MaxOperations)
 	for _, d := range e.datasets {
-		steps += stepsPerRow * uint64(len(d.report.Functions)+len(d.report.Edges)+d.goroutines.count)
+		operations += operationsPerRow * uint64(len(d.report.Functions)+len(d.report.Edges)+d.goroutines.count)
 	}
 	thread := &starlark.Thread{
 		Print: e.print,
@@ -89,10 +89,10 @@ func (e *interpreter) guard(ctx context.Context, rule, position string, body fun
 			return nil, errors.New("rules cannot read other files")
 		},
 		OnMaxSteps: func(t *starlark.Thread) {
-			t.Cancel(fmt.Sprintf("stopped after %d steps: does it loop forever?", steps))
+			t.Cancel(fmt.Sprintf("stopped after %d operations: does it loop forever?", operations))
 		},
 	}
-	thread.SetMaxExecutionSteps(steps)
+	thread.SetMaxExecutionSteps(operations)
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	go watch(ctx, thread, heapSize())
@@ -105,7 +105,7 @@ func (e *interpreter) guard(ctx context.Context, rule, position string, body fun
 	return true
 }
 
-// watch stops a thread whose few steps each take much time or memory.
+// watch stops a thread whose few operations each take much time or memory.
 func watch(ctx context.Context, thread *starlark.Thread, heapAtStart uint64) {
 	ticker, deadline := time.NewTicker(5*time.Millisecond), time.After(MaxTime)
 	defer ticker.Stop()
