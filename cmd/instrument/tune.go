@@ -1,11 +1,13 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,6 +20,8 @@ import (
 	"github.com/instrument/instrument/internal/judge/tune"
 	"github.com/instrument/instrument/internal/render/text"
 	"github.com/instrument/instrument/internal/selectors"
+	"github.com/instrument/instrument/internal/table"
+	"github.com/instrument/instrument/rewrite"
 )
 
 func tuneVerb() *cli.Verb {
@@ -84,9 +88,19 @@ func (f *tuneFlags) run(ctx context.Context, call *cli.Call) error {
 	if err != nil {
 		return err
 	}
+	if err := checkCounted(report.Processes); err != nil {
+		return err
+	}
 	plan, err := tune.New(report, float64(f.budget))
 	if err != nil {
 		return fmt.Errorf("%s: %w", logs.Paths()[0], err)
+	}
+	// Any selector turns the default budget off, and would take what that passed over.
+	passedOver := slices.IndexFunc(analysis.Selection().Sources, func(s *calls.Source) bool { return s.Build.Inlined > 0 })
+	if passedOver >= 0 && sources[0] == selectors.Default() {
+		if plan.Inlined, err = inlinedIn(ctx, analysis.Selection().Sources[passedOver].Path); err != nil {
+			return err
+		}
 	}
 	// Exclusions must come last to override every rule.
 	last := sources[len(sources)-1]
@@ -102,6 +116,50 @@ func (f *tuneFlags) run(ctx context.Context, call *cli.Call) error {
 	}
 	f.summarize(call, report, plan)
 	return nil
+}
+
+// checkCounted refuses counts that are too low, from which any selector might seem to fit the budget.
+func checkCounted(processes []model.Process) error {
+	for _, p := range processes {
+		cause := cmp.Or(p.Interruption(), p.Shortfall)
+		if cause == "" && p.Damaged {
+			cause = "has a damaged log"
+		}
+		if cause != "" {
+			return fmt.Errorf("%s: the process %s, so its counts are too low to predict from; record a whole run, as with -mode count", p.Log, cause)
+		}
+	}
+	return nil
+}
+
+// inlinedIn returns the functions that a build with no selector passed over for its budget.
+// A log has only their number, so the build is planned again, with a budget and without.
+func inlinedIn(ctx context.Context, log string) (names []string, err error) {
+	recipe, ok := session.RecipeOf(log)
+	if !ok {
+		return nil, fmt.Errorf("%s: its build passed over functions that the compiler inlines, which a selector would take, and the log does not name them; record with instrument run -mode count", log)
+	}
+	here, err := os.Getwd()
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, os.Chdir(here)) }()
+	probed := map[string]bool{}
+	for _, budget := range []budgetFlag{{text: "100%", share: 1}, {text: "off"}} {
+		selection := &selectionFlags{flags: new(flag.FlagSet), dir: recipe.Dir, system: recipe.System, budget: budget}
+		_, plan, err := selection.plan(ctx, rewrite.Verb(recipe.Verb), slices.DeleteFunc(slices.Clone(recipe.Build), func(word string) bool { return strings.HasPrefix(word, "-hooks=") }))
+		if err != nil {
+			return nil, err
+		}
+		for _, f := range plan.Functions {
+			if f.Skipped == "" && !probed[f.Name] {
+				if probed[f.Name] = true; budget.share == 0 {
+					names = append(names, f.Name)
+				}
+			}
+		}
+	}
+	return names, nil
 }
 
 // sources returns the selector files named, or else those that the log names.
@@ -134,7 +192,9 @@ func (f *tuneFlags) summarize(call *cli.Call, report *model.Report, plan *tune.P
 	if len(plan.Drops) > 0 {
 		call.Warnf("with %d of %d functions dropped: %v", len(plan.Drops), len(report.Functions), plan.After)
 	}
-	if slices.ContainsFunc(report.Processes, func(p model.Process) bool { return p.Budget > 0 }) {
+	if len(plan.Inlined) > 0 {
+		call.Warnf("the selector leaves out %s that the compiler inlines, as the run did", table.Plural(len(plan.Inlined), "function"))
+	} else if slices.ContainsFunc(report.Processes, func(p model.Process) bool { return p.Budget > 0 }) {
 		call.Warnf("the run had a budget, so a full trace costs more than that; build with -budget again, or wildcards also take the functions that the compiler inlines")
 	}
 	if plan.OfCPU && plan.Before.Overhead >= 0.001 {
@@ -143,7 +203,7 @@ func (f *tuneFlags) summarize(call *cli.Call, report *model.Report, plan *tune.P
 	switch {
 	case !plan.Fits():
 		call.Warnf("warning: that is over the budget of %v, but what is left is outer or long-running functions and hand-written scopes", &f.budget)
-	case len(plan.Drops) == 0:
+	case len(plan.Drops)+len(plan.Inlined) == 0:
 		call.Warnf("that is within the budget of %v, so the selector is unchanged", &f.budget)
 	}
 }

@@ -10,6 +10,9 @@ import (
 // Apply returns a selector's text with the plan's exclusions at its end, where
 // they override every rule. Nothing else changes.
 func (p *Plan) Apply(selector string) string {
+	if len(p.Inlined) > 0 {
+		selector += "\n# The compiler inlines these, which a probe would prevent.\n!" + strings.Join(p.Inlined, "\n!") + "\n"
+	}
 	// Exclusions that already end the file need no repeating.
 	present := map[string]bool{}
 	for line := range strings.Lines(selector) {

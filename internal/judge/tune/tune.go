@@ -31,6 +31,8 @@ type Plan struct {
 	Budget        float64 // the overhead allowed, where 0.05 is 5%
 	Before, After Prediction
 	Drops         []Drop // costliest first
+	// Inlined names functions that the run had no probes in. The predictions hold only if they stay out.
+	Inlined []string
 	// OfCPU says that the program waited a good deal. Overheads are shares of its
 	// CPU time, since idle time would hide what probes do to the work in between.
 	OfCPU bool
