@@ -58,7 +58,7 @@ func recordsManyFunctions(b *testing.B) func(args ...string) *diff.Side {
 		for range runs {
 			succeed(b, dir, append([]string{program, "-env:INSTRUMENT_MODE=time", "-env:INSTRUMENT_LOG=logs/run"}, args...)...)
 		}
-		side, _, err := readSide(b.Context(), &cli.Call{}, logs, views.Options{})
+		side, _, err := readSide(b.Context(), &cli.Call{}, "side", logs, views.Options{})
 		if err != nil {
 			b.Fatal(err)
 		}

@@ -23,6 +23,7 @@ import (
 	"github.com/instrument/instrument/internal/render/text"
 	"github.com/instrument/instrument/internal/table"
 	"github.com/instrument/instrument/internal/textfile"
+	"github.com/instrument/instrument/rewrite"
 )
 
 const maxSavedReport = 1 << 30
@@ -30,12 +31,15 @@ const maxSavedReport = 1 << 30
 func diffVerb() *cli.Verb {
 	return &cli.Verb{
 		Name:    "diff",
-		Args:    "OLD NEW",
+		Args:    "OLD NEW, or -base BRANCH [PACKAGES] [GO FLAGS]",
 		Summary: "Compare two versions, and gate the change",
 		Details: `
 Each side is a log, a folder of logs, or a report saved with -format json. Judging time takes
 at least four runs a side: record them with "instrument run -runs 8 -mode time -log DIR/run".
 Calls and allocations need one run. Each benchmark is compared by itself, for one iteration.
+
+With -base, it records both sides itself: the tests and benchmarks of the packages (default ./...), here
+and at the commit where this branch left that one, with probes in the functions that the branch changed.
 
 With a gate, the exit status is 3 if a function exceeds it, and 1 if it cannot be judged.`,
 		Examples: []string{
@@ -43,22 +47,26 @@ With a gate, the exit status is 3 if a function exceeds it, and 1 if it cannot b
 			"instrument diff baseline.json new/ -max-calls +0% -max-allocs +0%",
 			"instrument diff old/ new/ -per ServeHTTP -max-cpu +10% -max-p99 +20%",
 			"instrument diff old/ new/ -max-time +10% -project store -o comment.md",
+			"instrument diff -base origin/main -max-allocs +5% -o comment.md",
 		},
-		Define: func(flags *flag.FlagSet) cli.Job { return defineDiffFlags(flags).run },
+		Foreign: rewrite.TakesValue,
+		Define:  func(flags *flag.FlagSet) cli.Job { return defineDiffFlags(flags).run },
 	}
 }
 
 type diffFlags struct {
-	filters *filterFlags
-	output  *outputFlags
-	options views.Options
-	layout  diff.Layout
-	gates   diff.Gates
-	per     string
+	flags     *flag.FlagSet
+	filters   *filterFlags
+	output    *outputFlags
+	options   views.Options
+	layout    diff.Layout
+	gates     diff.Gates
+	per, base string
+	runs      int
 }
 
 func defineDiffFlags(flags *flag.FlagSet) *diffFlags {
-	f := &diffFlags{filters: defineFilterFlags(flags), output: defineOutputFlags(flags, "text", "json", "markdown", "html")}
+	f := &diffFlags{flags: flags, filters: defineFilterFlags(flags), output: defineOutputFlags(flags, "text", "json", "markdown", "html")}
 	bound := func(into **diff.Bound) func(string) error {
 		return func(value string) error {
 			b, err := diff.ParseBound(value)
@@ -74,6 +82,8 @@ func defineDiffFlags(flags *flag.FlagSet) *diffFlags {
 	flags.Func("max-p99", "fail if the 99th percentile of a function's calls rises by more than this `percentage`", bound(&f.gates.MaxP99))
 	flags.Func("per", "divide every figure by the calls of this `function`, or compare only this benchmark", setName(&f.per, "function or benchmark"))
 	flags.Func("negligible", "pass rises in time that add up to less than this `percentage` of the run (default 0.1%)", bound(&f.gates.Negligible))
+	flags.Func("base", "record and compare this checkout and its merge base with this `branch`", setName(&f.base, "branch or commit"))
+	flags.IntVar(&f.runs, "runs", 0, "with -base, record each side `n` times (default 4, or 8 for a gate on time)")
 	flags.StringVar(&f.layout.Sort, "sort", "", "sort by the change in this `key`: "+strings.Join(diff.SortKeys(), ", "))
 	cli.Suggest(flags, "sort", diff.SortKeys()...)
 	flags.IntVar(&f.layout.Top, "top", 0, "show only the first `n` rows; gates still judge all")
@@ -84,37 +94,60 @@ func defineDiffFlags(flags *flag.FlagSet) *diffFlags {
 
 func (f *diffFlags) run(ctx context.Context, call *cli.Call) error {
 	format, err := f.output.choose()
+	sides := slices.Concat(call.Args, call.Rest)
+	foreign := slices.IndexFunc(call.Args, func(word string) bool { return len(word) > 1 && word[0] == '-' })
 	switch {
 	case err != nil:
 		return err
-	case len(call.Args) != 2:
-		return cli.Usagef("diff takes two sides, OLD and NEW, but was given %d; put the logs of each side in a folder", len(call.Args))
+	case f.base == "" && foreign >= 0:
+		name, _, _ := strings.Cut(strings.TrimLeft(call.Args[foreign], "-"), "=")
+		return cli.Unknown("flag", "-"+name, cli.FlagNames(f.flags))
+	case f.base == "" && len(sides) != 2:
+		return cli.Usagef("diff takes two sides, OLD and NEW, but was given %d; put the logs of each side in a folder", len(sides))
+	case f.base == "" && f.runs != 0:
+		return cli.Usagef("-runs needs -base; otherwise each side has the runs that are in its logs")
 	case f.layout.Sort != "" && !slices.Contains(diff.SortKeys(), f.layout.Sort):
 		return cli.Unknown("sort key", f.layout.Sort, diff.SortKeys())
-	case f.layout.Top < 0:
-		return cli.Usagef("-top cannot be negative")
+	case f.layout.Top < 0 || f.runs < 0:
+		return cli.Usagef("-top and -runs cannot be negative")
 	}
 	if f.options.Filter, err = f.filters.load(); err != nil {
 		return err
 	}
-	var sides [2]*diff.Side
+	var comparison *diff.Comparison
 	var inputs []string
-	for i, path := range call.Args {
-		var files []string
-		sides[i], files, err = readSide(ctx, call, path, f.options)
-		if err == nil && f.per != "" {
-			sides[i], err = sides[i].Per(f.per)
-		}
-		if err != nil {
-			return reading.Explain(err)
-		}
-		inputs = append(inputs, files...)
+	if f.base != "" {
+		comparison, err = f.compareWithBase(ctx, call)
+	} else {
+		comparison, inputs, err = f.compare(ctx, call, sides, "")
 	}
-	comparison := diff.Compare(sides[0], sides[1], f.gates)
+	if err != nil {
+		return err
+	}
 	if err := writeOutput(call, f.output.file, inputs, func(w io.Writer) error { return f.write(w, format, comparison) }); err != nil {
 		return err
 	}
 	return conclude(call, comparison, format == "text" && f.output.toStdout(), format == "text" || !f.output.toStdout())
+}
+
+// compare reads the two sides, which are in folder if that is set. It also returns the files that it read.
+func (f *diffFlags) compare(ctx context.Context, call *cli.Call, names []string, folder string) (_ *diff.Comparison, inputs []string, _ error) {
+	var sides [2]*diff.Side
+	for i, name := range names {
+		path := name
+		if folder != "" {
+			path = filepath.Join(folder, name)
+		}
+		side, files, err := readSide(ctx, call, name, path, f.options)
+		if err == nil && f.per != "" {
+			side, err = side.Per(f.per)
+		}
+		if err != nil {
+			return nil, nil, reading.Explain(err)
+		}
+		sides[i], inputs = side, append(inputs, files...)
+	}
+	return diff.Compare(sides[0], sides[1], f.gates), inputs, nil
 }
 
 func (f *diffFlags) write(w io.Writer, format string, c *diff.Comparison) error {
@@ -158,7 +191,7 @@ func conclude(call *cli.Call, c *diff.Comparison, shown, stdoutIsFree bool) erro
 }
 
 // readSide also returns the files that it read.
-func readSide(ctx context.Context, call *cli.Call, path string, options views.Options) (*diff.Side, []string, error) {
+func readSide(ctx context.Context, call *cli.Call, name, path string, options views.Options) (*diff.Side, []string, error) {
 	files := []string{path}
 	if !isJSON(path) {
 		logs, err := reading.Open(call, path)
@@ -166,7 +199,7 @@ func readSide(ctx context.Context, call *cli.Call, path string, options views.Op
 			defer logs.Close()
 			logs.SayNotes(call)
 			options.Progress = logs.Progress.Show
-			side, err := diff.FromLogs(ctx, path, logs.Set, options)
+			side, err := diff.FromLogs(ctx, name, logs.Set, options)
 			return side, logs.Paths(), err
 		}
 		if files = savedReportsIn(path); len(files) == 0 {
@@ -181,7 +214,7 @@ func readSide(ctx context.Context, call *cli.Call, path string, options views.Op
 		}
 		reports = append(reports, report)
 	}
-	side, err := diff.FromReports(path, reading.DropCopies(call, reports, files), options.Filter)
+	side, err := diff.FromReports(name, reading.DropCopies(call, reports, files), options.Filter)
 	return side, files, err
 }
 

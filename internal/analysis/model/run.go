@@ -7,6 +7,14 @@ type Run struct {
 	Owners    []RunTotals `json:"owners"`
 
 	Benchmarks []Benchmark `json:"benchmarks,omitempty"`
+	// SystemCalls splits the rows of system functions by caller. It takes trace mode.
+	SystemCalls []CallerTotals `json:"system_calls,omitempty"`
+}
+
+// CallerTotals are the figures of the calls that one caller made of a function.
+type CallerTotals struct {
+	Caller string `json:"caller"`
+	RunTotals
 }
 
 // RunTotals are the figures of a function, or without a Name of an owner, in one run.
@@ -30,5 +38,27 @@ func (r *Report) AsRun() Run {
 	for _, g := range r.Owners {
 		run.Owners = append(run.Owners, RunTotals{"", g.Project, g.Author, g.Calls, g.Total, g.Self, g.P99, g.Usage})
 	}
+	if r.System != nil {
+		run.SystemCalls = r.systemCalls()
+	}
 	return run
+}
+
+func (r *Report) systemCalls() (calls []CallerTotals) {
+	sites, self := map[string]*Site{}, map[[2]string]int64{}
+	for _, f := range r.Functions {
+		sites[f.Name] = f.Site
+	}
+	for _, c := range r.System.Callers {
+		self[[2]string{c.Caller, c.Name}] = c.Time
+	}
+	for _, e := range r.Edges {
+		if s := sites[e.Callee]; s != nil && s.System {
+			calls = append(calls, CallerTotals{e.Caller, RunTotals{
+				Name: s.Name, Project: s.Project, Author: s.Author,
+				Calls: Measured(e.Calls), Total: Measured(e.Total), Self: Measured(self[[2]string{e.Caller, e.Callee}]), Usage: e.Usage,
+			}})
+		}
+	}
+	return calls
 }

@@ -45,7 +45,12 @@ func Runs(ctx context.Context, sel *calls.Selection, ranking totals.Ranking, who
 
 // AddRuns fills whole.ByRun.
 func AddRuns(ctx context.Context, sel *calls.Selection, ranking totals.Ranking, whole *model.Report) error {
-	reports, err := Runs(ctx, sel, ranking, whole, nil)
+	reports, err := Runs(ctx, sel, ranking, whole, func(one *calls.Selection) []Part {
+		if !one.HasSystem || !one.Traced() {
+			return nil
+		}
+		return []Part{totals.NewEdges(one)} // for Run.SystemCalls
+	})
 	owners := map[model.SiteKey]bool{}
 	for _, f := range whole.Functions {
 		owners[model.SiteKey{Project: f.Project, Author: f.Author}] = true

@@ -9,8 +9,8 @@ import (
 )
 
 // Some allocations are chance. The runtime makes a few objects for whoever first needs one, such as
-// a timer or a thread. A sync.Pool is filled anew on each P, and after a collection. How a map
-// grows depends on its random seed. So less than this is no change, unless it is exact.
+// a timer or a thread. A sync.Pool is filled anew on each P, and after a collection. So
+// less than this is no change, unless it is exact.
 const (
 	leastAllocs     = 16
 	allocsPerRefill = 4
@@ -47,6 +47,11 @@ func (p *pair) judgeAllocations(allocs, bytes, calls *Change, rows int) {
 	}
 	allocs.judgeCount(rows)
 	bytes.judgeCount(rows)
+	if !calls.Significant && p.splitsExplain(allocs, bytes) {
+		allocs.floor, bytes.floor = max(allocs.floor, math.Abs(allocs.delta())), max(bytes.floor, math.Abs(bytes.delta()))
+		allocs.Significant, bytes.Significant = false, false
+		return
+	}
 	allocs.Significant = allocs.Significant && (math.Abs(allocs.delta()) >= allocs.floor || p.isExact(allocs, calls))
 	together := allocs.delta()*bytes.delta() > 0
 	if together && !allocs.Significant {
@@ -62,8 +67,7 @@ func (p *pair) judgeAllocations(allocs, bytes, calls *Change, rows int) {
 // every one of several runs, or the same whole number in each of many calls.
 func (p *pair) isExact(c, calls *Change) bool {
 	const manyCalls = 8
-	steady := func(values []float64) bool { return len(values) >= MinRuns && slices.Min(values) == slices.Max(values) }
-	if !p.uneven && steady(c.before) && steady(c.after) {
+	if p.isSteady(c) {
 		return true
 	}
 	if min(calls.Old.Median, calls.New.Median)*p.typical < manyCalls {
@@ -76,6 +80,12 @@ func (p *pair) isExact(c, calls *Change) bool {
 	}
 	return math.Round(each)*c.delta() > 0 && math.Abs(each-math.Round(each)) < slack ||
 		calls.Significant && math.Abs(each) < slack
+}
+
+// isSteady reports whether each side has several runs, which all agree.
+func (p *pair) isSteady(c *Change) bool {
+	agree := func(values []float64) bool { return len(values) >= MinRuns && slices.Min(values) == slices.Max(values) }
+	return !p.uneven && agree(c.before) && agree(c.after)
 }
 
 func (p *pair) excessAllocs(row *Row, bound Bound) string {

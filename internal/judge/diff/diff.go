@@ -63,6 +63,8 @@ const (
 	FewerCalls Status = "fewer calls"
 	Appeared   Status = "new"
 	Gone       Status = "gone"
+	// CallsSystem is an owner whose own figures are the same, but whose callees' time rose along with a system function's.
+	CallsSystem Status = "more system time"
 )
 
 // A Row compares one function, or all those of one project and author.
@@ -85,6 +87,8 @@ type Row struct {
 	Caller string `json:"caller,omitempty"`
 
 	short   string
+	system  bool
+	suspect *Row    // the function that a system function's rise is put down to; see blameCallers
 	elapsed float64 // of what its figures are part of, on the old side
 	outside bool    // of the benchmarks that other rows are for
 }
@@ -127,20 +131,21 @@ func (c *Change) delta() float64 {
 func Compare(before, after *Side, gates Gates) *Comparison {
 	c := &Comparison{Schema: Schema, Old: before.summary(), New: after.summary(), Filters: after.filters}
 	before, after, merged := alignPrograms(before, after)
-	whole := newPair(alignLiterals(before, after), after)
+	whole := newPair(billSystemCalls(alignLiterals(before, after), after))
 	if c.Per = after.perFunction; c.Per != "" {
 		whole.scaleBy("call of " + c.Per)
 		c.Notes = append(c.Notes, "Figures are divided by the calls of "+c.Per+".")
 	}
 	whole.compare(1)
 	whole.findCallers(whole.functions)
-	whole.doubts = whole.countDoubts(whole.functions)
+	whole.doubts = append(whole.countDoubts(whole.functions), whole.hiddenSystemDoubts()...)
 	parts := whole.split(c)
 	c.Functions, c.Owners, c.Elapsed = []*Row{}, []*Row{}, whole.elapsed
 	for _, part := range parts {
 		if part != whole {
 			part.compare(len(parts))
 		}
+		part.blameCallers()
 		if part.benchmark != "" {
 			c.Benchmarks = append(c.Benchmarks, part.asBenchmark())
 		}
@@ -155,6 +160,11 @@ func Compare(before, after *Side, gates Gates) *Comparison {
 	c.Notes = append(c.Notes, whole.usageNotes()...)
 	c.judge(gates, whole, parts)
 	return c
+}
+
+// Nothing returns a comparison with no rows, and a note that says why.
+func Nothing(before, after, why string) *Comparison {
+	return &Comparison{Schema: Schema, Old: Summary{Name: before}, New: Summary{Name: after}, Notes: []string{why}, Functions: []*Row{}, Owners: []*Row{}}
 }
 
 // A pair is the two sides or one part of both, and what they can be compared in.
@@ -222,7 +232,7 @@ func (p *pair) rows(parts int, totalsOf func(*run) []model.RunTotals) []*Row {
 	for _, key := range slices.Sorted(maps.Keys(sites)) {
 		site := sites[key]
 		row := &Row{
-			Name: site.Name, Project: site.Project, Author: site.Author, Benchmark: p.benchmark, short: site.Short,
+			Name: site.Name, Project: site.Project, Author: site.Author, Benchmark: p.benchmark, short: site.Short, system: site.System,
 			elapsed: p.elapsed.Old.Median, outside: p.whole != nil && p.benchmark == "",
 		}
 		calls := func(r *run) float64 { return float64(figures[r][key].Calls.Value) }
@@ -365,9 +375,13 @@ func (p *pair) findCallers(rows []*Row) {
 			extra[edge.Callee][edge.Caller] += float64(2*i-1) * float64(edge.Calls) / units
 		}
 	}
+	sites := p.sides[1].sitesByName()
 	for _, row := range rows {
 		most := 0.0
 		for _, caller := range slices.Sorted(maps.Keys(extra[row.Name])) {
+			if site := sites[caller]; p.sides[1].billed[row.Name] != nil && (site == nil || site.Project != row.Project || site.Author != row.Author) {
+				continue
+			}
 			if n := extra[row.Name][caller]; n > most && caller != row.Name && (row.Status == MoreCalls || row.Status == Appeared) {
 				row.Caller, most = caller, n
 			}

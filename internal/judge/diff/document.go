@@ -30,6 +30,10 @@ func SortKeys() []string {
 // Document returns the comparison as tables. The caller may add [Comparison.Verdicts].
 func (c *Comparison) Document(layout Layout) *table.Document {
 	d := &table.Document{Title: "Comparison of " + c.Old.Name + " and " + c.New.Name, Warnings: slices.Clone(c.Warnings), Notes: slices.Clone(c.Notes)}
+	if c.Elapsed == nil { // as from Nothing
+		d.Sections = []table.Section{{Name: "Comparison"}}
+		return d
+	}
 	fact := func(label, text string) {
 		d.Facts = append(d.Facts, table.Fact{Label: label, Kind: table.Text, Value: table.String(text)})
 	}

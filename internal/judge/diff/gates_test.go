@@ -124,6 +124,15 @@ func TestGatesOnAllocations(t *testing.T) {
 		"code moved":    {once(f(100, 300, 3e4)), once(f(100, 100, 1e4), g(100, 200, 2e4)), both, "PASS"},
 		"code added":    {once(f(100, 300, 3e4)), once(f(100, 300, 3e4), g(100, 200, 2e4)), both, "app.g: newly called: allocations 0 -> 200\napp.g"},
 
+		// These are runs of one binary: 14,200 ints, 3,500 large values, and two maps at once.
+		"map seed":        {once(f(1, 94, 702712)), once(f(1, 122, 961208)), both, "PASS"},
+		"large tables":    {once(f(1, 31, 1048072)), once(f(1, 40, 1572552)), both, "PASS"},
+		"two maps":        {once(f(1, 362, 2312960)), once(f(1, 414, 2595904)), both, "PASS"},
+		"map doubled":     {once(f(1, 102, 776568)), once(f(1, 190, 1589000)), both, "allocations 102 -> 190\nbytes allocated"},
+		"seed and slice":  {once(f(1, 102, 776568)), once(f(1, 115, 887352+256<<10)), both, "bytes allocated 777kB -> 1.15MB"},
+		"like buffers":    {once(f(1, 100, 100<<14)), once(f(1, 128, 128<<14)), both, "allocations 100 -> 128\nbytes allocated"},
+		"splits for sure": {often(f(1, 81, 591672)), often(f(1, 86, 628856)), both, "allocations 81 -> 86\nbytes allocated"},
+
 		"no hooks":    {once(f(1, 1, 1)), once(f(1, 1, 1)).with(func(p *model.Process) { p.Hooked = false }), both, "-max-allocs cannot be judged. new has no states\n-max-bytes cannot"},
 		"count mode":  {once(f(1, 1, 1)).with(func(p *model.Process) { p.Mode = "count" }), once(f(1, 1, 1)), both, "counts no allocations\n-max-bytes cannot"},
 		"lost events": {once(f(1, 1, 1)), once(f(1, 1, 1)).with(func(p *model.Process) { p.Truncated = true }), both, "lost events\nlost events"},

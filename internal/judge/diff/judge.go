@@ -92,9 +92,12 @@ func (c *Comparison) apply(g gate, p *pair, length, allowance float64) {
 		failed = c.excuseSmallest(g, p, failed, length, allowance)
 	}
 	for _, row := range failed {
-		c.Failures = append(c.Failures, Failure{
-			Gate: g.flag, Name: row.Name, Project: row.Project, Author: row.Author, Benchmark: row.Benchmark, Reason: reasons[row] + p.perUnit(),
-		})
+		failure := Failure{Gate: g.flag, Name: row.Name, Project: row.Project, Author: row.Author, Benchmark: row.Benchmark, Reason: reasons[row] + p.perUnit()}
+		if caller := row.suspect; caller != nil {
+			failure.Project, failure.Author = caller.Project, caller.Author
+			failure.Reason += "; put down to " + caller.Name + ", whose callees' time rose with it"
+		}
+		c.Failures = append(c.Failures, failure)
 	}
 	c.sayWhatPassed(g, p, allowance)
 }
@@ -143,7 +146,7 @@ func (c *Comparison) sayWhatPassed(g gate, p *pair, allowance float64) {
 			g.figure, andMore(unsure[0], len(unsure)-1), *g.bound, p.perUnit()))
 	}
 	if len(slight) > 0 {
-		c.Notes = append(c.Notes, fmt.Sprintf("The %s of %s rose by more than %v%s, but by no more than the runtime and pools allocate by chance; %d runs a side that agree would tell.",
+		c.Notes = append(c.Notes, fmt.Sprintf("The %s of %s rose by more than %v%s, but by no more than the runtime, pools and maps allocate by chance; %d runs a side that agree would tell.",
 			g.figure, andMore(slight[0], len(slight)-1), *g.bound, p.perUnit(), MinRuns))
 	}
 }
@@ -165,7 +168,7 @@ func (p *pair) excessCalls(row *Row, bound Bound) string {
 	default:
 		return ""
 	}
-	if row.Caller != "" {
+	if row.Caller != "" && row.suspect == nil {
 		reason += "; see its caller " + row.Caller
 	}
 	return reason

@@ -64,7 +64,10 @@ func (s *Side) respelled(spell func(*model.Site) *model.Site) *Side {
 			if r.report == report {
 				renamed := *r
 				renamed.report, renamed.Functions = &spelled, renameTotals(r.Functions, names)
-				renamed.Benchmarks = slices.Clone(r.Benchmarks)
+				renamed.Benchmarks, renamed.SystemCalls = slices.Clone(r.Benchmarks), slices.Clone(r.SystemCalls)
+				for i, call := range r.SystemCalls {
+					renamed.SystemCalls[i].Caller = cmp.Or(names[call.Caller], call.Caller)
+				}
 				for i, b := range r.Benchmarks {
 					renamed.Benchmarks[i].Functions, renamed.Benchmarks[i].Untimed = renameTotals(b.Functions, names), renameTotals(b.Untimed, names)
 				}

@@ -15,16 +15,18 @@ import (
 
 // A Side is the runs of one version.
 type Side struct {
-	name       string
-	runs       []*run                   // those that counted calls
-	shown      map[identity]*model.Site // the functions and owners that the filters keep
-	edges      []model.Edge             // of all runs; nil unless every run has them
-	reports    []*model.Report
-	shownSites []*model.Site // shown, before those of one identity became one
-	filters    []string
-	processes  []model.Process
-	probeCost  float64
-	raw        bool // the probes' cost is still in the times
+	name            string
+	runs            []*run                   // those that counted calls
+	shown           map[identity]*model.Site // the functions and owners that the filters keep
+	edges           []model.Edge             // of all runs; nil unless every run has them
+	reports         []*model.Report
+	shownSites      []*model.Site // shown, before those of one identity became one
+	filters         []string
+	byName, byOwner calls.Filter                 // the filters that need only a function's site
+	billed          map[string]map[identity]bool // the rows of each system function that are under its callers' owners
+	processes       []model.Process
+	probeCost       float64
+	raw             bool // the probes' cost is still in the times
 
 	perFunction, onlyBenchmark string // what Per was given, if either
 
@@ -47,6 +49,13 @@ type run struct {
 	// If per is not 0 its figures are divided by that: so many iterations or calls, made in so many rounds.
 	per, rounds float64
 	mixed       []identity // the functions that have no p99 here, since other parts of the run call them too
+}
+
+func newSide(name string, f calls.Filter) *Side {
+	return &Side{
+		name: name, shown: map[identity]*model.Site{}, filters: f.Flags(),
+		byName: calls.Filter{Include: f.Include, Exclude: f.Exclude}, byOwner: calls.Filter{Projects: f.Projects, Authors: f.Authors},
+	}
 }
 
 // FromLogs adds up each run in logs. Of the options, it uses Filter, Raw and Progress.
@@ -73,7 +82,8 @@ func FromLogs(ctx context.Context, name string, logs *logs.Set, options views.Op
 			return nil, err
 		}
 	}
-	s := &Side{name: name, shown: map[identity]*model.Site{}, filters: f.Flags(), badCounts: slices.Clone(logs.Warnings())}
+	s := newSide(name, f)
+	s.badCounts = slices.Clone(logs.Warnings())
 	for _, function := range filtered.Functions {
 		s.show(function.Site)
 	}
@@ -89,7 +99,7 @@ func FromLogs(ctx context.Context, name string, logs *logs.Set, options views.Op
 // FromReports takes the runs in saved reports. Filters on names and owners apply
 // to them; any other must be the one that they were saved with.
 func FromReports(name string, reports []*model.Report, filter calls.Filter) (*Side, error) {
-	s := &Side{name: name, shown: map[identity]*model.Site{}, filters: filter.Flags()}
+	s := newSide(name, filter)
 	byName := calls.Filter{Include: filter.Include, Exclude: filter.Exclude, Projects: filter.Projects, Authors: filter.Authors}
 	for _, report := range reports {
 		for _, flag := range s.filters {
