@@ -16,6 +16,7 @@ import (
 	"github.com/instrument/instrument/cmd/instrument/internal/branch"
 	"github.com/instrument/instrument/cmd/instrument/internal/child"
 	"github.com/instrument/instrument/cmd/instrument/internal/cli"
+	"github.com/instrument/instrument/cmd/instrument/internal/session"
 	"github.com/instrument/instrument/internal/judge/diff"
 	"github.com/instrument/instrument/rewrite"
 )
@@ -150,6 +151,7 @@ var failedTest = regexp.MustCompile(`(?m)^--- FAIL: ([\pL\pN_]+)`)
 // record has the sides take turns, so that a change in the machine's speed hits both. A test that
 // fails in the base, as one does whose testdata the branch has changed, is left out, and all begins again.
 func (c *branchCheck) record(ctx context.Context, runs int) error {
+	defer session.KeepLastRun()() // these logs are about to be removed
 	for run := 0; run < runs; run++ {
 		c.call.Warnf("recording the base and the branch, run %d of %d", run+1, runs)
 		side := "the base"
@@ -187,6 +189,7 @@ func (c *branchCheck) test(ctx context.Context, side string, flags ...string) ([
 	// The user's flags come later, and so win. A fixed number of iterations makes counts exact.
 	cmd := exec.CommandContext(ctx, self, slices.Concat([]string{
 		"test", "-select", filepath.Join(c.scratch, "changed.sel"), "-log", filepath.Join(c.scratch, side, "run"),
+		"-shadow", filepath.Join(c.scratch, "shadow-"+side),
 		"-mode=time", "-runs=1", "-quiet", "-vet=off", "-bench=.", "-benchtime=20x", "-skip=" + skip,
 	}, flags, c.goArgs, []string{"--"}, c.call.Rest)...)
 	var output bytes.Buffer

@@ -49,6 +49,20 @@ func LastRun() ([]string, error) {
 	return record.Logs, nil
 }
 
+// KeepLastRun returns a function that makes the project's present last run, or the lack of one, the last again.
+func KeepLastRun() (restore func()) {
+	path := recordPath(ProjectFolder())
+	data, err := os.ReadFile(path)
+	// If restoring fails, LastRun says that the later run's logs are gone.
+	return func() {
+		if err == nil {
+			_ = os.WriteFile(path, data, 0o600)
+		} else {
+			_ = os.Remove(path)
+		}
+	}
+}
+
 func (s *Session) remember(record lastRecord) {
 	record.Recipe = s.Recipe
 	data, _ := json.Marshal(record) // strings always encode
