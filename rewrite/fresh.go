@@ -69,6 +69,7 @@ func (a *assembly) addFreshnessCheck() error {
 	}
 	a.putMounted(freshMount, "files.go", fmt.Appendf(nil, freshFiles, stamp, mayUseOS, &files, folders))
 	a.embedOriginals(watched)
+	a.watchLeftOutFiles()
 	return nil
 }
 
