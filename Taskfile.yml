@@ -34,7 +34,7 @@ tasks:
     desc: Run standard packages' tests with every function instrumented, check reachable against their traces, cross builds, and other Go releases
     cmds:
       - go test ./rewrite -thorough -run 'Proof|OtherTargets|DownloadedToolchain|GoReleases' -v -timeout 30m
-      - go test ./cmd/instrument -thorough -run 'HooksWith' -v -timeout 60m
+      - go test ./cmd/instrument -thorough -run 'HooksWith|HooksUnder' -v -timeout 60m
 
   reference:
     desc: Compare with outside tools' own readers

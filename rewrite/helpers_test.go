@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/instrument/instrument/internal/analysis/engine"
+	"github.com/instrument/instrument/internal/analysis/model"
 	"github.com/instrument/instrument/internal/analysis/views"
 	"github.com/instrument/instrument/internal/read/logs"
 	"github.com/instrument/instrument/rewrite"
@@ -107,6 +108,17 @@ func mustRun(t testing.TB, dir string, command ...string) outcome {
 // record runs a program, and returns also its own process's calls by function.
 func record(t testing.TB, dir, mode string, command ...string) (outcome, map[string]int64) {
 	t.Helper()
+	got, report := recordReport(t, dir, mode, command...)
+	calls := map[string]int64{}
+	for _, f := range report.Functions {
+		calls[f.Name] += f.Calls.Value
+	}
+	return got, calls
+}
+
+// recordReport runs a program, and returns also the report on its own process.
+func recordReport(t testing.TB, dir, mode string, command ...string) (outcome, *model.Report) {
+	t.Helper()
 	prefix := filepath.Join(t.TempDir(), "p")
 	got := run(t, dir, []string{"INSTRUMENT_LOG=" + prefix, "INSTRUMENT_MODE=" + mode}, command...)
 	logs, err := logs.Open(fmt.Sprintf("%s_%d.log", prefix, got.pid))
@@ -118,11 +130,7 @@ func record(t testing.TB, dir, mode string, command ...string) (outcome, map[str
 	check(t, err)
 	report, err := analysis.Report(context.Background(), 0)
 	check(t, err)
-	calls := map[string]int64{}
-	for _, f := range report.Functions {
-		calls[f.Name] += f.Calls.Value
-	}
-	return got, calls
+	return got, report
 }
 
 // snapshot returns the files in dir that are not the tool's.

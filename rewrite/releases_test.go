@@ -2,6 +2,7 @@ package rewrite_test
 
 import (
 	"fmt"
+	"go/version"
 	"maps"
 	"os"
 	"path/filepath"
@@ -15,8 +16,8 @@ import (
 	"github.com/instrument/instrument/rewrite"
 )
 
-// TestGoReleases traces the chart example on the oldest supported release, and on an early
-// patch of the current one, which overlooks an overlay's new standard packages. It downloads them.
+// TestGoReleases traces the chart example on the oldest supported release, on the oldest that takes hooks, and on
+// an early patch of the current one, which overlooks an overlay's new standard packages. It downloads them.
 func TestGoReleases(t *testing.T) {
 	if !*thorough && os.Getenv("CI") != "true" {
 		t.Skip("needs -thorough or CI=true")
@@ -34,16 +35,16 @@ func TestGoReleases(t *testing.T) {
 	if len(wantCalls) == 0 {
 		t.Fatal("the example made no calls")
 	}
-	releases := []string{"go1.21.13", "go1.26.0"}
+	releases := []string{"go1.21.13", "go1.24.9", "go1.26.0"}
 	if *thorough {
-		releases = append(releases, "go1.22.12", "go1.23.12", "go1.24.9", "go1.25.3")
+		releases = append(releases, "go1.22.12", "go1.23.12", "go1.25.3")
 	}
 	for _, release := range releases {
 		t.Run(release, func(t *testing.T) {
 			t.Setenv("GOTOOLCHAIN", release)
 			t.Setenv("GODEBUG", "goindex=0") // which is also how the go command treats new files
 			dir := chart(t)
-			compare := func(program string) {
+			compare := func(program string, wantHooks bool) {
 				t.Helper()
 				if built := mustRun(t, dir, "go", "version", program).stdout; !strings.Contains(built, release) {
 					t.Errorf("go version says %s", built)
@@ -51,8 +52,12 @@ func TestGoReleases(t *testing.T) {
 				if got, calls := record(t, dir, "trace", program); got.stdout != want.stdout || got.stderr != want.stderr || !maps.Equal(calls, wantCalls) {
 					t.Errorf("it printed %q and %q, and made the calls %v; want %v", got.stdout, got.stderr, calls, wantCalls)
 				}
+				if _, report := recordReport(t, dir, "trace", program); report.Processes[0].Hooked != wantHooks || wantHooks && report.Usage.SelfAllocs.Value == 0 {
+					t.Errorf("want hooks: %t; got %+v and %+v", wantHooks, report.Processes[0], report.Usage)
+				}
 			}
-			compare(build(t, dir, chosen))
+			takesHooks := version.Compare(release, "go1.24") >= 0
+			compare(build(t, dir, chosen), takesHooks)
 			if release == releases[0] || *thorough {
 				// Gates and goldens refuse a log with no orderly end, and a test's is os.Exit.
 				tests, prefix := filepath.Join(t.TempDir(), "tests"), filepath.Join(t.TempDir(), "p")
@@ -68,11 +73,11 @@ func TestGoReleases(t *testing.T) {
 				}
 			}
 			for _, shadow := range []string{"", t.TempDir()} {
-				tree, err := plan(t, rewrite.Config{Dir: dir, Verb: rewrite.Generate}, chosen).Generate(t.Context(), shadow)
+				tree, err := plan(t, rewrite.Config{Dir: dir, Verb: rewrite.Generate, Hooks: rewrite.UsualHooks}, chosen).Generate(t.Context(), shadow)
 				check(t, err)
 				buildIt := slices.Concat([]string{"env"}, tree.Build, []string{"-ldflags=-w", "-o", "program"})
 				mustRun(t, dir, buildIt...)
-				compare("./program")
+				compare("./program", takesHooks)
 				if shadow == "" {
 					edited := "package store\n\n// Edited.\n"
 					original, err := os.ReadFile(filepath.Join(dir, "store", "sensors.go"))

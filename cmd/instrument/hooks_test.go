@@ -13,11 +13,19 @@ import (
 	"github.com/instrument/instrument/internal/analysis/views"
 )
 
-var thorough = flag.Bool("thorough", false, "also try the hooks with the race detector, other Go releases and other targets")
+var thorough = flag.Bool("thorough", false, "also try the hooks with other compiler flags, Go releases and targets")
 
 func TestHooksInTurmoil(t *testing.T) {
 	t.Parallel()
 	wantCalmInTurmoil(t, buildWithProbes(t, "turmoil", nil))
+}
+
+func TestHooksUnderTheRaceDetector(t *testing.T) {
+	if !*thorough && os.Getenv("CI") != "true" {
+		t.Skip("needs -thorough or CI=true")
+	}
+	t.Parallel()
+	wantCalmInTurmoil(t, buildWithProbes(t, "turmoil", []string{"CGO_ENABLED=1"}, "-race"))
 }
 
 // An experiment adds to the runtime's version, which the linker can do without compiling anything again.
@@ -34,7 +42,7 @@ func TestHooksWithOtherBuilds(t *testing.T) {
 		t.Skip("needs -thorough")
 	}
 	for _, words := range [][]string{
-		{"CGO_ENABLED=1", "-race"}, {"CGO_ENABLED=0", "-gcflags=all=-N -l"},
+		{"CGO_ENABLED=0", "-gcflags=all=-N -l"},
 		{"GOEXPERIMENT=jsonv2"}, {"GOTOOLCHAIN=go1.24.9"}, {"GOTOOLCHAIN=go1.25.3"}, {"GOTOOLCHAIN=go1.27.3"},
 	} {
 		t.Run(words[len(words)-1], func(t *testing.T) { wantCalmInTurmoil(t, buildWithProbes(t, "turmoil", words[:1], words[1:]...)) })
