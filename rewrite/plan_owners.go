@@ -18,7 +18,7 @@ type owners struct {
 	program  *Program
 	mu       sync.Mutex
 	byModule map[string]repository
-	err      error // a file was refused
+	err      error // why a CODEOWNERS file was refused
 }
 
 type repository struct {
@@ -52,7 +52,7 @@ func (o *owners) of(pkg *gotool.Package, file string) string {
 	return repo.owners.Of(filepath.ToSlash(rel))
 }
 
-// repositoryRoot falls back on the workspace or the module, as in an unpacked archive.
+// repositoryRoot returns the top of the module's repository. With none, as in an unpacked archive, the workspace or the module stands in.
 func (o *owners) repositoryRoot(module string) string {
 	if top := repositoryTop(module); isRepository(top) {
 		return top
@@ -81,7 +81,7 @@ func (o *owners) read(root string) repository {
 	return repository{root: root}
 }
 
-// parseOwners tells the forge from the file's place, or else from the repository, or else from the text.
+// parseOwners reads a CODEOWNERS file. The file's place, or else the repository, or else the text tells whose dialect it is in.
 func parseOwners(root, name, text string) *selectors.CodeOwners {
 	has := func(name string) bool {
 		_, err := os.Stat(filepath.Join(root, name))

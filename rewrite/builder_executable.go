@@ -58,7 +58,7 @@ func (b *Builder) Executable(ctx context.Context, stderr io.Writer) (*Executable
 	// The kept name is outside the private folder, and a program holds its source's strings and embedded files.
 	if os.Chmod(file, 0o700) == nil && os.Link(file, file+".kept") == nil {
 		_ = os.Rename(file+".kept", kept)
-		os.Remove(file + ".kept") // which stays if both were one file already
+		os.Remove(file + ".kept") // Rename leaves this name if both names were one file already
 	}
 	executable.Command = slices.Concat(b.launcher(), []string{file}, program.args.Program)
 	return executable, nil

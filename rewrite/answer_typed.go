@@ -65,7 +65,7 @@ type analysis struct {
 	Answers  []findings // one for each rule
 	Warnings []string
 
-	passing bool // it may come out otherwise though no file changes
+	passing bool // the answers may differ next time though no file changes, so they are not cached
 }
 
 // interfaceHomes returns the packages outside the build that implements rules may
@@ -105,7 +105,7 @@ func (p *Program) interfaceHomes(ctx context.Context, answers []*answer) (paths 
 			patterns = append(patterns, qualifier)
 		}
 	}
-	listed, _ := offline.List(ctx, patterns, false) // without it, the interface is reported as unknown
+	listed, _ := offline.List(ctx, patterns, false) // if listing fails, the interface is reported as unknown
 	for _, pkg := range listed.Sorted() {
 		identity := selectors.Package{Path: pkg.ImportPath, Name: pkg.Name, Standard: pkg.Standard}
 		if pkg.Error == nil && p.wanted[pkg.ImportPath] == nil && slices.ContainsFunc(missing, identity.Spells) {

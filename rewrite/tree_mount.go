@@ -141,7 +141,8 @@ func (a *assembly) mountInToolchain(name string) error {
 		filepath.Join(a.program.env.GOROOT, "src"))
 }
 
-// layout returns record.Inspect's answer, which is kept for all modules.
+// layout returns the source that tells the recorder where the Go runtime keeps what it reads.
+// The user's cache keeps it for all modules.
 func (a *assembly) layout(ctx context.Context) (string, error) {
 	env := a.program.env
 	file := filepath.Join(shadow.UserCache(), "layouts", a.memo.key("layout", fmt.Sprint(env.GOROOT, env.GOVERSION, env.GOOS, env.GOARCH, env.GOEXPERIMENT), nil))

@@ -15,7 +15,7 @@ import (
 	"github.com/instrument/instrument/rewrite/internal/scan"
 )
 
-// An answer is the functions that a rule takes by its meaning. A file rule needs none.
+// An answer is the functions that a rule takes by its meaning. A rule that names files needs no answer.
 type answer struct {
 	rule      *selectors.Rule
 	functions findings
@@ -55,14 +55,14 @@ func (p *Plan) answerRules(ctx context.Context, rules []*selectors.Rule) error {
 	return ctx.Err()
 }
 
-// tellMatcher passes on which rules take a function by their meaning.
+// tellMatcher tells the matcher which rules take a function by their meaning.
 func (p *packagePlan) tellMatcher(f *file, scanned *scan.Func, subject selectors.Function) {
 	for _, a := range p.answers {
 		evidence, found := a.functions[scan.Place{Path: f.Path, Body: scanned.Body.Start}]
 		if a.rule.Meaning.Kind == selectors.File {
 			found = p.program.yours[p.ImportPath] && slices.ContainsFunc(p.program.spellings(p.Package, f.Path), a.rule.Meaning.MatchFile)
 		}
-		// A variable's initialiser is no function, but it goes when its file is excluded.
+		// A variable's initialiser is no function, but a rule that excludes its file excludes it too.
 		if found && (!subject.Variable || a.rule.Exclude) {
 			p.matcher.Found(a.rule, f.part.identity, subject, evidence)
 		}
@@ -86,7 +86,7 @@ func (p *Program) spellings(pkg *gotool.Package, file string) []string {
 	return spellings
 }
 
-// yourPackages returns those of the user's that the selector applies to.
+// yourPackages returns the user's packages that the selector applies to.
 func (p *Program) yourPackages() []*gotool.Package {
 	return slices.DeleteFunc(p.wanted.Sorted(), func(pkg *gotool.Package) bool { return !p.yours[pkg.ImportPath] })
 }

@@ -13,8 +13,8 @@ import (
 
 // A memo keeps the results of parsing and type checking from one build to the next.
 type memo struct {
-	folders []string // the trees that may hold some
-	tool    string   // results of another build of this code are not trusted
+	folders []string // the shadow trees that may hold results
+	tool    string   // identifies this build of the tool, since another's results are not trusted
 
 	mu   sync.Mutex
 	used map[string][]byte
@@ -50,7 +50,7 @@ func (m *memo) forget(key string) {
 	delete(m.used, key)
 }
 
-// recall returns what is kept under key, if anything, and keeps it on.
+// recall returns what is kept under key, if anything, and marks it to be kept for the next build.
 func (m *memo) recall(key string) []byte {
 	m.mu.Lock()
 	data := m.used[key]

@@ -40,7 +40,7 @@ func (c answerCache) read() (analysis, bool) {
 	return cached.Found, ok
 }
 
-// write may fail, which costs only time.
+// write stores the answers. If that fails, the next command works them out again.
 func (c answerCache) write(found analysis) {
 	var data bytes.Buffer
 	if gob.NewEncoder(&data).Encode(cachedAnswers{c.key, found}) != nil || shadow.WriteFile(c.path, data.Bytes()) != nil {
@@ -54,7 +54,7 @@ func (c answerCache) write(found analysis) {
 	}
 }
 
-// sourceStamp changes with any Go file of the build or of more, and with which files those are.
+// sourceStamp returns a text that changes when a Go file is edited, added or removed, in the build or in the packages of more.
 func (p *Program) sourceStamp(more gotool.Graph) string {
 	return p.stampOf(slices.Concat(p.wanted.Sorted(), more.Sorted()))
 }

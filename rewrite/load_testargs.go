@@ -27,7 +27,7 @@ func (p *Program) findTestArguments(ctx context.Context) {
 
 func (p *Program) isPackage(ctx context.Context, word string) bool {
 	offline := p.tool
-	offline.Env = []string{"GOPROXY=off"} // the word may be anything, and is no one else's business
+	offline.Env = []string{"GOPROXY=off"} // the word may be anything, so it is not sent to a proxy
 	graph, err := offline.List(ctx, []string{word}, false)
 	return err == nil && slices.ContainsFunc(graph.Roots(), func(pkg *gotool.Package) bool { return pkg.Name != "" })
 }

@@ -23,7 +23,7 @@ func (p *packagePlan) compileMessages(ctx context.Context, scanKey string, parts
 	imported := p.importsOf(parts)
 	stamp := p.stamp(imported)
 	exportsKey := p.memo.key("exports", stamp, nil)
-	p.memo.recall(exportsKey) // so that it is still there when the package is next edited
+	p.memo.recall(exportsKey) // so that the memo still has the exports when the package is next edited
 	extended := parts[0] == p.externalTests && len(p.TestGoFiles) > 0
 	key := p.memo.key("messages", fmt.Sprint(extended)+scanKey+describeRequests(requests)+stamp, nil)
 	result, err := remembered(p.memo, key, func() (*message.Result, error) {
@@ -79,7 +79,7 @@ func (p *packagePlan) importsOf(parts []*part) []string {
 	return slices.DeleteFunc(paths, func(path string) bool { return p.program.all[path] == nil })
 }
 
-// usesModuleOf reports whether the package at path is in no module, in this one, or in that of one of imported.
+// usesModuleOf reports whether the package at path is in no module, in this one, or in the module of one of the imported packages.
 func (p *packagePlan) usesModuleOf(path string, imported []string) bool {
 	pkg := p.program.all[path]
 	if pkg == nil || pkg.Module == nil {
@@ -89,7 +89,7 @@ func (p *packagePlan) usesModuleOf(path string, imported []string) bool {
 	return beside(p.Package) || slices.ContainsFunc(imported, func(path string) bool { return beside(p.program.all[path]) })
 }
 
-// stamp changes whenever the types of these packages may have.
+// stamp returns a text that changes whenever the types of these packages may have changed.
 func (p *packagePlan) stamp(paths []string) string {
 	var text strings.Builder
 	env := p.program.env
@@ -107,7 +107,7 @@ func (p *packagePlan) stamp(paths []string) string {
 func (p *planner) declarations(pkg *gotool.Package) string {
 	names := slices.Concat(pkg.GoFiles, pkg.CgoFiles)
 	if gotool.Within(p.program.env.GOMODCACHE, pkg.Dir) {
-		return fmt.Sprint(names) // they never change
+		return fmt.Sprint(names) // such files never change
 	}
 	sources := make([]scan.Source, len(names))
 	for i, name := range names {

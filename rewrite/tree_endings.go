@@ -21,7 +21,7 @@ import (
 
 const unixPackage = "golang.org/x/sys/unix"
 
-// watchEndings adds what the recorder needs to see them.
+// watchEndings adds what the recorder needs to see those two ends of a program.
 func (a *assembly) watchEndings() error {
 	buildMode, _ := a.program.flags.Lookup("buildmode")
 	for _, pkg := range a.packages {
@@ -90,7 +90,7 @@ func mentionsExec(text []byte) bool {
 	})
 }
 
-// watchExec does nothing on a system that has no exec.
+// watchExec edits package syscall to tell the recorder of an exec, on systems that have that call.
 func (a *assembly) watchExec(syscall *gotool.Package) error {
 	exec := stdlib.For(syscall.ImportPath).With(stdlib.WatchExec)
 	if !slices.Contains(syscall.GoFiles, exec.Files) {

@@ -50,7 +50,7 @@ func (p *Plan) changedIn(ctx context.Context, top, revision string, files []chan
 	return remembered(p.memo, p.memo.key("changed", about, sources), func() (map[scan.Place]string, error) { return diff.Functions(ctx) })
 }
 
-// filesByRepository reads the user's files. Those in no repository go by their module.
+// filesByRepository reads the user's files. Files in no repository are grouped by their module.
 func (p *Program) filesByRepository() (map[string][]changes.File, error) {
 	repositories := map[string][]changes.File{}
 	for _, pkg := range p.yourPackages() {

@@ -90,7 +90,7 @@ func (a *assembly) whyNoHooks() string {
 	return ""
 }
 
-// hookRuntime edits the runtime and tries the result. The outcome is kept for all modules.
+// hookRuntime edits the runtime and tries the result. The user's cache keeps the outcome for all modules.
 func (a *assembly) hookRuntime(ctx context.Context) (hooked hookedRuntime, err error) {
 	program := a.program
 	var sources []scan.Source
@@ -114,7 +114,7 @@ func (a *assembly) hookRuntime(ctx context.Context) (hooked hookedRuntime, err e
 	}
 	var complaint *gotool.Error
 	if err := a.tryRuntime(ctx, files, flags); errors.As(err, &complaint) && ctx.Err() == nil {
-		// That is not kept: the cause may be a passing one, such as a full disk.
+		// The refusal is not cached: its cause may be a passing one, such as a full disk.
 		return hookedRuntime{Refusal: fmt.Sprintf("the runtime of %s does not build with them: %s", program.env.GOVERSION, firstComplaint(complaint))}, nil
 	} else if err != nil {
 		return hooked, err
@@ -122,7 +122,7 @@ func (a *assembly) hookRuntime(ctx context.Context) (hooked hookedRuntime, err e
 	hooked.Files = files
 	var data bytes.Buffer
 	if gob.NewEncoder(&data).Encode(hooked) == nil {
-		_ = shadow.WriteFile(kept, data.Bytes()) // only time is lost
+		_ = shadow.WriteFile(kept, data.Bytes()) // if this fails, the next build tries the runtime again
 	}
 	return hooked, nil
 }

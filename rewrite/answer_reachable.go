@@ -49,7 +49,7 @@ func (p *Plan) nameFunctions(ctx context.Context) ([]namedFunction, error) {
 	return named, nil
 }
 
-// searchFor also reports whether the rule starts in a test file.
+// searchFor turns a reachable rule into a search of the call graph, and reports whether that starts in a test file.
 func (p *Plan) searchFor(rule *selectors.Rule, functions []namedFunction) (search meaning.Search, fromTest bool) {
 	search = meaning.Search{Roots: map[scan.Place]string{}, Yours: map[scan.Place]string{}, Depth: rule.Meaning.Depth}
 	name := func(f namedFunction) string { return f.FullName(selectors.Package{Path: f.pkg.Name}) }

@@ -23,9 +23,9 @@ type pendingProbe struct {
 	decision selectors.Decision
 	site     logformat.Descriptor
 	loops    []scan.Loop
-	request  int // among those for messages, or -1
+	request  int // its index among the package's requests for messages, or -1
 	subject  selectors.Function
-	index    int  // of its site in its part's unit, once it is inserted
+	index    int  // the index of its site in its part's unit, once it is inserted
 	inlined  bool // the plain build inlines the function
 }
 
@@ -36,7 +36,7 @@ func (p *packagePlan) decide(f *file) []*pendingProbe {
 	author, shortPath := p.owners.of(p.Package, f.Path), p.program.short(f.Path)
 	for i := range f.scanned.Funcs {
 		scanned := &f.scanned.Funcs[i]
-		p.addHooks(f, scanned)
+		p.addFixedEdits(f, scanned)
 		if !reached {
 			continue
 		}

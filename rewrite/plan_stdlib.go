@@ -40,18 +40,18 @@ func (p *packagePlan) getsBody(f *file, scanned *scan.Func) bool {
 	return scanned.Skip == scan.NoBody && p.special(stdlib.GiveBody, f, scanned) != nil
 }
 
-// stampsTheEnd reports whether the package's main function is the whole program.
+// stampsTheEnd reports whether the return of the package's main function ends the program, which the log must be told.
 func (p *packagePlan) stampsTheEnd() bool { return p.Name == "main" && p.program.config.Verb != Test }
 
-// isAlwaysEdited reports whether addHooks has work in this standard package.
+// isAlwaysEdited reports whether addFixedEdits has work in this standard package.
 func (p *packagePlan) isAlwaysEdited() bool { return p.ImportPath == stdlib.Profiler || p.namesTests() }
 
 func (p *packagePlan) namesTests() bool {
 	return p.ImportPath == stdlib.Testing && p.program.config.Verb == Test
 }
 
-// addHooks makes the edits that the recorder needs whatever is selected.
-func (p *packagePlan) addHooks(f *file, scanned *scan.Func) {
+// addFixedEdits makes the edits that the recorder needs whatever is selected.
+func (p *packagePlan) addFixedEdits(f *file, scanned *scan.Func) {
 	switch {
 	case scanned.Kind != scan.Declared || scanned.Skip != "" || f.embedded || f.part.blocked:
 	case p.stampsTheEnd() && f.part == p.own && scanned.Receiver == "" && scanned.Name == "main":

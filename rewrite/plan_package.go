@@ -24,7 +24,7 @@ type packagePlan struct {
 	cases                             stdlib.Cases
 
 	functions []Function
-	probes    []*pendingProbe // those that are inserted
+	probes    []*pendingProbe // the probes that have been inserted
 	warnings  selectors.Diagnostics
 	mistakes  selectors.Diagnostics
 	err       error
@@ -32,7 +32,8 @@ type packagePlan struct {
 	warnedOfEmbeds bool
 }
 
-// A part is the files that share one added file.
+// A part is a package's own files, its internal tests or its external tests.
+// Each part gets one added file, which declares its probes.
 type part struct {
 	identity selectors.Package
 	names    []string // of its files, in the compiler's order
@@ -43,8 +44,8 @@ type part struct {
 	unit   *probe.Unit
 	counts logformat.Build
 
-	probed  []selectors.Function // by slot
-	inlined int                  // how many were passed over for that
+	probed  []selectors.Function // the functions with probes, in the order of the catalog
+	inlined int                  // how many functions were passed over because the compiler inlines them
 }
 
 type file struct {
@@ -148,7 +149,7 @@ func (p *packagePlan) edit(ctx context.Context, parts []*part) error {
 	return nil
 }
 
-// scan returns also the key under which the result is remembered.
+// scan finds the functions in a package's files. It also returns the key under which the memo has the result.
 func (p *planner) scan(pkg *gotool.Package, sources []scan.Source) (files []scan.File, key string, err error) {
 	key = p.memo.key("scan", p.program.env.GOOS+"/"+p.program.env.GOARCH, sources)
 	files, err = remembered(p.memo, key, func() ([]scan.File, error) { return scan.Package(sources, imports{p.types, pkg}) })
@@ -205,5 +206,6 @@ func (p *packagePlan) syntaxError(ctx context.Context, parseErr error, tests boo
 
 func (p *packagePlan) isFileList() bool { return p.ImportPath == fileListPath }
 
-// isProgram is false for a folder of tests alone, which an added file would make the go command link.
+// isProgram reports whether the package links to a program. A folder of tests alone does not,
+// and an added file would make the go command try.
 func (p *packagePlan) isProgram() bool { return p.Name == "main" && len(p.own.names) > 0 }

@@ -31,7 +31,7 @@ type assembly struct {
 	roots     map[*part]probe.Root
 	fileList  []string          // the added files, if the user named files
 	originals map[string]string // by the name in the overlay, the file that the start-up check watches
-	noHooks   string            // why the runtime has none, if it has none
+	noHooks   string            // why the runtime has no hooks, or empty if it has them
 }
 
 func (p *Plan) assemble(ctx context.Context, dir string, home *gotool.Module) (*assembly, error) {
@@ -117,7 +117,7 @@ func (a *assembly) addRoot(pkg *packagePlan, host *part, test bool) error {
 	if exitHook, ok := a.mounts[exitHookMount]; ok && !a.generated() { // the guard of a generated tree imports it
 		root.Imports = append(root.Imports, exitHook.importPath)
 	}
-	if host == pkg.own || !pkg.isProgram() { // the test of a main package links that package's
+	if host == pkg.own || !pkg.isProgram() { // the test of a main package links that package's description of the build
 		root.Build, root.Further = &build, a.budgetFields(binary).Add(logformat.NoHooks, a.noHooks)
 	}
 	if host == pkg.own {

@@ -1,8 +1,3 @@
-// Package rewrite builds Go programs with probes, leaving their files as they are.
-//
-// Load lists the packages of a build, and Program.Plan applies a selector to
-// them; neither changes the module. A Plan can then be read, written as a shadow
-// tree for "go build -overlay" (Generate), or built at once (Open).
 package rewrite
 
 import (
