@@ -30,7 +30,7 @@ func TestChartExample(t *testing.T) {
 	w := show(t, page)
 	w.Resize(1280, 700, 1.5)
 	w.want("nav", "Timeline Flame graph Functions", "Advice")
-	if colors := eval[[]string](w, `legend.categories.map(category => category.color)`); len(slices.Compact(slices.Sorted(slices.Values(colors)))) != len(colors) {
+	if colors := eval[[]string](w, `categories.all.map(category => category.color)`); len(slices.Compact(slices.Sorted(slices.Values(colors)))) != len(colors) {
 		t.Errorf("some functions have the same colour: %v", colors)
 	}
 	w.Press("/")
@@ -42,7 +42,7 @@ func TestChartExample(t *testing.T) {
 		t.Errorf("%d arrows lead to the three goroutines that lay out series", arrows)
 	}
 	if *update {
-		w.Eval(`byId('query').value = ''; byId('query').blur(); search.update()`, nil)
+		w.Eval(`state.query = ''; byId('query').blur(); matches.update()`, nil)
 		if err := os.WriteFile("../../../docs/timeline.png", shrink(t, w.Screenshot()), 0o644); err != nil {
 			t.Fatal(err)
 		}

@@ -109,7 +109,7 @@ func TestControls(t *testing.T) {
 		}
 	})
 	step("address", func(w window) {
-		const shown = `JSON.stringify([page.tab, Math.round(view.start), Math.round(view.end), byId('selected').innerText, byId('matches').innerText, sites.map(site => !!site.hidden)])`
+		const shown = `JSON.stringify([state.tab, Math.round(view.start), Math.round(view.end), byId('selected').innerText, byId('matches').innerText, sites.map(isHidden)])`
 		w.Click(`[aria-label="Show chart.Clip"]`, "")
 		w.search("Save")
 		w.Press("Enter")
@@ -123,7 +123,7 @@ func TestControls(t *testing.T) {
 		w.Eval(`ready`, nil)
 		w.want("main > section:not([hidden])", "bob")
 		w.Eval(`history.back()`, nil)
-		w.await(`page.tab === 'timeline' && !address.applying`)
+		w.await(`state.tab === 'timeline' && !address.applying`)
 		if after := eval[string](w, shown); after != before || !strings.Contains(after, "store.Save") {
 			w.t.Errorf("after a reload and Back the page shows\n%s\nand before\n%s", after, before)
 		}
@@ -132,7 +132,7 @@ func TestControls(t *testing.T) {
 	})
 	step("address of a call that has moved a little", func(w window) {
 		w.Eval(`location.hash = 'call=0_18_1_46000002_66000003'`, nil)
-		w.await(`timeline.selected`)
+		w.await(`choice.selected`)
 		w.want("#selection", "store.Save")
 		w.holds(`!run.find({process: 0, goroutine: 18, level: 1, start: 50e6, end: 60e6})`, "another call passes for the one that is named")
 	})
@@ -154,7 +154,7 @@ func TestControls(t *testing.T) {
 	step("widening", func(w window) {
 		w.Drag(browser.Point{X: 181, Y: 400}, browser.Point{X: 300, Y: 400})
 		w.Drag(browser.Point{X: eval[float64](w, `byId('side').offsetLeft + 3`), Y: 400}, browser.Point{X: 800, Y: 400})
-		w.holds(`GUTTER === 300 && byId('side').offsetWidth === 600`, "the panes did not follow their grips")
+		w.holds(`view.gutter === 300 && byId('side').offsetWidth === 600`, "the panes did not follow their grips")
 	})
 }
 

@@ -1,13 +1,14 @@
 package html
 
 import (
+	"path"
 	"regexp"
 	"strings"
 )
 
 // The scripts keep to these two forms of ES module syntax, and no two declare the same name.
 var (
-	importStatement = regexp.MustCompile(`(?m)^import \{[\w\s,]*\} from '\./([\w.]+)';\n`)
+	importStatement = regexp.MustCompile(`(?m)^import \{[\w\s,]*\} from '([\w./]+)';\n`)
 	exportKeyword   = regexp.MustCompile(`(?m)^export `)
 )
 
@@ -28,7 +29,7 @@ func bundle(entry string) (string, error) {
 			return err
 		}
 		for _, statement := range importStatement.FindAllStringSubmatch(text, -1) {
-			if err := add(statement[1]); err != nil {
+			if err := add(path.Join(path.Dir(name), statement[1])); err != nil {
 				return err
 			}
 		}

@@ -56,7 +56,7 @@ type tab struct {
 func WriteDocument(w io.Writer, doc *table.Document) error {
 	p := newPage(doc)
 	p.Tabs, p.Start = []tab{{ID: "tables", Sections: newSections(doc.Sections, 0)}}, "tables"
-	return p.write(w, []string{"page.css", "tables.css"}, "document.js")
+	return p.write(w, []string{"page.css", "tables.css"}, "entry/document.js")
 }
 
 func newPage(doc *table.Document) *page {

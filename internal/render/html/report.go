@@ -54,7 +54,7 @@ func write(ctx context.Context, w io.Writer, a *engine.Analysis, options Options
 		}
 	}
 	p.addOtherTabs(a, g, options)
-	return p.write(w, reportStyles(), "offline.js")
+	return p.write(w, reportStyles(), "entry/offline.js")
 }
 
 func reportStyles() []string { return []string{"page.css", "tables.css", "report.css"} }

@@ -121,7 +121,7 @@ func TestTimeWithoutDataIsShaded(t *testing.T) {
 	if w.column(18, 0, 85*ms)[0] != paper {
 		t.Error("the time after the pause is shaded")
 	}
-	w.holds(`!gaps.describeAt(view.x(75e6), view.rowY(run.findTrack(1, 1), 0))`, "another process seems paused too")
+	w.holds(`!details.gapAt(view.x(75e6), view.rowY(run.findTrack(1, 1), 0))`, "another process seems paused too")
 }
 
 func TestThrottledFunctionSaysSo(t *testing.T) {

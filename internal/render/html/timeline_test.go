@@ -252,7 +252,7 @@ func TestWideRun(t *testing.T) {
 		t.Errorf("expanded, there are %d tracks", tracks())
 	}
 	w.Wheel(heading, 300)
-	if top, bar := eval[int](w, `view.top`), eval[int](w, `byId('scroll').scrollTop`); top != 300 || bar != 300 {
+	if top, bar := eval[int](w, `state.top`), eval[int](w, `byId('scroll').scrollTop`); top != 300 || bar != 300 {
 		t.Errorf("the wheel scrolled the lanes by %d, and their bar by %d", top, bar)
 	}
 
@@ -262,7 +262,7 @@ func TestWideRun(t *testing.T) {
 	if w.want("#selection", "web.Handle"); tracks() > 250 {
 		t.Errorf("zoomed to one request, there are still %d tracks", tracks())
 	}
-	at := eval[[2]int64](w, `(({track, start, end}) => [run.tracks.id[track], Math.round((start + end) / 2)])(run.place(timeline.selected))`)
+	at := eval[[2]int64](w, `(({track, start, end}) => [run.tracks.id[track], Math.round((start + end) / 2)])(run.place(choice.selected))`)
 	w.Hover(w.at(int(at[0]), 1, at[1]))
 	w.want("#tooltip", "store.Query")
 }
@@ -280,7 +280,7 @@ func TestDeepRun(t *testing.T) {
 	w.Hover(w.at(1, 20_000, 220*ms))
 	w.want("#tooltip", "parser.leaf", "40.0ms")
 	w.ClickAt(browser.Point{X: 60, Y: 400}, 1)
-	if top := eval[int](w, `view.top`); top != 0 {
+	if top := eval[int](w, `state.top`); top != 0 {
 		t.Errorf("folded again, the lane is scrolled by %d", top)
 	}
 	w.Click("nav button", "Flame graph")

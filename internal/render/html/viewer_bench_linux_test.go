@@ -30,7 +30,7 @@ const moves = `(async () => {
 	};
 	for (const place of [0.2, 0.5, 0.7]) {
 		while (view.end - view.start > 5000) {
-			await time(() => view.zoom(0.5, GUTTER + place * view.plotWidth));
+			await time(() => view.zoom(0.5, view.gutter + place * view.plotWidth));
 			await time(() => view.pan((times.length % 4 < 2 ? 1 : -1) * view.plotWidth, 0));
 		}
 		while (!view.fits) await time(() => view.zoom(8));

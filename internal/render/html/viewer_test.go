@@ -107,7 +107,7 @@ func TestViewerHasEveryCall(t *testing.T) {
 	w.want("#tooltip", "chart.Build", "Duration 40.0ms", "Self 24.0ms")
 
 	release <- true
-	w.await(`!model.partial && !timeline.frozen && !address.applying`)
+	w.await(`!model.partial && !feed.frozen && !address.applying`)
 	w.want("#selection", "chart.Clip")
 	w.Click("nav button", "Late")
 	w.want("main > section:not([hidden])", "at last")
@@ -116,7 +116,7 @@ func TestViewerHasEveryCall(t *testing.T) {
 	w.search("blink")
 	w.want("#matches", "2 calls in the run")
 	for _, want := range []string{"no blink here", "Duration 3ns", "Duration 0ns", "no blink here"} {
-		w.Eval(`search.step(1).then(() => feed.settle())`, nil)
+		w.Eval(`search.next(1).then(() => feed.settle())`, nil)
 		w.want("#selection", want)
 	}
 	w.search("Scale")
@@ -186,7 +186,7 @@ func TestRealServer(t *testing.T) {
 			w.screenshot(fmt.Sprint("server-", name, "-", scheme, "-", width))
 		}
 	}
-	w.holds(`states.cycles(0, Infinity).length > 0`, "there is no cycle of the collector")
+	w.holds(`cyclesBetween(0, Infinity).length > 0`, "there is no cycle of the collector")
 	pictures("whole")
 	w.checkWindows(dir)
 
@@ -250,6 +250,6 @@ func TestViewerFollowsALiveProcess(t *testing.T) {
 	awaitFigures(t, address)
 	w := visit(t, address+"#q=main.fetch")
 	w.want("#follow", "Follow")
-	before := eval[[2]int64](w, `[search.found.length, model.timeline.end]`)
-	w.await(`search.found.length > %d && view.end > %d && view.fits`, before[0], before[1]+100*ms)
+	before := eval[[2]int64](w, `[matches.found.length, model.timeline.end]`)
+	w.await(`matches.found.length > %d && view.end > %d && view.fits`, before[0], before[1]+100*ms)
 }

@@ -1,0 +1,72 @@
+// Making and handling elements.
+
+/** @typedef {Node | string | false | undefined} Content */
+
+/**
+ * The elements whose own kind of property is used, by id.
+ * @typedef {Record<'query' | 'function-filter' | 'show-all' | 'search-all', HTMLInputElement> &
+ *   Record<'previous' | 'next' | 'flame-reset', HTMLButtonElement> & Record<'tracks' | 'overview', HTMLCanvasElement>} Elements
+ */
+
+/** @template {string} Id @param {Id} id */
+export const byId = id => /** @type {Id extends keyof Elements ? Elements[Id] : HTMLElement} */ (document.getElementById(id));
+
+/**
+ * Strings among the children become text nodes, so nothing from a log is ever parsed as markup.
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag @param {Partial<HTMLElementTagNameMap[Tag]>} [properties] @param {...Content} children
+ * @returns {HTMLElementTagNameMap[Tag]}
+ */
+export function element(tag, properties, ...children) {
+  const node = Object.assign(document.createElement(tag), properties);
+  node.append(...present(children));
+  return node;
+}
+
+/** @param {Content[]} contents */
+export const present = contents => /** @type {(Node | string)[]} */ (contents.filter(Boolean));
+
+/** @param {string} text @param {() => unknown} onclick @param {string} [title] */
+export const link = (text, onclick, title = '') => element('button', {className: 'link', title, onclick}, text);
+
+/**
+ * Makes a button copy an element's text, and say so.
+ * @param {HTMLElement} button @param {HTMLElement} from
+ */
+export function confirmCopy(button, from) {
+  button.onclick = () => {
+    getSelection().selectAllChildren(from);
+    const copied = document.execCommand('copy'); // navigator.clipboard is absent on pages served over plain HTTP
+    if (copied) getSelection().empty();
+    button.textContent = copied ? 'Copied' : 'Press Ctrl+C';
+    setTimeout(() => button.replaceChildren('Copy'), 2000);
+  };
+}
+
+/**
+ * Follows a pointer until it is released, and then says whether it moved.
+ * @param {HTMLElement} target @param {PointerEvent} down @param {(event: PointerEvent) => void} move @param {(moved: boolean) => void} [release]
+ */
+export function drag(target, down, move, release) {
+  if (down.button !== 0) return;
+  let moved = false;
+  const listening = new AbortController(),
+    options = {signal: listening.signal};
+  target.setPointerCapture(down.pointerId);
+  target.addEventListener(
+    'pointermove',
+    event => {
+      moved ||= Math.hypot(event.clientX - down.clientX, event.clientY - down.clientY) > 3;
+      if (moved) move(event);
+    },
+    options,
+  );
+  target.addEventListener(
+    'lostpointercapture',
+    () => {
+      listening.abort();
+      release?.(moved);
+    },
+    options,
+  );
+}

@@ -1,7 +1,0 @@
-// The entry point of a page of tables alone.
-
-import {page} from './page.js';
-import {sortTablesOnClick} from './tables.js';
-
-page.start();
-sortTablesOnClick();

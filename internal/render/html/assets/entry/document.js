@@ -1,0 +1,7 @@
+// The entry point of a page of tables alone.
+
+import {sortTablesOnClick} from '../panels/tables.js';
+import {startTabs} from '../panels/tabs.js';
+
+startTabs();
+sortTablesOnClick();

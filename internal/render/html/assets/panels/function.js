@@ -1,0 +1,224 @@
+// A function's page, in the Functions tab: its figures, durations, callers, callees, slowest calls and source.
+
+import {byId, element, link, present} from '../base/dom.js';
+import {sortedBy} from '../base/order.js';
+import {formatBytes, formatCount, formatDuration, formatShare, formatTime, plural} from '../base/text.js';
+import {model, siteByKey, sites, slowestOf} from '../data/model.js';
+import {ownerText} from '../data/names.js';
+import {feed} from '../state/feed.js';
+import {guide} from '../state/guide.js';
+import {complain, state} from '../state/state.js';
+import {factList, namedSplit, openFunction, swatch, throttleText} from './pieces.js';
+
+/** @import {Content} from '../base/dom.js' */
+/** @import {Edge, Excerpt, FigureKey, Site} from '../data/types.js' */
+
+const AXIS_TICKS = 4; // spaces between them
+const compact = new Intl.NumberFormat('en', {notation: 'compact'});
+
+/**
+ * The duration at a share of a histogram's width. Bins are even on a log scale from min to max.
+ * @param {Site} site @param {number} share
+ */
+const durationAt = ({min_ns: min, max_ns: max}, share) => (min + 1) * ((max + 1) / (min + 1)) ** share - 1;
+
+/**
+ * Heights go by the square root, so that a lone slow call shows.
+ * @param {Site} site
+ */
+export function histogram(site) {
+  const {bins} = site;
+  if (!bins) return '';
+  const most = Math.max(...bins),
+    edge = /** @param {number} i */ i => formatDuration(durationAt(site, i / bins.length));
+  return element(
+    'div',
+    {className: 'histogram'},
+    ...bins.map((count, i) => {
+      const bar = element('b', {
+        title: `${plural(count, 'call')}, ${site.min_ns === site.max_ns ? edge(0) : `${edge(i)} to ${edge(i + 1)}`}`,
+      });
+      bar.dataset.count = count ? compact.format(count) : '';
+      bar.style.setProperty('--tall', count ? `max(2px, ${100 * Math.sqrt(count / most)}%)` : '0%');
+      return bar;
+    }),
+  );
+}
+
+/**
+ * What to know before trusting a function's figures: for each, a tag and a sentence.
+ * @param {Site} site
+ */
+export const caveats = site =>
+  [
+    site.system && ['system', 'It counts as system code.'],
+    !('calls' in site) && ['only sampled', 'It has no probe, so nothing but samples is known of it.'],
+    site.idleMark && [site.idleMark, 'Much of its time went on waiting for work, which seems to hold nothing up.'],
+    site.throttled && [`throttled: ${site.throttled}`, throttleText(site)],
+    site.too_short && ['rough', 'Its calls are so near the cost of a probe that the times are rough.'],
+    site.unfinished > 0 && [`${formatCount(site.unfinished)} unfinished`, 'These calls last until the last time stamp.'],
+    site.partial > 0 && [
+      `${formatCount(site.partial)} partial`,
+      'Only a part of these calls is here, which counts for total and self alone.',
+    ],
+    site.panicked > 0 && [`${formatCount(site.panicked)} panicked`, 'A panic unwound these calls.'],
+    site.lost > 0 && [
+      `${formatCount(site.lost)} ${site.throttled ? 'not timed' : 'lost'}`,
+      'These calls are counted, but have no events and so no time.',
+    ],
+  ].filter(Boolean);
+
+/** @param {string} title @param {...Content} content */
+const block = (title, ...content) => element('section', {}, element('h3', {}, title), ...content);
+/** @param {string} text */
+const aside = text => element('p', {className: 'note'}, text);
+
+/**
+ * The first column holds names, and the others figures.
+ * @param {string[]} titles @param {Content[][]} rows
+ */
+function figureTable(titles, rows) {
+  /** @param {'th' | 'td'} tag @param {Content[]} cells */
+  const row = (tag, cells) => element('tr', {}, ...cells.map((cell, i) => element(tag, {className: i ? 'num' : 'name'}, cell)));
+  const table = element('table', {}, element('thead', {}, row('th', titles)), element('tbody', {}, ...rows.map(cells => row('td', cells))));
+  return element('div', {className: 'frame'}, table);
+}
+
+export const functionPage = {
+  /** @type {Site} */
+  drawn: undefined,
+
+  show() {
+    const site = siteByKey.get(state.function);
+    byId('function-page').hidden = !site;
+    byId('function-list').hidden = Boolean(site);
+    if (site === this.drawn) return;
+    this.drawn = site;
+    if (!site) return byId('function-page').replaceChildren();
+    const number = sites.indexOf(site),
+      edges = model.edges ?? [];
+    const callers = edges.filter(edge => edge.callee === number),
+      callees = edges.filter(edge => edge.caller === number);
+    byId('function-page').replaceChildren(
+      element(
+        'p',
+        {},
+        link('← All functions', () => openFunction()),
+      ),
+      element('h2', {}, swatch(site), site.name),
+      element('p', {className: 'note'}, ownerText(site), site.file && ` · ${site.file}:${site.line}`),
+      this.figures(site),
+      ...caveats(site).map(([text, why]) => element('p', {className: 'note caveat'}, element('span', {className: 'tag'}, text), ' ', why)),
+      element(
+        'div',
+        {className: 'blocks'},
+        ...present([
+          site.bins && this.durations(site),
+          site.states && site.self_ns > 0 && block('self time by state', this.states(site)),
+          callers.length > 0 && this.edges('callers', site, callers, edge => sites[edge.caller]),
+          callees.length > 0 && this.edges('callees', site, callees, edge => sites[edge.callee]),
+          site.slowest && this.slowest(site),
+        ]),
+      ),
+      this.source(site),
+    );
+  },
+
+  /** @param {Site} site */
+  figures(site) {
+    /** @param {FigureKey} key @param {(n: number) => string} [format] */
+    const of = (key, format = formatDuration) => key in site && format(site[key]);
+    const list = factList({
+      calls: of('calls', formatCount),
+      total: of('total_ns'),
+      self: of('self_ns'),
+      min: of('min_ns'),
+      average: of('avg_ns'),
+      p50: of('p50_ns'),
+      p99: of('p99_ns'),
+      max: of('max_ns'),
+      allocations: of('allocs', formatCount),
+      allocated: of('bytes', formatBytes),
+      samples: of('samples', formatCount),
+    });
+    list.className = 'figures';
+    return list;
+  },
+
+  /** @param {Site} site */
+  states(site) {
+    return namedSplit(Object.entries(site.states).flatMap(([name, ns]) => (ns > 0 ? [{name, ns}] : [])));
+  },
+
+  /** @param {Site} site */
+  durations(site) {
+    const shares = site.bins.length === 1 ? [0] : Array.from({length: AXIS_TICKS + 1}, (_, i) => i / AXIS_TICKS);
+    const axis = element('div', {className: 'axis'}, ...shares.map(share => element('span', {}, formatDuration(durationAt(site, share)))));
+    return block('durations', histogram(site), axis, aside('On a log scale. Heights go by the square root of the number of calls.'));
+  },
+
+  /** @param {string} title @param {Site} site @param {Edge[]} edges @param {(edge: Edge) => Site} otherEnd */
+  edges(title, site, edges, otherEnd) {
+    const rows = sortedBy(edges, edge => edge.total, -1).map(edge => {
+      const other = otherEnd(edge);
+      return [
+        other
+          ? element(
+              'span',
+              {},
+              swatch(other),
+              link(other.short, () => openFunction(other), other.name),
+            )
+          : edge.hidden
+            ? '(hidden by a filter)'
+            : '(no selected function)',
+        formatCount(edge.calls),
+        formatDuration(edge.total),
+        site.total_ns > 0 && formatShare(edge.total / site.total_ns),
+      ];
+    });
+    return block(title, figureTable(['function', 'calls', 'total', 'share'], rows));
+  },
+
+  /** @param {Site} site */
+  slowest(site) {
+    const rows = slowestOf(site).map(call => [
+      link(`at ${formatTime(call.start, 1000)}`, () => guide.goTo(call), 'Show this call on the timeline'),
+      String(call.goroutine),
+      formatDuration(call.duration),
+    ]);
+    return block('slowest calls', figureTable(['start', 'goroutine', 'duration'], rows));
+  },
+
+  /** @param {Site} site */
+  source(site) {
+    const section = block('source'),
+      samples = new Map(site.lines);
+    /** @param {Excerpt} excerpt */
+    const fill = ({first, lines, missing}) => {
+      const most = Math.max(1, ...samples.values()),
+        numbers = lines ? lines.map((_, i) => first + i) : [...samples.keys()].sort((a, b) => a - b);
+      const rows = numbers.map((number, i) => {
+        const row = element(
+          'tr',
+          {},
+          samples.size > 0 && element('td', {className: 'num'}, samples.has(number) && plural(samples.get(number), 'sample')),
+          element('td', {className: 'num faint'}, lines ? String(number) : `line ${number}`),
+          element('td', {className: 'wide'}, lines?.[i]),
+        );
+        row.style.setProperty('--heat', `${(45 * (samples.get(number) ?? 0)) / most}%`);
+        return row;
+      });
+      section.append(
+        ...present([
+          rows.length > 0 && element('div', {className: 'frame source'}, element('table', {}, ...rows)),
+          missing && aside(missing),
+          lines && !('samples' in site) && aside('Record with -sample 100 to see where its CPU time goes, line by line.'),
+        ]),
+      );
+    };
+    if (feed.server) feed.server.source(sites.indexOf(site)).then(fill, complain);
+    else fill({missing: 'This file holds no source code. "instrument view" shows it.'});
+    return section;
+  },
+};

@@ -1,0 +1,43 @@
+// The pane beside the timeline and the flame graph: the legend, and the details of what is chosen there.
+
+import {byId, confirmCopy, drag, present} from '../base/dom.js';
+import {clamp} from '../base/order.js';
+import {listen, state} from '../state/state.js';
+import {hasToolbar} from './tabs.js';
+
+/** @import {Content} from '../base/dom.js' */
+
+export const pane = {
+  /** @type {Record<string, {content?: Content[], close?: () => void}>} By tab. */
+  contents: {},
+
+  start() {
+    byId('unselect').onclick = () => this.contents[state.tab].close();
+    listen('everything', () => this.update());
+    confirmCopy(byId('copy-details'), byId('selected'));
+    const side = byId('side'),
+      grip = byId('side-grip');
+    /** @param {number} width */
+    const resize = width => side.style.setProperty('--width', `${clamp(width, 240, innerWidth - 320)}px`);
+    grip.onpointerdown = down => drag(grip, down, event => resize(innerWidth - event.clientX));
+    grip.onkeydown = event => {
+      const step = {ArrowLeft: 40, ArrowRight: -40}[event.key];
+      if (step) resize(side.offsetWidth + step);
+    };
+  },
+
+  /** @param {string} tab @param {Content[]} [content] @param {() => void} [close] */
+  show(tab, content, close) {
+    this.contents[tab] = {content, close};
+    this.update();
+  },
+
+  update() {
+    const content = this.contents[state.tab]?.content,
+      nodes = present(content ?? []);
+    if (byId('selected').firstChild !== nodes[0]) byId('selected').replaceChildren(...nodes);
+    byId('selection').hidden = !content;
+    byId('categories').hidden = !state.legend;
+    byId('side').hidden = !hasToolbar() || (!state.legend && !content);
+  },
+};
