@@ -13,7 +13,7 @@ type sketcher struct {
 	*sketch
 	mu                   sync.Mutex // for those who look at the sketch meanwhile
 	onlyWaits, onlyCalls bool
-	outline              bool  // calls that cross the sketch's ends are not whole
+	outline              bool  // the reading lacks the insides of calls that cross the sketch's ends
 	below                int64 // spans of this length or more are passed over, since the survey has supplied them
 	reached              int64 // the latest time that a call was seen to end
 	// whole, if set, knows the group of a goroutine whose origin is not in the part that is read.

@@ -34,10 +34,10 @@ type Survey struct {
 	calls      int64
 	*sketcher
 	done  bool
-	first atomic.Int64 // the start of what it holds, which in a flight recording is long after start
+	first atomic.Int64 // the time of its earliest event; a flight recorder has overwritten all from start until then
 }
 
-// NewSurvey reads nothing. Until Run has ended, pictures of wide windows lack their later part.
+// NewSurvey reads nothing. Until Fill has ended, pictures of wide windows lack their later part.
 func NewSurvey(input *calls.Input, query calls.Query, scale Scale) (*Survey, error) {
 	query.Landmarks = true
 	sel, err := input.Select(query)
@@ -64,8 +64,8 @@ func (v *Survey) Blank() *Timeline {
 	return v.describe(v.lay(s, nil), s)
 }
 
-// Run reads the logs once.
-func (v *Survey) Run(ctx context.Context) error {
+// Fill reads the logs once.
+func (v *Survey) Fill(ctx context.Context) error {
 	err := v.sel.ScanInOrder(ctx, v.Collector)
 	v.mu.Lock()
 	defer v.mu.Unlock()
@@ -86,7 +86,7 @@ func (v *Survey) Run(ctx context.Context) error {
 	return err
 }
 
-// Picture returns the timeline of a window. Its To says how much of that it covers. Calls may overlap each other and Run.
+// Picture returns the timeline of a window. Its To says how much of that it covers. Calls may overlap each other and Fill.
 func (v *Survey) Picture(ctx context.Context, from, to int64) (*Timeline, error) {
 	from = min(max(from, v.start), v.end)
 	to = min(max(to, from), v.end)
@@ -145,7 +145,7 @@ func (v *Survey) estimate(from, to int64) int64 {
 	return int64(count)
 }
 
-// seed returns a sketcher for a window that has its long spans already, and their least length.
+// seed returns a sketcher for a window, which already holds the survey's spans there, and the least length of those spans.
 func (v *Survey) seed(from, to, count int64) (*sketcher, int64) {
 	k := newSketcher(newSketch(newRoster(256), from, to, budgetFor(v.scale.Picture), leastSlices, mostSlices))
 	if v.done && count > 2*int64(v.scale.Picture) {

@@ -31,7 +31,7 @@ type timed struct {
 func surveyOf(t *testing.T, scale Scale, all ...trace.Log) *Survey {
 	v, err := NewSurvey(calls.NewInput(logs.Join(all...), false), calls.Query{}, scale)
 	if err == nil {
-		err = v.Run(t.Context())
+		err = v.Fill(t.Context())
 	}
 	if err != nil {
 		t.Fatal(err)

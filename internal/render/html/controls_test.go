@@ -47,12 +47,12 @@ func TestControls(t *testing.T) {
 	}
 	chatty.Exit(20 * ms)
 	w := open(t, log)
-	step := func(name string, check func(w window)) {
+	part := func(name string, check func(w window)) {
 		t.Run(name, func(t *testing.T) { check(window{w.Page, t}) })
 		w.Eval(`document.activeElement.blur(); address.apply(new URLSearchParams())`, nil)
 	}
 
-	step("Esc ends the search", func(w window) {
+	part("Esc ends the search", func(w window) {
 		before := w.column(1, 0, 90*ms)
 		w.search("File.Read")
 		w.want("#matches", "1 match")
@@ -61,7 +61,7 @@ func TestControls(t *testing.T) {
 			w.t.Errorf("a bar is %v, then %v, then %v", before[0], faded[0], w.column(1, 0, 90*ms)[0])
 		}
 	})
-	step("longest first", func(w window) {
+	part("longest first", func(w window) {
 		w.search("store.")
 		w.Click("#longest", "")
 		for _, duration := range []string{"66.0ms", "36.0ms", "29.0ms"} {
@@ -69,12 +69,12 @@ func TestControls(t *testing.T) {
 			w.Press("n")
 		}
 	})
-	step("hidden matches", func(w window) {
+	part("hidden matches", func(w window) {
 		w.Click(`[aria-label="Show store.Work"]`, "")
 		w.search("Work")
 		w.want("#matches", "No matches; 2 in rows that the legend leaves out")
 	})
-	step("flame graph", func(w window) {
+	part("flame graph", func(w window) {
 		w.Click("nav button", "Flame graph")
 		w.search("store.")
 		w.Press("Enter")
@@ -89,26 +89,26 @@ func TestControls(t *testing.T) {
 		w.Click("#selection button", "function's page")
 		w.want("#function-page", "store.Load", "Callers Function Calls Total Share main.main 1 29.0ms", "os.ReadFile 1 25.0ms 86.2%")
 	})
-	step("function's page", func(w window) {
+	part("function's page", func(w window) {
 		w.Click("nav button", "Functions")
 		w.Click("#function-rows a", "chart.Scale")
 		w.want("#function-page .axis", "6.00µs", "40.0µs")
 		w.Click("#function-page button", "at 63.000ms")
 		w.want("#selection", "chart.Scale", "Duration 40.0µs")
 	})
-	step("open call", func(w window) {
+	part("open call", func(w window) {
 		w.Click("nav button", "Open")
 		w.Click("td.time button", "")
 		w.want("#selection", "store.Work", "goroutine 19", "Started by main.main, on goroutine 1 At app/main.go:20")
 	})
-	step("help", func(w window) {
+	part("help", func(w window) {
 		w.Press("?")
 		w.want("#help", "Moving about")
 		if w.Press("Escape"); w.text("#help") != "" {
 			w.t.Error("Esc left the help open")
 		}
 	})
-	step("address", func(w window) {
+	part("address", func(w window) {
 		const shown = `JSON.stringify([state.tab, Math.round(view.start), Math.round(view.end), byId('selected').innerText, byId('matches').innerText, sites.map(isHidden)])`
 		w.Click(`[aria-label="Show chart.Clip"]`, "")
 		w.search("Save")
@@ -130,13 +130,13 @@ func TestControls(t *testing.T) {
 		w.Eval(`location.hash = 'tab=x&from=9&to=NaN&call=1_2&wait=9_9_9_9_9&path=0_1_2_3&weight=x&focus=x&function=x&by=x'`, nil)
 		w.await(`view.fits && !address.applying`)
 	})
-	step("address of a call that has moved a little", func(w window) {
+	part("address of a call that has moved a little", func(w window) {
 		w.Eval(`location.hash = 'call=0_18_1_46000002_66000003'`, nil)
 		w.await(`choice.selected`)
 		w.want("#selection", "store.Save")
 		w.holds(`!run.find({process: 0, goroutine: 18, level: 1, start: 50e6, end: 60e6})`, "another call passes for the one that is named")
 	})
-	step("narrow details", func(w window) {
+	part("narrow details", func(w window) {
 		w.Resize(900, 700, 1)
 		w.Click("#toggle-legend", "")
 		w.ClickAt(w.at(30, 0, 10*ms), 1)
@@ -151,7 +151,7 @@ func TestControls(t *testing.T) {
 		w.Click("#toggle-legend", "")
 		w.Resize(1400, 800, 1)
 	})
-	step("widening", func(w window) {
+	part("widening", func(w window) {
 		w.Drag(browser.Point{X: 181, Y: 400}, browser.Point{X: 300, Y: 400})
 		w.Drag(browser.Point{X: eval[float64](w, `byId('side').offsetLeft + 3`), Y: 400}, browser.Point{X: 800, Y: 400})
 		w.holds(`view.gutter === 300 && byId('side').offsetWidth === 600`, "the panes did not follow their grips")

@@ -51,7 +51,7 @@ func gather(ctx context.Context, a *engine.Analysis, options Options, budget *ti
 	return &g, calls.Together(ctx, jobs...)
 }
 
-// timelineQuery lets go of the roots if the page can follow their calls to other goroutines.
+// timelineQuery drops the -root filter if the page shows critical paths, which lead to goroutines outside the roots.
 func timelineQuery(a *engine.Analysis, served bool) calls.Query {
 	query := a.Selection().Query
 	if served || a.Options().Slowest > 0 {

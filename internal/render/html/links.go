@@ -21,7 +21,7 @@ type edge struct {
 	Total  int64 `json:"total"`
 }
 
-// A criticalPath is that of one call.
+// A criticalPath is a call, and the pieces of its critical path.
 type criticalPath struct {
 	Call   timeline.Hit      `json:"call"`
 	Pieces []model.PathPiece `json:"pieces"`
@@ -70,7 +70,7 @@ func (m *pageModel) addFunctionPages(report *model.Report, slowest timeline.Slow
 	}
 }
 
-// addOpenCalls says whose are the open calls that the tables list, since their rows do not.
+// addOpenCalls records the process and goroutine of each open call that the tables list, so that its row can link to the timeline.
 func (m *pageModel) addOpenCalls(report *model.Report, sections []table.Section) {
 	listed := map[int64]bool{}
 	for _, section := range sections {

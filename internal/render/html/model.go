@@ -129,7 +129,7 @@ func (m *pageModel) number(s *model.Site) int {
 	return m.numbers[s.Index] - 1
 }
 
-// numberAll leaves nothing for number to change, so that requests can call it at once.
+// numberAll numbers every site now, so that number changes nothing later, and concurrent requests may call it.
 func (m *pageModel) numberAll(sites []*model.Site) {
 	for _, s := range sites {
 		if m.numbers[s.Index] == 0 {

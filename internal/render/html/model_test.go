@@ -90,7 +90,7 @@ func keptItems(logs []trace.Log, filter tracetest.Filter) []item {
 	return items
 }
 
-func tally(items []item) map[item]int {
+func countEach(items []item) map[item]int {
 	counts := map[item]int{}
 	for _, it := range items {
 		counts[it]++
@@ -106,7 +106,7 @@ func TestTimelineAgreesWithModel(t *testing.T) {
 		logs := tracetest.Random(rt, anyShape)
 		options, naive := filtertest.Random(rt, 1)
 		got, want := w.read(render(t, analysisOf(t, options, logs...), timeline.Standard())), keptItems(logs, naive)
-		if !maps.Equal(tally(got.Items), tally(want)) || len(got.Previews) > 0 {
+		if !maps.Equal(countEach(got.Items), countEach(want)) || len(got.Previews) > 0 {
 			rt.Fatalf("the page holds\n%+v\nwant\n%+v", got, want)
 		}
 	})
@@ -150,7 +150,7 @@ func TestThinningLosesNoCall(t *testing.T) {
 			*limit = rapid.IntRange(0, 8).Draw(rt, "limit")
 		}
 		got := w.read(render(t, analysisOf(t, views.Options{}, logs...), budget))
-		left, calls := tally(keptItems(logs, tracetest.Filter{})), 0
+		left, calls := countEach(keptItems(logs, tracetest.Filter{})), 0
 		for _, it := range got.Items {
 			if left[it]--; left[it] < 0 {
 				rt.Fatalf("%+v is not in the log", it)
@@ -184,7 +184,7 @@ func TestThinningKeepsLongAndRareCalls(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	kept := tally(eval[contents](w, readContents, trace.Return, trace.Message, "model", w.events()).Items)
+	kept := countEach(eval[contents](w, readContents, trace.Return, trace.Message, "model", w.events()).Items)
 	long := 0
 	for _, it := range keptItems([]trace.Log{log}, tracetest.Filter{}) {
 		if it.Duration >= int64(threshold) {

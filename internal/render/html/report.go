@@ -70,7 +70,7 @@ func newReportPage(a *engine.Analysis, g *gathered) *page {
 	return p
 }
 
-// factsOfRange says which figures are the whole run's, and adds those of the range.
+// factsOfRange labels the figures that are the whole run's, and adds the range and its number of calls.
 func factsOfRange(facts []table.Fact, filter calls.Filter, report *model.Report) []table.Fact {
 	for i, f := range facts {
 		if f.Kind != table.Text && !slices.Contains([]string{"pid", "processes", "runs", "goroutines"}, f.Label) {

@@ -25,7 +25,7 @@ const (
 
 // A question is the JSON body of a request. Each kind uses some of its fields.
 type question struct {
-	Edition  int // that the page shows, and that Site, Calls and Marks are numbered by
+	Edition  int // the one that the page shows; Site, Calls and Marks are numbers of its sites
 	Follow   bool
 	From, To int64
 	Site     int

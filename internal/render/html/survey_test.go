@@ -44,14 +44,14 @@ func (w window) checkWindows(dir string) {
 	for i, room := range []int{200, ample} {
 		survey, err := timeline.NewSurvey(a.Selection().Input, calls.Query{}, timeline.Scale{Survey: room, Picture: ample, Read: ample})
 		if err == nil {
-			err = survey.Run(w.t.Context())
+			err = survey.Fill(w.t.Context())
 		}
 		if err != nil {
 			w.t.Fatal(err)
 		}
-		step := survey.Blank().End / windows
+		stride := survey.Blank().End / windows
 		for n := range int64(windows) {
-			picture, err := survey.Picture(w.t.Context(), n*step, n*step+step/3)
+			picture, err := survey.Picture(w.t.Context(), n*stride, n*stride+stride/3)
 			if err != nil {
 				w.t.Fatal(err)
 			}

@@ -16,7 +16,7 @@ const (
 	maxIndent = 24   // levels; deeper rows give their level as a number
 )
 
-// The style gives a heading a capital, which would make "Cpu".
+// These headings are spelled out, since the style sheet would capitalize "cpu" as "Cpu".
 var initialisms = regexp.MustCompile(`\b(cpu|gc)\b`)
 
 type section struct {

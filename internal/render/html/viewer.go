@@ -164,11 +164,11 @@ func (e *edition) render(g *gathered, options Options, stage stage) error {
 	return err
 }
 
-// complete reads the logs of a draft: first for the timeline, which so is quick the sooner, and then for the tables.
-// If it is on show and the logs are large, those are published before the further tabs, which can take far longer.
+// complete reads the logs of a draft: first for the survey, so that zooming is soon quick, and then for the tables.
+// If the draft is on show and the logs are large, the tables are published before the further tabs, which can take far longer.
 func (v *Viewer) complete(draft *edition, onShow bool) (*edition, error) {
 	if draft.survey != nil {
-		if err := draft.survey.Run(v.ctx); err != nil {
+		if err := draft.survey.Fill(v.ctx); err != nil {
 			return nil, err
 		}
 	}

@@ -62,7 +62,7 @@ export function distinctColor(wanted, used) {
   const room = rgb => Math.min(...others.map(other => Math.hypot(...other.map((value, i) => value - rgb[i]))));
   let best = start;
   for (let i = 1; i < 200 && room(best) < LEAST_DISTANCE; i++) {
-    // Irrational steps spread the tries evenly, ever farther away.
+    // Irrational increments spread the tries evenly, ever farther away.
     const candidate = start.map((value, channel) => {
       const offset = (((i * [0.8192, 0.671, 0.5497][channel]) % 1) - 0.5) * (50 + i);
       return Math.round(clamp(value + offset, 30, 240));

@@ -33,10 +33,10 @@ export function formatBytes(n) {
 }
 
 /**
- * Spells a time stamp with enough digits to tell apart two that are step apart.
- * @param {number} ns @param {number} step @param {number} [largest]
+ * Spells a time stamp with enough digits to tell apart two that differ by precision.
+ * @param {number} ns @param {number} precision @param {number} [largest]
  */
-export function formatTime(ns, step, largest = ns) {
+export function formatTime(ns, precision, largest = ns) {
   const [scale, unit] = largest >= 1e9 ? [1e9, 's'] : largest >= 1e6 ? [1e6, 'ms'] : largest >= 1e3 ? [1e3, 'µs'] : [1, 'ns'];
-  return (ns / scale).toFixed(Math.max(0, Math.ceil(Math.log10(scale / Math.max(step, 1)) - 1e-9))) + unit;
+  return (ns / scale).toFixed(Math.max(0, Math.ceil(Math.log10(scale / Math.max(precision, 1)) - 1e-9))) + unit;
 }

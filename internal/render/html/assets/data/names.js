@@ -28,7 +28,7 @@ export function processName({process}) {
 }
 
 /**
- * Without hooks a log may know no more than a wrapper or a literal, and then the first call names the group.
+ * Without hooks a log may only know that a goroutine runs a wrapper or a function literal. The group's first call then gives the name.
  * @param {Group} group
  */
 export function groupName({origin, eldest, goroutines}) {

@@ -74,7 +74,7 @@ export const arrows = {
     context.fill();
   },
 
-  // One for each track on the canvas that begins in view. A collapsed group gets that of its first goroutine.
+  // An arrow for each goroutine on the canvas that starts in view. A collapsed group gets the arrow of its first goroutine.
   starts() {
     const {tail, head, tailTime, headTime} = run.starts;
     /** @type {Place[][]} */
@@ -108,7 +108,7 @@ export const arrows = {
     return ofSite ?? ofAny;
   },
 
-  // Those with an end in view. Of too many, only the ones of the chosen call or mark are drawn.
+  // The arrows from Send to Receive that have an end in view. Of too many, only the ones of the chosen call or mark are drawn.
   handoffs() {
     const {tail, head} = run.handoffs,
       {time, site} = run.marks,

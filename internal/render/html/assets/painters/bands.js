@@ -41,11 +41,11 @@ export class Bands {
     }
     this.bands = [];
     this.scale = width / (end - start);
-    this.step = Math.max(columnWidth, width / (MAX_COLUMNS - 4)) / this.scale;
+    this.period = Math.max(columnWidth, width / (MAX_COLUMNS - 4)) / this.scale;
     this.start = start;
-    this.origin = Math.floor(start / this.step) * this.step;
-    this.columns = Math.ceil((end - this.origin) / this.step);
-    this.end = this.origin + this.columns * this.step;
+    this.origin = Math.floor(start / this.period) * this.period;
+    this.columns = Math.ceil((end - this.origin) / this.period);
+    this.end = this.origin + this.columns * this.period;
     this.first.fill(Infinity, 0, this.columns + 1);
     this.last.fill(-Infinity, 0, this.columns + 1);
     this.spanning.fill(0, 0, this.columns + 1);
@@ -75,13 +75,13 @@ export class Bands {
   add(site, start, end, rate) {
     const rank = categories.rank[site];
     if (rank < 0 || end < this.origin || start >= this.end) return;
-    const {origin, step, time, first, last} = this;
+    const {origin, period, time, first, last} = this;
     let at = this.bandOfRank[rank];
     if (at < 0) at = this.open(rank, site);
     if (start < origin) start = origin;
     if (end > this.end) end = this.end;
-    const from = ((start - origin) / step) | 0,
-      to = ((end - origin) / step) | 0;
+    const from = ((start - origin) / period) | 0,
+      to = ((end - origin) / period) | 0;
     this.matched[from] |= matches.bySite[site];
     if (start < first[from]) first[from] = start;
     if (end > last[to]) last[to] = end;
@@ -89,8 +89,8 @@ export class Bands {
       time[at + from] += Math.max(end - start, 1e-3) * rate;
       return;
     }
-    time[at + from] += (origin + (from + 1) * step - start) * rate;
-    time[at + to] += (end - origin - to * step) * rate;
+    time[at + from] += (origin + (from + 1) * period - start) * rate;
+    time[at + to] += (end - origin - to * period) * rate;
     this.slope[at + from + 1] += rate;
     this.slope[at + to] -= rate;
     this.spanning[from]++;
@@ -130,22 +130,22 @@ export class Bands {
 
   // Settles the columns, and returns the most calls that ran at once in any, on average.
   finish() {
-    const {columns, origin, step, time, slope, sum, first, last} = this;
+    const {columns, origin, period, time, slope, sum, first, last} = this;
     sum.fill(0, 0, columns);
     this.bands.sort((a, b) => a.rank - b.rank);
     for (const {at} of this.bands) {
       for (let column = 0, rate = 0; column < columns; column++) {
         rate += slope[at + column];
-        if (rate > 1e-12) time[at + column] += rate * step;
+        if (rate > 1e-12) time[at + column] += rate * period;
         sum[column] += time[at + column];
       }
     }
     let peak = 0;
     for (let column = 0, spanning = 0; column < columns; column++) {
-      if (spanning > 0) first[column] = origin + column * step;
+      if (spanning > 0) first[column] = origin + column * period;
       spanning += this.spanning[column];
-      if (spanning > 0) last[column] = origin + (column + 1) * step;
-      peak = Math.max(peak, sum[column] / step);
+      if (spanning > 0) last[column] = origin + (column + 1) * period;
+      peak = Math.max(peak, sum[column] / period);
     }
     return peak;
   }
@@ -158,9 +158,9 @@ export class Bands {
     let best = {site: -1, start: 0, end: 0};
     for (const {at, site} of this.bands) {
       for (let column = 0, from = 0; column <= this.columns; column++) {
-        if (column < this.columns && this.time[at + column] >= 0.75 * atOnce * this.step) continue;
-        const length = (column - from) * this.step;
-        if (length > best.end - best.start) best = {site, start: this.origin + from * this.step, end: this.origin + column * this.step};
+        if (column < this.columns && this.time[at + column] >= 0.75 * atOnce * this.period) continue;
+        const length = (column - from) * this.period;
+        if (length > best.end - best.start) best = {site, start: this.origin + from * this.period, end: this.origin + column * this.period};
         from = column + 1;
       }
     }

@@ -23,7 +23,7 @@ export const strips = {
   fill(raster, slot) {
     const {group, from, to, rows, track, merged} = view.contents(slot);
     if (!view.strip || rows === 0 || to - from > MERGED_TRACKS) return;
-    // A server puts the waits that have no other track in the shared one, so its groups have them all.
+    // A server puts the waits of goroutines without a track on the shared track, so a whole group has all its waits.
     const wholeGroup = track === undefined && Boolean(feed.server) && model.processes[group.process].hooked;
     if (track === undefined ? !wholeGroup && run.tracks.allWaits.subarray(from, to).includes(0) : merged) return;
     const names = model.timeline.states,

@@ -237,10 +237,10 @@ export const painter = {
     const digits = Math.log10(view.end / (view.end - view.start));
     const rough = Math.max(1, (84 + 7 * digits) / view.scale),
       power = 10 ** Math.floor(Math.log10(rough));
-    const step = power * [1, 2, 5, 10].find(multiple => multiple * power >= rough),
+    const spacing = power * [1, 2, 5, 10].find(multiple => multiple * power >= rough),
       ticks = [];
-    for (let i = Math.max(0, Math.ceil(view.start / step)); i * step <= view.end; i++) {
-      ticks.push({x: Math.round(view.x(i * step)), text: i ? formatTime(i * step, step, view.end) : '0'});
+    for (let i = Math.max(0, Math.ceil(view.start / spacing)); i * spacing <= view.end; i++) {
+      ticks.push({x: Math.round(view.x(i * spacing)), text: i ? formatTime(i * spacing, spacing, view.end) : '0'});
     }
     return ticks;
   },

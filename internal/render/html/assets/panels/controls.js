@@ -42,8 +42,8 @@ export const controls = {
     };
     grip.onpointerdown = down => drag(grip, down, event => widen(event.clientX));
     grip.onkeydown = event => {
-      const step = {ArrowLeft: -40, ArrowRight: 40}[event.key];
-      if (step) widen(view.gutter + step);
+      const shift = {ArrowLeft: -40, ArrowRight: 40}[event.key];
+      if (shift) widen(view.gutter + shift);
     };
   },
 

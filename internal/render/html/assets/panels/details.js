@@ -78,7 +78,7 @@ export const details = {
   },
 
   /**
-   * A call's own states are always known. Those of its callees are, if the page has all their waits.
+   * The states of a call's self time are always known. The states of its whole duration are known if the page has all the waits inside it.
    * @param {number} call @param {Place} place @param {number[]} usage
    */
   states(call, {track, start, end}, usage) {

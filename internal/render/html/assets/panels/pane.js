@@ -21,8 +21,8 @@ export const pane = {
     const resize = width => side.style.setProperty('--width', `${clamp(width, 240, innerWidth - 320)}px`);
     grip.onpointerdown = down => drag(grip, down, event => resize(innerWidth - event.clientX));
     grip.onkeydown = event => {
-      const step = {ArrowLeft: 40, ArrowRight: -40}[event.key];
-      if (step) resize(side.offsetWidth + step);
+      const shift = {ArrowLeft: 40, ArrowRight: -40}[event.key];
+      if (shift) resize(side.offsetWidth + shift);
     };
   },
 

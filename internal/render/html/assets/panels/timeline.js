@@ -123,12 +123,12 @@ export const timeline = {
     const range = `${view.start} ${view.end}`;
     if ([calls, messages, arrowEnds].every(({kept, of}) => kept === of) || range === this.offered) return;
     this.offered = range;
-    const step = 10 ** Math.max(0, Math.floor(Math.log10((view.end - view.start) / 100)));
+    const precision = 10 ** Math.max(0, Math.floor(Math.log10((view.end - view.start) / 100)));
     const last = model.to || Infinity,
-      from = clamp(Math.floor(view.start / step) * step, model.from, last - 1),
-      to = clamp(Math.ceil(view.end / step) * step, from + step, last);
+      from = clamp(Math.floor(view.start / precision) * precision, model.from, last - 1),
+      to = clamp(Math.ceil(view.end / precision) * precision, from + precision, last);
     const count = run.countBetween(from, to),
-      spell = /** @param {number} time */ time => formatTime(time, step, to).replace('µ', 'u');
+      spell = /** @param {number} time */ time => formatTime(time, precision, to).replace('µ', 'u');
     // The estimate may be low, and -all costs nothing where it is not needed.
     const all = count > whole / 2 || messages.kept < messages.of || arrowEnds.kept < arrowEnds.of;
     byId('detail').hidden = false;
