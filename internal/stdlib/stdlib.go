@@ -114,8 +114,3 @@ func (cases Cases) With(treatment Treatment) *Case {
 	}
 	return nil
 }
-
-// UnderRecorder reports whether the recorder itself runs on the package with this import path.
-func UnderRecorder(importPath string) bool {
-	return For(importPath).Find(NoProbe, "", "", "") != nil
-}

@@ -44,9 +44,9 @@ func TestEveryNamedFunctionExists(t *testing.T) {
 	}
 }
 
-func TestUnderRecorder(t *testing.T) {
+func TestPackagesUnderTheRecorderGetNoProbes(t *testing.T) {
 	for path, want := range map[string]bool{"runtime": true, "internal/runtime/maps": true, "runtime/pprof": false, "sync": false, "time": false} {
-		if UnderRecorder(path) != want {
+		if got := For(path).Find(NoProbe, "", "", "") != nil; got != want {
 			t.Errorf("%s: want %v", path, want)
 		}
 	}
