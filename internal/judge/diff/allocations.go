@@ -21,6 +21,9 @@ const (
 	// What a round sets up is shared among its iterations, however many they are.
 	leastAllocsOfEach, leastBytesOfEach = 0.1, 8
 
+	// manyCalls is how many calls it takes for an object in each to be no chance.
+	manyCalls = 8
+
 	// tinyBlock is billed in full to the first of the small objects that share it.
 	tinyBlock = 16
 )
@@ -52,7 +55,7 @@ func (p *pair) judgeAllocations(allocs, bytes, calls *Change, rows int) {
 		allocs.Significant, bytes.Significant = false, false
 		return
 	}
-	allocs.Significant = allocs.Significant && (math.Abs(allocs.delta()) >= allocs.floor || p.isExact(allocs, calls))
+	allocs.Significant = allocs.Significant && (math.Abs(allocs.delta()) >= allocs.floor || p.isExact(allocs, calls) || differsInEachCall(allocs, calls, p.typical))
 	together := allocs.delta()*bytes.delta() > 0
 	if together && !allocs.Significant {
 		bytes.floor = max(bytes.floor, min(largestPooled*math.Abs(allocs.delta()), largestPooled*(p.refills()+1)/p.typical))
@@ -66,7 +69,6 @@ func (p *pair) judgeAllocations(allocs, bytes, calls *Change, rows int) {
 // isExact reports whether a difference is too regular for chance: the same in
 // every one of several runs, or the same whole number in each of many calls.
 func (p *pair) isExact(c, calls *Change) bool {
-	const manyCalls = 8
 	if p.isSteady(c) {
 		return true
 	}
@@ -80,6 +82,17 @@ func (p *pair) isExact(c, calls *Change) bool {
 	}
 	return math.Round(each)*c.delta() > 0 && math.Abs(each-math.Round(each)) < slack ||
 		calls.Significant && math.Abs(each) < slack
+}
+
+// differsInEachCall reports whether each of several runs differs from every run of the other side by about an
+// object or more for each of many calls. That need not be whole, since a pool may add a few objects to either side.
+func differsInEachCall(allocs, calls *Change, units float64) bool {
+	each := max(calls.Old.Median, calls.New.Median)
+	if min(len(allocs.before), len(allocs.after)) < MinRuns || each*units < manyCalls {
+		return false
+	}
+	gap := max(slices.Min(allocs.after)-slices.Max(allocs.before), slices.Min(allocs.before)-slices.Max(allocs.after))
+	return gap >= 0.75*each
 }
 
 // isSteady reports whether each side has several runs, which all agree.

@@ -13,10 +13,12 @@ import (
 type work struct {
 	name                                 string
 	calls, allocs, bytes, cpu, wait, p99 int64
+	strays                               int64 // further objects, in every other run
 }
 
 func (w work) totals(run int) model.RunTotals {
 	jitter := func(micros int64) int64 { return micros * int64(1000+run*7%5) }
+	w.allocs += w.strays * int64(run%2)
 	self := model.Measured(jitter(w.cpu) + jitter(w.wait))
 	t := model.RunTotals{Name: w.name, Project: "app", Calls: model.Measured(w.calls), Total: self, Self: self, P99: model.Measured(jitter(w.p99))}
 	t.SelfAllocs, t.SelfBytes, t.Allocs, t.Bytes = model.Measured(w.allocs), model.Measured(w.bytes), model.Measured(w.allocs), model.Measured(w.bytes)
@@ -108,7 +110,13 @@ func TestGatesOnAllocations(t *testing.T) {
 	}
 	both := Gates{MaxAllocs: new(Bound(0)), MaxBytes: new(Bound(0))}
 	collects := func(p *model.Process) { p.GC.Cycles = 20 }
+	pooled := func(allocs int64) recording {
+		return often(work{name: "app.f", calls: 21, allocs: allocs, strays: 3}).with(collects)
+	}
 	checkGates(t, map[string]gateCase{
+		"each, with a pool": {pooled(21), pooled(44), both, "app.f: allocations 23 -> 46"},
+		"only the pool":     {pooled(21), pooled(29), both, "PASS"},
+
 		"same":          {once(f(100, 100, 6400)), once(f(100, 100, 6400)), both, "PASS -max-allocs +0% -max-bytes +0%"},
 		"one more each": {once(f(10, 10, 640)), once(f(10, 20, 1280)), both, "app.f: allocations 10 -> 20 (+100.0%, limit +0%)\nbytes allocated 640B -> 1.28kB"},
 		"one in many":   {once(f(10, 5000, 5e5)), once(f(10, 5010, 5e5)), both, "allocations 5,000 -> 5,010"},
