@@ -46,7 +46,7 @@ func (l *Launch) hideArguments(packages []string) {
 	words := slices.DeleteFunc(slices.Clone(l.Build), isPlain)
 	for i, word := range words {
 		// As with "go run", what follows the package or its files is the program's.
-		isArgument := l.Verb == "run" && i > 0 && !(strings.HasSuffix(words[0], ".go") && strings.HasSuffix(word, ".go"))
+		isArgument := l.Verb == "run" && i > 0 && (!strings.HasSuffix(words[0], ".go") || !strings.HasSuffix(word, ".go"))
 		if isArgument || strings.HasPrefix(word, "-") {
 			if i > 0 {
 				packages = words[:i]
