@@ -54,6 +54,8 @@ func objection(from, to string) string {
 	toLayer, toFolder := layerOf(to)
 	isFace := !isInternal(to) && slices.ContainsFunc(faces, func(face string) bool { return isWithin(to, face) })
 	switch {
+	case to == "analyze":
+		return "it is only a face: take the engine's own types, so that nothing is cast round it"
 	case isFace && isInternal(from) && !isWithin(from, "cmd"):
 		return "an internal package imports no public one"
 	case fromFolder != "" && toFolder != "" && fromFolder != toFolder && toLayer >= fromLayer:

@@ -89,14 +89,14 @@ func (f *family) readParents(ctx context.Context, log trace.Log) error {
 		} else if err != nil {
 			return fmt.Errorf("reading %s: %w", log.Process().Path, err)
 		}
-		for _, run := range batch.Runs {
-			parent := cmp.Or(f.parents[run.Goroutine.ID], run.Goroutine.Parent)
-			for _, e := range batch.Events[run.From:run.To] {
+		for _, stretch := range batch.Runs {
+			parent := cmp.Or(f.parents[stretch.Goroutine.ID], stretch.Goroutine.Parent)
+			for _, e := range batch.Events[stretch.From:stretch.To] {
 				if e.Kind == trace.Start { // which also knows who set a timer
 					parent = cmp.Or(batch.Details[e.Index].Pause.Waker, parent)
 				}
 			}
-			f.parents[run.Goroutine.ID] = parent
+			f.parents[stretch.Goroutine.ID] = parent
 		}
 	}
 	return ctx.Err()
