@@ -63,8 +63,7 @@ func exportFolder(ctx context.Context, call *cli.Call, in *reading.Input, option
 			call.Warnf("warning: passed over %s: it was recorded in %s mode, which has no time stamps", text.Escape(path), text.Escape(mode))
 			continue
 		}
-		options.Warn = func(warning string) { in.Warn(call, path+": "+warning) }
-		outcome, err := exportLog(ctx, call, log, options, folder)
+		outcome, err := exportLog(ctx, call, log, options, folder, func(warning string) { in.Warn(call, path+": "+warning) })
 		switch _, isUsage := errors.AsType[*views.OptionError](err); {
 		case isUsage:
 			return reading.Explain(err)
@@ -97,7 +96,7 @@ const (
 	fateCount
 )
 
-func exportLog(ctx context.Context, call *cli.Call, log *logs.Set, options views.Options, folder string) (fate, error) {
+func exportLog(ctx context.Context, call *cli.Call, log *logs.Set, options views.Options, folder string, warn func(string)) (fate, error) {
 	one, err := engine.New(log, options)
 	if err != nil {
 		return skipped, err
@@ -107,7 +106,7 @@ func exportLog(ctx context.Context, call *cli.Call, log *logs.Set, options views
 		return skipped, nil
 	}
 	for _, warning := range one.Warnings() {
-		options.Warn(warning)
+		warn(warning)
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return skipped, err
@@ -116,5 +115,5 @@ func exportLog(ctx context.Context, call *cli.Call, log *logs.Set, options views
 	if _, err := os.Stat(path); err == nil {
 		outcome = replaced
 	}
-	return outcome, writeOutput(call, path, nil, func(w io.Writer) error { return parquet.Write(ctx, w, one) })
+	return outcome, writeOutput(call, path, nil, func(w io.Writer) error { return parquet.Write(ctx, w, one.WarningTo(warn)) })
 }

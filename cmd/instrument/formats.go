@@ -46,7 +46,7 @@ func formats() []format {
 		{name: "otlp", extensions: []string{".otlp", ".otlp.json", ".otlp.jsonl"}, numbered: true, ranked: true, write: otlp.Write},
 		{name: "xlsx", extensions: []string{".xlsx"}, binary: true, views: workbook, write: sheet.WriteXLSX},
 		{name: "ods", extensions: []string{".ods"}, binary: true, views: workbook, write: sheet.WriteODS},
-		{name: "perfetto", extensions: []string{".perfetto", ".pftrace", ".perfetto-trace"}, binary: true, measured: true, write: perfetto.Write},
+		{name: "perfetto", extensions: []string{".perfetto", ".pftrace", ".perfetto-trace"}, binary: true, measured: true, write: perfetto.Options{}.Write},
 		{name: "pprof", extensions: []string{".pprof", ".prof", ".pb.gz"}, binary: true, write: pprof.Write},
 		{name: "folded", extensions: []string{".folded", ".collapsed"}, write: folded.Write},
 		{name: "bench", extensions: []string{".bench"}, write: bench.Write},

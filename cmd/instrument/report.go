@@ -17,6 +17,7 @@ import (
 	"github.com/instrument/instrument/internal/analysis/model"
 	"github.com/instrument/instrument/internal/analysis/totals"
 	"github.com/instrument/instrument/internal/analysis/views"
+	"github.com/instrument/instrument/internal/render/perfetto"
 	"github.com/instrument/instrument/internal/render/text"
 )
 
@@ -29,20 +30,7 @@ func reportVerb() *cli.Verb {
 With no argument, it reads the last "instrument run" or "instrument test". Several logs read as one.
 
 Views:
-  summary       where the CPU went, where calls waited, and who allocated
-  calls         time stamps, indented by call depth, for each goroutine
-  functions     calls, total, self, min, max, average, p50 and p99
-  packages      the same by package
-  owners        the same by project and author
-  states        self time split into running, runnable, channel, lock and the other waits
-  memory        allocations and bytes, with and without callees
-  open          what each goroutine was inside and waited on when the log ends, or when it panicked
-  system        application against system time (build with -system)
-  samples       where application code spent its CPU (record with -sample)
-  transactions  the calls of -root in bands, and why the slow ones are slow
-  path          what the calls of -root waited for, on whatever goroutines
-  callers       the callers and callees of -root
-
+` + views.Help() + `
 -goroutine, -root, -from and -to choose the part of the run that is added up.
 The other filters hide rows, and change no figure.`,
 		Examples: []string{
@@ -60,6 +48,7 @@ The other filters hide rows, and change no figure.`,
 
 type reportFlags struct {
 	options                views.Options
+	perfetto               perfetto.Options
 	filters                *filterFlags
 	views                  cli.List
 	format, output, golden string
@@ -79,7 +68,7 @@ func defineReportFlags(flags *flag.FlagSet) *reportFlags {
 	flags.IntVar(&f.options.Slowest, "slowest", 0, "show the `n` slowest calls of -root, as trees or as paths")
 	flags.Func("band", "set the calls of -root at or above this `percentile`, such as p99, against the median", setPercentile(&f.options.Band))
 	flags.StringVar(&f.options.By, "by", "", "with `message`, group the calls of -root by their first message")
-	flags.BoolVar(&f.options.WakeUps, "wakeups", false, "in the perfetto format, draw an arrow for each wake-up")
+	flags.BoolVar(&f.perfetto.WakeUps, "wakeups", false, "in the perfetto format, draw an arrow for each wake-up")
 	flags.BoolVar(&f.options.Stable, "stable", false, "leave out all that differs between runs: times, ids, paths")
 	flags.BoolVar(&f.options.Pooled, "pooled", false, "with -stable, show a worker pool as one, whichever worker took which job")
 	defineCommandLineFlag(flags, &f.options.CommandLine)
@@ -114,11 +103,11 @@ func (f *reportFlags) run(ctx context.Context, call *cli.Call) error {
 	if format.name == "parquet" && namesFolder(f.output, call.Args) {
 		return exportFolder(ctx, call, logs, f.options, f.output)
 	}
-	f.options.Warn = func(warning string) { logs.Warn(call, warning) }
 	analysis, err := logs.Analyze(f.options)
 	if err != nil {
 		return err
 	}
+	analysis = analysis.WarningTo(func(warning string) { logs.Warn(call, warning) })
 	if !format.annotated || f.output != "" || f.options.Stable {
 		logs.Warn(call, analysis.Warnings()...)
 		logs.SayNotes(call)
@@ -222,7 +211,9 @@ func (f *reportFlags) check() (format, error) {
 	if err == nil && chosen.name != "parquet" && namesFolder(f.output, nil) {
 		err = fmt.Errorf("%s: is a folder; name a file to write, or add -format parquet for one file a log", f.output)
 	}
-	if err == nil && f.options.WakeUps && chosen.name != "perfetto" {
+	if chosen.name == "perfetto" {
+		chosen.write = f.perfetto.Write
+	} else if err == nil && f.perfetto.WakeUps {
 		err = cli.Usagef("-wakeups needs the perfetto format, not %s; add -o FILE.pftrace", chosen.name)
 	}
 	if len(f.options.Views) == 0 && f.options.Slowest == 0 && f.options.Band == 0 && f.options.By == "" {

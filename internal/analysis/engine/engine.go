@@ -19,6 +19,7 @@ type Analysis struct {
 	logs      *logs.Set
 	options   views.Options
 	selection *calls.Selection
+	warn      func(warning string)
 }
 
 // OpenFor is logs.Open for analyses with this filter. With From or To it opens large
@@ -50,11 +51,19 @@ func New(from *logs.Set, options views.Options) (*Analysis, error) {
 	if err := views.CheckLogs(&options, sel); err != nil {
 		return nil, err
 	}
-	return &Analysis{from, options, sel}, nil
+	return &Analysis{from, options, sel, func(string) {}}, nil
 }
 
 // With returns an analysis of the same logs through other options.
 func (a *Analysis) With(options views.Options) (*Analysis, error) { return New(a.logs, options) }
+
+// WarningTo returns the same analysis, but its Warn calls warn.
+func (a *Analysis) WarningTo(warn func(warning string)) *Analysis {
+	return &Analysis{a.logs, a.options, a.selection, warn}
+}
+
+// Warn is for a loss that an export finds as it is written, too late for Warnings.
+func (a *Analysis) Warn(warning string) { a.warn(warning) }
 
 // Processes returns one entry a log, earliest first. The caller must not change them.
 func (a *Analysis) Processes() []model.Process { return a.selection.Processes }

@@ -107,8 +107,8 @@ func follow(ctx context.Context, a *engine.Analysis, each collector) error {
 	if err := all.find(ctx, choice{options.Band, options.By != "", int64(options.Slowest)}); err != nil {
 		return err
 	}
-	if all.unranked > 0 && options.Warn != nil {
-		options.Warn(fmt.Sprintf("Left out %s whose time is unknown, being only partly in the log.", table.Plural(all.unranked, "transaction")))
+	if all.unranked > 0 {
+		a.Warn(fmt.Sprintf("Left out %s whose time is unknown, being only partly in the log.", table.Plural(all.unranked, "transaction")))
 	}
 	// The filters that choose transactions have done so, and -depth counts from each branch.
 	query := sel.Query

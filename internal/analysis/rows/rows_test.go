@@ -130,8 +130,9 @@ func TestRankingSaysHowManyTransactionsItPassedOver(t *testing.T) {
 	for slowest, want := range [][]string{nil, {"Left out 2 transactions whose time is unknown, being only partly in the log."}} {
 		var warnings []string
 		options := rooted("serve")
-		options.Slowest, options.Warn = slowest, func(warning string) { warnings = append(warnings, warning) }
-		if got := followed(t, analysisOf(t, options, log)); len(got) != 3-2*slowest || !slices.Equal(warnings, want) {
+		options.Slowest = slowest
+		analysis := analysisOf(t, options, log).WarningTo(func(warning string) { warnings = append(warnings, warning) })
+		if got := followed(t, analysis); len(got) != 3-2*slowest || !slices.Equal(warnings, want) {
 			t.Errorf("-slowest %d: got %v, with the warnings %q", slowest, got, warnings)
 		}
 	}

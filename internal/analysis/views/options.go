@@ -16,8 +16,8 @@ type Options struct {
 	calls.Filter
 	Raw bool // leave the probes' cost in durations
 
-	Views   []string // some of ViewNames; none means calls, functions and, unless Stable, summary
-	Sort    string   // one of SortKeys; empty means total, or what the view is about
+	Views   []string // as -view names them; none means calls, functions and, unless Stable, summary
+	Sort    string   // a key of -sort; empty means total, or what the view is about
 	Top     int      // keep only so many rows of each table of totals; 0 means all
 	All     bool     // lift every display cap: fold nothing and group nothing
 	Exits   bool     // give exits rows of their own in the calls view
@@ -27,8 +27,6 @@ type Options struct {
 	// above it against the median. If By is "message", they do so for each first message of the root.
 	Band float64
 	By   string
-
-	WakeUps bool // the perfetto format also draws who ended each wait inside a call
 
 	// Stable leaves out all that differs between runs of a deterministic
 	// program. It implies All.
@@ -43,8 +41,6 @@ type Options struct {
 	// Progress, if set, is told now and then what share of a pass over the logs
 	// is done. Calls do not overlap.
 	Progress func(share float64)
-	// Warn, if set, is told of what an export finds that it must leave out.
-	Warn func(warning string)
 
 	defaultSort string // what Normalize filled in
 }

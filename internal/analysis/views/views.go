@@ -4,6 +4,7 @@
 package views
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/instrument/instrument/internal/analysis/calls"
@@ -15,6 +16,7 @@ import (
 // A view makes tables from a summary. Only name is required.
 type view struct {
 	name      string
+	help      string // what it shows, for the list in "instrument help report"
 	byDefault bool   // it is shown when the options name no view
 	inSheets  bool   // a workbook has it when the options name no view
 	stable    bool   // it has something to show under Options.Stable
@@ -46,20 +48,37 @@ type view struct {
 
 func all() []view {
 	return []view{
-		callsView(),
-		functionsView(),
-		summaryView(),
-		packagesView(),
-		ownersView(),
-		statesView(),
-		memoryView(),
-		openView(),
-		systemView(),
-		samplesView(),
-		transactionsView(),
-		pathView(),
-		callersView(),
+		callsView().shows("time stamps, indented by call depth, for each goroutine"),
+		functionsView().shows("calls, total, self, min, max, average, p50 and p99"),
+		summaryView().shows("where the CPU went, where calls waited, and who allocated"),
+		packagesView().shows("the same by package"),
+		ownersView().shows("the same by project and author"),
+		statesView().shows("self time split into running, runnable, channel, lock and the other waits"),
+		memoryView().shows("allocations and bytes, with and without callees"),
+		openView().shows("what each goroutine was inside and waited on when the log ends, or when it panicked"),
+		systemView().shows("application against system time (build with -system)"),
+		samplesView().shows("where application code spent its CPU (record with -sample)"),
+		transactionsView().shows("the calls of -root in bands, and why the slow ones are slow"),
+		pathView().shows("what the calls of -root waited for, on whatever goroutines"),
+		callersView().shows("the callers and callees of -root"),
 	}
+}
+
+func (v view) shows(help string) view {
+	v.help = help
+	return v
+}
+
+// Help returns a line for each view, with its name and what it shows. A view that leads a report comes first.
+func Help() (lines string) {
+	for _, leads := range []bool{true, false} {
+		for _, v := range all() {
+			if v.leads == leads {
+				lines += fmt.Sprintf("  %-13s %s\n", v.name, v.help)
+			}
+		}
+	}
+	return lines
 }
 
 // A need makes a part of the pass. Views that need parts of one type share the first.

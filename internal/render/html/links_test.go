@@ -101,7 +101,7 @@ func (w window) arrowsOf(page []byte) map[arrow]int {
 
 func perfettoArrows(t readback.T, options views.Options, logs []trace.Log) map[arrow]int {
 	arrows := map[arrow]int{}
-	for _, s := range readback.Perfetto(t, readback.Export(t, perfetto.Write, options, logs...)) {
+	for _, s := range readback.Perfetto(t, readback.Export(t, perfetto.Options{}.Write, options, logs...)) {
 		if s.From != nil {
 			_, key, _ := strings.Cut(s.From.Name, "send ")
 			arrows[arrow{int(s.PID), s.From.TID, s.TID, s.From.Start, s.Start, key}]++

@@ -18,7 +18,7 @@ func TestHooksGiveTrueStartsAndWakeUps(t *testing.T) {
 	log.Go(2, 1).Start(30, trace.Pause{State: trace.Runnable, Runnable: 20, Waker: 1}).Call(60, 85, "main.work")
 	for wakeUps, want := range map[bool]string{false: "1 10 2 30", true: "1 10 2 30, 2 80 1 90"} {
 		var got []string
-		for _, s := range readback.Perfetto(t, readback.Export(t, perfetto.Write, views.Options{WakeUps: wakeUps}, log)) {
+		for _, s := range readback.Perfetto(t, readback.Export(t, perfetto.Options{WakeUps: wakeUps}.Write, views.Options{}, log)) {
 			if s.From != nil {
 				got = append(got, fmt.Sprint(s.From.TID, s.From.Start, s.TID, s.Start))
 			}

@@ -45,8 +45,13 @@ type writer struct {
 	event, field, record, packet, framed message
 }
 
+// Options say what a trace holds besides the analysis.
+type Options struct {
+	WakeUps bool // draw who ended each wait inside a call
+}
+
 // Write writes the trace, with its events in time order.
-func Write(ctx context.Context, out io.Writer, a *engine.Analysis) error {
+func (o Options) Write(ctx context.Context, out io.Writer, a *engine.Analysis) error {
 	if err := require.Stamps(a, "perfetto"); err != nil {
 		return err
 	}
@@ -69,7 +74,7 @@ func Write(ctx context.Context, out io.Writer, a *engine.Analysis) error {
 	if err := sel.ScanInOrder(ctx, sel.Walker(w.add), creators.Collector); err != nil {
 		return err
 	}
-	if err := w.addArrows(ctx, sel, creators, a.Options().WakeUps); err != nil {
+	if err := w.addArrows(ctx, sel, creators, o.WakeUps); err != nil {
 		return err
 	}
 	if err := w.addRemarks(a); err != nil {

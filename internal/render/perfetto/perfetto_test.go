@@ -18,7 +18,7 @@ import (
 func expect(t *testing.T, options views.Options, logs []trace.Log, describe func(*readback.Slice) string, want ...string) {
 	t.Helper()
 	var got []string
-	for _, s := range readback.Perfetto(t, readback.Export(t, perfetto.Write, options, logs...)) {
+	for _, s := range readback.Perfetto(t, readback.Export(t, perfetto.Options{}.Write, options, logs...)) {
 		if text := describe(s); text != "" {
 			got = append(got, text)
 		}

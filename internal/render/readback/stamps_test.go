@@ -83,7 +83,7 @@ func TestCSV(t *testing.T) {
 func TestPerfetto(t *testing.T) {
 	forRandomLogs(t, 3, 1, func(t *trial) {
 		var got, want lines
-		for _, s := range readback.Perfetto(t, t.export(perfetto.Write)) {
+		for _, s := range readback.Perfetto(t, t.export(perfetto.Options{}.Write)) {
 			if !s.Instant {
 				got.add(s.PID, s.TID, s.Depth, s.Start, s.End, s.Name, s.Categories[0],
 					cmp.Or(s.Args["duration_ns"], strconv.FormatInt(s.End-s.Start, 10)), cmp.Or(s.Args["outcome"], "returned"))

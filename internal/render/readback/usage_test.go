@@ -129,7 +129,7 @@ func TestUsageInRecords(t *testing.T) {
 func TestUsageInPerfetto(t *testing.T) {
 	forRandomLogs(t, 2, 1, func(t *trial) {
 		var got, want lines
-		for _, s := range readback.Perfetto(t, t.export(perfetto.Write)) {
+		for _, s := range readback.Perfetto(t, t.export(perfetto.Options{}.Write)) {
 			if !s.Instant {
 				got.add(s.PID, s.TID, s.Start, usageIn(func(key string) string { return s.Args[key] }))
 			}
