@@ -152,11 +152,11 @@ func (s *soak) check(path string, steps, planted [2]int64) (explained int64) {
 		if err != nil {
 			s.b.Fatal(err)
 		}
-		report, _, err := analysis.ReportAndDocument(s.b.Context(), 0, views.Layout{})
+		result, err := analysis.Compute(s.b.Context(), engine.Request{Layout: &views.Layout{}})
 		if err != nil {
 			s.b.Fatal(err)
 		}
-		return checkedReport{report, s.b}
+		return checkedReport{result.Report, s.b}
 	}
 	totals := report(views.Options{Views: []string{"functions"}})
 	if got := totals.function("step").Calls.Value; got < steps[0] || got > steps[1] || totals.Processes[0].Damaged {

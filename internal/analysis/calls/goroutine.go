@@ -21,6 +21,9 @@ func (s IDSet) Add(id uint64) bool {
 	return true
 }
 
+// Has reports whether id has been added.
+func (s IDSet) Has(id uint64) bool { return s[id/64]&(1<<(id%64)) != 0 }
+
 // A GoroutineKey tells a goroutine from those of all logs.
 type GoroutineKey struct {
 	Process int

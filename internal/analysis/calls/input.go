@@ -3,6 +3,7 @@ package calls
 import (
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/instrument/instrument/internal/analysis/model"
 	"github.com/instrument/instrument/internal/read/logs"
@@ -103,6 +104,16 @@ func (in *Input) OneRun(run int) *Input {
 		}
 	}
 	return one
+}
+
+// Programs lists the names of the executables, each once.
+func (in *Input) Programs() string {
+	var programs []string
+	for _, s := range in.Sources {
+		programs = append(programs, s.Program())
+	}
+	slices.Sort(programs)
+	return strings.Join(slices.Compact(programs), ", ")
 }
 
 // Traced reports whether any log was recorded in trace mode, and so has time stamps.

@@ -22,7 +22,7 @@ type Request struct {
 	Views []string
 }
 
-// A Result is what a pass computed. It must be closed.
+// A Result is what a pass computed. It must be closed if it has Goroutines.
 type Result struct {
 	Report   *model.Report   // without its Goroutines
 	Document *table.Document // if the request had a Layout

@@ -1,7 +1,7 @@
 // Package engine runs the analyzer. Data flows one way, through these packages:
 //
-//	logs ─ calls ─┬─ totals ─┬─ summary ─ views ─ renderers
-//	              └─ causal ─┘
+//	logs ─ calls ─┬─ totals ────────────────────────────────┬─ summary ─ views ─ renderers
+//	              └─ graph ─ requests ─ critical ─ latency ─┘
 //
 // All of them use the types of package model. This one turns options and a
 // [Request] into a query and the parts of one pass.

@@ -113,18 +113,11 @@ func (a *Analysis) ranking() totals.Ranking {
 // goroutine or group of them, and one of totals. That comes last, unless the
 // layout folds and the options are not stable.
 func (a *Analysis) Document(ctx context.Context, layout views.Layout) (*table.Document, error) {
-	_, doc, err := a.ReportAndDocument(ctx, 0, layout)
-	return doc, err
-}
-
-// ReportAndDocument is Report and Document in one reading of the logs. The report has no Goroutines.
-func (a *Analysis) ReportAndDocument(ctx context.Context, detail model.Detail, layout views.Layout) (*model.Report, *table.Document, error) {
-	result, err := a.Compute(ctx, Request{Detail: detail, Layout: &layout})
+	result, err := a.Compute(ctx, Request{Layout: &layout})
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	defer result.Close()
-	return result.Report, result.Document, nil
+	return result.Document, nil
 }
 
 // Walk calls visit for each stamp that the filters keep, one at a time and process after process.

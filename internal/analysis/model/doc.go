@@ -1,4 +1,4 @@
-// Package model holds the types of a report and of a time stamp, which package
-// analyze exports under the same names. Any field or method that is exported
-// here is therefore public; what only the engine needs is a plain function.
+// Package model holds the types of a report and of a time stamp. Package analyze
+// hands them to users, so their exported fields and methods are public; what
+// only the engine needs is a plain function.
 package model

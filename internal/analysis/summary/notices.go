@@ -65,7 +65,7 @@ func Notes(sel *calls.Selection, stable bool) []string {
 	} else if sel.ProbeCost > 0 {
 		notes = append(notes, fmt.Sprintf("Probes cost %s a call, which is taken out of durations; -raw leaves it in.", costRange(sel)))
 	}
-	return slices.Concat(notes, sel.Notes, passedOver(sel), inlinedNote(sel))
+	return slices.Concat(notes, sel.Notes, passedOver(sel))
 }
 
 func costRange(sel *calls.Selection) string {
@@ -82,10 +82,11 @@ func costRange(sel *calls.Selection) string {
 	return low + " to " + high
 }
 
-func passedOver(sel *calls.Selection) []string {
-	var generated, tests, closures int
+func passedOver(sel *calls.Selection) (notes []string) {
+	var generated, tests, closures, inlined int
 	for _, s := range sel.Sources {
-		generated, tests, closures = max(generated, s.Build.Generated), max(tests, s.Build.Tests), max(closures, s.Build.Closures)
+		b := &s.Build
+		generated, tests, closures, inlined = max(generated, b.Generated), max(tests, b.Tests), max(closures, b.Closures), max(inlined, b.Inlined)
 	}
 	var kinds, options []string
 	add := func(n int, noun, option string) {
@@ -96,19 +97,11 @@ func passedOver(sel *calls.Selection) []string {
 	add(generated, "generated function", "generated")
 	add(tests, "test function", "tests")
 	add(closures, "function literal", "closures")
-	if len(kinds) == 0 {
-		return nil
+	if len(kinds) > 0 {
+		notes = append(notes, fmt.Sprintf("Wildcards passed over %s (selector option: %s).", strings.Join(kinds, ", "), strings.Join(options, ", ")))
 	}
-	return []string{fmt.Sprintf("Wildcards passed over %s (selector option: %s).", strings.Join(kinds, ", "), strings.Join(options, ", "))}
-}
-
-func inlinedNote(sel *calls.Selection) []string {
-	inlined := 0
-	for _, s := range sel.Sources {
-		inlined = max(inlined, s.Build.Inlined)
+	if inlined > 0 {
+		notes = append(notes, fmt.Sprintf("Under -budget, wildcards passed over %s that the compiler inlines; such a function's time is its callers'.", table.Plural(inlined, "function")))
 	}
-	if inlined == 0 {
-		return nil
-	}
-	return []string{fmt.Sprintf("Under -budget, wildcards passed over %s that the compiler inlines; such a function's time is its callers'.", table.Plural(inlined, "function"))}
+	return notes
 }

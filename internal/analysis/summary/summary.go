@@ -63,7 +63,6 @@ type Request struct {
 type Summary struct {
 	Report *model.Report // without Goroutines and ByRun
 	Sums   *totals.Sums
-	Parts  []Part
 }
 
 // Make reads the logs once.
@@ -92,7 +91,7 @@ func Make(ctx context.Context, sel *calls.Selection, request Request) (_ *Summar
 	if !stable {
 		report.Notes = slices.Concat(report.Notes, HookNotes(report), EscapeNote(sel, report))
 	}
-	return &Summary{report, sums, request.Parts}, nil
+	return &Summary{report, sums}, nil
 }
 
 // Only returns a selection that keeps the events of these functions alone.

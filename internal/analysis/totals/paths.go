@@ -15,7 +15,7 @@ type Paths struct {
 }
 
 // NewPaths returns the part of a report that holds its Paths.
-func NewPaths(sel *calls.Selection) *Paths { return &Paths{sel, newPathTree()} }
+func NewPaths(sel *calls.Selection) *Paths { return &Paths{sel, new(PathTree)} }
 
 // Read adds up the calls of each call path.
 func (p *Paths) Read(ctx context.Context) error {

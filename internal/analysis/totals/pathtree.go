@@ -53,8 +53,6 @@ const (
 	maxFoldedNotes = 3
 )
 
-func newPathTree() *PathTree { return &PathTree{} }
-
 func newFoldedTree() *PathTree { return &PathTree{folded: true} }
 
 // searchedChildren is how many of a node's children are found without a map.

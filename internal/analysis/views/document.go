@@ -41,7 +41,6 @@ type presenter struct {
 	*calls.Selection
 	report   *model.Report
 	sums     *totals.Sums
-	parts    []summary.Part
 	groups   []*totals.GoroutineGroup // like ones merged, if capped
 	sections int                      // how many groups get a section
 	owner    string                   // of every site, if the document says so once
@@ -100,7 +99,7 @@ func (p *presenter) hasSections() bool {
 // which comes first if people are to read it. The summary must have been made with c's Parts and Plan.
 func (c Composer) Document(made *summary.Summary) *table.Document {
 	p := c.p
-	p.Selection, p.report, p.sums, p.parts, p.groups = made.Sums.Selection, made.Report, made.Sums, made.Parts, made.Sums.Groups
+	p.Selection, p.report, p.sums, p.groups = made.Sums.Selection, made.Report, made.Sums, made.Sums.Groups
 	p.owner = p.onlyOwner()
 	doc := &table.Document{Title: p.title(), Facts: p.facts(), Warnings: p.report.Warnings, Notes: slices.Clone(p.report.Notes)}
 	if p.options.Stable {

@@ -20,12 +20,7 @@ func (p *presenter) title() string {
 	if args := p.Processes[0].Args; len(p.Processes) == 1 && len(args) > 0 {
 		return clip(strings.Join(append([]string{filepath.Base(args[0])}, args[1:]...), " "), 100)
 	}
-	var programs []string
-	for _, s := range p.Sources {
-		programs = append(programs, s.Program())
-	}
-	slices.Sort(programs)
-	return clip(strings.Join(slices.Compact(programs), ", "), 100)
+	return clip(p.Programs(), 100)
 }
 
 func clip(text string, length int) string {

@@ -69,12 +69,7 @@ func groupText(message string) string { return cmp.Or(message, "(no message)") }
 // noMessagesNote stands in for the groups of -by message when there would be only one, of all calls.
 const noMessagesNote = `No call has a message for -by to group by; give the root one in the selector, such as: enter "%s", r.URL.Path`
 
-func shownGroups[T any](p *presenter, groups []T) []T {
-	if p.capped {
-		return model.First(maxGroups, groups)
-	}
-	return groups
-}
+func shownGroups[T any](p *presenter, groups []T) []T { return model.First(p.limit(maxGroups), groups) }
 
 func groupNotes[T any](p *presenter, groups []T) []string {
 	if shown := len(shownGroups(p, groups)); shown < len(groups) {

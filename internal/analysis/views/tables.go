@@ -1,6 +1,7 @@
 package views
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"slices"
@@ -83,12 +84,20 @@ func sharedText[T any](rows []T, c column[T]) (text string) {
 	return text
 }
 
+// limit returns a display cap if caps apply, and else 0, which is no limit.
+func (p *presenter) limit(displayCap int) int {
+	if p.capped {
+		return displayCap
+	}
+	return 0
+}
+
 // rankedTable is tableOf for rows in order of interest, of which it keeps as
 // many as Options.Top says, or else as the display cap does.
 func rankedTable[T any](p *presenter, title string, displayCap int, rows []T, columns ...column[T]) *table.Table {
-	kept, hint := model.First(p.options.Top, rows), "a higher -top"
-	if p.options.Top == 0 && p.capped {
-		kept, hint = model.First(displayCap, rows), "-all"
+	kept, hint := model.First(cmp.Or(p.options.Top, p.limit(displayCap)), rows), "-all"
+	if p.options.Top > 0 {
+		hint = "a higher -top"
 	}
 	t := tableOf(p, title, kept, columns...)
 	if len(kept) < len(rows) {

@@ -6,15 +6,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/instrument/instrument/internal/analysis/calls"
 	"github.com/instrument/instrument/internal/analysis/model"
 	"github.com/instrument/instrument/internal/analysis/summary"
 	"github.com/instrument/instrument/internal/table"
 )
 
 // This file holds what the views of states and allocations share.
-
-func hasStates(sel *calls.Selection) bool { return sel.Hooked() }
 
 // descending returns a copy of rows, with the largest value first.
 func descending[T any](rows []T, value func(*T) int64) []T {

@@ -95,7 +95,7 @@ func callTable[T any](p *presenter, rows []T, line func(*T) callLine) *table.Tab
 		column[T]{"time", table.Time, func(r *T) table.Cell { return table.Int(line(r).time) }},
 		column[T]{"duration", table.Duration, func(r *T) table.Cell { return line(r).duration.Cell() }},
 		column[T]{"calls", table.Count, func(r *T) table.Cell { return line(r).calls.Cell() }},
-		column[T]{"owner", table.Text, func(r *T) table.Cell { return siteOwnerCell(line(r).site) }},
+		column[T]{ownerHeading, table.Text, func(r *T) table.Cell { return siteOwnerCell(line(r).site) }},
 		column[T]{"name", table.Name, func(r *T) table.Cell { return new(line(r)).nameCell() }},
 		column[T]{"message", table.Text, func(r *T) table.Cell { return table.String(line(r).message) }},
 	)

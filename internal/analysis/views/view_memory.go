@@ -4,13 +4,14 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/instrument/instrument/internal/analysis/calls"
 	"github.com/instrument/instrument/internal/analysis/model"
 	"github.com/instrument/instrument/internal/analysis/summary"
 	"github.com/instrument/instrument/internal/table"
 )
 
 func memoryView() view {
-	return view{name: "memory", inSheets: true, sort: "bytes", applies: hasStates, totals: memoryTables}
+	return view{name: "memory", inSheets: true, sort: "bytes", applies: (*calls.Selection).Hooked, totals: memoryTables}
 }
 
 func memoryTables(p *presenter) []*table.Table {

@@ -27,7 +27,7 @@ func openTables(p *presenter) []*table.Table {
 
 func (p *presenter) stackTables() []*table.Table {
 	if len(p.report.Open) == 0 {
-		if !slices.ContainsFunc(p.Processes, func(p model.Process) bool { return p.Mode == model.ModeTrace || p.Mode == model.ModeTime }) {
+		if !slices.ContainsFunc(p.Processes, func(p model.Process) bool { return p.Timed() }) {
 			return remark("open calls", "Only trace and time mode record which calls are open.")
 		}
 		if len(p.report.Filters) > 0 {
@@ -36,10 +36,7 @@ func (p *presenter) stackTables() []*table.Table {
 		return remark("open calls", "No goroutine was inside a selected function when the log ends.")
 	}
 	groups := p.likeStacks()
-	shown := model.First(p.options.Top, groups)
-	if p.capped && p.options.Top == 0 {
-		shown = model.First(maxSections, groups)
-	}
+	shown := model.First(cmp.Or(p.options.Top, p.limit(maxSections)), groups)
 	var tables []*table.Table
 	for _, like := range shown {
 		tables = append(tables, p.openTable(like))

@@ -35,12 +35,9 @@ func pathView() view {
 
 // pathPart also serves the transactions view, which needs less.
 func pathPart(p *presenter, sel *calls.Selection) summary.Part {
-	options := latency.PathOptions{Comparison: p.comparison(), IfHooked: true}
+	options := latency.PathOptions{Comparison: p.comparison(), Parts: int64(p.limit(pathParts)), IfHooked: true}
 	if slices.Contains(p.options.Views, pathName) {
 		options.IfHooked, options.Slowest = false, p.options.Slowest
-	}
-	if p.capped {
-		options.Parts = pathParts
 	}
 	return latency.NewPaths(sel, options)
 }

@@ -82,9 +82,7 @@ func (p *presenter) sampledLines(samples *model.Samples) *table.Table {
 		}
 	}
 	slices.SortStableFunc(rows, func(a, b row) int { return cmp.Compare(b.Samples, a.Samples) })
-	if p.capped {
-		rows = model.First(maxSampledLines, rows)
-	}
+	rows = model.First(p.limit(maxSampledLines), rows)
 	share := func(r *row) table.Cell { return table.Ratio(r.Samples, samples.Application) }
 	t := tableOf(p, "samples by line", rows,
 		column[row]{"samples", table.Count, func(r *row) table.Cell { return table.Int(r.Samples) }},

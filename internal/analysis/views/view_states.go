@@ -3,13 +3,14 @@ package views
 import (
 	"slices"
 
+	"github.com/instrument/instrument/internal/analysis/calls"
 	"github.com/instrument/instrument/internal/analysis/model"
 	"github.com/instrument/instrument/internal/analysis/summary"
 	"github.com/instrument/instrument/internal/table"
 )
 
 func statesView() view {
-	return view{name: "states", inSheets: true, sort: "self", applies: hasStates, totals: statesTables}
+	return view{name: "states", inSheets: true, sort: "self", applies: (*calls.Selection).Hooked, totals: statesTables}
 }
 
 func statesTables(p *presenter) []*table.Table {

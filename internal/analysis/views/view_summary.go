@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/instrument/instrument/internal/analysis/calls"
 	"github.com/instrument/instrument/internal/analysis/model"
 	"github.com/instrument/instrument/internal/analysis/summary"
 	"github.com/instrument/instrument/internal/analysis/totals"
@@ -23,7 +24,7 @@ const (
 const Summary = "summary"
 
 func summaryView() view {
-	return view{name: Summary, byDefault: true, leads: true, applies: hasStates, totals: summaryTables}
+	return view{name: Summary, byDefault: true, leads: true, applies: (*calls.Selection).Hooked, totals: summaryTables}
 }
 
 func summaryTables(p *presenter) []*table.Table {

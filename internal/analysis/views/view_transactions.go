@@ -32,10 +32,7 @@ func transactionsView() view {
 const branchRows = 2000
 
 func transactionsPart(p *presenter, sel *calls.Selection) summary.Part {
-	if p.capped {
-		return latency.NewTransactions(sel, p.comparison(), p.options.Slowest, branchRows)
-	}
-	return latency.NewTransactions(sel, p.comparison(), p.options.Slowest, 0)
+	return latency.NewTransactions(sel, p.comparison(), p.options.Slowest, p.limit(branchRows))
 }
 
 func transactionsTables(p *presenter) []*table.Table {

@@ -33,7 +33,7 @@ type view struct {
 	// applies reports whether an overview should hold the view unasked. If it is nil, it should.
 	applies func(*calls.Selection) bool
 
-	// needs are the parts that must share the pass. Use [partOf] to get at one afterwards.
+	// needs are the parts that must share the pass. They put what they find in the report.
 	needs []need
 	// byGoroutine says that totals needs the goroutines told apart.
 	byGoroutine bool
@@ -83,11 +83,6 @@ func Help() (lines string) {
 
 // A need makes a part of the pass. Views that need parts of one type share the first.
 type need func(*presenter, *calls.Selection) summary.Part
-
-// partOf returns the part that a view has declared among its needs.
-func partOf[T summary.Part](p *presenter) T {
-	return p.parts[slices.IndexFunc(p.parts, func(part summary.Part) bool { _, ok := part.(T); return ok })].(T)
-}
 
 // Names returns what Options.Views may hold.
 func Names() []string { return namesOf(func(view) bool { return true }) }

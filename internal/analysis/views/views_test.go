@@ -13,7 +13,7 @@ import (
 	"github.com/instrument/instrument/internal/table"
 )
 
-// A stepCount is data that no report holds.
+// A stepCount reports the number of events as the traced time.
 type stepCount struct {
 	sel   *calls.Selection
 	steps *atomic.Int64
@@ -23,8 +23,12 @@ func (c stepCount) Read(ctx context.Context) error {
 	return c.sel.Scan(ctx, func(*calls.Source) calls.Collector { return c })
 }
 
-func (c stepCount) Finish() error                              { return nil }
-func (c stepCount) AddTo(context.Context, *model.Report) error { return nil }
+func (c stepCount) Finish() error { return nil }
+
+func (c stepCount) AddTo(_ context.Context, r *model.Report) error {
+	r.Traced = model.Measured(c.steps.Load())
+	return nil
+}
 
 func (c stepCount) Collect(in *calls.Stretch) error {
 	c.steps.Add(int64(len(in.Kept)))
@@ -36,7 +40,7 @@ func TestViewsGetTheDataThatTheyDeclareAndShareIt(t *testing.T) {
 	counting := view{
 		name:   "steps",
 		needs:  []need{func(_ *presenter, sel *calls.Selection) summary.Part { return stepCount{sel, &steps} }},
-		totals: func(p *presenter) []*table.Table { return remark("steps", "%d", partOf[stepCount](p).steps.Load()) },
+		totals: func(p *presenter) []*table.Table { return remark("steps", "%d", p.report.Traced.Value) },
 	}
 	log := tracetest.NewLog(7)
 	log.Go(1, 0).Call(0, 10, "main.f").Call(10, 20, "main.g")

@@ -37,7 +37,7 @@ func Write(ctx context.Context, w io.Writer, a *engine.Analysis) error {
 }
 
 func calls(ctx context.Context, a *engine.Analysis, values map[string]int64) error {
-	if !slices.ContainsFunc(a.Processes(), func(p model.Process) bool { return p.Mode == "trace" || p.Mode == "time" }) {
+	if !slices.ContainsFunc(a.Processes(), func(p model.Process) bool { return p.Timed() }) {
 		p := a.Processes()[0]
 		return fmt.Errorf("%s: the folded format needs durations, and this log was recorded in %s mode; record with -mode trace, or use json or bench", p.Log, p.Mode)
 	}

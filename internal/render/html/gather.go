@@ -71,7 +71,6 @@ func (g *gathered) addViews(ctx context.Context, e *engine.Analysis) error {
 	if err != nil {
 		return err
 	}
-	defer result.Close()
 	g.report, g.document = result.Report, result.Document
 	byView := map[string][]*table.Table{}
 	for _, section := range g.document.Sections {

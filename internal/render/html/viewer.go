@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -114,15 +113,12 @@ func (v *Viewer) open(quickly bool) (*edition, error) {
 func draftOf(a *engine.Analysis) *gathered {
 	sel := a.Selection()
 	counts := make([]int64, len(sel.Sites))
-	var programs []string
 	for _, s := range sel.Sources {
-		programs = append(programs, s.Program())
 		for i := range s.Totals {
 			counts[s.SiteIndex[i]] += s.Totals[i].Calls
 		}
 	}
-	slices.Sort(programs)
-	g := &gathered{report: &model.Report{}, document: &table.Document{Title: strings.Join(slices.Compact(programs), ", "), Warnings: a.Warnings()}}
+	g := &gathered{report: &model.Report{}, document: &table.Document{Title: sel.Programs(), Warnings: a.Warnings()}}
 	for i, site := range sel.Sites {
 		if counts[i] > 0 && sel.Traits[i].Shown {
 			calls := model.Figure{Value: counts[i], Measured: true}

@@ -43,7 +43,7 @@ func (w *writer) addArrows(ctx context.Context, sel *calls.Selection, creators a
 
 func (w *writer) addArrow(e *graph.Edge) error {
 	tail, head := w.trackOf(e.From.Goroutine.Process, e.From.Goroutine.ID), w.trackOf(e.To.Goroutine.Process, e.To.Goroutine.ID)
-	if !w.isDeclared(head) {
+	if !w.declared.Has(head) {
 		return nil
 	}
 	w.last++
@@ -75,7 +75,7 @@ func (w *writer) addStart(e *graph.Edge, tail, head uint64) error {
 
 // addInstants leaves out the tail, and so the arrow, if that goroutine has no track.
 func (w *writer) addInstants(e *graph.Edge, tailTrack uint64, tail, head message) error {
-	if w.isDeclared(tailTrack) {
+	if w.declared.Has(tailTrack) {
 		if err := w.hold(e.From.Time, tail.fixed(eventFlow, w.last)); err != nil {
 			return err
 		}

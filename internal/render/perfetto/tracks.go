@@ -3,8 +3,8 @@ package perfetto
 import (
 	"fmt"
 	"math"
-	"path/filepath"
 
+	"github.com/instrument/instrument/internal/analysis/calls"
 	"github.com/instrument/instrument/internal/analysis/model"
 	"github.com/instrument/instrument/internal/analysis/names"
 )
@@ -12,12 +12,12 @@ import (
 // tracks numbers and names processes and goroutines.
 type tracks struct {
 	processes []model.Process
-	pids      []uint64          // by process; Perfetto would merge two with the same id
-	declared  map[uint64]uint64 // a bit for each goroutine's track
+	pids      []uint64    // by process; Perfetto would merge two with the same id
+	declared  calls.IDSet // the goroutines' tracks
 }
 
 func newTracks(processes []model.Process) tracks {
-	t := tracks{processes: processes, declared: map[uint64]uint64{}}
+	t := tracks{processes: processes, declared: calls.IDSet{}}
 	taken, spare := map[int]bool{0: true}, math.MaxInt32
 	for _, p := range processes {
 		pid := p.PID
@@ -36,14 +36,9 @@ func (t *tracks) trackOf(process int, goroutine uint64) uint64 {
 	return (goroutine+1)*uint64(len(t.processes)) + processTrackID(process)
 }
 
-func (t *tracks) isDeclared(track uint64) bool { return t.declared[track/64]&(1<<(track%64)) != 0 }
-
 func (t *tracks) processTrack(index int) message {
 	p := &t.processes[index]
-	name := filepath.Base(p.Log)
-	if len(p.Args) > 0 {
-		name = filepath.Base(p.Args[0])
-	}
+	name := p.Executable
 	if t.pids[index] != uint64(p.PID) && p.PID != 0 {
 		name += fmt.Sprintf(" (pid %d)", p.PID)
 	}
@@ -57,7 +52,7 @@ func (t *tracks) processTrack(index int) message {
 func (t *tracks) goroutineTrack(s *model.Stamp) message {
 	g, index := &s.Goroutine, s.Process.Index
 	id := t.trackOf(index, g.ID)
-	t.declared[id/64] |= 1 << (id % 64)
+	t.declared.Add(id)
 	track := message{}.number(trackID, id)
 	// Thread 0 is the idle task, and larger ids wrap around.
 	if 0 < g.ID && g.ID <= math.MaxInt32 {

@@ -7,7 +7,6 @@ import (
 
 	"github.com/instrument/instrument/internal/analysis/engine"
 	"github.com/instrument/instrument/internal/analysis/model"
-	"github.com/instrument/instrument/internal/analysis/names"
 )
 
 // A band is the call paths of the transactions between two percentiles.
@@ -76,13 +75,6 @@ func splitByBand(ctx context.Context, a *engine.Analysis, ranges []model.Band) (
 	for i, r := range ranges {
 		bands[i].label = fmt.Sprintf("p%02d-%d", r.From, r.To)
 	}
-	isRoot := make([]bool, len(a.Sites()))
-	for _, root := range a.Options().Roots {
-		matches := names.Matcher(root)
-		for i, site := range a.Sites() {
-			isRoot[i] = isRoot[i] || model.Matches(site, matches)
-		}
-	}
 	running := map[uint64]*transaction{} // processes do not interleave
 	return bands, a.Walk(ctx, func(s *model.Stamp) error {
 		if s.Kind != model.Enter && s.Kind != model.Exit {
@@ -95,7 +87,7 @@ func splitByBand(ctx context.Context, a *engine.Analysis, ranges []model.Band) (
 		}
 		if t.add(s); len(t.open) == 0 {
 			i := len(ranges)
-			if isRoot[s.Site.Index] && !s.Resumed && s.Outcome != model.Cut {
+			if a.Selection().Traits[s.Site.Index].Root && !s.Resumed && s.Outcome != model.Cut {
 				i = place(ranges, s.Duration)
 			}
 			bands[i].merge(&t.band)

@@ -10,7 +10,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"path/filepath"
 	"slices"
 
 	"github.com/google/pprof/profile"
@@ -76,12 +75,8 @@ type builder struct {
 
 func newBuilder(r *model.Report, cpuFirst bool) (*builder, error) {
 	first := r.Processes[0]
-	program := first.Log
-	if len(first.Args) > 0 {
-		program = first.Args[0]
-	}
 	// A mapping that has all its symbols keeps pprof from looking for the binary.
-	mapping := &profile.Mapping{ID: 1, File: text.Escape(filepath.Base(program)), HasFunctions: true, HasFilenames: true, HasLineNumbers: true, HasInlineFrames: true}
+	mapping := &profile.Mapping{ID: 1, File: text.Escape(first.Executable), HasFunctions: true, HasFilenames: true, HasLineNumbers: true, HasInlineFrames: true}
 	p := &profile.Profile{Mapping: []*profile.Mapping{mapping}, DurationNanos: r.Elapsed()}
 	if !first.Start.IsZero() {
 		p.TimeNanos = first.Start.UnixNano()

@@ -59,10 +59,11 @@ func summaryOf(ctx context.Context, analysis *engine.Analysis) (*table.Document,
 	if err != nil {
 		return nil, err
 	}
-	report, doc, err := analysis.ReportAndDocument(ctx, 0, views.Layout{Fold: true})
+	result, err := analysis.Compute(ctx, engine.Request{Layout: &views.Layout{Fold: true}})
 	if err != nil {
 		return nil, err
 	}
+	report, doc := result.Report, result.Document
 	summary := &table.Document{Warnings: doc.Warnings}
 	if len(report.Functions) > 0 {
 		summary.Sections = []table.Section{{Tables: doc.Sections[0].Tables}}
