@@ -35,7 +35,7 @@ func ctlVerb() *cli.Verb {
   pause, resume     stop and start recording; INSTRUMENT_START=paused starts a process so
   select FILE...    record only the functions with probes that these selectors take
   select -all       record all functions with probes again
-  snapshot -o FILE  copy the log as of this moment; for several processes FILE is a folder
+  snapshot -o FILE  copy the log as of this moment; FILE may be a folder, and for several processes is one
 
 A command is in force when it returns, and prints the status that results.`,
 		Examples: []string{
@@ -79,6 +79,9 @@ func control(call *cli.Call, output string, all bool) error {
 	}
 	var failures []error
 	for i, process := range processes {
+		if doubt := process.Doubt(); doubt != "" {
+			call.Warnf("warning: %s", text.Escape(paths[i]+": "+doubt))
+		}
 		switch command {
 		case "pause":
 			err = process.Pause()
@@ -200,31 +203,6 @@ func filesAmong(targets []string) (files []string, err error) {
 		}
 	}
 	return files, nil
-}
-
-// saveSnapshot replaces an earlier snapshot, but no other recording.
-func saveSnapshot(call *cli.Call, process *live.Process, log, output string, several bool) error {
-	if info, err := os.Stat(output); several || err == nil && info.IsDir() {
-		if err := os.MkdirAll(output, 0o700); err != nil {
-			return fmt.Errorf("with several processes, -o names a folder: %w", err)
-		}
-		output = filepath.Join(output, filepath.Base(log))
-	}
-	if info, err := os.Stat(output); err == nil && (!info.Mode().IsRegular() || logs.IsRecording(output) && !live.IsSnapshot(output)) {
-		return fmt.Errorf("%s: is a log or no plain file, and will not be overwritten; name another file", output)
-	}
-	const ownerOnly = 0o600 // as a log is
-	err := writeBeside(output, ownerOnly, func(file *os.File) error {
-		if err := process.Snapshot(file); err != nil {
-			return fmt.Errorf("%s: %w", log, err)
-		}
-		return nil
-	})
-	if err != nil {
-		return err
-	}
-	_, err = fmt.Fprintln(call.Stdout, text.Escape(fmt.Sprintf("%s: a snapshot of process %d", output, process.Status().PID)))
-	return err
 }
 
 func describeLive(path string, s live.Status) string {

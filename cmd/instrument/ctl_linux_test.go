@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"bytes"
 	"fmt"
 	"io"
 	"os"
@@ -10,9 +11,11 @@ import (
 	"strings"
 	"testing"
 	"time"
+	"unsafe"
 
 	"github.com/instrument/instrument/internal/analysis/model"
 	"github.com/instrument/instrument/internal/analysis/views"
+	"github.com/instrument/instrument/internal/logformat"
 )
 
 // A steered is a running testdata/steered.
@@ -101,7 +104,7 @@ func TestSteering(t *testing.T) {
 	}
 	for name, test := range map[string]func(*testing.T, string){
 		"start paused": testStartPaused, "states": testStatesAcrossPause, "snapshots": testSnapshots,
-		"refusals": testControlRefusals, "counted": testCountedCalls,
+		"refusals": testControlRefusals, "counted": testCountedCalls, "incidents": testIncidents, "blame": testBlame,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, program) })
 	}
@@ -234,7 +237,11 @@ func testControlRefusals(t *testing.T, program string) {
 		t.Fatal("cannot copy the log")
 	}
 	wantOutcome(t, 1, "a copy of its log", "ctl", copied, "pause")
+	moveToAnotherKernel(t, log)
+	wantOutcome(t, 1, "runs on another machine", "ctl", log, "pause")
 	s.kill()
+	wantOutcome(t, 1, "began on another machine", "ctl", log, "status")
+	moveToAnotherKernel(t, log) // and back
 	wantOutcome(t, 1, "has died", "ctl", log, "status")
 	wantOutcome(t, 1, "no live process to control: the folder holds 1 log", "ctl", s.folder, "pause")
 	wantOutcome(t, 1, "has ended", "ctl", record(t, program).logs()[0], "pause")
@@ -286,4 +293,29 @@ func testCountedCalls(t *testing.T, program string) {
 			t.Errorf("%s: %+v", mode, p)
 		}
 	}
+}
+
+// moveToAnotherKernel changes the kernel's identity in the log's first record.
+func moveToAnotherKernel(t *testing.T, log string) {
+	const size = int(unsafe.Sizeof(logformat.Record{}))
+	data, err := os.ReadFile(log)
+	must(t, err)
+	at := bytes.Index(data, []byte("home")) - int(unsafe.Offsetof(logformat.Record{}.Tag))
+	head := (*logformat.Record)(unsafe.Pointer(&data[at]))
+	payload := data[at+size:][:head.Size]
+	payload[bytes.Index(payload, []byte(logformat.HomeLock+"="))+len(logformat.HomeLock)+1] ^= 1
+	head.Check = head.Sum(payload)
+	file, err := os.OpenFile(log, os.O_WRONLY, 0)
+	must(t, err)
+	defer file.Close()
+	_, err = file.WriteAt(data[at:][:size+len(payload)], int64(at))
+	must(t, err)
+}
+
+func testBlame(t *testing.T, program string) {
+	s := steer(t, "INSTRUMENT_BUDGET=0.1%", program)
+	s.do("work", 3)
+	s.do("hot", 5_000_000)
+	s.ctl("2 to off", "select", selectorFile(t, "*\n!parse\n!store\n"))
+	s.end().wantWarning("budget of 0.1%, 2 functions stopped")
 }

@@ -36,7 +36,7 @@ func namesFolder(output string, inputs []string) bool {
 	})
 }
 
-// exportFolder writes each log to a Parquet file of its own below folder, unless that is done already.
+// exportFolder adds to a folder of Parquet files the calls of each log that it lacks.
 // One log that cannot be exported does not keep the rest from it.
 func exportFolder(ctx context.Context, call *cli.Call, in *reading.Input, options views.Options, folder string) error {
 	if options.From != 0 || options.To != 0 || !options.FromMoment.IsZero() || !options.ToMoment.IsZero() {
@@ -55,7 +55,8 @@ func exportFolder(ctx context.Context, call *cli.Call, in *reading.Input, option
 	asked := options
 	options.Hosts, options.PIDs, options.Progress = nil, nil, in.Progress.Show
 
-	var counts [fateCount]int
+	to := parquet.Folder{Path: folder, Create: func(path string, write func(io.Writer) error) error { return writeOutput(call, path, nil, write) }}
+	var written, skipped, replaced int
 	failed := len(in.Warnings()) // each is of a log that could not be opened
 	for i, log := range chosen.Logs().Each() {
 		path, mode := chosen.Processes()[i].Log, chosen.Processes()[i].Mode
@@ -63,21 +64,28 @@ func exportFolder(ctx context.Context, call *cli.Call, in *reading.Input, option
 			call.Warnf("warning: passed over %s: it was recorded in %s mode, which has no time stamps", text.Escape(path), text.Escape(mode))
 			continue
 		}
-		outcome, err := exportLog(ctx, call, log, options, folder, func(warning string) { in.Warn(call, path+": "+warning) })
+		result, err := exportLog(ctx, log, options, to, func(warning string) { in.Warn(call, path+": "+warning) })
 		switch _, isUsage := errors.AsType[*views.OptionError](err); {
 		case isUsage:
 			return reading.Explain(err)
 		case err != nil:
 			call.Warnf("%s: not exported: %s", text.Escape(path), text.Escape(strings.TrimPrefix(err.Error(), path+": ")))
 			failed++
+		case result.Written:
+			if written++; result.Replaced {
+				replaced++
+			}
 		default:
-			counts[outcome]++
+			skipped++
 		}
 	}
 	in.Progress.Clear()
-	call.Warnf("exported %s to %s; %d had been exported already", table.Plural(counts[added]+counts[replaced], "log"), text.Escape(folder), counts[skipped])
-	if counts[replaced] > 0 {
-		call.Warnf("replaced %s, made with other flags or from less of a log", table.Plural(counts[replaced], "file"))
+	if err := to.Migrate(); err != nil {
+		return err
+	}
+	call.Warnf("exported %s to %s; %d had been exported already", table.Plural(written, "log"), text.Escape(folder), skipped)
+	if replaced > 0 {
+		call.Warnf("replaced %s, made with other flags or from less of a log", table.Plural(replaced, "file"))
 	}
 	sayFilters(call, asked, true)
 	if failed > 0 {
@@ -86,34 +94,20 @@ func exportFolder(ctx context.Context, call *cli.Call, in *reading.Input, option
 	return nil
 }
 
-// A fate is what became of a log's file.
-type fate int
-
-const (
-	skipped fate = iota
-	added
-	replaced
-	fateCount
-)
-
-func exportLog(ctx context.Context, call *cli.Call, log *logs.Set, options views.Options, folder string, warn func(string)) (fate, error) {
+func exportLog(ctx context.Context, log *logs.Set, options views.Options, to parquet.Folder, warn func(string)) (parquet.Result, error) {
+	var said []string // by the passes over the log, of which there may be two
 	one, err := engine.New(log, options)
 	if err != nil {
-		return skipped, err
+		return parquet.Result{}, err
 	}
-	path := filepath.Join(folder, parquet.PartitionPath(one))
-	if parquet.IsExported(one, path) {
-		return skipped, nil
+	result, err := to.Export(ctx, one.WarningTo(func(warning string) { said = append(said, warning) }))
+	if result.Written {
+		for _, warning := range slices.Concat(one.Warnings(), slices.Compact(said)) {
+			warn(warning)
+		}
 	}
-	for _, warning := range one.Warnings() {
-		warn(warning)
+	if result.OtherFlags {
+		warn("Some of its calls stay as they were exported with other flags, beside calls that this log lacks; for one set of flags, export to another folder.")
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return skipped, err
-	}
-	outcome := added
-	if _, err := os.Stat(path); err == nil {
-		outcome = replaced
-	}
-	return outcome, writeOutput(call, path, nil, func(w io.Writer) error { return parquet.Write(ctx, w, one.WarningTo(warn)) })
+	return result, err
 }

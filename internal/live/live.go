@@ -10,7 +10,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"slices"
+	"strings"
 	"time"
 	"unsafe"
 
@@ -38,6 +40,9 @@ func Open(path string) (*Process, error) {
 	if p.glance, err = binlog.TakeGlance(file); err == nil {
 		err = p.refusal()
 	}
+	if err == nil {
+		err = p.readControl()
+	}
 	if err != nil {
 		_ = file.Close()
 		return nil, fmt.Errorf("%s: %w", path, err)
@@ -59,6 +64,10 @@ func (p *Process) refusal() error {
 		return fmt.Errorf("%w: process %d has ended", ErrNotLive, status.PID)
 	case status.Flags&(logformat.Closed|logformat.Deleted) != 0:
 		return fmt.Errorf("%w: process %d has stopped recording for good", ErrNotLive, status.PID)
+	case p.isElsewhere() && inUse:
+		return fmt.Errorf("process %d runs on another machine or in a sandbox (host %s), and need not see what is written to its log here; run the command there", status.PID, g.Process.Get("host"))
+	case p.isElsewhere():
+		return fmt.Errorf("%w here: process %d began on another machine, in a sandbox or before a restart (host %s); if it still runs, run the command there", ErrNotLive, status.PID, g.Process.Get("host"))
 	case err != nil:
 		return fmt.Errorf("cannot tell whether its process is alive: %w", err)
 	case !inUse:
@@ -67,6 +76,34 @@ func (p *Process) refusal() error {
 		return errors.New("the log's control record is damaged or missing")
 	}
 	return nil
+}
+
+// isElsewhere reports whether the log was made under another kernel. A network file system
+// does not carry writes into that kernel's mapped pages, nor those pages' changes to this one.
+func (p *Process) isElsewhere() bool {
+	theirs, _, _ := strings.Cut(p.glance.Home.Get(logformat.HomeLock), " ")
+	ours := kernelIdentity()
+	return theirs != "" && ours != "" && theirs != ours
+}
+
+// kernelIdentity returns what the recorder would write at the start of logformat.HomeLock, or "".
+func kernelIdentity() string {
+	if runtime.GOOS != "linux" {
+		return "" // the recorder writes the host's name, which may change while it runs
+	}
+	id, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
+	return strings.TrimSpace(string(id))
+}
+
+// Doubt says why the process may not see this machine's changes to its log, or is "" if it will.
+// A container has a host name of its own, so where the kernel is unknown a name proves nothing.
+func (p *Process) Doubt() string {
+	ours, _ := os.Hostname()
+	theirs := p.glance.Process.Get("host")
+	if theirs == "" || theirs == ours || p.glance.Home.Get(logformat.HomeLock) != "" && kernelIdentity() != "" {
+		return ""
+	}
+	return fmt.Sprintf("the log was made on host %s; unless that is this machine or a container on it, the command may have no effect, so run it there", theirs)
 }
 
 // Close leaves the process as it is.
@@ -171,7 +208,7 @@ func (p *Process) change(steps ...func(*os.File) error) error {
 	if p.glance.Status.Mode == logformat.Baseline {
 		return fmt.Errorf("%s: the process runs in baseline mode, with its probes off for good", p.file.Name())
 	}
-	file, err := os.OpenFile(p.file.Name(), os.O_WRONLY, 0)
+	file, err := os.OpenFile(p.file.Name(), os.O_RDWR, 0)
 	if err != nil {
 		return err
 	}
@@ -186,7 +223,7 @@ func (p *Process) change(steps ...func(*os.File) error) error {
 func (p *Process) writeHistory(file *os.File) error {
 	g := p.glance
 	g.Control.Check = g.Control.Sum()
-	if err := writeAt(file, g.Marks, g.ControlAt+int64(g.Control.Size())-int64(len(g.Marks))); err != nil {
+	if err := writeAt(file, g.Marks, p.marksAt()); err != nil {
 		return err
 	}
 	return writeAt(file, unsafe.Slice(g.Control, 1), g.ControlAt)
@@ -204,8 +241,28 @@ func (p *Process) writeGates(file *os.File) error {
 }
 
 func writeAt[T any](file *os.File, values []T, offset int64) error {
-	_, err := file.WriteAt(unsafe.Slice((*byte)(unsafe.Pointer(&values[0])), len(values)*int(unsafe.Sizeof(values[0]))), offset)
-	return err
+	return writeShared(file, bytesOf(values), offset)
+}
+
+// readControl reads the control record again, as the process sees it.
+func (p *Process) readControl() error {
+	g := p.glance
+	was := *g.Control
+	if err := readShared(p.file, bytesOf(unsafe.Slice(g.Control, 1)), g.ControlAt); err != nil {
+		return err
+	}
+	if g.Control.Check != g.Control.Sum() || g.Control.Slots != was.Slots {
+		*g.Control = was // another command is changing it
+	}
+	return readShared(p.file, bytesOf(g.Marks), p.marksAt())
+}
+
+func (p *Process) marksAt() int64 {
+	return p.glance.ControlAt + int64(p.glance.Control.Size()) - int64(len(p.glance.Marks))
+}
+
+func bytesOf[T any](values []T) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(&values[0])), len(values)*int(unsafe.Sizeof(values[0])))
 }
 
 // Snapshot makes an empty file, which must be readable by its name, a log of the process
@@ -213,12 +270,20 @@ func writeAt[T any](file *os.File, values []T, offset int64) error {
 func (p *Process) Snapshot(to *os.File) error { return binlog.Snapshot(p.file, to) }
 
 // IsSnapshot reports whether the file at path was made by Snapshot.
-func IsSnapshot(path string) bool {
-	file, err := os.Open(path)
-	if err != nil {
-		return false
+func IsSnapshot(path string) bool { return statusOf(path).Flags&logformat.Snapshot != 0 }
+
+// Includes reports whether a snapshot has all that an earlier one has: it is of the same
+// process, which has overwritten nothing.
+func Includes(snapshot, earlier string) bool {
+	now, then := statusOf(snapshot), statusOf(earlier)
+	return now.PID == then.PID && now.Wall == then.Wall && now.Flags&logformat.Wrapped == 0
+}
+
+// statusOf returns the zero Status for a file that is no log.
+func statusOf(path string) (status logformat.Status) {
+	if file, err := os.Open(path); err == nil {
+		defer file.Close()
+		status, _ = binlog.ReadStatus(file)
 	}
-	defer file.Close()
-	g, err := binlog.TakeGlance(file)
-	return err == nil && g.Status.Flags&logformat.Snapshot != 0
+	return status
 }

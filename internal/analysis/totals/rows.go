@@ -191,7 +191,7 @@ func (m *Sums) systemSplit(sites []*subtotal) *model.SystemSplit {
 			continue
 		}
 		if split.System += t.self; t.shown {
-			split.Calls = append(split.Calls, model.SystemCall{Name: site.Name, Calls: t.calls, Time: t.self, Avg: average(t.self-t.unfinishedSelf, t.calls-t.lost-t.unfinished)})
+			split.Calls = append(split.Calls, model.SystemCall{Name: site.Name, Calls: t.calls - t.lost, Time: t.self, Avg: average(t.self-t.unfinishedSelf, t.calls-t.lost-t.unfinished)})
 		}
 	}
 	if split.System > split.Application {

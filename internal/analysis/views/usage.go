@@ -52,6 +52,11 @@ func (p *presenter) claimNotes(notes []string) []string {
 	return notes
 }
 
+// lacksTime reports whether a process's own sums cover time that its calls' figures do not.
+func (p *presenter) lacksTime() bool {
+	return slices.ContainsFunc(p.Processes, func(process model.Process) bool { return process.Truncated || process.PauseCount > 0 })
+}
+
 func (p *presenter) collectorNote() []string {
 	var all model.Collection
 	for _, process := range p.Processes {
@@ -65,7 +70,11 @@ func (p *presenter) collectorNote() []string {
 	} else if all.Cycles == 0 {
 		return []string{"The garbage collector never ran."}
 	}
-	return []string{fmt.Sprintf("The garbage collector ran %s, for %s. The world stopped for %s in %s, the longest %s.",
+	subject := "The"
+	if p.lacksTime() {
+		subject = "In the whole run, of which the figures above are a part, the"
+	}
+	return []string{fmt.Sprintf(subject+" garbage collector ran %s, for %s. The world stopped for %s in %s, the longest %s.",
 		table.Plural(all.Cycles, "time"), table.FormatDuration(all.CycleTime),
 		table.FormatDuration(all.PauseTime), table.Plural(all.Pauses, "pause"), table.FormatDuration(all.LongestPause))}
 }
@@ -134,8 +143,13 @@ func perCallColumn(time func(*model.Usage) int64) column[model.Function] {
 	}}
 }
 
+// callsColumn stands beside times and allocations, so it counts only the calls that those are of.
 func callsColumn() column[model.Function] {
-	return column[model.Function]{"calls", table.Count, func(f *model.Function) table.Cell { return f.Calls.Cell() }}
+	return column[model.Function]{"calls", table.Count, func(f *model.Function) table.Cell { return timedCell(&f.Figures) }}
+}
+
+func timedCell(f *model.Figures) table.Cell {
+	return table.Cell{Int: f.Calls.Value - f.Lost, Valid: f.Calls.Measured}
 }
 
 func ownerColumn() column[model.Function] {

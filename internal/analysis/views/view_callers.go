@@ -67,7 +67,7 @@ func (p *presenter) callerTable(f *model.Function) *table.Table {
 	if slices.ContainsFunc(lines, func(l edgeLine) bool { return l.time == 0 }) {
 		t.Notes = append(t.Notes, "A recursive call adds no time or allocations: the call around it has them.")
 	}
-	if f.Throttled != "" {
+	if f.Throttled != "" || f.Lost > 0 {
 		t.Notes = append(t.Notes, "Only the calls that were timed have a caller and callees, so these counts are lower bounds.")
 	}
 	return t

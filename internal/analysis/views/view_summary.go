@@ -82,7 +82,7 @@ func (p *presenter) shareTable(title string, rows []model.Function, kept int, by
 
 func (p *presenter) cpuTable(whole *model.Usage) *table.Table {
 	title := "where the CPU went: " + table.FormatDuration(whole.CPU().Value) + " in selected functions"
-	if used := summary.CPUTime(p.report); used > 0 && len(p.report.Filters) == 0 {
+	if used := summary.CPUTime(p.report); used > 0 && len(p.report.Filters) == 0 && !p.lacksTime() {
 		title += ", " + table.FormatDuration(used) + " in all"
 	}
 	cpu := func(u *model.Usage) int64 { return u.CPU().Value }

@@ -68,35 +68,47 @@ func openSteadily(path string, how checking) (trace.Log, error) {
 }
 
 func open(path string, how checking) (*log, error) {
-	file, err := os.Open(path)
+	found, stored, err := readLayout(path, how)
 	if err != nil {
 		return nil, err
 	}
-	defer file.Close()
-	found, err := readRecords(file, how)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	l, err := interpret(found, cmp.Or(found.source.copy, file))
+	l, err := interpret(found, stored)
 	if err != nil {
 		_ = found.source.close()
-		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	return l, nil
+	return l, err
 }
 
-func interpret(found *records, file io.ReaderAt) (*log, error) {
-	stored, err := arrange(file, found)
+// readLayout runs the first two stages. The caller closes the source of the records.
+func readLayout(path string, how checking) (found *records, stored *layout, err error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer file.Close()
+	if found, err = readRecords(file, how); err == nil {
+		if stored, err = arrange(cmp.Or(found.source.copy, file), found); err == nil {
+			return found, stored, nil
+		}
+		_ = found.source.close()
+	}
+	return nil, nil, fmt.Errorf("%s: %w", path, err)
+}
+
+// interpret runs the other two.
+func interpret(found *records, stored *layout) (*log, error) {
+	file, done, err := found.source.open()
 	if err != nil {
 		return nil, err
 	}
+	defer func() { _ = done() }()
 	known := readFacts(found, stored)
 	if err := checkAlone(file, found, known.process.Damaged); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%s: %w", found.source.path, err)
 	}
 	events, totals, err := readEvents(file, found.source, known, stored)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%s: %w", found.source.path, err)
 	}
 	process := withLosses(events, totals)
 	process.Warnings = slices.Concat(explainLosses(found, events), explainJumps(&known.header), explainRestraint(&process), explainTail(file, found))

@@ -113,7 +113,10 @@ type layout struct {
 }
 
 func arrange(file io.ReaderAt, found *records) (*layout, error) {
-	l, byLane := &layout{to: cmp.Or(found.status.Stopped, endOfSnapshot(found))}, map[uint32][]chunk{}
+	l, byLane := &layout{to: cmp.Or(found.status.Stopped, math.MaxUint64)}, map[uint32][]chunk{}
+	if found.moment != 0 && found.status.Stopped == 0 && found.status.Mode == logformat.Trace {
+		l.to = found.moment + 1
+	}
 	for _, c := range found.chunks {
 		switch {
 		case c.partial && uint64(c.offset) > found.status.Size:

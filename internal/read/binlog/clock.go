@@ -144,3 +144,7 @@ func (c *clock) ticks(nanos int64) uint64 {
 	}
 	return c.first + earlier
 }
+
+// Time and Ticks make it a trace.Clock.
+func (c *clock) Time(ticks uint64) int64  { return c.time(ticks) }
+func (c *clock) Ticks(nanos int64) uint64 { return c.ticks(nanos) }

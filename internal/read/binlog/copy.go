@@ -3,8 +3,8 @@ package binlog
 import (
 	"bytes"
 	"errors"
+	"hash/crc32"
 	"io"
-	"math"
 	"os"
 	"slices"
 	"unsafe"
@@ -25,7 +25,11 @@ func Snapshot(from, to *os.File) error {
 	// A copy can catch a buffer or a record in the middle of a change.
 	const tries = 20
 	for range tries {
-		if err := catchUp(from, to); err != nil {
+		status, moment, err := catchUp(from, to)
+		if err == nil {
+			err = markSnapshot(to, status, moment)
+		}
+		if err != nil {
 			return err
 		}
 		l, err := open(to.Name(), checkAll)
@@ -40,52 +44,51 @@ func Snapshot(from, to *os.File) error {
 	return errors.New("the log is damaged, or changes faster than it can be copied; pause the process for the snapshot")
 }
 
-// catchUp copies what has changed, which is little, and marks the copy.
-func catchUp(from, to *os.File) error {
+// catchUp copies what has changed, which is little. It returns the copy's status and moment.
+func catchUp(from, to *os.File) (status logformat.Status, moment uint64, err error) {
 	before, err := ReadStatus(from)
 	if err != nil {
-		return err
+		return status, 0, err
 	}
 	found, err := scan(from, before.Size)
 	if err != nil {
-		return err
+		return status, 0, err
 	}
-	moment := latestStamp(found, before)
+	moment = latestStamp(found, before)
 
 	// Everything that the status counts is in the file by the time that it does.
-	status, err := ReadStatus(from)
-	if err != nil {
-		return err
+	if status, err = ReadStatus(from); err != nil {
+		return status, 0, err
 	}
 	at := int64(0)
 	for _, c := range found.chunks {
 		if start, end := c.extent(); !c.isBuffer && end <= int64(status.Size) {
 			if err := copyPart(from, to, at, start); err != nil {
-				return err
+				return status, 0, err
 			}
 			at = end
 		}
 	}
 	if err := copyPart(from, to, at, int64(status.Size)); err != nil {
-		return err
+		return status, 0, err
 	}
 	later, err := ReadStatus(from)
 	if err != nil {
-		return err
+		return status, 0, err
 	}
 	if err := copyPart(from, to, int64(status.Size), int64(later.Size)); err != nil {
-		return err
+		return status, 0, err
 	}
 	if status.Flags&logformat.Flight != 0 {
 		if err := copyOverwritten(from, to, found.chunks); err != nil {
-			return err
+			return status, 0, err
 		}
 	}
 	if later, err = ReadStatus(from); err != nil {
-		return err
+		return status, 0, err
 	}
 	status.Flags |= later.Flags & logformat.Wrapped
-	return markSnapshot(to, status, moment)
+	return status, moment, nil
 }
 
 // extent is where a stored chunk's record lies in the file.
@@ -139,9 +142,21 @@ func markSnapshot(to *os.File, status logformat.Status, moment uint64) error {
 		return err
 	}
 	end := (info.Size() + logformat.Align - 1) / logformat.Align * logformat.Align
-	const size = 2 * logformat.Align
+	if err := to.Truncate(end); err != nil {
+		return err
+	}
+	written, err := os.Open(to.Name())
+	if err != nil {
+		return err
+	}
+	defer written.Close()
+	sum, err := sumOfBytes(written, end)
+	if err != nil {
+		return err
+	}
+	const size = 4 * logformat.Align
 	data := aligned(recordSize + size)
-	copy(data[recordSize:], logformat.Fields("").AddInt(logformat.Ticks, int64(moment-status.First.Ticks)))
+	copy(data[recordSize:], logformat.Fields("").AddInt(logformat.Ticks, int64(moment-status.First.Ticks)).AddInt(sumKey, sum))
 	head := &view[logformat.Record](data)[0]
 	head.Tag, head.Size = logformat.TagSnapshot, size
 	head.Check = head.Sum(data[recordSize:])
@@ -155,10 +170,29 @@ func markSnapshot(to *os.File, status logformat.Status, moment uint64) error {
 	return err
 }
 
-// endOfSnapshot returns the first time stamp after a snapshot's moment. Other logs have no such end.
-func endOfSnapshot(found *records) uint64 {
-	if moment := found.fields(logformat.TagSnapshot); moment != "" && found.has(logformat.Snapshot) && found.status.Mode == logformat.Trace {
-		return found.status.First.Ticks + uint64(moment.Int(logformat.Ticks)) + 1
+// sumKey is the field of a TagSnapshot record that holds sumOfBytes. A copy of a live log has gaps
+// and torn records by nature, so nothing else tells later damage from those.
+const sumKey = "sum"
+
+// sumOfBytes returns the checksum of a file from the end of its header up to an offset.
+func sumOfBytes(file io.ReaderAt, end int64) (int64, error) {
+	const start = int64(unsafe.Sizeof(logformat.Header{}))
+	sum := crc32.New(crc32.MakeTable(crc32.Castagnoli))
+	_, err := io.CopyBuffer(sum, io.NewSectionReader(file, start, end-start), make([]byte, 256<<10))
+	return int64(sum.Sum32()), err
+}
+
+// readSnapshot returns a snapshot's moment, and whether the file is as it was made.
+func readSnapshot(file io.ReaderAt, found *records) (moment uint64, intact bool, err error) {
+	marks := found.records[logformat.TagSnapshot]
+	if len(marks) == 0 {
+		return 0, false, nil
 	}
-	return math.MaxUint64
+	mark := marks[len(marks)-1]
+	moment = found.status.First.Ticks + uint64(mark.fields().Int(logformat.Ticks))
+	if mark.fields().Get(sumKey) == "" { // earlier releases wrote none
+		return moment, true, nil
+	}
+	sum, err := sumOfBytes(file, mark.offset-int64(recordSize))
+	return moment, sum == mark.fields().Int(sumKey), err
 }

@@ -85,7 +85,7 @@ func withLosses(e *events, totals []trace.Totals) trace.Process {
 		}
 		p.LostCalls += totals[id].Lost
 	}
-	p.Totals, p.Truncated = totals, p.Truncated || e.areIncomplete()
+	p.Totals, p.Truncated, p.Resumed = totals, p.Truncated || e.areIncomplete(), e.listResumed()
 	// To a gate, counts that may be short are damage, whatever their cause.
 	p.Shortfall, p.Damaged = shortfall(e.facts), e.areUnreliable()
 	kept := append(slices.Clone(e.islands), island{from: e.from})

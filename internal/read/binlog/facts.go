@@ -65,16 +65,16 @@ func readFacts(found *records, stored *layout) *facts {
 	vitals := readVitals(found)
 	seen := combine(evidence{found.status.Last.Ticks, found.damaged}, stored.evidence, ofCounts, ofStacks, ofActivities, vitals.evidence)
 
+	if found.status.Stopped == 0 && seen.last >= stored.to {
+		seen.last = stored.to - 1
+		dropLaterFrames(goroutines, seen.last)
+	}
 	p := readProcess(found)
 	if p.Live = !found.aliveAt.IsZero() && !found.has(logformat.Ended|logformat.Closed|logformat.Deleted); p.Live {
 		// A hung or stopped process leaves no time stamp, so its log lasts until it was found alive.
 		now := int64(found.aliveAt.Sub(p.Start))
 		p.Silent = max(0, now-found.clock.time(seen.last))
 		seen.addSignOfLife(&found.header, found.clock.ticks(now))
-	}
-	if p.Snapshot && found.status.Stopped == 0 && seen.last >= stored.to {
-		seen.last = stored.to - 1
-		dropLaterFrames(goroutines, seen.last)
 	}
 	p.Elapsed, p.Collection = found.clock.time(seen.last), vitals.collection
 	p.UserTime, p.SystemTime = vitals.cpuTime(&found.header, p.Elapsed)
@@ -101,11 +101,12 @@ func readProcess(found *records) trace.Process {
 		}
 		return trace.Cost{Null: c.Null * found.clock.tick, Full: c.Full * found.clock.tick}
 	}
+	clock := found.clock // a copy, so that the process does not keep the records alive
 	p := trace.Process{
 		Path: found.source.path, Size: found.size, PID: int(status.PID), Mode: status.Mode.String(), Start: time.Unix(0, status.Wall),
 		Ended: found.has(logformat.Ended), Snapshot: found.has(logformat.Snapshot), Hooked: found.has(logformat.Hooked),
 		Skewed: status.Mode == logformat.Time && len(found.clock.jumps) > 0, Cost: cost(status.Cost), TraceCost: cost(status.TraceCost),
-		Run: f.Get("run"), Args: f.List("arg"), Host: f.Get("host"), GoVersion: f.Get("go"), Platform: f.Get("platform"),
+		Clock: &clock, Run: f.Get("run"), Args: f.List("arg"), Host: f.Get("host"), GoVersion: f.Get("go"), Platform: f.Get("platform"),
 		Procs: int(f.Int("procs")), Limit: f.Int("limit"), Keep: f.Get("keep"), Build: decodeBuild(found.fields(logformat.TagBuild)),
 	}
 	p.Build.NoHooks = cmp.Or(p.Build.NoHooks, f.Get(logformat.NoHooks))

@@ -16,7 +16,7 @@ type resume struct {
 	runHead
 	who    trace.Goroutine
 	sites  []uint32 // innermost first
-	starts []uint64 // of those that exits gave, if they were long, and else 0
+	starts []uint64 // parallel to sites; 0 for a call that was not long
 	early  bool     // nothing is missing between the start of the window and this run
 }
 
@@ -138,7 +138,7 @@ func (e *events) completeResumes(seen map[uint64]trace.Kind) {
 		hasRuns := map[uint64]bool{} // even if they gave no event, being inside calls that were not yet known
 		for _, known := range e.resumes {
 			// A live log's lanes end at different times, but none before the header's last stamp.
-			isFirst := !e.running || e.hasIslands() && known.time <= e.status.Last.Ticks
+			isFirst := !e.running || (e.hasIslands() || len(e.islands) > 0) && known.time <= e.status.Last.Ticks
 			known.early, hasRuns[known.goroutine] = isFirst && known.depth > 0, true
 		}
 		for id, final := range e.goroutines {
@@ -167,6 +167,29 @@ func (e *events) addUnfinished(known *resume) {
 		n++
 	}
 	for _, frame := range slices.Backward(final.frames[:n]) {
-		known.sites = append(known.sites, frame.Site)
+		known.sites, known.starts = append(known.sites, frame.Site), append(known.starts, frame.Start)
 	}
+}
+
+// listResumed returns trace.Process.Resumed.
+func (e *events) listResumed() (calls []trace.ResumedCall) {
+	for _, one := range append(slices.Clone(e.islands), island{resumes: e.resumes}) {
+		for _, known := range one.resumes {
+			depth := int32(0)
+			for i, site := range slices.Backward(known.sites) {
+				if e.sites.isBody(e.sites.index(site)) {
+					continue
+				}
+				if start := known.starts[i]; start != 0 {
+					lost := trace.Interval{From: e.clock.time(start), To: e.clock.time(known.time)}
+					calls = append(calls, trace.ResumedCall{Goroutine: known.goroutine, Depth: depth, Interval: lost})
+				}
+				depth++
+			}
+		}
+	}
+	slices.SortFunc(calls, func(a, b trace.ResumedCall) int {
+		return cmp.Or(cmp.Compare(a.To, b.To), cmp.Compare(a.Goroutine, b.Goroutine), cmp.Compare(a.Depth, b.Depth))
+	})
+	return calls
 }

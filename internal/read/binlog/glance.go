@@ -13,6 +13,7 @@ type Glance struct {
 	Version int
 	Status  logformat.Status
 	Process logformat.Fields
+	Home    logformat.Fields // empty before format 3
 
 	Control   *logformat.Control // nil if the log has none
 	ControlAt int64              // in the file
@@ -33,7 +34,7 @@ func TakeGlance(file *os.File) (*Glance, error) {
 	if err != nil {
 		return nil, err
 	}
-	g := &Glance{Version: versionOf(file), Status: status, Process: found.fields(logformat.TagProcess)}
+	g := &Glance{Version: versionOf(file), Status: status, Process: found.fields(logformat.TagProcess), Home: found.fields(logformat.TagHome)}
 	g.Control, g.Marks, g.ControlAt = controlOf(found)
 	g.Catalog = catalogOf(found, len(g.Marks))
 	for _, r := range found.records[logformat.TagCounts] {

@@ -18,6 +18,7 @@ import (
 type island struct {
 	from, to uint64
 	resumes  map[runKey]*resume
+	open     map[uint64]*finalState // at its end, if that is the end of a snapshot
 }
 
 func (h *header) hasIslands() bool { return h.has(logformat.KeepsSlow) && h.has(logformat.Wrapped) }
@@ -42,7 +43,7 @@ func (e *events) viewOf(one *island) (*events, error) {
 	}
 	defer func() { _ = done() }()
 	known := *e.facts
-	known.status.Stopped, known.goroutines = one.to, nil
+	known.status.Stopped, known.goroutines = one.to, one.open
 	return events{facts: &known, source: e.source, lanes: e.unclipped, resumes: one.resumes, isIsland: true}.clipped(file, one.from, one.to)
 }
 
@@ -53,11 +54,7 @@ func (e *events) learnIslands(entries []int64) error {
 		return nil
 	}
 	later := laterCalls{}
-	for id, final := range e.goroutines {
-		for depth, frame := range final.frames {
-			later[level{id, uint32(depth)}] = frame
-		}
-	}
+	later.addOpen(e.goroutines)
 	later.add(e.resumes)
 	for i := range slices.Backward(e.islands) {
 		view, err := e.viewOf(&e.islands[i])
@@ -71,7 +68,11 @@ func (e *events) learnIslands(entries []int64) error {
 		for site, n := range learned.entries {
 			entries[site] += n
 		}
+		later.addOpen(view.goroutines)
 		later.add(learned.resumes)
+		if view.resumes = learned.resumes; view.goroutines != nil {
+			view.completeResumes(learned.lastKinds)
+		}
 		for _, known := range learned.resumes {
 			known.early = view.from != 0 && known.depth > 0 && !e.process.Damaged
 			later.complete(known)
@@ -83,6 +84,14 @@ func (e *events) learnIslands(entries []int64) error {
 
 // laterCalls are calls that end on a later island, or never.
 type laterCalls map[level]logformat.Frame
+
+func (later laterCalls) addOpen(goroutines map[uint64]*finalState) {
+	for id, final := range goroutines {
+		for depth, frame := range final.frames {
+			later[level{id, uint32(depth)}] = frame
+		}
+	}
+}
 
 func (later laterCalls) add(resumes map[runKey]*resume) {
 	for _, known := range resumes {
@@ -102,7 +111,7 @@ func (later laterCalls) complete(known *resume) {
 		if !ok || frame.Start > known.time {
 			return
 		}
-		known.sites = append(known.sites, frame.Site)
+		known.sites, known.starts = append(known.sites, frame.Site), append(known.starts, frame.Start)
 	}
 }
 

@@ -27,6 +27,7 @@ type records struct {
 	*contents
 	source  source
 	aliveAt time.Time // when the writer was found alive, if it was
+	moment  uint64    // of a copy of a live log, which may have some later events; else 0
 	damaged bool      // a record or a part of the file is missing
 }
 
@@ -35,6 +36,7 @@ type source struct {
 	path      string
 	copy      *os.File // of a flight recording that may still be overwritten
 	unchecked bool     // some chunks have not been read yet
+	earlier   []source // other logs of the process, whose chunks follow at multiples of fileSpan
 }
 
 // readRecords finds the records, and checks the chunks. The caller closes the result's source.
@@ -57,7 +59,12 @@ func readRecords(file *os.File, how checking) (_ *records, err error) {
 			return nil, fmt.Errorf("copying the log of a running flight recorder: %w", err)
 		}
 		from = found.source.copy
-		if found.status, err = ReadStatus(from); err != nil {
+		if found.aliveAt.IsZero() {
+			found.status, err = ReadStatus(from)
+		} else {
+			found.status, found.moment, err = catchUp(file, from)
+		}
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -77,10 +84,19 @@ func readRecords(file *os.File, how checking) (_ *records, err error) {
 		found.running = true
 		found.status.Flags |= later.Flags & logformat.Wrapped // it may have begun to during the copy
 	}
+	if found.moment != 0 && latestStamp(found.contents, found.status) > found.moment {
+		found.running = true
+	}
+	sealed := true
+	if found.has(logformat.Snapshot) {
+		if found.moment, sealed, err = readSnapshot(file, found); err != nil {
+			return nil, err
+		}
+	}
 	marks, intact := readMarks(found.contents)
 	found.clock = newClock(&found.status, marks)
 	found.status = statusAtExit(found)
-	found.damaged = isCut || found.count < found.status.Records || !intact && found.has(logformat.Ended) || lacksChunks(found)
+	found.damaged = isCut || !sealed || found.count < found.status.Records || !intact && found.has(logformat.Ended) || lacksChunks(found)
 	return found, nil
 }
 
@@ -99,6 +115,9 @@ func statusAtExit(found *records) logformat.Status {
 
 // open returns the file to read chunks from, and what to call when done with it.
 func (s source) open() (io.ReaderAt, func() error, error) {
+	if len(s.earlier) > 0 {
+		return openAsOne(append([]source{{path: s.path, copy: s.copy}}, s.earlier...))
+	}
 	if s.copy != nil {
 		return s.copy, func() error { return nil }, nil
 	}
@@ -106,12 +125,14 @@ func (s source) open() (io.ReaderAt, func() error, error) {
 	return file, file.Close, err
 }
 
-func (s source) close() error {
-	if s.copy == nil {
-		return nil
+func (s source) close() (err error) {
+	for _, other := range s.earlier {
+		err = errors.Join(err, other.close())
 	}
-	err := s.copy.Close()
-	_ = os.Remove(s.copy.Name()) // where it could not be removed while open
+	if s.copy != nil {
+		err = errors.Join(err, s.copy.Close())
+		_ = os.Remove(s.copy.Name()) // where it could not be removed while open
+	}
 	return err
 }
 

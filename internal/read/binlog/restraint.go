@@ -15,9 +15,8 @@ import (
 
 // This file reads what a budget, a pause or a narrower selection has kept out of a log.
 
-// markLowered marks the sites that the budget lowered, gives each the calls that were counted
-// under another number, and returns how many they are.
-func markLowered(found *records, sites siteTable, totals []trace.Totals) (lowered int) {
+// markLowered marks the sites that the budget lowered, and gives each the calls that were counted under another number.
+func markLowered(found *records, sites siteTable, totals []trace.Totals) {
 	for _, r := range found.records[logformat.TagLevel] {
 		if r.id == 0 || int(r.id) >= len(sites) {
 			continue // the log is damaged, and says so
@@ -27,9 +26,6 @@ func markLowered(found *records, sites siteTable, totals []trace.Totals) (lowere
 		if r.fields().Get(logformat.Level) == logformat.Off && site.Class != trace.LoopBody {
 			level = trace.Off
 		}
-		if site.Throttled == trace.Unthrottled {
-			lowered++
-		}
 		site.Throttled = max(site.Throttled, level)
 		if counter := r.fields().Int(logformat.Counter); counter > int64(r.id) && counter < int64(len(sites)) {
 			totals[r.id].Counted += totals[counter].Calls
@@ -37,7 +33,6 @@ func markLowered(found *records, sites siteTable, totals []trace.Totals) (lowere
 			sites[counter].Throttled = trace.Unthrottled
 		}
 	}
-	return lowered
 }
 
 // controlOf returns the parts of the log's TagControl record, or a nil control if it has no intact one.
@@ -63,7 +58,15 @@ func catalogOf(found *contents, slots int) *catalog.Catalog {
 // readRestraint also marks the sites that were held back.
 func readRestraint(found *records, sites siteTable, totals []trace.Totals, elapsed int64) (p trace.Restraint, intact bool) {
 	p.Budget = float64(found.fields(logformat.TagProcess).Int(logformat.Budget)) / logformat.WholeBudget
-	p.Lowered = markLowered(found, sites, totals)
+	markLowered(found, sites, totals)
+	for _, site := range sites { // before a selection marks more
+		if site.Throttled != trace.Unthrottled {
+			p.Lowered++
+		}
+		if site.Throttled == trace.Off {
+			p.SwitchedOff++
+		}
+	}
 	control, marks, _ := controlOf(found.contents)
 	if control == nil {
 		return p, len(found.records[logformat.TagControl]) == 0
@@ -110,15 +113,11 @@ func explainRestraint(p *trace.Process) (warnings []string) {
 	if p.Lowered == 0 {
 		return warnings
 	}
-	var levels [trace.Off + 1]int
-	for _, site := range p.Sites {
-		levels[site.Throttled]++
-	}
 	var effects []string
-	if n := levels[trace.Counted]; n > 0 {
+	if n := p.Lowered - p.SwitchedOff; n > 0 {
 		effects = append(effects, fmt.Sprintf("%s went on being counted but not timed", table.Plural(n, "function")))
 	}
-	if n := levels[trace.Off]; n > 0 {
+	if n := p.SwitchedOff; n > 0 {
 		effects = append(effects, fmt.Sprintf("%s stopped being recorded, so that such counts are lower bounds", table.Plural(n, "function")))
 	}
 	return append(warnings, fmt.Sprintf(

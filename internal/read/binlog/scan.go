@@ -147,7 +147,9 @@ func (s *scanner) take(offset int64) (int64, error) {
 		}
 	case len(payload) == size:
 		s.found.records[head.Tag] = append(s.found.records[head.Tag], record{head.ID, payload, offset + int64(recordSize)})
-		s.found.count++
+		if head.Tag != logformat.TagSnapshot { // the recorder did not write it, so it must not make up for a lost record
+			s.found.count++
+		}
 	}
 	return int64(head.Size), nil
 }

@@ -33,10 +33,17 @@ func explainLosses(found *records, e *events) (warnings []string) {
 	warn(stop != "", effect, stop)
 	// The limit never stops a flight recording.
 	warn(status.Stopped != 0 && wasFull && (stop == "" || !has(logformat.Flight)), "The log %s, so it has no events or messages after %v.%s", cause, at(status.Stopped), remedy)
-	if e.from != 0 && e.hasIslands() {
+	switch {
+	case e.from == 0:
+	case len(e.islands) > 0 && len(e.source.earlier) > 0:
+		warn(true, "The log %s and overwrote its older events. With its snapshots it has those from %v on, less %s, and all from %v on. "+
+			"Times and percentiles are of what was kept.%s", cause, at(e.islands[0].from),
+			counted(uint64(len(e.islands)), "gap", "gaps"), at(e.from), remedy)
+	case e.hasIslands():
 		warn(true, "The log %s and %s%s", cause, explainIslands(found, e), remedy)
+	default:
+		warn(true, "The log %s and kept the last events: it has no events or messages before %v.%s", cause, at(e.from), remedy)
 	}
-	warn(e.from != 0 && !e.hasIslands(), "The log %s and kept the last events: it has no events or messages before %v.%s", cause, at(e.from), remedy)
 	warn(has(logformat.StacksLost) && wasFull, "The log %s, so the open calls of some goroutines are missing or out of date.%s", cause, remedy)
 	warn(has(logformat.TotalsLost) && wasFull, "The log %s, so some names, counts or totals are missing.%s", cause, remedy)
 	warn(has(logformat.SlowPath), "Every probe took the slow path, at %v a call, because the recorder does not recognise this Go runtime or cannot map its log. "+

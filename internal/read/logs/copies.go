@@ -1,9 +1,11 @@
 package logs
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
+	"github.com/instrument/instrument/internal/read/binlog"
 	"github.com/instrument/instrument/internal/read/trace"
 )
 
@@ -47,35 +49,52 @@ func count(is bool) int64 {
 	return 0
 }
 
-// dropCopies closes every log but the fullest of each process. It returns the
-// rest in their order, and a sentence for each copy.
-func dropCopies(logs []trace.Log) (kept []trace.Log, notes []string) {
-	fullestFirst := slices.Clone(logs)
+// dropCopies leaves one log of each process: the fullest, with the events that only earlier
+// snapshots have. It returns those in their order, and says what became of the others.
+func (o *opener) dropCopies() (kept []trace.Log, err error) {
+	fullestFirst := slices.Clone(o.logs)
 	slices.SortStableFunc(fullestFirst, func(a, b trace.Log) int { return fullness(b.Process(), a.Process()) })
-	chosen, standIn := map[identity][]*trace.Process{}, map[trace.Log]*trace.Process{}
+	chosen, standIn, windows := map[identity][]trace.Log{}, map[trace.Log]trace.Log{}, map[trace.Log][]string{}
 	for _, log := range fullestFirst {
 		p := log.Process()
 		id := identityOf(p)
-		if i := slices.IndexFunc(chosen[id], func(other *trace.Process) bool { return isSameProcess(p, other) }); i >= 0 {
-			standIn[log] = chosen[id][i]
-		} else {
-			chosen[id] = append(chosen[id], p)
+		i := slices.IndexFunc(chosen[id], func(other trace.Log) bool { return isSameProcess(p, other.Process()) })
+		if i < 0 {
+			chosen[id] = append(chosen[id], log)
+		} else if standIn[log] = chosen[id][i]; binlog.Adds(log, standIn[log]) {
+			windows[standIn[log]] = append(windows[standIn[log]], p.Path)
 		}
 	}
-	for _, log := range logs {
+	for _, log := range o.logs {
 		switch p, fullest := log.Process(), standIn[log]; {
+		case fullest == nil && len(windows[log]) > 0:
+			merged, mergeErr := binlog.Merge(p.Path, windows[log]...)
+			if err = errors.Join(err, mergeErr, log.Close()); mergeErr == nil {
+				kept = append(kept, merged)
+			}
 		case fullest == nil:
 			kept = append(kept, log)
 		case p.Start.IsZero():
 			// Two short runs of one program can write the same text.
 			kept = append(kept, log)
-			notes = append(notes, fmt.Sprintf("%s has the same text as %s. Neither says when it began, so both are counted; if one is a copy, leave it out.", p.Path, fullest.Path))
+			o.notes = append(o.notes, fmt.Sprintf("%s has the same text as %s. Neither says when it began, so both are counted; if one is a copy, leave it out.", p.Path, fullest.Process().Path))
+		case slices.Contains(windows[fullest], p.Path):
+			o.notes = append(o.notes, fmt.Sprintf("Read %s as an earlier part of %s: they are of one process, whose calls are counted once.", p.Path, fullest.Process().Path))
+			_ = log.Close()
+		case p.IsText() && isOverwritten(p.Elapsed, fullest.Process()):
+			o.warnings = append(o.warnings, fmt.Sprintf("Left out %s: it has earlier events of the same process as %s, but text cannot be merged with a recording; read it alone.", p.Path, fullest.Process().Path))
+			_ = log.Close()
 		default:
-			notes = append(notes, copyNote(p, fullest))
+			o.notes = append(o.notes, copyNote(p, fullest.Process()))
 			_ = log.Close()
 		}
 	}
-	return kept, slices.Compact(notes)
+	o.notes = slices.Compact(o.notes)
+	return kept, err
+}
+
+func isOverwritten(time int64, p *trace.Process) bool {
+	return slices.ContainsFunc(p.Unkept, func(gap trace.Interval) bool { return gap.From < time && time < gap.To && gap.To < p.Elapsed })
 }
 
 func copyNote(dropped, kept *trace.Process) string {

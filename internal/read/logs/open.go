@@ -14,8 +14,8 @@ import (
 )
 
 // Open opens logs, binary or RTL text, and folders of them. A folder stands
-// for the logs directly in it. A log that is named twice is read once, and of
-// several copies or snapshots of one process only the fullest.
+// for the logs directly in it. A log that is named twice is read once, and
+// the copies and snapshots of one process are read as one log.
 func Open(paths ...string) (*Set, error) { return openAll(binlog.Open, paths) }
 
 func openAll(openBinary openFunc, paths []string) (*Set, error) {
@@ -29,9 +29,13 @@ func openAll(openBinary openFunc, paths []string) (*Set, error) {
 	if len(o.logs) == 0 {
 		return nil, cmp.Or(o.stub, errors.New("no logs to read"))
 	}
-	kept, copies := dropCopies(o.logs)
+	kept, err := o.dropCopies()
 	set := Join(kept...)
-	set.warnings, set.notes = o.warnings, append(o.notes, copies...)
+	if err != nil {
+		_ = set.Close()
+		return nil, err
+	}
+	set.warnings, set.notes = o.warnings, o.notes
 	return set, nil
 }
 

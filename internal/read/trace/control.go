@@ -14,8 +14,9 @@ func (t Throttle) String() string { return [...]string{"", "counted", "off"}[t] 
 
 // Restraint is what a budget, and commands to the live process, kept out of a log.
 type Restraint struct {
-	Budget  float64 // the probes' share of the program's CPU time, or 0
-	Lowered int     // how many functions the budget has lowered
+	Budget      float64 // the probes' share of the program's CPU time, or 0
+	Lowered     int     // how many functions the budget has lowered
+	SwitchedOff int     // those of them that it stopped counting
 
 	PauseCount int64
 	PausedTime int64      // in all

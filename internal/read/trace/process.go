@@ -21,6 +21,7 @@ type Process struct {
 	Testing   Testing
 
 	Start time.Time
+	Clock Clock // nil for text
 	// Elapsed is the last time stamp. Unless Ended, the process ran at least that long.
 	Elapsed  int64
 	Ended    bool // it returned from main or called os.Exit
@@ -46,10 +47,12 @@ type Process struct {
 	Damaged   bool     // the file was cut or corrupted, so even counts may be short
 	LostCalls int64    // the sum of Totals.Lost
 	Warnings  []string // whole sentences that say what is missing and why
-	// Overwritten are the times between those that were kept for slow calls, in order.
+	// Overwritten are the times between those that were kept for slow calls or in snapshots, in order.
 	Overwritten []Interval
 	// Unkept are those, and the times before the first event that was kept and after the last.
 	Unkept []Interval
+	// Resumed are the calls that open with a Resume event, and whose true start is known.
+	Resumed []ResumedCall
 
 	// Shortfall is set if the file is whole, and Damaged only says that the recorder
 	// left counts out of it. It gives the cause, in words that follow "the process".
@@ -138,4 +141,19 @@ type Sampling struct {
 type Sample struct {
 	Time  int64
 	Stack uint32 // index into Sampling.Stacks
+}
+
+// A Clock converts the recorder's time stamps. Two logs of one process agree on an event's stamp,
+// but not quite on its time, since the later log has more readings of the system's clock.
+type Clock interface {
+	Time(ticks uint64) int64
+	// Ticks returns the earliest stamp whose time is nanos or later.
+	Ticks(nanos int64) uint64
+}
+
+// A ResumedCall began at From. The log has its goroutine's events from To on, or a little earlier.
+type ResumedCall struct {
+	Goroutine uint64
+	Depth     int32
+	Interval
 }

@@ -57,7 +57,8 @@ func writeResult(out io.Writer, name string, f model.Figures, timed bool) {
 	if f.Avg.Measured {
 		fmt.Fprintf(out, "\t%d ns/op", f.Avg.Value)
 	}
-	if f.Total.Measured || timed && f.Calls.Value == 0 {
+	// Sums of only some of the calls would pass for a gain.
+	if f.Total.Measured && f.Lost == 0 || timed && f.Calls.Value == 0 {
 		fmt.Fprintf(out, "\t%d total-ns\t%d self-ns", f.Total.Value, f.Self.Value)
 	}
 	fmt.Fprintf(out, "\t%d calls\n", f.Calls.Value)

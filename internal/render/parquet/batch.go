@@ -37,15 +37,15 @@ const cacheLineWords = 8
 // sharedText holds the values that many rows have.
 type sharedText struct {
 	*calls.Input
-	values   [rows.ColumnCount][]parquet.Value
-	nullable [rows.ColumnCount]bool
+	layout
+	values [rows.ColumnCount][]parquet.Value
 }
 
 // The columns Kind and Outcome have a value for messages before all others.
 const forMessages = 0
 
-func newSharedText(in *calls.Input) *sharedText {
-	s := &sharedText{Input: in, nullable: nullableColumns(in)}
+func newSharedText(in *calls.Input, l layout) *sharedText {
+	s := &sharedText{Input: in, layout: l}
 	add := func(column rows.Column, text string) {
 		s.values[column] = append(s.values[column], textValue(validText(text)))
 	}
@@ -167,6 +167,7 @@ func (b *batch) fill(column rows.Column, from int, values []parquet.Value) {
 			values[i] = parquet.BooleanValue(number != 0)
 		}
 	case b.nullable[column]:
+		place := slices.Index(b.columns, column)
 		for i, number := range numbers {
 			switch {
 			case number == null:
@@ -174,7 +175,7 @@ func (b *batch) fill(column rows.Column, from int, values []parquet.Value) {
 			case i > 0 && number == numbers[i-1]:
 				values[i] = values[i-1]
 			default:
-				values[i] = parquet.Int64Value(number).Level(0, 1, int(column))
+				values[i] = parquet.Int64Value(number).Level(0, 1, place)
 			}
 		}
 	default:

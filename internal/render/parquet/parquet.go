@@ -4,6 +4,7 @@ package parquet
 
 import (
 	"context"
+	"encoding/json"
 	"io"
 	"runtime"
 	"strings"
@@ -29,20 +30,36 @@ func Write(ctx context.Context, w io.Writer, a *engine.Analysis) error {
 	if err := require.Stamps(a, "parquet"); err != nil {
 		return err
 	}
+	file, err := writeRows(ctx, w, a, fileLayout(a.Selection().Input), func(*rows.Row) bool { return true })
+	if err != nil {
+		return err
+	}
+	return closeWith(file, originOf(a))
+}
+
+func closeWith(file *parquet.GenericWriter[any], o origin) error {
+	text, _ := json.Marshal(o) // it holds nothing that cannot be marshalled
+	file.SetKeyValueMetadata(originKey, string(text))
+	return file.Close()
+}
+
+// writeRows writes the rows that keep accepts, and may have changed. It leaves the file open.
+func writeRows(ctx context.Context, w io.Writer, a *engine.Analysis, l layout, keep func(*rows.Row) bool) (*parquet.GenericWriter[any], error) {
 	in := a.Selection().Input
-	file := parquet.NewGenericWriter[any](w, append(layoutOf(in),
-		parquet.KeyValueMetadata(originKey, originOf(a).String()),
-		parquet.KeyValueMetadata("instrument.warnings", validText(strings.Join(a.Warnings(), "\n"))))...)
+	file := newWriter(w, l.schema(), validText(strings.Join(a.Warnings(), "\n")))
 
 	// One batch is filled while the other is encoded.
 	free, full := make(chan *batch, 2), make(chan *batch, 2)
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error {
 		defer close(full)
-		shared := newSharedText(in)
+		shared := newSharedText(in, l)
 		filling := &batch{sharedText: shared}
 		free <- &batch{sharedText: shared}
 		err := rows.Follow(ctx, a, func(row *rows.Row) error {
+			if !keep(row) {
+				return nil
+			}
 			if filling.add(row); !filling.isFull() {
 				return nil
 			}
@@ -70,10 +87,7 @@ func Write(ctx context.Context, w io.Writer, a *engine.Analysis) error {
 		}
 		return nil
 	})
-	if err := group.Wait(); err != nil {
-		return err
-	}
-	return file.Close()
+	return file, group.Wait()
 }
 
 // An encoder shares a batch's columns out among the cores.
@@ -102,7 +116,7 @@ func (e *encoder) encode(b *batch) error {
 	for _, scratch := range e.scratch {
 		group.Go(func() error {
 			for at := int(taken.Add(1)) - 1; at < len(writers); at = int(taken.Add(1)) - 1 {
-				if err := b.write(writers[at], rows.Column(at), scratch); err != nil {
+				if err := b.write(writers[at], b.columns[at], scratch); err != nil {
 					return err
 				}
 			}

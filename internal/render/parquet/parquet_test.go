@@ -1,7 +1,10 @@
 package parquet_test
 
 import (
+	"bytes"
+	"cmp"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,12 +17,12 @@ import (
 	"github.com/instrument/instrument/internal/analysis/views"
 	"github.com/instrument/instrument/internal/need"
 	"github.com/instrument/instrument/internal/read/logs"
+	"github.com/instrument/instrument/internal/read/trace"
 	"github.com/instrument/instrument/internal/read/tracetest"
 	"github.com/instrument/instrument/internal/render/parquet"
-	"github.com/instrument/instrument/internal/render/readback"
 )
 
-func analysisOf(t *testing.T, options views.Options, log *tracetest.Log) *engine.Analysis {
+func analysisOf(t *testing.T, options views.Options, log trace.Log) *engine.Analysis {
 	t.Helper()
 	analysis, err := engine.New(logs.Join(log), options)
 	if err != nil {
@@ -28,20 +31,28 @@ func analysisOf(t *testing.T, options views.Options, log *tracetest.Log) *engine
 	return analysis
 }
 
-func export(t *testing.T, folder string, log *tracetest.Log) (path string) {
+func folderAt(path string) parquet.Folder {
+	return parquet.Folder{Path: path, Create: func(path string, write func(io.Writer) error) error {
+		var data bytes.Buffer
+		if err := write(&data); err != nil {
+			return err
+		}
+		return os.WriteFile(path, data.Bytes(), 0o600)
+	}}
+}
+
+func export(t *testing.T, folder string, options views.Options, log trace.Log) parquet.Result {
 	t.Helper()
-	relative := parquet.PartitionPath(analysisOf(t, views.Options{}, log))
-	if !filepath.IsLocal(relative) || strings.Count(filepath.ToSlash(relative), "/") != 2 {
-		t.Fatalf("the path is %s", relative)
-	}
-	path = filepath.Join(folder, relative)
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+	result, err := folderAt(folder).Export(t.Context(), analysisOf(t, options, log))
+	if err != nil {
 		t.Fatal(err)
 	}
-	if err := os.WriteFile(path, readback.Export(t, parquet.Write, views.Options{}, log), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	return path
+	return result
+}
+
+func filesIn(folder string) []string {
+	paths, _ := filepath.Glob(filepath.Join(folder, "day=*", "host=*", "*.parquet"))
+	return paths
 }
 
 func logWith(calls int64) *tracetest.Log {
@@ -73,7 +84,7 @@ func TestAFolderOfUnlikeLogsIsOneTable(t *testing.T) {
 		if log.Info.Host, log.Info.Hooked = host, i == 0; host == "timeless" {
 			log.Info.Start = time.Time{}
 		}
-		export(t, folder, log)
+		export(t, folder, views.Options{}, log)
 	}
 	got := query(t, folder, `SELECT count(DISTINCT call_id) FROM calls;
 		SELECT coalesce(host, '(none)'), day, count(wall_start), sum(running_ns) FROM calls GROUP BY ALL ORDER BY 1`)
@@ -91,7 +102,7 @@ func TestMessagesThatNeverRepeat(t *testing.T) {
 		g.Enter(i, "app.work").Message(i, fmt.Sprint(i, padding)).Exit(i + 1)
 	}
 	folder := t.TempDir()
-	export(t, folder, log)
+	export(t, folder, views.Options{}, log)
 	got := query(t, folder, `SELECT count(*) FROM calls WHERE message = start_ns || repeat('x', 1000);
 		SELECT count(DISTINCT row_group_id) > 1 FROM parquet_metadata('*/*/*.parquet')`)
 	if got != fmt.Sprint(2*calls, "\ntrue") {
@@ -99,7 +110,7 @@ func TestMessagesThatNeverRepeat(t *testing.T) {
 	}
 }
 
-func TestIsExported(t *testing.T) {
+func TestWhatIsExportedAgain(t *testing.T) {
 	running := func(calls int64) *tracetest.Log {
 		log := logWith(calls)
 		log.Info.Ended, log.Info.Live = false, true
@@ -108,7 +119,7 @@ func TestIsExported(t *testing.T) {
 	for name, test := range map[string]struct {
 		before, now *tracetest.Log
 		options     views.Options
-		want        bool
+		skipped     bool
 	}{
 		"the same":              {logWith(2), logWith(2), views.Options{}, true},
 		"an earlier snapshot":   {logWith(2), running(1), views.Options{}, true},
@@ -118,13 +129,73 @@ func TestIsExported(t *testing.T) {
 		"a filter":              {logWith(2), logWith(2), views.Options{Filter: calls.Filter{Depth: 1}}, false},
 		"-raw":                  {logWith(2), logWith(2), views.Options{Raw: true}, false},
 	} {
-		path := export(t, t.TempDir(), test.before)
-		now := analysisOf(t, test.options, test.now)
-		if got := parquet.IsExported(now, path); got != test.want || !strings.HasSuffix(path, parquet.PartitionPath(now)) {
-			t.Errorf("%s: got %t for %s", name, got, path)
+		folder := t.TempDir()
+		export(t, folder, views.Options{}, test.before)
+		got, files := export(t, folder, test.options, test.now), filesIn(folder)
+		if got.Written == test.skipped || got.Replaced != got.Written || len(files) != 1 {
+			t.Fatalf("%s: got %+v, and %v", name, got, files)
 		}
-		if err := os.Truncate(path, 100); err != nil || parquet.IsExported(now, path) {
-			t.Errorf("%s: a part of the file counts as all; %v", name, err)
+		if err := os.Truncate(files[0], 100); err != nil {
+			t.Fatal(err)
 		}
+		if _, err := folderAt(folder).Export(t.Context(), analysisOf(t, test.options, test.now)); err == nil {
+			t.Errorf("%s: a part of a file is overwritten, or counts as all", name)
+		}
+	}
+}
+
+// testdata/released is what release f342eef made of the stored snapshot.log.
+func TestPyArrowOpensAFolderBesideReleasedFiles(t *testing.T) {
+	python := cmp.Or(os.Getenv("PYARROW_PYTHON"), "python3")
+	if err := exec.Command(python, "-c", "import pyarrow").Run(); err != nil {
+		need.Missing(t, fmt.Errorf("python3 with pyarrow: %w", err))
+	}
+	const script = `
+import sys, pyarrow.dataset, pyarrow.parquet
+for table in pyarrow.parquet.read_table(sys.argv[1]), pyarrow.dataset.dataset(sys.argv[1], partitioning="hive").to_table():
+    hosts = table["host"].to_pylist()
+    print(*(f"{host}:{hosts.count(host)}" for host in sorted(set(hosts))), len(table["running_ns"].drop_null()) < len(hosts))`
+	for _, withReleased := range []bool{false, true} {
+		folder, want := t.TempDir(), "web1:2 web2:2 True\n"
+		if withReleased {
+			if err := os.CopyFS(folder, os.DirFS(filepath.Join("testdata", "released"))); err != nil {
+				t.Fatal(err)
+			}
+			want = "vm:" + query(t, folder, "SELECT count(*) FROM calls") + " " + want
+		}
+		for i, host := range []string{"web1", "web2"} {
+			log := logWith(2)
+			log.Info.Host, log.Info.Hooked, log.Info.Start = host, i == 0, time.Date(2040, 1, 1, 0, 0, 0, 0, time.UTC)
+			export(t, folder, views.Options{}, log)
+		}
+		if err := folderAt(folder).Migrate(); err != nil {
+			t.Fatal(err)
+		}
+		if got, err := exec.Command(python, "-c", script, folder).CombinedOutput(); err != nil || string(got) != want+want {
+			t.Errorf("got %v and\n%s\nwant twice %s", err, got, want)
+		}
+		if got := query(t, folder, "SELECT count(*) FROM calls WHERE host LIKE 'web%'"); got != "4" {
+			t.Errorf("DuckDB finds %s rows", got)
+		}
+	}
+}
+
+func TestALaterWindowGoesBesideAReleasedFile(t *testing.T) {
+	folder, whole, stored := t.TempDir(), t.TempDir(), filepath.Join("..", "..", "..", "testdata", "logs", "format2")
+	if err := os.CopyFS(folder, os.DirFS(filepath.Join("testdata", "released"))); err != nil {
+		t.Fatal(err)
+	}
+	first, later := filepath.Join(stored, "snapshot.log"), filepath.Join(stored, "snapshot-later.log")
+	for to, paths := range map[string][]string{folder: {later}, whole: {first, later}} {
+		set, err := logs.Open(paths...)
+		if err != nil {
+			t.Fatal(err)
+		}
+		export(t, to, views.Options{}, set.All()[0])
+		set.Close()
+	}
+	const sql = "SELECT name, count(*), count(DISTINCT call_id) FROM calls GROUP BY name ORDER BY name"
+	if got, want := query(t, folder, sql), query(t, whole, sql); got != want || len(filesIn(folder)) != 2 {
+		t.Errorf("%v have\n%s\nand the two snapshots, read together,\n%s", filesIn(folder), got, want)
 	}
 }

@@ -1,6 +1,7 @@
 package parquet
 
 import (
+	"io"
 	"slices"
 
 	"github.com/parquet-go/parquet-go"
@@ -14,37 +15,57 @@ import (
 // maxDictionary makes values that seldom repeat, as some messages do, be stored as they are.
 const maxDictionary = 1 << 20
 
-// layoutOf says how the rows of some logs are stored. SkipPageBounds would save a tenth of the
-// time, but it leaves empty bounds in the page index, by which Spark then finds no row.
-func layoutOf(in *calls.Input) []parquet.WriterOption {
-	return []parquet.WriterOption{
-		schemaOf(in), parquet.Compression(&zstd.Codec{Level: zstd.SpeedFastest}),
-		parquet.DictionaryMaxBytes(maxDictionary), parquet.DataPageStatistics(false),
-	}
+// The keys of a file's metadata.
+const (
+	originKey   = "instrument.origin"
+	warningsKey = "instrument.warnings"
+)
+
+// newWriter does without SkipPageBounds. That would save a tenth of the time, but it
+// leaves empty bounds in the page index, by which Spark then finds no row.
+func newWriter(w io.Writer, schema *parquet.Schema, warnings string) *parquet.GenericWriter[any] {
+	return parquet.NewGenericWriter[any](w, schema, parquet.Compression(&zstd.Codec{Level: zstd.SpeedFastest}),
+		parquet.DictionaryMaxBytes(maxDictionary), parquet.DataPageStatistics(false), parquet.KeyValueMetadata(warningsKey, warnings))
 }
 
-// schemaOf gives every file the same columns and types, so that a folder of them reads as one table.
-func schemaOf(in *calls.Input) *parquet.Schema {
-	table, nullable := orderedGroup{parquet.Group{}}, nullableColumns(in)
+// A layout says which columns a file has, and which of them may be null.
+type layout struct {
+	columns  []rows.Column
+	nullable [rows.ColumnCount]bool
+}
+
+func newLayout(lacksStart, lacksHooks bool) (l layout) {
 	for column := range rows.ColumnCount {
+		l.columns, l.nullable[column] = append(l.columns, column), lacksHooks && column >= rows.FirstState
+	}
+	l.nullable[rows.ParentID], l.nullable[rows.TransactionID], l.nullable[rows.WallStart] = true, true, lacksStart
+	return l
+}
+
+// fileLayout has as few nullable columns as these logs allow, since one takes twice the time to write.
+func fileLayout(in *calls.Input) layout {
+	return newLayout(slices.ContainsFunc(in.Processes, func(p model.Process) bool { return p.Start.IsZero() }),
+		slices.ContainsFunc(in.Processes, func(p model.Process) bool { return !p.Hooked }))
+}
+
+// folderLayout is the same for every log, so that a folder reads as one table. The host is
+// in the path alone, because pyarrow and BigQuery refuse a column that is also a partition key.
+func folderLayout() layout {
+	l := newLayout(true, true)
+	l.columns = slices.Delete(l.columns, int(rows.Host), int(rows.Host)+1)
+	return l
+}
+
+func (l layout) schema() *parquet.Schema {
+	table := orderedGroup{parquet.Group{}, l.columns}
+	for _, column := range l.columns {
 		node := nodeOf(column)
-		if nullable[column] {
+		if l.nullable[column] {
 			node = parquet.Optional(node)
 		}
 		table.Group[column.String()] = node
 	}
 	return parquet.NewSchema("calls", table)
-}
-
-// nullableColumns are as few as these logs allow, since one takes twice the time to write.
-func nullableColumns(in *calls.Input) (nullable [rows.ColumnCount]bool) {
-	nullable[rows.ParentID], nullable[rows.TransactionID] = true, true
-	nullable[rows.WallStart] = slices.ContainsFunc(in.Processes, func(p model.Process) bool { return p.Start.IsZero() })
-	lacksHooks := slices.ContainsFunc(in.Processes, func(p model.Process) bool { return !p.Hooked })
-	for column := rows.FirstState; column < rows.ColumnCount; column++ {
-		nullable[column] = lacksHooks
-	}
-	return nullable
 }
 
 // nodeOf avoids what Spark cannot read as it is meant: unsigned numbers, and time stamps in nanoseconds.
@@ -67,12 +88,15 @@ func isText(column rows.Column) bool {
 }
 
 // An orderedGroup has its fields in the order of the columns, where a Group sorts them by name.
-type orderedGroup struct{ parquet.Group }
+type orderedGroup struct {
+	parquet.Group
+	columns []rows.Column
+}
 
 func (g orderedGroup) Fields() []parquet.Field {
-	sorted, fields := g.Group.Fields(), make([]parquet.Field, rows.ColumnCount)
-	for column := range rows.ColumnCount {
-		fields[column] = sorted[slices.IndexFunc(sorted, func(f parquet.Field) bool { return f.Name() == column.String() })]
+	sorted, fields := g.Group.Fields(), make([]parquet.Field, len(g.columns))
+	for i, column := range g.columns {
+		fields[i] = sorted[slices.IndexFunc(sorted, func(f parquet.Field) bool { return f.Name() == column.String() })]
 	}
 	return fields
 }

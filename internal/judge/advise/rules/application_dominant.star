@@ -33,7 +33,7 @@ def by_states(functions, running, active, elapsed, charged, measurement):
         "Look for a better algorithm or less work, starting with %s." % worst.label,
         measurement,
         "Summed over goroutines, calls waited %s for system calls, the network and sleeps, in a run of %s. %s ran for %s in %s.%s" % (
-            duration(outside), duration(elapsed), worst.name, duration(worst.cpu), count(worst.calls, "call"),
+            duration(outside), duration(elapsed), worst.name, duration(worst.cpu), count(worst.calls - worst.lost, "call"),
             " The process got only %s of CPU time, so running times are too high." % duration(cpu) if running > 1.25 * cpu + 0.01 else ""),
     )
 

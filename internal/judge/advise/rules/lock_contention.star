@@ -27,5 +27,5 @@ def rule_lock_contention(run):
             "Hold the lock for less time, above all not during I/O, or give each part of the data a lock of its own.",
             command("report", log, "-view", "system" if worst.system else "states"),
             "That is %s of the traced time%s, summed over goroutines. %s waited for %s, in %s." % (
-                percent(waited / active), " outside idle loops" if hooks else "", worst.name, duration(seconds), count(worst.calls, "call")),
+                percent(waited / active), " outside idle loops" if hooks else "", worst.name, duration(seconds), count(worst.calls - worst.lost, "call")),
         )

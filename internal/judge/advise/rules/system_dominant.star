@@ -37,7 +37,7 @@ def by_states(functions, running, log):
         REMEDIES[state] % worst.name,
         command("report", log, "-view", "system" if worst.system else "states"),
         "Summed over goroutines, without idle loops: %s. %s spent %s %s, in %s." % (
-            ", ".join(parts), worst.name, duration(seconds), PLACES[state], count(worst.calls, "call")),
+            ", ".join(parts), worst.name, duration(seconds), PLACES[state], count(worst.calls - worst.lost, "call")),
     )
 
 def by_probes(functions, system, application, log):
@@ -53,5 +53,5 @@ def by_probes(functions, system, application, log):
         "Ask for less, ask in batches, or overlap the waits, starting with %s. If it only awaits work, there is nothing to mend." % worst.name,
         command("report", log, "-view", "system"),
         "System code took %s, summed over goroutines, and %s took %s in %s. Without hooks it is not known whether the other %s ran or waited." % (
-            duration(system), worst.name, duration(worst.self), count(worst.calls, "call"), duration(application)),
+            duration(system), worst.name, duration(worst.self), count(worst.calls - worst.lost, "call"), duration(application)),
     )

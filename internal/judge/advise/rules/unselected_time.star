@@ -20,7 +20,7 @@ def rule_unselected_time(run):
         for f in functions:
             # The states explain a wait, so with them only running time is left to divide.
             own = f.cpu if f.states else f.self
-            if f.system or not own or own < max(0.01, 0.4 * active, 0.6 * f.total) or own < 1e-3 * f.calls:
+            if f.system or not own or own < max(0.01, 0.4 * active, 0.6 * f.total) or own < 1e-3 * (f.calls - f.lost):
                 continue
 
             # What is left of the cost of its callees' probes also counts as self time.
