@@ -54,7 +54,7 @@ func run(t *testing.T, command *exec.Cmd) {
 
 // noticeSourceChanges lists what only child processes read, or go test would reuse a stale result.
 func noticeSourceChanges(t *testing.T) {
-	for _, folder := range []string{".", "../analyze", "../cmd", "../rewrite", "../runtime", "../selectors"} {
+	for _, folder := range []string{".", "../analyze", "../cmd", "../internal", "../rewrite", "../runtime", "../selectors"} {
 		if err := filepath.WalkDir(folder, func(_ string, _ fs.DirEntry, err error) error { return err }); err != nil {
 			t.Fatal(err)
 		}

@@ -29,7 +29,7 @@ func TestStatesAgreeWithTheExecutionTracer(t *testing.T) {
 	dir := t.TempDir()
 	traced, log := filepath.Join(dir, "trace.out"), filepath.Join(dir, "log.nopid")
 	binary := filepath.Join(dir, "rpc.test")
-	run(t, dir, nil, instrument(t), "test", "-c", "-o", binary, "net/rpc")
+	run(t, dir, nil, instrument(t), "test", "-budget", "off", "-c", "-o", binary, "net/rpc")
 	// The tracer has no state for the collector's assists, so the collector is off.
 	run(t, dir, []string{"GOGC=off", "INSTRUMENT_LOG=" + log}, binary, "-test.short", "-test.count=10", "-test.trace", traced)
 
