@@ -36,7 +36,7 @@ type pairer struct {
 	numbered bool
 	count    int64 // the last Event.Number
 
-	stacks  map[uint64]*Stack
+	stacks  IDMap[Stack]
 	idle    []*Stack
 	slots   int
 	current *Stack // whose stack the site states describe
@@ -54,7 +54,7 @@ func (sel *Selection) newPairer(s *Source, collectors []Collector) *pairer {
 	p := &pairer{
 		source: s, sites: siteStates(sel, s), catalog: sel.Sites, isBody: loopSites(s), filter: f, collectors: collectors,
 		raw: sel.Raw, from: int64(f.From), to: math.MaxInt64, depth: math.MaxInt,
-		numbered: sel.Numbered, stacks: map[uint64]*Stack{},
+		numbered: sel.Numbered,
 	}
 	if !p.raw {
 		p.null = int64(math.Round(s.Cost.Null))
@@ -101,7 +101,7 @@ func (p *pairer) feed(who trace.Goroutine, events []trace.Event, notes []trace.N
 		}
 	}
 	if len(g.frames) == 1 {
-		delete(p.stacks, g.ID)
+		p.stacks.Delete(g.ID)
 		p.idle, p.current = append(p.idle, g), nil
 	}
 	return nil
@@ -124,7 +124,7 @@ func (p *pairer) switchTo(who trace.Goroutine) *Stack {
 	if p.current != nil {
 		p.markOpen(p.current, false)
 	}
-	g := p.stacks[who.ID]
+	g := p.stacks.Get(who.ID)
 	if g == nil {
 		if n := len(p.idle) - 1; n >= 0 {
 			g, p.idle = p.idle[n], p.idle[:n]
@@ -132,7 +132,8 @@ func (p *pairer) switchTo(who trace.Goroutine) *Stack {
 			g = &Stack{slot: p.slots, rootDepth: -1, frames: []frame{{site: p.sites[nobody]}}}
 			p.slots++
 		}
-		g.Goroutine, p.stacks[who.ID] = p.source.InProgram(who), g
+		g.Goroutine = p.source.InProgram(who)
+		p.stacks.Add(who.ID, g)
 	}
 	p.markOpen(g, true)
 	p.current = g

@@ -141,8 +141,16 @@ func (w *walk) back(who graph.Goroutine, at graph.SegmentID, from, to int64, ins
 // backPlainly is the inner loop of back. It adds up another goroutine's segments, until one has an edge or may have a digest.
 func (w *walk) backPlainly(at graph.SegmentID, from, to int64) (next graph.SegmentID, rest int64) {
 	g, least, sums, seen := w.graph, w.digests.leastLevel, w.Times.sums, w.Times.seen
+	// Looking up each segment's page would make paths a few percent slower.
+	var page *[graph.PageLength]graph.Segment
+	number := ^uint64(0)
 	for rest = to; at != graph.Nowhere && rest > from; {
-		s := g.At(at)
+		if uint64(at)/graph.PageLength != number {
+			if page, number = g.Page(at), uint64(at)/graph.PageLength; page == nil {
+				break
+			}
+		}
+		s := &page[uint64(at)%graph.PageLength]
 		step, begins := int(stepOf(s.Name, State(s.State))|Elsewhere), min(max(s.From, from), rest)
 		if s.Ending == graph.Woken || s.Ending == graph.Received || s.Level >= least || step >= len(sums) || !seen[step] {
 			break

@@ -180,6 +180,12 @@ func (g *Graph) Busy(process int) trace.State { return g.processes[process].busy
 // At returns a segment, which is valid until the graph is next asked for anything.
 func (g *Graph) At(id SegmentID) *Segment { return g.segments.At(int64(id)) }
 
+// PageLength is how many segments with consecutive ids are stored together.
+const PageLength = paged.PageLength
+
+// Page returns the page that holds a segment if that is quick, and else nil. It is valid as long as the result of At.
+func (g *Graph) Page(id SegmentID) *[PageLength]Segment { return g.segments.Page(int64(id)) }
+
 // Find returns the segment that holds the nanosecond before a point, or Ongoing, or Nowhere.
 func (g *Graph) Find(p Point) SegmentID {
 	at := g.lastOf(p.Goroutine)

@@ -67,9 +67,9 @@ type Tracker struct {
 
 	sel     *calls.Selection
 	visitor Visitor
-	held    map[graph.TaskID]*Request // those that are open, or still own a Send or some work
-	owners  *paged.Array[ownership]   // by task, for those that are no root call
-	credit  int                       // see reached
+	held    calls.IDMap[Request]    // by task: those that are open, or still own a Send or some work
+	owners  *paged.Array[ownership] // by task, for those that are no root call
+	credit  int                     // see reached
 }
 
 type ownership struct {
@@ -83,7 +83,7 @@ const ownersMemory = 12 << 20
 // NewTracker returns a tracker for the requests of a selection. Only its roots, window and goroutines matter.
 func NewTracker(sel *calls.Selection, options graph.Options) *Tracker {
 	return &Tracker{
-		Graph: graph.New(sel, options), sel: sel, held: map[graph.TaskID]*Request{}, owners: paged.New[ownership](ownersMemory),
+		Graph: graph.New(sel, options), sel: sel, owners: paged.New[ownership](ownersMemory),
 		IsRoot: func(site int32, entry graph.Point) bool {
 			return sel.Traits[site].Root && (sel.To == 0 || entry.Time <= int64(sel.To)) &&
 				(len(sel.Goroutines) == 0 || slices.Contains(sel.Goroutines, entry.Goroutine.ID))
@@ -120,10 +120,10 @@ func (t *Tracker) SenderOf(work graph.TaskID) graph.TaskID { return t.owners.At(
 // ownerOf returns the request that owns a task at present, if one does.
 func (t *Tracker) ownerOf(task graph.TaskID) *Request {
 	if task.IsCall() {
-		return t.held[task]
+		return t.held.Get(uint64(task))
 	}
 	o := t.owners.At(int64(task))
-	if r := t.held[o.request]; r != nil && (!o.isStart || !r.ended) {
+	if r := t.held.Get(uint64(o.request)); r != nil && (!o.isStart || !r.ended) {
 		return r
 	}
 	return nil
@@ -132,7 +132,7 @@ func (t *Tracker) ownerOf(task graph.TaskID) *Request {
 func (t *Tracker) began(c *graph.Call) {
 	r := &Request{Call: c}
 	r.wanted = t.visitor.Wants == nil || t.visitor.Wants(r)
-	t.held[c.Task] = r
+	t.held.Add(uint64(c.Task), r)
 }
 
 // isWanted allows for the selection's From, once the request's end has been read.
@@ -150,7 +150,7 @@ func (t *Tracker) sent(task graph.TaskID) graph.TaskID {
 }
 
 func (t *Tracker) unreceived(sender graph.TaskID) {
-	if r := t.held[sender]; r != nil {
+	if r := t.held.Get(uint64(sender)); r != nil {
 		if r.sends--; t.isWanted(r) {
 			t.Unreceived++
 		}
@@ -161,13 +161,13 @@ func (t *Tracker) unreceived(sender graph.TaskID) {
 // passOn gives the task at an edge's head to the request at its tail.
 func (t *Tracker) passOn(e *graph.Edge) error {
 	if e.Kind == graph.Handoff {
-		if r := t.held[e.Sender]; r != nil {
+		if r := t.held.Get(uint64(e.Sender)); r != nil {
 			r.sends, r.works = r.sends-1, r.works+1
 			*t.owners.Change(int64(e.Task)) = ownership{request: r.Task}
 		}
 		return nil
 	}
-	if len(t.held) == 0 || e.From.Time < t.Graph.Floor() {
+	if t.held.Len() == 0 || e.From.Time < t.Graph.Floor() {
 		return nil
 	}
 	if r := t.ownerOf(t.Graph.TaskAt(e.From)); r != nil && !r.ended {
@@ -180,7 +180,7 @@ func (t *Tracker) passOn(e *graph.Edge) error {
 }
 
 func (t *Tracker) workEnded(w *graph.Work) error {
-	r := t.held[w.Sender]
+	r := t.held.Get(uint64(w.Sender))
 	if r == nil {
 		return nil
 	}
@@ -202,7 +202,7 @@ func (t *Tracker) workEnded(w *graph.Work) error {
 }
 
 func (t *Tracker) callEnded(c *graph.Call) error {
-	r := t.held[c.Task]
+	r := t.held.Get(uint64(c.Task))
 	r.ended = true
 	if t.release(r); !t.isWanted(r) {
 		return nil
@@ -224,7 +224,7 @@ func (t *Tracker) callEnded(c *graph.Call) error {
 
 func (t *Tracker) release(r *Request) {
 	if r.ended && r.sends == 0 && r.works == 0 {
-		delete(t.held, r.Task)
+		t.held.Delete(uint64(r.Task))
 	}
 }
 
@@ -232,19 +232,19 @@ func (t *Tracker) release(r *Request) {
 func (t *Tracker) reached(time int64) error {
 	// Finding the oldest takes a look at every request, so it is done less often when they are many.
 	const looksPerCall = 64
-	if t.credit += looksPerCall; t.credit >= len(t.held) {
+	if t.credit += looksPerCall; t.credit >= t.held.Len() {
 		oldest := time
-		for _, r := range t.held {
+		t.held.Each(func(r *Request) {
 			if !r.ended {
 				oldest = min(oldest, r.Start)
 			} else if r.works > 0 {
 				oldest = min(oldest, r.End)
 			}
-		}
+		})
 		t.Graph.Forget(oldest)
 		t.credit = 0
 	}
-	if t.sel.To != 0 && time > int64(t.sel.To) && len(t.held) == 0 {
+	if t.sel.To != 0 && time > int64(t.sel.To) && t.held.Len() == 0 {
 		return cmp.Or(t.owners.Err(), io.EOF)
 	}
 	return t.owners.Err()

@@ -40,7 +40,7 @@ func TestUnreceivedSendsAreForgotten(t *testing.T) {
 	defer tracker.Close()
 	err := tracker.Follow(t.Context(), Visitor{
 		Request: func(r *Request) error {
-			if held := len(tracker.held); r.Start > 10*sends-10 && held > most+1 {
+			if held := tracker.held.Len(); r.Start > 10*sends-10 && held > most+1 {
 				t.Errorf("%d requests are held", held)
 			}
 			return nil
@@ -71,7 +71,7 @@ func TestADamagedLogIsNotHeldWhole(t *testing.T) {
 	tracker := NewTracker(selectRoot(t, log), graph.Options{})
 	defer tracker.Close()
 	err := tracker.Follow(t.Context(), Visitor{Request: func(r *Request) error {
-		visited, held = visited+1, max(held, len(tracker.held))
+		visited, held = visited+1, max(held, tracker.held.Len())
 		return nil
 	}})
 	if err != nil || visited != requests || held > requests*3/4 {
