@@ -111,12 +111,14 @@ func TestIdleTimeIsNamedByItsOwnState(t *testing.T) {
 func TestViewsOfStatesAndMemory(t *testing.T) {
 	log := serverLog(1)
 	parse, readLoop := log.Site("srv.parse"), log.Site("srv.readLoop")
-	log.Info.Sites[parse].Inlinable, log.Info.Sites[parse].Small, log.Info.Sites[readLoop].Small = true, true, true
+	log.Info.Sites[parse].Small, log.Info.Sites[readLoop].Small = true, true
 	log.Info.Collection = trace.Collection{Cycles: 2, CycleTime: 3 * milli, Stops: 4, StopTime: 5000, LongestStop: 2000}
 	expect(t, render(analysisOf(views.Options{Views: []string{"states", "memory"}}, log)),
 		`calls self running lock sleep network function note 5 80.0ms 80.0ms srv.handle`, `1.90s of that is idle`,
-		`5 20.0kB 100.0% 15 20.0kB 15 4.00kB 3 srv.parse inlinable`, `1 0B 0.0% 0 20.0kB 15 20.0kB 15 srv.readLoop`,
-		`collector ran 2 times, for 3.00ms. The world stopped for 5.00µs in 4 pauses, the longest 2.00µs`, `inlining of up to 2 small functions`, `!readLoop inlinable`)
+		`5 20.0kB 100.0% 15 20.0kB 15 4.00kB 3 srv.parse`, `1 0B 0.0% 0 20.0kB 15 20.0kB 15 srv.readLoop`,
+		`collector ran 2 times, for 3.00ms. The world stopped for 5.00µs in 4 pauses, the longest 2.00µs`, `inlining of up to 2 small functions`, `!upper bounds`)
+	log.Info.Sites[parse].Inlinable, log.Info.Sites[parse].AllocsAtMost = true, true
+	expect(t, render(analysisOf(views.Options{Views: []string{"memory"}}, log)), `(?s)upper bounds: .*5 20.0kB 15 srv.parse inlinable`, `!readLoop inlinable`)
 	for key, first := range map[string]string{"cpu": "srv.parse", "wait": "srv.tick", "allocs": "srv.readLoop", "bytes": "srv.readLoop"} {
 		if got := reportOf(views.Options{Sort: key}, log).Functions[0].Name; got != first {
 			t.Errorf("-sort %s puts %s first, want %s", key, got, first)
