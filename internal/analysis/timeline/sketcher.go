@@ -135,18 +135,19 @@ func (k *logSketcher) Observe(g trace.Goroutine, events []trace.Event, batch *tr
 			continue
 		}
 		now := e.Time + k.source.Offset
-		switch {
-		case e.Kind == trace.Stopped:
+		switch e.Kind {
+		case trace.Stopped:
 			one := stop{batch.Stops[e.Index], k.source.Index}
 			one.From, one.To = one.From+k.source.Offset, one.To+k.source.Offset
 			k.stops = append(k.stops, one)
-		case e.Kind == trace.Start:
+		case trace.Start:
 			k.sawStart = true
-		case e.Kind == trace.Wait:
+		case trace.Wait:
 			if w.id == 0 {
 				w = k.whoIs(k.source.InProgram(g), now)
 			}
 			k.addPause(w, &batch.Details[e.Index].Pause, now)
+		default:
 		}
 	}
 	k.makeRoom()
