@@ -49,7 +49,7 @@ func testIncidents(t *testing.T, program string) {
 			t.Errorf("read together, the snapshots have %+v for %s", f, name)
 		}
 	}
-	r.wantWarning("less 1 gap")
+	r.wantWarning("except in 1 gap")
 
 	// A row sets beside its time only the calls that it is of, and not those that were overwritten.
 	timed := r.function("warm").Calls.Value - r.function("warm").Lost

@@ -36,7 +36,7 @@ func explainLosses(found *records, e *events) (warnings []string) {
 	switch {
 	case e.from == 0:
 	case len(e.islands) > 0 && len(e.source.earlier) > 0:
-		warn(true, "The log %s and overwrote its older events. With its snapshots it has those from %v on, less %s, and all from %v on. "+
+		warn(true, "The log %s and overwrote its older events. With its snapshots it has the events from %v on, except in %s before %v. "+
 			"Times and percentiles are of what was kept.%s", cause, at(e.islands[0].from),
 			counted(uint64(len(e.islands)), "gap", "gaps"), at(e.from), remedy)
 	case e.hasIslands():

@@ -29,7 +29,7 @@ type place struct {
 
 // isSame reports whether two calls in one place are one, of which each log may have only a piece.
 func (c call) isSame(other call) bool {
-	return isNear(c.Began, other.Began) || min(c.End, other.End)-max(c.Began, other.Began) > rounding
+	return isNear(c.Began, other.Began) || isNear(c.End, other.End) || c.Began+rounding < other.End && other.Began+rounding < c.End
 }
 
 // isPiece reports whether the row lacks the entry or the exit of its call.

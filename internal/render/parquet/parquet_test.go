@@ -180,6 +180,19 @@ for table in pyarrow.parquet.read_table(sys.argv[1]), pyarrow.dataset.dataset(sy
 	}
 }
 
+// A window can begin with a call's exit, so that its piece of the call has no length.
+func TestAWholeCallTakesThePlaceOfItsPiece(t *testing.T) {
+	earlier, later, folder := tracetest.NewLog(1), tracetest.NewLog(1), t.TempDir()
+	earlier.Go(1, 0).Call(100, 200, "app.work").Call(300, 400, "app.work").Call(500, 600, "app.work")
+	later.Go(1, 0).Open(400, trace.Resume, later.Site("app.work")).Exit(400).Call(500, 600, "app.work").Call(700, 800, "app.work")
+	later.Info.Unkept, later.Info.Totals[1].Calls = []trace.Interval{{To: 390}}, 4
+	export(t, folder, views.Options{}, later)
+	export(t, folder, views.Options{}, earlier)
+	if got := query(t, folder, "SELECT list(start_ns ORDER BY start_ns), bool_or(partial) FROM calls"); got != "[100, 300, 500, 700]|false" {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestALaterWindowGoesBesideAReleasedFile(t *testing.T) {
 	folder, whole, stored := t.TempDir(), t.TempDir(), filepath.Join("..", "..", "..", "testdata", "logs", "format2")
 	if err := os.CopyFS(folder, os.DirFS(filepath.Join("testdata", "released"))); err != nil {
