@@ -89,8 +89,12 @@ func (o *opener) openFolder(folder string) error {
 	for _, entry := range entries {
 		path := filepath.Join(folder, entry.Name())
 		info, err := os.Stat(path)
+		if err != nil || !info.Mode().IsRegular() || strings.HasPrefix(entry.Name(), ".") {
+			continue
+		}
 		// An export to RTL text beside its log is only a coarser copy of it.
-		if err != nil || !info.Mode().IsRegular() || strings.HasPrefix(entry.Name(), ".") || filepath.Ext(path) == ".rtl" {
+		if filepath.Ext(path) == ".rtl" {
+			o.notes = append(o.notes, fmt.Sprintf("Passed over %s, which may be an export of a log beside it; name it to read it.", path))
 			continue
 		}
 		if err := o.openFile(path, info); err == nil {

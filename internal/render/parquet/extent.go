@@ -23,6 +23,8 @@ type extent struct {
 type span struct {
 	First bound `json:"first"`
 	Last  bound `json:"last"`
+	// isRough is for the file of an earlier release, which has the ends of calls only less the cost of probes.
+	isRough bool
 }
 
 // A bound is the end of a span. Another goroutine may have an event in the same nanosecond, on either side of it.

@@ -44,12 +44,14 @@ type known struct {
 	spans  []span
 	// ids leads from the log's id of a call to that of the piece of it that the folder has.
 	ids map[int64]int64
+	// unranked are the transactions that an earlier export of only the slow ones had in part, and so left out.
+	unranked map[int64]bool
 }
 
 // findKnown makes a pass over the log if that, or the parts, may have pieces of calls.
 func findKnown(ctx context.Context, one *engine.Analysis, parts []*part) (*known, error) {
 	sel, pieces := one.Selection(), map[place][]call{}
-	k := &known{sites: sel.Sites, starts: startsOf(sel.Sources[0]), ids: map[int64]int64{}}
+	k := &known{sites: sel.Sites, starts: startsOf(sel.Sources[0]), ids: map[int64]int64{}, unranked: map[int64]bool{}}
 	for _, p := range parts {
 		k.spans = append(k.spans, p.held.Spans...)
 		for _, c := range p.held.Pieces {
@@ -58,7 +60,8 @@ func findKnown(ctx context.Context, one *engine.Analysis, parts []*part) (*known
 	}
 	// A long history has many spans, of which only the last few can matter to each row.
 	k.spans = slices.DeleteFunc(k.spans, func(s span) bool { return isLost(sel.Sources[0], s.First.Time, s.Last.Time) })
-	if len(pieces) == 0 && len(sel.Sources[0].Overwritten) == 0 {
+	isRanked := len(k.spans) > 0 && (one.Options().Band != 0 || one.Options().Slowest != 0)
+	if len(pieces) == 0 && len(sel.Sources[0].Overwritten) == 0 && !isRanked {
 		return k, nil
 	}
 	return k, rows.Follow(ctx, one, func(row *rows.Row) error {
@@ -71,6 +74,8 @@ func findKnown(ctx context.Context, one *engine.Analysis, parts []*part) (*known
 			if k.ids[c.ID] = pieces[c.place][i].ID; hasExit(row) {
 				pieces[c.place] = slices.Delete(pieces[c.place], i, i+1)
 			}
+		case isRanked && row.ID == row.Transaction && k.covers(row.Start, row) != k.covers(row.End, row):
+			k.unranked[row.ID] = true
 		case row.Outcome == model.Cut: // the log may have another piece of it, after a gap
 			pieces[c.place] = append(pieces[c.place], c)
 		}
@@ -108,5 +113,13 @@ func (k *known) admit(row *rows.Row) (lacks, outdoes bool) {
 			return !isPiece(row), !isPiece(row)
 		}
 	}
-	return !slices.ContainsFunc(k.spans, func(s span) bool { return s.holds(row.Start, row.Goroutine) }), false
+	// A filter may have hidden the piece of a call that it keeps when it is whole, so both ends count.
+	return !k.covers(row.Start, row) || !k.covers(row.End, row) || k.unranked[row.Transaction], false
+}
+
+// covers reports whether the folder has the calls of the row's goroutine at that time.
+func (k *known) covers(time int64, row *rows.Row) bool {
+	return slices.ContainsFunc(k.spans, func(s span) bool {
+		return s.holds(time, row.Goroutine) || s.isRough && s.holds(row.Start, row.Goroutine)
+	})
 }

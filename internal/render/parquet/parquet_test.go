@@ -193,6 +193,26 @@ func TestAWholeCallTakesThePlaceOfItsPiece(t *testing.T) {
 	}
 }
 
+func TestASlowCallAcrossTwoExportsIsKept(t *testing.T) {
+	for name, options := range map[string]views.Options{
+		"-min":     {Filter: calls.Filter{Min: 90}},
+		"-slowest": {Filter: calls.Filter{Roots: []string{"serve"}}, Slowest: 5},
+	} {
+		earlier, later, folder := tracetest.NewLog(1), tracetest.NewLog(1), t.TempDir()
+		earlier.Go(1, 0).Call(10, 110, "app.serve").Call(300, 400, "app.serve")
+		earlier.Go(2, 0).Enter(350, "app.serve").Call(360, 370, "app.step").Close(400, trace.Cut)
+		later.Go(1, 0).Call(300, 400, "app.serve")
+		later.Go(2, 0).Enter(350, "app.serve").Call(360, 370, "app.step").Exit(900)
+		later.Info.Unkept, later.Info.Totals[1].Calls = []trace.Interval{{To: 200}}, 9
+		export(t, folder, options, earlier)
+		export(t, folder, options, later)
+		want := map[string]string{"-min": "[10, 300, 350]", "-slowest": "[10, 300, 350, 360]"}[name]
+		if got := query(t, folder, "SELECT list(start_ns ORDER BY start_ns) FROM calls"); got != want {
+			t.Errorf("%s: got %s, want %s", name, got, want)
+		}
+	}
+}
+
 func TestALaterWindowGoesBesideAReleasedFile(t *testing.T) {
 	folder, whole, stored := t.TempDir(), t.TempDir(), filepath.Join("..", "..", "..", "testdata", "logs", "format2")
 	if err := os.CopyFS(folder, os.DirFS(filepath.Join("testdata", "released"))); err != nil {

@@ -130,7 +130,7 @@ func (p *part) load(log *calls.Source) error {
 		p.held = p.Extent.converted(toTime)
 		return nil
 	}
-	found := &extent{Spans: make([]span, 1)}
+	found := &extent{Spans: []span{{isRough: true}}}
 	wanted := layout{columns: []rows.Column{rows.CallID, rows.Goroutine, rows.Depth, rows.Name, rows.Start, rows.Duration, rows.Partial, rows.Outcome}}
 	err := p.read(func(file *parquet.File) error {
 		return eachRow(file, wanted.schema(), func(values parquet.Row) error {
