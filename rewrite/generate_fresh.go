@@ -177,8 +177,8 @@ func (a *assembly) watchedFiles() []string {
 	}
 	if goroot := a.program.env.GOROOT; a.goroot == goroot {
 		watchIfThere(filepath.Join(goroot, "VERSION"))
-		for _, name := range hooks.Edited {
-			if path := filepath.Join(a.runtimeDir(), name); a.tree.Overlay[path] != "" {
+		for _, name := range hooks.Edited() {
+			if path := a.standardFile(name); a.tree.Overlay[path] != "" {
 				watchIfThere(path)
 			}
 		}

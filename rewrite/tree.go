@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	goruntime "runtime"
 	"slices"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -29,9 +30,10 @@ type assembly struct {
 	mounts    map[string]mount
 	linked    map[string]*gotool.Module // the dependencies that are reached through links, by path
 	roots     map[*part]probe.Root
-	fileList  []string          // the added files, if the user named files
-	originals map[string]string // by the name in the overlay, the file that the start-up check watches
-	noHooks   string            // why the runtime has no hooks, or empty if it has them
+	fileList  []string                 // the added files, if the user named files
+	originals map[string]string        // by the name in the overlay, the file that the start-up check watches
+	noHooks   string                   // why the runtime has no hooks, or empty if it has them
+	hookEdits map[string][]splice.Edit // by import path and name, for the files that may get probes as well as hooks
 }
 
 func (p *Plan) assemble(ctx context.Context, dir string, home *gotool.Module) (*assembly, error) {
@@ -118,7 +120,8 @@ func (a *assembly) addRoot(pkg *packagePlan, host *part, test bool) error {
 		root.Imports = append(root.Imports, exitHook.importPath)
 	}
 	if host == pkg.own || !pkg.isProgram() { // the test of a main package links that package's description of the build
-		root.Build, root.Further = &build, a.budgetFields(binary).Add(logformat.NoHooks, a.noHooks)
+		root.Build, root.Further = &build, a.budgetFields(binary).Add(logformat.NoHooks, a.noHooks).AddList(logformat.Dotless, dotless(binary))
+		root.Further = root.Further.Add(logformat.MainPackage, pkg.ImportPath)
 	}
 	if host == pkg.own {
 		root.Catalog = a.catalogOf(binary)
@@ -144,6 +147,16 @@ func (a *assembly) addRoot(pkg *packagePlan, host *part, test bool) error {
 		return nil
 	}
 	return fmt.Errorf("the recorder cannot be added to %s: %s", pkg.ImportPath, embeddedReason)
+}
+
+// dotless returns the packages that could be taken for the standard library's by their import paths.
+func dotless(binary gotool.Graph) (paths []string) {
+	for _, pkg := range binary.Sorted() {
+		if first, _, _ := strings.Cut(pkg.ImportPath, "/"); !pkg.Standard && !strings.Contains(first, ".") {
+			paths = append(paths, pkg.ImportPath)
+		}
+	}
+	return paths
 }
 
 // describeBinary adds up the packages that are linked into pkg's program or test.
@@ -185,6 +198,9 @@ func (a *assembly) addPackage(pkg *packagePlan) error {
 	done := map[string]bool{}
 	put := func(name string, text []byte, edits *splice.File) error {
 		done[name] = true
+		if hooked := a.hookEdits[pkg.ImportPath+"/"+name]; hooked != nil {
+			edits = &splice.File{Head: edits.Head, Edits: slices.Concat(edits.Edits, hooked), Tail: edits.Tail}
+		}
 		edited, err := edits.Apply(filepath.Join(named, name), text)
 		if err == nil {
 			a.tree.Put(filepath.Join(dir, name), pkg.ImportPath, edited)

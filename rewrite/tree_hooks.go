@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"go/version"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -34,9 +33,9 @@ const (
 	AlwaysHooks
 )
 
-// A hookedRuntime is the files to lay over package runtime, or why there are none.
+// A hookedRuntime is the hooks, or why there are none.
 type hookedRuntime struct {
-	Files   map[string][]byte
+	hooks.Overlay
 	Refusal string
 }
 
@@ -54,12 +53,12 @@ func (a *assembly) addHooks(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		a.noHooks = hooked.Refusal
+		a.noHooks, a.hookEdits = hooked.Refusal, hooked.Edits
 		// If the module has moved, or the runtime's other files no longer fit, the go command fails
 		// before it reaches the guard. All that it then prints of ours is the path of one of these.
 		const group = "_runtime/if-this-fails-generate-the-tree-again"
 		for name, text := range hooked.Files {
-			a.tree.Put(filepath.Join(a.runtimeDir(), name), group, text)
+			a.tree.Put(a.standardFile(name), group, text)
 		}
 	}
 	if a.noHooks != "" {
@@ -68,7 +67,10 @@ func (a *assembly) addHooks(ctx context.Context) error {
 	return nil
 }
 
-func (a *assembly) runtimeDir() string { return filepath.Join(a.goroot, "src", "runtime") }
+// standardFile returns where the go command sees a file of the standard library.
+func (a *assembly) standardFile(name string) string {
+	return filepath.Join(a.goroot, "src", filepath.FromSlash(name))
+}
 
 func (a *assembly) whyNoHooks() string {
 	program := a.program
@@ -95,10 +97,10 @@ func (a *assembly) hookRuntime(ctx context.Context) (hooked hookedRuntime, err e
 	program := a.program
 	var sources []scan.Source
 	texts := map[string][]byte{}
-	for _, name := range hooks.Edited {
-		path := filepath.Join(program.env.GOROOT, "src", "runtime", name)
+	for _, name := range hooks.Edited() {
+		path := filepath.Join(program.env.GOROOT, "src", filepath.FromSlash(name))
 		if texts[name], err = program.overlay.ReadFile(path); err != nil {
-			return hookedRuntime{Refusal: fmt.Sprintf("the runtime of %s has no %s", program.env.GOVERSION, name)}, nil
+			return hookedRuntime{Refusal: fmt.Sprintf("%s has no %s", program.env.GOVERSION, name)}, nil
 		}
 		sources = append(sources, scan.Source{Path: path, Text: texts[name]})
 	}
@@ -108,18 +110,18 @@ func (a *assembly) hookRuntime(ctx context.Context) (hooked hookedRuntime, err e
 	if data, err := os.ReadFile(kept); err == nil && gob.NewDecoder(bytes.NewReader(data)).Decode(&hooked) == nil {
 		return hooked, nil
 	}
-	files, err := hooks.Files(texts)
+	overlay, err := hooks.For(texts)
 	if err != nil {
 		return hookedRuntime{Refusal: fmt.Sprintf("the runtime of %s is not as expected: %v", program.env.GOVERSION, err)}, nil
 	}
 	var complaint *gotool.Error
-	if err := a.tryRuntime(ctx, files, flags); errors.As(err, &complaint) && ctx.Err() == nil {
+	if err := a.tryRuntime(ctx, overlay.Files, flags); errors.As(err, &complaint) && ctx.Err() == nil {
 		// The refusal is not cached: its cause may be a passing one, such as a full disk.
 		return hookedRuntime{Refusal: fmt.Sprintf("the runtime of %s does not build with them: %s", program.env.GOVERSION, firstComplaint(complaint))}, nil
 	} else if err != nil {
 		return hooked, err
 	}
-	hooked.Files = files
+	hooked.Overlay = overlay
 	var data bytes.Buffer
 	if gob.NewEncoder(&data).Encode(hooked) == nil {
 		_ = shadow.WriteFile(kept, data.Bytes()) // if this fails, the next build tries the runtime again
@@ -127,7 +129,7 @@ func (a *assembly) hookRuntime(ctx context.Context) (hooked hookedRuntime, err e
 	return hooked, nil
 }
 
-// tryRuntime links an empty program. The real build then finds the runtime in the go command's cache.
+// tryRuntime links a program that only imports what has hooks. The real build then finds that in the go command's cache.
 func (a *assembly) tryRuntime(ctx context.Context, files map[string][]byte, flags gotool.Flags) error {
 	slow := time.AfterFunc(2*time.Second, func() {
 		a.program.notify(Notice{Text: "compiling the Go runtime with hooks, and then what depends on it; later builds reuse that", Progress: true})
@@ -143,11 +145,11 @@ func (a *assembly) tryRuntime(ctx context.Context, files map[string][]byte, flag
 		return err
 	}
 	defer os.RemoveAll(dir)
-	written := map[string][]byte{"empty.go": []byte("package main\n\nfunc main() {}\n")}
-	maps.Copy(written, files)
+	written := map[string][]byte{"empty.go": []byte("package main\n\nimport _ \"os\"\n\nfunc main() {}\n")}
 	replace := map[string]string{}
-	for name := range files {
-		replace[filepath.Join(a.runtimeDir(), name)] = filepath.Join(dir, name)
+	for name, text := range files {
+		flat := strings.ReplaceAll(name, "/", "_")
+		written[flat], replace[a.standardFile(name)] = text, filepath.Join(dir, flat)
 	}
 	written["overlay.json"], _ = json.Marshal(map[string]any{"Replace": replace}) // strings always encode
 	for name, text := range written {

@@ -26,6 +26,7 @@ func TestHooksUnderTheRaceDetector(t *testing.T) {
 	}
 	t.Parallel()
 	wantCalmInTurmoil(t, buildWithProbes(t, "turmoil", []string{"CGO_ENABLED=1"}, "-race"))
+	wantPlaces(t, buildWithProbes(t, "places", []string{"CGO_ENABLED=1"}, "-race"))
 }
 
 // An experiment adds to the runtime's version, which the linker can do without compiling anything again.
@@ -42,10 +43,13 @@ func TestHooksWithOtherBuilds(t *testing.T) {
 		t.Skip("needs -thorough")
 	}
 	for _, words := range [][]string{
-		{"CGO_ENABLED=0", "-gcflags=all=-N -l"},
+		{"CGO_ENABLED=0", "-gcflags=all=-N -l"}, {"CGO_ENABLED=0", "-trimpath"},
 		{"GOEXPERIMENT=jsonv2"}, {"GOTOOLCHAIN=go1.24.9"}, {"GOTOOLCHAIN=go1.25.3"}, {"GOTOOLCHAIN=go1.27.3"},
 	} {
-		t.Run(words[len(words)-1], func(t *testing.T) { wantCalmInTurmoil(t, buildWithProbes(t, "turmoil", words[:1], words[1:]...)) })
+		t.Run(words[len(words)-1], func(t *testing.T) {
+			wantCalmInTurmoil(t, buildWithProbes(t, "turmoil", words[:1], words[1:]...))
+			wantPlaces(t, buildWithProbes(t, "places", words[:1], words[1:]...))
+		})
 	}
 	t.Run("first use of a toolchain", func(t *testing.T) {
 		builds, err := exec.Command("go", "env", "GOCACHE").Output()
@@ -61,6 +65,7 @@ func TestHooksWithOtherBuilds(t *testing.T) {
 			t.Fatal(err)
 		}
 		wantCalmInTurmoil(t, emulator, buildWithProbes(t, "turmoil", []string{"GOARCH=arm64"}))
+		wantPlaces(t, emulator, buildWithProbes(t, "places", []string{"GOARCH=arm64"}))
 	})
 }
 

@@ -33,6 +33,7 @@ type RoundTotals struct {
 
 	// The rest is set in time mode. Times are in ticks.
 	Self, NetSelf, Total, NetTotal       float64
-	Waits                                [StateCount]float64
+	Waits                                [Descheduled]float64
 	SelfAllocs, SelfBytes, Allocs, Bytes int64
+	Descheduled                          float64 // from format 3
 }

@@ -3,7 +3,7 @@
 //
 // The structs here are laid over the file's bytes, in the writer's byte order,
 // and have the same layout on 32-bit and 64-bit machines. A struct that has been
-// released never changes; a later format adds types of its own.
+// released only ever gains fields at its end, which say from which format on they are there.
 //
 // Every file but source.go is compiled into users' programs, and so may import
 // only what the recorder may.

@@ -49,6 +49,16 @@ func (f Fields) List(key string) []string {
 	return values
 }
 
+// Has reports whether key has that value, among others.
+func (f Fields) Has(key, wanted string) bool {
+	for value, rest := f.find(key); rest >= 0; value, rest = f.find(key) {
+		if f = f[rest:]; value == wanted {
+			return true
+		}
+	}
+	return false
+}
+
 // Get returns the first value of key, or "".
 func (f Fields) Get(key string) string {
 	value, _ := f.find(key)

@@ -2,8 +2,8 @@ package logformat
 
 import "unsafe"
 
-// This file is what the recorder shares with the hooks in the Go runtime. The
-// rewriter copies it into package runtime, so it may import only unsafe and refer
+// The files named hooks*.go are what the recorder shares with the hooks in the Go runtime.
+// The rewriter copies them into package runtime, so they may import only unsafe and refer
 // to no other file.
 
 // A State is what a goroutine is doing.
@@ -21,6 +21,7 @@ const (
 	Syscall
 	GC
 	Other
+	Descheduled // from format 3: it had a P, and the kernel did not run its thread
 	StateCount
 )
 
@@ -36,6 +37,20 @@ type Activity struct {
 
 	Origin uint32 // a TagLocation record, or 0
 	State  State  // from Since until Ready
+
+	// The rest is there from format 3.
+
+	Stack      uint32 // where it waits or, while it runs, where it was last seen
+	StackBytes uint32 // the size of its stack then
+	Cause      Cause
+	MoreLocks  uint32 // how many it holds besides Locks
+
+	Objects [4]Object // what it waits on
+	Locks   [6]Object // what it holds; any may be 0
+	Taken   [6]uint32 // the stack of the line that took each lock
+
+	// Woken has the bit Stack%64 of each wait on an Object that has ended.
+	Woken uint64
 }
 
 // Vitals are about the process as a whole. Each part has one writer, and is there
@@ -43,6 +58,8 @@ type Activity struct {
 type Vitals struct {
 	Beats       [2]Beat
 	Collections [2]Collection
+	// Deadlocked is CountStep once the runtime has found that all goroutines are asleep.
+	Deadlocked uint64
 }
 
 // A Beat is the latest sign of life from the runtime's monitor thread.
@@ -128,12 +145,40 @@ type Tracked struct {
 	Stopped uint64
 	Regions uint32 // how many of the collector's functions it is inside
 	Unborn  bool   // it has not run yet
+	Sampled bool   // Hooks.Samples holds some that were taken on it
+
+	LeftAt     uint64 // when it was about to stop running, until its status has changed
+	WakerStack uint32
+	WokenOn    Object // which of its channels ended the wait
+	Using      Object // the channel on which it last woke others
+	Closing    bool   // by closing it
+
+	// Wants is the lock that it is about to wait for, and the semaphore that it will then sleep on.
+	Wants struct {
+		Lock      Object
+		Semaphore uintptr
+		Cause     Cause
+	}
+	LockedAt [len(Activity{}.Locks)]uint64 // when it took each lock, or 0 if that was not timed
 
 	// Latest is the object that it allocated last, which for a go statement is the closure.
 	Latest struct {
 		Address, Type uintptr
 		Cycle         uint32 // how many cycles of the collector had begun
 	}
+}
+
+// Thread ends each of the runtime's m structs. Only that thread changes it.
+type Thread struct {
+	ReadAt uint64 // when its CPU clock was last read
+	CPU    int64  // what that said, in nanoseconds
+	Away   uint64 // the ticks since then in which it did anything but run followed goroutines
+	LeftAt uint64 // when a followed goroutine last began or ceased to run on it
+
+	UntilSample int64 // the bytes to allocate until the next sample of the heap
+	Allocates   bool  // that has been drawn once
+	Late        int64 // how many nanoseconds ago the timer that it is firing was due
+	Overrun     int32 // how many more periods the present signal of the profiler stands for
 }
 
 // Callers are the return addresses above a go statement or the arming of a timer, innermost first.
@@ -160,11 +205,34 @@ type Hooks struct {
 	Vitals     *Vitals // nil until the monitor thread may write them, in any mode
 	Mappings   *Mapping
 
+	Traces       bool // it wants Facts
+	TicksPerNano float64
+	// LongGap is the least time, in ticks, that could hide a preemption by the kernel.
+	LongGap  uint64
+	SampleHz int32
+	Places   *Places
+	Samples  *Samples
+
 	// These run on the scheduler's stack, with a P, under no lock of the runtime, and Held.
 	Resumed func(g unsafe.Pointer, now uint64)
 	Ending  func(g unsafe.Pointer, now uint64)
 	Created func(g, creator unsafe.Pointer, birth Birth)
 	Armed   func(g unsafe.Pointer, callers Callers) (ticket uint32)
+	// Leaving is for a goroutine that stops running after a LongGap, or has been sampled. It returns the time.
+	Leaving func(g unsafe.Pointer, now uint64) uint64
+	// Intern and Learn add what Places lacks.
+	Intern func(g unsafe.Pointer, stack *RawStack) (id uint32)
+	Learn  func(g unsafe.Pointer, pc uintptr, wantStack bool) Code
+	// Moved is for a Put or a Took. It reports whether the channel should still be followed.
+	Moved func(g unsafe.Pointer, fact Fact) bool
+	// Released is for a lock that others wait for. Disowned is for any lock that another goroutine had taken.
+	Released func(g unsafe.Pointer, lock Object, taken uint32, since uint64, wakes bool)
+	Disowned func(g unsafe.Pointer, lock Object, waitedFor bool)
+	// Allocated is for the object that has used up Thread.UntilSample.
+	Allocated func(g unsafe.Pointer, object, size uintptr, stack uint32, marking bool)
+	// Marked runs with the world stopped, just before the sweep. Counted follows once the world runs again.
+	Marked  func()
+	Counted func(heap Heap)
 
 	// CPUTime runs on the monitor thread. That has no P, so it may not allocate or wait for a lock.
 	CPUTime func() (user, system int64)
@@ -175,9 +243,17 @@ type Hooks struct {
 
 	// The runtime sets these.
 	TrackedAt uintptr // the offset from a g
+	ThreadAt  uintptr // and from an m
+	// MaySample is false where the profiler's signal could disturb C code that does not expect it.
+	MaySample bool
 	Start     func()
 	Yield     func()                      // gives up the processor, and keeps the P
 	Unwrap    func(entry uintptr) uintptr // sees through the compiler's wrapper for a go statement
+	// Describe returns the function at a place in the code, and at greater depths those that it was inlined in.
+	Describe func(pc uintptr, depth int) (source Source, ok bool)
+	// NextSample frees the previous one, and returns another that is g's or nobody's, or nil.
+	NextSample func(g unsafe.Pointer, previous *RawSample) *RawSample
+	IsMarked   func(object uintptr) bool
 
 	StopCount uint64
 	Stops     [64]Stop // the latest, by StopCount

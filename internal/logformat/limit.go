@@ -6,6 +6,9 @@ const (
 	MinLimit     = 64e3
 )
 
+// DefaultSampleRate is for builds with hooks. Most kernels look at their timers at least this often.
+const DefaultSampleRate = 250
+
 // MaxSampleRate bounds INSTRUMENT_SAMPLE. It is about where the kernel's timers stop keeping up.
 const MaxSampleRate = 1000
 

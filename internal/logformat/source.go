@@ -2,7 +2,7 @@ package logformat
 
 import "embed"
 
-// Source is this package's files, for the rewriter to add to a build.
+// Files are this package's files, for the rewriter to add to a build.
 //
 //go:embed *.go
-var Source embed.FS
+var Files embed.FS

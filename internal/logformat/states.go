@@ -55,9 +55,10 @@ const Allocating = 1 << 7
 
 // A Usage is, in time mode, what the calls of a site on one lane did besides running.
 type Usage struct {
-	Ticks                 [StateCount]float64 // of their own time; Running stays 0
+	Ticks                 [Descheduled]float64 // of their own time; Running stays 0
 	SelfAllocs, SelfBytes uint64
-	Allocs, Bytes         uint64 // of the finished outermost calls, with their callees
+	Allocs, Bytes         uint64  // of the finished outermost calls, with their callees
+	Descheduled           float64 // from format 3
 }
 
 // NoHooks is a key of the TagBuild record: why the runtime has no hooks, in words that follow "because".

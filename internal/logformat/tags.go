@@ -18,7 +18,7 @@ func Known(tag Tag) bool {
 		return true
 	case TagRound, TagRoundTotals, TagSpans, TagSkip:
 		return true
-	case TagVitals, TagHome:
+	case TagVitals, TagHome, TagStackSums, TagCensus, TagLeftLocks, TagQuota:
 		return true
 	default:
 		return tag.Known()

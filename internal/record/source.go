@@ -35,7 +35,7 @@ func Names() []string { return []string{"logformat", Recorder, Messages} }
 // locate returns the source of one of Names, and its import path in this module.
 func locate(name string) (files fs.FS, importPath string) {
 	if name == "logformat" {
-		return logformat.Source, ownPath + "internal/logformat"
+		return logformat.Files, ownPath + "internal/logformat"
 	}
 	files, _ = fs.Sub(source, name) // only a malformed name fails
 	return files, ownPath + "internal/record/" + name

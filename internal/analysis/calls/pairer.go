@@ -212,7 +212,7 @@ func (p *pairer) pair(g *Stack, events []trace.Event, notes []trace.Note, n int)
 			p.observe(g, stack[:top+1], e)
 			continue
 
-		case trace.Start, trace.End, trace.Stopped:
+		case trace.Start, trace.End, trace.Stopped, trace.Noted:
 			continue
 
 		case trace.Message, trace.Send, trace.Receive:

@@ -14,10 +14,7 @@ func programIn(file string, pid, samples int) *tracetest.Log {
 	log := tracetest.NewLog(pid)
 	site := log.Describe(trace.Site{Name: "main.main", Package: "main", Project: "main", File: file})
 	log.Go(1, 0).Open(0, trace.Enter, site).Exit(1000)
-	log.Info.Sampling = trace.Sampling{
-		Hz: 100, Samples: make([]trace.Sample, samples),
-		Stacks: [][]trace.Location{{{Function: "main.helper"}, {Function: "main.main"}}},
-	}
+	log.Sample(0, samples, trace.Location{Function: "main.helper"}, trace.Location{Function: "main.main"})
 	return log
 }
 

@@ -98,13 +98,9 @@ func TestSamples(t *testing.T) {
 		for _, name := range strings.Fields(stack.leaves + " main.main runtime.main") {
 			frames = append(frames, trace.Location{Function: name, File: "/src/f.go", Line: 10 + i})
 		}
-		log.Info.Sampling.Stacks = append(log.Info.Sampling.Stacks, frames)
-		for range stack.count {
-			log.Info.Sampling.Samples = append(log.Info.Sampling.Samples, trace.Sample{Time: int64(100 * i), Stack: uint32(i)})
-		}
+		log.Sample(int64(100*i), stack.count, frames...)
 	}
-	log.Info.Sampling.Stacks = append(log.Info.Sampling.Stacks, []trace.Location{{Function: "runtime.gcDrain"}, {Function: "runtime.goexit"}})
-	log.Info.Sampling.Samples = append(log.Info.Sampling.Samples, trace.Sample{Time: 900, Stack: 6})
+	log.Sample(900, 1, trace.Location{Function: "runtime.gcDrain"}, trace.Location{Function: "runtime.goexit"})
 	expect(t, render(analysisOf(showing("samples"), log)),
 		`6 75.0% █+ 75.0% \S*x.y.hot$`, `2 25.0% █+ 100.0% main.main`, `5 62.5% \S+ \S*x.y.hot f.go:10`, `7 in system code, 1 in the scheduler and collector, 9 in probes`, `!memmove|runtime.main`)
 	expect(t, jsonOf(views.Options{}, log), `{"name":"a.io/x.y.hot","project":"x.y","author":"","system":false,"package":"a.io/x.y","samples":6}`, `"name":"main.main".*"samples":2`)

@@ -13,16 +13,17 @@ type State uint8
 
 // The states.
 const (
-	Running  = State(trace.Running)
-	Runnable = State(trace.Runnable)
-	Channel  = State(trace.Channel)
-	Lock     = State(trace.Lock)
-	Sync     = State(trace.Sync)
-	Sleep    = State(trace.Sleep)
-	Network  = State(trace.Network)
-	Syscall  = State(trace.Syscall)
-	GC       = State(trace.GC)
-	Other    = State(trace.Other)
+	Running     = State(trace.Running)
+	Runnable    = State(trace.Runnable)
+	Channel     = State(trace.Channel)
+	Lock        = State(trace.Lock)
+	Sync        = State(trace.Sync)
+	Sleep       = State(trace.Sleep)
+	Network     = State(trace.Network)
+	Syscall     = State(trace.Syscall)
+	GC          = State(trace.GC)
+	Descheduled = State(trace.Descheduled)
+	Other       = State(trace.Other)
 
 	StateCount = State(trace.StateCount)
 )

@@ -58,15 +58,15 @@ func (p *profile) addSource(s *calls.Source) error {
 	}
 	p.samples.Hz = max(p.samples.Hz, s.Sampling.Hz)
 	p.samples.Lost += s.Sampling.Lost
-	counts := make([]int64, len(s.Sampling.Stacks))
+	counts := make([]int64, len(s.Backtraces))
 	for _, sample := range s.Sampling.Samples {
 		if t := sample.Time + s.Offset; t >= int64(p.From) && (p.To == 0 || t <= int64(p.To)) {
-			counts[sample.Stack]++
+			counts[sample.Backtrace]++
 		}
 	}
 	for i, count := range counts {
 		if count > 0 {
-			if err := p.addStack(s.MainPackage, s.Sampling.Stacks[i], count, count*1e9/int64(s.Sampling.Hz)); err != nil {
+			if err := p.addStack(s.MainPackage, &s.Backtraces[i], count, count*1e9/int64(s.Sampling.Hz)); err != nil {
 				return err
 			}
 		}
@@ -74,27 +74,23 @@ func (p *profile) addSource(s *calls.Source) error {
 	return nil
 }
 
-func (p *profile) addStack(program string, stack []trace.Location, count, cpu int64) error {
-	// A signal that arrives as a goroutine is preempted is about the code that it ran.
-	if len(stack) > 1 && stack[0].Function == "runtime.asyncPreempt" {
-		stack = stack[1:]
-	}
+func (p *profile) addStack(program string, backtrace *trace.Backtrace, count, cpu int64) error {
+	stack := backtrace.Frames
 	var frames []model.Location
-	var probes, system, application bool
+	var system, application bool
 	rooted := len(p.roots) == 0
 	for _, frame := range stack {
 		plain := names.Clean(frame.Function)
 		name := model.InProgram(program, plain)
 		frames = append(frames, model.Location{Function: name, File: frame.File, Line: frame.Line})
-		probes = probes || p.isProbeFrame(name) || strings.HasPrefix(path.Base(frame.File), "instrument-probe-")
 		system = system || isSyscallFrame(name) || p.selected[name] != nil && p.selected[name].System
 		application = application || !isRuntimeFrame(name)
 		rooted = rooted || slices.ContainsFunc(p.roots, func(matches func(string) bool) bool { return matches(name) || matches(plain) })
 	}
 	switch {
-	case !rooted || len(frames) == 0:
+	case !rooted || len(frames) == 0 && !backtrace.Probes:
 		return nil
-	case probes:
+	case backtrace.Probes:
 		p.samples.Probes += count
 		return nil
 	case !application:
@@ -146,17 +142,6 @@ func (p *profile) function(program, spelled string, frame model.Location) (*prof
 	f := &profiled{model.SampledFunction{Name: site.Name}, site, shown, map[model.SampledLine]int64{}}
 	p.functions[site.Name] = f
 	return f, err
-}
-
-// isProbeFrame knows the recorder by its link names, and by where it is mounted.
-func (p *profile) isProbeFrame(name string) bool {
-	switch pkg := names.Package(name); pkg {
-	case "instrument_probe":
-		return true
-	case "archive", "container", "debug", "index": // the standard library's folders that hold no package
-		return !slices.ContainsFunc(p.Sites, func(s *model.Site) bool { return s.Package == pkg })
-	}
-	return strings.Contains(name, ".instrument/")
 }
 
 func isRuntimeFrame(name string) bool {

@@ -99,6 +99,7 @@ func (r *reader) decodeLong(b *trace.Batch, g *goroutine, kind logformat.Kind, b
 		}
 	case logformat.Wait, logformat.Start, logformat.End, logformat.Allocated, logformat.Pause:
 		r.decodeHooked(b, g, kind, body)
+		r.because = nil
 	case logformat.Unwatched:
 		to := g.last - min(join(body), g.last)
 		r.unwatched(b, g, r.clock.time(to-min(join(body[2:]), to)), r.clock.time(to))
@@ -106,7 +107,12 @@ func (r *reader) decodeLong(b *trace.Batch, g *goroutine, kind logformat.Kind, b
 		if len(g.stack) == 0 {
 			g.began = join(body)
 		}
-	case logformat.Switch: // it only helps to find the others
+	case logformat.Because:
+		r.because = body
+	default:
+		if r.wantsFacts && kind >= firstFact {
+			r.decodeFact(b, g, logformat.FactKind(kind-firstFact), body)
+		}
 	}
 }
 

@@ -16,7 +16,8 @@ type facts struct {
 	sites      siteTable
 	origins    origins
 	goroutines map[uint64]*finalState
-	activities map[uint64]logformat.Activity
+	activities map[uint64]*logformat.Activity
+	backtraces backtraces
 }
 
 // evidence is what a part of the log shows of the whole, beside its own facts.
@@ -80,14 +81,16 @@ func readFacts(found *records, stored *layout) *facts {
 	p.UserTime, p.SystemTime = vitals.cpuTime(&found.header, p.Elapsed)
 	p.Sites, p.Totals = sites, totals
 
-	f := &facts{found.header, p, seen.last, sites, origins, goroutines, activities}
+	f := &facts{found.header, p, seen.last, sites, origins, goroutines, activities, readBacktraces(found, sites)}
 	restraint, controlIntact := readRestraint(found, sites, totals, p.Elapsed)
 	talliesIntact := found.status.Mode != logformat.Time || addTallies(totals, found, f, seen.damaged)
 	usageIntact := found.status.Mode != logformat.Time || addUsage(totals, found, f)
 	testing := readTesting(found, sites)
 	p.Restraint, p.Testing, p.Truncated = restraint, testing.Testing, testing.lacksSpans
-	p.Open, p.Activities, p.Sampling = listOpen(f), listActivities(f), readSamples(found, origins, p.Elapsed)
-	p.Damaged = seen.damaged || !controlIntact || !talliesIntact || !usageIntact || testing.damaged
+	p.Open, p.Activities, p.Sampling = listOpen(f), listActivities(f), readSamples(found, &f.backtraces, p.Elapsed)
+	placesIntact := addPlaces(&p, found, f)
+	p.Deadlocked = vitals.deadlocked
+	p.Damaged = seen.damaged || !controlIntact || !talliesIntact || !usageIntact || !placesIntact || testing.damaged
 	f.process = p
 	return f
 }
@@ -123,41 +126,4 @@ func decodeBuild(f logformat.Fields) trace.Build {
 		Generated: b.Generated, Tests: b.Tests, Closures: b.Closures, NoSampling: b.NoSampling,
 		NoHooks: f.Get(logformat.NoHooks), Inlined: int(f.Int(logformat.Inlined)),
 	}
-}
-
-func readSamples(found *records, origins origins, elapsed int64) trace.Sampling {
-	const mostAtOnce = 1000 // only a forged record has more than 1
-	sampling := trace.Sampling{Hz: int(found.fields(logformat.TagProcess).Int("hz")), Lost: int64(found.status.Dropped)}
-	stackOf := map[uint32]uint32{}
-	for _, r := range found.records[logformat.TagPath] {
-		var stack []trace.Location
-		for _, id := range view[uint32](r.payload) {
-			if known := origins.byLocation[id]; known != nil {
-				stack = append(stack, known.Location)
-			} else if id != 0 {
-				stack = append(stack, trace.Location{Function: "(name lost)"})
-			}
-		}
-		// The signal that preempts a busy goroutine often comes with the profiler's,
-		// but the time was the interrupted function's.
-		if len(stack) > 1 && stack[0].Function == "runtime.asyncPreempt" {
-			stack = stack[1:]
-		}
-		if len(stack) > 0 {
-			stackOf[r.id] = uint32(len(sampling.Stacks))
-			sampling.Stacks = append(sampling.Stacks, stack)
-		}
-	}
-	for _, sample := range valuesOf[logformat.Sample](found.contents, logformat.TagSamples) {
-		stack, ok := stackOf[sample.Path]
-		if !ok {
-			sampling.Lost += int64(sample.Count)
-			continue
-		}
-		at := min(max(sample.Nanos-found.status.First.Nanos, 0), elapsed)
-		for range min(sample.Count, mostAtOnce) {
-			sampling.Samples = append(sampling.Samples, trace.Sample{Time: at, Stack: stack})
-		}
-	}
-	return sampling
 }

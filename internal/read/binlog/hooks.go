@@ -13,7 +13,7 @@ import (
 var states = [logformat.StateCount]trace.State{
 	logformat.Running: trace.Running, logformat.Runnable: trace.Runnable, logformat.Channel: trace.Channel,
 	logformat.Lock: trace.Lock, logformat.Sync: trace.Sync, logformat.Sleep: trace.Sleep, logformat.Network: trace.Network,
-	logformat.Syscall: trace.Syscall, logformat.GC: trace.GC, logformat.Other: trace.Other,
+	logformat.Syscall: trace.Syscall, logformat.GC: trace.GC, logformat.Other: trace.Other, logformat.Descheduled: trace.Descheduled,
 }
 
 // stateOf returns the state of a goroutine that is not running.
@@ -25,17 +25,18 @@ func stateOf(state logformat.State) trace.State {
 }
 
 // readActivities returns what each goroutine was doing.
-func readActivities(found *records) (activities map[uint64]logformat.Activity, seen evidence) {
+func readActivities(found *records) (activities map[uint64]*logformat.Activity, seen evidence) {
 	if found.has(logformat.Gone) {
 		return nil, seen // the hooks stopped with the recorder
 	}
-	activities = map[uint64]logformat.Activity{}
-	for _, activity := range valuesOf[logformat.Activity](found.contents, logformat.TagActivity) {
+	activities = make(map[uint64]*logformat.Activity, len(found.records[logformat.TagActivity]))
+	for _, r := range found.records[logformat.TagActivity] {
+		activity := widened[logformat.Activity](r.payload)
 		if activity.Allocs >= logformat.MaxCount || activity.Bytes >= maxBytes {
 			seen.damaged = true
 		} else if activity.ID != 0 {
 			seen.addSignOfLife(&found.header, max(activity.Since, activity.Ready))
-			activities[activity.ID] = *activity
+			activities[activity.ID] = activity
 		}
 	}
 	return activities, seen
@@ -45,6 +46,7 @@ func readActivities(found *records) (activities map[uint64]logformat.Activity, s
 const maxBytes = 1 << 56
 
 func listActivities(f *facts) (list []trace.Activity) {
+	list = slices.Grow(list, len(f.activities))
 	for id, activity := range f.activities {
 		listed := trace.Activity{Goroutine: f.origins.goroutine(id, 0, activity.Origin)}
 		if final := f.goroutines[id]; final != nil {
@@ -57,10 +59,30 @@ func listActivities(f *facts) (list []trace.Activity) {
 		default:
 			listed.State, listed.Since = trace.Runnable, min(f.clock.time(activity.Ready), f.process.Elapsed)
 		}
+		f.addCause(&listed, activity)
 		list = append(list, listed)
 	}
 	slices.SortFunc(list, func(a, b trace.Activity) int { return cmp.Compare(a.Goroutine.ID, b.Goroutine.ID) })
 	return list
+}
+
+func (f *facts) addCause(listed *trace.Activity, activity *logformat.Activity) {
+	listed.Backtrace = f.backtraces.id(activity.Stack)
+	if activity.Since != 0 && activity.Ready == 0 {
+		listed.Cause = f.causeOf(activity.Stack, activity.Cause, activity.Objects[0])
+	}
+	for _, other := range activity.Objects[1:] {
+		if object, sending := splitObject(other); other != 0 && listed.Operation == trace.OnSelect {
+			listed.Others = append(listed.Others, trace.Use{Object: object, Sending: sending})
+		}
+	}
+	for i, lock := range activity.Locks {
+		if lock != 0 {
+			listed.Holds = append(listed.Holds, f.holdOf(lock, activity.Taken[i]))
+		}
+	}
+	listed.MoreHolds, listed.MayBeWoken = activity.MoreLocks > 0, activity.Woken&(1<<(activity.Stack%64)) != 0
+	listed.StackBytes = int64(activity.StackBytes)
 }
 
 // lastPause returns what the goroutine has done since its last event, which was at
@@ -74,13 +96,16 @@ func (f *facts) lastPause(id uint64, floor int64) trace.Pause {
 		return trace.Pause{}
 	}
 	ready := cmp.Or(activity.Ready, f.last)
-	return f.clock.pause(stateOf(activity.State), floor, activity.Since, ready, ready, f.last)
+	pause := f.clock.pause(stateOf(activity.State), floor, activity.Since, ready, ready, f.last)
+	pause.Cause = f.causeOf(activity.Stack, activity.Cause, activity.Objects[0])
+	return pause
 }
 
 // addUsage adds what time mode knows of waits and allocations to the totals.
 func addUsage(totals []trace.Totals, found *records, f *facts) (intact bool) {
 	intact = true
-	for site, from := range valuesOf[logformat.Usage](found.contents, logformat.TagUsage) {
+	for _, r := range found.records[logformat.TagUsage] {
+		site, from := r.id, widened[logformat.Usage](r.payload)
 		if !isPlausibleUsage(from, &f.clock) {
 			intact = false
 			continue
@@ -89,6 +114,7 @@ func addUsage(totals []trace.Totals, found *records, f *facts) (intact bool) {
 		for state, ticks := range from.Ticks {
 			usage.Waits[states[state]] += f.clock.duration(ticks)
 		}
+		usage.Waits[trace.Descheduled] += f.clock.duration(from.Descheduled)
 		usage.Self.Add(allocations(from.SelfAllocs, from.SelfBytes))
 		usage.Total.Add(allocations(from.Allocs, from.Bytes))
 	}
@@ -102,7 +128,7 @@ func addUsage(totals []trace.Totals, found *records, f *facts) (intact bool) {
 
 func isPlausibleUsage(u *logformat.Usage, c *clock) bool {
 	return u.Ticks[logformat.Running] == 0 && max(u.SelfAllocs, u.Allocs) < logformat.MaxCount && max(u.SelfBytes, u.Bytes) < maxBytes &&
-		!slices.ContainsFunc(u.Ticks[:], func(ticks float64) bool { return !(0 <= ticks && c.duration(ticks) < 1<<62) })
+		!slices.ContainsFunc(append(u.Ticks[:], u.Descheduled), func(ticks float64) bool { return !(0 <= ticks && c.duration(ticks) < 1<<62) })
 }
 
 // addOpenUsage ends a goroutine's calls at the last time stamp, as the recorder would have.

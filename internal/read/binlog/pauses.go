@@ -17,7 +17,12 @@ func (r *reader) decodeHooked(b *trace.Batch, g *goroutine, kind logformat.Kind,
 		}
 		r.usage(b, g, trace.Allocate, trace.Detail{Allocations: made})
 	case kind == logformat.Wait && (inside || r.everyone):
-		r.usage(b, g, trace.Wait, trace.Detail{Pause: r.decodePause(b, g, body)})
+		pause := r.decodePause(b, g, body)
+		others := r.addBecause(&pause)
+		r.usage(b, g, trace.Wait, trace.Detail{Pause: pause})
+		for ; r.wantsFacts && len(others) >= 2; others = others[2:] {
+			r.alsoAwaited(b, g, logformat.Object(join(others)))
+		}
 	case !r.everyone && (!r.landmarks || kind == logformat.End):
 	case kind == logformat.Start:
 		r.usage(b, g, trace.Start, trace.Detail{Pause: r.decodePause(b, g, body[1:]), CreatorSite: r.sites.index(body[0])})
@@ -101,7 +106,16 @@ func (r *reader) goOnToEnd(b *trace.Batch, g *goroutine) {
 	if r.unwatchedAtEnd(b, floor, r.clock.time(g.last)-pause.Duration()); pause.Duration() > 0 {
 		r.usage(b, g, trace.Wait, trace.Detail{Pause: pause})
 	}
-	if activity := r.activities[g.ID]; activity.Allocs > 0 && len(g.stack) > 0 {
+	activity := r.activities[g.ID]
+	if activity == nil {
+		return
+	}
+	for _, other := range activity.Objects[1:] {
+		if r.wantsFacts && pause.Operation == trace.OnSelect && pause.Duration() > 0 && other != 0 {
+			r.alsoAwaited(b, g, other)
+		}
+	}
+	if activity.Allocs > 0 && len(g.stack) > 0 {
 		r.usage(b, g, trace.Allocate, trace.Detail{Allocations: allocations(activity.Allocs, activity.Bytes)})
 	}
 }

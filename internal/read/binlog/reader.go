@@ -29,6 +29,8 @@ type reader struct {
 	unreliable bool // see areUnreliable
 	everyone   bool // see trace.Window
 	landmarks  bool
+	wantsFacts bool
+	because    []uint32 // the body of the event that says more of the next Wait
 	window     span
 	plan       *plan    // nil if every chunk is read
 	entering   [][]call // still to be opened, in an outline
@@ -93,7 +95,7 @@ func (e *events) newReader(window trace.Window) (*reader, error) {
 		return nil, err
 	}
 	r := &reader{events: e, file: file, done: done, active: map[uint64]*goroutine{}, everyone: window.Everyone && e.process.Hooked}
-	r.landmarks, r.unreliable = window.Landmarks, e.areUnreliable()
+	r.landmarks, r.wantsFacts, r.unreliable = window.Landmarks, window.Facts, e.areUnreliable()
 	if err := r.narrow(window); err != nil {
 		_ = r.Close()
 		return nil, err
@@ -182,7 +184,7 @@ func (r *reader) Read(b *trace.Batch) error {
 }
 
 func (r *reader) readRun(b *trace.Batch, c *cursor) {
-	from, notes, details := len(b.Events), len(b.Notes), len(b.Details)
+	from, notes, details, facts := len(b.Events), len(b.Notes), len(b.Details), len(b.Facts)
 	g, wasActive := r.active[c.head.goroutine]
 	if !wasActive && c.head.time > r.window.to {
 		c.words = skipRun(c.words)
@@ -197,10 +199,10 @@ func (r *reader) readRun(b *trace.Batch, c *cursor) {
 		r.bridgeGap(b, g, c.head)
 	}
 	g.next, g.last = c.head.number+1, max(g.last, c.head.time)
-	c.words = r.decode(b, g, c.words)
+	c.words, r.because = r.decode(b, g, c.words), nil
 	inside := len(g.stack) > 0 || g.hidden > 0 || r.everyone && !g.ended
 	if !wasActive && !inside && g.last < r.window.from {
-		b.Events, b.Notes, b.Details = b.Events[:from], b.Notes[:notes], b.Details[:details]
+		b.Events, b.Notes, b.Details, b.Facts = b.Events[:from], b.Notes[:notes], b.Details[:details], b.Facts[:facts]
 	}
 	endRun(b, g, from)
 	if r.learned != nil && r.status.Stopped != 0 {

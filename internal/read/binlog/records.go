@@ -190,6 +190,16 @@ func view[T any](data []byte) []T {
 	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(data))), uintptr(len(data))/unsafe.Sizeof(one))
 }
 
+// widened returns the struct in data. Any fields that a later format has added at its end are zero.
+func widened[T any](data []byte) *T {
+	if whole := view[T](data); len(whole) > 0 {
+		return &whole[0]
+	}
+	value := new(T)
+	copy(unsafe.Slice((*byte)(unsafe.Pointer(value)), unsafe.Sizeof(*value)), data)
+	return value
+}
+
 // aligned returns bytes that any of the format's structs can be laid over.
 func aligned(size int) []byte {
 	words := make([]uint64, size/8+1)

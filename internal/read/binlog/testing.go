@@ -37,8 +37,14 @@ func readRounds(found *records, sites siteTable) (t testFacts) {
 		return trace.Span{From: found.clock.time(s.From), To: found.clock.time(s.To)}
 	}
 	totals, spans := map[uint32][]logformat.RoundTotals{}, map[uint32][]trace.Span{}
+	size := int(unsafe.Sizeof(logformat.RoundTotals{}))
+	if found.version < logformat.Version3 {
+		size = int(unsafe.Offsetof(logformat.RoundTotals{}.Descheduled))
+	}
 	for _, r := range found.records[logformat.TagRoundTotals] {
-		totals[r.id] = view[logformat.RoundTotals](r.payload)
+		for row := range slices.Chunk(r.payload[:len(r.payload)/size*size], size) {
+			totals[r.id] = append(totals[r.id], *widened[logformat.RoundTotals](row))
+		}
 	}
 	for id, span := range valuesOf[logformat.Span](found.contents, logformat.TagSpans) {
 		spans[id] = append(spans[id], spanOf(*span))
@@ -84,6 +90,7 @@ func roundTotals(row *logformat.RoundTotals, c *clock) trace.RoundTotals {
 		Net:   trace.Timing{Total: c.duration(row.NetTotal), Self: c.duration(row.NetSelf)},
 		Usage: trace.Usage{Self: trace.Allocations{Objects: row.SelfAllocs, Bytes: row.SelfBytes}, Total: trace.Allocations{Objects: row.Allocs, Bytes: row.Bytes}},
 	}
+	t.Usage.Waits[trace.Descheduled] = c.duration(row.Descheduled)
 	for state, ticks := range row.Waits {
 		t.Usage.Waits[states[state]] = c.duration(ticks)
 	}

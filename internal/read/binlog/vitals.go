@@ -14,6 +14,7 @@ type vitals struct {
 	user, system int64
 	cpuRead      uint64 // when the CPU time was read
 	collection   trace.Collection
+	deadlocked   bool
 }
 
 func readVitals(found *records) vitals {
@@ -33,7 +34,7 @@ func readVitals(found *records) vitals {
 				v.user, v.system, v.cpuRead = max(v.user, b.User), max(v.system, b.System), max(v.cpuRead, b.Alive)
 			}
 		}
-		if sums >= 0 {
+		if v.deadlocked = stored.Deadlocked == logformat.CountStep; sums >= 0 {
 			c = stored.Collections[sums]
 		}
 		// A writer that is alive can change both copies while they are read.

@@ -49,6 +49,8 @@ func explainLosses(found *records, e *events) (warnings []string) {
 	warn(has(logformat.SlowPath), "Every probe took the slow path, at %v a call, because the recorder does not recognise this Go runtime or cannot map its log. "+
 		"If the program was built from a generated tree, generate that again with the toolchain that builds it.", time.Duration(p.TraceCost.Full))
 	warn(status.Missed > 0, "%d calls were made before the recorder could start, and are not counted.", status.Missed)
+	warn(has(logformat.StacksCut) && !has(logformat.PlacesLost), "The log's table of stacks is full, so those first seen since then have only their place, and no callers.")
+	warn(has(logformat.PlacesLost), "The log had no room for some stacks, so their waits, samples and bytes have no place.%s", remedy)
 	warn(has(logformat.StoodAside), "Sampling stood aside when the program started its own CPU profile, so there are no samples after that.")
 	warn(p.Snapshot, "The log is a snapshot of a process that went on.")
 	warn(e.running && !p.Snapshot, "The process was still recording when its log was read.")

@@ -12,11 +12,14 @@ const siteMask = logformat.ShortSites - 1
 
 func join(words []uint32) uint64 { return uint64(words[0]) | uint64(words[1])<<32 }
 
+const firstFact, lastFact = logformat.FirstFact, logformat.FirstFact + logformat.Kind(logformat.FactKinds) - 1
+
 // leastBody is the fewest words that follow the first of each kind of long event.
 var leastBody = [...]int{
 	logformat.Switch: logformat.ShortSwitch, logformat.Enter: 2, logformat.Return: 2, logformat.Panic: 2, logformat.Goexit: 2, logformat.Cut: 2,
 	logformat.Message: 3, logformat.Send: 3, logformat.Receive: 3, logformat.Overhead: 3, logformat.Began: 3,
 	logformat.End: 1, logformat.Allocated: 2, logformat.Wait: 3, logformat.Start: 4, logformat.Unwatched: 5, logformat.Pause: 6,
+	logformat.Because: 2, firstFact: 1, firstFact + 1: 1, firstFact + 2: 1, firstFact + 3: 1, firstFact + 4: 1, lastFact: 1,
 }
 
 // splitLong returns the long event that starts words. Its kind is 0 if it is malformed.

@@ -69,6 +69,18 @@ type Process struct {
 	Activities []Activity // by id, of the goroutines alive at the end that the log had room for
 	Collection Collection
 
+	// HasPlaces says that the hooks also gave backtraces, objects, holders and samples of the heap, as they do from format 3.
+	HasPlaces     bool
+	Backtraces    []Backtrace
+	BacktraceSums []BacktraceSums
+	Censuses      []Census // in order: the latest, the largest, and a few others spread over the run
+	LeftLocks     []LeftLock
+	HoldersUnsure bool // some goroutine may be listed with a lock that another has released
+	Deadlocked    bool // the runtime found that all goroutines were asleep
+	// ThreadClock says that Descheduled was told from Running, which is then CPU time.
+	ThreadClock bool
+	Quota       Quota
+
 	Sampling Sampling
 	Restraint
 }
@@ -129,18 +141,17 @@ type Frame struct {
 	Start int64
 }
 
-// Sampling holds the CPU samples of a process.
+// Sampling is about the CPU samples of a process. Those that hooks took are Facts or, in time mode, BacktraceSums.
 type Sampling struct {
 	Hz      int // 0 if the process was not sampled
 	Lost    int64
-	Stacks  [][]Location // leaf first, with inlined calls spelled out
-	Samples []Sample
+	Samples []Sample // those that were taken without hooks, and so belong to no goroutine
 }
 
 // A Sample is one tick of the CPU profiler.
 type Sample struct {
-	Time  int64
-	Stack uint32 // index into Sampling.Stacks
+	Time      int64
+	Backtrace BacktraceID
 }
 
 // A Clock converts the recorder's time stamps. Two logs of one process agree on an event's stamp,

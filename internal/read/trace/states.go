@@ -16,6 +16,7 @@ const (
 	Network
 	Syscall
 	GC
+	Descheduled // on a P, while the kernel ran something else or throttled the process
 	Other
 	// Unknown stands for time whose events are not in the log. It is none of the StateCount.
 	Unknown
@@ -25,7 +26,7 @@ const (
 const StateCount = int(Unknown)
 
 func (s State) String() string {
-	return [...]string{"running", "runnable", "channel", "lock", "sync", "sleep", "network", "syscall", "gc", "other", "unknown"}[s]
+	return [...]string{"running", "runnable", "channel", "lock", "sync", "sleep", "network", "syscall", "gc", "descheduled", "other", "unknown"}[s]
 }
 
 // A Pause is a stretch of time in which a goroutine did not run. It ends at its
@@ -39,6 +40,9 @@ type Pause struct {
 	// Waker is the goroutine whose own action ended Blocked: a channel, lock or sync
 	// operation, or in a Start the creation. It is 0 for a timer, the poller or the runtime.
 	Waker uint64
+
+	Cause
+	WakerBacktrace BacktraceID // where the waker released the lock, or sent, received or closed
 }
 
 // Duration is the length of all parts.
@@ -87,6 +91,14 @@ type Activity struct {
 	Goroutine Goroutine // with no Parent, unless it has open calls
 	State     State
 	Since     int64 // when it entered State; 0 for Running
+
+	// The rest is there from format 3. The Backtrace of a running goroutine is where it was last seen.
+	Cause
+	Others     []Use // a select's further channels
+	Holds      []Hold
+	MoreHolds  bool  // it has more locks than are listed
+	MayBeWoken bool  // false if no earlier wait of its own on an Object has ended at this Backtrace
+	StackBytes int64 // the size of its stack when it last stopped running
 }
 
 // A Birth is what the hooks know of how a goroutine was started.

@@ -38,12 +38,13 @@ type Batch struct {
 	Notes   []Note
 	Details []Detail
 	Stops   []Stop
+	Facts   []Fact
 }
 
 // Reset empties b and keeps its memory.
 func (b *Batch) Reset() {
 	b.Runs, b.Events, b.Notes = b.Runs[:0], b.Events[:0], b.Notes[:0]
-	b.Details, b.Stops = b.Details[:0], b.Stops[:0]
+	b.Details, b.Stops, b.Facts = b.Details[:0], b.Stops[:0], b.Facts[:0]
 }
 
 // A Run is Batch.Events[From:To]: consecutive events of one goroutine.
@@ -84,7 +85,7 @@ type Location struct {
 type Event struct {
 	Time int64
 	// Index is into Process.Sites for entries and exits, Batch.Notes for notes,
-	// Batch.Stops for Stopped, and Batch.Details for the other kinds of Observes.
+	// Batch.Stops for Stopped, Batch.Facts for Noted, and Batch.Details for the other kinds of Observes.
 	Index uint32
 	Kind  Kind
 }
@@ -127,6 +128,8 @@ const (
 	End
 	// Stopped is about the whole process, and only comes on some goroutine soon after the stop.
 	Stopped
+
+	Noted // a Fact, inside a call or not; it comes only with Window.Facts
 )
 
 // A Detail is the payload of a Wait, Allocate, Start or End.

@@ -21,6 +21,8 @@ type Window struct {
 	Everyone bool
 	// Landmarks adds only the Start and Stopped events of Everyone, and can use the index.
 	Landmarks bool
+	// Facts adds the events of the kind Noted. To get those of all goroutines, ask for Everyone too.
+	Facts bool
 }
 
 // Shift returns the window on a clock whose times are greater by offset.

@@ -90,6 +90,7 @@ func (f *logFile) judge(before logformat.Reading, next *logformat.Mark) {
 	gain, allowed := ticks*tick-nanos, leastJump+nanos*(mostDrift+readingError/drift.steadyNanos)
 	if -allowed <= gain && gain <= allowed {
 		drift.steadyTicks, drift.steadyNanos = drift.steadyTicks+ticks, drift.steadyNanos+nanos
+		hooks.TicksPerNano = drift.steadyTicks / drift.steadyNanos
 		if next.Nanos-f.markBefore(drift.count).Nanos >= markEvery {
 			f.addMark(*next)
 		}

@@ -23,7 +23,7 @@
 //  2. A fast path changes nothing until it is sure to finish. Anything unusual takes a
 //     detour through the slow path, which holds the lane. With hooks a detour keeps its P, even
 //     in a system call (see hold); without them it may be descheduled (see probe_turn.go).
-//  3. Locks are taken in the order lane, then table, account or namedSites, then file. Whoever waits
+//  3. Locks are taken in the order lane, then table, account, heap or namedSites, then file. Whoever waits
 //     for one yields: the thread if it is held, and else the goroutine. Parking would need
 //     package sync, whose waits may hold probes.
 //  4. A probe can fire before any package is initialised, this one included. So
@@ -45,7 +45,8 @@
 //	settings, build, hooked,            start-up, once         none: phase publishes them
 //	  layoutKnown, useCounter,
 //	  chunkSize, frameSize, assembly,
-//	  control, gates
+//	  control, gates, longestDelta,
+//	  standardFolder, unknownSums
 //	off, entryPath, countsPlainly       whoever stops them     none: each only ever turns off
 //	null, charge, noticeable, trials    whoever ends a trial   file
 //	a lane and its records              the goroutine on its P the pin, or the lane's own
@@ -55,9 +56,14 @@
 //	account                             a detour               its own; file to add meters
 //	a Site, siteCount, slowAfter        a first call           file; read without
 //	origins, armings                    a new go statement     file; read without
+//	places, stackSums                   a new stack            file; read without
+//	heap                                a sampled allocation   its own, or a stopped world
+//	samples                             the signal's handler   none: atomic
+//	a logformat.Thread                  its thread             none
 //	file, keeper, drift, round,         anyone                 file
 //	  totalsRecords, lanesLeft,
-//	  endings, stopsWritten
+//	  endings, stopsWritten,
+//	  holders, quota
 //	counterOffset, lastID               anyone                 none: atomic
 //	sampler, traceText                  anyone                 each its own
 //	the values in gates and control     another process        none: see steer_control.go

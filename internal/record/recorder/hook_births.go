@@ -10,7 +10,7 @@ import (
 func created(g, creator unsafe.Pointer, birth logformat.Birth) {
 	s := stateOf(g)
 	s.takeOver(goidOf(g))
-	s.creatorSite = innermostSite(creator)
+	s.creator, s.creatorSite = followed(creator), innermostSite(creator)
 	if birth.Ticket != 0 {
 		birth.Callers, s.creatorSite = armings.callers[birth.Ticket/logformat.MaxSites], birth.Ticket%logformat.MaxSites
 	}

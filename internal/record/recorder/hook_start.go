@@ -30,6 +30,16 @@ func whyHooksAreIdle() string {
 	return ""
 }
 
+// chooseSampler gives sampling to the hooks wherever they can do it. Only then is it on by default.
+func chooseSampler() {
+	if !hasHooks() || whyHooksAreIdle() != "" || pathFor(settings.mode) < pathTrace || !hooks.MaySample {
+		return
+	}
+	if hooks.SampleHz, settings.sampleHz = int32(settings.sampleHz), 0; !settings.sampleGiven {
+		hooks.SampleHz = logformat.DefaultSampleRate
+	}
+}
+
 // startHooks ends start-up.
 func startHooks() {
 	if !hasHooks() || whyHooksAreIdle() != "" {
@@ -46,6 +56,18 @@ func startHooks() {
 		return
 	}
 	hooks.Resumed, hooks.Ending, hooks.Created, hooks.Armed = resumed, ending, created, armed
+	hooks.Leaving, hooks.Intern, hooks.Learn, hooks.Moved = leaving, intern, learn, moved
+	hooks.Released, hooks.Disowned = released, disowned
+	hooks.Allocated, hooks.Marked, hooks.Counted = allocated, marked, counted
+	hooks.Places, hooks.Samples, hooks.Traces = &places.known, &samples, settings.mode == logformat.Trace
+	if hooks.TicksPerNano = 1; drift.steadyNanos > 0 {
+		hooks.TicksPerNano = drift.steadyTicks / drift.steadyNanos
+	}
+	if heap.random = uint64(file.status.Wall); settings.mode == logformat.Time {
+		startSums()
+	}
+	findStandardFolder()
+	startThreadClock()
 	note(logformat.Hooked)
 	hooked, hooks.On = true, true
 	hooks.Start()
@@ -100,9 +122,8 @@ func (s *goroutine) follow(g unsafe.Pointer) {
 func newActivity() *logformat.Activity {
 	file.acquire()
 	activity := (*logformat.Activity)(file.add(logformat.TagActivity, 0, unsafe.Sizeof(logformat.Activity{}), nil, rankSamples))
-	if activity == nil && file.status.Flags&logformat.ActivitiesLost == 0 {
-		file.status.Flags |= logformat.ActivitiesLost
-		file.saveStatus()
+	if activity == nil {
+		file.flag(logformat.ActivitiesLost)
 	}
 	file.release()
 	if activity == nil {
@@ -139,7 +160,7 @@ func ownLane(g unsafe.Pointer) *lane {
 // The caller is pinned, and read the clock at t.
 func reattach(g, m unsafe.Pointer, t uint64) (*goroutine, *lane) {
 	s, l := followed(g), laneOf(m)
-	if s == nil || l.current == nil || !s.isPlain() || t < s.resumedAt {
+	if s == nil || l.current == nil || !s.isPlain() || t < s.resumedAt || trackedOf(g).Sampled {
 		return nil, nil
 	}
 	if path == pathTime {

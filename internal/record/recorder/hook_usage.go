@@ -31,22 +31,37 @@ func (l *lane) makeUsage(site uint32) *logformat.Usage {
 	return l.usages[site]
 }
 
-func (s *goroutine) chargeWait(g unsafe.Pointer, tracked *logformat.Tracked, t uint64) {
+// chargeWait adds a wait that ended at s.resumedAt to the sums of its stack and of the innermost call.
+func (s *goroutine) chargeWait(g unsafe.Pointer, w *wait) {
+	if !isPaused() {
+		sums := sumsOf(w.stack)
+		addTo(&sums.Waits, 1)
+		addTo(&sums.Ticks[w.state%logformat.StateCount], w.blocked)
+		addTo(&sums.Ticks[logformat.GC], w.stopped)
+		addTo(&sums.Ticks[logformat.Runnable], w.runnable)
+	}
+	l := ownLane(g)
+	if l != nil {
+		l.last = s.resumedAt
+	}
 	if s.top == 0 {
-		s.activity.Since, s.resumedAt = 0, t
 		return
 	}
-	w, site := s.takeWait(tracked, watchClock(t)), s.at(s.billed()).Site
-	if l := ownLane(g); l != nil && l.usageOf(site) != nil {
+	site := s.at(s.billed()).Site
+	if l != nil && l.usageOf(site) != nil {
 		w.addTo(l.usageOf(site))
 		return
 	}
-	l := holdLane()
+	l = holdLane()
 	w.addTo(l.makeUsage(site))
 	l.letGo(nil)
 }
 
-func (w wait) addTo(usage *logformat.Usage) {
+func (w *wait) addTo(usage *logformat.Usage) {
+	if w.state >= logformat.Descheduled {
+		usage.Descheduled += float64(int64(w.blocked))
+		return
+	}
 	usage.Ticks[w.state] += float64(int64(w.blocked))
 	usage.Ticks[logformat.GC] += float64(int64(w.stopped))
 	usage.Ticks[logformat.Runnable] += float64(int64(w.runnable))

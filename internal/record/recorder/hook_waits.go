@@ -13,8 +13,9 @@ const (
 	allocatedWords = 2 + 4
 	waitWords      = 3 + logformat.LongWait
 	pauseWords     = 2 + 5
+	becauseWords   = 4 + 2*uint32(len(logformat.Activity{}.Objects))
 	// hookWords allows for a Switch, an Overhead, and what one hook writes.
-	hookWords = eventWords + waitWords
+	hookWords = eventWords + allocatedWords + max(becauseWords+waitWords, factWords)
 )
 
 // A wait is a time in which a goroutine did not run, in ticks. It was
@@ -22,6 +23,8 @@ const (
 type wait struct {
 	state                      logformat.State
 	blocked, stopped, runnable uint64
+	waker                      uint64
+	stack                      uint32
 }
 
 // takeWait ends the goroutine's wait at t. The clocks of two cores may differ a little.
@@ -32,7 +35,7 @@ func (s *goroutine) takeWait(tracked *logformat.Tracked, t uint64) wait {
 		ready = min(activity.Ready, t)
 	}
 	w := wait{state: activity.State, blocked: ready - min(activity.Since, ready), stopped: min(tracked.Stopped, t-ready)}
-	w.runnable = t - ready - w.stopped
+	w.runnable, w.waker, w.stack = t-ready-w.stopped, tracked.Waker, activity.Stack%logformat.MaxStacks
 	activity.Since, s.resumedAt = 0, t
 	return w
 }
@@ -41,34 +44,47 @@ func (s *goroutine) takeWait(tracked *logformat.Tracked, t uint64) wait {
 func resumed(g unsafe.Pointer, t uint64) {
 	tracked := trackedOf(g)
 	s := (*goroutine)(tracked.Recorder)
-	if settings.mode == logformat.Time {
-		s.lane, tracked.Unborn = nil, false
-		s.chargeWait(g, tracked, t)
-		return
+	switch {
+	case settings.mode == logformat.Time:
+		w := s.takeWait(tracked, watchClock(t))
+		s.lane = nil
+		s.chargeWait(g, &w)
+	case !isPaused() || !s.sitsOut(t):
+		s.writeWait(g, tracked, t)
 	}
-	if isPaused() && s.sitsOut(tracked, t) {
-		return
+	if activity := s.activity; activity.Cause != 0 {
+		if activity.Cause&logformat.OperationMask != 0 {
+			activity.Woken |= 1 << (activity.Stack % 64)
+		}
+		activity.Cause = 0
 	}
+	tracked.Unborn, tracked.LeftAt, tracked.WakerStack, tracked.WokenOn = false, 0, 0, 0
+	if resumeClock(threadStateOf(g), t); hasSamples(g) {
+		s.logSamples(g)
+	}
+}
+
+func (s *goroutine) writeWait(g unsafe.Pointer, tracked *logformat.Tracked, t uint64) {
 	l, held, t := s.laneForHook(g, t)
 	w := s.takeWait(tracked, t)
-	l.putWait(s, tracked, t, w)
-	if tracked.Unborn = false; s.muted {
-		s.messageStart += w.blocked + w.stopped + w.runnable // which is no overhead
-	} else if s.activity.Allocs != 0 {
-		l.putAllocations(s)
-	}
-	if held {
-		s.finishHook(l, t)
-	} else if s.isPlain() {
-		l.current, s.lane = s, l
+	if tracked.Unborn {
+		l.putWait(s, logformat.Start, t, &w)
 	} else {
-		l.current, s.lane = nil, nil
+		l.putBecause(s.activity, tracked, t)
+		l.putWait(s, logformat.Wait, t, &w)
 	}
+	if s.muted {
+		s.messageStart += w.blocked + w.stopped + w.runnable // which is no overhead
+	}
+	s.endHook(l, held, t)
 }
 
 // ending is the hook for a goroutine that is about to end.
 func ending(g unsafe.Pointer, t uint64) {
 	s := (*goroutine)(trackedOf(g).Recorder)
+	t = s.catchUp(g, t)
+	s.leaveLocks(t)
+	threadStateOf(g).LeftAt = t
 	if settings.mode == logformat.Time || s.previous == nil && isPaused() {
 		return
 	}
@@ -94,27 +110,68 @@ func (s *goroutine) laneForHook(g unsafe.Pointer, t uint64) (l *lane, held bool,
 	return l, held, t
 }
 
-// finishHook reports the rare work of a hook whose events were at t.
-func (s *goroutine) finishHook(l *lane, t uint64) {
-	s.putPauses(l, t)
-	if end := max(now(), t); s.top > 0 && !s.muted && end-t > noticeable {
-		l.makeRoom(eventWords)
-		l.putOverhead(l.startStretch(s, end), end-t)
+// endHook follows the events of a hook, which were at t, and opens the fast paths to the goroutine.
+func (s *goroutine) endHook(l *lane, held bool, t uint64) {
+	if !s.muted && s.activity.Allocs != 0 {
+		l.putAllocations(s)
 	}
-	l.letGo(s)
+	switch {
+	case held:
+		s.putPauses(l, t)
+		if end := max(now(), t); s.top > 0 && !s.muted && end-t > noticeable {
+			l.makeRoom(eventWords)
+			l.putOverhead(l.startStretch(s, end), s.spentSince(t, end))
+		}
+		l.letGo(s)
+	case s.isPlain():
+		l.current, s.lane = s, l
+	default:
+		l.current, s.lane = nil, nil
+	}
 }
 
-func (l *lane) putWait(s *goroutine, tracked *logformat.Tracked, t uint64, w wait) {
+// putBecause says where the wait that follows was, and what it was for.
+func (l *lane) putBecause(activity *logformat.Activity, tracked *logformat.Tracked, t uint64) {
+	words, n, delta := (*[becauseWords]uint32)(l.next()), uint32(4), l.advance(t)
+	stacks, cause, first := activity.Stack%logformat.MaxStacks|tracked.WakerStack<<16, activity.Cause, tracked.WokenOn
+	words[1], words[2], words[3] = delta, stacks, uint32(cause)
+	sum := delta + stacks + uint32(cause)
+	if cause&logformat.OperationMask != 0 {
+		// A closed channel wakes senders too.
+		for _, object := range &activity.Objects {
+			if object != 0 && cause&logformat.ByClose != 0 && object&^logformat.Sending == first {
+				first = object
+			}
+		}
+		if first != 0 {
+			words[n], words[n+1] = uint32(first), uint32(first>>32)
+			n, sum = n+2, sum+uint32(first)+uint32(first>>32)
+		}
+		for _, object := range &activity.Objects {
+			if object != 0 && object != first && n < becauseWords {
+				words[n], words[n+1] = uint32(object), uint32(object>>32)
+				n, sum = n+2, sum+uint32(object)+uint32(object>>32)
+			}
+		}
+	} else if cause == 0 {
+		n--
+	}
+	head := uint32(logformat.Because)<<logformat.LengthBits | (n - 1)
+	words[0] = head
+	l.commitSummed(n, head+sum)
+}
+
+func (l *lane) putWait(s *goroutine, kind logformat.Kind, t uint64, w *wait) {
 	const reach = 1 << (31 - logformat.StateBits)
 	var offset int64
-	if tracked.Waker != 0 {
-		offset = int64(tracked.Waker - s.id)
+	if w.waker != 0 {
+		offset = int64(w.waker - s.id)
 	}
 	words, n := (*[waitWords]uint32)(l.next()), uint32(2)
-	kind, delta := logformat.Wait, l.advance(t)
+	delta := l.advance(t)
 	sum := delta
-	if tracked.Unborn {
-		kind, words[2], n, sum = logformat.Start, s.creatorSite, 3, sum+s.creatorSite
+	if kind == logformat.Start {
+		words[2], n, sum = s.creatorSite, 3, sum+s.creatorSite
 	}
 	if w.stopped == 0 && (w.blocked|w.runnable)>>32 == 0 && -reach <= offset && offset < reach {
 		first, blocked, runnable := uint32(offset)<<logformat.StateBits|uint32(w.state), uint32(w.blocked), uint32(w.runnable)
@@ -124,7 +181,7 @@ func (l *lane) putWait(s *goroutine, tracked *logformat.Tracked, t uint64, w wai
 		}
 	} else {
 		words[n], n, sum = uint32(w.state), n+1, sum+uint32(w.state)
-		for _, value := range [...]uint64{tracked.Waker, w.blocked, w.stopped, w.runnable} {
+		for _, value := range [...]uint64{w.waker, w.blocked, w.stopped, w.runnable} {
 			words[n], words[n+1] = uint32(value), uint32(value>>32)
 			n, sum = n+2, sum+uint32(value)+uint32(value>>32)
 		}

@@ -158,6 +158,7 @@ func without(t logformat.RoundTotals, part *logformat.RoundTotals) logformat.Rou
 	t.Total, t.NetTotal = t.Total-part.Total, t.NetTotal-part.NetTotal
 	t.SelfAllocs, t.SelfBytes = t.SelfAllocs-part.SelfAllocs, t.SelfBytes-part.SelfBytes
 	t.Allocs, t.Bytes = t.Allocs-part.Allocs, t.Bytes-part.Bytes
+	t.Descheduled -= part.Descheduled
 	for state := range t.Waits {
 		t.Waits[state] -= part.Waits[state]
 	}
@@ -204,6 +205,7 @@ func addTally(sum *logformat.RoundTotals, t *logformat.Sums, sign float64) {
 }
 
 func addUsage(sum *logformat.RoundTotals, u *logformat.Usage, sign int64) {
+	sum.Descheduled += float64(sign) * u.Descheduled
 	for state := range sum.Waits {
 		sum.Waits[state] += float64(sign) * u.Ticks[state]
 	}

@@ -145,8 +145,9 @@ func enterAt(site *Site, t uint64, g unsafe.Pointer) word {
 		}
 	}
 	switch id, top := site.id(), s.top; {
-	case id >= l.fastSites || top == s.end:
+	case id >= l.fastSites || top == s.end || t-l.last > longestDelta:
 	case path == pathTime:
+		l.last = t
 		s.pushTimed(uint32(id), 0, t)
 		if increment(l.counts, id) {
 			l.trialDue, l.current = true, nil // so that the slow path gets a turn
@@ -156,7 +157,7 @@ func enterAt(site *Site, t uint64, g unsafe.Pointer) word {
 	default:
 		chunk, delta := l.chunk, t-l.last
 		commit := chunk.Commit
-		if delta > logformat.MaxDelta || uint32(commit) >= l.capacity {
+		if uint32(commit) >= l.capacity {
 			break
 		}
 		increment(l.counts, id)
@@ -222,7 +223,7 @@ func exitAt(t uint64, g unsafe.Pointer) {
 	}
 	top := s.top
 	switch frame := s.timedAt(top); { // in trace mode, only its Frame is there
-	case isPanicking(g) || frame.Flags&(scopeFrame|longFrame) != 0:
+	case isPanicking(g) || frame.Flags&(scopeFrame|longFrame) != 0 || t-l.last > longestDelta:
 	case path == pathTime:
 		if frame.Flags&logformat.Allocating != 0 && !l.passAllocations(s) {
 			break
@@ -233,14 +234,14 @@ func exitAt(t uint64, g unsafe.Pointer) {
 		}
 		*s.outermosts.of(frame.Site) = uint32(frame.Below)
 		frame.Site = 0
-		s.top = top - timedSize
+		s.top, l.last = top-timedSize, t
 		*counterAt(l.counts, 0) = t
 		unpin(m)
 		return
 	default:
 		chunk, delta, site := l.chunk, t-l.last, frame.Site
 		commit := chunk.Commit
-		if site >= logformat.ShortSites || delta > logformat.MaxDelta || uint32(commit) >= l.capacity {
+		if site >= logformat.ShortSites || uint32(commit) >= l.capacity {
 			break
 		}
 		putWord(chunk, commit, logformat.ExitBit|site<<logformat.DeltaBits|uint32(delta))

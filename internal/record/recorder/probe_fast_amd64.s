@@ -74,12 +74,16 @@ GLOBL ·codes(SB), NOPTR, $48
 	JNE   other \
 	MOVL  const_asmFrameSite(R9), R8
 
-// FIND_ROOM leaves a chunk with room in R10, its Commit in R11, and the ticks since the last event in DX.
-#define FIND_ROOM \
+// FIND_DELTA leaves the ticks since the last event in DX, if they are too few to hide a preemption.
+#define FIND_DELTA \
 	MOVQ AX, DX \
 	SUBQ LANE(recording_last), DX \
 	CMPQ DX, $const_asmMaxDelta \
-	JHI  other \
+	JHI  other
+
+// FIND_ROOM also leaves a chunk with room in R10, and its Commit in R11.
+#define FIND_ROOM \
+	FIND_DELTA \
 	MOVQ LANE(recording_chunk), R10 \
 	MOVQ (R10), R11 \
 	CMPL R11, LANE(recording_capacity) \
@@ -164,6 +168,7 @@ aside: \
 	SUBQ $const_timedSize, STACK(stack_top) \
 	MOVQ LANE(recording_counts), CX \
 	MOVQ AX, (CX) \
+	MOVQ AX, LANE(recording_last) \
 	RET
 
 // echo shows where it finds three arguments, and g.
@@ -258,12 +263,14 @@ other:
 
 TEXT instrument_probe·enterTimed<>(SB), NOSPLIT, $0-0
 	BEGIN_ENTRY(const_pathTime)
+	FIND_DELTA
 	MOVQ  LANE(recording_counts), CX
 	MOVQ  $const_asmCountStep, DX
 	ADDQ  (CX)(R8*8), DX
 	TESTL $(const_dueEvery-1), DX
 	JEQ   other
 	MOVQ  DX, (CX)(R8*8)
+	MOVQ  AX, LANE(recording_last)
 
 	// The rest is pushTimed, with latest in R10 and below in R11.
 	MOVL  R8, CX
@@ -316,6 +323,7 @@ stopped:
 
 TEXT instrument_probe·exitTimed<>(SB), NOSPLIT, $0-0
 	BEGIN_EXIT(const_asmSlowFrames|const_asmAllocating)
+	FIND_DELTA
 	CMPQ  R8, LANE(recording_tallies+8)
 	JAE   other
 	MOVQ  LANE(recording_tallies), R10

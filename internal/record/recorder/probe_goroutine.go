@@ -13,8 +13,9 @@ type goroutine struct {
 	lane *lane // where the fast paths may record it, if anywhere
 	stack
 
-	key  uint64
-	next *goroutine // in the table
+	key   uint64
+	next  *goroutine // in the table
+	older *goroutine // among all
 
 	// shared points to unlisted until the goroutine's first call.
 	shared        *logformat.Goroutine
@@ -29,10 +30,13 @@ type goroutine struct {
 	turn          turn   // in which its detour began
 
 	// With hooks.
-	activity      *logformat.Activity
-	resumedAt     uint64
-	creatorSite   uint32
-	beforeMessage [2]uint64 // the activity's allocations and bytes
+	activity       *logformat.Activity
+	resumedAt      uint64
+	creator        *goroutine // or whichever goroutine has since taken its state over
+	creatorSite    uint32
+	releasedAt     uint64 // of its latest Yielded fact
+	movesPaidUntil uint64
+	beforeMessage  [2]uint64 // the activity's allocations and bytes
 
 	pauseSeen                  uint64 // the last pause in which it wrote a wait
 	unwatchedFrom, unwatchedTo uint64 // around the waits that it has sat out since its last event
@@ -48,6 +52,7 @@ var table struct {
 	lock
 	buckets [1 << tableBits]*goroutine
 	spare   *goroutine
+	newest  *goroutine
 }
 
 const tableBits = 15
@@ -115,7 +120,8 @@ func insert(key uint64) *goroutine {
 		table.spare = s.next
 	} else {
 		s = new(goroutine)
-		s.shared = &s.unlisted
+		s.shared, s.older = &s.unlisted, table.newest
+		publish(&table.newest, s)
 	}
 	// Id 0 is the scheduler's own stack, where timers run and nothing may wait.
 	s.key, s.next, s.muted = key, *bucket(key), s.id == 0
@@ -144,7 +150,7 @@ func (s *goroutine) takeOver(id uint64) {
 		s.pop()
 	}
 	s.forgetPanic()
-	s.pauseSeen, s.unwatchedTo = 0, 0
+	s.pauseSeen, s.unwatchedTo, s.movesPaidUntil = 0, 0, 0
 	s.id, s.lane, s.previous, s.described, s.muted, s.owed = id, nil, nil, false, id == 0, 0
 }
 

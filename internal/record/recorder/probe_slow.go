@@ -231,6 +231,9 @@ func (s *goroutine) prepare(id, words uint32, began uint64) (*lane, uint64) {
 
 // conclude ends a detour whose event was at t, and charges the rest of it to the innermost call.
 func (s *goroutine) conclude(l *lane, t uint64) {
+	if settings.mode == logformat.Time {
+		l.last = t
+	}
 	if !hasFastPaths() || s.top > 0 && settings.mode == logformat.Time {
 		spent := s.spentSince(t, now())
 		if !hasFastPaths() {

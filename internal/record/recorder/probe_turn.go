@@ -43,7 +43,10 @@ func (s *goroutine) startDetour(began uint64) uint64 {
 	s.turn = currentTurn()
 	// Where the layout is unknown, just finding the goroutine takes longer than that.
 	if t := now(); layoutKnown && t-began > 8*noticeable || began < s.resumedAt {
-		return t
+		began = t
+	}
+	if g := getg(); followed(g) == s && trackedOf(g).Regions == 0 {
+		return s.catchUp(g, began)
 	}
 	return began
 }
@@ -54,5 +57,9 @@ func (s *goroutine) spentSince(began, t uint64) uint64 {
 		s.turn = current
 		return 0
 	}
-	return max(t, began) - began
+	spent := max(t, began) - began
+	if hooked { // overhead is not the goroutine's own running, whether or not the kernel ran the thread
+		threadStateOf(getg()).Away += spent
+	}
+	return spent
 }

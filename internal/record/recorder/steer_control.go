@@ -89,7 +89,7 @@ const unwatchedWords = 2 + 4
 
 // sitsOut ends a wait at t with no event, in a paused trace. A goroutine that has
 // events still writes its first wait in each pause, which may have begun long before.
-func (s *goroutine) sitsOut(tracked *logformat.Tracked, t uint64) bool {
+func (s *goroutine) sitsOut(t uint64) bool {
 	if s.previous != nil {
 		if s.pauseSeen != control.PauseCount {
 			s.pauseSeen = control.PauseCount
@@ -100,7 +100,7 @@ func (s *goroutine) sitsOut(tracked *logformat.Tracked, t uint64) bool {
 		}
 		s.unwatchedTo = t
 	}
-	s.activity.Since, s.resumedAt, s.lane, tracked.Unborn = 0, t, nil, false
+	s.activity.Since, s.resumedAt, s.lane = 0, t, nil
 	return true
 }
 

@@ -25,9 +25,19 @@ func finish() {
 func atExit() {
 	if phase == started {
 		stopSampler()
+		catchUpAtExit()
 		sealTotals()
 		countEnding(+1)
 	}
+}
+
+func catchUpAtExit() {
+	hold()
+	if g := getg(); hooked && hooks.On && followed(g) != nil {
+		followed(g).catchUp(g, now())
+		renewQuota(true)
+	}
+	unhold()
 }
 
 // endings counts the exits and execs that are under way. File's lock guards it.

@@ -9,6 +9,8 @@ import (
 	"github.com/instrument/instrument/internal/logformat"
 )
 
+// Where no hooks take CPU samples, as in count mode, a goroutine reads them from the runtime's profiler.
+
 // drainEvery bounds the samples that a kill can lose.
 const drainEvery = 100 * time.Millisecond
 

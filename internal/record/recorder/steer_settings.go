@@ -16,7 +16,9 @@ type config struct {
 	keepLast bool
 	keepSlow bool // with keepLast
 	logs     int  // how many of this prefix may stay, or 0 for all
-	sampleHz int
+
+	sampleHz    int // of the sampler that has a goroutine, once the hooks have taken what they can
+	sampleGiven bool
 
 	budget      int64 // of logformat.WholeBudget, or 0 for none
 	budgetGiven bool  // so the build's does not apply
@@ -203,6 +205,7 @@ func (c *config) set(name, value string) (fault string) {
 			return "is not paused or recording; recording"
 		}
 	case "INSTRUMENT_SAMPLE":
+		c.sampleGiven = true
 		hz, unit := logformat.LeadingNumber(word)
 		if unit == word || unit != "" && trim(unit) != "hz" || hz > logformat.MaxSampleRate {
 			return "is not a rate from 0 to " + decimal(logformat.MaxSampleRate) + " Hz; not sampling"

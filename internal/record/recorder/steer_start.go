@@ -113,6 +113,7 @@ func startUp() bool {
 
 	layoutKnown = checkLayout()
 	useCounter = layoutKnown && counterIsSteady()
+	chooseSampler()
 	seconds, nanos, _ := wallClock()
 	file.status = logformat.Status{
 		PID: uint64(syscall.Getpid()), Mode: settings.mode, Missed: missed,
@@ -213,5 +214,5 @@ func processFields() logformat.Fields {
 	}
 	return fields.Add(logformat.NoHooks, whyHooksAreIdle()).Add("host", hostname()).Add("go", runtime.Version()).
 		Add("platform", runtime.GOOS+"/"+runtime.GOARCH).AddInt("procs", int64(runtime.GOMAXPROCS(0))).
-		AddInt("limit", settings.limit).Add("keep", keep).AddInt("hz", int64(settings.sampleHz))
+		AddInt("limit", settings.limit).Add("keep", keep).AddInt("hz", int64(settings.sampleHz)+int64(hooks.SampleHz))
 }

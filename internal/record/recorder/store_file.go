@@ -183,6 +183,14 @@ func (f *logFile) stamp() {
 	f.saveStatus()
 }
 
+// flag sets a flag of the status. The caller holds the lock.
+func (f *logFile) flag(flag logformat.Flags) {
+	if f.status.Flags&flag == 0 {
+		f.status.Flags |= flag
+		f.saveStatus()
+	}
+}
+
 // note sets flags and stamps the log.
 func note(flags logformat.Flags) {
 	file.acquire()

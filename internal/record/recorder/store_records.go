@@ -92,9 +92,12 @@ func allocate(tag logformat.Tag, id uint32, size uintptr, content []byte, r rank
 var lastID uint32
 
 // newID returns an id for a record that others refer to.
-func newID() uint32 {
+func newID() uint32 { return newIDs(1) }
+
+// newIDs returns the first of several that follow each other.
+func newIDs(count uint32) uint32 {
 	hideFromRace()
-	id := atomic.AddUint32(&lastID, 1)
+	last := atomic.AddUint32(&lastID, count)
 	showToRace()
-	return id
+	return last - count + 1
 }

@@ -89,7 +89,7 @@ func (f *logFile) overwriteOldest(chunk []byte, from, to uint64) bool {
 	if f.gone {
 		return false
 	}
-	f.noteWrap()
+	f.flag(logformat.Wrapped)
 	oldest := f.takeOldest()
 	if oldest == nil {
 		keeper.lostUntil = max(keeper.lostUntil, to)
@@ -117,20 +117,13 @@ func (f *logFile) countSlots(change int) {
 	}
 }
 
-func (f *logFile) noteWrap() {
-	if f.status.Flags&logformat.Wrapped == 0 {
-		f.status.Flags |= logformat.Wrapped
-		f.saveStatus()
-	}
-}
-
 // lendOldest takes the oldest chunk out of the ring, to be the buffer of a lane
 // that first records when the file is full. It returns nil if there is none.
 func (f *logFile) lendOldest(head []byte) unsafe.Pointer {
 	if f.slots == 0 || f.gone {
 		return nil
 	}
-	f.noteWrap()
+	f.flag(logformat.Wrapped)
 	oldest := f.takeOldest()
 	buffer, err := f.mapRegion(oldest.offset, int64(chunkSize))
 	if err != nil {

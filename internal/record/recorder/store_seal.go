@@ -16,7 +16,7 @@ type unsealed struct {
 }
 
 func (f *logFile) rememberForSeal(tag logformat.Tag, payload unsafe.Pointer, size uintptr) {
-	if f.status.Mode == logformat.Time && !tag.Sealed() {
+	if f.status.Mode == logformat.Time && !tag.Sealed() && tag != logformat.TagStackSums && tag != logformat.TagCensus {
 		f.unsealed = &unsealed{tag, unsafe.Slice((*uint64)(payload), size/8), f.unsealed}
 	}
 }

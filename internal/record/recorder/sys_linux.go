@@ -9,8 +9,10 @@ import (
 // moveAside renumbers fd, so that the program's own files get the descriptors
 // that they would have had. It stays under 64, past which the kernel has to
 // grow its table, at a cost of milliseconds.
-func moveAside(fd int) int {
-	moved, _, errno := syscall.RawSyscall(syscall.SYS_FCNTL, uintptr(fd), syscall.F_DUPFD_CLOEXEC, 63)
+func moveAside(fd int) int { return moveTo(fd, 63) }
+
+func moveTo(fd int, least uintptr) int {
+	moved, _, errno := syscall.RawSyscall(syscall.SYS_FCNTL, uintptr(fd), syscall.F_DUPFD_CLOEXEC, least)
 	if errno != 0 {
 		return fd
 	}
@@ -72,6 +74,14 @@ func cpuTimeForMonitor() (user, system int64) {
 	var usage syscall.Rusage
 	_, _, _ = syscall.RawSyscall(syscall.SYS_GETRUSAGE, syscall.RUSAGE_SELF, uintptr(unsafe.Pointer(&usage)), 0) // a failure leaves zeros
 	return nanosIn(usage.Utime), nanosIn(usage.Stime)
+}
+
+// threadCPUTime is in nanoseconds, or 0 if it is unknown.
+func threadCPUTime() int64 {
+	const threadClock = 3 // CLOCK_THREAD_CPUTIME_ID
+	var t syscall.Timespec
+	_, _, _ = syscall.RawSyscall(syscall.SYS_CLOCK_GETTIME, threadClock, uintptr(unsafe.Pointer(&t)), 0) // a failure leaves zeros
+	return int64(t.Sec)*1e9 + int64(t.Nsec)                                                              //nolint:unconvert // they are shorter on some processors
 }
 
 func nanosIn(t syscall.Timeval) int64 {

@@ -21,3 +21,10 @@ func cpuTimeForMonitor() (user, system int64) { return 0, 0 }
 
 // kernelIdentity is shared by the processes that see each other's locks on a local file.
 func kernelIdentity() string { return hostname() }
+
+// threadCPUTime is unknown here, and so is any limit on it.
+func threadCPUTime() int64 { return 0 }
+
+func findQuota() {}
+
+func renewQuota(bool) {}

@@ -24,7 +24,7 @@ func TestSamples(t *testing.T) {
 	if _, err := readback.Try(folded.Write, options, log); err == nil || !strings.Contains(err.Error(), "-sample") {
 		t.Errorf("got %v", err)
 	}
-	log.Info.Sampling = trace.Sampling{Hz: 100, Stacks: [][]trace.Location{{{Function: "math.Sin"}, {Function: "main.main"}}}, Samples: make([]trace.Sample, 3)}
+	log.Sample(0, 3, trace.Location{Function: "math.Sin"}, trace.Location{Function: "main.main"})
 	if got, want := string(readback.Export(t, folded.Write, options, log)), "main.main;math.Sin 3\n"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}

@@ -227,9 +227,7 @@ func TestSamplesTab(t *testing.T) {
 	}
 	// The hottest line is not in one of the hottest functions, and the caller has no samples of its own.
 	sample := func(function string, line, count int) {
-		s := &log.Info.Sampling
-		s.Stacks = append(s.Stacks, []trace.Location{{Function: function, File: "lib/lib.go", Line: line}, {Function: "mine.Caller"}})
-		s.Samples = append(s.Samples, slices.Repeat([]trace.Sample{{Stack: uint32(len(s.Stacks) - 1)}}, count)...)
+		log.Sample(0, count, trace.Location{Function: function, File: "lib/lib.go", Line: line}, trace.Location{Function: "mine.Caller"})
 	}
 	for i := range 120 {
 		sample(fmt.Sprint("lib.f", i/4), i+1, 2)

@@ -92,10 +92,7 @@ func TestFlameGraph(t *testing.T) {
 
 func TestViewsHaveTabs(t *testing.T) {
 	log := smallLog()
-	log.Info.Sampling = trace.Sampling{
-		Hz: 100, Stacks: [][]trace.Location{{{Function: "chart.hot", File: "chart/hot.go", Line: 9}}},
-		Samples: []trace.Sample{{Time: 40 * ms}, {Time: 50 * ms}},
-	}
+	log.Sample(40*ms, 2, trace.Location{Function: "chart.hot", File: "chart/hot.go", Line: 9})
 	w := open(t, log)
 	if strings.Contains(w.text("#legend"), "chart.hot") {
 		t.Error("the legend lists a function that has no calls")

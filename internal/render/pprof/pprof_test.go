@@ -54,10 +54,8 @@ func TestLabelsAndSamples(t *testing.T) {
 	log := tracetest.NewLog(7)
 	log.Go(1, 0).Enter(0, "chart.Draw").Open(10, trace.Enter, readsAFile(log)).Exit(40).Exit(100)
 	draw := trace.Location{Function: "chart.Draw", File: "chart/chart.go", Line: 12}
-	log.Info.Sampling = trace.Sampling{
-		Hz: 100, Stacks: [][]trace.Location{{{Function: "math.Sin", Line: 3}, draw}, {{Function: "os.ReadFile"}, draw}},
-		Samples: []trace.Sample{{Time: 1}, {Time: 2}, {Time: 20, Stack: 1}},
-	}
+	log.Sample(1, 2, trace.Location{Function: "math.Sin", Line: 3}, draw)
+	log.Sample(20, 1, trace.Location{Function: "os.ReadFile"}, draw)
 	expect(t, parse(t, views.Options{}, log),
 		"calls/count samples/count cpu/nanoseconds wall/nanoseconds", "wall",
 		"[1 0 0 70] chart.Draw:10 [chart] [ann] [application]",

@@ -218,7 +218,7 @@ func TestSystemSamplesAndTransactionsHaveSheets(t *testing.T) {
 		log.Go(uint64(i+1), 0).Enter(0, "main.serve").Open(1e6, trace.Enter, read).Exit((1 + i*i) * 1e6).Exit((2 + i*i) * 1e6)
 	}
 	log.Info.Build.System = true
-	log.Info.Sampling = trace.Sampling{Hz: 100, Stacks: [][]trace.Location{{{Function: "main.serve", File: "main.go", Line: 3}}}, Samples: make([]trace.Sample, 4)}
+	log.Sample(0, 4, trace.Location{Function: "main.serve", File: "main.go", Line: 3})
 	options := views.Options{Views: []string{"system", "samples", "transactions"}, Slowest: 1, Filter: calls.Filter{Roots: []string{"serve"}}}
 	sheets := readback.XLSX(t, readback.Export(t, WriteXLSX, options, log))
 	expectSheets(t, sheets, "Overview", "application and system time", "system calls", "system calls by caller", "system by function", "system by goroutine",

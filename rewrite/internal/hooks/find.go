@@ -1,6 +1,7 @@
 package hooks
 
 import (
+	"bytes"
 	"go/ast"
 	"go/token"
 	"go/types"
@@ -21,7 +22,7 @@ type place struct {
 // A finder returns the edits that put text at a node of the declaration, if it is the one sought.
 type finder func(f *file, declaration, node ast.Node, text string) []splice.Edit
 
-// A file is one of the runtime's.
+// A file is one of a target's.
 type file struct {
 	name   string
 	source []byte
@@ -53,6 +54,23 @@ func start(f *file, declaration, node ast.Node, text string) []splice.Edit {
 func before(statement string) finder {
 	return func(f *file, _, node ast.Node, text string) []splice.Edit {
 		if _, ok := node.(ast.Stmt); ok && f.spells(node, statement) {
+			return f.insert(node.Pos(), text+"; ")
+		}
+		return nil
+	}
+}
+
+func end(f *file, declaration, node ast.Node, text string) []splice.Edit {
+	if function, ok := declaration.(*ast.FuncDecl); ok && node == ast.Node(function.Body) {
+		return f.insert(function.Body.Rbrace, text)
+	}
+	return nil
+}
+
+// beforeStart is before for a statement whose end differs between releases.
+func beforeStart(start string) finder {
+	return func(f *file, _, node ast.Node, text string) []splice.Edit {
+		if _, ok := node.(ast.Stmt); ok && bytes.HasPrefix(f.source[f.lines.Offset(node.Pos()):], []byte(start)) {
 			return f.insert(node.Pos(), text+"; ")
 		}
 		return nil
@@ -98,6 +116,14 @@ func afterField(name string) finder {
 		}
 		return nil
 	}
+}
+
+// lastField leaves every other field at its offset.
+func lastField(f *file, declaration, node ast.Node, text string) []splice.Edit {
+	if named, ok := declaration.(*ast.TypeSpec); ok && node == ast.Node(named.Type) {
+		return f.insert(node.End()-1, text)
+	}
+	return nil
 }
 
 // statusSwap turns X.atomicstatus.CompareAndSwap(a, b) into a call with the arguments X, a and b.

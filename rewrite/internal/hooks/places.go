@@ -1,9 +1,41 @@
 package hooks
 
-// places lists every edit to package runtime. A runtime that lacks one of them gets no hooks.
-var places = []place{
+import (
+	"fmt"
+
+	"github.com/instrument/instrument/internal/logformat"
+)
+
+// A target is a package of the standard library, with the files that hold its places.
+type target struct {
+	path   string
+	files  []string
+	places []place
+}
+
+// targets lists every edit. A toolchain that lacks one of the places gets no hooks.
+var targets = []target{
+	{"runtime", []string{
+		"cgocall.go", "chan.go", "coro.go", "malloc.go", "mgc.go", "mgcmark.go", "proc.go", "runtime2.go",
+		"select.go", "sema.go", "signal_unix.go", "time.go",
+	}, runtimePlaces},
+	{"internal/sync", []string{"mutex.go"}, mutexPlaces},
+	{"sync", []string{"rwmutex.go"}, readerPlaces},
+	{"internal/poll", []string{"fd_mutex.go"}, descriptorPlaces},
+}
+
+var runtimePlaces = []place{
 	{files: []string{"proc.go", "coro.go"}, find: statusSwap, least: 7, text: "instrumentSwap("},
 	{in: "malg", find: expression("new(g)"), text: "&new(instrumentG).g"},
+
+	{in: "m", find: lastField, text: "instrument instrumentThread"},
+
+	// Where a goroutine stops running. It still has its P, and its stack cannot move.
+	{in: "park_m", find: start, text: "instrumentLeave(gp, false)"},
+	{in: "goschedImpl", find: start, text: "instrumentLeave(gp, preempted)"},
+	{in: "preemptPark", find: start, text: "instrumentLeave(gp, true)"},
+	{in: "coroswitch_m", find: start, text: "instrumentLeave(gp, false)"},
+	{in: "entersyscallblock", find: start, text: "instrumentCalling()"},
 
 	// Where a goroutine runs again. It has a P there, and no lock of the runtime is held.
 	{in: "execute", find: before("gogo(&gp.sched)"), text: "instrumentResume(gp)"},
@@ -12,7 +44,7 @@ var places = []place{
 	{in: "coroswitch_m", find: before("gogo(&gnext.sched)"), text: "instrumentSwitched(gnext, instrumentPartner)"},
 
 	// The recorder's own system calls keep their P, on every platform.
-	{in: "reentersyscall", find: start, text: "if instrumentIsHeld() { return }"},
+	{in: "reentersyscall", find: start, text: "if instrumentIsHeld() { return }; instrumentCalling()"},
 	{in: "exitsyscall", find: start, text: "if instrumentIsHeld() { return }"},
 
 	{in: "newproc1", find: expression("isSystemGoroutine(newg, false)"), text: "instrumentNoteSystem(newg, isSystemGoroutine(newg, false))"},
@@ -21,15 +53,47 @@ var places = []place{
 	{in: "coroexit", find: start, text: "instrumentEnding()"},
 
 	// The scheduler's stack has no other use for its field timer.
-	{in: "unlockAndRun", find: before("f(arg, seq, delay)"), text: "getg().timer = t"},
+	{in: "unlockAndRun", find: before("f(arg, seq, delay)"), text: "getg().timer, getg().m.instrument.Late = t, delay"},
 	{in: "unlockAndRun", find: after("f(arg, seq, delay)"), text: "getg().timer = nil"},
-	{in: "newTimer", find: before("t.modify(when, period, f, arg, 0)"), text: "if c == nil { instrumentArmed(t) }"},
+	{in: "newTimer", find: before("t.modify(when, period, f, arg, 0)"), text: "instrumentNoteTimer(arg); if c == nil { instrumentArmed(t) }"},
 	{in: "resetTimer", find: start, text: "if !t.isChan { instrumentArmed(t) }"},
 	{in: "timeTimer", find: afterField("init"), text: "instrumentArmedAt [7]byte"},
 	{in: "timer", find: beforeField("when"), text: "instrumentArmedBy uint32"},
 	{in: "timer", find: afterField("isSending"), text: "instrumentTicket uint32"},
 
 	{in: "postMallocgcDebug", find: start, text: "instrumentAllocated(x, elemsize, typ)"},
+	{in: "gcMarkTermination", find: before("setGCPhase(_GCoff)"), text: "instrumentMarked()"},
+	{in: "gcMarkTermination", find: after("mProf_Flush()"), text: "systemstack(instrumentCountHeap)"},
+
+	{in: "hchan", find: afterField("elemsize"), text: "instrumentTag uint16"},
+	{in: "makechan", find: before("return c"), text: "c.instrumentTag = instrumentNewTag(size)"},
+	{in: "chansend", find: before(parking), text: "instrumentAwaitsChannel(instrumentOnSend, c, instrumentSending)"},
+	{in: "chanrecv", find: before(parking), text: "instrumentAwaitsChannel(instrumentOnReceive, c, 0)"},
+	{in: "selectgo", find: before(parking), text: "instrumentSelects(scases, nsends)"},
+	{in: "chansend", find: beforeStart("gopark(nil"), text: "instrumentAwaits(instrumentOnNothing, 0)"},
+	{in: "chanrecv", find: beforeStart("gopark(nil"), text: "instrumentAwaits(instrumentOnNothing, 0)"},
+	{in: "block", find: start, text: "instrumentAwaits(instrumentOnNothing, 0)"},
+	{in: "semacquire1", find: beforeStart("goparkunlock("), text: "instrumentAwaitsSemaphore(addr, reason)"},
+	{in: "notifyListWait", find: beforeStart("goparkunlock("), text: "instrumentAwaits(instrumentOnCond, instrumentObject(uintptr(unsafe.Pointer(l))))"},
+	{in: "send", find: start, text: "instrumentUses(c, 0)"},
+	{in: "recv", find: start, text: "instrumentFrees(c, sg.g)"},
+	{in: "closechan", find: start, text: "instrumentCloses(c)"},
+	{in: "ready", find: start, text: "instrumentWaking(gp)"},
+	{in: "chansend", find: before("c.sendx++"), text: putting},
+	{in: "selectgo", find: before("c.sendx++"), text: putting},
+	{in: "chanrecv", find: before("c.recvx++"), text: taking},
+	{in: "selectgo", find: before("c.recvx++"), text: taking},
+	{in: "checkdead", find: beforeStart(`fatal("all goroutines are asleep`), text: "instrumentAllAsleep()"},
+
+	{in: "execute", find: expression("sched.profilehz"), text: "instrumentRate(mp)"},
+	{in: "cgocallbackg1", find: expression("sched.profilehz"), text: "instrumentRate(gp.m)"},
+	{in: "setcpuprofilerate", find: expression("setProcessCPUProfiler"), text: "instrumentSetProcessRate"},
+	{in: "sighandler", find: beforeStart("sigprof("), text: "instrumentCountOverrun(mp, c)"},
+	{in: "sigprof", find: expression("prof.hz.Load() == 0"), text: "prof.hz.Load() == 0 && instrumentShared.SampleHz == 0"},
+	{in: "sigprof", find: before("n += tracebackPCs(&u, 0, stk[n:])"), text: "if !instrumentSample(u, mp) { getg().m.mallocing--; return }"},
+	{in: "syscall_runtime_BeforeExec", find: after("execLock.lock()"), text: "instrumentStopSampling()"},
+	{in: "syscall_runtime_AfterExec", find: start, text: "instrumentStartSampling()"},
+	{in: "mexit", find: start, text: "instrumentThreadEnds()"},
 
 	{in: "gcAssistAlloc", find: start, text: collecting},
 	{in: "gcStart", find: start, text: collecting},
@@ -46,10 +110,47 @@ var places = []place{
 	{in: "sigtrampgo", find: start, text: "if instrumentSurvives(sig, info, ctx) { return }"},
 }
 
-const collecting = "if instrumentCollecting() { defer instrumentCollected() }"
+const (
+	collecting = "if instrumentCollecting() { defer instrumentCollected() }"
+	parking    = "gp.parkingOnChan.Store(true)"
+	putting    = "instrumentMoves(instrumentPut, c, c.sendx, nil)"
+	taking     = "instrumentMoves(instrumentTook, c, c.recvx, nil)"
+)
 
-// Edited are the files that hold the places, and the reasons for waiting.
-var Edited = []string{"coro.go", "malloc.go", "mgc.go", "mgcmark.go", "proc.go", "runtime2.go", "signal_unix.go", "time.go"}
+var mutexPlaces = []place{
+	{in: "Lock", find: before("return"), text: ifFollowed("instrumentLocked(instrumentAt(m), false)")},
+	{in: "Lock", find: after("m.lockSlow()"), text: ifFollowed("instrumentLocked(instrumentAt(m), true)")},
+	{in: "TryLock", find: before("return true"), text: ifFollowed("instrumentLocked(instrumentAt(m), false)")},
+	{in: "lockSlow", find: beforeStart("runtime_SemacquireMutex("), text: wants("m", "&m.sema", logformat.OnMutex)},
+	{in: "Unlock", find: after("new := atomic.AddInt32(&m.state, -mutexLocked)"),
+		text: ifFollowed("instrumentUnlocked(instrumentAt(m), new>>mutexWaiterShift > 0, new&mutexWoken == 0)")},
+}
+
+// A writer holds the Mutex with which an RWMutex starts, and so is listed under the same address.
+var readerPlaces = []place{
+	{in: "RLock", find: beforeStart("runtime_SemacquireRWMutexR("), text: wants("rw", "&rw.readerSem", logformat.OnWriter)},
+	{in: "RLock", find: end, text: ifFollowed("instrumentLocked(" + reading + ", false)")},
+	{in: "TryRLock", find: before("return true"), text: ifFollowed("instrumentLocked(" + reading + ", false)")},
+	{in: "RUnlock", find: start, text: ifFollowed("instrumentUnlocked(" + reading + ", rw.readerCount.Load() < 0, true)")},
+	{in: "Lock", find: beforeStart("runtime_SemacquireRWMutex("), text: wants("rw", "&rw.writerSem", logformat.OnReaders)},
+	{in: "Unlock", find: beforeStart("runtime_Semrelease("), text: "if i == 0 { " + ifFollowed("instrumentAdmitsReaders(instrumentAt(rw))") + " }"},
+}
+
+var reading = fmt.Sprintf("instrumentAt(rw)|%#x", logformat.AsReader)
+
+// A descriptor has one lock for reading and one for writing, each known by its semaphore.
+var descriptorPlaces = []place{
+	{in: "rwlock", find: before("return true"), text: ifFollowed("instrumentLocked(instrumentAt(mutexSema), old&mutexMask != 0)")},
+	{in: "rwlock", find: beforeStart("runtime_Semacquire("), text: wants("mutexSema", "mutexSema", logformat.OnDescriptor)},
+	{in: "rwunlock", find: beforeStart("if old&mutexMask != 0 {\n\t\t\t\truntime_Semrelease("),
+		text: ifFollowed("instrumentUnlocked(instrumentAt(mutexSema), old&mutexMask != 0, true)")},
+}
+
+func ifFollowed(call string) string { return "if instrumentFollowsLocks { " + call + " }" }
+
+func wants(lock, semaphore string, cause logformat.Cause) string {
+	return ifFollowed(fmt.Sprintf("instrumentWants(instrumentAt(%s), instrumentAt(%s), %d)", lock, semaphore, cause))
+}
 
 // statesByReason classifies by how a reason's name starts after "waitReason", since
 // releases add reasons and renumber them. Any other is the state Other.

@@ -24,10 +24,11 @@ func instrumentCreated(gp, creator *g, fn *funcval) {
 	}
 	now := instrumentNow()
 	birth := instrumentBirth{Given: instrumentGivenTo(creator, fn)}
-	state, since, creatorID := instrumentRunnable, now, creator.goid
+	state, since, ready, creatorID := instrumentRunnable, now, now, creator.goid
 	if t := getg().timer; t != nil && t.instrumentTicket != 0 {
 		birth.Ticket, state = t.instrumentTicket, instrumentSleep
 		creatorID, since = instrumentArming(t, now)
+		ready = max(instrumentDue(now), since)
 	} else if creatorID != 0 {
 		birth.Callers = instrumentCallersAbove(creator, gp.gopc)
 	}
@@ -37,7 +38,7 @@ func instrumentCreated(gp, creator *g, fn *funcval) {
 
 	tracked, activity := instrumentTrackedOf(gp), instrumentActivityOf(gp)
 	tracked.Unborn, tracked.Waker, tracked.Stopped = true, creatorID, instrumentStoppedUntil(now)
-	activity.State, activity.Since, activity.Ready = state, since, now
+	activity.State, activity.Since, activity.Ready = state, since, ready
 	if readgstatus(gp)&^_Gscan == _Gwaiting { // a coroutine
 		activity.State, activity.Ready = instrumentSync, 0
 	}

@@ -11,13 +11,23 @@ import (
 // they only store numbers. The recorder is called later, where that is safe.
 
 //go:linkname instrumentShared instrument_probe.hooks
-var instrumentShared = instrumentHooks{TrackedAt: unsafe.Offsetof(instrumentG{}.tracked)}
+var instrumentShared = instrumentHooks{TrackedAt: unsafe.Offsetof(instrumentG{}.tracked), ThreadAt: unsafe.Offsetof(m{}.instrument)}
 
 // The runtime is initialised before any other package.
 func init() {
-	instrumentShared.Start = func() { debug.malloc = true }
+	instrumentShared.Start = instrumentStart
 	instrumentShared.Yield = func() { osyield() }
 	instrumentShared.Unwrap = startPCForTrace
+	instrumentShared.Describe = instrumentDescribe
+	instrumentShared.NextSample = instrumentNextSample
+	instrumentShared.IsMarked = instrumentIsMarked
+	// Only Linux can aim the signal at Go's own threads, and Windows sends none.
+	instrumentShared.MaySample = !islibrary && !isarchive && (!iscgo || GOOS == "linux" || GOOS == "windows")
+}
+
+func instrumentStart() {
+	debug.malloc, instrumentFollowsLocks = true, true
+	instrumentStartSampling()
 }
 
 // An instrumentG leaves g as it is, since libraries read that by offset.
@@ -36,6 +46,16 @@ func instrumentTrackedOf(gp *g) *instrumentTracked {
 //go:nosplit
 func instrumentActivityOf(gp *g) *instrumentActivity {
 	return (*instrumentActivity)(unsafe.Pointer(instrumentTrackedOf(gp).Activity))
+}
+
+// instrumentOwnActivity returns the Activity of the goroutine whose own stack this is, or nil.
+//
+//go:nosplit
+func instrumentOwnActivity() *instrumentActivity {
+	if gp := getg(); gp.goid != 0 {
+		return instrumentActivityOf(gp)
+	}
+	return nil
 }
 
 // instrumentCounter reads the cycle counter without waiting for earlier instructions, as probes do.
@@ -86,7 +106,9 @@ func instrumentChanged(gp *g, from, to uint32) {
 		}
 		return
 	case _Gwaiting:
-		state = instrumentStateOf(gp.waitreason)
+		if state = instrumentStateOf(gp.waitreason); activity.Cause == instrumentOnDescriptor {
+			state = instrumentLock
+		}
 	case _Gsyscall:
 		state = instrumentSyscall
 	case _Gscan | _Gpreempted:
@@ -97,8 +119,12 @@ func instrumentChanged(gp *g, from, to uint32) {
 		return
 	}
 	if from == _Grunning {
-		activity.State, activity.Ready, tracked.Waker = state, 0, 0
-		activity.Since = instrumentNow()
+		since := tracked.LeftAt
+		if since == 0 {
+			since = instrumentNow()
+		}
+		activity.State, activity.Ready, tracked.Waker, tracked.LeftAt = state, 0, 0, 0
+		activity.Since = since
 	}
 }
 
@@ -109,13 +135,25 @@ func instrumentReadied(gp *g, from uint32) {
 		activity.State, activity.Since, tracked.Waker = instrumentRunnable, now, 0
 	}
 	activity.Ready, tracked.Stopped = now, instrumentStoppedUntil(now)
-	if from != _Gwaiting || activity.State != instrumentChannel && activity.State != instrumentLock && activity.State != instrumentSync {
+	if from != _Gwaiting {
 		return
 	}
 	// A timer fires on whichever goroutine happens to be running.
-	if mp := getg().m; mp.curg != nil && mp.curg != gp && mp.g0.timer == nil && instrumentActivityOf(mp.curg) != nil {
+	if mp := getg().m; mp.g0.timer != nil {
+		activity.Cause |= instrumentByTimer
+		activity.Ready = max(instrumentDue(now), activity.Since)
+	} else if activity.State != instrumentChannel && activity.State != instrumentLock && activity.State != instrumentSync {
+		return
+	} else if mp.curg != nil && mp.curg != gp && instrumentActivityOf(mp.curg) != nil {
 		tracked.Waker = mp.curg.goid
 	}
+}
+
+// instrumentDue returns when the timer that this thread is firing was due.
+//
+//go:nosplit
+func instrumentDue(now uint64) uint64 {
+	return now - min(uint64(float64(max(getg().m.instrument.Late, 0))*instrumentShared.TicksPerNano), now)
 }
 
 //go:nosplit
@@ -123,6 +161,9 @@ func instrumentForget(gp *g) {
 	tracked := instrumentTrackedOf(gp)
 	instrumentActivityOf(gp).ID, tracked.Activity = 0, 0
 	*(*uintptr)(unsafe.Pointer(tracked.Gate)) = 0
+	if tracked.Sampled {
+		instrumentDisownSamples(gp)
+	}
 }
 
 // An instrumentVisit is a call to the recorder from the scheduler's stack.
@@ -155,6 +196,35 @@ func (visit instrumentVisit) leave() {
 		g0.racectx = visit.race
 	}
 	g0.m.locks -= instrumentHeld
+}
+
+// instrumentLeave notes where gp is about to stop running. It runs on the scheduler's stack.
+// A goroutine that was interrupted may be anywhere, even where its frame pointer is not yet set.
+func instrumentLeave(gp *g, interrupted bool) {
+	tracked, activity := instrumentTrackedOf(gp), instrumentActivityOf(gp)
+	if !instrumentShared.On || activity == nil || tracked.Regions > 0 {
+		return
+	}
+	stack, thread := instrumentStackOf(gp, interrupted), &getg().m.instrument
+	now := instrumentNow()
+	if tracked.Sampled || now-thread.ReadAt >= instrumentShared.LongGap {
+		visit := instrumentEnter(gp)
+		now = instrumentShared.Leaving(unsafe.Pointer(gp), now)
+		visit.leave()
+	}
+	activity.Stack, activity.StackBytes = stack, uint32(gp.stack.hi-gp.stack.lo)
+	thread.LeftAt, tracked.LeftAt = now, now
+}
+
+func instrumentLeaveCurrent() { instrumentLeave(getg().m.curg, false) }
+
+// instrumentCalling precedes a system call, whose arguments may point into the stack.
+//
+//go:nosplit
+func instrumentCalling() {
+	if instrumentShared.On && instrumentOwnActivity() != nil {
+		systemstack(instrumentLeaveCurrent)
+	}
 }
 
 // instrumentResume reports the wait that gp has just ended. It runs on the scheduler's stack.
@@ -209,22 +279,4 @@ func instrumentEndCurrent() {
 	instrumentShared.Ending(unsafe.Pointer(gp), instrumentNow())
 	visit.leave()
 	instrumentForget(gp)
-}
-
-// instrumentAllocated counts an object of that size class. A tiny one has size 0
-// unless it starts a new block, which is how the runtime's own statistics count.
-func instrumentAllocated(object unsafe.Pointer, size uintptr, typ *_type) {
-	mp := getg().m
-	if mp.curg == nil || mp.locks >= instrumentHeld {
-		return
-	}
-	if activity := instrumentActivityOf(mp.curg); activity != nil {
-		activity.Allocs++
-		activity.Bytes += uint64(size)
-		tracked := instrumentTrackedOf(mp.curg)
-		*(*uintptr)(unsafe.Pointer(tracked.Gate)) = 0
-		if getg() == mp.curg { // a new goroutine's g is allocated later, from the scheduler's stack
-			tracked.Latest.Address, tracked.Latest.Type, tracked.Latest.Cycle = uintptr(object), uintptr(unsafe.Pointer(typ)), work.cycles.Load()
-		}
-	}
 }

@@ -65,9 +65,10 @@ func instrumentCollecting() bool {
 		return false
 	}
 	tracked, activity := instrumentTrackedOf(gp), instrumentActivityOf(gp)
+	systemstack(instrumentLeaveCurrent)
 	if tracked.Regions++; tracked.Regions == 1 {
 		activity.State, activity.Ready, tracked.Waker = instrumentGC, 0, 0
-		activity.Since = instrumentNow()
+		activity.Since, tracked.LeftAt = tracked.LeftAt, 0
 	}
 	return true
 }
@@ -98,6 +99,12 @@ func instrumentPulse() {
 	}
 	own.beat.Alive = instrumentNow()
 	vitals.SetBeat(own.beat)
+}
+
+func instrumentAllAsleep() {
+	if vitals := instrumentShared.Vitals; vitals != nil {
+		vitals.Deadlocked = instrumentCountStep
+	}
 }
 
 // instrumentNap shortens the monitor thread's sleep in an idle process, which is otherwise a minute.

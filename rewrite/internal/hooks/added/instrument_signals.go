@@ -29,3 +29,12 @@ func instrumentSurvives(sig uint32, info *siginfo, context unsafe.Pointer) bool 
 	}
 	return false
 }
+
+// instrumentCountOverrun is for a kernel that looks at its timers less often than samples are due.
+// Linux gives the periods that it missed where a fault has the high half of its address.
+func instrumentCountOverrun(mp *m, c *sigctxt) {
+	const fromTimer = -2 // SI_TIMER
+	if mp.instrument.Overrun = 0; GOOS == "linux" && int32(c.sigcode()) == fromTimer {
+		mp.instrument.Overrun = max(int32(uint64(c.sigaddr())>>32), 0)
+	}
+}
