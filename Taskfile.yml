@@ -33,7 +33,7 @@ tasks:
   proof:
     desc: Run standard packages' tests with every function instrumented, check reachable against their traces, cross builds, and other Go releases
     cmds:
-      - go test ./rewrite -thorough -run 'Proof|OtherTargets|DownloadedToolchain|GoReleases' -v -timeout 30m
+      - go test ./internal/rewrite -thorough -run 'Proof|OtherTargets|DownloadedToolchain|GoReleases' -v -timeout 30m
       - go test ./cmd/instrument -thorough -run 'HooksWith|HooksUnder' -v -timeout 60m
 
   reference:

@@ -23,7 +23,7 @@ var layers = [][]string{
 	{"internal/logformat", "internal/nearest", "internal/stdlib", "internal/table", "internal/textfile", "internal/spill", "internal/analysis/names"},
 	{"internal/record", "internal/selectors"},
 	{"internal/catalog"},
-	{"internal/read"},
+	{"internal/read", "internal/rewrite"},
 	{"internal/analysis", "internal/live"},
 	{"internal/render"},
 	{"internal/judge"},

@@ -9,8 +9,8 @@ import (
 
 	"github.com/instrument/instrument/internal/analysis/engine"
 	"github.com/instrument/instrument/internal/logformat"
+	"github.com/instrument/instrument/internal/rewrite"
 	"github.com/instrument/instrument/internal/table"
-	"github.com/instrument/instrument/rewrite"
 )
 
 // A budgetFlag is the value of -budget.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/instrument/instrument/cmd/instrument/internal/child"
 	"github.com/instrument/instrument/cmd/instrument/internal/cli"
-	"github.com/instrument/instrument/rewrite"
+	"github.com/instrument/instrument/internal/rewrite"
 )
 
 func buildVerb() *cli.Verb {

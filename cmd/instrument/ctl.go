@@ -18,9 +18,9 @@ import (
 	"github.com/instrument/instrument/internal/live"
 	"github.com/instrument/instrument/internal/read/logs"
 	"github.com/instrument/instrument/internal/render/text"
+	"github.com/instrument/instrument/internal/rewrite"
 	"github.com/instrument/instrument/internal/selectors"
 	"github.com/instrument/instrument/internal/table"
-	"github.com/instrument/instrument/rewrite"
 )
 
 var ctlCommands = []string{"status", "pause", "resume", "select", "snapshot"}

@@ -21,9 +21,9 @@ import (
 	"github.com/instrument/instrument/internal/render/html"
 	"github.com/instrument/instrument/internal/render/json"
 	"github.com/instrument/instrument/internal/render/text"
+	"github.com/instrument/instrument/internal/rewrite"
 	"github.com/instrument/instrument/internal/table"
 	"github.com/instrument/instrument/internal/textfile"
-	"github.com/instrument/instrument/rewrite"
 )
 
 const maxSavedReport = 1 << 30

@@ -18,7 +18,7 @@ import (
 	"github.com/instrument/instrument/cmd/instrument/internal/cli"
 	"github.com/instrument/instrument/cmd/instrument/internal/session"
 	"github.com/instrument/instrument/internal/judge/diff"
-	"github.com/instrument/instrument/rewrite"
+	"github.com/instrument/instrument/internal/rewrite"
 )
 
 // A branchCheck is what "diff -base" does: it records the tests of a branch and of its base.

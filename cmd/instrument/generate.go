@@ -9,8 +9,8 @@ import (
 	"github.com/kballard/go-shellquote"
 
 	"github.com/instrument/instrument/cmd/instrument/internal/cli"
+	"github.com/instrument/instrument/internal/rewrite"
 	"github.com/instrument/instrument/internal/table"
-	"github.com/instrument/instrument/rewrite"
 )
 
 func generateVerb() *cli.Verb {

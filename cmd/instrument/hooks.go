@@ -8,7 +8,7 @@ import (
 	"strconv"
 
 	"github.com/instrument/instrument/cmd/instrument/internal/terminal"
-	"github.com/instrument/instrument/rewrite"
+	"github.com/instrument/instrument/internal/rewrite"
 )
 
 func (f *selectionFlags) defineHooks(flags *flag.FlagSet) {

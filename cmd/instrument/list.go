@@ -12,9 +12,9 @@ import (
 
 	"github.com/instrument/instrument/cmd/instrument/internal/cli"
 	"github.com/instrument/instrument/internal/render/text"
+	"github.com/instrument/instrument/internal/rewrite"
 	"github.com/instrument/instrument/internal/selectors"
 	"github.com/instrument/instrument/internal/table"
-	"github.com/instrument/instrument/rewrite"
 )
 
 func listVerb() *cli.Verb {

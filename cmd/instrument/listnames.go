@@ -5,7 +5,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/instrument/instrument/rewrite"
+	"github.com/instrument/instrument/internal/rewrite"
 )
 
 var literalEnding = regexp.MustCompile(`\.func\d+(\.\d+)*$`)

@@ -14,10 +14,9 @@ import (
 
 	"github.com/instrument/instrument/cmd/instrument/internal/child"
 	"github.com/instrument/instrument/cmd/instrument/internal/cli"
+	"github.com/instrument/instrument/internal/rewrite"
 	"github.com/instrument/instrument/internal/selectors"
 	"github.com/instrument/instrument/internal/textfile"
-	"github.com/instrument/instrument/rewrite"
-	public "github.com/instrument/instrument/selectors"
 )
 
 const (
@@ -83,11 +82,7 @@ func (f *selectionFlags) plan(ctx context.Context, verb rewrite.Verb, args []str
 	if os.Getenv("GOGC") == "" && slices.ContainsFunc(sources, mayNeedCalls) {
 		debug.SetGCPercent(75)
 	}
-	var files []public.Source
-	for _, source := range sources {
-		files = append(files, public.Source{Name: source.Name, Text: source.Text})
-	}
-	selection := rewrite.Selection{Sources: files, System: f.system}
+	selection := rewrite.Selection{Sources: sources, System: f.system}
 	f.budget.apply(&selection)
 	plan, err := program.Plan(ctx, selection)
 	return program, plan, positioned(err)

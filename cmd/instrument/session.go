@@ -9,7 +9,7 @@ import (
 
 	"github.com/instrument/instrument/cmd/instrument/internal/cli"
 	"github.com/instrument/instrument/cmd/instrument/internal/session"
-	"github.com/instrument/instrument/rewrite"
+	"github.com/instrument/instrument/internal/rewrite"
 )
 
 // newSession builds for verb. The caller sets the session's command, and closes its builder.

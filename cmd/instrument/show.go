@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/instrument/instrument/cmd/instrument/internal/cli"
-	"github.com/instrument/instrument/rewrite"
+	"github.com/instrument/instrument/internal/rewrite"
 )
 
 func showVerb() *cli.Verb {

@@ -19,9 +19,9 @@ import (
 	"github.com/instrument/instrument/internal/analysis/views"
 	"github.com/instrument/instrument/internal/judge/tune"
 	"github.com/instrument/instrument/internal/render/text"
+	"github.com/instrument/instrument/internal/rewrite"
 	"github.com/instrument/instrument/internal/selectors"
 	"github.com/instrument/instrument/internal/table"
-	"github.com/instrument/instrument/rewrite"
 )
 
 func tuneVerb() *cli.Verb {

@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 
 	"github.com/instrument/instrument/cmd/instrument/internal/cli"
-	"github.com/instrument/instrument/rewrite"
+	"github.com/instrument/instrument/internal/rewrite"
 )
 
 // A lastRecord says where a project's last run or test put its logs. It is kept in

@@ -1,0 +1,259 @@
+package rewrite
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"go/token"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/instrument/instrument/internal/logformat"
+	"github.com/instrument/instrument/internal/rewrite/gotool"
+	"github.com/instrument/instrument/internal/rewrite/scan"
+	"github.com/instrument/instrument/internal/rewrite/shadow"
+	"github.com/instrument/instrument/internal/selectors"
+)
+
+// A probe stops its function from being inlined, and values that only inlining kept on
+// the stack then go to the heap. This file asks the compiler where that can happen.
+
+// A funcName is an import path, and a name in that package such as "(*T).M".
+type funcName struct{ Package, Name string }
+
+// inlining is what the compiler does with the plain program.
+type inlining struct {
+	// Calls has, for each function that is inlined somewhere, the calls at which it is.
+	Calls map[funcName][]gotool.InlinedCall
+	// Literals has the same for function literals, by where they are. Their names change as the functions around them are inlined.
+	Literals map[gotool.Line][]gotool.InlinedCall
+	// Offered has the inlinable functions that are visible to packages which were not asked about.
+	Offered map[funcName]bool
+	Moved   map[gotool.Line][]string
+}
+
+func (f *file) funcName(function selectors.Function) funcName {
+	return funcName{f.part.identity.Path, strings.TrimPrefix(function.FullName(selectors.Package{}), ".")}
+}
+
+// callsOf returns the calls at which a function is inlined.
+func (i *inlining) callsOf(f *file, scanned *scan.Func) []gotool.InlinedCall {
+	switch scanned.Kind {
+	case scan.Declared:
+		return i.Calls[f.funcName(f.subject(scanned))]
+	case scan.Literal:
+		// Files of two packages may have one name, so the function around the literal must fit too.
+		outer, _, _ := strings.Cut(scanned.Name, ".")
+		return slices.DeleteFunc(slices.Clone(i.Literals[gotool.Line{File: filepath.Base(f.Path), Number: scanned.Line}]),
+			func(call gotool.InlinedCall) bool { return outer != "init" && !strings.Contains(call.Callee, outer) })
+	case scan.Variable:
+	}
+	return nil
+}
+
+// isPassedOver reports whether a budget keeps wildcards from a function.
+func (p *planner) isPassedOver(f *file, scanned *scan.Func) bool {
+	return p.passesOver && len(p.inlining.callsOf(f, scanned)) > 0
+}
+
+// askForBudget asks about all that the selector reaches, before any function is decided.
+func (p *planner) askForBudget(ctx context.Context) error {
+	reached := gotool.Graph{}
+	for path, pkg := range p.program.wanted {
+		// What -system takes from the standard library is never passed over.
+		if identity := p.program.identity(pkg, false); p.matcher.Reaches(identity) && (identity.Yours || !pkg.Standard || !p.selection.System) {
+			reached[path] = pkg
+		}
+	}
+	p.passesOver = true
+	return p.askInlining(ctx, reached, func(*gotool.Package) bool { return true })
+}
+
+// askForProbes asks about the functions that have probes. That compiles their packages a
+// second time, so it leaves out those in which no such function is small enough to be inlined.
+func (p *Plan) askForProbes(ctx context.Context) error {
+	small, generic, profiled := gotool.Graph{}, false, len(p.program.profiles()) > 0
+	for path, pkg := range p.packages {
+		for _, placed := range pkg.probes {
+			if (placed.scanned.Small || profiled) && !placed.decision.Rule.BuiltIn {
+				small[path], generic = pkg.Package, generic || placed.scanned.Generic
+			}
+		}
+	}
+	// The compiler says nothing of a generic function until it is used, nor uses a profile before there is a call.
+	return p.askInlining(ctx, small, func(pkg *gotool.Package) bool {
+		return generic || profiled || len(p.packages[pkg.ImportPath].probes) > 0
+	})
+}
+
+// askInlining sets p.inlining for some packages, and for those of their importers that matter.
+func (p *planner) askInlining(ctx context.Context, packages gotool.Graph, matters func(importer *gotool.Package) bool) (err error) {
+	program := p.program
+	if flags, _ := program.flags.Lookup("gcflags"); len(packages) == 0 || slices.ContainsFunc(gotool.Fields(flags), turnsInliningOff) {
+		return nil
+	}
+	asked, seenOutside := maps.Clone(packages), map[string]bool{}
+	for path, importer := range program.wanted {
+		if packages[path] != nil || importer.Standard && !program.yours[path] {
+			continue
+		}
+		for imported := range program.all.Binary(importer, program.tested[path]) {
+			if packages[imported] != nil && matters(importer) {
+				asked[path] = importer
+				break
+			}
+			seenOutside[imported] = seenOutside[imported] || !matters(importer)
+		}
+	}
+	query := program.inlineQuery(asked)
+	inputs := gotool.Graph{}
+	for path, pkg := range asked {
+		maps.Copy(inputs, program.all.Binary(pkg, program.tested[path]))
+	}
+	subject := fmt.Sprint(query, seenOutside, program.tool.LoadFlags(), program.profiles(), program.stampOf(inputs.Sorted()))
+	p.inlining, err = remembered(p.memo, p.memo.key("inlining", subject, nil), func() (inlining, error) {
+		tool := program.tool
+		if program.config.Verb == Generate { // what only tests need may never have been downloaded
+			tool.Env = append(slices.Clone(tool.Env), "GOPROXY=off")
+		}
+		answer, err := tool.AskInlining(ctx, query)
+		return program.resolveInlining(answer, seenOutside), cmp.Or(err, ctx.Err())
+	})
+	return err
+}
+
+func turnsInliningOff(flag string) bool { return flag == "-l" || strings.HasSuffix(flag, "=-l") }
+
+func (p *Program) inlineQuery(asked gotool.Graph) gotool.InlineQuery {
+	query := gotool.InlineQuery{Packages: slices.Sorted(maps.Keys(asked)), PGO: "off"}
+	// A generated tree is for programs, unless there are none.
+	query.Tests = p.config.Verb == Test || p.config.Verb == Generate &&
+		!slices.ContainsFunc(p.wanted.Sorted(), func(pkg *gotool.Package) bool { return pkg.Name == "main" })
+	if len(p.profiles()) > 0 {
+		given, _ := p.flags.Lookup("pgo")
+		query.PGO = cmp.Or(given, "auto")
+	}
+	if query.Tests || query.PGO != "off" || p.args.Files() {
+		query.Build = p.args.Patterns
+	}
+	return query
+}
+
+// profiles returns the hash of each profile that guides the build's inlining, by path.
+func (p *Program) profiles() map[string]string {
+	var paths []string
+	switch given, _ := p.flags.Lookup("pgo"); given {
+	case "off":
+	case "", "auto":
+		for _, pkg := range p.wanted.Roots() {
+			if pkg.Name == "main" {
+				paths = append(paths, filepath.Join(pkg.Dir, "default.pgo"))
+			}
+		}
+	default:
+		paths = []string{p.tool.Abs(given)}
+	}
+	hashes := map[string]string{}
+	for _, path := range paths {
+		if data, err := os.ReadFile(path); err == nil {
+			hashes[path] = shadow.Hash(data)
+		}
+	}
+	return hashes
+}
+
+var literalName = regexp.MustCompile(`\.(func)?\d+$`)
+
+// resolveInlining finds the functions that the compiler names. It qualifies
+// a function of another package by that package's name alone.
+func (p *Program) resolveInlining(answer gotool.Inlining, seenOutside map[string]bool) inlining {
+	found := inlining{Calls: map[funcName][]gotool.InlinedCall{}, Literals: map[gotool.Line][]gotool.InlinedCall{}, Offered: map[funcName]bool{}, Moved: answer.Moved}
+	visible := map[string]map[string][]string{} // by caller and package name, the import paths
+	for _, call := range answer.Calls {
+		if literalName.MatchString(call.Callee) {
+			found.Literals[call.Declared] = append(found.Literals[call.Declared], call)
+		}
+		if caller := cmp.Or(p.all[call.Package], p.all[strings.TrimSuffix(call.Package, "_test")]); caller != nil && visible[call.Package] == nil {
+			visible[call.Package] = map[string][]string{}
+			for path, pkg := range p.all.Binary(caller, p.tested[caller.ImportPath]) {
+				if path != call.Package {
+					visible[call.Package][pkg.Name] = append(visible[call.Package][pkg.Name], path)
+				}
+			}
+		}
+		names := []funcName{{call.Package, call.Callee}}
+		qualifier, name, _ := strings.Cut(call.Callee, ".")
+		for _, path := range visible[call.Package][qualifier] {
+			names = append(names, funcName{path, name})
+		}
+		for _, name := range names {
+			found.Calls[name] = append(found.Calls[name], call)
+		}
+	}
+	for path, names := range answer.Inlinable {
+		for _, name := range names {
+			if seenOutside[path] && token.IsExported(name[strings.LastIndexByte(name, '.')+1:]) {
+				found.Offered[funcName{path, name}] = true
+			}
+		}
+	}
+	return found
+}
+
+// markInlined tells the log whose allocations the probes may have raised: those of a function
+// that the plain build inlines, and those of a caller whose values that keeps off the heap.
+func (p *Plan) markInlined() {
+	exposed := map[gotool.Line]bool{}
+	for _, pkg := range p.packages {
+		for _, placed := range pkg.probes {
+			if placed.subject.Variable || placed.decision.Rule.BuiltIn {
+				continue
+			}
+			placed.inlined = p.inlining.Offered[placed.file.funcName(placed.subject)]
+			for _, call := range p.inlining.callsOf(placed.file, placed.scanned) {
+				placed.inlined = placed.inlined || call.File != ""
+				exposed[call.Line] = exposed[call.Line] || p.inlining.costsCaller(placed, call)
+			}
+		}
+	}
+	for _, pkg := range p.packages {
+		for _, placed := range pkg.probes {
+			if placed.inlined {
+				placed.file.part.unit.Describe(placed.index, logformat.Inlinable, logformat.IsInlinable)
+			} else if len(exposed) > 0 && slices.ContainsFunc(placed.lines(), func(line gotool.Line) bool { return exposed[line] }) {
+				placed.file.part.unit.Describe(placed.index, logformat.Inlinable, logformat.CallsInlinable)
+			}
+		}
+	}
+}
+
+// costsCaller reports whether the caller may allocate more if this call is not inlined.
+func (i *inlining) costsCaller(callee *pendingProbe, call gotool.InlinedCall) bool {
+	f := callee.scanned
+	if f.SharesPointers && call.Spares {
+		return true
+	}
+	for _, line := range callee.lines() {
+		if f.Generic { // which is compiled with its caller
+			line.Package = call.Package
+		}
+		for _, variable := range i.Moved[line] {
+			// A parameter or a result moves to the heap before the probe, and so counts as the caller's.
+			if f.SharesPointers || slices.ContainsFunc(slices.Concat(f.Params, f.Results), func(field scan.Field) bool { return field.Name == variable }) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (p *pendingProbe) lines() (lines []gotool.Line) {
+	for number := p.scanned.Line; number <= p.scanned.LastLine; number++ {
+		lines = append(lines, gotool.Line{Package: p.file.part.identity.Path, File: filepath.Base(p.file.Path), Number: number})
+	}
+	return lines
+}
