@@ -213,11 +213,13 @@ func wantHandoffs(t *testing.T, p *placed) {
 			got = append(got, fmt.Sprint(name, " ", fact.Value, " for another:", fact.Other != 0))
 		}
 	}
+	// Goroutines' events come in the order in which their stretches began.
+	slices.Sort(got)
 	want := []string{
 		"contended-taken timed:false", "contended-taken timed:true", "also", "put 0 for another:false", "put 1 for another:false",
 		"took 0 for another:false", "put 0 for another:true", "took 1 for another:false", "took 0 for another:false",
 	}
-	if !slices.Equal(got, want) {
+	if slices.Sort(want); !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -157,7 +157,7 @@ func livesInLog(t *testing.T, path string) map[uint64]*life {
 			return lives
 		}
 		check(t, err)
-		for _, run := range batch.Runs {
+		for _, run := range batch.Stretches {
 			id := run.Goroutine.ID
 			for _, event := range batch.Events[run.From:run.To] {
 				var pause trace.Pause

@@ -112,7 +112,7 @@ type exitTimer struct{ batch *TimedBatch }
 func (t *exitTimer) time(p *pairer) error {
 	b := t.batch
 	b.Exits, p.details = b.Exits[:0], b.Details
-	for _, run := range b.Runs {
+	for _, run := range b.Stretches {
 		if err := p.feed(run.Goroutine, b.Events[run.From:run.To], b.Notes); err != nil {
 			return err
 		}

@@ -175,8 +175,8 @@ func readLog(ctx context.Context, passes []logPass, tell func(float64), picker *
 			return fmt.Errorf("reading %s: %w", s.Path, err)
 		}
 		batch.shards = batch.shards[:0]
-		for i := range batch.Runs {
-			batch.shards = append(batch.shards, picker.shard(batch.Runs[i].Goroutine.ID))
+		for i := range batch.Stretches {
+			batch.shards = append(batch.shards, picker.shard(batch.Stretches[i].Goroutine.ID))
 		}
 		batch.users.Store(int32(len(queues)))
 		for _, queue := range queues {
@@ -223,7 +223,7 @@ func (p *pass) runShard(s *Source, shard int, queue, free chan *sharedBatch) err
 	pairer := p.newPairer(s, collectors)
 	for batch := range queue {
 		pairer.details = batch.Details
-		for i, run := range batch.Runs {
+		for i, run := range batch.Stretches {
 			if batch.shards[i] != shard && !p.inOrder {
 				continue
 			}

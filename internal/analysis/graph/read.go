@@ -74,7 +74,7 @@ type openLog struct {
 	*builder
 	replay *calls.Replay
 	batch  *calls.TimedBatch
-	rest   []trace.Run // of the batch
+	rest   []trace.Stretch // of the batch
 }
 
 func (m *merger) readAll(ctx context.Context) error {
@@ -134,7 +134,7 @@ func (m *merger) readSome(l *openLog) (err error) {
 		} else if err != nil {
 			return err
 		}
-		l.rest, l.exits = l.batch.Runs, l.batch.Exits
+		l.rest, l.exits = l.batch.Stretches, l.batch.Exits
 	}
 	n := min(len(l.rest), stretchesAtOnce)
 	for _, stretch := range l.rest[:n] {

@@ -89,7 +89,7 @@ func (f *family) readParents(ctx context.Context, log trace.Log) error {
 		} else if err != nil {
 			return fmt.Errorf("reading %s: %w", log.Process().Path, err)
 		}
-		for _, stretch := range batch.Runs {
+		for _, stretch := range batch.Stretches {
 			parent := cmp.Or(f.parents[stretch.Goroutine.ID], stretch.Goroutine.Parent)
 			for _, e := range batch.Events[stretch.From:stretch.To] {
 				if e.Kind == trace.Start { // which also knows who set a timer

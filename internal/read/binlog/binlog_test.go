@@ -82,7 +82,7 @@ func readAll(t failer, l trace.Log) stream {
 		} else if err != nil {
 			t.Fatalf("%v", err)
 		}
-		for _, run := range b.Runs {
+		for _, run := range b.Stretches {
 			id := run.Goroutine.ID
 			for _, e := range b.Events[run.From:run.To] {
 				stack := stacks[id]

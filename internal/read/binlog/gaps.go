@@ -106,7 +106,7 @@ func (e *events) learn() (*lesson, error) {
 		} else if err != nil {
 			return nil, err
 		}
-		for _, run := range b.Runs {
+		for _, run := range b.Stretches {
 			if e.goroutines[run.Goroutine.ID] != nil {
 				learned.lastKinds[run.Goroutine.ID] = b.Events[run.To-1].Kind
 			}

@@ -64,7 +64,7 @@ func readHooked(t *testing.T, l trace.Log) hookedRun {
 		} else if err != nil {
 			t.Fatal(err)
 		}
-		for _, run := range b.Runs {
+		for _, run := range b.Stretches {
 			id := run.Goroutine.ID
 			for _, e := range b.Events[run.From:run.To] {
 				stack := append([]string{""}, stacks[id]...)

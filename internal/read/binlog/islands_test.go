@@ -51,7 +51,7 @@ func TestTimeBetweenIslandsIsUnknown(t *testing.T) {
 		} else if err != nil {
 			t.Fatal(err)
 		}
-		for _, run := range b.Runs {
+		for _, run := range b.Stretches {
 			for _, e := range b.Events[run.From:run.To] {
 				if e.Kind == trace.Enter && slices.ContainsFunc(unkept, func(gap trace.Interval) bool { return gap.From < e.Time && e.Time < gap.To }) {
 					t.Fatalf("a call begins at %d, but the log is said to lack %v", e.Time, unkept)

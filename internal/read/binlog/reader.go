@@ -232,6 +232,6 @@ func (r *reader) newGoroutine(who trace.Goroutine) *goroutine {
 // endRun makes the events from that index on a run of g.
 func endRun(b *trace.Batch, g *goroutine, from int) {
 	if from < len(b.Events) {
-		b.Runs = append(b.Runs, trace.Run{Goroutine: g.Goroutine, From: from, To: len(b.Events)})
+		b.Stretches = append(b.Stretches, trace.Stretch{Goroutine: g.Goroutine, From: from, To: len(b.Events)})
 	}
 }

@@ -44,7 +44,7 @@ func readCalls(t failer, l trace.Log, window trace.Window) (all []seen, events i
 		} else if err != nil {
 			t.Fatalf("%v", err)
 		}
-		for _, run := range b.Runs {
+		for _, run := range b.Stretches {
 			stack := stacks[run.Goroutine.ID]
 			for _, e := range b.Events[run.From:run.To] {
 				s := seen{goroutine: run.Goroutine.ID, depth: len(stack), start: e.Time, end: e.Time, site: e.Index, opened: e.Kind}

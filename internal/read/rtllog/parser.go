@@ -202,9 +202,9 @@ func (p *parser) closeAll() {
 
 func (p *parser) emit(s stamp, kind trace.Kind, index uint32) {
 	b := p.batch
-	if len(b.Runs) == 0 || b.Runs[len(b.Runs)-1].Goroutine.ID != s.thread {
-		b.Runs = append(b.Runs, trace.Run{Goroutine: trace.Goroutine{ID: s.thread}, From: len(b.Events)})
+	if len(b.Stretches) == 0 || b.Stretches[len(b.Stretches)-1].Goroutine.ID != s.thread {
+		b.Stretches = append(b.Stretches, trace.Stretch{Goroutine: trace.Goroutine{ID: s.thread}, From: len(b.Events)})
 	}
 	b.Events = append(b.Events, trace.Event{Time: s.time, Index: index, Kind: kind})
-	b.Runs[len(b.Runs)-1].To = len(b.Events)
+	b.Stretches[len(b.Stretches)-1].To = len(b.Events)
 }

@@ -70,7 +70,7 @@ func walk(t testing.TB, log trace.Log, visit func(uint64, trace.Event, trace.Not
 	stacks, latest, calls := map[uint64][]uint32{}, map[uint64]int64{}, make([]int64, len(p.Sites))
 	var batch trace.Batch
 	for err = events.Read(&batch); err == nil; err = events.Read(&batch) {
-		for _, run := range batch.Runs {
+		for _, run := range batch.Stretches {
 			id := run.Goroutine.ID
 			for _, e := range batch.Events[run.From:run.To] {
 				if e.Time < latest[id] || e.Time > p.Elapsed {

@@ -20,7 +20,7 @@ type Log interface {
 //
 // The stream is well formed however damaged the log was: on each goroutine
 // times never decrease, and every Enter or Resume has one matching exit with
-// the same Site. Runs come in order of their first time stamp, so runs of
+// the same Site. Stretches come in order of their first time stamp, so those of
 // different goroutines may overlap; the exits that close the log come last.
 type Reader interface {
 	// Read refills b, reusing its slices. After the last batch it returns io.EOF.
@@ -33,28 +33,28 @@ type Reader interface {
 // A Batch holds some thousands of events. Nothing in it refers to another
 // batch, so it can be handed to another goroutine.
 type Batch struct {
-	Runs    []Run
-	Events  []Event
-	Notes   []Note
-	Details []Detail
-	Stops   []Stop
-	Facts   []Fact
+	Stretches []Stretch
+	Events    []Event
+	Notes     []Note
+	Details   []Detail
+	Stops     []Stop
+	Facts     []Fact
 }
 
 // Reset empties b and keeps its memory.
 func (b *Batch) Reset() {
-	b.Runs, b.Events, b.Notes = b.Runs[:0], b.Events[:0], b.Notes[:0]
+	b.Stretches, b.Events, b.Notes = b.Stretches[:0], b.Events[:0], b.Notes[:0]
 	b.Details, b.Stops, b.Facts = b.Details[:0], b.Stops[:0], b.Facts[:0]
 }
 
-// A Run is Batch.Events[From:To]: consecutive events of one goroutine.
-type Run struct {
+// A Stretch is Batch.Events[From:To]: consecutive events of one goroutine.
+type Stretch struct {
 	Goroutine Goroutine
 	From, To  int
 }
 
-// A Goroutine says who recorded a run. Parent and Origin are set on the
-// goroutine's first run, and on any run that starts outside all calls.
+// A Goroutine says who recorded a stretch. Parent and Origin are set on the
+// goroutine's first stretch, and on any that starts outside all calls.
 type Goroutine struct {
 	ID     uint64
 	Parent uint64  // 0 for the main goroutine, or if unknown
@@ -121,7 +121,7 @@ const (
 
 	// These, and a Wait outside all calls, come only with Window.Everyone; but see Window.Landmarks.
 
-	// Start is a goroutine's first run. Its Pause reaches back to its creation or, in
+	// Start is when a goroutine first runs. Its Pause reaches back to its creation or, in
 	// the state Sleep, to the setting of its timer; the waker is the creator. A
 	// goroutine that began before the recording, as the main one did, has none.
 	Start

@@ -199,9 +199,9 @@ func (r *reader) Read(b *trace.Batch) error {
 	if b.Reset(); r.next == len(r.runs) {
 		return io.EOF
 	}
-	for ; r.next < len(r.runs) && len(b.Runs) < r.batchRuns; r.next++ {
+	for ; r.next < len(r.runs) && len(b.Stretches) < r.batchRuns; r.next++ {
 		run := r.runs[r.next]
-		b.Runs = append(b.Runs, trace.Run{Goroutine: run.Goroutine.Goroutine, From: len(b.Events), To: len(b.Events) + len(run.events)})
+		b.Stretches = append(b.Stretches, trace.Stretch{Goroutine: run.Goroutine.Goroutine, From: len(b.Events), To: len(b.Events) + len(run.events)})
 		for _, e := range run.events {
 			if e.Kind.IsNote() {
 				b.Notes = append(b.Notes, run.notes[e.Index])

@@ -123,7 +123,7 @@ func (r *busyReader) Read(b *trace.Batch) error {
 	if g > 0 {
 		who.Parent, who.Origin = 1, &trace.Origin{Location: trace.Location{Function: "main.main"}, Entry: "main.worker"}
 	}
-	b.Runs = append(b.Runs, trace.Run{Goroutine: who, To: len(b.Events)})
+	b.Stretches = append(b.Stretches, trace.Stretch{Goroutine: who, To: len(b.Events)})
 	return nil
 }
 

@@ -127,9 +127,8 @@ func TestViewerHasEveryCall(t *testing.T) {
 func TestSourceHasSamplesByLine(t *testing.T) {
 	needBrowser(t)
 	log := smallLog()
-	log.Info.Sampling = trace.Sampling{Hz: 100, Samples: []trace.Sample{{}, {}, {Stack: 1}}, Stacks: [][]trace.Location{
-		{{Function: "chart.hot", File: "/home/ann/chart/hot.go", Line: 4}}, {{Function: "chart.hot", File: "/home/ann/chart/hot.go", Line: 3}},
-	}}
+	log.Sample(0, 2, trace.Location{Function: "chart.hot", File: "/home/ann/chart/hot.go", Line: 4})
+	log.Sample(0, 1, trace.Location{Function: "chart.hot", File: "/home/ann/chart/hot.go", Line: 3})
 	address := serve(t, ViewerOptions{
 		Open: func(bool) (*engine.Analysis, error) { return analysisOf(t, views.Options{}, log), nil },
 		Source: func(_ context.Context, file string) ([]byte, error) {
