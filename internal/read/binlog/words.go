@@ -136,7 +136,8 @@ func callKind(kind logformat.Kind) (_ trace.Kind, ok bool) {
 		return trace.Goexit, true
 	case logformat.Cut:
 		return trace.Cut, true
-	case logformat.Switch, logformat.Message, logformat.Send, logformat.Receive, logformat.Overhead:
+	case logformat.Switch, logformat.Message, logformat.Send, logformat.Receive, logformat.Overhead, logformat.Unwatched,
+		logformat.Began, logformat.Wait, logformat.Start, logformat.End, logformat.Allocated, logformat.Pause:
 	}
 	return 0, false
 }

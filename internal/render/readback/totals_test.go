@@ -123,7 +123,7 @@ func TestText(t *testing.T) {
 
 func TestBench(t *testing.T) {
 	forRandomLogs(t, 3, 1, func(t *trial) {
-		sums, results := map[string]map[string]int64{}, map[string]int{}
+		sums, results, timed := map[string]map[string]int64{}, map[string]int{}, map[string]int{}
 		for line := range strings.Lines(string(t.export(bench.Write))) {
 			fields := strings.Fields(line)
 			if name, ok := strings.CutPrefix(fields[0], "BenchmarkFunc/"); ok {
@@ -134,18 +134,28 @@ func TestBench(t *testing.T) {
 				for pair := range slices.Chunk(fields[2:], 2) {
 					value, err := strconv.ParseInt(pair[0], 10, 64)
 					t.check(err)
-					sums[name][pair[1]] += value
+					if sums[name][pair[1]] += value; pair[1] == "total-ns" {
+						timed[name]++
+					}
 				}
 			}
 		}
 		var got, want lines
 		for name, sum := range sums {
-			if got.add(name, results[name], sum["calls"], sum["total-ns"], sum["self-ns"]); len(t.logs) == 1 {
+			if t.lost[name] == 0 {
+				got.add(name, "took", sum["total-ns"], sum["self-ns"])
+			} else if timed[name] == results[name] {
+				t.Fatalf("%s has sums in every run, although one lacks some of its calls", name)
+			}
+			if got.add(name, results[name], sum["calls"]); len(t.logs) == 1 {
 				got.add(name, sum["ns/op"])
 			}
 		}
 		for _, f := range t.functions(t.rows) {
-			if want.add(f.Name, len(t.logs), f.Calls, f.Total, f.Self); len(t.logs) == 1 {
+			if t.lost[f.Name] == 0 {
+				want.add(f.Name, "took", f.Total, f.Self)
+			}
+			if want.add(f.Name, len(t.logs), f.Calls); len(t.logs) == 1 {
 				want.add(f.Name, f.Avg)
 			}
 		}
