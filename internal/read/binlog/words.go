@@ -137,7 +137,7 @@ func callKind(kind logformat.Kind) (_ trace.Kind, ok bool) {
 	case logformat.Cut:
 		return trace.Cut, true
 	case logformat.Switch, logformat.Message, logformat.Send, logformat.Receive, logformat.Overhead, logformat.Unwatched,
-		logformat.Began, logformat.Wait, logformat.Start, logformat.End, logformat.Allocated, logformat.Pause:
+		logformat.Began, logformat.Wait, logformat.Start, logformat.End, logformat.Allocated, logformat.Pause, logformat.Because, logformat.FirstFact:
 	}
 	return 0, false
 }
