@@ -139,7 +139,7 @@ func (s *Source) describe(run int) model.Process {
 		Tested: s.Testing.Package, Bench: model.BenchFlags(s.Process.Args), Benchmarked: s.Testing.Benchmarked,
 	}
 	if c := s.Collection; s.Hooked && p.Timed() {
-		p.Hooked = true
+		p.Hooked, p.ThreadClock, p.CPULimit = true, s.ThreadClock, model.CPULimit(s.Quota)
 		p.GC = model.Collection{Cycles: c.Cycles, CycleTime: c.CycleTime, Pauses: c.Stops, PauseTime: c.StopTime, LongestPause: c.LongestStop}
 	} else if p.Timed() {
 		p.NoHooks = s.Build.NoHooks

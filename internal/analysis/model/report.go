@@ -119,6 +119,9 @@ type Process struct {
 	Hooked  bool       `json:"hooks,omitempty"`    // the log has states and allocations
 	NoHooks string     `json:"no_hooks,omitempty"` // or why not, if that is known, in words that follow "because"
 	GC      Collection `json:"gc,omitzero"`        // with hooks, over the whole process
+	// ThreadClock says that the state descheduled was told from running, which is then CPU time.
+	ThreadClock bool     `json:"thread_clock,omitempty"`
+	CPULimit    CPULimit `json:"cpu_limit,omitzero"`
 
 	Restraint
 }

@@ -3,6 +3,7 @@ package model
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/instrument/instrument/internal/read/trace"
@@ -97,7 +98,7 @@ type Usage struct {
 	Bytes      Figure `json:"bytes,omitzero"`
 }
 
-// CPU returns the self time spent running.
+// CPU returns the self time spent running. That is CPU time only with Process.ThreadClock.
 func (u *Usage) CPU() Figure { return u.States.Of(Running) }
 
 // Wait returns the rest of the self time, Idle included.
@@ -110,6 +111,30 @@ type Collection struct {
 	Pauses       int64 `json:"pauses"`
 	PauseTime    int64 `json:"pause_ns"`
 	LongestPause int64 `json:"max_pause_ns"`
+}
+
+// A CPULimit is that of a process's container or control group, and what it did while the process ran.
+type CPULimit struct {
+	CPUs    float64 `json:"cpus"`
+	Periods int64   `json:"throttled_periods"` // in how many the group was stopped
+	// Throttled is for how long. The kernel adds that up over processors, and over all of the group's processes.
+	Throttled int64 `json:"throttled_ns"`
+}
+
+// HaveThreadClock reports whether the time running is CPU time: there are processes with hooks, and each had the thread's clock.
+func HaveThreadClock(processes []Process) bool {
+	return slices.ContainsFunc(processes, func(p Process) bool { return p.Hooked }) &&
+		!slices.ContainsFunc(processes, func(p Process) bool { return p.Hooked && !p.ThreadClock })
+}
+
+// StatesOf returns the states that any of the processes can tell apart.
+func StatesOf(processes []Process) (states []State) {
+	for state := range StateCount {
+		if state != Descheduled || slices.ContainsFunc(processes, func(p Process) bool { return p.ThreadClock }) {
+			states = append(states, state)
+		}
+	}
+	return states
 }
 
 // AddUsage includes more calls, for sums of which every part is measured or none.

@@ -1,6 +1,9 @@
 package rows
 
-import "github.com/instrument/instrument/internal/read/trace"
+import (
+	"github.com/instrument/instrument/internal/analysis/model"
+	"github.com/instrument/instrument/internal/read/trace"
+)
 
 // A Column is a field of the formats that are tables.
 type Column int
@@ -28,18 +31,36 @@ const (
 	ParentID
 	TransactionID
 
-	// The rest need hooks.
+	// The rest need hooks. The states up to gc begin here, in their own order.
 	FirstState
-	SelfAllocs Column = iota - 1 + Column(trace.StateCount)
+	OtherState Column = iota + Column(trace.GC)
+	SelfAllocs
 	SelfBytes
 	Allocs
 	Bytes
+	Descheduled
 	ColumnCount
 )
 
+// State returns the state whose time the column has, if it is such a column.
+func (c Column) State() (trace.State, bool) {
+	switch c {
+	case OtherState:
+		return trace.Other, true
+	case Descheduled:
+		return trace.Descheduled, true
+	}
+	return trace.State(c - FirstState), FirstState <= c && c < OtherState
+}
+
+// IsKnownOf reports whether the process's log can tell the column's values.
+func (c Column) IsKnownOf(p *model.Process) bool {
+	return c < FirstState || p.Hooked && (c != Descheduled || p.ThreadClock)
+}
+
 func (c Column) String() string {
-	if c >= FirstState && c < SelfAllocs {
-		return trace.State(c-FirstState).String() + "_ns"
+	if state, ok := c.State(); ok {
+		return state.String() + "_ns"
 	}
 	return [ColumnCount]string{
 		Kind: "kind", PID: "pid", Goroutine: "goroutine", Depth: "depth", Start: "start_ns", Duration: "duration_ns",
@@ -52,8 +73,8 @@ func (c Column) String() string {
 
 // Usage returns the value of a column from FirstState on.
 func (f *Facts) Usage(c Column) int64 {
-	if c < SelfAllocs {
-		return f.States[c-FirstState]
+	if state, ok := c.State(); ok {
+		return f.States[state]
 	}
 	return [...]int64{f.SelfAllocs.Objects, f.SelfAllocs.Bytes, f.Total.Objects, f.Total.Bytes}[c-SelfAllocs]
 }

@@ -110,7 +110,8 @@ func (p *presenter) stepText(name, state string) string {
 	phrases := map[string]string{
 		"running": "%s running", "runnable": "%s waiting for a CPU", "channel": "%s waiting on a channel", "lock": "%s waiting for a lock",
 		"sync": "%s waiting in package sync", "sleep": "%s asleep", "network": "%s waiting for the network", "syscall": "%s in system calls",
-		"gc": "%s held up by the garbage collector", "queued": "spent queued for %s", "unknown": "in %s, in an unknown state",
+		"gc": "%s held up by the garbage collector", "descheduled": "%s kept off the CPU by the kernel",
+		"queued": "spent queued for %s", "unknown": "in %s, in an unknown state",
 	}
 	if phrases[state] == "" {
 		return p.stepName(name).Short + " waiting"

@@ -20,16 +20,21 @@ func statesTables(p *presenter) []*table.Table {
 		return p.withoutStates(title)
 	}
 	columns := []column[model.Function]{callsColumn(), {"self", table.Duration, func(f *model.Function) table.Cell { return f.Self.Cell() }}}
-	for state := range model.StateCount {
+	whollyKnown := model.HaveThreadClock(p.Processes)
+	for _, state := range model.StatesOf(p.Processes) {
 		columns = append(columns, column[model.Function]{state.String(), table.Duration, func(f *model.Function) table.Cell {
 			// People find the few figures sooner among blanks than among zeros.
-			return table.Cell{Int: f.States.Time[state], Valid: f.States.Time[state] != 0 || !p.layout.Fold}
+			return table.Cell{Int: f.States.Time[state], Valid: f.States.Time[state] != 0 || !p.layout.Fold && (state != model.Descheduled || whollyKnown)}
 		}})
 	}
 	columns = append(columns, ownerColumn(), functionColumn(),
 		column[model.Function]{"note", table.Text, func(f *model.Function) table.Cell { return table.String(IdleMark(&f.Figures)) }})
+	meaning := "Running is on a P, and runnable is ready but waiting for one."
+	if whollyKnown {
+		meaning = "Running is CPU time, runnable is ready but waiting for a P, and descheduled is on a P while the kernel ran something else."
+	}
 	t := rankedTable(p, title, maxTotalRows, p.idleLast(functions), columns...)
-	t.Notes = slices.Concat(t.Notes, []string{"The states add up to self time. Running is on a P, and runnable is ready but waiting for one."},
+	t.Notes = slices.Concat(t.Notes, []string{"The states add up to self time. " + meaning},
 		p.claimNotes(summary.HookNotes(p.report)))
 	if whole := &p.report.Usage; whole.States.Measured {
 		return []*table.Table{p.stateTotals(whole), t}

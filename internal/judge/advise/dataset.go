@@ -78,7 +78,7 @@ func metricCatalog() catalog {
 		"PROBE_COST":       when(probed, func(d *dataset) starlark.Value { return starlark.Float(d.process.ProbeCost / 1e9) }),
 		"SAMPLES":          when(sampled, func(d *dataset) starlark.Value { return integer(d.report.Samples.Application) }),
 
-		"FUNCTIONS":  when(counted, func(d *dataset) starlark.Value { return listOf(d.report.Functions, functionRecord) }),
+		"FUNCTIONS":  when(counted, func(d *dataset) starlark.Value { return listOf(d.report.Functions, d.functionRecord) }),
 		"CALLERS":    when(traced, func(d *dataset) starlark.Value { return listOf(d.report.Edges, callerRecord) }),
 		"GOROUTINES": when(traced, func(d *dataset) starlark.Value { return d.goroutines.list() }),
 		"OPEN":       when(timed, func(d *dataset) starlark.Value { return listOf(d.report.Open, openRecord) }),

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"go.starlark.net/starlark"
+
+	"github.com/instrument/instrument/internal/analysis/model"
 )
 
 // A need returns why a dataset does not meet it, in words that follow "because", or "" if it does.
@@ -51,6 +53,12 @@ func hooked(d *dataset) string {
 		reason += " (" + d.process.NoHooks + ")"
 	}
 	return cmp.Or(timed(d), unless(d.process.Hooked, reason))
+}
+
+func tells(state model.State) need {
+	return func(d *dataset) string {
+		return cmp.Or(hooked(d), unless(state != model.Descheduled || d.process.ThreadClock, "the log does not tell descheduled from running"))
+	}
 }
 
 func split(d *dataset) string {

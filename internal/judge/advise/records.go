@@ -73,7 +73,7 @@ func bareStruct(v starlark.Value) starlark.Value {
 	return v
 }
 
-func functionRecord(f model.Function) starlark.Value {
+func (d *dataset) functionRecord(f model.Function) starlark.Value {
 	return record("function", starlark.StringDict{
 		"name": starlark.String(f.Name), "project": starlark.String(f.Project), "author": starlark.String(f.Author),
 		"subject": starlark.String(names.Subject(f.Project, f.Author, f.Name)), "package": starlark.String(f.Package),
@@ -90,7 +90,7 @@ func functionRecord(f model.Function) starlark.Value {
 			return starlark.Tuple{seconds(b.Duration), integer(b.Count)}
 		}),
 
-		"states": statesDict(f.States, model.Running), "waits": statesDict(withoutIdle(&f.Usage), model.Runnable),
+		"states": d.statesDict(f.States, model.Running), "waits": d.statesDict(withoutIdle(&f.Usage), model.Runnable),
 		"cpu": measured(seconds, f.CPU()), "wait": measured(seconds, f.Wait()),
 		"idle":        measured(seconds, model.Figure{Value: f.Idle, Measured: f.States.Measured}),
 		"self_allocs": measured(integer, f.SelfAllocs), "self_bytes": measured(integer, f.SelfBytes),

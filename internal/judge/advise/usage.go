@@ -18,7 +18,7 @@ func withUsageMetrics(getters map[string]getter) map[string]getter {
 		getters[name] = when(hooked, func(d *dataset) starlark.Value { return convert(value(d)) })
 	}
 	for state := range model.StateCount {
-		add(stateMetric(state), seconds, func(d *dataset) int64 { return d.report.Usage.States.Time[state] })
+		getters[stateMetric(state)] = when(tells(state), func(d *dataset) starlark.Value { return seconds(d.report.Usage.States.Time[state]) })
 	}
 	add("WAIT_TIME", seconds, func(d *dataset) int64 { return d.report.Usage.Wait().Value })
 	add("IDLE_TIME", seconds, func(d *dataset) int64 { return d.report.Usage.Idle })
@@ -44,7 +44,7 @@ func withUsageHistograms(getters map[string]getter) map[string]getter {
 		getters[name] = when(hooked, byFunction(convert, value))
 	}
 	for state := range model.StateCount {
-		add(stateMetric(state), seconds, func(f model.Function) int64 { return f.States.Time[state] })
+		getters[stateMetric(state)] = when(tells(state), byFunction(seconds, func(f model.Function) int64 { return f.States.Time[state] }))
 	}
 	add("WAIT_TIME", seconds, func(f model.Function) int64 { return f.Wait().Value })
 	add("IDLE_TIME", seconds, func(f model.Function) int64 { return f.Idle })
@@ -55,13 +55,13 @@ func withUsageHistograms(getters map[string]getter) map[string]getter {
 	return getters
 }
 
-// statesDict gives the seconds in each state from first on, by its name.
-func statesDict(states model.States, first model.State) starlark.Value {
+// statesDict gives the seconds in each state from first on, by its name. It has no key for a state that the log cannot tell.
+func (d *dataset) statesDict(states model.States, first model.State) starlark.Value {
 	if !states.Measured {
 		return starlark.None
 	}
 	dict := starlark.NewDict(int(model.StateCount))
-	for state := first; state < model.StateCount; state++ {
+	for _, state := range model.StatesOf(d.report.Processes)[first:] {
 		_ = dict.SetKey(starlark.String(state.String()), seconds(states.Time[state])) // a new dict takes any string
 	}
 	return dict

@@ -189,7 +189,7 @@ func (m *costModel) droppable(functions []model.Function) (list, off []*candidat
 		}
 		if f.Total.Measured && m.allTimed {
 			// A few calls that queue for a P would make a tiny function look long.
-			total := max(0, f.Total.Value-f.States.Time[model.Runnable]-f.States.Time[model.GC])
+			total := max(0, f.Total.Value-f.States.Time[model.Runnable]-f.States.Time[model.Descheduled]-f.States.Time[model.GC])
 			c.timedCalls, c.total = c.timedCalls+float64(f.Calls.Value-f.Lost), c.total+float64(total)
 		}
 	}

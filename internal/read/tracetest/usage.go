@@ -23,6 +23,7 @@ func (g *Goroutine) Allocate(time, objects, bytes int64) *Goroutine {
 
 func (g *Goroutine) observe(time int64, kind trace.Kind, detail trace.Detail) *Goroutine {
 	g.log.Info.Hooked, g.details = true, append(g.details, detail)
+	g.log.Info.ThreadClock = g.log.Info.ThreadClock || detail.Pause.State == trace.Descheduled
 	return g.record(time, kind, uint32(len(g.details)-1))
 }
 

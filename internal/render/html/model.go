@@ -63,10 +63,11 @@ type site struct {
 }
 
 type process struct {
-	PID     int    `json:"pid"`
-	Program string `json:"program"`
-	Hooked  bool   `json:"hooked"`
-	Gaps    []gap  `json:"gaps,omitempty"`
+	PID         int    `json:"pid"`
+	Program     string `json:"program"`
+	Hooked      bool   `json:"hooked"`
+	ThreadClock bool   `json:"threadClock"`
+	Gaps        []gap  `json:"gaps,omitempty"`
 }
 
 // A gap is a time in which a process was paused, or else of which its log kept no events.
@@ -95,7 +96,7 @@ func newModel(a *engine.Analysis, report *model.Report) *pageModel {
 	sel := a.Selection()
 	for _, p := range a.Processes() {
 		m.Calls += p.Calls
-		m.Processes = append(m.Processes, process{p.PID, printable(program(p)), p.Hooked, gapsOf(sel.Sources[p.Index])})
+		m.Processes = append(m.Processes, process{p.PID, printable(program(p)), p.Hooked, p.ThreadClock, gapsOf(sel.Sources[p.Index])})
 	}
 	for _, f := range report.Functions {
 		m.add(f)

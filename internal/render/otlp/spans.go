@@ -177,7 +177,7 @@ func attributesOf(process *model.Process, site *model.Site, n *node) (a attribut
 	}
 	a.add(ours(rows.Partial), value{Truth: n.Partial})
 	for column := rows.FirstState; column < rows.ColumnCount && process.Hooked; column++ {
-		if figure := n.Usage(column); figure != 0 || column == rows.FirstState || column >= rows.SelfAllocs {
+		if figure := n.Usage(column); figure != 0 || column == rows.FirstState || rows.SelfAllocs <= column && column <= rows.Bytes {
 			a.number(ours(column), figure)
 		}
 	}

@@ -108,8 +108,12 @@ func (b *batch) add(r *rows.Row) {
 	set(rows.CallID, r.ID)
 	setUnlessZero(rows.ParentID, r.Parent)
 	setUnlessZero(rows.TransactionID, r.Transaction)
-	for state, time := range &r.States {
+	for state, time := range r.States[:model.GC+1] {
 		set(rows.FirstState+rows.Column(state), time)
+	}
+	set(rows.OtherState, r.States[model.Other])
+	if set(rows.Descheduled, r.States[model.Descheduled]); !process.ThreadClock {
+		set(rows.Descheduled, null)
 	}
 	set(rows.SelfAllocs, r.SelfAllocs.Objects)
 	set(rows.SelfBytes, r.SelfAllocs.Bytes)

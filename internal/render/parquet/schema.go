@@ -34,24 +34,24 @@ type layout struct {
 	nullable [rows.ColumnCount]bool
 }
 
-func newLayout(lacksStart, lacksHooks bool) (l layout) {
+// newLayout suits the rows of those processes.
+func newLayout(processes []model.Process) (l layout) {
 	for column := range rows.ColumnCount {
-		l.columns, l.nullable[column] = append(l.columns, column), lacksHooks && column >= rows.FirstState
+		l.columns = append(l.columns, column)
+		l.nullable[column] = slices.ContainsFunc(processes, func(p model.Process) bool { return !column.IsKnownOf(&p) })
 	}
+	lacksStart := slices.ContainsFunc(processes, func(p model.Process) bool { return p.Start.IsZero() })
 	l.nullable[rows.ParentID], l.nullable[rows.TransactionID], l.nullable[rows.WallStart] = true, true, lacksStart
 	return l
 }
 
 // fileLayout has as few nullable columns as these logs allow, since one takes twice the time to write.
-func fileLayout(in *calls.Input) layout {
-	return newLayout(slices.ContainsFunc(in.Processes, func(p model.Process) bool { return p.Start.IsZero() }),
-		slices.ContainsFunc(in.Processes, func(p model.Process) bool { return !p.Hooked }))
-}
+func fileLayout(in *calls.Input) layout { return newLayout(in.Processes) }
 
 // folderLayout is the same for every log, so that a folder reads as one table. The host is
 // in the path alone, because pyarrow and BigQuery refuse a column that is also a partition key.
 func folderLayout() layout {
-	l := newLayout(true, true)
+	l := newLayout([]model.Process{{}}) // of which nothing is known
 	l.columns = slices.Delete(l.columns, int(rows.Host), int(rows.Host)+1)
 	return l
 }
@@ -70,10 +70,10 @@ func (l layout) schema() *parquet.Schema {
 
 // nodeOf avoids what Spark cannot read as it is meant: unsigned numbers, and time stamps in nanoseconds.
 func nodeOf(column rows.Column) parquet.Node {
-	switch {
+	switch state, isState := column.State(); {
 	case isText(column):
 		return parquet.Encoded(parquet.String(), &parquet.RLEDictionary)
-	case column == rows.Goroutine, column > rows.FirstState && column < rows.SelfAllocs: // a few take turns; most waits are 0
+	case column == rows.Goroutine, isState && model.State(state) != model.Running: // a few take turns; most waits are 0
 		return parquet.Encoded(parquet.Int(64), &parquet.RLEDictionary)
 	case column == rows.Partial:
 		return parquet.Leaf(parquet.BooleanType)

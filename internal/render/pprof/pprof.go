@@ -124,11 +124,16 @@ func addUsageTypes(p *profile.Profile, r *model.Report) {
 		p.SampleType = append(p.SampleType, &profile.ValueType{Type: name, Unit: unit})
 	}
 	for state := range model.StateCount {
-		add(state.String(), "nanoseconds")
+		if state != model.Descheduled {
+			add(state.String(), "nanoseconds")
+		}
 	}
 	add(wait, "nanoseconds")
 	add(allocObjects, "count")
 	add(allocSpace, "bytes")
+	if slices.Contains(model.StatesOf(r.Processes), model.Descheduled) {
+		add(model.Descheduled.String(), "nanoseconds")
+	}
 	if len(r.Filters) > 0 {
 		p.Comments = append(p.Comments, "The time of hidden calls is in wall, but in none of the states.")
 	}

@@ -102,7 +102,7 @@ func (w *writer) record(r *rows.Row) []byte {
 	w.id(rows.ParentID, r.Parent)
 	w.id(rows.TransactionID, r.Transaction)
 	for column := rows.FirstState; column < rows.ColumnCount && w.before[column] != ""; column++ {
-		if process.Hooked {
+		if column.IsKnownOf(process) {
 			w.number(column, r.Usage(column))
 		} else {
 			w.spelled(column, w.unknown)

@@ -37,7 +37,7 @@ def busy_below(top, edges, named):
         name = queue.pop()
         states = named[name].states if name in named else None
         if states:
-            busy += states["running"] + states["runnable"] + states["gc"] + states["lock"]
+            busy += states["running"] + states["runnable"] + states.get("descheduled", 0) + states["gc"] + states["lock"]
         for callee in callees.get(name, []):
             if callee not in seen:
                 seen[callee] = True

@@ -42,7 +42,7 @@
  * @property {{call: Hit, pieces: Piece[]}[]} criticalPaths
  * @property {number} slowestKept
  * @property {Timeline} [timeline]
- * @property {{pid: number, program: string, hooked: boolean, gaps?: Gap[]}[]} processes
+ * @property {{pid: number, program: string, hooked: boolean, threadClock: boolean, gaps?: Gap[]}[]} processes
  * @property {number} from
  * @property {number} to
  * @property {string} [arguments]

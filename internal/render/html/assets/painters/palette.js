@@ -58,6 +58,7 @@ export const STATE_COLORS = {
   network: '#4cc3d9',
   syscall: '#9c6b30',
   gc: '#e86fb8',
+  descheduled: '#f08a24',
   other: '#5d6675',
 };
 

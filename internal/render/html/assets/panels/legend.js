@@ -29,7 +29,8 @@ export const legend = {
   start() {
     listen('everything', () => this.update());
     byId('state-key').hidden = !view.strip;
-    byId('state-key').replaceChildren(...Object.keys(STATE_COLORS).map(name => element('span', {}, stateSwatch(name), name)));
+    const told = Object.keys(STATE_COLORS).filter(name => name !== 'descheduled' || model.processes.some(p => p.threadClock));
+    byId('state-key').replaceChildren(...told.map(name => element('span', {}, stateSwatch(name), name)));
     for (const button of byId('group-by').querySelectorAll('button')) {
       button.onclick = () => {
         state.by = /** @type {typeof state.by} */ (button.value);
