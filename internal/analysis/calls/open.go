@@ -13,6 +13,8 @@ import (
 func (sel *Selection) OpenStacks() []model.OpenStack {
 	var stacks []model.OpenStack
 	for _, s := range sel.Sources {
+		places := stackNames{}
+		stacks = slices.Grow(stacks, len(s.Open))
 		for _, stack := range s.Open {
 			id := stack.Goroutine.ID
 			if ids := sel.Goroutines; len(ids) > 0 && !slices.Contains(ids, id) {
@@ -21,7 +23,7 @@ func (sel *Selection) OpenStacks() []model.OpenStack {
 			if calls := sel.openCalls(s, stack.Frames); len(calls) > 0 {
 				stacks = append(stacks, model.OpenStack{
 					Process: s.Index, PID: s.PID, Goroutine: id, Origin: OriginOf(s.InProgram(stack.Goroutine).Origin), Panicked: stack.Panicked, Calls: calls,
-					Activity: s.activityOf(stack),
+					Activity: s.activityOf(stack, places),
 				})
 			}
 		}
@@ -41,7 +43,8 @@ func (sel *Selection) Outside() []model.OutsideGoroutine {
 	}
 	var outside []model.OutsideGoroutine
 	for _, s := range sel.Sources {
-		listed := IDSet{}
+		listed, places := IDSet{}, stackNames{}
+		outside = slices.Grow(outside, max(0, len(s.Activities)-len(s.Open)))
 		for _, stack := range s.Open {
 			listed.Add(stack.Goroutine.ID)
 		}
@@ -50,7 +53,7 @@ func (sel *Selection) Outside() []model.OutsideGoroutine {
 			if !listed.Add(who.ID) || len(sel.Goroutines) > 0 && !slices.Contains(sel.Goroutines, who.ID) {
 				continue
 			}
-			g := model.OutsideGoroutine{Process: s.Index, PID: s.PID, Goroutine: who.ID, Origin: OriginOf(who.Origin), Activity: s.activity(activity)}
+			g := model.OutsideGoroutine{Process: s.Index, PID: s.PID, Goroutine: who.ID, Origin: OriginOf(who.Origin), Activity: s.activity(activity, places)}
 			if who.Birth != nil {
 				g.Runs = model.InProgram(s.MainPackage, who.Birth.Runs)
 			}
@@ -63,19 +66,28 @@ func (sel *Selection) Outside() []model.OutsideGoroutine {
 	return outside
 }
 
-func (s *Source) activityOf(stack trace.Stack) model.Activity {
+func (s *Source) activityOf(stack trace.Stack, places stackNames) model.Activity {
 	at, found := slices.BinarySearchFunc(s.Activities, stack.Goroutine.ID, func(a trace.Activity, id uint64) int { return cmp.Compare(a.Goroutine.ID, id) })
 	if !found || stack.Panicked {
 		return model.Activity{}
 	}
-	return s.activity(s.Activities[at])
+	return s.activity(s.Activities[at], places)
 }
 
-func (s *Source) activity(a trace.Activity) model.Activity {
-	activity := model.Activity{State: min(a.State, trace.Other).String()}
-	if a.State != trace.Running {
-		activity.For = model.Measured(s.Elapsed - a.Since)
+// stackNames has the At and Stack of each backtrace once, since a million goroutines may share them.
+type stackNames map[trace.BacktraceID]model.Activity
+
+func (s *Source) activity(a trace.Activity, places stackNames) model.Activity {
+	if a.State == trace.Running {
+		return model.Activity{State: a.State.String()}
 	}
+	activity, known := places[a.Backtrace]
+	if !known && s.Backtrace(a.Backtrace).At != nil {
+		at := s.PlaceOf(a.Backtrace)
+		activity = model.Activity{At: &at, Stack: s.StackOf(a.Backtrace)}
+		places[a.Backtrace] = activity
+	}
+	activity.State, activity.For = min(a.State, trace.Other).String(), model.Measured(s.Elapsed-a.Since)
 	return activity
 }
 

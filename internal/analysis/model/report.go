@@ -64,6 +64,8 @@ type Report struct {
 
 	Open         []OpenStack        `json:"open,omitempty"`
 	Outside      []OutsideGoroutine `json:"outside,omitempty"`      // with hooks: those alive at the end that are not in Open
+	Hangs        []Hang             `json:"hangs,omitempty"`        // why goroutines are stuck, gravest first
+	Locks        []ContendedLock    `json:"locks,omitempty"`        // if that view was asked for; the most waiting first
 	System       *SystemSplit       `json:"system,omitempty"`       // if any system code had probes; its Callers need Edges
 	Samples      *Samples           `json:"samples,omitempty"`      // if any process was sampled
 	Transactions *Transactions      `json:"transactions,omitempty"` // if that view was asked for
@@ -317,6 +319,12 @@ type OpenStack struct {
 type Activity struct {
 	State string `json:"state,omitempty"`   // the name of a State
 	For   Figure `json:"state_ns,omitzero"` // how long it had been in it; not known of running
+
+	// The rest needs a log with places. Like goroutines share these values, so none may be changed.
+	At      *Place   `json:"at,omitempty"`      // where it waits; nil while it runs
+	Stack   []Place  `json:"stack,omitempty"`   // innermost first
+	Holders []Holder `json:"holders,omitempty"` // of what it waits for
+	Stuck   Stuck    `json:"stuck,omitempty"`
 }
 
 // An OutsideGoroutine was alive when its log ends, and in no selected function.

@@ -61,7 +61,7 @@ func (p *presenter) likeStacks() [][]model.OpenStack {
 	var groups [][]model.OpenStack
 	index := map[string]int{}
 	for _, stack := range stacks {
-		key := fmt.Append(nil, stack.Process, stack.Panicked, stack.Origin, stack.State)
+		key := fmt.Append(nil, stack.Process, stack.Panicked, stack.Origin, stack.State, stack.At, stack.Stuck)
 		for _, call := range stack.Calls {
 			key = fmt.Append(key, " ", call.Index)
 		}
@@ -103,6 +103,9 @@ func (p *presenter) openTable(like []model.OpenStack) *table.Table {
 	if omitted := len(stack.Calls) - len(lines); omitted > 0 {
 		t.Notes = append(t.Notes, fmt.Sprintf("%s in the middle left out; -all shows them.", table.Plural(omitted, "call")))
 	}
+	if len(stack.Holders) > 0 {
+		t.Notes = append(t.Notes, describeHolders(stack.Holders))
+	}
 	if len(like) > 1 {
 		t.Notes = append(t.Notes, fmt.Sprintf("%s inside the same calls%s, for no longer; -all shows each.", table.Plural(len(like)-1, "more goroutine"), map[bool]string{true: " and state"}[stack.State != ""]))
 	}
@@ -113,7 +116,26 @@ func describeActivity(a model.Activity) string {
 	if !a.For.Measured {
 		return a.State
 	}
-	return fmt.Sprintf("in state %s for %s", a.State, table.FormatDuration(a.For.Value))
+	text := fmt.Sprintf("in state %s for %s", a.State, table.FormatDuration(a.For.Value))
+	if a.At != nil {
+		text += " at " + a.At.String()
+	}
+	if a.Stuck != "" {
+		text += ", stuck (" + string(a.Stuck) + ")"
+	}
+	return text
+}
+
+func describeHolders(holders []model.Holder) string {
+	first := holders[0]
+	text := fmt.Sprintf("What it waits for is held by goroutine %d, which took it at %s", first.Goroutine, first.At)
+	if first.Ended {
+		text += " and has ended"
+	}
+	if len(holders) > 1 {
+		text += ", and by others"
+	}
+	return text + "."
 }
 
 // An outsideLine is some like goroutines, of which the first has waited longest.
@@ -126,7 +148,7 @@ func (p *presenter) outsideTable() *table.Table {
 	var lines []outsideLine
 	index := map[string]int{}
 	for _, g := range descending(p.report.Outside, func(g *model.OutsideGoroutine) int64 { return g.For.Value }) {
-		key := fmt.Sprint(g.Process, g.Origin, g.Runs, g.State)
+		key := fmt.Sprint(g.Process, g.Origin, g.Runs, g.State, g.At, g.Stuck)
 		if i, ok := index[key]; ok && p.capped {
 			lines[i].count++
 		} else {
@@ -136,6 +158,13 @@ func (p *presenter) outsideTable() *table.Table {
 	return rankedTable(p, "goroutines in no selected function", maxSections, lines,
 		column[outsideLine]{"for", table.Duration, func(l *outsideLine) table.Cell { return l.For.Cell() }},
 		column[outsideLine]{"state", table.Text, func(l *outsideLine) table.Cell { return table.String(l.State) }},
+		column[outsideLine]{"stuck", table.Text, func(l *outsideLine) table.Cell { return table.String(string(l.Stuck)) }},
+		column[outsideLine]{"at", table.Text, func(l *outsideLine) table.Cell {
+			if l.At == nil {
+				return table.Cell{}
+			}
+			return table.String(l.At.String())
+		}},
 		column[outsideLine]{"runs", table.Name, func(l *outsideLine) table.Cell { return p.nameCell(l.Runs) }},
 		column[outsideLine]{"goroutine", table.Text, func(l *outsideLine) table.Cell {
 			title := p.goroutineTitle(p.Sources[l.Process], l.Goroutine, 0, l.Origin)
