@@ -25,6 +25,7 @@ type pairer struct {
 	isBody     []bool // by the log's own site numbers; nil if it has no loop bodies
 	filter     *Filter
 	collectors []Collector
+	placers    []Placer
 	sieve      *sieve // nil if nothing is filtered
 
 	null     int64 // what a probe adds to its own call
@@ -42,6 +43,7 @@ type pairer struct {
 	current *Stack // whose stack the site states describe
 
 	details []trace.Detail // of the batch
+	facts   []trace.Fact   // likewise
 	usages  []Usage        // of the stretch
 	spare   []*Usage
 
@@ -55,6 +57,11 @@ func (sel *Selection) newPairer(s *Source, collectors []Collector) *pairer {
 		source: s, sites: siteStates(sel, s), catalog: sel.Sites, isBody: loopSites(s), filter: f, collectors: collectors,
 		raw: sel.Raw, from: int64(f.From), to: math.MaxInt64, depth: math.MaxInt,
 		numbered: sel.Numbered,
+	}
+	for _, c := range collectors {
+		if placer, ok := c.(Placer); ok {
+			p.placers = append(p.placers, placer)
+		}
 	}
 	if !p.raw {
 		p.null = int64(math.Round(s.Cost.Null))
@@ -209,10 +216,16 @@ func (p *pairer) pair(g *Stack, events []trace.Event, notes []trace.Note, n int)
 			continue
 
 		case trace.Wait, trace.Allocate:
-			p.observe(g, stack[:top+1], e)
+			if p.observe(g, stack[:top+1], e); e.Kind == trace.Wait {
+				p.place(g, top, e)
+			}
 			continue
 
-		case trace.Start, trace.End, trace.Stopped, trace.Noted:
+		case trace.Noted, trace.OutsideWait:
+			p.place(g, top, e)
+			continue
+
+		case trace.Start, trace.End, trace.Stopped:
 			continue
 
 		case trace.Message, trace.Send, trace.Receive:

@@ -25,6 +25,7 @@ const maxShards = 8
 type pass struct {
 	*Selection
 	inOrder    bool
+	places     bool // a collector is a Placer
 	collectors []NewCollector
 	done       chan error // if it waits for others to share the reading
 	mu         sync.Mutex // held for Finish
@@ -36,16 +37,15 @@ type NewCollector func(*Source) Collector
 // Scan reads every traced log once, on all cores, for all these collectors.
 // A goroutine's events all go to one shard, in order.
 func (sel *Selection) Scan(ctx context.Context, collectors ...NewCollector) error {
-	return sel.scan(ctx, false, collectors)
+	return (&pass{Selection: sel, collectors: collectors}).run(ctx)
 }
 
 // ScanInOrder is Scan with one shard, and one log after another, so that no two collectors run at once.
 func (sel *Selection) ScanInOrder(ctx context.Context, collectors ...NewCollector) error {
-	return sel.scan(ctx, true, collectors)
+	return (&pass{Selection: sel, inOrder: true, collectors: collectors}).run(ctx)
 }
 
-func (sel *Selection) scan(ctx context.Context, inOrder bool, collectors []NewCollector) error {
-	p := &pass{Selection: sel, inOrder: inOrder, collectors: collectors}
+func (p *pass) run(ctx context.Context) error {
 	if m := meetingOf(ctx); m != nil {
 		return m.share(p)
 	}
@@ -135,6 +135,9 @@ func (p *pass) window(s *Source) trace.Window {
 		return trace.Window{}
 	}
 	window := trace.Window{From: max(0, int64(p.From)-s.Offset), Outline: p.Outline, Landmarks: p.Landmarks && s.Hooked}
+	if p.places && s.HasPlaces {
+		window.Facts, window.Waits = true, true
+	}
 	if p.To != 0 {
 		window.To = max(1, int64(p.To)-s.Offset)
 	}
@@ -147,6 +150,7 @@ func windowOf(passes []logPass) trace.Window {
 	for _, p := range passes[1:] {
 		window := p.window(p.source)
 		all.Outline, all.Landmarks = all.Outline && window.Outline, all.Landmarks || window.Landmarks
+		all.Facts, all.Waits = all.Facts || window.Facts, all.Waits || window.Waits
 		if all.From = min(all.From, window.From); window.To == 0 || all.To != 0 && window.To > all.To {
 			all.To = window.To
 		}
@@ -222,7 +226,7 @@ func (p *pass) runShard(s *Source, shard int, queue, free chan *sharedBatch) err
 	}
 	pairer := p.newPairer(s, collectors)
 	for batch := range queue {
-		pairer.details = batch.Details
+		pairer.details, pairer.facts = batch.Details, batch.Facts
 		for i, run := range batch.Stretches {
 			if batch.shards[i] != shard && !p.inOrder {
 				continue

@@ -92,6 +92,7 @@ func merge(passes []*pass) (merged []*pass) {
 		if at < 0 {
 			at, merged = len(merged), append(merged, &pass{Selection: p.Selection, inOrder: p.inOrder})
 		}
+		merged[at].places = merged[at].places || p.places
 		merged[at].collectors = append(merged[at].collectors, p.collectors...)
 	}
 	return merged

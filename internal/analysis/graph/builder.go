@@ -100,7 +100,7 @@ func (b *builder) add(who trace.Goroutine, events []trace.Event, batch *trace.Ba
 			}
 		case trace.Send, trace.Receive:
 			b.note(t, now, e.Kind, &batch.Notes[e.Index])
-		case trace.Overhead, trace.Allocate, trace.Stopped, trace.Noted:
+		case trace.Overhead, trace.Allocate, trace.Stopped, trace.Noted, trace.OutsideWait:
 		}
 	}
 	if ended && len(t.frames) == 0 {

@@ -175,6 +175,10 @@ type observer struct {
 }
 
 func (o *observer) Observe(who trace.Goroutine, events []trace.Event, batch *trace.Batch) {
+	// What others who share the pass have asked for must not introduce a goroutine.
+	for len(events) > 0 && (events[0].Kind == trace.OutsideWait || events[0].Kind == trace.Noted && !o.seesEnds) {
+		events = events[1:]
+	}
 	if o.err != nil || len(events) == 0 {
 		return
 	}

@@ -58,6 +58,10 @@ type Report struct {
 	Edges      []Edge      `json:"edges,omitempty"` // most time first
 	Paths      []Path      `json:"-"`               // a parent comes before its children
 
+	// These two are set if any log has backtraces. Lines are in the order of Options.Sort, and cut by Options.Top.
+	Lines   []Line   `json:"lines,omitempty"`
+	Profile *Profile `json:"profile,omitempty"`
+
 	Benchmarks []Benchmark `json:"benchmarks,omitempty"` // by package, then in the order in which they ran
 
 	ByRun []Run `json:"by_run,omitempty"` // if there are several runs; indexed by Process.Run

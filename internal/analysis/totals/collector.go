@@ -45,8 +45,13 @@ type groupCursor struct {
 	nodes []pathFrame
 }
 
-// Read adds up the calls of each group of goroutines.
-func (m *Sums) Read(ctx context.Context) error { return m.Scan(ctx, m.collector) }
+// Read adds up the calls of each group of goroutines, and the costs of each backtrace.
+func (m *Sums) Read(ctx context.Context) error {
+	if m.Stable {
+		return m.Scan(ctx, m.collector)
+	}
+	return m.ScanPlaces(ctx, m.collector, func(s *calls.Source) calls.Collector { return m.backtraces[s.Index].shard() })
+}
 
 func (m *Sums) collector(s *calls.Source) calls.Collector {
 	return &groupCollector{

@@ -17,7 +17,7 @@ type Ranking struct {
 
 // SortKeys returns what Options.Sort may be. All but name put the largest first.
 func SortKeys() []string {
-	return []string{"total", "self", "calls", "min", "max", "avg", "p50", "p99", "system", "samples", "cpu", "wait", "allocs", "bytes", "name"}
+	return []string{"total", "self", "calls", "min", "max", "avg", "p50", "p99", "system", "samples", "cpu", "wait", "allocs", "bytes", "live", "name"}
 }
 
 func sortValue(f *model.Figures, key string) int64 {

@@ -30,13 +30,14 @@ func bySite(subtotals []*subtotal) []*subtotal {
 	return sites.subtotals
 }
 
-// AddTo gives a report its functions, packages, owners, system split and samples.
+// AddTo gives a report its functions, packages, owners, system split, samples and lines.
 func (m *Sums) AddTo(_ context.Context, r *model.Report) error {
-	profile, err := newProfile(m.Selection)
+	profile, err := newProfile(m.Selection, m.backtraces)
 	if err != nil {
 		return err
 	}
-	r.Samples = profile.samples
+	m.Rows.Lines = profile.rankedLines(m.Sort)
+	r.Samples, r.Profile, r.Lines = profile.samples, profile.whole, model.First(m.Top, m.Rows.Lines)
 	m.settle()
 	subtotals := m.withRecorded()
 	sites := bySite(subtotals)
@@ -54,7 +55,7 @@ func (m *Sums) AddTo(_ context.Context, r *model.Report) error {
 		r.Notes = append(r.Notes, fmt.Sprintf("The filters hide %d of %s; the figures of the others are unchanged.", hidden, table.Plural(len(sites), "function")))
 	}
 	if !m.Stable {
-		r.Functions = profile.addTo(r.Functions)
+		r.Functions = profile.addTo(r.Functions, m.ListsSamples())
 	}
 	m.sortFunctions(r.Functions)
 	m.Rows.Functions = r.Functions
@@ -67,6 +68,12 @@ func (m *Sums) AddTo(_ context.Context, r *model.Report) error {
 	r.Packages, r.Owners = model.First(m.Top, m.Rows.Packages), model.First(m.Top, r.Owners)
 	r.System = m.systemSplit(sites)
 	return nil
+}
+
+// ListsSamples reports whether samples belong among the functions, as a column and as rows of their own. Those
+// that hooks take unasked do not, unless they set the order: chance would decide which rows a gate judges.
+func (m *Sums) ListsSamples() bool {
+	return m.Sort == "samples" || slices.ContainsFunc(m.Sources, func(s *calls.Source) bool { return s.Sampling.Hz > 0 && !s.HasPlaces })
 }
 
 // wholeUsage adds up the usage of all sites, and the time whose events are missing.

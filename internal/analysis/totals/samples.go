@@ -3,149 +3,54 @@ package totals
 import (
 	"cmp"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 
-	"github.com/instrument/instrument/internal/analysis/calls"
 	"github.com/instrument/instrument/internal/analysis/model"
-	"github.com/instrument/instrument/internal/analysis/names"
 	"github.com/instrument/instrument/internal/read/trace"
 )
 
-// A profile adds up the CPU samples of all logs.
-type profile struct {
-	*calls.Selection
-	samples   *model.Samples // nil if no process was sampled
-	selected  map[string]*model.Site
-	roots     []func(string) bool
-	functions map[string]*profiled
-}
-
-type profiled struct {
-	model.SampledFunction
-	site  *model.Site
-	shown bool
-	lines map[model.SampledLine]int64
-}
-
-func newProfile(sel *calls.Selection) (*profile, error) {
-	p := &profile{Selection: sel, selected: map[string]*model.Site{}, functions: map[string]*profiled{}}
-	for _, site := range sel.Sites {
-		if !site.Scope && site.Name != "" {
-			p.selected[site.Name] = site
-		}
-	}
-	for _, root := range sel.Roots {
-		p.roots = append(p.roots, names.Matcher(root))
-	}
-	for _, s := range sel.Sources {
-		if s.Sampling.Hz > 0 {
-			if err := p.addSource(s); err != nil {
-				return nil, err
-			}
-		}
-	}
-	if p.samples != nil {
-		p.finish()
-	}
-	return p, nil
-}
-
-func (p *profile) addSource(s *calls.Source) error {
-	if p.samples == nil {
-		p.samples = &model.Samples{Functions: []model.SampledFunction{}}
-	}
-	p.samples.Hz = max(p.samples.Hz, s.Sampling.Hz)
-	p.samples.Lost += s.Sampling.Lost
-	counts := make([]int64, len(s.Backtraces))
-	for _, sample := range s.Sampling.Samples {
-		if t := sample.Time + s.Offset; t >= int64(p.From) && (p.To == 0 || t <= int64(p.To)) {
-			counts[sample.Backtrace]++
-		}
-	}
-	for i, count := range counts {
-		if count > 0 {
-			if err := p.addStack(s.MainPackage, &s.Backtraces[i], count, count*1e9/int64(s.Sampling.Hz)); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-func (p *profile) addStack(program string, backtrace *trace.Backtrace, count, cpu int64) error {
-	stack := backtrace.Frames
-	var frames []model.Location
-	var system, application bool
-	rooted := len(p.roots) == 0
-	for _, frame := range stack {
-		plain := names.Clean(frame.Function)
-		name := model.InProgram(program, plain)
-		frames = append(frames, model.Location{Function: name, File: frame.File, Line: frame.Line})
-		system = system || isSyscallFrame(name) || p.selected[name] != nil && p.selected[name].System
-		application = application || !isRuntimeFrame(name)
-		rooted = rooted || slices.ContainsFunc(p.roots, func(matches func(string) bool) bool { return matches(name) || matches(plain) })
-	}
+// addSamples counts a stack's CPU samples for the very function that they were taken in.
+func (p *profile) addSamples(stack *model.Stack) {
+	count := stack.Samples
 	switch {
-	case !rooted || len(frames) == 0 && !backtrace.Probes:
-		return nil
-	case backtrace.Probes:
-		p.samples.Probes += count
-		return nil
-	case !application:
+	case stack.Runtime:
 		p.samples.Runtime += count
-		return nil
-	case system:
+		return
+	case stack.System:
 		p.samples.System += count
-		return nil
+		return
 	}
 	p.samples.Application += count
-	kept, seen := model.SampledStack{Samples: count, CPU: cpu}, map[*profiled]bool{}
-	for i, frame := range frames {
-		f, err := p.function(program, stack[i].Function, frame)
-		if err != nil {
-			return err
-		}
+	kept, seen := model.SampledStack{Samples: count, CPU: stack.CPU.Value}, map[*profiled]bool{}
+	for _, frame := range stack.Frames {
+		f := p.byFrame[frame]
 		if !seen[f] {
 			seen[f], f.Within = true, f.Within+count
 		}
-		if i == 0 {
-			f.Samples += count
-			f.lines[model.SampledLine{File: frame.File, Line: frame.Line}] += count
-		}
 		if f.shown {
-			kept.Frames = append(kept.Frames, frame)
+			kept.Frames = append(kept.Frames, model.Location{Function: f.Name, File: frame.File, Line: frame.Line})
 		}
 	}
+	frame := stack.Frames[0]
+	leaf := p.byFrame[frame]
+	if leaf.Samples += count; leaf.lines == nil {
+		leaf.lines = map[model.SampledLine]int64{}
+	}
+	leaf.lines[model.SampledLine{File: frame.File, Line: frame.Line}] += count
 	// A hidden function's samples are not its caller's.
-	if p.functions[frames[0].Function].shown {
+	if leaf.shown {
 		p.samples.Stacks = append(p.samples.Stacks, kept)
 	}
-	return nil
 }
 
-func (p *profile) function(program, spelled string, frame model.Location) (*profiled, error) {
-	if f := p.functions[frame.Function]; f != nil {
-		return f, nil
-	}
-	site := p.selected[frame.Function]
-	if site == nil {
-		pkg := names.Package(spelled)
-		site = &model.Site{Index: -1, Name: names.Clean(spelled), Package: pkg, Project: names.PackageName(pkg)}
-		site.Short = path.Base(pkg) + strings.TrimPrefix(site.Name, pkg)
-		if pkg == "main" {
-			site = model.Qualified(site, program)
-		}
-	}
-	shown, err := p.Keeps(site)
-	f := &profiled{model.SampledFunction{Name: site.Name}, site, shown, map[model.SampledLine]int64{}}
-	p.functions[site.Name] = f
-	return f, err
-}
-
-func isRuntimeFrame(name string) bool {
+func isRuntimeFrame(frame *trace.Place) bool {
+	name := frame.Function
 	return strings.HasPrefix(name, "runtime.") || strings.HasPrefix(name, "internal/") || !strings.Contains(name, ".")
+}
+
+func isCollectorFrame(frame *trace.Place) bool {
+	return strings.HasPrefix(frame.Function, "runtime.gc") || frame.Function == "runtime.bgsweep" || frame.Function == "runtime.bgscavenge"
 }
 
 // isSyscallFrame finds system calls made through code that has no probes.
@@ -161,10 +66,13 @@ func isSyscallFrame(name string) bool {
 	return false
 }
 
-func (p *profile) finish() {
+func (p *profile) rankSamples() {
+	if p.samples == nil {
+		return
+	}
 	for _, f := range p.functions {
 		// These are at the bottom of every stack.
-		if !f.shown || f.Samples == 0 && (f.Name == "runtime.main" || f.Name == "runtime.goexit") {
+		if !f.shown || f.Within == 0 || f.Samples == 0 && (f.Name == "runtime.main" || f.Name == "runtime.goexit") {
 			continue
 		}
 		for _, line := range slices.SortedFunc(maps.Keys(f.lines), func(a, b model.SampledLine) int {
@@ -179,8 +87,8 @@ func (p *profile) finish() {
 	})
 }
 
-// addTo gives functions their samples, and adds rows for those that were only sampled.
-func (p *profile) addTo(functions []model.Function) []model.Function {
+// addTo gives functions their samples, and may add rows for those that were only sampled.
+func (p *profile) addTo(functions []model.Function, addRows bool) []model.Function {
 	if p.samples == nil {
 		return functions
 	}
@@ -192,7 +100,7 @@ func (p *profile) addTo(functions []model.Function) []model.Function {
 		}
 	}
 	for _, sampled := range p.samples.Functions {
-		if site := p.functions[sampled.Name].site; site.Index < 0 {
+		if site := p.functions[sampled.Name].site; site.Index < 0 && addRows {
 			functions = append(functions, model.Function{Site: site, Figures: model.Figures{Samples: model.Measured(sampled.Samples)}})
 		}
 	}

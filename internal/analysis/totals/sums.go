@@ -49,16 +49,21 @@ type Sums struct {
 	Rows struct {
 		Functions []model.Function
 		Packages  []model.Group
+		Lines     []model.Line
 	}
 
-	all      subtotalSet
-	archives []archive // by source, if the grouping has them
+	all        subtotalSet
+	backtraces []*backtraceCosts // by source; none for a stable report
+	archives   []archive         // by source, if the grouping has them
 }
 
 // NewSums returns empty sums.
 func NewSums(sel *calls.Selection, ranking Ranking, plan Plan) *Sums {
 	m := &Sums{Selection: sel, Ranking: ranking, Plan: plan, archives: make([]archive, len(sel.Sources))}
 	for i, s := range sel.Sources {
+		if !ranking.Stable {
+			m.backtraces = append(m.backtraces, newBacktraceCosts(sel, s))
+		}
 		switch plan.Grouping {
 		case Alike:
 			m.archives[i] = newShapes()

@@ -138,7 +138,7 @@ func figureColumns[T any](p *presenter, traced int64, figures func(*T) *model.Fi
 		of("p50", table.Duration, func(f *model.Figures) model.Figure { return f.P50 }),
 		of("p99", table.Duration, func(f *model.Figures) model.Figure { return f.P99 }),
 	}
-	if !p.options.Stable {
+	if !p.options.Stable && p.sums.ListsSamples() {
 		columns = append(columns, of("samples", table.Count, func(f *model.Figures) model.Figure { return f.Samples }))
 	}
 	// On a terminal there is room only for the one that the rows are sorted by.

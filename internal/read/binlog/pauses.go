@@ -23,6 +23,10 @@ func (r *reader) decodeHooked(b *trace.Batch, g *goroutine, kind logformat.Kind,
 		for ; r.wantsFacts && len(others) >= 2; others = others[2:] {
 			r.alsoAwaited(b, g, logformat.Object(join(others)))
 		}
+	case kind == logformat.Wait && r.allWaits:
+		pause := r.decodePause(b, g, body)
+		r.addBecause(&pause)
+		r.usage(b, g, trace.OutsideWait, trace.Detail{Pause: pause})
 	case !r.everyone && (!r.landmarks || kind == logformat.End):
 	case kind == logformat.Start:
 		r.usage(b, g, trace.Start, trace.Detail{Pause: r.decodePause(b, g, body[1:]), CreatorSite: r.sites.index(body[0])})

@@ -30,6 +30,7 @@ type reader struct {
 	everyone   bool // see trace.Window
 	landmarks  bool
 	wantsFacts bool
+	allWaits   bool     // as Window.Waits
 	because    []uint32 // the body of the event that says more of the next Wait
 	window     span
 	plan       *plan    // nil if every chunk is read
@@ -95,7 +96,7 @@ func (e *events) newReader(window trace.Window) (*reader, error) {
 		return nil, err
 	}
 	r := &reader{events: e, file: file, done: done, active: map[uint64]*goroutine{}, everyone: window.Everyone && e.process.Hooked}
-	r.landmarks, r.wantsFacts, r.unreliable = window.Landmarks, window.Facts, e.areUnreliable()
+	r.landmarks, r.wantsFacts, r.allWaits, r.unreliable = window.Landmarks, window.Facts, window.Waits, e.areUnreliable()
 	if err := r.narrow(window); err != nil {
 		_ = r.Close()
 		return nil, err

@@ -18,7 +18,7 @@ func (k Kind) Role() Role {
 		return Opens
 	case Return, Panic, Goexit, Unfinished, Cut:
 		return Closes
-	case Wait, Allocate, Start, End, Stopped, Noted:
+	case Wait, Allocate, Start, End, Stopped, Noted, OutsideWait:
 		return Observes
 	case Message, Send, Receive, Overhead:
 	}

@@ -130,6 +130,8 @@ const (
 	Stopped
 
 	Noted // a Fact, inside a call or not; it comes only with Window.Facts
+	// OutsideWait is a Wait outside all calls that only Window.Waits has asked for. Its own kind lets others who share the pass ignore it.
+	OutsideWait
 )
 
 // A Detail is the payload of a Wait, Allocate, Start or End.

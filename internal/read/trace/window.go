@@ -23,6 +23,8 @@ type Window struct {
 	Landmarks bool
 	// Facts adds the events of the kind Noted. To get those of all goroutines, ask for Everyone too.
 	Facts bool
+	// Waits adds, without Everyone, an OutsideWait for each wait outside all calls that ends in the window. It can use the index.
+	Waits bool
 }
 
 // Shift returns the window on a clock whose times are greater by offset.
