@@ -43,6 +43,7 @@ type Source struct {
 	SiteIndex []int32 // from the log's site numbers to those of Input.Sites
 	// MainPackage is set if it takes the place of "main" in names; see model.Site.Program.
 	MainPackage string
+	placeNames  *placeNames
 }
 
 // NewInput puts logs on one clock and numbers their sites. Functions of package main are named after
@@ -59,7 +60,7 @@ func NewInput(from *logs.Set, commandLine bool) *Input {
 	offsets := from.Offsets()
 	catalog, qualify := newCatalog(), programsClash(from.All())
 	for i, log := range from.All() {
-		s := &Source{Process: log.Process(), log: log, Index: i, Offset: offsets[i]}
+		s := &Source{Process: log.Process(), log: log, Index: i, Offset: offsets[i], placeNames: new(placeNames)}
 		if s.Args = s.Process.Args; !commandLine {
 			s.Args = model.WithoutArguments(s.Args)
 		}
@@ -139,7 +140,7 @@ func (s *Source) describe(run int) model.Process {
 		Tested: s.Testing.Package, Bench: model.BenchFlags(s.Process.Args), Benchmarked: s.Testing.Benchmarked,
 	}
 	if c := s.Collection; s.Hooked && p.Timed() {
-		p.Hooked, p.ThreadClock, p.CPULimit = true, s.ThreadClock, model.CPULimit(s.Quota)
+		p.Hooked, p.HasPlaces, p.ThreadClock, p.CPULimit = true, s.HasPlaces, s.ThreadClock, model.CPULimit(s.Quota)
 		p.GC = model.Collection{Cycles: c.Cycles, CycleTime: c.CycleTime, Pauses: c.Stops, PauseTime: c.StopTime, LongestPause: c.LongestStop}
 	} else if p.Timed() {
 		p.NoHooks = s.Build.NoHooks

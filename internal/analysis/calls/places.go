@@ -1,6 +1,8 @@
 package calls
 
 import (
+	"sync"
+
 	"github.com/instrument/instrument/internal/analysis/model"
 	"github.com/instrument/instrument/internal/read/trace"
 )
@@ -16,4 +18,22 @@ func (s *Source) StackOf(id trace.BacktraceID) (stack []model.Place) {
 		stack = append(stack, model.PlaceOf(frame, s.MainPackage))
 	}
 	return stack
+}
+
+// PlaceName spells the place of a backtrace, or returns "" if that is unknown. Exports ask for it at every wait.
+func (s *Source) PlaceName(id trace.BacktraceID) string {
+	if s.Backtrace(id).At == nil {
+		return ""
+	}
+	s.placeNames.once.Do(func() {
+		for id := range s.Backtraces {
+			s.placeNames.byID = append(s.placeNames.byID, s.PlaceOf(trace.BacktraceID(id)).String())
+		}
+	})
+	return s.placeNames.byID[id]
+}
+
+type placeNames struct {
+	once sync.Once
+	byID []string
 }

@@ -18,8 +18,15 @@ type Usage struct {
 
 	// Of one call only.
 	IdleCallee Lull // what its end shows to have been idle too, in calls that ended before; see turns
-	blocks     int  // how often it waited for a job
+	Longest    LongestWait
+	blocks     int // how often it waited for a job
 	turns      turns
+}
+
+// A LongestWait is the longest of a call's own waits that have a place. It is zero if there is none.
+type LongestWait struct {
+	Length    int64 // until the goroutine ran again
+	At, Waker trace.BacktraceID
 }
 
 // Waited returns the sum of the waits.
@@ -98,6 +105,9 @@ func (p *pairer) observe(g *Stack, stack []frame, e trace.Event) {
 	u.Waits[min(pause.State, trace.Other)] += pause.Blocked
 	u.Waits[trace.GC] += pause.Stopped
 	u.Waits[trace.Runnable] += pause.Runnable
+	if length := pause.Duration(); length > u.Longest.Length && pause.Backtrace != 0 {
+		u.Longest = LongestWait{length, pause.Backtrace, pause.WakerBacktrace}
+	}
 	if pause.State == trace.Unknown {
 		u.Unknown += pause.Blocked
 	} else if awaitsWork(pause.State) {

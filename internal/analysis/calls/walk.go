@@ -37,7 +37,7 @@ func (w *walker) Collect(in *Stretch) error {
 		out.Site, out.Text, out.Resumed = w.Sites[s.Site], "", s.Flags&Resumed != 0
 		out.Start, out.Duration, out.Self, out.Outcome, out.Outermost = 0, 0, 0, model.Returned, false
 		if out.States.Measured {
-			out.Usage = model.Usage{}
+			out.Usage, out.LongestWait = model.Usage{}, model.Wait{}
 		}
 		switch {
 		case s.IsEntry():
@@ -50,6 +50,9 @@ func (w *walker) Collect(in *Stretch) error {
 			out.Outcome, out.Outermost = s.Outcome(), s.Flags&Outermost != 0
 			if w.source.Hooked {
 				out.Usage = in.Usage(s).Figures(s.Self)
+			}
+			if u := in.Usage(s); u != nil {
+				out.LongestWait = model.Wait{Length: u.Longest.Length, At: w.source.PlaceName(u.Longest.At), WokenAt: w.source.PlaceName(u.Longest.Waker)}
 			}
 		default:
 			out.Kind, out.Text = s.NoteKind(), in.KeptNotes[s.Other].Text

@@ -9,10 +9,11 @@ import (
 
 // A moment is an event whose meaning depends on other goroutines.
 type moment struct {
-	at       Point
-	kind     momentKind
-	inferred bool        // of a start
-	state    trace.State // of a wake-up
+	at                Point
+	kind              momentKind
+	inferred          bool              // of a start
+	state             trace.State       // of a wake-up
+	waitedAt, wokenAt trace.BacktraceID // likewise
 
 	// The goroutine that started or woke this one, and when it did.
 	other uint64

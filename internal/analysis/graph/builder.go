@@ -232,7 +232,7 @@ func (b *builder) wait(t *goroutine, now int64, pause *trace.Pause, isStart bool
 	g.spend(t, now-pause.Runnable, trace.GC)
 	g.spend(t, now, trace.Runnable)
 	if isWoken && b.visitor.WakeUp != nil {
-		b.agenda.add(moment{kind: wakes, at: b.point(t, now), other: pause.Waker, since: ready, state: pause.State})
+		b.agenda.add(moment{kind: wakes, at: b.point(t, now), other: pause.Waker, since: ready, state: pause.State, waitedAt: pause.Backtrace, wokenAt: pause.WakerBacktrace})
 	}
 }
 

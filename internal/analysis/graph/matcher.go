@@ -46,7 +46,7 @@ func (m *matcher) take(now *moment) error {
 		}
 		return tell(v.Edge, &m.edge)
 	case wakes:
-		m.edge = Edge{Kind: WakeUp, From: now.tail(), To: now.at, State: now.state}
+		m.edge = Edge{Kind: WakeUp, From: now.tail(), To: now.at, State: now.state, WaitedAt: now.waitedAt, WokenAt: now.wokenAt}
 		return v.WakeUp(&m.edge)
 	case sends:
 		m.send(now)

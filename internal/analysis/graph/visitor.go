@@ -26,6 +26,8 @@ type Edge struct {
 	Origin   *trace.Origin // a Start's go statement, if that is known
 	Key      string        // of a Handoff
 	Sender   TaskID        // of a Handoff: what Visitor.Sent returned
+
+	WaitedAt, WokenAt trace.BacktraceID // of a WakeUp: the wait, and the operation that ended it
 }
 
 // A TaskID names a part of one goroutine's time that has a single reason. There are three kinds:

@@ -48,6 +48,8 @@ type Report struct {
 	// Usage is that of all those calls, and Unknown the part of its state Other whose events are missing.
 	Usage   Usage `json:"usage,omitzero"`
 	Unknown int64 `json:"unknown_ns,omitempty"`
+	// CPULimited says that calls were descheduled for long, and mainly because of a Process.CPULimit.
+	CPULimited bool `json:"cpu_limited,omitempty"`
 
 	// These three are in the order of Options.Sort, and cut by Options.Top.
 	Functions []Function `json:"functions"`
@@ -125,6 +127,8 @@ type Process struct {
 	Hooked  bool       `json:"hooks,omitempty"`    // the log has states and allocations
 	NoHooks string     `json:"no_hooks,omitempty"` // or why not, if that is known, in words that follow "because"
 	GC      Collection `json:"gc,omitzero"`        // with hooks, over the whole process
+	// HasPlaces says that the hooks also gave the lines of waits, samples and allocations.
+	HasPlaces bool `json:"places,omitempty"`
 	// ThreadClock says that the state descheduled was told from running, which is then CPU time.
 	ThreadClock bool     `json:"thread_clock,omitempty"`
 	CPULimit    CPULimit `json:"cpu_limit,omitzero"`

@@ -53,4 +53,11 @@ type Stamp struct {
 	Outcome               Outcome
 	Outermost             bool // it is not inside another call of the same Site
 	Usage                      // if Process.Hooked
+	LongestWait           Wait // of its own waits whose place is known
+}
+
+// A Wait is one time that a goroutine did not run. Its places are spelled as by Place.String, or empty.
+type Wait struct {
+	Length      int64
+	At, WokenAt string
 }

@@ -121,6 +121,22 @@ type CPULimit struct {
 	Throttled int64 `json:"throttled_ns"`
 }
 
+// Allowance spells the limit, as in "0.5 CPUs".
+func (l CPULimit) Allowance() string {
+	if l.CPUs == 1 {
+		return "1 CPU"
+	}
+	return fmt.Sprintf("%g CPUs", l.CPUs)
+}
+
+// RunningName is what reports call the time running: "cpu" only if it is CPU time.
+func RunningName(processes []Process) string {
+	if HaveThreadClock(processes) {
+		return "cpu"
+	}
+	return Running.String()
+}
+
 // HaveThreadClock reports whether the time running is CPU time: there are processes with hooks, and each had the thread's clock.
 func HaveThreadClock(processes []Process) bool {
 	return slices.ContainsFunc(processes, func(p Process) bool { return p.Hooked }) &&

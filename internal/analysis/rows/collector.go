@@ -154,7 +154,7 @@ func (c *collector) call(in *calls.Stretch, stack []frame, s *calls.Event) error
 	}
 	row.States[trace.Running] = s.Self
 	if u := in.Usage(s); u != nil {
-		row.States, row.SelfAllocs, row.Total = u.Waits, u.Self, u.Total
+		row.States, row.SelfAllocs, row.Total, row.Longest = u.Waits, u.Self, u.Total, u.Longest
 		row.States[trace.Running] = s.Self - u.Waited()
 	}
 	return c.emit(row, &call.owner)

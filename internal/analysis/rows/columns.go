@@ -39,6 +39,9 @@ const (
 	Allocs
 	Bytes
 	Descheduled
+	LongestWait
+	WaitedAt
+	WokenAt
 	ColumnCount
 )
 
@@ -55,7 +58,13 @@ func (c Column) State() (trace.State, bool) {
 
 // IsKnownOf reports whether the process's log can tell the column's values.
 func (c Column) IsKnownOf(p *model.Process) bool {
-	return c < FirstState || p.Hooked && (c != Descheduled || p.ThreadClock)
+	switch {
+	case c >= LongestWait:
+		return p.HasPlaces
+	case c == Descheduled:
+		return p.ThreadClock
+	}
+	return c < FirstState || p.Hooked
 }
 
 func (c Column) String() string {
@@ -68,13 +77,17 @@ func (c Column) String() string {
 		Self: "self_ns", Outcome: "outcome", Partial: "partial", Host: "host", Unix: "unix_ns",
 		Run: "run", WallStart: "wall_start", CallID: "call_id", ParentID: "parent_id", TransactionID: "transaction_id",
 		SelfAllocs: "self_allocs", SelfBytes: "self_bytes", Allocs: "allocs", Bytes: "bytes",
+		LongestWait: "longest_wait_ns", WaitedAt: "waited_at", WokenAt: "woken_at",
 	}[c]
 }
 
-// Usage returns the value of a column from FirstState on.
+// Usage returns the value of a column from FirstState to LongestWait.
 func (f *Facts) Usage(c Column) int64 {
 	if state, ok := c.State(); ok {
 		return f.States[state]
+	}
+	if c == LongestWait {
+		return f.Longest.Length
 	}
 	return [...]int64{f.SelfAllocs.Objects, f.SelfAllocs.Bytes, f.Total.Objects, f.Total.Bytes}[c-SelfAllocs]
 }

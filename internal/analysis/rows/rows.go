@@ -43,6 +43,7 @@ type Facts struct {
 	// These are known if the process has hooks.
 	States            [trace.StateCount]int64
 	SelfAllocs, Total trace.Allocations
+	Longest           calls.LongestWait
 
 	// The rest is set by Follow.
 

@@ -32,13 +32,7 @@ func HookNotes(r *model.Report) []string {
 	if r.Unknown > 0 {
 		notes = append(notes, fmt.Sprintf("Events are missing for %s inside calls, which counts as the state other.", table.FormatDuration(r.Unknown)))
 	}
-	// The kernel may count CPU time in ticks of this length.
-	const tick = 10e6
-	if running, cpu := r.Usage.CPU().Value, CPUTime(r); cpu > 0 && running > cpu+cpu/4+int64(hooked)*tick {
-		notes = append(notes, fmt.Sprintf("Calls were running for %s, but got at most %s of CPU time: the rest went to other processes, or the process was stopped, so cpu figures are too high.",
-			table.FormatDuration(running), table.FormatDuration(cpu)))
-	}
-	return notes
+	return append(notes, clockNotes(r)...)
 }
 
 // CPUTime returns what the system charged the processes with hooks, or 0 if that is not known of them all.

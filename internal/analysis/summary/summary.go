@@ -89,6 +89,7 @@ func Make(ctx context.Context, sel *calls.Selection, request Request) (_ *Summar
 		}
 	}
 	if !stable {
+		report.CPULimited = isCPULimited(report)
 		report.Notes = slices.Concat(report.Notes, HookNotes(report), EscapeNote(sel, report))
 	}
 	return &Summary{report, sums}, nil

@@ -33,6 +33,7 @@ type layout struct {
 	previews []preview
 	marks    []mark
 	waits    []wait
+	places   []string // of the waits
 	stops    []stop
 	arrowSet
 	allStops int64

@@ -22,7 +22,7 @@ func (t *Timeline) Pack(page Page) ([]byte, error) {
 // Write writes the columns that the page's unpack.js reads, in the same order. Each
 // is a count and then so many zigzag varints. Like values side by side, and
 // times as small differences, are what lets zlib shrink them. After the columns
-// come the marks' texts, each ended by a NUL.
+// come the marks' texts and then the waits' places, each ended by a NUL.
 func (t *Timeline) Write(w io.Writer, page Page) error {
 	l := t.kept
 	p := packer{bufio.NewWriterSize(w, 1<<16), func(site int32) int64 { return int64(page.Number(l.sel.Sites[site])) }}
@@ -34,6 +34,9 @@ func (t *Timeline) Write(w io.Writer, page Page) error {
 	l.packWaits(&p)
 	for _, m := range l.marks {
 		_, _ = p.out.WriteString(page.Spell(m.text) + "\x00")
+	}
+	for _, place := range l.places {
+		_, _ = p.out.WriteString(page.Spell(place) + "\x00")
 	}
 	return p.out.Flush()
 }

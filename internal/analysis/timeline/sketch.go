@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math/bits"
 	"slices"
+
+	"github.com/instrument/instrument/internal/read/trace"
 )
 
 // waitLevel stands in for the level of a wait, whose state then stands in for its site.
@@ -16,7 +18,8 @@ type span struct {
 	duration, self int64  // compensated; of a wait, self is its waker
 	usage          string // see packUsage
 	level, site    int32
-	serial         uint16 // tells it from neighbours that share a time stamp; 0 if it comes from another reading than the marks
+	serial         uint16            // tells it from neighbours that share a time stamp; 0 if it comes from another reading than the marks
+	at, wokenAt    trace.BacktraceID // of a wait
 	flags          uint8
 }
 

@@ -155,15 +155,15 @@ func (k *logSketcher) Observe(g trace.Goroutine, events []trace.Event, batch *tr
 
 func (k *logSketcher) addPause(w who, pause *trace.Pause, end int64) {
 	one := span{who: w, level: waitLevel, end: end - pause.Duration()}
-	if pause.Blocked > 0 {
-		one.self = int64(pause.Waker)
+	if one.at = pause.Backtrace; pause.Blocked > 0 {
+		one.self, one.wokenAt = int64(pause.Waker), pause.WakerBacktrace
 	}
 	for state, length := range pause.Parts() {
 		one.start, one.end, one.site = one.end, one.end+length, int32(state)
 		if length < k.below && k.overlaps(one.start, one.end) {
 			k.addSpan(&one)
 		}
-		one.self = 0
+		one.self, one.wokenAt = 0, 0
 	}
 }
 

@@ -16,6 +16,7 @@ type wait struct {
 	time         int64
 	waker        int64
 	track, state int32
+	at, wokenAt  int32 // in layout.places, from 1; 0 if unknown
 }
 
 // A stop is a time for which the collector or the runtime stopped the world.
@@ -50,9 +51,22 @@ func packUsage(u *model.Usage) string {
 // addWaits takes a sketch's waits, for the goroutines that have a track. With shared, the previews of each
 // group's other waits go on its shared track, so that the group as a whole has all its states.
 func (l *layout) addWaits(s *sketch, shared bool) {
+	numbers := map[string]int32{"": 0}
+	number := func(process int, id trace.BacktraceID) int32 {
+		name := l.sel.Sources[process].PlaceName(id)
+		if _, known := numbers[name]; !known {
+			l.places = append(l.places, name)
+			numbers[name] = int32(len(l.places))
+		}
+		return numbers[name]
+	}
 	for i := range s.spans {
 		if one := &s.spans[i]; one.level == waitLevel {
-			l.addWait(wait{start: one.start, end: one.end, time: one.end - one.start, waker: one.self, state: one.site}, l.trackOf(s.keyOf(one.who)))
+			key := s.keyOf(one.who)
+			l.addWait(wait{
+				start: one.start, end: one.end, time: one.end - one.start, waker: one.self, state: one.site,
+				at: number(key.process, one.at), wokenAt: number(key.process, one.wokenAt),
+			}, l.trackOf(key))
 		}
 	}
 	for i := range s.previews {
@@ -115,6 +129,8 @@ func (l *layout) packWaits(p *packer) {
 	p.column(n, func(i int) int64 { return waits[i].count })
 	p.column(n, func(i int) int64 { return int64(waits[i].state) })
 	p.column(n, func(i int) int64 { return waits[i].waker })
+	p.column(n, func(i int) int64 { return int64(waits[i].at) })
+	p.column(n, func(i int) int64 { return int64(waits[i].wokenAt) })
 
 	stops, n := l.stops, len(l.stops)
 	p.column(n, func(i int) int64 { return int64(stops[i].process) })

@@ -142,12 +142,16 @@ func figureColumns[T any](p *presenter, traced int64, figures func(*T) *model.Fi
 		columns = append(columns, of("samples", table.Count, func(f *model.Figures) model.Figure { return f.Samples }))
 	}
 	// On a terminal there is room only for the one that the rows are sorted by.
+	running, sortedBy := model.RunningName(p.Processes), p.options.Sort
+	if sortedBy == "cpu" {
+		sortedBy = running
+	}
 	return append(columns, slices.DeleteFunc([]column[T]{
-		of("cpu", table.Duration, (*model.Figures).CPU),
+		of(running, table.Duration, (*model.Figures).CPU),
 		of("wait", table.Duration, (*model.Figures).Wait),
 		of("allocs", table.Count, func(f *model.Figures) model.Figure { return f.Allocs }),
 		of("bytes", table.Bytes, func(f *model.Figures) model.Figure { return f.Bytes }),
-	}, func(c column[T]) bool { return p.options.Stable || p.layout.Fold && c.name != p.options.Sort })...)
+	}, func(c column[T]) bool { return p.options.Stable || p.layout.Fold && c.name != sortedBy })...)
 }
 
 func (p *presenter) marks(f *model.Figures, system bool, throttled string) table.Cell {

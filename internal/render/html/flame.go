@@ -16,22 +16,22 @@ type weight struct {
 	self  func(*model.Path) int64
 }
 
-// weightsOf returns time, and what else was measured of every path.
-func weightsOf(paths []model.Path) []weight {
+// weightsOf returns time, and what else was measured of every path. Running is the name for the time running.
+func weightsOf(paths []model.Path, running string) []weight {
 	weights := []weight{{Name: "time", self: func(p *model.Path) int64 { return p.Self }}}
 	if slices.ContainsFunc(paths, func(p model.Path) bool { return !p.States.Measured }) {
 		return weights
 	}
 	return append(weights,
-		weight{Name: "cpu", self: func(p *model.Path) int64 { return p.CPU().Value }},
+		weight{Name: running, self: func(p *model.Path) int64 { return p.CPU().Value }},
 		weight{Name: "waits", self: func(p *model.Path) int64 { return p.Wait().Value }},
 		weight{Name: "bytes", self: func(p *model.Path) int64 { return p.SelfBytes.Value }},
 	)
 }
 
 // addPaths keeps the paths that are widest by any weight, up to the limit.
-func (m *pageModel) addPaths(paths []model.Path, limit int) {
-	m.Weights = weightsOf(paths)
+func (m *pageModel) addPaths(paths []model.Path, running string, limit int) {
+	m.Weights = weightsOf(paths, running)
 	totals, widths := make([][]int64, len(m.Weights)), make([]float64, len(paths))
 	for w := range m.Weights {
 		weight, total := &m.Weights[w], make([]int64, len(paths))

@@ -93,7 +93,7 @@ func factsOfRange(facts []table.Fact, filter calls.Filter, report *model.Report)
 func (p *page) addOtherTabs(a *engine.Analysis, g *gathered, options Options) {
 	m := p.Model
 	if m.Fleeting = options.Fleeting; p.Timeline {
-		p.addFlameGraph(g.report.Paths, a.Options().All)
+		p.addFlameGraph(g.report, a.Options().All)
 		m.addInclusive(a, g.report)
 		m.addOpenCalls(g.report, g.document.Sections)
 		m.addCriticalPaths(g.report.Path)
@@ -179,7 +179,8 @@ func (p *page) sayLimits(t *timeline.Timeline) {
 	}
 }
 
-func (p *page) addFlameGraph(paths []model.Path, all bool) {
+func (p *page) addFlameGraph(report *model.Report, all bool) {
+	paths := report.Paths
 	if len(paths) == 0 {
 		return
 	}
@@ -188,7 +189,7 @@ func (p *page) addFlameGraph(paths []model.Path, all bool) {
 	if all {
 		limit = len(paths)
 	}
-	if p.Model.addPaths(paths, limit); len(paths) > limit {
+	if p.Model.addPaths(paths, model.RunningName(report.Processes), limit); len(paths) > limit {
 		p.FlameLimit = fmt.Sprintf("The page holds the widest %s of %s boxes; -all keeps every one.",
 			table.FormatCount(int64(len(p.Model.Paths))), table.FormatCount(int64(len(paths))))
 	}

@@ -228,7 +228,7 @@ func TestWaitLeadsToItsWaker(t *testing.T) {
 		return {x: box.x + view.x((start + end) / 2), y: box.y + view.rowY(track, 0) - 7};
 	})(byId('tracks').getBoundingClientRect())`)
 	w.Hover(wait)
-	w.want("#tooltip", "channel for", "main.request", "Woken by goroutine")
+	w.want("#tooltip", "channel for", "main.request", "At main.request (main.go:", "Woken by goroutine", "Woken at main.answer (main.go:")
 	w.ClickAt(wait, 1)
 	w.want("#selection", "This call woke goroutine 1", "main.answer", "sleep")
 	w.screenshot("waker")

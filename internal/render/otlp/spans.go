@@ -136,7 +136,7 @@ func (w lineWriter) spanOf(trace string, n *node) *span {
 	process, site := &w.Processes[n.Process], w.Sites[n.Site]
 	s := &span{
 		TraceID: trace, SpanID: spanID(n.ID), Name: site.Short, Kind: kindInternal,
-		Start: rows.UnixNano(process, n.Start), End: rows.UnixNano(process, n.End), Attributes: attributesOf(process, site, n),
+		Start: rows.UnixNano(process, n.Start), End: rows.UnixNano(process, n.End), Attributes: attributesOf(w.Sources[n.Process], process, site, n),
 	}
 	if n.parent != nil {
 		s.ParentSpanID = spanID(n.parent.ID)
@@ -157,7 +157,7 @@ func (w lineWriter) spanOf(trace string, n *node) *span {
 }
 
 // attributesOf uses the names of the semantic conventions, and the prefix "instrument." where they have none.
-func attributesOf(process *model.Process, site *model.Site, n *node) (a attributes) {
+func attributesOf(source *calls.Source, process *model.Process, site *model.Site, n *node) (a attributes) {
 	if !site.Scope {
 		a.text("code.function.name", site.Name)
 	}
@@ -176,11 +176,13 @@ func attributesOf(process *model.Process, site *model.Site, n *node) (a attribut
 		a.text(ours(rows.Outcome), n.Outcome.String())
 	}
 	a.add(ours(rows.Partial), value{Truth: n.Partial})
-	for column := rows.FirstState; column < rows.ColumnCount && process.Hooked; column++ {
+	for column := rows.FirstState; column < rows.WaitedAt && process.Hooked; column++ {
 		if figure := n.Usage(column); figure != 0 || column == rows.FirstState || rows.SelfAllocs <= column && column <= rows.Bytes {
 			a.number(ours(column), figure)
 		}
 	}
+	a.text(ours(rows.WaitedAt), source.PlaceName(n.Longest.At))
+	a.text(ours(rows.WokenAt), source.PlaceName(n.Longest.Waker))
 	if h := n.Handover; n.around == nil && h.Kind == graph.Handoff {
 		a.number("instrument.queued_ns", h.Arrived-h.Left)
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/instrument/instrument/internal/analysis/calls"
 	"github.com/instrument/instrument/internal/analysis/model"
 	"github.com/instrument/instrument/internal/analysis/rows"
+	"github.com/instrument/instrument/internal/read/trace"
 )
 
 // A batch is full with so many rows, or so much text.
@@ -39,6 +40,8 @@ type sharedText struct {
 	*calls.Input
 	layout
 	values [rows.ColumnCount][]parquet.Value
+	// firstPlace is, by process, the index of its backtrace 0 among the values of WaitedAt and WokenAt.
+	firstPlace []int64
 }
 
 // The columns Kind and Outcome have a value for messages before all others.
@@ -63,8 +66,22 @@ func newSharedText(in *calls.Input, l layout) *sharedText {
 	for _, source := range in.Sources {
 		add(rows.Host, source.Host)
 		add(rows.Run, rows.RunOf(source))
+		s.addPlaces(source)
 	}
 	return s
+}
+
+func (s *sharedText) addPlaces(source *calls.Source) {
+	s.firstPlace = append(s.firstPlace, int64(len(s.values[rows.WaitedAt])))
+	for _, column := range []rows.Column{rows.WaitedAt, rows.WokenAt} {
+		for id := range max(1, len(source.Backtraces)) {
+			value := parquet.NullValue()
+			if name := source.PlaceName(trace.BacktraceID(id)); name != "" {
+				value = textValue(validText(name)).Level(0, 1, slices.Index(s.columns, column))
+			}
+			s.values[column] = append(s.values[column], value)
+		}
+	}
 }
 
 // validText is needed because DuckDB refuses a whole file for one byte that is not UTF-8.
@@ -119,7 +136,12 @@ func (b *batch) add(r *rows.Row) {
 	set(rows.SelfBytes, r.SelfAllocs.Bytes)
 	set(rows.Allocs, r.Total.Objects)
 	set(rows.Bytes, r.Total.Bytes)
-	for column := rows.FirstState; !process.Hooked && column < rows.ColumnCount; column++ {
+	if set(rows.LongestWait, r.Longest.Length); !process.HasPlaces {
+		set(rows.LongestWait, null)
+	}
+	set(rows.WaitedAt, b.firstPlace[r.Process]+int64(r.Longest.At))
+	set(rows.WokenAt, b.firstPlace[r.Process]+int64(r.Longest.Waker))
+	for column := rows.FirstState; !process.Hooked && column <= rows.Bytes; column++ {
 		set(column, null)
 	}
 	b.messages[at] = validText(r.Text)

@@ -158,20 +158,31 @@ func freeName(stem string) string {
 	}
 }
 
-// Migrate lets pyarrow open a folder with files that have the host as a column too, as
-// earlier releases wrote them. It takes the table's columns from the first file by
-// name, so a file with no rows is put before those, and they stay as they are.
+// Migrate lets a folder open that has files of earlier releases, which have the host as a column and lack
+// the last few columns. Engines take a table's columns from its first file by name, so files with
+// no rows are put before the others, which stay as they are.
 func (f Folder) Migrate() error {
-	paths, _ := fs.Glob(os.DirFS(f.Path), "day=*/host=*/[^._]*") // the pattern is well formed
-	if len(paths) == 0 {
-		return nil
+	paths, _ := fs.Glob(os.DirFS(f.Path), "day=*/host=*/[^._]*.parquet") // the pattern is well formed
+	slices.Sort(paths)
+	for i, path := range paths {
+		// A file that cannot be read was not written by any release.
+		p, err := openPart(filepath.Join(f.Path, path))
+		if err != nil || !p.isEarlier {
+			continue
+		}
+		lead := func(name string, l layout) error {
+			return f.Create(filepath.Join(f.Path, filepath.Dir(paths[0]), name), func(w io.Writer) error {
+				return closeWith(newWriter(w, l.schema(), ""), origin{})
+			})
+		}
+		// Pyarrow reads every file, and fills in the columns that one lacks.
+		if err := lead("0+columns", folderLayout()); err != nil || i == 0 {
+			return err
+		}
+		// DuckDB reads those that match *.parquet, and refuses one that lacks a column of the first.
+		common := folderLayout()
+		common.columns = common.columns[:slices.Index(common.columns, rows.Descheduled)]
+		return lead("0+common.parquet", common)
 	}
-	first, err := openPart(filepath.Join(f.Path, slices.Min(paths)))
-	if err != nil || !first.hasHost {
-		return nil //nolint:nilerr // A file that cannot be read was not written by any release.
-	}
-	// The name sorts before any process's, and patterns for the files with rows do not match it.
-	return f.Create(filepath.Join(filepath.Dir(first.path), "0+columns"), func(w io.Writer) error {
-		return closeWith(newWriter(w, folderLayout().schema(), ""), origin{})
-	})
+	return nil
 }

@@ -180,6 +180,25 @@ for table in pyarrow.parquet.read_table(sys.argv[1]), pyarrow.dataset.dataset(sy
 	}
 }
 
+// Hosts that are upgraded one by one leave files of both kinds, in any order.
+func TestEveryColumnOpensWhenANewFileSortsBeforeAReleasedOne(t *testing.T) {
+	folder, log := t.TempDir(), logWith(2)
+	if err := os.CopyFS(folder, os.DirFS(filepath.Join("testdata", "released"))); err != nil {
+		t.Fatal(err)
+	}
+	want := query(t, folder, "SELECT count(*) + 2 FROM calls")
+	log.Info.Host, log.Info.Start = "web1", time.Date(2020, 1, 1, 0, 0, 0, 0, time.UTC)
+	export(t, folder, views.Options{}, log)
+	for range 2 {
+		if err := folderAt(folder).Migrate(); err != nil {
+			t.Fatal(err)
+		}
+		if got := query(t, folder, "SELECT count(DISTINCT calls) FROM calls"); got != want {
+			t.Errorf("DuckDB finds %s rows, want %s", got, want)
+		}
+	}
+}
+
 // A window can begin with a call's exit, so that its piece of the call has no length.
 func TestAWholeCallTakesThePlaceOfItsPiece(t *testing.T) {
 	earlier, later, folder := tracetest.NewLog(1), tracetest.NewLog(1), t.TempDir()

@@ -54,9 +54,9 @@ func (o origin) isAsGoodAs(now origin) bool {
 // A part is one of the files of a process in a folder.
 type part struct {
 	origin
-	path    string
-	hasHost bool
-	held    *extent // in the times of the log that is being exported
+	path      string
+	isEarlier bool    // it has the columns of an earlier release
+	held      *extent // in the times of the log that is being exported
 }
 
 // partsOf returns the files whose paths begin with stem, each loaded for the log.
@@ -81,7 +81,8 @@ func partsOf(stem string, log *calls.Source) (parts []*part, err error) {
 func openPart(path string) (*part, error) {
 	p := &part{path: path}
 	return p, p.read(func(file *parquet.File) error {
-		_, p.hasHost = file.Schema().Lookup(rows.Host.String())
+		_, hasPlaces := file.Schema().Lookup(rows.WaitedAt.String())
+		p.isEarlier = !hasPlaces
 		text, _ := file.Lookup(originKey)
 		return json.Unmarshal([]byte(text), &p.origin)
 	})

@@ -42,6 +42,7 @@ func newLayout(processes []model.Process) (l layout) {
 	}
 	lacksStart := slices.ContainsFunc(processes, func(p model.Process) bool { return p.Start.IsZero() })
 	l.nullable[rows.ParentID], l.nullable[rows.TransactionID], l.nullable[rows.WallStart] = true, true, lacksStart
+	l.nullable[rows.WaitedAt], l.nullable[rows.WokenAt] = true, true
 	return l
 }
 
@@ -73,7 +74,7 @@ func nodeOf(column rows.Column) parquet.Node {
 	switch state, isState := column.State(); {
 	case isText(column):
 		return parquet.Encoded(parquet.String(), &parquet.RLEDictionary)
-	case column == rows.Goroutine, isState && model.State(state) != model.Running: // a few take turns; most waits are 0
+	case column == rows.Goroutine, column == rows.LongestWait, isState && model.State(state) != model.Running: // a few take turns; most waits are 0
 		return parquet.Encoded(parquet.Int(64), &parquet.RLEDictionary)
 	case column == rows.Partial:
 		return parquet.Leaf(parquet.BooleanType)
@@ -84,7 +85,7 @@ func nodeOf(column rows.Column) parquet.Node {
 }
 
 func isText(column rows.Column) bool {
-	return slices.Contains([]rows.Column{rows.Kind, rows.Project, rows.Author, rows.Name, rows.Message, rows.Outcome, rows.Host, rows.Run}, column)
+	return slices.Contains([]rows.Column{rows.Kind, rows.Project, rows.Author, rows.Name, rows.Message, rows.Outcome, rows.Host, rows.Run, rows.WaitedAt, rows.WokenAt}, column)
 }
 
 // An orderedGroup has its fields in the order of the columns, where a Group sorts them by name.

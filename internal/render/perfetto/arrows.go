@@ -36,12 +36,14 @@ type flowEnd struct {
 // addArrows takes a pass over the window, unless the first found nothing to link.
 func (w *writer) addArrows(ctx context.Context, sel *calls.Selection, creators arrows.Creators, wakeUps bool) (err error) {
 	if w.linked || wakeUps {
-		w.unpaired, err = arrows.Find(ctx, sel, arrows.Options{Creators: creators, WakeUps: wakeUps}, w.addArrow)
+		w.unpaired, err = arrows.Find(ctx, sel, arrows.Options{Creators: creators, WakeUps: wakeUps}, func(e *graph.Edge) error {
+			return w.addArrow(e, sel.Sources[e.To.Goroutine.Process])
+		})
 	}
 	return err
 }
 
-func (w *writer) addArrow(e *graph.Edge) error {
+func (w *writer) addArrow(e *graph.Edge, log *calls.Source) error {
 	tail, head := w.trackOf(e.From.Goroutine.Process, e.From.Goroutine.ID), w.trackOf(e.To.Goroutine.Process, e.To.Goroutine.ID)
 	if !w.declared.Has(head) {
 		return nil
@@ -53,7 +55,8 @@ func (w *writer) addArrow(e *graph.Edge) error {
 	case graph.WakeUp:
 		waker := message{}.point(tail, "wake-up", fmt.Sprint("wakes goroutine ", e.To.Goroutine.ID))
 		woken := message{}.point(head, "wake-up", fmt.Sprint("woken by goroutine ", e.From.Goroutine.ID))
-		return w.addInstants(e, tail, waker, woken.annotated("state", e.State.String()))
+		wait := &model.Wait{At: log.PlaceName(e.WaitedAt), WokenAt: log.PlaceName(e.WokenAt)}
+		return w.addInstants(e, tail, withPlaces(waker, wait), withPlaces(woken.annotated("state", e.State.String()), wait))
 	case graph.Handoff:
 	}
 	if err := w.holdFlowID(e.From.Time, flowEnd{model.Send, tail, e.Key}, w.last); err != nil {

@@ -132,6 +132,9 @@ func (w *writer) addSlice(s *model.Stamp, track uint64) error {
 		if s.States.Measured {
 			e = w.withUsage(e, &s.Usage)
 		}
+		if wait := &s.LongestWait; wait.Length > 0 {
+			e = withPlaces(w.withNumber(e, longestWaitID, wait.Length), wait)
+		}
 		if s.Outcome != model.Returned {
 			e = e.annotated("outcome", s.Outcome.String())
 		}

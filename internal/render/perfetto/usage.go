@@ -12,6 +12,7 @@ const (
 	selfBytesID
 	allocsID
 	bytesID
+	longestWaitID
 	firstStateID
 )
 
@@ -20,7 +21,7 @@ func withUsageNames(names message, processes []model.Process) message {
 	if !slices.ContainsFunc(processes, func(p model.Process) bool { return p.Hooked }) {
 		return names
 	}
-	for i, name := range []string{"self_allocs", "self_bytes", "allocs", "bytes"} {
+	for i, name := range []string{"self_allocs", "self_bytes", "allocs", "bytes", "longest_wait_ns"} {
 		names = names.nested(internedAnnotation, entry(selfAllocsID+uint64(i), name))
 	}
 	for state := range model.StateCount {
@@ -43,6 +44,17 @@ func (w *writer) withUsage(event message, u *model.Usage) message {
 		for i, figure := range [...]model.Figure{u.SelfAllocs, u.SelfBytes, u.Allocs, u.Bytes} {
 			event = w.withNumber(event, selfAllocsID+uint64(i), figure.Value)
 		}
+	}
+	return event
+}
+
+// withPlaces adds where a goroutine waited, and where its waker ended that, as far as they are known.
+func withPlaces(event message, wait *model.Wait) message {
+	if wait.At != "" {
+		event = event.annotated("waited_at", wait.At)
+	}
+	if wait.WokenAt != "" {
+		event = event.annotated("woken_at", wait.WokenAt)
 	}
 	return event
 }

@@ -101,12 +101,16 @@ func (w *writer) record(r *rows.Row) []byte {
 	w.id(rows.CallID, r.ID)
 	w.id(rows.ParentID, r.Parent)
 	w.id(rows.TransactionID, r.Transaction)
-	for column := rows.FirstState; column < rows.ColumnCount && w.before[column] != ""; column++ {
+	for column := rows.FirstState; column < rows.WaitedAt && w.before[column] != ""; column++ {
 		if column.IsKnownOf(process) {
 			w.number(column, r.Usage(column))
 		} else {
 			w.spelled(column, w.unknown)
 		}
+	}
+	if w.before[rows.WaitedAt] != "" {
+		w.place(rows.WaitedAt, w.Sources[r.Process].PlaceName(r.Longest.At))
+		w.place(rows.WokenAt, w.Sources[r.Process].PlaceName(r.Longest.Waker))
 	}
 	w.line = append(w.line, w.end...)
 	return w.line
@@ -122,6 +126,14 @@ func (w *writer) word(c rows.Column, word string) {
 
 func (w *writer) number(c rows.Column, value int64) {
 	w.line = strconv.AppendInt(w.begin(c), value, 10)
+}
+
+func (w *writer) place(c rows.Column, name string) {
+	if name == "" {
+		w.spelled(c, w.unknown)
+		return
+	}
+	w.line = w.text(w.begin(c), name)
 }
 
 // id writes text, since JavaScript and jq would round neighbouring ids to one number.

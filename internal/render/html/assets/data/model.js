@@ -35,3 +35,6 @@ export async function loadModel(source) {
 /** @param {Site} site @returns {(Hit & {duration: number})[]} */
 export const slowestOf = site =>
   (site.slowest ?? []).map(([process, goroutine, level, start, end, duration]) => ({process, goroutine, level, start, end, duration}));
+
+// Time running is CPU time only where the recorder had the thread's clock.
+export const hasCPUTime = () => model.weights.some(weight => weight.name === 'cpu');

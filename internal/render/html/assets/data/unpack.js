@@ -100,6 +100,8 @@ export function unpack(bytes) {
     count: c.column(Int32Array), // 0 unless it is a preview
     state: c.column(Uint8Array),
     waker: c.column(Float64Array),
+    at: c.column(Int32Array), // this and wokenAt index places
+    wokenAt: c.column(Int32Array),
   };
   for (let i = 0; i < waits.end.length; i++) {
     waits.time[i] = waits.end[i] - waits.time[i];
@@ -109,7 +111,8 @@ export function unpack(bytes) {
   const stops = {process: c.column(Int32Array), start: c.differences(), end: c.column(Float64Array), cycle: c.column(Int32Array)};
   for (let i = 0; i < stops.end.length; i++) stops.end[i] += stops.start[i];
   const text = new TextDecoder('utf-8', {ignoreBOM: true}).decode(bytes.subarray(c.at)).split('\0');
-  return {tracks, calls, previews, marks: {...marks, text}, handoffs, starts, usages, waits, stops};
+  const places = ['', ...text.splice(marks.time.length)];
+  return {tracks, calls, previews, marks: {...marks, text}, handoffs, starts, usages, waits, places, stops};
 }
 
 /**

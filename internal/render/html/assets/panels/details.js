@@ -98,7 +98,7 @@ export const details = {
   /** @param {number} wait @param {boolean} full */
   wait(wait, full) {
     const place = run.place({wait}),
-      {count, time, state, waker} = run.waits,
+      {count, time, state, waker, at, wokenAt} = run.waits,
       name = model.timeline.states[state[wait]];
     if (count[wait])
       return [
@@ -110,8 +110,10 @@ export const details = {
       heading(stateSwatch(name), `${name} for ${formatDuration(time[wait])}`),
       factList({
         In: inside !== undefined && sites[run.calls.site[inside]].short,
+        At: run.places[at[wait]] || false,
         Start: this.when(place),
         'Woken by': waker[wait] > 0 && `goroutine ${waker[wait]}`,
+        'Woken at': run.places[wokenAt[wait]] || false,
       }),
       waker[wait] > 0 && remark(full ? 'The timeline has no call of that goroutine at that moment.' : 'Click to go there.'),
     ];

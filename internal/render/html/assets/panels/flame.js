@@ -2,7 +2,7 @@
 
 import {byId, element} from '../base/dom.js';
 import {formatBytes, formatCount, formatDuration, formatShare} from '../base/text.js';
-import {model, siteName, sites} from '../data/model.js';
+import {hasCPUTime, model, siteName, sites} from '../data/model.js';
 import {palette} from '../painters/palette.js';
 import {matches} from '../state/matches.js';
 import {announce, isHidden, state} from '../state/state.js';
@@ -15,7 +15,8 @@ const FLAME_ROW = 22;
 /** @type {Record<string, {title: string, meaning: string}>} */
 const WEIGHTS = {
   time: {title: 'Time', meaning: 'total time'},
-  cpu: {title: 'CPU', meaning: 'time running'},
+  cpu: {title: 'CPU', meaning: 'CPU time'},
+  running: {title: 'Running', meaning: 'time running'},
   waits: {title: 'Waits', meaning: 'time not running'},
   bytes: {title: 'Bytes', meaning: 'bytes allocated'},
 };
@@ -220,7 +221,7 @@ export const flame = {
       waiting = lost > 0 ? 0 : (model.weights.find(each => each.name === 'waits')?.total ?? 0) / total;
     byId('flame-meaning').textContent =
       `Width is ${WEIGHTS[name].meaning}, added up over all goroutines${lost > 0 ? `, less the ${this.format(lost)} of hidden rows` : ''}.` +
-      (name === 'time' && waiting > 0.5 ? ` Waits are ${formatShare(waiting)} of it; CPU shows the work.` : '');
+      (name === 'time' && waiting > 0.5 ? ` Waits are ${formatShare(waiting)} of it; ${hasCPUTime() ? 'CPU' : 'Running'} shows the work.` : '');
   },
 
   show() {

@@ -3,7 +3,7 @@
 import {byId, element, link} from '../base/dom.js';
 import {sortedBy} from '../base/order.js';
 import {formatBytes, formatCount, formatDuration, formatShare, plural} from '../base/text.js';
-import {model, sites} from '../data/model.js';
+import {hasCPUTime, model, sites} from '../data/model.js';
 import {ownerText} from '../data/names.js';
 import {guide} from '../state/guide.js';
 import {isNamed} from '../state/matches.js';
@@ -60,7 +60,7 @@ export const functions = {
       time('self', 'self_ns'),
       {title: barTitle, key: barKey, className: 'bar', cell: site => barKey in site && this.share(site[barKey] / (whole || 1))},
       {
-        title: 'self CPU',
+        title: hasCPUTime() ? 'self CPU' : 'self running',
         key: 'states',
         value: site => site.states?.running,
         className: 'num',

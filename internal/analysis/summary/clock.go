@@ -1,0 +1,68 @@
+package summary
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/instrument/instrument/internal/analysis/model"
+	"github.com/instrument/instrument/internal/table"
+)
+
+// tick is the length of the steps in which the kernel may count CPU time. Less than that is not worth a note.
+const tick = 10e6
+
+// clockNotes say what kept calls off the CPU, or that the time running is not CPU time.
+func clockNotes(r *model.Report) (notes []string) {
+	running, descheduled := r.Usage.CPU().Value, r.Usage.States.Time[model.Descheduled]
+	switch {
+	case r.CPULimited:
+		limit := combinedLimit(r)
+		notes = append(notes, fmt.Sprintf("Calls were descheduled for %s, because of the container's limit of %s: the kernel stopped it in %s, for %s over all cores.",
+			table.FormatDuration(descheduled), limit.Allowance(), table.Plural(limit.Periods, "period"), table.FormatDuration(limit.Throttled)))
+	case wasKeptOffCPU(r):
+		notes = append(notes, fmt.Sprintf("Calls were descheduled for %s: other threads or processes had the CPU, or the process was stopped. That is in their times, but not in running.",
+			table.FormatDuration(descheduled)))
+	}
+	var clockless int64
+	for _, p := range r.Processes {
+		if p.Hooked && !p.ThreadClock {
+			clockless++
+		}
+	}
+	if cpu := CPUTime(r); clockless > 0 && cpu > 0 && running > cpu+cpu/4+clockless*tick {
+		notes = append(notes, fmt.Sprintf("Calls were running for %s, but got at most %s of CPU time: the rest went to other processes, or the process was stopped, which this log cannot tell from running.",
+			table.FormatDuration(running), table.FormatDuration(cpu)))
+	}
+	return notes
+}
+
+// wasKeptOffCPU reports whether calls were descheduled for a tenth of their time on a P, or more.
+func wasKeptOffCPU(r *model.Report) bool {
+	descheduled := r.Usage.States.Time[model.Descheduled]
+	return descheduled >= max(tick, (descheduled+r.Usage.CPU().Value)/10)
+}
+
+// isCPULimited reports whether the kernel's own count of what a limit cost covers half of that, or more.
+func isCPULimited(r *model.Report) bool {
+	return wasKeptOffCPU(r) && combinedLimit(r).Throttled >= r.Usage.States.Time[model.Descheduled]/2
+}
+
+// combinedLimit adds up the processes, and has the CPUs of the one that was stopped for longest.
+// Processes of one host and run are taken to share their container, so only the largest count of theirs is used.
+func combinedLimit(r *model.Report) (sum model.CPULimit) {
+	type container struct {
+		host string
+		run  int
+	}
+	seen := map[container]bool{}
+	for _, p := range slices.SortedStableFunc(slices.Values(r.Processes), func(a, b model.Process) int {
+		return cmp.Compare(b.CPULimit.Throttled, a.CPULimit.Throttled)
+	}) {
+		if key := (container{p.Host, p.Run}); !seen[key] {
+			seen[key], sum.CPUs = true, cmp.Or(sum.CPUs, p.CPULimit.CPUs)
+			sum.Periods, sum.Throttled = sum.Periods+p.CPULimit.Periods, sum.Throttled+p.CPULimit.Throttled
+		}
+	}
+	return sum
+}
