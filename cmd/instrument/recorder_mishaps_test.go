@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -70,6 +71,11 @@ func testClockJumps(t *testing.T, program string) {
 			_, _ = fmt.Sscan(r.stdout.String(), &least, &most)
 			if naps := float64(report.function("nap").Total.Value); naps < least*0.99 || naps > most*1.01 {
 				t.Errorf("%s by %s: the naps took %v ns, want %v to %v", mode, ticks, naps, least, most)
+			}
+			// So small a log has room for few whole stacks, whatever the clock does.
+			report.Warnings = slices.DeleteFunc(report.Warnings, func(w string) bool { return strings.Contains(w, "table of stacks is full") })
+			if running := report.Usage.CPU().Value; running > 1e9 && report.Processes[0].ThreadClock {
+				t.Errorf("%s by %s: the jump counts as %d ns of CPU time", mode, ticks, running)
 			}
 			p := report.Processes[0]
 			if p.Damaged || p.Skewed != (mode == "time" && how != "") || (len(report.Warnings) == 0) != (how == "") {

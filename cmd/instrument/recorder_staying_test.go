@@ -62,7 +62,8 @@ func testSlowCallsKept(t *testing.T, program string) {
 		if f := report.function("main"); f.Partial != 4 || f.Min.Measured {
 			t.Errorf("%s: main is cut at every edge, but has %+v", ending, f)
 		}
-		if f := report.function("compact"); f.States.Time[model.Sleep] < 95e6 {
+		// A sleep starts just after its timer is set, and ends when that is due. Any delay is another wait.
+		if f := report.function("compact"); f.States.Time[model.Sleep] < 80e6 || f.States.Time[model.Sleep] > 96e6 || f.Self.Value < 95e6 {
 			t.Errorf("%s: compact has %+v", ending, f)
 		}
 	}

@@ -15,13 +15,26 @@ import (
 )
 
 // A life is the nanoseconds that one goroutine spent in each state, from its creation to its end.
-type life [trace.StateCount + 1]int64
+type life [overdue + 1]int64
+
+// overdue holds, of a life from the log, the part of its time runnable that followed a timer.
+const overdue = trace.Unknown + 1
 
 func (l *life) length() (sum int64) {
 	for _, nanos := range l {
 		sum += nanos
 	}
 	return sum
+}
+
+// awaitTimerAsIn moves back the time that a timer was overdue. The tracer has a goroutine
+// blocked until the scheduler runs its timer, and the hooks only until that was due.
+func (l *life) awaitTimerAsIn(traced *life) {
+	for _, state := range []trace.State{trace.Sleep, trace.Channel} {
+		moved := min(max(traced[state]-l[state], 0), l[overdue])
+		l[state], l[trace.Runnable], l[overdue] = l[state]+moved, l[trace.Runnable]-moved, l[overdue]-moved
+	}
+	l[overdue] = 0
 }
 
 // The standard library's own tests run once, with the execution tracer and the hooks both on.
@@ -44,6 +57,7 @@ func TestStatesAgreeWithTheExecutionTracer(t *testing.T) {
 			continue
 		}
 		compared++
+		ours.awaitTimerAsIn(theirs)
 		for state := range theirs {
 			all[state] += ours[state]
 			off := float64(max(ours[state]-theirs[state], theirs[state]-ours[state])) / float64(theirs.length())
@@ -78,6 +92,8 @@ func alike(state trace.State) trace.State {
 	switch state {
 	case trace.Lock, trace.Other:
 		return trace.Sync
+	case trace.Descheduled:
+		return trace.Running
 	case trace.GC:
 		return trace.Runnable
 	default:
@@ -174,6 +190,9 @@ func livesInLog(t *testing.T, path string) map[uint64]*life {
 					l[trace.Running] += event.Time - pause.Duration() - latest[id]
 					for state, nanos := range pause.Parts() {
 						l[alike(state)] += nanos
+					}
+					if pause.ByTimer || pause.State == trace.Sleep && event.Kind == trace.Wait {
+						l[overdue] += pause.Runnable
 					}
 					latest[id] = event.Time
 				}
