@@ -1,6 +1,11 @@
 package calls
 
-import "github.com/instrument/instrument/internal/read/trace"
+import (
+	"slices"
+
+	"github.com/instrument/instrument/internal/analysis/model"
+	"github.com/instrument/instrument/internal/read/trace"
+)
 
 // No log says whether anyone was held up by a wait. But a goroutine that waits for
 // its next job does so in a call that lasts for much of the process's life.
@@ -53,4 +58,28 @@ func (s *Source) RecordedUsage(own *trace.Totals) *Usage {
 	u.Idle = u.idleTime(call)
 	u.IdleTotal = u.Idle
 	return u
+}
+
+// IdleAt returns the idle part of the waits at a backtrace. They are as idle as those of the
+// innermost selected function there, whose usage is given. If there is none, the goroutine stands for the call.
+func (s *Source) IdleAt(backtrace *trace.Backtrace, waits *model.Costs, innermost *Usage) int64 {
+	own := Usage{Waits: waits.States.Time}
+	if innermost != nil {
+		forWork, slept := innermost.forWork(), innermost.Waits[trace.Sleep]
+		idleForWork := min(innermost.Idle, forWork)
+		part := func(time, idle, whole int64) int64 {
+			return int64(float64(time) * min(1, float64(idle)/float64(max(whole, 1))))
+		}
+		return part(own.forWork(), idleForWork, forWork) + part(own.Waits[trace.Sleep], innermost.Idle-idleForWork, slept)
+	}
+	frames := backtrace.Frames
+	if backtrace.At.Standard {
+		return own.forWork() + own.Waits[trace.Sleep]
+	}
+	// Only a goroutine's own function is taken for its loop.
+	if slices.ContainsFunc(frames[slices.Index(frames, backtrace.At)+1:], func(frame *trace.Place) bool { return !frame.Standard }) {
+		return 0
+	}
+	own.blocks = int(min(waits.Waits, idleTurns))
+	return own.idleTime(life{length: waits.Wait.Value, process: s.Elapsed, unfinished: waits.Open > 0, foreground: frames[len(frames)-1].Function == "runtime.main"})
 }

@@ -127,6 +127,11 @@ func (in *Input) Hooked() bool {
 	return slices.ContainsFunc(in.Processes, func(p model.Process) bool { return p.Hooked })
 }
 
+// HasPlaces reports whether any log has the backtraces of waits and allocations.
+func (in *Input) HasPlaces() bool {
+	return slices.ContainsFunc(in.Sources, func(s *Source) bool { return s.HasPlaces })
+}
+
 func (s *Source) describe(run int) model.Process {
 	p := model.Process{
 		Index: s.Index, PID: s.PID, Mode: s.Mode, Log: s.Path, LogSize: s.Size, Run: run,

@@ -1,5 +1,7 @@
 package model
 
+import "github.com/instrument/instrument/internal/read/trace"
+
 // A SystemSplit divides the traced time into the program's own and that of the
 // services it asked for. System time is the self time of system functions.
 type SystemSplit struct {
@@ -50,7 +52,10 @@ type SampledLine struct {
 
 // A SampledStack is the samples that share a stack.
 type SampledStack struct {
-	Frames  []Location // leaf first
+	Frames  []Location     // leaf first
+	Places  []*trace.Place // the same, as the log has them
+	Program string         // for PlaceOf
+	Leaf    *Site
 	Samples int64
 	CPU     int64 // the time that they stand for
 }

@@ -32,15 +32,15 @@ func bySite(subtotals []*subtotal) []*subtotal {
 
 // AddTo gives a report its functions, packages, owners, system split, samples and lines.
 func (m *Sums) AddTo(_ context.Context, r *model.Report) error {
-	profile, err := newProfile(m.Selection, m.backtraces)
+	m.settle()
+	subtotals := m.withRecorded()
+	sites := bySite(subtotals)
+	profile, err := newProfile(m.Selection, m.backtraces, sites)
 	if err != nil {
 		return err
 	}
 	m.Rows.Lines = profile.rankedLines(m.Sort)
 	r.Samples, r.Profile, r.Lines = profile.samples, profile.whole, model.First(m.Top, m.Rows.Lines)
-	m.settle()
-	subtotals := m.withRecorded()
-	sites := bySite(subtotals)
 	r.Functions = []model.Function{}
 	for _, t := range sites {
 		if t.timed > 0 {

@@ -22,13 +22,14 @@ func (p *profile) addSamples(stack *model.Stack) {
 		return
 	}
 	p.samples.Application += count
-	kept, seen := model.SampledStack{Samples: count, CPU: stack.CPU.Value}, map[*profiled]bool{}
+	kept, seen := model.SampledStack{Samples: count, CPU: stack.CPU.Value, Program: stack.Program, Leaf: p.byFrame[stack.Frames[0]].site}, map[*profiled]bool{}
 	for _, frame := range stack.Frames {
 		f := p.byFrame[frame]
 		if !seen[f] {
 			seen[f], f.Within = true, f.Within+count
 		}
 		if f.shown {
+			kept.Places = append(kept.Places, frame)
 			kept.Frames = append(kept.Frames, model.Location{Function: f.Name, File: frame.File, Line: frame.Line})
 		}
 	}

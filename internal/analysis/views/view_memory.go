@@ -10,11 +10,18 @@ import (
 	"github.com/instrument/instrument/internal/table"
 )
 
+// Memory names the view of allocations and live bytes.
+const Memory = "memory"
+
 func memoryView() view {
-	return view{name: "memory", inSheets: true, sort: "bytes", applies: (*calls.Selection).Hooked, totals: memoryTables}
+	return view{name: Memory, inSheets: true, sort: "bytes", applies: (*calls.Selection).Hooked, totals: memoryTables}
 }
 
 func memoryTables(p *presenter) []*table.Table {
+	return append(p.exactMemoryTables(), p.heapTables()...)
+}
+
+func (p *presenter) exactMemoryTables() []*table.Table {
 	const title = "memory"
 	functions := p.functionsBy(func(f *model.Function) int64 { return f.SelfBytes.Value })
 	if len(functions) == 0 {

@@ -42,8 +42,14 @@ func samplesTables(p *presenter) []*table.Table {
 	if samples.Lost > 0 {
 		t.Notes = append(t.Notes, fmt.Sprintf("The profiler lost %s.", table.Plural(samples.Lost, "sample")))
 	}
-	if len(p.options.Goroutines) > 0 || p.options.Depth > 0 || p.options.Min > 0 {
-		t.Notes = append(t.Notes, "A sample has no goroutine, call depth or duration, so -goroutine, -depth and -min do not apply here.")
+	if len(p.options.Goroutines) > 0 && !p.HasPlaces() || p.options.Depth > 0 || p.options.Min > 0 {
+		t.Notes = append(t.Notes, "A sample has no call depth or duration, and without hooks no goroutine, so those filters do not apply here.")
+	}
+	if p.report.Profile.Partial {
+		t.Notes = append(t.Notes, "The samples are only those of the time whose events were kept.")
+	}
+	if samples.Application > 0 && samples.Application < enoughSamples {
+		t.Notes = append(t.Notes, "With so few samples, the order is mostly chance.")
 	}
 	if lines := p.sampledLines(samples); lines.Len() > 0 {
 		return []*table.Table{t, lines}
@@ -54,10 +60,11 @@ func samplesTables(p *presenter) []*table.Table {
 // samplingRate gives the rate that was reached, if that is clearly not the one asked for: a kernel may tick more slowly.
 func (p *presenter) samplingRate(asked int) string {
 	const leastSamples = 50 // to tell a rate by
-	var taken, cpu, due float64
+	samples := p.report.Samples
+	taken, cpu, due := float64(samples.Application+samples.System+samples.Runtime+samples.Probes+samples.Lost), 0.0, 0.0
 	for _, s := range p.Sources {
-		if seconds := float64(s.UserTime+s.SystemTime) / 1e9; s.Sampling.Hz > 0 && s.Ended && seconds > 0 {
-			taken, cpu, due = taken+float64(len(s.Sampling.Samples))+float64(s.Sampling.Lost), cpu+seconds, due+seconds*float64(s.Sampling.Hz)
+		if seconds := float64(s.UserTime+s.SystemTime) / 1e9; s.Ended && p.report.Profile.UnsampledCPU.Measured {
+			cpu, due = cpu+seconds, due+seconds*float64(s.Sampling.Hz)
 		}
 	}
 	if due < leastSamples || taken > 0.85*due {

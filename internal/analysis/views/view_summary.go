@@ -29,19 +29,19 @@ func summaryView() view {
 
 func summaryTables(p *presenter) []*table.Table {
 	if len(p.sums.Rows.Functions) == 0 && len(p.views) == 1 {
-		return p.nothing(Summary)
+		return append(p.nothing(Summary), p.summaryOfLines()...)
 	} else if len(p.sums.Rows.Functions) == 0 {
-		return nil
+		return p.summaryOfLines()
 	}
 	whole := &p.report.Usage
 	if !whole.States.Measured {
-		return p.summaryWithoutStates()
+		return append(p.summaryOfLines(), p.summaryWithoutStates()...)
 	}
 	cpu, waits, idle := p.cpuTable(whole), p.waitTable(whole), p.idleTable(whole)
 	cpu.Notes = append(cpu.Notes, p.claimNotes(summary.HookNotes(p.report))...)
 	tables := []*table.Table{cpu, waits}
-	if len(p.sums.Rows.Packages) > 1 || len(p.views) == 1 {
-		tables = append(tables, p.packageSummary(whole))
+	if packages := p.packageSummary(whole); packages != nil {
+		tables = append(tables, packages)
 	}
 	if memory := p.memorySummary(whole); memory != nil {
 		tables = append(tables, memory)
@@ -81,6 +81,9 @@ func (p *presenter) shareTable(title string, rows []model.Function, kept int, by
 }
 
 func (p *presenter) cpuTable(whole *model.Usage) *table.Table {
+	if p.hasEnoughSamples() {
+		return p.sampledCPUTable()
+	}
 	title := "where the CPU went: " + table.FormatDuration(whole.CPU().Value) + " in selected functions"
 	if used := summary.CPUTime(p.report); used > 0 && len(p.report.Filters) == 0 && !p.lacksTime() {
 		title += ", " + table.FormatDuration(used) + " in all"
@@ -90,6 +93,7 @@ func (p *presenter) cpuTable(whole *model.Usage) *table.Table {
 		func(f model.Function) bool { return !f.States.Measured })
 	shown := model.First(cmp.Or(p.options.Top, summaryFunctions), rows)
 	t := p.shareTable(title, rows, len(shown), usageColumn("cpu", table.Duration, cpu), cpu(whole), perCallColumn(cpu))
+	t.Notes = append(t.Notes, p.tooFewSamples()...)
 	least := int64(totals.ShortCallProbes * p.ProbeCost)
 	if slices.ContainsFunc(shown, func(f model.Function) bool { return cpu(&f.Usage) < least*timedCalls(&f) }) {
 		t.Notes = append(t.Notes, fmt.Sprintf("Under %s a call, times are rough: that is near a probe's own cost.", table.FormatDuration(least)))
@@ -98,6 +102,9 @@ func (p *presenter) cpuTable(whole *model.Usage) *table.Table {
 }
 
 func (p *presenter) waitTable(whole *model.Usage) *table.Table {
+	if p.hasWaitsByLine() {
+		return p.waitLinesTable()
+	}
 	if heldUp(whole) == 0 {
 		return remark("where calls waited", "No call was held up.")[0]
 	}
@@ -111,9 +118,13 @@ func (p *presenter) waitTable(whole *model.Usage) *table.Table {
 }
 
 func (p *presenter) idleTable(whole *model.Usage) *table.Table {
-	t := p.leaders("idle: waits for work, and long calls that never returned", summaryIdle,
+	const title = "idle: waits for work, and long calls that never returned"
+	t := p.leaders(title, summaryIdle,
 		usageColumn("idle", table.Duration, func(u *model.Usage) int64 { return u.Idle }), whole.Idle,
 		column[model.Function]{"state", table.Text, func(f *model.Function) table.Cell { _, idle := splitIdle(&f.Usage); return mainStates(idle) }})
+	if p.hasWaitsByLine() {
+		t = p.idleLinesTable(title)
+	}
 	if slices.ContainsFunc(p.report.Open, func(o model.OpenStack) bool { return !p.Processes[o.Process].Ended }) {
 		t.Notes = append(t.Notes, "A hang looks the same; -view open says what each goroutine waits on.")
 	}
@@ -122,7 +133,9 @@ func (p *presenter) idleTable(whole *model.Usage) *table.Table {
 
 // memorySummary returns nil if nothing was allocated.
 func (p *presenter) memorySummary(whole *model.Usage) *table.Table {
-	if whole.SelfAllocs.Value == 0 {
+	if p.hasEnoughBytes() {
+		return p.sampledBytesTable()
+	} else if whole.SelfAllocs.Value == 0 {
 		return nil
 	}
 	const rows = 3
@@ -142,7 +155,13 @@ func (p *presenter) memorySummary(whole *model.Usage) *table.Table {
 	return t
 }
 
+// packageSummary returns nil if there is one package, which other views have said.
 func (p *presenter) packageSummary(whole *model.Usage) *table.Table {
+	if p.hasEnoughSamples() {
+		return p.sampledPackages()
+	} else if len(p.sums.Rows.Packages) < 2 && len(p.views) > 1 {
+		return nil
+	}
 	rows := descending(p.sums.Rows.Packages, func(g *model.Group) int64 { return g.CPU().Value })
 	return firstRows(p, "by package", "package", summaryPackages, rows,
 		column[model.Group]{"cpu", table.Duration, func(g *model.Group) table.Cell { return g.CPU().Cell() }},

@@ -2,11 +2,11 @@
 //
 // Its sample types are calls and wall time, and samples and CPU time if the
 // logs were sampled; with hooks, also each state and the allocations. Its labels are project, author and class, and band for
-// the transactions view.
+// the transactions view. The views lines and memory make a profile of backtraces instead, in which
+// code without probes has its own frames.
 package pprof
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -34,10 +34,16 @@ const (
 	// These are named as in Go's heap profile.
 	allocObjects = "alloc_objects"
 	allocSpace   = "alloc_space"
+	inuseSpace   = "inuse_space"
 )
 
 // Write writes the profile, gzipped.
 func Write(ctx context.Context, w io.Writer, a *engine.Analysis) error {
+	if asked := a.Options().Views; slices.Contains(asked, views.Lines) {
+		return writeBacktraces(ctx, w, a, false)
+	} else if slices.Contains(asked, views.Memory) && a.Selection().HasPlaces() {
+		return writeBacktraces(ctx, w, a, true)
+	}
 	report, err := a.Report(ctx, model.Paths)
 	if err != nil {
 		return err
@@ -62,7 +68,7 @@ func Write(ctx context.Context, w io.Writer, a *engine.Analysis) error {
 		}
 	}
 	if report.Samples != nil {
-		b.addSamples(report)
+		b.addSamples(report, a.Options().Top > 0)
 	}
 	return b.Write(w)
 }
@@ -71,9 +77,14 @@ type builder struct {
 	*profile.Profile
 	functions map[model.Location]*profile.Function // with no Line
 	locations map[model.Location]*profile.Location
+
+	inlinings      map[inlining]*inlining
+	frameLocations map[*inlining]*profile.Location
+	symbolNames    bool // the profile may be for the compiler
 }
 
-func newBuilder(r *model.Report, cpuFirst bool) (*builder, error) {
+// emptyBuilder has no sample types yet.
+func emptyBuilder(r *model.Report) *builder {
 	first := r.Processes[0]
 	// A mapping that has all its symbols keeps pprof from looking for the binary.
 	mapping := &profile.Mapping{ID: 1, File: text.Escape(first.Executable), HasFunctions: true, HasFilenames: true, HasLineNumbers: true, HasInlineFrames: true}
@@ -81,7 +92,21 @@ func newBuilder(r *model.Report, cpuFirst bool) (*builder, error) {
 	if !first.Start.IsZero() {
 		p.TimeNanos = first.Start.UnixNano()
 	}
-	modes := map[string]bool{}
+	for _, warning := range r.Warnings {
+		p.Comments = append(p.Comments, "Warning: "+text.Escape(warning))
+	}
+	for _, note := range r.Notes {
+		p.Comments = append(p.Comments, text.Escape(note))
+	}
+	return &builder{
+		Profile: p, functions: map[model.Location]*profile.Function{}, locations: map[model.Location]*profile.Location{},
+		inlinings: map[inlining]*inlining{}, frameLocations: map[*inlining]*profile.Location{},
+	}
+}
+
+func newBuilder(r *model.Report, cpuFirst bool) (*builder, error) {
+	b, modes := emptyBuilder(r), map[string]bool{}
+	p := b.Profile
 	for _, process := range r.Processes {
 		modes[process.Mode] = true
 	}
@@ -97,25 +122,19 @@ func newBuilder(r *model.Report, cpuFirst bool) (*builder, error) {
 	add(timed, wall, "nanoseconds")
 	switch {
 	case len(p.SampleType) == 0:
-		return nil, fmt.Errorf("%s: the pprof format needs calls or samples, and this log was recorded in baseline mode; record with -mode trace or -sample 100", first.Log)
+		return nil, fmt.Errorf("%s: the pprof format needs calls or samples, and this log was recorded in baseline mode; record with -mode trace or -sample 100", r.Processes[0].Log)
 	case cpuFirst && r.Samples != nil:
-		p.DefaultSampleType = cpu
+		p.DefaultSampleType, b.symbolNames = cpu, true
 	}
 	p.PeriodType, p.Period = p.SampleType[len(p.SampleType)-1], 1
 	if r.Usage.States.Measured {
 		addUsageTypes(p, r)
 	}
 
-	for _, warning := range r.Warnings {
-		p.Comments = append(p.Comments, "Warning: "+text.Escape(warning))
-	}
-	for _, note := range r.Notes {
-		p.Comments = append(p.Comments, text.Escape(note))
-	}
 	if modes["time"] || modes["count"] {
 		p.Comments = append(p.Comments, "Logs in time or count mode do not say who called whom, so their cum equals flat.")
 	}
-	return &builder{p, map[model.Location]*profile.Function{}, map[model.Location]*profile.Location{}}, nil
+	return b, nil
 }
 
 // addUsageTypes puts them last, so that the others keep their numbers.
@@ -157,18 +176,14 @@ func (b *builder) addCalls(s stacks.Stack, band string) {
 	}
 }
 
-func (b *builder) addSamples(r *model.Report) {
-	sites := map[string]*model.Site{}
+func (b *builder) addSamples(r *model.Report, onlyListed bool) {
+	listed := map[*model.Site]bool{}
 	for _, f := range r.Functions {
-		sites[f.Name] = f.Site
+		listed[f.Site] = true
 	}
 	for _, s := range r.Samples.Stacks {
-		// Report.Functions has no row for what -top leaves out.
-		if leaf := sites[s.Frames[0].Function]; leaf != nil {
-			sample := b.newSample(leaf, map[string]int64{samples: s.Samples, cpu: s.CPU})
-			for _, frame := range s.Frames {
-				sample.Location = append(sample.Location, b.location(frame))
-			}
+		if !onlyListed || listed[s.Leaf] {
+			b.newSample(s.Leaf, map[string]int64{samples: s.Samples, cpu: s.CPU}).Location = b.locationsOf(s.Places, s.Program)
 		}
 	}
 	b.Comments = append(b.Comments, fmt.Sprintf("The CPU samples are of application code. Left out: %d in system calls, %d in probes, %d lost.",
@@ -200,13 +215,7 @@ func (b *builder) location(at model.Location) *profile.Location {
 	if l := b.locations[at]; l != nil {
 		return l
 	}
-	key := model.Location{Function: at.Function, File: at.File}
-	if b.functions[key] == nil {
-		// With no SystemName, pprof does not take a name for C++ and cut it down.
-		f := &profile.Function{ID: uint64(len(b.Function) + 1), Name: cmp.Or(text.Escape(at.Function), "(unnamed)"), Filename: text.Escape(at.File)}
-		b.Function, b.functions[key] = append(b.Function, f), f
-	}
-	l := &profile.Location{ID: uint64(len(b.Location) + 1), Mapping: b.Mapping[0], Line: []profile.Line{{Function: b.functions[key], Line: int64(at.Line)}}}
+	l := &profile.Location{ID: uint64(len(b.Location) + 1), Mapping: b.Mapping[0], Line: []profile.Line{{Function: b.function(at.Function, at.File), Line: int64(at.Line)}}}
 	b.Location, b.locations[at] = append(b.Location, l), l
 	return l
 }

@@ -8,6 +8,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"flag"
+	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -38,7 +39,7 @@ func DefineFlags(flags *flag.FlagSet) *Flags {
 	flags.StringVar(&f.keep, "keep", "", "`which` events to keep at the limit: first (the default), last, or slow for the last and those of slow calls")
 	cli.Suggest(flags, "mode", modes()...)
 	cli.Suggest(flags, "keep", keeps()...)
-	flags.StringVar(&f.sample, "sample", "", "also sample application code, `hz` times a second")
+	flags.StringVar(&f.sample, "sample", "", fmt.Sprintf("take CPU samples `hz` times a second, or none for 0 (default %d in trace and time mode with hooks, else 0)", logformat.DefaultSampleRate))
 	flags.Func("runs", "repeat `n` times, as runs that diff can compare", func(value string) (err error) {
 		if f.runs, err = strconv.Atoi(value); err != nil || f.runs < 1 {
 			return errors.New("want a whole number, 1 or more")

@@ -70,6 +70,10 @@ func summaryOf(ctx context.Context, analysis *engine.Analysis) (*table.Document,
 		summary.Notes = []string{`"instrument report" shows the whole run.`}
 	} else {
 		summary.Notes = doc.Notes // which say what wildcards passed over
+		for _, section := range doc.Sections {
+			withRows := slices.DeleteFunc(section.Tables, func(t *table.Table) bool { return t.Len() == 0 })
+			summary.Sections = append(summary.Sections, table.Section{Tables: withRows})
+		}
 	}
 	return summary, nil
 }

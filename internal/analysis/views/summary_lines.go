@@ -1,0 +1,188 @@
+package views
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/instrument/instrument/internal/analysis/model"
+	"github.com/instrument/instrument/internal/analysis/names"
+	"github.com/instrument/instrument/internal/analysis/summary"
+	"github.com/instrument/instrument/internal/table"
+)
+
+// These are the summary's tables by line, which see all code whatever is selected. With less than
+// this a ranking by samples is mostly chance, and the summary ranks the selected functions instead.
+const (
+	enoughSamples = 20
+	enoughBytes   = 1e6
+)
+
+func (p *presenter) hasEnoughSamples() bool {
+	return p.report.Profile != nil && p.report.Profile.Samples >= enoughSamples
+}
+
+func (p *presenter) hasEnoughBytes() bool {
+	return p.report.Profile != nil && p.report.Profile.Bytes.Value >= enoughBytes
+}
+
+func (p *presenter) hasWaitsByLine() bool {
+	return p.report.Profile != nil && p.report.Profile.Wait.Measured
+}
+
+// leadingLines is leaders for rows in order, each of which is a noun.
+func (p *presenter) leadingLines(title, noun string, most int, rows []model.Line, by column[model.Line], whole int64, columns ...column[model.Line]) *table.Table {
+	value := func(l *model.Line) int64 { return by.cell(l).Int }
+	kept := len(model.First(cmp.Or(p.options.Top, most), rows))
+	for kept > 1 && value(&rows[kept-1]) < whole/summaryShare {
+		kept--
+	}
+	name := p.lineFunctionColumn()
+	if len(p.views) == 1 { // as in summaryNameColumn
+		name.cell = func(l *model.Line) table.Cell { return table.String(l.Function) }
+	}
+	t := tableOf(p, title, rows[:kept], slices.Concat([]column[model.Line]{by, lineShare(value, whole)}, columns, []column[model.Line]{positionColumn(), name})...)
+	var rest int64
+	for i := kept; i < len(rows); i++ {
+		rest += value(&rows[i])
+	}
+	if kept < len(rows) {
+		t.Notes = append(t.Notes, fmt.Sprintf("%s in %s.", by.kind.Format(table.Int(rest)), table.Plural(len(rows)-kept, "more "+noun)))
+	}
+	return t
+}
+
+func sampledCPU(l *model.Line) int64 { return l.CPU.Value }
+
+// sampledCPUTable has a row for each function, with its hottest line.
+func (p *presenter) sampledCPUTable() *table.Table {
+	var rows []model.Line
+	index, hottest := map[string]int{}, map[string]int64{}
+	for _, l := range p.linesBy(sampledCPU) {
+		if at, ok := index[l.Function]; ok {
+			rows[at].Add(&l.Costs)
+		} else {
+			index[l.Function], hottest[l.Function], rows = len(rows), l.CPU.Value, append(rows, l)
+		}
+	}
+	calls := map[string]table.Cell{}
+	for i := range p.sums.Rows.Functions {
+		if f := &p.sums.Rows.Functions[i]; f.Throttled != model.ThrottledOff && !p.report.Profile.Partial {
+			calls[f.Name] = f.Calls.Cell()
+		}
+	}
+	whole := programCPU(p.report.Profile)
+	t := p.leadingLines("where the CPU went: about "+table.FormatDuration(whole)+", from samples", "function", summaryFunctions,
+		descending(rows, sampledCPU), lineColumn("cpu", table.Duration, sampledCPU), whole,
+		column[model.Line]{"calls", table.Count, func(l *model.Line) table.Cell { return calls[l.Function] }},
+		column[model.Line]{"on the line", table.Share, func(l *model.Line) table.Cell { return table.Ratio(hottest[l.Function], whole) }})
+	t.Notes = slices.Concat(t.Notes, p.cpuNotes(), p.coverageNotes())
+	return t
+}
+
+// tooFewSamples explains a CPU table that is of the selected functions alone.
+func (p *presenter) tooFewSamples() []string {
+	whole := p.report.Profile
+	if whole == nil || whole.Samples == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("These are the probes' figures: with %s, there are too few to rank lines by.", table.Plural(whole.Samples, "CPU sample"))}
+}
+
+func stateColumn() column[model.Line] {
+	return column[model.Line]{"state", table.Text, func(l *model.Line) table.Cell { return mainStates(l.States.Time) }}
+}
+
+func (p *presenter) waitLinesTable() *table.Table {
+	waited, whole := func(l *model.Line) int64 { return l.HeldUp() }, p.report.Profile.HeldUp()
+	rows := p.linesBy(waited)
+	if len(rows) == 0 {
+		return remark("where calls waited", "No call was held up.")[0]
+	}
+	return p.leadingLines("where calls waited: "+table.FormatDuration(whole)+", summed over goroutines", "line", summaryFunctions,
+		rows, lineColumn("waited", table.Duration, waited), whole, lineColumn("waits", table.Count, func(l *model.Line) int64 { return l.Waits }),
+		column[model.Line]{"state", table.Text, func(l *model.Line) table.Cell {
+			held, _ := splitIdle(&model.Usage{States: l.States, Idle: l.Idle})
+			return mainStates(held)
+		}})
+}
+
+func (p *presenter) idleLinesTable(title string) *table.Table {
+	// The standard library's own goroutines are always waiting for work, and that tells nothing of the program.
+	idle := func(l *model.Line) int64 {
+		if l.Standard {
+			return 0
+		}
+		return l.Idle
+	}
+	rows, whole := p.linesBy(idle), int64(0)
+	for i := range rows {
+		whole += rows[i].Idle
+	}
+	return p.leadingLines(title, "line", summaryIdle, rows, lineColumn("idle", table.Duration, idle), whole, stateColumn())
+}
+
+func (p *presenter) sampledBytesTable() *table.Table {
+	const rows = 3
+	whole := p.report.Profile
+	sure := func(l *model.Line) int64 {
+		if l.AllocsAtMost {
+			return 0
+		}
+		return l.Bytes.Value
+	}
+	bytes := whole.Bytes.Value
+	for _, l := range p.sums.Rows.Lines {
+		bytes -= l.Bytes.Value - sure(&l)
+	}
+	t := p.leadingLines("who allocated: about "+table.FormatBytes(bytes)+", from samples", "line", rows, p.linesBy(sure),
+		lineColumn("bytes", table.Bytes, sure), bytes, lineColumn("allocs", table.Count, func(l *model.Line) int64 { return l.Allocs }),
+		p.lineFigure("live", table.Bytes, func(l *model.Line) model.Figure { return l.Live }))
+	if len(whole.Heaps) > 0 {
+		t.Notes = append(t.Notes, p.heapNotes()...)
+	}
+	t.Notes = slices.Concat(t.Notes, p.accountedNote(), p.collectorNote(), p.doubtNote())
+	return t
+}
+
+// sampledPackages returns nil if all lines are of one package, which other views have said.
+func (p *presenter) sampledPackages() *table.Table {
+	type row struct {
+		name string
+		model.Costs
+	}
+	var rows []row
+	index := map[string]int{}
+	for _, l := range p.sums.Rows.Lines {
+		name := names.Package(l.Function)
+		if l.CPU.Value+l.HeldUp() == 0 {
+			continue
+		} else if _, ok := index[name]; !ok {
+			index[name], rows = len(rows), append(rows, row{name: name})
+		}
+		rows[index[name]].Add(&l.Costs)
+	}
+	if len(rows) < 2 && len(p.views) > 1 {
+		return nil
+	}
+	return firstRows(p, "by package", "package", summaryPackages, descending(rows, func(r *row) int64 { return r.CPU.Value }),
+		column[row]{"cpu", table.Duration, func(r *row) table.Cell { return r.CPU.Cell() }},
+		column[row]{"share", table.Share, func(r *row) table.Cell { return table.Ratio(r.CPU.Value, programCPU(p.report.Profile)) }},
+		column[row]{"waited", table.Duration, func(r *row) table.Cell { return table.Cell{Int: r.HeldUp(), Valid: r.Wait.Measured} }},
+		column[row]{"package", table.Name, func(r *row) table.Cell { return table.String(r.name) }})
+}
+
+// summaryOfLines is for logs in which no selected call has states.
+func (p *presenter) summaryOfLines() (tables []*table.Table) {
+	if p.hasEnoughSamples() {
+		tables = append(tables, p.sampledCPUTable())
+		tables[0].Notes = append(tables[0].Notes, p.claimNotes(summary.HookNotes(p.report))...)
+	}
+	if p.hasWaitsByLine() {
+		tables = append(tables, p.waitLinesTable())
+	}
+	if p.hasEnoughBytes() {
+		tables = append(tables, p.sampledBytesTable())
+	}
+	return slices.DeleteFunc(tables, func(t *table.Table) bool { return t.Len() == 0 })
+}
