@@ -51,7 +51,7 @@ func (p *presenter) heapTables() []*table.Table {
 		column[row]{"line", table.Text, func(r *row) table.Cell { return position(r.Origin.File, r.Origin.Line) }},
 		column[row]{"started by", table.Name, func(r *row) table.Cell {
 			if r.Origin.Function == "" {
-				return table.String("the runtime")
+				return table.String("(the main goroutine)")
 			}
 			return p.nameCell(r.Origin.Function)
 		}})

@@ -54,7 +54,7 @@ func (p *presenter) leadingLines(title, noun string, most int, rows []model.Line
 
 func sampledCPU(l *model.Line) int64 { return l.CPU.Value }
 
-// sampledCPUTable has a row for each function, with its hottest line.
+// sampledCPUTable has a row for each function, with its hottest line and that line's share.
 func (p *presenter) sampledCPUTable() *table.Table {
 	var rows []model.Line
 	index, hottest := map[string]int{}, map[string]int64{}
@@ -75,7 +75,7 @@ func (p *presenter) sampledCPUTable() *table.Table {
 	t := p.leadingLines("where the CPU went: about "+table.FormatDuration(whole)+", from samples", "function", summaryFunctions,
 		descending(rows, sampledCPU), lineColumn("cpu", table.Duration, sampledCPU), whole,
 		column[model.Line]{"calls", table.Count, func(l *model.Line) table.Cell { return calls[l.Function] }},
-		column[model.Line]{"on the line", table.Share, func(l *model.Line) table.Cell { return table.Ratio(hottest[l.Function], whole) }})
+		column[model.Line]{"hottest", table.Share, func(l *model.Line) table.Cell { return table.Ratio(hottest[l.Function], whole) }})
 	t.Notes = slices.Concat(t.Notes, p.cpuNotes(), p.coverageNotes())
 	return t
 }
@@ -138,11 +138,45 @@ func (p *presenter) sampledBytesTable() *table.Table {
 	t := p.leadingLines("who allocated: about "+table.FormatBytes(bytes)+", from samples", "line", rows, p.linesBy(sure),
 		lineColumn("bytes", table.Bytes, sure), bytes, lineColumn("allocs", table.Count, func(l *model.Line) int64 { return l.Allocs }),
 		p.lineFigure("live", table.Bytes, func(l *model.Line) model.Figure { return l.Live }))
-	if len(whole.Heaps) > 0 {
-		t.Notes = append(t.Notes, p.heapNotes()...)
-	}
-	t.Notes = slices.Concat(t.Notes, p.accountedNote(), p.collectorNote(), p.doubtNote())
+	t.Notes = append(t.Notes, p.memoryNotes()...)
 	return t
+}
+
+func (p *presenter) memoryNotes() (notes []string) {
+	if p.hasEnoughBytes() && len(p.report.Profile.Heaps) > 0 {
+		notes = p.heapNotes()
+	}
+	if p.hasEnoughBytes() {
+		notes = append(notes, p.accountedNote()...)
+	}
+	return slices.Concat(notes, p.collectorNote(), p.doubtNote())
+}
+
+// probesSeeTheBytes reports whether nearly all bytes were allocated in functions that were timed throughout.
+// Their exact figures then name the same functions as samples would.
+func (p *presenter) probesSeeTheBytes() bool {
+	timed := map[string]bool{}
+	for _, f := range p.sums.Rows.Functions {
+		timed[f.Name] = f.SelfBytes.Value > 0 && f.Throttled == ""
+	}
+	var seen, all int64
+	for _, l := range p.sums.Rows.Lines {
+		if all += l.Bytes.Value; timed[l.Function] {
+			seen += l.Bytes.Value
+		}
+	}
+	return seen >= all-all/20
+}
+
+// mostBytesColumn has the line at which each function allocated most, if samples tell.
+func (p *presenter) mostBytesColumn() column[model.Function] {
+	lines := map[string]table.Cell{}
+	for _, l := range slices.Backward(p.linesBy(allocatedBytes)) {
+		if p.hasEnoughBytes() {
+			lines[l.Function] = position(l.File, l.Line)
+		}
+	}
+	return column[model.Function]{"most at", table.Text, func(f *model.Function) table.Cell { return lines[f.Name] }}
 }
 
 // sampledPackages returns nil if all lines are of one package, which other views have said.

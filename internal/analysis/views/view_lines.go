@@ -73,12 +73,13 @@ func positionColumn() column[model.Line] {
 }
 
 func (p *presenter) lineFunctionColumn() column[model.Line] {
+	var packages []string
+	for i := range p.sums.Rows.Lines {
+		packages = append(packages, names.Package(p.sums.Rows.Lines[i].Function))
+	}
+	short := names.NewShortener(packages)
 	return column[model.Line]{"function", table.Name, func(l *model.Line) table.Cell {
-		cell := p.nameCell(l.Function)
-		if cell.Short == "" {
-			cell.Short = names.Brief(l.Function)
-		}
-		return cell
+		return table.Cell{Text: l.Function, Short: short.Name(names.Package(l.Function), l.Function), Valid: true}
 	}}
 }
 

@@ -133,7 +133,7 @@ func (p *presenter) idleTable(whole *model.Usage) *table.Table {
 
 // memorySummary returns nil if nothing was allocated.
 func (p *presenter) memorySummary(whole *model.Usage) *table.Table {
-	if p.hasEnoughBytes() {
+	if p.hasEnoughBytes() && !p.probesSeeTheBytes() {
 		return p.sampledBytesTable()
 	} else if whole.SelfAllocs.Value == 0 {
 		return nil
@@ -150,8 +150,8 @@ func (p *presenter) memorySummary(whole *model.Usage) *table.Table {
 		}
 		return f.SelfBytes.Cell()
 	}}
-	t := p.leaders(title, rows, sureBytes, bytes, usageColumn("allocs", table.Count, func(u *model.Usage) int64 { return u.SelfAllocs.Value }))
-	t.Notes = slices.Concat(t.Notes, p.collectorNote(), p.doubtNote())
+	t := p.leaders(title, rows, sureBytes, bytes, usageColumn("allocs", table.Count, func(u *model.Usage) int64 { return u.SelfAllocs.Value }), p.mostBytesColumn())
+	t.Notes = append(t.Notes, p.memoryNotes()...)
 	return t
 }
 
