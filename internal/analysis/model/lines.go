@@ -5,6 +5,7 @@ import "github.com/instrument/instrument/internal/read/trace"
 // A Line is what happened at one place, selected or not, with what that calls in the standard library.
 type Line struct {
 	Place
+	Offset int `json:"offset,omitempty"` // from the first line of its function, if that is known
 	Costs
 	Growth *Growth `json:"growth,omitempty"` // if its live bytes grow from collection to collection
 

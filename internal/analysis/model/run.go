@@ -9,6 +9,26 @@ type Run struct {
 	Benchmarks []Benchmark `json:"benchmarks,omitempty"`
 	// SystemCalls splits the rows of system functions by caller. It takes trace mode.
 	SystemCalls []CallerTotals `json:"system_calls,omitempty"`
+	Lines       []RunLine      `json:"lines,omitempty"`
+}
+
+// A RunLine is what a comparison needs of a Line, in one run.
+type RunLine struct {
+	Place
+	Offset int   `json:"offset,omitempty"` // as in Line
+	CPU    int64 `json:"cpu_ns,omitempty"`
+	// Blocked leaves out the waits for a P and for the collector, which no line is to blame for.
+	Blocked int64 `json:"blocked_ns,omitempty"`
+	Idle    bool  `json:"idle,omitempty"`  // most of that is for the next piece of work
+	Bytes   int64 `json:"bytes,omitempty"` // 0 if probes may have caused them
+}
+
+func (l *Line) inRun() RunLine {
+	line := RunLine{Place: l.Place, Offset: l.Offset, CPU: l.CPU.Value, Blocked: l.Wait.Value - l.States.Time[Runnable] - l.States.Time[GC]}
+	if line.Idle = l.Idle > line.Blocked/2; !l.AllocsAtMost {
+		line.Bytes = l.Bytes.Value
+	}
+	return line
 }
 
 // CallerTotals are the figures of the calls that one caller made of a function.
@@ -37,6 +57,11 @@ func (r *Report) AsRun() Run {
 	}
 	for _, g := range r.Owners {
 		run.Owners = append(run.Owners, RunTotals{"", g.Project, g.Author, g.Calls, g.Total, g.Self, g.P99, g.Usage})
+	}
+	for i := range r.Lines {
+		if line := r.Lines[i].inRun(); line.CPU+line.Blocked+line.Bytes > 0 {
+			run.Lines = append(run.Lines, line)
+		}
 	}
 	if r.System != nil {
 		run.SystemCalls = r.systemCalls()

@@ -133,6 +133,7 @@ func (p *profile) addBacktrace(s *calls.Source, backtrace *trace.Backtrace, cost
 	place := model.Place{Function: at.Name, File: backtrace.At.Portable, Line: backtrace.At.Line}
 	if p.lines[place] == nil {
 		p.lines[place] = &model.Line{Place: place, Standard: backtrace.At.Standard, AllocsAtMost: at.site.AllocsAtMost, Source: backtrace.At.File}
+		p.lines[place].Offset = place.Line - cmp.Or(backtrace.At.StartLine, place.Line)
 	}
 	p.lines[place].Add(costs)
 	return nil

@@ -76,6 +76,10 @@ func noHooks(l *tracetest.Log) { l.Info.Hooked = false }
 
 func charged(cpu int64) scene { return func(l *tracetest.Log) { l.Info.UserTime = cpu } }
 
+func stoppedFor(time int64) scene {
+	return func(l *tracetest.Log) { l.Info.Quota = trace.Quota{CPUs: 0.5, Periods: 10, Throttled: time} }
+}
+
 func collected(cycles int64) scene {
 	return func(l *tracetest.Log) { l.Info.Collection.Cycles = cycles }
 }
@@ -232,6 +236,10 @@ var ruleCases = map[string]ruleCase{
 			"held this one back":           waits(trace.Runnable, 750*ms, 250*ms).and(charged(50 * ms)),
 		},
 		[]scene{waits(trace.Runnable, 200*ms, 800*ms), waits(trace.Runnable, 5*ms, ms), waits(trace.Lock, 750*ms, 250*ms)},
+	},
+	"cpu_limit": {
+		map[string]scene{"CPU limit (0.5) stopped calls for 500ms": waits(trace.Descheduled, 500*ms, 500*ms).and(stoppedFor(480 * ms))},
+		[]scene{waits(trace.Descheduled, 500*ms, 500*ms).and(stoppedFor(20 * ms)), waits(trace.Descheduled, 20*ms, second).and(stoppedFor(second))},
 	},
 	"collector_assists": {
 		map[string]scene{

@@ -67,7 +67,7 @@ func catalogs() []catalog { return []catalog{metricCatalog(), histogramCatalog()
 func datasetNumber(d *dataset) starlark.Value { return starlark.MakeInt(d.number) }
 
 func metricCatalog() catalog {
-	return catalog{"get_metrics", withUsageMetrics(map[string]getter{
+	return catalog{"get_metrics", withLineMetrics(withUsageMetrics(map[string]getter{
 		"n":                datasetNumber,
 		"CALLS":            when(counted, func(d *dataset) starlark.Value { return integer(d.process.Calls) }),
 		"LOST_CALLS":       when(traced, func(d *dataset) starlark.Value { return integer(d.process.LostCalls) }),
@@ -85,7 +85,7 @@ func metricCatalog() catalog {
 		"STACKS":     when(sampled, func(d *dataset) starlark.Value { return listOf(d.report.Samples.Stacks, stackRecord) }),
 		"WAKERS":     when(traced, when(hooked, wakerRecords)),
 		"OVERHEADS":  when(probed, overheads),
-	})}
+	}))}
 }
 
 // overheads asks package tune, so that advice and a tuned selector give the same figures.
@@ -120,28 +120,33 @@ func byFunction(convert func(int64) starlark.Value, value func(model.Function) i
 
 func runInfoCatalog() catalog {
 	return catalog{"get_run_info", map[string]getter{
-		"n":              datasetNumber,
-		"REAL_TIME":      func(d *dataset) starlark.Value { return seconds(d.process.Elapsed) },
-		"USER_TIME":      when(cpuIsKnown, func(d *dataset) starlark.Value { return seconds(d.process.UserTime) }),
-		"SYSTEM_TIME":    when(cpuIsKnown, func(d *dataset) starlark.Value { return seconds(d.process.SystemTime) }),
-		"THREAD_COUNT":   when(traced, func(d *dataset) starlark.Value { return starlark.MakeInt(d.goroutines.count) }),
-		"INVOCATION":     func(d *dataset) starlark.Value { return known(shellLine(d.process.Args)) },
-		"MACHINE_NAME":   func(d *dataset) starlark.Value { return known(d.process.Host) },
-		"PLATFORM":       func(d *dataset) starlark.Value { return known(d.process.Platform) },
-		"GO_VERSION":     func(d *dataset) starlark.Value { return known(d.process.GoVersion) },
-		"GOMAXPROCS":     func(d *dataset) starlark.Value { return positive(int64(d.process.Procs)) },
-		"PID":            func(d *dataset) starlark.Value { return starlark.MakeInt(d.process.PID) },
-		"ENDED":          func(d *dataset) starlark.Value { return starlark.Bool(d.process.Ended) },
-		"LIVE":           func(d *dataset) starlark.Value { return starlark.Bool(d.process.Live) },
-		"SNAPSHOT":       func(d *dataset) starlark.Value { return starlark.Bool(d.process.Snapshot) },
-		"HOOKS":          func(d *dataset) starlark.Value { return starlark.Bool(hooked(d) == "") },
-		"TRUNCATED":      func(d *dataset) starlark.Value { return starlark.Bool(d.process.Truncated) },
-		"BUDGET":         func(d *dataset) starlark.Value { return starlark.Float(d.process.Budget) },
-		"MODE":           func(d *dataset) starlark.Value { return starlark.String(d.process.Mode) },
-		"LOG":            func(d *dataset) starlark.Value { return starlark.String(d.process.Log) },
-		"LOG_SIZE":       func(d *dataset) starlark.Value { return integer(d.process.LogSize) },
-		"LOG_LIMIT":      func(d *dataset) starlark.Value { return positive(d.process.Limit) },
-		"SELECTORS":      func(d *dataset) starlark.Value { return listOf(d.process.Selectors, known) },
-		"SELECTOR_FILES": func(d *dataset) starlark.Value { return listOf(d.launch.selectorFiles(), known) },
+		"n":                 datasetNumber,
+		"REAL_TIME":         func(d *dataset) starlark.Value { return seconds(d.process.Elapsed) },
+		"USER_TIME":         when(cpuIsKnown, func(d *dataset) starlark.Value { return seconds(d.process.UserTime) }),
+		"SYSTEM_TIME":       when(cpuIsKnown, func(d *dataset) starlark.Value { return seconds(d.process.SystemTime) }),
+		"THREAD_COUNT":      when(traced, func(d *dataset) starlark.Value { return starlark.MakeInt(d.goroutines.count) }),
+		"INVOCATION":        func(d *dataset) starlark.Value { return known(shellLine(d.process.Args)) },
+		"MACHINE_NAME":      func(d *dataset) starlark.Value { return known(d.process.Host) },
+		"PLATFORM":          func(d *dataset) starlark.Value { return known(d.process.Platform) },
+		"GO_VERSION":        func(d *dataset) starlark.Value { return known(d.process.GoVersion) },
+		"GOMAXPROCS":        func(d *dataset) starlark.Value { return positive(int64(d.process.Procs)) },
+		"PID":               func(d *dataset) starlark.Value { return starlark.MakeInt(d.process.PID) },
+		"ENDED":             func(d *dataset) starlark.Value { return starlark.Bool(d.process.Ended) },
+		"LIVE":              func(d *dataset) starlark.Value { return starlark.Bool(d.process.Live) },
+		"SNAPSHOT":          func(d *dataset) starlark.Value { return starlark.Bool(d.process.Snapshot) },
+		"HOOKS":             func(d *dataset) starlark.Value { return starlark.Bool(hooked(d) == "") },
+		"THREAD_CLOCK":      func(d *dataset) starlark.Value { return starlark.Bool(d.process.ThreadClock) },
+		"CPU_LIMITED":       func(d *dataset) starlark.Value { return starlark.Bool(d.report.CPULimited) },
+		"CPU_LIMIT":         when(limited, func(d *dataset) starlark.Value { return starlark.Float(d.process.CPULimit.CPUs) }),
+		"CPU_LIMIT_TIME":    when(limited, func(d *dataset) starlark.Value { return seconds(d.process.CPULimit.Throttled) }),
+		"CPU_LIMIT_PERIODS": when(limited, func(d *dataset) starlark.Value { return integer(d.process.CPULimit.Periods) }),
+		"TRUNCATED":         func(d *dataset) starlark.Value { return starlark.Bool(d.process.Truncated) },
+		"BUDGET":            func(d *dataset) starlark.Value { return starlark.Float(d.process.Budget) },
+		"MODE":              func(d *dataset) starlark.Value { return starlark.String(d.process.Mode) },
+		"LOG":               func(d *dataset) starlark.Value { return starlark.String(d.process.Log) },
+		"LOG_SIZE":          func(d *dataset) starlark.Value { return integer(d.process.LogSize) },
+		"LOG_LIMIT":         func(d *dataset) starlark.Value { return positive(d.process.Limit) },
+		"SELECTORS":         func(d *dataset) starlark.Value { return listOf(d.process.Selectors, known) },
+		"SELECTOR_FILES":    func(d *dataset) starlark.Value { return listOf(d.launch.selectorFiles(), known) },
 	}}
 }

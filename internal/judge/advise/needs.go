@@ -77,6 +77,10 @@ func cpuIsKnown(d *dataset) string {
 	return unless(d.process.UserTime+d.process.SystemTime > 0, "the log does not hold the process's CPU time")
 }
 
+func limited(d *dataset) string {
+	return unless(d.process.CPULimit.CPUs > 0, "the log knows of no CPU limit")
+}
+
 // An inquiry notes how a rule fared in asking for figures.
 type inquiry struct {
 	answered bool

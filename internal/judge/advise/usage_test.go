@@ -32,6 +32,35 @@ func TestUsageMetrics(t *testing.T) {
 	}
 }
 
+func TestLinesAndTheClock(t *testing.T) {
+	log, older := tracetest.NewLog(1), tracetest.NewLog(1)
+	at := log.Backtrace(trace.Location{Function: "x/dep.Keep", File: "x/dep/dep.go", Line: 16})
+	log.Info.HasPlaces, log.Info.Quota = true, trace.Quota{CPUs: 0.5, Periods: 20, Throttled: second}
+	for i := range int64(6) {
+		log.Info.Censuses = append(log.Info.Censuses, trace.Census{
+			Time: i * second, Cycle: i + 1, StackBytes: 8192, Unit: 1 << 14, Residents: []trace.Residents{{Backtrace: at, Allocations: trace.Allocations{Objects: 1, Bytes: (i + 1) * 1e7}}},
+		})
+	}
+	log.Go(1, 0).Enter(0, "main.f").Wait(2*second, trace.Pause{State: trace.Lock, Blocked: 2 * second, Cause: trace.Cause{Backtrace: at}}).
+		Block(2*second, 3*second, trace.Descheduled).Exit(6 * second)
+	older.Go(1, 0).Enter(0, "main.f").Block(0, second, trace.Lock).Exit(second)
+	for _, c := range []struct {
+		log              *tracetest.Log
+		expression, want string
+	}{
+		{log, `[(l.place, l.wait, l.states["lock"], l.cpu, l.live_bytes, l.growth.to_bytes) for l in run.get_metrics("LINES")[0]]`, `[("dep.Keep (dep.go:16)", 2.0, 2.0, None, 60000000, 60000000)]`},
+		{log, `run.get_metrics("LIVE_BYTES", "PEAK_BYTES", "STACK_BYTES", "DESCHEDULED_TIME")`, "(60000000, 60000000, 8192, 1.0)"},
+		{log, `run.get_run_info("THREAD_CLOCK", "CPU_LIMITED", "CPU_LIMIT", "CPU_LIMIT_TIME", "CPU_LIMIT_PERIODS")`, "(True, True, 0.5, 1.0, 20)"},
+		{older, `[run.get_metrics(name) for name in ("LINES", "LIVE_BYTES", "DESCHEDULED_TIME")], run.get_run_info("CPU_LIMIT")`, "([None, None, None], None)"},
+		{older, `"descheduled" in run.get_metrics("FUNCTIONS")[0][0].states`, "False"},
+	} {
+		r := run(t, logs.Join(c.log), fmt.Sprintf("def rule_a(run):\n  advice(1, 'cpu', repr((%s)))", c.expression))
+		if len(r.Advice) != 1 || r.Advice[0].Description != c.want {
+			t.Errorf("%s\n got: %v %v\nwant: %s", c.expression, r.Advice, r.Errors, c.want)
+		}
+	}
+}
+
 func TestRulesThatCouldNotRun(t *testing.T) {
 	log := tracetest.NewLog(1)
 	log.Info.Build.NoHooks = "it was built with -hooks=false"

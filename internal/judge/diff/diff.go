@@ -38,10 +38,14 @@ type Comparison struct {
 	// Each benchmark has rows of its own, and those for the rest of the run come last.
 	Functions []*Row `json:"functions"`
 	Owners    []*Row `json:"owners"`
+	// Rises are by figure, and then largest first.
+	Rises []Rise `json:"rises,omitempty"`
 
 	Gates     []string  `json:"gates,omitempty"` // as flags, such as "-max-time +10%"
 	Failures  []Failure `json:"failures,omitempty"`
 	Undecided []string  `json:"undecided,omitempty"` // sentences: why a gate could not be judged
+
+	running string // what tables call the time running
 }
 
 // A Summary says what one side is.
@@ -157,7 +161,10 @@ func Compare(before, after *Side, gates Gates) *Comparison {
 	slices.SortStableFunc(c.Functions, changedFirst)
 	slices.SortStableFunc(c.Owners, changedFirst)
 	c.Warnings = slices.Concat(whole.warnings(), merged, c.Warnings)
-	c.Notes = append(c.Notes, whole.usageNotes()...)
+	c.Warnings = append(c.Warnings, whole.clockDoubts()...)
+	c.Notes = slices.Concat(c.Notes, whole.usageNotes(), whole.clockNotes())
+	c.running = model.RunningName(slices.Concat(before.processes, after.processes))
+	whole.findRises(c)
 	c.judge(gates, whole, parts)
 	return c
 }
@@ -170,11 +177,12 @@ func Nothing(before, after, why string) *Comparison {
 // A pair is the two sides or one part of both, and what they can be compared in.
 type pair struct {
 	sides     [2]*Side
-	whole     *pair           // that it is a part of, or nil
-	benchmark string          // that the part is, if it is one
-	timed     bool            // both measured time
-	ambiguous map[string]bool // names that have several owners on one side
-	doubts    []string        // why no gate can be judged
+	whole     *pair                  // that it is a part of, or nil
+	benchmark string                 // that the part is, if it is one
+	timed     bool                   // both measured time
+	ambiguous map[string]bool        // names that have several owners on one side
+	doubts    []string               // why no gate can be judged
+	unlike    [model.StateCount]bool // the states that mean one thing on one side, and another on the other
 	scale
 
 	functions, owners []*Row
@@ -183,6 +191,9 @@ type pair struct {
 
 // compare fills in the rows of one of so many parts.
 func (p *pair) compare(parts int) {
+	for state := range model.StateCount {
+		p.unlike[state] = !p.comparesState(state)
+	}
 	p.elapsed = p.timeChange(func(r *run) float64 { return r.elapsed })
 	judgeTimes([]*Change{p.elapsed}, parts)
 	p.functions = p.rows(parts, func(r *run) []model.RunTotals { return r.Functions })
@@ -353,6 +364,8 @@ func (r *Row) status() Status {
 		return FewerCalls
 	case r.Self != nil && r.Self.Significant:
 		return Faster
+	case r.CPU != nil && r.CPU.Significant && r.CPU.delta() > 0: // on a busy machine, self time is too noisy to show it
+		return Slower
 	}
 	return Same
 }

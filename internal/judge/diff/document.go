@@ -55,7 +55,7 @@ func (c *Comparison) Document(layout Layout) *table.Document {
 		functions.Notes = append(functions.Notes, legend)
 	}
 	owners := c.rowTable("Owners", "owner", c.Owners, layout)
-	tables := append([]*table.Table{functions, owners}, c.usageTables(layout)...)
+	tables := slices.Concat([]*table.Table{functions, owners}, c.usageTables(layout), c.riseTables(layout))
 	if len(c.Benchmarks) > 0 {
 		tables = append(tables, c.benchmarkTable())
 	}

@@ -80,7 +80,9 @@ func (p *pair) allocationDoubts() []string {
 	return slices.Concat(p.sides[0].badTimes, p.sides[1].badTimes, p.hookDoubts())
 }
 
-func (p *pair) cpuDoubts() []string { return append(p.timeDoubts(), p.hookDoubts()...) }
+func (p *pair) cpuDoubts() []string {
+	return slices.Concat(p.timeDoubts(), p.hookDoubts(), p.clockDoubts())
+}
 
 func (p *pair) hookDoubts() (doubts []string) {
 	for _, side := range p.sides {

@@ -97,6 +97,7 @@ func (c *Comparison) apply(g gate, p *pair, length, allowance float64) {
 			failure.Project, failure.Author = caller.Project, caller.Author
 			failure.Reason += "; put down to " + caller.Name + ", whose callees' time rose with it"
 		}
+		failure.Reason += c.placeOf(g.flag, row.Name)
 		c.Failures = append(c.Failures, failure)
 	}
 	c.sayWhatPassed(g, p, allowance)

@@ -12,6 +12,9 @@ import (
 // literalNumber is what a function literal's name adds to that of the function around it.
 var literalNumber = regexp.MustCompile(`\.func\d+(\.\d+)*$`)
 
+// oldMark follows the name of a literal that is gone, if another has its number.
+const oldMark = " (old)"
+
 // alignLiterals gives each function literal of the old side the name that it has on the
 // new one. Go numbers literals in order, so adding or moving one renames its neighbours.
 // A side that was recorded without fingerprints can only go by those numbers.
@@ -25,7 +28,7 @@ func alignLiterals(before, after *Side) *Side {
 			if next := successors[site]; next != nil {
 				spelled.Name, spelled.Short = next.Name, next.Short
 			} else if slices.ContainsFunc(later[outer], func(other *model.Site) bool { return other.Name == site.Name }) {
-				spelled.Name, spelled.Short = site.Name+" (old)", cmp.Or(site.Short, site.Name)+" (old)"
+				spelled.Name, spelled.Short = site.Name+oldMark, cmp.Or(site.Short, site.Name)+oldMark
 			}
 			if spelled.Name != site.Name {
 				renamed[site.Name] = &spelled

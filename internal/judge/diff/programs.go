@@ -65,6 +65,10 @@ func (s *Side) respelled(spell func(*model.Site) *model.Site) *Side {
 				renamed := *r
 				renamed.report, renamed.Functions = &spelled, renameTotals(r.Functions, names)
 				renamed.Benchmarks, renamed.SystemCalls = slices.Clone(r.Benchmarks), slices.Clone(r.SystemCalls)
+				renamed.Lines = slices.Clone(r.Lines)
+				for i, line := range r.Lines {
+					renamed.Lines[i].Function = cmp.Or(names[line.Function], line.Function)
+				}
 				for i, call := range r.SystemCalls {
 					renamed.SystemCalls[i].Caller = cmp.Or(names[call.Caller], call.Caller)
 				}

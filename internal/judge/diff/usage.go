@@ -82,8 +82,20 @@ func (p *pair) usage(totalsOf func(*run) model.RunTotals, calls *Change, rows in
 		}
 		return c
 	}
-	u.CPU, u.Wait = change((*model.Usage).CPU), change((*model.Usage).Wait)
+	if !p.unlike[model.Running] {
+		u.CPU = change((*model.Usage).CPU)
+		u.Wait = change(func(u *model.Usage) model.Figure {
+			wait := u.Wait()
+			if p.unlike[model.Descheduled] {
+				wait.Value -= u.States.Time[model.Descheduled]
+			}
+			return wait
+		})
+	}
 	for state := range model.StateCount {
+		if p.unlike[state] {
+			continue
+		}
 		if c := change(func(u *model.Usage) model.Figure { return u.States.Of(state) }); c != nil && c.Old.Median+c.New.Median > 0 {
 			u.States[state] = c
 		}
@@ -114,11 +126,11 @@ func (u *Usage) mostChangedState() (cell table.Cell) {
 
 // usageTables split the self time of the functions shown, and list those that allocate differently.
 func (c *Comparison) usageTables(layout Layout) []*table.Table {
-	if !slices.ContainsFunc(c.Functions, func(r *Row) bool { return r.CPU != nil }) {
+	if !slices.ContainsFunc(c.Functions, func(r *Row) bool { return r.CPU != nil || r.SelfAllocs != nil }) {
 		return nil
 	}
 	states := newTable("Self time by state", layout.pick(c.Functions), slices.Concat(
-		changeColumns("cpu", table.Duration, func(r *Row) *Change { return r.CPU }),
+		changeColumns(c.running, table.Duration, func(r *Row) *Change { return r.CPU }),
 		changeColumns("wait", table.Duration, func(r *Row) *Change { return r.Wait }),
 		[]column{{table.Column{Name: "changed most", Kind: table.Text}, (*Row).mostChangedState}, benchmarkColumn(), nameColumn()}))
 
@@ -136,7 +148,7 @@ func (c *Comparison) usageTables(layout Layout) []*table.Table {
 	} else if len(shown) < len(rows) {
 		memory.Notes = []string{fmt.Sprintf("-top hides %s.", table.Plural(len(rows)-len(shown), "function"))}
 	}
-	if states.Len() == 0 {
+	if states.Len() == 0 || !slices.ContainsFunc(c.Functions, func(r *Row) bool { return r.CPU != nil }) {
 		return []*table.Table{memory}
 	}
 	return []*table.Table{states, memory}

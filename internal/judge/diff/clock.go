@@ -1,0 +1,69 @@
+package diff
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/instrument/instrument/internal/analysis/model"
+)
+
+// Time running is CPU time only with a thread clock. Without one it is the same as
+// long as the kernel gave the process all the CPU that it asked for.
+
+func (s *Side) hasThreadClock() bool { return model.HaveThreadClock(s.processes) }
+
+func (s *Side) hasPlaces() bool {
+	return slices.ContainsFunc(s.processes, func(p model.Process) bool { return p.HasPlaces })
+}
+
+// clocksDiffer reports whether only one side's time running is CPU time.
+func (p *pair) clocksDiffer() bool {
+	return p.sides[0].hooked() && p.sides[1].hooked() && p.sides[0].hasThreadClock() != p.sides[1].hasThreadClock()
+}
+
+// clockDoubts says why CPU time on one side cannot be held against time running on the other.
+func (p *pair) clockDoubts() []string {
+	if !p.clocksDiffer() {
+		return nil
+	}
+	side := p.sides[0]
+	if side.hasThreadClock() {
+		side = p.sides[1]
+	}
+	var running, charged int64
+	for _, report := range side.reports {
+		running += report.Usage.CPU().Value
+	}
+	for _, process := range side.processes {
+		charged += process.UserTime + process.SystemTime
+	}
+	if running <= charged+charged/50 {
+		return nil
+	}
+	return []string{fmt.Sprintf("%s does not tell descheduled from running, as the other side does, and was running for %s on %s of CPU time; record it again.",
+		side.name, formatTime(float64(running)), formatTime(float64(charged)))}
+}
+
+// comparesState reports whether a state means the same on both sides.
+func (p *pair) comparesState(state model.State) bool {
+	switch state {
+	case model.Descheduled:
+		return !p.clocksDiffer()
+	case model.Running:
+		return len(p.clockDoubts()) == 0
+	case model.Runnable, model.Sleep, model.Channel: // before format 3 an overdue timer counted as the wait itself
+		return p.sides[0].hasPlaces() == p.sides[1].hasPlaces()
+	default:
+		return true
+	}
+}
+
+func (p *pair) clockNotes() (notes []string) {
+	if p.clocksDiffer() {
+		notes = append(notes, "Only one side tells descheduled from running, so wait leaves that state out.")
+	}
+	if p.sides[0].hooked() && p.sides[1].hooked() && !p.comparesState(model.Sleep) {
+		notes = append(notes, "Only one side counts an overdue timer as runnable, so sleep, channel and runnable are compared only as part of wait.")
+	}
+	return notes
+}
