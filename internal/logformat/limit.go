@@ -15,17 +15,9 @@ const MaxSampleRate = 1000
 // ParseLimit reads a size such as 256MB, 1.5GiB or 100000. KB, MB, GB and TB are
 // powers of 1000, so a log is within its limit by either reading of the unit.
 func ParseLimit(text string) (bytes int64, ok bool) {
-	whole, rest := LeadingNumber(text)
+	size, rest := leadingDecimal(text)
 	if rest == text {
 		return 0, false
-	}
-	size := float64(whole)
-	if rest != "" && rest[0] == '.' {
-		place := 0.1
-		for rest = rest[1:]; rest != "" && '0' <= rest[0] && rest[0] <= '9'; rest = rest[1:] {
-			size += place * float64(rest[0]-'0')
-			place /= 10
-		}
 	}
 	var unit []byte
 	for _, c := range []byte(rest) {
@@ -44,4 +36,17 @@ func ParseLimit(text string) (bytes int64, ok bool) {
 		decimal, binary = decimal*1000, binary*1024
 	}
 	return 0, false
+}
+
+// leadingDecimal is LeadingNumber for one that may have a fraction.
+func leadingDecimal(text string) (number float64, rest string) {
+	whole, rest := LeadingNumber(text)
+	if number = float64(whole); rest != text && rest != "" && rest[0] == '.' {
+		place := 0.1
+		for rest = rest[1:]; rest != "" && '0' <= rest[0] && rest[0] <= '9'; rest = rest[1:] {
+			number += place * float64(rest[0]-'0')
+			place /= 10
+		}
+	}
+	return number, rest
 }

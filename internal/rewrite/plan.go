@@ -49,6 +49,7 @@ type Function struct {
 	System          bool
 
 	unprobeable bool // it was selected, but Skipped
+	slow        bool // it has that option
 }
 
 // A Plan is the edits that a selection needs.

@@ -58,6 +58,7 @@ func (p *packagePlan) decide(f *file) []*pendingProbe {
 			f.part.inlined++
 		} else {
 			listed.Project, listed.Author, listed.System = site.Project, site.Author, decision.System
+			listed.slow = decision.Slow > 0
 			probes = append(probes, &pendingProbe{file: f, scanned: scanned, decision: decision, site: site, request: -1, subject: subject})
 		}
 		if listed.Skipped == embeddedReason && !p.warnedOfEmbeds {

@@ -34,12 +34,13 @@ type assembly struct {
 	originals map[string]string        // by the name in the overlay, the file that the start-up check watches
 	noHooks   string                   // why the runtime has no hooks, or empty if it has them
 	hookEdits map[string][]splice.Edit // by import path and name, for the files that may get probes as well as hooks
+	servers   map[string]*serverEdit   // by import path
 }
 
 func (p *Plan) assemble(ctx context.Context, dir string, home *gotool.Module) (*assembly, error) {
 	a := &assembly{
 		Plan: p, tree: shadow.NewTree(dir, p.program.overlay, p.copiedFiles()), home: home,
-		mounts: map[string]mount{}, linked: map[string]*gotool.Module{}, roots: map[*part]probe.Root{},
+		mounts: map[string]mount{}, linked: map[string]*gotool.Module{}, roots: map[*part]probe.Root{}, servers: map[string]*serverEdit{},
 	}
 	if err := p.checkListedFiles(); err != nil {
 		return nil, err
@@ -48,6 +49,7 @@ func (p *Plan) assemble(ctx context.Context, dir string, home *gotool.Module) (*
 	if err := a.addHooks(ctx); err != nil {
 		return nil, err
 	}
+	a.findRequests()
 	if err := a.mountRecorder(); err != nil {
 		return nil, err
 	}
@@ -122,6 +124,9 @@ func (a *assembly) addRoot(pkg *packagePlan, host *part, test bool) error {
 	if host == pkg.own || !pkg.isProgram() { // the test of a main package links that package's description of the build
 		root.Build, root.Further = &build, a.budgetFields(binary).Add(logformat.NoHooks, a.noHooks).AddList(logformat.Dotless, dotless(binary))
 		root.Further = root.Further.Add(logformat.MainPackage, pkg.ImportPath)
+		if slices.ContainsFunc(a.Functions, func(f Function) bool { return f.slow }) {
+			root.Further = root.Further.AddInt(logformat.Slow, 1)
+		}
 	}
 	if host == pkg.own {
 		root.Catalog = a.catalogOf(binary)
@@ -195,11 +200,14 @@ func (a *assembly) addPackage(pkg *packagePlan) error {
 	if a.program.flags.On("trimpath") {
 		named = dir
 	}
-	done := map[string]bool{}
+	done, server := map[string]bool{}, a.servers[pkg.ImportPath]
 	put := func(name string, text []byte, edits *splice.File) error {
 		done[name] = true
 		if hooked := a.hookEdits[pkg.ImportPath+"/"+name]; hooked != nil {
 			edits = &splice.File{Head: edits.Head, Edits: slices.Concat(edits.Edits, hooked), Tail: edits.Tail}
+		}
+		if server != nil && server.file == name {
+			edits = &splice.File{Head: edits.Head, Edits: slices.Concat(edits.Edits, server.edits.Edits), Tail: edits.Tail + server.edits.Tail}
 		}
 		edited, err := edits.Apply(filepath.Join(named, name), text)
 		if err == nil {
@@ -227,6 +235,11 @@ func (a *assembly) addPackage(pkg *packagePlan) error {
 			if pkg.isFileList() {
 				a.fileList = append(a.fileList, filepath.Join(filepath.Dir(a.program.args.Patterns[0]), part.added))
 			}
+		}
+	}
+	if server != nil && !done[server.file] {
+		if err := put(server.file, server.text, &splice.File{}); err != nil {
+			return err
 		}
 	}
 	if pkg.Standard || named == dir {

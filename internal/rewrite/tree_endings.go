@@ -62,10 +62,7 @@ func offersExec(importPath string) bool { return importPath == "syscall" || impo
 
 // callsExec reports whether a package outside the standard library seems to use Exec of a package that offers it.
 func (a *assembly) callsExec(pkg *gotool.Package) bool {
-	names, imports := slices.Concat(pkg.GoFiles, pkg.CgoFiles), pkg.Imports
-	if a.program.tested[pkg.ImportPath] {
-		names, imports = slices.Concat(names, pkg.TestGoFiles, pkg.XTestGoFiles), slices.Concat(imports, pkg.TestImports, pkg.XTestImports)
-	}
+	names, imports := a.program.sourcesOf(pkg)
 	if pkg.Standard || pkg.ImportPath == unixPackage || !slices.ContainsFunc(imports, offersExec) {
 		return false
 	}
@@ -73,6 +70,15 @@ func (a *assembly) callsExec(pkg *gotool.Package) bool {
 		text, _ := a.program.overlay.ReadFile(filepath.Join(pkg.Dir, name)) // the compiler reports an unreadable file
 		return mentionsExec(text)
 	})
+}
+
+// sourcesOf returns the files of a package that this build compiles, and what they import.
+func (p *Program) sourcesOf(pkg *gotool.Package) (names, imports []string) {
+	names, imports = slices.Concat(pkg.GoFiles, pkg.CgoFiles), pkg.Imports
+	if p.tested[pkg.ImportPath] {
+		names, imports = slices.Concat(names, pkg.TestGoFiles, pkg.XTestGoFiles), slices.Concat(imports, pkg.TestImports, pkg.XTestImports)
+	}
+	return names, imports
 }
 
 func mentionsExec(text []byte) bool {

@@ -35,7 +35,7 @@ func (c *catalog) add(d trace.Site, program string) int32 {
 	}
 	site := model.Qualified(&model.Site{
 		Index: len(c.sites), Name: d.Name, Project: d.Project, Author: d.Author,
-		System: d.Class == trace.System, Scope: d.Class == trace.Scope, Variable: d.Class == trace.Variable,
+		System: d.Class == trace.System, Scope: d.Class == trace.Scope, Variable: d.Class == trace.Variable, Request: d.Class == trace.Request,
 		Package: d.Package, File: d.File, Line: d.Line, Literal: d.Literal, Color: d.Color, Labels: d.Labels,
 		Inlinable: d.Inlinable, AllocsAtMost: d.AllocsAtMost, Small: d.Small, Throttled: d.Throttled.String(),
 	}, program)

@@ -20,7 +20,7 @@ func (sel *Selection) OpenStacks() []model.OpenStack {
 			if ids := sel.Goroutines; len(ids) > 0 && !slices.Contains(ids, id) {
 				continue
 			}
-			if calls := sel.openCalls(s, stack.Frames); len(calls) > 0 {
+			if calls := sel.openCalls(s, sel.withRequest(s, stack)); len(calls) > 0 {
 				stacks = append(stacks, model.OpenStack{
 					Process: s.Index, PID: s.PID, Goroutine: id, Origin: OriginOf(s.InProgram(stack.Goroutine).Origin), Panicked: stack.Panicked, Calls: calls,
 					Activity: s.activityOf(stack, places),

@@ -1,9 +1,6 @@
 package calls
 
-import (
-	"github.com/instrument/instrument/internal/analysis/model"
-	"github.com/instrument/instrument/internal/analysis/names"
-)
+import "github.com/instrument/instrument/internal/analysis/model"
 
 // A Query says which calls a pass is about, and how they are timed. The zero
 // Query takes every call, less the probes' cost.
@@ -16,6 +13,8 @@ type Query struct {
 	// Outline and Landmarks are as in trace.Window. In an outline, the durations of
 	// calls that cross From or To are wrong.
 	Outline, Landmarks bool
+	// Requests is as in trace.Window. Select sets it if a root names requests.
+	Requests bool
 	// Numbered counts each log's entries and notes, from 1, in a pass that is in order.
 	// No filter may change a number, so the whole log is read, whatever the window.
 	Numbered bool
@@ -83,9 +82,8 @@ func (in *Input) Select(query Query) (*Selection, error) {
 	}
 	sel.groups = len(groups)
 	for _, root := range query.Roots {
-		matches := names.Matcher(root)
-		for i, site := range in.Sites {
-			sel.Traits[i].Root = sel.Traits[i].Root || model.Matches(site, matches)
+		for _, site := range in.named(root) {
+			sel.Traits[site.Index].Root, sel.Requests = true, sel.Requests || site.Request
 		}
 	}
 	return sel, nil

@@ -27,7 +27,7 @@ type Replayer struct {
 
 // Replayer prepares to read some logs, whose sizes make up the selection's Progress.
 func (sel *Selection) Replayer(logs []*Source) (*Replayer, error) {
-	everything, err := sel.Select(Query{Raw: sel.Raw})
+	everything, err := sel.Select(Query{Raw: sel.Raw, Requests: sel.Requests})
 	r, meter := &Replayer{everything, map[*Source]func(float64){}}, &progress{tell: sel.Progress}
 	for _, s := range logs {
 		r.trackers[s] = meter.track(s)
@@ -46,6 +46,7 @@ type Replay struct {
 // Open begins a replay, which must be closed.
 func (r *Replayer) Open(ctx context.Context, s *Source, window trace.Window) (*Replay, error) {
 	const inFlight = 4
+	window.Requests = r.everything.Requests
 	events, err := s.log.Events(window)
 	if err != nil {
 		return nil, err

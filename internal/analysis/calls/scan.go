@@ -62,9 +62,14 @@ type logPass struct {
 func read(ctx context.Context, passes []*pass) error {
 	// The pass with the most logs sets their order.
 	slices.SortStableFunc(passes, func(a, b *pass) int { return len(b.Sources) - len(a.Sources) })
-	var logs []trace.Log
+	// Requests change the depths of calls, so passes that want them share a reading of their own.
+	type reading struct {
+		log      trace.Log
+		requests bool
+	}
+	var logs []reading
 	var trackers []func(float64)
-	wanted, atOnce, meter := map[trace.Log][]logPass{}, runtime.GOMAXPROCS(0), new(progress)
+	wanted, atOnce, meter := map[reading][]logPass{}, runtime.GOMAXPROCS(0), new(progress)
 	for _, p := range passes {
 		if p.inOrder {
 			atOnce = 1
@@ -76,10 +81,11 @@ func read(ctx context.Context, passes []*pass) error {
 			if s.Mode != model.ModeTrace {
 				continue
 			}
-			if wanted[s.log] == nil {
-				logs, trackers = append(logs, s.log), append(trackers, meter.track(s))
+			log := reading{s.log, p.Requests && len(s.Requests) > 0}
+			if wanted[log] == nil {
+				logs, trackers = append(logs, log), append(trackers, meter.track(s))
 			}
-			wanted[s.log] = append(wanted[s.log], logPass{p, s})
+			wanted[log] = append(wanted[log], logPass{p, s})
 		}
 	}
 	group, ctx := errgroup.WithContext(ctx)
@@ -160,7 +166,9 @@ func windowOf(passes []logPass) trace.Window {
 
 func readLog(ctx context.Context, passes []logPass, tell func(float64), picker *shardPicker, queues []chan *sharedBatch, free chan *sharedBatch) error {
 	s := passes[0].source
-	events, err := s.log.Events(windowOf(passes))
+	window := windowOf(passes)
+	window.Requests = passes[0].Requests
+	events, err := s.log.Events(window)
 	if err != nil {
 		return err
 	}

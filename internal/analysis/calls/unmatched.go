@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/instrument/instrument/internal/analysis/model"
-	"github.com/instrument/instrument/internal/analysis/names"
 	"github.com/instrument/instrument/internal/nearest"
 	"github.com/instrument/instrument/internal/table"
 )
@@ -47,15 +45,18 @@ func (sel *Selection) CheckRoots() error {
 
 // CheckRoot says why a root matches nothing, if it does not.
 func (sel *Selection) CheckRoot(root string) string {
-	matches := names.Matcher(root)
+	if len(sel.named(root)) > 0 {
+		return ""
+	}
 	var known []string
 	for _, site := range sel.Sites {
-		if model.Matches(site, matches) {
-			return ""
-		}
 		known = append(known, site.Short)
 	}
-	return fmt.Sprintf("-root %s matches no function that was called%s%s", root, hint(root, known), sel.passedOverHint(root))
+	what := "no function that was called"
+	if sel.HasRequests() {
+		what = "no request, and " + what
+	}
+	return fmt.Sprintf("-root %s matches %s%s%s", root, what, hint(root, known), sel.passedOverHint(root))
 }
 
 // passedOverHint says how to select a function that wildcards left out. A log has only the number of those.

@@ -74,6 +74,7 @@ type Report struct {
 	Locks        []ContendedLock    `json:"locks,omitempty"`        // if that view was asked for; the most waiting first
 	System       *SystemSplit       `json:"system,omitempty"`       // if any system code had probes; its Callers need Edges
 	Samples      *Samples           `json:"samples,omitempty"`      // if any process was sampled
+	Requests     []Request          `json:"requests,omitzero"`      // if that view was asked for; in the order of Options.Sort
 	Transactions *Transactions      `json:"transactions,omitempty"` // if that view was asked for
 	Path         *CriticalPath      `json:"path,omitempty"`         // likewise; with hooks, also for the transactions view
 }
@@ -153,6 +154,7 @@ type Site struct {
 	System   bool   `json:"system"`
 	Scope    bool   `json:"scope,omitempty"`
 	Variable bool   `json:"variable,omitempty"` // the initialiser of a package variable
+	Request  bool   `json:"request,omitempty"`  // it is the requests of one name, which are calls only under a root that names them
 	Package  string `json:"package,omitempty"`
 	// Program is set on a function of package main if the logs are of several
 	// programs that have names in common. It is the package's import path, which

@@ -95,7 +95,7 @@ func (p *presenter) onHost(s *calls.Source) string {
 
 // onlyOwner returns the owner of all sites, if they have just one.
 func (p *presenter) onlyOwner() string {
-	sites := p.Sites[1:]
+	sites := slices.DeleteFunc(slices.Clone(p.Sites[1:]), func(s *model.Site) bool { return s.Request })
 	if !p.isForPeople() || len(sites) == 0 ||
 		slices.ContainsFunc(sites, func(s *model.Site) bool { return s.Project != sites[0].Project || s.Author != sites[0].Author }) {
 		return ""

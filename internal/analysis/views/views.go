@@ -59,6 +59,7 @@ func all() []view {
 		openView().shows("what each goroutine was inside and waited on when the log ends, or when it panicked"),
 		systemView().shows("application against system time (build with -system)"),
 		samplesView().shows("the CPU samples by the very function that they fell in"),
+		requestsView().shows("each route, RPC or test: calls, p50, p99 and max"),
 		transactionsView().shows("the calls of -root in bands, and why the slow ones are slow"),
 		pathView().shows("what the calls of -root waited for, on whatever goroutines"),
 		callersView().shows("the callers and callees of -root"),

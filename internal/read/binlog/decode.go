@@ -137,6 +137,9 @@ func (r *reader) enter(b *trace.Batch, g *goroutine, kind trace.Kind, site uint3
 
 func (r *reader) exit(b *trace.Batch, g *goroutine, kind trace.Kind, site uint32) {
 	if top := len(g.stack) - 1; top >= 0 {
+		if site = r.sites.index(site); r.sites.isRequest(site) && r.sites.isRequest(g.stack[top]) {
+			g.stack[top] = site
+		}
 		r.emit(b, g, kind, g.stack[top])
 		g.stack = g.stack[:top]
 	} else if g.hidden > 0 {

@@ -80,7 +80,7 @@ func (e *events) bridgeGaps() ([]trace.Totals, error) {
 func withLosses(e *events, totals []trace.Totals) trace.Process {
 	p := e.process
 	for id := range totals {
-		if e.sites.isBody(uint32(id)) { // the bodies of loops are no calls
+		if !e.sites.isCall(uint32(id)) {
 			totals[id] = trace.Totals{}
 		}
 		p.LostCalls += totals[id].Lost

@@ -89,6 +89,7 @@ func readFacts(found *records, stored *layout) *facts {
 	p.Restraint, p.Testing, p.Truncated = restraint, testing.Testing, testing.lacksSpans
 	p.Open, p.Activities, p.Sampling = listOpen(f), listActivities(f), readSamples(found, &f.backtraces, p.Elapsed)
 	placesIntact := addPlaces(&p, found, f)
+	listRequests(&p, f)
 	p.Deadlocked = vitals.deadlocked
 	p.Damaged = seen.damaged || !controlIntact || !talliesIntact || !usageIntact || !placesIntact || testing.damaged
 	f.process = p

@@ -177,7 +177,7 @@ func (e *events) listResumed() (calls []trace.ResumedCall) {
 		for _, known := range one.resumes {
 			depth := int32(0)
 			for i, site := range slices.Backward(known.sites) {
-				if e.sites.isBody(e.sites.index(site)) {
+				if !e.sites.isCall(e.sites.index(site)) {
 					continue
 				}
 				if start := known.starts[i]; start != 0 {

@@ -79,7 +79,8 @@ func (c *cursors) Pop() any {
 	return last
 }
 
-func (l *log) Events(window trace.Window) (trace.Reader, error) {
+// storedEvents yields requests as the log has them.
+func (l *log) storedEvents(window trace.Window) (trace.Reader, error) {
 	if len(l.events.islands) > 0 {
 		return l.events.newIslandReader(window), nil
 	}

@@ -75,10 +75,13 @@ func decodeSite(f logformat.Fields) trace.Site {
 
 var classes = map[logformat.Class]trace.Class{
 	logformat.System: trace.System, logformat.Variable: trace.Variable, logformat.Scope: trace.Scope,
-	logformat.Owner: trace.Owner, logformat.LoopBody: trace.LoopBody,
+	logformat.Owner: trace.Owner, logformat.LoopBody: trace.LoopBody, logformat.Request: trace.Request,
 }
 
 func (sites siteTable) isBody(site uint32) bool { return sites[site].Class == trace.LoopBody }
+
+// isCall is false for the sites whose frames reports leave out.
+func (sites siteTable) isCall(site uint32) bool { return !sites.isBody(site) && !sites.isRequest(site) }
 
 // holderOf returns the frame around the loop whose body is the last frame, or -1 if there is none.
 // That is its function, the body of an outer loop, or a scope that either has opened.
@@ -99,6 +102,9 @@ func (sites siteTable) billed(frames []logformat.TimedFrame) int {
 	at := len(frames) - 1
 	for at >= 0 && sites.isBody(frames[at].Site) {
 		at = sites.holderOf(frames[:at+1])
+	}
+	if at > 0 && sites.isRequest(frames[at].Site) {
+		at--
 	}
 	return at
 }

@@ -101,22 +101,27 @@ func dropLaterFrames(goroutines map[uint64]*finalState, moment uint64) {
 	}
 }
 
-// listOpen returns the open calls. The bodies of loops are no calls.
+// listOpen returns the open calls. Requests and the bodies of loops are no calls.
 func listOpen(f *facts) (open []trace.Stack) {
 	add := func(final *finalState, frames []logformat.Frame, panicked bool) {
 		stack := trace.Stack{Goroutine: final.Goroutine, Frames: make([]trace.Frame, 0, len(frames)), Panicked: panicked}
 		for _, frame := range frames {
-			if !f.sites.isBody(frame.Site) {
+			if f.sites.isCall(frame.Site) {
 				stack.Frames = append(stack.Frames, trace.Frame{Site: frame.Site, Start: f.clock.time(frame.Start)})
 			}
 		}
-		open = append(open, stack)
+		if len(stack.Frames) > 0 {
+			open = append(open, stack)
+		}
+	}
+	hasCall := func(frames []logformat.Frame) bool {
+		return slices.ContainsFunc(frames, func(frame logformat.Frame) bool { return f.sites.isCall(frame.Site) })
 	}
 	var panicked *finalState
 	for _, final := range f.goroutines {
-		if len(final.frames) > 0 {
+		if hasCall(final.frames) {
 			add(final, final.frames, false)
-		} else if panicked == nil || final.unwoundAt > panicked.unwoundAt {
+		} else if hasCall(final.unwound) && (panicked == nil || final.unwoundAt > panicked.unwoundAt) {
 			panicked = final
 		}
 	}

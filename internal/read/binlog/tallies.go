@@ -141,13 +141,16 @@ func addOpenCalls(sites []sums, totals []trace.Totals, f *facts, frames []logfor
 		}
 		s := &sites[frame.Site]
 		s.self, s.netSelf = s.self+float64(max(self, 0)), s.netSelf+float64(netSelf)/unit
-		if frame.Flags&logformat.Outermost != 0 {
+		isRequest := f.sites.isRequest(frame.Site)
+		if frame.Flags&logformat.Outermost != 0 || isRequest {
 			s.netTotal += float64(net) / unit
 			s.open.add(float64(ticks), 0, float64(ticks))
 			s.netOpen.add(float64(net)/unit, 0, float64(net)/unit)
 		}
 		totals[frame.Site].Unfinished++
-		inner, innerNet, charge = ticks, net, int64((cost.Full-cost.Null)*unit)
+		if inner, innerNet, charge = ticks, net, int64((cost.Full-cost.Null)*unit); isRequest { // the call around it keeps its own time
+			inner, innerNet, charge = frame.Children, frame.NetChildren, frame.Charged
+		}
 	}
 }
 

@@ -70,7 +70,7 @@ func readRounds(found *records, sites siteTable) (t testFacts) {
 			switch row.Site = sites.index(row.Site); {
 			case row.Calls < 0 || row.Calls >= logformat.MaxCount:
 				t.damaged = true
-			case sites.isBody(row.Site):
+			case !sites.isCall(row.Site):
 			case row.Untimed == 0:
 				round.Timed = append(round.Timed, roundTotals(&row, &found.clock))
 			default:

@@ -63,6 +63,11 @@ type Process struct {
 	// mode, whatever events were lost.
 	Open []Stack
 
+	// Requests holds the totals of each site of class Request that has a name. Calls includes the
+	// Unfinished, and Lost is not set. OpenRequests holds the unfinished ones, by goroutine.
+	Requests     map[uint32]Totals
+	OpenRequests map[uint64]Frame
+
 	// Hooked says that the Go runtime reported states and allocations. If it did not,
 	// Build.NoHooks may say why. Only trace and time mode have them.
 	Hooked     bool

@@ -32,6 +32,9 @@ const (
 	// LoopBody is the bodies of a function's range-over-func loops. The rest of
 	// the site is that function's. It has entries and exits, but no Totals.
 	LoopBody Class = "loop"
+	// Request is the requests of one name. It has no Totals, and has entries and
+	// exits only with Window.Requests. One without a name has none at all.
+	Request Class = "request"
 )
 
 // A Build says how the program was instrumented.

@@ -25,6 +25,8 @@ type Window struct {
 	Facts bool
 	// Waits adds, without Everyone, an OutsideWait for each wait outside all calls that ends in the window. It can use the index.
 	Waits bool
+	// Requests adds each request, as a call of a site of class Request around the calls that serve it.
+	Requests bool
 }
 
 // Shift returns the window on a clock whose times are greater by offset.

@@ -53,6 +53,8 @@
 //	a goroutine and its records         itself, or a hook      none: the two never overlap
 //	table                               a new goroutine        its own; read without
 //	namedSites                          a new scope            its own; read without
+//	requestNames                        a new name             namedSites; read without
+//	routerCalls, a request's site       whoever routes it      none: one word each
 //	account                             a detour               its own; file to add meters
 //	a Site, siteCount, slowAfter        a first call           file; read without
 //	origins, armings                    a new go statement     file; read without

@@ -11,6 +11,9 @@ func created(g, creator unsafe.Pointer, birth logformat.Birth) {
 	s := stateOf(g)
 	s.takeOver(goidOf(g))
 	s.creator, s.creatorSite = followed(creator), innermostSite(creator)
+	if s.routing.owner = nil; s.creator != nil && s.creator.routing.owner != nil {
+		s.routing = s.creator.routing
+	}
 	if birth.Ticket != 0 {
 		birth.Callers, s.creatorSite = armings.callers[birth.Ticket/logformat.MaxSites], birth.Ticket%logformat.MaxSites
 	}
@@ -22,6 +25,9 @@ func created(g, creator unsafe.Pointer, birth logformat.Birth) {
 
 func innermostSite(g unsafe.Pointer) uint32 {
 	if s := followed(g); s != nil && s.top > 0 {
+		if s.top == s.request.frame {
+			return s.at(s.top - frameSize).Site
+		}
 		return s.at(s.top).Site
 	}
 	return 0

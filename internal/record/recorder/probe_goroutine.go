@@ -34,6 +34,7 @@ type goroutine struct {
 	resumedAt      uint64
 	creator        *goroutine // or whichever goroutine has since taken its state over
 	creatorSite    uint32
+	routing        routing
 	releasedAt     uint64 // of its latest Yielded fact
 	movesPaidUntil uint64
 	beforeMessage  [2]uint64 // the activity's allocations and bytes

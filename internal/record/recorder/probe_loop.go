@@ -127,6 +127,9 @@ func (s *stack) billed() uintptr {
 	for s.at(at).Flags&loopFrame != 0 {
 		at = s.holderOf(at)
 	}
+	if at == s.request.frame && at > timedSize {
+		at -= timedSize
+	}
 	return at
 }
 

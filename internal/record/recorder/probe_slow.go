@@ -170,7 +170,12 @@ func (s *goroutine) leave(kind logformat.Kind, began uint64) {
 	if settings.mode == logformat.Trace {
 		l, t := s.prepare(id, 0, began)
 		l.indexExit(s, t)
-		l.putCall(kind, id, t)
+		if s.top == s.request.frame {
+			l.count(id)
+			l.putLong(kind, l.advance(t), id)
+		} else {
+			l.putCall(kind, id, t)
+		}
 		s.pop()
 		s.conclude(l, t)
 		return
@@ -183,9 +188,13 @@ func (s *goroutine) leave(kind logformat.Kind, began uint64) {
 	l := holdLane()
 	l.makeCounter(id)
 	l.settleAllocations(s, true)
-	if s.at(s.top).Flags&loopFrame != 0 {
+	switch {
+	case s.at(s.top).Flags&loopFrame != 0:
 		s.returnTime(t)
-	} else {
+	case s.top == s.request.frame:
+		l.count(id)
+		l.addUpRequest(s, t)
+	default:
 		l.addUpSlowly(&s.stack, t)
 	}
 	l.setLatest(t)

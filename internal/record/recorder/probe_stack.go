@@ -16,6 +16,8 @@ type stack struct {
 
 	watch *watch // of the innermost watched call
 
+	request request
+
 	scopeCount   uint32
 	closedScopes int
 	unwound      []logformat.Frame
@@ -80,6 +82,9 @@ func (s *stack) pop() {
 	}
 	if frame.Flags&closedFrame != 0 {
 		s.closedScopes--
+	}
+	if s.top == s.request.frame {
+		s.request.frame = 0
 	}
 	frame.Site = 0
 	s.top -= frameSize

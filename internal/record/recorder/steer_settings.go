@@ -14,8 +14,9 @@ type config struct {
 	mode     logformat.Mode
 	limit    int64
 	keepLast bool
-	keepSlow bool // with keepLast
-	logs     int  // how many of this prefix may stay, or 0 for all
+	keepSlow bool  // with keepLast
+	slow     int64 // how long a request must last to be slow, or 0 if that is not given
+	logs     int   // how many of this prefix may stay, or 0 for all
 
 	sampleHz    int // of the sampler that has a goroutine, once the hooks have taken what they can
 	sampleGiven bool
@@ -94,7 +95,7 @@ func hideArguments() {
 
 var settingNames = [...]string{
 	"INSTRUMENT_LOG", "RTL_LOGFILE", "INSTRUMENT_MODE", "INSTRUMENT_LIMIT", "INSTRUMENT_LOGS",
-	"INSTRUMENT_KEEP", "INSTRUMENT_SAMPLE", "INSTRUMENT_RUN",
+	"INSTRUMENT_KEEP", "INSTRUMENT_SLOW", "INSTRUMENT_SAMPLE", "INSTRUMENT_RUN",
 	"INSTRUMENT_BUDGET", "INSTRUMENT_START",
 }
 
@@ -148,7 +149,7 @@ func (s setting) misspelling() string {
 	if known := inSettingCase(s.name); known != s.name {
 		return "has the wrong letter case: write " + known
 	}
-	return "is not one of INSTRUMENT_LOG, _LOGS, _MODE, _LIMIT, _KEEP, _SAMPLE, _BUDGET and _START"
+	return "is not one of INSTRUMENT_LOG, _LOGS, _MODE, _LIMIT, _KEEP, _SLOW, _SAMPLE, _BUDGET and _START"
 }
 
 // lookUp searches each source for all the names. Within one, the last mention wins.
@@ -180,6 +181,11 @@ func (c *config) set(name, value string) (fault string) {
 		c.keepSlow = word == "slow"
 		if c.keepLast = word == "last" || c.keepSlow; !c.keepLast && word != "first" {
 			return "is not first, last or slow; using first"
+		}
+	case "INSTRUMENT_SLOW":
+		if c.slow, ok = logformat.ParseSlow(word); !ok {
+			c.slow = 0
+			return "is not a time such as 50ms; it is ignored"
 		}
 	case "INSTRUMENT_LOGS":
 		count, rest := logformat.LeadingNumber(word)

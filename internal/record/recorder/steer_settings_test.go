@@ -57,7 +57,7 @@ func TestMistakesNameThePlaceAndTheCause(t *testing.T) {
 		"instrument_mode=time":    `app.ini:2: instrument_mode has the wrong letter case: write INSTRUMENT_MODE; it is ignored`,
 		"INSTRUMENT_MODE=“count”": `app.ini:2: INSTRUMENT_MODE has curly quotes; use straight ones, or none; it is ignored`,
 		"INSTRUMENT_MODE time":    `app.ini:2: INSTRUMENT_MODE time has no "="; it is ignored`,
-		"INSTRUMENT_MOOD=time":    `app.ini:2: INSTRUMENT_MOOD is not one of INSTRUMENT_LOG, _LOGS, _MODE, _LIMIT, _KEEP, _SAMPLE, _BUDGET and _START; it is ignored`,
+		"INSTRUMENT_MOOD=time":    `app.ini:2: INSTRUMENT_MOOD is not one of INSTRUMENT_LOG, _LOGS, _MODE, _LIMIT, _KEEP, _SLOW, _SAMPLE, _BUDGET and _START; it is ignored`,
 	} {
 		_, got := resolve([][]setting{parseINI("app.ini", "INSTRUMENT_LOG=p\r\n"+line)})
 		if !slices.Equal(got, []string{want}) {

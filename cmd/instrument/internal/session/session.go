@@ -25,9 +25,9 @@ import (
 
 // Flags are those of run and test.
 type Flags struct {
-	log, mode, limit, keep, sample string
-	runs                           int
-	report, quiet                  bool
+	log, mode, limit, keep, slow, sample string
+	runs                                 int
+	report, quiet                        bool
 }
 
 // DefineFlags declares the flags.
@@ -37,6 +37,7 @@ func DefineFlags(flags *flag.FlagSet) *Flags {
 	flags.StringVar(&f.mode, "mode", "", "the `mode`: trace (the default), time, count or baseline")
 	flags.StringVar(&f.limit, "limit", "", "the most that a log may take, a `size` such as 256MB (default 2GB)")
 	flags.StringVar(&f.keep, "keep", "", "`which` events to keep at the limit: first (the default), last, or slow for the last and those of slow calls")
+	flags.StringVar(&f.slow, "slow", "", "with -keep slow, the `time` from which a request is slow (default 10ms)")
 	cli.Suggest(flags, "mode", modes()...)
 	cli.Suggest(flags, "keep", keeps()...)
 	flags.StringVar(&f.sample, "sample", "", fmt.Sprintf("take CPU samples `hz` times a second, or none for 0 (default %d in trace and time mode with hooks, else 0)", logformat.DefaultSampleRate))
@@ -84,6 +85,9 @@ func (f *Flags) Check() error {
 	}
 	if size, ok := logformat.ParseLimit(f.limit); f.limit != "" && (!ok || size < logformat.MinLimit) {
 		return cli.Usagef("-limit %q: want a size such as 256MB, and at least %dKB", f.limit, int(logformat.MinLimit/1000))
+	}
+	if _, ok := logformat.ParseSlow(f.slow); f.slow != "" && !ok {
+		return cli.Usagef("-slow %q: want a time above zero with its unit, such as 50ms", f.slow)
 	}
 	if hz, err := strconv.Atoi(f.sample); f.sample != "" && (err != nil || hz < 0 || hz > logformat.MaxSampleRate) {
 		return cli.Usagef("-sample %q: want samples a second, from 0 to %d", f.sample, logformat.MaxSampleRate)
@@ -167,7 +171,7 @@ func (s *Session) once(cmd *exec.Cmd, prefix, mode string) (time.Duration, error
 	cmd.Env = cmd.Environ()
 	for _, setting := range [][2]string{
 		{"LOG", prefix}, {"RUN", rand.Text()[:16]}, {"MODE", mode}, {"LIMIT", s.limit}, {"KEEP", s.keep}, {"SAMPLE", s.sample},
-		{"BUDGET", s.Budget},
+		{"BUDGET", s.Budget}, {"SLOW", s.slow},
 	} {
 		if setting[1] != "" {
 			cmd.Env = append(cmd.Env, "INSTRUMENT_"+setting[0]+"="+setting[1])

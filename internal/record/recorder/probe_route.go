@@ -1,0 +1,107 @@
+package recorder
+
+import (
+	"runtime"
+	_ "unsafe" // for link names
+)
+
+// Package net/http tells of each handler that it hands a request to. The first pattern that is a whole
+// route names the request for good. A pattern for a subtree, such as "/", names it unless another router
+// turns out to lie below. With no pattern the latest function names it, which is the one inside all middleware.
+
+//go:linkname routeHook instrument_probe.route
+var routeHook = route
+
+// These say who calls route. The rewriter spells the same numbers.
+const (
+	byHandler = iota // any pattern is another router's
+	byMux            // the pattern is that of a ServeMux
+	byNoRoute        // a ServeMux has no route for it
+)
+
+// A routing is how far a request has been routed. The goroutines that the request
+// starts inherit it, since middleware such as http.TimeoutHandler goes on in one.
+type routing struct {
+	owner   *goroutine // that serves the request; nil if the name is settled
+	serial  uint64     // of the request
+	subtree string     // the latest pattern for one
+	below   bool       // a router has been found below that
+	code    uintptr    // of the latest handler
+}
+
+// route is given the address of the next handler's code, or 0 when one has returned.
+func route(by int, method, pattern string, code uintptr) {
+	s := followed(getg())
+	if s == nil || s.routing.owner == nil {
+		return
+	}
+	r, owner := &s.routing, s.routing.owner
+	key, settled := requestKey{method: knownMethod(method)}, false
+	switch {
+	case by == byNoRoute:
+		key.text, settled = "(no route)", true
+	case by == byMux:
+		key.method, key.text = "", pattern
+		_, isRest := cutSuffix(pattern, "...}")
+		settled = !isRest && pattern[len(pattern)-1] != '/'
+	case pattern != "" && pattern != r.subtree:
+		if key.text, settled = pattern, pattern[len(pattern)-1] != '*'; index(pattern, " ") >= 0 {
+			key.method = ""
+		}
+	case code == 0 || code == r.code:
+		return
+	default:
+		var caller [1]uintptr
+		const skip = 4 // Callers, this function, the rewriter's helper and HandlerFunc.ServeHTTP
+		if r.subtree != "" && !r.below && (runtime.Callers(skip, caller[:]) == 0 || !isRouter(caller[0])) {
+			return
+		}
+		key.code, r.below = code, true
+	}
+	if r.code = code; settled {
+		r.owner = nil
+	} else if key.text != "" {
+		r.subtree, r.below = pattern, false
+	}
+	if site := requestSite(key); owner == s && s.request.frame != 0 {
+		s.rename(site)
+	} else if owner.request.serial == r.serial {
+		owner.request.site = site
+	}
+}
+
+// knownMethod keeps a client from making up names. It returns a constant, which holds on to no buffer.
+func knownMethod(method string) string {
+	for _, known := range &httpMethods {
+		if known == method {
+			return known
+		}
+	}
+	return "OTHER"
+}
+
+var httpMethods = [...]string{"GET", "POST", "PUT", "DELETE", "PATCH", "HEAD", "OPTIONS", "CONNECT", "TRACE"}
+
+// routerCalls remembers answers of isRouter, each as a return address times two, plus one for yes.
+var routerCalls [256]uintptr
+
+// isRouter reports whether a call is made by the ServeHTTP method of a type outside net/http.
+// Most middleware is a function, and so is not taken for a router.
+func isRouter(pc uintptr) bool {
+	slot := &routerCalls[pc%uintptr(len(routerCalls))]
+	answer := *slot
+	if answer>>1 != pc {
+		hold()
+		name := nameOfCode(pc - 1)
+		unhold()
+		_, isMethod := cutSuffix(name, ".ServeHTTP")
+		_, isStandard := cutPrefix(name, "net/http.")
+		if answer = pc << 1; isMethod && !isStandard {
+			answer++
+		}
+		*slot = answer
+	}
+	return answer&1 != 0
+}
+
+func nameOfCode(pc uintptr) string { return runtime.FuncForPC(pc).Name() }
