@@ -29,6 +29,7 @@ func TestPlaces(t *testing.T) {
 	wantPlaces(t, program)
 	for name, test := range map[string]func(*testing.T, string){
 		"own profile": testProfileUnharmed, "stopped": testStoppedIsDescheduled, "unnoticed": testPlacesGoUnnoticed, "small log": testPlacesInASmallLog,
+		"lines": testLines, "heap profile": testHeapProfile, "PGO": testProfileGuidesCompiler,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, program) })
 	}

@@ -11,15 +11,19 @@ import (
 	"github.com/instrument/instrument/internal/table"
 )
 
-// These are the summary's tables by line, which see all code whatever is selected. With less than
-// this a ranking by samples is mostly chance, and the summary ranks the selected functions instead.
+// These are the summary's tables by line, which see all code whatever is selected.
+
 const (
+	// With less than this a ranking by samples is rough, and the probes' exact one is better if it names the same functions.
 	enoughSamples = 20
-	enoughBytes   = 1e6
+	// With less than these it is mere chance.
+	leastSamples = 4
+	enoughBytes  = 1e6
 )
 
 func (p *presenter) hasEnoughSamples() bool {
-	return p.report.Profile != nil && p.report.Profile.Samples >= enoughSamples
+	whole := p.report.Profile
+	return whole != nil && (whole.Samples >= enoughSamples || whole.Samples >= leastSamples && !p.probesSee(sampledCPU))
 }
 
 func (p *presenter) hasEnoughBytes() bool {
@@ -99,12 +103,16 @@ func (p *presenter) waitLinesTable() *table.Table {
 	if len(rows) == 0 {
 		return remark("where calls waited", "No call was held up.")[0]
 	}
-	return p.leadingLines("where calls waited: "+table.FormatDuration(whole)+", summed over goroutines", "line", summaryFunctions,
+	t := p.leadingLines("where calls waited: "+table.FormatDuration(whole)+", summed over goroutines", "line", summaryFunctions,
 		rows, lineColumn("waited", table.Duration, waited), whole, lineColumn("waits", table.Count, func(l *model.Line) int64 { return l.Waits }),
 		column[model.Line]{"state", table.Text, func(l *model.Line) table.Cell {
 			held, _ := splitIdle(&model.Usage{States: l.States, Idle: l.Idle})
 			return mainStates(held)
 		}})
+	if away := p.report.Usage.States.Time[model.Descheduled]; away > whole/10 && away > 1e6 {
+		t.Notes = append(t.Notes, fmt.Sprintf("Besides, calls were descheduled for %s, which belongs to no line.", table.FormatDuration(away)))
+	}
+	return t
 }
 
 func (p *presenter) idleLinesTable(title string) *table.Table {
@@ -152,17 +160,17 @@ func (p *presenter) memoryNotes() (notes []string) {
 	return slices.Concat(notes, p.collectorNote(), p.doubtNote())
 }
 
-// probesSeeTheBytes reports whether nearly all bytes were allocated in functions that were timed throughout.
+// probesSee reports whether nearly all of a figure is at the lines of functions that were timed throughout.
 // Their exact figures then name the same functions as samples would.
-func (p *presenter) probesSeeTheBytes() bool {
+func (p *presenter) probesSee(value func(*model.Line) int64) bool {
 	timed := map[string]bool{}
 	for _, f := range p.sums.Rows.Functions {
-		timed[f.Name] = f.SelfBytes.Value > 0 && f.Throttled == ""
+		timed[f.Name] = f.States.Measured && f.Throttled == ""
 	}
 	var seen, all int64
 	for _, l := range p.sums.Rows.Lines {
-		if all += l.Bytes.Value; timed[l.Function] {
-			seen += l.Bytes.Value
+		if all += value(&l); timed[l.Function] {
+			seen += value(&l)
 		}
 	}
 	return seen >= all-all/20

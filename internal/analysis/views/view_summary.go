@@ -133,7 +133,7 @@ func (p *presenter) idleTable(whole *model.Usage) *table.Table {
 
 // memorySummary returns nil if nothing was allocated.
 func (p *presenter) memorySummary(whole *model.Usage) *table.Table {
-	if p.hasEnoughBytes() && !p.probesSeeTheBytes() {
+	if p.hasEnoughBytes() && !p.probesSee(allocatedBytes) {
 		return p.sampledBytesTable()
 	} else if whole.SelfAllocs.Value == 0 {
 		return nil

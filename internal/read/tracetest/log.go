@@ -66,6 +66,7 @@ type Goroutine struct {
 	events  []trace.Event
 	notes   []trace.Note
 	details []trace.Detail
+	facts   []trace.Fact
 	stack   []trace.Frame
 	dying   bool
 }
@@ -203,7 +204,10 @@ func (r *reader) Read(b *trace.Batch) error {
 		run := r.runs[r.next]
 		b.Stretches = append(b.Stretches, trace.Stretch{Goroutine: run.Goroutine.Goroutine, From: len(b.Events), To: len(b.Events) + len(run.events)})
 		for _, e := range run.events {
-			if e.Kind.IsNote() {
+			if e.Kind == trace.Noted {
+				b.Facts = append(b.Facts, run.facts[e.Index])
+				e.Index = uint32(len(b.Facts) - 1)
+			} else if e.Kind.IsNote() {
 				b.Notes = append(b.Notes, run.notes[e.Index])
 				e.Index = uint32(len(b.Notes) - 1)
 			} else if e.Kind.Role() == trace.Observes {

@@ -43,3 +43,9 @@ func (l *Log) Sample(time int64, count int, frames ...trace.Location) {
 	l.Info.Sampling.Hz = 100
 	l.Info.Sampling.Samples = append(l.Info.Sampling.Samples, slices.Repeat([]trace.Sample{{Time: time, Backtrace: l.Backtrace(frames...)}}, count)...)
 }
+
+// Fact records what the hooks have noted, and makes the log one with places.
+func (g *Goroutine) Fact(time int64, fact trace.Fact) *Goroutine {
+	g.log.Info.Hooked, g.log.Info.HasPlaces, g.facts = true, true, append(g.facts, fact)
+	return g.record(time, trace.Noted, uint32(len(g.facts)-1))
+}
