@@ -16,7 +16,7 @@ import (
 func placedLog() *tracetest.Log {
 	const ms = 1e6
 	log := tracetest.NewLog(7)
-	log.Info.Sampling.Hz, log.Info.UserTime = 250, 130*ms
+	log.Info.Sampling, log.Info.UserTime = trace.Sampling{Hz: 250, Unasked: true}, 130*ms
 	at := func(line int, functions string) trace.BacktraceID {
 		var frames []trace.Location
 		for _, function := range strings.Fields(functions) {

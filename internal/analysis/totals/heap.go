@@ -125,6 +125,14 @@ func growthOf(censuses []trace.Census, bytes []int64) *model.Growth {
 	if last.Cycle-risen.Cycle >= levelCycles && float64(last.Time-risen.Time) > levelFactor*float64(longest) {
 		return nil
 	}
+	// A cache that nears its size ever more slowly gains next to nothing in the later half of the time.
+	middle := start
+	for censuses[middle+1].Time < (first.Time+last.Time)/2 {
+		middle++
+	}
+	if !exceeds(end, middle) {
+		return nil
+	}
 	// What has been as large before, and was freed, is a batch and not a leak.
 	if start > 0 && slices.Max(bytes[:start]) > bytes[end]/2 {
 		return nil

@@ -73,7 +73,7 @@ func (m *Sums) AddTo(_ context.Context, r *model.Report) error {
 // ListsSamples reports whether samples belong among the functions, as a column and as rows of their own. Those
 // that hooks take unasked do not, unless they set the order: chance would decide which rows a gate judges.
 func (m *Sums) ListsSamples() bool {
-	return m.Sort == "samples" || slices.ContainsFunc(m.Sources, func(s *calls.Source) bool { return s.Sampling.Hz > 0 && !s.HasPlaces })
+	return m.Sort == "samples" || slices.ContainsFunc(m.Sources, func(s *calls.Source) bool { return s.Sampling.Hz > 0 && !s.Sampling.Unasked })
 }
 
 // wholeUsage adds up the usage of all sites, and the time whose events are missing.

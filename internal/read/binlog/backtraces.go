@@ -144,6 +144,7 @@ func isProbeCode(place *trace.Place, selected map[string]bool) bool {
 func readSamples(found *records, stacks *backtraces, elapsed int64) trace.Sampling {
 	const mostAtOnce = 1000 // only a forged record has more than 1
 	sampling := trace.Sampling{Hz: int(found.fields(logformat.TagProcess).Int("hz")), Lost: int64(found.status.Dropped)}
+	sampling.Unasked = found.fields(logformat.TagProcess).Int("hz_unasked") > 0
 	for _, sample := range valuesOf[logformat.Sample](found.contents, logformat.TagSamples) {
 		id := stacks.id(sample.Path)
 		if id == 0 {

@@ -148,7 +148,8 @@ type Frame struct {
 
 // Sampling is about the CPU samples of a process. Those that hooks took are Facts or, in time mode, BacktraceSums.
 type Sampling struct {
-	Hz      int // 0 if the process was not sampled
+	Hz      int  // 0 if the process was not sampled
+	Unasked bool // the user set no rate
 	Lost    int64
 	Samples []Sample // those that were taken without hooks, and so belong to no goroutine
 }

@@ -214,5 +214,13 @@ func processFields() logformat.Fields {
 	}
 	return fields.Add(logformat.NoHooks, whyHooksAreIdle()).Add("host", hostname()).Add("go", runtime.Version()).
 		Add("platform", runtime.GOOS+"/"+runtime.GOARCH).AddInt("procs", int64(runtime.GOMAXPROCS(0))).
-		AddInt("limit", settings.limit).Add("keep", keep).AddInt("hz", int64(settings.sampleHz)+int64(hooks.SampleHz))
+		AddInt("limit", settings.limit).Add("keep", keep).AddInt("hz", int64(settings.sampleHz)+int64(hooks.SampleHz)).AddInt("hz_unasked", unaskedRate())
+}
+
+// unaskedRate is that of the samples which hooks take by default, or 0 if the user chose one.
+func unaskedRate() int64 {
+	if settings.sampleGiven {
+		return 0
+	}
+	return int64(hooks.SampleHz)
 }
