@@ -1,6 +1,9 @@
 package calls
 
 import (
+	"regexp"
+	"slices"
+	"strings"
 	"sync"
 
 	"github.com/instrument/instrument/internal/analysis/model"
@@ -36,4 +39,24 @@ func (s *Source) PlaceName(id trace.BacktraceID) string {
 type placeNames struct {
 	once sync.Once
 	byID []string
+}
+
+// wrapsLock matches a method that only stands for a lock's own, such as (*SafeMutex).Lock.
+var wrapsLock = regexp.MustCompile(`\.((Try)?R?Lock|r?lock)$`)
+
+// LockFrame is the place of a backtrace, but passes over wrappers of a lock as far as it has frames for that. It may be nil.
+func (s *Source) LockFrame(id trace.BacktraceID) *trace.Place {
+	backtrace := s.Backtrace(id)
+	at := backtrace.At
+	for i := slices.Index(backtrace.Frames, at) + 1; i < len(backtrace.Frames) && strings.HasSuffix(at.Function, "ock") && wrapsLock.MatchString(at.Function); i++ {
+		if !backtrace.Frames[i].Standard {
+			at = backtrace.Frames[i]
+		}
+	}
+	return at
+}
+
+// LockPlaceOf names the LockFrame: the line that takes a lock, or that waits for it.
+func (s *Source) LockPlaceOf(id trace.BacktraceID) model.Place {
+	return model.PlaceOf(s.LockFrame(id), s.MainPackage)
 }

@@ -5,7 +5,9 @@ import (
 	"context"
 
 	"github.com/instrument/instrument/internal/analysis/calls"
+	"github.com/instrument/instrument/internal/analysis/locks"
 	"github.com/instrument/instrument/internal/analysis/model"
+	"github.com/instrument/instrument/internal/analysis/stuck"
 	"github.com/instrument/instrument/internal/analysis/summary"
 	"github.com/instrument/instrument/internal/analysis/totals"
 	"github.com/instrument/instrument/internal/analysis/views"
@@ -113,6 +115,12 @@ func partsOf(sel *calls.Selection, detail model.Detail) []summary.Part {
 	}
 	if detail&model.Paths != 0 {
 		parts = append(parts, totals.NewPaths(sel))
+	}
+	if detail&model.Hangs != 0 {
+		parts = append(parts, stuck.New(sel))
+	}
+	if detail&model.Locks != 0 {
+		parts = append(parts, locks.New(sel))
 	}
 	return parts
 }

@@ -17,9 +17,10 @@ type LockHolder struct {
 	Holds int64 `json:"holds"`
 	Kept  int64 `json:"unreleased,omitempty"` // of Holds, those that had not ended
 	// Held counts from the first waiter's arrival for a hold whose start was not recorded.
-	Held      int64       `json:"held_ns"`
-	Caused    int64       `json:"caused_ns"`           // others' waiting meanwhile
-	Meanwhile []Meanwhile `json:"meanwhile,omitempty"` // the longest first
+	Held       int64       `json:"held_ns"`
+	Caused     int64       `json:"caused_ns"`                      // others' waiting meanwhile
+	KeptCaused int64       `json:"unreleased_caused_ns,omitempty"` // the part of that which is due to Kept
+	Meanwhile  []Meanwhile `json:"meanwhile,omitempty"`            // the longest first
 }
 
 // Meanwhile is time that a holder spent at one place. Running time is estimated from samples.

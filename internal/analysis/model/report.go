@@ -28,6 +28,8 @@ const (
 	Edges
 	Paths
 	ByRun
+	Hangs // with the holders and verdicts in Open and Outside
+	Locks
 )
 
 // A Report holds the totals of an analysis. Rows that the filters hide are absent.

@@ -58,3 +58,12 @@ type Victims struct {
 	At         Place `json:"at"`
 	Goroutines int64 `json:"goroutines"`
 }
+
+// Affected counts the members and the victims.
+func (h *Hang) Affected() int64 {
+	count := h.Goroutines
+	for _, victims := range h.Behind {
+		count += victims.Goroutines
+	}
+	return count
+}

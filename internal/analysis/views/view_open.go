@@ -12,10 +12,10 @@ import (
 // maxOpenRows is the display cap on one stack.
 const maxOpenRows = 40
 
-func openView() view { return view{name: "open", totals: openTables} }
+func openView() view { return view{name: "open", needs: []need{needHangs}, totals: openTables} }
 
 func openTables(p *presenter) []*table.Table {
-	tables := p.stackTables()
+	tables := append(p.hangTables(p.limit(maxSections), "-all"), p.stackTables()...)
 	if len(p.report.Outside) > 0 {
 		tables = append(tables, p.outsideTable())
 	} else if len(p.report.Open) > 0 && !p.Hooked() {

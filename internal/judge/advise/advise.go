@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"github.com/instrument/instrument/internal/analysis/calls"
+	"github.com/instrument/instrument/internal/analysis/model"
 	"github.com/instrument/instrument/internal/analysis/views"
 	"github.com/instrument/instrument/internal/read/logs"
 	"github.com/instrument/instrument/internal/table"
@@ -46,13 +47,14 @@ func Classes() []string { return []string{"general", "cpu", "memory", "io", "sys
 
 // Advice is one thing that a rule found.
 type Advice struct {
-	Index       float64 `json:"index"` // how much it matters, from 0 to 100
-	Class       string  `json:"class"`
-	Description string  `json:"description"`
-	Improvement string  `json:"improvement,omitempty"`
-	Measurement string  `json:"measurement,omitempty"` // the next one to make
-	Explanation string  `json:"explanation,omitempty"`
-	Rule        string  `json:"rule"` // the function's name, less rule_
+	Index       float64     `json:"index"` // how much it matters, from 0 to 100
+	Class       string      `json:"class"`
+	Description string      `json:"description"`
+	Improvement string      `json:"improvement,omitempty"`
+	Measurement string      `json:"measurement,omitempty"` // the next one to make
+	Explanation string      `json:"explanation,omitempty"`
+	Cause       model.Place `json:"cause,omitzero"` // the one place to open first
+	Rule        string      `json:"rule"`           // the function's name, less rule_
 }
 
 // Skipped is a rule that could not run, since the logs lack what it needs.

@@ -255,9 +255,10 @@ var ruleCases = map[string]ruleCase{
 	"lock_contention": {
 		map[string]scene{
 			"waited 600ms for a mutex, mostly in main.work": waits(trace.Lock, 600*ms, 400*ms).and(idleLoops(10, trace.Channel)),
+			"waited 1.00s for the lock taken at main.set":   lockHeldBy(busyID),
 			"waited 500ms for a mutex, mostly in main.work": inSystem("sync.(*Mutex).Lock", 1, 500*ms, 400*ms).and(noHooks),
 		},
-		[]scene{waits(trace.Lock, 100*ms, 900*ms), waits(trace.Channel, 600*ms, 400*ms)},
+		[]scene{waits(trace.Lock, 100*ms, 900*ms), waits(trace.Channel, 600*ms, 400*ms), lockHeldBy(waiterID), lockHeldBy(endedID)},
 	},
 	"unbalanced_workers": {
 		map[string]scene{
@@ -291,14 +292,13 @@ var ruleCases = map[string]ruleCase{
 		[]scene{stalledBy(0), loop(100, trace.Sleep, rarelySlow)},
 	},
 	"slow_initialization": {map[string]scene{"main.init.0 takes 400ms": initializes(400 * ms)}, []scene{initializes(ms)}},
-	"never_returned": {
-		map[string]scene{
-			"main.listen never returned, on 3 goroutines": idleLoops(3, trace.Channel),
-			"main.listen has not returned":                idleLoops(3, trace.Channel).and(func(l *tracetest.Log) { l.Info.Ended, l.Info.Snapshot = false, true }),
-			"a missing Unlock":                            idleLoops(1, trace.Lock),
-		},
-		[]scene{runs(second)},
+	"crashed": {
+		map[string]scene{"ended in a panic inside main.listen": idleLoops(1, trace.Channel).and(func(l *tracetest.Log) { l.Info.Open[0].Panicked = true })},
+		[]scene{runs(second), idleLoops(3, trace.Channel)},
 	},
+	"deadlock":       {map[string]scene{"takes it again at main.get": lockHeldBy(waiterID)}, []scene{lockHeldBy(busyID), lockHeldBy(endedID)}},
+	"abandoned_lock": {map[string]scene{"taken at main.set (app.go:5) was never released": lockHeldBy(endedID)}, []scene{lockHeldBy(busyID), lockHeldBy(waiterID)}},
+	"goroutine_leak": {map[string]scene{"3 goroutines wait to send": orphans(trace.OnSend)}, []scene{orphans(trace.OnReceive), idleLoops(30, trace.Channel)}},
 	"events_lost": {
 		map[string]scene{"999 of 1,000 calls": runs(second).and(func(l *tracetest.Log) { l.Lose(l.Site("main.work"), 999) })},
 		[]scene{runs(second)},

@@ -46,7 +46,7 @@ func (n *number) Unpack(v starlark.Value) error {
 func (e *interpreter) giveAdvice(_ *starlark.Thread, b *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
 	a := Advice{Rule: e.rule}
 	err := starlark.UnpackArgs(b.Name(), args, kwargs, "index", (*number)(&a.Index), "class_", &a.Class, "description", &a.Description,
-		"improvement??", &a.Improvement, "measurement??", &a.Measurement, "explanation??", &a.Explanation)
+		"improvement??", &a.Improvement, "measurement??", &a.Measurement, "explanation??", &a.Explanation, "cause??", (*placeArgument)(&a.Cause))
 	a.Class = strings.ToLower(a.Class)
 	switch {
 	case err != nil:

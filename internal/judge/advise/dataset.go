@@ -21,6 +21,7 @@ type dataset struct {
 	process *model.Process
 	// commandLine is whole, to tell programs apart. Rules see only process.Args.
 	commandLine []string
+	hasPlaces   bool
 	goroutines  goroutineTable
 	launch      Launch
 	tail        *model.CriticalPath       // see followTail
@@ -32,12 +33,13 @@ func readDataset(ctx context.Context, log *logs.Set, options views.Options) (*da
 	if err != nil {
 		return nil, err
 	}
-	result, err := analysis.Compute(ctx, engine.Request{Detail: model.Goroutines | model.Edges})
+	result, err := analysis.Compute(ctx, engine.Request{Detail: model.Goroutines | model.Edges | model.Hangs | model.Locks})
 	if err != nil {
 		return nil, err
 	}
 	defer result.Close()
 	d := &dataset{report: result.Report, process: &result.Report.Processes[0], commandLine: log.All()[0].Process().Args, values: map[string]starlark.Value{}}
+	d.hasPlaces = log.All()[0].Process().HasPlaces
 	if d.tail, err = followTail(ctx, result.Selection, d.report.Functions); err != nil {
 		return nil, err
 	}
@@ -82,6 +84,8 @@ func metricCatalog() catalog {
 		"CALLERS":    when(traced, func(d *dataset) starlark.Value { return listOf(d.report.Edges, callerRecord) }),
 		"GOROUTINES": when(traced, func(d *dataset) starlark.Value { return d.goroutines.list() }),
 		"OPEN":       when(timed, func(d *dataset) starlark.Value { return listOf(d.report.Open, openRecord) }),
+		"HANGS":      when(placed, func(d *dataset) starlark.Value { return listOf(d.report.Hangs, hangRecord) }),
+		"LOCKS":      when(placed, func(d *dataset) starlark.Value { return listOf(d.report.Locks, lockRecord) }),
 		"STACKS":     when(sampled, func(d *dataset) starlark.Value { return listOf(d.report.Samples.Stacks, stackRecord) }),
 		"WAKERS":     when(traced, when(hooked, wakerRecords)),
 		"OVERHEADS":  when(probed, overheads),

@@ -122,7 +122,7 @@ func originText(o *model.Origin) starlark.Value {
 func openRecord(s model.OpenStack) starlark.Value {
 	return record("open", starlark.StringDict{
 		"goroutine": starlark.MakeUint64(s.Goroutine), "origin": originText(s.Origin), "panicked": starlark.Bool(s.Panicked),
-		"state": known(s.State), "state_time": measured(seconds, s.For),
+		"stuck": known(string(s.Stuck)), "state": known(s.State), "state_time": measured(seconds, s.For),
 		"calls": listOf(s.Calls, func(c model.OpenCall) starlark.Value {
 			return starlark.Tuple{starlark.String(c.Name), seconds(c.Duration)}
 		}),

@@ -25,6 +25,9 @@ func (r *Result) WriteText(w io.Writer) error {
 	}
 	for _, a := range r.Advice {
 		paragraph(fmt.Sprintf("%3.0f  %s", a.Index, a.Class), a.Description)
+		if a.Cause.File != "" {
+			paragraph("     Cause", fmt.Sprintf("%s:%d", a.Cause.File, a.Cause.Line))
+		}
 		paragraph("     Evidence", a.Explanation)
 		paragraph("     Improve", a.Improvement)
 		paragraph("     Measure", a.Measurement)

@@ -91,6 +91,7 @@ func readFacts(found *records, stored *layout) *facts {
 	placesIntact := addPlaces(&p, found, f)
 	listRequests(&p, f)
 	p.Deadlocked = vitals.deadlocked
+	p.ActivitiesLost = found.has(logformat.ActivitiesLost)
 	p.Damaged = seen.damaged || !controlIntact || !talliesIntact || !usageIntact || !placesIntact || testing.damaged
 	f.process = p
 	return f

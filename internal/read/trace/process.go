@@ -70,9 +70,10 @@ type Process struct {
 
 	// Hooked says that the Go runtime reported states and allocations. If it did not,
 	// Build.NoHooks may say why. Only trace and time mode have them.
-	Hooked     bool
-	Activities []Activity // by id, of the goroutines alive at the end that the log had room for
-	Collection Collection
+	Hooked         bool
+	Activities     []Activity // by id, of the goroutines alive at the end that the log had room for
+	ActivitiesLost bool       // it had no room for some
+	Collection     Collection
 
 	// HasPlaces says that the hooks also gave backtraces, objects, holders and samples of the heap, as they do from format 3.
 	HasPlaces     bool

@@ -18,13 +18,20 @@ func findStandardFolder() {
 	standardFolder, _ = cutSuffix(folder, "runtime")
 }
 
+// wrapsLock reports whether a function only stands for a lock's own method, as (*SafeMutex).Lock does.
+// It counts as the standard library's, so that a lock is listed with the line that called it.
+func wrapsLock(function string) bool {
+	_, name := cutLast(function, '.')
+	return name == "Lock" || name == "RLock" || name == "TryLock" || name == "TryRLock" || name == "lock" || name == "rlock"
+}
+
 func ownerOf(pc uintptr) logformat.CodeOwner {
 	for depth := 0; ; depth++ {
 		source, ok := hooks.Describe(pc, depth)
 		if !ok {
 			return logformat.StandardCode
 		}
-		if !source.Wrapper && !isStandard(&source) {
+		if !source.Wrapper && !isStandard(&source) && !wrapsLock(source.Function) {
 			return logformat.UserCode
 		}
 	}

@@ -1,6 +1,48 @@
+def blame_holders(locks, hangs, active, log):
+    # The rules on hangs tell of the waits that will never end.
+    for lock in [l for l in locks if l.holders and not (hangs and l.unfinished)][:3]:
+        holder, waiter = lock.holders[0], lock.waiters[0]
+        slots = lock.kind in ("semaphore", "pool")
+        lost = slots and holder.unreleased_caused > holder.caused / 2 and holder.holds > 2 * holder.unreleased
+        if lock.waited < max(0.01, (0.05 if lost else 0.1) * active):
+            continue
+        index = min(96, 60 + 50 * lock.waited / max(active, lock.waited))
+        what = "Lock contention: others waited %s for the lock taken at %s" % (duration(holder.caused), holder.at.text)
+        improve = "Hold the lock for less time, above all not during I/O, or give each part of the data a lock of its own."
+        if lost:
+            index = 96
+            what = "Others waited %s for a %s, since %s taken at %s never came back" % (
+                duration(lock.waited), lock.kind, count(holder.unreleased, "slot"), holder.at.text)
+            improve = "Give the slot back on every way out of that function, after an error or a cancellation too."
+        elif slots:
+            # Making goroutines wait is what a limit is for.
+            index = min(index, 55)
+            what = "Others waited %s for a slot of the %s taken at %s" % (duration(holder.caused), lock.kind, holder.at.text)
+            improve = "If the limit is not meant to hold them back, raise it, or give slots back sooner."
+        doing = [d for d in holder.meanwhile[:1] if d.time >= holder.held / 5]
+        advice(
+            index,
+            "system",
+            what,
+            improve,
+            command("report", log, "-view", "locks"),
+            "It was held from there for %s while others waited, %s. They waited longest at %s.%s" % (
+                duration(holder.held), count(holder.holds, "time"), waiter.at.text,
+                "".join([" The holder spent %s in state %s at %s." % (duration(d.time), d.state, d.at.text) for d in doing])),
+            cause = holder.at,
+        )
+
 def rule_lock_contention(run):
-    """Goroutines spend much of their time waiting for a mutex."""
+    """Goroutines spend much of their time waiting for a lock."""
     for n, functions, active, log in run.each("n", "FUNCTIONS", "ACTIVE_TIME", "LOG"):
+        locks, hangs = run.get_metrics_nth("LOCKS", "HANGS", n) or ([], [])
+        if any([lock.holders for lock in locks]):
+            blame_holders(locks, hangs, active, log)
+            continue
+        if hangs and any([lock.unfinished for lock in locks]):
+            continue
+
+        # With no holders, only the waiters can be named.
         hooks = run.get_run_info_nth("HOOKS", n)[0]
         if hooks:
             waits = [(f.states["lock"], f) for f in functions if f.states]
@@ -28,4 +70,5 @@ def rule_lock_contention(run):
             command("report", log, "-view", "system" if worst.system else "states"),
             "That is %s of the traced time%s, summed over goroutines. %s waited for %s, in %s." % (
                 percent(waited / active), " outside idle loops" if hooks else "", worst.name, duration(seconds), count(worst.calls - worst.lost, "call")),
+            cause = locks[0].waiters[0].at if locks else None,
         )

@@ -1,0 +1,36 @@
+package advise
+
+import (
+	"fmt"
+
+	"go.starlark.net/starlark"
+
+	"github.com/instrument/instrument/internal/analysis/model"
+)
+
+func placeRecord(p model.Place) starlark.Value {
+	return record("place", starlark.StringDict{
+		"function": starlark.String(p.Function), "file": starlark.String(p.File), "line": starlark.MakeInt(p.Line), "text": starlark.String(p.String()),
+	})
+}
+
+// A placeArgument is any record with a function, a file and a line.
+type placeArgument model.Place
+
+func (p *placeArgument) Unpack(v starlark.Value) error {
+	field := func(name string) starlark.Value {
+		if fields, ok := v.(starlark.HasAttrs); ok {
+			if value, err := fields.Attr(name); err == nil && value != nil {
+				return value
+			}
+		}
+		return starlark.None
+	}
+	function, hasFunction := starlark.AsString(field("function"))
+	file, hasFile := starlark.AsString(field("file"))
+	if !hasFunction || !hasFile || starlark.AsInt(field("line"), &p.Line) != nil {
+		return fmt.Errorf("got %s, want a place, such as a holder's at", v.Type())
+	}
+	p.Function, p.File = function, file
+	return nil
+}
