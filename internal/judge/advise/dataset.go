@@ -21,7 +21,6 @@ type dataset struct {
 	process *model.Process
 	// commandLine is whole, to tell programs apart. Rules see only process.Args.
 	commandLine []string
-	hasPlaces   bool
 	goroutines  goroutineTable
 	launch      Launch
 	tail        *model.CriticalPath       // see followTail
@@ -39,7 +38,6 @@ func readDataset(ctx context.Context, log *logs.Set, options views.Options) (*da
 	}
 	defer result.Close()
 	d := &dataset{report: result.Report, process: &result.Report.Processes[0], commandLine: log.All()[0].Process().Args, values: map[string]starlark.Value{}}
-	d.hasPlaces = log.All()[0].Process().HasPlaces
 	if d.tail, err = followTail(ctx, result.Selection, d.report.Functions); err != nil {
 		return nil, err
 	}

@@ -61,10 +61,6 @@ func tells(state model.State) need {
 	}
 }
 
-func placed(d *dataset) string {
-	return cmp.Or(hooked(d), unless(d.hasPlaces, "the log is from a release that recorded no places or holders"))
-}
-
 func split(d *dataset) string {
 	return cmp.Or(timed(d), unless(d.report.System != nil, "the program was built without -system"))
 }

@@ -1,0 +1,109 @@
+package main
+
+import (
+	"bufio"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/instrument/instrument/internal/analysis/model"
+	"github.com/instrument/instrument/internal/analysis/views"
+)
+
+// commentAt returns the comment at the end of a line of testdata/hangs/main.go.
+func commentAt(t *testing.T, at model.Place) string {
+	t.Helper()
+	text, err := os.ReadFile("../../testdata/hangs/main.go")
+	if err != nil || !strings.HasSuffix(at.File, "main.go") {
+		t.Fatal(err, at)
+	}
+	_, comment, _ := strings.Cut(strings.Split(string(text), "\n")[at.Line-1], "// ")
+	return strings.TrimSpace(comment)
+}
+
+func hangsIn(t *testing.T, r *recording) (found []string) {
+	t.Helper()
+	for _, h := range r.report(views.Options{}).Hangs {
+		found = append(found, fmt.Sprintf("%s: %s, proven %v, %d+%d", commentAt(t, h.Cause), h.Kind, h.Proven, h.Goroutines, h.Affected()-h.Goroutines))
+	}
+	slices.Sort(found)
+	return found
+}
+
+// awaitHangs reads the log of a live process until it has these hangs and no others, since some take a second to count.
+func awaitHangs(t *testing.T, r *recording, want []string) {
+	t.Helper()
+	for deadline := time.Now().Add(8 * time.Second); ; time.Sleep(200 * time.Millisecond) {
+		if got := hangsIn(t, r); slices.Equal(got, want) {
+			return
+		} else if time.Now().After(deadline) {
+			t.Fatalf("got %q\nwant %q", got, want)
+		}
+	}
+}
+
+func TestHangs(t *testing.T) {
+	t.Parallel()
+	binary := buildWithProbes(t, "hangs", nil)
+	all := []string{
+		"first of two: deadlock, proven true, 2+5",
+		"late result: leak, proven false, 20+0",
+		"left by a return: abandoned, proven false, 1+0",
+		"left by an end: abandoned, proven true, 1+0",
+		"lost slot: abandoned, proven false, 1+0",
+		"outer Do: deadlock, proven true, 1+0",
+		"second read: deadlock, proven true, 2+0",
+		"send under a lock: deadlock, proven false, 2+0",
+	}
+	// Without events, a channel has no holders and a lock's holder no past.
+	withoutEvents := slices.DeleteFunc(slices.Clone(all), func(hang string) bool { return strings.HasPrefix(hang, "lost slot") })
+	for mode, want := range map[string][]string{"trace": all, "time": withoutEvents} {
+		t.Run("live, then killed, in "+mode+" mode", func(t *testing.T) {
+			t.Parallel()
+			r := prepareRecording(t, "INSTRUMENT_MODE="+mode, "LINGER=5m", binary, "all")
+			r.Stdout = nil
+			out, err := r.StdoutPipe()
+			if err != nil || r.Start() != nil {
+				t.Fatal("it did not start", err)
+			}
+			bufio.NewScanner(out).Scan()
+			awaitHangs(t, r, want)
+			time.Sleep(1500 * time.Millisecond) // a killed log ends at its last sign of life
+			_, _ = r.Process.Kill(), r.Wait()
+			if got := hangsIn(t, r); !slices.Equal(got, want) {
+				t.Errorf("got %q\nwant %q", got, want)
+			}
+		})
+	}
+	t.Run("healthy", func(t *testing.T) {
+		t.Parallel()
+		if got := hangsIn(t, record(t, "LINGER=1200ms", binary, "healthy")); got != nil {
+			t.Errorf("false alarms: %q", got)
+		}
+	})
+	t.Run("all asleep", func(t *testing.T) {
+		r := prepareRecording(t, binary, "asleep")
+		if err := r.Run(); err == nil {
+			t.Fatal("it ended well")
+		}
+		summary := string(outputOf(t, exec.Command("instrument", "report", "-view", "summary", r.folder)))
+		if got := hangsIn(t, r); !slices.Equal(got, []string{"asleep: leak, proven true, 1+0"}) || !strings.Contains(summary, "Hang: goroutine 1 waits on a WaitGroup") {
+			t.Errorf("got %q, and:\n%s", got, summary)
+		}
+	})
+	t.Run("the holder is blamed", func(t *testing.T) {
+		locks := record(t, binary, "contended").report(views.Options{Views: []string{"locks"}}).Locks
+		if len(locks) == 0 || locks[0].Kind != "rwmutex" || len(locks[0].Waiters) < 2 {
+			t.Fatalf("got %+v", locks)
+		}
+		if h := locks[0].Holders[0]; commentAt(t, h.At) != "slow reader" || h.Holds < 3 || h.Caused > locks[0].Waited || h.Caused < locks[0].Waited/2 ||
+			commentAt(t, h.Meanwhile[0].At) != "slow read" || h.Meanwhile[0].State != "sleep" {
+			t.Errorf("got %+v", locks[0])
+		}
+	})
+	t.Run("a naive model", func(t *testing.T) { checkAgainstNaiveLocks(t, binary) })
+}
