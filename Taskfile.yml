@@ -40,6 +40,10 @@ tasks:
     desc: Compare CPU and bytes by function with pprof's on the plain build of a real library (fetches it as a Go module)
     cmd: go test ./cmd/instrument -goldmark -run AgreeWithPprof -v -timeout 20m
 
+  hangs:
+    desc: Diagnose the toolchain's GoKer bugs against Go's leak profile, and check that passing tests of the standard library raise no alarm
+    cmd: go test ./cmd/instrument -hangs -run 'HangsOfGoKer|HangsAreNotFound' -v -timeout 30m
+
   reference:
     desc: Compare with outside tools' own readers
     cmd: go test -C internal/reference -v ./...

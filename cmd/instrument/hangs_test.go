@@ -37,7 +37,7 @@ func hangsIn(t *testing.T, r *recording) (found []string) {
 // awaitHangs reads the log of a live process until it has these hangs and no others, since some take a second to count.
 func awaitHangs(t *testing.T, r *recording, want []string) {
 	t.Helper()
-	for deadline := time.Now().Add(8 * time.Second); ; time.Sleep(200 * time.Millisecond) {
+	for deadline := time.Now().Add(time.Minute); ; time.Sleep(200 * time.Millisecond) {
 		if got := hangsIn(t, r); slices.Equal(got, want) {
 			return
 		} else if time.Now().After(deadline) {

@@ -23,6 +23,7 @@ type ledger struct {
 	now     int64
 	// Of a lock: the waiting since the last release, and when that began.
 	accrued, since int64
+	releasedAt     int64
 
 	// Of a channel.
 	asSemaphore *ledger
@@ -98,10 +99,13 @@ func (b *books) release(l *ledger, m *mark, time int64) {
 	if m.since != 0 {
 		since = b.clip(m.since)
 	}
+	if !m.shared { // a writer is listed from when it began to wait for the readers
+		since = max(since, l.releasedAt)
+	}
 	if l.accrued > 0 {
 		b.bill(l, m, hold{at: m.at, since: since}, time, l.accrued)
 	}
-	l.accrued, l.since = 0, time
+	l.accrued, l.since, l.releasedAt = 0, time, time
 }
 
 func (b *books) bill(l *ledger, m *mark, h hold, time, caused int64) {

@@ -25,6 +25,7 @@ type mark struct {
 	operation     trace.Operation
 	state         trace.State
 	sending       bool
+	shared        bool // a reader released it
 	unfinished    bool // the log ends first
 	at            trace.BacktraceID
 	object        trace.Object
@@ -40,7 +41,7 @@ func bit(set bool) uint64 {
 }
 
 func (m *mark) encode(data []byte) []byte {
-	head := uint64(m.kind) | bit(m.sending)<<3 | bit(m.unfinished)<<4 | uint64(m.operation)<<8 | uint64(m.state)<<16 | uint64(m.at)<<24
+	head := uint64(m.kind) | bit(m.sending)<<3 | bit(m.unfinished)<<4 | bit(m.shared)<<5 | uint64(m.operation)<<8 | uint64(m.state)<<16 | uint64(m.at)<<24
 	for _, word := range [...]uint64{head, uint64(m.object), m.goroutine, uint64(m.since), uint64(m.length)} {
 		data = binary.AppendUvarint(data, word)
 	}
@@ -55,7 +56,7 @@ func decode(data []byte) mark {
 	}
 	head := next()
 	return mark{
-		kind: markKind(head & 7), sending: head&(1<<3) != 0, unfinished: head&(1<<4) != 0,
+		kind: markKind(head & 7), sending: head&(1<<3) != 0, unfinished: head&(1<<4) != 0, shared: head&(1<<5) != 0,
 		operation: trace.Operation(head >> 8), state: trace.State(head >> 16), at: trace.BacktraceID(head >> 24),
 		object: trace.Object(next()), goroutine: next(), since: int64(next()), length: int64(next()),
 	}
@@ -168,7 +169,7 @@ func (m *marker) fact(id uint64, f *trace.Fact, time int64) {
 			m.pastOf(id).add(deed{f.Backtrace, trace.Running, 0, time - f.Ago, f.Value})
 		}
 	case trace.Unlocked:
-		one := mark{kind: released, at: f.Backtrace, object: f.Object, goroutine: id}
+		one := mark{kind: released, shared: f.Flag, at: f.Backtrace, object: f.Object, goroutine: id}
 		if f.Value != 0 {
 			one.since = max(1, time-f.Value)
 		}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/instrument/instrument/internal/analysis/calls"
 	"github.com/instrument/instrument/internal/analysis/model"
 	"github.com/instrument/instrument/internal/table"
 )
@@ -21,6 +22,10 @@ func openTables(p *presenter) []*table.Table {
 	} else if len(p.report.Open) > 0 && !p.Hooked() {
 		last := tables[len(tables)-1]
 		last.Notes = append(last.Notes, p.whyNoStates()...)
+	}
+	if slices.ContainsFunc(p.Sources, func(s *calls.Source) bool { return s.ActivitiesLost }) {
+		last := tables[len(tables)-1]
+		last.Notes = append(last.Notes, "The log had no room to follow every goroutine, so some may be missing here. Raise INSTRUMENT_LIMIT to keep more.")
 	}
 	return tables
 }

@@ -10,7 +10,7 @@ import (
 
 func placeRecord(p model.Place) starlark.Value {
 	return record("place", starlark.StringDict{
-		"function": starlark.String(p.Function), "file": starlark.String(p.File), "line": starlark.MakeInt(p.Line), "text": starlark.String(p.String()),
+		"function": starlark.String(p.Function), "file": starlark.String(p.File), "line": starlark.MakeInt(p.Line), "place": starlark.String(p.String()),
 	})
 }
 

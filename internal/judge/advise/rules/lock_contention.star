@@ -7,17 +7,17 @@ def blame_holders(locks, hangs, active, log):
         if lock.waited < max(0.01, (0.05 if lost else 0.1) * active):
             continue
         index = min(96, 60 + 50 * lock.waited / max(active, lock.waited))
-        what = "Lock contention: others waited %s for the lock taken at %s" % (duration(holder.caused), holder.at.text)
+        what = "Lock contention: others waited %s for the lock taken at %s" % (duration(holder.caused), holder.at.place)
         improve = "Hold the lock for less time, above all not during I/O, or give each part of the data a lock of its own."
         if lost:
             index = 96
             what = "Others waited %s for a %s, since %s taken at %s never came back" % (
-                duration(lock.waited), lock.kind, count(holder.unreleased, "slot"), holder.at.text)
+                duration(lock.waited), lock.kind, count(holder.unreleased, "slot"), holder.at.place)
             improve = "Give the slot back on every way out of that function, after an error or a cancellation too."
         elif slots:
             # Making goroutines wait is what a limit is for.
             index = min(index, 55)
-            what = "Others waited %s for a slot of the %s taken at %s" % (duration(holder.caused), lock.kind, holder.at.text)
+            what = "Others waited %s for a slot of the %s taken at %s" % (duration(holder.caused), lock.kind, holder.at.place)
             improve = "If the limit is not meant to hold them back, raise it, or give slots back sooner."
         doing = [d for d in holder.meanwhile[:1] if d.time >= holder.held / 5]
         advice(
@@ -27,8 +27,8 @@ def blame_holders(locks, hangs, active, log):
             improve,
             command("report", log, "-view", "locks"),
             "It was held from there for %s while others waited, %s. They waited longest at %s.%s" % (
-                duration(holder.held), count(holder.holds, "time"), waiter.at.text,
-                "".join([" The holder spent %s in state %s at %s." % (duration(d.time), d.state, d.at.text) for d in doing])),
+                duration(holder.held), count(holder.holds, "time"), waiter.at.place,
+                "".join([" The holder spent %s in state %s at %s." % (duration(d.time), d.state, d.at.place) for d in doing])),
             cause = holder.at,
         )
 

@@ -93,6 +93,12 @@ func instrumentUnlocked(lock uint64, waitedFor, wakes bool) {
 	}
 	for i := range activity.Locks {
 		if activity.Locks[i] == instrumentObject(lock) {
+			// A reader, whose flag is the top bit, may have a lock twice. It lets go of the inner hold first.
+			for later := i + 1; int64(lock) < 0 && later < len(activity.Locks); later++ {
+				if activity.Locks[later] == instrumentObject(lock) {
+					i = later
+				}
+			}
 			if waitedFor {
 				instrumentReleased(i, wakes)
 			}
