@@ -3,83 +3,70 @@ package calls
 import (
 	"slices"
 
+	"github.com/instrument/instrument/internal/analysis/idle"
 	"github.com/instrument/instrument/internal/analysis/model"
+	"github.com/instrument/instrument/internal/analysis/names"
 	"github.com/instrument/instrument/internal/read/trace"
 )
 
-// No log says whether anyone was held up by a wait. But a goroutine that waits for
-// its next job does so in a call that lasts for much of the process's life.
-
-const (
-	idleShare = 10 // a call that lasts less than one part in so many of its process is never idle
-	idleTurns = 4  // a call that waits for a job so often is a loop
-)
-
-// A life is how long a call lasted.
-type life struct {
-	length, process int64
-	unfinished      bool
-	foreground      bool // main.main waits for it, and so does the user
+// IsIdle reports whether a wait with a backtrace is how its goroutine gets its next piece of work.
+func (s *Source) IsIdle(state trace.State, cause *trace.Cause) bool {
+	return idle.CanBe(state, cause) && s.Stations().Has(state, cause, 0)
 }
 
-func awaitsWork(state trace.State) bool {
-	return state == trace.Channel || state == trace.Network || state == trace.Sync
-}
-
-func (u *Usage) forWork() int64 {
-	return u.Waits[trace.Channel] + u.Waits[trace.Network] + u.Waits[trace.Sync]
-}
-
-// idleTime returns the part of the waits that is idleness.
-func (u *Usage) idleTime(call life) int64 {
-	forWork := u.forWork()
-	switch {
-	case call.length < call.process/idleShare:
-	case call.unfinished:
-		return forWork + u.Waits[trace.Sleep]
-	case !call.foreground && (u.blocks >= idleTurns || call.length >= call.process-call.process/idleShare):
-		return forWork
-	}
-	return 0
-}
-
-// RecordedUsage returns what the recorder added up for a site in time mode.
-// That has no single calls, so idleness is judged by the average one.
-func (s *Source) RecordedUsage(own *trace.Totals) *Usage {
-	u := &Usage{Waits: own.Usage.Waits, Self: own.Usage.Self, Total: own.Usage.Total}
-	call := life{process: s.Elapsed}
-	if timing := &own.Raw; own.Unfinished > 0 && timing.Open > timing.Total/2 {
-		call.length, call.unfinished = timing.Open/own.Unfinished, true
-	} else if own.Outermost > 0 {
-		if call.length = (timing.Total - timing.Open) / own.Outermost; call.length > s.Elapsed/2 {
-			u.blocks = idleTurns
+// IdleIn returns the idle part of what time mode added up for a backtrace.
+func (s *Source) IdleIn(sums *trace.BacktraceSums) (time int64) {
+	for state, waited := range sums.Waited {
+		if waited > 0 && s.IsIdle(trace.State(state), &trace.Cause{Backtrace: sums.Backtrace}) {
+			time += waited
 		}
 	}
-	u.Idle = u.idleTime(call)
+	return time
+}
+
+// RecordedIdle returns the idle time of each of the log's own sites, in time mode. A wait
+// that has ended counts for the innermost function on its backtrace that is a site.
+func (s *Source) RecordedIdle() []int64 {
+	times := make([]int64, len(s.Totals))
+	if s.Mode != model.ModeTime || !s.Hooked {
+		return times
+	}
+	sites := map[string]int{}
+	for i, site := range slices.Backward(s.Sites) {
+		if i > 0 && s.Totals[i].Calls > 0 {
+			sites[site.Name] = i
+		}
+	}
+	for i := range s.BacktraceSums {
+		sums := &s.BacktraceSums[i]
+		time := s.IdleIn(sums)
+		for _, frame := range s.Backtrace(sums.Backtrace).Frames {
+			if time > 0 {
+				if site := sites[names.Clean(frame.Function)]; site != 0 {
+					times[site], time = times[site]+time, 0
+				}
+			}
+		}
+	}
+	innermost := map[uint64]trace.Frame{}
+	for _, stack := range s.Open {
+		if n := len(stack.Frames); n > 0 && !stack.Panicked {
+			innermost[stack.Goroutine.ID] = stack.Frames[n-1]
+		}
+	}
+	for i := range s.Activities {
+		a := &s.Activities[i]
+		if call, ok := innermost[a.Goroutine.ID]; ok && s.Stations().Has(a.State, &a.Cause, call.Site) {
+			times[call.Site] += s.Elapsed - max(a.Since, call.Start)
+		}
+	}
+	return times
+}
+
+// RecordedUsage returns what the recorder added up for a site in time mode, with its part of RecordedIdle.
+func RecordedUsage(own *trace.Totals, idleTime int64) *Usage {
+	u := &Usage{Waits: own.Usage.Waits, Self: own.Usage.Self, Total: own.Usage.Total}
+	u.Idle = min(idleTime, u.Waits[trace.Channel]+u.Waits[trace.Sync]+u.Waits[trace.Network]+u.Waits[trace.Sleep])
 	u.IdleTotal = u.Idle
 	return u
-}
-
-// IdleAt returns the idle part of the waits at a backtrace. They are as idle as those of the
-// innermost selected function there, whose usage is given. If there is none, the goroutine stands for the call.
-func (s *Source) IdleAt(backtrace *trace.Backtrace, waits *model.Costs, innermost *Usage) int64 {
-	own := Usage{Waits: waits.States.Time}
-	if innermost != nil {
-		forWork, slept := innermost.forWork(), innermost.Waits[trace.Sleep]
-		idleForWork := min(innermost.Idle, forWork)
-		part := func(time, idle, whole int64) int64 {
-			return int64(float64(time) * min(1, float64(idle)/float64(max(whole, 1))))
-		}
-		return part(own.forWork(), idleForWork, forWork) + part(own.Waits[trace.Sleep], innermost.Idle-idleForWork, slept)
-	}
-	frames := backtrace.Frames
-	if backtrace.At.Standard {
-		return own.forWork() + own.Waits[trace.Sleep]
-	}
-	// Only a goroutine's own function is taken for its loop.
-	if slices.ContainsFunc(frames[slices.Index(frames, backtrace.At)+1:], func(frame *trace.Place) bool { return !frame.Standard }) {
-		return 0
-	}
-	own.blocks = int(min(waits.Waits, idleTurns))
-	return own.idleTime(life{length: waits.Wait.Value, process: s.Elapsed, unfinished: waits.Open > 0, foreground: frames[len(frames)-1].Function == "runtime.main"})
 }

@@ -4,7 +4,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
+	"github.com/instrument/instrument/internal/analysis/idle"
 	"github.com/instrument/instrument/internal/analysis/model"
 	"github.com/instrument/instrument/internal/read/logs"
 	"github.com/instrument/instrument/internal/read/trace"
@@ -44,6 +46,8 @@ type Source struct {
 	// MainPackage is set if it takes the place of "main" in names; see model.Site.Program.
 	MainPackage string
 	placeNames  *placeNames
+	// Stations says which waits are idle. Its first call reads some of the log.
+	Stations func() *idle.Stations
 }
 
 // NewInput puts logs on one clock and numbers their sites. Functions of package main are named after
@@ -61,6 +65,7 @@ func NewInput(from *logs.Set, commandLine bool) *Input {
 	catalog, qualify := newCatalog(), programsClash(from.All())
 	for i, log := range from.All() {
 		s := &Source{Process: log.Process(), log: log, Index: i, Offset: offsets[i], placeNames: new(placeNames)}
+		s.Stations = sync.OnceValue(func() *idle.Stations { return idle.Find(log) })
 		if s.Args = s.Process.Args; !commandLine {
 			s.Args = model.WithoutArguments(s.Args)
 		}

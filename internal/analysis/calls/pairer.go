@@ -34,6 +34,8 @@ type pairer struct {
 	from, to int64
 	depth    int
 
+	timesOnly bool // nobody asks which waits are idle
+
 	numbered bool
 	count    int64 // the last Event.Number
 
@@ -189,7 +191,7 @@ func (p *pairer) pair(g *Stack, events []trace.Event, notes []trace.Note, n int)
 			site, f, elapsed := call.site, call.flags, now-call.start
 			self := max(0, elapsed-call.uncosted-p.null-(call.calls*p.perChild+costScale/2)>>costBits)
 			if s.usage = 0; call.usage != nil {
-				self = p.settle(g, s, stack[:top+2], self)
+				self = p.settle(s, stack[:top+2], self)
 			}
 			total, system := self+call.children, call.system
 			if site.System {
@@ -281,6 +283,7 @@ func (p *pairer) flagsOfNote(g *Stack, now int64, depth int) Flags {
 type siteState struct {
 	Traits
 	index              int32
+	own                uint32 // the log's first number for it
 	open               bool
 	pkgOpen, ownerOpen *bool
 }
@@ -292,7 +295,7 @@ func siteStates(sel *Selection, s *Source) []*siteState {
 	for i, index := range s.SiteIndex {
 		if shared[index] == nil {
 			t := sel.Traits[index]
-			shared[index] = &siteState{Traits: t, index: index, pkgOpen: &groups[t.pkg], ownerOpen: &groups[t.owner]}
+			shared[index] = &siteState{Traits: t, index: index, own: uint32(i), pkgOpen: &groups[t.pkg], ownerOpen: &groups[t.owner]}
 		}
 		states[i] = shared[index]
 	}

@@ -68,6 +68,7 @@ func (r *Replayer) Open(ctx context.Context, s *Source, window trace.Window) (*R
 func (r *Replayer) fill(ctx context.Context, replay *Replay, s *Source, events trace.Reader) error {
 	timer := new(exitTimer)
 	pairer := r.everything.newPairer(s, []Collector{timer})
+	pairer.timesOnly = true
 	for n := 1; ; n++ {
 		select {
 		case timer.batch = <-replay.free:

@@ -1,6 +1,7 @@
 package calls
 
 import (
+	"github.com/instrument/instrument/internal/analysis/idle"
 	"github.com/instrument/instrument/internal/analysis/model"
 	"github.com/instrument/instrument/internal/read/trace"
 )
@@ -11,16 +12,13 @@ type Usage struct {
 	// Waits is the self time in each state but Running, which is the rest.
 	Waits     [trace.StateCount]int64
 	Unknown   int64 // the part of Waits[trace.Other] whose events are not in the log
-	Idle      int64 // see idleTime
+	Idle      int64 // see package idle
 	IdleTotal int64 // with callees
 	Self      trace.Allocations
 	Total     trace.Allocations // with callees
 
 	// Of one call only.
-	IdleCallee Lull // what its end shows to have been idle too, in calls that ended before; see turns
-	Longest    LongestWait
-	blocks     int // how often it waited for a job
-	turns      turns
+	Longest LongestWait
 }
 
 // A LongestWait is the longest of a call's own waits that have a place. It is zero if there is none.
@@ -110,8 +108,8 @@ func (p *pairer) observe(g *Stack, stack []frame, e trace.Event) {
 	}
 	if pause.State == trace.Unknown {
 		u.Unknown += pause.Blocked
-	} else if awaitsWork(pause.State) {
-		u.blocks++
+	} else if !p.timesOnly && idle.CanBe(pause.State, &pause.Cause) && p.source.Stations().Has(pause.State, &pause.Cause, stack[len(stack)-1].site.own) {
+		u.Idle += pause.Blocked
 	}
 }
 
@@ -129,25 +127,17 @@ func (p *pairer) usageOf(call *frame) *Usage {
 
 // settle moves the usage of a call to the event that ends it, and returns its self time.
 // Probes cost only running time, so that is never less than its waits.
-func (p *pairer) settle(g *Stack, s *Event, stack []frame, self int64) int64 {
+func (p *pairer) settle(s *Event, stack []frame, self int64) int64 {
 	depth := len(stack) - 2
 	call := &stack[depth+1]
 	u := call.usage
 	waited := u.Waited()
-	if waited > 0 || u.turns.head != nil {
-		lived := life{
-			length: s.Time - call.start, process: p.source.Elapsed, unfinished: s.Kind == trace.Unfinished,
-			foreground: IsMain(g.Goroutine) && p.catalog[call.site.index].Name != model.InProgram(p.source.MainPackage, "main.main"),
-		}
-		u.Idle = u.idleTime(lived)
-		p.judgeTurns(call, &stack[depth], depth > 0, lived, s.Time)
-	}
 	if u.IdleTotal += u.Idle; depth > 0 && (u.Total.Objects != 0 || u.IdleTotal != 0) {
 		caller := p.usageOf(&stack[depth])
 		caller.Total.Add(u.Total)
 		caller.IdleTotal += u.IdleTotal
 	}
-	if u.turns = (turns{}); *u != (Usage{}) {
+	if *u != (Usage{}) {
 		p.usages = append(p.usages, *u)
 		s.usage = uint8(len(p.usages))
 	}

@@ -88,7 +88,7 @@ func TestALoopThatWaitsForJobsInACalleeIsIdle(t *testing.T) {
 	}
 	for callees, want := range map[string]map[string]int64{
 		"phphphphp": {"srv.p": 50}, "pqpqpqpqp": {"srv.p": 50}, "rhrhrhrhr": {"srv.p": 50},
-		"qhqhqhqhqh": {}, "hqhqhqhqhq": {}, "qqqqqq": {}, "phphp": {}, "phphphphP": {},
+		"phphp": {"srv.p": 30}, "phphphphP": {"srv.p": 41}, "qph": {}, "qpp": {},
 	} {
 		if got := idleOf(views.Options{}, callees); !maps.Equal(got, want) {
 			t.Errorf("%s: the idle milliseconds are %v, want %v", callees, got, want)
@@ -104,7 +104,7 @@ func TestALoopThatWaitsForJobsInACalleeIsIdle(t *testing.T) {
 
 func TestIdleTimeIsNamedByItsOwnState(t *testing.T) {
 	log := tracetest.NewLog(1)
-	log.Go(1, 0).Enter(0, "main.main").Block(0, 10*milli, trace.Sync).Block(10*milli, 100*milli, trace.Sleep).Exit(100 * milli)
+	log.Go(1, 0).Enter(0, "main.main").Block(0, 90*milli, trace.Sleep).Block(90*milli, 100*milli, trace.Sync).Close(100*milli, trace.Unfinished)
 	expect(t, render(analysisOf(views.Options{}, log)), `90.0ms sleep main.main`, `10.0ms 100.0% 1 sync main.main`)
 }
 

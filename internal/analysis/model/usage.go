@@ -85,8 +85,7 @@ func (s *States) UnmarshalJSON(data []byte) error {
 // measured unless all of those calls were recorded with hooks.
 type Usage struct {
 	States States `json:"states,omitzero"`
-	// Idle is the part of the waits that nothing seems to be held up by, such as a
-	// loop's for its next job. It is a judgement, by how long the loop lasted.
+	// Idle is the part of the waits in which a goroutine gets its next piece of work.
 	Idle int64 `json:"idle_ns,omitempty"`
 	// IdleTotal is the idle part of the total time. Time mode cannot tell that of callees.
 	IdleTotal int64 `json:"idle_total_ns,omitempty"`

@@ -183,7 +183,7 @@ func (b *benchmarkSums) rows(sums siteSums, report *model.Report) []model.RunTot
 		if !b.noTimes {
 			self := max(sum.self, sum.usage.Waited())
 			if row.Total, row.Self = model.Measured(sum.total), model.Measured(self); !b.noHooks {
-				sum.usage.Idle = 0 // only whole calls tell
+				sum.usage.Idle = 0 // a benchmark waits for all that it times
 				row.Usage = sum.usage.Figures(self)
 			}
 		}

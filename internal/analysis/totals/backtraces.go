@@ -122,7 +122,9 @@ func (b *backtraceCosts) addWait(end int64, pause *trace.Pause, isOpen bool) {
 	c, start, waited := b.at(pause.Backtrace), end-pause.Duration(), int64(0)
 	for state, length := range pause.Parts() {
 		part := b.kept(start, start+length)
-		c.States.Time[state] += part
+		if c.States.Time[state] += part; state == pause.State && b.source.IsIdle(state, &pause.Cause) {
+			c.Idle += part
+		}
 		start, waited = start+length, waited+part
 	}
 	c.Wait.Value, c.Waits = c.Wait.Value+waited, c.Waits+min(waited, 1)
@@ -168,7 +170,7 @@ func (b *backtraceCosts) addRecorded(sel *calls.Selection) {
 	}
 	for _, sums := range s.BacktraceSums {
 		more := model.Costs{CPU: model.Figure{Value: sums.CPU}, Bytes: model.Figure{Value: sums.Allocated.Bytes}, Allocs: sums.Allocated.Objects}
-		more.States.Time = sums.Waited
+		more.States.Time, more.Idle = sums.Waited, s.IdleIn(&sums)
 		more.States.Time[trace.Descheduled] = 0
 		if more.Wait.Value = more.States.Wait().Value; more.Wait.Value > 0 {
 			more.Waits = sums.Waits

@@ -104,7 +104,7 @@ func (c *groupCollector) count(g *GoroutineGroup, in *calls.Stretch) {
 			recent.subtotal.blind = !c.source.Hooked
 		}
 		if s.HasUsage() {
-			g.addUsage(recent.subtotal, in.Usage(s), s.Flags)
+			calls.AddUsage(&recent.subtotal.usage, in.Usage(s), s.Flags&calls.Outermost != 0)
 		}
 		if recent.subtotal.add(s) {
 			recent.subtotal.longest = model.Span{Process: c.source.Index, PID: c.source.PID, Goroutine: in.ID, Start: s.Start, End: s.Time}
@@ -112,15 +112,6 @@ func (c *groupCollector) count(g *GoroutineGroup, in *calls.Stretch) {
 		start, end = min(start, s.Start), max(end, s.Time)
 	}
 	g.Start, g.End = start, end
-}
-
-// addUsage adds that of one call to its subtotal, and to a callee's what has turned out to be idle.
-func (g *GoroutineGroup) addUsage(t *subtotal, u *calls.Usage, flags calls.Flags) {
-	calls.AddUsage(&t.usage, u, flags&calls.Outermost != 0)
-	if lull := u.IdleCallee; lull.Time > 0 {
-		idle := calls.Usage{Idle: lull.Time, IdleTotal: lull.Time}
-		calls.AddUsage(&g.subtotal(keyOf(lull.Site, lull.Flags)).usage, &idle, lull.Flags&calls.Outermost != 0)
-	}
 }
 
 func (c *groupCollector) groupOf(who trace.Goroutine) *GoroutineGroup {

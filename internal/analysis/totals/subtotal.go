@@ -181,6 +181,7 @@ func (m *Sums) figures(t *subtotal) (model.Figures, []histogram.Bucket) {
 // count mode, and in trace mode those that have no events.
 func recorded(sel *calls.Selection, s *calls.Source) []*subtotal {
 	var subtotals []*subtotal
+	idle := s.RecordedIdle()
 	for i := 1; i < min(len(s.Totals), len(s.SiteIndex)); i++ {
 		own := &s.Totals[i]
 		t := &subtotal{key: keyOf(s.SiteIndex[i], 0), calls: own.Calls}
@@ -193,7 +194,7 @@ func recorded(sel *calls.Selection, s *calls.Source) []*subtotal {
 			t.calls, t.lost, t.unfinished = own.Lost, own.Lost, own.Unfinished
 		case model.ModeTime:
 			if t.clock(own, sel.Raw); s.Hooked {
-				t.setUsage(s.RecordedUsage(own))
+				t.setUsage(calls.RecordedUsage(own, idle[i]))
 			}
 			t.blind = !s.Hooked
 		}

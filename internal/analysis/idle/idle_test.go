@@ -1,0 +1,129 @@
+package idle
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/instrument/instrument/internal/read/trace"
+	"github.com/instrument/instrument/internal/read/tracetest"
+)
+
+// A stage is a log whose backtraces are named by their functions, innermost first.
+type stage struct {
+	*tracetest.Log
+	named  map[string]trace.BacktraceID
+	states map[string]trace.State
+}
+
+const jobs, replies, pool trace.Object = 1, 2, 3
+
+func (s *stage) at(functions string, state trace.State) trace.BacktraceID {
+	if s.named[functions] == 0 {
+		var frames []trace.Location
+		for _, function := range strings.Fields(functions) {
+			frames = append(frames, trace.Location{Function: function})
+		}
+		s.named[functions], s.states[functions] = s.Backtrace(frames...), state
+	}
+	return s.named[functions]
+}
+
+func (s *stage) receive(g *tracetest.Goroutine, from, to int64, functions string, channel trace.Object, waker uint64) {
+	cause := trace.Cause{Backtrace: s.at(functions, trace.Channel), Operation: trace.OnReceive, Object: channel}
+	g.Wait(to, trace.Pause{State: trace.Channel, Blocked: to - from, Waker: waker, Cause: cause})
+}
+
+func (s *stage) block(g *tracetest.Goroutine, from, to int64, functions string, state trace.State) {
+	g.Wait(to, trace.Pause{State: state, Blocked: to - from, Cause: trace.Cause{Backtrace: s.at(functions, state)}})
+}
+
+// leave lists a goroutine as waiting at the end.
+func (s *stage) leave(id uint64, functions string, state trace.State, wasWoken bool) {
+	cause := trace.Cause{Backtrace: s.at(functions, state)}
+	s.Info.Activities = append(s.Info.Activities, trace.Activity{Goroutine: trace.Goroutine{ID: id}, State: state, Cause: cause, MayBeWoken: wasWoken})
+}
+
+func TestWhichWaitsAreIdle(t *testing.T) {
+	for name, test := range map[string]struct {
+		write func(*stage)
+		want  string
+	}{
+		"a worker and its client, which both wait in turn": {func(s *stage) {
+			worker, client := s.Go(2, 1), s.Go(3, 1).Call(0, 1, "app.setUp")
+			for at := int64(0); at < 400; at += 100 {
+				s.receive(worker, at, at+10, "app.worker", jobs, 3)
+				s.receive(client, at+11, at+90, "app.client", replies, 2)
+			}
+		}, "app.worker"},
+		"a loop that borrows from a pool": {func(s *stage) {
+			g := s.Go(2, 1)
+			for at := int64(0); at < 400; at += 100 {
+				s.receive(g, at, at+50, "app.lookUp app.batch", pool, 9)
+				g.Fact(at+60, trace.Fact{Kind: trace.Put, Object: pool})
+			}
+		}, ""},
+		"calls to a backend, each with a channel of its own": {func(s *stage) {
+			g := s.Go(2, 1)
+			for i := range int64(6) {
+				s.receive(g, 100*i, 100*i+90, "net/http.Get app.checkout", trace.Object(10+i), 9)
+			}
+		}, ""},
+		"a loop inside a request": {func(s *stage) {
+			g := s.Go(2, 1).Open(0, trace.Enter, s.Describe(trace.Site{Name: "GET /", Class: "request"}))
+			s.receive(g, 0, 50, "app.stream", jobs, 9)
+			s.receive(g, 50, 100, "app.stream", jobs, 9)
+			g.Exit(100)
+		}, ""},
+		"a stage of a pipeline for which main waits": {func(s *stage) {
+			main, stage := s.Go(1, 0), s.Go(2, 1)
+			s.RunLength = 1
+			for at := int64(0); at < 400; at += 100 {
+				s.receive(stage, at, at+80, "app.stage", jobs, 9)
+				s.receive(main, at, at+90, "main.main", replies, 2)
+			}
+		}, ""},
+		"Accept, and the loops of the standard library": {func(s *stage) {
+			s.block(s.Go(1, 0), 0, 50, "internal/poll.(*FD).Accept app.listen app.run main.main", trace.Network)
+			s.block(s.Go(2, 1), 0, 50, "net/http.(*conn).serve", trace.Network)
+			s.block(s.Go(3, 1), 0, 100, "internal/poll.(*FD).Read app.download", trace.Network)
+		}, "internal/poll.(*FD).Accept app.listen app.run main.main, net/http.(*conn).serve"},
+		"a sleep that most goroutines get past, and a ticker": {func(s *stage) {
+			for id := range uint64(3) {
+				s.block(s.Go(2+id, 1), 0, 98+int64(id), "app.job", trace.Sleep)
+			}
+			s.leave(4, "app.job", trace.Sleep, false)
+			ticker := s.Go(5, 1)
+			s.block(ticker, 0, 60, "app.tick", trace.Sleep)
+			s.block(ticker, 61, 100, "app.tick", trace.Sleep)
+			s.leave(5, "app.tick", trace.Sleep, false)
+		}, "app.tick"},
+		"a deadlock": {func(s *stage) {
+			s.Info.Deadlocked = true
+			s.receive(s.Go(2, 1), 0, 100, "app.worker", jobs, 0)
+			s.leave(2, "app.worker", trace.Channel, false)
+		}, ""},
+		"time mode": {func(s *stage) {
+			s.Info.Mode = "time"
+			s.leave(2, "app.worker", trace.Channel, true)
+			s.leave(3, "app.job", trace.Channel, false)
+			s.leave(4, "app.query app.get app.client", trace.Channel, true)
+			for _, id := range s.named {
+				s.Info.BacktraceSums = append(s.Info.BacktraceSums, trace.BacktraceSums{Backtrace: id, Waits: 10})
+			}
+		}, "app.worker"},
+	} {
+		s := &stage{tracetest.NewLog(1), map[string]trace.BacktraceID{}, map[string]trace.State{}}
+		s.Info.Hooked, s.Info.HasPlaces = true, true
+		test.write(s)
+		stations, got := Find(s.Log), []string{}
+		for functions, id := range s.named {
+			if stations.Has(s.states[functions], &trace.Cause{Backtrace: id}, 0) {
+				got = append(got, functions)
+			}
+		}
+		if slices.Sort(got); strings.Join(got, ", ") != test.want {
+			t.Errorf("%s: idle are %q, want %q", name, got, test.want)
+		}
+	}
+}
