@@ -58,13 +58,13 @@ func stalledBy(waker uint64) scene {
 }
 
 // fedBy has many short-lived workers, of which a few get many jobs.
-func fedBy(feeder uint64) scene {
+func fedBy(feeder uint64, state trace.State) scene {
 	return func(l *tracetest.Log) {
 		for i := range uint64(100) {
 			g, now := l.Go(10+i, feeder).Enter(0, "main.worker"), 100*us
 			for range map[bool]int{true: 200}[i%40 == 1] {
 				now += ms
-				g.Wait(now, trace.Pause{State: trace.Channel, Blocked: ms, Waker: feeder})
+				g.Wait(now, trace.Pause{State: state, Blocked: ms, Waker: feeder})
 			}
 			g.Exit(now)
 		}
@@ -288,8 +288,8 @@ var ruleCases = map[string]ruleCase{
 		[]scene{loop(100, trace.Sleep, always(80*ms)), popping},
 	},
 	"slow_requests_wait": {
-		map[string]scene{"The slow calls of main.serve wait for main.compact": stalledBy(2), "Each waits for it about 200 times. If they are workers": fedBy(2)},
-		[]scene{stalledBy(0), loop(100, trace.Sleep, rarelySlow)},
+		map[string]scene{"The slow calls of main.serve wait for main.compact": stalledBy(2), "Each waits for it about 200 times": fedBy(2, trace.Lock)},
+		[]scene{stalledBy(0), fedBy(2, trace.Channel), loop(100, trace.Sleep, rarelySlow)},
 	},
 	"slow_initialization": {map[string]scene{"main.init.0 takes 400ms": initializes(400 * ms)}, []scene{initializes(ms)}},
 	"crashed": {

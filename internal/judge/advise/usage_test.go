@@ -16,7 +16,7 @@ func TestUsageMetrics(t *testing.T) {
 	log.Info.Collection = trace.Collection{Cycles: 3, CycleTime: 2 * second, Stops: 6, StopTime: second, LongestStop: second / 2}
 	log.Go(1, 0).Enter(0, "main.outer").Allocate(0, 1, 16).
 		Enter(second, "main.inner").Block(second, 3*second, trace.Lock).Allocate(4*second, 10, 2000).Exit(4 * second).Exit(8 * second)
-	log.Go(2, 1).Enter(0, "main.loop").Block(0, 7*second, trace.Channel).Close(8*second, trace.Unfinished)
+	log.Go(2, 1).Enter(0, "main.loop").Block(second, 8*second, trace.Channel).Close(8*second, trace.Unfinished)
 	for expression, want := range map[string]string{
 		`run.get_metrics("RUNNING_TIME", "LOCK_TIME", "CHANNEL_TIME", "GC_TIME", "WAIT_TIME", "IDLE_TIME", "ACTIVE_TIME")`:                     "(7.0, 2.0, 7.0, 0.0, 9.0, 7.0, 9.0)",
 		`run.get_metrics("ALLOCS", "BYTES", "GC_CYCLES", "GC_CYCLE_TIME", "PAUSES", "PAUSE_TIME", "MAX_PAUSE")`:                                "(11, 2016, 3, 2.0, 6, 1.0, 0.5)",

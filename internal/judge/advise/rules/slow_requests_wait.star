@@ -9,10 +9,10 @@ def rule_slow_requests_wait(run):
         index = min(96, 50 + 45 * w.time / active)
         improve = "Have %s hold what they need for less time, or give them their own: a connection, a lock or a worker." % w.name
 
-        # So many waits in one call are a loop's, and the log cannot say whether it has anything better to do.
+        # So many waits in one call are a loop's.
         if w.waits > 50 * w.slow_calls:
             index = 25
-            improve = "Each waits for it about %s. If they are workers that it gives jobs to, they are only idle; if not, pass more between them at a time." % (
+            improve = "Each waits for it about %s. Pass more between them at a time." % (
                 count(w.waits // w.slow_calls, "time"))
         advice(
             index,
