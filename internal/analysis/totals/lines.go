@@ -20,7 +20,6 @@ type profile struct {
 	lines   map[model.Place]*model.Line
 
 	selected  map[string]*model.Site
-	usage     map[*model.Site]*calls.Usage // of their calls
 	functions map[string]*profiled
 	byFrame   map[*trace.Place]*profiled
 }
@@ -33,18 +32,15 @@ type profiled struct {
 	lines map[model.SampledLine]int64
 }
 
-func newProfile(sel *calls.Selection, logs []*backtraceCosts, sites []*subtotal) (*profile, error) {
+func newProfile(sel *calls.Selection, logs []*backtraceCosts) (*profile, error) {
 	p := &profile{
-		Selection: sel, lines: map[model.Place]*model.Line{}, usage: map[*model.Site]*calls.Usage{},
+		Selection: sel, lines: map[model.Place]*model.Line{},
 		selected: map[string]*model.Site{}, functions: map[string]*profiled{}, byFrame: map[*trace.Place]*profiled{},
 	}
 	for _, site := range sel.Sites {
 		if !site.Scope && site.Name != "" {
 			p.selected[site.Name] = site
 		}
-	}
-	for _, t := range sites {
-		p.usage[sel.Sites[t.key.site()]] = t.usage
 	}
 	for _, b := range logs {
 		if b.source.HasPlaces || b.source.Sampling.Hz > 0 {
@@ -100,16 +96,13 @@ func (p *profile) addBacktrace(s *calls.Source, backtrace *trace.Backtrace, cost
 		return nil
 	}
 	stack := model.Stack{Backtrace: backtrace, Process: s.Index, Program: s.MainPackage, Runtime: true}
-	var innermost *calls.Usage
 	for _, frame := range backtrace.Frames {
 		f, err := p.function(s.MainPackage, frame)
 		if err != nil {
 			return err
 		}
-		innermost = cmp.Or(innermost, p.usage[f.site])
 		stack.System, stack.Runtime = stack.System || f.site.System || isSyscallFrame(f.Name), stack.Runtime && isRuntimeFrame(frame)
 	}
-	costs.Idle = s.IdleAt(backtrace, costs, innermost)
 	if stack.Costs = *costs; costs.Samples > 0 && p.samples != nil {
 		p.addSamples(&stack)
 	}

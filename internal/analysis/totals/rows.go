@@ -35,7 +35,7 @@ func (m *Sums) AddTo(_ context.Context, r *model.Report) error {
 	m.settle()
 	subtotals := m.withRecorded()
 	sites := bySite(subtotals)
-	profile, err := newProfile(m.Selection, m.backtraces, sites)
+	profile, err := newProfile(m.Selection, m.backtraces)
 	if err != nil {
 		return err
 	}
