@@ -39,8 +39,8 @@ func main() {
 ` + calls.String() + "}}\n" + functions.String()
 }
 
-// recordsManyFunctions builds that program, and returns a function that records 8 runs of it.
-func recordsManyFunctions(b *testing.B) func(args ...string) *diff.Side {
+// recordsManyFunctions builds that program, and returns a function that records 8 runs of it, through any launcher.
+func recordsManyFunctions(b *testing.B, launcher ...string) func(args ...string) *diff.Side {
 	const runs = 8
 	dir := b.TempDir()
 	for name, text := range map[string]string{"go.mod": "module many\ngo 1.24\n", "main.go": manyFunctions()} {
@@ -56,7 +56,7 @@ func recordsManyFunctions(b *testing.B) func(args ...string) *diff.Side {
 		}
 		defer os.RemoveAll(logs)
 		for range runs {
-			succeed(b, dir, append([]string{program, "-env:INSTRUMENT_MODE=time", "-env:INSTRUMENT_LOG=logs/run"}, args...)...)
+			succeed(b, dir, slices.Concat(launcher, []string{program, "-env:INSTRUMENT_MODE=time", "-env:INSTRUMENT_LOG=logs/run"}, args)...)
 		}
 		side, _, err := readSide(b.Context(), &cli.Call{}, "side", logs, views.Options{})
 		if err != nil {

@@ -1,0 +1,3 @@
+module example.com/burden
+
+go 1.24
