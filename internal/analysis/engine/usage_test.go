@@ -29,7 +29,7 @@ func serverLog(pid int) *tracetest.Log {
 func TestTheFirstReportLeadsWithCPUAndWaits(t *testing.T) {
 	text := render(analysisOf(views.Options{}, serverLog(1)))
 	expect(t, text,
-		`(?s)owner srv \(ann\)$.*where the CPU went: 20.0ms.*100.0% 5 4.00ms srv.parse`+
+		`(?s)owner srv \(ann\)$.*where calls ran: 20.0ms.*100.0% 5 4.00ms srv.parse`+
 			`.*where calls waited: 80.0ms[^\n]* waited [^\n]* 80.0ms 100.0% 5 16.0ms lock srv.handle who allocated: 20.0kB in 15 objects`+
 			`.*^idle: .*1.00s 52.6% 1 sleep srv.tick 900ms 47.4% 1 network srv.readLoop`+
 			`.*^functions$.*srv.handle.*srv.parse.*srv.tick idle.*srv.readLoop idle.*^== goroutine 2`)

@@ -15,14 +15,16 @@ const tick = 10e6
 // clockNotes say what kept calls off the CPU, or that the time running is not CPU time.
 func clockNotes(r *model.Report) (notes []string) {
 	running, descheduled := r.Usage.CPU().Value, r.Usage.States.Time[model.Descheduled]
-	switch {
-	case r.CPULimited:
-		limit := combinedLimit(r)
-		notes = append(notes, fmt.Sprintf("Calls were descheduled for %s, because of the container's limit of %s: the kernel stopped it in %s, for %s over all cores.",
-			table.FormatDuration(descheduled), limit.Allowance(), table.Plural(limit.Periods, "period"), table.FormatDuration(limit.Throttled)))
-	case wasKeptOffCPU(r):
-		notes = append(notes, fmt.Sprintf("Calls were descheduled for %s: other threads or processes had the CPU, or the process was stopped. That is in their times, but not in running.",
-			table.FormatDuration(descheduled)))
+	if wasKeptOffCPU(r) {
+		limit, cause := combinedLimit(r), "other threads or processes had the CPU, or the process was stopped"
+		stops := fmt.Sprintf("the container's limit of %s, for which the kernel stopped it in %s, for %s over all cores",
+			limit.Allowance(), table.Plural(limit.Periods, "period"), table.FormatDuration(limit.Throttled))
+		if r.CPULimited {
+			cause = "the main cause is " + stops
+		} else if limit.Throttled >= descheduled/10 {
+			cause = "a part is due to " + stops + ", and otherwise " + cause
+		}
+		notes = append(notes, fmt.Sprintf("Calls were descheduled for %s, which is in their times but not in running: %s.", table.FormatDuration(descheduled), cause))
 	}
 	var clockless int64
 	for _, p := range r.Processes {

@@ -84,15 +84,19 @@ func (p *presenter) cpuTable(whole *model.Usage) *table.Table {
 	if p.hasEnoughSamples() {
 		return p.sampledCPUTable()
 	}
-	title := "where the CPU went: " + table.FormatDuration(whole.CPU().Value) + " in selected functions"
+	title, inAll := "where the CPU went: ", " in all"
+	if !model.HaveThreadClock(p.Processes) {
+		title, inAll = "where calls ran: ", " of CPU time in all"
+	}
+	title += table.FormatDuration(whole.CPU().Value) + " in selected functions"
 	if used := summary.CPUTime(p.report); used > 0 && len(p.report.Filters) == 0 && !p.lacksTime() {
-		title += ", " + table.FormatDuration(used) + " in all"
+		title += ", " + table.FormatDuration(used) + inAll
 	}
 	cpu := func(u *model.Usage) int64 { return u.CPU().Value }
 	rows := slices.DeleteFunc(descending(p.sums.Rows.Functions, func(f *model.Function) int64 { return cpu(&f.Usage) }),
 		func(f model.Function) bool { return !f.States.Measured })
 	shown := model.First(cmp.Or(p.options.Top, summaryFunctions), rows)
-	t := p.shareTable(title, rows, len(shown), usageColumn("cpu", table.Duration, cpu), cpu(whole), perCallColumn(cpu))
+	t := p.shareTable(title, rows, len(shown), usageColumn(model.RunningName(p.Processes), table.Duration, cpu), cpu(whole), perCallColumn(cpu))
 	t.Notes = append(t.Notes, p.tooFewSamples()...)
 	least := int64(totals.ShortCallProbes * p.ProbeCost)
 	if slices.ContainsFunc(shown, func(f model.Function) bool { return cpu(&f.Usage) < least*timedCalls(&f) }) {
@@ -164,7 +168,7 @@ func (p *presenter) packageSummary(whole *model.Usage) *table.Table {
 	}
 	rows := descending(p.sums.Rows.Packages, func(g *model.Group) int64 { return g.CPU().Value })
 	return firstRows(p, "by package", "package", summaryPackages, rows,
-		column[model.Group]{"cpu", table.Duration, func(g *model.Group) table.Cell { return g.CPU().Cell() }},
+		column[model.Group]{model.RunningName(p.Processes), table.Duration, func(g *model.Group) table.Cell { return g.CPU().Cell() }},
 		column[model.Group]{"share", table.Share, func(g *model.Group) table.Cell { return table.Ratio(g.CPU().Value, whole.CPU().Value) }},
 		column[model.Group]{"calls", table.Count, func(g *model.Group) table.Cell { return g.Calls.Cell() }},
 		column[model.Group]{"waited", table.Duration, func(g *model.Group) table.Cell { return table.Int(heldUp(&g.Usage)) }},

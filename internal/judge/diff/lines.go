@@ -194,7 +194,7 @@ func (s *Side) keepsLinesOf(name string) bool {
 }
 
 // mostGained pairs a function's old lines with its new ones, in order, so that as much of the old cost as
-// possible is found again. It returns the new line with the most cost beyond its partner's.
+// possible is found again at lines that cost about the same. It returns the new line with the most cost beyond its partner's.
 func mostGained(before, after map[lineIn]float64) (at model.Place, gain float64) {
 	// Where costs are alike, a line is more likely to have kept its place in the function.
 	const moved = 0.9
@@ -206,7 +206,8 @@ func mostGained(before, after map[lineIn]float64) (at model.Place, gain float64)
 	for i := range found {
 		found[i] = make([]float64, len(later)+1)
 		for j := 1; i > 0 && j <= len(later); j++ {
-			shared := min(before[old[i-1]], after[later[j-1]])
+			was, is := before[old[i-1]], after[later[j-1]]
+			shared := min(was, is) * min(was, is) / max(was, is)
 			if old[i-1].offset != later[j-1].offset {
 				shared *= moved
 			}

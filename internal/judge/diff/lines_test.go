@@ -91,6 +91,15 @@ func TestARiseIsNamedAtItsNewLineAndNoiseIsNot(t *testing.T) {
 	}
 }
 
+func TestALineThatTakesAnothersPlaceIsTheOneThatGained(t *testing.T) {
+	at := func(line int) lineIn { return lineIn{model.Place{Function: "dep.f", Line: line}, line - 10} }
+	for _, added := range []float64{40, 125, 900} {
+		if got, gain := mostGained(map[lineIn]float64{at(14): 76}, map[lineIn]float64{at(14): added, at(17): 78}); got.Line != 14 || gain != added {
+			t.Errorf("line 14 is new, with %v, but %d gained %v", added, got.Line, gain)
+		}
+	}
+}
+
 func TestCPUTimeAgainstALogWithoutAThreadClock(t *testing.T) {
 	side := func(hasClock bool, cpu, descheduled int64) *Side {
 		var traces []trace.Log
