@@ -67,3 +67,21 @@ func (p *pair) clockNotes() (notes []string) {
 	}
 	return notes
 }
+
+// calmRuns returns a function's CPU time in the runs in which it was never descheduled, or nil if those are all or too few.
+// Being descheduled costs CPU time too, for the switch and for cold caches, which matters to a short function.
+func calmRuns(cpu, descheduled *Change) *Change {
+	keep := func(values, lost []float64) (kept []float64) {
+		for i, value := range values {
+			if lost[i] == 0 {
+				kept = append(kept, value)
+			}
+		}
+		return kept
+	}
+	calm := &Change{before: keep(cpu.before, descheduled.before), after: keep(cpu.after, descheduled.after)}
+	if min(len(calm.before), len(calm.after)) < MinRuns || len(calm.before)+len(calm.after) == len(cpu.before)+len(cpu.after) {
+		return nil
+	}
+	return calm
+}

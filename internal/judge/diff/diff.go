@@ -109,6 +109,7 @@ type Change struct {
 	Significant bool     `json:"significant"`
 
 	before, after []float64 // one value a run
+	calm          *Change   // of CPU time: only the runs in which the function was never descheduled, if that leaves out some
 	floor         float64   // the least difference in time that a probe can tell
 	// proven caps the ratio that a gate may act on, where only a test of part of
 	// the evidence found the change.

@@ -135,3 +135,18 @@ func TestCPUTimeAgainstALogWithoutAThreadClock(t *testing.T) {
 		}
 	}
 }
+
+func TestCPUTimeIsJudgedByTheRunsThatWereNeverDescheduled(t *testing.T) {
+	change := func(hasStates bool) *Change {
+		c := newChange([]float64{148e3, 148e3, 149e3, 148e3, 0, 190e3, 260e3, 170e3}, []float64{185e3, 186e3, 185e3, 185e3, 120e3, 233e3, 300e3, 210e3})
+		lost := []float64{0, 0, 0, 0, 3e6, 3e6, 3e6, 3e6}
+		if c.floor = leastTime; hasStates {
+			c.calm = calmRuns(c, newChange(lost, lost))
+		}
+		judgeTimes([]*Change{c}, 1)
+		return c
+	}
+	if bound := Bound(0.1); !bound.exceededBy(change(true)) || bound.exceededBy(change(false)) {
+		t.Errorf("got %+v, and without the states %+v", change(true), change(false))
+	}
+}

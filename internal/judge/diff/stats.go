@@ -103,6 +103,17 @@ func judgeTimes(changes []*Change, parts int) {
 	if len(testable) >= minPeers {
 		paced, tests = testAll(relativeToPace(logs), quarter), tests+rows
 	}
+	var calm []test
+	if slices.ContainsFunc(testable, func(c *Change) bool { return c.calm != nil }) {
+		calmLogs := slices.Clone(logs)
+		for i, c := range testable {
+			if c.calm != nil {
+				c.calm.floor = c.floor
+				calmLogs[i] = c.calm.logTimes()
+			}
+		}
+		calm, tests = testAll(calmLogs, quarter), tests+rows
+	}
 	before, after := len(testable[0].before), len(testable[0].after)
 	useRanks := 2/mathx.Choose(before+after, before)*(tests+rows) <= alpha
 	if useRanks {
@@ -126,6 +137,9 @@ func judgeTimes(changes []*Change, parts int) {
 		}
 		if paced != nil {
 			weigh(paced[i].p, paced[i].shift, math.Expm1(paced[i].shift))
+		}
+		if c.calm != nil {
+			weigh(calm[i].p, calm[i].shift, math.Expm1(calm[i].shift))
 		}
 		if useRanks {
 			weigh(c.rankTest(), measured[i].shift, math.Inf(1))

@@ -91,6 +91,9 @@ func (p *pair) usage(totalsOf func(*run) model.RunTotals, calls *Change, rows in
 			}
 			return wait
 		})
+		if descheduled := change(func(u *model.Usage) model.Figure { return u.States.Of(model.Descheduled) }); u.CPU != nil && !p.unlike[model.Descheduled] {
+			u.CPU.calm = calmRuns(u.CPU, descheduled)
+		}
 	}
 	for state := range model.StateCount {
 		if p.unlike[state] {
