@@ -35,7 +35,7 @@ func defineFilterFlags(flags *flag.FlagSet) *filterFlags {
 	flags.Var(&f.hosts, "host", "read only the processes on these hosts (a `list`)")
 	flags.Var(&f.pids, "pid", "read only these processes (a `list` of ids)")
 	flags.Var(&f.goroutines, "goroutine", "read only these goroutines (a `list` of ids)")
-	flags.Var((*cli.List)(&f.filter.Roots), "root", "read only what runs inside calls of this `function`")
+	flags.Var((*cli.List)(&f.filter.Roots), "root", "read only what runs inside calls of this `function`, or inside requests of this name")
 	flags.IntVar(&f.filter.Depth, "depth", 0, "keep only `n` levels of calls")
 	flags.Func("min", "keep only calls that take this `long`, such as 1ms", setDuration(&f.filter.Min))
 	flags.Func("from", "read only calls that end at this `time` or later: 1.5s, -30s (before the end), 15:32:00 or RFC 3339", setTime(&f.filter.From, &f.filter.FromMoment))

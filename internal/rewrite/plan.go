@@ -126,7 +126,7 @@ func (p *Program) Plan(ctx context.Context, selection Selection) (*Plan, error) 
 		}
 	}
 	plan.markInlined()
-	return plan, nil
+	return plan, plan.markHandlers()
 }
 
 func (p *Plan) planPackages(ctx context.Context) (ordered []*packagePlan) {

@@ -27,6 +27,9 @@ func (b *builder) beginCall(t *goroutine, now int64, entry trace.Event) {
 		Span: model.Span{Process: b.Index, PID: b.PID, Goroutine: t.id, Start: now},
 		Task: -b.graph.rootCount, Site: b.graph.sel.Sites[b.SiteIndex[entry.Index]], Depth: len(t.frames) - 1, Partial: entry.Kind == trace.Resume,
 	}
+	if t.root.Site.Request { // requests are grouped by their names
+		t.root.Message, t.root.hasMessage = t.root.Site.Name, true
+	}
 	t.chooseTask()
 	b.visitor.Began(t.root)
 }

@@ -91,6 +91,9 @@ func (c *transactionCollector) Collect(in *calls.Stretch) error {
 		switch s := &in.Events[i]; {
 		case s.IsEntry() && s.Flags&calls.RootCall != 0:
 			open.depth, open.message, open.hasMessage = s.Depth, "", false
+			if site := c.result.Sites[s.Site]; site.Request { // requests are grouped by their names
+				open.message, open.hasMessage = site.Name, true
+			}
 		case s.Kind == trace.Message && !open.hasMessage && s.Depth == open.depth+1:
 			open.message, open.hasMessage = in.Notes[s.Other].Text, true
 		case s.IsExit() && s.Flags&calls.Rooted != 0: // a transaction that overlaps -from and -to counts whole

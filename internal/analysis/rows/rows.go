@@ -92,7 +92,7 @@ func Follow(ctx context.Context, a *engine.Analysis, visit func(*Row) error) err
 	return follow(ctx, a, collector{visit: visit})
 }
 
-// FollowTrees is Follow for an analysis with roots, whose own calls no filter hides.
+// FollowTrees is Follow for the roots, or else all requests, whose own calls no filter hides.
 func FollowTrees(ctx context.Context, a *engine.Analysis, visit func(*Row) error) error {
 	return follow(ctx, a, collector{visit: visit, keepsRoots: true})
 }
@@ -103,9 +103,10 @@ func follow(ctx context.Context, a *engine.Analysis, each collector) error {
 		return err
 	}
 	options := a.Options()
+	sel = sel.OrRequests()
 	all := newTransactions(sel)
 	defer all.close()
-	if err := all.find(ctx, choice{options.Band, options.By != "", int64(options.Slowest)}); err != nil {
+	if err := all.find(ctx, choice{options.Band, options.By != "" || len(options.Roots) == 0, int64(options.Slowest)}); err != nil {
 		return err
 	}
 	if all.unranked > 0 {

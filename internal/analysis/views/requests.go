@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/instrument/instrument/internal/analysis/calls"
 	"github.com/instrument/instrument/internal/analysis/latency"
 	"github.com/instrument/instrument/internal/analysis/model"
 	"github.com/instrument/instrument/internal/table"
@@ -32,6 +33,29 @@ func needsRoot(view, meaning string) func(*Options) error {
 	}
 }
 
+// needsRootOrRequests is for a view that takes all requests if it is given no root.
+func needsRootOrRequests(view, meaning string) func(*calls.Selection) error {
+	return func(sel *calls.Selection) error {
+		if len(sel.Roots) == 0 && !sel.HasRequests() {
+			return optionErrorf("the %s view needs -root NAME, since the logs hold no request: %s", view, meaning)
+		}
+		for _, p := range sel.Processes {
+			if len(sel.Roots) == 0 && p.Mode != model.ModeTrace {
+				return fmt.Errorf("%s: the %s view needs time stamps, and this log was recorded in %s mode; record with -mode trace", p.Log, view, p.Mode)
+			}
+		}
+		return sel.CheckRoots()
+	}
+}
+
+// groupHeading names what the groups of a comparison have in common.
+func (p *presenter) groupHeading() string {
+	if p.Requests || len(p.Roots) == 0 {
+		return "request"
+	}
+	return ByMessage
+}
+
 // checkComparison needs the views to be known.
 func checkComparison(o *Options) error {
 	switch {
@@ -46,11 +70,14 @@ func checkComparison(o *Options) error {
 }
 
 func (p *presenter) comparison() latency.Comparison {
-	return latency.Comparison{Percentile: p.options.Band, ByMessage: p.options.By == ByMessage}
+	return latency.Comparison{Percentile: p.options.Band, ByMessage: p.options.By == ByMessage || len(p.options.Roots) == 0}
 }
 
 // rootsText lists the functions that the roots match.
 func (p *presenter) rootsText(roots []string) string {
+	if len(p.options.Roots) == 0 {
+		return "all requests"
+	}
 	if len(roots) == 0 {
 		return strings.Join(p.options.Roots, ", ")
 	}

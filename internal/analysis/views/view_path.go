@@ -27,9 +27,9 @@ const pathName = "path"
 func pathView() view {
 	return view{
 		name: pathName, needs: []need{pathPart}, totals: pathTables, compares: true,
-		applies: func(sel *calls.Selection) bool { return len(sel.Roots) > 0 && sel.Hooked() },
-		implied: func(o *Options) bool { return o.Slowest == 0 && (o.Band != 0 || o.By != "") },
-		check:   needsRoot(pathName, "the function whose calls are the requests"), checkLogs: (*calls.Selection).CheckRoots,
+		applies:   func(sel *calls.Selection) bool { return len(sel.Roots) > 0 && sel.Hooked() },
+		implied:   func(o *Options) bool { return o.Slowest == 0 && (o.Band != 0 || o.By != "") },
+		checkLogs: needsRootOrRequests(pathName, "the function whose calls are the requests"),
 	}
 }
 
@@ -39,7 +39,7 @@ func pathPart(p *presenter, sel *calls.Selection) summary.Part {
 	if slices.Contains(p.options.Views, pathName) {
 		options.IfHooked, options.Slowest = false, p.options.Slowest
 	}
-	return latency.NewPaths(sel, options)
+	return latency.NewPaths(sel.OrRequests(), options)
 }
 
 func pathTables(p *presenter) []*table.Table {
@@ -184,7 +184,7 @@ func (p *presenter) pathGroupsTable(groups []model.CriticalPath) *table.Table {
 		column[model.CriticalPath]{"average", table.Duration, func(g *model.CriticalPath) table.Cell {
 			return table.Cell{Int: g.Total / max(1, g.Calls), Valid: g.Calls > 0}
 		}},
-		column[model.CriticalPath]{"message", table.Text, func(g *model.CriticalPath) table.Cell { return table.String(groupText(g.Message)) }},
+		column[model.CriticalPath]{p.groupHeading(), table.Text, func(g *model.CriticalPath) table.Cell { return table.String(groupText(g.Message)) }},
 	)
 	t.Notes = append(t.Notes, groupNotes(p, groups)...)
 	return t
@@ -195,7 +195,7 @@ func (p *presenter) callPathTable(rank int, call *model.CallPath) *table.Table {
 	if call.Unfinished {
 		title += " and unfinished"
 	}
-	if title += " in " + p.stepName(call.Name).Short; call.Message != "" {
+	if title += " in " + p.stepName(call.Name).Short; call.Message != "" && call.Message != call.Name {
 		title += " (" + call.Message + ")"
 	}
 	title += fmt.Sprintf(", on %sgoroutine %d", p.processPrefix(p.Sources[call.Process]), call.Goroutine)

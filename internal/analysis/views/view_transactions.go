@@ -22,9 +22,9 @@ const (
 func transactionsView() view {
 	return view{
 		name: "transactions", needs: []need{transactionsPart, pathPart}, totals: transactionsTables, compares: true,
-		implied: func(o *Options) bool { return o.Slowest > 0 },
-		applies: func(sel *calls.Selection) bool { return len(sel.Roots) > 0 },
-		check:   needsRoot("transactions", "the function whose calls are the transactions"), checkLogs: (*calls.Selection).CheckRoots,
+		implied:   func(o *Options) bool { return o.Slowest > 0 },
+		applies:   func(sel *calls.Selection) bool { return len(sel.Roots) > 0 },
+		checkLogs: needsRootOrRequests("transactions", "the function whose calls are the transactions"),
 	}
 }
 
@@ -32,7 +32,7 @@ func transactionsView() view {
 const branchRows = 2000
 
 func transactionsPart(p *presenter, sel *calls.Selection) summary.Part {
-	return latency.NewTransactions(sel, p.comparison(), p.options.Slowest, p.limit(branchRows))
+	return latency.NewTransactions(sel.OrRequests(), p.comparison(), p.options.Slowest, p.limit(branchRows))
 }
 
 func transactionsTables(p *presenter) []*table.Table {
@@ -90,7 +90,7 @@ func (p *presenter) transactionGroupsTable(groups []model.Transactions) *table.T
 		column[model.Transactions]{"count", table.Count, func(g *model.Transactions) table.Cell { return table.Int(g.Count) }},
 		column[model.Transactions]{"average", table.Duration, func(g *model.Transactions) table.Cell { return table.Cell{Int: g.Avg, Valid: g.Count > g.Unfinished} }},
 		column[model.Transactions]{"max", table.Duration, func(g *model.Transactions) table.Cell { return table.Cell{Int: g.Max, Valid: g.Count > 0} }},
-		column[model.Transactions]{"message", table.Text, func(g *model.Transactions) table.Cell { return table.String(groupText(g.Message)) }},
+		column[model.Transactions]{p.groupHeading(), table.Text, func(g *model.Transactions) table.Cell { return table.String(groupText(g.Message)) }},
 	)
 	t.Notes = append(t.Notes, groupNotes(p, groups)...)
 	return t
@@ -176,7 +176,7 @@ func (p *presenter) treeTable(rank int, t *model.Transaction) *table.Table {
 			}
 			return line.nameCell()
 		}},
-		column[treeLine]{"message", table.Text, func(l *treeLine) table.Cell {
+		column[treeLine]{p.groupHeading(), table.Text, func(l *treeLine) table.Cell {
 			return table.String(strings.TrimSpace(l.Message + " " + bracket(
 				mark{l.heads && l.branch.Link == "go", fmt.Sprint("started by goroutine ", l.branch.From)},
 				mark{l.heads && l.branch.Link == "arrow", fmt.Sprint("sent by goroutine ", l.branch.From)},

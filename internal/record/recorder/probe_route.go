@@ -24,19 +24,26 @@ const (
 type routing struct {
 	owner   *goroutine // that serves the request; nil if the name is settled
 	serial  uint64     // of the request
-	subtree string     // the latest pattern for one
-	below   bool       // a router has been found below that
-	code    uintptr    // of the latest handler
+	method  string
+	subtree string  // the latest pattern for one
+	below   bool    // a router has been found below that
+	code    uintptr // of the latest handler
 }
 
 // route is given the address of the next handler's code, or 0 when one has returned.
 func route(by int, method, pattern string, code uintptr) {
+	if !hooked {
+		return
+	}
 	s := followed(getg())
 	if s == nil || s.routing.owner == nil {
 		return
 	}
 	r, owner := &s.routing, s.routing.owner
-	key, settled := requestKey{method: knownMethod(method)}, false
+	if r.method == "" {
+		r.method = knownMethod(method)
+	}
+	key, settled := requestKey{method: r.method}, false
 	switch {
 	case by == byNoRoute:
 		key.text, settled = "(no route)", true
@@ -52,7 +59,7 @@ func route(by int, method, pattern string, code uintptr) {
 		return
 	default:
 		var caller [1]uintptr
-		const skip = 4 // Callers, this function, the rewriter's helper and HandlerFunc.ServeHTTP
+		const skip = 4 // Callers, this function, its caller, and HandlerFunc.ServeHTTP or a marked handler
 		if r.subtree != "" && !r.below && (runtime.Callers(skip, caller[:]) == 0 || !isRouter(caller[0])) {
 			return
 		}
@@ -67,6 +74,19 @@ func route(by int, method, pattern string, code uintptr) {
 		s.rename(site)
 	} else if owner.request.serial == r.serial {
 		owner.request.site = site
+	}
+}
+
+// enterHandler is called by a handler of the user's, which a router may call unseen by net/http.
+//
+//go:linkname enterHandler instrument_probe.enterHandler
+func enterHandler() {
+	if !hooked {
+		return
+	}
+	var handler [1]uintptr
+	if s := followed(getg()); s != nil && s.routing.owner != nil && runtime.Callers(2, handler[:]) == 1 {
+		route(byHandler, "", "", handler[0]-1)
 	}
 }
 
@@ -85,7 +105,7 @@ var httpMethods = [...]string{"GET", "POST", "PUT", "DELETE", "PATCH", "HEAD", "
 // routerCalls remembers answers of isRouter, each as a return address times two, plus one for yes.
 var routerCalls [256]uintptr
 
-// isRouter reports whether a call is made by the ServeHTTP method of a type outside net/http.
+// isRouter reports whether a call is made by the ServeHTTP method of a type outside net/http, or by gin or echo.
 // Most middleware is a function, and so is not taken for a router.
 func isRouter(pc uintptr) bool {
 	slot := &routerCalls[pc%uintptr(len(routerCalls))]
@@ -96,7 +116,7 @@ func isRouter(pc uintptr) bool {
 		unhold()
 		_, isMethod := cutSuffix(name, ".ServeHTTP")
 		_, isStandard := cutPrefix(name, "net/http.")
-		if answer = pc << 1; isMethod && !isStandard {
+		if answer = pc << 1; isMethod && !isStandard || index(name, "github.com/gin-gonic/") == 0 || index(name, "github.com/labstack/") == 0 {
 			answer++
 		}
 		*slot = answer

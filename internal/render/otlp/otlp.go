@@ -73,8 +73,8 @@ func Write(ctx context.Context, w io.Writer, a *engine.Analysis) error {
 }
 
 func check(a *engine.Analysis) error {
-	if len(a.Options().Roots) == 0 {
-		return &views.OptionError{Reason: "the otlp format needs -root NAME: each call of that function becomes a trace"}
+	if len(a.Options().Roots) == 0 && !a.Selection().HasRequests() {
+		return &views.OptionError{Reason: "the otlp format needs -root NAME, since the logs hold no request: each call of that function becomes a trace"}
 	}
 	for _, p := range a.Processes() {
 		if p.Start.IsZero() {

@@ -158,7 +158,7 @@ func (w lineWriter) spanOf(trace string, n *node) *span {
 
 // attributesOf uses the names of the semantic conventions, and the prefix "instrument." where they have none.
 func attributesOf(source *calls.Source, process *model.Process, site *model.Site, n *node) (a attributes) {
-	if !site.Scope {
+	if !site.Scope && !site.Request {
 		a.text("code.function.name", site.Name)
 	}
 	if a.text("code.file.path", site.File); site.Line != 0 {
