@@ -45,7 +45,7 @@ tasks:
     cmd: go test ./cmd/instrument -hangs -run 'HangsOfGoKer|HangsAreNotFound' -v -timeout 30m
 
   reference:
-    desc: Compare with outside tools' own readers
+    desc: Compare with outside tools' own readers, and find the requests of grpc-go and x/net
     cmd: go test -C internal/reference -v ./...
 
   spark:

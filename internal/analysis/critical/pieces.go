@@ -23,7 +23,7 @@ func PathOf(ctx context.Context, sel *calls.Selection, call model.Span, least in
 	if call.Process < 0 || call.Process >= len(sel.Sources) {
 		return nil, ErrNoSuchCall
 	}
-	sel, err := sel.Select(calls.Query{Raw: sel.Raw})
+	sel, err := sel.Select(calls.Query{Raw: sel.Raw, Requests: sel.Requests})
 	if err != nil {
 		return nil, err
 	}

@@ -32,6 +32,7 @@ func (p *Transactions) addBranches(ctx context.Context, transactions []model.Tra
 	}
 	// What runs on other goroutines is outside the root, and is wanted all the same.
 	around, err := p.Select(calls.Query{
+		Requests: p.Requests,
 		Filter: calls.Filter{
 			Include: p.Include, Exclude: p.Exclude, Projects: p.Projects, Authors: p.Authors, Min: p.Min,
 			From: time.Duration(max(0, min(from, to))), To: time.Duration(to),

@@ -60,13 +60,15 @@ type Handover struct {
 	Arrived int64  // when this one first ran, or received
 }
 
-// Kind returns "call", "scope", "system" or "message".
+// Kind returns "call", "scope", "system", "request" or "message".
 func (f *Facts) Kind(site *model.Site) string {
 	switch {
 	case f.IsMessage:
 		return "message"
 	case site.System:
 		return "system"
+	case site.Request:
+		return "request"
 	case site.Scope:
 		return "scope"
 	}

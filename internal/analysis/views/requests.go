@@ -56,6 +56,16 @@ func (p *presenter) groupHeading() string {
 	return ByMessage
 }
 
+// showsGroups is false for requests that all have one name, whose group would repeat the whole.
+func (p *presenter) showsGroups(count int) bool { return count > 1 || count == 1 && p.options.By != "" }
+
+func (p *presenter) groupsTitle() string {
+	if p.groupHeading() == ByMessage {
+		return "by first message"
+	}
+	return "by request"
+}
+
 // checkComparison needs the views to be known.
 func checkComparison(o *Options) error {
 	switch {
@@ -75,7 +85,7 @@ func (p *presenter) comparison() latency.Comparison {
 
 // rootsText lists the functions that the roots match.
 func (p *presenter) rootsText(roots []string) string {
-	if len(p.options.Roots) == 0 {
+	if len(p.options.Roots) == 0 && len(roots) != 1 {
 		return "all requests"
 	}
 	if len(roots) == 0 {

@@ -52,7 +52,7 @@ func pathTables(p *presenter) []*table.Table {
 	tables[0].Notes = slices.Concat(tables[0].Notes, incompleteNotes(whole.Unfinished, whole.Partial, ""), p.unknownNotes(whole), unreceivedNotes(whole))
 	if len(whole.Groups) == 1 && whole.Groups[0].Message == "" {
 		tables[0].Notes = append(tables[0].Notes, noMessagesNote)
-	} else if len(whole.Groups) > 0 {
+	} else if p.showsGroups(len(whole.Groups)) {
 		tables = append(tables[:1], p.pathGroupsTable(whole.Groups))
 		for i := range shownGroups(p, whole.Groups) {
 			group := &whole.Groups[i]
@@ -178,7 +178,7 @@ func (p *presenter) pathExcessTable(g *model.CriticalPath) *table.Table {
 }
 
 func (p *presenter) pathGroupsTable(groups []model.CriticalPath) *table.Table {
-	t := tableOf(p, "by first message", groups,
+	t := tableOf(p, p.groupsTitle(), groups,
 		column[model.CriticalPath]{"calls", table.Count, func(g *model.CriticalPath) table.Cell { return table.Int(g.Calls) }},
 		column[model.CriticalPath]{"time", table.Duration, func(g *model.CriticalPath) table.Cell { return table.Int(g.Total) }},
 		column[model.CriticalPath]{"average", table.Duration, func(g *model.CriticalPath) table.Cell {

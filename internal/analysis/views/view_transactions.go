@@ -44,7 +44,7 @@ func transactionsTables(p *presenter) []*table.Table {
 	tables := p.transactionGroupTables(title, whole, p.report.Path)
 	if len(whole.Groups) == 1 && whole.Groups[0].Message == "" {
 		tables[0].Notes = append(tables[0].Notes, noMessagesNote)
-	} else if len(whole.Groups) > 0 {
+	} else if p.showsGroups(len(whole.Groups)) {
 		tables = append(tables[:1], p.transactionGroupsTable(whole.Groups))
 		for i := range shownGroups(p, whole.Groups) {
 			group := &whole.Groups[i]
@@ -86,7 +86,7 @@ func (p *presenter) transactionGroupTables(title string, t *model.Transactions, 
 }
 
 func (p *presenter) transactionGroupsTable(groups []model.Transactions) *table.Table {
-	t := tableOf(p, "by first message", groups,
+	t := tableOf(p, p.groupsTitle(), groups,
 		column[model.Transactions]{"count", table.Count, func(g *model.Transactions) table.Cell { return table.Int(g.Count) }},
 		column[model.Transactions]{"average", table.Duration, func(g *model.Transactions) table.Cell { return table.Cell{Int: g.Avg, Valid: g.Count > g.Unfinished} }},
 		column[model.Transactions]{"max", table.Duration, func(g *model.Transactions) table.Cell { return table.Cell{Int: g.Max, Valid: g.Count > 0} }},

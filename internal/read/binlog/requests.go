@@ -39,8 +39,9 @@ func listRequests(p *trace.Process, f *facts) {
 		if site.Class != trace.Request {
 			continue
 		}
+		ended := max(totals.Calls-totals.Unfinished, totals.Outermost) // addTallies may have counted open ones
 		// Routing passes through names, such as those of middleware, that no request is left with.
-		if totals.Calls, totals.Unfinished = totals.Calls+open[i], open[i]; totals.Calls == 0 || site.Name == "" {
+		if totals.Calls, totals.Unfinished = ended+open[i], open[i]; totals.Calls == 0 || site.Name == "" {
 			site.Name = ""
 		} else {
 			site.Package, site.Project, site.Author = "(requests)", "requests", "unknown"
