@@ -87,7 +87,12 @@ func flatValues(t *testing.T, p *profile.Profile, kind string) (flat map[string]
 	}
 	flat = map[string]int64{}
 	for _, s := range p.Sample {
-		flat[names.Clean(s.Location[0].Line[0].Function.Name)] += s.Value[index]
+		// On a busy machine Go's profile has many samples in the preemption that came with them. Logs bill the interrupted function.
+		at := s.Location
+		for len(at) > 1 && strings.HasPrefix(at[0].Line[0].Function.Name, "runtime.asyncPreempt") {
+			at = at[1:]
+		}
+		flat[names.Clean(at[0].Line[0].Function.Name)] += s.Value[index]
 		all += s.Value[index]
 	}
 	return flat, all
@@ -118,7 +123,7 @@ func main() {
 		defer pprof.StopCPUProfile()
 	}
 	converter := goldmark.New(goldmark.WithExtensions(extension.GFM))
-	for range 1000 {
+	for range 2500 {
 		converter.Convert(text, io.Discard)
 	}
 }

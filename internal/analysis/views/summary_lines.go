@@ -80,7 +80,9 @@ func (p *presenter) sampledCPUTable() *table.Table {
 		descending(rows, sampledCPU), lineColumn("cpu", table.Duration, sampledCPU), whole,
 		column[model.Line]{"calls", table.Count, func(l *model.Line) table.Cell { return calls[l.Function] }},
 		column[model.Line]{"hottest", table.Share, func(l *model.Line) table.Cell { return table.Ratio(hottest[l.Function], whole) }})
-	t.Notes = slices.Concat(t.Notes, p.cpuNotes(), p.coverageNotes())
+	if t.Notes = append(t.Notes, p.cpuNotes()...); !p.hasWaitsByLine() || p.report.Profile.HeldUp() == 0 { // or the next table says it
+		t.Notes = append(t.Notes, p.coverageNotes()...)
+	}
 	return t
 }
 
@@ -109,9 +111,7 @@ func (p *presenter) waitLinesTable() *table.Table {
 			held, _ := splitIdle(&model.Usage{States: l.States, Idle: l.Idle})
 			return mainStates(held)
 		}})
-	if away := p.report.Usage.States.Time[model.Descheduled]; away > whole/10 && away > 1e6 {
-		t.Notes = append(t.Notes, fmt.Sprintf("Besides, calls were descheduled for %s, which belongs to no line.", table.FormatDuration(away)))
-	}
+	t.Notes = append(t.Notes, p.coverageNotes()...)
 	return t
 }
 

@@ -1,6 +1,7 @@
 package views
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -86,7 +87,8 @@ func (p *presenter) lineFunctionColumn() column[model.Line] {
 func lineMarks(l *model.Line, withStates bool) table.Cell {
 	var marks []string
 	if withStates && l.Wait.Value > 0 {
-		marks = append(marks, mainStates(l.States.Time).Text)
+		held, idle := splitIdle(&model.Usage{States: l.States, Idle: l.Idle})
+		marks = append(marks, cmp.Or(mainStates(held).Text, mainStates(idle).Text))
 	}
 	if l.Growth != nil {
 		marks = append(marks, "grows")
@@ -143,6 +145,9 @@ func (p *presenter) coverageNotes() (notes []string) {
 	if lost := &whole.Unplaced; lost.CPU.Value+lost.Bytes.Value > 0 || lost.Wait.Value > whole.Wait.Value/100 {
 		notes = append(notes, fmt.Sprintf("The line is unknown for %s of CPU, %s of waits and %s.",
 			table.FormatDuration(lost.CPU.Value), table.FormatDuration(lost.Wait.Value), table.FormatBytes(lost.Bytes.Value)))
+	}
+	if lost := whole.Unplaced.Live.Value; lost > 0 {
+		notes = append(notes, fmt.Sprintf("The line is unknown for about %s of the live bytes.", table.FormatBytes(lost)))
 	}
 	if p.To != 0 {
 		notes = append(notes, "Lines count only what is inside the window, and no wait outside all selected calls that ended after -to.")
