@@ -13,17 +13,21 @@ import (
 
 	"github.com/instrument/instrument/internal/analysis/engine"
 	"github.com/instrument/instrument/internal/analysis/model"
+	"github.com/instrument/instrument/internal/analysis/totals"
 	"github.com/instrument/instrument/internal/analysis/views"
 	"github.com/instrument/instrument/internal/render/internal/stacks"
 	"github.com/instrument/instrument/internal/render/text"
 )
 
 // Write writes each call path with its self time in nanoseconds or, for the
-// samples view, each sampled stack with its samples. Lines are sorted.
+// samples view, each sampled stack with its samples. For the lines view it is
+// each backtrace with the figure that -sort names. The output is sorted.
 func Write(ctx context.Context, w io.Writer, a *engine.Analysis) error {
 	collect := calls
 	if slices.Contains(a.Options().Views, views.Samples) {
 		collect = samples
+	} else if slices.Contains(a.Options().Views, views.Lines) {
+		collect = lines
 	}
 	values := map[string]int64{}
 	if err := collect(ctx, a, values); err != nil {
@@ -69,6 +73,27 @@ func samples(ctx context.Context, a *engine.Analysis, values map[string]int64) e
 			names = append(names, frame.Function)
 		}
 		values[join(names)] += s.Samples
+	}
+	return nil
+}
+
+func lines(ctx context.Context, a *engine.Analysis, values map[string]int64) error {
+	report, err := a.Report(ctx, 0)
+	if err != nil {
+		return err
+	}
+	if report.Profile == nil {
+		return errors.New("the logs hold no lines; record in trace or time mode with hooks, or with -sample 100")
+	}
+	figure := totals.LineKey(a.Options().Sort)
+	for _, s := range report.Profile.Stacks {
+		var names []string
+		for _, frame := range slices.Backward(s.Frames) {
+			names = append(names, model.PlaceOf(frame, s.Program).Function)
+		}
+		if value := figure(&s.Costs); value > 0 {
+			values[join(names)] += value
+		}
 	}
 	return nil
 }

@@ -29,3 +29,14 @@ func TestSamples(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestLines(t *testing.T) {
+	log := tracetest.NewLog(7)
+	at := log.Backtrace(trace.Location{Function: "dep.Fill"}, trace.Location{Function: "main.main"})
+	log.Go(1, 0).Fact(10, trace.Fact{Kind: trace.Made, Backtrace: at, Value: 4096, Other: 64})
+	for sort, want := range map[string]string{"bytes": "main.main;dep.Fill 4096\n", "cpu": ""} {
+		if got := string(readback.Export(t, folded.Write, views.Options{Views: []string{"lines"}, Sort: sort}, log)); got != want {
+			t.Errorf("by %s: got %q, want %q", sort, got, want)
+		}
+	}
+}
