@@ -46,7 +46,11 @@ func (s *goroutine) startDetour(began uint64) uint64 {
 		began = t
 	}
 	if g := getg(); followed(g) == s && trackedOf(g).Regions == 0 {
-		return s.catchUp(g, began)
+		owed := s.owed
+		began = s.catchUp(g, began)
+		// Naming a sample's stack is part of this detour, so that time must not count as overhead twice.
+		thread := threadStateOf(g)
+		thread.Away, s.owed = thread.Away-min(s.owed-owed, thread.Away), owed
 	}
 	return began
 }
