@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"math"
 	"os"
 	"path/filepath"
@@ -25,11 +26,12 @@ import (
 
 func TestPlaces(t *testing.T) {
 	t.Parallel()
-	program := buildWithProbes(t, "places", nil)
+	program := buildWithProbes(t, "places", []string{"CGO_ENABLED=0"}) // with cgo the runtime finds no deadlock
 	wantPlaces(t, program)
 	for name, test := range map[string]func(*testing.T, string){
 		"own profile": testProfileUnharmed, "stopped": testStoppedIsDescheduled, "unnoticed": testPlacesGoUnnoticed, "small log": testPlacesInASmallLog,
 		"lines": testLines, "heap profile": testHeapProfile, "PGO": testProfileGuidesCompiler,
+		"streams": testStreamsAgree,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, program) })
 	}
@@ -78,14 +80,19 @@ func readPlaced(t *testing.T, words ...string) *placed {
 	t.Helper()
 	r := prepareRecording(t, words...)
 	_ = r.Run() // some scenarios end in a kill
-	log, err := binlog.Open(r.logs()[0])
+	return readPlacedLog(t, r, r.logs()[0])
+}
+
+func readPlacedLog(t *testing.T, r *recording, path string) *placed {
+	t.Helper()
+	log, err := binlog.Open(path)
 	if err != nil {
 		t.Fatalf("%v\n%s", err, &r.stderr)
 	}
 	defer log.Close()
 	p := &placed{Process: log.Process(), stdout: r.stdout.String(), names: placeNames(t), waits: map[string][]trace.Pause{}, cpu: map[string]int64{}, bytes: map[string]int64{}}
 	if !p.HasPlaces || p.Damaged || strings.Contains(r.stderr.String(), "DATA RACE") {
-		t.Fatalf("%v gave %q\n%s", words, p.Warnings, &r.stderr)
+		t.Fatalf("%v gave %q\n%s", r.Args, p.Warnings, &r.stderr)
 	}
 	for _, sums := range p.BacktraceSums {
 		p.cpu[p.name(sums.Backtrace)] += sums.CPU
@@ -288,5 +295,41 @@ func testPlacesInASmallLog(t *testing.T, program string) {
 	p := readPlaced(t, "INSTRUMENT_LIMIT=256KB", "INSTRUMENT_KEEP=last", program, "hang")
 	if wantHang(t, p); !slices.ContainsFunc(p.Warnings, func(w string) bool { return strings.Contains(w, "only their place") }) {
 		t.Errorf("got %q", p.Warnings)
+	}
+}
+
+// Each of four conversations has a stream of 7 bytes and one of 5, which is then closed.
+func testStreamsAgree(t *testing.T, program string) {
+	type tally struct{ wrote, read, closes, ends int64 }
+	r, streams, peers := record(t, program, "converse"), map[trace.Object]*tally{}, map[string]bool{}
+	for _, path := range r.logs() {
+		p := readPlacedLog(t, r, path)
+		for _, fact := range p.facts {
+			if fact.Kind != trace.Wrote && fact.Kind != trace.Read {
+				continue
+			}
+			streams[fact.Object] = cmp.Or(streams[fact.Object], &tally{})
+			bytes, empties := &streams[fact.Object].read, &streams[fact.Object].ends
+			if fact.Kind == trace.Wrote {
+				bytes, empties = &streams[fact.Object].wrote, &streams[fact.Object].closes
+			}
+			if *bytes = max(*bytes, fact.Value+int64(fact.Other)); fact.Other == 0 {
+				*empties = 1
+			}
+			peer := p.Peers[fact.Peer]
+			peers[fmt.Sprint(peer.Kind, " ", strings.TrimRight(peer.Name, "0123456789"), " ", peer.Dialed, peer.Accepted)] = true
+		}
+	}
+	var questions, answers int
+	for _, stream := range streams {
+		if stream.wrote == 7 && stream.read == 7 {
+			questions++
+		} else if *stream == (tally{5, 5, 1, 1}) {
+			answers++
+		}
+	}
+	want := "[pipe  false false tcp 127.0.0. false true tcp 127.0.0.1: true false unix  false false unix @places false true unix @places true false]"
+	if got := fmt.Sprint(slices.Sorted(maps.Keys(peers))); questions != 4 || answers != 4 || got != want {
+		t.Errorf("%d questions and %d answers, with %s", questions, answers, got)
 	}
 }

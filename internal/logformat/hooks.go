@@ -47,11 +47,14 @@ type Activity struct {
 
 	Objects [4]Object // what it waits on
 	Locks   [6]Object // what it holds; any may be 0
-	Taken   [6]uint32 // the stack of the line that took each lock
+	Taken   [6]uint32 // the stack of the line that took each lock, and the flag WasTimed
 
 	// Woken has the bit Stack%64 of each wait on an Object that has ended.
 	Woken uint64
 }
+
+// WasTimed says that Tracked.LockedAt has the time at which a lock was taken.
+const WasTimed = 1 << 31
 
 // Vitals are about the process as a whole. Each part has one writer, and is there
 // twice with a checksum, so that a kill can tear only one copy and damage shows.
@@ -151,6 +154,7 @@ type Tracked struct {
 	WakerStack uint32
 	WokenOn    Object // which of its channels ended the wait
 	Using      Object // the channel on which it last woke others
+	UsingAt    uint32 // the stack at which it did, if that has been taken
 	Closing    bool   // by closing it
 
 	// Wants is the lock that it is about to wait for, and the semaphore that it will then sleep on.
@@ -159,7 +163,7 @@ type Tracked struct {
 		Semaphore uintptr
 		Cause     Cause
 	}
-	LockedAt [len(Activity{}.Locks)]uint64 // when it took each lock, or 0 if that was not timed
+	LockedAt [len(Activity{}.Locks)]uint64
 
 	// Latest is the object that it allocated last, which for a go statement is the closure.
 	Latest struct {
@@ -212,6 +216,7 @@ type Hooks struct {
 	SampleHz int32
 	Places   *Places
 	Samples  *Samples
+	Streams  []Stream // by descriptor; empty unless it wants Called
 
 	// These run on the scheduler's stack, with a P, under no lock of the runtime, and Held.
 	Resumed func(g unsafe.Pointer, now uint64)
@@ -222,12 +227,14 @@ type Hooks struct {
 	Leaving func(g unsafe.Pointer, now uint64) uint64
 	// Intern and Learn add what Places lacks.
 	Intern func(g unsafe.Pointer, stack *RawStack) (id uint32)
-	Learn  func(g unsafe.Pointer, pc uintptr, wantStack bool) Code
+	Learn  func(g unsafe.Pointer, pc uintptr, takesLock bool) Code
 	// Moved is for a Put or a Took. It reports whether the channel should still be followed.
 	Moved func(g unsafe.Pointer, fact Fact) bool
 	// Released is for a lock that others wait for. Disowned is for any lock that another goroutine had taken.
 	Released func(g unsafe.Pointer, lock Object, taken uint32, since uint64, wakes bool)
 	Disowned func(g unsafe.Pointer, lock Object, waitedFor bool)
+	// Called is for a system call that has returned, or that is about to close a descriptor.
+	Called func(g unsafe.Pointer, call SystemCall)
 	// Allocated is for the object that has used up Thread.UntilSample.
 	Allocated func(g unsafe.Pointer, object, size uintptr, stack uint32, marking bool)
 	// Marked runs with the world stopped, just before the sweep. Counted follows once the world runs again.

@@ -23,8 +23,6 @@ const MaxStacks = 1 << 16
 type Places struct {
 	Stacks [2 * MaxStacks]uint64 // the high bits of a hash, and in the low bits the id
 	Codes  [1 << 16]Code
-	// Contended is set, by the id of its stack, for a line whose lock has had a waiter.
-	Contended [MaxStacks]bool
 }
 
 // A Code is what is known of one address. Any field may still be 0.
@@ -34,7 +32,18 @@ type Code struct {
 	Stack  uint16 // the stack that consists of it alone
 	Frames uint8  // the number of those records
 	Owner  CodeOwner
+	// Locks is how a lock that is taken at this address is noted.
+	Locks LockNote
 }
+
+// A LockNote says what the hooks do for a lock.
+type LockNote uint8
+
+// The notes. With 0 they must first find the user's line.
+const (
+	Untimed LockNote = 1 + iota
+	Timed            // a lock that was taken here has had a waiter
+)
 
 // CodeOwner says whose an address is.
 type CodeOwner uint8
@@ -56,11 +65,16 @@ func (p *Places) StackSlot(hash uint64) *uint64 {
 	}
 }
 
+// HomeOf returns where in Places.Codes the search for an address starts.
+//
+//go:nosplit
+func HomeOf(pc uintptr) uint16 { return uint16(uint64(pc) * CountStep >> 48) }
+
 // CodeSlot returns the entry for an address, or else the free one where that belongs.
 //
 //go:nosplit
 func (p *Places) CodeSlot(pc uintptr) *Code {
-	for i := uint16(uint64(pc) * CountStep >> 48); ; i++ {
+	for i := HomeOf(pc); ; i++ {
 		if slot := &p.Codes[i]; slot.PC == pc || slot.PC == 0 {
 			return slot
 		}

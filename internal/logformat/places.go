@@ -15,11 +15,15 @@ const Dotless = "dotless"
 // MainPackage is a key of the TagBuild record: the import path of the functions that are named main.
 const MainPackage = "main"
 
+// Mount is a key of the TagBuild record, once for each import path at which the recorder or a part of it lies.
+const Mount = "mount"
+
 // The flags of a Status that are about those places.
 const (
 	ThreadClock   Flags = 1 << (27 + iota) // threads' CPU clocks were read, so Running is CPU time
 	StacksCut                              // the table of stacks was full, and further stacks are only their place
 	PlacesLost                             // and then even some of those did not fit
+	HasStreams                             // reads and writes of sockets and pipes were followed
 	HoldersUnsure                          // some lock may be listed under a goroutine that no longer holds it
 )
 
@@ -32,6 +36,10 @@ const (
 	// Other (2), less any zeros at the end.
 	FirstFact Kind = 22
 )
+
+// TagPeer is a record of Fields that name the other end of connections: kind (tcp, unix or pipe), address
+// (in hexadecimal: a host, or a path), port (0 for a peer that was accepted) and role (this end's Role).
+const TagPeer Tag = 'p' | 'e'<<8 | 'e'<<16 | 'r'<<24
 
 // The records of format 3 that change in place.
 const (

@@ -18,7 +18,7 @@ func Known(tag Tag) bool {
 		return true
 	case TagRound, TagRoundTotals, TagSpans, TagSkip:
 		return true
-	case TagVitals, TagHome, TagStackSums, TagCensus, TagLeftLocks, TagQuota:
+	case TagVitals, TagHome, TagStackSums, TagCensus, TagLeftLocks, TagQuota, TagPeer:
 		return true
 	default:
 		return tag.Known()

@@ -127,6 +127,9 @@ func (a *assembly) addRoot(pkg *packagePlan, host *part, test bool) error {
 		if slices.ContainsFunc(a.Functions, func(f Function) bool { return f.slow }) {
 			root.Further = root.Further.AddInt(logformat.Slow, 1)
 		}
+		for _, name := range record.Names() {
+			root.Further = root.Further.Add(logformat.Mount, a.mounts[name].importPath)
+		}
 	}
 	if host == pkg.own {
 		root.Catalog = a.catalogOf(binary)

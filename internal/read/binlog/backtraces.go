@@ -32,9 +32,9 @@ func readBacktraces(found *records, sites siteTable) backtraces {
 	for _, site := range sites {
 		selected[site.Package] = true
 	}
-	isOurs := map[*trace.Place]bool{}
+	isOurs, mounts := map[*trace.Place]bool{}, found.fields(logformat.TagBuild).List(logformat.Mount)
 	for _, place := range places {
-		isOurs[place] = isProbeCode(place, selected)
+		isOurs[place] = slices.Contains(mounts, place.Package) || isProbeCode(place, selected)
 	}
 	lost := &trace.Place{Location: trace.Location{Function: "(name lost)"}, Standard: true}
 	// The sampler that has a goroutine numbers its stacks as it does other records.
@@ -128,7 +128,8 @@ func readPlaces(found *records) map[uint32]*trace.Place {
 	return byID
 }
 
-// isProbeCode knows the recorder by its link names and by where it is mounted, and the hooks by their prefix.
+// isProbeCode knows the recorder by its link names, and the hooks by their prefix. Before
+// format 3 a log does not say where the recorder was mounted, so the usual places count too.
 func isProbeCode(place *trace.Place, selected map[string]bool) bool {
 	switch place.Package {
 	case "instrument_probe":

@@ -19,13 +19,15 @@ func splitObject(object logformat.Object) (_ trace.Object, flag bool) {
 	return trace.Object(object &^ logformat.Sending), object&logformat.Sending != 0
 }
 
-func (f *facts) causeOf(stack uint32, cause logformat.Cause, object logformat.Object) trace.Cause {
+func (f *facts) causeOf(stack uint32, cause logformat.Cause, object, second logformat.Object) trace.Cause {
 	c := trace.Cause{
 		Backtrace: f.backtraces.id(stack), Operation: operations[cause&logformat.OperationMask],
 		HasTimer: cause&logformat.HasTimer != 0, MoreObjects: cause&logformat.MoreObjects != 0,
 		ByTimer: cause&logformat.ByTimer != 0, ByClose: cause&logformat.ByClose != 0,
 	}
-	if c.Operation != trace.OnOther {
+	if cause&logformat.OperationMask == logformat.OnNetwork {
+		c.Object, c.Peer = trace.Object(object), trace.PeerID(second)
+	} else if c.Operation != trace.OnOther {
 		c.Object, c.Sending = splitObject(object)
 	}
 	return c
@@ -33,7 +35,7 @@ func (f *facts) causeOf(stack uint32, cause logformat.Cause, object logformat.Ob
 
 func (f *facts) holdOf(lock logformat.Object, taken uint32) trace.Hold {
 	object, shared := splitObject(lock)
-	return trace.Hold{Lock: object, Taken: f.backtraces.id(taken), Shared: shared}
+	return trace.Hold{Lock: object, Taken: f.backtraces.id(taken &^ logformat.WasTimed), Shared: shared}
 }
 
 // addBecause returns the words of the wait's further objects.
@@ -41,11 +43,14 @@ func (r *reader) addBecause(pause *trace.Pause) (others []uint32) {
 	if len(r.because) == 0 {
 		return nil
 	}
-	var words [4]uint32
-	others = r.because[copy(words[:], r.because):]
-	pause.Cause = r.causeOf(words[0]%logformat.MaxStacks, logformat.Cause(words[1]), logformat.Object(join(words[2:])))
+	var words [6]uint32
+	copy(words[:], r.because)
+	pause.Cause = r.causeOf(words[0]%logformat.MaxStacks, logformat.Cause(words[1]), logformat.Object(join(words[2:])), logformat.Object(join(words[4:])))
 	pause.WakerBacktrace = r.backtraces.id(words[0] / logformat.MaxStacks)
-	return others
+	if pause.Operation != trace.OnSelect {
+		return nil
+	}
+	return r.because[min(4, len(r.because)):]
 }
 
 func (r *reader) alsoAwaited(b *trace.Batch, g *goroutine, stored logformat.Object) {
@@ -67,9 +72,23 @@ func (r *reader) decodeFact(b *trace.Batch, g *goroutine, kind logformat.FactKin
 		fact.Kind, fact.Other, fact.Value = trace.Unlocked, other, max(r.ago(g, uint64(value)), min(value, 1))
 		fact.Object, fact.Flag = splitObject(logformat.Object(object))
 	case logformat.Put:
-		fact.Kind, fact.Object, fact.Other = trace.Put, trace.Object(object), other
+		fact.Kind, fact.Object = trace.Put, trace.Object(object)
 	case logformat.Took:
-		fact.Kind, fact.Object = trace.Took, trace.Object(object)
+		fact.Kind, fact.Object, fact.Value = trace.Took, trace.Object(object), value%(1<<logformat.SlotBits)
+		if other == 0 {
+			break
+		}
+		first := fact
+		first.Kind, first.Other, first.Backtrace = trace.Put, other, r.backtraces.id(uint32(join(words[3:])>>logformat.SlotBits))
+		if fact.Object.IsBuffered() {
+			fact, first = first, fact
+		}
+		r.fact(b, g, first)
+	case logformat.Wrote, logformat.Read:
+		fact = trace.Fact{Kind: trace.Read, Peer: trace.PeerID(words[0]), Object: trace.Object(object), Value: value, Other: uint64(words[5]), Ago: r.ago(g, uint64(words[6]))}
+		if kind == logformat.Wrote {
+			fact.Kind = trace.Wrote
+		}
 	default:
 		fact.Kind, fact.Object = trace.Unfollowed, trace.Object(object)
 	}

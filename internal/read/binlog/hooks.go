@@ -69,7 +69,7 @@ func listActivities(f *facts) (list []trace.Activity) {
 func (f *facts) addCause(listed *trace.Activity, activity *logformat.Activity) {
 	listed.Backtrace = f.backtraces.id(activity.Stack)
 	if activity.Since != 0 && activity.Ready == 0 {
-		listed.Cause = f.causeOf(activity.Stack, activity.Cause, activity.Objects[0])
+		listed.Cause = f.causeOf(activity.Stack, activity.Cause, activity.Objects[0], activity.Objects[1])
 	}
 	for _, other := range activity.Objects[1:] {
 		if object, sending := splitObject(other); other != 0 && listed.Operation == trace.OnSelect {
@@ -97,7 +97,7 @@ func (f *facts) lastPause(id uint64, floor int64) trace.Pause {
 	}
 	ready := cmp.Or(activity.Ready, f.last)
 	pause := f.clock.pause(stateOf(activity.State), floor, activity.Since, ready, ready, f.last)
-	pause.Cause = f.causeOf(activity.Stack, activity.Cause, activity.Objects[0])
+	pause.Cause = f.causeOf(activity.Stack, activity.Cause, activity.Objects[0], activity.Objects[1])
 	return pause
 }
 

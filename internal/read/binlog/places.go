@@ -2,7 +2,10 @@ package binlog
 
 import (
 	"cmp"
+	"encoding/hex"
+	"net/netip"
 	"slices"
+	"strings"
 	"unsafe"
 
 	"github.com/instrument/instrument/internal/logformat"
@@ -13,6 +16,7 @@ import (
 func addPlaces(p *trace.Process, found *records, f *facts) (intact bool) {
 	p.Backtraces, p.HasPlaces = f.backtraces.list, hasPlaces(&found.header)
 	p.ThreadClock, p.HoldersUnsure = found.has(logformat.ThreadClock), found.has(logformat.HoldersUnsure)
+	p.HasStreams, p.Peers = found.has(logformat.HasStreams), readPeers(found)
 	for _, left := range valuesOf[logformat.LeftLock](found.contents, logformat.TagLeftLocks) {
 		if left.Lock != 0 {
 			p.LeftLocks = append(p.LeftLocks, trace.LeftLock{
@@ -46,6 +50,27 @@ func addPlaces(p *trace.Process, found *records, f *facts) (intact bool) {
 		}
 	}
 	return intact
+}
+
+func readPeers(found *records) map[trace.PeerID]trace.Peer {
+	peers := map[trace.PeerID]trace.Peer{}
+	for _, r := range found.records[logformat.TagPeer] {
+		f := r.fields()
+		role := logformat.Role(f.Int("role"))
+		peer := trace.Peer{Kind: f.Get("kind"), Dialed: role == logformat.Dialed, Accepted: role == logformat.Accepted}
+		address, _ := hex.DecodeString(f.Get("address")) // the record's checksum has vouched for it
+		switch host, _ := netip.AddrFromSlice(address); {
+		case peer.Kind != "tcp":
+			// A name that is no path starts with a NUL, for which tools write "@".
+			peer.Name = strings.Replace(strings.TrimRight(string(address), "\x00"), "\x00", "@", 1)
+		case f.Int("port") == 0:
+			peer.Name = host.String()
+		default:
+			peer.Name = netip.AddrPortFrom(host, uint16(f.Int("port"))).String()
+		}
+		peers[trace.PeerID(r.id)] = peer
+	}
+	return peers
 }
 
 // readCensus returns nil for a record that is unused.

@@ -19,7 +19,8 @@ var leastBody = [...]int{
 	logformat.Switch: logformat.ShortSwitch, logformat.Enter: 2, logformat.Return: 2, logformat.Panic: 2, logformat.Goexit: 2, logformat.Cut: 2,
 	logformat.Message: 3, logformat.Send: 3, logformat.Receive: 3, logformat.Overhead: 3, logformat.Began: 3,
 	logformat.End: 1, logformat.Allocated: 2, logformat.Wait: 3, logformat.Start: 4, logformat.Unwatched: 5, logformat.Pause: 6,
-	logformat.Because: 2, firstFact: 1, firstFact + 1: 1, firstFact + 2: 1, firstFact + 3: 1, firstFact + 4: 1, lastFact: 1,
+	logformat.Because: 2, firstFact: 1, firstFact + 1: 1, firstFact + 2: 1, firstFact + 3: 1, firstFact + 4: 1,
+	firstFact + 5: 1, firstFact + 6: 1, lastFact: 1,
 }
 
 // splitLong returns the long event that starts words. Its kind is 0 if it is malformed.

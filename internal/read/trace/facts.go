@@ -32,8 +32,10 @@ func (o Operation) IsLock() bool { return OnMutex <= o && o <= OnDescriptor }
 type Cause struct {
 	// Object is what it waits on. Of a select's channels it is the one whose other side ended
 	// the wait, if a goroutine did that, and else the first. A timer's channel is never listed.
+	// In the state Network it is the stream, as in a Fact of the kind Wrote or Read, and 0 for an Accept or a dial.
 	Object    Object
 	Backtrace BacktraceID
+	Peer      PeerID // in the state Network
 	Operation Operation
 	Sending   bool // on that channel
 
@@ -70,6 +72,7 @@ type LeftLock struct {
 type Fact struct {
 	Kind      FactKind
 	Backtrace BacktraceID
+	Peer      PeerID
 	Flag      bool
 	Object    Object
 	Value     int64
@@ -102,4 +105,22 @@ const (
 	Unfollowed
 	// AlsoAwaited follows the Wait of a select, for each further channel that is listed. With Flag it wanted to send.
 	AlsoAwaited
+	// Wrote is Other bytes that a system call, which began Ago, wrote to a socket or a pipe after Value earlier ones. With
+	// none, it closed the descriptor. Object is one direction of the stream, and is the same in the log of the other end,
+	// unless addresses were translated on the way. A later connection between the same ports has it too, and starts at 0 again.
+	// So does each further descriptor for one end, as when several processes write to one pipe.
+	Wrote
+	// Read is the same for a read. With no bytes, it found the end of the stream.
+	Read
 )
+
+// A PeerID is a key of Process.Peers. 0 stands for an unknown peer.
+type PeerID uint16
+
+// A Peer is the other end of some connections.
+type Peer struct {
+	Kind string // tcp, unix or pipe
+	Name string // a host and, unless it was Accepted, a port; or the path of a socket; may be empty
+	// Neither is set for a pipe, or a socket that the process has inherited.
+	Dialed, Accepted bool
+}

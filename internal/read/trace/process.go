@@ -86,6 +86,9 @@ type Process struct {
 	// ThreadClock says that Descheduled was told from Running, which is then CPU time.
 	ThreadClock bool
 	Quota       Quota
+	// HasStreams says that there are Facts of the kinds Wrote and Read, as in trace mode on Linux.
+	HasStreams bool
+	Peers      map[PeerID]Peer
 
 	Sampling Sampling
 	Restraint

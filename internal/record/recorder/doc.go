@@ -46,7 +46,8 @@
 //	  layoutKnown, useCounter,
 //	  chunkSize, frameSize, assembly,
 //	  control, gates, longestDelta,
-//	  standardFolder, unknownSums
+//	  standardFolder, unknownSums,
+//	  hostKey, networkKey
 //	off, entryPath, countsPlainly       whoever stops them     none: each only ever turns off
 //	null, charge, noticeable, trials    whoever ends a trial   file
 //	a lane and its records              the goroutine on its P the pin, or the lane's own
@@ -61,11 +62,12 @@
 //	places, stackSums                   a new stack            file; read without
 //	heap                                a sampled allocation   its own, or a stopped world
 //	samples                             the signal's handler   none: atomic
+//	streams                             a descriptor's user    the descriptor's own, in package os
 //	a logformat.Thread                  its thread             none
 //	file, keeper, drift, round,         anyone                 file
 //	  totalsRecords, lanesLeft,
 //	  endings, stopsWritten,
-//	  holders, quota
+//	  holders, quota, peers
 //	counterOffset, lastID               anyone                 none: atomic
 //	sampler, traceText                  anyone                 each its own
 //	the values in gates and control     another process        none: see steer_control.go

@@ -18,15 +18,14 @@ func (s *goroutine) write(g unsafe.Pointer, t uint64, fact logformat.Fact) {
 	l, held, t := s.laneForHook(g, t)
 	words := (*[factWords]uint32)(l.next())
 	words[1], words[2] = l.advance(t), fact.Stack
-	for i, value := range [...]uint64{uint64(fact.Object), fact.Value, fact.Other} {
-		words[3+2*i], words[4+2*i] = uint32(value), uint32(value>>32)
-	}
+	words[3], words[4], words[5] = uint32(fact.Object), uint32(fact.Object>>32), uint32(fact.Value)
+	words[6], words[7], words[8] = uint32(fact.Value>>32), uint32(fact.Other), uint32(fact.Other>>32)
 	n := uint32(factWords)
 	for n > 2 && words[n-1] == 0 {
 		n--
 	}
 	words[0] = uint32(logformat.FirstFact+logformat.Kind(fact.Kind))<<logformat.LengthBits | (n - 1)
-	l.commit(n)
+	l.commitSummed(n, words[0]+words[1]+words[2]+words[3]+words[4]+words[5]+words[6]+words[7]+words[8])
 	s.endHook(l, held, t)
 }
 

@@ -10,15 +10,18 @@ import (
 // The hooks keep each goroutine's locks in its Activity. These handle the rarer cases: a lock
 // that others wait for, one that another goroutine releases, and one that outlives its holder.
 
-// released is the hook for a lock that others wait for. Since is when it was taken, or 0.
+// released is the hook for a lock that others wait for. With the flag WasTimed, since is when it was taken.
 func released(g unsafe.Pointer, lock logformat.Object, taken uint32, since uint64, wakes bool) {
 	// A lock can change hands millions of times a second while its waiters sleep on. Of such
 	// brief holds one now and then is written, and stands for those since the last.
 	const briefNanos, everyNanos = 5e3, 50e3
 	s, t := followed(g), now()
 	var held uint64
-	if places.known.Contended[taken] = true; since != 0 {
+	if taken&logformat.WasTimed != 0 {
 		held = max(t-min(since, t), 1)
+	}
+	if taken %= logformat.MaxStacks; taken != 0 {
+		places.known.Codes[places.homes[taken]].Locks = logformat.Timed
 	}
 	isBrief := held != 0 && float64(held) < briefNanos*hooks.TicksPerNano
 	if isPaused() || !wakes && isBrief && float64(t-s.releasedAt) < everyNanos*hooks.TicksPerNano {
@@ -75,7 +78,7 @@ func disowned(g unsafe.Pointer, lock logformat.Object, waitedFor bool) {
 	holder, taken := s.takeFromHolder(lock, t)
 	file.release()
 	if waitedFor && hooks.Traces && !isPaused() {
-		s.write(g, t, logformat.Fact{Kind: logformat.Yielded, Stack: taken, Object: lock, Other: holder})
+		s.write(g, t, logformat.Fact{Kind: logformat.Yielded, Stack: taken % logformat.MaxStacks, Object: lock, Other: holder})
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 // places is added to under file's lock.
 var places struct {
 	known logformat.Places
+	homes [logformat.MaxStacks]uint16 // by the stack of a line that takes a lock, its index in known.Codes
 
 	stacks, stackSlots, codeSlots int   // how many are in use
 	bytes                         int64 // of the log
@@ -26,9 +27,9 @@ var places struct {
 // placeRoom is how much of the log all places may take.
 func placeRoom() int64 { return min(settings.limit/8, 64<<20) }
 
-// hasRoomForWholeStacks leaves half of all room for the stacks that are cut to their place.
+// hasRoomForWholeStacks leaves most of the room for the stacks that are cut to their place.
 func hasRoomForWholeStacks() bool {
-	return places.stacks < logformat.MaxStacks/2 && places.codeSlots < len(places.known.Codes)/2 && places.bytes < placeRoom()/2
+	return places.stacks < logformat.MaxStacks/2 && places.codeSlots < len(places.known.Codes)/2 && places.bytes < placeRoom()/4
 }
 
 // intern is the hook that returns the id of a stack, or 0 if the log has no room.
@@ -51,14 +52,17 @@ func intern(g unsafe.Pointer, stack *logformat.RawStack) uint32 {
 	return id
 }
 
-// learn is the hook that says whose an address is, and with wantStack also puts it in the log.
-func learn(g unsafe.Pointer, pc uintptr, wantStack bool) logformat.Code {
+// learn is the hook that says whose an address is, and puts it in the log if it takes a lock.
+func learn(g unsafe.Pointer, pc uintptr, takesLock bool) logformat.Code {
 	began := now()
 	file.acquire()
 	var spare logformat.Code
 	code := codeAt(pc, &spare)
-	if wantStack {
-		addPlace(code)
+	if takesLock && addPlace(code) != 0 {
+		places.homes[code.Stack] = uint16((uintptr(unsafe.Pointer(code)) - uintptr(unsafe.Pointer(&places.known.Codes))) / unsafe.Sizeof(*code))
+		if code.Owner == logformat.UserCode && code.Locks == 0 {
+			code.Locks = logformat.Untimed
+		}
 	}
 	result := *code
 	file.release()

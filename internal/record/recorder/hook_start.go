@@ -68,6 +68,7 @@ func startHooks() {
 	}
 	findStandardFolder()
 	startThreadClock()
+	startStreams()
 	note(logformat.Hooked)
 	hooked, hooks.On = true, true
 	hooks.Start()

@@ -36,7 +36,7 @@ func (s *goroutine) takeWait(tracked *logformat.Tracked, t uint64) wait {
 	}
 	w := wait{state: activity.State, blocked: ready - min(activity.Since, ready), stopped: min(tracked.Stopped, t-ready)}
 	w.runnable, w.waker, w.stack = t-ready-w.stopped, tracked.Waker, activity.Stack%logformat.MaxStacks
-	activity.Since, s.resumedAt = 0, t
+	s.waitBegan, activity.Since, s.resumedAt = activity.Since, 0, t
 	return w
 }
 
@@ -136,7 +136,11 @@ func (l *lane) putBecause(activity *logformat.Activity, tracked *logformat.Track
 	stacks, cause, first := activity.Stack%logformat.MaxStacks|tracked.WakerStack<<16, activity.Cause, tracked.WokenOn
 	words[1], words[2], words[3] = delta, stacks, uint32(cause)
 	sum := delta + stacks + uint32(cause)
-	if cause&logformat.OperationMask != 0 {
+	if operation := cause & logformat.OperationMask; operation != 0 && activity.Objects[1] == 0 {
+		only := activity.Objects[0]
+		words[n], words[n+1] = uint32(only), uint32(only>>32)
+		n, sum = n+2, sum+uint32(only)+uint32(only>>32)
+	} else if operation != 0 {
 		// A closed channel wakes senders too.
 		for _, object := range &activity.Objects {
 			if object != 0 && cause&logformat.ByClose != 0 && object&^logformat.Sending == first {

@@ -31,6 +31,7 @@ type goroutine struct {
 
 	// With hooks.
 	activity       *logformat.Activity
+	waitBegan      uint64 // of its latest wait
 	resumedAt      uint64
 	creator        *goroutine // or whichever goroutine has since taken its state over
 	creatorSite    uint32

@@ -1,6 +1,6 @@
 // Package hooks makes the Go runtime tell the recorder what each goroutine waits for and
 // where, who wakes it, which locks it holds, where it runs and what it allocates. It edits a few
-// files of the runtime and of the packages that define locks, moving no line, and adds those in
+// files of the runtime and of the packages that define locks or make system calls, moving no line, and adds those in
 // the folder "added".
 //
 // The result depends on the toolchain alone, so the build cache shares the compiled
@@ -67,8 +67,8 @@ func For(sources map[string][]byte) (Overlay, error) {
 			}
 		}
 		if t.path != "runtime" {
-			text := bytes.Replace(addedFile(lockFile), []byte("package locks"), []byte("package "+path.Base(t.path)), 1)
-			overlay.Files[path.Join(t.path, prefix+"_"+lockFile)] = text
+			text := bytes.Replace(addedFile(callsFile), []byte("package calls"), []byte("package "+path.Base(t.path)), 1)
+			overlay.Files[path.Join(t.path, prefix+"_"+callsFile)] = text
 		} else if err := overlay.addToRuntime(files); err != nil {
 			return Overlay{}, err
 		}
@@ -76,8 +76,8 @@ func For(sources map[string][]byte) (Overlay, error) {
 	return overlay, nil
 }
 
-// lockFile is the one added file that is not for the runtime.
-const lockFile = "locks.go"
+// callsFile is the one added file that is not for the runtime.
+const callsFile = "calls.go"
 
 func addedFile(name string) []byte {
 	text, _ := added.ReadFile("added/" + name) // embedded files are always there
@@ -88,7 +88,7 @@ func addedFile(name string) []byte {
 func (o *Overlay) addToRuntime(edited []*file) error {
 	entries, _ := added.ReadDir("added")
 	for _, entry := range entries {
-		if entry.Name() != lockFile {
+		if entry.Name() != callsFile {
 			o.Files["runtime/"+entry.Name()] = addedFile(entry.Name())
 		}
 	}

@@ -16,12 +16,13 @@ type target struct {
 // targets lists every edit. A toolchain that lacks one of the places gets no hooks.
 var targets = []target{
 	{"runtime", []string{
-		"cgocall.go", "chan.go", "coro.go", "malloc.go", "mgc.go", "mgcmark.go", "proc.go", "runtime2.go",
+		"cgocall.go", "chan.go", "coro.go", "malloc.go", "mgc.go", "mgcmark.go", "netpoll.go", "proc.go", "runtime2.go",
 		"select.go", "sema.go", "signal_unix.go", "time.go",
 	}, runtimePlaces},
 	{"internal/sync", []string{"mutex.go"}, mutexPlaces},
 	{"sync", []string{"rwmutex.go"}, readerPlaces},
 	{"internal/poll", []string{"fd_mutex.go"}, descriptorPlaces},
+	{"syscall", []string{"syscall_linux.go"}, systemCallPlaces},
 }
 
 var runtimePlaces = []place{
@@ -31,14 +32,14 @@ var runtimePlaces = []place{
 	{in: "m", find: lastField, text: "instrument instrumentThread"},
 
 	// Where a goroutine stops running. It still has its P, and its stack cannot move.
-	{in: "park_m", find: start, text: "instrumentLeave(gp, false)"},
-	{in: "goschedImpl", find: start, text: "instrumentLeave(gp, preempted)"},
-	{in: "preemptPark", find: start, text: "instrumentLeave(gp, true)"},
-	{in: "coroswitch_m", find: start, text: "instrumentLeave(gp, false)"},
+	{in: "park_m", find: start, text: ifOn("instrumentLeave(gp, false)")},
+	{in: "goschedImpl", find: start, text: ifOn("instrumentLeave(gp, preempted)")},
+	{in: "preemptPark", find: start, text: ifOn("instrumentLeave(gp, true)")},
+	{in: "coroswitch_m", find: start, text: ifOn("instrumentLeave(gp, false)")},
 	{in: "entersyscallblock", find: start, text: "instrumentCalling()"},
 
 	// Where a goroutine runs again. It has a P there, and no lock of the runtime is held.
-	{in: "execute", find: before("gogo(&gp.sched)"), text: "instrumentResume(gp)"},
+	{in: "execute", find: before("gogo(&gp.sched)"), text: ifOn("instrumentResume(gp)")},
 	{in: "exitsyscall", find: after("gp.throwsplit = false"), text: "instrumentReturned()"},
 	{in: "coroswitch_m", find: start, text: "instrumentPartner := gp.goid"},
 	{in: "coroswitch_m", find: before("gogo(&gnext.sched)"), text: "instrumentSwitched(gnext, instrumentPartner)"},
@@ -67,22 +68,23 @@ var runtimePlaces = []place{
 
 	{in: "hchan", find: afterField("elemsize"), text: "instrumentTag uint16"},
 	{in: "makechan", find: before("return c"), text: "c.instrumentTag = instrumentNewTag(size)"},
-	{in: "chansend", find: before(parking), text: "instrumentAwaitsChannel(instrumentOnSend, c, instrumentSending)"},
-	{in: "chanrecv", find: before(parking), text: "instrumentAwaitsChannel(instrumentOnReceive, c, 0)"},
-	{in: "selectgo", find: before(parking), text: "instrumentSelects(scases, nsends)"},
+	{in: "chansend", find: before(parking), text: ifOn("instrumentAwaitsChannel(instrumentOnSend, c, instrumentSending)")},
+	{in: "chanrecv", find: before(parking), text: ifOn("instrumentAwaitsChannel(instrumentOnReceive, c, 0)")},
+	{in: "selectgo", find: before(parking), text: ifOn("instrumentSelects(scases, nsends)")},
 	{in: "chansend", find: beforeStart("gopark(nil"), text: "instrumentAwaits(instrumentOnNothing, 0)"},
 	{in: "chanrecv", find: beforeStart("gopark(nil"), text: "instrumentAwaits(instrumentOnNothing, 0)"},
 	{in: "block", find: start, text: "instrumentAwaits(instrumentOnNothing, 0)"},
-	{in: "semacquire1", find: beforeStart("goparkunlock("), text: "instrumentAwaitsSemaphore(addr, reason)"},
+	{in: "semacquire1", find: beforeStart("goparkunlock("), text: ifOn("instrumentAwaitsSemaphore(addr, reason)")},
 	{in: "notifyListWait", find: beforeStart("goparkunlock("), text: "instrumentAwaits(instrumentOnCond, instrumentObject(uintptr(unsafe.Pointer(l))))"},
-	{in: "send", find: start, text: "instrumentUses(c, 0)"},
-	{in: "recv", find: start, text: "instrumentFrees(c, sg.g)"},
-	{in: "closechan", find: start, text: "instrumentCloses(c)"},
-	{in: "ready", find: start, text: "instrumentWaking(gp)"},
-	{in: "chansend", find: before("c.sendx++"), text: putting},
-	{in: "selectgo", find: before("c.sendx++"), text: putting},
-	{in: "chanrecv", find: before("c.recvx++"), text: taking},
-	{in: "selectgo", find: before("c.recvx++"), text: taking},
+	{in: "netpollblock", find: beforeStart("gopark("), text: ifOn("instrumentAwaitsStream(pd.fd, mode == 'w')")},
+	{in: "send", find: start, text: ifOn("instrumentUses(c, 0)")},
+	{in: "recv", find: start, text: ifOn("instrumentFrees(c, sg.g)")},
+	{in: "closechan", find: start, text: ifOn("instrumentCloses(c)")},
+	{in: "ready", find: start, text: ifOn("instrumentWaking(gp)")},
+	{in: "chansend", find: before("c.sendx++"), text: ifOn(putting)},
+	{in: "selectgo", find: before("c.sendx++"), text: ifOn(putting)},
+	{in: "chanrecv", find: before("c.recvx++"), text: ifOn(taking)},
+	{in: "selectgo", find: before("c.recvx++"), text: ifOn(taking)},
 	{in: "checkdead", find: beforeStart(`fatal("all goroutines are asleep`), text: "instrumentAllAsleep()"},
 
 	{in: "execute", find: expression("sched.profilehz"), text: "instrumentRate(mp)"},
@@ -117,14 +119,20 @@ const (
 	taking     = "instrumentMoves(instrumentTook, c, c.recvx, nil)"
 )
 
+// Lock and Unlock stay small enough to be inlined: while locks are followed, they always take their slow paths.
 var mutexPlaces = []place{
-	{in: "Lock", find: before("return"), text: ifFollowed("instrumentLocked(instrumentAt(m), false)")},
-	{in: "Lock", find: after("m.lockSlow()"), text: ifFollowed("instrumentLocked(instrumentAt(m), true)")},
-	{in: "TryLock", find: before("return true"), text: ifFollowed("instrumentLocked(instrumentAt(m), false)")},
+	{in: "Lock", find: expression(quickLock), text: "!instrumentFollowsLocks && " + quickLock},
+	{in: "lockSlow", find: start, text: ifFollowed("if " + quickLock +
+		" { if race.Enabled { race.Acquire(unsafe.Pointer(m)) }; instrumentLocked(instrumentAt(m), false); return }")},
+	{in: "lockSlow", find: end, text: ifFollowed("instrumentLocked(instrumentAt(m), true)")},
 	{in: "lockSlow", find: beforeStart("runtime_SemacquireMutex("), text: wants("m", "&m.sema", logformat.OnMutex)},
-	{in: "Unlock", find: after("new := atomic.AddInt32(&m.state, -mutexLocked)"),
-		text: ifFollowed("instrumentUnlocked(instrumentAt(m), new>>mutexWaiterShift > 0, new&mutexWoken == 0)")},
+	{in: "TryLock", find: before("return true"), text: ifFollowed("instrumentLocked(instrumentAt(m), false)")},
+	{in: "Unlock", find: expression("new != 0"), text: "new != 0 || instrumentFollowsLocks"},
+	{in: "unlockSlow", find: start,
+		text: ifFollowed("instrumentUnlocked(instrumentAt(m), new>>mutexWaiterShift > 0, new&mutexWoken == 0); if new == 0 { return }")},
 }
+
+const quickLock = "atomic.CompareAndSwapInt32(&m.state, 0, mutexLocked)"
 
 // A writer holds the Mutex with which an RWMutex starts, and so is listed under the same address.
 var readerPlaces = []place{
@@ -145,6 +153,17 @@ var descriptorPlaces = []place{
 	{in: "rwunlock", find: beforeStart("if old&mutexMask != 0 {\n\t\t\t\truntime_Semrelease("),
 		text: ifFollowed("instrumentUnlocked(instrumentAt(mutexSema), old&mutexMask != 0, true)")},
 }
+
+// Every read and write of a descriptor comes through these two, whichever package makes it.
+// Once a descriptor is closed another goroutine may get its number, so a close is reported beforehand.
+var systemCallPlaces = []place{
+	{in: "Syscall", find: start, text: "if instrumentFollowsStreams && (trap == SYS_CLOSE || trap == SYS_DUP3) { instrumentCalled(trap, a1, a2, a3, 0, 0) }"},
+	{in: "Syscall", find: before("return"), text: "if instrumentFollowsStreams && trap != SYS_CLOSE && trap != SYS_DUP3 { instrumentCalled(trap, a1, a2, a3, 0, r1) }"},
+	{in: "Syscall6", find: before("return"), text: "if instrumentFollowsStreams { instrumentCalled(trap, a1, a2, a3, a4, r1) }"},
+}
+
+// ifOn spares a program that is not recording the call.
+func ifOn(call string) string { return "if instrumentShared.On { " + call + " }" }
 
 func ifFollowed(call string) string { return "if instrumentFollowsLocks { " + call + " }" }
 

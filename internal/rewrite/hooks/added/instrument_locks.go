@@ -4,6 +4,7 @@ package runtime
 
 import (
 	"internal/goarch"
+	"internal/runtime/sys"
 	"unsafe"
 )
 
@@ -13,69 +14,79 @@ import (
 //go:linkname instrumentFollowsLocks
 var instrumentFollowsLocks bool
 
-// instrumentLocked must be called by the very method that has taken the lock.
-// With timed, others have been waiting for it.
+// instrumentLocked must be called by the very method that has taken the lock, or by its slow path.
+// The commonest case comes first: no lock is held, and the line is the user's and has had no waiter.
 //
 //go:linkname instrumentLocked
 //go:nosplit
-func instrumentLocked(lock uint64, timed bool) {
+func instrumentLocked(lock uint64, waited bool) {
 	activity := instrumentOwnActivity()
 	if activity == nil {
 		return
 	}
-	fp := getcallerfp()
-	pc := *(*uintptr)(unsafe.Pointer(fp + goarch.PtrSize)) - 1
-	code := instrumentShared.Places.CodeSlot(pc)
-	taken := code.Stack
-	if code.PC != pc || code.Owner != instrumentUserCode || taken == 0 {
-		if taken = instrumentTakenAt(fp); getg().m.locks >= instrumentHeld {
-			return
-		}
+	// A frame pointer lies just below the return address on amd64, and just below the frame on arm64.
+	fp := sys.GetCallerSP() - goarch.PtrSize
+	if GOARCH == "amd64" {
+		fp = *(*uintptr)(unsafe.Pointer(fp - goarch.PtrSize))
 	}
+	pc := *(*uintptr)(unsafe.Pointer(fp + goarch.PtrSize)) - 1
+	code := &instrumentShared.Places.Codes[instrumentHomeOf(pc)]
+	if code.PC == pc && code.Locks == instrumentUntimed && !waited && activity.Locks[0] == 0 {
+		activity.Taken[0], activity.Locks[0] = uint32(code.Stack), instrumentObject(lock)
+		return
+	}
+	instrumentList(activity, instrumentObject(lock), fp, waited)
+}
+
+//go:nosplit
+func instrumentList(activity *instrumentActivity, lock instrumentObject, fp uintptr, waited bool) {
+	if !instrumentShared.On || getg().m.locks >= instrumentHeld {
+		return
+	}
+	code := instrumentTakenAt(fp)
 	for i := range activity.Locks {
 		if activity.Locks[i] == 0 {
-			var at uint64
-			if timed || instrumentShared.Places.Contended[taken] {
-				at = instrumentNow()
+			taken := uint32(code.Stack)
+			if waited || code.Locks == instrumentTimed {
+				instrumentTrackedOf(getg()).LockedAt[i], taken = instrumentNow(), taken|instrumentWasTimed
 			}
-			instrumentTrackedOf(getg()).LockedAt[i] = at
-			activity.Taken[i], activity.Locks[i] = uint32(taken), instrumentObject(lock)
+			activity.Taken[i], activity.Locks[i] = taken, lock
 			return
 		}
 	}
 	activity.MoreLocks++
 }
 
-// instrumentTakenAt returns the stack of the first line above a frame that is outside the standard library,
-// as for Once or a Logger. If there is none nearby it is that of the frame's caller. The stack must not move.
+// instrumentTakenAt returns the first line above a frame that is outside the standard library,
+// as for Once or a Logger. If there is none nearby it is the frame's caller. The stack must not move.
 //
 //go:nosplit
-func instrumentTakenAt(fp uintptr) uint16 {
+func instrumentTakenAt(fp uintptr) instrumentCode {
 	const farthest = 16
 	gp := getg()
-	if !instrumentShared.On || gp.m.locks >= instrumentHeld {
-		return 0
-	}
 	chosen := *(*uintptr)(unsafe.Pointer(fp + goarch.PtrSize)) - 1
 	for n := 0; n < farthest && gp.stack.lo <= fp && fp <= gp.stack.hi-2*goarch.PtrSize; n++ {
 		pc := *(*uintptr)(unsafe.Pointer(fp + goarch.PtrSize)) - 1
-		if instrumentCodeAt(pc, false).Owner == instrumentUserCode {
+		if code := instrumentCodeAt(pc, false); code.Owner == instrumentUserCode {
+			if code.Locks != 0 {
+				return code
+			}
 			chosen = pc
 			break
 		}
 		fp = *(*uintptr)(unsafe.Pointer(fp))
 	}
-	return instrumentCodeAt(chosen, true).Stack
+	return instrumentCodeAt(chosen, true)
 }
 
 //go:nosplit
-func instrumentCodeAt(pc uintptr, wantStack bool) instrumentCode {
+func instrumentCodeAt(pc uintptr, takesLock bool) instrumentCode {
 	code := *instrumentShared.Places.CodeSlot(pc)
-	if code.PC != pc || code.Owner == 0 || wantStack && code.Stack == 0 {
+	if code.PC != pc || code.Owner == 0 || takesLock && (code.Stack == 0 || code.Owner == instrumentUserCode && code.Locks == 0) {
 		systemstack(func() {
 			gp := getg().m.curg
 			visit := instrumentEnter(gp)
-			code = instrumentShared.Learn(unsafe.Pointer(gp), pc, wantStack)
+			code = instrumentShared.Learn(unsafe.Pointer(gp), pc, takesLock)
 			visit.leave()
 		})
 	}
@@ -91,11 +102,21 @@ func instrumentUnlocked(lock uint64, waitedFor, wakes bool) {
 	if activity == nil {
 		return
 	}
+	if activity.Locks[0] == instrumentObject(lock) && !waitedFor && activity.Locks[1] == 0 {
+		activity.Locks[0] = 0
+		return
+	}
+	instrumentUnlist(activity, instrumentObject(lock), waitedFor, wakes)
+}
+
+//go:nosplit
+//go:noinline
+func instrumentUnlist(activity *instrumentActivity, lock instrumentObject, waitedFor, wakes bool) {
 	for i := range activity.Locks {
-		if activity.Locks[i] == instrumentObject(lock) {
+		if activity.Locks[i] == lock {
 			// A reader, whose flag is the top bit, may have a lock twice. It lets go of the inner hold first.
 			for later := i + 1; int64(lock) < 0 && later < len(activity.Locks); later++ {
-				if activity.Locks[later] == instrumentObject(lock) {
+				if activity.Locks[later] == lock {
 					i = later
 				}
 			}
@@ -106,7 +127,7 @@ func instrumentUnlocked(lock uint64, waitedFor, wakes bool) {
 			return
 		}
 	}
-	instrumentNotListed(instrumentObject(lock), waitedFor)
+	instrumentNotListed(lock, waitedFor)
 }
 
 // instrumentAdmitsReaders is for a writer that wakes readers while it still holds the Mutex inside its RWMutex.

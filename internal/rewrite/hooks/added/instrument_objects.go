@@ -101,7 +101,7 @@ func instrumentAwaitsSemaphore(semaphore *uint32, reason waitReason) {
 func instrumentUses(c *hchan, direction instrumentObject) {
 	if c != nil && instrumentOwnActivity() != nil {
 		tracked := instrumentTrackedOf(getg())
-		tracked.Using, tracked.Closing = instrumentObjectOf(c)|direction, false
+		tracked.Using, tracked.UsingAt, tracked.Closing = instrumentObjectOf(c)|direction, 0, false
 	}
 }
 
@@ -115,17 +115,20 @@ func instrumentCloses(c *hchan) {
 func instrumentWaking(gp *g) {
 	activity, mp := instrumentActivityOf(gp), getg().m
 	waker := mp.curg
-	if !instrumentShared.Traces || !instrumentShared.On || activity == nil || activity.Cause == 0 {
+	if !instrumentShared.Traces || !instrumentShared.On || activity == nil || activity.Cause == 0 || activity.Cause == instrumentOnNetwork {
 		return
 	}
 	if waker == nil || getg() != mp.g0 || mp.g0.timer != nil || mp.locks >= instrumentHeld || instrumentActivityOf(waker) == nil {
 		return
 	}
-	tracked := instrumentTrackedOf(gp)
-	if tracked.WakerStack = instrumentStackOf(waker, false); activity.State == instrumentChannel {
-		if tracked.WokenOn = instrumentTrackedOf(waker).Using; instrumentTrackedOf(waker).Closing {
+	tracked, by := instrumentTrackedOf(gp), instrumentTrackedOf(waker)
+	if activity.State == instrumentChannel {
+		if tracked.WokenOn, tracked.WakerStack = by.Using, by.UsingAt; by.Closing {
 			activity.Cause |= instrumentByClose
 		}
+	}
+	if tracked.WakerStack == 0 {
+		tracked.WakerStack = instrumentStackOf(waker, false)
 	}
 }
 
@@ -137,10 +140,11 @@ func instrumentMoves(kind instrumentFactKind, c *hchan, slot uint, sender *g) {
 	systemstack(func() {
 		gp := getg().m.curg
 		fact := instrumentFact{Kind: kind, Object: instrumentObjectOf(c), Value: uint64(slot)}
-		if sender == nil {
-			fact.Stack = instrumentStackOf(gp, false)
-		} else if fact.Other = sender.goid; instrumentActivityOf(sender) != nil {
-			fact.Stack = instrumentActivityOf(sender).Stack
+		fact.Stack = instrumentStackOf(gp, false)
+		if sender != nil {
+			if fact.Other, instrumentTrackedOf(gp).UsingAt = sender.goid, fact.Stack; instrumentActivityOf(sender) != nil {
+				fact.Value |= uint64(instrumentActivityOf(sender).Stack) << instrumentSlotBits
+			}
 		}
 		visit := instrumentEnter(gp)
 		if !instrumentShared.Moved(unsafe.Pointer(gp), fact) {
@@ -152,11 +156,6 @@ func instrumentMoves(kind instrumentFactKind, c *hchan, slot uint, sender *g) {
 
 // instrumentFrees is for a receiver that finds a sender waiting.
 func instrumentFrees(c *hchan, sender *g) {
-	if instrumentUses(c, instrumentSending); c.dataqsiz == 0 {
-		instrumentMoves(instrumentPut, c, 0, sender)
-		instrumentMoves(instrumentTook, c, 0, nil)
-	} else {
-		instrumentMoves(instrumentTook, c, c.recvx, nil)
-		instrumentMoves(instrumentPut, c, c.recvx, sender)
-	}
+	instrumentUses(c, instrumentSending)
+	instrumentMoves(instrumentTook, c, c.recvx, sender)
 }

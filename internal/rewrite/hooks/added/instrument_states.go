@@ -26,7 +26,7 @@ func init() {
 }
 
 func instrumentStart() {
-	debug.malloc, instrumentFollowsLocks = true, true
+	debug.malloc, instrumentFollowsLocks, instrumentFollowsStreams = true, true, len(instrumentShared.Streams) > 0
 	instrumentStartSampling()
 }
 

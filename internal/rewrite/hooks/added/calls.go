@@ -1,10 +1,10 @@
 //go:build ignore
 
-package locks
+package calls
 
 import "unsafe"
 
-// This file is added to each package that defines a lock, under that package's name.
+// This file is added to each package but the runtime that has hooks, under that package's name.
 
 //go:linkname instrumentFollowsLocks runtime.instrumentFollowsLocks
 var instrumentFollowsLocks bool
@@ -20,5 +20,11 @@ func instrumentAdmitsReaders(lock uint64)
 
 //go:linkname instrumentWants runtime.instrumentWants
 func instrumentWants(lock, semaphore uint64, cause uint32)
+
+//go:linkname instrumentFollowsStreams runtime.instrumentFollowsStreams
+var instrumentFollowsStreams bool
+
+//go:linkname instrumentCalled runtime.instrumentCalled
+func instrumentCalled(number, a1, a2, a3, a4, result uintptr)
 
 func instrumentAt[T any](p *T) uint64 { return uint64(uintptr(unsafe.Pointer(p))) }
