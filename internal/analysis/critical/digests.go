@@ -19,9 +19,10 @@ const (
 // A digest is the path through a block: a segment, and those of its goroutine back to its Skip.
 // It is the same for every request that waits meanwhile, but for those whose Sends the block receives.
 type digest struct {
-	to      int64
-	times   []stepTime
-	senders taskRange
+	position   // where a leg ends; of a block, only the time of its end is set
+	times      []stepTime
+	senders    taskRange
+	latestWait int64 // of a leg; see openLeg
 }
 
 type stepTime struct {
@@ -32,12 +33,16 @@ type stepTime struct {
 // A taskRange holds the tasks of some requests, and perhaps others.
 type taskRange struct{ least, most graph.TaskID }
 
+var noTasks = taskRange{math.MaxInt64, math.MinInt64}
+
+func (r *taskRange) has(task graph.TaskID) bool { return r.least <= task && task <= r.most }
+
 func (r *taskRange) include(more taskRange) {
 	r.least, r.most = min(r.least, more.least), max(r.most, more.most)
 }
 
 type digests struct {
-	byLast     map[graph.SegmentID]digest // by the segment that ends the block
+	byLast     map[graph.SegmentID]digest // by the segment that ends the block, or by the negative of a leg's post
 	leastLevel uint8                      // leastDigested, but in tests
 	keys       int                        // the size of all of them
 	sweepAt    int                        // the size at which to drop those that are too old
@@ -59,15 +64,29 @@ func (w *walk) skipBlock(who graph.Goroutine, at graph.SegmentID, from, to int64
 		d = w.digest(who, at)
 		all.keep(at, d, w.graph.Floor())
 	}
-	if d.senders.least <= w.request && w.request <= d.senders.most {
+	if d.senders.has(w.request) {
 		return 0, 0, false
 	}
+	w.addDigest(&d)
+	return next, rest, true
+}
+
+func (w *walk) addDigest(d *digest) {
 	for _, spent := range d.times {
-		w.Times.add(spent.step, spent.time)
-		w.stalls = 0
+		if spent.time != 0 {
+			w.Times.add(spent.step, spent.time)
+			w.stalls = 0
+		}
 	}
 	w.senders.include(d.senders)
-	return next, rest, true
+}
+
+func (w *walk) stepTimes() []stepTime {
+	times := make([]stepTime, len(w.Times.Keys))
+	for i, step := range w.Times.Keys {
+		times[i] = stepTime{step, w.Times.Of(step)}
+	}
+	return times
 }
 
 // digest walks a block as if for no request.
@@ -79,7 +98,7 @@ func (f *Finder) digest(who graph.Goroutine, at graph.SegmentID) digest {
 	} else {
 		w = &walk{Finder: f, inOwnWait: true}
 	}
-	w.senders = taskRange{math.MaxInt64, math.MinInt64}
+	w.senders = noTasks
 	all.depth++
 	last := *f.graph.At(at)
 	w.addWhole(who, at)
@@ -93,10 +112,7 @@ func (f *Finder) digest(who graph.Goroutine, at graph.SegmentID) digest {
 		}
 		at = previous
 	}
-	d := digest{last.To, make([]stepTime, len(w.Times.Keys)), w.senders}
-	for i, step := range w.Times.Keys {
-		d.times[i] = stepTime{step, w.Times.Of(step)}
-	}
+	d := digest{position: position{to: last.To}, times: w.stepTimes(), senders: w.senders}
 	w.Times.clear()
 	all.spare, all.depth = append(all.spare, w), all.depth-1
 	return d
@@ -104,16 +120,15 @@ func (f *Finder) digest(who graph.Goroutine, at graph.SegmentID) digest {
 
 // addWhole adds the path through all of one segment.
 func (w *walk) addWhole(who graph.Goroutine, at graph.SegmentID) {
-	switch s := *w.graph.At(at); s.Ending {
-	case graph.Woken:
-		waker, within := w.graph.Waker(who, at)
-		w.back(waker, within, s.From, s.To, s.Name)
-	case graph.Received:
+	s := *w.graph.At(at)
+	if s.Ending == graph.Woken {
+		waker, within := w.graph.Waker(at)
+		w.explain(&s, waker, within, s.From)
+		return
+	} else if s.Ending == graph.Received {
 		w.isOwnSend(s.Work(), who) // which notes the sender
-		fallthrough
-	case graph.Plain, graph.Returned:
-		w.emit(who, stepOf(s.Name, State(s.State)), s.From, s.To)
 	}
+	w.addPlain(who, &s, s.From, s.To)
 }
 
 // keep stores a digest. Now and then it drops those that end before the graph's floor, and any that are too many.

@@ -65,7 +65,7 @@ func (f *Finder) Pieces(r *requests.Request, least int64) []model.PathPiece {
 	measured := slices.Clone(f.measure(r).Times.sums)
 	w.compensate(r)
 	reported := slices.Clone(w.Times.sums)
-	list := pieceList{least: least}
+	list, hottest := pieceList{least: least}, f.hottestLines(&w.Path)
 	w.list = func(who graph.Goroutine, step Step, from, to int64) {
 		// Each piece bears its share of what its step has lost, and the last bears the rest.
 		duration := reported[step]
@@ -73,13 +73,33 @@ func (f *Finder) Pieces(r *requests.Request, least int64) []model.PathPiece {
 			duration = min(duration, int64(math.Round(float64(duration)*float64(to-from)/float64(measured[step]))))
 		}
 		measured[step], reported[step] = measured[step]-(to-from), reported[step]-duration
-		list.prepend(model.PathPiece{Name: f.graph.Name(step.Name()), State: step.State().String(), Time: duration, Goroutine: who.ID, Start: from, End: to})
+		where := f.graph.Where(step.Spot())
+		piece := model.PathPiece{
+			PathPlace: Describe(where, step.State()), WokeAt: model.PlaceOf(w.wokeAt, where.Source.MainPackage),
+			Time: duration, PID: where.Source.PID, Goroutine: who.ID, Start: from, End: to,
+		}
+		if line, isSampled := hottest[where.Name]; isSampled && step.State() == State(trace.Running) {
+			piece.At = line
+		}
+		w.wokeAt = nil
+		list.prepend(piece)
 	}
 	f.measure(r)
 	w.list, w.exact = nil, false
 	list.fold()
 	slices.Reverse(list.pieces)
 	return list.pieces
+}
+
+// hottestLines returns the line with the most samples in each function of a path.
+func (f *Finder) hottestLines(path *Path) map[string]model.Place {
+	lines, most := map[string]model.Place{}, map[string]int64{}
+	for _, step := range path.Times.Keys {
+		if where := f.graph.Where(step.Spot()); step.State() == Sampled && path.Times.Of(step) > most[where.Name] {
+			lines[where.Name], most[where.Name] = Describe(where, Sampled).At, path.Times.Of(step)
+		}
+	}
+	return lines
 }
 
 // A pieceList is built from its end.
@@ -90,7 +110,7 @@ type pieceList struct {
 
 func (l *pieceList) prepend(piece model.PathPiece) {
 	if n := len(l.pieces) - 1; n >= 0 {
-		if next := &l.pieces[n]; next.Goroutine == piece.Goroutine && next.Name == piece.Name && next.State == piece.State {
+		if next := &l.pieces[n]; next.Goroutine == piece.Goroutine && next.PathPlace == piece.PathPlace {
 			next.Start, next.Time = piece.Start, next.Time+piece.Time
 			return
 		}

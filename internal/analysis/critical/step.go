@@ -1,52 +1,78 @@
 // Package critical finds the critical path of a request: what it was held up by at each instant.
 //
-// The path is a walk backwards through the wait graph, from the request's end. It stays on
-// a goroutine until that was waiting for another. It then follows the waker for as long as
-// the wait lasted, or goes back along a queue to where the request itself had sent the value.
+// The path is a walk backwards through the wait graph, from the request's end. It stays on a goroutine until
+// that was waiting for another. If the waker worked for the request, the path goes on there, back to the start or the
+// send that began that work. Else it follows the waker only for as long as the wait lasted, and comes back.
 package critical
 
 import (
 	"github.com/instrument/instrument/internal/analysis/graph"
+	"github.com/instrument/instrument/internal/analysis/model"
 	"github.com/instrument/instrument/internal/read/trace"
 )
 
-// A State is a trace.State, or Queued.
+// A State is a trace.State, Queued or Sampled.
 type State uint8
 
 const (
 	unknown = State(trace.Unknown)
 	// Queued is the time from a Send to its Receive.
 	Queued = unknown + 1
+	// Sampled marks a step that is no time, but counts the CPU samples at a line of a running step.
+	Sampled = Queued + 1
 )
 
 func (s State) String() string {
-	if s == Queued {
+	switch s {
+	case Queued:
 		return "queued"
+	case Sampled:
+		return "sampled"
 	}
 	return trace.State(s).String()
 }
 
-// A Step is a function and a state, on the request's own goroutine or elsewhere. It is a small number.
+// A Step is a spot and a state, on the request's own goroutine or elsewhere. It is a small number.
 type Step int32
 
 // Elsewhere is set in a step on a goroutine other than the request's own.
 const Elsewhere Step = 1
 
-const nameShift = 5
+const spotShift = 5
 
-func stepOf(name graph.Name, state State) Step { return Step(name)<<nameShift | Step(state)<<1 }
+func stepOf(spot graph.Spot, state State) Step { return Step(spot)<<spotShift | Step(state)<<1 }
 
-// Name is the step's function.
-func (s Step) Name() graph.Name { return graph.Name(s >> nameShift) }
+// Spot is where the step was.
+func (s Step) Spot() graph.Spot { return graph.Spot(s >> spotShift) }
 
 // State is the step's state.
-func (s Step) State() State { return State(s & (1<<nameShift - 1) >> 1) }
+func (s Step) State() State { return State(s & (1<<spotShift - 1) >> 1) }
 
 // A Path is a critical path, added up.
 type Path struct {
 	Times Sums[Step]
-	// The number and the time of the request's own waits that another goroutine ended, by what that one was in.
-	Waits, Waited Sums[graph.Name]
+	// The number and the time of the request's own waits that another goroutine ended, by a spot
+	// that has the waker's function and the wait's places.
+	Waits, Waited Sums[graph.Spot]
+	Timeouts      []Timeout
+}
+
+// A Timeout is a step that timed out, and a point at which to ask what the goroutine that was to answer did.
+type Timeout struct {
+	Step  Step
+	Other graph.Point
+}
+
+// StepIn returns the step that a segment would be.
+func StepIn(s *graph.Segment) Step { return stepOf(s.Spot, State(s.State)) }
+
+// Describe names a step for a report. One that has no place of its own has that of its function.
+func Describe(where *graph.Where, state State) model.PathPlace {
+	place := model.PathPlace{Name: where.Name, State: state.String(), At: model.PlaceOf(where.At, where.Source.MainPackage), TimedOut: where.TimedOut}
+	if site := where.Site; where.At == nil && site != nil && site.File != "" {
+		place.At = model.Place{Function: site.Name, File: site.File, Line: site.Line}
+	}
+	return place
 }
 
 // Sums add up numbers by small keys, and are cleared in the time that the keys in use take.

@@ -3,6 +3,7 @@ package critical
 import (
 	"github.com/instrument/instrument/internal/analysis/graph"
 	"github.com/instrument/instrument/internal/analysis/requests"
+	"github.com/instrument/instrument/internal/read/trace"
 )
 
 // maxStalls ends a walk that goes from waker to waker and passes no time, as in a forged log.
@@ -15,7 +16,8 @@ type Finder struct {
 	tracker *requests.Tracker
 	digests digests
 	main    walk
-	stalls  int // the moves since a walk last passed any time
+	wakers  [][2]graph.Spot // by the spot of a wait: that of its latest waker, and what countWait made of the two
+	stalls  int             // the moves since a walk last passed any time
 }
 
 // NewFinder returns a finder for the requests of a tracker.
@@ -37,9 +39,10 @@ type walk struct {
 	inOwnWait bool
 	exact     bool                                                 // it uses no digest
 	list      func(who graph.Goroutine, step Step, from, to int64) // if not nil, it is told of each piece, latest first
+	wokeAt    *trace.Place                                         // see noteWakeUp
 
 	senders taskRange        // the requests that sent what the walk has seen received
-	probes  Sums[graph.Name] // the probes' cost on the request's own goroutine
+	probes  Sums[graph.Spot] // the probes' cost on the request's own goroutine
 }
 
 // begin returns the main walk, made ready for a request.
@@ -50,6 +53,7 @@ func (f *Finder) begin(r *requests.Request, follows graph.TaskID) *walk {
 	w.Waits.clear()
 	w.Waited.clear()
 	w.probes.clear()
+	w.Timeouts, w.senders, w.wokeAt = w.Timeouts[:0], noTasks, nil
 	return w
 }
 
@@ -63,78 +67,106 @@ func (f *Finder) Path(r *requests.Request) *Path {
 // measure walks a request. The times include the probes' cost.
 func (f *Finder) measure(r *requests.Request) *walk {
 	w := f.begin(r, r.Task)
-	w.back(w.own, r.Last, r.Start, r.End, f.graph.At(r.Last).Name)
+	w.back(position{w.own, r.Last, r.End}, r.Start, f.graph.At(r.Last).Spot, true)
 	return w
 }
 
 // After returns the path of some work, and of its time in the queue, after its request's end. The times are as measured.
 func (f *Finder) After(r *requests.Request, work *graph.Work) *Path {
 	w, worker := f.begin(r, 0), work.To.Goroutine
-	w.emit(worker, stepOf(work.Name, Queued), max(work.From.Time, r.End), work.To.Time)
+	w.emit(worker, stepOf(work.Spot, Queued), max(work.From.Time, r.End), work.To.Time)
 	if from := max(work.To.Time, r.End); from < work.LastActive {
-		w.back(worker, f.graph.Find(graph.Point{Goroutine: worker, Time: work.LastActive}), from, work.LastActive, work.Name)
+		w.back(position{worker, f.graph.Find(graph.Point{Goroutine: worker, Time: work.LastActive}), work.LastActive}, from, work.Spot, false)
 	}
 	return &w.Path
 }
 
-// back adds the path of a goroutine between two times. It starts in the segment at, which holds
-// the later one. If nothing is known of the goroutine, the time goes to the name instead.
-func (w *walk) back(who graph.Goroutine, at graph.SegmentID, from, to int64, instead graph.Name) {
-	g := w.graph
-	for to > from {
-		if at == graph.Ongoing {
-			s := g.Ongoing(from, graph.Point{Goroutine: who, Time: to})
-			w.emit(who, stepOf(s.Name, State(s.State)), s.From, to)
-			at, to = s.Previous, s.From
+// back adds the path from a position back to a time. If nothing is known of a goroutine, its time goes to a spot instead.
+// The walk that leads is the request's own, which explains no wait and so may leave a goroutine for good.
+func (w *walk) back(here position, from int64, instead graph.Spot, leads bool) {
+	var r relay
+	for here.to > from {
+		if here.at == graph.Ongoing {
+			s := w.graph.Ongoing(from, graph.Point{Goroutine: here.who, Time: here.to})
+			w.emit(here.who, StepIn(&s), s.From, here.to)
+			here.at, here.to = s.Previous, s.From
 			continue
 		}
-		isOwn := who == w.own
-		if !isOwn && w.list == nil {
-			if at, to = w.backPlainly(at, from, to); to <= from {
-				return
+		if here.who != w.own && w.list == nil {
+			if here.at, here.to = w.backPlainly(here.at, from, here.to); here.to <= from {
+				break
 			}
-			if w.inOwnWait && !w.exact && g.At(at).Level >= w.digests.leastLevel {
-				if next, rest, skipped := w.skipBlock(who, at, from, to); skipped {
-					at, to = next, rest
+			if w.inOwnWait && !w.exact && w.graph.At(here.at).Level >= w.digests.leastLevel {
+				if next, rest, skipped := w.skipBlock(here.who, here.at, from, here.to); skipped {
+					here.at, here.to = next, rest
 					continue
 				}
 			}
 		}
-		if w.stalls++; at == graph.Nowhere || w.stalls > maxStalls {
-			w.emit(who, stepOf(instead, unknown), from, to)
-			return
+		if w.stalls++; here.at == graph.Nowhere || w.stalls > maxStalls {
+			w.emit(here.who, stepOf(instead, unknown), from, here.to)
+			break
 		}
-		s := g.At(at)
-		name, begins, previous := s.Name, max(s.From, from), s.Previous
-		switch {
+		s := *w.graph.At(here.at)
 		// A goroutine can seem to wake another while it waits itself, as when a coroutine starts. The path then stays.
-		case s.Ending == graph.Woken && s.To == to:
-			waker, within := g.Waker(who, at)
-			wasInOwnWait := w.inOwnWait
-			if isOwn {
-				w.countWait(graph.Point{Goroutine: waker, Time: to}, within, name, to-begins)
-				w.inOwnWait = true
-			} else if begins == from { // the wait covers all that is left, so there is nothing to come back to
-				who, at, instead = waker, within, name
-				continue
-			}
-			w.back(waker, within, begins, to, name)
-			w.inOwnWait = wasInOwnWait
-		case s.Ending == graph.Received && s.To <= to && w.isOwnSend(s.Work(), who):
-			sent := g.SendOf(s.Work())
-			w.emit(who, stepOf(name, Queued), max(sent.Time, from), to)
-			if who, to = sent.Goroutine, sent.Time; to > from {
-				at = g.Find(sent)
-			}
+		if s.Ending != graph.Woken || s.To != here.to {
+			here = w.passSegment(here, &s, from, leads)
 			continue
-		default:
-			if s.Ending == graph.Returned && isOwn {
-				w.probes.add(name, s.ProbeCost())
-			}
-			w.stalls--
-			w.emit(who, stepOf(name, State(s.State)), begins, to)
 		}
-		at, to = previous, min(to, begins)
+		if instead = s.Spot; leads {
+			here = w.leadWait(here, &s, from)
+		} else {
+			here = w.passWait(here, &s, from, &r)
+		}
+	}
+	for len(r.open) > 0 {
+		r.drop(w)
+	}
+}
+
+// passWait follows a Woken segment for as long as it lasted.
+func (w *walk) passWait(here position, s *graph.Segment, from int64, r *relay) position {
+	waker, within := w.graph.Waker(here.at)
+	w.noteWakeUp(s)
+	if s.From > from || w.earlierHolders(s, waker, within) != graph.Nowhere {
+		w.explain(s, waker, within, max(s.From, from))
+		return position{here.who, s.Previous, max(s.From, from)}
+	}
+	// The wait covers all that is left, so there is nothing to come back to.
+	if w.inOwnWait && !w.exact {
+		if next, skipped := r.pass(w, here, s.From, from); skipped {
+			return next
+		}
+	}
+	return position{waker, within, here.to}
+}
+
+// passSegment takes a segment that no other goroutine ended.
+func (w *walk) passSegment(here position, s *graph.Segment, from int64, leads bool) position {
+	switch isWhole := s.To <= here.to; {
+	case s.Ending == graph.Received && isWhole && w.isOwnSend(s.Work(), here.who):
+		sent, _ := w.graph.SendOf(s.Work())
+		w.emit(here.who, stepOf(s.Spot, Queued), max(sent.Time, from), here.to)
+		if sent.Time <= from {
+			return position{to: from}
+		}
+		return position{sent.Goroutine, w.graph.Find(sent), sent.Time}
+	case s.Ending == graph.Took && isWhole && leads && w.tracker.SenderOf(s.Work()) == w.request:
+		return w.toSender(here, s, from)
+	case s.Ending == graph.TimedOut && leads:
+		return w.timeOut(here, s, from)
+	case s.Ending == graph.Returned && here.who == w.own:
+		w.probes.add(s.Spot, s.ProbeCost())
+	}
+	w.stalls--
+	w.addPlain(here.who, s, max(s.From, from), here.to)
+	return position{here.who, s.Previous, min(here.to, max(s.From, from))}
+}
+
+// addPlain adds a part of a segment as it is. Its sample counts if the part has its end.
+func (w *walk) addPlain(who graph.Goroutine, s *graph.Segment, from, to int64) {
+	if w.emit(who, StepIn(s), from, to); s.Sample != 0 && s.To <= to {
+		w.Times.add(stepOf(s.Sample, Sampled), 1)
 	}
 }
 
@@ -151,8 +183,8 @@ func (w *walk) backPlainly(at graph.SegmentID, from, to int64) (next graph.Segme
 			}
 		}
 		s := &page[uint64(at)%graph.PageLength]
-		step, begins := int(stepOf(s.Name, State(s.State))|Elsewhere), min(max(s.From, from), rest)
-		if s.Ending == graph.Woken || s.Ending == graph.Received || s.Level >= least || step >= len(sums) || !seen[step] {
+		step, begins := int(StepIn(s)|Elsewhere), min(max(s.From, from), rest)
+		if s.Ending != graph.Plain && s.Ending != graph.Returned && s.Ending != graph.Released || s.Sample != 0 || s.Level >= least || step >= len(sums) || !seen[step] {
 			break
 		}
 		sums[step], rest, at = sums[step]+rest-begins, begins, s.Previous
@@ -175,17 +207,6 @@ func (w *walk) emit(who graph.Goroutine, step Step, from, to int64) {
 	}
 }
 
-// countWait notes one of the request's own waits, under what its waker was in, or else under the waiter's name.
-func (w *walk) countWait(waker graph.Point, within graph.SegmentID, name graph.Name, time int64) {
-	if within == graph.Ongoing {
-		name = w.graph.Ongoing(waker.Time, waker).Name
-	} else if within != graph.Nowhere {
-		name = w.graph.At(within).Name
-	}
-	w.Waits.add(name, 1)
-	w.Waited.add(name, time)
-}
-
 // isOwnSend reports whether some work received what the request had sent on another goroutine.
 func (w *walk) isOwnSend(work graph.TaskID, receiver graph.Goroutine) bool {
 	sender := w.tracker.SenderOf(work)
@@ -193,20 +214,21 @@ func (w *walk) isOwnSend(work graph.TaskID, receiver graph.Goroutine) bool {
 		return false
 	}
 	w.senders.include(taskRange{sender, sender})
-	return sender == w.request && w.graph.SendOf(work).Goroutine != receiver
+	sent, _ := w.graph.SendOf(work)
+	return sender == w.request && sent.Goroutine != receiver
 }
 
 // compensate takes out of the path what the request's duration leaves out. That is the cost of
 // the probes on its own goroutine, which comes out of each function's running time, as in the states view.
 func (w *walk) compensate(r *requests.Request) {
 	excess, busy := r.End-r.Start-r.Duration, State(w.graph.Busy(r.Process))
-	for _, name := range w.probes.Keys {
-		excess -= w.Times.take(stepOf(name, busy), min(excess, w.probes.Of(name)))
+	for _, spot := range w.probes.Keys {
+		excess -= w.Times.take(stepOf(spot, busy), min(excess, w.probes.Of(spot)))
 	}
 	// Some may be left, if the path has passed over a part of that goroutine.
 	for _, onlyOwn := range [...]bool{true, false} {
 		for i := 0; i < len(w.Times.Keys) && excess > 0; i++ {
-			if step := w.Times.Keys[i]; !onlyOwn || step&Elsewhere == 0 && step.State() == busy {
+			if step := w.Times.Keys[i]; !onlyOwn && step.State() != Sampled || step&Elsewhere == 0 && step.State() == busy {
 				excess -= w.Times.take(step, excess)
 			}
 		}

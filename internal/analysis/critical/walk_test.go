@@ -36,7 +36,7 @@ func (f *Finder) timesOf(path *Path) map[string]int64 {
 	times := map[string]int64{}
 	for _, s := range path.Times.Keys {
 		if time := path.Times.Of(s); time != 0 {
-			times[stepName(f.graph.Name(s.Name()), s.State().String(), s&Elsewhere != 0)] += time
+			times[stepName(f.graph.Where(s.Spot()).Name, s.State().String(), s&Elsewhere != 0)] += time
 		}
 	}
 	return times

@@ -15,7 +15,7 @@ type moment struct {
 	state             trace.State       // of a wake-up
 	waitedAt, wokenAt trace.BacktraceID // likewise
 
-	// The goroutine that started or woke this one, and when it did.
+	// The goroutine that started, woke or sent to this one, and when it did. Of a release, since is when the lock was taken.
 	other uint64
 	since int64
 
@@ -25,6 +25,11 @@ type moment struct {
 	origin  *trace.Origin // of a start
 	work    *Work
 	call    *Call
+
+	object trace.Object // the channel of a move, or the lock of a release
+	slot   int64        // in that channel's buffer; of a release, its holder's segment
+	spot   Spot         // where the lock was taken
+	shared bool         // by a reader
 }
 
 // The kinds of moment are in the order in which those of one time are taken: causes before their effects.
@@ -35,8 +40,11 @@ const (
 	leavesCreator
 	starts
 	wakes
+	releases
+	moves
 	sends
 	receives
+	startEnds
 	workEnds
 	callEnds
 	logEnds

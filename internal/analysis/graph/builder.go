@@ -18,9 +18,14 @@ type builder struct {
 	visitor *Visitor
 
 	sites    []site                 // as the log numbers them
-	origins  map[*trace.Origin]Name // what the goroutines of each go statement run
+	origins  map[*trace.Origin]Spot // what the goroutines of each go statement run
 	creators map[string]uint64      // numbers, from 1, those of Options.Creators that the log has
 	exits    []calls.Timing         // those of the batch that are still to come, if there can be root calls
+
+	// These are for a log with places.
+	recentSpots []recentSpot            // by backtrace
+	deadlines   []bool                  // likewise; see deadlinesOf
+	servers     map[trace.Object]uint64 // the goroutine that last took a job from each channel
 
 	// infersStarts takes a goroutine's first event for its start. With hooks, a
 	// Start event may be missing only because it came before what was read.
@@ -36,7 +41,7 @@ type builder struct {
 }
 
 type site struct {
-	name    Name
+	spot    Spot
 	isBody  bool   // of a range-over-func loop, which is no call
 	creator uint64 // as in builder.creators, or 0
 }
@@ -48,12 +53,17 @@ func (g *Graph) open(s *calls.Source, window trace.Window, a *agenda) *builder {
 		p.busy = trace.Running
 	}
 	b := &builder{
-		process: p, graph: g, agenda: a, visitor: a.matcher.visitor, origins: map[*trace.Origin]Name{}, creators: map[string]uint64{},
+		process: p, graph: g, agenda: a, visitor: a.matcher.visitor, origins: map[*trace.Origin]Spot{}, creators: map[string]uint64{},
 		infersStarts: !s.Hooked || !s.Truncated && len(p.gaps) == 0 && window.From == 0, seesEnds: s.Hooked && window.Everyone,
 		sites: make([]site, len(s.SiteIndex)),
 	}
+	if window.Facts {
+		p.stations = s.Stations()
+		b.recentSpots, b.deadlines, b.servers = make([]recentSpot, len(s.Backtraces)), deadlinesOf(s.Process), map[trace.Object]uint64{}
+	}
 	for i, own := range s.Sites {
-		b.sites[i] = site{name: g.intern(g.sel.Sites[s.SiteIndex[i]].Name), isBody: own.Class == trace.LoopBody}
+		selected := g.sel.Sites[s.SiteIndex[i]]
+		b.sites[i] = site{spot: g.SpotOf(Where{Source: s, Name: selected.Name, Site: selected}), isBody: own.Class == trace.LoopBody}
 		if b.infersStarts && !b.sites[i].isBody && g.options.Creators[model.InProgram(s.MainPackage, own.Name)] {
 			b.creators[own.Name] = cmp.Or(b.creators[own.Name], uint64(len(b.creators)+1))
 			b.sites[i].creator = b.creators[own.Name]
@@ -93,6 +103,7 @@ func (b *builder) add(who trace.Goroutine, events []trace.Event, batch *trace.Ba
 		case trace.End:
 			b.graph.spend(t, now, b.busy)
 			b.endWorks(t, 0, now, false)
+			b.endJob(t, now)
 			ended = true
 		case trace.Message:
 			if c := t.root; c != nil && !c.hasMessage && len(t.frames) == c.Depth+1 {
@@ -100,7 +111,11 @@ func (b *builder) add(who trace.Goroutine, events []trace.Event, batch *trace.Ba
 			}
 		case trace.Send, trace.Receive:
 			b.note(t, now, e.Kind, &batch.Notes[e.Index])
-		case trace.Overhead, trace.Allocate, trace.Stopped, trace.Noted, trace.OutsideWait:
+		case trace.Noted:
+			if b.stations != nil {
+				b.fact(t, now, &batch.Facts[e.Index])
+			}
+		case trace.Overhead, trace.Allocate, trace.Stopped, trace.OutsideWait:
 		}
 	}
 	if ended && len(t.frames) == 0 {
@@ -119,7 +134,7 @@ func (b *builder) introduce(who trace.Goroutine, first trace.Event, details []tr
 	} else {
 		t = new(goroutine)
 	}
-	*t = goroutine{id: who.ID, runs: b.nameOf(who), now: Always, skips: t.skips[:0], frames: t.frames[:0], works: t.works[:0]}
+	*t = goroutine{id: who.ID, runs: b.spotOf(who), now: Always, skips: t.skips[:0], frames: t.frames[:0], works: t.works[:0], lockWaits: t.lockWaits[:0]}
 	b.live[who.ID] = t
 	g, now := b.graph, first.Time+b.Offset
 	if first.Kind != trace.Start {
@@ -129,7 +144,7 @@ func (b *builder) introduce(who trace.Goroutine, first trace.Event, details []tr
 	case first.Kind == trace.Start:
 		pause := &details[first.Index].Pause
 		if created := now - pause.Duration(); pause.Waker != 0 {
-			g.add(t, created, trace.Unknown, Woken, int64(pause.Waker))
+			g.add(t, created, trace.Unknown, Woken, slotOf(b.Index, pause.Waker))
 			b.start(t, moment{kind: starts, at: b.point(t, now), other: pause.Waker, since: created, origin: who.Origin})
 		} else {
 			g.add(t, created, trace.Unknown, Plain, 0)
@@ -152,12 +167,12 @@ func (b *builder) introduce(who trace.Goroutine, first trace.Event, details []tr
 	return t
 }
 
-// nameOf returns the name for a goroutine's time outside all calls.
-func (b *builder) nameOf(who trace.Goroutine) Name {
+// spotOf returns the spot for a goroutine's time outside all calls.
+func (b *builder) spotOf(who trace.Goroutine) Spot {
 	if calls.IsMain(who) {
-		return b.graph.intern(model.InProgram(b.MainPackage, "main.main"))
+		return b.graph.SpotOf(Where{Source: b.Source, Name: model.InProgram(b.MainPackage, "main.main")})
 	}
-	name, known := b.origins[who.Origin]
+	spot, known := b.origins[who.Origin]
 	if !known {
 		text := "(unnamed goroutine)"
 		if o := who.Origin; o != nil {
@@ -168,10 +183,10 @@ func (b *builder) nameOf(who trace.Goroutine) Name {
 			}
 			text = model.InProgram(b.MainPackage, text)
 		}
-		name = b.graph.intern(text)
-		b.origins[who.Origin] = name
+		spot = b.graph.SpotOf(Where{Source: b.Source, Name: text})
+		b.origins[who.Origin] = spot
 	}
-	return name
+	return spot
 }
 
 func (b *builder) enter(t *goroutine, now int64, e trace.Event) {
@@ -180,7 +195,10 @@ func (b *builder) enter(t *goroutine, now int64, e trace.Event) {
 	if n := len(t.works) - 1; n >= 0 && t.works[n].fetcher == e.Index && t.works[n].frames == depth {
 		b.endWorks(t, depth, now, !t.works[n].isActive)
 	}
-	t.frames = append(t.frames, frame{name: site.name, site: e.Index, start: now})
+	t.frames = append(t.frames, frame{spot: site.spot, site: e.Index, start: now})
+	if t.job != nil {
+		t.job.isActive = true
+	}
 	if site.creator != 0 {
 		b.agenda.add(moment{kind: entersCreator, at: b.point(t, now), creator: site.creator})
 	}
@@ -205,6 +223,9 @@ func (b *builder) exit(t *goroutine, now int64, kind trace.Kind) {
 	if t.frames = t.frames[:depth]; depth > 0 {
 		t.frames[depth-1].children += now - call.start
 	}
+	if t.job != nil && !t.job.isActive && kind == trace.Return { // the call only fetched the job
+		t.job.Depth = depth
+	}
 	if site.creator != 0 {
 		b.agenda.add(moment{kind: leavesCreator, at: b.point(t, now), creator: site.creator})
 	}
@@ -216,23 +237,6 @@ func (b *builder) exit(t *goroutine, now int64, kind trace.Kind) {
 	}
 	if t.root != nil && depth == t.root.Depth {
 		b.endCall(t, now, kind, timing.Total)
-	}
-}
-
-// wait adds the parts of a pause that ends now.
-func (b *builder) wait(t *goroutine, now int64, pause *trace.Pause, isStart bool) {
-	g, began := b.graph, now-pause.Duration()
-	ready, isWoken := began+pause.Blocked, pause.Waker != 0 && !isStart
-	g.spend(t, began, b.busy)
-	if isWoken && ready > t.now {
-		g.add(t, ready, pause.State, Woken, int64(pause.Waker))
-	} else {
-		g.spend(t, ready, pause.State)
-	}
-	g.spend(t, now-pause.Runnable, trace.GC)
-	g.spend(t, now, trace.Runnable)
-	if isWoken && b.visitor.WakeUp != nil {
-		b.agenda.add(moment{kind: wakes, at: b.point(t, now), other: pause.Waker, since: ready, state: pause.State, waitedAt: pause.Backtrace, wokenAt: pause.WakerBacktrace})
 	}
 }
 
@@ -267,6 +271,7 @@ func (b *builder) close() {
 	end := b.Elapsed + b.Offset
 	for _, t := range b.live {
 		b.endWorks(t, 0, max(t.now, end), false)
+		b.endJob(t, max(t.now, end))
 		b.setAside(t)
 	}
 	b.live, b.recent = nil, nil

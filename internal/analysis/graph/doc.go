@@ -42,4 +42,6 @@
 //  5. No Send is paired across a gap in its log, where it may have been received unseen,
 //     nor while more than [MaxQueued] wait.
 //  6. Filters change no edge: a hidden Send is still taken.
+//  7. In a log with places, a value from a channel is a handoff if it is taken where goroutines get their work; see jobs.go.
+//  8. A wait that a timer or a deadline ended has no waker. A wait for a lock leads to each holder in turn; see locks.go.
 package graph

@@ -18,9 +18,6 @@ type Point struct {
 	Time      int64
 }
 
-// A Name stands for the name of a function; see [Graph.Name].
-type Name int32
-
 // A SegmentID numbers the segments of all goroutines from 1, as they are read.
 type SegmentID int64
 
@@ -43,14 +40,16 @@ type Segment struct {
 	Previous, Skip SegmentID
 	Task           TaskID
 
-	detail int64     // its meaning depends on Ending
-	waker  SegmentID // remembers what Graph.Waker found
+	detail int64 // its meaning depends on Ending
+	waker  int32 // remembers what Graph.Waker found, as a distance from this segment
 
-	// Name is the innermost selected function, or else the function that the goroutine runs.
-	Name   Name
+	Spot   Spot
+	Sample Spot // of a CPU sample that was taken in it, or 0
 	State  trace.State
 	Ending Ending
 	Level  uint8
+	// Again marks a wait that repeats the goroutine's last Woken one, after which it did next to nothing. Locks aside.
+	Again bool
 }
 
 // An Ending says what ended a segment, where there is more to know about that.
@@ -62,13 +61,19 @@ const (
 	Returned        // a call inside a root call ended; see Segment.ProbeCost
 	Woken           // another goroutine ended the wait, or started this goroutine; see Graph.Waker
 	Received        // a Receive; see Segment.Work
+	Took            // the goroutine took a job from a channel; see Segment.Work
+	TimedOut        // a timer ended a wait for something else; see Segment.Asked
+	Released        // it released a lock that others waited for; see Graph.EarlierHolders
 )
 
 // ProbeCost is what the probes added to the self time of the call that ends a Returned segment.
 func (s *Segment) ProbeCost() int64 { return s.detail }
 
-// Work is the task that begins at the end of a Received segment.
+// Work is the task that begins at the end of a Received or Took segment.
 func (s *Segment) Work() TaskID { return TaskID(s.detail) }
+
+// Asked is the goroutine that was to end a TimedOut wait: the last that the waiter started or sent to. Its ID is 0 if there is none.
+func (s *Segment) Asked() Goroutine { return goroutineIn(s.detail) }
 
 // Options say how a graph is built. The zero value reads the logs whole.
 type Options struct {
@@ -102,8 +107,8 @@ type Graph struct {
 	handoffs *paged.Array[handoff]
 	floor    int64 // nobody will look at what ended before this time
 
-	names   []string
-	numbers map[string]Name
+	wheres []Where // by Spot; the first stands for none
+	spots  map[Where]Spot
 
 	taskCount, rootCount TaskID
 	// Overflow counts the Sends that were given up because too many waited.
@@ -113,13 +118,14 @@ type Graph struct {
 type handoff struct {
 	sent     Point
 	received int64
+	waited   bool
 }
 
 // New returns an empty graph, for [Graph.Read] or [Graph.Scan] to build once.
 func New(sel *calls.Selection, options Options) *Graph {
 	options.Memory, options.MaxQueued = cmp.Or(options.Memory, defaultMemory), cmp.Or(options.MaxQueued, MaxQueued)
 	g := &Graph{
-		sel: sel, options: options, processes: make([]*process, len(sel.Processes)), numbers: map[string]Name{},
+		sel: sel, options: options, processes: make([]*process, len(sel.Processes)), wheres: make([]Where, 1), spots: map[Where]Spot{},
 		retired: paged.New[SegmentID](options.Memory / 8),
 	}
 	g.reset()
@@ -162,16 +168,12 @@ func (g *Graph) Forget(before int64) { g.floor = max(g.floor, before) }
 // Floor returns the latest time that Forget was given.
 func (g *Graph) Floor() int64 { return g.floor }
 
-// Name spells a name.
-func (g *Graph) Name(n Name) string { return g.names[n] }
+// HasPlaces reports whether a process's segments have places, and its locks and jobs are followed.
+func (g *Graph) HasPlaces(process int) bool { return g.processes[process].stations != nil }
 
-func (g *Graph) intern(name string) Name {
-	n, ok := g.numbers[name]
-	if !ok {
-		n = Name(len(g.names))
-		g.names, g.numbers[name] = append(g.names, name), n
-	}
-	return n
+// HasJobs reports whether any goroutine of a process is known to get jobs from a channel.
+func (g *Graph) HasJobs(process int) bool {
+	return g.HasPlaces(process) && g.processes[process].stations.HasQueues()
 }
 
 // Busy returns the state of a process's goroutines outside waits: Running, or Unknown in a log without hooks.
@@ -214,9 +216,9 @@ func (g *Graph) Find(p Point) SegmentID {
 func (g *Graph) Ongoing(from int64, p Point) Segment {
 	process, id := g.processes[p.Goroutine.Process], g.lastOf(p.Goroutine)
 	last := g.At(id)
-	s := Segment{From: max(from, last.To), To: p.Time, Previous: id, Task: last.Task, Name: last.Name, State: process.busy}
+	s := Segment{From: max(from, last.To), To: p.Time, Previous: id, Task: last.Task, Spot: last.Spot, State: process.busy}
 	if live := process.find(p.Goroutine.ID); live != nil {
-		s.Task, s.Name = live.task, live.name()
+		s.Task, s.Spot = live.task, live.spot()
 	}
 	if process.Damaged || process.gaps.wholeUntil(s.From) < s.To {
 		s.State = trace.Unknown
@@ -224,29 +226,38 @@ func (g *Graph) Ongoing(from int64, p Point) Segment {
 	return s
 }
 
-// TaskAt returns the task that a goroutine was in just before a point, or 0.
-func (g *Graph) TaskAt(p Point) TaskID {
-	if at := g.Find(p); at != Ongoing {
-		return g.At(at).Task
+// SegmentAt describes what Find or Waker returned for a point.
+func (g *Graph) SegmentAt(p Point, at SegmentID) Segment {
+	if at == Ongoing {
+		return g.Ongoing(p.Time, p)
 	}
-	return g.Ongoing(p.Time, p).Task
+	return *g.At(at)
 }
 
-// Waker follows an edge backwards from the end of a goroutine's Woken segment. It
-// returns the goroutine at the other end, and where that one was, as Find would.
-func (g *Graph) Waker(of Goroutine, id SegmentID) (Goroutine, SegmentID) {
+// TaskAt returns the task that a goroutine was in just before a point, or 0.
+func (g *Graph) TaskAt(p Point) TaskID { return g.SegmentAt(p, g.Find(p)).Task }
+
+// Waker follows an edge backwards from the end of a Woken segment. It returns the
+// goroutine at the other end, of whatever process, and where that one was, as Find would.
+func (g *Graph) Waker(id SegmentID) (Goroutine, SegmentID) {
 	s := g.At(id)
-	waker, at := Goroutine{Process: of.Process, ID: uint64(s.detail)}, s.waker
-	if at == Nowhere {
-		if at = g.Find(Point{waker, s.To}); at != Ongoing {
-			g.At(id).waker = at
-		}
+	waker := goroutineIn(s.detail)
+	if s.waker != 0 {
+		return waker, id + SegmentID(s.waker)
+	}
+	at := g.Find(Point{waker, s.To})
+	if distance := int32(at - id); at > Nowhere && id+SegmentID(distance) == at {
+		g.At(id).waker = distance
 	}
 	return waker, at
 }
 
-// SendOf follows an edge backwards from a task that a Receive began. It returns the zero Point if no Send was found.
-func (g *Graph) SendOf(work TaskID) Point { return g.handoffs.At(int64(work)).sent }
+// SendOf follows an edge backwards from a task that a Receive or a job began. It returns the zero Point if no
+// send was found. If the sender had waited for room in a channel, the point is at the end of that wait.
+func (g *Graph) SendOf(work TaskID) (sent Point, waited bool) {
+	h := g.handoffs.At(int64(work))
+	return h.sent, h.waited
+}
 
 func (g *Graph) lastOf(who Goroutine) SegmentID {
 	if live := g.processes[who.Process].find(who.ID); live != nil {
@@ -255,5 +266,12 @@ func (g *Graph) lastOf(who Goroutine) SegmentID {
 	return *g.retired.At(slotOf(who.Process, who.ID))
 }
 
-// slotOf is an index into a sparse array that all processes share.
-func slotOf(process int, n uint64) int64 { return int64(process)<<48 ^ int64(n) }
+// idBits is how many bits of a slot a goroutine's id has.
+const idBits = 48
+
+// slotOf is an index into a sparse array that all processes share. It also packs a goroutine into a segment.
+func slotOf(process int, n uint64) int64 { return int64(process)<<idBits | int64(n%(1<<idBits)) }
+
+func goroutineIn(slot int64) Goroutine {
+	return Goroutine{Process: int(slot >> idBits), ID: uint64(slot) % (1 << idBits)}
+}

@@ -54,8 +54,8 @@ func TestLogsAreReadTogether(t *testing.T) {
 					sweeps++
 				}
 				last = e.To.Time
-				sent := g.SendOf(e.Task)
-				if in := g.Name(g.At(g.Find(sent)).Name); sent != e.From || sent.Time != last-30 || sent.Goroutine.Process != e.To.Goroutine.Process || in != "app.ask" {
+				sent, _ := g.SendOf(e.Task)
+				if in := g.Where(g.At(g.Find(sent)).Spot).Name; sent != e.From || sent.Time != last-30 || sent.Goroutine.Process != e.To.Goroutine.Process || in != "app.ask" {
 					return fmt.Errorf("%+v leads back to %+v, in %s", e, sent, in)
 				}
 				return nil

@@ -18,6 +18,10 @@ type matcher struct {
 
 	backlogs map[int]*backlog // by process
 	queued   int              // the Sends in all of those
+	buffered map[slotKey]bufferedValue
+
+	locks         map[lockKey]*lock
+	forgetLocksAt int // how many there may be until the next look for old ones
 
 	creatorCalls *paged.Array[creatorCalls] // by goroutine and function
 }
@@ -48,6 +52,14 @@ func (m *matcher) take(now *moment) error {
 	case wakes:
 		m.edge = Edge{Kind: WakeUp, From: now.tail(), To: now.at, State: now.state, WaitedAt: now.waitedAt, WokenAt: now.wokenAt}
 		return v.WakeUp(&m.edge)
+	case releases:
+		m.release(now)
+	case moves:
+		return m.move(now)
+	case startEnds:
+		if v.Left != nil {
+			v.Left(now.task, now.at.Time)
+		}
 	case sends:
 		m.send(now)
 	case receives:
@@ -60,6 +72,7 @@ func (m *matcher) take(now *moment) error {
 		return tell(v.CallEnded, now.call)
 	case logEnds:
 		m.dropBacklog(now.at.Goroutine.Process)
+		m.dropBuffered(func(key slotKey) bool { return key.process == now.at.Goroutine.Process })
 	}
 	return nil
 }
@@ -107,8 +120,13 @@ func (m *matcher) receive(w *Work) error {
 		return nil
 	}
 	m.queued--
+	return m.pair(w, sent, false)
+}
+
+// pair makes the edge from a send to the work that it began.
+func (m *matcher) pair(w *Work, sent queuedSend, waited bool) error {
 	w.From, w.Sender, w.isPaired = Point{Goroutine{Process: w.To.Goroutine.Process, ID: sent.goroutine}, sent.time}, sent.sender, true
-	*m.graph.handoffs.Change(int64(w.Task)) = handoff{w.From, w.To.Time}
+	*m.graph.handoffs.Change(int64(w.Task)) = handoff{w.From, w.To.Time, waited}
 	return tell(m.visitor.Edge, &w.Edge)
 }
 
@@ -133,7 +151,7 @@ func (m *matcher) dropBacklog(process int) {
 
 func (m *matcher) giveUp(sent queuedSend) {
 	if m.queued--; m.visitor.Unreceived != nil {
-		m.visitor.Unreceived(sent.sender)
+		m.visitor.Unreceived(sent.sender, true)
 	}
 }
 

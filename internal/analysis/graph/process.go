@@ -4,6 +4,7 @@ import (
 	"math/bits"
 
 	"github.com/instrument/instrument/internal/analysis/calls"
+	"github.com/instrument/instrument/internal/analysis/idle"
 	"github.com/instrument/instrument/internal/read/trace"
 )
 
@@ -12,6 +13,8 @@ type process struct {
 	*calls.Source
 	gaps gaps
 	busy trace.State // see Graph.Busy
+	// stations is nil unless the log has places, and its facts are read.
+	stations *idle.Stations
 
 	live   map[uint64]*goroutine // those that may have more events
 	recent []*goroutine          // a cache of live, by the low bits of ids; nil once the log has ended
@@ -35,7 +38,7 @@ func (p *process) find(id uint64) *goroutine {
 // A goroutine is the state of one whose segments are being written.
 type goroutine struct {
 	id   uint64
-	runs Name  // the name of its segments outside all calls
+	runs Spot  // that of its segments outside all calls
 	now  int64 // when its last segment ends
 
 	last  SegmentID
@@ -45,31 +48,40 @@ type goroutine struct {
 	frames []frame
 	root   *Call   // the root call that it is in, if any
 	works  []*Work // innermost last
-	born   TaskID  // the one that its start began
+	job    *Work   // that it has from a channel, if any
+	born   TaskID  // the one that its start began, until it turns to other work
 	task   TaskID  // the one that it is in
+
+	lastWait  lastWait
+	lockWaits []lockWait
+	actedAt   int64  // when it last started, woke or sent to another goroutine, other than by a lock
+	asked     uint64 // see Segment.Asked
+	watches   []watch
 }
 
 // A frame is an open call.
 type frame struct {
-	name            Name
+	spot            Spot
 	site            uint32 // as the log numbers them
 	start, children int64
 }
 
-func (t *goroutine) name() Name {
+func (t *goroutine) spot() Spot {
 	if n := len(t.frames); n > 0 {
-		return t.frames[n-1].name
+		return t.frames[n-1].spot
 	}
 	return t.runs
 }
 
-// chooseTask must be called whenever root, works or born has changed.
+// chooseTask must be called whenever root, works, job or born has changed.
 func (t *goroutine) chooseTask() {
 	switch {
 	case t.root != nil:
 		t.task = t.root.Task
 	case len(t.works) > 0:
 		t.task = t.works[len(t.works)-1].Task
+	case t.job != nil:
+		t.task = t.job.Task
 	default:
 		t.task = t.born
 	}
@@ -82,8 +94,12 @@ func (g *Graph) spend(t *goroutine, until int64, state trace.State) {
 	}
 }
 
-// add gives a goroutine its next segment.
-func (g *Graph) add(t *goroutine, until int64, state trace.State, ending Ending, detail int64) {
+// add gives a goroutine its next segment, which may be changed until the graph is next asked for anything.
+func (g *Graph) add(t *goroutine, until int64, state trace.State, ending Ending, detail int64) *Segment {
+	return g.addAt(t, t.spot(), until, state, ending, detail)
+}
+
+func (g *Graph) addAt(t *goroutine, spot Spot, until int64, state trace.State, ending Ending, detail int64) *Segment {
 	g.segmentCount++
 	t.count++
 	// A goroutine's segment number n skips to the one whose number is n without its lowest bit.
@@ -96,6 +112,10 @@ func (g *Graph) add(t *goroutine, until int64, state trace.State, ending Ending,
 	until = max(until, t.now)
 	s := g.segments.Change(int64(g.segmentCount)) // which is zero, and quicker to fill in than to replace
 	s.From, s.To, s.Previous, s.Skip, s.Task = t.now, until, t.last, skip, t.task
-	s.detail, s.Name, s.State, s.Ending, s.Level = detail, t.name(), state, ending, uint8(level)
+	s.detail, s.Spot, s.State, s.Ending, s.Level = detail, spot, state, ending, uint8(level)
 	t.skips, t.last, t.now = append(t.skips, g.segmentCount), g.segmentCount, until
+	if len(t.watches) > 0 {
+		t.tellWatches(*s)
+	}
+	return s
 }

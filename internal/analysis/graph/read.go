@@ -55,7 +55,8 @@ func (g *Graph) begin(v *Visitor) *agenda {
 		g.Forget(math.MaxInt64)
 	}
 	return &agenda{reached: Always, matcher: &matcher{
-		graph: g, visitor: v, backlogs: map[int]*backlog{}, creatorCalls: paged.New[creatorCalls](g.options.Memory / 8),
+		graph: g, visitor: v, backlogs: map[int]*backlog{}, buffered: map[slotKey]bufferedValue{}, locks: map[lockKey]*lock{},
+		creatorCalls: paged.New[creatorCalls](g.options.Memory / 8),
 	}}
 }
 
@@ -116,7 +117,7 @@ func (m *merger) openNext(ctx context.Context) error {
 		return nil
 	}
 	window := m.graph.options.Window.Shift(-s.Offset)
-	window.Everyone = true
+	window.Everyone, window.Facts = true, s.HasPlaces
 	replay, err := m.replayer.Open(ctx, s, window)
 	if err == nil {
 		m.open = append(m.open, &openLog{builder: m.graph.open(s, window, m.agenda), replay: replay})

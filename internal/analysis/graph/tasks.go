@@ -23,6 +23,7 @@ func (b *builder) start(t *goroutine, m moment) {
 // beginCall makes a root call of the goroutine's innermost one.
 func (b *builder) beginCall(t *goroutine, now int64, entry trace.Event) {
 	b.graph.rootCount++
+	t.lastWait, t.asked = lastWait{}, 0
 	t.root = &Call{
 		Span: model.Span{Process: b.Index, PID: b.PID, Goroutine: t.id, Start: now},
 		Task: -b.graph.rootCount, Site: b.graph.sel.Sites[b.SiteIndex[entry.Index]], Depth: len(t.frames) - 1, Partial: entry.Kind == trace.Resume,
@@ -52,12 +53,13 @@ func (b *builder) note(t *goroutine, now int64, kind trace.Kind, note *trace.Not
 	if kind == trace.Send {
 		g.spend(t, now, b.busy)
 		t.noteActivity(now)
+		t.actedAt = max(t.actedAt, now)
 		b.agenda.add(moment{kind: sends, at: b.point(t, now), task: t.task, key: note.Text})
 		return
 	}
 	w := &Work{
 		Edge: Edge{Kind: Handoff, To: b.point(t, now), Task: g.newTask(), Key: note.Text},
-		Name: t.name(), Depth: max(0, len(t.frames)-1), LastActive: now, frames: len(t.frames), nextGap: b.gaps.wholeUntil(now),
+		Spot: t.spot(), Depth: max(0, len(t.frames)-1), LastActive: now, frames: len(t.frames), nextGap: b.gaps.wholeUntil(now),
 	}
 	// The call that holds the Receive is part of the work, unless it only fetches the value for its caller.
 	if note.Site != 0 && w.frames > 0 {

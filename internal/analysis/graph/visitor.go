@@ -11,7 +11,7 @@ type EdgeKind uint8
 // The kinds of edge.
 const (
 	Start   EdgeKind = iota // from a go statement to when its goroutine first ran
-	Handoff                 // from a timelog.Send to its timelog.Receive
+	Handoff                 // from a timelog.Send to its timelog.Receive, or from a send on a channel to the job that it began
 	WakeUp                  // from a channel, lock or sync operation to when the goroutine that it woke ran again
 )
 
@@ -24,7 +24,7 @@ type Edge struct {
 	Inferred bool          // no hook recorded this Start
 	State    trace.State   // what a WakeUp's goroutine had been waiting for
 	Origin   *trace.Origin // a Start's go statement, if that is known
-	Key      string        // of a Handoff
+	Key      string        // of a Handoff, unless that is through a channel
 	Sender   TaskID        // of a Handoff: what Visitor.Sent returned
 
 	WaitedAt, WokenAt trace.BacktraceID // of a WakeUp: the wait, and the operation that ended it
@@ -33,8 +33,8 @@ type Edge struct {
 // A TaskID names a part of one goroutine's time that has a single reason. There are three kinds:
 //
 //   - a root [Call], which is a reason in itself;
-//   - the [Work] that follows a Receive, whose reason is the Send;
-//   - the rest of a goroutine's life, whose reason is its start.
+//   - the [Work] that follows a Receive or is a job from a channel, whose reason is the send;
+//   - the rest of a goroutine's life until it first waits for work, whose reason is its start.
 //
 // Where they nest, the goroutine is in the first of these, and in the innermost Work. Root
 // calls count down from -1, and the others up from 1. The task 0 has no known reason.
@@ -61,7 +61,7 @@ type Call struct {
 // A Work is what a goroutine does with something that it has received.
 type Work struct {
 	Edge      // from the Send; To is the Receive
-	Name Name // of the function that received it
+	Spot Spot // of the function that received it
 	// Depth is the number of calls around the outermost ones that are part of the work.
 	Depth int
 	// LastActive is when it was last seen to do something. From then to its End, the
@@ -88,9 +88,12 @@ type Visitor struct {
 	// that kind, which are many. The edge is valid only during the call.
 	Edge, WakeUp func(*Edge) error
 	// Sent is given the task that makes a Send, and returns the one on whose behalf it does.
-	// That comes back once, either as an Edge's Sender or through Unreceived.
+	// That comes back once, either as an Edge's Sender or through Unreceived, which
+	// says whether it was a timelog.Send. Most values of channels are no jobs, and no loss.
 	Sent       func(TaskID) TaskID
-	Unreceived func(sender TaskID)
+	Unreceived func(sender TaskID, isMarked bool)
+	// Left is told when a goroutine turns from the task that its start began to other work.
+	Left func(task TaskID, time int64)
 	// WorkEnded is called only for work whose Send was found.
 	WorkEnded func(*Work) error
 	CallEnded func(*Call) error

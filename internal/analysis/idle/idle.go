@@ -66,6 +66,9 @@ func (s *Stations) GivesWork(id trace.BacktraceID) bool {
 // IsQueue reports whether a goroutine was seen to get its jobs from a channel.
 func (s *Stations) IsQueue(channel trace.Object) bool { return s.queues[channel] }
 
+// HasQueues reports whether IsQueue holds for any channel.
+func (s *Stations) HasQueues() bool { return len(s.queues) > 0 }
+
 func (s *Stations) index(state trace.State, cause *trace.Cause, site uint32) int {
 	route := int(site)
 	if s.process.HasPlaces {
@@ -148,7 +151,7 @@ func hasFrame(b *trace.Backtrace, prefix string) bool {
 	return slices.ContainsFunc(b.Frames, func(frame *trace.Place) bool { return strings.HasPrefix(frame.Function, prefix) })
 }
 
-func isRequest(site *trace.Site) bool { return site.Class == "request" }
+func isRequest(site *trace.Site) bool { return site.Class == trace.Request }
 
 // judgeByTheEnd is for the stations of which no event has told, as in time mode. A goroutine that is left in a
 // wait near the top of its own stack is a worker, unless others have ended waits there and it has not.

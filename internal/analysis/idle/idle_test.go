@@ -70,7 +70,7 @@ func TestWhichWaitsAreIdle(t *testing.T) {
 			}
 		}, ""},
 		"a loop inside a request": {func(s *stage) {
-			g := s.Go(2, 1).Open(0, trace.Enter, s.Describe(trace.Site{Name: "GET /", Class: "request"}))
+			g := s.Go(2, 1).Open(0, trace.Enter, s.Describe(trace.Site{Name: "GET /", Class: trace.Request}))
 			s.receive(g, 0, 50, "app.stream", jobs, 9)
 			s.receive(g, 50, 100, "app.stream", jobs, 9)
 			g.Exit(100)

@@ -48,8 +48,12 @@ func (c *costs) addAll(from *costs) {
 	}
 }
 
-// get needs something to have been added.
-func (c *costs) get(key costKey) cost { return c.find(key).cost }
+func (c *costs) get(key costKey) cost {
+	if c.used == 0 {
+		return cost{}
+	}
+	return c.find(key).cost
+}
 
 func (c *costs) all() iter.Seq2[costKey, cost] {
 	return func(yield func(costKey, cost) bool) {

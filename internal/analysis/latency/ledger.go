@@ -12,7 +12,7 @@ import (
 
 // A Comparison says which requests are set against the median ones.
 type Comparison struct {
-	// Percentile chooses those at or above it. With 0 they are the slowest tenth.
+	// Percentile chooses those at or above it. With 0 they are the slowest tenth, or for paths the tail.
 	Percentile float64
 	// ByMessage also compares within each group of requests whose root has the same first message.
 	ByMessage bool

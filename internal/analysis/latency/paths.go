@@ -3,7 +3,6 @@ package latency
 import (
 	"cmp"
 	"context"
-	"maps"
 	"math"
 	"slices"
 
@@ -34,12 +33,15 @@ type PathOptions struct {
 	IfHooked bool
 }
 
-// The kinds of a path's costs. All but the last two are by critical.Step.
+// The kinds of a path's costs. They are by critical.Step, unless they say otherwise.
 const (
 	stepCost int32 = iota
 	handedOnCost
-	wakerCost      // by name
-	handedOnCaller // it counts the requests that handed anything on
+	largestStepCost // it counts the requests, and adds up their durations
+	wakerCost       // by graph.Spot
+	handedOnCaller  // it counts the requests that handed anything on
+	unreceivedCost  // it counts sends
+	otherSideCost   // and above, by adding the step that timed out; it counts waits
 )
 
 // NewPaths returns the part of a report that holds its Path.
@@ -60,7 +62,7 @@ func (p *Paths) Prepare(ctx context.Context, progress func(share float64)) error
 	p.tracker = requests.NewTracker(&sel, graph.Options{})
 	defer p.tracker.Close()
 	p.finder = critical.NewFinder(p.tracker)
-	return p.tracker.Follow(ctx, requests.Visitor{Request: p.addRequest, HandedOn: p.addHandedOn})
+	return p.tracker.Follow(ctx, requests.Visitor{Request: p.addRequest, HandedOn: p.addHandedOn, Unreceived: p.addUnreceived})
 }
 
 // AddTo fills r.Path. It takes the pass, unless Prepare has.
@@ -71,7 +73,7 @@ func (p *Paths) AddTo(ctx context.Context, r *model.Report) error {
 		}
 	}
 	whole := p.describe(p.books.all)
-	whole.Roots, whole.Slowest, whole.Unreceived = rootsOf(p.sel), p.slowest, p.tracker.Unreceived
+	whole.Roots, whole.Slowest = rootsOf(p.sel), p.slowest
 	for _, message := range p.books.messages() {
 		group := p.describe(p.books.groups[message])
 		group.Message = message
@@ -105,12 +107,52 @@ func (p *Paths) addRequest(r *requests.Request) error {
 	for _, l := range ledgers {
 		spent := l.book(r.Duration, r.Unfinished)
 		addSteps(spent, stepCost, path)
-		for _, name := range path.Waits.Keys {
-			spent.add(costKey{wakerCost, int32(name)}, cost{path.Waited.Of(name), path.Waits.Of(name)})
+		for _, spot := range path.Waits.Keys {
+			spent.add(costKey{wakerCost, int32(spot)}, cost{path.Waited.Of(spot), path.Waits.Of(spot)})
+		}
+		if largest, ok := largestStep(path); ok {
+			spent.add(costKey{largestStepCost, int32(largest)}, cost{r.Duration, 1})
+		}
+		if r.Unreceived > 0 {
+			spent.add(costKey{kind: unreceivedCost}, cost{count: r.Unreceived})
+		}
+		for _, timeout := range path.Timeouts {
+			p.watch(l, r.Duration, timeout)
 		}
 	}
 	p.offer(r)
 	return nil
+}
+
+func largestStep(path *critical.Path) (largest critical.Step, ok bool) {
+	var most int64
+	for _, step := range path.Times.Keys {
+		if time := path.Times.Of(step); time > most && step.State() != critical.Sampled {
+			largest, most = step, time
+		}
+	}
+	return largest, most > 0
+}
+
+// watch books what the other side of a timeout was doing. The log may tell that only much later.
+func (p *Paths) watch(l *ledger, duration int64, timeout critical.Timeout) {
+	g := p.tracker.Graph
+	g.Watch(timeout.Other, func(s *graph.Segment) {
+		if s.Spot != 0 && !g.Where(s.Spot).Idle {
+			l.cohortOf(duration).costs.add(costKey{otherSideCost + int32(timeout.Step), int32(critical.StepIn(s))}, cost{count: 1})
+		}
+	})
+}
+
+func (p *Paths) addUnreceived(r *requests.Request) error {
+	if r.Partial {
+		return nil
+	}
+	ledgers, err := p.books.of(r.Message)
+	for _, l := range ledgers {
+		l.cohortOf(r.Duration).costs.add(costKey{kind: unreceivedCost}, cost{count: 1})
+	}
+	return err
 }
 
 func addSteps(spent *costs, kind int32, path *critical.Path) {
@@ -160,24 +202,27 @@ func (p *Paths) describe(l *ledger) model.CriticalPath {
 	slow, median, chosen := ranks.slow(percentile), ranks.tenth(ranks.medianTenth()), band{0, ranks.count}
 	if percentile != 0 {
 		chosen = slow
+	} else if tail, found := ranks.tail(); found {
+		slow, path.Tail = tail, true
 	}
 	var spent *costs
-	path.PathSum, spent = p.sumOf(ranks, chosen)
-	if later := p.stepsOf(spent, handedOnCost); len(later.Steps) > 0 {
+	path.PathSum, _, spent = p.sumOf(ranks, chosen)
+	path.Unreceived = spent.get(costKey{kind: unreceivedCost}).count
+	if later := p.stepsOf(spent, handedOnCost).sum(); len(later.Steps) > 0 {
 		later.Calls = max(1, spent.get(costKey{kind: handedOnCaller}).count)
 		path.HandedOn = &later
 	}
-	slowSum, slowSpent := p.sumOf(ranks, slow)
-	path.Wakers = p.wakersOf(slowSpent)
+	slowSum, slowSteps, slowSpent := p.sumOf(ranks, slow)
+	path.Wakers, path.Causes = p.wakersOf(slowSpent), p.causesOf(slowSteps, slowSpent)
 	if slow != median {
-		medianSum, _ := p.sumOf(ranks, median)
-		path.Slow, path.Median, path.Excess = &slowSum, &medianSum, pathExcess(&slowSum, &medianSum)
+		medianSum, medianSteps, _ := p.sumOf(ranks, median)
+		path.Slow, path.Median, path.Excess = &slowSum, &medianSum, pathExcess(slowSteps, medianSteps, slow.count(), median.count())
 	}
 	return path
 }
 
 // sumOf adds up a band. A cohort that lies across its edge counts in proportion.
-func (p *Paths) sumOf(ranks ranking, b band) (model.PathSum, *costs) {
+func (p *Paths) sumOf(ranks ranking, b band) (model.PathSum, stepTable, *costs) {
 	spent, least := new(costs), int64(0)
 	part := func(n int64, share float64) int64 {
 		if share == 1 {
@@ -191,59 +236,9 @@ func (p *Paths) sumOf(ranks ranking, b band) (model.PathSum, *costs) {
 			spent.add(key, cost{part(whole.time, share), part(whole.count, share)})
 		}
 	})
-	sum := p.stepsOf(spent, stepCost)
+	steps := p.stepsOf(spent, stepCost)
+	p.addOtherSides(steps, spent)
+	sum := steps.sum()
 	sum.Calls, sum.Min = b.count(), least
-	return sum, spent
-}
-
-func (p *Paths) stepsOf(spent *costs, kind int32) model.PathSum {
-	sum, steps := model.PathSum{Steps: []model.PathStep{}}, map[critical.Step]model.PathStep{}
-	for key, cost := range spent.all() {
-		if key.kind != kind || cost.time == 0 {
-			continue
-		}
-		what := critical.Step(key.what)
-		step := steps[what&^critical.Elsewhere]
-		step.Name, step.State, step.Time = p.tracker.Graph.Name(what.Name()), what.State().String(), step.Time+cost.time
-		if what&critical.Elsewhere != 0 {
-			step.Elsewhere = cost.time
-		}
-		steps[what&^critical.Elsewhere], sum.Total = step, sum.Total+cost.time
-	}
-	sum.Steps = slices.AppendSeq(sum.Steps, maps.Values(steps))
-	slices.SortFunc(sum.Steps, func(a, b model.PathStep) int {
-		return cmp.Or(cmp.Compare(b.Time, a.Time), cmp.Compare(a.Name, b.Name), cmp.Compare(a.State, b.State))
-	})
-	return sum
-}
-
-func (p *Paths) wakersOf(spent *costs) []model.Waker {
-	var wakers []model.Waker
-	for key, cost := range spent.all() {
-		if key.kind == wakerCost && cost.count > 0 {
-			wakers = append(wakers, model.Waker{Name: p.tracker.Graph.Name(graph.Name(key.what)), Waits: cost.count, Time: cost.time})
-		}
-	}
-	slices.SortFunc(wakers, func(a, b model.Waker) int { return cmp.Or(cmp.Compare(b.Time, a.Time), cmp.Compare(a.Name, b.Name)) })
-	return wakers
-}
-
-func pathExcess(slow, median *model.PathSum) []model.PathExcess {
-	rows := map[[2]string]model.PathExcess{}
-	for _, sum := range []*model.PathSum{slow, median} {
-		for _, step := range sum.Steps {
-			key := [2]string{step.Name, step.State}
-			row, average := rows[key], (step.Time+sum.Calls/2)/sum.Calls
-			if row.Name, row.State = step.Name, step.State; sum == slow {
-				row.Slow = average
-			} else {
-				row.Median = average
-			}
-			row.Extra = row.Slow - row.Median
-			rows[key] = row
-		}
-	}
-	return slices.SortedFunc(maps.Values(rows), func(a, b model.PathExcess) int {
-		return cmp.Or(cmp.Compare(b.Extra, a.Extra), cmp.Compare(a.Name, b.Name), cmp.Compare(a.State, b.State))
-	})
+	return sum, steps, spent
 }

@@ -12,8 +12,11 @@ type CriticalPath struct {
 	Unfinished int64   `json:"unfinished,omitempty"` // among AllCalls
 	Partial    int64   `json:"partial,omitempty"`    // left out, since the log holds only a part of them
 
-	// The band, or else the slowest tenth, is compared with the tenth that holds the median.
-	// All three are absent if those are the same calls.
+	// The slow calls are the band; or else the tail, if some calls stand apart as slow; or else the slowest tenth.
+	Tail bool `json:"tail,omitempty"`
+	// Causes groups the slow calls by the largest step of each, the most time first.
+	Causes []PathCause `json:"causes,omitempty"`
+	// The slow calls are compared with the tenth that holds the median. All three are absent if those are the same calls.
 	Slow   *PathSum     `json:"slow,omitempty"`
 	Median *PathSum     `json:"median,omitempty"`
 	Excess []PathExcess `json:"excess,omitempty"` // largest first
@@ -23,7 +26,7 @@ type CriticalPath struct {
 	// HandedOn is the work that the calls of PathSum sent to a queue, as far as it
 	// outlasted them. Its Calls are those that left any.
 	HandedOn *PathSum `json:"handed_on,omitempty"`
-	// Unreceived counts the sends of all calls for which no receive was found. A group has none.
+	// Unreceived counts the sends of the calls of PathSum for which no receive was found.
 	Unreceived int64 `json:"unreceived,omitempty"`
 
 	Groups  []CriticalPath `json:"groups,omitempty"`  // with Options.By, the most time first
@@ -38,23 +41,51 @@ type PathSum struct {
 	Steps []PathStep `json:"steps"`            // the most time first; they add up to Total
 }
 
-// A PathStep is the time that some paths spend in one function and state.
-type PathStep struct {
+// A PathPlace says where a path was, and in which state.
+type PathPlace struct {
 	// Name is the innermost selected function on its goroutine, or else the function that the goroutine runs.
 	Name string `json:"name"`
 	// State is that of a State; or "queued", from a send to its receive; or "unknown".
-	State     string `json:"state"`
-	Time      int64  `json:"ns"`
-	Elsewhere int64  `json:"elsewhere_ns,omitempty"` // the part of Time that is not on the call's own goroutine
+	State string `json:"state"`
+	// At is the place of a wait, or the hottest line of a running step. If the log has neither, it is where Name begins.
+	At Place `json:"at,omitzero"`
+	// TimedOut marks a wait that a timer or a deadline ended, before what it was for.
+	TimedOut bool `json:"timed_out,omitempty"`
+}
+
+// A PathStep is the time that some paths spend in one function, state and place.
+type PathStep struct {
+	PathPlace
+	PID       int   `json:"pid,omitempty"` // absent if it is in several processes
+	Time      int64 `json:"ns"`
+	Elsewhere int64 `json:"elsewhere_ns,omitempty"` // the part of Time that is not on the call's own goroutine
+
+	// Of a running step: the CPU samples that were taken in it, and the lines with the most.
+	Samples int64     `json:"samples,omitempty"`
+	Lines   []HotLine `json:"lines,omitempty"`
+	// OtherSide says, of a step that timed out, what the goroutine that was to answer was doing.
+	OtherSide []PathCause `json:"other_side,omitempty"`
+}
+
+// A HotLine is a line with CPU samples, which include what it calls in the standard library.
+type HotLine struct {
+	Place
+	Samples int64 `json:"samples"`
+}
+
+// A PathCause is a step, with the calls that it stands for.
+type PathCause struct {
+	PathPlace
+	Calls int64 `json:"calls"`
+	Time  int64 `json:"total_ns,omitempty"` // the durations of those calls; absent in OtherSide
 }
 
 // A PathExcess compares a step, on average for one call, between the slow calls and the median ones.
 type PathExcess struct {
-	Name   string `json:"name"`
-	State  string `json:"state"`
-	Extra  int64  `json:"extra_ns"`
-	Slow   int64  `json:"slow_ns"`
-	Median int64  `json:"median_ns"`
+	PathPlace
+	Extra  int64 `json:"extra_ns"`
+	Slow   int64 `json:"slow_ns"`
+	Median int64 `json:"median_ns"`
 }
 
 // A Waker is a function that ended some waits of other goroutines.
@@ -62,6 +93,9 @@ type Waker struct {
 	Name  string `json:"name"`
 	Waits int64  `json:"waits"`
 	Time  int64  `json:"ns"` // of those waits
+	// At is where it ended the waits that took the most time, and WaitedAt where those were.
+	At       Place `json:"at,omitzero"`
+	WaitedAt Place `json:"waited_at,omitzero"`
 }
 
 // A CallPath is the critical path of one call.
@@ -74,12 +108,13 @@ type CallPath struct {
 	Steps      []PathPiece `json:"steps"` // in time order; they add up to Duration
 }
 
-// A PathPiece is one stretch of a call's path. Name and State are as in a PathStep.
+// A PathPiece is one stretch of a call's path.
 type PathPiece struct {
-	Name      string `json:"name"`
-	State     string `json:"state"`
-	Time      int64  `json:"ns"` // End less Start, and less any cost of probes
-	Goroutine uint64 `json:"goroutine"`
+	PathPlace
+	WokeAt    Place  `json:"woke_at,omitzero"` // where, at its end, it woke the goroutine of the next piece
+	PID       int    `json:"pid"`
+	Time      int64  `json:"ns"`        // End less Start, and less any cost of probes
+	Goroutine uint64 `json:"goroutine"` // 0 while a lock has no known holder
 	Start     int64  `json:"start_ns"`
 	End       int64  `json:"end_ns"`
 	// Folded is set in a capped Document's report, on a piece that stands for so many short ones.

@@ -1,8 +1,8 @@
 // Package requests works out which request each goroutine is working for.
 //
 // A request is an outermost call of a root function. It owns its own task in the wait graph,
-// and ownership is passed forwards along edges: to a goroutine that it starts, until
-// the request ends, and to the work that receives what it sends, until that work ends.
+// and ownership is passed forwards along edges: to a goroutine that it starts, until the
+// request ends or that goroutine waits for work, and to the work that receives what it sends, until that work ends.
 package requests
 
 import (
@@ -21,9 +21,12 @@ type Request struct {
 	*graph.Call
 	// HandedOn counts the pieces of work that Visitor.HandedOn was told of before.
 	HandedOn int
+	// Unreceived counts its Sends that were given up before Visitor.Request was told of it.
+	Unreceived int64
 
 	ended        bool // the tracker has passed its end
 	wanted       bool
+	lingers      bool    // see Tracker.lingering
 	sends, works int     // that it owns, and that are not yet received, or not yet over
 	started      []Claim // kept only for Visitor.Claim
 }
@@ -52,6 +55,8 @@ type Visitor struct {
 	// HandedOn is called, after that, for each piece of work that the request sent to a queue and
 	// that outlasted it. The graph then holds what happened in that work since the request ended.
 	HandedOn func(*Request, *graph.Work) error
+	// Unreceived is called, after Request, for each further Send for which no Receive was found.
+	Unreceived func(*Request) error
 	// Claim is called for each claim of a request, its own call included, once that is over.
 	// The request itself may not have ended by then.
 	Claim func(*Request, Claim) error
@@ -70,12 +75,23 @@ type Tracker struct {
 	held    calls.IDMap[Request]    // by task: those that are open, or still own a Send or some work
 	owners  *paged.Array[ownership] // by task, for those that are no root call
 	credit  int                     // see reached
+	// lingering are requests that have just ended, oldest first. A job that goes straight to
+	// a waiting worker is logged only once that worker runs, which may be after the request's end.
+	lingering []*Request
+	err       error // of Visitor.Unreceived
 }
 
 type ownership struct {
 	request graph.TaskID
 	isStart bool
+	left    int64 // when the started goroutine turned to other work, or 0
 }
+
+// A request lingers for so long, and among so many.
+const (
+	lingerTime    = 2e9
+	mostLingering = 1 << 12
+)
 
 // ownersMemory is how much of Tracker.owners stays in memory.
 const ownersMemory = 12 << 20
@@ -109,12 +125,12 @@ func Follow(ctx context.Context, sel *calls.Selection, v Visitor) error {
 func (t *Tracker) Follow(ctx context.Context, v Visitor, logs ...*calls.Source) error {
 	t.visitor = v
 	return t.Graph.Read(ctx, graph.Visitor{
-		IsRoot: t.IsRoot, Began: t.began, Edge: t.passOn, Sent: t.sent, Unreceived: t.unreceived,
+		IsRoot: t.IsRoot, Began: t.began, Edge: t.passOn, Sent: t.sent, Unreceived: t.unreceived, Left: t.left,
 		WorkEnded: t.workEnded, CallEnded: t.callEnded, Reached: t.reached,
 	}, logs...)
 }
 
-// SenderOf returns the task of the request that sent what a Receive took, or 0.
+// SenderOf returns the task of the request that sent what began a task, or started its goroutine; or 0.
 func (t *Tracker) SenderOf(work graph.TaskID) graph.TaskID { return t.owners.At(int64(work)).request }
 
 // ownerOf returns the request that owns a task at present, if one does.
@@ -149,12 +165,25 @@ func (t *Tracker) sent(task graph.TaskID) graph.TaskID {
 	return r.Task
 }
 
-func (t *Tracker) unreceived(sender graph.TaskID) {
-	if r := t.held.Get(uint64(sender)); r != nil {
-		if r.sends--; t.isWanted(r) {
-			t.Unreceived++
-		}
-		t.release(r)
+func (t *Tracker) unreceived(sender graph.TaskID, isMarked bool) {
+	r := t.held.Get(uint64(sender))
+	if r == nil {
+		return
+	}
+	r.sends--
+	if t.release(r); !isMarked || !t.isWanted(r) {
+		return
+	}
+	if t.Unreceived++; !r.ended {
+		r.Unreceived++
+	} else if t.visitor.Unreceived != nil && t.err == nil {
+		t.err = t.visitor.Unreceived(r)
+	}
+}
+
+func (t *Tracker) left(task graph.TaskID, time int64) {
+	if t.owners.At(int64(task)).isStart {
+		t.owners.Change(int64(task)).left = time
 	}
 }
 
@@ -204,12 +233,17 @@ func (t *Tracker) workEnded(w *graph.Work) error {
 func (t *Tracker) callEnded(c *graph.Call) error {
 	r := t.held.Get(uint64(c.Task))
 	r.ended = true
+	if r.lingers = t.Graph.HasJobs(r.Process); r.lingers {
+		t.lingering = append(t.lingering, r)
+	}
 	if t.release(r); !t.isWanted(r) {
 		return nil
 	}
 	if t.visitor.Claim != nil {
 		for _, claim := range append([]Claim{{Goroutine: r.Goroutine, From: r.Start, Depth: int32(r.Depth)}}, r.started...) {
-			claim.To = r.End
+			if claim.To = r.End; claim.Edge != nil {
+				claim.To = min(r.End, cmp.Or(t.owners.At(int64(claim.Edge.Task)).left, r.End))
+			}
 			if err := t.visitor.Claim(r, claim); err != nil {
 				return err
 			}
@@ -223,19 +257,24 @@ func (t *Tracker) callEnded(c *graph.Call) error {
 }
 
 func (t *Tracker) release(r *Request) {
-	if r.ended && r.sends == 0 && r.works == 0 {
+	if r.ended && !r.lingers && r.sends == 0 && r.works == 0 {
 		t.held.Delete(uint64(r.Task))
 	}
 }
 
 // reached lets the graph forget what no request can need.
 func (t *Tracker) reached(time int64) error {
+	for len(t.lingering) > mostLingering || len(t.lingering) > 0 && t.lingering[0].End < time-lingerTime {
+		r := t.lingering[0]
+		r.lingers, t.lingering[0], t.lingering = false, nil, t.lingering[1:]
+		t.release(r)
+	}
 	// Finding the oldest takes a look at every request, so it is done less often when they are many.
 	const looksPerCall = 64
 	if t.credit += looksPerCall; t.credit >= t.held.Len() {
 		oldest := time
 		t.held.Each(func(r *Request) {
-			if !r.ended {
+			if !r.ended || r.lingers {
 				oldest = min(oldest, r.Start)
 			} else if r.works > 0 {
 				oldest = min(oldest, r.End)
@@ -245,7 +284,7 @@ func (t *Tracker) reached(time int64) error {
 		t.credit = 0
 	}
 	if t.sel.To != 0 && time > int64(t.sel.To) && t.held.Len() == 0 {
-		return cmp.Or(t.owners.Err(), io.EOF)
+		return cmp.Or(t.err, t.owners.Err(), io.EOF)
 	}
-	return t.owners.Err()
+	return cmp.Or(t.err, t.owners.Err())
 }

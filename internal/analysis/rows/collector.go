@@ -30,9 +30,11 @@ type frame struct {
 	message    string
 
 	// received is the longest work that a Receive has begun directly in the call.
-	// If that proves to be most of the call, the call and its early messages are part of it.
-	received *claim
-	early    []Row
+	// If the call proves to be for that work, it and its early messages are part of it.
+	received  *claim
+	receives  int
+	hasCalled bool // before its first Receive
+	early     []Row
 }
 
 // maxEarly is more messages than a selector puts before a receive on entry.
@@ -88,6 +90,9 @@ func isSameExit(a, b *calls.Event) bool {
 func (c *collector) open(goroutine uint64, stack []frame, s *calls.Event) {
 	call := &stack[s.Depth]
 	call.id = c.base + s.Number
+	if s.Depth > 0 && stack[s.Depth-1].receives == 0 {
+		stack[s.Depth-1].hasCalled = true
+	}
 	switch n := s.Depth - 1; {
 	case n >= 0 && stack[n].inRoot:
 		call.owner, call.inRoot = stack[n].owner, true
@@ -108,7 +113,7 @@ func (c *collector) key(goroutine uint64) int64 { return keyOf(c.source.Index, g
 
 func (c *collector) noteReceive(goroutine uint64, call *frame, s *calls.Event) {
 	work := c.all.claimAt(c.key(goroutine), s.Time, s.Depth)
-	if call.inRoot || work.from != s.Time || work.depth != s.Depth-1 {
+	if call.receives++; call.inRoot || work.from != s.Time || work.depth != s.Depth-1 {
 		return
 	}
 	if call.received == nil || work.to-work.from >= call.received.to-call.received.from {
@@ -135,9 +140,16 @@ func (c *collector) message(in *calls.Stretch, around []frame, s *calls.Event) e
 	return c.emit(&c.row, &call.owner)
 }
 
+// isFor reports whether a call that ends was made for the work that it received: it
+// received that on entry, however short it was, or that was most of its time.
+func (call *frame) isFor(work *claim, exit *calls.Event, u *calls.Usage) bool {
+	awaited := u != nil && u.Waits[trace.Channel]+u.Waits[trace.Sync]+u.Waits[trace.Network]+u.Waits[trace.Sleep] > 0
+	return call.receives == 1 && !call.hasCalled && !awaited || 2*(min(work.to, exit.Time)-work.from) >= exit.Time-exit.Start
+}
+
 func (c *collector) call(in *calls.Stretch, stack []frame, s *calls.Event) error {
 	call := &stack[s.Depth]
-	if work := call.received; work != nil && 2*(min(work.to, s.Time)-work.from) >= s.Time-s.Start {
+	if work := call.received; work != nil && call.isFor(work, s, in.Usage(s)) {
 		call.owner = work.owner
 		for i := range call.early {
 			if err := c.emit(&call.early[i], &call.owner); err != nil {

@@ -3,7 +3,6 @@ package views
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/instrument/instrument/internal/analysis/calls"
 	"github.com/instrument/instrument/internal/analysis/critical"
@@ -17,9 +16,8 @@ import (
 
 // The display caps on the path view.
 const (
-	maxStepRows  = 12
-	maxWakerRows = 3
-	pathParts    = 100 // pieces of a single path below one such part of it are folded
+	maxStepRows = 12
+	pathParts   = 100 // pieces of a single path below one such part of it are folded
 )
 
 const pathName = "path"
@@ -70,10 +68,16 @@ func pathTables(p *presenter) []*table.Table {
 // pathGroupTables starts with a table whose title is the answer.
 func (p *presenter) pathGroupTables(g *model.CriticalPath, subject string) []*table.Table {
 	tables := []*table.Table{p.stepTable(p.pathSentence(g, subject), &g.PathSum)}
-	if g.Median != nil && (g.Percentile != 0 || g.AllCalls >= leastToCompare) {
+	if g.Median != nil && (g.Percentile != 0 || g.Tail || g.AllCalls >= leastToCompare) {
 		tables = append(tables, p.pathExcessTable(g))
+		if len(g.Causes) > 1 {
+			tables = append(tables, p.causesTable(g))
+		}
+	} else {
+		tables[0].Notes = append(tables[0].Notes, p.wakerNotes(g)...)
 	}
-	if later := g.HandedOn; later != nil {
+	// A worker goes on for a moment after each reply.
+	if later := g.HandedOn; later != nil && (!p.capped || later.Total >= g.Total/pathParts) {
 		t := p.stepTable(fmt.Sprintf("handed on by %s, and not waited for", table.Plural(later.Calls, "call")), later)
 		t.Notes = append(t.Notes, "This came after the calls had returned, so it is no part of their duration.")
 		tables = append(tables, t)
@@ -97,26 +101,12 @@ func (p *presenter) pathSentence(g *model.CriticalPath, subject string) string {
 	sentence := fmt.Sprintf("%s: the %s took %s", subject, calls, average)
 	if len(g.Steps) > 0 {
 		top := g.Steps[0]
-		sentence += fmt.Sprintf(", and %.0f%% of that was %s", 100*float64(top.Time)/float64(g.Total), p.stepText(top.Name, top.State))
+		sentence += fmt.Sprintf(", and %.0f%% of that was %s", 100*float64(top.Time)/float64(g.Total), p.stepText(&top.PathPlace))
 		if top.Elsewhere > top.Time/2 && top.State != critical.Queued.String() {
 			sentence += ", on another goroutine"
 		}
 	}
 	return sentence + "."
-}
-
-// stepText follows "was".
-func (p *presenter) stepText(name, state string) string {
-	phrases := map[string]string{
-		"running": "%s running", "runnable": "%s waiting for a CPU", "channel": "%s waiting on a channel", "lock": "%s waiting for a lock",
-		"sync": "%s waiting in package sync", "sleep": "%s asleep", "network": "%s waiting for the network", "syscall": "%s in system calls",
-		"gc": "%s held up by the garbage collector", "descheduled": "%s kept off the CPU by the kernel",
-		"queued": "spent queued for %s", "unknown": "in %s, in an unknown state",
-	}
-	if phrases[state] == "" {
-		return p.stepName(name).Short + " waiting"
-	}
-	return fmt.Sprintf(phrases[state], p.stepName(name).Short)
 }
 
 // stepName is for a name that may be no site's.
@@ -129,11 +119,12 @@ func (p *presenter) stepName(name string) table.Cell {
 }
 
 func (p *presenter) stepTable(title string, sum *model.PathSum) *table.Table {
-	return rankedTable(p, title, maxStepRows, sum.Steps,
+	steps := visible(p, sum.Steps, sum.Total, func(s *model.PathStep) int64 { return s.Time })
+	t := rankedTable(p, title, maxStepRows, steps,
 		column[model.PathStep]{"time", table.Duration, func(s *model.PathStep) table.Cell { return table.Int(s.Time) }},
 		column[model.PathStep]{"share", table.Share, func(s *model.PathStep) table.Cell { return table.Ratio(s.Time, sum.Total) }},
 		column[model.PathStep]{"per call", table.Duration, func(s *model.PathStep) table.Cell { return table.Int(s.Time / sum.Calls) }},
-		column[model.PathStep]{"state", table.Text, func(s *model.PathStep) table.Cell { return table.String(s.State) }},
+		column[model.PathStep]{"state", table.Text, func(s *model.PathStep) table.Cell { return stateCell(&s.PathPlace) }},
 		column[model.PathStep]{"function", table.Name, func(s *model.PathStep) table.Cell { return p.stepName(s.Name) }},
 		column[model.PathStep]{"goroutine", table.Text, func(s *model.PathStep) table.Cell {
 			switch s.Elsewhere {
@@ -144,7 +135,10 @@ func (p *presenter) stepTable(title string, sum *model.PathSum) *table.Table {
 			}
 			return table.String(fmt.Sprintf("%.0f%% another", min(99, max(1, 100*float64(s.Elsewhere)/float64(s.Time)))))
 		}},
+		column[model.PathStep]{"at", table.Text, func(s *model.PathStep) table.Cell { return stepPlaceCell(&s.PathPlace) }},
 	)
+	t.Notes = append(t.Notes, p.stepNotes(sum)...)
+	return t
 }
 
 func (p *presenter) pathExcessTable(g *model.CriticalPath) *table.Table {
@@ -152,28 +146,29 @@ func (p *presenter) pathExcessTable(g *model.CriticalPath) *table.Table {
 	who := "the slowest tenth"
 	if g.Percentile != 0 {
 		who = fmt.Sprintf("the band from p%v", g.Percentile)
+	} else if g.Tail {
+		who = "the tail of " + table.Plural(g.Slow.Calls, "call")
 	}
-	t := rankedTable(p, "what "+who+" waits for that the median does not, on any goroutine", maxExcessRows/2, g.Excess,
+	excess := visible(p, g.Excess, slow-median, func(e *model.PathExcess) int64 { return e.Extra })
+	t := rankedTable(p, "what "+who+" waits for that the median does not, on any goroutine", maxExcessRows/2, excess,
 		column[model.PathExcess]{"extra", table.Duration, func(e *model.PathExcess) table.Cell { return table.Int(e.Extra) }},
 		column[model.PathExcess]{"of gap", table.Share, func(e *model.PathExcess) table.Cell { return table.Ratio(e.Extra, slow-median) }},
 		column[model.PathExcess]{"slow", table.Duration, func(e *model.PathExcess) table.Cell { return table.Int(e.Slow) }},
 		column[model.PathExcess]{"median", table.Duration, func(e *model.PathExcess) table.Cell { return table.Int(e.Median) }},
-		column[model.PathExcess]{"state", table.Text, func(e *model.PathExcess) table.Cell { return table.String(e.State) }},
+		column[model.PathExcess]{"state", table.Text, func(e *model.PathExcess) table.Cell { return stateCell(&e.PathPlace) }},
 		column[model.PathExcess]{"function", table.Name, func(e *model.PathExcess) table.Cell { return p.stepName(e.Name) }},
+		column[model.PathExcess]{"at", table.Text, func(e *model.PathExcess) table.Cell { return stepPlaceCell(&e.PathPlace) }},
 	)
 	if len(g.Excess) > 0 && slow > median {
 		top := g.Excess[0]
 		t.Answer = fmt.Sprintf("A slow call took %s against the median's %s, and %.0f%% of the gap was %s.",
-			table.FormatDuration(slow), table.FormatDuration(median), 100*float64(top.Extra)/float64(slow-median), p.stepText(top.Name, top.State))
+			table.FormatDuration(slow), table.FormatDuration(median), 100*float64(top.Extra)/float64(slow-median), p.stepText(&top.PathPlace))
+		if g.Tail && len(g.Causes) > 1 { // their average may be like none of them
+			t.Answer = p.causesSentence(g)
+		}
 		t.Notes = append(t.Notes, t.Answer)
 	}
-	var wakers []string
-	for _, w := range model.First(maxWakerRows, g.Wakers) {
-		wakers = append(wakers, fmt.Sprintf("%s (%s, %s)", p.stepName(w.Name).Short, table.Plural(w.Waits, "wait"), table.FormatDuration(w.Time)))
-	}
-	if len(wakers) > 0 {
-		t.Notes = append(t.Notes, "The slow calls were woken by "+strings.Join(wakers, ", ")+".")
-	}
+	t.Notes = append(t.Notes, p.wakerNotes(g)...)
 	return t
 }
 
@@ -199,17 +194,24 @@ func (p *presenter) callPathTable(rank int, call *model.CallPath) *table.Table {
 		title += " (" + call.Message + ")"
 	}
 	title += fmt.Sprintf(", on %sgoroutine %d", p.processPrefix(p.Sources[call.Process]), call.Goroutine)
-	t := tableOf(p, title, call.Steps,
+	pieces := call.Steps
+	if p.capped {
+		pieces = foldBusy(pieces)
+	}
+	t := tableOf(p, title, pieces,
 		column[model.PathPiece]{"time", table.Time, func(s *model.PathPiece) table.Cell { return table.Int(s.Start) }},
 		column[model.PathPiece]{"duration", table.Duration, func(s *model.PathPiece) table.Cell { return table.Int(s.Time) }},
-		column[model.PathPiece]{"goroutine", table.ID, func(s *model.PathPiece) table.Cell { return table.Cell{Int: int64(s.Goroutine), Valid: s.Folded == 0} }},
-		column[model.PathPiece]{"state", table.Text, func(s *model.PathPiece) table.Cell { return table.String(s.State) }},
+		column[model.PathPiece]{"goroutine", table.ID, func(s *model.PathPiece) table.Cell {
+			return table.Cell{Int: int64(s.Goroutine), Valid: s.Goroutine != 0}
+		}},
+		column[model.PathPiece]{"state", table.Text, func(s *model.PathPiece) table.Cell { return stateCell(&s.PathPlace) }},
 		column[model.PathPiece]{"function", table.Name, func(s *model.PathPiece) table.Cell {
 			if s.Folded > 0 {
 				return table.String("(" + table.Plural(s.Folded, "short step") + ")")
 			}
 			return p.stepName(s.Name)
 		}},
+		column[model.PathPiece]{"at", table.Text, func(s *model.PathPiece) table.Cell { return stepPlaceCell(&s.PathPlace) }},
 	)
 	if slices.ContainsFunc(call.Steps, func(s model.PathPiece) bool { return s.Folded > 0 }) {
 		t.Notes = append(t.Notes, fmt.Sprintf("Steps below %d%% of the call are folded; -all shows them.", 100/pathParts))

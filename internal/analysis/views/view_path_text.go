@@ -1,0 +1,153 @@
+package views
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/instrument/instrument/internal/analysis/model"
+	"github.com/instrument/instrument/internal/table"
+)
+
+// This file puts the steps of a path into words.
+
+// maxListed is how many wakers, causes or lines a sentence names.
+const maxListed = 3
+
+var stepPhrases = map[string]string{
+	"running": "%s running", "runnable": "%s waiting for a CPU", "channel": "%s waiting on a channel", "lock": "%s waiting for a lock",
+	"sync": "%s waiting in package sync", "sleep": "%s asleep", "network": "%s waiting for the network", "syscall": "%s in system calls",
+	"gc": "%s held up by the garbage collector", "queued": "spent queued for %s", "unknown": "in %s, in an unknown state",
+	"descheduled": "%s kept off the CPU by the system",
+}
+
+// stepText follows "was".
+func (p *presenter) stepText(step *model.PathPlace) string {
+	text := fmt.Sprintf(cmp.Or(stepPhrases[step.State], "%s waiting"), p.stepName(step.Name).Short)
+	if at := placeIn(step.Name, step.At); at != "" {
+		text += " at " + at
+	}
+	if step.TimedOut {
+		text += " until it timed out"
+	}
+	return text
+}
+
+// placeIn spells a place beside the name of a function, which it does not repeat.
+func placeIn(function string, at model.Place) string {
+	switch at.Function {
+	case "":
+		return ""
+	case function:
+		return fmt.Sprintf("%s:%d", path.Base(at.File), at.Line)
+	}
+	return at.String()
+}
+
+func stepPlaceCell(step *model.PathPlace) table.Cell {
+	return table.String(placeIn(step.Name, step.At))
+}
+
+func stateCell(step *model.PathPlace) table.Cell {
+	if step.TimedOut {
+		return table.String(step.State + ", timed out")
+	}
+	return table.String(step.State)
+}
+
+// visible leaves out the rows that would show as 0.0% of a whole, unless all are wanted.
+func visible[T any](p *presenter, rows []T, whole int64, time func(*T) int64) []T {
+	if !p.capped {
+		return rows
+	}
+	return slices.DeleteFunc(slices.Clone(rows), func(row T) bool { return max(time(&row), -time(&row)) < whole/2000 })
+}
+
+// stepNotes give the hot lines and the other side of the steps that take a tenth of the time or more.
+func (p *presenter) stepNotes(sum *model.PathSum) (notes []string) {
+	for _, step := range sum.Steps {
+		if step.Time < sum.Total/10 {
+			break
+		}
+		var listed []string
+		for _, line := range model.First(maxListed, step.Lines) {
+			listed = append(listed, fmt.Sprintf("%s %.0f%%", line.Place, 100*float64(line.Samples)/float64(step.Samples)))
+		}
+		if listed != nil {
+			notes = append(notes, fmt.Sprintf("%s ran in %s, by %s.", p.stepName(step.Name).Short, strings.Join(listed, ", "), table.Plural(step.Samples, "CPU sample")))
+		}
+		for _, other := range model.First(maxListed, step.OtherSide) {
+			notes = append(notes, fmt.Sprintf("In %s of %s that timed out, the other side was %s.", table.Plural(other.Calls, "wait"), p.stepName(step.Name).Short, p.stepText(&other.PathPlace)))
+		}
+	}
+	return notes
+}
+
+func (p *presenter) wakerNotes(g *model.CriticalPath) []string {
+	var wakers []string
+	for _, w := range model.First(maxListed, g.Wakers) {
+		text, details := p.stepName(w.Name).Short, table.Plural(w.Waits, "wait")
+		if at := placeIn(w.Name, w.At); at != "" {
+			text += " at " + at
+		}
+		if w.WaitedAt.Function != "" {
+			details += " in " + w.WaitedAt.String()
+		}
+		wakers = append(wakers, fmt.Sprintf("%s (%s, %s)", text, details, table.FormatDuration(w.Time)))
+	}
+	switch {
+	case wakers == nil:
+		return nil
+	case g.AllCalls == 1:
+		return []string{"The call was woken by " + strings.Join(wakers, ", ") + "."}
+	}
+	return []string{"The slow calls were woken by " + strings.Join(wakers, ", ") + "."}
+}
+
+func (p *presenter) causesTable(g *model.CriticalPath) *table.Table {
+	return rankedTable(p, "the slow calls, by the largest step of each", maxExcessRows/2, g.Causes,
+		column[model.PathCause]{"calls", table.Count, func(c *model.PathCause) table.Cell { return table.Int(c.Calls) }},
+		column[model.PathCause]{"average", table.Duration, func(c *model.PathCause) table.Cell { return table.Int(c.Time / c.Calls) }},
+		column[model.PathCause]{"state", table.Text, func(c *model.PathCause) table.Cell { return stateCell(&c.PathPlace) }},
+		column[model.PathCause]{"function", table.Name, func(c *model.PathCause) table.Cell { return p.stepName(c.Name) }},
+		column[model.PathCause]{"at", table.Text, func(c *model.PathCause) table.Cell { return stepPlaceCell(&c.PathPlace) }},
+	)
+}
+
+func (p *presenter) causesSentence(g *model.CriticalPath) string {
+	var listed []string
+	for _, c := range model.First(maxListed, g.Causes) {
+		listed = append(listed, fmt.Sprintf("%s took %s, mostly %s", table.Plural(c.Calls, "call"), table.FormatDuration(c.Time/c.Calls), p.stepText(&c.PathPlace)))
+	}
+	return fmt.Sprintf("Against the median's %s, %s.", table.FormatDuration(g.Median.Total/g.Median.Calls), strings.Join(listed, "; "))
+}
+
+// foldBusy joins the neighbouring pieces in which one function runs or waits for a CPU, as it does in turn on a busy machine.
+func foldBusy(pieces []model.PathPiece) (folded []model.PathPiece) {
+	busy := []string{"running", "runnable", "descheduled"}
+	for len(pieces) > 0 {
+		run, n, times := pieces[0], 0, map[string]int64{}
+		for ; n < len(pieces) && pieces[n].Goroutine == run.Goroutine && pieces[n].Name == run.Name && slices.Contains(busy, pieces[n].State); n++ {
+			if times[pieces[n].State] += pieces[n].Time; pieces[n].State == busy[0] {
+				run.At = pieces[n].At
+			}
+		}
+		// A wait for a CPU that follows a wake-up, and the running after it, are clearer apart.
+		if n <= 2 {
+			folded, pieces = append(folded, pieces[0]), pieces[1:]
+			continue
+		}
+		var shares []string
+		run.Time, run.End = times[busy[0]]+times[busy[1]]+times[busy[2]], pieces[n-1].End
+		for _, state := range busy {
+			if share := 100 * float64(times[state]) / float64(run.Time); share >= 0.5 {
+				shares = append(shares, fmt.Sprintf("%s %.0f%%", state, share))
+			}
+		}
+		run.State = strings.Join(shares, ", ")
+		folded, pieces = append(folded, run), pieces[n:]
+	}
+	return folded
+}
