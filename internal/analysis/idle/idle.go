@@ -157,11 +157,10 @@ func isRequest(site *trace.Site) bool { return site.Class == trace.Request }
 // wait near the top of its own stack is a worker, unless others have ended waits there and it has not.
 func (s *Stations) judgeByTheEnd() {
 	p := s.process
-	innermost, inRequest := map[uint64]uint32{}, map[uint64]bool{}
+	innermost := map[uint64]uint32{}
 	for _, stack := range p.Open {
 		for _, frame := range stack.Frames {
-			id := stack.Goroutine.ID
-			innermost[id], inRequest[id] = frame.Site, inRequest[id] || isRequest(&p.Sites[frame.Site])
+			innermost[stack.Goroutine.ID] = frame.Site
 		}
 	}
 	passed := map[trace.BacktraceID]bool{}
@@ -176,7 +175,8 @@ func (s *Stations) judgeByTheEnd() {
 			continue
 		}
 		station := &s.stations[at]
-		station.never = station.never || inRequest[a.Goroutine.ID]
+		_, isServing := p.OpenRequests[a.Goroutine.ID]
+		station.never = station.never || isServing
 		if station.workers+station.others > 0 || p.Deadlocked || station.depth > deepest || a.Goroutine.ID == 1 && station.depth > 1 {
 			continue
 		}

@@ -64,7 +64,7 @@ func newSurvey(s *Stations) *survey {
 }
 
 func (s *survey) read(log trace.Log) {
-	events, err := log.Events(trace.Window{Everyone: true, Facts: true})
+	events, err := log.Events(trace.Window{Everyone: true, Facts: true, Requests: true})
 	if err != nil {
 		return
 	}
