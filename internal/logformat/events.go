@@ -39,8 +39,8 @@ type Kind uint32
 
 // The kinds of long event, and their words. Numbers of 64 bits take two, low half first.
 const (
-	// Switch starts a run of one goroutine's events: goroutine (2), time (2),
-	// depth, run number; then parent (2) and origin, if new to the chunk or at depth 0.
+	// Switch starts a stretch of one goroutine's events: goroutine (2), time (2),
+	// depth, stretch number; then parent (2) and origin, if new to the chunk or at depth 0.
 	Switch Kind = 1 + iota
 
 	// These have: ticks since the previous event, site.

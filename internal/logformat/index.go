@@ -6,7 +6,7 @@ import (
 
 // LongCall is an age in ticks. A call is long from the first Switch to its
 // goroutine that finds it at least this old. Any other call began less than
-// LongCall before the run in which it ends, so a reader need not look far for it.
+// LongCall before the stretch in which it ends, so a reader need not look far for it.
 const LongCall = 1 << 21
 
 // Began comes just before the exit of a long call. It has: ticks since the
@@ -19,7 +19,7 @@ const Abandoned Flags = 1 << 16
 
 // A Summary is a stored chunk's part of the index.
 type Summary struct {
-	// Goroutines has the GoroutineBit of each that has a run in the chunk inside a long call.
+	// Goroutines has the GoroutineBit of each that has a stretch in the chunk inside a long call.
 	Goroutines uint32
 	// Reach is how far before the chunk's Start the long calls that end in it
 	// began: 0 if there are none, and else under Reach times LongCall.

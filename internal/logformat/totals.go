@@ -17,7 +17,7 @@ const MaxSites = 1 << 20
 type Goroutine struct {
 	ID, Parent uint64
 	Origin     uint32 // a TagLocation record, or 0
-	Run        uint32 // the run number of its latest Switch
+	Stretch    uint32 // the number of its latest Switch
 	// Frames is a TagFrames record. Its first frame is unused, and the first
 	// with site 0 after that ends the stack.
 	Frames uint32

@@ -27,29 +27,29 @@ type level struct {
 	depth     uint32
 }
 
-// A looseExit ends a call that is not long, and that began in an earlier run.
+// A looseExit ends a call that is not long, and that began in an earlier stretch.
 type looseExit struct {
 	call
-	run uint64 // the time of the exit's run
+	stretch uint64 // the time of the exit's stretch
 }
 
-// A search finds the calls that cross a window's edges. It takes runs in any order.
+// A search finds the calls that cross a window's edges. It takes stretches in any order.
 type search struct {
 	*events
 	window span
 	found  []call
 
-	entries map[level][]uint64 // the times of those that outlasted their run
+	entries map[level][]uint64 // the times of those that outlasted their stretch
 	exits   []looseExit
-	latest  map[uint64]runHead // each goroutine's last run, with the depth at its end
+	latest  map[uint64]stretchHead // each goroutine's last stretch, with the depth at its end
 	known   map[uint64]trace.Goroutine
-	starts  []uint64 // of the open calls that began in this run
+	starts  []uint64 // of the open calls that began in this stretch
 }
 
 // findCrossing returns, by goroutine and outermost first, the calls that are open
 // across an edge of the window. It returns nil if the log belies its index.
 func (e *events) findCrossing(file io.ReaderAt, window span) (map[uint64][]call, error) {
-	s := &search{events: e, window: window, entries: map[level][]uint64{}, latest: map[uint64]runHead{}, known: map[uint64]trace.Goroutine{}}
+	s := &search{events: e, window: window, entries: map[level][]uint64{}, latest: map[uint64]stretchHead{}, known: map[uint64]trace.Goroutine{}}
 	near := newChunkSet(e.lanes)
 	for _, edge := range []uint64{window.from, window.to} {
 		near.addSpan(span{edge, longAfter(edge)})
@@ -63,7 +63,7 @@ func (e *events) findCrossing(file io.ReaderAt, window span) (map[uint64][]call,
 	}
 	exits, earlier := slices.Clip(s.exits), newChunkSet(e.lanes)
 	for _, exit := range exits {
-		earlier.addSpan(span{longBefore(exit.run), exit.run})
+		earlier.addSpan(span{longBefore(exit.stretch), exit.stretch})
 	}
 	for lane, has := range earlier.has {
 		for i := range has {
@@ -101,15 +101,15 @@ func (s *search) skimAll(file io.ReaderAt, set chunkSet) error {
 				if kind != logformat.Switch {
 					break
 				}
-				words = s.skimRun(body, words[1+len(body):])
+				words = s.skimStretch(body, words[1+len(body):])
 			}
 		}
 	}
 	return nil
 }
 
-// skimRun follows one run, whose Switch has that body, and returns the words after it.
-func (s *search) skimRun(body, words []uint32) []uint32 {
+// skimStretch follows one stretch, whose Switch has that body, and returns the words after it.
+func (s *search) skimStretch(body, words []uint32) []uint32 {
 	head := parseSwitch(body)
 	if _, known := s.known[head.goroutine]; !known || len(body) >= logformat.LongSwitch {
 		s.known[head.goroutine] = s.who(body)
@@ -131,7 +131,7 @@ func (s *search) skimRun(body, words []uint32) []uint32 {
 		default:
 			long, body := splitLong(words)
 			if long == 0 || long == logformat.Switch {
-				s.endRun(head, below, starts)
+				s.endStretch(head, below, starts)
 				return words
 			}
 			t, size = t+uint64(body[0]), 1+len(body)
@@ -166,11 +166,11 @@ func (s *search) skimRun(body, words []uint32) []uint32 {
 			s.found = append(s.found, c)
 		}
 	}
-	s.endRun(head, below, starts)
+	s.endStretch(head, below, starts)
 	return nil
 }
 
-func (s *search) endRun(head runHead, below uint32, starts []uint64) {
+func (s *search) endStretch(head stretchHead, below uint32, starts []uint64) {
 	for i, start := range starts {
 		// No loose exit that matters has an entry later than this.
 		if start <= longAfter(s.window.from) || start <= longAfter(s.window.to) && s.window.to != math.MaxUint64 {
@@ -185,12 +185,12 @@ func (s *search) endRun(head runHead, below uint32, starts []uint64) {
 	s.starts = starts
 }
 
-// match gives each exit the latest entry at its level before its run, and reports whether all have one.
+// match gives each exit the latest entry at its level before its stretch, and reports whether all have one.
 func (s *search) match(exits []looseExit) bool {
 	for _, exit := range exits {
 		matched := s.from != 0 && exit.from <= s.from // the entry may have been overwritten
 		for _, start := range s.entries[level{exit.who.ID, exit.depth}] {
-			if exit.from <= start && start <= exit.run && start < exit.to {
+			if exit.from <= start && start <= exit.stretch && start < exit.to {
 				exit.from, matched = start, true
 			}
 		}
@@ -217,7 +217,7 @@ func (s *search) addUnfinished() {
 	for id, final := range s.goroutines {
 		frames := final.frames
 		// A kill may come between the change to the stack and its event, which decides.
-		if last, ok := s.latest[id]; ok && int32(last.number-final.run) >= 0 {
+		if last, ok := s.latest[id]; ok && int32(last.number-final.stretch) >= 0 {
 			frames = frames[:min(uint64(len(frames)), uint64(last.depth))]
 		}
 		for depth, frame := range frames {

@@ -8,7 +8,7 @@ import (
 	"github.com/instrument/instrument/internal/read/trace"
 )
 
-// decode appends one run's events to b, and returns the words after them.
+// decode appends one stretch's events to b, and returns the words after them.
 func (r *reader) decode(b *trace.Batch, g *goroutine, words []uint32) []uint32 {
 	for {
 		if words = r.decodeShort(b, g, words); len(words) == 0 {

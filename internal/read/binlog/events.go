@@ -17,9 +17,9 @@ type events struct {
 	lanes    [][]chunk
 	from, to uint64 // events count if from < time < to, in ticks
 
-	introduced  map[uint64]trace.Goroutine // by runs before from
-	interrupted map[uint64]bool            // the goroutines whose last run goes on past to
-	resumes     map[runKey]*resume
+	introduced  map[uint64]trace.Goroutine // by stretches before from
+	interrupted map[uint64]bool            // the goroutines whose last stretch goes on past to
+	resumes     map[stretchKey]*resume
 	leftOpen    []call // if events stopped, the calls that were open then
 
 	islands   []island  // before from
@@ -140,13 +140,13 @@ func (e *events) clipLane(file io.ReaderAt, chunks []chunk) ([]chunk, error) {
 	return kept, nil
 }
 
-// clip returns a copy of a chunk's whole events inside the window. A run that
+// clip returns a copy of a chunk's whole events inside the window. A stretch that
 // began before the window gets a new Switch, with the depth that it had reached.
 func (e *events) clip(words []uint32) []uint32 {
 	kept := []uint32{}
-	var run runHead
+	var stretch stretchHead
 	var writer uint64
-	for s := range steps(words) {
+	for s := range rawEvents(words) {
 		if s.time >= e.to {
 			e.interrupted[writer] = e.interrupted[writer] || s.kind != logformat.Switch
 			break
@@ -156,26 +156,26 @@ func (e *events) clip(words []uint32) []uint32 {
 		}
 		if s.time > e.from {
 			if len(kept) == 0 && s.kind != logformat.Switch {
-				// The step from the event before would count from the window's start, which is
+				// The time since the event before would count from the window's start, which is
 				// later. Format 1 keeps that shift, so that what was stored from it stays the same.
 				if e.version >= logformat.Version2 {
-					run.time, s.words = s.time, s.withoutDelta()
+					stretch.time, s.words = s.time, s.withoutDelta()
 				}
-				kept = run.words()
+				kept = stretch.words()
 			}
 			kept = append(kept, s.words...)
 			continue
 		}
 		switch kind, isCall := callKind(s.kind); {
 		case s.kind == logformat.Switch:
-			run = parseSwitch(s.words[1:])
-			e.introduced[run.goroutine] = e.who(s.words[1:])
+			stretch = parseSwitch(s.words[1:])
+			e.introduced[stretch.goroutine] = e.who(s.words[1:])
 		case isCall && kind.IsEntry():
-			run.depth++
+			stretch.depth++
 		case isCall:
-			run.depth -= min(run.depth, 1)
+			stretch.depth -= min(stretch.depth, 1)
 		}
-		run.time = s.time
+		stretch.time = s.time
 	}
 	return kept
 }

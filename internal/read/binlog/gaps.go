@@ -10,27 +10,27 @@ import (
 	"github.com/instrument/instrument/internal/read/trace"
 )
 
-// A resume is a run that starts inside calls whose entries are not in the log.
+// A resume is a stretch that starts inside calls whose entries are not in the log.
 // Their sites come from their exits, or else from the goroutine's final stack.
 type resume struct {
-	runHead
+	stretchHead
 	who    trace.Goroutine
 	sites  []uint32 // innermost first
 	starts []uint64 // parallel to sites; 0 for a call that was not long
-	early  bool     // nothing is missing between the start of the window and this run
+	early  bool     // nothing is missing between the start of the window and this stretch
 }
 
 // bridgeGap ends what was open before a gap in g's events, and opens what is open after it.
-func (r *reader) bridgeGap(b *trace.Batch, g *goroutine, head runHead) {
+func (r *reader) bridgeGap(b *trace.Batch, g *goroutine, head stretchHead) {
 	r.exitAll(b, g, trace.Cut)
 	if g.last != 0 {
 		r.unknownUntil(b, g, head.time)
 	}
 	g.hidden, g.last = head.depth, max(g.last, head.time)
 	if r.learned != nil {
-		g.resume = &resume{runHead: head, who: g.Goroutine}
-		r.learned.resumes[head.runKey] = g.resume
-	} else if known := r.resumes[head.runKey]; known != nil {
+		g.resume = &resume{stretchHead: head, who: g.Goroutine}
+		r.learned.resumes[head.stretchKey] = g.resume
+	} else if known := r.resumes[head.stretchKey]; known != nil {
 		r.reopen(b, g, known)
 	}
 }
@@ -53,14 +53,14 @@ func (r *reader) resumeEarly(b *trace.Batch, known *resume) {
 	r.arrive(b, g)
 	g.next, g.last = known.number, r.from
 	r.reopen(b, g, known)
-	endRun(b, g, from)
+	endStretch(b, g, from)
 	r.active[g.ID] = g
 }
 
 // closeAtEnd ends the calls that are open when g's events end.
 func (r *reader) closeAtEnd(b *trace.Batch, g *goroutine) {
 	from, kind, final := len(b.Events), trace.Cut, r.goroutines[g.ID]
-	isAsLeft := final != nil && final.run+1 == g.next && len(final.frames) == len(g.stack)+int(g.hidden)
+	isAsLeft := final != nil && final.stretch+1 == g.next && len(final.frames) == len(g.stack)+int(g.hidden)
 	if final == nil && len(g.stack) == 0 && g.hidden == 0 { // it is here only for everyone
 		isAsLeft = !r.unreliable && r.status.Stopped == 0
 	}
@@ -79,12 +79,12 @@ func (r *reader) closeAtEnd(b *trace.Batch, g *goroutine) {
 		r.learned.leftOpen = append(r.learned.leftOpen, c)
 	}
 	r.exitAll(b, g, kind)
-	endRun(b, g, from)
+	endStretch(b, g, from)
 }
 
 // A lesson is what one pass over a log that lacks events finds out.
 type lesson struct {
-	resumes   map[runKey]*resume
+	resumes   map[stretchKey]*resume
 	entries   []int64               // by site
 	lastKinds map[uint64]trace.Kind // of the last event of each goroutine that has a final state
 	// When events stop at the limit, the calls that are open then have neither exits
@@ -98,7 +98,7 @@ func (e *events) learn() (*lesson, error) {
 		return nil, err
 	}
 	defer r.Close()
-	learned := &lesson{resumes: map[runKey]*resume{}, entries: make([]int64, len(e.sites)), lastKinds: map[uint64]trace.Kind{}}
+	learned := &lesson{resumes: map[stretchKey]*resume{}, entries: make([]int64, len(e.sites)), lastKinds: map[uint64]trace.Kind{}}
 	r.learned = learned
 	for b := new(trace.Batch); ; {
 		if err := r.Read(b); errors.Is(err, io.EOF) {
@@ -106,9 +106,9 @@ func (e *events) learn() (*lesson, error) {
 		} else if err != nil {
 			return nil, err
 		}
-		for _, run := range b.Stretches {
-			if e.goroutines[run.Goroutine.ID] != nil {
-				learned.lastKinds[run.Goroutine.ID] = b.Events[run.To-1].Kind
+		for _, stretch := range b.Stretches {
+			if e.goroutines[stretch.Goroutine.ID] != nil {
+				learned.lastKinds[stretch.Goroutine.ID] = b.Events[stretch.To-1].Kind
 			}
 		}
 		for _, event := range b.Events {
@@ -119,7 +119,7 @@ func (e *events) learn() (*lesson, error) {
 	}
 }
 
-// followStarts keeps g.starts parallel to g.stack, given the events of a run.
+// followStarts keeps g.starts parallel to g.stack, given the events of a stretch.
 func (g *goroutine) followStarts(events []trace.Event) {
 	for i := range events {
 		switch events[i].Kind.Role() {
@@ -135,18 +135,18 @@ func (g *goroutine) followStarts(events []trace.Event) {
 // completeResumes adds what the final stacks say of the calls that were open where events resume.
 func (e *events) completeResumes(seen map[uint64]trace.Kind) {
 	if e.from != 0 && !e.process.Damaged {
-		hasRuns := map[uint64]bool{} // even if they gave no event, being inside calls that were not yet known
+		hasStretches := map[uint64]bool{} // even if they gave no event, being inside calls that were not yet known
 		for _, known := range e.resumes {
 			// A live log's lanes end at different times, but none before the header's last stamp.
 			isFirst := !e.running || (e.hasIslands() || len(e.islands) > 0) && known.time <= e.status.Last.Ticks
-			known.early, hasRuns[known.goroutine] = isFirst && known.depth > 0, true
+			known.early, hasStretches[known.goroutine] = isFirst && known.depth > 0, true
 		}
 		for id, final := range e.goroutines {
-			head := runHead{runKey{id, final.run + 1}, e.from, uint32(len(final.frames))}
+			head := stretchHead{stretchKey{id, final.stretch + 1}, e.from, uint32(len(final.frames))}
 			if _, hasEvents := seen[id]; !hasEvents && head.depth > 0 {
 				seen[id] = trace.Unfinished
-				if !hasRuns[id] {
-					e.resumes[head.runKey] = &resume{runHead: head, who: final.Goroutine, early: true}
+				if !hasStretches[id] {
+					e.resumes[head.stretchKey] = &resume{stretchHead: head, who: final.Goroutine, early: true}
 				}
 			}
 		}

@@ -26,8 +26,8 @@ var sceneAllocations = map[string]trace.Allocations{
 	"allocateLarge": {Objects: 1, Bytes: 8 << 20}, "allocateNothing": {}, "allocateScene": {},
 }
 
-// hookedRun is what a pass for everyone yields, by the name of the innermost call.
-type hookedRun struct {
+// hookedStretch is what a pass for everyone yields, by the name of the innermost call.
+type hookedStretch struct {
 	usage  map[string]*trace.Usage
 	wakers map[string]uint64
 	ranOn  map[string]trace.Goroutine
@@ -50,13 +50,13 @@ func openStates(t *testing.T, name string) trace.Log {
 
 func shortName(site trace.Site) string { return strings.TrimPrefix(site.Name, "main.") }
 
-func readHooked(t *testing.T, l trace.Log) hookedRun {
+func readHooked(t *testing.T, l trace.Log) hookedStretch {
 	r, err := l.Events(trace.Window{Everyone: true})
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer r.Close()
-	got := hookedRun{map[string]*trace.Usage{"": {}}, map[string]uint64{}, map[string]trace.Goroutine{}, map[uint64]trace.Detail{}, map[uint64]bool{}, 0}
+	got := hookedStretch{map[string]*trace.Usage{"": {}}, map[string]uint64{}, map[string]trace.Goroutine{}, map[uint64]trace.Detail{}, map[uint64]bool{}, 0}
 	stacks, latest := map[uint64][]string{}, map[uint64]int64{}
 	for b := new(trace.Batch); ; {
 		if err := r.Read(b); errors.Is(err, io.EOF) {
@@ -64,15 +64,15 @@ func readHooked(t *testing.T, l trace.Log) hookedRun {
 		} else if err != nil {
 			t.Fatal(err)
 		}
-		for _, run := range b.Stretches {
-			id := run.Goroutine.ID
-			for _, e := range b.Events[run.From:run.To] {
+		for _, stretch := range b.Stretches {
+			id := stretch.Goroutine.ID
+			for _, e := range b.Events[stretch.From:stretch.To] {
 				stack := append([]string{""}, stacks[id]...)
 				name := stack[len(stack)-1]
 				switch {
 				case e.Kind.IsEntry():
 					name = shortName(l.Process().Sites[e.Index])
-					if stacks[id], got.ranOn[name] = append(stacks[id], name), run.Goroutine; got.usage[name] == nil {
+					if stacks[id], got.ranOn[name] = append(stacks[id], name), stretch.Goroutine; got.usage[name] == nil {
 						got.usage[name] = new(trace.Usage)
 					}
 				case e.Kind.IsExit():

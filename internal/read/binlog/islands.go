@@ -17,7 +17,7 @@ import (
 // An island is one of the earlier ones. Events count if from < time < to.
 type island struct {
 	from, to uint64
-	resumes  map[runKey]*resume
+	resumes  map[stretchKey]*resume
 	open     map[uint64]*finalState // at its end, if that is the end of a snapshot
 }
 
@@ -93,7 +93,7 @@ func (later laterCalls) addOpen(goroutines map[uint64]*finalState) {
 	}
 }
 
-func (later laterCalls) add(resumes map[runKey]*resume) {
+func (later laterCalls) add(resumes map[stretchKey]*resume) {
 	for _, known := range resumes {
 		for i, start := range known.starts {
 			if start != 0 {

@@ -11,13 +11,13 @@ import (
 	"github.com/instrument/instrument/internal/read/trace"
 )
 
-// The reader starts a goroutine at the window's edge, so a clipped run must not begin before it.
+// The reader starts a goroutine at the window's edge, so a clipped stretch must not begin before it.
 func TestClippingMovesNoEvent(t *testing.T) {
 	const enter = 1 << logformat.DeltaBits
 	l := &events{facts: &facts{header: header{version: logformat.Version2}}, from: 1500, to: 9000, introduced: map[uint64]trace.Goroutine{}}
-	words := append(runHead{runKey{7, 1}, 1000, 0}.words(), enter|10, enter|990, enter|5)
+	words := append(stretchHead{stretchKey{7, 1}, 1000, 0}.words(), enter|10, enter|990, enter|5)
 	var times []uint64
-	for s := range steps(l.clip(words)) {
+	for s := range rawEvents(l.clip(words)) {
 		times = append(times, s.time)
 	}
 	if !slices.Equal(times, []uint64{2000, 2000, 2005}) {
@@ -51,24 +51,24 @@ func TestTimeBetweenIslandsIsUnknown(t *testing.T) {
 		} else if err != nil {
 			t.Fatal(err)
 		}
-		for _, run := range b.Stretches {
-			for _, e := range b.Events[run.From:run.To] {
+		for _, stretch := range b.Stretches {
+			for _, e := range b.Events[stretch.From:stretch.To] {
 				if e.Kind == trace.Enter && slices.ContainsFunc(unkept, func(gap trace.Interval) bool { return gap.From < e.Time && e.Time < gap.To }) {
 					t.Fatalf("a call begins at %d, but the log is said to lack %v", e.Time, unkept)
 				}
-				before, seen := last[run.Goroutine.ID]
+				before, seen := last[stretch.Goroutine.ID]
 				var pause trace.Pause
-				if last[run.Goroutine.ID] = e.Time; e.Kind == trace.Wait {
+				if last[stretch.Goroutine.ID] = e.Time; e.Kind == trace.Wait {
 					pause = b.Details[e.Index].Pause
 				}
 				if seen && e.Time-pause.Duration() < before {
-					t.Fatalf("goroutine %d, at %d, has %+v at %d", run.Goroutine.ID, before, pause, e.Time)
+					t.Fatalf("goroutine %d, at %d, has %+v at %d", stretch.Goroutine.ID, before, pause, e.Time)
 				}
 				if !seen || !slices.ContainsFunc(l.islands, func(one island) bool { return before <= l.clock.time(one.to) && l.clock.time(one.to) < e.Time }) {
 					continue
 				}
 				if crossings++; pause.State != trace.Unknown || pause.Duration() != e.Time-before {
-					t.Errorf("goroutine %d crosses from %d to %d with %+v", run.Goroutine.ID, before, e.Time, pause)
+					t.Errorf("goroutine %d crosses from %d to %d with %+v", stretch.Goroutine.ID, before, e.Time, pause)
 				}
 			}
 		}

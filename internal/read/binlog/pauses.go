@@ -72,10 +72,10 @@ func (r *reader) decodePause(b *trace.Batch, g *goroutine, body []uint32) trace.
 
 // latest returns the time of the goroutine's latest event.
 func (g *goroutine) latest(b *trace.Batch) int64 {
-	if len(b.Events) > g.runFrom {
+	if len(b.Events) > g.stretchFrom {
 		return b.Events[len(b.Events)-1].Time
 	}
-	return g.beforeRun
+	return g.beforeStretch
 }
 
 // pause returns the part from floor on of a pause with these four moments.

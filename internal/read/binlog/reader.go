@@ -11,10 +11,10 @@ import (
 	"github.com/instrument/instrument/internal/read/trace"
 )
 
-// batchSize is the number of events after which a batch takes no further run.
+// batchSize is the number of events after which a batch takes no further stretch.
 const batchSize = 8192
 
-// A reader merges the lanes by the time at which each run starts.
+// A reader merges the lanes by the time at which each stretch starts.
 type reader struct {
 	*events
 	file    io.ReaderAt
@@ -48,14 +48,14 @@ type goroutine struct {
 	starts []int64  // their times, only for lesson.leftOpen
 	hidden uint32   // open calls below the stack, whose sites are unknown
 	resume *resume  // where they came from
-	next   uint32   // the run number that follows without a gap
+	next   uint32   // the stretch number that follows without a gap
 	last   uint64   // its latest time stamp
 
-	began     uint64 // the start of the hidden call whose exit comes next, if it is long
-	awake     uint64 // on an island: when it last woke another
-	ended     bool
-	runFrom   int   // where in the batch its current run starts
-	beforeRun int64 // the time of its last event before that
+	began         uint64 // the start of the hidden call whose exit comes next, if it is long
+	awake         uint64 // on an island: when it last woke another
+	ended         bool
+	stretchFrom   int   // where in the batch its current stretch starts
+	beforeStretch int64 // the time of its last event before that
 }
 
 // A cursor is a place in a lane, just past a Switch.
@@ -63,7 +63,7 @@ type cursor struct {
 	chunks []chunk
 	buffer []uint32
 	words  []uint32
-	head   runHead
+	head   stretchHead
 	body   []uint32 // of the Switch
 }
 
@@ -159,7 +159,7 @@ func (r *reader) Read(b *trace.Batch) error {
 			r.cursors = nil
 		case len(r.cursors) > 0:
 			c := r.cursors[0]
-			r.readRun(b, c)
+			r.readStretch(b, c)
 			if more, err := r.advance(c); err != nil {
 				return err
 			} else if more {
@@ -185,18 +185,18 @@ func (r *reader) Read(b *trace.Batch) error {
 	return nil
 }
 
-func (r *reader) readRun(b *trace.Batch, c *cursor) {
+func (r *reader) readStretch(b *trace.Batch, c *cursor) {
 	from, notes, details, facts := len(b.Events), len(b.Notes), len(b.Details), len(b.Facts)
 	g, wasActive := r.active[c.head.goroutine]
 	if !wasActive && c.head.time > r.window.to {
-		c.words = skipRun(c.words)
+		c.words = skipStretch(c.words)
 		return
 	}
 	if !wasActive {
 		g = r.newGoroutine(r.who(c.body))
 		r.arrive(b, g)
 	}
-	g.runFrom, g.beforeRun = from, r.clock.time(g.last)
+	g.stretchFrom, g.beforeStretch = from, r.clock.time(g.last)
 	if !wasActive && c.head.depth > 0 || wasActive && g.next != c.head.number && !r.isOutline() {
 		r.bridgeGap(b, g, c.head)
 	}
@@ -206,7 +206,7 @@ func (r *reader) readRun(b *trace.Batch, c *cursor) {
 	if !wasActive && !inside && g.last < r.window.from {
 		b.Events, b.Notes, b.Details, b.Facts = b.Events[:from], b.Notes[:notes], b.Details[:details], b.Facts[:facts]
 	}
-	endRun(b, g, from)
+	endStretch(b, g, from)
 	if r.learned != nil && r.status.Stopped != 0 {
 		g.followStarts(b.Events[from:])
 	}
@@ -231,8 +231,8 @@ func (r *reader) newGoroutine(who trace.Goroutine) *goroutine {
 	return g
 }
 
-// endRun makes the events from that index on a run of g.
-func endRun(b *trace.Batch, g *goroutine, from int) {
+// endStretch makes the events from that index on a stretch of g.
+func endStretch(b *trace.Batch, g *goroutine, from int) {
 	if from < len(b.Events) {
 		b.Stretches = append(b.Stretches, trace.Stretch{Goroutine: g.Goroutine, From: from, To: len(b.Events)})
 	}

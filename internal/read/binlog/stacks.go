@@ -12,7 +12,7 @@ import (
 // A finalState is a goroutine as the recorder last saw it.
 type finalState struct {
 	trace.Goroutine
-	run       uint32
+	stretch   uint32
 	frames    []logformat.Frame      // outermost first; millions, after a stack overflow
 	timed     []logformat.TimedFrame // the same, in time mode
 	unwound   []logformat.Frame
@@ -45,7 +45,7 @@ func readStacks(found *records, sites siteTable, origins origins) (goroutines ma
 			continue
 		}
 		g := &shared[0]
-		final := &finalState{Goroutine: origins.goroutine(g.ID, g.Parent, g.Origin), run: g.Run, unwoundAt: g.UnwoundAt}
+		final := &finalState{Goroutine: origins.goroutine(g.ID, g.Parent, g.Origin), stretch: g.Stretch, unwoundAt: g.UnwoundAt}
 		if found.status.Mode == logformat.Time {
 			timed := afterFirst(timedFrames(found.version, stacks[g.Frames]))
 			final.frames = valid(narrow(timed))

@@ -73,7 +73,7 @@ func (r *reader) enterOutlined(b *trace.Batch, calls []call) {
 		}
 		r.enter(b, g, kind, c.site)
 	}
-	endRun(b, g, from)
+	endStretch(b, g, from)
 	r.active[g.ID] = g
 }
 
@@ -98,7 +98,7 @@ func (r *reader) closePlanned(b *trace.Batch, g *goroutine) {
 		return
 	}
 	r.exitAll(b, g, trace.Cut)
-	endRun(b, g, from)
+	endStretch(b, g, from)
 }
 
 // finishOutlined says what g did from its last event to the end of the events, which is in the window.
@@ -110,11 +110,11 @@ func (r *reader) finishOutlined(b *trace.Batch, g *goroutine, innermost call) {
 	}
 }
 
-// isPast reports whether nothing more can matter to the window, once a run begins at that time.
+// isPast reports whether nothing more can matter to the window, once a stretch begins at that time.
 func (r *reader) isPast(time uint64) bool { return time > r.window.to && len(r.active) == 0 }
 
-// skipRun returns the words after the events of one run.
-func skipRun(words []uint32) []uint32 {
+// skipStretch returns the words after the events of one stretch.
+func skipStretch(words []uint32) []uint32 {
 	for i := 0; i < len(words); i++ {
 		if words[i]>>logformat.DeltaBits == 0 {
 			kind, body := splitLong(words[i:])

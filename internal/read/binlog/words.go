@@ -36,23 +36,23 @@ func splitLong(words []uint32) (kind logformat.Kind, body []uint32) {
 	return kind, body
 }
 
-// A runHead is a Switch.
-type runHead struct {
-	runKey
+// A stretchHead is a Switch.
+type stretchHead struct {
+	stretchKey
 	time  uint64
 	depth uint32
 }
 
-type runKey struct {
+type stretchKey struct {
 	goroutine uint64
 	number    uint32
 }
 
-func parseSwitch(body []uint32) runHead {
-	return runHead{runKey{join(body), body[5]}, join(body[2:]), body[4]}
+func parseSwitch(body []uint32) stretchHead {
+	return stretchHead{stretchKey{join(body), body[5]}, join(body[2:]), body[4]}
 }
 
-func (h runHead) words() []uint32 {
+func (h stretchHead) words() []uint32 {
 	return []uint32{
 		uint32(logformat.Switch)<<logformat.LengthBits | logformat.ShortSwitch,
 		uint32(h.goroutine), uint32(h.goroutine >> 32), uint32(h.time), uint32(h.time >> 32), h.depth, h.number,
@@ -71,15 +71,15 @@ func (e *events) who(body []uint32) trace.Goroutine {
 	return trace.Goroutine{ID: id}
 }
 
-// A step is one event of a chunk, for the few chunks that need more than decoding.
-type step struct {
+// A rawEvent is one event of a chunk, for the few chunks that need more than decoding.
+type rawEvent struct {
 	words []uint32
 	kind  logformat.Kind // 0 for a word that only moves the time on
 	time  uint64
 }
 
 // withoutDelta returns the words of an event that is no Switch, as if no time had passed before it.
-func (s step) withoutDelta() []uint32 {
+func (s rawEvent) withoutDelta() []uint32 {
 	words := slices.Clone(s.words)
 	if len(words) == 1 {
 		words[0] &^= logformat.MaxDelta
@@ -89,10 +89,10 @@ func (s step) withoutDelta() []uint32 {
 	return words
 }
 
-func steps(words []uint32) iter.Seq[step] {
-	return func(yield func(step) bool) {
+func rawEvents(words []uint32) iter.Seq[rawEvent] {
+	return func(yield func(rawEvent) bool) {
 		for t := uint64(0); len(words) > 0; {
-			s, word := step{words: words[:1]}, words[0]
+			s, word := rawEvent{words: words[:1]}, words[0]
 			switch isExit := word&logformat.ExitBit != 0; {
 			case word>>logformat.DeltaBits&siteMask != 0:
 				if s.kind = logformat.Enter; isExit {
@@ -118,7 +118,7 @@ func steps(words []uint32) iter.Seq[step] {
 }
 
 func endOf(words []uint32) (end uint64) {
-	for s := range steps(words) {
+	for s := range rawEvents(words) {
 		end = s.time
 	}
 	return end

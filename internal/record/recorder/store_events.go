@@ -63,8 +63,8 @@ func (l *lane) startStretch(s *goroutine, t uint64) uint64 {
 			t += ahead + 1
 		}
 	}
-	s.shared.Run++
-	changed(&s.shared.Run)
+	s.shared.Stretch++
+	changed(&s.shared.Stretch)
 	l.indexStretch(s, t)
 	l.putSwitch(s, t, s.previous == l && s.previousChunk == l.chunkCount && s.top > 0)
 	l.writer, l.last, s.previous, s.previousChunk = s, t, l, l.chunkCount
@@ -74,9 +74,9 @@ func (l *lane) startStretch(s *goroutine, t uint64) uint64 {
 // putSwitch is on the path of every change of goroutine, so it spells its words out.
 func (l *lane) putSwitch(s *goroutine, t uint64, short bool) {
 	words := (*[1 + logformat.LongSwitch]uint32)(l.next())
-	id, idHigh, time, timeHigh, depth, run := uint32(s.id), uint32(s.id>>32), uint32(t), uint32(t>>32), uint32(s.top/plainSize), s.shared.Run
-	words[1], words[2], words[3], words[4], words[5], words[6] = id, idHigh, time, timeHigh, depth, run
-	length, sum := uint32(logformat.ShortSwitch), id+idHigh+time+timeHigh+depth+run
+	id, idHigh, time, timeHigh, depth, stretch := uint32(s.id), uint32(s.id>>32), uint32(t), uint32(t>>32), uint32(s.top/plainSize), s.shared.Stretch
+	words[1], words[2], words[3], words[4], words[5], words[6] = id, idHigh, time, timeHigh, depth, stretch
+	length, sum := uint32(logformat.ShortSwitch), id+idHigh+time+timeHigh+depth+stretch
 	if !short {
 		parent, parentHigh, origin := uint32(s.shared.Parent), uint32(s.shared.Parent>>32), s.shared.Origin
 		words[7], words[8], words[9] = parent, parentHigh, origin
