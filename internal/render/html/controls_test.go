@@ -233,7 +233,7 @@ func TestSamplesTab(t *testing.T) {
 		sample(fmt.Sprint("lib.f", i/4), i+1, 2)
 	}
 	sample("lib.peak", 999, 7)
-	log.Info.UserTime = 1000 * ms
+	log.Info.Sampling.Hz, log.Info.UserTime = 1000, 1000*ms
 	_, tab, _ := strings.Cut(page(log), "<h3>samples</h3>")
 	tab, _, _ = strings.Cut(tab, "</section>")
 	for _, want := range []string{"mine.Caller", "lib.go:999", "at 247 Hz of CPU time, though 1000 Hz was asked for"} {

@@ -30,10 +30,10 @@ def rule_unselected_time(run):
                 duration(own), duration(f.total), "and running" if f.states else "running or waiting")
             remedy = "Select the functions that it calls, or sample it: the time is in them, or in its own statements."
             flags = ["-sample", 1000] if f.states else ["-system", "-sample", 1000]
-            if stacks:
-                inside, callees = sampled_callees(stacks[0], f, probed)
+            inside, callees = sampled_callees(stacks[0], f, probed) if stacks else (0, {})
+            if inside >= 10:
                 worst = max(callees, key = callees.get) if callees else None
-                if not worst or callees[worst] < 0.25 * inside or inside < 10:
+                if not worst or callees[worst] < 0.25 * inside:
                     continue
                 evidence += " %s of its %s samples are below %s." % (count(callees[worst]), count(inside), worst)
                 remedy, flags = "Add a line to the selector: %s" % worst, []
