@@ -89,7 +89,7 @@ func (d *diagnosis) culpritOf(g *goroutine) (_ *goroutine, guessed bool) {
 		case wakes != "" && hasFunction(d.Backtrace(relative.Backtrace), wakes):
 			return relative, true
 		case d.joins(g) && (isChild || !d.joins(relative) && relative.Goroutine.ID != g.parent),
-			relative.Operation.IsLock() && !g.wanted, isChild && !g.sends() && !relative.isRoutine() && d.lostChild(g) == nil:
+			relative.Operation.IsLock() && !g.wanted && (isChild || len(d.lineAt(g.Backtrace).objects) < pileSize), isChild && !g.sends() && !relative.isRoutine() && d.lostChild(g) == nil:
 			if best == nil || !d.isTelling(best) && d.isTelling(relative) {
 				best = relative
 			}

@@ -147,7 +147,8 @@ func (d *diagnosis) isSuspect(g *goroutine) bool {
 
 // isSettled reports whether a goroutine has waited long enough for anything to be inferred.
 func (d *diagnosis) isSettled(g *goroutine) bool {
-	return d.Deadlocked || d.age(g) >= moment && (d.Ended && d.knowsPast || d.lineAt(g.Backtrace).oldest >= patience)
+	timedOut := g.isTest() && !d.Ended && !d.Live && !d.Snapshot && d.age(g) > d.Elapsed/2
+	return d.Deadlocked || d.age(g) >= moment && (timedOut || d.Ended && d.knowsPast || d.lineAt(g.Backtrace).oldest >= patience)
 }
 
 // isBlocked reports whether only another goroutine can wake it.

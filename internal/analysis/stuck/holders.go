@@ -106,7 +106,7 @@ func (d *diagnosis) wentOn(h *holders, one *holder) bool {
 	if h.slots || one.goroutine == nil || !d.isSettled(h.waiter) || !d.hasReturned(one) {
 		return false
 	}
-	return d.age(h.waiter) >= patience || one.State == trace.Running || d.Deadlocked || one.isBlocked() && one.isRoutine()
+	return d.age(h.waiter) >= patience || one.State == trace.Running || one.hopeless || one.isBlocked() && one.isRoutine()
 }
 
 func (d *diagnosis) hasReturned(one *holder) bool {

@@ -52,6 +52,8 @@ func (d *diagnosis) wordDeadlock(h *model.Hang, head *goroutine) {
 		h.Headline = fmt.Sprintf("Deadlock: a goroutine that holds a lock from %s takes it again at %s", first.WaitsFor.At, first.At)
 		if one := d.holdersOf(head).culprit; d.hasReturned(one) {
 			say(h, "The call that took the lock has returned without releasing it.")
+		} else if first.WaitsFor.At == first.At && d.route(head, one) == "" {
+			say(h, "An earlier pass through that line left it locked, as after an early return.")
 		} else if route := d.route(head, one); route != "" {
 			say(h, "It got there through %s.", route)
 		}
@@ -83,7 +85,9 @@ func (d *diagnosis) route(g *goroutine, one *holder) string {
 			continue
 		}
 		if route = append([]string{model.PlaceOf(frame, d.MainPackage).String()}, route...); frame.Function == d.functionAt(one.taken) {
-			if len(route) > 2*most {
+			if len(route) == 1 && frame == d.LockFrame(one.taken) {
+				return "" // which says nothing new
+			} else if len(route) > 2*most {
 				route = slices.Replace(route, most, len(route)-most, "others")
 			}
 			return strings.Join(route, ", then ")
