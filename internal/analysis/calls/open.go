@@ -13,7 +13,7 @@ import (
 func (sel *Selection) OpenStacks() []model.OpenStack {
 	var stacks []model.OpenStack
 	for _, s := range sel.Sources {
-		places := stackNames{}
+		places, origins := stackNames{}, originNames{}
 		stacks = slices.Grow(stacks, len(s.Open))
 		for _, stack := range s.Open {
 			id := stack.Goroutine.ID
@@ -22,7 +22,7 @@ func (sel *Selection) OpenStacks() []model.OpenStack {
 			}
 			if calls := sel.openCalls(s, sel.withRequest(s, stack)); len(calls) > 0 {
 				stacks = append(stacks, model.OpenStack{
-					Process: s.Index, PID: s.PID, Goroutine: id, Origin: OriginOf(s.InProgram(stack.Goroutine).Origin), Panicked: stack.Panicked, Calls: calls,
+					Process: s.Index, PID: s.PID, Goroutine: id, Origin: origins.of(s.InProgram(stack.Goroutine).Origin), Panicked: stack.Panicked, Calls: calls,
 					Activity: s.activityOf(stack, places),
 				})
 			}
@@ -43,7 +43,7 @@ func (sel *Selection) Outside() []model.OutsideGoroutine {
 	}
 	var outside []model.OutsideGoroutine
 	for _, s := range sel.Sources {
-		listed, places := IDSet{}, stackNames{}
+		listed, places, origins := IDSet{}, stackNames{}, originNames{}
 		outside = slices.Grow(outside, max(0, len(s.Activities)-len(s.Open)))
 		for _, stack := range s.Open {
 			listed.Add(stack.Goroutine.ID)
@@ -53,7 +53,7 @@ func (sel *Selection) Outside() []model.OutsideGoroutine {
 			if !listed.Add(who.ID) || len(sel.Goroutines) > 0 && !slices.Contains(sel.Goroutines, who.ID) {
 				continue
 			}
-			g := model.OutsideGoroutine{Process: s.Index, PID: s.PID, Goroutine: who.ID, Origin: OriginOf(who.Origin), Activity: s.activity(activity, places)}
+			g := model.OutsideGoroutine{Process: s.Index, PID: s.PID, Goroutine: who.ID, Origin: origins.of(who.Origin), Activity: s.activity(activity, places)}
 			if who.Birth != nil {
 				g.Runs = model.InProgram(s.MainPackage, who.Birth.Runs)
 			}
@@ -72,6 +72,19 @@ func (s *Source) activityOf(stack trace.Stack, places stackNames) model.Activity
 		return model.Activity{}
 	}
 	return s.activity(s.Activities[at], places)
+}
+
+// originNames has each go statement once.
+type originNames map[trace.Origin]*model.Origin
+
+func (known originNames) of(origin *trace.Origin) *model.Origin {
+	if origin == nil {
+		return nil
+	}
+	if known[*origin] == nil {
+		known[*origin] = OriginOf(origin)
+	}
+	return known[*origin]
 }
 
 // stackNames has the At and Stack of each backtrace once, since a million goroutines may share them.

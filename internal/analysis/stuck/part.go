@@ -10,43 +10,35 @@ import (
 )
 
 // A Part fills in Report.Hangs, and the holders and verdicts in Report.Open and Report.Outside.
-type Part struct {
-	sel       *calls.Selection
-	diagnoses []*diagnosis // parallel to the sources; nil where nothing is suspect
-}
+type Part struct{ sel *calls.Selection }
 
 // New returns a part for a summary. A hang is a fact of the whole process, so filters hide none.
 func New(sel *calls.Selection) *Part { return &Part{sel: sel} }
 
-// Read does nothing, since the part needs events that the shared reading leaves out.
+// Read does nothing, since the part needs events that the shared reading leaves out, and most logs need none.
 func (p *Part) Read(context.Context) error { return nil }
 
-// Prepare diagnoses each process.
-func (p *Part) Prepare(ctx context.Context, _ func(float64)) error {
+// AddTo diagnoses each process. The shared reading is over by then, so the two do not add up in memory.
+func (p *Part) AddTo(ctx context.Context, report *model.Report) error {
 	// A report on a window is meant to be quick, so it goes without the history.
 	wholeLog := p.sel.From == 0 && p.sel.To == 0
-	for _, s := range p.sel.Sources {
-		d, err := diagnose(ctx, s, wholeLog)
-		if err != nil {
+	diagnoses := make([]*diagnosis, len(p.sel.Sources))
+	for i, s := range p.sel.Sources {
+		var err error
+		if diagnoses[i], err = diagnose(ctx, s, wholeLog); err != nil {
 			return err
 		}
-		p.diagnoses = append(p.diagnoses, d)
 	}
-	return nil
-}
-
-// AddTo implements summary.Part.
-func (p *Part) AddTo(_ context.Context, report *model.Report) error {
 	for i := range report.Open {
 		if open := &report.Open[i]; !open.Panicked {
-			p.diagnoses[open.Process].annotate(open.Goroutine, &open.Activity)
+			diagnoses[open.Process].annotate(open.Goroutine, &open.Activity)
 		}
 	}
 	for i := range report.Outside {
 		outside := &report.Outside[i]
-		p.diagnoses[outside.Process].annotate(outside.Goroutine, &outside.Activity)
+		diagnoses[outside.Process].annotate(outside.Goroutine, &outside.Activity)
 	}
-	for _, d := range p.diagnoses {
+	for _, d := range diagnoses {
 		if d != nil {
 			report.Hangs = append(report.Hangs, d.hangs()...)
 		}
@@ -54,7 +46,6 @@ func (p *Part) AddTo(_ context.Context, report *model.Report) error {
 	slices.SortStableFunc(report.Hangs, func(a, b model.Hang) int {
 		return cmp.Or(gravity(&b)-gravity(&a), cmp.Compare(b.Affected(), a.Affected()), cmp.Compare(b.For, a.For))
 	})
-	p.diagnoses = nil
 	return nil
 }
 

@@ -2,6 +2,7 @@ package views
 
 import (
 	"cmp"
+	"encoding/binary"
 	"fmt"
 	"slices"
 
@@ -53,30 +54,74 @@ func (p *presenter) stackTables() []*table.Table {
 	return tables
 }
 
-// likeStacks groups the goroutines that are inside the same calls, if caps apply.
-// A panic comes first, and then whatever has been stuck for longest.
-func (p *presenter) likeStacks() [][]model.OpenStack {
-	stacks := slices.Clone(p.report.Open)
-	slices.SortStableFunc(stacks, func(a, b model.OpenStack) int {
-		if a.Panicked != b.Panicked {
-			return map[bool]int{true: -1, false: 1}[a.Panicked]
+// alike is some goroutines that are shown as one: the first, which has waited longest.
+type alike[T any] struct {
+	first *T
+	count int64
+}
+
+// likeness is what like goroutines have in common. Those of a report share their Origin, so its address will do.
+type likeness struct {
+	process     int
+	origin      *model.Origin
+	at          model.Place
+	state, runs string
+	stuck       model.Stuck
+	panicked    bool
+	calls       string
+}
+
+func likenessOf(process int, origin *model.Origin, a *model.Activity) likeness {
+	key := likeness{process: process, origin: origin, state: a.State, stuck: a.Stuck}
+	if a.At != nil {
+		key.at = *a.At
+	}
+	return key
+}
+
+// groupAlike puts goroutines in order, and makes one of those that are alike if caps apply.
+func groupAlike[T any](p *presenter, all []T, keyOf func(*T) likeness, compare func(a, b *T) int) (groups []alike[T]) {
+	index := map[likeness]int{}
+	for i := range all {
+		one, key := &all[i], keyOf(&all[i])
+		at, known := index[key]
+		if !known {
+			if at, groups = len(groups), append(groups, alike[T]{first: one}); p.capped {
+				index[key] = at
+			}
 		}
-		return cmp.Compare(b.Calls[len(b.Calls)-1].Duration, a.Calls[len(a.Calls)-1].Duration)
-	})
-	var groups [][]model.OpenStack
-	index := map[string]int{}
-	for _, stack := range stacks {
-		key := fmt.Append(nil, stack.Process, stack.Panicked, stack.Origin, stack.State, stack.At, stack.Stuck)
-		for _, call := range stack.Calls {
-			key = fmt.Append(key, " ", call.Index)
-		}
-		if i, ok := index[string(key)]; ok && p.capped {
-			groups[i] = append(groups[i], stack)
-		} else {
-			index[string(key)], groups = len(groups), append(groups, []model.OpenStack{stack})
+		if groups[at].count++; compare(one, groups[at].first) < 0 {
+			groups[at].first = one
 		}
 	}
+	slices.SortStableFunc(groups, func(a, b alike[T]) int { return compare(a.first, b.first) })
 	return groups
+}
+
+// likeStacks groups the goroutines that are inside the same calls, and wait at the same line.
+// A panic comes first, then the roots of hangs, and then whatever has lasted longest.
+func (p *presenter) likeStacks() []alike[model.OpenStack] {
+	keyOf := func(stack *model.OpenStack) likeness {
+		var sites []byte
+		for _, call := range stack.Calls {
+			sites = binary.AppendVarint(sites, int64(call.Index))
+		}
+		key := likenessOf(stack.Process, stack.Origin, &stack.Activity)
+		key.panicked, key.calls = stack.Panicked, string(sites)
+		return key
+	}
+	urgency := func(stack *model.OpenStack) int {
+		switch {
+		case stack.Panicked:
+			return 2
+		case stack.Stuck != "" && stack.Stuck != model.Behind:
+			return 1
+		}
+		return 0
+	}
+	return groupAlike(p, p.report.Open, keyOf, func(a, b *model.OpenStack) int {
+		return cmp.Or(urgency(b)-urgency(a), cmp.Compare(b.Calls[len(b.Calls)-1].Duration, a.Calls[len(a.Calls)-1].Duration))
+	})
 }
 
 type openLine struct {
@@ -84,8 +129,8 @@ type openLine struct {
 	level int
 }
 
-func (p *presenter) openTable(like []model.OpenStack) *table.Table {
-	stack := like[0]
+func (p *presenter) openTable(like alike[model.OpenStack]) *table.Table {
+	stack := like.first
 	title := "open in " + p.goroutineTitle(p.Sources[stack.Process], stack.Goroutine, 0, stack.Origin)
 	if stack.Panicked {
 		title += ", when it panicked"
@@ -111,8 +156,8 @@ func (p *presenter) openTable(like []model.OpenStack) *table.Table {
 	if len(stack.Holders) > 0 {
 		t.Notes = append(t.Notes, describeHolders(stack.Holders))
 	}
-	if len(like) > 1 {
-		t.Notes = append(t.Notes, fmt.Sprintf("%s inside the same calls%s, for no longer; -all shows each.", table.Plural(len(like)-1, "more goroutine"), map[bool]string{true: " and state"}[stack.State != ""]))
+	if like.count > 1 {
+		t.Notes = append(t.Notes, fmt.Sprintf("%s inside the same calls%s, for no longer; -all shows each.", table.Plural(like.count-1, "more goroutine"), map[bool]string{true: " and state"}[stack.State != ""]))
 	}
 	return t
 }
@@ -143,36 +188,28 @@ func describeHolders(holders []model.Holder) string {
 	return text + "."
 }
 
-// An outsideLine is some like goroutines, of which the first has waited longest.
-type outsideLine struct {
-	model.OutsideGoroutine
-	count int64
-}
+type outsideLine = alike[model.OutsideGoroutine]
 
 func (p *presenter) outsideTable() *table.Table {
-	var lines []outsideLine
-	index := map[string]int{}
-	for _, g := range descending(p.report.Outside, func(g *model.OutsideGoroutine) int64 { return g.For.Value }) {
-		key := fmt.Sprint(g.Process, g.Origin, g.Runs, g.State, g.At, g.Stuck)
-		if i, ok := index[key]; ok && p.capped {
-			lines[i].count++
-		} else {
-			index[key], lines = len(lines), append(lines, outsideLine{g, 1})
-		}
+	keyOf := func(g *model.OutsideGoroutine) likeness {
+		key := likenessOf(g.Process, g.Origin, &g.Activity)
+		key.runs = g.Runs
+		return key
 	}
+	lines := groupAlike(p, p.report.Outside, keyOf, func(a, b *model.OutsideGoroutine) int { return cmp.Compare(b.For.Value, a.For.Value) })
 	return rankedTable(p, "goroutines in no selected function", maxSections, lines,
-		column[outsideLine]{"for", table.Duration, func(l *outsideLine) table.Cell { return l.For.Cell() }},
-		column[outsideLine]{"state", table.Text, func(l *outsideLine) table.Cell { return table.String(l.State) }},
-		column[outsideLine]{"stuck", table.Text, func(l *outsideLine) table.Cell { return table.String(string(l.Stuck)) }},
+		column[outsideLine]{"for", table.Duration, func(l *outsideLine) table.Cell { return l.first.For.Cell() }},
+		column[outsideLine]{"state", table.Text, func(l *outsideLine) table.Cell { return table.String(l.first.State) }},
+		column[outsideLine]{"stuck", table.Text, func(l *outsideLine) table.Cell { return table.String(string(l.first.Stuck)) }},
 		column[outsideLine]{"at", table.Text, func(l *outsideLine) table.Cell {
-			if l.At == nil {
+			if l.first.At == nil {
 				return table.Cell{}
 			}
-			return table.String(l.At.String())
+			return table.String(l.first.At.String())
 		}},
-		column[outsideLine]{"runs", table.Name, func(l *outsideLine) table.Cell { return p.nameCell(l.Runs) }},
+		column[outsideLine]{"runs", table.Name, func(l *outsideLine) table.Cell { return p.nameCell(l.first.Runs) }},
 		column[outsideLine]{"goroutine", table.Text, func(l *outsideLine) table.Cell {
-			title := p.goroutineTitle(p.Sources[l.Process], l.Goroutine, 0, l.Origin)
+			title := p.goroutineTitle(p.Sources[l.first.Process], l.first.Goroutine, 0, l.first.Origin)
 			if l.count > 1 {
 				title += ", and " + table.FormatCount(l.count-1) + " more for no longer"
 			}

@@ -103,6 +103,7 @@ func dropLaterFrames(goroutines map[uint64]*finalState, moment uint64) {
 
 // listOpen returns the open calls. Requests and the bodies of loops are no calls.
 func listOpen(f *facts) (open []trace.Stack) {
+	open = slices.Grow(open, len(f.goroutines))
 	add := func(final *finalState, frames []logformat.Frame, panicked bool) {
 		stack := trace.Stack{Goroutine: final.Goroutine, Frames: make([]trace.Frame, 0, len(frames)), Panicked: panicked}
 		for _, frame := range frames {
