@@ -52,8 +52,9 @@ func (c Column) State() (trace.State, bool) {
 		return trace.Other, true
 	case Descheduled:
 		return trace.Descheduled, true
+	default:
+		return trace.State(c - FirstState), FirstState <= c && c < OtherState
 	}
-	return trace.State(c - FirstState), FirstState <= c && c < OtherState
 }
 
 // IsKnownOf reports whether the process's log can tell the column's values.

@@ -35,7 +35,7 @@ func (d *dataset) lineRecord(l model.Line) starlark.Value {
 	}
 	l.States.Measured = l.Wait.Measured
 	return record("line", starlark.StringDict{
-		"place": starlark.String(l.Place.String()), "function": starlark.String(l.Function), "file": starlark.String(l.File), "line": starlark.MakeInt(l.Line),
+		"place": starlark.String(l.String()), "function": starlark.String(l.Function), "file": starlark.String(l.File), "line": starlark.MakeInt(l.Line),
 		"standard": starlark.Bool(l.Standard),
 
 		"cpu": measured(seconds, l.CPU), "samples": measured(integer, partOf(l.CPU, l.Samples)),

@@ -221,7 +221,9 @@ export const flame = {
       waiting = lost > 0 ? 0 : (model.weights.find(each => each.name === 'waits')?.total ?? 0) / total;
     byId('flame-meaning').textContent =
       `Width is ${WEIGHTS[name].meaning}, added up over all goroutines${lost > 0 ? `, less the ${this.format(lost)} of hidden rows` : ''}.` +
-      (name === 'time' && waiting > 0.5 ? ` Waits are ${formatShare(waiting)} of it; ${hasCPUTime() ? 'CPU' : 'Running'} shows the work.` : '');
+      (name === 'time' && waiting > 0.5
+        ? ` Waits are ${formatShare(waiting)} of it; ${hasCPUTime() ? 'CPU' : 'Running'} shows the work.`
+        : '');
   },
 
   show() {
