@@ -1,6 +1,7 @@
 // Package stdlib holds what the rewriter knows about particular parts of Go's
 // standard library: one table of the functions that can have no probe or need a
 // special one, the rules of -system, and the shapes that it expects in their source.
+// It also has the edits that find requests, in net/http and in the libraries beside it.
 package stdlib
 
 import (

@@ -130,7 +130,7 @@ func addPlace(code *logformat.Code) uint32 {
 		}
 		code.Stack = uint16(addPath(places.ids[:code.Frames]))
 	}
-	if code.Stack == 0 {
+	if isWrapper := code.First != 0 && code.Frames == 0; code.Stack == 0 && !isWrapper { // a wrapper has no place to lose
 		file.flag(logformat.PlacesLost)
 	}
 	return uint32(code.Stack)
