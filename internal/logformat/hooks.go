@@ -237,9 +237,8 @@ type Hooks struct {
 	Called func(g unsafe.Pointer, call SystemCall)
 	// Allocated is for the object that has used up Thread.UntilSample.
 	Allocated func(g unsafe.Pointer, object, size uintptr, stack uint32, marking bool)
-	// Marked runs with the world stopped, just before the sweep. Counted follows once the world runs again.
-	Marked  func()
-	Counted func(heap Heap)
+	// Marked runs with the world stopped, just before the sweep.
+	Marked func(heap Heap)
 
 	// CPUTime runs on the monitor thread. That has no P, so it may not allocate or wait for a lock.
 	CPUTime func() (user, system int64)

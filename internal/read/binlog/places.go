@@ -35,11 +35,13 @@ func addPlaces(p *trace.Process, found *records, f *facts) (intact bool) {
 	}
 	for _, r := range found.records[logformat.TagCensus] {
 		census, ok := readCensus(r.payload, f)
-		if torn = torn || !ok; census != nil && census.Time <= p.Elapsed {
+		// A collection may be the last thing that a killed process did.
+		if torn = torn || !ok; census != nil && (census.Time <= p.Elapsed || !p.Snapshot) {
+			census.Time = min(census.Time, p.Elapsed)
 			p.Censuses = append(p.Censuses, *census)
 		}
 	}
-	slices.SortFunc(p.Censuses, func(a, b trace.Census) int { return cmp.Compare(a.Time, b.Time) })
+	slices.SortFunc(p.Censuses, func(a, b trace.Census) int { return cmp.Compare(a.Cycle, b.Cycle) })
 	intact = !torn || mayBeTorn
 	for stack, stored := range valuesOf[logformat.StackSums](found.contents, logformat.TagStackSums) {
 		if sums, ok := readSums(stored, f); !ok {

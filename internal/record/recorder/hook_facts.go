@@ -76,7 +76,8 @@ func (s *goroutine) logSamples(g unsafe.Pointer) {
 		if isPaused() {
 			continue
 		}
-		stack := intern(g, &sample.RawStack)
+		// Samples fall on ever new addresses, and must leave room for the places of waits and bytes.
+		stack := internWithin(g, &sample.RawStack, placeRoom()/2)
 		if sample.Owned {
 			s.activity.Stack = stack
 		}

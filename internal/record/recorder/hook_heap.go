@@ -107,8 +107,9 @@ func watchObject(o watchedObject) {
 	}
 }
 
-// marked is the hook for the end of marking. The world is stopped, so nobody holds the lock.
-func marked() {
+// marked is the hook for the end of marking. The world is stopped, so nobody holds the lock. Were the census
+// left until the world runs again, a program could return from runtime.GC and be killed before it.
+func marked(whole logformat.Heap) {
 	alive := 0
 	for _, o := range heap.watched[:heap.count] {
 		if hooks.IsMarked(o.address) {
@@ -118,18 +119,12 @@ func marked() {
 		}
 	}
 	heap.count = alive
-}
-
-// counted is the hook that follows marked.
-func counted(whole logformat.Heap) {
-	heap.acquire()
 	census := logformat.Census{At: now(), Heap: whole, Unit: max(heap.unit, firstInterval<<(heap.sampled/samplesPerDoubling))}
 	residents := sumResidents()
 	if heap.count < maxWatched/8 { // the heap has shrunk
 		heap.unit /= 2
 	}
 	saveCensus(census, residents)
-	heap.release()
 }
 
 // sumResidents adds up the living samples by stack.

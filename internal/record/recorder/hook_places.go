@@ -34,6 +34,11 @@ func hasRoomForWholeStacks() bool {
 
 // intern is the hook that returns the id of a stack, or 0 if the log has no room.
 func intern(g unsafe.Pointer, stack *logformat.RawStack) uint32 {
+	return internWithin(g, stack, placeRoom())
+}
+
+// internWithin adds no place once that many bytes are taken.
+func internWithin(g unsafe.Pointer, stack *logformat.RawStack, room int64) uint32 {
 	if known := *places.known.StackSlot(stack.Hash); known != 0 && (known^stack.Hash)/logformat.MaxStacks == 0 {
 		return uint32(known % logformat.MaxStacks)
 	}
@@ -42,7 +47,7 @@ func intern(g unsafe.Pointer, stack *logformat.RawStack) uint32 {
 	slot := places.known.StackSlot(stack.Hash)
 	id := uint32(*slot % logformat.MaxStacks)
 	if *slot == 0 {
-		if id = addStack(stack.PCs[:stack.Length]); places.stackSlots < len(places.known.Stacks)*3/4 {
+		if id = addStack(stack.PCs[:stack.Length], room); places.stackSlots < len(places.known.Stacks)*3/4 {
 			*slot = stack.Hash/logformat.MaxStacks*logformat.MaxStacks | uint64(id)
 			places.stackSlots++
 		}
@@ -77,7 +82,7 @@ func owe(g unsafe.Pointer, began uint64) {
 	}
 }
 
-func addStack(pcs []uintptr) uint32 {
+func addStack(pcs []uintptr, room int64) uint32 {
 	var spare logformat.Code
 	if hasRoomForWholeStacks() {
 		n := 0
@@ -102,6 +107,10 @@ func addStack(pcs []uintptr) uint32 {
 			chosen = pc
 			break
 		}
+	}
+	if places.bytes > room && places.known.CodeSlot(chosen).Stack == 0 {
+		file.flag(logformat.PlacesLost)
+		return 0
 	}
 	return addPlace(codeAt(chosen, &spare))
 }

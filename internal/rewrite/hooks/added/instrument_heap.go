@@ -55,15 +55,7 @@ func instrumentIsMarked(object uintptr) bool {
 func instrumentMarked() {
 	if instrumentShared.On {
 		visit := instrumentEnter(getg().m.curg)
-		instrumentShared.Marked()
-		visit.leave()
-	}
-}
-
-func instrumentCountHeap() {
-	if instrumentShared.On {
-		visit := instrumentEnter(getg().m.curg)
-		instrumentShared.Counted(instrumentHeap{uint64(memstats.numgc), work.heap2, gcController.maxStackScan.Load()})
+		instrumentShared.Marked(instrumentHeap{uint64(memstats.numgc) + 1, work.bytesMarked, gcController.maxStackScan.Load()})
 		visit.leave()
 	}
 }
