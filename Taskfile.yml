@@ -36,6 +36,10 @@ tasks:
       - go test ./internal/rewrite -thorough -run 'Proof|OtherTargets|DownloadedToolchain|GoReleases' -v -timeout 30m
       - go test ./cmd/instrument -thorough -run 'HooksWith|HooksUnder' -v -timeout 60m
 
+  paths:
+    desc: Halve each step of seeded real programs, and see that only those on the critical path shorten the request (needs a quiet machine)
+    cmd: go test ./cmd/instrument -thorough -run HalvingSteps -v
+
   goldmark:
     desc: Compare CPU and bytes by function with pprof's on the plain build of a real library (fetches it as a Go module)
     cmd: go test ./cmd/instrument -goldmark -run AgreeWithPprof -v -timeout 20m

@@ -11,12 +11,13 @@ import (
 	"github.com/instrument/instrument/internal/analysis/model"
 )
 
-func timeIn(sum *model.PathSum, name, state string) time.Duration {
-	i := slices.IndexFunc(sum.Steps, func(s model.PathStep) bool { return s.Name == name && s.State == state })
-	if i < 0 {
-		return 0
+func timeIn(sum *model.PathSum, name, state string) (spent time.Duration) {
+	for _, step := range sum.Steps {
+		if step.Name == name && step.State == state {
+			spent += time.Duration(step.Time)
+		}
 	}
-	return time.Duration(sum.Steps[i].Time)
+	return spent
 }
 
 func textReport(t *testing.T, args ...string) string {
@@ -74,6 +75,21 @@ func TestRequestsAreFollowedAcrossGoroutines(t *testing.T) {
 		})
 	}
 
+	t.Run("deadline", func(t *testing.T) {
+		expectLines(t, textReport(t, "-view", "path", "-root", "viaDeadline", logs),
+			`channel, timed out +main\.viaDeadline +own +jobs\.go:\d+$`, `the other side was main\.slowBackend asleep at jobs\.go:\d+\.$`)
+	})
+
+	t.Run("jobs", func(t *testing.T) {
+		text := textReport(t, "-view", "transactions", "-root", "viaLazyWorker", "-slowest", "3", logs)
+		for _, tree := range strings.Split(text, "\nslowest ")[1:] {
+			if n := len(regexp.MustCompile(`main\.slowLazyJob.*sent by goroutine 1\b`).FindAllString(tree, -1)); n != 1 {
+				t.Errorf("a request has %d jobs:\n%s", n, tree)
+			}
+		}
+		expectLines(t, text, `^slowest 3`)
+	})
+
 	t.Run("handed on", func(t *testing.T) {
 		later := jsonReport(t, "-view", "path", "-root", "handOn", logs).Path.HandedOn
 		if later == nil || timeIn(later, "main.(*queue).pop", "queued") < delay || timeIn(later, "main.slowJob", "sleep") < delay {
@@ -91,7 +107,7 @@ func TestRequestsAreFollowedAcrossGoroutines(t *testing.T) {
 		if orders.Calls != 1 || timeIn(&orders.PathSum, "main.slowStall", "sleep") < 10*delay {
 			t.Errorf("got %+v", orders)
 		}
-		expectLines(t, textReport(t, "-view", "transactions", "-root", "route", "-band", "p99", logs), `^ +99-100% +2 `, `sleep +main\.slowStall$`)
+		expectLines(t, textReport(t, "-view", "transactions", "-root", "route", "-band", "p99", logs), `^ +99-100% +2 `, `sleep +main\.slowStall +main\.go:\d+$`)
 		expectLines(t, textReport(t, "-view", "transactions", "-root", "slowH*", logs), `^transactions: calls of main\.slowHeir, main\.slowHolder$`)
 	})
 

@@ -1,6 +1,9 @@
 package main
 
-import "sync"
+import (
+	"runtime"
+	"sync"
+)
 
 // load has clients pass requests to a few workers, who share a lock. Every tenth request also starts a goroutine.
 func load(requests, clients int) {
@@ -23,6 +26,27 @@ func load(requests, clients int) {
 		})
 	}
 	group.Wait()
+}
+
+// convoy has each client queue behind all the others, again and again.
+func convoy(requests, clients int) {
+	var group sync.WaitGroup
+	totalLock.Lock()
+	for range clients {
+		group.Go(func() {
+			for range requests / clients {
+				queueUp()
+			}
+		})
+	}
+	totalLock.Unlock()
+	group.Wait()
+}
+
+func queueUp() {
+	totalLock.Lock()
+	defer totalLock.Unlock()
+	runtime.Gosched()
 }
 
 type order struct {

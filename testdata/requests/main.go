@@ -21,7 +21,11 @@ const delay = 20 * time.Millisecond
 func main() {
 	requests := flag.Int("load", 0, "serve this many quick requests instead")
 	clients := flag.Int("clients", 16, "how many of those are under way at once")
-	if flag.Parse(); *requests > 0 {
+	isConvoy := flag.Bool("convoy", false, "let them all queue on one mutex")
+	if flag.Parse(); *isConvoy {
+		convoy(*requests, *clients)
+		return
+	} else if *requests > 0 {
 		load(*requests, *clients)
 		return
 	}
@@ -31,6 +35,10 @@ func main() {
 	viaErrgroup()
 	viaTimer()
 	viaPull()
+	viaDeadline()
+	for range 3 {
+		viaLazyWorker()
+	}
 	serveThenCall()
 	queueThenCall()
 	for i := range 200 {

@@ -59,6 +59,7 @@ func PathOf(ctx context.Context, sel *calls.Selection, call model.Span, least in
 
 // Pieces returns a request's critical path in time order. The pieces' durations add up
 // to its Duration. Neighbours that are each shorter than least are folded into one, with no name.
+// Unless least is 0, so are the turns in which one function runs and waits for a CPU.
 func (f *Finder) Pieces(r *requests.Request, least int64) []model.PathPiece {
 	w := &f.main
 	w.exact = true
@@ -78,11 +79,11 @@ func (f *Finder) Pieces(r *requests.Request, least int64) []model.PathPiece {
 			PathPlace: Describe(where, step.State()), WokeAt: model.PlaceOf(w.wokeAt, where.Source.MainPackage),
 			Time: duration, PID: where.Source.PID, Goroutine: who.ID, Start: from, End: to,
 		}
-		if line, isSampled := hottest[where.Name]; isSampled && step.State() == State(trace.Running) {
-			piece.At = line
+		if line, isSampled := hottest[where.Name]; isSampled && isBusy(step.State()) {
+			piece.At, piece.IsVague = line, false
 		}
 		w.wokeAt = nil
-		list.prepend(piece)
+		list.prepend(piece, step.State())
 	}
 	f.measure(r)
 	w.list, w.exact = nil, false
@@ -108,10 +109,22 @@ type pieceList struct {
 	pieces []model.PathPiece
 }
 
-func (l *pieceList) prepend(piece model.PathPiece) {
+func isBusy(state State) bool {
+	return state == State(trace.Running) || state == State(trace.Runnable) || state == State(trace.Descheduled)
+}
+
+func (l *pieceList) prepend(piece model.PathPiece, state State) {
+	if l.least > 0 && isBusy(state) {
+		piece.Busy.Time[state], piece.Busy.Measured = piece.Time, true
+	}
 	if n := len(l.pieces) - 1; n >= 0 {
-		if next := &l.pieces[n]; next.Goroutine == piece.Goroutine && next.PathPlace == piece.PathPlace {
-			next.Start, next.Time = piece.Start, next.Time+piece.Time
+		next := &l.pieces[n]
+		areBusy := piece.Busy.Measured && next.Busy.Measured && next.Name == piece.Name
+		if next.Goroutine == piece.Goroutine && (areBusy || next.PathPlace == piece.PathPlace) {
+			if next.Start, next.Time = piece.Start, next.Time+piece.Time; areBusy {
+				next.Busy.Time[state] += piece.Time
+				next.State = trace.State(slices.Index(next.Busy.Time[:], slices.Max(next.Busy.Time[:]))).String()
+			}
 			return
 		}
 	}

@@ -232,6 +232,20 @@ func TestConvoysAreDigested(t *testing.T) {
 	}
 }
 
+func TestTurnsOnTheCPUAreOnePiece(t *testing.T) {
+	log := tracetest.NewLog(1)
+	log.Go(1, 0).Enter(0, rootName).Block(10, 40, trace.Descheduled).Block(50, 60, trace.Runnable).Block(60, 100, trace.Sleep).Exit(100)
+	var got []string
+	eachPath(t, log, func(f *Finder, r *requests.Request, _ map[string]int64) {
+		for _, p := range f.Pieces(r, 1) {
+			got = append(got, fmt.Sprint(p.State, " ", p.Time, " ", p.Busy.Time[trace.Running]))
+		}
+	})
+	if want := []string{"descheduled 60 20", "sleep 40 0"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func TestPiecesHavePlaces(t *testing.T) {
 	log := tracetest.NewLog(7)
 	at := func(function string, line int) trace.BacktraceID {

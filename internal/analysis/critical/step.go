@@ -70,7 +70,7 @@ func StepIn(s *graph.Segment) Step { return stepOf(s.Spot, State(s.State)) }
 func Describe(where *graph.Where, state State) model.PathPlace {
 	place := model.PathPlace{Name: where.Name, State: state.String(), At: model.PlaceOf(where.At, where.Source.MainPackage), TimedOut: where.TimedOut}
 	if site := where.Site; where.At == nil && site != nil && site.File != "" {
-		place.At = model.Place{Function: site.Name, File: site.File, Line: site.Line}
+		place.At, place.IsVague = model.Place{Function: site.Name, File: site.File, Line: site.Line}, true
 	}
 	return place
 }

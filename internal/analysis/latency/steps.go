@@ -89,7 +89,11 @@ func (p *Paths) stepsOf(spent *costs, kind int32) stepTable {
 		if step := steps[stepKey{name: line.name, state: trace.Running.String()}]; step != nil {
 			if step.Samples += samples[line]; len(step.Lines) < mostHotLines {
 				step.Lines = append(step.Lines, model.HotLine{Place: line.at, Samples: samples[line]})
-				step.At = step.Lines[0].Place
+				step.At, step.IsVague = step.Lines[0].Place, false
+			}
+			// The kernel takes the CPU from whatever runs.
+			if off := steps[stepKey{name: line.name, state: trace.Descheduled.String()}]; off != nil {
+				off.At, off.IsVague = step.At, false
 			}
 		}
 	}

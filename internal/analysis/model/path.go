@@ -47,8 +47,9 @@ type PathPlace struct {
 	Name string `json:"name"`
 	// State is that of a State; or "queued", from a send to its receive; or "unknown".
 	State string `json:"state"`
-	// At is the place of a wait, or the hottest line of a running step. If the log has neither, it is where Name begins.
-	At Place `json:"at,omitzero"`
+	// At is the place of a wait, or the hottest line of a running or descheduled step. If the log has neither, it is where Name begins.
+	At      Place `json:"at,omitzero"`
+	IsVague bool  `json:"-"` // At is only where Name begins
 	// TimedOut marks a wait that a timer or a deadline ended, before what it was for.
 	TimedOut bool `json:"timed_out,omitempty"`
 }
@@ -119,4 +120,6 @@ type PathPiece struct {
 	End       int64  `json:"end_ns"`
 	// Folded is set in a capped Document's report, on a piece that stands for so many short ones.
 	Folded int `json:"-"`
+	// Busy is set there on one that stands for a function's turns of running and waiting for a CPU. State is the longest of them.
+	Busy States `json:"-"`
 }

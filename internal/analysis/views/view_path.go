@@ -135,7 +135,7 @@ func (p *presenter) stepTable(title string, sum *model.PathSum) *table.Table {
 			}
 			return table.String(fmt.Sprintf("%.0f%% another", min(99, max(1, 100*float64(s.Elsewhere)/float64(s.Time)))))
 		}},
-		column[model.PathStep]{"at", table.Text, func(s *model.PathStep) table.Cell { return stepPlaceCell(&s.PathPlace) }},
+		column[model.PathStep]{"at", table.Text, func(s *model.PathStep) table.Cell { return table.String(stepPlace(&s.PathPlace)) }},
 	)
 	t.Notes = append(t.Notes, p.stepNotes(sum)...)
 	return t
@@ -157,7 +157,7 @@ func (p *presenter) pathExcessTable(g *model.CriticalPath) *table.Table {
 		column[model.PathExcess]{"median", table.Duration, func(e *model.PathExcess) table.Cell { return table.Int(e.Median) }},
 		column[model.PathExcess]{"state", table.Text, func(e *model.PathExcess) table.Cell { return stateCell(&e.PathPlace) }},
 		column[model.PathExcess]{"function", table.Name, func(e *model.PathExcess) table.Cell { return p.stepName(e.Name) }},
-		column[model.PathExcess]{"at", table.Text, func(e *model.PathExcess) table.Cell { return stepPlaceCell(&e.PathPlace) }},
+		column[model.PathExcess]{"at", table.Text, func(e *model.PathExcess) table.Cell { return table.String(stepPlace(&e.PathPlace)) }},
 	)
 	if len(g.Excess) > 0 && slow > median {
 		top := g.Excess[0]
@@ -194,24 +194,20 @@ func (p *presenter) callPathTable(rank int, call *model.CallPath) *table.Table {
 		title += " (" + call.Message + ")"
 	}
 	title += fmt.Sprintf(", on %sgoroutine %d", p.processPrefix(p.Sources[call.Process]), call.Goroutine)
-	pieces := call.Steps
-	if p.capped {
-		pieces = foldBusy(pieces)
-	}
-	t := tableOf(p, title, pieces,
+	t := tableOf(p, title, call.Steps,
 		column[model.PathPiece]{"time", table.Time, func(s *model.PathPiece) table.Cell { return table.Int(s.Start) }},
 		column[model.PathPiece]{"duration", table.Duration, func(s *model.PathPiece) table.Cell { return table.Int(s.Time) }},
 		column[model.PathPiece]{"goroutine", table.ID, func(s *model.PathPiece) table.Cell {
 			return table.Cell{Int: int64(s.Goroutine), Valid: s.Goroutine != 0}
 		}},
-		column[model.PathPiece]{"state", table.Text, func(s *model.PathPiece) table.Cell { return stateCell(&s.PathPlace) }},
+		column[model.PathPiece]{"state", table.Text, pieceStateCell},
 		column[model.PathPiece]{"function", table.Name, func(s *model.PathPiece) table.Cell {
 			if s.Folded > 0 {
 				return table.String("(" + table.Plural(s.Folded, "short step") + ")")
 			}
 			return p.stepName(s.Name)
 		}},
-		column[model.PathPiece]{"at", table.Text, func(s *model.PathPiece) table.Cell { return stepPlaceCell(&s.PathPlace) }},
+		column[model.PathPiece]{"at", table.Text, func(s *model.PathPiece) table.Cell { return table.String(stepPlace(&s.PathPlace)) }},
 	)
 	if slices.ContainsFunc(call.Steps, func(s model.PathPiece) bool { return s.Folded > 0 }) {
 		t.Notes = append(t.Notes, fmt.Sprintf("Steps below %d%% of the call are folded; -all shows them.", 100/pathParts))

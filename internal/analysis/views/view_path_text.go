@@ -26,7 +26,7 @@ var stepPhrases = map[string]string{
 // stepText follows "was".
 func (p *presenter) stepText(step *model.PathPlace) string {
 	text := fmt.Sprintf(cmp.Or(stepPhrases[step.State], "%s waiting"), p.stepName(step.Name).Short)
-	if at := placeIn(step.Name, step.At); at != "" {
+	if at := stepPlace(step); at != "" {
 		text += " at " + at
 	}
 	if step.TimedOut {
@@ -46,8 +46,12 @@ func placeIn(function string, at model.Place) string {
 	return at.String()
 }
 
-func stepPlaceCell(step *model.PathPlace) table.Cell {
-	return table.String(placeIn(step.Name, step.At))
+// stepPlace is empty for a step that has only the first line of its function, since it need not have been there.
+func stepPlace(step *model.PathPlace) string {
+	if step.IsVague {
+		return ""
+	}
+	return placeIn(step.Name, step.At)
 }
 
 func stateCell(step *model.PathPlace) table.Cell {
@@ -112,7 +116,7 @@ func (p *presenter) causesTable(g *model.CriticalPath) *table.Table {
 		column[model.PathCause]{"average", table.Duration, func(c *model.PathCause) table.Cell { return table.Int(c.Time / c.Calls) }},
 		column[model.PathCause]{"state", table.Text, func(c *model.PathCause) table.Cell { return stateCell(&c.PathPlace) }},
 		column[model.PathCause]{"function", table.Name, func(c *model.PathCause) table.Cell { return p.stepName(c.Name) }},
-		column[model.PathCause]{"at", table.Text, func(c *model.PathCause) table.Cell { return stepPlaceCell(&c.PathPlace) }},
+		column[model.PathCause]{"at", table.Text, func(c *model.PathCause) table.Cell { return table.String(stepPlace(&c.PathPlace)) }},
 	)
 }
 
@@ -124,30 +128,10 @@ func (p *presenter) causesSentence(g *model.CriticalPath) string {
 	return fmt.Sprintf("Against the median's %s, %s.", table.FormatDuration(g.Median.Total/g.Median.Calls), strings.Join(listed, "; "))
 }
 
-// foldBusy joins the neighbouring pieces in which one function runs or waits for a CPU, as it does in turn on a busy machine.
-func foldBusy(pieces []model.PathPiece) (folded []model.PathPiece) {
-	busy := []string{"running", "runnable", "descheduled"}
-	for len(pieces) > 0 {
-		run, n, times := pieces[0], 0, map[string]int64{}
-		for ; n < len(pieces) && pieces[n].Goroutine == run.Goroutine && pieces[n].Name == run.Name && slices.Contains(busy, pieces[n].State); n++ {
-			if times[pieces[n].State] += pieces[n].Time; pieces[n].State == busy[0] {
-				run.At = pieces[n].At
-			}
-		}
-		// A wait for a CPU that follows a wake-up, and the running after it, are clearer apart.
-		if n <= 2 {
-			folded, pieces = append(folded, pieces[0]), pieces[1:]
-			continue
-		}
-		var shares []string
-		run.Time, run.End = times[busy[0]]+times[busy[1]]+times[busy[2]], pieces[n-1].End
-		for _, state := range busy {
-			if share := 100 * float64(times[state]) / float64(run.Time); share >= 0.5 {
-				shares = append(shares, fmt.Sprintf("%s %.0f%%", state, share))
-			}
-		}
-		run.State = strings.Join(shares, ", ")
-		folded, pieces = append(folded, run), pieces[n:]
+// pieceStateCell spells out a piece that stands for several states.
+func pieceStateCell(piece *model.PathPiece) table.Cell {
+	if !piece.Busy.Measured || piece.Time == 0 {
+		return stateCell(&piece.PathPlace)
 	}
-	return folded
+	return mainStates(piece.Busy.Time)
 }

@@ -57,7 +57,7 @@ func (p *presenter) stateTotals(whole *model.Usage) *table.Table {
 		column[model.State]{"state", table.Name, func(s *model.State) table.Cell { return table.String(s.String()) }},
 		column[model.State]{"", table.Bar, share})
 	if whole.Idle > 0 {
-		t.Notes = append(t.Notes, table.FormatDuration(whole.Idle)+" of that is idle: waits for work, and long calls that never returned.")
+		t.Notes = append(t.Notes, table.FormatDuration(whole.Idle)+" of that is idle: waits for work.")
 	}
 	t.Notes = append(t.Notes, p.collectorNote()...)
 	return t

@@ -122,7 +122,7 @@ func (p *presenter) waitTable(whole *model.Usage) *table.Table {
 }
 
 func (p *presenter) idleTable(whole *model.Usage) *table.Table {
-	const title = "idle: waits for work, and long calls that never returned"
+	const title = "idle: waits for work"
 	t := p.leaders(title, summaryIdle,
 		usageColumn("idle", table.Duration, func(u *model.Usage) int64 { return u.Idle }), whole.Idle,
 		column[model.Function]{"state", table.Text, func(f *model.Function) table.Cell { _, idle := splitIdle(&f.Usage); return mainStates(idle) }})
