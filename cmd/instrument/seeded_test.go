@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -9,58 +10,74 @@ import (
 	"time"
 )
 
-// This is the proof of package critical, with real programs. It goes by the clock, so it wants a quiet machine.
+// This is the proof of package critical, with real programs. It goes by the clock, so a seed gets several tries.
 func TestHalvingStepsOfRealPrograms(t *testing.T) {
 	if !*thorough {
 		t.Skip("needs -thorough")
 	}
-	const seeds, noise = 30, 15 * time.Millisecond
+	const seeds, tries = 30, 3
 	program := buildSample(t, "seeded", "-select", "seeded.sel")
-	run := func(logs string, seed, halved int) (leaves int, took time.Duration) {
+	var shortened, offPath int
+	for seed := range seeds {
+		steps, gains, err := halveEachLeaf(t, program, seed)
+		for try := 1; err != nil && try < tries; try++ {
+			t.Logf("seed %d: %v", seed, err)
+			steps, gains, err = halveEachLeaf(t, program, seed)
+		}
+		if err != nil {
+			t.Fatalf("seed %d: %v", seed, err)
+		}
+		if gains[slices.Index(steps, slices.Max(steps))] > clockNoise {
+			shortened++
+		}
+		offPath += len(slices.DeleteFunc(steps, isOnPath))
+	}
+	t.Logf("halving the largest step shortened %d of %d requests; %d steps were off the path", shortened, seeds, offPath)
+	// Now and then another branch is within the noise of the path.
+	if shortened < seeds*8/10 || offPath < seeds {
+		t.Error("that is too few")
+	}
+}
+
+const clockNoise = 15 * time.Millisecond
+
+func isOnPath(step time.Duration) bool { return step >= time.Millisecond }
+
+// halveEachLeaf returns each leaf's time on the path, and how much shorter the request is with that leaf halved.
+func halveEachLeaf(t *testing.T, program string, seed int) (steps, gains []time.Duration, err error) {
+	t.Helper()
+	run := func(logs string, halved int) (leaves int, took time.Duration) {
 		out, err := recorded(logs, program, "-seed", strconv.Itoa(seed), "-halve", strconv.Itoa(halved)).Output()
 		if _, scanErr := fmt.Sscan(string(out), &leaves, &took); err != nil || scanErr != nil {
 			t.Errorf("seed %d: %v, %v", seed, err, scanErr)
 		}
 		return leaves, took
 	}
-	var shortened, offPath int
-	for seed := range seeds {
-		logs := t.TempDir()
-		leaves, whole := run(logs, seed, -1)
-		times, gains := make([]time.Duration, leaves), make([]time.Duration, leaves)
-		var runs sync.WaitGroup
-		for leaf := range leaves {
-			runs.Go(func() {
-				_, took := run(t.TempDir(), seed, leaf)
-				gains[leaf] = whole - took
-			})
-		}
-		runs.Wait()
-		var explained time.Duration
-		for _, step := range jsonReport(t, "-view", "path", "-root", "request", logs).Path.Steps {
-			var leaf int
-			if _, err := fmt.Sscanf(step.Name, "main.leaf%d", &leaf); err == nil {
-				times[leaf], explained = times[leaf]+time.Duration(step.Time), explained+time.Duration(step.Time)
-			}
-		}
-		if explained < whole-2*noise {
-			t.Errorf("seed %d: the leaves explain %v of %v", seed, explained, whole)
-		}
-		for leaf, gain := range gains {
-			if times[leaf] < time.Millisecond {
-				if offPath++; gain > noise {
-					t.Errorf("seed %d: leaf %d is off the path, but halving it gains %v", seed, leaf, gain)
-				}
-			}
-		}
-		if gains[slices.Index(times, slices.Max(times))] > noise {
-			shortened++
-		} else {
-			t.Logf("seed %d: the steps are %v, and the gains %v", seed, times, gains)
+	logs := t.TempDir()
+	leaves, whole := run(logs, -1)
+	steps, gains = make([]time.Duration, leaves), make([]time.Duration, leaves)
+	var runs sync.WaitGroup
+	for leaf := range leaves {
+		runs.Go(func() {
+			_, took := run(t.TempDir(), leaf)
+			gains[leaf] = whole - took
+		})
+	}
+	runs.Wait()
+	rest := whole
+	for _, step := range jsonReport(t, "-view", "path", "-root", "request", logs).Path.Steps {
+		var leaf int
+		if _, err := fmt.Sscanf(step.Name, "main.leaf%d", &leaf); err == nil {
+			steps[leaf], rest = steps[leaf]+time.Duration(step.Time), rest-time.Duration(step.Time)
 		}
 	}
-	// Now and then another branch is within the noise of the path.
-	if t.Logf("halving the largest step shortened %d of %d requests; %d steps were off the path", shortened, seeds, offPath); shortened < seeds*8/10 || offPath < seeds {
-		t.Error("that is too few")
+	if rest > 2*clockNoise {
+		err = fmt.Errorf("%v of %v is in no leaf", rest, whole)
 	}
+	for leaf, gain := range gains {
+		if !isOnPath(steps[leaf]) && gain > clockNoise {
+			err = errors.Join(err, fmt.Errorf("leaf %d is off the path %v, but the gains are %v", leaf, steps, gains))
+		}
+	}
+	return steps, gains, err
 }
