@@ -55,10 +55,9 @@ func (s *sums) addWait(m *mark, length int64) {
 	if length == 0 {
 		return
 	}
-	switch {
-	case m.operation == trace.OnWriter, m.operation == trace.OnReaders:
+	if m.operation == trace.OnWriter || m.operation == trace.OnReaders {
 		s.kind = rwmutex
-	case m.operation == trace.OnDescriptor:
+	} else if m.operation == trace.OnDescriptor {
 		s.kind = descriptor
 	}
 	i := slices.IndexFunc(s.waits, func(w waitSums) bool { return w.at == m.at })

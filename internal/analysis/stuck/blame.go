@@ -60,7 +60,7 @@ func (d *diagnosis) isAbandoned(g *goroutine) bool {
 	}
 	one := all.culprit
 	// A holder that has come back for a lock is on a cycle, wherever it took this one.
-	return one.goroutine == nil || d.wentOn(all, one) && !(one.hopeless && one.Operation.IsLock())
+	return one.goroutine == nil || d.wentOn(all, one) && (!one.hopeless || !one.Operation.IsLock())
 }
 
 // culpritOf returns the hopeless goroutine that g waits for, or nil if g is a root.
