@@ -10,7 +10,6 @@ import (
 func viaDeadline() {
 	reply := make(chan bool)
 	go slowBackend(reply)
-	untilBlocked("main.slowBackend")
 	ctx, cancel := context.WithTimeout(context.Background(), 300*time.Millisecond)
 	defer cancel()
 	select {
