@@ -172,11 +172,15 @@ type Tracked struct {
 	}
 }
 
+// GapsPerReading is after how many LongGaps a thread's clock is read even if it has had none,
+// so that brief interruptions do not add up against the next.
+const GapsPerReading = 10
+
 // Thread ends each of the runtime's m structs. Only that thread changes it.
 type Thread struct {
 	ReadAt uint64 // when its CPU clock was last read
 	CPU    int64  // what that said, in nanoseconds
-	Away   uint64 // the ticks since then in which it did anything but run followed goroutines
+	Away   uint64 // the ticks since then in which it may have slept, being busy with no followed goroutine
 	LeftAt uint64 // when a followed goroutine last began or ceased to run on it
 
 	UntilSample int64 // the bytes to allocate until the next sample of the heap

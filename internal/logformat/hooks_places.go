@@ -23,6 +23,11 @@ const MaxStacks = 1 << 16
 type Places struct {
 	Stacks [2 * MaxStacks]uint64 // the high bits of a hash, and in the low bits the id
 	Codes  [1 << 16]Code
+	// Recent spares the hooks those large tables, in which each entry in use tends to have a page to itself. An entry
+	// has the high bits of a hash of frames, then Timed for a line that takes a lock, and in the low bits a stack.
+	Recent [1 << 12]uint64
+	// Contended is set, by its stack, for a line whose lock has had a waiter.
+	Contended [MaxStacks]bool
 }
 
 // A Code is what is known of one address. Any field may still be 0.
@@ -32,18 +37,7 @@ type Code struct {
 	Stack  uint16 // the stack that consists of it alone
 	Frames uint8  // the number of those records
 	Owner  CodeOwner
-	// Locks is how a lock that is taken at this address is noted.
-	Locks LockNote
 }
-
-// A LockNote says what the hooks do for a lock.
-type LockNote uint8
-
-// The notes. With 0 they must first find the user's line.
-const (
-	Untimed LockNote = 1 + iota
-	Timed            // a lock that was taken here has had a waiter
-)
 
 // CodeOwner says whose an address is.
 type CodeOwner uint8
@@ -65,16 +59,31 @@ func (p *Places) StackSlot(hash uint64) *uint64 {
 	}
 }
 
-// HomeOf returns where in Places.Codes the search for an address starts.
+// Timed marks in Places.Recent a line whose lock has had a waiter.
+const Timed = MaxStacks
+
+// Recall returns what Recent has for a hash: a stack, and perhaps Timed. It is 0 if that has nothing.
 //
 //go:nosplit
-func HomeOf(pc uintptr) uint16 { return uint16(uint64(pc) * CountStep >> 48) }
+func (p *Places) Recall(hash uint64) uint32 {
+	if entry := p.Recent[hash>>52]; (entry^hash)/(2*Timed) == 0 {
+		return uint32(entry % (2 * Timed))
+	}
+	return 0
+}
+
+// Remember puts a value in Recent, in the place of whatever was there.
+//
+//go:nosplit
+func (p *Places) Remember(hash uint64, value uint32) {
+	p.Recent[hash>>52] = hash/(2*Timed)*(2*Timed) | uint64(value)
+}
 
 // CodeSlot returns the entry for an address, or else the free one where that belongs.
 //
 //go:nosplit
 func (p *Places) CodeSlot(pc uintptr) *Code {
-	for i := HomeOf(pc); ; i++ {
+	for i := uint16(uint64(pc) * CountStep >> 48); ; i++ {
 		if slot := &p.Codes[i]; slot.PC == pc || slot.PC == 0 {
 			return slot
 		}

@@ -40,10 +40,17 @@ func threadStateOf(g unsafe.Pointer) *logformat.Thread {
 	return (*logformat.Thread)(unsafe.Add(threadOf(g), hooks.ThreadAt))
 }
 
+// goAway notes ticks in which the thread ran no code of a followed goroutine. If they are too few to sleep in, they are CPU time.
+func goAway(thread *logformat.Thread, ticks uint64) {
+	if ticks > hooks.LongGap/32 {
+		thread.Away += ticks
+	}
+}
+
 // resumeClock is for a thread that takes up a goroutine at t. If it has been away for long, it may have slept.
 func resumeClock(thread *logformat.Thread, t uint64) {
-	thread.Away, thread.LeftAt = thread.Away+t-min(thread.LeftAt, t), t
-	if thread.Away >= hooks.LongGap {
+	goAway(thread, t-min(thread.LeftAt, t))
+	if thread.LeftAt = t; thread.Away >= hooks.LongGap {
 		thread.ReadAt, thread.CPU, thread.Away = t, threadCPUTime(), 0
 	}
 }
@@ -51,8 +58,12 @@ func resumeClock(thread *logformat.Thread, t uint64) {
 // catchUp logs what has happened unseen to a goroutine that was running until t.
 // It returns t, or the time of the last event that it has written.
 func (s *goroutine) catchUp(g unsafe.Pointer, t uint64) uint64 {
-	if thread := threadStateOf(g); t-min(thread.ReadAt, t) >= hooks.LongGap {
-		t = s.logShortfall(g, thread, t)
+	thread, previous := threadStateOf(g), s.resumedAt
+	if l := ownLane(g); l != nil {
+		previous = max(previous, l.last)
+	}
+	if max(t-min(max(previous, thread.ReadAt), t), (t-min(thread.ReadAt, t))/logformat.GapsPerReading) >= hooks.LongGap {
+		t = s.logShortfall(g, thread, previous, t)
 	}
 	if hasSamples(g) {
 		s.logSamples(g)
@@ -60,7 +71,7 @@ func (s *goroutine) catchUp(g unsafe.Pointer, t uint64) uint64 {
 	return t
 }
 
-func (s *goroutine) logShortfall(g unsafe.Pointer, thread *logformat.Thread, t uint64) uint64 {
+func (s *goroutine) logShortfall(g unsafe.Pointer, thread *logformat.Thread, previous, t uint64) uint64 {
 	// The kernel often preempts a thread just as it has read this clock.
 	at, cpu := t, threadCPUTime()
 	for tries := 0; tries < 3; tries++ {
@@ -74,13 +85,8 @@ func (s *goroutine) logShortfall(g unsafe.Pointer, thread *logformat.Thread, t u
 	shortfall := float64(at-thread.ReadAt) - float64(thread.Away) - float64(cpu-thread.CPU)*hooks.TicksPerNano
 	isFirst := thread.ReadAt == 0
 	thread.ReadAt, thread.CPU, thread.Away, thread.LeftAt = at, cpu, 0, at
-	l := ownLane(g)
 	if isFirst || shortfall < leastShortfall*hooks.TicksPerNano || isPaused() {
 		return t
-	}
-	previous := s.resumedAt
-	if l != nil {
-		previous = max(previous, l.last)
 	}
 	w := wait{state: logformat.Descheduled, blocked: min(uint64(shortfall), at-min(previous, at))}
 	if s.resumedAt = at; settings.mode == logformat.Time {

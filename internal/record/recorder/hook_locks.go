@@ -20,8 +20,13 @@ func released(g unsafe.Pointer, lock logformat.Object, taken uint32, since uint6
 	if taken&logformat.WasTimed != 0 {
 		held = max(t-min(since, t), 1)
 	}
-	if taken %= logformat.MaxStacks; taken != 0 {
-		places.known.Codes[places.homes[taken]].Locks = logformat.Timed
+	if taken %= logformat.MaxStacks; taken != 0 && !places.known.Contended[taken] {
+		places.known.Contended[taken] = true
+		for i, entry := range &places.known.Recent {
+			if uint32(entry%logformat.MaxStacks) == taken {
+				places.known.Recent[i] = 0
+			}
+		}
 	}
 	isBrief := held != 0 && float64(held) < briefNanos*hooks.TicksPerNano
 	if isPaused() || !wakes && isBrief && float64(t-s.releasedAt) < everyNanos*hooks.TicksPerNano {

@@ -13,7 +13,6 @@ import (
 // places is added to under file's lock.
 var places struct {
 	known logformat.Places
-	homes [logformat.MaxStacks]uint16 // by the stack of a line that takes a lock, its index in known.Codes
 
 	stacks, stackSlots, codeSlots int   // how many are in use
 	bytes                         int64 // of the log
@@ -63,11 +62,8 @@ func learn(g unsafe.Pointer, pc uintptr, takesLock bool) logformat.Code {
 	file.acquire()
 	var spare logformat.Code
 	code := codeAt(pc, &spare)
-	if takesLock && addPlace(code) != 0 {
-		places.homes[code.Stack] = uint16((uintptr(unsafe.Pointer(code)) - uintptr(unsafe.Pointer(&places.known.Codes))) / unsafe.Sizeof(*code))
-		if code.Owner == logformat.UserCode && code.Locks == 0 {
-			code.Locks = logformat.Untimed
-		}
+	if takesLock {
+		addPlace(code)
 	}
 	result := *code
 	file.release()

@@ -63,7 +63,7 @@ func (s *goroutine) spentSince(began, t uint64) uint64 {
 	}
 	spent := max(t, began) - began
 	if hooked { // overhead is not the goroutine's own running, whether or not the kernel ran the thread
-		threadStateOf(getg()).Away += spent
+		goAway(threadStateOf(getg()), spent)
 	}
 	return spent
 }

@@ -29,25 +29,34 @@ func instrumentLocked(lock uint64, waited bool) {
 	if GOARCH == "amd64" {
 		fp = *(*uintptr)(unsafe.Pointer(fp - goarch.PtrSize))
 	}
-	pc := *(*uintptr)(unsafe.Pointer(fp + goarch.PtrSize)) - 1
-	code := &instrumentShared.Places.Codes[instrumentHomeOf(pc)]
-	if code.PC == pc && code.Locks == instrumentUntimed && !waited && activity.Locks[0] == 0 {
-		activity.Taken[0], activity.Locks[0] = uint32(code.Stack), instrumentObject(lock)
+	line := instrumentShared.Places.Recall(instrumentHashCaller(instrumentLockSeed, fp))
+	if line-1 < instrumentTimed-1 && !waited && activity.Locks[0] == 0 {
+		activity.Taken[0], activity.Locks[0] = line, instrumentObject(lock)
 		return
 	}
-	instrumentList(activity, instrumentObject(lock), fp, waited)
+	instrumentList(activity, instrumentObject(lock), fp, line, waited)
+}
+
+// instrumentLockSeed keeps the hashes of the lines that take locks apart from those of whole stacks.
+const instrumentLockSeed = 1
+
+//go:nosplit
+func instrumentHashCaller(hash uint64, fp uintptr) uint64 {
+	return instrumentHashFrame(hash, *(*uintptr)(unsafe.Pointer(fp + goarch.PtrSize)))
 }
 
 //go:nosplit
-func instrumentList(activity *instrumentActivity, lock instrumentObject, fp uintptr, waited bool) {
+func instrumentList(activity *instrumentActivity, lock instrumentObject, fp uintptr, line uint32, waited bool) {
 	if !instrumentShared.On || getg().m.locks >= instrumentHeld {
 		return
 	}
-	code := instrumentTakenAt(fp)
+	if line == 0 {
+		line = instrumentTakenAt(fp)
+	}
 	for i := range activity.Locks {
 		if activity.Locks[i] == 0 {
-			taken := uint32(code.Stack)
-			if waited || code.Locks == instrumentTimed {
+			taken := line % instrumentTimed
+			if waited || line&instrumentTimed != 0 {
 				instrumentTrackedOf(getg()).LockedAt[i], taken = instrumentNow(), taken|instrumentWasTimed
 			}
 			activity.Taken[i], activity.Locks[i] = taken, lock
@@ -57,32 +66,42 @@ func instrumentList(activity *instrumentActivity, lock instrumentObject, fp uint
 	activity.MoreLocks++
 }
 
-// instrumentTakenAt returns the first line above a frame that is outside the standard library,
-// as for Once or a Logger. If there is none nearby it is the frame's caller. The stack must not move.
+// instrumentTakenAt returns the first line above a frame that is outside the standard library, as for
+// Once or a Logger. If there is none nearby it is the frame's caller. The stack must not move.
 //
 //go:nosplit
-func instrumentTakenAt(fp uintptr) instrumentCode {
-	const farthest = 16
-	gp := getg()
-	chosen := *(*uintptr)(unsafe.Pointer(fp + goarch.PtrSize)) - 1
-	for n := 0; n < farthest && gp.stack.lo <= fp && fp <= gp.stack.hi-2*goarch.PtrSize; n++ {
-		pc := *(*uintptr)(unsafe.Pointer(fp + goarch.PtrSize)) - 1
-		if code := instrumentCodeAt(pc, false); code.Owner == instrumentUserCode {
-			if code.Locks != 0 {
-				return code
+func instrumentTakenAt(first uintptr) (line uint32) {
+	const farthest = 12
+	places, stack := instrumentShared.Places, getg().stack
+	hash, depth := uint64(instrumentLockSeed), 0
+	for fp := first; depth < farthest && stack.lo <= fp && fp <= stack.hi-2*goarch.PtrSize; depth++ {
+		hash, fp = instrumentHashCaller(hash, fp), *(*uintptr)(unsafe.Pointer(fp))
+	}
+	if line = places.Recall(hash); line != 0 {
+		return line
+	}
+	chosen := first
+	for fp := first; depth > 0; depth, fp = depth-1, *(*uintptr)(unsafe.Pointer(fp)) {
+		if instrumentCodeAbove(fp, false).Owner == instrumentUserCode {
+			if chosen = fp; fp == first { // so its callers do not matter
+				hash = instrumentHashCaller(instrumentLockSeed, fp)
 			}
-			chosen = pc
 			break
 		}
-		fp = *(*uintptr)(unsafe.Pointer(fp))
 	}
-	return instrumentCodeAt(chosen, true)
+	stackID := instrumentCodeAbove(chosen, true).Stack
+	if line = uint32(stackID); places.Contended[stackID] {
+		line |= instrumentTimed
+	}
+	places.Remember(hash, line)
+	return line
 }
 
 //go:nosplit
-func instrumentCodeAt(pc uintptr, takesLock bool) instrumentCode {
+func instrumentCodeAbove(fp uintptr, takesLock bool) instrumentCode {
+	pc := *(*uintptr)(unsafe.Pointer(fp + goarch.PtrSize)) - 1
 	code := *instrumentShared.Places.CodeSlot(pc)
-	if code.PC != pc || code.Owner == 0 || takesLock && (code.Stack == 0 || code.Owner == instrumentUserCode && code.Locks == 0) {
+	if code.PC != pc || code.Owner == 0 || takesLock && code.Stack == 0 {
 		systemstack(func() {
 			gp := getg().m.curg
 			visit := instrumentEnter(gp)

@@ -22,16 +22,21 @@ func instrumentStackOf(gp *g, interrupted bool) uint32 {
 		hash = instrumentHashFrame(hash, *(*uintptr)(unsafe.Pointer(fp + goarch.PtrSize))-1)
 		fp, floor = *(*uintptr)(unsafe.Pointer(fp)), fp+goarch.PtrSize
 	}
-	if known := *instrumentShared.Places.StackSlot(hash); known != 0 && (known^hash)/instrumentMaxStacks == 0 {
-		return uint32(known % instrumentMaxStacks)
+	id := instrumentShared.Places.Recall(hash)
+	if id == 0 {
+		id = instrumentNewStack(gp, hash)
+		instrumentShared.Places.Remember(hash, id)
 	}
-	return instrumentNewStack(gp, hash)
+	return id % instrumentMaxStacks
 }
 
 // instrumentNewStack walks the frames again, so that the usual case need not store them.
 //
 //go:noinline
 func instrumentNewStack(gp *g, hash uint64) uint32 {
+	if known := *instrumentShared.Places.StackSlot(hash); known != 0 && (known^hash)/instrumentMaxStacks == 0 {
+		return uint32(known % instrumentMaxStacks)
+	}
 	stack := instrumentRawStack{Hash: hash, Length: 1}
 	stack.PCs[0] = gp.sched.pc - 1
 	fp, floor, ceiling := gp.sched.bp, gp.stack.lo, gp.stack.hi-2*goarch.PtrSize

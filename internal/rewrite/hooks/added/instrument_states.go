@@ -207,7 +207,7 @@ func instrumentLeave(gp *g, interrupted bool) {
 	}
 	stack, thread := instrumentStackOf(gp, interrupted), &getg().m.instrument
 	now := instrumentNow()
-	if tracked.Sampled || now-thread.ReadAt >= instrumentShared.LongGap {
+	if tracked.Sampled || max(now-thread.LeftAt, (now-thread.ReadAt)/instrumentGapsPerReading) >= instrumentShared.LongGap {
 		visit := instrumentEnter(gp)
 		now = instrumentShared.Leaving(unsafe.Pointer(gp), now)
 		visit.leave()
