@@ -96,7 +96,7 @@ func (f *Finder) digest(who graph.Goroutine, at graph.SegmentID) digest {
 	if n := len(all.spare) - 1; n >= 0 {
 		w, all.spare = all.spare[n], all.spare[:n]
 	} else {
-		w = &walk{Finder: f, inOwnWait: true}
+		w = &walk{Finder: f, own: graph.Goroutine{Process: -1}, inOwnWait: true}
 	}
 	w.senders = noTasks
 	all.depth++

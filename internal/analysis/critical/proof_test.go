@@ -202,6 +202,7 @@ func TestConvoysAreDigested(t *testing.T) {
 	for _, hasPlaces := range []bool{true, false} {
 		s := newSimulation()
 		mutex := s.object()
+		s.omitsHolds = true
 		s.run(func(p *process) {
 			for i := range count {
 				p.start(func(p *process) {
@@ -214,13 +215,13 @@ func TestConvoysAreDigested(t *testing.T) {
 		})
 		s.Info.HasPlaces = hasPlaces
 		var digests, visited int
-		eachPath(t, s.Log, func(f *Finder, r *requests.Request, got map[string]int64) {
+		eachPath(t, s.Log, func(f *Finder, r *requests.Request, _ map[string]int64) {
 			if digests, visited = len(f.digests.byLast), visited+1; visited%10 != 0 {
 				return
 			}
-			want := map[string]int64{}
+			got, want := f.timesOf(f.Path(r)), map[string]int64{}
 			for _, piece := range f.Pieces(r, 0) {
-				want[piece.Name] += piece.Time
+				want[stepName(piece.Name, piece.State, piece.Goroutine != r.Goroutine)] += piece.Time
 			}
 			if !maps.Equal(got, want) {
 				t.Fatalf("places %v, request %+v:\ngot  %v\nwant %v", hasPlaces, r.Span, got, want)

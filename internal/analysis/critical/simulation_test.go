@@ -13,10 +13,11 @@ import (
 // Every operation takes a nanosecond.
 type simulation struct {
 	*tracetest.Log
-	now     int64
-	due     []*process // in order of time
-	objects trace.Object
-	places  map[string]trace.BacktraceID
+	now        int64
+	due        []*process // in order of time
+	objects    trace.Object
+	places     map[string]trace.BacktraceID
+	omitsHolds bool // as the recorder does with some brief ones
 }
 
 type process struct {
@@ -162,7 +163,9 @@ func (p *process) holding(mutex *object, body func(*process)) {
 	body(p)
 	p.pass(1)
 	if mutex.isHeld = len(mutex.waiters) > 0; mutex.isHeld {
-		p.g.Fact(p.now, trace.Fact{Kind: trace.Unlocked, Object: mutex.id, Value: p.now - since, Backtrace: p.place("app.lock")})
+		if !p.omitsHolds || p.g.ID%7 != 0 {
+			p.g.Fact(p.now, trace.Fact{Kind: trace.Unlocked, Object: mutex.id, Value: p.now - since, Backtrace: p.place("app.lock")})
+		}
 		p.wake(mutex, nil)
 	}
 }
