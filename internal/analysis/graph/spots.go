@@ -22,7 +22,6 @@ type Where struct {
 	At       *trace.Place // of a wait or a CPU sample; nil if the log does not say
 	WokenAt  *trace.Place // where another goroutine ended the wait
 	TimedOut bool         // a timer or a deadline ended the wait, before what it was for
-	Idle     bool
 }
 
 // Where spells out a spot. The result is valid until the graph has another.
@@ -42,7 +41,7 @@ func (g *Graph) SpotOf(where Where) Spot {
 type recentSpot struct {
 	function, spot Spot
 	waker          trace.BacktraceID
-	timedOut, idle bool
+	timedOut       bool
 	isSet          bool
 }
 
@@ -54,7 +53,7 @@ func (b *builder) spotAt(t *goroutine, id trace.BacktraceID, key recentSpot) Spo
 	recent := &b.recentSpots[id]
 	if key.spot = recent.spot; *recent != key {
 		where := *b.graph.Where(key.function)
-		where.At, where.WokenAt, where.TimedOut, where.Idle = b.Backtrace(id).At, b.Backtrace(key.waker).At, key.timedOut, key.idle
+		where.At, where.WokenAt, where.TimedOut = b.Backtrace(id).At, b.Backtrace(key.waker).At, key.timedOut
 		key.spot = b.graph.SpotOf(where)
 		*recent = key
 	}

@@ -46,8 +46,8 @@ func (b *builder) placedWait(t *goroutine, began, now int64, pause *trace.Pause)
 		return
 	default:
 	}
-	key := recentSpot{waker: pause.WakerBacktrace, timedOut: b.isTimeout(pause), idle: b.stations.Has(pause.State, &pause.Cause, 0)}
-	if t.root == nil && (key.idle || pause.State == trace.Channel && !pause.Sending && b.stations.GivesWork(pause.Backtrace)) {
+	key := recentSpot{waker: pause.WakerBacktrace, timedOut: b.isTimeout(pause)}
+	if t.root == nil && (b.stations.Has(pause.State, &pause.Cause, 0) || pause.State == trace.Channel && !pause.Sending && b.stations.GivesWork(pause.Backtrace)) {
 		b.awaitJob(t, began)
 	}
 	ending, detail := Plain, int64(0)

@@ -11,6 +11,7 @@ import (
 	"github.com/instrument/instrument/internal/analysis/graph"
 	"github.com/instrument/instrument/internal/analysis/model"
 	"github.com/instrument/instrument/internal/analysis/requests"
+	"github.com/instrument/instrument/internal/read/trace"
 )
 
 // Paths adds up the critical paths of a selection's requests.
@@ -138,7 +139,8 @@ func largestStep(path *critical.Path) (largest critical.Step, ok bool) {
 func (p *Paths) watch(l *ledger, duration int64, timeout critical.Timeout) {
 	g := p.tracker.Graph
 	g.Watch(timeout.Other, func(s *graph.Segment) {
-		if s.Spot != 0 && !g.Where(s.Spot).Idle {
+		// A helper of the standard library's that awaits its next message, as an HTTP client's writer does, says nothing.
+		if at := g.Where(s.Spot).At; s.Spot != 0 && (at == nil || !at.Standard || s.State != trace.Channel) {
 			l.cohortOf(duration).costs.add(costKey{otherSideCost + int32(timeout.Step), int32(critical.StepIn(s))}, cost{count: 1})
 		}
 	})

@@ -115,6 +115,7 @@ func TestATimeoutSaysWhatTheOtherSideDid(t *testing.T) {
 		g.Call(200+i, 200+i, "app.other")
 	}
 	log.Go(2, 1).Start(5, trace.Pause{Waker: 1}).Enter(5, "app.backend").Wait(1000, trace.Pause{State: trace.Network, Blocked: 990, Cause: trace.Cause{Backtrace: at("dep.Read")}}).Exit(1000)
+	log.Info.Activities = []trace.Activity{{Goroutine: trace.Goroutine{ID: 2}}} // it never answers
 	step := pathOf(t, log, 0).Steps[0]
 	if !step.TimedOut || step.At.Function != "app.query" || len(step.OtherSide) != 1 || step.OtherSide[0].State != "network" || step.OtherSide[0].At.Function != "dep.Read" {
 		t.Errorf("got %+v", step)
