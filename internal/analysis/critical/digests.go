@@ -125,7 +125,8 @@ func (w *walk) addWhole(who graph.Goroutine, at graph.SegmentID) {
 		waker, within := w.graph.Waker(at)
 		w.explain(&s, waker, within, s.From)
 		return
-	} else if s.Ending == graph.Received {
+	}
+	if s.Ending == graph.Received {
 		w.isOwnSend(s.Work(), who) // which notes the sender
 	}
 	w.addPlain(who, &s, s.From, s.To)

@@ -28,8 +28,9 @@ func (s State) String() string {
 		return "queued"
 	case Sampled:
 		return "sampled"
+	default:
+		return trace.State(s).String()
 	}
-	return trace.State(s).String()
 }
 
 // A Step is a spot and a state, on the request's own goroutine or elsewhere. It is a small number.

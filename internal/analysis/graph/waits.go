@@ -116,6 +116,6 @@ func (b *builder) fact(t *goroutine, now int64, fact *trace.Fact) {
 		b.put(t, now, fact)
 	case trace.Took:
 		b.take(t, now, fact.Backtrace, moment{object: fact.Object, slot: fact.Value})
-	case trace.Made, trace.Unfollowed, trace.AlsoAwaited:
+	default:
 	}
 }

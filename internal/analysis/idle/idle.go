@@ -122,9 +122,10 @@ func newStations(p *trace.Process) *Stations {
 		if !b.At.Standard && !described.outside {
 			frames = frames[slices.Index(frames, b.At):]
 		}
-		route, key := int32(0), link{}
+		route := int32(0)
 		for _, frame := range slices.Backward(frames) {
-			if key = (link{route, frame}); numbers[key] == 0 {
+			key := link{route, frame}
+			if numbers[key] == 0 {
 				numbers[key] = int32(len(numbers) + 1)
 			}
 			if route = numbers[key]; !frame.Standard {
@@ -132,7 +133,8 @@ func newStations(p *trace.Process) *Stations {
 			}
 		}
 		// Only the routes that end a backtrace have stations.
-		if key = (link{route, nil}); numbers[key] == 0 {
+		key := link{route, nil}
+		if numbers[key] == 0 {
 			numbers[key] = -int32(len(s.stations) / len(states))
 			s.stations = append(s.stations, slices.Repeat([]station{described}, len(states))...)
 		}
