@@ -91,7 +91,7 @@ func readPlacedLog(t *testing.T, r *recording, path string) *placed {
 	}
 	defer log.Close()
 	p := &placed{Process: log.Process(), stdout: r.stdout.String(), names: placeNames(t), waits: map[string][]trace.Pause{}, cpu: map[string]int64{}, bytes: map[string]int64{}}
-	if !p.HasPlaces || p.Damaged || strings.Contains(r.stderr.String(), "DATA RACE") {
+	if !p.HasPlaces || p.Damaged || strings.Contains(r.stderr.String(), "DATA RACE") || strings.Contains(r.stderr.String(), "runtime stack:") {
 		t.Fatalf("%v gave %q\n%s", r.Args, p.Warnings, &r.stderr)
 	}
 	for _, sums := range p.BacktraceSums {

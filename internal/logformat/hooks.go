@@ -241,8 +241,11 @@ type Hooks struct {
 	Called func(g unsafe.Pointer, call SystemCall)
 	// Allocated is for the object that has used up Thread.UntilSample.
 	Allocated func(g unsafe.Pointer, object, size uintptr, stack uint32, marking bool)
-	// Marked runs with the world stopped, just before the sweep.
+	// Marked runs with the world stopped, just before the sweep, and must not allocate. It sets CensusIsDue.
 	Marked func(heap Heap)
+	// Count follows once the world runs again, perhaps more than once, and clears that.
+	Count       func()
+	CensusIsDue bool
 
 	// CPUTime runs on the monitor thread. That has no P, so it may not allocate or wait for a lock.
 	CPUTime func() (user, system int64)

@@ -9,7 +9,7 @@ import (
 // The log keeps a few censuses of the heap: the latest, the largest, and others spread over the
 // run. A new one never takes the place of the latest, so a kill leaves that or the one before.
 
-// A censusSlot is a TagCensus record. It changes only while the world is stopped.
+// A censusSlot is a TagCensus record. Heap's lock guards it.
 type censusSlot struct {
 	record    *logformat.Census
 	residents []logformat.Residents // all that it has room for

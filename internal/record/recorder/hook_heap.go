@@ -30,6 +30,7 @@ var heap struct {
 	count   int
 	unit    uint64 // the least bytes that a watched sample stands for
 
+	census    logformat.Census // of the latest collection
 	residents [maxWatched]logformat.Residents
 	positions [2 * maxWatched]uint16 // an open hash table, by stack: 1 plus the index in residents
 	censuses  [16]censusSlot
@@ -107,8 +108,7 @@ func watchObject(o watchedObject) {
 	}
 }
 
-// marked is the hook for the end of marking. The world is stopped, so nobody holds the lock. Were the census
-// left until the world runs again, a program could return from runtime.GC and be killed before it.
+// marked is the hook for the end of marking. The world is stopped, so nobody holds the lock.
 func marked(whole logformat.Heap) {
 	alive := 0
 	for _, o := range heap.watched[:heap.count] {
@@ -119,12 +119,20 @@ func marked(whole logformat.Heap) {
 		}
 	}
 	heap.count = alive
-	census := logformat.Census{At: now(), Heap: whole, Unit: max(heap.unit, firstInterval<<(heap.sampled/samplesPerDoubling))}
-	residents := sumResidents()
-	if heap.count < maxWatched/8 { // the heap has shrunk
+	heap.census = logformat.Census{At: now(), Heap: whole, Unit: max(heap.unit, firstInterval<<(heap.sampled/samplesPerDoubling))}
+	if hooks.CensusIsDue = true; heap.count < maxWatched/8 { // the heap has shrunk
 		heap.unit /= 2
 	}
-	saveCensus(census, residents)
+}
+
+// takeCensus is the hook that follows marked. Adding to the log may allocate, which is fatal while marking ends.
+func takeCensus() {
+	heap.acquire()
+	if hooks.CensusIsDue {
+		saveCensus(heap.census, sumResidents())
+		hooks.CensusIsDue = false
+	}
+	heap.release()
 }
 
 // sumResidents adds up the living samples by stack.

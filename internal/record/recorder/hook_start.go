@@ -58,7 +58,7 @@ func startHooks() {
 	hooks.Resumed, hooks.Ending, hooks.Created, hooks.Armed = resumed, ending, created, armed
 	hooks.Leaving, hooks.Intern, hooks.Learn, hooks.Moved = leaving, intern, learn, moved
 	hooks.Released, hooks.Disowned = released, disowned
-	hooks.Allocated, hooks.Marked = allocated, marked
+	hooks.Allocated, hooks.Marked, hooks.Count = allocated, marked, takeCensus
 	hooks.Places, hooks.Samples, hooks.Traces = &places.known, &samples, settings.mode == logformat.Trace
 	if hooks.TicksPerNano = 1; drift.steadyNanos > 0 {
 		hooks.TicksPerNano = drift.steadyTicks / drift.steadyNanos

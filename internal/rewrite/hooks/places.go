@@ -64,6 +64,8 @@ var runtimePlaces = []place{
 
 	{in: "postMallocgcDebug", find: start, text: "instrumentAllocated(x, elemsize, typ)"},
 	{in: "gcMarkTermination", find: before("setGCPhase(_GCoff)"), text: "instrumentMarked()"},
+	{in: "gcMarkTermination", find: after("mProf_Flush()"), text: "instrumentCountHeap()"},
+	{in: "GC", find: end, text: "instrumentCountHeap()"},
 
 	{in: "hchan", find: afterField("elemsize"), text: "instrumentTag uint16"},
 	{in: "makechan", find: before("return c"), text: "c.instrumentTag = instrumentNewTag(size)"},

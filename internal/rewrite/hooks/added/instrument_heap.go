@@ -59,3 +59,14 @@ func instrumentMarked() {
 		visit.leave()
 	}
 }
+
+// instrumentCountHeap is called by the collector, and also as runtime.GC returns, which may be sooner.
+func instrumentCountHeap() {
+	if instrumentShared.On && instrumentShared.CensusIsDue {
+		systemstack(func() {
+			visit := instrumentEnter(getg().m.curg)
+			instrumentShared.Count()
+			visit.leave()
+		})
+	}
+}
