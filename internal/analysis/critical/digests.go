@@ -50,10 +50,18 @@ type digests struct {
 	depth      int
 }
 
+// leastLevelOf is lower for a lock, each of whose segments is a walk through a holder's.
+func (all *digests) leastLevelOf(who graph.Goroutine) uint8 {
+	if who.ID == 0 {
+		return min(all.leastLevel, 2)
+	}
+	return all.leastLevel
+}
+
 // skipBlock adds the block that a segment ends, if it lies between two times. It returns where the walk goes on.
 func (w *walk) skipBlock(who graph.Goroutine, at graph.SegmentID, from, to int64) (next graph.SegmentID, rest int64, skipped bool) {
 	s, all := w.graph.At(at), &w.digests
-	if next = s.Skip; s.Level < all.leastLevel || next == graph.Nowhere || s.To != to || all.depth == maxDigestDepth {
+	if next = s.Skip; s.Level < all.leastLevelOf(who) || next == graph.Nowhere || s.To != to || all.depth == maxDigestDepth {
 		return 0, 0, false
 	}
 	if rest = w.graph.At(next).To; rest < from {

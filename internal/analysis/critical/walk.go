@@ -93,10 +93,10 @@ func (w *walk) back(here position, from int64, instead graph.Spot, leads bool) {
 			continue
 		}
 		if here.who != w.own && w.list == nil {
-			if here.at, here.to = w.backPlainly(here.at, from, here.to); here.to <= from {
+			if here.at, here.to = w.backPlainly(here, from); here.to <= from {
 				break
 			}
-			if w.inOwnWait && !w.exact && w.graph.At(here.at).Level >= w.digests.leastLevel {
+			if w.inOwnWait && !w.exact && w.graph.At(here.at).Level >= w.digests.leastLevelOf(here.who) {
 				if next, rest, skipped := w.skipBlock(here.who, here.at, from, here.to); skipped {
 					here.at, here.to = next, rest
 					continue
@@ -171,8 +171,9 @@ func (w *walk) addPlain(who graph.Goroutine, s *graph.Segment, from, to int64) {
 }
 
 // backPlainly is the inner loop of back. It adds up another goroutine's segments, until one has an edge or may have a digest.
-func (w *walk) backPlainly(at graph.SegmentID, from, to int64) (next graph.SegmentID, rest int64) {
-	g, least, sums, seen := w.graph, w.digests.leastLevel, w.Times.sums, w.Times.seen
+func (w *walk) backPlainly(here position, from int64) (next graph.SegmentID, rest int64) {
+	at, to := here.at, here.to
+	g, least, sums, seen := w.graph, w.digests.leastLevelOf(here.who), w.Times.sums, w.Times.seen
 	// Looking up each segment's page would make paths a few percent slower.
 	var page *[graph.PageLength]graph.Segment
 	number := ^uint64(0)
