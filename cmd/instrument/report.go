@@ -66,7 +66,7 @@ func defineReportFlags(flags *flag.FlagSet) *reportFlags {
 	flags.BoolVar(&f.options.Exits, "exits", false, "give exits rows of their own in the calls view")
 	flags.BoolVar(&f.options.Raw, "raw", false, "leave the probes' cost in durations")
 	flags.IntVar(&f.options.Slowest, "slowest", 0, "show the `n` slowest calls of -root, as trees or as paths")
-	flags.Func("band", "set the calls of -root at or above this `percentile`, such as p99, against the median", setPercentile(&f.options.Band))
+	defineBandFlag(flags, &f.options.Band)
 	flags.StringVar(&f.options.By, "by", "", "with `message`, group the calls of -root by their first message")
 	flags.BoolVar(&f.perfetto.WakeUps, "wakeups", false, "in the perfetto format, draw an arrow for each wake-up")
 	flags.BoolVar(&f.options.Stable, "stable", false, "leave out all that differs between runs: times, ids, paths")
@@ -77,9 +77,13 @@ func defineReportFlags(flags *flag.FlagSet) *reportFlags {
 	cli.Suggest(flags, "view", views.Names()...)
 	cli.Suggest(flags, "format", formatNames()...)
 	cli.Suggest(flags, "sort", totals.SortKeys()...)
-	cli.Suggest(flags, "band", "p90", "p95", "p99", "p99.9")
 	cli.Suggest(flags, "by", "message")
 	return f
+}
+
+func defineBandFlag(flags *flag.FlagSet, band *float64) {
+	flags.Func("band", "set the calls of -root at or above this `percentile`, such as p99, against the median", setPercentile(band))
+	cli.Suggest(flags, "band", "p90", "p95", "p99", "p99.9")
 }
 
 func (f *reportFlags) run(ctx context.Context, call *cli.Call) error {

@@ -15,10 +15,12 @@ import (
 	"github.com/instrument/instrument/cmd/instrument/internal/cli"
 	"github.com/instrument/instrument/cmd/instrument/internal/reading"
 	"github.com/instrument/instrument/cmd/instrument/internal/server"
+	"github.com/instrument/instrument/cmd/instrument/internal/session"
 	"github.com/instrument/instrument/internal/analysis/calls"
 	"github.com/instrument/instrument/internal/analysis/engine"
 	"github.com/instrument/instrument/internal/analysis/views"
 	"github.com/instrument/instrument/internal/render/html"
+	"github.com/instrument/instrument/internal/sourcesums"
 )
 
 const maxAdvised = 250e6 // bytes of logs
@@ -31,7 +33,7 @@ func viewVerb() *cli.Verb {
 		Details: `
 It serves the page of "instrument report -o run.html" on 127.0.0.1 until it is interrupted, and
 reads the logs as you zoom. The page can follow a live process, and shows the source of functions
-if the command is started in their module.
+after "instrument run" or "instrument test", or if the command is started in their module.
 
 With no argument, it reads the last "instrument run" or "instrument test".
 The address that it prints holds a token, without which nothing is served.`,
@@ -60,6 +62,7 @@ func defineViewFlags(flags *flag.FlagSet) *viewFlags {
 	flags.BoolVar(&f.open, "open", true, "open the page in a browser")
 	flags.BoolVar(&f.options.Raw, "raw", false, "leave the probes' cost in durations")
 	flags.IntVar(&f.options.Slowest, "slowest", 0, "list the `n` slowest calls of -root")
+	defineBandFlag(flags, &f.options.Band)
 	defineCommandLineFlag(flags, &f.options.CommandLine)
 	return f
 }
@@ -67,6 +70,9 @@ func defineViewFlags(flags *flag.FlagSet) *viewFlags {
 func (f *viewFlags) run(ctx context.Context, call *cli.Call) (err error) {
 	if f.options.Filter, err = f.filters.load(); err != nil {
 		return err
+	}
+	if f.options.Band != 0 {
+		f.options.Views = []string{"path"} // which answers for that band, and so opens first
 	}
 	listener, err := server.Listen(f.address)
 	if err != nil {
@@ -77,7 +83,7 @@ func (f *viewFlags) run(ctx context.Context, call *cli.Call) (err error) {
 	viewer, err := html.NewViewer(html.ViewerOptions{
 		Open:   func(quickly bool) (*engine.Analysis, error) { return f.analyze(call, quickly) },
 		Page:   func(a *engine.Analysis) html.Options { return viewerOptions(a, maxAdvised) },
-		Source: server.Source,
+		Source: findSource,
 	})
 	if err != nil {
 		return err
@@ -97,6 +103,14 @@ func (f *viewFlags) run(ctx context.Context, call *cli.Call) (err error) {
 		}()
 	}
 	return listener.Serve(ctx, viewer)
+}
+
+// findSource looks from where a log's program was built, if that is known, and else from the working directory.
+func findSource(ctx context.Context, log, file string) (sourcesums.File, error) {
+	if recipe, ok := session.RecipeOf(log); ok {
+		return server.Source(ctx, recipe.Dir, file)
+	}
+	return server.Source(ctx, "", file)
 }
 
 func (f *viewFlags) analyze(call *cli.Call, quickly bool) (*engine.Analysis, error) {

@@ -15,6 +15,9 @@ const Dotless = "dotless"
 // MainPackage is a key of the TagBuild record: the import path of the functions that are named main.
 const MainPackage = "main"
 
+// Sources is a key of the TagBuild record: the hashes of the source; see package sourcesums.
+const Sources = "sources"
+
 // Mount is a key of the TagBuild record, once for each import path at which the recorder or a part of it lies.
 const Mount = "mount"
 

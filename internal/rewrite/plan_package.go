@@ -43,6 +43,7 @@ type part struct {
 	files  []*file // once they are read
 	unit   *probe.Unit
 	counts logformat.Build
+	sums   []string // of its files, once a binary has asked for them
 
 	probed  []selectors.Function // the functions with probes, in the order of the catalog
 	inlined int                  // how many functions were passed over because the compiler inlines them

@@ -137,6 +137,9 @@ func (a *assembly) addRoot(pkg *packagePlan, host *part, test bool) error {
 	if a.program.config.Verb == Test {
 		root.Further = root.Further.Add(logformat.Tested, pkg.ImportPath)
 	}
+	if root.Build != nil { // it comes last, since the recorder looks for the others from the front
+		root.Further = root.Further.Add(logformat.Sources, string(a.sumsOf(pkg, binary, test)))
+	}
 	if !host.blocked {
 		a.addChecks(&root, pkg.Dir, host == pkg.externalTests)
 		a.roots[host] = root

@@ -64,7 +64,7 @@ type Table struct {
 	Title   string
 	Columns []Column
 	Notes   []string // sentences to show below it, even if it has no rows
-	// Answer, if set, is the one of Notes that answers the view's question. A page shows it above the view.
+	// Answer, if set, answers the view's question. A page shows it above the view; other formats do if it is among the Notes.
 	Answer string
 
 	rows     []Row

@@ -14,6 +14,7 @@ type Usage struct {
 	Unknown   int64 // the part of Waits[trace.Other] whose events are not in the log
 	Idle      int64 // see package idle
 	IdleTotal int64 // with callees
+	WaitTotal int64 // all waits, with those of callees
 	Self      trace.Allocations
 	Total     trace.Allocations // with callees
 
@@ -43,7 +44,7 @@ func (u *Usage) Add(more *Usage, outermost bool) {
 	u.Unknown, u.Idle = u.Unknown+more.Unknown, u.Idle+more.Idle
 	if u.Self.Add(more.Self); outermost {
 		u.Total.Add(more.Total)
-		u.IdleTotal += more.IdleTotal
+		u.IdleTotal, u.WaitTotal = u.IdleTotal+more.IdleTotal, u.WaitTotal+more.WaitTotal
 	}
 }
 
@@ -72,7 +73,7 @@ func (u *Usage) Figures(self int64) model.Usage {
 	return figures
 }
 
-// HasUsage reports whether the event ends a call that waited, or in which anything was allocated or idle.
+// HasUsage reports whether the event ends a call in which anything waited or was allocated.
 func (s *Event) HasUsage() bool { return s.usage != 0 }
 
 // Usage returns that of the call which an exit in Events or Kept ends. It is nil
@@ -132,10 +133,11 @@ func (p *pairer) settle(s *Event, stack []frame, self int64) int64 {
 	call := &stack[depth+1]
 	u := call.usage
 	waited := u.Waited()
-	if u.IdleTotal += u.Idle; depth > 0 && (u.Total.Objects != 0 || u.IdleTotal != 0) {
+	u.IdleTotal, u.WaitTotal = u.IdleTotal+u.Idle, u.WaitTotal+waited
+	if depth > 0 && (u.Total.Objects != 0 || u.WaitTotal != 0) {
 		caller := p.usageOf(&stack[depth])
 		caller.Total.Add(u.Total)
-		caller.IdleTotal += u.IdleTotal
+		caller.IdleTotal, caller.WaitTotal = caller.IdleTotal+u.IdleTotal, caller.WaitTotal+u.WaitTotal
 	}
 	if *u != (Usage{}) {
 		p.usages = append(p.usages, *u)

@@ -298,7 +298,9 @@ type Edge struct {
 	Callee string `json:"callee"`
 	Calls  int64  `json:"calls"`
 	Total  int64  `json:"total_ns"` // of those that are outermost calls of Callee
-	Usage         // of Callee, in these calls
+	// Within is the part of Caller's total time that is in these calls. It is more than Total if Callee also calls Caller.
+	Within int64 `json:"-"`
+	Usage        // of Callee, in these calls
 }
 
 // MaxPathDepth is the most calls that a Path chains. Deeper calls count as
@@ -313,6 +315,7 @@ type Path struct {
 	Calls  int64
 	Total  int64
 	Self   int64
+	Waited int64 // the part of Total that was not running, in hidden callees too
 	Usage
 }
 

@@ -14,7 +14,7 @@ type edgeKey struct{ caller, callee int32 }
 
 type edgeSubtotal struct {
 	edgeKey
-	calls, total, self         int64
+	calls, total, within, self int64
 	unfinished, unfinishedSelf int64 // among calls and self
 	shown, blind               bool
 	usage                      *calls.Usage
@@ -43,7 +43,7 @@ func NewEdges(sel *calls.Selection) *Edges { return &Edges{sel, edgeSet{}} }
 // Read adds up the calls of each caller and callee.
 func (e *Edges) Read(ctx context.Context) error {
 	return e.sel.Scan(ctx, func(s *calls.Source) calls.Collector {
-		return &edgeCollector{edgeSet{}, e.all, make([]*edgeSubtotal, len(e.sel.Sites)), s.Hooked}
+		return &edgeCollector{edges: edgeSet{}, result: e.all, recent: make([]*edgeSubtotal, len(e.sel.Sites)), hooked: s.Hooked}
 	})
 }
 
@@ -51,7 +51,7 @@ func (e *Edges) Read(ctx context.Context) error {
 func (e *Edges) AddTo(_ context.Context, r *model.Report) error {
 	for _, t := range e.all.sorted(e.sel.Sites) {
 		caller, callee := e.sel.Sites[t.caller], e.sel.Sites[t.callee]
-		edge := model.Edge{Caller: caller.Name, Callee: callee.Name, Calls: t.calls, Total: t.total}
+		edge := model.Edge{Caller: caller.Name, Callee: callee.Name, Calls: t.calls, Total: t.total, Within: t.within}
 		if !t.blind {
 			edge.Usage = t.usage.Figures(t.self)
 		}
@@ -69,11 +69,21 @@ type edgeCollector struct {
 	edges, result edgeSet
 	recent        []*edgeSubtotal // by callee
 	hooked        bool
+	stacks        calls.PerStack[[]int32] // the site of each open call, or -1 if it is not counted
 }
 
 func (c *edgeCollector) Collect(in *calls.Stretch) error {
+	stack := c.stacks.Of(in.Stack)
 	for i := range in.Events {
 		s := &in.Events[i]
+		if s.IsEntry() {
+			for len(*stack) <= int(s.Depth) {
+				*stack = append(*stack, -1)
+			}
+			if (*stack)[s.Depth] = s.Site; s.Flags&calls.Counted == 0 {
+				(*stack)[s.Depth] = -1
+			}
+		}
 		if !s.IsExit() || s.Flags&calls.Counted == 0 {
 			continue
 		}
@@ -86,7 +96,9 @@ func (c *edgeCollector) Collect(in *calls.Stretch) error {
 			e.calls++
 		}
 		if s.Flags&calls.Outermost != 0 {
-			e.total += s.Total
+			e.total, e.within = e.total+s.Total, e.within+s.Total
+		} else if s.Site != s.Other && isFirstInside((*stack)[:s.Depth], s.Other, s.Site) {
+			e.within += s.Total
 		}
 		if e.self += s.Self; s.Kind == trace.Unfinished {
 			e.unfinished, e.unfinishedSelf = e.unfinished+1, e.unfinishedSelf+s.Self
@@ -99,10 +111,17 @@ func (c *edgeCollector) Collect(in *calls.Stretch) error {
 	return nil
 }
 
+// isFirstInside reports whether no call of callee is open inside the outermost call of caller.
+func isFirstInside(open []int32, caller, callee int32) bool {
+	outermost := slices.Index(open, caller)
+	return outermost >= 0 && !slices.Contains(open[outermost:], callee)
+}
+
 func (c *edgeCollector) Finish() error {
 	for key, from := range c.edges {
 		e := c.result.get(key)
 		e.calls, e.total, e.self = e.calls+from.calls, e.total+from.total, e.self+from.self
+		e.within += from.within
 		e.unfinished, e.unfinishedSelf = e.unfinished+from.unfinished, e.unfinishedSelf+from.unfinishedSelf
 		e.shown, e.blind = e.shown || from.shown, e.blind || !c.hooked
 		calls.AddUsage(&e.usage, from.usage, true)

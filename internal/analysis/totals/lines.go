@@ -140,7 +140,7 @@ func (p *profile) function(program string, frame *trace.Place) (f *profiled, err
 	if f = p.functions[name]; f == nil {
 		f = &profiled{SampledFunction: model.SampledFunction{Name: name}, site: p.selected[name]}
 		if f.site == nil {
-			f.site = unselectedSite(program, frame.Function)
+			f.site = UnselectedSite(program, frame.Function)
 		}
 		f.shown, err = p.Keeps(f.site)
 	}
@@ -148,7 +148,8 @@ func (p *profile) function(program string, frame *trace.Place) (f *profiled, err
 	return f, err
 }
 
-func unselectedSite(program, spelled string) *model.Site {
+// UnselectedSite describes a function that has no probe, by its name in a backtrace.
+func UnselectedSite(program, spelled string) *model.Site {
 	pkg := names.Package(spelled)
 	site := &model.Site{Index: -1, Name: names.Clean(spelled), Package: pkg, Project: names.PackageName(pkg)}
 	if site.Short = path.Base(pkg) + strings.TrimPrefix(site.Name, pkg); pkg == "main" {

@@ -57,6 +57,9 @@ func (t *PathTree) paths(sites []*model.Site) []model.Path {
 			if !child.blind {
 				path.Usage = child.usage.Figures(child.self)
 			}
+			if child.usage != nil {
+				path.Waited = child.usage.WaitTotal
+			}
 			paths = append(paths, path)
 			visit(child, len(paths)-1)
 		}
@@ -79,7 +82,7 @@ func flatPaths(sel *calls.Selection) []model.Path {
 			path := model.Path{Parent: -1, Site: sel.Sites[site], Calls: t.calls, Total: t.self, Self: t.self}
 			if t.timed > 0 && !t.blind {
 				path.Usage = t.usage.Figures(t.self)
-				path.Allocs, path.Bytes = path.SelfAllocs, path.SelfBytes
+				path.Allocs, path.Bytes, path.Waited = path.SelfAllocs, path.SelfBytes, path.Wait().Value
 			}
 			paths = append(paths, path)
 		}

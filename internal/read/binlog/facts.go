@@ -126,6 +126,6 @@ func decodeBuild(f logformat.Fields) trace.Build {
 	return trace.Build{
 		Selectors: b.Selectors, Selected: b.Selected, System: b.System,
 		Generated: b.Generated, Tests: b.Tests, Closures: b.Closures, NoSampling: b.NoSampling,
-		NoHooks: f.Get(logformat.NoHooks), Inlined: int(f.Int(logformat.Inlined)),
+		Sources: f.Get(logformat.Sources), NoHooks: f.Get(logformat.NoHooks), Inlined: int(f.Int(logformat.Inlined)),
 	}
 }

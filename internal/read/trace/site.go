@@ -48,6 +48,8 @@ type Build struct {
 
 	// NoSampling is why sampling would be unsafe in this program, if it would.
 	NoSampling string
+	// Sources holds the hashes of its source files, from format 3; see package sourcesums.
+	Sources string
 	// NoHooks is why the Go runtime has no hooks, in words that follow "because"; empty in format 1.
 	NoHooks string
 }

@@ -136,6 +136,66 @@ func TestControls(t *testing.T) {
 		w.want("#selection", "store.Save")
 		w.holds(`!run.find({process: 0, goroutine: 18, level: 1, start: 50e6, end: 60e6})`, "another call passes for the one that is named")
 	})
+	part("Back undoes one search", func(w window) {
+		for _, words := range [][]string{{"Lo", "ad"}, {"Save"}} {
+			w.search(words[0])
+			for _, more := range words[1:] {
+				w.await(`location.hash.endsWith('q=%s')`, words[0])
+				w.Type(more)
+			}
+			w.await(`location.hash.endsWith('q=%s')`, strings.Join(words, ""))
+		}
+		for _, want := range []string{"Load", ""} {
+			before := eval[string](w, `state.query`)
+			w.Eval(`history.back()`, nil)
+			w.await(`state.query !== %q && !address.applying`, before)
+			if got := eval[string](w, `byId('query').value`); got != want {
+				w.t.Errorf("Back from %q leads to %q, want %q", before, got, want)
+			}
+		}
+	})
+	part("the address is the whole view", func(w window) {
+		const shown = `JSON.stringify([run.groups.map(group => group.open), state.top, view.bottom, byId('legend').innerText,
+			byId('arrows').ariaPressed, [...state.unsearched], byId('selected').innerText])`
+		w.Click("#legend th", "count")
+		w.Resize(1400, 280, 1)
+		w.Click("#arrows", "")
+		w.Eval(`choice.select(run.find({process: 0, goroutine: 18, level: 1, start: 46e6}));
+			categories.set([0], 'unsearched', true); view.setOpen(run.groupOf(run.findTrack(0, 18)), false); view.arrange(); view.pan(0, 25); timeline.draw()`, nil)
+		w.await(`location.hash.includes('collapse=') && location.hash.includes('top=25')`)
+		before := eval[string](w, shown)
+		w.Click("nav button", "Functions")
+		w.Eval(`byId('functions-panel').scrollTop = 60`, nil)
+		w.await(`location.hash.includes('scroll=60')`)
+		w.Reload()
+		w.Eval(`ready`, nil)
+		w.holds(`byId('functions-panel').scrollTop === 60`, "the table is not scrolled as it was")
+		w.Eval(`history.back()`, nil)
+		w.await(`state.tab === 'timeline' && !address.applying`)
+		if after := eval[string](w, shown); after != before {
+			w.t.Errorf("after a reload and Back the page shows\n%s\nand before\n%s", after, before)
+		}
+		w.Resize(1400, 800, 1)
+	})
+	part("regular expression", func(w window) {
+		w.Click("nav button", "Flame graph")
+		w.search(`(load|SAVE)$`)
+		w.want("#matches", "(49.0ms)")
+		w.search(`(*File).Read`)
+		w.want("#matches", "(20.0ms)")
+	})
+	part("Copy is near", func(w window) {
+		w.search("Save")
+		w.Press("Enter")
+		for tabs := 0; eval[string](w, `document.activeElement.id`) != "copy-details"; tabs++ {
+			if w.Press("Tab"); tabs > 15 {
+				w.t.Fatal("Copy is more than 15 tabs from the search")
+			}
+		}
+		w.Eval(`byId('copy-details').textContent = 'Copy'; document.activeElement.blur()`, nil)
+		w.Press("c")
+		w.want("#copy-details", "Copied")
+	})
 	part("narrow details", func(w window) {
 		w.Resize(900, 700, 1)
 		w.Click("#toggle-legend", "")

@@ -12,8 +12,10 @@ import (
 // An excerpt is the source of one function.
 type excerpt struct {
 	First   int      `json:"first"` // the number of its first line
-	Lines   []string `json:"lines"`
+	Lines   []string `json:"lines,omitempty"`
 	Missing string   `json:"missing,omitempty"` // why there are none
+	// Unchecked says that the logs have no hash of the file, by which an edit would be noticed.
+	Unchecked bool `json:"unchecked,omitempty"`
 }
 
 // excerptOf returns the function at a site's line, or the declaration around a scope, an initialiser or a sample.

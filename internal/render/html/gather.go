@@ -20,6 +20,7 @@ type gathered struct {
 	document *table.Document
 	timeline *timeline.Timeline // nil if there is no time stamp to show
 	slowest  timeline.Slowest
+	stacks   []stack
 	moreTabs []table.Section
 }
 
@@ -72,6 +73,9 @@ func (g *gathered) addViews(ctx context.Context, e *engine.Analysis) error {
 		return err
 	}
 	g.report, g.document = result.Report, result.Document
+	if g.stacks, err = stacksOf(e.Selection(), g.report); err != nil {
+		return err
+	}
 	byView := map[string][]*table.Table{}
 	for _, section := range g.document.Sections {
 		for _, t := range section.Tables {

@@ -2,9 +2,9 @@ package html
 
 import (
 	"cmp"
-	"path"
 	"slices"
 
+	"github.com/instrument/instrument/internal/analysis/calls"
 	"github.com/instrument/instrument/internal/analysis/model"
 	"github.com/instrument/instrument/internal/analysis/timeline"
 	"github.com/instrument/instrument/internal/table"
@@ -14,11 +14,12 @@ import (
 
 // An edge is the calls of one site by another.
 type edge struct {
-	Caller *int  `json:"caller"` // nil for calls outside all others, and if the filters hide it
-	Hidden bool  `json:"hidden,omitempty"`
-	Callee int   `json:"callee"`
-	Calls  int64 `json:"calls"`
-	Total  int64 `json:"total"`
+	Caller *int   `json:"caller"`          // nil for calls outside all others, and if it has no figures
+	Other  string `json:"other,omitempty"` // what stands for a caller without figures
+	Callee int    `json:"callee"`
+	Calls  int64  `json:"calls"`
+	Total  int64  `json:"total"`  // of the callee's time
+	Within int64  `json:"within"` // of the caller's
 }
 
 // A criticalPath is a call, and the pieces of its critical path.
@@ -27,8 +28,8 @@ type criticalPath struct {
 	Pieces []model.PathPiece `json:"pieces"`
 }
 
-// addFunctionPages adds the callers, slowest calls and sampled lines of the report's functions.
-func (m *pageModel) addFunctionPages(report *model.Report, slowest timeline.Slowest) {
+// addFunctionPages adds the callers and the slowest calls of the report's functions.
+func (m *pageModel) addFunctionPages(sel *calls.Selection, report *model.Report, slowest timeline.Slowest) {
 	named := map[string]int{}
 	for i, f := range report.Functions {
 		if named[f.Name] = i; 0 <= f.Index && f.Index < len(slowest) {
@@ -37,36 +38,23 @@ func (m *pageModel) addFunctionPages(report *model.Report, slowest timeline.Slow
 			}
 		}
 	}
+	// A root's caller has no figures, but no filter of names hides it.
+	others := map[string]string{"": "(no selected function)"}
+	for i, site := range sel.Sites {
+		if site.Name != "" && sel.Traits[i].Shown {
+			others[site.Name] = printable(cmp.Or(site.Short, site.Name))
+		}
+	}
 	for _, e := range report.Edges {
 		callee, shown := named[e.Callee]
 		if !shown {
 			continue
 		}
-		one := edge{Callee: callee, Calls: e.Calls, Total: e.Total, Hidden: e.Caller != ""}
+		one := edge{Callee: callee, Calls: e.Calls, Total: e.Total, Within: e.Within, Other: cmp.Or(others[e.Caller], "(hidden by a filter)")}
 		if caller, shown := named[e.Caller]; shown && e.Caller != "" {
-			one.Caller, one.Hidden = &caller, false
+			one.Caller, one.Other = &caller, ""
 		}
 		m.Edges = append(m.Edges, one)
-	}
-	if report.Samples == nil {
-		return
-	}
-	// A sample names its file by the machine's folders, and a probed function by the import path, even in package main.
-	folders := map[string]string{}
-	for _, f := range report.Functions {
-		if f.Index >= 0 && f.File != "" {
-			folders[f.Package] = path.Dir(f.File)
-		}
-	}
-	for _, f := range report.Samples.Functions {
-		if i, shown := named[f.Name]; shown {
-			for _, line := range f.Lines {
-				m.Sites[i].Lines = append(m.Sites[i].Lines, [2]int64{int64(line.Line), line.Samples})
-			}
-			if source := &m.Sites[i].source; source.Index < 0 && len(f.Lines) > 0 {
-				source.File, source.Line = path.Join(cmp.Or(folders[source.Package], source.Package), path.Base(f.Lines[0].File)), f.Lines[0].Line
-			}
-		}
 	}
 }
 

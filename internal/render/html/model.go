@@ -26,7 +26,8 @@ type pageModel struct {
 	// Inclusive holds the total time of each "project" and each "author", where it is known.
 	Inclusive map[string]map[string]int64 `json:"inclusive"`
 
-	Paths         [][]int64      `json:"paths"` // parent, site and calls; then total and self by each weight
+	Paths         [][]int64      `json:"paths"`  // parent, site and calls; then total and self by each weight
+	Stacks        [][]int64      `json:"stacks"` // likewise for the weight "samples" alone, with samples for calls
 	Weights       []weight       `json:"weights"`
 	Edges         []edge         `json:"edges"`
 	Open          []timeline.Hit `json:"open"`
@@ -38,26 +39,29 @@ type pageModel struct {
 	From      int64              `json:"from"`
 	To        int64              `json:"to"`
 	Arguments string             `json:"arguments,omitempty"`
+	Rooted    bool               `json:"rooted,omitempty"` // the figures are of -root
 	Fleeting  bool               `json:"fleeting,omitempty"`
 
 	Draft   bool `json:"draft,omitempty"`   // the viewer is still reading the logs
 	Partial bool `json:"partial,omitempty"` // it has, or may have, more tabs to come
 	Live    bool `json:"live,omitempty"`
 
-	numbers []int // by Site.Index: one more than its place in Sites
+	numbers    []int          // by Site.Index: one more than its place in Sites
+	unselected map[string]int // the places in Sites of functions without an Index
 }
 
 // A site has the keys of a function in the JSON format, and some for display.
 type site struct {
 	model.Function
-	Short    string     `json:"short"`
-	Bare     string     `json:"bare,omitempty"`     // the end of Short, without package and pointer receiver, for narrow bars
-	Unlisted bool       `json:"unlisted,omitempty"` // it has no calls to show, and so no place in the legend
-	Root     bool       `json:"root,omitempty"`
-	IdleMark string     `json:"idleMark,omitempty"`
-	Bins     []int64    `json:"bins,omitempty"`    // from Min to Max, on a log scale
-	Slowest  [][6]int64 `json:"slowest,omitempty"` // process, goroutine, level, start, end and duration
-	Lines    [][2]int64 `json:"lines,omitempty"`   // line and samples
+	Short    string      `json:"short"`
+	Bare     string      `json:"bare,omitempty"`     // the end of Short, without package and pointer receiver, for narrow bars
+	Unlisted bool        `json:"unlisted,omitempty"` // it has no calls to show, and so no place in the legend
+	Root     bool        `json:"root,omitempty"`
+	IdleMark string      `json:"idleMark,omitempty"`
+	Bins     []int64     `json:"bins,omitempty"`    // from Min to Max, on a log scale
+	Slowest  [][6]int64  `json:"slowest,omitempty"` // process, goroutine, level, start, end and duration
+	Costs    *lineCosts  `json:"costs,omitempty"`   // if it is on a backtrace
+	Lines    []lineCosts `json:"lines,omitempty"`   // in order
 
 	source model.Site // where its source is, as the log spells that
 }
@@ -90,7 +94,8 @@ func gapsOf(s *calls.Source) (gaps []gap) {
 func newModel(a *engine.Analysis, report *model.Report) *pageModel {
 	m := &pageModel{
 		Sites: []site{}, Functions: len(report.Functions), Traced: report.Traced.Value,
-		Inclusive: map[string]map[string]int64{}, numbers: make([]int, len(a.Sites())),
+		Inclusive: map[string]map[string]int64{}, numbers: make([]int, len(a.Sites())), unselected: map[string]int{},
+		Rooted:      len(a.Options().Roots) > 0,
 		SlowestKept: timeline.SlowestKept, From: int64(a.Options().From), To: int64(a.Options().To), Arguments: printable(arguments(a)),
 	}
 	sel := a.Selection()
@@ -119,6 +124,8 @@ func (m *pageModel) add(f model.Function) {
 	}
 	if m.Sites = append(m.Sites, s); f.Index >= 0 {
 		m.numbers[f.Index] = len(m.Sites)
+	} else {
+		m.unselected[f.Name] = len(m.Sites) - 1
 	}
 }
 
@@ -131,12 +138,13 @@ func (m *pageModel) number(s *model.Site) int {
 }
 
 // numberAll numbers every site now, so that number changes nothing later, and concurrent requests may call it.
-func (m *pageModel) numberAll(sites []*model.Site) {
-	for _, s := range sites {
+func (m *pageModel) numberAll(sel *calls.Selection) {
+	for _, s := range sel.Sites {
 		if m.numbers[s.Index] == 0 {
 			ownsMessages := s.Name == "" && s.Project != ""
+			hasBarsOutsideRoot := m.Rooted && s.Name != "" && !s.Request && sel.Traits[s.Index].Shown
 			m.add(model.Function{Site: s})
-			m.Sites[len(m.Sites)-1].Unlisted = !ownsMessages
+			m.Sites[len(m.Sites)-1].Unlisted = !ownsMessages && !hasBarsOutsideRoot
 		}
 	}
 }

@@ -207,14 +207,14 @@ func (w window) events() string { return eval[string](w, `byId('events').textCon
 // The command that a thinned page offers must give every call of the range in view.
 func TestOfferedRangeHasFullDetail(t *testing.T) {
 	log := smallLog()
-	log.Info.Path = "my logs/it's.log"
+	log.Info.Path = "my  logs/it's.log"
 	options := views.Options{Raw: true, Filter: calls.Filter{Depth: 3}}
 	w := show(t, render(t, analysisOf(t, options, log), smallBudget()))
 	w.want("#detail", "About 4,000 calls are in view")
 	w.Eval(`view.setRange(50_000_400, 51_000_700); timeline.draw()`, nil)
 	w.Hover(w.at(1, 2, 50_507_000))
 	w.want("#tooltip", "chart.Clip", "only a preview")
-	words, err := shellquote.Split(w.text("#detail-command"))
+	words, err := shellquote.Split(eval[string](w, `getSelection().selectAllChildren(byId('detail-command')), String(getSelection())`))
 	want := []string{"instrument", "report", "-from", "50.00ms", "-to", "51.01ms", "-o", "detail.html", "-depth", "3", "-raw", log.Info.Path}
 	if err != nil || !slices.Equal(words, want) {
 		t.Fatalf("the command is %q (%v), want %q", words, err, want)

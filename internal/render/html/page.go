@@ -12,12 +12,23 @@ import (
 	"io"
 	"io/fs"
 	"strings"
+	"sync"
 
 	"github.com/instrument/instrument/internal/table"
 )
 
 //go:embed assets
 var assets embed.FS
+
+// These are made once, since a viewer that follows a process writes its page twice a second.
+var (
+	parsedLayout = sync.OnceValues(func() (*template.Template, error) { return template.ParseFS(assets, "assets/*.html") })
+	scripts      = map[string]func() (string, error){
+		"entry/document.js": sync.OnceValues(func() (string, error) { return bundle("entry/document.js") }),
+		"entry/offline.js":  sync.OnceValues(func() (string, error) { return bundle("entry/offline.js") }),
+		"entry/served.js":   sync.OnceValues(func() (string, error) { return bundle("entry/served.js") }),
+	}
+)
 
 // A page is what the template shows.
 type page struct {
@@ -77,7 +88,7 @@ func newPage(doc *table.Document) *page {
 }
 
 func (p *page) write(w io.Writer, styles []string, entry string) error {
-	layout, err := template.ParseFS(assets, "assets/*.html")
+	layout, err := parsedLayout()
 	if err != nil {
 		return err
 	}
@@ -85,7 +96,7 @@ func (p *page) write(w io.Writer, styles []string, entry string) error {
 	if err != nil {
 		return err
 	}
-	script, err := bundle(entry)
+	script, err := scripts[entry]()
 	if err != nil {
 		return err
 	}

@@ -231,9 +231,11 @@ func TestTablesAlone(t *testing.T) {
 }
 
 func TestComparisonShowsVerdicts(t *testing.T) {
-	changes := &table.Table{Columns: []table.Column{{Name: "verdict"}, {Name: "change", Kind: table.Change}}}
-	changes.Add(table.Cell{}, table.Float(0.9))
-	changes.Add(table.String("slower"), table.Float(0.3))
+	changes := &table.Table{View: "diff", Answer: "1 of 2 functions changed.", Columns: []table.Column{
+		{Name: "verdict"}, {Name: "change", Kind: table.Change}, {Name: "owner"}, {Name: "name", Kind: table.Name},
+	}}
+	changes.Add(table.Cell{}, table.Float(0.9), table.String("p (a)"), table.String(strings.Repeat("Long", 100)))
+	changes.Add(table.String("slower"), table.Float(0.3), table.String("p (a)"), table.String("f"))
 	var page bytes.Buffer
 	doc := &table.Document{
 		Verdicts: []table.Verdict{{Outcome: table.Failed, Text: "p (a) f: slower"}, {Outcome: table.Passed, Text: "-max-calls +0%"}},
@@ -247,11 +249,14 @@ func TestComparisonShowsVerdicts(t *testing.T) {
 	w.want(".Warning", "Warning FAIL is a folder's name")
 	w.want(".PASS", "PASS -max-calls +0%")
 	w.want(".worse", "+30.0%") // and not the noise above it
+	w.want(".answer", "1 of 2 functions changed.")
+	w.Resize(700, 600, 1)
+	w.holds(`(cell => cell.textContent === 'p (a)' && cell.getBoundingClientRect().right < innerWidth)(document.querySelector('td + td'))`, "the owner is out of sight")
 }
 
 func TestAdviceTab(t *testing.T) {
 	advice := &table.Table{View: "advice", Columns: []table.Column{{Name: "index", Kind: table.Count}, {Name: "class"}, {Name: "description"}, {Name: "measurement"}}}
-	advice.Add(table.Int(80), table.String("io"), table.String("Many small reads"), table.String("instrument run -system ."))
+	advice.Add(table.Int(80), table.String("io"), table.String("Many small reads"), table.String("instrument run -system . -- 'a  b'"))
 	options := Options{Tabs: []table.Section{{Name: "Advice", Tables: []*table.Table{advice}}}, Start: "Advice"}
 	var page bytes.Buffer
 	if err := Write(t.Context(), &page, analysisOf(t, views.Options{}, smallLog()), options); err != nil {
@@ -259,7 +264,7 @@ func TestAdviceTab(t *testing.T) {
 	}
 	w := show(t, page.Bytes())
 	w.want(".card", "80 Many small reads io")
-	w.want(".card code", "instrument run -system .")
+	w.holds(`document.querySelector('.card code').innerText === "instrument run -system . -- 'a  b'"`, "the command has lost a space")
 	w.Click("nav button", "Timeline")
 	w.Hover(w.at(1, 1, 10*ms))
 	w.want("#tooltip", "store.Load")

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"html/template"
 	"io"
+	"math"
 	"slices"
 	"strings"
 
@@ -66,7 +67,7 @@ func newReportPage(a *engine.Analysis, g *gathered) *page {
 	}
 	p := newPage(&doc)
 	p.Model = newModel(a, g.report)
-	p.Model.addFunctionPages(g.report, g.slowest)
+	p.Model.addFunctionPages(a.Selection(), g.report, g.slowest)
 	return p
 }
 
@@ -92,8 +93,9 @@ func factsOfRange(facts []table.Fact, filter calls.Filter, report *model.Report)
 // addOtherTabs adds all that follow the timeline.
 func (p *page) addOtherTabs(a *engine.Analysis, g *gathered, options Options) {
 	m := p.Model
+	places := &places{m, g.stacks}
 	if m.Fleeting = options.Fleeting; p.Timeline {
-		p.addFlameGraph(g.report, a.Options().All)
+		p.addFlameGraph(g.report, places, a.Options().All)
 		m.addInclusive(a, g.report)
 		m.addOpenCalls(g.report, g.document.Sections)
 		m.addCriticalPaths(g.report.Path)
@@ -103,7 +105,8 @@ func (p *page) addOtherTabs(a *engine.Analysis, g *gathered, options Options) {
 	} else {
 		p.Notes = append(p.Notes, whyNoTimeline(a))
 	}
-	if m.Functions > 0 {
+	places.addLines()
+	if m.Functions > 0 || len(g.stacks) > 0 {
 		p.Tabs = append(p.Tabs, tab{ID: "functions", Name: "Functions"})
 	}
 	p.addTabs(slices.Concat(g.document.Sections, options.Tabs, g.moreTabs, []table.Section{processSection(a)}), a.Options().All)
@@ -179,7 +182,7 @@ func (p *page) sayLimits(t *timeline.Timeline) {
 	}
 }
 
-func (p *page) addFlameGraph(report *model.Report, all bool) {
+func (p *page) addFlameGraph(report *model.Report, places *places, all bool) {
 	paths := report.Paths
 	if len(paths) == 0 {
 		return
@@ -187,11 +190,20 @@ func (p *page) addFlameGraph(report *model.Report, all bool) {
 	p.Tabs = append(p.Tabs, tab{ID: "flame", Name: "Flame graph"})
 	limit := maxPaths
 	if all {
-		limit = len(paths)
+		limit = math.MaxInt
 	}
-	if p.Model.addPaths(paths, model.RunningName(report.Processes), limit); len(paths) > limit {
+	m := p.Model
+	m.Weights = weightsOf(paths, model.RunningName(report.Processes))
+	if m.Paths = flameRows(paths, m.Weights, m.number, limit); len(paths) > limit {
 		p.FlameLimit = fmt.Sprintf("The page holds the widest %s of %s boxes; -all keeps every one.",
 			table.FormatCount(int64(len(p.Model.Paths))), table.FormatCount(int64(len(paths))))
+	}
+	if sampled := places.sampledPaths(); len(sampled) > 0 {
+		weights := []weight{{Name: "samples", of: m.Weights[0].of}}
+		m.Stacks = flameRows(sampled, weights, places.number, limit)
+		if m.Weights = append(m.Weights, weights...); len(sampled) > limit {
+			p.FlameLimit += " Of the sampled stacks it holds only the widest; -all keeps every one."
+		}
 	}
 	depths := make([]int, len(paths))
 	for i, path := range paths {

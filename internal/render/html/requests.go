@@ -14,6 +14,7 @@ import (
 	"github.com/instrument/instrument/internal/analysis/critical"
 	"github.com/instrument/instrument/internal/analysis/model"
 	"github.com/instrument/instrument/internal/analysis/timeline"
+	"github.com/instrument/instrument/internal/sourcesums"
 )
 
 const (
@@ -25,11 +26,12 @@ const (
 
 // A question is the JSON body of a request. Each kind uses some of its fields.
 type question struct {
-	Edition  int // the one that the page shows; Site, Calls and Marks are numbers of its sites
-	Follow   bool
-	From, To int64
-	Site     int
-	Call     timeline.Hit
+	Edition      int // the one that the page shows; Site, Calls and Marks are numbers of its sites
+	Follow, Hold bool
+	Stamp        stamp
+	From, To     int64
+	Site         int
+	Call         timeline.Hit
 
 	Calls, Marks []int
 	Text         string
@@ -45,8 +47,8 @@ func (v *Viewer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	answer := map[string]func(context.Context, *edition, *question) (any, error){
-		"/status": func(_ context.Context, _ *edition, q *question) (any, error) { return v.status(q.Follow), nil },
-		"/source": v.source, "/timeline": answerTimeline, "/find": answerFind, "/path": answerPath,
+		"/status": func(_ context.Context, _ *edition, q *question) (any, error) { return v.status(q), nil },
+		"/source": v.source, "/timeline": answerTimeline, "/find": answerFind, "/path": answerPath, "/stamp": answerStamp, "/time": answerTime,
 	}[r.URL.Path]
 	if answer == nil || r.Method != http.MethodPost {
 		http.NotFound(w, r)
@@ -84,7 +86,8 @@ func (v *Viewer) servePage(w http.ResponseWriter, r *http.Request) {
 	case <-time.After(time.Until(v.began.Add(patience))):
 	case <-r.Context().Done():
 	}
-	e := v.borrow(0)
+	number, _ := strconv.Atoi(r.URL.Query().Get("frozen")) // without one, the current edition will do
+	e := v.borrow(number)
 	defer e.users.Done()
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	_, _ = w.Write(bytes.Replace(e.page, []byte(`data-edition=""`), fmt.Appendf(nil, `data-edition="%d"`, e.number), 1))
@@ -142,9 +145,33 @@ func (v *Viewer) source(ctx context.Context, e *edition, q *question) (any, erro
 	if v.options.Source == nil || site.File == "" {
 		return excerpt{Missing: "The log does not say where its source is."}, nil
 	}
-	text, err := v.options.Source(ctx, site.File)
-	if err != nil {
-		return excerpt{Missing: printable("Cannot read " + strconv.Quote(site.File) + ": " + err.Error() + ".")}, nil
+	// The processes may be of several programs, or of several builds of one.
+	var failure error
+	var text []byte
+	var checked bool
+	asked := map[sourcesums.Sums]bool{}
+	for _, s := range e.analysis.Selection().Sources {
+		sums := sourcesums.Sums(s.Build.Sources)
+		if asked[sums] {
+			continue
+		}
+		file, err := v.options.Source(ctx, s.Path, site.File)
+		if asked[sums] = true; err != nil {
+			failure = err
+			continue
+		}
+		known, same := sums.Check(site.File, file)
+		if known && !same {
+			return excerpt{Missing: "The source has changed since the program was built, so it is not shown. The lines' numbers are those of the build."}, nil
+		}
+		if known || !checked {
+			text, checked = file.Text, known
+		}
 	}
-	return excerptOf(text, site), nil
+	if text == nil && failure != nil {
+		return excerpt{Missing: printable("Cannot read " + strconv.Quote(site.File) + ": " + failure.Error() + ".")}, nil
+	}
+	function := excerptOf(text, site)
+	function.Unchecked = !checked
+	return function, nil
 }

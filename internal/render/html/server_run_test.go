@@ -121,6 +121,11 @@ func TestTimeWithoutDataIsShaded(t *testing.T) {
 	if w.column(18, 0, 85*ms)[0] != paper {
 		t.Error("the time after the pause is shaded")
 	}
+	w.Hover(w.at(18, 0, 40*ms))
+	w.want("#tooltip", "on goroutine 18 of test 7")
+	w.holds(`(written => (gutter.draw(new Proxy(new OffscreenCanvas(9, 9).getContext('2d'), {
+		get: (real, key) => key === 'fillText' ? text => written.push(text) : real[key].bind?.(real) ?? real[key], set: (real, key, value) => Reflect.set(real, key, value),
+	})), written[written.indexOf('goroutine 18') + 1] === 'test 7'))([])`, "a lane of a group does not name its process")
 	w.holds(`!details.gapAt(view.x(75e6), view.rowY(run.findTrack(1, 1), 0))`, "another process seems paused too")
 }
 

@@ -33,6 +33,7 @@ type grid struct {
 	Cards    []card
 	Notes    []string
 	Sortable bool
+	Wraps    bool // its names give way to its other columns
 }
 
 type cell struct {
@@ -112,7 +113,12 @@ func newGrid(t *table.Table, limit int) grid {
 		g.Sortable = g.Sortable && row.Indent == 0
 	}
 	if g.Sortable && len(g.Cards) == 0 {
-		g.leadWithName()
+		if t.View == "diff" { // its many figures would push the owner out of sight
+			g.leadWith(func(c cell) bool { return c.Text == "owner" })
+			g.Wraps = true
+		}
+		// Views put names last for the sake of terminals, where they would push the figures out of line.
+		g.leadWith(func(c cell) bool { return c.Class == "name" })
 	}
 	return g
 }
@@ -122,10 +128,9 @@ func isNoise(verdict string) bool {
 	return slices.Contains([]string{"", "~", "same", "same calls"}, verdict)
 }
 
-// leadWithName moves the first column of names to the front. Views put it last
-// for the sake of terminals, where it would push the figures out of line.
-func (g *grid) leadWithName() {
-	at := slices.IndexFunc(g.Columns, func(c cell) bool { return c.Class == "name" })
+// leadWith moves the first such column to the front, unless the table is in order of time.
+func (g *grid) leadWith(wanted func(cell) bool) {
+	at := slices.IndexFunc(g.Columns, wanted)
 	if at < 0 || slices.ContainsFunc(g.Columns, func(c cell) bool { return c.Class == "num time" }) {
 		return
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/instrument/instrument/internal/analysis/engine"
 	"github.com/instrument/instrument/internal/analysis/model"
 	"github.com/instrument/instrument/internal/analysis/timeline"
+	"github.com/instrument/instrument/internal/sourcesums"
 	"github.com/instrument/instrument/internal/table"
 )
 
@@ -20,8 +21,8 @@ type ViewerOptions struct {
 	Open func(quickly bool) (*engine.Analysis, error)
 	// Page, if set, says what the page holds besides the analysis.
 	Page func(*engine.Analysis) Options
-	// Source, if set, returns the Go file that a log calls by this name.
-	Source func(ctx context.Context, file string) ([]byte, error)
+	// Source, if set, returns the Go file that the log at a path calls by this name.
+	Source func(ctx context.Context, log, file string) (sourcesums.File, error)
 }
 
 // A Viewer is an http.Handler for a report's page that reads the logs as it is zoomed.
@@ -37,14 +38,15 @@ type Viewer struct {
 
 	mu       sync.Mutex
 	current  *edition
-	previous *edition // still answers, for pages that have yet to learn of the current one
+	older    []*edition      // still answer, for pages that hold them or have yet to learn of the current one
+	wasLive  map[string]bool // by the path of a process's log
 	editions int
 	busy     bool      // an edition is being made
 	rested   time.Time // when the next may be begun
 	failure  error     // of the last one
 }
 
-// An edition is the logs as they were opened once, and a page of them. It does not change.
+// An edition is the logs as they were opened once, and a page of them. What it shows does not change.
 type edition struct {
 	number   int
 	analysis *engine.Analysis
@@ -52,6 +54,7 @@ type edition struct {
 	model    *pageModel
 	page     []byte
 	users    *sync.WaitGroup // of the analysis
+	held     time.Time       // when a page last said that it stays with this edition; guarded by Viewer.mu
 }
 
 // NewViewer returns as soon as the logs are open, and reads them in the background until it is closed.
@@ -60,7 +63,7 @@ func NewViewer(options ViewerOptions) (*Viewer, error) {
 }
 
 func newViewer(options ViewerOptions, scale timeline.Scale) (*Viewer, error) {
-	v := &Viewer{options: options, scale: scale, began: time.Now(), first: make(chan struct{}), busy: true}
+	v := &Viewer{options: options, scale: scale, began: time.Now(), first: make(chan struct{}), busy: true, wasLive: map[string]bool{}}
 	draft, err := v.open(true)
 	if err != nil {
 		return nil, err
@@ -80,7 +83,7 @@ func (v *Viewer) Close() error {
 	v.stop()
 	v.mu.Unlock()
 	v.work.Wait()
-	v.dropPrevious()
+	v.dropOlder(0)
 	v.work.Wait()
 	return v.current.close()
 }
@@ -144,7 +147,7 @@ func (e *edition) render(g *gathered, options Options, stage stage) error {
 	e.model.Live = slices.ContainsFunc(e.analysis.Processes(), func(p model.Process) bool { return p.Live })
 	if e.survey != nil {
 		p.addTimelineTab()
-		e.model.numberAll(e.analysis.Sites())
+		e.model.numberAll(e.analysis.Selection())
 		e.model.Timeline = e.survey.Blank()
 	}
 	switch stage {
@@ -196,7 +199,7 @@ func (v *Viewer) complete(draft *edition, onShow bool) (*edition, error) {
 
 // renew completes the draft on show, if one is given, or else opens the logs anew.
 func (v *Viewer) renew(draft *edition) {
-	v.dropPrevious()
+	v.dropOlder(maxHeld)
 	began := time.Now()
 	var whole *edition
 	var err error
@@ -205,7 +208,7 @@ func (v *Viewer) renew(draft *edition) {
 	}
 	// Logs that were opened quickly may turn out to be damaged.
 	if whole == nil && v.ctx.Err() == nil {
-		v.dropPrevious()
+		v.dropOlder(maxHeld)
 		if draft, err = v.open(false); err == nil {
 			if whole, err = v.complete(draft, false); err != nil {
 				_ = draft.close()
@@ -219,54 +222,4 @@ func (v *Viewer) renew(draft *edition) {
 	defer v.mu.Unlock()
 	// Following a large log must not take a whole core from the process that writes it.
 	v.busy, v.failure, v.rested = false, err, time.Now().Add(time.Since(began))
-}
-
-func (v *Viewer) publish(e *edition) {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	v.editions++
-	v.previous, v.current, e.number = v.current, e, v.editions
-}
-
-// dropPrevious comes before each renewal, so that no more than two editions take memory.
-func (v *Viewer) dropPrevious() {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	if old := v.previous; old != nil && old.users != v.current.users {
-		v.work.Go(func() { _ = old.close() })
-	}
-	v.previous = nil
-}
-
-// borrow returns the edition with this number, or else the current one. It stays open until users.Done is called.
-func (v *Viewer) borrow(number int) *edition {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	e := v.current
-	if v.previous != nil && v.previous.number == number {
-		e = v.previous
-	}
-	e.users.Add(1)
-	return e
-}
-
-// A status is what the page asks for while it waits for a newer edition.
-type status struct {
-	Edition int    `json:"edition"`
-	Failure string `json:"failure,omitempty"`
-}
-
-// status begins a new edition if the page follows a live process.
-func (v *Viewer) status(follow bool) status {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	if follow && v.current.model.Live && !v.busy && time.Now().After(v.rested) && v.ctx.Err() == nil {
-		v.busy = true
-		v.work.Go(func() { v.renew(nil) })
-	}
-	s := status{Edition: v.current.number}
-	if v.failure != nil {
-		s.Failure = printable(v.failure.Error())
-	}
-	return s
 }

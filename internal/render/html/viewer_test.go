@@ -1,7 +1,9 @@
 package html
 
 import (
+	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -14,7 +16,6 @@ import (
 	"github.com/instrument/instrument/internal/analysis/engine"
 	"github.com/instrument/instrument/internal/analysis/timeline"
 	"github.com/instrument/instrument/internal/analysis/views"
-	"github.com/instrument/instrument/internal/read/trace"
 	"github.com/instrument/instrument/internal/render/html/internal/browser"
 	"github.com/instrument/instrument/internal/table"
 )
@@ -124,25 +125,6 @@ func TestViewerHasEveryCall(t *testing.T) {
 	w.await(`byId('selected').innerText.includes('40.0µs')`)
 }
 
-func TestSourceHasSamplesByLine(t *testing.T) {
-	needBrowser(t)
-	log := smallLog()
-	log.Sample(0, 2, trace.Location{Function: "chart.hot", File: "/home/ann/chart/hot.go", Line: 4})
-	log.Sample(0, 1, trace.Location{Function: "chart.hot", File: "/home/ann/chart/hot.go", Line: 3})
-	address := serve(t, ViewerOptions{
-		Open: func(bool) (*engine.Analysis, error) { return analysisOf(t, views.Options{}, log), nil },
-		Source: func(_ context.Context, file string) ([]byte, error) {
-			return fmt.Appendf(nil, "package chart\n\nfunc hot() {\n\tspin(%q, \"<img>\")\n}\n\nfunc other() {}\n", file), nil
-		},
-	})
-	awaitFigures(t, address)
-	w := visit(t, address+"#tab=functions&function=chart.hot")
-	w.await(`document.querySelector('.source')`)
-	if got, want := w.text(".source"), `1 sample 3 func hot() { 2 samples 4 spin("chart/hot.go", "<img>") 5 }`; got != want {
-		t.Errorf("the source is %q, want %q", got, want)
-	}
-}
-
 func TestViewerRefusesNonsense(t *testing.T) {
 	address := serve(t, ViewerOptions{Open: func(bool) (*engine.Analysis, error) { return analysisOf(t, views.Options{}, smallLog()), nil }})
 	awaitFigures(t, address)
@@ -155,6 +137,8 @@ func TestViewerRefusesNonsense(t *testing.T) {
 		{"timeline", `{"edition": 7}`, http.StatusNoContent},
 		{"find", `{"edition": 2, "calls": [-1, 99999]}`, http.StatusOK},
 		{"path", `{"edition": 2, "call": {"process": 5}}`, http.StatusOK},
+		{"stamp", `{"edition": 2, "call": {"process": 5}}`, http.StatusBadRequest},
+		{"time", `{"edition": 2, "call": {"process": -1}, "stamp": {"pid": 7, "ticks": -5}}`, http.StatusOK},
 		{"source", `{"edition": 2, "site": 99999}`, http.StatusBadRequest},
 		{"source", `{"edition": 2, "site": "go.mod"}`, http.StatusBadRequest},
 		{"go.mod", `{}`, http.StatusNotFound},
@@ -174,7 +158,7 @@ func TestRealServer(t *testing.T) {
 	needBrowser(t)
 	dir := buildExample(t, "server", "shop", "-select", "server.sel")
 	runIn(t, dir, "./shop", "-env:INSTRUMENT_LOG=run", "-env:INSTRUMENT_SAMPLE=250", "-wait", "lock", "-requests", "1500", "-delay", "5ms")
-	address, _ := start(t, dir, command(t), "view", "-open=false", "-root", "ServeHTTP", "-slowest", "2", ".")
+	address, _ := start(t, dir, command(t), "view", "-open=false", "-root", "ServeHTTP", "-slowest", "2", "-band", "p95", ".")
 	awaitFigures(t, address)
 	w := visit(t, address+"#tab=timeline")
 	pictures := func(name string) {
@@ -196,10 +180,11 @@ func TestRealServer(t *testing.T) {
 	pictures("function")
 
 	w.Click("nav button", "Flame graph")
-	for weight, want := range map[string]string{"Waits": "taxRate", "Bytes": "MB", "CPU": "render"} {
+	for weight, want := range map[string]string{"Waits": "taxRate", "Bytes": "MB", "CPU": "render", "Samples": "render"} {
 		w.Click("#weights button", weight)
 		w.want("#flames", want)
 	}
+	w.Click("#weights button", "Samples")
 	pictures("flame")
 
 	w.Click("nav button", "Transactions")
@@ -211,10 +196,15 @@ func TestRealServer(t *testing.T) {
 	w.holds(`byId('trouble').hidden`, "a request failed")
 }
 
-// TestWaitLeadsToItsWaker needs a program whose waits are known, and uses the offline file.
-func TestWaitLeadsToItsWaker(t *testing.T) {
+// TestRelay needs a real program whose waits are known. One build serves both parts.
+func TestRelay(t *testing.T) {
 	needBrowser(t)
 	dir := buildExample(t, "relay", "relay", "-select", "relay.sel")
+	t.Run("a wait leads to its waker", func(t *testing.T) { checkWaitLeadsToItsWaker(t, dir) })
+	t.Run("the viewer follows it", func(t *testing.T) { checkViewerFollows(t, dir) })
+}
+
+func checkWaitLeadsToItsWaker(t *testing.T, dir string) {
 	runIn(t, dir, "./relay", "-env:INSTRUMENT_LOG=run")
 	runIn(t, dir, command(t), "report", ".", "-root", "request", "-slowest", "1", "-o", "run.html")
 	page, err := os.ReadFile(filepath.Join(dir, "run.html"))
@@ -241,14 +231,39 @@ func TestWaitLeadsToItsWaker(t *testing.T) {
 	w.screenshot("path")
 }
 
-func TestViewerFollowsALiveProcess(t *testing.T) {
-	needBrowser(t)
-	dir := buildExample(t, "relay", "relay", "-select", "relay.sel")
-	start(t, dir, "./relay", "-env:INSTRUMENT_LOG=run", "-forever")
-	address, _ := start(t, dir, command(t), "view", "-open=false", ".")
+func checkViewerFollows(t *testing.T, dir string) {
+	logs := t.TempDir()
+	_, pid := start(t, dir, "./relay", "-env:INSTRUMENT_LOG="+filepath.Join(logs, "run"), "-forever")
+	address, _ := start(t, dir, command(t), "view", "-open=false", logs)
 	awaitFigures(t, address)
 	w := visit(t, address+"#q=main.fetch")
 	w.want("#follow", "Follow")
-	before := eval[[2]int64](w, `[matches.found.length, model.timeline.end]`)
-	w.await(`matches.found.length > %d && view.end > %d && view.fits`, before[0], before[1]+100*ms)
+	w.Eval(`search.next(1)`, nil)
+	before := eval[[2]int64](w, `view.fit(), [matches.found.length, model.timeline.end]`)
+	w.await(`matches.found.length > %d && view.end > %d && view.fits && !address.applying`, before[0], before[1]+100*ms)
+	w.want("#matches", "1 of ")
+	w.holds(`choice.selected && state.chosen.stamp.pid === `+fmt.Sprint(pid), "the chosen call has not lasted")
+
+	// Main has no probe. It waits in request, and its file is then edited.
+	w.Eval(`location.hash = 'tab=functions&function=main.main'`, nil)
+	w.await(`document.querySelector('.source')`)
+	w.holds(`/\ds\s+\d+\s+request\(jobs\)/.test(document.querySelector('.source').innerText)`, "no wait stands beside the call")
+	w.holds(`!byId('function-page').innerText.includes('no hash')`, "the build recorded no hash")
+	text, err := os.ReadFile(filepath.Join(dir, "main.go"))
+	if err == nil {
+		err = os.WriteFile(filepath.Join(dir, "main.go"), bytes.Replace(text, []byte("\tflag.Parse()"), []byte("\n\tflag.Parse()"), 1), 0o600)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	w.Reload()
+	w.await(`document.querySelector('.source')`)
+	w.want("#function-page", "The source has changed")
+
+	w.Click("nav button", "Timeline")
+	process, err := os.FindProcess(pid)
+	if err = errors.Join(err, process.Kill()); err != nil {
+		t.Fatal(err)
+	}
+	w.await(`byId('liveness').innerText.includes('relay %d was killed')`, pid)
 }

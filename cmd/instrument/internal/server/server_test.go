@@ -82,15 +82,14 @@ func TestSourceIsOnlyGoInAPackage(t *testing.T) {
 		}
 	}
 	_ = os.Symlink(filepath.Join(outer, "outside.go"), filepath.Join(dir, "link.go")) // it is refused if it is absent, too
-	t.Chdir(dir)
 	for file, want := range map[string]string{
 		"example.test/app/main.go": "package main", "example.test/app/lib_test/lib_test.go": "package lib_test",
 		"command-line-arguments/main.go": "package main", "errors/errors.go": "package errors",
 		"example.test/app/notes.txt": "", "example.test/app/link.go": "", "example.test/app/../outside.go": "",
 		"../outside.go": "", filepath.ToSlash(filepath.Join(outer, "outside.go")): "", "example.test/other/main.go": "", "main.go": "",
 	} {
-		if text, err := Source(t.Context(), file); !strings.Contains(string(text), want) || (err != nil) != (want == "") {
-			t.Errorf("%s gives %.40q, %v", file, text, err)
+		if got, err := Source(t.Context(), dir, file); !strings.Contains(string(got.Text), want) || (err != nil) != (want == "") {
+			t.Errorf("%s gives %.40q, %v", file, got.Text, err)
 		}
 	}
 }
@@ -138,7 +137,7 @@ func TestSourceFetchesNoPrivateModule(t *testing.T) {
 	t.Setenv("PATH", dir+string(os.PathListSeparator)+os.Getenv("PATH"))
 	t.Setenv("GOPRIVATE", "example.test")
 	t.Setenv("GOMODCACHE", t.TempDir())
-	if _, err := Source(t.Context(), private+"/a.go"); err == nil {
+	if _, err := Source(t.Context(), "", private+"/a.go"); err == nil {
 		t.Error("it found a module that is not there")
 	}
 	if asked, err := os.ReadFile("asked"); err == nil {

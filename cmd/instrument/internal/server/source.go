@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,23 +12,29 @@ import (
 	"strings"
 
 	"golang.org/x/mod/module"
+
+	"github.com/instrument/instrument/internal/sourcesums"
 )
 
 const maxSource = 16 << 20 // bytes
 
 // Source reads the file that a log names by its package's import path and its own name. The
-// go command finds the package from the working directory, and fetches nothing. Since anyone
+// go command finds the package from the folder dir, and fetches nothing. Since anyone
 // may have written the log, the file must be Go source, and inside that package's folder.
-func Source(ctx context.Context, file string) ([]byte, error) {
+func Source(ctx context.Context, dir, file string) (sourcesums.File, error) {
 	pkg, name := path.Split(file)
 	pkg = strings.TrimSuffix(pkg, "/")
 	if path.Ext(name) != ".go" || module.CheckImportPath(pkg) != nil {
-		return nil, errors.New("that is not a Go file of a package")
+		return sourcesums.File{}, errors.New("that is not a Go file of a package")
 	}
-	folder, err := packageFolder(ctx, pkg)
-	if err != nil {
-		return nil, err
+	folder, found, err := findPackage(ctx, dir, pkg)
+	if err == nil {
+		found.Text, err = readInside(folder, name)
 	}
+	return found, err
+}
+
+func readInside(folder, name string) ([]byte, error) {
 	root, err := os.OpenRoot(folder)
 	if err != nil {
 		return nil, err
@@ -46,19 +53,34 @@ func Source(ctx context.Context, file string) ([]byte, error) {
 	return io.ReadAll(io.LimitReader(opened, maxSource))
 }
 
-func packageFolder(ctx context.Context, pkg string) (string, error) {
+// listing gives a package's path, its folder, and its module's path and version, a line each.
+const listing = `{{.ImportPath}}
+{{.Dir}}
+{{if .Standard}}` + sourcesums.Standard + `{{else}}{{with .Module}}{{.Path}}{{end}}{{end}}
+{{with .Module}}{{with .Replace}}{{.Version}}{{else}}{{.Version}}{{end}}{{end}}
+`
+
+// findPackage returns a package's folder, and a file with its module and no text.
+func findPackage(ctx context.Context, dir, pkg string) (folder string, file sourcesums.File, err error) {
 	if pkg == "command-line-arguments" { // as after "go run main.go"
-		return ".", nil
+		return cmp.Or(dir, "."), file, nil
 	}
-	for _, candidate := range []string{pkg, strings.TrimSuffix(pkg, "_test")} {
-		list := exec.CommandContext(ctx, "go", "list", "-e", "-find", "-f", "{{.ImportPath}}\n{{.Dir}}", "--", candidate)
+	ask := func(args ...string) []string {
+		command := exec.CommandContext(ctx, "go", args...)
+		command.Dir = dir
 		// Without GONOPROXY=none, the modules of GOPRIVATE would still be fetched from their
 		// own hosts. The user's GOFLAGS might let the go command change go.mod.
-		list.Env = append(os.Environ(), "GOPROXY=off", "GONOPROXY=none", "GOFLAGS=-buildvcs=false")
-		out, _ := list.Output()
-		if listed, folder, _ := strings.Cut(strings.TrimSpace(string(out)), "\n"); listed == candidate && folder != "" {
-			return folder, nil
+		command.Env = append(command.Environ(), "GOPROXY=off", "GONOPROXY=none", "GOFLAGS=-buildvcs=false")
+		out, _ := command.Output()
+		return strings.Split(string(out), "\n")
+	}
+	for _, candidate := range []string{pkg, strings.TrimSuffix(pkg, "_test")} {
+		if lines := ask("list", "-e", "-find", "-f", listing, "--", candidate); len(lines) > 3 && lines[0] == candidate && lines[1] != "" {
+			if file.Module, file.Version = lines[2], lines[3]; file.Module == sourcesums.Standard {
+				file.Version = ask("env", "GOVERSION")[0]
+			}
+			return lines[1], file, nil
 		}
 	}
-	return "", errors.New(`its package is not found from here; start "instrument view" in the program's module`)
+	return "", file, errors.New(`its package is not found from here; start "instrument view" in the program's module`)
 }

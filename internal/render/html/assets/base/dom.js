@@ -44,6 +44,25 @@ export function confirmCopy(button, from) {
 }
 
 /**
+ * Notes which control has the focus. The result gives that back, if the control has been replaced by one of the same name.
+ * @returns {() => void}
+ */
+export function rememberFocus() {
+  const focused = /** @type {HTMLElement} */ (document.activeElement),
+    around = focused.parentElement.closest('[id]')?.id;
+  /** @param {Element} node */
+  const nameOf = node => node.ariaLabel ?? node.textContent;
+  const peers = () => [.../** @type {NodeListOf<HTMLElement>} */ (byId(around)?.querySelectorAll(focused.localName) ?? [])];
+  /** @param {HTMLElement} node */
+  const isNamesake = node => nameOf(node) === nameOf(focused);
+  const [place, among] = [peers(), peers().filter(isNamesake)].map(nodes => nodes.indexOf(focused));
+  return () => {
+    if (focused.isConnected || document.activeElement !== document.body) return;
+    (peers().filter(isNamesake)[among] ?? peers()[place])?.focus({preventScroll: true});
+  };
+}
+
+/**
  * Follows a pointer until it is released, and then says whether it moved.
  * @param {HTMLElement} target @param {PointerEvent} down @param {(event: PointerEvent) => void} move @param {(moved: boolean) => void} [release]
  */

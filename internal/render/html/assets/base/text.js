@@ -40,3 +40,9 @@ export function formatTime(ns, precision, largest = ns) {
   const [scale, unit] = largest >= 1e9 ? [1e9, 's'] : largest >= 1e6 ? [1e6, 'ms'] : largest >= 1e3 ? [1e3, 'µs'] : [1, 'ns'];
   return (ns / scale).toFixed(Math.max(0, Math.ceil(Math.log10(scale / Math.max(precision, 1)) - 1e-9))) + unit;
 }
+
+/**
+ * A few letters that stand for a text: its FNV-1a hash.
+ * @param {string} text
+ */
+export const digest = text => ([...text].reduce((sum, c) => Math.imul(sum ^ c.codePointAt(0), 16777619), 2166136261) >>> 0).toString(36);

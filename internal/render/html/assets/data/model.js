@@ -36,5 +36,8 @@ export async function loadModel(source) {
 export const slowestOf = site =>
   (site.slowest ?? []).map(([process, goroutine, level, start, end, duration]) => ({process, goroutine, level, start, end, duration}));
 
+/** @param {Site} site @param {number} [index] */
+export const hasPage = (site, index = sites.indexOf(site)) => index < model.functions || Boolean(site.costs);
+
 // Time running is CPU time only where the recorder had the thread's clock.
-export const hasCPUTime = () => model.weights.some(weight => weight.name === 'cpu');
+export const hasCPUTime = () => model.weights?.some(weight => weight.name === 'cpu');

@@ -28,6 +28,12 @@ export function processName({process}) {
 }
 
 /**
+ * A goroutine's id says little without its process, if there are several.
+ * @param {{process: number}} of
+ */
+export const ofProcess = of => (model.processes.length > 1 ? ` of ${processName(of)}` : '');
+
+/**
  * Without hooks a log may only know that a goroutine runs a wrapper or a function literal. The group's first call then gives the name.
  * @param {Group} group
  */

@@ -12,6 +12,8 @@ const ownerOf = (offsets, item) => lowerBound(offsets, item + 1) - 1;
 /** @param {Thing} [thing] */
 export const isPlaced = thing => (thing?.call ?? thing?.mark ?? thing?.wait) !== undefined;
 
+const TICK = 2; // nanoseconds by which a time that was made from a stamp may be off
+
 /** @typedef {ReturnType<typeof unpack>} Unpacked */
 
 export const run = {
@@ -105,12 +107,14 @@ export const run = {
     if (track < 0) return;
     if (wait) {
       const {first} = this.waits,
-        at = lowerBound(this.waits.start, start, first[track], first[track + 1]);
-      return at < first[track + 1] && this.waits.start[at] === start ? {wait: at} : undefined;
+        at = lowerBound(this.waits.start, start - TICK, first[track], first[track + 1]);
+      return at < first[track + 1] && this.waits.start[at] <= start + TICK ? {wait: at} : undefined;
     }
     if (mark) {
-      const [from, to] = this.marksBetween(track, start, start);
-      for (let at = from; at < to; at++) if (this.marks.level[at] === level) return {mark: at};
+      for (const slack of [0, TICK]) {
+        const [from, to] = this.marksBetween(track, start - slack, start + slack);
+        for (let at = from; at < to; at++) if (this.marks.level[at] === level) return {mark: at};
+      }
       return;
     }
     /** @param {number} call */
@@ -118,10 +122,10 @@ export const run = {
     const call =
       this.findCall(process, goroutine, start, each => ends(each) && this.place({call: each}).level === level) ??
       this.findCall(process, goroutine, start, ends) ??
-      // A live process's unfinished call grows.
-      this.findCall(process, goroutine, start, each => model.live && this.place({call: each}).level === level);
+      // A call that was running has grown, or has ended.
+      this.findCall(process, goroutine, start, each => this.place({call: each}).level === level, TICK);
     if (call !== undefined) return {call};
-    // Each reading of a live log calibrates its clock anew, which moves every call a little.
+    // Each reading of a live log sets its clock anew, which moves a call that has no stamp a little.
     const middle = (start + end) / 2,
       slack = (end - start) / 10;
     if (!(level < this.rowsOf(track) && level >= 0 && slack > 0)) return;
@@ -192,12 +196,13 @@ export const run = {
   /**
    * The outermost call of a goroutine that begins at a time and passes a test.
    * @param {number} process @param {number} goroutine @param {number} start @param {(call: number) => boolean} test
+   * @param {number} [slack] How far from that time it may begin.
    */
-  findCall(process, goroutine, start, test) {
+  findCall(process, goroutine, start, test, slack = 0) {
     const track = this.findTrack(process, goroutine);
     for (let level = 0; track >= 0 && level < this.rowsOf(track); level++) {
-      const [from, to] = this.callsBetween(this.tracks.firstRow[track] + level, start, start);
-      for (let call = from; call < to; call++) if (this.calls.start[call] === start && test(call)) return call;
+      const [from, to] = this.callsBetween(this.tracks.firstRow[track] + level, start - slack, start + slack);
+      for (let call = from; call < to; call++) if (Math.abs(this.calls.start[call] - start) <= slack && test(call)) return call;
     }
   },
 

@@ -2,7 +2,7 @@
 
 import {byId} from '../base/dom.js';
 
-/** @import {DataSource} from './types.js' */
+/** @import {DataSource, Picture} from './types.js' */
 
 // An edition is the logs as the server once opened them. Sites are numbered anew in each.
 export const edition = () => Number(document.body.dataset.edition);
@@ -15,17 +15,25 @@ export async function ask(what, question, signal) {
   return response;
 }
 
+/** @param {{from: number, to: number, edition?: number}} question @param {AbortSignal} [signal] @returns {Promise<Picture>} */
+export async function askPicture(question, signal) {
+  const bytes = new Uint8Array(await (await ask('timeline', question, signal)).arrayBuffer()),
+    line = bytes.indexOf(10);
+  return {timeline: JSON.parse(new TextDecoder().decode(bytes.subarray(0, line))), columns: bytes.subarray(line + 1)};
+}
+
 /** @type {DataSource} */
 export const served = {
   model: async () => JSON.parse(byId('model').textContent),
-  async timeline(from, to, signal) {
-    const bytes = new Uint8Array(await (await ask('timeline', {from, to}, signal)).arrayBuffer()),
-      line = bytes.indexOf(10);
-    return {timeline: JSON.parse(new TextDecoder().decode(bytes.subarray(0, line))), columns: bytes.subarray(line + 1)};
-  },
+  timeline: (from, to, signal) => askPicture({from, to}, signal),
   server: {
     find: async question => (await ask('find', question)).json(),
     path: async call => (await ask('path', {call})).json(),
     source: async site => (await ask('source', {site})).json(),
+    stamp: async ({process, start}) => (await ask('stamp', {call: {process, start}})).json(),
+    async retime(hit, number = edition()) {
+      const now = await (await ask('time', {edition: number, stamp: hit.stamp, call: {process: hit.process}})).json();
+      return now ? {...hit, process: now.process, start: now.start, end: hit.end + now.start - hit.start} : undefined;
+    },
   },
 };

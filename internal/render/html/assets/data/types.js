@@ -17,12 +17,16 @@
  * @property {(question: {calls: number[], marks: number[], text: string, backward: boolean, call: Hit}) => Promise<Hit>} find
  * @property {(call: Hit) => Promise<Piece[]>} path
  * @property {(site: number) => Promise<Excerpt>} source
+ * @property {(hit: Hit) => Promise<Stamp>} stamp
+ * @property {(hit: Hit, edition?: number) => Promise<Hit>} retime Gives a hit that has a stamp the times of an edition.
  */
 
-/** @typedef {{process: number, goroutine: number, level?: number, start: number, end?: number, call?: boolean, mark?: boolean, wait?: boolean}} Hit */
+/** @typedef {{process: number, goroutine: number, level?: number, start: number, end?: number, call?: boolean, mark?: boolean, wait?: boolean, stamp?: Stamp}} Hit */
+/** @typedef {{pid: number, ticks: number}} Stamp A start that lasts from edition to edition; see editions.go. */
+/** @typedef {{line?: number, cpu?: number, samples?: number, wait?: number, idle?: number, bytes?: number}} Costs With callees. */
 /** @typedef {{name: string, state: string, ns: number, goroutine: number, start_ns: number, end_ns: number}} Piece */
-/** @typedef {{first?: number, lines?: string[], missing?: string}} Excerpt */
-/** @typedef {{caller: number, hidden?: boolean, callee: number, calls: number, total: number}} Edge */
+/** @typedef {{first?: number, lines?: string[], missing?: string, unchecked?: boolean}} Excerpt */
+/** @typedef {{caller: number, other?: string, callee: number, calls: number, total: number, within: number}} Edge */
 /** @typedef {{start: number, end: number, process: number, stopped: number}} Cycle */
 /** @typedef {{start: number, end: number, paused?: boolean}} Gap */
 /** @typedef {{wait: Hit, state: string}} WakeUp */
@@ -36,6 +40,7 @@
  * @property {number} calls
  * @property {Record<string, Record<string, number>>} inclusive
  * @property {number[][]} paths
+ * @property {number[][]} [stacks]
  * @property {{name: string, total: number}[]} weights
  * @property {Edge[]} edges
  * @property {Hit[]} open
@@ -46,6 +51,7 @@
  * @property {number} from
  * @property {number} to
  * @property {string} [arguments]
+ * @property {boolean} [rooted]
  * @property {boolean} [fleeting]
  * @property {boolean} [draft]
  * @property {boolean} [partial]
@@ -74,7 +80,8 @@
  * @property {string} [idleMark]
  * @property {Record<string, number>} [states]
  * @property {number[][]} [slowest]
- * @property {[number, number][]} [lines]
+ * @property {Costs} [costs]
+ * @property {Costs[]} [lines]
  * @property {boolean} [too_short]
  * @property {'counted' | 'off'} [throttled]
  * @property {number[]} [bins]

@@ -1,7 +1,8 @@
 // The entry point of a page of tables alone.
 
-import {sortTablesOnClick} from '../panels/tables.js';
+import {sortTablesOnClick, startSorting} from '../panels/tables.js';
 import {startTabs} from '../panels/tabs.js';
 
 startTabs();
+startSorting();
 sortTablesOnClick();

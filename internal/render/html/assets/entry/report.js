@@ -1,7 +1,8 @@
 // Starting a report's page.
 
 import {byId, element} from '../base/dom.js';
-import {loadModel, model} from '../data/model.js';
+import {loadModel, model, siteByKey, sites} from '../data/model.js';
+import {run} from '../data/run.js';
 import {palette, theme} from '../painters/palette.js';
 import {painter} from '../painters/tracks.js';
 import {controls} from '../panels/controls.js';
@@ -10,18 +11,19 @@ import {functions} from '../panels/functions.js';
 import {legend} from '../panels/legend.js';
 import {linkNames, linkTables} from '../panels/links.js';
 import {pane} from '../panels/pane.js';
-import {sortTablesOnClick} from '../panels/tables.js';
+import {sortTablesOnClick, startSorting} from '../panels/tables.js';
 import {startTabs} from '../panels/tabs.js';
 import {timeline} from '../panels/timeline.js';
 import {topBar} from '../panels/toolbar.js';
 import {tooltip} from '../panels/tooltip.js';
 import {address} from '../state/address.js';
 import {categories} from '../state/categories.js';
+import {critical} from '../state/critical.js';
 import {feed} from '../state/feed.js';
-import {listen, state} from '../state/state.js';
+import {announce, listen, state} from '../state/state.js';
 import {view} from '../state/view.js';
 
-/** @import {DataSource} from '../data/types.js' */
+/** @import {DataSource, Hit, Picture} from '../data/types.js' */
 
 /**
  * The promise, which is also the global ready, is kept once the page is first drawn.
@@ -45,6 +47,7 @@ const drawers = {};
 async function showReport(source) {
   feed.source = source;
   startTabs();
+  startSorting();
   for (const [tab, drawer] of Object.entries({timeline, flame, functions})) {
     if (!byId(`${tab}-panel`)) continue;
     byId(`${tab}-panel`).append(/** @type {HTMLTemplateElement} */ (byId(`${tab}-parts`)).content);
@@ -65,7 +68,8 @@ async function showReport(source) {
   if (model.timeline) timeline.draw();
 }
 
-async function loadFigures() {
+/** @param {Picture} [picture] */
+async function loadFigures(picture) {
   await loadModel(feed.source);
   categories.groupings = {};
   sortTablesOnClick();
@@ -74,26 +78,33 @@ async function loadFigures() {
   if (!model.timeline) return;
   linkTables();
   painter.start();
-  await feed.loadAll();
+  await feed.loadAll(picture);
 }
 
-// Shows a newer edition as the last was shown. A view of the end keeps to the end.
-export async function renewReport() {
-  const old = address.spell(),
-    before = model.timeline?.end;
+/**
+ * Shows a newer edition as the last was shown. A view of the end keeps to the end.
+ * @param {Picture} picture @param {Hit} path The call whose path is lit, if any, in the new edition's times.
+ * @param {() => void} restoreFocus
+ */
+export async function renewReport(picture, path, restoreFocus) {
+  const known = new Set(siteByKey.keys()),
+    hidesMost = address.spell().has('show'),
+    before = model.timeline?.end,
+    keepsToEnd = view.end >= before && !view.fits;
   feed.frozen = true;
   try {
-    await loadFigures();
+    await loadFigures(picture);
   } finally {
     feed.frozen = false;
   }
-  // The user may have typed or moved meanwhile. If most sites were hidden, so are the new ones.
-  const params = address.spell();
-  if (old.has('show')) params.delete('show');
-  for (const name of old.getAll('show')) params.append('show', name);
-  for (const key of view.end >= before && params.has('from') ? ['from', 'to'] : []) {
-    params.set(key, String(Number(params.get(key)) + model.timeline.end - before));
-  }
-  address.moving = true;
-  await address.apply(params);
+  if (hidesMost) for (const site of sites) if (!known.has(site.key) && !site.unlisted) state.hidden.add(site.key);
+  if (keepsToEnd) view.setRange(view.start + model.timeline.end - before, view.end + model.timeline.end - before);
+  announce('everything');
+  restoreFocus();
+  if (!model.timeline) return;
+  const lit = state.path;
+  await feed.settle();
+  announce('choice');
+  const call = path && state.path === lit && run.locate(run.find(path));
+  if (call) await critical.renew(call);
 }

@@ -43,10 +43,12 @@ export const gutter = {
       );
     };
     // The name stays in sight while a tall track scrolls.
-    const y = Math.min(Math.max(view.y(slot), RULER), bottom - (rows > 2 ? 3 : member ? 1 : 2) * ROW - 2 * PAD) + PAD + ROW / 2;
+    const y =
+      Math.min(Math.max(view.y(slot), RULER), bottom - (rows > 2 ? 3 : member ? view.nameRows(group) : 2) * ROW - 2 * PAD) + PAD + ROW / 2;
     const where = model.processes.length > 1 ? `${processName(group)} · ` : '';
     if (member) {
       write(trackName(track), 30, y, '12px', theme.ink);
+      if (where) write(processName(group), 30, y + 16, '11px', theme.faint);
     } else if (track === undefined) {
       this.drawChevron(context, y, group.open);
       writeName(30, y);
@@ -67,7 +69,7 @@ export const gutter = {
     write(
       more ? `Show all ${plural(run.rowsOf(track), 'level')}` : 'Show fewer levels',
       member ? 30 : 16,
-      y + (member ? 16 : 32),
+      y + 16 * view.nameRows(group),
       '11px',
       theme.accent,
     );

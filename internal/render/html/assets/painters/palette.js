@@ -1,6 +1,6 @@
 // The colours to paint with: the theme's, the categories' and the states'.
 
-import {inkOn, mix, parseColor, toHex, toPixel} from '../base/colors.js';
+import {GREY, inkOn, mix, parseColor, toHex, toPixel} from '../base/colors.js';
 import {element} from '../base/dom.js';
 import {sites} from '../data/model.js';
 import {categories} from '../state/categories.js';
@@ -34,7 +34,9 @@ export const palette = {
 
   update() {
     this.pixel = new Int32Array(sites.length);
-    for (const category of categories.all) {
+    // Functions outside the legend are only in the sampled stacks.
+    const unlisted = {color: toHex(mix(GREY, theme.paper.rgb, 0.4)), sites: [...sites.keys()].filter(i => sites[i].unlisted)};
+    for (const category of [...categories.all, unlisted]) {
       const rgb = parseColor(category.color);
       for (const i of category.sites) {
         const dimmed = matches.active && !matches.bySite[i];

@@ -177,6 +177,7 @@ export const controls = {
     if (/^(Arrow|Page|Home|End)/.test(event.key) && target.closest('#selection, #legend, .grip')) return;
     if (event.key === 'Enter' && target.closest('button, a, th')) return;
     if (event.key === '?' && hasToolbar()) return void byId('help').togglePopover();
+    if (event.key.toLowerCase() === 'c' && byId('copy-details').checkVisibility()) return byId('copy-details').click();
     if (event.key === '/' && hasToolbar()) {
       event.preventDefault();
       byId('query').focus();

@@ -4,7 +4,7 @@ import {element, link} from '../base/dom.js';
 import {sortedBy} from '../base/order.js';
 import {formatBytes, formatCount, formatDuration, formatShare, formatTime, plural} from '../base/text.js';
 import {codes, model, sites} from '../data/model.js';
-import {gapTitle, processName, shortName, trackName} from '../data/names.js';
+import {gapTitle, ofProcess, processName, shortName, trackName} from '../data/names.js';
 import {run} from '../data/run.js';
 import {unpackUsage} from '../data/unpack.js';
 import {statesWithin} from '../data/waits.js';
@@ -44,7 +44,7 @@ export const details = {
 
   /** @param {Place} place */
   when({track, start}) {
-    return `${formatTime(start, 1)}, on ${trackName(track)}`;
+    return `${formatTime(start, 1)}, on ${trackName(track)}${ofProcess(run.groupOf(track))}`;
   },
 
   /** @param {number} call @param {boolean} full */

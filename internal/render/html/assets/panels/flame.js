@@ -18,6 +18,7 @@ const WEIGHTS = {
   cpu: {title: 'CPU', meaning: 'CPU time'},
   running: {title: 'Running', meaning: 'time running'},
   waits: {title: 'Waits', meaning: 'time not running'},
+  samples: {title: 'Samples', meaning: 'sampled CPU time'},
   bytes: {title: 'Bytes', meaning: 'bytes allocated'},
 };
 
@@ -27,6 +28,8 @@ const WEIGHTS = {
 export const flame = {
   /** @type {Path} */
   paths: undefined,
+  /** @type {Path} Of the sampled stacks, which have every function, selected or not. */
+  stacks: undefined,
   /** @type {Box} */
   root: undefined,
   /** @type {Box} */
@@ -43,15 +46,22 @@ export const flame = {
     );
   },
 
+  get sampled() {
+    return state.weight === 'samples';
+  },
+
   load() {
-    this.paths = {children: []};
-    /** @type {Path[]} */
-    const all = [];
-    for (const row of model.paths) {
-      all.push({row, children: []});
-      (all[row[0]] ?? this.paths).children.push(all.at(-1));
-    }
+    [this.paths, this.stacks] = [model.paths, model.stacks ?? []].map(rows => {
+      /** @type {Path[]} The first is the root. */
+      const all = [{children: []}];
+      for (const row of rows) {
+        all.push({row, children: []});
+        all[row[0] + 1].children.push(all.at(-1));
+      }
+      return all[0];
+    });
     this.built = '';
+    if (byId('weights').children.length !== model.weights.length) byId('weights').replaceChildren();
   },
 
   start() {
@@ -70,7 +80,7 @@ export const flame = {
   build() {
     const key = `${this.weight} ${sites.map(site => Number(isHidden(site))).join('')}`;
     if (key === this.built) return;
-    const total = 3 + 2 * this.weight;
+    const total = this.sampled ? 3 : 3 + 2 * this.weight;
     /** @type {Map<Box, Map<number, Box>>} */
     const bySite = new Map();
     /** @param {Path} path @param {Box} into @returns {number} What was left out. */
@@ -98,7 +108,7 @@ export const flame = {
       return lost;
     };
     this.root = {calls: 0, total: 0, self: 0, depth: 0, children: []};
-    this.root.total = model.weights[this.weight].total - graft(this.paths, this.root);
+    this.root.total = model.weights[this.weight].total - graft(this.sampled ? this.stacks : this.paths, this.root);
     for (const box of bySite.keys()) box.children.sort((a, b) => b.total - a.total);
     this.built = key;
     this.choose(this.boxAt(state.box));
@@ -124,7 +134,7 @@ export const flame = {
     /** @param {number} amount */
     const share = amount => `${this.format(amount)} (${formatShare(amount / (this.root.total || 1))})`;
     const what = this.weight ? ` ${WEIGHTS[model.weights[this.weight].name].meaning}` : '';
-    const facts = {[`Total${what}`]: share(total), Self: share(self), Calls: formatCount(calls)};
+    const facts = {[`Total${what}`]: share(total), Self: share(self), [this.sampled ? 'Samples' : 'Calls']: formatCount(calls)};
     return [...describeSite(sites[site], facts), remark(throttleText(sites[site]))];
   },
 
@@ -228,6 +238,7 @@ export const flame = {
 
   show() {
     this.build();
+    if (String(this.chosen ? this.namesOf(this.chosen) : []) !== String(state.box)) this.choose(this.boxAt(state.box));
     this.showControls();
     const graph = byId('flames'),
       focus = this.boxAt(state.focus),
@@ -238,7 +249,7 @@ export const flame = {
     /** @param {Box} node @param {number} left @param {number} wide @param {string} className */
     const add = (node, left, wide, className) => {
       const site = sites[node.site],
-        name = !site ? 'all calls' : wide < 7 * site.short.length ? (site.bare ?? site.short) : site.short;
+        name = !site ? `all ${this.sampled ? 'samples' : 'calls'}` : wide < 7 * site.short.length ? (site.bare ?? site.short) : site.short;
       const box = element(
         'div',
         {className},

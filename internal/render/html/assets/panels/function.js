@@ -4,14 +4,14 @@ import {byId, element, link, present} from '../base/dom.js';
 import {sortedBy} from '../base/order.js';
 import {formatBytes, formatCount, formatDuration, formatShare, formatTime, plural} from '../base/text.js';
 import {model, siteByKey, sites, slowestOf} from '../data/model.js';
-import {ownerText} from '../data/names.js';
-import {feed} from '../state/feed.js';
+import {ofProcess, ownerText} from '../data/names.js';
 import {guide} from '../state/guide.js';
-import {complain, state} from '../state/state.js';
-import {factList, namedSplit, openFunction, swatch, throttleText} from './pieces.js';
+import {state} from '../state/state.js';
+import {factList, namedSplit, openFunction, sourceText, swatch, throttleText} from './pieces.js';
+import {costsText, sourceBlock} from './source.js';
 
 /** @import {Content} from '../base/dom.js' */
-/** @import {Edge, Excerpt, FigureKey, Site} from '../data/types.js' */
+/** @import {Edge, FigureKey, Site} from '../data/types.js' */
 
 const AXIS_TICKS = 4; // spaces between them
 const compact = new Intl.NumberFormat('en', {notation: 'compact'});
@@ -52,7 +52,7 @@ export function histogram(site) {
 export const caveats = site =>
   [
     site.system && ['system', 'It counts as system code.'],
-    !('calls' in site) && ['only sampled', 'It has no probe, so nothing but samples is known of it.'],
+    !('calls' in site) && ['only sampled', 'No call of it is timed here, so all that is known of it comes from backtraces.'],
     site.idleMark && [site.idleMark, 'Much of its time went on waiting for work, which seems to hold nothing up.'],
     site.throttled && [`throttled: ${site.throttled}`, throttleText(site)],
     site.too_short && ['rough', 'Its calls are so near the cost of a probe that the times are rough.'],
@@ -106,7 +106,7 @@ export const functionPage = {
         link('← All functions', () => openFunction()),
       ),
       element('h2', {}, swatch(site), site.name),
-      element('p', {className: 'note'}, ownerText(site), site.file && ` · ${site.file}:${site.line}`),
+      element('p', {className: 'note'}, ownerText(site), site.file && ` · ${sourceText(site)}`),
       this.figures(site),
       ...caveats(site).map(([text, why]) => element('p', {className: 'note caveat'}, element('span', {className: 'tag'}, text), ' ', why)),
       element(
@@ -115,12 +115,12 @@ export const functionPage = {
         ...present([
           site.bins && this.durations(site),
           site.states && site.self_ns > 0 && block('self time by state', this.states(site)),
-          callers.length > 0 && this.edges('callers', site, callers, edge => sites[edge.caller]),
-          callees.length > 0 && this.edges('callees', site, callees, edge => sites[edge.callee]),
+          callers.length > 0 && this.edges('callers', site, callers, edge => [sites[edge.caller], edge.total]),
+          callees.length > 0 && this.edges('callees', site, callees, edge => [sites[edge.callee], edge.within]),
           site.slowest && this.slowest(site),
         ]),
       ),
-      this.source(site),
+      sourceBlock(site),
     );
   },
 
@@ -140,6 +140,7 @@ export const functionPage = {
       allocations: of('allocs', formatCount),
       allocated: of('bytes', formatBytes),
       samples: of('samples', formatCount),
+      ...(!('calls' in site) && costsText(site.costs ?? {})),
     });
     list.className = 'figures';
     return list;
@@ -157,10 +158,10 @@ export const functionPage = {
     return block('durations', histogram(site), axis, aside('On a log scale. Heights go by the square root of the number of calls.'));
   },
 
-  /** @param {string} title @param {Site} site @param {Edge[]} edges @param {(edge: Edge) => Site} otherEnd */
+  /** @param {string} title @param {Site} site @param {Edge[]} edges @param {(edge: Edge) => [Site, number]} otherEnd With its time. */
   edges(title, site, edges, otherEnd) {
-    const rows = sortedBy(edges, edge => edge.total, -1).map(edge => {
-      const other = otherEnd(edge);
+    const rows = sortedBy(edges, edge => otherEnd(edge)[1], -1).map(edge => {
+      const [other, time] = otherEnd(edge);
       return [
         other
           ? element(
@@ -169,12 +170,10 @@ export const functionPage = {
               swatch(other),
               link(other.short, () => openFunction(other), other.name),
             )
-          : edge.hidden
-            ? '(hidden by a filter)'
-            : '(no selected function)',
+          : edge.other,
         formatCount(edge.calls),
-        formatDuration(edge.total),
-        site.total_ns > 0 && formatShare(edge.total / site.total_ns),
+        formatDuration(time),
+        site.total_ns > 0 && formatShare(time / site.total_ns),
       ];
     });
     return block(title, figureTable(['function', 'calls', 'total', 'share'], rows));
@@ -184,41 +183,9 @@ export const functionPage = {
   slowest(site) {
     const rows = slowestOf(site).map(call => [
       link(`at ${formatTime(call.start, 1000)}`, () => guide.goTo(call), 'Show this call on the timeline'),
-      String(call.goroutine),
+      `${call.goroutine}${ofProcess(call)}`,
       formatDuration(call.duration),
     ]);
     return block('slowest calls', figureTable(['start', 'goroutine', 'duration'], rows));
-  },
-
-  /** @param {Site} site */
-  source(site) {
-    const section = block('source'),
-      samples = new Map(site.lines);
-    /** @param {Excerpt} excerpt */
-    const fill = ({first, lines, missing}) => {
-      const most = Math.max(1, ...samples.values()),
-        numbers = lines ? lines.map((_, i) => first + i) : [...samples.keys()].sort((a, b) => a - b);
-      const rows = numbers.map((number, i) => {
-        const row = element(
-          'tr',
-          {},
-          samples.size > 0 && element('td', {className: 'num'}, samples.has(number) && plural(samples.get(number), 'sample')),
-          element('td', {className: 'num faint'}, lines ? String(number) : `line ${number}`),
-          element('td', {className: 'wide'}, lines?.[i]),
-        );
-        row.style.setProperty('--heat', `${(45 * (samples.get(number) ?? 0)) / most}%`);
-        return row;
-      });
-      section.append(
-        ...present([
-          rows.length > 0 && element('div', {className: 'frame source'}, element('table', {}, ...rows)),
-          missing && aside(missing),
-          lines && !('samples' in site) && aside('Record with -sample 100 to see where its CPU time goes, line by line.'),
-        ]),
-      );
-    };
-    if (feed.server) feed.server.source(sites.indexOf(site)).then(fill, complain);
-    else fill({missing: 'This file holds no source code. "instrument view" shows it.'});
-    return section;
   },
 };

@@ -3,13 +3,13 @@
 import {byId, element, link} from '../base/dom.js';
 import {sortedBy} from '../base/order.js';
 import {formatBytes, formatCount, formatDuration, formatShare, plural} from '../base/text.js';
-import {hasCPUTime, model, sites} from '../data/model.js';
+import {hasCPUTime, hasPage, model, sites} from '../data/model.js';
 import {ownerText} from '../data/names.js';
 import {guide} from '../state/guide.js';
 import {isNamed} from '../state/matches.js';
-import {state} from '../state/state.js';
+import {announce, state} from '../state/state.js';
 import {caveats, functionPage, histogram} from './function.js';
-import {functionAnchor, swatch} from './pieces.js';
+import {functionAnchor, sourceText, swatch} from './pieces.js';
 import {makeSortable} from './tables.js';
 
 /** @import {Content} from '../base/dom.js' */
@@ -29,12 +29,15 @@ const FUNCTIONS_PAGE = 200;
 export const functions = {
   /** @type {Site[]} */
   rows: [],
+  /** @type {Set<Site>} The report's functions. The filter also finds those that are only on backtraces. */
+  listed: new Set(),
   /** @type {Column[]} */
   columns: [],
   shown: FUNCTIONS_PAGE,
 
   load() {
-    this.rows = sites.slice(0, model.functions);
+    this.rows = sites.filter(hasPage);
+    this.listed = new Set(model.functions ? sites.slice(0, model.functions) : this.rows);
   },
 
   start() {
@@ -85,13 +88,10 @@ export const functions = {
 
     const headings = this.columns.map(({title, className}) => element('th', {className, scope: 'col'}, title));
     byId('function-headings').replaceChildren(...headings);
-    makeSortable(headings, (column, sign) => {
-      state.functionOrder = {column, sign};
-      this.show();
-    });
+    makeSortable('functions', headings);
     byId('function-filter').oninput = () => {
       state.functionFilter = byId('function-filter').value;
-      this.show();
+      announce('everything');
     };
     byId('functions-more').onclick = () => {
       this.shown *= 4;
@@ -103,16 +103,19 @@ export const functions = {
   show() {
     functionPage.show();
     const query = state.functionFilter.trim().toLowerCase();
-    const {key, value} = this.columns[state.functionOrder.column] ?? {};
-    const rows = (
-      key ? sortedBy(this.rows, value ?? (site => /** @type {number | string} */ (site[key])), state.functionOrder.sign) : this.rows
-    ).filter(site => isNamed(site, query));
+    const {column, sign} = state.sorts.get('functions') ?? {},
+      {key, value} = this.columns[column] ?? {};
+    if (byId('function-filter').value !== state.functionFilter) byId('function-filter').value = state.functionFilter;
+    const rows = (key ? sortedBy(this.rows, value ?? (site => /** @type {number | string} */ (site[key])), sign) : this.rows).filter(
+      site => (query ? isNamed(site, query) : this.listed.has(site)),
+    );
     byId('function-rows').replaceChildren(
       ...rows
         .slice(0, this.shown)
         .map(site => element('tr', {}, ...this.columns.map(({className, cell}) => element('td', {className}, cell(site))))),
     );
-    byId('function-count').textContent = (query ? `${formatCount(rows.length)} of ` : '') + plural(this.rows.length, 'function');
+    byId('function-count').textContent =
+      (query ? `${formatCount(rows.length)} of ` : '') + plural((query ? this.rows : rows).length, 'function');
     byId('functions-more').hidden = rows.length <= this.shown;
   },
 
@@ -120,7 +123,7 @@ export const functions = {
   name(site) {
     return element(
       'div',
-      {title: site.file ? `${site.name}\n${site.file}:${site.line}` : site.name},
+      {title: site.file ? `${site.name}\n${sourceText(site)}` : site.name},
       swatch(site),
       functionAnchor(site, site.short),
       ...caveats(site).flatMap(([text, title]) => [' ', element('span', {className: 'tag', title}, text)]),

@@ -21,6 +21,8 @@ export const legend = {
   shown: LEGEND_PAGE,
   /** @type {Category[]} What the rows were made from. */
   listed: undefined,
+  /** @type {Map<string, number>} Where each category was first listed, so that rows stay put while a live log grows. */
+  places: new Map(),
 
   get headings() {
     return [...byId('legend').querySelectorAll('th')].filter(heading => heading.dataset.key);
@@ -37,10 +39,7 @@ export const legend = {
         announce('everything');
       };
     }
-    makeSortable(this.headings, (column, sign) => {
-      state.legendOrder = {column, sign};
-      this.list();
-    });
+    makeSortable('legend', this.headings, () => this.list());
     byId('show-all').onchange = () => categories.set(sites.keys(), 'hidden', !byId('show-all').checked);
     byId('search-all').onchange = () => categories.set(sites.keys(), 'unsearched', !byId('search-all').checked);
     byId('legend-more').onclick = () => {
@@ -57,10 +56,13 @@ export const legend = {
   },
 
   list() {
-    const {column, sign} = state.legendOrder,
+    const {column, sign} = state.sorts.get('legend') ?? {},
       key = /** @type {'name' | 'count' | 'total' | 'self'} */ (this.headings[column]?.dataset.key);
     this.listed = categories.all;
-    const sorted = key ? sortedBy(this.listed, category => category[key], sign) : this.listed;
+    /** @param {Category} category */
+    const nameOf = category => `${state.by} ${category.title ?? ''} ${category.name}`;
+    for (const name of model.draft ? [] : this.listed.map(nameOf)) if (!this.places.has(name)) this.places.set(name, this.places.size);
+    const sorted = sortedBy(this.listed, category => (key ? category[key] : this.places.get(nameOf(category))), key ? sign : 1);
     this.boxes = [
       [byId('show-all'), [...sites.keys()], 'hidden'],
       [byId('search-all'), [...sites.keys()], 'unsearched'],

@@ -1,7 +1,7 @@
 // Links from the tables to the timeline, and to functions' pages.
 
 import {element, link} from '../base/dom.js';
-import {model, sites, slowestOf} from '../data/model.js';
+import {hasPage, model, sites, slowestOf} from '../data/model.js';
 import {critical} from '../state/critical.js';
 import {guide} from '../state/guide.js';
 import {functionAnchor} from './pieces.js';
@@ -9,9 +9,10 @@ import {functionAnchor} from './pieces.js';
 /** @import {Hit} from '../data/types.js' */
 
 export function linkNames() {
-  const named = new Map(sites.slice(0, model.functions).map(site => [site.name, site]));
+  const named = new Map(sites.filter(hasPage).map(site => [site.name, site]));
   for (const cell of /** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll('[data-renewed] td.name'))) {
-    const site = named.get(cell.title || cell.textContent);
+    const name = cell.title || cell.textContent,
+      site = named.get(name) ?? named.get(name.replace(/ \([^()]*:\d+\)$/, '')); // a place ends with its file and line
     if (site) cell.replaceChildren(functionAnchor(site, cell.textContent));
   }
 }

@@ -1,6 +1,6 @@
 // The pane beside the timeline and the flame graph: the legend, and the details of what is chosen there.
 
-import {byId, confirmCopy, drag, present} from '../base/dom.js';
+import {byId, confirmCopy, drag, present, rememberFocus} from '../base/dom.js';
 import {clamp} from '../base/order.js';
 import {listen, state} from '../state/state.js';
 import {hasToolbar} from './tabs.js';
@@ -35,7 +35,11 @@ export const pane = {
   update() {
     const content = this.contents[state.tab]?.content,
       nodes = present(content ?? []);
-    if (byId('selected').firstChild !== nodes[0]) byId('selected').replaceChildren(...nodes);
+    if (byId('selected').firstChild !== nodes[0]) {
+      const restoreFocus = byId('selected').matches(':focus-within') && rememberFocus();
+      byId('selected').replaceChildren(...nodes);
+      if (restoreFocus) restoreFocus();
+    }
     byId('selection').hidden = !content;
     byId('categories').hidden = !state.legend;
     byId('side').hidden = !hasToolbar() || (!state.legend && !content);

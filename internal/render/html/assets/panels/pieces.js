@@ -2,7 +2,7 @@
 
 import {byId, element, link} from '../base/dom.js';
 import {formatDuration, formatShare} from '../base/text.js';
-import {model, siteName, sites} from '../data/model.js';
+import {hasPage, model, siteName} from '../data/model.js';
 import {ownerText} from '../data/names.js';
 import {colorOfState} from '../painters/palette.js';
 import {openTab, state} from '../state/state.js';
@@ -44,6 +44,9 @@ export function factList(facts) {
   );
 }
 
+/** @param {Site} site */
+export const sourceText = ({file, line}) => file && (line ? `${file}:${line}` : file);
+
 /** @param {Site} site @param {Record<string, Content>} facts */
 export function describeSite(site, facts) {
   return [
@@ -52,7 +55,7 @@ export function describeSite(site, facts) {
       element('span', {title: site.name}, site.short || 'Message'),
       site.system && element('span', {className: 'tag'}, 'system'),
     ),
-    factList({...facts, Owner: ownerText(site), Source: site.file && `${site.file}:${site.line}`}),
+    factList({...facts, Owner: ownerText(site), Source: sourceText(site)}),
   ];
 }
 
@@ -113,7 +116,7 @@ export function functionAnchor(site, text) {
 
 /** @param {Site} site */
 export const functionLink = site =>
-  sites.indexOf(site) < model.functions &&
+  hasPage(site) &&
   element(
     'p',
     {},

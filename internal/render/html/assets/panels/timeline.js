@@ -1,9 +1,9 @@
 // The timeline tab: when to draw, the details of what is chosen, and what the page says of the calls that it lacks.
 
-import {byId, confirmCopy} from '../base/dom.js';
+import {byId, confirmCopy, link} from '../base/dom.js';
 import {clamp} from '../base/order.js';
 import {formatCount, formatDuration, formatShare, formatTime} from '../base/text.js';
-import {model} from '../data/model.js';
+import {codes, model, sites} from '../data/model.js';
 import {run} from '../data/run.js';
 import {arrows} from '../painters/arrows.js';
 import {overview} from '../painters/overview.js';
@@ -11,11 +11,13 @@ import {Raster} from '../painters/raster.js';
 import {painter} from '../painters/tracks.js';
 import {choice} from '../state/choice.js';
 import {feed} from '../state/feed.js';
+import {guide} from '../state/guide.js';
 import {matches} from '../state/matches.js';
 import {announce, listen, state} from '../state/state.js';
 import {RULER, view} from '../state/view.js';
 import {details} from './details.js';
 import {pane} from './pane.js';
+import {heading, remark} from './pieces.js';
 
 const MAX_SCROLL = 4e6; // pixels; browsers cap an element's height
 
@@ -23,6 +25,9 @@ export const timeline = {
   /** @type {Raster} */
   raster: undefined,
   frame: 0, // the animation frame that is asked for
+  /** @type {{name: string, until: number}} The call in the details, if it was still running when the logs reached until. */
+  running: undefined,
+  outdated: false, // the details are not those of what is loaded
   offered: '', // the range of the command on offer
 
   // The scroll bar's position and reach, and the state's top, when they were last made to agree.
@@ -89,13 +94,28 @@ export const timeline = {
     const {selected, wakeUp} = choice;
     if (selected) pane.show('timeline', [wakeUp && details.wakeUp(wakeUp), ...details.describe(selected, true)], () => choice.select());
     else if (!state.chosen) pane.show('timeline');
+    else if (this.running && this.running.until !== model.timeline.end) this.describeAsGrown();
+    this.outdated = !selected;
+    if (selected || !state.chosen) {
+      const isRunning = (run.calls.flags[selected?.call] & codes.outcomeMask) === codes.unfinished;
+      this.running = isRunning ? {name: sites[run.calls.site[selected.call]].short, until: model.timeline.end} : undefined;
+    }
     view.height = byId('tracks').clientHeight; // in a narrow window the pane takes some of it
     this.redraw();
   },
 
+  describeAsGrown() {
+    const content = [
+      heading(this.running.name),
+      remark('It was running when it was last in view.'),
+      link('Show it as it is now', () => guide.goTo(state.chosen)),
+    ];
+    pane.show('timeline', content, () => choice.select());
+  },
+
   showLoaded() {
     if (feed.frozen) return;
-    if (choice.selected && !pane.contents.timeline?.content) this.describe();
+    if (choice.selected && this.outdated) this.describe();
     overview.stale ||= matches.active;
     this.redraw();
   },
@@ -110,12 +130,25 @@ export const timeline = {
       sampled && 'only some messages are drawn',
       stops.kept < stops.of && 'the collector is not drawn',
     ].filter(Boolean);
+    const unrecorded = this.unrecorded(),
+      isWhole = unrecorded.length === 0 && feed.current && model.timeline.to >= Math.min(end, view.end);
     byId('detail-count').textContent = [
       model.draft && (read < 1 ? `Reading the log: ${formatShare(read)}. The other tabs follow.` : 'Adding up the other tabs.'),
-      missing.length > 0 ? `At this zoom ${missing.join('; ')}. Zoom in for more.` : 'Every call in view is here.',
+      missing.length > 0 ? `At this zoom ${missing.join('; ')}. Zoom in for more.` : isWhole && 'Every call in view is here.',
+      unrecorded.length > 0 && `Some calls are not in the log: ${unrecorded.join('; ')}.`,
     ]
       .filter(Boolean)
       .join(' ');
+  },
+
+  // Why calls in view may have left no event.
+  unrecorded() {
+    const inView = model.processes.flatMap(process => process.gaps ?? []).filter(gap => gap.start < view.end && gap.end > view.start);
+    return [
+      inView.some(gap => gap.paused) && 'recording was paused in the shaded time',
+      inView.some(gap => !gap.paused) && 'the events of the shaded time were not kept',
+      sites.some(site => site.throttled) && 'some functions were throttled',
+    ].filter(Boolean);
   },
 
   offerDetail() {

@@ -77,7 +77,9 @@ export const topBar = {
       inFlames = state.tab === 'flame';
     const counted = count === 1 ? '1 match' : `${count ? formatCount(count) : 'No'} matches`;
     const parts = matches.active && [
-      inFlames ? flame.matchedShare() : matches.progress || (feed.complete ? counted : search.countInRun()),
+      inFlames
+        ? flame.matchedShare()
+        : matches.progress || (feed.complete ? (matches.current >= 0 ? search.position() : counted) : search.countInRun()),
       !inFlames && feed.complete && matches.inPreviews > 0 && `${formatCount(matches.inPreviews)} more in previews`,
       matches.inHidden > 0 && `${formatCount(matches.inHidden)} in rows that the legend leaves out`,
     ];

@@ -1,29 +1,52 @@
 // The address: what follows its # spells the state, so that a reload, a link and Back all lead to the same view.
 
-import {model, siteByKey, siteName, sites} from '../data/model.js';
+import {byId} from '../base/dom.js';
+import {hasPage, model, siteByKey, siteName, sites} from '../data/model.js';
 import {firstTab, listTabs} from '../data/tabs.js';
 import {choice} from './choice.js';
 import {critical} from './critical.js';
 import {feed} from './feed.js';
 import {guide} from './guide.js';
 import {matches} from './matches.js';
-import {announce, isHidden, listen, state} from './state.js';
+import {announce, complain, listen, state} from './state.js';
+import {steps} from './steps.js';
 import {view} from './view.js';
 
+/** @import {Hit} from '../data/types.js' */
+
 const PACE = 250; // milliseconds between writes, of which browsers allow only so many
-const PAUSE = 1000; // a move after so long a rest gets its own entry in the history
 const KINDS = /** @type {const} */ (['call', 'mark', 'wait']);
 const GROUPINGS = /** @type {const} */ (['project', 'author']);
+const TOGGLES = /** @type {const} */ (['arrows', 'legend']);
+// Each set of sites is spelled by its members or by the others, whichever are fewer.
+const SITE_SETS = /** @type {const} */ ([
+  ['hidden', 'hide', 'show'],
+  ['unsearched', 'skip', 'search'],
+]);
+
+/**
+ * The numbers that a value joins, if there are so many.
+ * @param {string} text @param {number} count
+ */
+function numbersIn(text, count) {
+  const all = text?.split('_').map(Number);
+  return all?.length === count && all.every(Number.isFinite) ? all : undefined;
+}
 
 export const address = {
   written: '',
   writtenAt: 0,
   timer: 0,
   applying: true,
-  moving: false, // the page moved by itself, which gets no entry in the history
+  scroll: 0, // where the tab is to be scrolled to once all of it is there
 
   start() {
     addEventListener('popstate', () => this.apply(new URLSearchParams(location.hash.slice(1))));
+    steps.start(goesOn => {
+      this.scroll = 0;
+      if (this.timer && !goesOn) this.write();
+    });
+    document.querySelector('main').addEventListener('scroll', () => this.note(), true);
     listen('moved', () => this.note());
     listen('everything', () => this.note());
     return this.apply(new URLSearchParams(location.hash.slice(1)));
@@ -32,29 +55,46 @@ export const address = {
   // Functions are named, and calls placed in time, so that an address outlives the page's own numbering.
   spell() {
     const params = new URLSearchParams(),
-      tab = listTabs().find(({id}) => id === state.tab);
+      tab = listTabs().find(({id}) => id === state.tab),
+      scroll = Math.round(this.scroll || byId(`${state.tab}-panel`).scrollTop);
     if (tab && tab.id !== firstTab) params.set('tab', tab.name);
     if (siteByKey.has(state.function)) params.set('function', siteName(siteByKey.get(state.function)));
-    if (!model.timeline) return params;
+    if (state.functionFilter) params.set('filter', state.functionFilter);
+    for (const [table, {column, sign}] of state.sorts) params.append('sort', `${table}:${column}_${sign}`);
+    if (scroll > 0) params.set('scroll', String(scroll));
+    if (model.timeline) this.spellTimeline(params);
+    return params;
+  },
+
+  /** @param {URLSearchParams} params */
+  spellTimeline(params) {
     if (!view.fits) {
       params.set('from', String(Math.round(state.start)));
       params.set('to', String(Math.round(state.end)));
     }
     if (state.chosen) {
-      const {process, goroutine, level, start, end} = state.chosen;
+      const {process, goroutine, level, start, end, stamp} = state.chosen;
       params.set(KINDS.find(kind => state.chosen[kind]) ?? 'call', [process, goroutine, level, start, end].join('_'));
+      if (stamp) params.set('stamp', `${stamp.pid}_${stamp.ticks}`);
     }
     if (state.path) params.set('path', [state.path.process, state.path.goroutine, state.path.start, state.path.end].join('_'));
     if (state.query) params.set('q', state.query);
     if (state.longestFirst) params.set('order', 'longest');
     if (state.by !== 'function') params.set('by', state.by);
-    const listed = sites.filter(site => !site.unlisted),
-      hidden = listed.filter(isHidden);
-    if (hidden.length <= listed.length / 2) for (const site of hidden) params.append('hide', siteName(site));
-    else for (const key of ['', ...listed.filter(site => !isHidden(site)).map(siteName)]) params.append('show', key);
+    const listed = sites.filter(site => !site.unlisted);
+    for (const [set, members, others] of SITE_SETS) {
+      const within = listed.filter(site => state[set].has(site.key));
+      if (within.length <= listed.length / 2) for (const site of within) params.append(members, siteName(site));
+      else for (const key of ['', ...listed.filter(site => !state[set].has(site.key)).map(siteName)]) params.append(others, key);
+    }
+    for (const toggle of TOGGLES) if (!state[toggle]) params.set(toggle, 'off');
     if (state.weight) params.set('weight', state.weight);
     for (const key of state.focus) params.append('focus', key);
-    return params;
+    for (const key of state.box) params.append('box', key);
+    for (const [group, open] of state.opened) params.append(open ? 'expand' : 'collapse', group);
+    for (const track of state.unfolded) params.append('unfold', track);
+    // An address that has a call and no scroll brings that call into sight.
+    if (state.top > 0 || state.chosen || state.path) params.set('top', String(state.top));
   },
 
   /**
@@ -66,55 +106,99 @@ export const address = {
     this.timer = 0;
     this.applying = true;
     try {
-      state.function = sites.slice(0, model.functions).find(site => siteName(site) === params.get('function'))?.key ?? '';
+      state.function = sites.find((site, i) => siteName(site) === params.get('function') && hasPage(site, i))?.key ?? '';
       state.tab = listTabs().find(({name}) => name === params.get('tab'))?.id ?? firstTab;
+      state.functionFilter = params.get('filter') ?? '';
+      state.sorts.clear();
+      for (const [table, order] of params.getAll('sort').map(sort => sort.split(':'))) {
+        const [column, sign] = numbersIn(order, 2) ?? [];
+        if (sign) state.sorts.set(table, {column, sign});
+      }
       if (model.timeline) await this.applyToTimeline(params);
       else announce('everything');
+      [this.scroll] = numbersIn(params.get('scroll'), 1) ?? [0];
+      byId(`${state.tab}-panel`).scrollTop = this.scroll;
     } finally {
       this.applying = false;
     }
     this.written = String(this.spell());
-    if (this.moving) history.replaceState(null, '', `#${this.written}`);
-    this.moving = false;
+    steps.end();
+  },
+
+  // A tab whose last part came late calls this.
+  scrollOn() {
+    if (this.scroll) byId(`${state.tab}-panel`).scrollTop = this.scroll;
   },
 
   /** @param {URLSearchParams} params */
   async applyToTimeline(params) {
-    /** @param {string} key @param {number} count */
-    const numbers = (key, count) => {
-      const all = params.get(key)?.split('_').map(Number);
-      return all?.length === count && all.every(Number.isFinite) ? all : undefined;
-    };
-    const [hide, show] = ['hide', 'show'].map(key => new Set(params.getAll(key)));
-    const hidden = sites.filter(site => !site.unlisted && (show.size > 0 ? !show.has(siteName(site)) : hide.has(siteName(site))));
-    state.hidden = new Set(hidden.map(site => site.key));
+    for (const [set, ...keys] of SITE_SETS) {
+      const [members, others] = keys.map(key => new Set(params.getAll(key)));
+      const within = sites.filter(site => !site.unlisted && (others.size > 0 ? !others.has(siteName(site)) : members.has(siteName(site))));
+      state[set] = new Set(within.map(site => site.key));
+    }
+    for (const toggle of TOGGLES) state[toggle] = params.get(toggle) !== 'off';
     state.by = GROUPINGS.find(by => by === params.get('by')) ?? 'function';
     state.weight = model.weights?.slice(1).find(({name}) => name === params.get('weight'))?.name ?? '';
     state.focus = params.getAll('focus');
+    state.box = params.getAll('box');
     state.query = params.get('q') ?? '';
     state.longestFirst = params.get('order') === 'longest';
-    matches.scan();
-    const [from] = numbers('from', 1) ?? [],
-      [to] = numbers('to', 1) ?? [];
+    const [from] = numbersIn(params.get('from'), 1) ?? [],
+      [to] = numbersIn(params.get('to'), 1) ?? [];
     if (from < to) view.setRange(from, to);
     else view.fit();
-    announce('everything');
+    this.applyLayout(params);
+    matches.update();
     await feed.settle();
 
-    const kind = KINDS.find(each => numbers(each, 5));
-    if (kind) {
-      const [process, goroutine, level, start, end] = numbers(kind, 5);
-      guide.restore({process, goroutine, level, start, end, [kind]: true});
-    } else {
-      choice.select();
-    }
-    const [process, goroutine, start, end] = numbers('path', 4) ?? [];
+    const chosen = await this.chosenIn(params);
+    if (chosen) guide.restore(chosen);
+    else choice.select();
+    const [process, goroutine, start, end] = numbersIn(params.get('path'), 4) ?? [];
     await critical.light(process === undefined ? undefined : {process, goroutine, start, end});
+    if (params.has('top')) this.applyLayout(params);
     announce('view');
   },
 
+  /** @param {URLSearchParams} params */
+  applyLayout(params) {
+    state.opened.clear();
+    for (const key of ['expand', 'collapse']) for (const group of params.getAll(key)) state.opened.set(group, key === 'expand');
+    state.unfolded = new Set(params.getAll('unfold'));
+    view.openAsInState();
+    state.top = Math.max(0, numbersIn(params.get('top'), 1)?.[0] ?? 0);
+  },
+
+  /** @param {URLSearchParams} params @returns {Promise<Hit>} */
+  async chosenIn(params) {
+    const kind = KINDS.find(each => numbersIn(params.get(each), 5));
+    if (!kind) return;
+    const [process, goroutine, level, start, end] = numbersIn(params.get(kind), 5),
+      [pid, ticks] = numbersIn(params.get('stamp'), 2) ?? [],
+      hit = {process, goroutine, level, start, end, [kind]: true};
+    if (!feed.server || pid === undefined) return hit;
+    return (await feed.server.retime({...hit, stamp: {pid, ticks}}).catch(complain)) || hit;
+  },
+
+  /**
+   * Lets the page move by itself, which gets no entry in the history.
+   * @param {() => Promise<void>} move
+   */
+  async quietly(move) {
+    this.write();
+    this.applying = true;
+    try {
+      await move();
+    } finally {
+      this.applying = false;
+    }
+    this.written = String(this.spell());
+    history.replaceState(null, '', `#${this.written}`);
+  },
+
   note() {
-    if (this.applying || this.timer) return;
+    if (this.timer) return;
     const wait = this.writtenAt + PACE - performance.now();
     this.timer = setTimeout(() => this.write(), Math.max(0, wait));
   },
@@ -122,14 +206,10 @@ export const address = {
   write() {
     clearTimeout(this.timer);
     this.timer = 0;
-    const params = this.spell(),
-      before = new URLSearchParams(this.written);
-    if (this.applying || String(params) === this.written) return;
-    /** @param {string} key */
-    const changed = key => String(params.getAll(key)) !== String(before.getAll(key));
-    const rested = performance.now() - this.writtenAt > PAUSE;
-    const isEntry = ['tab', 'function', 'focus', 'path', ...KINDS].some(changed) || (rested && !changed('q'));
-    history[isEntry ? 'pushState' : 'replaceState'](null, '', `#${params}`);
+    if (this.applying) return;
+    const params = this.spell();
+    if (String(params) === this.written) return;
+    history[steps.begins(new URLSearchParams(this.written), params) ? 'pushState' : 'replaceState'](null, '', `#${params}`);
     Object.assign(this, {written: String(params), writtenAt: performance.now()});
   },
 };

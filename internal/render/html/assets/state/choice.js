@@ -25,5 +25,6 @@ export const choice = {
   // Finds the chosen thing among what has just been loaded.
   reattach() {
     Object.assign(this, {hovered: undefined, selected: state.chosen && run.find(state.chosen)});
+    if (this.selected) Object.assign(state.chosen, run.locate(this.selected));
   },
 };

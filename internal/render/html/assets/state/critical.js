@@ -48,6 +48,17 @@ export const critical = {
     announce('choice');
   },
 
+  /**
+   * Follows the lit call's path again, in a newer edition, and moves nothing.
+   * @param {Hit} call
+   */
+  async renew(call) {
+    state.path = call;
+    const pieces = await feed.server.path(call).catch(complain);
+    if (state.path === call && pieces) this.pieces = pieces;
+    announce('choice');
+  },
+
   /** @param {Hit} call */
   isLit(call) {
     return isSameCall(call, state.path);

@@ -37,9 +37,10 @@ export const feed = {
     return !this.server || (from <= start && to >= end && !threshold && !sampled);
   },
 
-  async loadAll() {
+  /** @param {Picture} [picture] Of the whole run, if that has been fetched. */
+  async loadAll(picture) {
     const {start, end} = model.timeline;
-    this.show(await this.source.timeline(start, end), [start, end]);
+    this.show(picture ?? (await this.source.timeline(start, end)), [start, end]);
     this.whole = {calls: run.calls, previews: run.previews, from: model.timeline.from, to: model.timeline.to};
   },
 
@@ -52,6 +53,7 @@ export const feed = {
     view.adopt(place);
     matches.scan();
     choice.reattach();
+    matches.resumeAt(choice.selected);
     announce('loaded');
   },
 

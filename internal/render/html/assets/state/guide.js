@@ -10,6 +10,8 @@ import {ROW, RULER, trackKey, view} from './view.js';
 
 /** @import {Hit, Thing} from '../data/types.js' */
 
+const LEAST_WIDTH = 3; // pixels, of a bar that can be seen without zooming
+
 export const guide = {
   /**
    * Zooms to a call or a mark, and chooses it. If the page cannot have it, its time is still shown.
@@ -23,10 +25,11 @@ export const guide = {
     }
     const thing = run.find(hit);
     if (!thing) return choice.select();
-    if (thing.call === undefined) return this.reveal(thing);
-    const site = run.calls.site[thing.call];
-    if (categories.rank[site] < 0) categories.set([site], 'hidden', false);
-    view.frame(run.calls.start[thing.call], run.calls.end[thing.call], 0.25);
+    if (thing.call !== undefined) {
+      const site = run.calls.site[thing.call];
+      if (categories.rank[site] < 0) categories.set([site], 'hidden', false);
+      view.frame(run.calls.start[thing.call], run.calls.end[thing.call], 0.25);
+    }
     this.reveal(thing);
     await feed.settle();
     if (choice.selected) this.scrollTo(choice.selected);
@@ -56,13 +59,21 @@ export const guide = {
     const call = begun ?? (track === undefined ? undefined : run.callAt(track, time));
     if (call === undefined) {
       announce('view');
-    } else if (zoom || (feed.server && run.calls.end[call] - run.calls.start[call] < 2 * threshold)) {
-      await this.goTo(run.locate({call}));
-    } else {
-      this.scrollTo({call});
-      choice.select({call});
+      return false;
     }
-    return call !== undefined;
+    const hit = run.locate({call}),
+      length = hit.end - hit.start;
+    if (!zoom && length * view.scale >= LEAST_WIDTH && !(feed.server && length < 2 * threshold)) {
+      // The view's own part of the run has other tracks, and the details take room, so the scrolling comes last.
+      choice.select({call});
+      await feed.settle();
+      if (choice.selected) {
+        this.scrollTo(choice.selected);
+        return true;
+      }
+    }
+    await this.goTo(hit);
+    return true;
   },
 
   /** @param {number} wait */
@@ -85,6 +96,7 @@ export const guide = {
     if (thing && !known) this.scrollTo(thing);
     if (thing || !known) choice.select(thing);
     state.chosen ??= feed.server && hit;
+    if (state.chosen) state.chosen.stamp = hit.stamp;
   },
 
   /**

@@ -43,25 +43,31 @@ export const search = {
     let next = -1,
       nextRank = 0,
       first = 0,
-      firstRank = this.rankOf(0),
-      passed = 0;
+      firstRank = this.rankOf(0);
     for (let k = 0; k < matches.found.length; k++) {
       const rank = this.rankOf(k);
       if (before(rank, k, firstRank, first)) {
         first = k;
         firstRank = rank;
       }
-      if (!before(now, matches.current, rank, k)) passed++;
-      else if (next < 0 || before(rank, k, nextRank, next)) {
+      if (before(now, matches.current, rank, k) && (next < 0 || before(rank, k, nextRank, next))) {
         next = k;
         nextRank = rank;
       }
     }
-    if (next < 0) [next, passed] = [first, 0];
-    matches.current = next;
-    matches.progress = `${formatCount(sign > 0 ? passed + 1 : matches.found.length - passed)} of ${formatCount(matches.found.length)}`;
+    if (next < 0) next = first;
+    Object.assign(matches, {current: next, stepping: true, progress: ''});
     const item = matches.found[next];
     guide.reveal(item < 0 ? {mark: ~item} : {call: item});
+  },
+
+  // Which of the matches the search is at. There may be more of them with each edition.
+  position() {
+    const {current, found} = matches,
+      now = this.rankOf(current);
+    let earlier = 0;
+    for (let k = 0; k < found.length; k++) if ((this.rankOf(k) - now || k - current) < 0) earlier++;
+    return `${formatCount(earlier + 1)} of ${formatCount(found.length)}`;
   },
 
   /**
@@ -73,9 +79,10 @@ export const search = {
     const floor = Math.max(0, ...lists.map(list => list[model.slowestKept - 1]?.duration ?? 0));
     const calls = lists.flatMap(list => list.filter(call => call.duration >= floor)).sort((a, b) => b.duration - a.duration);
     const {chosen} = state,
-      at = matches.progress
+      at = matches.stepping
         ? calls.findIndex(call => call.start === chosen?.start && call.goroutine === chosen.goroutine && call.level === chosen.level)
         : -1;
+    matches.stepping = calls.length > 0;
     const next = at < 0 ? 0 : (at + sign + calls.length) % calls.length;
     matches.progress = calls.length > 0 ? `${next + 1} of the ${calls.length} longest` : model.draft ? 'The longest are not yet known' : '';
     if (calls.length > 0) await guide.goTo(calls[next]);
@@ -94,22 +101,25 @@ export const search = {
       };
     /** @param {number} time @returns {Hit} */
     const at = time => ({process: 0, goroutine: 0, start: Math.round(time) - sign});
-    const from = (matches.progress && state.chosen) || at(sign > 0 ? view.start : view.end);
+    const from = (matches.stepping && state.chosen) || at(sign > 0 ? view.start : view.end);
     matches.progress = 'Searching…';
     announce('progress');
     const hit =
       (await feed.server.find({...question, call: from})) ??
       (await feed.server.find({...question, call: at(sign > 0 ? model.timeline.start : model.timeline.end)}));
     if (query !== matches.query) return;
-    matches.progress = hit ? this.countInRun() : 'No matches';
     if (hit) await guide.goTo(hit);
+    Object.assign(matches, {stepping: Boolean(hit), progress: hit ? '' : 'No matches'});
   },
 
   // A server's page counts calls by the function table, and has only the messages near the view.
   countInRun() {
     const calls = sites.reduce((sum, site, i) => sum + (matches.bySite[i] ? (site.calls ?? 0) - (site.lost ?? 0) : 0), 0),
       messages = matches.byMark.reduce((sum, match) => sum + match, 0);
-    const counts = [calls > 0 && `${plural(calls, 'call')} in the run`, messages > 0 && `${plural(messages, 'message')} here`];
-    return counts.filter(Boolean).join(', ') || 'None here; Enter searches all messages';
+    const counts = [
+      calls > 0 && `${plural(calls, 'call')} ${model.rooted ? 'inside -root' : 'in the run'}`,
+      messages > 0 && `${plural(messages, 'message')} here`,
+    ];
+    return counts.filter(Boolean).join(', ') || (matches.stepping ? 'Found; Enter goes to the next' : 'Enter searches the whole run');
   },
 };

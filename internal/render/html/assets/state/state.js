@@ -24,25 +24,25 @@ export const state = {
   weight: '', // of the flame graph, unless it is the first
   /** @type {string[]} The functions from the top of the flame graph down to the box that fills the width. */
   focus: [],
-
-  // These last until the page is reloaded.
+  /** @type {string[]} The functions down to the box of the flame graph whose details are shown. */
+  box: [],
   top: 0, // how far the tracks are scrolled, in CSS pixels
-  /** @type {Map<string, boolean>} Whether each group that has been seen is expanded. */
+  /** @type {Map<string, boolean>} Whether each group is expanded, if that is not as it began. */
   opened: new Map(),
   /** @type {Set<string>} The tracks that show all their levels. */
   unfolded: new Set(),
   /** @type {Set<string>} The keys of sites. */
   unsearched: new Set(),
-  /** @type {Map<string, string>} By grouping and category, so that colours stay put as a live log grows. */
-  colors: new Map(),
-  /** @type {string[]} The functions down to the box of the flame graph whose details are shown. */
-  box: [],
-  legendOrder: {column: -1, sign: 1},
-  functionOrder: {column: -1, sign: 1},
+  /** @type {Map<string, {column: number, sign: number}>} By the name of a table. */
+  sorts: new Map(),
   functionFilter: '',
   arrows: true,
   legend: true,
   follow: true,
+
+  // These last until the page is reloaded.
+  /** @type {Map<string, string>} By grouping and category, so that colours stay put as a live log grows. */
+  colors: new Map(),
   trouble: '', // what went wrong with the last request
 };
 
@@ -79,8 +79,10 @@ export function openTab(tab) {
 
 /** @param {unknown} error What a request threw. */
 export function complain(error) {
-  const lost = error instanceof TypeError;
-  state.trouble = lost ? 'The viewer does not answer. Has "instrument view" ended?' : /** @type {Error} */ (error).message;
+  const lost = error instanceof TypeError || /** @type {Error} */ (error).name === 'TimeoutError';
+  state.trouble = lost
+    ? 'The viewer does not answer. Has "instrument view" ended, or is the network down?'
+    : /** @type {Error} */ (error).message;
   announce('progress');
 }
 

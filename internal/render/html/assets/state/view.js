@@ -1,6 +1,7 @@
 // Where on the canvas each time and each track is, given the state's range, scroll and expanded groups.
 
 import {clamp, lowerBound, sortedBy} from '../base/order.js';
+import {digest} from '../base/text.js';
 import {codes, model} from '../data/model.js';
 import {run} from '../data/run.js';
 import {state} from './state.js';
@@ -20,7 +21,7 @@ const SLIVER = 8; // pixels
 const MIN_SPAN = 20; // nanoseconds
 
 /** @param {Group} group */
-const groupKey = ({process, origin}) => JSON.stringify([process, origin]);
+const groupKey = ({process, origin}) => digest(JSON.stringify([process, origin]));
 
 /**
  * What the state calls a track. A shared track has no goroutine's id, and goes by its group.
@@ -39,6 +40,8 @@ export const view = {
   arranged: '', // the frameKey that the slots are for
   /** @type {Map<number, number>} By track: how many of its rows have more than slivers in view, if that is few. */
   trimmed: new Map(),
+  /** @type {Map<string, boolean>} Whether each group began expanded. */
+  usual: new Map(),
   strip: 0, // the height of each slot's states
 
   // A slot is a place in the list that scrolls. It holds a track, or as ~index the heading of a group.
@@ -104,20 +107,27 @@ export const view = {
     for (const group of sortedBy(run.groups, each => each.goroutines, 1)) {
       group.headings = group.goroutines > 1 ? 1 : 0;
       group.large = group.goroutines > OPEN_TRACKS;
-      group.open = !group.headings || (state.opened.get(groupKey(group)) ?? group.goroutines <= room);
-      if (group.headings && group.open) room -= group.goroutines;
-      if (group.headings) this.setOpen(group, group.open);
+      if (!group.headings) continue;
+      const key = groupKey(group);
+      if (!this.usual.has(key)) this.usual.set(key, group.goroutines <= room);
+      if (this.usual.get(key)) room -= group.goroutines;
     }
     if (fits) this.fit();
-    this.arrange();
+    this.openAsInState();
     const track = place.id ? run.findTrack(place.process, place.id) : -1;
     if (track >= 0 && state.top > 0) this.pan(0, this.y(this.slotOf(track)) - place.y);
+  },
+
+  openAsInState() {
+    for (const group of run.groups) group.open = !group.headings || (state.opened.get(groupKey(group)) ?? this.usual.get(groupKey(group)));
+    this.arrange();
   },
 
   /** @param {Group} group @param {boolean} open */
   setOpen(group, open) {
     group.open = open;
-    state.opened.set(groupKey(group), open);
+    if (!group.headings || open === this.usual.get(groupKey(group))) state.opened.delete(groupKey(group));
+    else state.opened.set(groupKey(group), open);
   },
 
   fit() {
@@ -179,6 +189,13 @@ export const view = {
   folds(track, group = run.groupOf(track)) {
     return this.trimmed.has(track) || run.rowsOf(track) > group.foldAt + 1;
   },
+  /**
+   * How many rows a track's name takes. Below a heading it has one, unless there is a process to name.
+   * @param {Group} group
+   */
+  nameRows(group) {
+    return group.headings && model.processes.length === 1 ? 1 : 2;
+  },
   /** @param {Group} group */
   summaryRows(group) {
     return group.open && !group.large ? 0 : Math.min(group.rows, SUMMARY_ROWS);
@@ -230,7 +247,7 @@ export const view = {
       group.foldAt = group.large ? clamp(Math.floor(GROUP_ROWS / group.listed), LEAST_ROWS, FOLDED_ROWS) : FOLDED_ROWS;
       for (let track = group.from; group.open && track < group.to; track++) {
         if (isListed(track))
-          add(track, this.folds(track, group) ? this.rowsShown(track) + 1 : Math.max(group.headings ? 1 : 2, run.rowsOf(track)));
+          add(track, this.folds(track, group) ? this.rowsShown(track) + 1 : Math.max(this.nameRows(group), run.rowsOf(track)));
       }
     });
     Object.assign(this, {slots: slots.subarray(0, next), arranged: this.frameKey});

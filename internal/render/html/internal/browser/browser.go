@@ -28,6 +28,7 @@ type Browser struct {
 	answers  *bufio.Reader
 	lastID   int
 	pages    map[string]*Page // by session
+	idle     []tab            // that tests have finished with; a new one costs more than most tests do
 }
 
 func find() (string, error) {
@@ -69,6 +70,9 @@ func Start() (*Browser, error) {
 		"--headless", "--remote-debugging-pipe", "--user-data-dir=" + profile, "--disable-gpu", "--disable-quic",
 		"--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-sync",
 		"--disable-dev-shm-usage", "--disable-extensions", "--disable-lcd-text", "--no-startup-window",
+		// Otherwise each page gets a new process, and so do a spare page and the parts of the browser's own window.
+		"--disable-site-isolation-trials", "--renderer-process-limit=1", "--in-process-gpu", "--disable-software-rasterizer",
+		"--disable-features=BackForwardCache,SpareRendererForSitePerProcess,WebUIOmniboxPopup,WebUIOmniboxAimPopup,PaintHolding",
 	}
 	if os.Geteuid() == 0 {
 		args = append(args, "--no-sandbox") // or it refuses to start

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 )
@@ -89,20 +90,39 @@ func (f *Firefox) read(message any) {
 
 func (f *Firefox) call(command string, arguments params) any {
 	f.t.Helper()
+	value, failure := f.try(command, arguments)
+	if failure != nil {
+		f.t.Fatalf("%s: %v", command, failure["message"])
+	}
+	return value
+}
+
+func (f *Firefox) try(command string, arguments params) (value any, failure map[string]any) {
+	f.t.Helper()
 	if err := f.send(command, arguments); err != nil {
 		f.t.Fatal(err)
 	}
-	var failure, result map[string]any
-	if f.read(&[]any{new(int), new(int), &failure, &result}); failure != nil {
-		f.t.Fatalf("%s: %v", command, failure["message"])
-	}
-	return result["value"]
+	var result map[string]any
+	f.read(&[]any{new(int), new(int), &failure, &result})
+	return result["value"], failure
 }
 
-// Visit loads an address.
+// Visit loads an address. On a busy machine Firefox may take the end of an earlier load, such as
+// that of its first blank page, for the end of this one. So the page is asked until it is the right one.
 func (f *Firefox) Visit(address string) {
 	f.t.Helper()
 	f.call("WebDriver:Navigate", params{"url": address})
+	page, _, _ := strings.Cut(address, "#")
+	isLoaded := params{"script": `return document.readyState === 'complete' && document.URL.startsWith(arguments[0])`, "args": []any{page}}
+	for deadline := time.Now().Add(patience); ; time.Sleep(100 * time.Millisecond) {
+		loaded, failure := f.try("WebDriver:ExecuteScript", isLoaded)
+		if loaded == true {
+			return
+		}
+		if time.Now().After(deadline) {
+			f.t.Fatalf("Firefox did not load %s: %v", address, failure["message"])
+		}
+	}
 }
 
 // Eval runs the body of an async function, which sees the document but not the page's own names, and returns its value as text.

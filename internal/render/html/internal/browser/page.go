@@ -9,13 +9,15 @@ import (
 
 // A Page is a tab that shows a file. Its methods end the test if the browser fails them.
 type Page struct {
-	t               testing.TB
-	browser         *Browser
-	session, target string
-	address         string
-	loaded          bool
-	problems        []string
+	tab
+	t        testing.TB
+	browser  *Browser
+	address  string
+	loaded   bool
+	problems []string
 }
+
+type tab struct{ session string }
 
 // Open loads a file in a window of the given size. When the test ends, it fails
 // if the page wrote to the console, threw, opened a dialog or made a request.
@@ -29,17 +31,35 @@ func (b *Browser) Visit(t testing.TB, address string, width, height int) *Page {
 	t.Helper()
 	p := &Page{t: t, browser: b}
 	p.address, _, _ = strings.Cut(address, "#")
-	var ids struct{ TargetID, SessionID string }
-	p.call("Target.createTarget", params{"url": "about:blank"}, &ids)
-	p.call("Target.attachToTarget", params{"targetId": ids.TargetID, "flatten": true}, &ids)
-	p.target, p.session, b.pages[ids.SessionID] = ids.TargetID, ids.SessionID, p
-	t.Cleanup(p.close)
-	for _, domain := range []string{"Page", "Runtime", "Log", "Network"} {
-		p.call(domain+".enable", nil, nil)
+	if last := len(b.idle) - 1; last >= 0 {
+		p.tab, b.idle = b.idle[last], b.idle[:last]
+	} else {
+		p.openTab()
 	}
+	b.pages[p.session] = p
+	t.Cleanup(p.close)
+	p.Raise()
 	p.Resize(width, height, 1)
 	p.load("Page.navigate", params{"url": address})
 	return p
+}
+
+func (p *Page) openTab() {
+	var ids struct{ TargetID, SessionID string }
+	p.call("Target.createTarget", params{"url": "about:blank"}, &ids)
+	p.call("Target.attachToTarget", params{"targetId": ids.TargetID, "flatten": true}, &ids)
+	p.session = ids.SessionID
+	for _, domain := range []string{"Page", "Runtime", "Log", "Network"} {
+		p.call(domain+".enable", nil, nil)
+	}
+}
+
+// Raise brings the page in front of the others. Only that one is drawn.
+func (p *Page) Raise() { p.call("Page.bringToFront", nil, nil) }
+
+// Disconnect cuts the page off from the network, or connects it again.
+func (p *Page) Disconnect(offline bool) {
+	p.call("Network.emulateNetworkConditions", params{"offline": offline, "latency": 0, "downloadThroughput": -1, "uploadThroughput": -1}, nil)
 }
 
 // Reload loads the page anew, at the address that it has now.
@@ -93,12 +113,16 @@ func (p *Page) mayRequest(address string) bool {
 }
 
 func (p *Page) close() {
+	p.Raise()
 	for _, problem := range p.Problems() {
 		p.t.Errorf("in the browser: %.2000s", problem)
 	}
+	p.load("Page.navigate", params{"url": "about:blank"})
+	p.call("Page.resetNavigationHistory", nil, nil)
+	p.call("Emulation.setEmulatedMedia", params{"features": []params{}}, nil)
+	p.Simulate("none")
 	delete(p.browser.pages, p.session)
-	p.session = ""
-	p.call("Target.closeTarget", params{"targetId": p.target}, nil)
+	p.browser.idle = append(p.browser.idle, p.tab)
 }
 
 // Problems returns, and forgets, what would fail the test at its end.
@@ -229,8 +253,8 @@ func (p *Page) Type(text string) {
 	p.Settle()
 }
 
-// The browser scrolls by these keys' codes, and not by their names.
-var scrollKeys = map[string]int{"PageDown": 34, "End": 35}
+// The browser acts on these keys' codes, and not on their names.
+var keyCodes = map[string]int{"PageDown": 34, "End": 35, "Tab": 9}
 
 // Press presses keys, named as in KeyboardEvent.key, perhaps after "Shift+".
 func (p *Page) Press(keys ...string) {
@@ -240,7 +264,7 @@ func (p *Page) Press(keys ...string) {
 			key, modifiers = rest, 8
 		}
 		for _, kind := range []string{"keyDown", "keyUp"} {
-			p.call("Input.dispatchKeyEvent", params{"type": kind, "key": key, "modifiers": modifiers, "windowsVirtualKeyCode": scrollKeys[key]}, nil)
+			p.call("Input.dispatchKeyEvent", params{"type": kind, "key": key, "modifiers": modifiers, "windowsVirtualKeyCode": keyCodes[key]}, nil)
 		}
 	}
 	p.Settle()

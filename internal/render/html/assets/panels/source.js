@@ -1,0 +1,74 @@
+// A function's source, with the CPU time, waits and bytes of each line and of all that it calls.
+
+import {element, present} from '../base/dom.js';
+import {formatBytes, formatDuration, plural} from '../base/text.js';
+import {sites} from '../data/model.js';
+import {address} from '../state/address.js';
+import {feed} from '../state/feed.js';
+import {complain} from '../state/state.js';
+
+/** @import {Costs, Excerpt, Site} from '../data/types.js' */
+
+/** @type {{title: string, size: (costs: Costs) => number, text: (costs: Costs) => string, hint?: (costs: Costs) => string}[]} */
+const COST_COLUMNS = [
+  {title: 'CPU', size: ({cpu}) => cpu, text: ({cpu}) => cpu && formatDuration(cpu), hint: ({samples}) => plural(samples ?? 0, 'sample')},
+  {
+    title: 'waits',
+    size: ({wait, idle = 0}) => wait - idle, // waiting for work holds nothing up
+    text: ({wait, idle = 0}) => wait && formatDuration(wait) + (idle === wait ? ' idle' : idle ? ` (${formatDuration(idle)} idle)` : ''),
+  },
+  {title: 'bytes', size: ({bytes}) => bytes, text: ({bytes}) => bytes && formatBytes(bytes)},
+];
+
+/** @param {Costs} costs */
+export const costsText = costs => Object.fromEntries(COST_COLUMNS.map(({title, text}) => [`${title}, with callees`, text(costs) || '']));
+
+/** @param {Costs[]} costly @param {Excerpt} excerpt */
+function sourceTable(costly, {first, lines = []}) {
+  const byLine = new Map(costly.map(costs => [costs.line, costs])),
+    columns = COST_COLUMNS.filter(({text}) => costly.some(text)),
+    most = columns.map(({size}) => Math.max(1, ...costly.map(costs => size(costs) || 0)));
+  // A line with costs is listed even if it lies outside the text.
+  const numbers = [...new Set([...lines.map((_, i) => first + i), ...byLine.keys()])].sort((a, b) => a - b);
+  const rows = numbers.map(number => {
+    const costs = byLine.get(number) ?? {};
+    const cells = columns.map(({size, text, hint}, i) => {
+      const cell = element('td', {className: 'num', title: (text(costs) && hint?.(costs)) || ''}, text(costs) || '');
+      cell.style.setProperty('--heat', `${(45 * (size(costs) || 0)) / most[i]}%`);
+      return cell;
+    });
+    return element(
+      'tr',
+      {},
+      ...cells,
+      element('td', {className: 'num faint'}, String(number)),
+      element('td', {className: 'wide'}, lines[number - first]),
+    );
+  });
+  const headings = [...columns.map(({title}) => title), 'line', ''].map(title => element('th', {className: 'num'}, title));
+  const table = element('table', {}, element('thead', {}, element('tr', {}, ...headings)), element('tbody', {}, ...rows));
+  return rows.length > 0 && element('div', {className: 'frame source'}, table);
+}
+
+/** @param {Site} site */
+export function sourceBlock(site) {
+  const section = element('section', {}, element('h3', {}, 'source')),
+    costly = site.lines ?? [];
+  /** @param {Excerpt} excerpt */
+  const fill = excerpt => {
+    const notes = [
+      excerpt.missing,
+      excerpt.lines &&
+        excerpt.unchecked &&
+        'The log has no hash of this file. If it has been edited since, the figures are on the wrong lines.',
+      costly.length > 0
+        ? "A line's figures include all that it calls. CPU and bytes are estimated from samples, and waits are summed over goroutines."
+        : 'The log has no CPU sample, wait or sampled allocation in this function.',
+    ];
+    section.append(...present([...notes.map(note => note && element('p', {className: 'note'}, note)), sourceTable(costly, excerpt)]));
+    address.scrollOn();
+  };
+  if (feed.server) feed.server.source(sites.indexOf(site)).then(fill, complain);
+  else fill({missing: 'This file holds no source code. "instrument view" shows it.'});
+  return section;
+}
