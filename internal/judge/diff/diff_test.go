@@ -357,6 +357,23 @@ func TestOnlyWhatChangedHasARow(t *testing.T) {
 	}
 }
 
+func TestHeadline(t *testing.T) {
+	once := base.with(func(v *version) { v.runs = 1 })
+	for _, c := range []struct {
+		before, after version
+		want          string
+	}{
+		{base, base, "No function's calls or self time changed beyond noise."},
+		{once, once, "No function's calls changed. There are too few runs to judge times."},
+		{base, base.with(func(v *version) { v.query, v.validate = 15, 1 }), "2 of 4 functions changed. The largest change is in store.Query, of store (ann): slower, self time 10"},
+	} {
+		document := Compare(c.before.side(t, "old", calls.Filter{}), c.after.side(t, "new", calls.Filter{}), Gates{}).Document(Layout{})
+		if got := document.Sections[0].Tables[0].Answer; !strings.HasPrefix(got, c.want) {
+			t.Errorf("the headline is %q, want %q", got, c.want)
+		}
+	}
+}
+
 func TestAMissingAuthorIsNotPrinted(t *testing.T) {
 	if got := (Failure{Name: "main.f", Project: "app", Reason: "slower"}).String(); got != "FAIL app main.f: slower" {
 		t.Errorf("got %q", got)

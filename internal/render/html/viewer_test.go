@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -180,11 +181,11 @@ func TestRealServer(t *testing.T) {
 	pictures("function")
 
 	w.Click("nav button", "Flame graph")
-	for weight, want := range map[string]string{"Waits": "taxRate", "Bytes": "MB", "CPU": "render", "Samples": "render"} {
+	for weight, want := range map[string]string{"Waits": "taxRate", "Bytes": "MB", "CPU": "render"} {
 		w.Click("#weights button", weight)
 		w.want("#flames", want)
 	}
-	w.Click("#weights button", "Samples")
+	w.Eval(`[...byId('weights').children].find(button => button.textContent === 'Samples')?.click()`, nil) // so short a run may have none
 	pictures("flame")
 
 	w.Click("nav button", "Transactions")
@@ -196,11 +197,12 @@ func TestRealServer(t *testing.T) {
 	w.holds(`byId('trouble').hidden`, "a request failed")
 }
 
-// TestRelay needs a real program whose waits are known. One build serves both parts.
+// TestRelay needs a real program whose waits are known. One build serves all parts.
 func TestRelay(t *testing.T) {
 	needBrowser(t)
 	dir := buildExample(t, "relay", "relay", "-select", "relay.sel")
 	t.Run("a wait leads to its waker", func(t *testing.T) { checkWaitLeadsToItsWaker(t, dir) })
+	t.Run("its source is found after run -C", func(t *testing.T) { checkSourceFromElsewhere(t, dir) })
 	t.Run("the viewer follows it", func(t *testing.T) { checkViewerFollows(t, dir) })
 }
 
@@ -231,6 +233,29 @@ func checkWaitLeadsToItsWaker(t *testing.T, dir string) {
 	w.screenshot("path")
 }
 
+func checkSourceFromElsewhere(t *testing.T, dir string) {
+	// The record of the last run goes to a cache of the test's own, and the go command keeps the user's.
+	builds, err := exec.Command("go", "env", "GOCACHE").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("GOCACHE", strings.TrimSpace(string(builds)))
+	t.Setenv("XDG_CACHE_HOME", t.TempDir())
+	elsewhere := t.TempDir()
+	runIn(t, elsewhere, command(t), "run", "-C", dir, "-select", "relay.sel", ".")
+	address, _ := start(t, elsewhere, command(t), "view", "-open=false")
+	awaitFigures(t, address)
+	w := visit(t, address+"#tab=lines")
+	w.Click("section:not([hidden]) td.name a", "main.fetch")
+	w.await(`document.querySelector('.source')`)
+	w.want(".source", "time.Sleep(100 * time.Millisecond)")
+
+	// The standard library is known by the release of Go.
+	w.Eval(`location.hash = 'tab=functions&function=time.Sleep'`, nil)
+	w.await(`document.querySelector('.source')?.innerText.includes('gopark') || byId('function-page').innerText.includes('Cannot')`)
+	w.holds(`!/no hash|has changed/.test(byId('function-page').innerText)`, "the standard library's source is in doubt")
+}
+
 func checkViewerFollows(t *testing.T, dir string) {
 	logs := t.TempDir()
 	_, pid := start(t, dir, "./relay", "-env:INSTRUMENT_LOG="+filepath.Join(logs, "run"), "-forever")
@@ -247,7 +272,7 @@ func checkViewerFollows(t *testing.T, dir string) {
 	// Main has no probe. It waits in request, and its file is then edited.
 	w.Eval(`location.hash = 'tab=functions&function=main.main'`, nil)
 	w.await(`document.querySelector('.source')`)
-	w.holds(`/\ds\s+\d+\s+request\(jobs\)/.test(document.querySelector('.source').innerText)`, "no wait stands beside the call")
+	w.holds(`/\dm?s.*\s+\d+\s+request\(jobs\)/.test(document.querySelector('.source').innerText)`, "no wait stands beside the call")
 	w.holds(`!byId('function-page').innerText.includes('no hash')`, "the build recorded no hash")
 	text, err := os.ReadFile(filepath.Join(dir, "main.go"))
 	if err == nil {

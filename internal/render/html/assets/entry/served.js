@@ -21,6 +21,7 @@ const following = {
   /** @type {string[]} A sentence for each process that has ended. */
   ended: [],
   lost: false, // the edition that the user froze is gone
+  pressed: false, // a button of the pointer is down
 };
 
 // Why the page stays with its edition, if it does.
@@ -81,7 +82,8 @@ async function fetchEdition() {
     end === undefined ? undefined : askPicture({edition: number, from: start, to: end}),
     ...[chosen, path].map(hit => (hit?.stamp ? served.server.retime(hit, number) : hit)),
   ]);
-  await feed.loading;
+  // A click would be lost if its target were replaced between the press and the release.
+  while (following.pressed || feed.loading) await (feed.loading ?? new Promise(wake => setTimeout(wake, POLL / 10)));
   // What the user did meanwhile comes first, and the next round tries again.
   if (chosen !== state.chosen || path !== state.path || address.applying || (!wasHeld && reasonToHold())) return;
   following.lost = wasHeld && !state.follow;
@@ -140,6 +142,9 @@ async function keepWatching() {
 const frozenAt = new URLSearchParams(location.search).get('frozen');
 state.follow = frozenAt === null;
 following.lost = !state.follow && Number(frozenAt) !== edition();
+for (const type of ['pointerdown', 'pointerup', 'pointercancel', 'pointermove']) {
+  addEventListener(type, event => Object.assign(following, {pressed: /** @type {PointerEvent} */ (event).buttons === 1}), true);
+}
 listen('everything', noteFreezing);
 listen('everything', showLiveness);
 listen('progress', showLiveness);

@@ -186,6 +186,7 @@ export const address = {
    * @param {() => Promise<void>} move
    */
   async quietly(move) {
+    const {inputs} = steps;
     this.write();
     this.applying = true;
     try {
@@ -193,6 +194,7 @@ export const address = {
     } finally {
       this.applying = false;
     }
+    if (steps.inputs !== inputs) return this.write(); // the user has taken a step meanwhile
     this.written = String(this.spell());
     history.replaceState(null, '', `#${this.written}`);
   },

@@ -6,6 +6,7 @@ const TEXTS = ['q', 'filter'];
 
 export const steps = {
   acted: false, // the user has done something since the address last changed
+  inputs: 0,
   last: '', // what the last step changed, if a further change may belong to it
   changedAt: 0,
 
@@ -16,6 +17,7 @@ export const steps = {
       const act = event => {
         before(type === 'wheel' || /** @type {KeyboardEvent} */ (event).repeat);
         this.acted = true;
+        this.inputs++;
       };
       addEventListener(type, act, {capture: true, passive: true});
     }
