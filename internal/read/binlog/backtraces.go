@@ -122,6 +122,8 @@ func readPlaces(found *records) map[uint32]*trace.Place {
 			folder = program
 		} else if !strings.Contains(place.Function, ".") { // the runtime's assembly
 			place.Package, folder = "runtime", "runtime"
+		} else if place.Standard && path.Base(path.Dir(place.File)) == "runtime" { // it implements another package's function, such as time.Sleep
+			folder = "runtime"
 		}
 		place.Portable = folder + "/" + path.Base(place.File)
 	}

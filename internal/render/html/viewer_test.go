@@ -250,9 +250,9 @@ func checkSourceFromElsewhere(t *testing.T, dir string) {
 	w.await(`document.querySelector('.source')`)
 	w.want(".source", "time.Sleep(100 * time.Millisecond)")
 
-	// The standard library is known by the release of Go.
+	// The standard library is known by the release of Go, and this function of it lies in the runtime.
 	w.Eval(`location.hash = 'tab=functions&function=time.Sleep'`, nil)
-	w.await(`document.querySelector('.source')?.innerText.includes('gopark') || byId('function-page').innerText.includes('Cannot')`)
+	w.await(`document.querySelector('.source')?.innerText.includes('gopark')`)
 	w.holds(`!/no hash|has changed/.test(byId('function-page').innerText)`, "the standard library's source is in doubt")
 }
 
