@@ -44,6 +44,19 @@ const (
 // (in hexadecimal: a host, or a path), port (0 for a peer that was accepted) and role (this end's Role).
 const TagPeer Tag = 'p' | 'e'<<8 | 'e'<<16 | 'r'<<24
 
+// A StreamUse is what a library does with one of the many streams of a connection, as in HTTP/2. A fact of the kind Wrote
+// has it above the low 16 bits of its Stack. Its Object is then the exclusive or of the connection's Keys, and its Value the stream's id.
+type StreamUse uint32
+
+// The uses.
+const (
+	Connects StreamUse = iota // the goroutine's latest socket is the connection; that makes no fact
+	Asks
+	IsAsked
+	Answers
+	IsAnswered
+)
+
 // The records of format 3 that change in place.
 const (
 	TagStackSums Tag = 'S' | 'U'<<8 | 'M'<<16 | 'S'<<24 // StackSums; ID is the stack

@@ -34,13 +34,13 @@ type assembly struct {
 	originals map[string]string        // by the name in the overlay, the file that the start-up check watches
 	noHooks   string                   // why the runtime has no hooks, or empty if it has them
 	hookEdits map[string][]splice.Edit // by import path and name, for the files that may get probes as well as hooks
-	servers   map[string]*serverEdit   // by import path
+	servers   map[string][]*serverEdit // by import path
 }
 
 func (p *Plan) assemble(ctx context.Context, dir string, home *gotool.Module) (*assembly, error) {
 	a := &assembly{
 		Plan: p, tree: shadow.NewTree(dir, p.program.overlay, p.copiedFiles()), home: home,
-		mounts: map[string]mount{}, linked: map[string]*gotool.Module{}, roots: map[*part]probe.Root{}, servers: map[string]*serverEdit{},
+		mounts: map[string]mount{}, linked: map[string]*gotool.Module{}, roots: map[*part]probe.Root{}, servers: map[string][]*serverEdit{},
 	}
 	if err := p.checkListedFiles(); err != nil {
 		return nil, err
@@ -206,14 +206,16 @@ func (a *assembly) addPackage(pkg *packagePlan) error {
 	if a.program.flags.On("trimpath") {
 		named = dir
 	}
-	done, server := map[string]bool{}, a.servers[pkg.ImportPath]
+	done, servers := map[string]bool{}, a.servers[pkg.ImportPath]
 	put := func(name string, text []byte, edits *splice.File) error {
 		done[name] = true
 		if hooked := a.hookEdits[pkg.ImportPath+"/"+name]; hooked != nil {
 			edits = &splice.File{Head: edits.Head, Edits: slices.Concat(edits.Edits, hooked), Tail: edits.Tail}
 		}
-		if server != nil && server.file == name {
-			edits = &splice.File{Head: edits.Head, Edits: slices.Concat(edits.Edits, server.edits.Edits), Tail: edits.Tail + server.edits.Tail}
+		for _, server := range servers {
+			if server.file == name {
+				edits = &splice.File{Head: edits.Head, Edits: slices.Concat(edits.Edits, server.edits.Edits), Tail: edits.Tail + server.edits.Tail}
+			}
 		}
 		edited, err := edits.Apply(filepath.Join(named, name), text)
 		if err == nil {
@@ -243,7 +245,10 @@ func (a *assembly) addPackage(pkg *packagePlan) error {
 			}
 		}
 	}
-	if server != nil && !done[server.file] {
+	for _, server := range servers {
+		if done[server.file] {
+			continue
+		}
 		if err := put(server.file, server.text, &splice.File{}); err != nil {
 			return err
 		}

@@ -2,10 +2,12 @@ package rewrite
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/instrument/instrument/internal/rewrite/gotool"
 	"github.com/instrument/instrument/internal/rewrite/probe"
@@ -36,16 +38,34 @@ func (a *assembly) findRequests() {
 		if server.Package == stdlib.HTTP2 && !slices.Contains(pkg.GoFiles, server.File) && slices.Contains(pkg.GoFiles, "server_wrap.go") {
 			continue
 		}
-		edit, err := a.editServer(&server, pkg)
+		edit, err := a.editServer(&server, pkg, requestPrefix)
 		if err != nil {
 			a.program.notify(Notice{Text: fmt.Sprintf("the source of %s is not as expected, so the log will lack %s: %v", server.Package, server.Serves, err)})
 			continue
 		}
-		a.servers[pkg.ImportPath] = edit
+		a.servers[pkg.ImportPath] = append(a.servers[pkg.ImportPath], edit)
+	}
+	a.findStreams()
+}
+
+// findStreams edits the packages that put many calls on one connection.
+func (a *assembly) findStreams() {
+	hasHelpers := map[string]bool{}
+	for _, carrier := range stdlib.Carriers() {
+		pkg := a.program.all[carrier.Package]
+		if pkg == nil || pkg.Error != nil || !a.mayServe(&carrier) {
+			continue
+		}
+		if edit, err := a.editServer(&carrier, pkg, streamPrefix); err == nil {
+			if !hasHelpers[pkg.ImportPath] {
+				edit.edits.Tail += streamPrefix.Code(stdlib.StreamHelpers)
+			}
+			hasHelpers[pkg.ImportPath], a.servers[pkg.ImportPath] = true, append(a.servers[pkg.ImportPath], edit)
+		}
 	}
 }
 
-func (a *assembly) editServer(server *stdlib.Server, pkg *gotool.Package) (*serverEdit, error) {
+func (a *assembly) editServer(server *stdlib.Server, pkg *gotool.Package, prefix probe.Prefix) (*serverEdit, error) {
 	path := filepath.Join(pkg.Dir, server.File)
 	if !slices.Contains(pkg.GoFiles, server.File) {
 		return nil, fmt.Errorf("it has no %s", server.File)
@@ -56,30 +76,35 @@ func (a *assembly) editServer(server *stdlib.Server, pkg *gotool.Package) (*serv
 	if err != nil {
 		return nil, err
 	}
-	edits, err := remembered(a.memo, a.memo.key("server", "", []scan.Source{{Path: path, Text: text}}), func() (splice.File, error) {
+	edits, err := remembered(a.memo, a.memo.key("server", string(prefix), []scan.Source{{Path: path, Text: text}}), func() (splice.File, error) {
 		insertions, tail, err := server.Edit(text)
-		edits := splice.File{Tail: requestPrefix.Code(tail)}
+		edits := splice.File{Tail: prefix.Code(tail)}
 		for _, insertion := range insertions {
-			edits.Add(splice.Insert(insertion.Offset, requestPrefix.Code(insertion.Code)))
+			edits.Add(splice.Insert(insertion.Offset, prefix.Code(insertion.Code)))
 		}
 		return edits, err
 	})
 	return &serverEdit{server.File, text, edits}, err
 }
 
-// requestPrefix keeps these names apart from those of any probes in the same package.
-const requestPrefix = probe.Usual + "Serve"
+// The prefixes keep these names apart from those of any probes in the same package.
+const (
+	requestPrefix = probe.Usual + "Serve"
+	streamPrefix  = probe.Usual + "Stream"
+)
 
 // mayServe reports whether a program of this build may use the package as a server.
 func (a *assembly) mayServe(server *stdlib.Server) bool {
 	if server.Package == stdlib.Testing {
 		return a.program.config.Verb == Test || a.generated()
 	}
+	imported := cmp.Or(server.UsedThrough, server.Package)
 	return server.UsedBy == "" || slices.ContainsFunc(a.program.all.Sorted(), func(pkg *gotool.Package) bool {
 		names, imports := a.program.sourcesOf(pkg)
-		return slices.Contains(imports, server.Package) && slices.ContainsFunc(names, func(name string) bool {
+		return slices.Contains(imports, imported) && slices.ContainsFunc(names, func(name string) bool {
 			text, _ := a.program.overlay.ReadFile(filepath.Join(pkg.Dir, name)) // the compiler reports an unreadable file
-			return bytes.Contains(text, []byte(server.UsedBy)) && bytes.Contains(text, []byte(`"`+server.Package+`"`))
+			has := func(word string) bool { return bytes.Contains(text, []byte(word)) }
+			return slices.ContainsFunc(strings.Fields(server.UsedBy), has) && has(`"`+imported+`"`)
 		})
 	})
 }

@@ -16,9 +16,10 @@ import (
 type Server struct {
 	Package, File string
 	Serves        string // for a notice that the file is not as expected
-	// UsedBy, if set, is text that an importer has if it starts a server. Many programs link only the
+	// UsedBy, if set, is words of which an importer has one if it starts a server. Many programs link only the
 	// client of such a package, and a dependency that is edited has to be replaced in the build.
-	UsedBy string
+	UsedBy      string
+	UsedThrough string // the package that is imported, if not this one
 
 	has     []string // text of the file that the inserted code depends on
 	places  []place
@@ -28,10 +29,12 @@ type Server struct {
 // A place is where code goes, in each of some functions. At least one of them must be there.
 type place struct {
 	functions string // Name or Type.Name, separated by spaces
+	structure string // or else the type to which the code adds a last field
 	// signature is the first names of the receiver and the parameters, or after "... " any run of them.
 	// "$1" in the code is the name that follows.
 	signature string
 	before    string // the code goes before the last statement of the body that starts so, or else before the first
+	nested    bool   // that statement may be inside another
 	code      string
 	after     string // code that follows that statement
 }
@@ -193,13 +196,16 @@ func (s *Server) Edit(src []byte) (insertions []Insertion, tail string, err erro
 	for _, p := range s.places {
 		found := false
 		for _, decl := range tree.Decls {
+			if end := endOfStruct(decl, p.structure); end.IsValid() {
+				found, insertions = true, append(insertions, Insertion{offset(end), p.code})
+			}
 			f, ok := decl.(*ast.FuncDecl)
 			if !ok || f.Body == nil || !slices.Contains(strings.Fields(p.functions), nameOf(f)) {
 				continue
 			}
 			code, fits := p.codeFor(f)
 			var at ast.Stmt
-			for _, statement := range f.Body.List {
+			for _, statement := range p.statementsOf(f) {
 				if p.before == "" && at == nil || p.before != "" && bytes.HasPrefix(src[offset(statement.Pos()):], []byte(p.before)) {
 					at = statement
 				}
@@ -212,10 +218,35 @@ func (s *Server) Edit(src []byte) (insertions []Insertion, tail string, err erro
 			}
 		}
 		if !found {
-			return nil, "", fmt.Errorf("%s has no %s", s.File, strings.Fields(p.functions)[0])
+			return nil, "", fmt.Errorf("%s has no %s", s.File, strings.Fields(p.functions + p.structure)[0])
 		}
 	}
 	return insertions, s.helpers + "\nvar _ ·Unsafe.Pointer\n", nil
+}
+
+// endOfStruct returns the closing brace of the named type, if the declaration has that one.
+func endOfStruct(decl ast.Decl, name string) token.Pos {
+	if group, ok := decl.(*ast.GenDecl); ok && group.Tok == token.TYPE {
+		for _, spec := range group.Specs {
+			named := spec.(*ast.TypeSpec)
+			if fields, ok := named.Type.(*ast.StructType); ok && named.Name.Name == name {
+				return fields.Fields.Closing
+			}
+		}
+	}
+	return token.NoPos
+}
+
+func (p *place) statementsOf(f *ast.FuncDecl) (all []ast.Stmt) {
+	if !p.nested {
+		return f.Body.List
+	}
+	for node := range ast.Preorder(f.Body) {
+		if block, ok := node.(*ast.BlockStmt); ok {
+			all = append(all, block.List...)
+		}
+	}
+	return all
 }
 
 func nameOf(f *ast.FuncDecl) string {

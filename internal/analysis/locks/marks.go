@@ -184,7 +184,7 @@ func (m *marker) fact(id uint64, f *trace.Fact, time int64) {
 		}
 	case trace.Unfollowed:
 		m.contended[f.Object] = false
-	case trace.Made, trace.AlsoAwaited, trace.Wrote, trace.Read:
+	case trace.Made, trace.AlsoAwaited, trace.Wrote, trace.Read, trace.Told, trace.Heard:
 	}
 }
 

@@ -89,6 +89,12 @@ func (r *reader) decodeFact(b *trace.Batch, g *goroutine, kind logformat.FactKin
 		if kind == logformat.Wrote {
 			fact.Kind = trace.Wrote
 		}
+		if use := logformat.StreamUse(words[0] >> 16); use != 0 {
+			if fact.Kind = trace.Heard; use == logformat.Asks || use == logformat.Answers {
+				fact.Kind = trace.Told
+			}
+			fact.Flag = use >= logformat.Answers
+		}
 	default:
 		fact.Kind, fact.Object = trace.Unfollowed, trace.Object(object)
 	}

@@ -17,6 +17,10 @@ func addPlaces(p *trace.Process, found *records, f *facts) (intact bool) {
 	p.Backtraces, p.HasPlaces = f.backtraces.list, hasPlaces(&found.header)
 	p.ThreadClock, p.HoldersUnsure = found.has(logformat.ThreadClock), found.has(logformat.HoldersUnsure)
 	p.HasStreams, p.Peers = found.has(logformat.HasStreams), readPeers(found)
+	if p.HasStreams {
+		p.Boot, _, _ = strings.Cut(found.fields(logformat.TagHome).Get(logformat.HomeLock), " ")
+		p.Uptime = found.status.First.Nanos
+	}
 	for _, left := range valuesOf[logformat.LeftLock](found.contents, logformat.TagLeftLocks) {
 		if left.Lock != 0 {
 			p.LeftLocks = append(p.LeftLocks, trace.LeftLock{

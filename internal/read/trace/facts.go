@@ -112,6 +112,11 @@ const (
 	Wrote
 	// Read is the same for a read. With no bytes, it found the end of the stream.
 	Read
+	// Told is something that the goroutine sends on the stream Value of the connection Object, which has many, as in HTTP/2.
+	// With Flag it goes from the server to the client. Another goroutine may write the bytes, and those of other streams with them.
+	Told
+	// Heard is the same at the other end, where the goroutine turns to what has arrived.
+	Heard
 )
 
 // A PeerID is a key of Process.Peers. 0 stands for an unknown peer.

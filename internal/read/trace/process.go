@@ -89,9 +89,22 @@ type Process struct {
 	// HasStreams says that there are Facts of the kinds Wrote and Read, as in trace mode on Linux.
 	HasStreams bool
 	Peers      map[PeerID]Peer
+	// Boot is shared by the processes that have one monotonic clock, on which Start was at Uptime. Both are set with HasStreams.
+	Boot   string
+	Uptime int64
+	// Alignment is set once the log is read with others.
+	Alignment Alignment
 
 	Sampling Sampling
 	Restraint
+}
+
+// An Alignment relates a process's wall clock to that of the others.
+type Alignment struct {
+	Shift int64 // what to add to Start
+	// ByTraffic says that Shift was worked out from bytes that went between hosts. It may be off by Doubt, or by any amount if that is negative.
+	ByTraffic bool
+	Doubt     int64
 }
 
 // IsText reports whether the log is text, which may be a mere export, and not a recording.

@@ -10,7 +10,7 @@ import (
 func created(g, creator unsafe.Pointer, birth logformat.Birth) {
 	s := stateOf(g)
 	s.takeOver(goidOf(g))
-	s.creator, s.creatorSite = followed(creator), innermostSite(creator)
+	s.creator, s.creatorSite, s.connection = followed(creator), innermostSite(creator), 0
 	if s.routing.owner = nil; s.creator != nil && s.creator.routing.owner != nil {
 		s.routing = s.creator.routing
 	}

@@ -57,6 +57,21 @@ func called(g unsafe.Pointer, call logformat.SystemCall) {
 		closeStream(g, first)
 	case syscall.SYS_DUP3:
 		closeStream(g, second)
+	case ^uintptr(0): // no system call, but the code of stdlib.Carriers
+		useStream(g, *(**logformat.Object)(unsafe.Pointer(&first)), uint64(second), logformat.StreamUse(third))
+	}
+}
+
+// useStream is for one stream of a connection that has many. The library has a field for the connection's key.
+func useStream(g unsafe.Pointer, connection *logformat.Object, id uint64, use logformat.StreamUse) {
+	switch s := followed(g); {
+	case s == nil:
+	case use == logformat.Connects:
+		if *connection == 0 {
+			*connection = s.connection
+		}
+	case *connection != 0 && !isPaused() && trackedOf(g).Regions == 0:
+		s.write(g, now(), logformat.Fact{Kind: logformat.Wrote, Stack: uint32(use) << 16, Object: *connection, Value: id})
 	}
 }
 
@@ -88,6 +103,9 @@ func closeStream(g unsafe.Pointer, descriptor uintptr) {
 
 func logTransfer(g unsafe.Pointer, stream *logformat.Stream, direction int, count uint64) {
 	s := followed(g)
+	if s != nil && stream.Keys[reading] != stream.Keys[writing] {
+		s.connection = stream.Keys[reading] ^ stream.Keys[writing]
+	}
 	if s == nil || isPaused() || trackedOf(g).Regions > 0 {
 		return
 	}

@@ -31,7 +31,8 @@ type goroutine struct {
 
 	// With hooks.
 	activity       *logformat.Activity
-	waitBegan      uint64 // of its latest wait
+	waitBegan      uint64           // of its latest wait
+	connection     logformat.Object // stands for the socket that it last read or wrote
 	resumedAt      uint64
 	creator        *goroutine // or whichever goroutine has since taken its state over
 	creatorSite    uint32
