@@ -38,6 +38,12 @@ func Carriers() []Server {
 	const grpc, transport, grpcUses = "google.golang.org/grpc", "google.golang.org/grpc/internal/transport", ".NewServer .NewClient .Dial"
 	return []Server{
 		{Package: "net/http", File: "h2_bundle.go", places: append(http2Client("http2"), http2Server("http2")...)},
+		// A server of HTTP/1 watches an idle connection on another goroutine, which may so read the next request. That hands it over as stream 0.
+		{Package: "net/http", File: "server.go", places: []place{
+			{structure: "connReader", code: connectionField},
+			{functions: "connReader.backgroundRead", signature: "cr", before: "cr.hasByte = true", nested: true, code: note("cr", "0", logformat.Connects) + note("cr", "0", logformat.Asks)},
+			{functions: "connReader.Read", signature: "cr", before: "cr.hasByte = false", nested: true, code: note("cr", "0", logformat.IsAsked)},
+		}},
 		{Package: HTTP2, File: "transport.go", UsedBy: "http2.Transport .ConfigureTransport", places: http2Client("")},
 		{Package: HTTP2, File: "server.go", UsedBy: ".ServeConn( .ConfigureServer(", places: http2Server("")},
 		{Package: transport, File: "http2_client.go", UsedBy: grpcUses, UsedThrough: grpc, places: []place{

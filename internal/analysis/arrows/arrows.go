@@ -24,16 +24,17 @@ type Options struct {
 }
 
 // Find yields the edges that end in a selection's window, whatever else that filters. An edge is valid only during
-// the call. Find takes one pass, and returns how many Sends it gave up because more than graph.MaxQueued waited.
+// the call. Find takes one pass, or two if logs talk, and returns how many Sends it gave up because more than graph.MaxQueued waited.
 func Find(ctx context.Context, sel *calls.Selection, options Options, yield func(*graph.Edge) error) (overflow int64, err error) {
 	window, err := sel.Select(calls.Query{Filter: calls.Filter{From: sel.From, To: sel.To}, Outline: sel.Outline, Landmarks: true, Progress: sel.Progress})
 	if err != nil {
 		return 0, err
 	}
 	inWindow := func(time int64) bool { return time >= int64(sel.From) && (sel.To == 0 || time <= int64(sel.To)) }
-	g := graph.New(window, graph.Options{Memory: memory, Creators: options.Creators, Follows: func(key string, time int64) bool {
+	following := graph.Options{Memory: memory, Creators: options.Creators, Follows: func(key string, time int64) bool {
 		return inWindow(time) && (options.Keys == nil || options.Keys(key))
-	}})
+	}}
+	g := graph.New(window, following)
 	defer g.Close()
 	v := graph.Visitor{Edge: func(e *graph.Edge) error {
 		if !inWindow(e.To.Time) {
@@ -44,8 +45,10 @@ func Find(ctx context.Context, sel *calls.Selection, options Options, yield func
 	if options.WakeUps {
 		v.WakeUp = v.Edge
 	}
-	err = g.Scan(ctx, v)
-	return g.Overflow, err
+	if err := g.Scan(ctx, v); err != nil {
+		return 0, err
+	}
+	return g.Overflow, findAcross(ctx, window, following, v.Edge)
 }
 
 // Creators are the names of the functions whose go statements started goroutines.

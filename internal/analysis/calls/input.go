@@ -45,7 +45,11 @@ type Source struct {
 	SiteIndex []int32 // from the log's site numbers to those of Input.Sites
 	// MainPackage is set if it takes the place of "main" in names; see model.Site.Program.
 	MainPackage string
-	placeNames  *placeNames
+	// Talks says that the log's reads and writes may have their other ends in the input, perhaps in itself.
+	Talks bool
+	// Service is the Program, if several logs talk.
+	Service    string
+	placeNames *placeNames
 	// Stations says which waits are idle. Its first call reads some of the log.
 	Stations func() *idle.Stations
 }
@@ -87,6 +91,7 @@ func NewInput(from *logs.Set, commandLine bool) *Input {
 		in.Sources = append(in.Sources, s)
 		in.Processes = append(in.Processes, s.describe(runOf[s.Process]))
 	}
+	findTalkers(in.Sources)
 	in.Sites = catalog.sites
 	model.Shorten(in.Sites)
 	for _, site := range in.Sites {
@@ -96,6 +101,24 @@ func NewInput(from *logs.Set, commandLine bool) *Input {
 		in.HasSystem = in.HasSystem || site.System
 	}
 	return in
+}
+
+func findTalkers(sources []*Source) {
+	withPeers := slices.DeleteFunc(slices.Clone(sources), func(s *Source) bool { return len(s.Peers) == 0 })
+	for _, s := range withPeers {
+		var dials, accepts bool
+		for _, peer := range s.Peers {
+			dials, accepts = dials || peer.Dialed, accepts || peer.Accepted
+		}
+		if s.Talks = len(withPeers) > 1 || dials && accepts; len(withPeers) > 1 {
+			s.Service = s.Program()
+		}
+	}
+}
+
+// Talks reports whether any log does.
+func (in *Input) Talks() bool {
+	return slices.ContainsFunc(in.Sources, func(s *Source) bool { return s.Talks })
 }
 
 // OneRun returns the logs of one run. They keep the clock and the sites of the
@@ -143,6 +166,7 @@ func (s *Source) describe(run int) model.Process {
 		Executable: s.Program(), Args: s.Args, Host: s.Host, GoVersion: s.GoVersion, Platform: s.Platform, Procs: s.Procs,
 		Selectors: s.Build.Selectors, Selected: s.Build.Selected, System: s.Build.System,
 		Start: s.Start, Offset: s.Offset, Elapsed: s.Elapsed, Ended: s.Ended, Live: s.Live, Snapshot: s.Snapshot,
+		ClockShift: s.Alignment.Shift, ClockDoubt: s.Alignment.Doubt,
 		UserTime: s.UserTime, SystemTime: s.SystemTime,
 		ProbeCost: s.Cost.Whole(), TraceProbeCost: s.TraceCost.Full,
 		LostCalls: s.LostCalls, Truncated: s.Truncated, Damaged: s.Damaged, Shortfall: s.Shortfall, Skewed: s.Skewed,

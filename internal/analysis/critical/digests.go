@@ -134,6 +134,10 @@ func (w *walk) addWhole(who graph.Goroutine, at graph.SegmentID) {
 		w.explain(&s, waker, within, s.From)
 		return
 	}
+	if s.Ending == graph.Delivered {
+		w.delivery(position{who, at, s.To}, &s, s.From, false)
+		return
+	}
 	if s.Ending == graph.Received {
 		w.isOwnSend(s.Work(), who) // which notes the sender
 	}

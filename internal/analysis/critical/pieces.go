@@ -28,11 +28,14 @@ func PathOf(ctx context.Context, sel *calls.Selection, call model.Span, least in
 		return nil, err
 	}
 	source := sel.Sources[call.Process]
+	logs := slices.DeleteFunc(slices.Clone(sel.Sources), func(s *calls.Source) bool {
+		return s != source && (!source.Talks || !s.Talks || s.Offset > call.End || s.Offset+s.Elapsed < call.Start)
+	})
 	readFrom := func(from int64) (pieces []model.PathPiece, err error) {
 		t := requests.NewTracker(sel, graph.Options{Window: trace.Window{From: from, To: max(1, call.End)}})
 		defer t.Close()
 		t.IsRoot = func(_ int32, entry graph.Point) bool {
-			return entry.Time == call.Start && entry.Goroutine.ID == call.Goroutine
+			return entry.Time == call.Start && entry.Goroutine == graph.Goroutine{Process: call.Process, ID: call.Goroutine}
 		}
 		found := false
 		err = t.Follow(ctx, requests.Visitor{Request: func(r *requests.Request) error {
@@ -41,7 +44,7 @@ func PathOf(ctx context.Context, sel *calls.Selection, call model.Span, least in
 			}
 			pieces = NewFinder(t).Pieces(r, least)
 			return io.EOF
-		}}, source)
+		}}, logs...)
 		if err == nil && !found {
 			err = ErrNoSuchCall
 		}
@@ -120,7 +123,7 @@ func (l *pieceList) prepend(piece model.PathPiece, state State) {
 	if n := len(l.pieces) - 1; n >= 0 {
 		next := &l.pieces[n]
 		areBusy := piece.Busy.Measured && next.Busy.Measured && next.Name == piece.Name
-		if next.Goroutine == piece.Goroutine && (areBusy || next.PathPlace == piece.PathPlace) {
+		if next.Goroutine == piece.Goroutine && next.PID == piece.PID && (areBusy || next.PathPlace == piece.PathPlace) {
 			if next.Start, next.Time = piece.Start, next.Time+piece.Time; areBusy {
 				next.Busy.Time[state] += piece.Time
 				next.State = trace.State(slices.Index(next.Busy.Time[:], slices.Max(next.Busy.Time[:]))).String()

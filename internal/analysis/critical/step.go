@@ -70,6 +70,7 @@ func StepIn(s *graph.Segment) Step { return stepOf(s.Spot, State(s.State)) }
 // Describe names a step for a report. One that has no place of its own has that of its function.
 func Describe(where *graph.Where, state State) model.PathPlace {
 	place := model.PathPlace{Name: where.Name, State: state.String(), At: model.PlaceOf(where.At, where.Source.MainPackage), TimedOut: where.TimedOut}
+	place.Program, place.Peer, place.Uncertain = where.Source.Service, where.Peer, where.Uncertain
 	if site := where.Site; where.At == nil && site != nil && site.File != "" {
 		place.At, place.IsVague = model.Place{Function: site.Name, File: site.File, Line: site.Line}, true
 	}

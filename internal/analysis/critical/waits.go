@@ -11,7 +11,10 @@ import (
 // or for a lock what each holder did while it had the lock.
 func (w *walk) explain(s *graph.Segment, waker graph.Goroutine, within graph.SegmentID, from int64) {
 	earlier := w.earlierHolders(s, waker, within)
-	if earlier == graph.Nowhere {
+	if link, hasRead := w.arrivalOf(position{waker, within, s.To}, from); hasRead && s.State != trace.Lock {
+		w.explainArrival(s, position{waker, within, s.To}, &link, from)
+		return
+	} else if earlier == graph.Nowhere {
 		w.back(position{waker, within, s.To}, from, s.Spot, false)
 		return
 	}
@@ -30,7 +33,7 @@ func (w *walk) earlierHolders(s *graph.Segment, waker graph.Goroutine, within gr
 // worksForRequest reports whether a waker's work descends from the request, by starts and values sent.
 // All of that work is then on the path, however late the wait for it began.
 func (w *walk) worksForRequest(s *graph.Segment, waker *graph.Segment) bool {
-	return s.State != trace.Lock && w.request != 0 && (waker.Task == w.request || waker.Task > 0 && w.tracker.SenderOf(waker.Task) == w.request)
+	return s.State != trace.Lock && w.request != 0 && (waker.Task == w.request || waker.Task != 0 && w.tracker.SenderOf(waker.Task) == w.request)
 }
 
 // firstTry returns the first of the waits that a segment repeats, since those ended in vain. It goes no further back than a time.
@@ -68,8 +71,9 @@ func (w *walk) leadWait(here position, s *graph.Segment, from int64) position {
 		return position{waker, within, s.To}
 	}
 	w.inOwnWait = here.who == w.own || g.HasPlaces(here.who.Process)
+	w.waitBegan, w.isFirstRead = began, true
 	w.explain(s, waker, within, began)
-	w.inOwnWait = false
+	w.inOwnWait, w.waitBegan, w.isFirstRead = false, 0, false
 	return position{here.who, first.Previous, began}
 }
 
@@ -98,9 +102,9 @@ func (w *walk) toSender(here position, s *graph.Segment, from int64) position {
 			sent.Time, at = wait.From, wait.Previous
 		}
 	}
-	w.inOwnWait = true
+	w.inOwnWait, w.inTransit = true, s.Ending == graph.Arrived
 	w.back(here, max(sent.Time, from), s.Spot, false)
-	w.inOwnWait = false
+	w.inOwnWait, w.inTransit = false, false
 	return position{sent.Goroutine, at, min(sent.Time, here.to)}
 }
 
@@ -112,7 +116,7 @@ func (w *walk) countWait(wait, waker graph.Spot, time int64) {
 	recent := &w.wakers[wait]
 	if recent[0] != waker {
 		where, waited := *w.graph.Where(waker), w.graph.Where(wait)
-		where.At, where.WokenAt = waited.At, waited.WokenAt
+		where.At, where.WokenAt, where.Peer = waited.At, waited.WokenAt, ""
 		*recent = [2]graph.Spot{waker, w.graph.SpotOf(where)}
 	}
 	w.Waits.add(recent[1], 1)

@@ -12,17 +12,19 @@ const maxStalls = 1000
 // A Finder finds the paths of a tracker's requests, while the tracker's visitor is being told of them.
 // What it returns is valid until it is asked again.
 type Finder struct {
-	graph   *graph.Graph
-	tracker *requests.Tracker
-	digests digests
-	main    walk
-	wakers  [][2]graph.Spot // by the spot of a wait: that of its latest waker, and what countWait made of the two
-	stalls  int             // the moves since a walk last passed any time
+	graph       *graph.Graph
+	tracker     *requests.Tracker
+	digests     digests
+	main        walk
+	wakers      [][2]graph.Spot // by the spot of a wait: that of its latest waker, and what countWait made of the two
+	linkedSpots map[linkedSpot]graph.Spot
+	crossings   int // from a read to its write, in the walks that are under way
+	stalls      int // the moves since a walk last passed any time
 }
 
 // NewFinder returns a finder for the requests of a tracker.
 func NewFinder(t *requests.Tracker) *Finder {
-	f := &Finder{graph: t.Graph, tracker: t, digests: digests{byLast: map[graph.SegmentID]digest{}, leastLevel: leastDigested}}
+	f := &Finder{graph: t.Graph, tracker: t, linkedSpots: map[linkedSpot]graph.Spot{}, digests: digests{byLast: map[graph.SegmentID]digest{}, leastLevel: leastDigested}}
 	f.main.Finder = f
 	return f
 }
@@ -40,6 +42,10 @@ type walk struct {
 	exact     bool                                                 // it uses no digest
 	list      func(who graph.Goroutine, step Step, from, to int64) // if not nil, it is told of each piece, latest first
 	wokeAt    *trace.Place                                         // see noteWakeUp
+
+	waitBegan   int64 // of the request's wait that is being explained, or 0
+	isFirstRead bool  // the walk has passed no read since that wait's end, or since it last went to a writer
+	inTransit   bool  // it is between a write and its read
 
 	senders taskRange        // the requests that sent what the walk has seen received
 	probes  Sums[graph.Spot] // the probes' cost on the request's own goroutine
@@ -96,7 +102,7 @@ func (w *walk) back(here position, from int64, instead graph.Spot, leads bool) {
 			if here.at, here.to = w.backPlainly(here, from); here.to <= from {
 				break
 			}
-			if w.inOwnWait && !w.exact && w.graph.At(here.at).Level >= w.digests.leastLevelOf(here.who) {
+			if w.inOwnWait && !w.exact && !w.inTransit && w.graph.At(here.at).Level >= w.digests.leastLevelOf(here.who) {
 				if next, rest, skipped := w.skipBlock(here.who, here.at, from, here.to); skipped {
 					here.at, here.to = next, rest
 					continue
@@ -128,12 +134,12 @@ func (w *walk) back(here position, from int64, instead graph.Spot, leads bool) {
 func (w *walk) passWait(here position, s *graph.Segment, from int64, r *relay) position {
 	waker, within := w.graph.Waker(here.at)
 	w.noteWakeUp(s)
-	if s.From > from || w.earlierHolders(s, waker, within) != graph.Nowhere {
+	if _, hasRead := w.arrivalOf(position{waker, within, s.To}, from); hasRead || s.From > from || w.earlierHolders(s, waker, within) != graph.Nowhere {
 		w.explain(s, waker, within, max(s.From, from))
 		return position{here.who, s.Previous, max(s.From, from)}
 	}
 	// The wait covers all that is left, so there is nothing to come back to.
-	if w.inOwnWait && !w.exact {
+	if w.inOwnWait && !w.exact && !w.inTransit {
 		if next, skipped := r.pass(w, here, s.From, from); skipped {
 			return next
 		}
@@ -151,7 +157,9 @@ func (w *walk) passSegment(here position, s *graph.Segment, from int64, leads bo
 			return position{to: from}
 		}
 		return position{sent.Goroutine, w.graph.Find(sent), sent.Time}
-	case s.Ending == graph.Took && isWhole && leads && w.tracker.SenderOf(s.Work()) == w.request:
+	case s.Ending == graph.Delivered:
+		return w.delivery(here, s, from, leads)
+	case (s.Ending == graph.Took || s.Ending == graph.Arrived) && isWhole && leads && w.tracker.SenderOf(s.Work()) == w.request:
 		return w.toSender(here, s, from)
 	case s.Ending == graph.TimedOut && leads:
 		return w.timeOut(here, s, from)

@@ -30,6 +30,12 @@ type moment struct {
 	slot   int64        // in that channel's buffer; of a release, its holder's segment
 	spot   Spot         // where the lock was taken
 	shared bool         // by a reader
+
+	// A write or a read has its stream in object, its offset in slot, and its length in other. A read's since is when its wait began.
+	// A Told or a Heard has its connection in object, the stream's id in slot, and its Flag in shared.
+	isPipe       bool
+	isOneRequest bool // of a write, as in Work
+	isSure       bool // a write is for its goroutine's task alone, or a read is of an answer that its goroutine awaited
 }
 
 // The kinds of moment are in the order in which those of one time are taken: causes before their effects.
@@ -42,12 +48,19 @@ const (
 	wakes
 	releases
 	moves
+	discards
 	sends
+	writes
+	tells
 	receives
+	reads
+	hears
+	callBegins
 	startEnds
 	workEnds
 	callEnds
 	logEnds
+	sendsExpire
 )
 
 // An agenda puts the moments of all logs in time order for the matcher.

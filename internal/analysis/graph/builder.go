@@ -2,6 +2,7 @@ package graph
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/instrument/instrument/internal/analysis/calls"
@@ -26,6 +27,7 @@ type builder struct {
 	recentSpots []recentSpot            // by backtrace
 	deadlines   []bool                  // likewise; see deadlinesOf
 	servers     map[trace.Object]uint64 // the goroutine that last took a job from each channel
+	httpParts   []httpPart              // by backtrace, if it talks
 
 	// infersStarts takes a goroutine's first event for its start. With hooks, a
 	// Start event may be missing only because it came before what was read.
@@ -60,6 +62,9 @@ func (g *Graph) open(s *calls.Source, window trace.Window, a *agenda) *builder {
 	if window.Facts {
 		p.stations = s.Stations()
 		b.recentSpots, b.deadlines, b.servers = make([]recentSpot, len(s.Backtraces)), deadlinesOf(s.Process), map[trace.Object]uint64{}
+		if p.talks = s.Talks; p.talks {
+			b.httpParts = httpPartsOf(s.Process)
+		}
 	}
 	for i, own := range s.Sites {
 		selected := g.sel.Sites[s.SiteIndex[i]]
@@ -225,6 +230,8 @@ func (b *builder) exit(t *goroutine, now int64, kind trace.Kind) {
 	}
 	if t.job != nil && !t.job.isActive && kind == trace.Return { // the call only fetched the job
 		t.job.Depth = depth
+	} else if t.job != nil && depth >= t.job.Depth {
+		t.noteTransferActive(now)
 	}
 	if site.creator != 0 {
 		b.agenda.add(moment{kind: leavesCreator, at: b.point(t, now), creator: site.creator})
@@ -276,4 +283,8 @@ func (b *builder) close() {
 	}
 	b.live, b.recent = nil, nil
 	b.agenda.add(moment{kind: logEnds, at: Point{Goroutine{Process: b.Index}, end}})
+	if b.talks { // a broker may keep what it has sent for a process that starts later
+		end = math.MaxInt64 - 1
+	}
+	b.agenda.add(moment{kind: sendsExpire, at: Point{Goroutine{Process: b.Index}, end}})
 }

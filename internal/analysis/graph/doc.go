@@ -32,7 +32,7 @@
 //
 // # Edges
 //
-//  1. No edge leaves its process.
+//  1. An edge leaves its process only from a write to a read (see streams.go), or from a Send that has no Receive in its own.
 //  2. A wake-up is as the hooks recorded it, and so is a start if they recorded it.
 //  3. Otherwise a start is inferred. It ends at the goroutine's first event, and begins on its
 //     parent at the latest time that the go statement is known to be possible; see

@@ -57,19 +57,21 @@ type Ending uint8
 
 // The endings.
 const (
-	Plain    Ending = iota
-	Returned        // a call inside a root call ended; see Segment.ProbeCost
-	Woken           // another goroutine ended the wait, or started this goroutine; see Graph.Waker
-	Received        // a Receive; see Segment.Work
-	Took            // the goroutine took a job from a channel; see Segment.Work
-	TimedOut        // a timer ended a wait for something else; see Segment.Asked
-	Released        // it released a lock that others waited for; see Graph.EarlierHolders
+	Plain     Ending = iota
+	Returned         // a call inside a root call ended; see Segment.ProbeCost
+	Woken            // another goroutine ended the wait, or started this goroutine; see Graph.Waker
+	Received         // a Receive; see Segment.Work
+	Took             // the goroutine took a job from a channel; see Segment.Work
+	TimedOut         // a timer ended a wait for something else; see Segment.Asked
+	Released         // it released a lock that others waited for; see Graph.EarlierHolders
+	Delivered        // a read followed the wait; see Graph.LinkOf
+	Arrived          // a read or a Heard began a job; likewise
 )
 
 // ProbeCost is what the probes added to the self time of the call that ends a Returned segment.
 func (s *Segment) ProbeCost() int64 { return s.detail }
 
-// Work is the task that begins at the end of a Received or Took segment.
+// Work is the task that begins at the end of a Received, Took or Arrived segment. For a Delivered one it stands for the read.
 func (s *Segment) Work() TaskID { return TaskID(s.detail) }
 
 // Asked is the goroutine that was to end a TimedOut wait: the last that the waiter started or sent to. Its ID is 0 if there is none.
@@ -113,12 +115,19 @@ type Graph struct {
 	taskCount, rootCount TaskID
 	// Overflow counts the Sends that were given up because too many waited.
 	Overflow int64
+	// Apart counts the logs that talk, and were not read together with all others of their time.
+	Apart int
 }
 
 type handoff struct {
 	sent     Point
 	received int64
 	waited   bool
+
+	// These are as in a Link.
+	certainty  Certainty
+	sender     TaskID
+	quietSince int64
 }
 
 // New returns an empty graph, for [Graph.Read] or [Graph.Scan] to build once.
@@ -171,10 +180,13 @@ func (g *Graph) Floor() int64 { return g.floor }
 // HasPlaces reports whether a process's segments have places, and its locks and jobs are followed.
 func (g *Graph) HasPlaces(process int) bool { return g.processes[process].stations != nil }
 
-// HasJobs reports whether any goroutine of a process is known to get jobs from a channel.
+// HasJobs reports whether any goroutine of a process is known to get jobs from a channel, or may get them from a socket.
 func (g *Graph) HasJobs(process int) bool {
-	return g.HasPlaces(process) && g.processes[process].stations.HasQueues()
+	return g.Talks(process) || g.HasPlaces(process) && g.processes[process].stations.HasQueues()
 }
+
+// Talks reports whether a process's reads and writes are joined to those of the logs.
+func (g *Graph) Talks(process int) bool { return g.processes[process].talks }
 
 // Busy returns the state of a process's goroutines outside waits: Running, or Unknown in a log without hooks.
 func (g *Graph) Busy(process int) trace.State { return g.processes[process].busy }

@@ -24,25 +24,31 @@ type bufferedValue struct {
 
 func (b *builder) put(t *goroutine, now int64, fact *trace.Fact) {
 	server, isServed := b.servers[fact.Object]
+	t.hasAsked = t.hasAsked || b.httpPartAt(fact.Backtrace) == asksHTTP
 	if fact.Other == 0 {
 		if t.actedAt = max(t.actedAt, now); isServed {
 			t.asked = server
 		}
 	}
-	if isServed || b.stations.IsQueue(fact.Object) {
+	if isServed || b.stations.IsQueue(fact.Object) || b.httpPartAt(fact.Backtrace) == asksHTTP {
 		b.agenda.add(moment{kind: moves, at: b.point(t, now), object: fact.Object, slot: fact.Value, other: fact.Other, task: t.task})
 	}
 }
 
 // take begins a job, if that is what the goroutine has received. The moment says where the value came from.
 func (b *builder) take(t *goroutine, now int64, at trace.BacktraceID, from moment) {
-	if t.root != nil || !b.stations.GivesWork(at) {
+	part := b.httpPartAt(at)
+	if part == readsHTTP && from.other == 0 {
+		from.kind, from.at = discards, b.point(t, now)
+		b.agenda.add(from)
+	}
+	if t.root != nil || !b.stations.GivesWork(at) && part != writesHTTP {
 		return
 	}
 	w := &Work{Edge: Edge{Kind: Handoff, To: b.point(t, now), Task: b.graph.newTask()}, Spot: t.spot(), Depth: len(t.frames)}
 	b.graph.add(t, now, b.busy, Took, int64(w.Task))
 	b.awaitJob(t, now)
-	t.job = w
+	t.job, w.isOneRequest = w, part == writesHTTP
 	t.chooseTask()
 	if len(b.servers) == mostServers {
 		clear(b.servers)
@@ -64,7 +70,9 @@ func (b *builder) awaitJob(t *goroutine, now int64) {
 
 func (b *builder) endJob(t *goroutine, now int64) {
 	if w := t.job; w != nil {
-		w.LastActive, w.End, t.job = now, now, nil
+		if w.End, t.job = now, nil; w.Kind != Transfer {
+			w.LastActive = now
+		}
 		b.agenda.add(moment{kind: workEnds, at: b.point(t, now), work: w})
 	}
 	t.chooseTask()
@@ -92,7 +100,7 @@ func (m *matcher) move(now *moment) error {
 			return nil
 		}
 	}
-	return m.pair(now.work, value.queuedSend, value.waited)
+	return m.pair(now.work, process, value.queuedSend, value.waited)
 }
 
 func (m *matcher) buffer(key slotKey, now *moment) {
@@ -122,6 +130,14 @@ func (m *matcher) senderAt(p Point) TaskID {
 func (m *matcher) drop(value bufferedValue) {
 	if m.visitor.Unreceived != nil {
 		m.visitor.Unreceived(value.sender, false)
+	}
+}
+
+// discard forgets a value that was taken, and was no job.
+func (m *matcher) discard(key slotKey) {
+	if value, found := m.buffered[key]; found {
+		m.drop(value)
+		delete(m.buffered, key)
 	}
 }
 

@@ -20,6 +20,8 @@ type matcher struct {
 	queued   int              // the Sends in all of those
 	buffered map[slotKey]bufferedValue
 
+	links
+
 	locks         map[lockKey]*lock
 	forgetLocksAt int // how many there may be until the next look for old ones
 
@@ -56,6 +58,18 @@ func (m *matcher) take(now *moment) error {
 		m.release(now)
 	case moves:
 		return m.move(now)
+	case discards:
+		m.discard(slotKey{now.at.Goroutine.Process, now.object, now.slot})
+	case writes:
+		return m.write(now)
+	case reads:
+		return m.read(now)
+	case tells:
+		m.tell(now)
+	case hears:
+		return m.hear(now)
+	case callBegins:
+		v.Entered(now.call, now.task)
 	case startEnds:
 		if v.Left != nil {
 			v.Left(now.task, now.at.Time)
@@ -65,13 +79,14 @@ func (m *matcher) take(now *moment) error {
 	case receives:
 		return m.receive(now.work)
 	case workEnds:
-		if now.work.isPaired {
+		if now.work.hasEnded = true; now.work.isPaired {
 			return tell(v.WorkEnded, now.work)
 		}
 	case callEnds:
 		return tell(v.CallEnded, now.call)
-	case logEnds:
+	case sendsExpire:
 		m.dropBacklog(now.at.Goroutine.Process)
+	case logEnds:
 		m.dropBuffered(func(key slotKey) bool { return key.process == now.at.Goroutine.Process })
 	}
 	return nil
@@ -115,18 +130,36 @@ func (m *matcher) send(now *moment) {
 }
 
 func (m *matcher) receive(w *Work) error {
-	sent, ok := m.backlogAt(w.To).pop(w.Key)
+	backlog := m.backlogAt(w.To)
+	if m.graph.Talks(backlog.process) && len(backlog.byKey[w.Key])+backlog.dropped[w.Key] == 0 {
+		backlog = cmp.Or(m.backlogElsewhere(w), backlog)
+	}
+	sent, ok := backlog.pop(w.Key)
 	if !ok {
 		return nil
 	}
 	m.queued--
-	return m.pair(w, sent, false)
+	return m.pair(w, backlog.process, sent, false)
+}
+
+// backlogElsewhere returns that of the process which has the oldest Send for a Receive, or nil.
+func (m *matcher) backlogElsewhere(w *Work) (oldest *backlog) {
+	for process, b := range m.backlogs {
+		waiting := b.byKey[w.Key]
+		if len(waiting) == 0 || !m.graph.Talks(process) || w.To.Time > b.nextGap {
+			continue
+		}
+		if oldest == nil || cmp.Or(cmp.Compare(waiting[0].time, oldest.byKey[w.Key][0].time), process-oldest.process) < 0 {
+			oldest = b
+		}
+	}
+	return oldest
 }
 
 // pair makes the edge from a send to the work that it began.
-func (m *matcher) pair(w *Work, sent queuedSend, waited bool) error {
-	w.From, w.Sender, w.isPaired = Point{Goroutine{Process: w.To.Goroutine.Process, ID: sent.goroutine}, sent.time}, sent.sender, true
-	*m.graph.handoffs.Change(int64(w.Task)) = handoff{w.From, w.To.Time, waited}
+func (m *matcher) pair(w *Work, process int, sent queuedSend, waited bool) error {
+	w.From, w.Sender, w.isPaired = Point{Goroutine{Process: process, ID: sent.goroutine}, sent.time}, sent.sender, true
+	*m.graph.handoffs.Change(int64(w.Task)) = handoff{sent: w.From, received: w.To.Time, waited: waited}
 	return tell(m.visitor.Edge, &w.Edge)
 }
 

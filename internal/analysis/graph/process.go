@@ -15,6 +15,7 @@ type process struct {
 	busy trace.State // see Graph.Busy
 	// stations is nil unless the log has places, and its facts are read.
 	stations *idle.Stations
+	talks    bool // see Graph.Talks
 
 	live   map[uint64]*goroutine // those that may have more events
 	recent []*goroutine          // a cache of live, by the low bits of ids; nil once the log has ended
@@ -57,6 +58,7 @@ type goroutine struct {
 	actedAt   int64  // when it last started, woke or sent to another goroutine, other than by a lock
 	asked     uint64 // see Segment.Asked
 	watches   []watch
+	talker
 }
 
 // A frame is an open call.

@@ -16,6 +16,8 @@ import (
 const (
 	// maxOpenLogs bounds the files and buffers of logs that are read at once.
 	maxOpenLogs = 16
+	// MaxTalkingLogs is the same for a log whose reads and writes are joined to those of the others.
+	MaxTalkingLogs = 128
 	// stretchesAtOnce is how much of a log is read before the agenda advances. Doing
 	// that often keeps the segments that a visitor looks at in the processor's cache.
 	stretchesAtOnce = 128
@@ -25,6 +27,11 @@ const (
 	damagedPatience = 1 << 17
 	// A pass that leaves events out makes builder.passed less sure.
 	scanPatience = 1 << 14
+
+	// A write is logged when its system call returns, which on a busy machine may be long after
+	// the read. So the agenda of logs that talk stays this far behind, unless too many moments wait.
+	talkLag     = 400e6
+	mostLagging = 1 << 17
 )
 
 // Read builds the graph of some logs, or of all if none is given, in a pass of its own. Logs that overlap
@@ -56,6 +63,7 @@ func (g *Graph) begin(v *Visitor) *agenda {
 	}
 	return &agenda{reached: Always, matcher: &matcher{
 		graph: g, visitor: v, backlogs: map[int]*backlog{}, buffered: map[slotKey]bufferedValue{}, locks: map[lockKey]*lock{},
+		links:        links{streams: map[trace.Object]*stream{}, told: map[substreamKey]write{}},
 		creatorCalls: paged.New[creatorCalls](g.options.Memory / 8),
 	}}
 }
@@ -69,6 +77,7 @@ type merger struct {
 	unopened  []*calls.Source // earliest first
 	open      []*openLog
 	postponed []*calls.Source // those for which there was no room
+	talks     bool            // some log has been opened that does
 }
 
 type openLog struct {
@@ -96,7 +105,7 @@ func (m *merger) readAll(ctx context.Context) error {
 		}
 		var err error
 		if turn >= len(m.open) { // each advance looks at the moments of all open logs
-			turn, err = 0, m.agenda.advance(passed, patience)
+			turn, err = 0, m.advance(passed, patience)
 		}
 		if err == nil && opens {
 			err = m.openNext(ctx)
@@ -110,12 +119,25 @@ func (m *merger) readAll(ctx context.Context) error {
 	return m.agenda.advance(math.MaxInt64, 0)
 }
 
+func (m *merger) advance(passed int64, patience int) error {
+	switch a := m.agenda; {
+	case !m.talks || len(a.waiting) > mostLagging:
+		return a.advance(passed, patience)
+	case passed-talkLag-talkLag/4 > a.reached:
+		return a.advance(passed-talkLag, patience)
+	}
+	return nil
+}
+
 func (m *merger) openNext(ctx context.Context) error {
 	s := m.unopened[0]
-	if m.unopened = m.unopened[1:]; len(m.open) == maxOpenLogs {
-		m.postponed = append(m.postponed, s)
+	if m.unopened = m.unopened[1:]; len(m.open) >= maxOpenLogs && (!s.Talks || len(m.open) == MaxTalkingLogs) {
+		if m.postponed = append(m.postponed, s); s.Talks {
+			m.graph.Apart = max(m.graph.Apart, len(m.postponed))
+		}
 		return nil
 	}
+	m.talks = m.talks || s.Talks
 	window := m.graph.options.Window.Shift(-s.Offset)
 	window.Everyone, window.Facts = true, s.HasPlaces
 	replay, err := m.replayer.Open(ctx, s, window)

@@ -22,6 +22,12 @@ type Where struct {
 	At       *trace.Place // of a wait or a CPU sample; nil if the log does not say
 	WokenAt  *trace.Place // where another goroutine ended the wait
 	TimedOut bool         // a timer or a deadline ended the wait, before what it was for
+	Idle     bool
+
+	// Peer is the other end of a wait for the network. A path clears it where it goes on
+	// there, and sets Uncertain where it cannot tell which of the peer's work was waited for.
+	Peer      string
+	Uncertain bool
 }
 
 // Where spells out a spot. The result is valid until the graph has another.
@@ -41,7 +47,8 @@ func (g *Graph) SpotOf(where Where) Spot {
 type recentSpot struct {
 	function, spot Spot
 	waker          trace.BacktraceID
-	timedOut       bool
+	peer           trace.PeerID
+	timedOut, idle bool
 	isSet          bool
 }
 
@@ -53,7 +60,8 @@ func (b *builder) spotAt(t *goroutine, id trace.BacktraceID, key recentSpot) Spo
 	recent := &b.recentSpots[id]
 	if key.spot = recent.spot; *recent != key {
 		where := *b.graph.Where(key.function)
-		where.At, where.WokenAt, where.TimedOut = b.Backtrace(id).At, b.Backtrace(key.waker).At, key.timedOut
+		where.At, where.WokenAt, where.TimedOut, where.Idle = b.Backtrace(id).At, b.Backtrace(key.waker).At, key.timedOut, key.idle
+		where.Peer = peerName(b.Peers[key.peer])
 		key.spot = b.graph.SpotOf(where)
 		*recent = key
 	}

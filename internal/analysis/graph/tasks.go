@@ -31,6 +31,9 @@ func (b *builder) beginCall(t *goroutine, now int64, entry trace.Event) {
 	if t.root.Site.Request { // requests are grouped by their names
 		t.root.Message, t.root.hasMessage = t.root.Site.Name, true
 	}
+	if b.talks && b.visitor.Entered != nil {
+		b.agenda.add(moment{kind: callBegins, at: b.point(t, now), call: t.root, task: t.task})
+	}
 	t.chooseTask()
 	b.visitor.Began(t.root)
 }

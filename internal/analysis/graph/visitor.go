@@ -10,22 +10,23 @@ type EdgeKind uint8
 
 // The kinds of edge.
 const (
-	Start   EdgeKind = iota // from a go statement to when its goroutine first ran
-	Handoff                 // from a timelog.Send to its timelog.Receive, or from a send on a channel to the job that it began
-	WakeUp                  // from a channel, lock or sync operation to when the goroutine that it woke ran again
+	Start    EdgeKind = iota // from a go statement to when its goroutine first ran
+	Handoff                  // from a timelog.Send to its timelog.Receive, or from a send on a channel to the job that it began
+	WakeUp                   // from a channel, lock or sync operation to when the goroutine that it woke ran again
+	Transfer                 // from a write to the read that got its first byte, or from a Told to its Heard
 )
 
 // An Edge says that what happened at From led to what happened at To, which is not earlier.
 type Edge struct {
 	From, To Point
-	Task     TaskID // the one that a Start or a Handoff begins
+	Task     TaskID // the one that a Start, a Handoff or a Transfer begins
 	Kind     EdgeKind
 
 	Inferred bool          // no hook recorded this Start
 	State    trace.State   // what a WakeUp's goroutine had been waiting for
 	Origin   *trace.Origin // a Start's go statement, if that is known
 	Key      string        // of a Handoff, unless that is through a channel
-	Sender   TaskID        // of a Handoff: what Visitor.Sent returned
+	Sender   TaskID        // of a Handoff or a Transfer: what Visitor.Sent returned
 
 	WaitedAt, WokenAt trace.BacktraceID // of a WakeUp: the wait, and the operation that ended it
 }
@@ -73,6 +74,11 @@ type Work struct {
 	isActive bool   // it has made a call or a Send
 	isPaired bool   // its Send was found
 	nextGap  int64  // when the log's next gap begins
+	hasEnded bool   // the matcher has passed its end
+
+	isJob        bool         // of a Transfer: it is more than an edge
+	stream       trace.Object // of a Transfer: the job lasts until the goroutine waits for more of this one
+	isOneRequest bool         // it is a job of the goroutine that writes for a client of HTTP/1
 }
 
 // A Visitor reads a graph forwards. Any of its fields may be nil.
@@ -84,7 +90,7 @@ type Visitor struct {
 
 	// The rest are called in time order.
 
-	// Edge is given each Start and Handoff at the time of its head, and WakeUp each of
+	// Edge is given each Start, Handoff and Transfer at the time of its head, and WakeUp each of
 	// that kind, which are many. The edge is valid only during the call.
 	Edge, WakeUp func(*Edge) error
 	// Sent is given the task that makes a Send, and returns the one on whose behalf it does.
@@ -92,6 +98,10 @@ type Visitor struct {
 	// says whether it was a timelog.Send. Most values of channels are no jobs, and no loss.
 	Sent       func(TaskID) TaskID
 	Unreceived func(sender TaskID, isMarked bool)
+	// Owner is Sent for a write, which may never come back. Sent is asked about its result once the write is read.
+	Owner func(TaskID) TaskID
+	// Entered is given each root call of a process that talks, with the task that its goroutine was in.
+	Entered func(c *Call, within TaskID)
 	// Left is told when a goroutine turns from the task that its start began to other work.
 	Left func(task TaskID, time int64)
 	// WorkEnded is called only for work whose Send was found.

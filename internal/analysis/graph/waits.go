@@ -46,8 +46,12 @@ func (b *builder) placedWait(t *goroutine, began, now int64, pause *trace.Pause)
 		return
 	default:
 	}
-	key := recentSpot{waker: pause.WakerBacktrace, timedOut: b.isTimeout(pause)}
-	if t.root == nil && (b.stations.Has(pause.State, &pause.Cause, 0) || pause.State == trace.Channel && !pause.Sending && b.stations.GivesWork(pause.Backtrace)) {
+	key := recentSpot{waker: pause.WakerBacktrace, peer: pause.Peer, timedOut: b.isTimeout(pause), idle: b.stations.Has(pause.State, &pause.Cause, 0)}
+	awaitsWork := key.idle
+	if t.job != nil && t.job.Kind == Transfer { // the standard library's waits on its behalf count as idle
+		awaitsWork = pause.State == trace.Network && pause.Object == t.job.stream && pause.Object != 0
+	}
+	if t.root == nil && (awaitsWork || pause.State == trace.Channel && !pause.Sending && b.stations.GivesWork(pause.Backtrace)) {
 		b.awaitJob(t, began)
 	}
 	ending, detail := Plain, int64(0)
@@ -64,6 +68,8 @@ func (b *builder) placedWait(t *goroutine, began, now int64, pause *trace.Pause)
 		spot := b.spotAt(t, pause.Backtrace, key)
 		s := b.graph.addAt(t, spot, ready, pause.State, ending, detail)
 		s.Again = ending != Plain && isSame && began <= last.until && t.actedAt < last.ready && !pause.Sending
+		t.noteWait(pause, t.last)
+		t.hasAsked = t.hasAsked || b.httpPartAt(pause.Backtrace) == asksHTTP
 	} else {
 		ending = Plain
 	}
@@ -116,6 +122,8 @@ func (b *builder) fact(t *goroutine, now int64, fact *trace.Fact) {
 		b.put(t, now, fact)
 	case trace.Took:
 		b.take(t, now, fact.Backtrace, moment{object: fact.Object, slot: fact.Value})
+	case trace.Wrote, trace.Read, trace.Told, trace.Heard:
+		b.talk(t, now, fact)
 	default:
 	}
 }

@@ -25,7 +25,7 @@ func (p *Transactions) addBranches(ctx context.Context, transactions []model.Tra
 	reaches, found := map[calls.GoroutineKey][]*reach{}, make([][]*reach, len(transactions))
 	from, to := int64(math.MaxInt64), int64(1)
 	for i, t := range transactions {
-		found[i] = reachesOf(t.Process, claims[i])
+		found[i] = p.reachesOf(t.Process, claims[i])
 		for _, r := range found[i] {
 			reaches[r.who], from, to = append(reaches[r.who], r), min(from, r.from), max(to, r.to)
 		}
@@ -92,7 +92,7 @@ type reach struct {
 }
 
 // reachesOf returns a transaction's own reach, and then the others in time order, with no time in two.
-func reachesOf(process int, claims []requests.Claim) []*reach {
+func (p *Transactions) reachesOf(process int, claims []requests.Claim) []*reach {
 	rank := func(c requests.Claim) int {
 		if c.Edge == nil {
 			return -1
@@ -100,22 +100,27 @@ func reachesOf(process int, claims []requests.Claim) []*reach {
 		return int(c.Edge.Kind)
 	}
 	slices.SortStableFunc(claims, func(a, b requests.Claim) int {
-		return cmp.Or(cmp.Compare(a.From, b.From), rank(a)-rank(b), cmp.Compare(a.Goroutine, b.Goroutine), cmp.Compare(b.To, a.To))
+		return cmp.Or(cmp.Compare(a.From, b.From), rank(a)-rank(b), a.Goroutine.Process-b.Goroutine.Process, cmp.Compare(a.Goroutine.ID, b.Goroutine.ID), cmp.Compare(b.To, a.To))
 	})
 	var reaches []*reach
-	covered := map[uint64]int64{} // until when
+	covered := map[calls.GoroutineKey]int64{} // until when
 	for _, c := range claims {
 		r := &reach{
-			Branch: model.Branch{Goroutine: c.Goroutine, Link: "root"},
-			who:    calls.GoroutineKey{Process: process, ID: c.Goroutine}, from: c.From, to: c.To, depth: c.Depth,
+			Branch: model.Branch{Goroutine: c.Goroutine.ID, Link: "root"},
+			who:    c.Goroutine, from: c.From, to: c.To, depth: c.Depth,
 		}
 		if until, ok := covered[c.Goroutine]; ok && c.To <= until {
 			continue
 		} else if ok {
 			r.from = max(r.from, until)
 		}
+		if s := p.Sources[c.Goroutine.Process]; s.Index != process {
+			r.Program, r.PID = s.Program(), s.PID
+		}
 		switch {
 		case c.Edge == nil:
+		case c.Edge.Kind == graph.Transfer:
+			r.Link, r.From = "network", c.Edge.From.Goroutine.ID
 		case c.Edge.Kind == graph.Start:
 			r.Link, r.From = "go", c.Edge.From.Goroutine.ID
 		default:

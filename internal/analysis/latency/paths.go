@@ -19,7 +19,8 @@ type Paths struct {
 	sel     *calls.Selection
 	options PathOptions
 	books   *books
-	slowest []model.CallPath  // slowest first
+	slowest []model.CallPath // slowest first
+	nested  int64
 	tracker *requests.Tracker // nil until the logs are read
 	finder  *critical.Finder
 }
@@ -32,6 +33,8 @@ type PathOptions struct {
 	Parts int64
 	// IfHooked leaves the report without a path if no log has hooks.
 	IfHooked bool
+	// Only, if set, is the one log whose calls are requests.
+	Only *calls.Source
 }
 
 // The kinds of a path's costs. They are by critical.Step, unless they say otherwise.
@@ -62,8 +65,13 @@ func (p *Paths) Prepare(ctx context.Context, progress func(share float64)) error
 	sel.Progress = progress
 	p.tracker = requests.NewTracker(&sel, graph.Options{})
 	defer p.tracker.Close()
+	if only, isRoot := p.options.Only, p.tracker.IsRoot; only != nil {
+		p.tracker.IsRoot = func(site int32, entry graph.Point) bool {
+			return entry.Goroutine.Process == only.Index && isRoot(site, entry)
+		}
+	}
 	p.finder = critical.NewFinder(p.tracker)
-	return p.tracker.Follow(ctx, requests.Visitor{Request: p.addRequest, HandedOn: p.addHandedOn, Unreceived: p.addUnreceived})
+	return p.tracker.Follow(ctx, requests.Visitor{Request: p.addRequest, HandedOn: p.addHandedOn, Unreceived: p.addUnreceived, Nested: func(*requests.Request) { p.nested++ }})
 }
 
 // AddTo fills r.Path. It takes the pass, unless Prepare has.
@@ -75,6 +83,7 @@ func (p *Paths) AddTo(ctx context.Context, r *model.Report) error {
 	}
 	whole := p.describe(p.books.all)
 	whole.Roots, whole.Slowest = rootsOf(p.sel), p.slowest
+	whole.Nested, whole.LogsApart = p.nested, p.tracker.Graph.Apart
 	for _, message := range p.books.messages() {
 		group := p.describe(p.books.groups[message])
 		group.Message = message

@@ -17,14 +17,16 @@ const mostHotLines = 5
 
 // A stepKey is what the steps of one row have in common. Steps of several processes of a program are one row.
 type stepKey struct {
-	name, state string
-	at          model.Place
-	timedOut    bool
+	name, state   string
+	at            model.Place
+	timedOut      bool
+	program, peer string
+	uncertain     bool
 }
 
 func (p *Paths) keyOf(step critical.Step) stepKey {
 	where := p.tracker.Graph.Where(step.Spot())
-	return stepKey{where.Name, step.State().String(), placeOf(where, where.At), where.TimedOut}
+	return stepKey{where.Name, step.State().String(), placeOf(where, where.At), where.TimedOut, where.Source.Service, where.Peer, where.Uncertain}
 }
 
 func placeOf(where *graph.Where, place *trace.Place) model.Place {
@@ -32,7 +34,10 @@ func placeOf(where *graph.Where, place *trace.Place) model.Place {
 }
 
 func compareKeys(a, b stepKey) int {
-	return cmp.Or(cmp.Compare(a.name, b.name), cmp.Compare(a.state, b.state), comparePlaces(a.at, b.at), compareFlags(a.timedOut, b.timedOut))
+	return cmp.Or(
+		cmp.Compare(a.name, b.name), cmp.Compare(a.state, b.state), comparePlaces(a.at, b.at), compareFlags(a.timedOut, b.timedOut),
+		cmp.Compare(a.program, b.program), cmp.Compare(a.peer, b.peer), compareFlags(a.uncertain, b.uncertain),
+	)
 }
 
 func comparePlaces(a, b model.Place) int {
@@ -86,13 +91,13 @@ func (p *Paths) stepsOf(spent *costs, kind int32) stepTable {
 		}
 	}
 	for _, line := range ranked(samples, func(count int64) int64 { return count }) {
-		if step := steps[stepKey{name: line.name, state: trace.Running.String()}]; step != nil {
+		if step := steps[stepKey{name: line.name, program: line.program, state: trace.Running.String()}]; step != nil {
 			if step.Samples += samples[line]; len(step.Lines) < mostHotLines {
 				step.Lines = append(step.Lines, model.HotLine{Place: line.at, Samples: samples[line]})
 				step.At, step.IsVague = step.Lines[0].Place, false
 			}
 			// The kernel takes the CPU from whatever runs.
-			if off := steps[stepKey{name: line.name, state: trace.Descheduled.String()}]; off != nil {
+			if off := steps[stepKey{name: line.name, program: line.program, state: trace.Descheduled.String()}]; off != nil {
 				off.At, off.IsVague = step.At, false
 			}
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/instrument/instrument/internal/analysis/calls"
 	"github.com/instrument/instrument/internal/analysis/model"
+	"github.com/instrument/instrument/internal/analysis/requests"
 	"github.com/instrument/instrument/internal/read/trace"
 )
 
@@ -19,17 +20,25 @@ type Transactions struct {
 	books      *books
 	slowest    podium
 	branchRows int
+	nested     map[model.Span]bool // the root calls that served others
 }
 
 // NewTransactions returns the part of a report that holds its Transactions, with
 // the calls of so many of the slowest. Unless branchRows is 0, a branch that has
 // that many rows takes no more messages, and only calls that last at least one such part of it.
 func NewTransactions(sel *calls.Selection, comparison Comparison, slowest, branchRows int) *Transactions {
-	return &Transactions{sel, comparison, newBooks(comparison.ByMessage), podium{wanted: slowest}, branchRows}
+	return &Transactions{sel, comparison, newBooks(comparison.ByMessage), podium{wanted: slowest}, branchRows, map[model.Span]bool{}}
 }
 
-// Read adds up the requests.
+// Read adds up the requests. If logs talk, an earlier pass finds those that are part of others.
 func (p *Transactions) Read(ctx context.Context) error {
+	if p.Talks() {
+		quiet := *p.Selection
+		quiet.Progress = nil
+		if err := requests.Follow(ctx, &quiet, requests.Visitor{Nested: func(r *requests.Request) { p.nested[r.Span] = true }}); err != nil {
+			return err
+		}
+	}
 	return p.Scan(ctx, func(s *calls.Source) calls.Collector {
 		return &transactionCollector{result: p, source: s, books: newBooks(p.ByMessage), slowest: podium{wanted: p.slowest.wanted}}
 	})
@@ -38,7 +47,7 @@ func (p *Transactions) Read(ctx context.Context) error {
 // AddTo fills r.Transactions. Listing the slowest takes two more passes.
 func (p *Transactions) AddTo(ctx context.Context, r *model.Report) (err error) {
 	whole := p.compare(p.books.all)
-	whole.Roots, r.Transactions = rootsOf(p.Selection), &whole
+	whole.Roots, whole.Nested, r.Transactions = rootsOf(p.Selection), int64(len(p.nested)), &whole
 	for _, message := range p.books.messages() {
 		group := p.compare(p.books.groups[message])
 		group.Message = message
@@ -116,6 +125,10 @@ func (c *transactionCollector) Collect(in *calls.Stretch) error {
 }
 
 func (c *transactionCollector) book(goroutine uint64, s *calls.Event, t *openTransaction) error {
+	span := model.Span{Process: c.source.Index, PID: c.source.PID, Goroutine: goroutine, Start: s.Start, End: s.Time}
+	if c.result.nested[span] {
+		return nil
+	}
 	ledgers, err := c.books.of(t.message)
 	for _, l := range ledgers {
 		if s.Partial() {
@@ -125,7 +138,6 @@ func (c *transactionCollector) book(goroutine uint64, s *calls.Event, t *openTra
 		l.book(s.Total, s.Kind == trace.Unfinished).addAll(&t.spent)
 	}
 	if !s.Partial() {
-		span := model.Span{Process: c.source.Index, PID: c.source.PID, Goroutine: goroutine, Start: s.Start, End: s.Time}
 		c.slowest.offer(model.Transaction{Span: span, Duration: s.Total})
 	}
 	return err

@@ -65,6 +65,7 @@ type Transactions struct {
 	Count      int64 `json:"count"`
 	Unfinished int64 `json:"unfinished,omitempty"` // among Count
 	Partial    int64 `json:"partial,omitempty"`    // left out, since the log holds only a part of them
+	Nested     int64 `json:"nested,omitempty"`     // left out, as in CriticalPath
 	Min        int64 `json:"min_ns"`               // of those that finished; 0 if none did
 	Avg        int64 `json:"avg_ns"`               // likewise
 	Max        int64 `json:"max_ns"`
@@ -114,10 +115,13 @@ type Transaction struct {
 // A Branch is the part of a transaction that ran on one goroutine.
 type Branch struct {
 	Goroutine uint64 `json:"goroutine"`
-	Link      string `json:"link"`           // "root", "go" or "arrow"
-	From      uint64 `json:"from,omitempty"` // the goroutine that started it or sent the arrow
+	Link      string `json:"link"`           // "root", "go", "arrow" or "network"
+	From      uint64 `json:"from,omitempty"` // the goroutine that started it, sent the arrow or wrote to it
 	Key       string `json:"key,omitempty"`  // of the arrow
 	Calls     []Call `json:"calls"`
+	// These are set in a process other than the transaction's.
+	Program string `json:"program,omitempty"`
+	PID     int    `json:"pid,omitempty"`
 }
 
 // A Call is a call or a message in a Branch.

@@ -12,6 +12,11 @@ type CriticalPath struct {
 	Unfinished int64   `json:"unfinished,omitempty"` // among AllCalls
 	Partial    int64   `json:"partial,omitempty"`    // left out, since the log holds only a part of them
 
+	// Nested counts the calls that served others from across a socket. They are on the paths of those, and not among AllCalls.
+	Nested int64 `json:"nested,omitempty"`
+	// LogsApart counts the logs that were not joined to the others, since too many overlap.
+	LogsApart int `json:"logs_apart,omitempty"`
+
 	// The slow calls are the band; or else the tail, if some calls stand apart as slow; or else the slowest tenth.
 	Tail bool `json:"tail,omitempty"`
 	// Causes groups the slow calls by the largest step of each, the most time first.
@@ -52,6 +57,12 @@ type PathPlace struct {
 	IsVague bool  `json:"-"` // At is only where Name begins
 	// TimedOut marks a wait that a timer or a deadline ended, before what it was for.
 	TimedOut bool `json:"timed_out,omitempty"`
+	// Program names the executable, if the logs of several processes are joined at their sockets.
+	Program string `json:"program,omitempty"`
+	// Peer is the other end of a wait for the network, where the path does not go on there. With Uncertain the logs have
+	// that end, but do not tell which of its work the call was waiting for. Otherwise they have no write that ended the wait.
+	Peer      string `json:"peer,omitempty"`
+	Uncertain bool   `json:"uncertain,omitempty"`
 }
 
 // A PathStep is the time that some paths spend in one function, state and place.

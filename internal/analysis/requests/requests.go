@@ -3,6 +3,7 @@
 // A request is an outermost call of a root function. It owns its own task in the wait graph,
 // and ownership is passed forwards along edges: to a goroutine that it starts, until the
 // request ends or that goroutine waits for work, and to the work that receives what it sends, until that work ends.
+// That work may be in another process. A root call inside it is part of the request, and none itself.
 package requests
 
 import (
@@ -38,7 +39,7 @@ func (r *Request) Serial() int64 { return -int64(r.Task) }
 // belong to it are those in that time which have at least Depth calls around them.
 // The claims of different requests may overlap, as may a Start's and a Handoff's.
 type Claim struct {
-	Goroutine uint64
+	Goroutine graph.Goroutine
 	From, To  int64
 	Depth     int32
 	// Edge is how the request got there. It is nil for the request's own call.
@@ -57,6 +58,8 @@ type Visitor struct {
 	HandedOn func(*Request, *graph.Work) error
 	// Unreceived is called, after Request, for each further Send for which no Receive was found.
 	Unreceived func(*Request) error
+	// Nested is called in place of Request for a root call that served another request, from across a socket or a pipe.
+	Nested func(*Request)
 	// Claim is called for each claim of a request, its own call included, once that is over.
 	// The request itself may not have ended by then.
 	Claim func(*Request, Claim) error
@@ -72,9 +75,10 @@ type Tracker struct {
 
 	sel     *calls.Selection
 	visitor Visitor
-	held    calls.IDMap[Request]    // by task: those that are open, or still own a Send or some work
-	owners  *paged.Array[ownership] // by task, for those that are no root call
-	credit  int                     // see reached
+	held    calls.IDMap[Request]       // by task: those that are open, or still own a Send or some work
+	owners  *paged.Array[ownership]    // by task, for those that are no root call
+	outers  *paged.Array[graph.TaskID] // by serial: the request that a nested call is part of
+	credit  int                        // see reached
 	// lingering are requests that have just ended, oldest first. A job that goes straight to
 	// a waiting worker is logged only once that worker runs, which may be after the request's end.
 	lingering []*Request
@@ -82,9 +86,10 @@ type Tracker struct {
 }
 
 type ownership struct {
-	request graph.TaskID
-	isStart bool
-	left    int64 // when the started goroutine turned to other work, or 0
+	request  graph.TaskID
+	isStart  bool
+	isRemote bool  // the request got there through a socket or a pipe
+	left     int64 // when the started goroutine turned to other work, or 0
 }
 
 // A request lingers for so long, and among so many.
@@ -99,7 +104,7 @@ const ownersMemory = 12 << 20
 // NewTracker returns a tracker for the requests of a selection. Only its roots, window and goroutines matter.
 func NewTracker(sel *calls.Selection, options graph.Options) *Tracker {
 	return &Tracker{
-		Graph: graph.New(sel, options), sel: sel, owners: paged.New[ownership](ownersMemory),
+		Graph: graph.New(sel, options), sel: sel, owners: paged.New[ownership](ownersMemory), outers: paged.New[graph.TaskID](ownersMemory / 4),
 		IsRoot: func(site int32, entry graph.Point) bool {
 			return sel.Traits[site].Root && (sel.To == 0 || entry.Time <= int64(sel.To)) &&
 				(len(sel.Goroutines) == 0 || slices.Contains(sel.Goroutines, entry.Goroutine.ID))
@@ -111,6 +116,7 @@ func NewTracker(sel *calls.Selection, options graph.Options) *Tracker {
 func (t *Tracker) Close() {
 	t.Graph.Close()
 	t.owners.Close()
+	t.outers.Close()
 }
 
 // Follow tells a visitor of the requests of a selection. It takes one pass, from
@@ -126,17 +132,37 @@ func (t *Tracker) Follow(ctx context.Context, v Visitor, logs ...*calls.Source) 
 	t.visitor = v
 	return t.Graph.Read(ctx, graph.Visitor{
 		IsRoot: t.IsRoot, Began: t.began, Edge: t.passOn, Sent: t.sent, Unreceived: t.unreceived, Left: t.left,
-		WorkEnded: t.workEnded, CallEnded: t.callEnded, Reached: t.reached,
+		Owner: t.taskOfOwner, Entered: t.entered, WorkEnded: t.workEnded, CallEnded: t.callEnded, Reached: t.reached,
 	}, logs...)
 }
 
 // SenderOf returns the task of the request that sent what began a task, or started its goroutine; or 0.
-func (t *Tracker) SenderOf(work graph.TaskID) graph.TaskID { return t.owners.At(int64(work)).request }
+func (t *Tracker) SenderOf(work graph.TaskID) graph.TaskID {
+	if work.IsCall() {
+		return *t.outers.At(-int64(work))
+	}
+	return t.owners.At(int64(work)).request
+}
+
+func (t *Tracker) taskOfOwner(task graph.TaskID) graph.TaskID {
+	if r := t.ownerOf(task); r != nil {
+		return r.Task
+	}
+	return 0
+}
+
+// entered finds the root calls that are nested.
+func (t *Tracker) entered(c *graph.Call, within graph.TaskID) {
+	r := t.ownerOf(within)
+	if r != nil && !r.ended && !r.Partial && (r.Process != c.Process || t.owners.At(int64(within)).isRemote) {
+		*t.outers.Change(-int64(c.Task)) = r.Task
+	}
+}
 
 // ownerOf returns the request that owns a task at present, if one does.
 func (t *Tracker) ownerOf(task graph.TaskID) *Request {
 	if task.IsCall() {
-		return t.held.Get(uint64(task))
+		return t.held.Get(uint64(cmp.Or(t.SenderOf(task), task)))
 	}
 	o := t.owners.At(int64(task))
 	if r := t.held.Get(uint64(o.request)); r != nil && (!o.isStart || !r.ended) {
@@ -189,20 +215,22 @@ func (t *Tracker) left(task graph.TaskID, time int64) {
 
 // passOn gives the task at an edge's head to the request at its tail.
 func (t *Tracker) passOn(e *graph.Edge) error {
-	if e.Kind == graph.Handoff {
+	if e.Kind != graph.Start {
 		if r := t.held.Get(uint64(e.Sender)); r != nil {
 			r.sends, r.works = r.sends-1, r.works+1
-			*t.owners.Change(int64(e.Task)) = ownership{request: r.Task}
+			*t.owners.Change(int64(e.Task)) = ownership{request: r.Task, isRemote: e.Kind == graph.Transfer}
 		}
 		return nil
 	}
 	if t.held.Len() == 0 || e.From.Time < t.Graph.Floor() {
 		return nil
 	}
-	if r := t.ownerOf(t.Graph.TaskAt(e.From)); r != nil && !r.ended {
-		*t.owners.Change(int64(e.Task)) = ownership{request: r.Task, isStart: true}
+	parent := t.Graph.TaskAt(e.From)
+	if r := t.ownerOf(parent); r != nil && !r.ended {
+		isRemote := parent > 0 && t.owners.At(int64(parent)).isRemote
+		*t.owners.Change(int64(e.Task)) = ownership{request: r.Task, isStart: true, isRemote: isRemote}
 		if t.visitor.Claim != nil && t.isWanted(r) {
-			r.started = append(r.started, Claim{Goroutine: e.To.Goroutine.ID, From: e.To.Time, Edge: new(*e)})
+			r.started = append(r.started, Claim{Goroutine: e.To.Goroutine, From: e.To.Time, Edge: new(*e)})
 		}
 	}
 	return nil
@@ -218,7 +246,7 @@ func (t *Tracker) workEnded(w *graph.Work) error {
 		return nil
 	}
 	if t.visitor.Claim != nil {
-		if err := t.visitor.Claim(r, Claim{w.To.Goroutine.ID, w.To.Time, w.End, int32(w.Depth), &w.Edge}); err != nil {
+		if err := t.visitor.Claim(r, Claim{w.To.Goroutine, w.To.Time, w.End, int32(w.Depth), &w.Edge}); err != nil {
 			return err
 		}
 	}
@@ -238,9 +266,14 @@ func (t *Tracker) callEnded(c *graph.Call) error {
 	}
 	if t.release(r); !t.isWanted(r) {
 		return nil
+	} else if t.SenderOf(c.Task) != 0 {
+		if t.visitor.Nested != nil {
+			t.visitor.Nested(r)
+		}
+		return nil
 	}
 	if t.visitor.Claim != nil {
-		for _, claim := range append([]Claim{{Goroutine: r.Goroutine, From: r.Start, Depth: int32(r.Depth)}}, r.started...) {
+		for _, claim := range append([]Claim{{Goroutine: graph.Goroutine{Process: r.Process, ID: r.Goroutine}, From: r.Start, Depth: int32(r.Depth)}}, r.started...) {
 			if claim.To = r.End; claim.Edge != nil {
 				claim.To = min(r.End, cmp.Or(t.owners.At(int64(claim.Edge.Task)).left, r.End))
 			}
@@ -284,7 +317,7 @@ func (t *Tracker) reached(time int64) error {
 		t.credit = 0
 	}
 	if t.sel.To != 0 && time > int64(t.sel.To) && t.held.Len() == 0 {
-		return cmp.Or(t.err, t.owners.Err(), io.EOF)
+		return cmp.Or(t.err, t.owners.Err(), t.outers.Err(), io.EOF)
 	}
-	return cmp.Or(t.err, t.owners.Err())
+	return cmp.Or(t.err, t.owners.Err(), t.outers.Err())
 }

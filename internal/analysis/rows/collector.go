@@ -101,7 +101,10 @@ func (c *collector) open(goroutine uint64, stack []frame, s *calls.Event) {
 		if c.all == nil {
 			break
 		}
-		if call.order = c.all.begin(call.id); call.order == 0 {
+		var nested bool
+		if call.order, nested = c.all.begin(call.id); nested {
+			call.owner = c.all.claimAt(c.key(goroutine), s.Time, s.Depth).owner
+		} else if call.order == 0 {
 			call.owner = owner{}
 		}
 	case c.all != nil:

@@ -52,9 +52,10 @@ type Facts struct {
 	Handover Handover
 }
 
-// A Handover is a go statement, or a Send and its Receive.
+// A Handover is a go statement, a Send and its Receive, or a write and its read.
 type Handover struct {
 	Kind    graph.EdgeKind
+	Process int32  // of From
 	From    uint64 // the goroutine that it came from, or 0 if there was no handover
 	Left    int64  // when that one ran the go statement, or sent
 	Arrived int64  // when this one first ran, or received
@@ -163,12 +164,12 @@ func RunOf(s *calls.Source) string {
 	return s.Run
 }
 
-// UnixNano puts a time stamp on the wall clock of its process. It is 0 if the log does not say when it began.
+// UnixNano puts a time stamp on the wall clock that the logs were aligned to. It is 0 if the log does not say when it began.
 func UnixNano(p *model.Process, stamp int64) int64 {
 	if p.Start.IsZero() {
 		return 0
 	}
-	return p.Start.UnixNano() + stamp - p.Offset
+	return p.Start.UnixNano() + p.ClockShift + stamp - p.Offset
 }
 
 func hash(values ...any) uint64 {

@@ -173,7 +173,7 @@ func TestRowsAgreeWithClaims(t *testing.T) {
 		}
 		for _, r := range found {
 			overlaps := func(c requests.Claim) bool {
-				return c.Goroutine == r.Goroutine && c.From <= r.End && r.Start <= c.To && c.Depth <= r.Depth
+				return c.Goroutine.ID == r.Goroutine && c.From <= r.End && r.Start <= c.To && c.Depth <= r.Depth
 			}
 			if !slices.ContainsFunc(claims[roots[r.Transaction]], overlaps) {
 				t.Fatalf("%+v is outside its transaction's claims %+v", r, claims[roots[r.Transaction]])
@@ -183,7 +183,7 @@ func TestRowsAgreeWithClaims(t *testing.T) {
 			belongs := n.Counts
 			for owner, its := range claims {
 				belongs = belongs || owner.pid == n.PID && slices.ContainsFunc(its, func(c requests.Claim) bool {
-					return c.Goroutine == n.Goroutine && c.From < n.Start && n.Start < c.To && int(c.Depth) <= n.Depth
+					return c.Goroutine.ID == n.Goroutine && c.From < n.Start && n.Start < c.To && int(c.Depth) <= n.Depth
 				})
 			}
 			if at := (key{n.PID, n.Goroutine, n.Start}); belongs && n.IsCall() {

@@ -35,6 +35,7 @@ type root struct {
 	id, start int64
 	next      int64 // on its goroutine
 	wanted    bool
+	nested    bool // it served another
 }
 
 // A claim is a requests.Claim on another goroutine.
@@ -100,12 +101,18 @@ func (t *transactions) find(ctx context.Context, wanted choice) error {
 			}
 			return ranking.add(r, order)
 		},
+		Nested: func(r *requests.Request) {
+			if order := t.rootOf(r); order != 0 {
+				t.roots.Change(order).nested = true
+			}
+		},
 		Claim: func(r *requests.Request, c requests.Claim) error {
 			if c.Edge == nil {
 				return nil
 			}
 			record, _ := binary.Append(nil, binary.NativeEndian, []int64{
-				keyOf(r.Process, c.Goroutine), r.Serial(), c.To, int64(c.Depth), int64(c.Edge.Kind), int64(c.Edge.From.Goroutine.ID), c.Edge.From.Time,
+				keyOf(c.Goroutine.Process, c.Goroutine.ID), r.Serial(), c.To, int64(c.Depth),
+				int64(c.Edge.Kind), int64(c.Edge.From.Goroutine.Process), int64(c.Edge.From.Goroutine.ID), c.Edge.From.Time,
 			})
 			return found.Add(c.From, record)
 		},
@@ -136,7 +143,7 @@ func (t *transactions) rootOf(r *requests.Request) int64 {
 
 // addClaim links every claim, wanted or not, since one that is not may lie inside one that is.
 func (t *transactions) addClaim(from int64, record []byte) error {
-	var fields [7]int64
+	var fields [8]int64
 	if _, err := binary.Decode(record, binary.NativeEndian, fields[:]); err != nil {
 		return err
 	}
@@ -144,7 +151,7 @@ func (t *transactions) addClaim(from int64, record []byte) error {
 	added := claim{from: from, to: fields[2], owner: owner{depth: int32(fields[3])}}
 	if its := t.roots.At(order); its.wanted {
 		added.transaction, added.order = its.id, order
-		added.handover = Handover{graph.EdgeKind(fields[4]), uint64(fields[5]), fields[6], from}
+		added.handover = Handover{graph.EdgeKind(fields[4]), int32(fields[5]), uint64(fields[6]), fields[7], from}
 	}
 	t.claimCount++
 	*t.claims.Change(t.claimCount) = added
@@ -159,12 +166,12 @@ func (t *transactions) addClaim(from int64, record []byte) error {
 }
 
 // begin is told of each root in turn. It returns its order, or 0 if it is not wanted.
-func (t *transactions) begin(id int64) int64 {
+func (t *transactions) begin(id int64) (order int64, nested bool) {
 	t.begun++
 	if next := t.roots.At(t.begun); next.id != id || !next.wanted {
-		return 0
+		return 0, next.id == id && next.nested
 	}
-	return t.begun
+	return t.begun, false
 }
 
 // claimAt returns the innermost claim on something that begins at a time and depth, if

@@ -166,7 +166,7 @@ func (h *historian) fact(f *trace.Fact) {
 		if f.Other != 0 {
 			h.lineAt(f.Backtrace).passedOn = true
 		}
-	case trace.Ran, trace.Made, trace.Wrote, trace.Read:
+	case trace.Ran, trace.Made, trace.Wrote, trace.Read, trace.Told, trace.Heard:
 	}
 }
 

@@ -61,6 +61,9 @@ func (l *layout) arrange() {
 	for i, s := range l.starts {
 		l.starts[i].tail, l.starts[i].head = trackAt[s.tail], trackAt[s.head]
 	}
+	for i, t := range l.transfers {
+		l.transfers[i].tail, l.transfers[i].head = trackAt[t.tail], trackAt[t.head]
+	}
 	slices.SortFunc(l.starts, func(x, y start) int { return cmp.Compare(x.head, y.head) })
 }
 

@@ -14,11 +14,14 @@ type start struct {
 	tailTime, headTime int64
 }
 
+const mostTransfers = 50_000
+
 // An arrowSet holds the edges that have both ends on the timeline.
 type arrowSet struct {
-	handoffs []handoff
-	starts   []start
-	unlinked map[markKey][]int32 // the marks of Sends and Receives that have no arrow yet
+	handoffs  []handoff
+	starts    []start
+	transfers []start             // from a write to its read, for the first mostTransfers
+	unlinked  map[markKey][]int32 // the marks of Sends and Receives that have no arrow yet
 }
 
 type markKey struct {
@@ -40,6 +43,10 @@ func (l *layout) addArrow(e *graph.Edge) error {
 		// In a window that does not begin with the logs, a goroutine may only seem to start.
 		if from := int64(l.sel.From); from == 0 || !e.Inferred && e.From.Time >= from {
 			l.starts = append(l.starts, start{tail, head, e.From.Time, e.To.Time})
+		}
+	case graph.Transfer:
+		if len(l.transfers) < mostTransfers {
+			l.transfers = append(l.transfers, start{tail, head, e.From.Time, e.To.Time})
 		}
 	case graph.WakeUp: // a wait has its waker
 	case graph.Handoff:

@@ -121,7 +121,7 @@ func (l *layout) timeline(s, waits *sketch) *Timeline {
 		From: s.from, To: s.to, Threshold: s.threshold, WaitThreshold: waits.threshold, Omitted: s.omitted,
 		Calls: Portion{int64(len(l.calls)), int64(len(l.calls)) + s.omitted}, Messages: s.messages.Portion, ArrowEnds: s.arrowEnds.Portion,
 		Goroutines: Portion{int64(len(l.own)), int64(s.enrolled)}, Stops: Portion{int64(len(l.stops)), l.allStops},
-		Arrows: len(l.handoffs) + len(l.starts), Codes: codes(), States: stateNames(), kept: l,
+		Arrows: len(l.handoffs) + len(l.starts) + len(l.transfers), Codes: codes(), States: stateNames(), kept: l,
 	}
 	for i := range l.previews {
 		t.Calls.Of += l.previews[i].count

@@ -156,4 +156,9 @@ func (l *layout) packArrows(p *packer) {
 	p.differences(len(starts), func(i int) int64 { return int64(starts[i].head) })
 	p.column(len(starts), func(i int) int64 { return l.tracks[starts[i].head].start - starts[i].headTime })
 	p.column(len(starts), func(i int) int64 { return starts[i].headTime - starts[i].tailTime })
+	transfers := l.transfers
+	p.differences(len(transfers), func(i int) int64 { return int64(transfers[i].tail) })
+	p.differences(len(transfers), func(i int) int64 { return int64(transfers[i].head) })
+	p.column(len(transfers), func(i int) int64 { return l.tracks[transfers[i].head].start - transfers[i].headTime })
+	p.column(len(transfers), func(i int) int64 { return transfers[i].headTime - transfers[i].tailTime })
 }

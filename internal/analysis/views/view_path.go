@@ -48,6 +48,7 @@ func pathTables(p *presenter) []*table.Table {
 	}
 	tables := p.pathGroupTables(whole, subject)
 	tables[0].Notes = slices.Concat(tables[0].Notes, incompleteNotes(whole.Unfinished, whole.Partial, ""), p.unknownNotes(whole), unreceivedNotes(whole))
+	tables[0].Notes = slices.Concat(tables[0].Notes, nestedNotes(whole.Nested), peerNotes(whole))
 	if len(whole.Groups) == 1 && whole.Groups[0].Message == "" {
 		tables[0].Notes = append(tables[0].Notes, noMessagesNote)
 	} else if p.showsGroups(len(whole.Groups)) {
@@ -102,7 +103,7 @@ func (p *presenter) pathSentence(g *model.CriticalPath, subject string) string {
 	if len(g.Steps) > 0 {
 		top := g.Steps[0]
 		sentence += fmt.Sprintf(", and %.0f%% of that was %s", 100*float64(top.Time)/float64(g.Total), p.stepText(&top.PathPlace))
-		if top.Elsewhere > top.Time/2 && top.State != critical.Queued.String() {
+		if top.Elsewhere > top.Time/2 && top.State != critical.Queued.String() && top.Program == "" {
 			sentence += ", on another goroutine"
 		}
 	}
@@ -125,6 +126,7 @@ func (p *presenter) stepTable(title string, sum *model.PathSum) *table.Table {
 		column[model.PathStep]{"share", table.Share, func(s *model.PathStep) table.Cell { return table.Ratio(s.Time, sum.Total) }},
 		column[model.PathStep]{"per call", table.Duration, func(s *model.PathStep) table.Cell { return table.Int(s.Time / sum.Calls) }},
 		column[model.PathStep]{"state", table.Text, func(s *model.PathStep) table.Cell { return stateCell(&s.PathPlace) }},
+		column[model.PathStep]{"program", table.Text, func(s *model.PathStep) table.Cell { return programCell(&s.PathPlace) }},
 		column[model.PathStep]{"function", table.Name, func(s *model.PathStep) table.Cell { return p.stepName(s.Name) }},
 		column[model.PathStep]{"goroutine", table.Text, func(s *model.PathStep) table.Cell {
 			switch s.Elsewhere {
@@ -156,6 +158,7 @@ func (p *presenter) pathExcessTable(g *model.CriticalPath) *table.Table {
 		column[model.PathExcess]{"slow", table.Duration, func(e *model.PathExcess) table.Cell { return table.Int(e.Slow) }},
 		column[model.PathExcess]{"median", table.Duration, func(e *model.PathExcess) table.Cell { return table.Int(e.Median) }},
 		column[model.PathExcess]{"state", table.Text, func(e *model.PathExcess) table.Cell { return stateCell(&e.PathPlace) }},
+		column[model.PathExcess]{"program", table.Text, func(s *model.PathExcess) table.Cell { return programCell(&s.PathPlace) }},
 		column[model.PathExcess]{"function", table.Name, func(e *model.PathExcess) table.Cell { return p.stepName(e.Name) }},
 		column[model.PathExcess]{"at", table.Text, func(e *model.PathExcess) table.Cell { return table.String(stepPlace(&e.PathPlace)) }},
 	)
@@ -201,6 +204,7 @@ func (p *presenter) callPathTable(rank int, call *model.CallPath) *table.Table {
 			return table.Cell{Int: int64(s.Goroutine), Valid: s.Goroutine != 0}
 		}},
 		column[model.PathPiece]{"state", table.Text, pieceStateCell},
+		column[model.PathPiece]{"program", table.Text, func(s *model.PathPiece) table.Cell { return programCell(&s.PathPlace) }},
 		column[model.PathPiece]{"function", table.Name, func(s *model.PathPiece) table.Cell {
 			if s.Folded > 0 {
 				return table.String("(" + table.Plural(s.Folded, "short step") + ")")

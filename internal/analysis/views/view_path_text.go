@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/instrument/instrument/internal/analysis/graph"
 	"github.com/instrument/instrument/internal/analysis/model"
 	"github.com/instrument/instrument/internal/table"
 )
@@ -29,8 +30,16 @@ func (p *presenter) stepText(step *model.PathPlace) string {
 	if at := stepPlace(step); at != "" {
 		text += " at " + at
 	}
+	if step.Program != "" {
+		text += ", in " + step.Program
+	}
 	if step.TimedOut {
 		text += " until it timed out"
+	}
+	if step.Uncertain {
+		text += fmt.Sprintf(" (on a shared connection to %s, so the cause is uncertain)", cmp.Or(step.Peer, "a peer"))
+	} else if step.Peer != "" {
+		text += fmt.Sprintf(" (the other end is %s)", step.Peer)
 	}
 	return text
 }
@@ -57,8 +66,47 @@ func stepPlace(step *model.PathPlace) string {
 func stateCell(step *model.PathPlace) table.Cell {
 	if step.TimedOut {
 		return table.String(step.State + ", timed out")
+	} else if step.Uncertain {
+		return table.String(step.State + ", cause uncertain")
+	} else if step.Peer != "" {
+		return table.String(step.State + ", " + step.Peer)
 	}
 	return table.String(step.State)
+}
+
+func programCell(step *model.PathPlace) table.Cell { return table.String(step.Program) }
+
+func nestedNotes(nested int64) []string {
+	if nested == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("%s served others from across a socket or a pipe, and counted as parts of those.", table.Plural(nested, "further call"))}
+}
+
+// peerNotes say why a path stops at a wait for the network, if that takes a tenth of the time or more.
+func peerNotes(whole *model.CriticalPath) (notes []string) {
+	var uncertain, unlogged int64
+	var peers []string
+	for _, step := range whole.Steps {
+		if step.Uncertain {
+			uncertain += step.Time
+		} else if step.Peer != "" {
+			if unlogged += step.Time; !slices.Contains(peers, step.Peer) {
+				peers = append(peers, step.Peer)
+			}
+		}
+	}
+	if unlogged > whole.Total/10 {
+		notes = append(notes, fmt.Sprintf("No write in these logs ended the waits for %s. If that end is a Go program, record it too, and read the logs together.", strings.Join(model.First(maxListed, peers), ", ")))
+	}
+	if uncertain > whole.Total/10 {
+		notes = append(notes, "Where the cause is uncertain, several calls shared a connection, and the logs do not tell which of the peer's work was for which. "+
+			"Give each call a key with send and receive, or a connection of its own.")
+	}
+	if whole.LogsApart > 0 {
+		notes = append(notes, fmt.Sprintf("More than %d logs overlap in time, so up to %d were not joined to the others. Choose fewer with -host or -pid.", graph.MaxTalkingLogs, whole.LogsApart))
+	}
+	return notes
 }
 
 // visible leaves out the rows that would show as 0.0% of a whole, unless all are wanted.
@@ -115,6 +163,7 @@ func (p *presenter) causesTable(g *model.CriticalPath) *table.Table {
 		column[model.PathCause]{"calls", table.Count, func(c *model.PathCause) table.Cell { return table.Int(c.Calls) }},
 		column[model.PathCause]{"average", table.Duration, func(c *model.PathCause) table.Cell { return table.Int(c.Time / c.Calls) }},
 		column[model.PathCause]{"state", table.Text, func(c *model.PathCause) table.Cell { return stateCell(&c.PathPlace) }},
+		column[model.PathCause]{"program", table.Text, func(s *model.PathCause) table.Cell { return programCell(&s.PathPlace) }},
 		column[model.PathCause]{"function", table.Name, func(c *model.PathCause) table.Cell { return p.stepName(c.Name) }},
 		column[model.PathCause]{"at", table.Text, func(c *model.PathCause) table.Cell { return table.String(stepPlace(&c.PathPlace)) }},
 	)

@@ -74,7 +74,7 @@ func (p *presenter) transactionGroupTables(title string, t *model.Transactions, 
 	}}
 	finished := t.Count > t.Unfinished
 	head.Add(table.Int(t.Count), table.Cell{Int: t.Min, Valid: finished}, table.Cell{Int: t.Avg, Valid: finished}, table.Int(t.Max))
-	head.Notes = incompleteNotes(t.Unfinished, t.Partial, ", for max and the bands alone")
+	head.Notes = append(incompleteNotes(t.Unfinished, t.Partial, ", for max and the bands alone"), nestedNotes(t.Nested)...)
 	tables := []*table.Table{head, p.bandTable(t)}
 	if path != nil && path.Median != nil && p.Hooked() {
 		tables = append(tables, p.pathExcessTable(path))
@@ -180,6 +180,8 @@ func (p *presenter) treeTable(rank int, t *model.Transaction) *table.Table {
 			return table.String(strings.TrimSpace(l.Message + " " + bracket(
 				mark{l.heads && l.branch.Link == "go", fmt.Sprint("started by goroutine ", l.branch.From)},
 				mark{l.heads && l.branch.Link == "arrow", fmt.Sprint("sent by goroutine ", l.branch.From)},
+				mark{l.heads && l.branch.Link == "network", fmt.Sprint("written by goroutine ", l.branch.From)},
+				mark{l.heads && l.branch.Program != "", fmt.Sprintf("in %s, process %d", l.branch.Program, l.branch.PID)},
 				mark{l.Clipped, "clipped"})))
 		}},
 	)

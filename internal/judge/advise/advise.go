@@ -108,6 +108,9 @@ func Run(ctx context.Context, logs *logs.Set, options Options) (*Result, error) 
 	if err := calls.Together(ctx, jobs...); err != nil {
 		return nil, err
 	}
+	if err := followAcross(ctx, logs, datasets); err != nil {
+		return nil, err
+	}
 	result := runRules(ctx, datasets, options)
 	result.LogWarnings = slices.Concat(logs.Warnings(), result.LogWarnings)
 	return result, ctx.Err()

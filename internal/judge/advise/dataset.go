@@ -23,7 +23,9 @@ type dataset struct {
 	commandLine []string
 	goroutines  goroutineTable
 	launch      Launch
-	tail        *model.CriticalPath       // see followTail
+	tail        *model.CriticalPath // see followTail
+	joinedTail  *model.CriticalPath // the same through other logs; see followAcross
+	joinedLogs  []string
 	values      map[string]starlark.Value // those that rules have asked for, frozen
 }
 
@@ -86,6 +88,7 @@ func metricCatalog() catalog {
 		"LOCKS":      when(placed, func(d *dataset) starlark.Value { return listOf(d.report.Locks, lockRecord) }),
 		"STACKS":     when(sampled, func(d *dataset) starlark.Value { return listOf(d.report.Samples.Stacks, stackRecord) }),
 		"WAKERS":     when(traced, when(hooked, wakerRecords)),
+		"PEER_STEPS": when(traced, when(hooked, peerStepRecords)),
 		"OVERHEADS":  when(probed, overheads),
 	}))}
 }

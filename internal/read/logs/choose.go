@@ -87,7 +87,7 @@ func (s *Set) place(c Choice) (trace.Window, error) {
 	for i, offset := range s.Offsets() {
 		length = max(length, offset+s.logs[i].Process().Elapsed)
 	}
-	start := s.logs[0].Process().Start
+	start := alignedStart(s.logs[0].Process())
 	end := start.Add(time.Duration(length))
 	if start.IsZero() && (!c.FromMoment.at.IsZero() || !c.ToMoment.at.IsZero()) {
 		return window, errors.New(s.logs[0].Process().Path + ": the log does not say when it began, so -from and -to cannot be times of day")

@@ -22,7 +22,7 @@ func (s *Set) All() []trace.Log { return s.logs }
 // Join reads logs that are already open as one.
 func Join(logs ...trace.Log) *Set {
 	logs = slices.Clone(logs)
-	slices.SortStableFunc(logs, func(a, b trace.Log) int { return a.Process().Start.Compare(b.Process().Start) })
+	slices.SortStableFunc(logs, func(a, b trace.Log) int { return alignedStart(a.Process()).Compare(alignedStart(b.Process())) })
 	return &Set{logs: logs}
 }
 

@@ -25,6 +25,7 @@ func OpenWindow(choice Choice, paths ...string) (*Set, error) {
 			_ = set.Close()
 			return nil, err
 		}
+		checked.Process().Alignment = chosen.logs[i].Process().Alignment
 		set.logs[slices.Index(set.logs, chosen.logs[i])] = checked
 	}
 	return set, nil
@@ -36,7 +37,7 @@ func (s *Set) Offsets() []int64 {
 	var epoch time.Time
 	offsets := make([]int64, len(s.logs))
 	for i, log := range s.logs {
-		start := log.Process().Start
+		start := alignedStart(log.Process())
 		// RTL text need not say when it began.
 		if epoch.IsZero() {
 			epoch = start

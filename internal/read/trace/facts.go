@@ -126,6 +126,6 @@ type PeerID uint16
 type Peer struct {
 	Kind string // tcp, unix or pipe
 	Name string // a host and, unless it was Accepted, a port; or the path of a socket; may be empty
-	// Neither is set for a pipe, or a socket that the process has inherited.
+	// A pipe counts as Accepted if it is standard input, output or error. Neither is set for any other, or for an inherited socket.
 	Dialed, Accepted bool
 }

@@ -47,7 +47,10 @@ func identify(g unsafe.Pointer, descriptor uintptr) {
 		return
 	case syscall.S_IFIFO:
 		key := streamKey(mixKey(mixKey(hostKey, info.Dev), info.Ino), 0)
-		stream.Keys, stream.Peer = [...]logformat.Object{key, key}, peerFor("pipe", nil, 0, 0)
+		if descriptor <= 2 { // whoever started this process is its client
+			stream.Role = logformat.Accepted
+		}
+		stream.Keys, stream.Peer = [...]logformat.Object{key, key}, peerFor("pipe", nil, 0, stream.Role)
 	case syscall.S_IFSOCK:
 		if !identifySocket(stream, descriptor, info.Ino) {
 			return

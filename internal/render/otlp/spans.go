@@ -24,6 +24,8 @@ const (
 // The numbers of OTLP's enums, which its JSON does not spell out.
 const (
 	kindInternal = 1
+	kindServer   = 2
+	kindClient   = 3
 	statusError  = 2
 )
 
@@ -82,8 +84,47 @@ type lineWriter struct {
 	out io.Writer
 }
 
+// write gives each process of a trace its own lines.
 func (w lineWriter) write(trace []rows.Row) error {
-	resource, err := json.Marshal(resourceOf(w.Sources[trace[0].Process]))
+	id := traceID(trace[0].Transaction)
+	var processes []int32
+	spans := map[int32][]*span{}
+	add := func(process int32, s *span) {
+		if spans[process] == nil {
+			processes = append(processes, process)
+		}
+		spans[process] = append(spans[process], s)
+	}
+	for _, n := range arrange(trace) {
+		s := w.spanOf(id, n)
+		if n.isServer {
+			client := w.clientSpanOf(s, n)
+			s.Kind, s.ParentSpanID = kindServer, client.SpanID
+			add(n.parent.Process, client)
+		}
+		add(n.Process, s)
+	}
+	for _, process := range processes {
+		if err := w.writeSpans(w.Sources[process], spans[process]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// clientSpanOf returns the other side of a server's span, for which there need be no call. It lasts from the write to the end of that span.
+func (w lineWriter) clientSpanOf(server *span, n *node) *span {
+	sum := sha256.Sum256([]byte(server.SpanID))
+	client := &span{
+		TraceID: server.TraceID, SpanID: fmt.Sprintf("%x", sum[:8]), ParentSpanID: server.ParentSpanID, Name: server.Name, Kind: kindClient,
+		Start: min(server.Start, rows.UnixNano(&w.Processes[n.Process], n.Handover.Left)), End: server.End,
+	}
+	client.Attributes.text("peer.service", serviceOf(w.Sources[n.Process]))
+	return client
+}
+
+func (w lineWriter) writeSpans(source *calls.Source, all []*span) error {
+	resource, err := json.Marshal(resourceOf(source))
 	if err != nil {
 		return err
 	}
@@ -93,9 +134,8 @@ func (w lineWriter) write(trace []rows.Row) error {
 		spans = spans[:0]
 		return err
 	}
-	id := traceID(trace[0].Transaction)
-	for _, n := range arrange(trace) {
-		one, err := json.Marshal(w.spanOf(id, n))
+	for _, s := range all {
+		one, err := json.Marshal(s)
 		if err == nil && len(spans) > 0 && len(spans)+len(one) > maxLine {
 			err = flush()
 		}
@@ -104,11 +144,10 @@ func (w lineWriter) write(trace []rows.Row) error {
 		}
 		spans = append(append(spans, ','), one...)
 	}
-	if len(spans) == 0 {
-		return nil
-	}
 	return flush()
 }
+
+func serviceOf(s *calls.Source) string { return strings.TrimSuffix(s.Program(), ".exe") }
 
 // traceID begins with the transaction's id. Samplers take its last bytes for random, so those are a hash.
 func traceID(transaction int64) string {
@@ -119,7 +158,7 @@ func traceID(transaction int64) string {
 func spanID(id int64) string { return fmt.Sprintf("%016x", id) }
 
 func resourceOf(s *calls.Source) (a attributes) {
-	a.text("service.name", strings.TrimSuffix(s.Program(), ".exe"))
+	a.text("service.name", serviceOf(s))
 	a.text("service.instance.id", rows.Identity(s))
 	a.text("host.name", s.Host)
 	a.number("process.pid", int64(s.PID))

@@ -35,7 +35,7 @@ type flowEnd struct {
 
 // addArrows takes a pass over the window, unless the first found nothing to link.
 func (w *writer) addArrows(ctx context.Context, sel *calls.Selection, creators arrows.Creators, wakeUps bool) (err error) {
-	if w.linked || wakeUps {
+	if w.linked || wakeUps || sel.Talks() {
 		w.unpaired, err = arrows.Find(ctx, sel, arrows.Options{Creators: creators, WakeUps: wakeUps}, func(e *graph.Edge) error {
 			return w.addArrow(e, sel.Sources[e.To.Goroutine.Process])
 		})
@@ -57,6 +57,11 @@ func (w *writer) addArrow(e *graph.Edge, log *calls.Source) error {
 		woken := message{}.point(head, "wake-up", fmt.Sprint("woken by goroutine ", e.From.Goroutine.ID))
 		wait := &model.Wait{At: log.PlaceName(e.WaitedAt), WokenAt: log.PlaceName(e.WokenAt)}
 		return w.addInstants(e, tail, withPlaces(waker, wait), withPlaces(woken.annotated("state", e.State.String()), wait))
+	case graph.Transfer:
+		if !w.declared.Has(tail) {
+			return nil
+		}
+		return w.addInstants(e, tail, message{}.point(tail, "network", "writes to "+log.Program()), message{}.point(head, "network", "has read what was written"))
 	case graph.Handoff:
 	}
 	if err := w.holdFlowID(e.From.Time, flowEnd{model.Send, tail, e.Key}, w.last); err != nil {

@@ -87,11 +87,16 @@ export function unpack(bytes) {
     call: c.differences(),
   };
   const handoffs = {tail: c.differences(), head: c.differences()};
-  const starts = {tail: c.differences(), head: c.differences(), headTime: c.column(Float64Array), tailTime: c.column(Float64Array)};
-  for (let i = 0; i < starts.head.length; i++) {
-    starts.headTime[i] = tracks.start[starts.head[i]] - starts.headTime[i];
-    starts.tailTime[i] = starts.headTime[i] - starts.tailTime[i];
-  }
+  const betweenTracks = () => {
+    const ends = {tail: c.differences(), head: c.differences(), headTime: c.column(Float64Array), tailTime: c.column(Float64Array)};
+    for (let i = 0; i < ends.head.length; i++) {
+      ends.headTime[i] = tracks.start[ends.head[i]] - ends.headTime[i];
+      ends.tailTime[i] = ends.headTime[i] - ends.tailTime[i];
+    }
+    return ends;
+  };
+  const starts = betweenTracks(),
+    transfers = betweenTracks();
   const waits = {
     first: c.offsets(),
     start: c.differences(),
@@ -112,7 +117,7 @@ export function unpack(bytes) {
   for (let i = 0; i < stops.end.length; i++) stops.end[i] += stops.start[i];
   const text = new TextDecoder('utf-8', {ignoreBOM: true}).decode(bytes.subarray(c.at)).split('\0');
   const places = ['', ...text.splice(marks.time.length)];
-  return {tracks, calls, previews, marks: {...marks, text}, handoffs, starts, usages, waits, places, stops};
+  return {tracks, calls, previews, marks: {...marks, text}, handoffs, starts, transfers, usages, waits, places, stops};
 }
 
 /**

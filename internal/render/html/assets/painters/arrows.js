@@ -1,4 +1,4 @@
-// Arrows: dashed from a goroutine to one that it started, solid from a Send to its Receive.
+// Arrows: dashed from a goroutine to one that it started, solid from a Send to its Receive and from a write to its read.
 
 import {clamp, lowerBound} from '../base/order.js';
 import {run} from '../data/run.js';
@@ -17,7 +17,7 @@ export const arrows = {
 
   /** @param {CanvasRenderingContext2D} context */
   draw(context) {
-    const kinds = state.arrows ? [this.starts(), this.handoffs()] : [[], []];
+    const kinds = state.arrows ? [this.starts(), [...this.handoffs(), ...this.transfers()]] : [[], []];
     kinds.forEach((each, solid) => {
       const color = (solid ? theme.ink : theme.faint).css;
       Object.assign(context, {strokeStyle: color, fillStyle: color, lineWidth: 1, globalAlpha: each.length > 30 ? 0.5 : 0.85});
@@ -90,6 +90,23 @@ export const arrows = {
         {track, level: 0, start: headTime[i]},
       ]);
     });
+    return found;
+  },
+
+  // The arrows of sockets and pipes that end in view, unless they are too many.
+  transfers() {
+    const {tail, head, tailTime, headTime} = run.transfers;
+    /** @type {Place[][]} */
+    const found = [];
+    /** @param {number} track @param {number} start */
+    const end = (track, start) => ({track, level: this.levelAt(track, start, -1), start});
+    for (let i = 0; i < head.length; i++) {
+      if (headTime[i] < view.start || headTime[i] > view.end) continue;
+      if (found.push([end(tail[i], tailTime[i]), end(head[i], headTime[i])]) > MAX_ARROWS) {
+        this.crowded = true;
+        return [];
+      }
+    }
     return found;
   },
 

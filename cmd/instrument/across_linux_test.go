@@ -1,0 +1,244 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+	"unsafe"
+
+	"github.com/instrument/instrument/internal/analysis/model"
+	"github.com/instrument/instrument/internal/logformat"
+)
+
+var realPeers = flag.Bool("peers", false, "follow requests between real peers, in network namespaces")
+
+// plantedStall is how long both causes take, in testdata/services and testdata/peers.
+const plantedStall = int64(150 * time.Millisecond)
+
+// verdicts counts the slow requests of one carrier, by what their paths say.
+type verdicts struct{ right, uncertain, wrong int }
+
+// judgePaths goes by the message of each call of main.ask, which names its carrier and its cause.
+func judgePaths(t *testing.T, logs ...string) (map[string]verdicts, *model.Report) {
+	t.Helper()
+	report, all := jsonReport(t, append([]string{"-view", "path", "-root", "main.ask", "-slowest", "10000"}, logs...)...), map[string]verdicts{}
+	for _, call := range report.Path.Slowest {
+		carrier, cause, _ := strings.Cut(call.Message, " ")
+		var sum, own, other, uncertain int64
+		for _, step := range call.Steps {
+			switch sum += step.Time; {
+			case step.Time < 0 || step.End < step.Start:
+				t.Errorf("%s has the step %+v", call.Message, step)
+			case step.Uncertain:
+				uncertain += step.Time
+			case step.State == "sleep" && strings.HasSuffix(step.At.Function, "."+cause):
+				own += step.Time
+			case step.State == "sleep":
+				other += step.Time
+			}
+		}
+		v := all[carrier]
+		switch {
+		case sum != call.Duration:
+			t.Errorf("the steps of %s take %d of %d", call.Message, sum, call.Duration)
+		case other > plantedStall/10:
+			v.wrong++
+		case cause == "nothing":
+		case own > plantedStall/2:
+			v.right++
+		case uncertain > 0:
+			v.uncertain++
+		default:
+			v.wrong++
+		}
+		all[carrier] = v
+	}
+	return all, report
+}
+
+// moveToAnotherHost gives a log a boot of its own, and a wall clock that is off.
+func moveToAnotherHost(t *testing.T, path string, skew time.Duration) {
+	t.Helper()
+	data, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	header := (*logformat.Header)(unsafe.Pointer(&data[0]))
+	for i := range header.Status {
+		header.Status[i].Wall += int64(skew)
+		header.Status[i].Check = header.Status[i].Sum()
+	}
+	at := bytes.Index(data, []byte("home"))
+	home := (*logformat.Record)(unsafe.Pointer(&data[at]))
+	payload := data[at+int(unsafe.Sizeof(*home)):][:home.Size]
+	_, boot, _ := bytes.Cut(payload, []byte(logformat.HomeLock+"="))
+	copy(boot, skew.String())
+	home.Check = home.Sum(payload)
+	if err := os.WriteFile(path, data, 0o600); err != nil {
+		t.Fatal(err)
+	}
+}
+
+// checkAligned wants each process moved by its skew, as far as the report is sure.
+func checkAligned(t *testing.T, report *model.Report, skews map[string]time.Duration) {
+	t.Helper()
+	base := slices.IndexFunc(report.Processes, func(p model.Process) bool { return p.ClockShift == 0 })
+	for _, p := range report.Processes {
+		want := skews[report.Processes[base].Log] - skews[p.Log]
+		const readings = 100 * time.Millisecond // a busy machine may hold a process up between its first readings of its two clocks
+		if off := (time.Duration(p.ClockShift) - want).Abs(); p.ClockDoubt < 0 || off > time.Duration(p.ClockDoubt)+readings {
+			t.Errorf("%s is moved by %d with a doubt of %d, want %v", p.Log, p.ClockShift, p.ClockDoubt, want)
+		} else {
+			t.Logf("%s: off by %v, with a doubt of %v", filepath.Base(p.Log), off, time.Duration(p.ClockDoubt))
+		}
+	}
+}
+
+func TestRequestsAcrossProcesses(t *testing.T) {
+	t.Parallel()
+	program := buildSample(t, "services", "-select", "services.sel")
+	r := record(t, program, "6", "3", "http", "https", "http2", "unix", "pipe", "rpc")
+	wantCauses := func(t *testing.T) *model.Report {
+		t.Helper()
+		got, report := judgePaths(t, r.folder)
+		for carrier, slow := range map[string]int{"http": 12, "https": 12, "http2": 12, "unix": 12, "pipe": 2, "rpc": 12} {
+			if v := got[carrier]; v.wrong > 0 || v.right+v.uncertain != slow || v.uncertain > 0 && carrier != "rpc" {
+				t.Errorf("%s: %+v of %d slow requests", carrier, v, slow)
+			}
+		}
+		return report
+	}
+	logOf := map[string]string{}
+	for _, p := range wantCauses(t).Processes {
+		logOf[p.Executable] = p.Log
+	}
+
+	t.Run("counted once", func(t *testing.T) {
+		const requests = 3 * (1 + 6*3)
+		report := jsonReport(t, "-view", "path,transactions", r.folder)
+		if p, all := report.Path, report.Transactions; p.AllCalls != requests || p.Nested != requests || all.Count != requests {
+			t.Errorf("%d paths and %d transactions, with %d nested; want %d", p.AllCalls, all.Count, p.Nested, requests)
+		}
+		if i := slices.IndexFunc(report.Path.Steps, func(s model.PathStep) bool { return s.State == "sleep" }); report.Path.Steps[i].Program != "store" {
+			t.Errorf("the stall is %+v", report.Path.Steps[i])
+		}
+	})
+	t.Run("a peer with no log", func(t *testing.T) {
+		steps := jsonReport(t, "-view", "path", "-root", "main.ask", logOf["services.exe"], logOf["middle"]).Path.Steps
+		if !slices.ContainsFunc(steps, func(s model.PathStep) bool {
+			return strings.HasPrefix(s.Peer, "@services") && s.Program == "middle" && s.At.Function == "main.converse" && !s.Uncertain && s.Time > 6*plantedStall
+		}) {
+			t.Errorf("no step names the socket of store: %+v", steps)
+		}
+	})
+	t.Run("otlp", func(t *testing.T) { testTracesAcross(t, r.folder) })
+	t.Run("other clocks", func(t *testing.T) {
+		skews := map[string]time.Duration{logOf["middle"]: 7 * time.Second, logOf["store"]: -90 * time.Second}
+		for path, skew := range skews {
+			moveToAnotherHost(t, path, skew)
+		}
+		checkAligned(t, wantCauses(t), skews)
+	})
+}
+
+// testTracesAcross goes up from each planted stall to the request that has it.
+func testTracesAcross(t *testing.T, logs string) {
+	type span struct {
+		TraceID, SpanID, ParentSpanID, Name string
+		Kind                                int
+		Events                              []struct{ Name string }
+	}
+	spans := map[string]span{}
+	for line := range bytes.Lines(outputOf(t, exec.Command("instrument", "report", logs, "-root", "main.ask", "-format", "otlp"))) {
+		var data struct {
+			ResourceSpans []struct{ ScopeSpans []struct{ Spans []span } }
+		}
+		if err := json.Unmarshal(line, &data); err != nil {
+			t.Fatal(err)
+		}
+		for _, s := range data.ResourceSpans[0].ScopeSpans[0].Spans {
+			spans[s.TraceID+s.SpanID] = s
+		}
+	}
+	stalls := 0
+	for _, stall := range spans {
+		if stall.Name != "main.readDisk" && stall.Name != "main.buildIndex" {
+			continue
+		}
+		s, kinds := stall, ""
+		for ; s.ParentSpanID != ""; s = spans[s.TraceID+s.ParentSpanID] {
+			kinds += fmt.Sprint(s.Kind)
+		}
+		if stalls++; kinds != "12323" || s.Name != "main.ask" || !strings.HasSuffix(s.Events[0].Name, strings.TrimPrefix(stall.Name, "main.")) {
+			t.Errorf("%s is below %+v, by spans of the kinds %s", stall.Name, s, kinds)
+		}
+	}
+	if stalls < 4*12+2 {
+		t.Errorf("the traces have only %d stalls", stalls)
+	}
+}
+
+// The stalls go into a copy of the server's source, where it stores a message.
+const (
+	storeFunction = "func (fs *fileStore) StoreMsg(subj string, hdr, msg []byte, ttl int64) (uint64, int64, error) {"
+	storeStalls   = `
+func readDisk() { time.Sleep(150 * time.Millisecond) }
+func buildIndex() { time.Sleep(150 * time.Millisecond) }
+` + storeFunction + `
+	if strings.HasSuffix(subj, "readDisk") { readDisk() } else if strings.HasSuffix(subj, "buildIndex") { buildIndex() }`
+)
+
+// Target: the right cause for 99% of slow requests, and a wrong one for under 0.1%.
+func TestRequestsBetweenRealPeers(t *testing.T) {
+	if !*realPeers {
+		t.Skip("needs -peers")
+	}
+	dir := t.TempDir()
+	if err := os.CopyFS(dir, os.DirFS("../../testdata/peers")); err != nil {
+		t.Fatal(err)
+	}
+	run := func(t *testing.T, words ...string) {
+		t.Helper()
+		command := exec.Command(words[0], words[1:]...)
+		command.Dir = dir
+		outputOf(t, command)
+	}
+	run(t, "go", "mod", "vendor")
+	const store = "vendor/github.com/nats-io/nats-server/v2/server/filestore.go"
+	source, err := os.ReadFile(filepath.Join(dir, store))
+	if err != nil || !bytes.Contains(source, []byte(storeFunction)) {
+		t.Fatalf("%s is not as expected: %v", store, err)
+	}
+	writeFolder(t, dir, map[string]string{store: strings.Replace(string(source), storeFunction, storeStalls, 1)})
+
+	for _, name := range []string{"grpc", "nats"} {
+		t.Run(name, func(t *testing.T) {
+			logs := filepath.Join(dir, "logs")
+			defer os.RemoveAll(logs)
+			run(t, "instrument", "build", "-trimpath", "-select", "peers.sel", "-o", name+".exe", "./"+name)
+			run(t, "mkdir", logs)
+			run(t, "unshare", "--map-root-user", "--net", "sh", "-e", "hosts.sh", "./"+name+".exe")
+			server, _ := filepath.Glob(filepath.Join(logs, "server*"))
+			const skew = -4321 * time.Millisecond
+			moveToAnotherHost(t, server[0], skew)
+			got, report := judgePaths(t, logs)
+			checkAligned(t, report, map[string]time.Duration{server[0]: skew})
+			for carrier, v := range got {
+				slow := v.right + v.uncertain + v.wrong
+				t.Logf("%s: of %d slow requests %d are right, %d uncertain and %d wrong", carrier, slow, v.right, v.uncertain, v.wrong)
+				// The protocol of NATS is not known to the recorder, so calls that share a connection cannot be told apart.
+				if 1000*v.wrong >= slow || 100*v.right < 99*slow && carrier != "nats-shared" {
+					t.Error("that misses the target")
+				}
+			}
+		})
+	}
+}

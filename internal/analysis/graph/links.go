@@ -1,0 +1,226 @@
+package graph
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/instrument/instrument/internal/read/trace"
+)
+
+// A Link is what is known of the write, or the Told, behind a Delivered or an Arrived segment.
+type Link struct {
+	From     Point  // where that began; the zero Point if the logs have none
+	Sender   TaskID // what Visitor.Sent returned for it, if the link is sure
+	Received int64
+	// QuietSince is when the reader began to wait. Nothing else has come on that stream since.
+	QuietSince int64
+	Certainty  Certainty
+}
+
+// Certainty says whether what a writer did before its write is why the reader's own waiters had to wait.
+type Certainty uint8
+
+// The degrees of certainty.
+const (
+	NoLink  Certainty = iota
+	Mixed             // the read holds the bytes of several tasks
+	Relayed           // the writer sends what other goroutines leave for it, perhaps several at once
+	Sure              // the read is a job, and the writer wrote it for its own task
+	Awaited           // the reader waited for this answer itself
+)
+
+// LinkOf follows an edge backwards from a Delivered or an Arrived segment's Work. Any other task has NoLink.
+func (g *Graph) LinkOf(task TaskID) Link {
+	if task <= 0 {
+		return Link{}
+	}
+	h := g.handoffs.At(int64(task))
+	return Link{h.sent, h.sender, h.received, h.quietSince, h.certainty}
+}
+
+// A write is some bytes of a stream that are not all read yet. A close counts as one byte, which the read of the end takes.
+type write struct {
+	at                   Point
+	from, to             int64
+	sender               TaskID
+	isSure, isOneRequest bool
+}
+
+// A stream is one direction of a connection, or a pipe.
+type stream struct {
+	unread  []write
+	written int64
+	writer  int   // the process
+	usedAt  int64 // when it was last written or read
+	isPipe  bool
+	// isMixed is set for a pipe with several writers, whose offsets then mean nothing.
+	isMixed bool
+	early   *moment // a read whose write has not been seen, since clocks agree only so far
+}
+
+// A substreamKey is one direction of one of the many streams of a connection.
+type substreamKey struct {
+	connection trace.Object
+	id         int64
+	isAnswer   bool
+}
+
+// links is the part of the matcher that joins reads to writes.
+type links struct {
+	streams map[trace.Object]*stream
+	told    map[substreamKey]write // the latest of each
+	size    int                    // of both maps and all unread writes, at most
+}
+
+// mostEarly is how long before its write a read may seem to be.
+const mostEarly = 50e6
+
+func (m *matcher) streamOf(now *moment) *stream {
+	s := m.streams[now.object]
+	if s == nil {
+		m.grow()
+		s = &stream{}
+		m.streams[now.object] = s
+	}
+	s.usedAt = now.at.Time
+	return s
+}
+
+// writeOf does not keep the sender's request in memory, since most writes go to peers that have no log.
+func (m *matcher) writeOf(now *moment) write {
+	w := write{at: now.at, from: now.slot, to: now.slot + max(1, int64(now.other)), isSure: now.isSure || now.kind == tells, isOneRequest: now.isOneRequest}
+	if w.isSure && m.visitor.Owner != nil {
+		w.sender = m.visitor.Owner(now.task)
+	}
+	return w
+}
+
+func (m *matcher) write(now *moment) error {
+	m.grow()
+	s, w, process := m.streamOf(now), m.writeOf(now), now.at.Goroutine.Process
+	switch s.isPipe = now.isPipe; {
+	case s.isPipe && now.other == 0 && (s.written == 0 || s.writer != process || w.from != s.written): // the reader's own close
+		return nil
+	case s.isPipe && s.written > 0 && (s.writer != process || w.from < s.written):
+		s.isMixed, s.unread = true, nil
+	case w.from < s.written: // a later connection has the same ports
+		s.unread = nil
+	}
+	if s.written, s.writer = w.to, process; s.isMixed {
+		return nil
+	}
+	s.unread = append(s.unread, w)
+	early := s.early
+	if s.early = nil; early == nil || now.at.Time-early.at.Time > mostEarly || early.work.hasEnded {
+		return nil
+	}
+	return m.match(s, early)
+}
+
+func (m *matcher) read(now *moment) error {
+	s := m.streamOf(now)
+	// More has come out of the pipe than the writer put in, so it has another, with no log.
+	if s.isPipe && s.early != nil && s.early.slot == s.written && m.graph.processes[s.writer].isWholeAt(s.early.at.Time) {
+		s.isMixed, s.unread = true, nil
+	}
+	if s.isMixed {
+		return nil
+	}
+	return m.match(s, now)
+}
+
+// match finds the write that holds a read's first byte, and drops those that the read has finished.
+func (m *matcher) match(s *stream, now *moment) error {
+	from, to := now.slot, now.slot+max(1, int64(now.other))
+	for len(s.unread) > 0 && s.unread[0].to <= from {
+		s.unread = s.unread[1:]
+	}
+	if len(s.unread) == 0 {
+		s.unread, s.early = nil, new(*now)
+		return nil
+	}
+	first, certainty := s.unread[0], Sure
+	if first.from > from {
+		return nil
+	} else if !first.isSure {
+		certainty = Relayed
+	}
+	for len(s.unread) > 0 && s.unread[0].from < to {
+		w := s.unread[0]
+		if w.isOneRequest && !first.isOneRequest { // it follows the end of a TLS handshake
+			first, certainty = w, Sure
+		} else if w.sender != first.sender || w.sender == 0 && w.at.Goroutine != first.at.Goroutine {
+			certainty = Mixed
+		}
+		if w.to > to {
+			break
+		}
+		s.unread = s.unread[1:]
+	}
+	if now.isSure {
+		certainty = Awaited
+	}
+	if now.other == 0 && len(s.unread) == 0 {
+		delete(m.streams, now.object)
+	}
+	return m.link(now, first, certainty)
+}
+
+func (m *matcher) tell(now *moment) {
+	m.grow()
+	m.told[substreamKey{now.object, now.slot, now.shared}] = m.writeOf(now)
+}
+
+func (m *matcher) hear(now *moment) error {
+	if told, found := m.told[substreamKey{now.object, now.slot, now.shared}]; found {
+		return m.link(now, told, Sure)
+	}
+	return nil
+}
+
+// link makes the edge from a write to a read.
+func (m *matcher) link(now *moment, from write, certainty Certainty) error {
+	w := now.work
+	if from.at.Time = min(from.at.Time, w.To.Time); certainty < Sure {
+		from.sender = 0
+	}
+	if w.From, w.isPaired = from.at, w.isJob; w.isJob && from.sender != 0 && m.visitor.Sent != nil {
+		w.Sender = m.visitor.Sent(from.sender)
+	}
+	*m.graph.handoffs.Change(int64(w.Task)) = handoff{sent: from.at, received: w.To.Time, sender: from.sender, quietSince: now.since, certainty: certainty}
+	return tell(m.visitor.Edge, &w.Edge)
+}
+
+// grow makes room for one more entry. When there may be too many, it drops all but the latest third.
+func (m *matcher) grow() {
+	most := m.graph.options.MaxQueued
+	if m.size++; m.size <= most {
+		return
+	}
+	var times []int64
+	for _, s := range m.streams {
+		times = append(times, s.usedAt)
+		for _, w := range s.unread {
+			times = append(times, w.at.Time)
+		}
+	}
+	for _, w := range m.told {
+		times = append(times, w.at.Time)
+	}
+	if m.size = len(times); m.size <= most/3+1 {
+		return
+	}
+	slices.Sort(times)
+	oldest := times[len(times)-most/3-1]
+	maps.DeleteFunc(m.told, func(_ substreamKey, w write) bool { return w.at.Time <= oldest })
+	maps.DeleteFunc(m.streams, func(_ trace.Object, s *stream) bool {
+		s.unread = slices.Clone(slices.DeleteFunc(s.unread, func(w write) bool { return w.at.Time <= oldest }))
+		return s.usedAt <= oldest
+	})
+	m.size = most / 3
+}
+
+// isWholeAt reports whether the log would have any event that there was shortly before a time.
+func (p *process) isWholeAt(time int64) bool {
+	return !p.Truncated && !p.Damaged && p.gaps.wholeUntil(time-mostEarly) >= time
+}
