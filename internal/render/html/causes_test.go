@@ -77,8 +77,10 @@ func TestViewerShowsCauses(t *testing.T) {
 	awaitFigures(t, address)
 	w := visit(t, address+"#tab=timeline")
 
-	w.Resize(900, 500, 1)
+	// The few tracks that are alive at the wake-up fit on the screen, and those of the whole run do not.
+	w.Resize(1440, 1100, 1)
 	w.Eval(`run.groups.forEach(group => view.setOpen(group, true)); view.arrange(); timeline.draw(); guide.goToWaker(0)`, nil)
+	w.Settle()
 	w.loaded()
 	w.want("#selection", "This call woke goroutine 2", "store.Answer")
 	w.holds(`(y => y >= RULER && y + ROW <= view.height)(view.rowY(run.findTrack(0, 9000), 0))`, "the waker is off the screen")
