@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -55,12 +56,15 @@ func TestHangs(t *testing.T) {
 		"left by a return: abandoned, proven false, 1+0",
 		"left by an end: abandoned, proven true, 1+0",
 		"lost slot: abandoned, proven false, 1+0",
+		"never signalled: deadlock, proven false, 2+0",
 		"outer Do: deadlock, proven true, 1+0",
 		"second read: deadlock, proven true, 2+0",
 		"send under a lock: deadlock, proven false, 2+0",
 	}
 	// Without events, a channel has no holders and a lock's holder no past.
-	withoutEvents := slices.DeleteFunc(slices.Clone(all), func(hang string) bool { return strings.HasPrefix(hang, "lost slot") })
+	withoutEvents := slices.DeleteFunc(slices.Clone(all), func(hang string) bool {
+		return strings.HasPrefix(hang, "lost slot") || strings.HasPrefix(hang, "never signalled")
+	})
 	for mode, want := range map[string][]string{"trace": all, "time": withoutEvents} {
 		t.Run("live, then killed, in "+mode+" mode", func(t *testing.T) {
 			t.Parallel()
@@ -79,12 +83,14 @@ func TestHangs(t *testing.T) {
 			}
 		})
 	}
-	t.Run("healthy", func(t *testing.T) {
-		t.Parallel()
-		if got := hangsIn(t, record(t, "LINGER=1200ms", binary, "healthy")); got != nil {
-			t.Errorf("false alarms: %q", got)
-		}
-	})
+	for _, scene := range []string{"healthy", "backlog", "deadlines"} {
+		t.Run(scene, func(t *testing.T) {
+			t.Parallel()
+			if got := hangsIn(t, record(t, "LINGER=1200ms", binary, scene)); got != nil {
+				t.Errorf("false alarms: %q", got)
+			}
+		})
+	}
 	t.Run("all asleep", func(t *testing.T) {
 		r := prepareRecording(t, binary, "asleep")
 		if err := r.Run(); err == nil {
@@ -93,6 +99,22 @@ func TestHangs(t *testing.T) {
 		summary := string(outputOf(t, exec.Command("instrument", "report", "-view", "summary", r.folder)))
 		if got := hangsIn(t, r); !slices.Equal(got, []string{"asleep: leak, proven true, 1+0"}) || !strings.Contains(summary, "Hang: goroutine 1 waits on a WaitGroup") {
 			t.Errorf("got %q, and:\n%s", got, summary)
+		}
+	})
+	t.Run("a test that times out", func(t *testing.T) {
+		t.Parallel()
+		test := exec.Command("instrument", "test", ".", "-timeout", "900ms")
+		test.Dir = filepath.Join(t.TempDir(), "late")
+		// No selected function is called, and the goroutine at fault is not the test's own.
+		writeFolder(t, test.Dir, map[string]string{"go.mod": "module late\ngo 1.22\n", "late.go": "package late\nfunc Unused() { for {} }\n", "late_test.go": `package late
+import "testing"
+func TestLate(t *testing.T) {
+	done := make(chan bool)
+	go func() { make(chan int) <- 1; close(done) }()
+	<-done
+}`})
+		if out, _ := test.CombinedOutput(); !strings.Contains(string(out), "nothing is left to wake it") || !strings.Contains(string(out), "(late_test.go:6)") {
+			t.Errorf("got:\n%s", out)
 		}
 	})
 	t.Run("the holder is blamed", func(t *testing.T) {

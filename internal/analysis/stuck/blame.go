@@ -17,7 +17,7 @@ func (d *diagnosis) blame() {
 	}
 	order := d.findRoots()
 	for _, g := range order {
-		if d.isSymptom(g) {
+		if d.isSymptom(g) || g.root == g && d.isClosedCycle(g) {
 			for ; g != nil && !g.reported; g = g.culprit {
 				g.reported = true
 			}
@@ -28,6 +28,16 @@ func (d *diagnosis) blame() {
 			g.reported = true
 		}
 	}
+}
+
+// isClosedCycle reports whether each on a root's cycle waits for just one thing, which only the next has ever given it.
+func (d *diagnosis) isClosedCycle(root *goroutine) bool {
+	for g := range root.cycle {
+		if !g.onCycle || g.guessed || g.Operation == trace.OnSelect || d.isService(g) || d.isLibrarys(g) {
+			return false
+		}
+	}
+	return d.knowsPast
 }
 
 // isIdleWorker reports whether g shares its queue with others, or is fed by several: no one goroutine keeps it waiting.

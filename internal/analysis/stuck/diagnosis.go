@@ -21,6 +21,8 @@ const (
 	pileSize = 10
 	// Of the goroutines that could wake another in one way, so many are remembered.
 	remembered = 8
+	// A goroutine begins in a literal of testAlarm when go test's -timeout has passed.
+	testAlarm = "testing.(*M).startAlarm."
 )
 
 // A diagnosis is about one process.
@@ -33,7 +35,9 @@ type diagnosis struct {
 	families   map[family]relatives
 	functions  map[string]int32 // numbers the functions of families
 	ended      calls.IDSet      // those whose end is in the log
-	knowsPast  bool             // all events have been read, and none is missing
+	errands    errands
+	timedOut   bool // package testing has ended the process for taking too long
+	knowsPast  bool // all events have been read, and none is missing
 }
 
 // A goroutine was alive at the end.
@@ -66,6 +70,7 @@ type line struct {
 
 	wakers    []*goroutine      // the living that have ended a wait here
 	wokenFrom trace.BacktraceID // where one of any was ended
+	longest   int64             // of the waits here that a goroutine has ended
 	service   bool              // several goroutines have served one of its channels
 	passedOn  bool              // a lock that was taken here has been released by another goroutine
 }
@@ -78,6 +83,9 @@ func diagnose(ctx context.Context, s *calls.Source, readEvents bool) (*diagnosis
 	d := &diagnosis{Source: s, goroutines: make([]goroutine, len(s.Activities)), lines: make([]line, len(s.Backtraces)+1), ended: calls.IDSet{}}
 	for i := range s.Activities {
 		d.goroutines[i] = goroutine{Activity: &s.Activities[i], index: int32(i), parent: s.Activities[i].Goroutine.Parent}
+		if birth := s.Activities[i].Goroutine.Birth; birth != nil && strings.HasPrefix(birth.Runs, testAlarm) {
+			d.timedOut = true
+		}
 	}
 	d.findLockHolders()
 	d.measureLines()
@@ -142,13 +150,13 @@ func (d *diagnosis) isSuspect(g *goroutine) bool {
 	case d.age(g) < moment || d.isLibrarys(g):
 		return false
 	}
-	return g.sends() || !g.MayBeWoken || g.isTest() || g.Object.IsBuffered() || d.lineAt(g.Backtrace).waiters >= pileSize
+	waiters := d.lineAt(g.Backtrace).waiters
+	return g.sends() || !g.MayBeWoken || g.isTest() || g.Object.IsBuffered() || waiters >= pileSize || g.Operation == trace.OnCond && waiters == 1
 }
 
 // isSettled reports whether a goroutine has waited long enough for anything to be inferred.
 func (d *diagnosis) isSettled(g *goroutine) bool {
-	timedOut := g.isTest() && !d.Ended && !d.Live && !d.Snapshot && d.age(g) > d.Elapsed/2
-	return d.Deadlocked || d.age(g) >= moment && (timedOut || d.Ended && d.knowsPast || d.lineAt(g.Backtrace).oldest >= patience)
+	return d.Deadlocked || d.age(g) >= moment && (d.timedOut || d.Ended && d.knowsPast || d.lineAt(g.Backtrace).oldest >= patience)
 }
 
 // isBlocked reports whether only another goroutine can wake it.

@@ -71,7 +71,7 @@ type historian struct {
 
 func (d *diagnosis) readHistory(ctx context.Context) error {
 	h := historian{diagnosis: d, accounts: map[trace.Object]*account{}}
-	d.peers = map[use]*peers{}
+	d.peers, d.errands = map[use]*peers{}, d.newErrands()
 	for i := range d.goroutines {
 		for u := range d.goroutines[i].uses {
 			if d.peers[u] = nil; u.object().IsBuffered() {
@@ -112,6 +112,9 @@ func (h *historian) start(who trace.Goroutine, creator uint64) {
 	if h.self != nil && creator != 0 {
 		h.self.parent = creator
 	}
+	if _, leftLock := h.errands.senders[who.ID]; leftLock {
+		h.errands.senders[who.ID] = creator
+	}
 	if parent := h.find(creator); parent != nil && h.self == nil && parent.isBlocked() {
 		parent.lastChild = &child{who.ID, starter(who)}
 	}
@@ -133,7 +136,7 @@ func (h *historian) wait(p *trace.Pause, end int64) {
 		return
 	}
 	if l := h.lineAt(p.Backtrace); l.waiters > 0 {
-		l.wokenFrom = p.WakerBacktrace
+		l.wokenFrom, l.longest = p.WakerBacktrace, max(l.longest, p.Blocked)
 		if waker := h.find(p.Waker); waker != nil {
 			l.wakers = addOnce(l.wakers, waker, remembered)
 		}
@@ -172,11 +175,14 @@ func (h *historian) fact(f *trace.Fact) {
 
 // did notes that a goroutine has sent, received, or woken or been woken by another.
 func (h *historian) did(id uint64, u use, at trace.BacktraceID) {
-	if _, awaited := h.peers[u]; awaited {
-		if g := h.find(id); g != nil && g.awaits(u) {
-			g.served = true
-		}
+	g := h.self
+	if id != h.who {
+		g = h.find(id)
 	}
+	if g != nil && !g.Operation.IsLock() && g.awaits(u) {
+		g.served = true
+	}
+	h.noteErrand(id, g, u, at)
 	h.note(u.opposite(), peer{id: id, at: at})
 	if a, awaited := h.accounts[u.object()]; awaited {
 		if a == nil {

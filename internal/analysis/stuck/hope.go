@@ -57,6 +57,7 @@ func (d *diagnosis) spreadHope() {
 	for range d.goroutines {
 		h.node(1)
 	}
+	d.linkReceivers(h)
 	for _, all := range d.holders {
 		d.linkHolders(h, all)
 	}
@@ -92,9 +93,12 @@ func (d *diagnosis) linkHolders(h *hope, all *holders) {
 		switch one := &all.list[i]; {
 		case d.lineAt(one.taken).passedOn:
 			h.grant(all.node)
-		case one.goroutine == nil: // it may have left the release to a goroutine that it started
+		case one.goroutine == nil: // it may have left the release to a goroutine that it started, or sent to
 			d.linkFamily(h, d.familyOf(one.id, d.functionAt(one.taken)), all.node, false)
-		case !d.wentOn(all, one):
+			d.linkErrand(h, one.id, all.node)
+		case d.wentOn(all, one):
+			d.linkErrand(h, one.id, all.node)
+		default:
 			h.link(one.index, all.node)
 		}
 	}
@@ -140,9 +144,18 @@ func (d *diagnosis) linkWakers(h *hope, g *goroutine) {
 		h.grant(g.index)
 	case all != nil:
 		h.link(all.node, g.index)
+	case d.isUsual(g):
+		h.grant(g.index)
 	default:
 		d.linkPeers(h, g)
 	}
+}
+
+// isUsual reports whether a wait at g's line has ended after about as long as any there has lasted
+// so far. So it is with a context's deadline, whose timer the log does not show.
+func (d *diagnosis) isUsual(g *goroutine) bool {
+	l := d.lineAt(g.Backtrace)
+	return l.oldest <= l.longest+l.longest/4 && !g.isRoutine() && !g.sends()
 }
 
 // linkPeers is for a wait whose waker can only be inferred.
@@ -170,6 +183,9 @@ func (d *diagnosis) linkPeers(h *hope, g *goroutine) {
 		h.link(waker.index, g.index)
 	}
 	d.linkFamily(h, childrenOf(g), g.index, false)
+	if !g.sends() {
+		d.linkErrand(h, g.Goroutine.ID, g.index)
+	}
 	if hasPeers && !d.joins(g) || g.isMain() || g.isTest() && d.waitingFrame(g).Package != "testing" {
 		return
 	}
@@ -190,7 +206,7 @@ func (d *diagnosis) linkPeers(h *hope, g *goroutine) {
 func (d *diagnosis) hasDeserted(parent, g *goroutine, glaring bool) bool {
 	function := starter(g.Goroutine)
 	if d.Ended && parent.isMain() { // which has ended the process
-		return glaring || d.hasLeft(parent, function) && !strings.Contains(function, ".init")
+		return glaring && (function == "main.main" || !d.isOpenInMain(function)) || d.hasLeft(parent, function) && !strings.Contains(function, ".init")
 	}
 	return glaring && (d.hasLeft(parent, function) || parent.isMain() && !parent.isBlocked() && parent.State != trace.Running && g.wanted)
 }
@@ -208,5 +224,11 @@ func (d *diagnosis) isPile(g *goroutine) bool {
 	case len(l.parents) == pileSize:
 		return true
 	}
-	return !g.isRoutine() && (l.wokenFrom == 0 && d.knowsPast && starter(g.Goroutine) != "main.main" || l.oldest-l.youngest > max(moment, d.Elapsed/4))
+	unserved := l.wokenFrom == 0 && d.knowsPast && starter(g.Goroutine) != "main.main" && !d.mayBeLoop(g)
+	return !g.isRoutine() && (unserved || l.oldest-l.youngest > max(moment, d.Elapsed/4))
+}
+
+// mayBeLoop reports whether a wait has the form of a worker's that has had no job yet: a select, or a range over a channel.
+func (d *diagnosis) mayBeLoop(g *goroutine) bool {
+	return g.Operation == trace.OnSelect || hasFunction(d.Backtrace(g.Backtrace), "runtime.chanrecv2")
 }

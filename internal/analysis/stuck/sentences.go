@@ -132,6 +132,9 @@ func (d *diagnosis) wordAbandoned(h *model.Hang, head *goroutine) {
 	if h.Headline = fmt.Sprintf("Abandoned lock: the lock taken at %s was never released", holder.At); all.slots {
 		h.Headline = fmt.Sprintf("Abandoned slot: a channel's slot taken at %s was never given back", holder.At)
 	}
+	if !all.slots && all.culprit.goroutine != nil {
+		h.Headline = fmt.Sprintf("Abandoned lock: the lock taken at %s is still held after that function has returned", holder.At)
+	}
 	switch one := all.culprit; {
 	case one.goroutine == nil:
 		say(h, "Goroutine %d took it there, and has ended.", one.id)
@@ -216,7 +219,7 @@ func (d *diagnosis) certainty(h *model.Hang, head *goroutine) string {
 	case h.Proven:
 		return "This is proven: such a wait cannot end."
 	case h.Kind == model.Abandoned && head.Operation.IsLock() && !d.HoldersUnsure:
-		return "The holder is recorded; that it will not come back to release the lock is inferred."
+		return "The holder is recorded; that it will not come back to release the lock is inferred, and is wrong if that function is meant to return with it."
 	case d.HoldersUnsure && head.Operation.IsLock():
 		return "This is inferred: some locks were released by other goroutines than took them, so a holder may be out of date."
 	case !d.knowsPast:
