@@ -14,10 +14,7 @@ import (
 	"github.com/instrument/instrument/internal/render/html"
 	"github.com/instrument/instrument/internal/render/json"
 	"github.com/instrument/instrument/internal/table"
-	"github.com/instrument/instrument/internal/textfile"
 )
-
-const maxRulesFile = 4 << 20
 
 func adviseVerb() *cli.Verb {
 	return &cli.Verb{
@@ -38,15 +35,16 @@ others still run, and the exit status is 1. The last lines name any that the log
 }
 
 type adviseFlags struct {
-	output         *outputFlags
-	options        advise.Options
-	rules, classes cli.List
-	builtIn        bool
+	output  *outputFlags
+	options advise.Options
+	rules   ruleFlags
+	classes cli.List
+	builtIn bool
 }
 
 func defineAdviseFlags(flags *flag.FlagSet) *adviseFlags {
 	f := &adviseFlags{output: defineOutputFlags(flags, "text", "json", "html")}
-	flags.Var(&f.rules, "rules", "also run the rules in this `file`")
+	f.rules.define(flags)
 	flags.BoolVar(&f.builtIn, "builtin", true, "run the built-in rules; -builtin=false runs only yours")
 	flags.Var(&f.classes, "class", "keep only this `list` of classes: "+strings.Join(advise.Classes(), ", "))
 	flags.Float64Var(&f.options.Cutoff, "cutoff", 0, "keep only advice with at least this `index`, from 0 to 100")
@@ -60,7 +58,7 @@ func (f *adviseFlags) run(ctx context.Context, call *cli.Call) error {
 	if err != nil {
 		return err
 	}
-	if err := f.load(); err != nil {
+	if err := f.load(call); err != nil {
 		return err
 	}
 	logs, err := openLogs(call, calls.Filter{})
@@ -69,7 +67,7 @@ func (f *adviseFlags) run(ctx context.Context, call *cli.Call) error {
 	}
 	defer logs.Close()
 	logs.SayNotes(call)
-	f.options.Progress, f.options.Correct = logs.Progress.Show, correctLaunch
+	f.options.Progress, f.options.Correct, f.options.Source = logs.Progress.Show, correctLaunch, sourceOf
 	f.options.CommandLine = f.options.CommandLine || format == "text"
 	var result *advise.Result
 	runRules := func(ctx context.Context) (tabs []table.Section, err error) {
@@ -84,7 +82,7 @@ func (f *adviseFlags) run(ctx context.Context, call *cli.Call) error {
 			return err
 		}
 	}
-	err = writeOutput(call, f.output.file, slices.Concat(logs.Paths(), f.rules), func(w io.Writer) error {
+	err = writeOutput(call, f.output.file, slices.Concat(logs.Paths(), f.rules.files), func(w io.Writer) error {
 		switch format {
 		case "json":
 			return json.WriteValue(w, result)
@@ -107,7 +105,7 @@ func (f *adviseFlags) run(ctx context.Context, call *cli.Call) error {
 }
 
 // load checks the flags and reads the rules.
-func (f *adviseFlags) load() error {
+func (f *adviseFlags) load(call *cli.Call) error {
 	f.options.Classes = splitList(f.classes)
 	for _, class := range f.options.Classes {
 		if !slices.Contains(advise.Classes(), class) {
@@ -120,12 +118,7 @@ func (f *adviseFlags) load() error {
 	if f.builtIn {
 		f.options.Sources = advise.BuiltIn()
 	}
-	for _, path := range f.rules {
-		text, err := textfile.Read(path, maxRulesFile)
-		if err != nil {
-			return err
-		}
-		f.options.Sources = append(f.options.Sources, advise.Source{Name: path, Text: text})
-	}
-	return nil
+	err := f.rules.load(call)
+	f.options.Sources = append(f.options.Sources, f.rules.sources...)
+	return err
 }

@@ -39,7 +39,7 @@ func formats() []format {
 	return []format{
 		{name: "text", extensions: []string{".txt", ".golden"}, stable: true, annotated: true, write: reading.WriteText},
 		{name: "json", extensions: []string{".json"}, stable: true, annotated: true, write: json.Write},
-		{name: "html", extensions: []string{".html", ".htm"}, annotated: true, write: writeHTML},
+		{name: "html", extensions: []string{".html", ".htm"}, annotated: true},
 		{name: "jsonl", extensions: []string{".jsonl", ".ndjson"}, numbered: true, write: records.WriteJSONL},
 		{name: "csv", extensions: []string{".csv"}, numbered: true, write: records.WriteCSV},
 		{name: "parquet", extensions: []string{".parquet"}, binary: true, numbered: true, ranked: true, write: parquet.Write},

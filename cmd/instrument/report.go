@@ -14,6 +14,7 @@ import (
 	"github.com/instrument/instrument/cmd/instrument/internal/session"
 	"github.com/instrument/instrument/cmd/instrument/internal/terminal"
 	"github.com/instrument/instrument/internal/analysis/calls"
+	"github.com/instrument/instrument/internal/analysis/engine"
 	"github.com/instrument/instrument/internal/analysis/model"
 	"github.com/instrument/instrument/internal/analysis/totals"
 	"github.com/instrument/instrument/internal/analysis/views"
@@ -50,6 +51,7 @@ type reportFlags struct {
 	options                views.Options
 	perfetto               perfetto.Options
 	filters                *filterFlags
+	rules                  ruleFlags
 	views                  cli.List
 	format, output, golden string
 	update                 bool
@@ -71,6 +73,7 @@ func defineReportFlags(flags *flag.FlagSet) *reportFlags {
 	flags.BoolVar(&f.perfetto.WakeUps, "wakeups", false, "in the perfetto format, draw an arrow for each wake-up")
 	flags.BoolVar(&f.options.Stable, "stable", false, "leave out all that differs between runs: times, ids, paths")
 	flags.BoolVar(&f.options.Pooled, "pooled", false, "with -stable, show a worker pool as one, whichever worker took which job")
+	f.rules.define(flags)
 	defineCommandLineFlag(flags, &f.options.CommandLine)
 	flags.Func("golden", "compare the stable report with this `file`, and exit 3 if it differs", setName(&f.golden, "file"))
 	flags.BoolVar(&f.update, "update", false, "rewrite the -golden file")
@@ -95,6 +98,9 @@ func (f *reportFlags) run(ctx context.Context, call *cli.Call) error {
 	if f.options.Filter, err = f.filters.load(); err != nil {
 		return err
 	}
+	if err := f.rules.load(call); err != nil {
+		return err
+	}
 	window := f.options.Filter
 	if format.numbered {
 		window = calls.Filter{}
@@ -112,11 +118,15 @@ func (f *reportFlags) run(ctx context.Context, call *cli.Call) error {
 		return err
 	}
 	analysis = analysis.WarningTo(func(warning string) { logs.Warn(call, warning) })
+	if f.opensWithFindings(analysis) {
+		// A saved report outlives the last run, so its commands name their log.
+		analysis = analysis.AdvisedBy(f.rules.adviser(len(call.Args) == 0 && f.output == "" && format.name == "text"))
+	}
 	if !format.annotated || f.output != "" || f.options.Stable {
 		logs.Warn(call, analysis.Warnings()...)
 		logs.SayNotes(call)
 	}
-	inputs := slices.Concat(logs.Paths(), f.filters.include, f.filters.exclude)
+	inputs := slices.Concat(logs.Paths(), f.filters.include, f.filters.exclude, f.rules.files)
 	switch {
 	case f.golden != "":
 		report, err := goldenReport(ctx, f.golden, format, analysis)
@@ -153,7 +163,12 @@ func (f *reportFlags) run(ctx context.Context, call *cli.Call) error {
 	if format.measured && !f.options.Raw && slices.ContainsFunc(analysis.Processes(), func(p model.Process) bool { return p.ProbeCost > 0 }) {
 		call.Warnf("%s holds time stamps as measured, so its durations are those of -raw", format.name)
 	}
-	return nil
+	return f.rules.status()
+}
+
+// opensWithFindings is true of the summary, and of a format's own choice of views.
+func (f *reportFlags) opensWithFindings(a *engine.Analysis) bool {
+	return slices.Contains(a.Options().Views, views.Summary) || len(f.views) == 0 && len(f.options.Views) > 0
 }
 
 type countingWriter int
@@ -214,6 +229,9 @@ func (f *reportFlags) check() (format, error) {
 	}
 	if err == nil && chosen.name != "parquet" && namesFolder(f.output, nil) {
 		err = fmt.Errorf("%s: is a folder; name a file to write, or add -format parquet for one file a log", f.output)
+	}
+	if chosen.name == "html" {
+		chosen.write = f.rules.writeHTML
 	}
 	if chosen.name == "perfetto" {
 		chosen.write = f.perfetto.Write

@@ -17,6 +17,10 @@ func newSession(ctx context.Context, call *cli.Call, verb rewrite.Verb, building
 	if err := recording.Check(); err != nil {
 		return nil, err
 	}
+	rules := &ruleFlags{files: recording.Rules}
+	if err := rules.load(call); err != nil {
+		return nil, err
+	}
 	building.budget.needsExactCounts = building.budget.needsExactCounts || recording.OnlyCounts()
 	typedIn := session.ProjectFolder()
 	program, builder, err := building.open(ctx, call, verb)
@@ -26,7 +30,7 @@ func newSession(ctx context.Context, call *cli.Call, verb rewrite.Verb, building
 	projects := slices.Compact([]string{typedIn, session.ProjectFolder(), program.Root()})
 	return &session.Session{
 		Flags: recording, Call: call, Tests: verb == rewrite.Test, Builder: builder, Projects: projects, Budget: building.budget.text,
-		Recipe: building.recipe(call, verb, program),
+		Recipe: building.recipe(call, verb, program), Adviser: rules.adviser(true),
 	}, nil
 }
 

@@ -23,8 +23,6 @@ import (
 	"github.com/instrument/instrument/internal/sourcesums"
 )
 
-const maxAdvised = 250e6 // bytes of logs
-
 func viewVerb() *cli.Verb {
 	return &cli.Verb{
 		Name:    "view",
@@ -47,6 +45,7 @@ The address that it prints holds a token, without which nothing is served.`,
 }
 
 type viewFlags struct {
+	rules   ruleFlags
 	options views.Options
 	filters *filterFlags
 	address string
@@ -63,6 +62,7 @@ func defineViewFlags(flags *flag.FlagSet) *viewFlags {
 	flags.BoolVar(&f.options.Raw, "raw", false, "leave the probes' cost in durations")
 	flags.IntVar(&f.options.Slowest, "slowest", 0, "list the `n` slowest calls of -root")
 	defineBandFlag(flags, &f.options.Band)
+	f.rules.define(flags)
 	defineCommandLineFlag(flags, &f.options.CommandLine)
 	return f
 }
@@ -73,6 +73,8 @@ func (f *viewFlags) run(ctx context.Context, call *cli.Call) (err error) {
 	}
 	if f.options.Band != 0 {
 		f.options.Views = []string{"path"} // which answers for that band, and so opens first
+	if err := f.rules.load(call); err != nil {
+		return err
 	}
 	listener, err := server.Listen(f.address)
 	if err != nil {
@@ -82,7 +84,7 @@ func (f *viewFlags) run(ctx context.Context, call *cli.Call) (err error) {
 	debug.SetGCPercent(25) // most of the heap is the survey, which stays, and is quick to mark
 	viewer, err := html.NewViewer(html.ViewerOptions{
 		Open:   func(quickly bool) (*engine.Analysis, error) { return f.analyze(call, quickly) },
-		Page:   func(a *engine.Analysis) html.Options { return viewerOptions(a, maxAdvised) },
+		Page: f.rules.pageOptions,
 		Source: findSource,
 	})
 	if err != nil {

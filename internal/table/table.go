@@ -66,6 +66,8 @@ type Table struct {
 	Notes   []string // sentences to show below it, even if it has no rows
 	// Answer, if set, answers the view's question. A page shows it above the view; other formats do if it is among the Notes.
 	Answer string
+	// Prose says that the cells are sentences. Text then gives each row a paragraph, in which a Name is never wrapped.
+	Prose bool
 
 	rows     []Row
 	count    int

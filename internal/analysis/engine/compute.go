@@ -67,6 +67,9 @@ func (a *Analysis) Compute(ctx context.Context, request Request) (*Result, error
 		}
 	}
 	pass.Parts = composer.Parts(sel, partsOf(sel, request.Detail)...)
+	if a.adviser != nil && (request.Layout != nil || request.Detail&model.Findings != 0) {
+		pass.Parts = append(pass.Parts, &findingsPart{Analysis: a})
+	}
 	made, err := summary.Make(ctx, sel, pass)
 	if err != nil {
 		return nil, err
@@ -95,6 +98,23 @@ func (a *Analysis) Compute(ctx context.Context, request Request) (*Result, error
 		result.Goroutines = sums.Goroutines()
 	}
 	return result, nil
+}
+
+// A findingsPart lets the adviser share the pass.
+type findingsPart struct {
+	*Analysis
+	findings []model.Advice
+	note     string
+}
+
+func (p *findingsPart) Read(ctx context.Context) (err error) {
+	p.findings, p.note, err = p.adviser(ctx, p.Analysis)
+	return err
+}
+
+func (p *findingsPart) AddTo(_ context.Context, r *model.Report) error {
+	r.Findings, r.FindingsNote = p.findings, p.note
+	return nil
 }
 
 func (a *Analysis) composer(request Request) (views.Composer, error) {

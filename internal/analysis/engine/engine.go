@@ -20,7 +20,11 @@ type Analysis struct {
 	options   views.Options
 	selection *calls.Selection
 	warn      func(warning string)
+	adviser   Adviser
 }
+
+// An Adviser returns the findings on an analysis, and their note. It is a job of calls.Together.
+type Adviser func(context.Context, *Analysis) ([]model.Advice, string, error)
 
 // OpenFor is logs.Open for analyses with this filter. With From or To it opens large
 // logs much faster, because it checks only the events that the filter needs.
@@ -51,15 +55,26 @@ func New(from *logs.Set, options views.Options) (*Analysis, error) {
 	if err := views.CheckLogs(&options, sel); err != nil {
 		return nil, err
 	}
-	return &Analysis{from, options, sel, func(string) {}}, nil
+	return &Analysis{from, options, sel, func(string) {}, nil}, nil
 }
 
 // With returns an analysis of the same logs through other options.
-func (a *Analysis) With(options views.Options) (*Analysis, error) { return New(a.logs, options) }
+func (a *Analysis) With(options views.Options) (*Analysis, error) {
+	other, err := New(a.logs, options)
+	if err != nil {
+		return nil, err
+	}
+	return other.AdvisedBy(a.adviser), nil
+}
+
+// AdvisedBy returns the same analysis, but its documents open with findings.
+func (a *Analysis) AdvisedBy(adviser Adviser) *Analysis {
+	return &Analysis{a.logs, a.options, a.selection, a.warn, adviser}
+}
 
 // WarningTo returns the same analysis, but its Warn calls warn.
 func (a *Analysis) WarningTo(warn func(warning string)) *Analysis {
-	return &Analysis{a.logs, a.options, a.selection, warn}
+	return &Analysis{a.logs, a.options, a.selection, warn, a.adviser}
 }
 
 // Warn is for a loss that an export finds as it is written, too late for Warnings.

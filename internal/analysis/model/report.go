@@ -30,6 +30,7 @@ const (
 	ByRun
 	Hangs // with the holders and verdicts in Open and Outside
 	Locks
+	Findings // if the analysis has an adviser
 )
 
 // A Report holds the totals of an analysis. Rows that the filters hide are absent.
@@ -43,6 +44,11 @@ type Report struct {
 	Processes   []Process `json:"processes"`
 	// MergedPrograms is set on a saved report from a release that added up the same-named functions of several programs.
 	MergedPrograms bool `json:"-"`
+
+	// Findings are the top of the advice on whole logs. They are nil if no rules were run.
+	Findings []Advice `json:"findings,omitzero"`
+	// FindingsNote says that nothing stands out, or that there are more findings.
+	FindingsNote string `json:"findings_note,omitempty"`
 
 	// Traced is the time inside any call, summed over goroutines, hidden
 	// functions included: the whole of which self times are shares.

@@ -10,7 +10,10 @@ func Owner(project, author string) string {
 	return project + " (" + author + ")"
 }
 
-// Subject spells a function with its owner, for people.
+// Subject spells a function with its owner, for people. An owner that only repeats the function's package is left out.
 func Subject(project, author, name string) string {
+	if author == "" && project == PackageName(Package(name)) {
+		return name
+	}
 	return strings.TrimSpace(Owner(project, author) + " " + name)
 }

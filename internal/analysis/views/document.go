@@ -122,6 +122,7 @@ func (c Composer) Document(made *summary.Summary) *table.Document {
 			doc.Notes = append(doc.Notes, v.notes(p)...)
 		}
 	}
+	whole.Tables = append(findingsTables(p.report), whole.Tables...)
 	if len(whole.Tables) > 0 && p.isForPeople() {
 		doc.Sections = slices.Insert(doc.Sections, 0, whole)
 	} else if len(whole.Tables) > 0 {

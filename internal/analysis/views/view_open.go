@@ -17,7 +17,7 @@ const maxOpenRows = 40
 func openView() view { return view{name: "open", needs: []need{needHangs}, totals: openTables} }
 
 func openTables(p *presenter) []*table.Table {
-	tables := append(p.hangTables(p.limit(maxSections), "-all"), p.stackTables()...)
+	tables := append(p.hangTables(p.limit(maxSections)), p.stackTables()...)
 	if len(p.report.Outside) > 0 {
 		tables = append(tables, p.outsideTable())
 	} else if len(p.report.Open) > 0 && !p.Hooked() {

@@ -24,9 +24,13 @@ var stepPhrases = map[string]string{
 	"descheduled": "%s kept off the CPU by the system",
 }
 
-// stepText follows "was".
 func (p *presenter) stepText(step *model.PathPlace) string {
-	text := fmt.Sprintf(cmp.Or(stepPhrases[step.State], "%s waiting"), p.stepName(step.Name).Short)
+	return StepText(step, p.stepName(step.Name).Short)
+}
+
+// StepText words a step, whose function is spelled as name. It follows "was".
+func StepText(step *model.PathPlace, name string) string {
+	text := fmt.Sprintf(cmp.Or(stepPhrases[step.State], "%s waiting"), name)
 	if at := stepPlace(step); at != "" {
 		text += " at " + at
 	}

@@ -24,7 +24,7 @@ const (
 const Summary = "summary"
 
 func summaryView() view {
-	return view{name: Summary, byDefault: true, leads: true, applies: (*calls.Selection).Hooked, needs: []need{needHangs}, totals: leadWithHangs(summaryTables)}
+	return view{name: Summary, byDefault: true, leads: true, applies: (*calls.Selection).Hooked, totals: summaryTables}
 }
 
 func summaryTables(p *presenter) []*table.Table {

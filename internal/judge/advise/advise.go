@@ -7,7 +7,6 @@
 package advise
 
 import (
-	"cmp"
 	"context"
 	"embed"
 	"fmt"
@@ -15,9 +14,10 @@ import (
 	"strings"
 
 	"github.com/instrument/instrument/internal/analysis/calls"
+	"github.com/instrument/instrument/internal/analysis/engine"
 	"github.com/instrument/instrument/internal/analysis/model"
-	"github.com/instrument/instrument/internal/analysis/views"
 	"github.com/instrument/instrument/internal/read/logs"
+	"github.com/instrument/instrument/internal/read/trace"
 	"github.com/instrument/instrument/internal/table"
 )
 
@@ -46,16 +46,7 @@ func BuiltIn() []Source {
 func Classes() []string { return []string{"general", "cpu", "memory", "io", "system"} }
 
 // Advice is one thing that a rule found.
-type Advice struct {
-	Index       float64     `json:"index"` // how much it matters, from 0 to 100
-	Class       string      `json:"class"`
-	Description string      `json:"description"`
-	Improvement string      `json:"improvement,omitempty"`
-	Measurement string      `json:"measurement,omitempty"` // the next one to make
-	Explanation string      `json:"explanation,omitempty"`
-	Cause       model.Place `json:"cause,omitzero"` // the one place to open first
-	Rule        string      `json:"rule"`           // the function's name, less rule_
-}
+type Advice = model.Advice
 
 // Skipped is a rule that could not run, since the logs lack what it needs.
 type Skipped struct {
@@ -75,7 +66,16 @@ type Options struct {
 
 	// Correct, if set, may change what a log suggests of how to record its program again.
 	Correct func(log string, launch *Launch)
+	// Source, if set, gives findings their lines of source.
+	Source SourceFinder
+	// Unnamed is a log that commands need not name, since it is the one that they read unasked.
+	Unnamed string
+	// Shared, if set, is an analysis of the same logs that is under way. The rules then add little to its pass.
+	Shared *engine.Analysis
 }
+
+// A SourceFinder returns the text of a file that a process was built from, or nil if that is not at hand.
+type SourceFinder func(ctx context.Context, process *trace.Process, file string) []byte
 
 // A Result is what the rules said.
 type Result struct {
@@ -92,6 +92,8 @@ type Result struct {
 	Errors   []string `json:"errors,omitempty"`
 	Warnings []string `json:"warnings,omitempty"`
 	Printed  []string `json:"printed,omitempty"`
+
+	blindSpot string
 }
 
 // Run runs every rule, with each log as a dataset. A faulty rule does not make
@@ -101,7 +103,7 @@ func Run(ctx context.Context, logs *logs.Set, options Options) (*Result, error) 
 	datasets, jobs := make([]*dataset, len(each)), make([]func(context.Context) error, len(each))
 	for i, log := range each {
 		jobs[i] = func(ctx context.Context) (err error) {
-			datasets[i], err = readDataset(ctx, log, views.Options{CommandLine: options.CommandLine, Progress: options.Progress})
+			datasets[i], err = readDataset(ctx, log, options)
 			return err
 		}
 	}
@@ -112,14 +114,20 @@ func Run(ctx context.Context, logs *logs.Set, options Options) (*Result, error) 
 		return nil, err
 	}
 	result := runRules(ctx, datasets, options)
+	for _, d := range datasets {
+		if d.err != nil {
+			return nil, d.err
+		}
+	}
 	result.LogWarnings = slices.Concat(logs.Warnings(), result.LogWarnings)
 	return result, ctx.Err()
 }
 
 func runRules(ctx context.Context, datasets []*dataset, options Options) *Result {
-	e := &interpreter{datasets: numbered(datasets), result: &Result{Schema: Schema, Advice: []Advice{}}}
+	e := &interpreter{datasets: numbered(datasets), unnamed: options.Unnamed, result: &Result{Schema: Schema}}
 	r := e.result
 	for _, d := range e.datasets {
+		d.ctx = ctx
 		r.Datasets = append(r.Datasets, d.process.Log)
 		r.LogWarnings = append(r.LogWarnings, d.report.Warnings...)
 		if d.launch = d.guessLaunch(); options.Correct != nil {
@@ -132,12 +140,13 @@ func runRules(ctx context.Context, datasets []*dataset, options Options) *Result
 	for _, source := range options.Sources {
 		e.runSource(ctx, source)
 	}
-	given := len(r.Advice)
-	r.Advice = slices.DeleteFunc(r.Advice, func(a Advice) bool {
-		return a.Index < options.Cutoff || len(options.Classes) > 0 && !slices.Contains(options.Classes, a.Class)
+	wanted := slices.DeleteFunc(slices.Clone(e.pieces), func(p piece) bool {
+		return p.Index < options.Cutoff || len(options.Classes) > 0 && !slices.Contains(options.Classes, p.Class)
 	})
-	r.Hidden = given - len(r.Advice)
-	slices.SortStableFunc(r.Advice, func(a, b Advice) int { return cmp.Compare(b.Index, a.Index) })
+	r.Hidden, r.Advice, r.blindSpot = len(e.pieces)-len(wanted), rank(wanted), blindSpot(e.datasets)
+	if options.Source != nil {
+		r.addSource(ctx, e.datasets, options.Source)
+	}
 	return r
 }
 

@@ -19,7 +19,7 @@ const maxRange = 1 << 25
 func (e *interpreter) predeclared() starlark.StringDict {
 	return starlark.StringDict{
 		"advice":   starlark.NewBuiltin("advice", e.giveAdvice),
-		"command":  starlark.NewBuiltin("command", command),
+		"command":  starlark.NewBuiltin("command", e.command),
 		"range":    starlark.NewBuiltin("range", boundedRange),
 		"duration": formatter("duration", func(x float64) string { return table.FormatDuration(int64(math.Round(x * 1e9))) }),
 		"size":     formatter("size", func(x float64) string { return table.FormatBytes(int64(math.Round(x))) }),
@@ -44,9 +44,10 @@ func (n *number) Unpack(v starlark.Value) error {
 }
 
 func (e *interpreter) giveAdvice(_ *starlark.Thread, b *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
-	a := Advice{Rule: e.rule}
+	a := piece{Advice: Advice{Rule: e.rule}}
 	err := starlark.UnpackArgs(b.Name(), args, kwargs, "index", (*number)(&a.Index), "class_", &a.Class, "description", &a.Description,
-		"improvement??", &a.Improvement, "measurement??", &a.Measurement, "explanation??", &a.Explanation, "cause??", (*placeArgument)(&a.Cause))
+		"improvement??", &a.Improvement, "measurement??", &a.Measurement, "explanation??", &a.Explanation,
+		"cause??", (*placeArgument)(&a.Cause), "symptom?", &a.symptom)
 	a.Class = strings.ToLower(a.Class)
 	switch {
 	case err != nil:
@@ -89,11 +90,12 @@ func boundedRange(thread *starlark.Thread, _ *starlark.Builtin, args starlark.Tu
 }
 
 // command spells a use of instrument for the user to paste. It runs nothing.
-func command(_ *starlark.Thread, b *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
+func (e *interpreter) command(_ *starlark.Thread, b *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
 	if len(kwargs) > 0 {
 		return nil, fmt.Errorf("%s takes no keyword arguments", b.Name())
 	}
-	return starlark.String(shellLine(append([]string{"instrument"}, words(args)...))), nil
+	typed := slices.DeleteFunc(words(args), func(word string) bool { return word != "" && word == e.unnamed })
+	return starlark.String(shellLine(append([]string{"instrument"}, typed...))), nil
 }
 
 func words(args starlark.Tuple) []string {

@@ -4,46 +4,103 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
+	"sync"
 
 	"go.starlark.net/starlark"
 
+	"github.com/instrument/instrument/internal/analysis/calls"
 	"github.com/instrument/instrument/internal/analysis/engine"
+	"github.com/instrument/instrument/internal/analysis/locks"
 	"github.com/instrument/instrument/internal/analysis/model"
+	"github.com/instrument/instrument/internal/analysis/names"
+	"github.com/instrument/instrument/internal/analysis/stuck"
+	"github.com/instrument/instrument/internal/analysis/summary"
+	"github.com/instrument/instrument/internal/analysis/totals"
 	"github.com/instrument/instrument/internal/analysis/views"
 	"github.com/instrument/instrument/internal/judge/tune"
 	"github.com/instrument/instrument/internal/read/logs"
+	"github.com/instrument/instrument/internal/read/trace"
 )
 
-// A dataset is one log.
+// A dataset is one log. What takes a further pass is read when a rule first asks for it.
 type dataset struct {
 	number  int
+	log     trace.Log
+	sel     *calls.Selection
+	source  *calls.Source
 	report  *model.Report
 	process *model.Process
-	// commandLine is whole, to tell programs apart. Rules see only process.Args.
-	commandLine []string
+	launch  Launch
+	values  map[string]starlark.Value // those that rules have asked for, frozen
+
+	ctx context.Context // of those passes
+	err error           // the first of theirs
+
 	goroutines  goroutineTable
-	launch      Launch
-	tail        *model.CriticalPath // see followTail
-	joinedTail  *model.CriticalPath // the same through other logs; see followAcross
-	joinedLogs  []string
-	values      map[string]starlark.Value // those that rules have asked for, frozen
+	tail        func() []model.CriticalPath   // see followTail
+	loops       func() map[string]model.Place // see findLoops
+	blocked     map[string]int64              // see mayHaveWaited
+	averages    map[string]int64              // of the selected functions' calls
+	ownPackages map[string]bool
 }
 
-func readDataset(ctx context.Context, log *logs.Set, options views.Options) (*dataset, error) {
-	analysis, err := engine.New(log, options)
+func readDataset(ctx context.Context, log *logs.Set, options Options) (_ *dataset, err error) {
+	analysis := options.Shared
+	if analysis == nil || len(analysis.Processes()) > 1 || analysis.Options().Raw {
+		if analysis, err = engine.New(log, views.Options{CommandLine: options.CommandLine, Progress: options.Progress}); err != nil {
+			return nil, err
+		}
+	}
+	sel := analysis.Selection()
+	made, err := summary.Make(ctx, sel, summary.Request{Ranking: byTotal, Parts: []summary.Part{totals.NewEdges(sel), stuck.New(sel), locks.New(sel)}})
 	if err != nil {
 		return nil, err
 	}
-	result, err := analysis.Compute(ctx, engine.Request{Detail: model.Goroutines | model.Edges | model.Hangs | model.Locks})
-	if err != nil {
-		return nil, err
+	d := &dataset{
+		log: log.All()[0], sel: sel, source: sel.Sources[0], report: made.Report, process: &made.Report.Processes[0],
+		values: map[string]starlark.Value{}, averages: map[string]int64{}, ownPackages: map[string]bool{"main": true},
 	}
-	defer result.Close()
-	d := &dataset{report: result.Report, process: &result.Report.Processes[0], commandLine: log.All()[0].Process().Args, values: map[string]starlark.Value{}}
-	if d.tail, err = followTail(ctx, result.Selection, d.report.Functions); err != nil {
-		return nil, err
+	d.tail, d.loops = sync.OnceValue(d.followTail), sync.OnceValue(d.findLoops)
+	for _, f := range d.report.Functions {
+		d.averages[f.Name] = f.Avg.Value
 	}
-	return d, result.Goroutines.Drain(ctx, d.goroutines.add)
+	for _, site := range sel.Sites {
+		d.ownPackages[site.Package] = d.ownPackages[site.Package] || !site.System && site.Package != ""
+	}
+	return d, nil
+}
+
+var byTotal = totals.Ranking{Sort: "total"}
+
+// succeeds keeps the error of a pass, for which the whole run of the rules fails.
+func (d *dataset) succeeds(err error) bool {
+	d.err = cmp.Or(d.err, err)
+	return err == nil
+}
+
+// isOwn reports whether a function is in package main, or in one with probes: the code that the user works on.
+func (d *dataset) isOwn(function string) bool {
+	return d.ownPackages[strings.TrimSuffix(names.Package(function), "_test")]
+}
+
+// short spells a selected function as tables do, and any other name as it is.
+func (d *dataset) short(name string) string { return cmp.Or(d.sel.Short[name], name) }
+
+// withGoroutines takes the pass that fills d.goroutines, once.
+func withGoroutines(get getter) getter {
+	return when(traced, func(d *dataset) starlark.Value {
+		if !d.goroutines.read {
+			d.goroutines.read = true
+			made, err := summary.Make(d.ctx, d.sel, summary.Request{Ranking: byTotal, Plan: totals.Plan{Grouping: totals.Spooled}})
+			if d.succeeds(err) {
+				all := made.Sums.Goroutines()
+				defer all.Close()
+				d.succeeds(all.Drain(d.ctx, d.goroutines.add))
+			}
+		}
+		return get(d)
+	})
 }
 
 // numbered puts the longest process first.
@@ -82,13 +139,15 @@ func metricCatalog() catalog {
 
 		"FUNCTIONS":  when(counted, func(d *dataset) starlark.Value { return listOf(d.report.Functions, d.functionRecord) }),
 		"CALLERS":    when(traced, func(d *dataset) starlark.Value { return listOf(d.report.Edges, callerRecord) }),
-		"GOROUTINES": when(traced, func(d *dataset) starlark.Value { return d.goroutines.list() }),
-		"OPEN":       when(timed, func(d *dataset) starlark.Value { return listOf(d.report.Open, openRecord) }),
-		"HANGS":      when(placed, func(d *dataset) starlark.Value { return listOf(d.report.Hangs, hangRecord) }),
-		"LOCKS":      when(placed, func(d *dataset) starlark.Value { return listOf(d.report.Locks, lockRecord) }),
+		"GOROUTINES": withGoroutines(func(d *dataset) starlark.Value { return d.goroutines.list() }),
+		"OPEN":       when(timed, func(d *dataset) starlark.Value { return listOf(d.report.Open, d.openRecord) }),
+		"HANGS":      when(placed, func(d *dataset) starlark.Value { return listOf(d.report.Hangs, d.hangRecord) }),
+		"LOCKS":      when(placed, func(d *dataset) starlark.Value { return listOf(d.report.Locks, d.lockRecord) }),
 		"STACKS":     when(sampled, func(d *dataset) starlark.Value { return listOf(d.report.Samples.Stacks, stackRecord) }),
 		"WAKERS":     when(traced, when(hooked, wakerRecords)),
-		"PEER_STEPS": when(traced, when(hooked, peerStepRecords)),
+		"PATHS":      when(traced, when(hooked, pathRecords)),
+		"REQUESTS":   when(placed, requestRecords),
+		"CROWDS":     when(placed, crowdRecords),
 		"OVERHEADS":  when(probed, overheads),
 	}))}
 }
@@ -129,7 +188,7 @@ func runInfoCatalog() catalog {
 		"REAL_TIME":         func(d *dataset) starlark.Value { return seconds(d.process.Elapsed) },
 		"USER_TIME":         when(cpuIsKnown, func(d *dataset) starlark.Value { return seconds(d.process.UserTime) }),
 		"SYSTEM_TIME":       when(cpuIsKnown, func(d *dataset) starlark.Value { return seconds(d.process.SystemTime) }),
-		"THREAD_COUNT":      when(traced, func(d *dataset) starlark.Value { return starlark.MakeInt(d.goroutines.count) }),
+		"THREAD_COUNT":      withGoroutines(func(d *dataset) starlark.Value { return starlark.MakeInt(d.goroutines.count) }),
 		"INVOCATION":        func(d *dataset) starlark.Value { return known(shellLine(d.process.Args)) },
 		"MACHINE_NAME":      func(d *dataset) starlark.Value { return known(d.process.Host) },
 		"PLATFORM":          func(d *dataset) starlark.Value { return known(d.process.Platform) },

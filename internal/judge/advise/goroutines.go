@@ -15,6 +15,7 @@ const pageSize = 1 << 16
 // A goroutineTable holds the records of GOROUTINES in some tens of bytes each,
 // since there may be millions. A field is decoded when a rule asks for it.
 type goroutineTable struct {
+	read  bool
 	pages []*goroutinePage
 	count int
 

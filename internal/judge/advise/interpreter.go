@@ -9,6 +9,7 @@ import (
 	"runtime/metrics"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"go.starlark.net/starlark"
@@ -17,7 +18,7 @@ import (
 // The limits on one rule. Past any of them it is stopped, with an error.
 const (
 	// MaxOperations is how many operations of the interpreter a rule may take, beyond
-	// a thousand for each function, caller and goroutine in the logs.
+	// a thousand for each function, caller, line and goroutine in the logs.
 	MaxOperations = 20_000_000
 	MaxTime       = 30 * time.Second
 	MaxMemory     = 1 << 30 // bytes
@@ -32,11 +33,14 @@ const (
 // An interpreter runs rules over datasets.
 type interpreter struct {
 	datasets []*dataset
+	unnamed  string // see Options.Unnamed
 	result   *Result
+	pieces   []piece
+	reading  atomic.Bool // a log is being read for the rule, which does not count against its limits
 
 	// Of the rule that is running.
 	rule    string
-	advice  []Advice
+	advice  []piece
 	printed int
 	inquiry inquiry
 }
@@ -79,48 +83,59 @@ func (e *interpreter) runSource(ctx context.Context, source Source) {
 // guard runs a rule, or a file's top level, within the limits, and reports whether it ended well.
 func (e *interpreter) guard(ctx context.Context, rule, position string, body func(*starlark.Thread) error) bool {
 	e.rule, e.advice, e.printed, e.inquiry = strings.TrimPrefix(rule, rulePrefix), nil, 0, inquiry{}
-	operations := uint64(MaxOperations)
-	for _, d := range e.datasets {
-		operations += operationsPerRow * uint64(len(d.report.Functions)+len(d.report.Edges)+d.goroutines.count)
-	}
 	thread := &starlark.Thread{
 		Print: e.print,
 		Load: func(*starlark.Thread, string) (starlark.StringDict, error) {
 			return nil, errors.New("rules cannot read other files")
 		},
 		OnMaxSteps: func(t *starlark.Thread) {
-			t.Cancel(fmt.Sprintf("stopped after %d operations: does it loop forever?", operations))
+			// The rule may have asked for more rows since it began.
+			if operations := e.operations(); operations > t.ExecutionSteps() {
+				t.SetMaxExecutionSteps(operations)
+			} else {
+				t.Cancel(fmt.Sprintf("stopped after %d operations: does it loop forever?", operations))
+			}
 		},
 	}
-	thread.SetMaxExecutionSteps(operations)
+	thread.SetMaxExecutionSteps(e.operations())
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	go watch(ctx, thread, heapSize())
+	go e.watch(ctx, thread, heapSize())
 	if err := body(thread); err != nil {
 		e.result.Errors = append(e.result.Errors, describe(err, rule, position))
 		runtime.GC() // or the next rule's allowance would grow with what this one left
 		return false
 	}
-	e.result.Advice = append(e.result.Advice, e.advice...)
+	e.pieces = append(e.pieces, e.advice...)
 	return true
 }
 
+func (e *interpreter) operations() uint64 {
+	operations := uint64(MaxOperations)
+	for _, d := range e.datasets {
+		operations += operationsPerRow * uint64(len(d.report.Functions)+len(d.report.Edges)+len(d.report.Lines)+len(d.report.Open)+d.goroutines.count)
+	}
+	return operations
+}
+
 // watch stops a thread whose few operations each take much time or memory.
-func watch(ctx context.Context, thread *starlark.Thread, heapAtStart uint64) {
-	ticker, deadline := time.NewTicker(5*time.Millisecond), time.After(MaxTime)
+func (e *interpreter) watch(ctx context.Context, thread *starlark.Thread, heapAtStart uint64) {
+	ticker, began := time.NewTicker(5*time.Millisecond), time.Now()
 	defer ticker.Stop()
 	for {
 		select {
 		case <-ctx.Done():
 			thread.Cancel("interrupted")
 			return
-		case <-deadline:
-			thread.Cancel(fmt.Sprintf("stopped after %v: does it loop forever?", MaxTime))
 		case <-ticker.C:
-			// The collector lets garbage grow to the size of what was there.
-			if heapSize() > 2*heapAtStart+MaxMemory {
-				thread.Cancel(fmt.Sprintf("stopped for using more than %d MB of memory", MaxMemory>>20))
-			}
+		}
+		switch {
+		case e.reading.Load():
+			began, heapAtStart = time.Now(), max(heapAtStart, heapSize())
+		case time.Since(began) > MaxTime:
+			thread.Cancel(fmt.Sprintf("stopped after %v: does it loop forever?", MaxTime))
+		case heapSize() > 2*heapAtStart+MaxMemory: // the collector lets garbage grow to the size of what was there
+			thread.Cancel(fmt.Sprintf("stopped for using more than %d MB of memory", MaxMemory>>20))
 		}
 	}
 }

@@ -11,6 +11,11 @@ import (
 // withLineMetrics adds what a log knows by line, of selected code or not.
 func withLineMetrics(getters map[string]getter) map[string]getter {
 	getters["LINES"] = when(placed, func(d *dataset) starlark.Value { return listOf(d.report.Lines, d.lineRecord) })
+	getters["HOT_SPOTS"] = when(profiled, hotSpots)
+	getters["SAMPLED_TIME"] = when(profiled, func(d *dataset) starlark.Value {
+		return seconds(d.report.Profile.CPU.Value + d.report.Profile.RuntimeCPU)
+	})
+	getters["COLLECTOR_TIME"] = when(profiled, func(d *dataset) starlark.Value { return seconds(d.report.Profile.CollectorCPU) })
 	for name, of := range map[string]func(*model.Heap) int64{
 		"LIVE_BYTES":  func(h *model.Heap) int64 { return h.Last.Bytes },
 		"PEAK_BYTES":  func(h *model.Heap) int64 { return h.Peak.Bytes },
@@ -25,6 +30,8 @@ func placed(d *dataset) string {
 	return cmp.Or(hooked(d), unless(d.process.HasPlaces, "the log is of a format that has no lines"))
 }
 
+func profiled(d *dataset) string { return cmp.Or(timed(d), sampled(d)) }
+
 func surveyed(d *dataset) string {
 	return cmp.Or(placed(d), unless(d.report.Profile != nil && len(d.report.Profile.Heaps) > 0, "the garbage collector never ran"))
 }
@@ -36,7 +43,7 @@ func (d *dataset) lineRecord(l model.Line) starlark.Value {
 	l.States.Measured = l.Wait.Measured
 	return record("line", starlark.StringDict{
 		"place": starlark.String(l.String()), "function": starlark.String(l.Function), "file": starlark.String(l.File), "line": starlark.MakeInt(l.Line),
-		"standard": starlark.Bool(l.Standard),
+		"standard": starlark.Bool(l.Standard), "own": starlark.Bool(d.isOwn(l.Function)),
 
 		"cpu": measured(seconds, l.CPU), "samples": measured(integer, partOf(l.CPU, l.Samples)),
 		"wait": measured(seconds, l.Wait), "idle": measured(seconds, partOf(l.Wait, l.Idle)), "waits": measured(integer, partOf(l.Wait, l.Waits)),

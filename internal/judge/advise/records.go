@@ -76,9 +76,9 @@ func bareStruct(v starlark.Value) starlark.Value {
 func (d *dataset) functionRecord(f model.Function) starlark.Value {
 	return record("function", starlark.StringDict{
 		"name": starlark.String(f.Name), "project": starlark.String(f.Project), "author": starlark.String(f.Author),
-		"subject": starlark.String(names.Subject(f.Project, f.Author, f.Name)), "package": starlark.String(f.Package),
+		"subject": starlark.String(strings.TrimSpace(names.Owner(f.Project, f.Author) + " " + f.Name)), "package": starlark.String(f.Package),
 		"label": starlark.String(names.Subject(f.Project, f.Author, f.Name)), "throttled": known(f.Throttled),
-		"file": starlark.String(f.File), "line": starlark.MakeInt(f.Line),
+		"function": starlark.String(f.Name), "short": starlark.String(d.short(f.Name)), "file": starlark.String(f.File), "line": starlark.MakeInt(f.Line),
 		"system": starlark.Bool(f.System), "scope": starlark.Bool(f.Scope), "initializer": starlark.Bool(isInitializer(f.Site)),
 
 		"calls": integer(f.Calls.Value), "lost": integer(f.Lost), "outermost": integer(f.Outermost),
@@ -93,6 +93,7 @@ func (d *dataset) functionRecord(f model.Function) starlark.Value {
 		"states": d.statesDict(f.States, model.Running), "waits": d.statesDict(withoutIdle(&f.Usage), model.Runnable),
 		"cpu": measured(seconds, f.CPU()), "wait": measured(seconds, f.Wait()),
 		"idle":        measured(seconds, model.Figure{Value: f.Idle, Measured: f.States.Measured}),
+		"idle_total":  measured(seconds, model.Figure{Value: max(f.Idle, f.IdleTotal), Measured: f.States.Measured}),
 		"self_allocs": measured(integer, f.SelfAllocs), "self_bytes": measured(integer, f.SelfBytes),
 		"allocs": measured(integer, f.Allocs), "bytes": measured(integer, f.Bytes), "allocs_at_most": starlark.Bool(f.AllocsAtMost),
 	})
@@ -119,10 +120,17 @@ func originText(o *model.Origin) starlark.Value {
 	return starlark.String(fmt.Sprintf("%s (%s:%d)", at.Function, at.File[strings.LastIndexByte(at.File, '/')+1:], at.Line))
 }
 
-func openRecord(s model.OpenStack) starlark.Value {
+func (d *dataset) openRecord(s model.OpenStack) starlark.Value {
+	var at model.Place
+	if s.At != nil {
+		at = *s.At
+	} else if len(s.Calls) > 0 {
+		last := s.Calls[len(s.Calls)-1]
+		at = model.Place{Function: last.Name, File: last.File, Line: last.Line}
+	}
 	return record("open", starlark.StringDict{
 		"goroutine": starlark.MakeUint64(s.Goroutine), "origin": originText(s.Origin), "panicked": starlark.Bool(s.Panicked),
-		"stuck": known(string(s.Stuck)), "state": known(s.State), "state_time": measured(seconds, s.For),
+		"at": d.placeRecord(at), "stuck": known(string(s.Stuck)), "state": known(s.State), "state_time": measured(seconds, s.For),
 		"calls": listOf(s.Calls, func(c model.OpenCall) starlark.Value {
 			return starlark.Tuple{starlark.String(c.Name), seconds(c.Duration)}
 		}),

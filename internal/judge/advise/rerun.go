@@ -11,9 +11,9 @@ import (
 )
 
 // program returns the dataset's command line, less the folder of the executable,
-// which differs from build to build.
+// which differs from build to build. It is whole, to tell programs apart; rules see only process.Args.
 func (d *dataset) program() []string {
-	args := slices.Clone(d.commandLine)
+	args := slices.Clone(d.log.Process().Args)
 	if len(args) > 0 {
 		args[0] = strings.TrimSuffix(path.Base(strings.ReplaceAll(args[0], `\`, "/")), ".exe")
 	}

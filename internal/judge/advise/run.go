@@ -16,6 +16,7 @@ func (e *interpreter) runValue() starlark.Value {
 		"dataset_count": starlark.MakeInt(len(e.datasets)),
 		"each":          starlark.NewBuiltin("each", e.each),
 		"rerun":         starlark.NewBuiltin("rerun", e.rerun),
+		"trail":         starlark.NewBuiltin("trail", e.trail),
 		"skip":          starlark.NewBuiltin("skip", e.skip),
 	}
 	for _, c := range catalogs() {
@@ -151,7 +152,9 @@ func (e *interpreter) answer(q query, d *dataset) starlark.Tuple {
 	values := make(starlark.Tuple, len(q))
 	for i, item := range q {
 		if d.values[item.key] == nil {
+			e.reading.Store(true)
 			value := item.get(d)
+			e.reading.Store(false)
 			if value == starlark.None {
 				value = absence{reason: "the log does not hold " + item.name}
 			}

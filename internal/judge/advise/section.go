@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/instrument/instrument/internal/analysis/views"
 	"github.com/instrument/instrument/internal/table"
 )
 
@@ -13,13 +14,16 @@ func (r *Result) Section() table.Section {
 		View: "advice", Title: "Advice",
 		Columns: []table.Column{
 			{Name: "Index", Kind: table.Count}, {Name: "Class"}, {Name: "Description"},
-			{Name: "Evidence"}, {Name: "Improve"}, {Name: "Measure"},
+			{Name: "Cause"}, {Name: "Source"}, {Name: "Evidence"}, {Name: "Also"}, {Name: "Improve"}, {Name: "Measure"},
 		},
 		Notes: slices.Concat([]string{r.Summary()}, r.skipNotes(), r.Errors),
 	}
+	if len(r.Findings()) == 0 {
+		t.Answer = r.Verdict()
+	}
 	for _, a := range r.Advice {
 		cells := []table.Cell{table.Int(int64(math.Round(a.Index)))}
-		for _, text := range []string{a.Class, a.Description, a.Explanation, a.Improvement, a.Measurement} {
+		for _, text := range []string{a.Class, a.Description, views.CauseText(a.Cause), a.Source, a.Explanation, views.SymptomsText(a.Symptoms), a.Improvement, a.Measurement} {
 			cells = append(cells, table.Cell{Text: text, Valid: text != ""})
 		}
 		t.Add(cells...)

@@ -5,6 +5,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/instrument/instrument/internal/analysis/views"
 	"github.com/instrument/instrument/internal/render/text"
 )
 
@@ -25,10 +26,10 @@ func (r *Result) WriteText(w io.Writer) error {
 	}
 	for _, a := range r.Advice {
 		paragraph(fmt.Sprintf("%3.0f  %s", a.Index, a.Class), a.Description)
-		if a.Cause.File != "" {
-			paragraph("     Cause", fmt.Sprintf("%s:%d", a.Cause.File, a.Cause.Line))
-		}
+		paragraph("     Cause", views.CauseText(a.Cause))
+		paragraph("     Source", a.Source)
 		paragraph("     Evidence", a.Explanation)
+		paragraph("     Also", views.SymptomsText(a.Symptoms))
 		paragraph("     Improve", a.Improvement)
 		paragraph("     Measure", a.Measurement)
 		out.WriteString("\n")

@@ -17,7 +17,7 @@ import (
 
 // Write renders the whole report of an analysis. It holds one goroutine at a time.
 func Write(ctx context.Context, w io.Writer, analysis *engine.Analysis) error {
-	result, err := analysis.Compute(ctx, engine.Request{Detail: model.Goroutines | model.Edges | model.ByRun | model.Hangs})
+	result, err := analysis.Compute(ctx, engine.Request{Detail: model.Goroutines | model.Edges | model.ByRun | model.Hangs | model.Findings})
 	if err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package text
 
 import (
 	"bufio"
+	"fmt"
 	"io"
 	"strconv"
 	"strings"
@@ -79,6 +80,10 @@ func (w *writer) section(s table.Section) {
 		w.line(title, "== "+Escape(s.Title))
 	}
 	for _, t := range s.Tables {
+		if t.Prose {
+			w.paragraphs(t)
+			continue
+		}
 		w.gap()
 		if t.Title != "" {
 			w.line(bold, Escape(t.Title))
@@ -87,6 +92,28 @@ func (w *writer) section(s table.Section) {
 		for _, note := range t.Notes {
 			w.prose(faint, margin, note)
 		}
+	}
+}
+
+// paragraphs numbers the rows. The first cell heads each, and the others follow under their columns' names.
+func (w *writer) paragraphs(t *table.Table) {
+	for i := range t.Len() {
+		w.gap()
+		cells := t.Row(i).Cells
+		w.prose(bold, strconv.Itoa(i+1)+". ", cells[0].Text)
+		for j, column := range t.Columns {
+			switch label := fmt.Sprintf("   %-9s ", column.Name); {
+			case j == 0 || !cells[j].Valid:
+			case column.Kind == table.Name:
+				w.line("", label+Escape(cells[j].Text))
+			default:
+				w.prose("", label, cells[j].Text)
+			}
+		}
+	}
+	for _, note := range t.Notes {
+		w.gap()
+		w.prose(bold, "", note)
 	}
 }
 

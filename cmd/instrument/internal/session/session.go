@@ -19,6 +19,7 @@ import (
 
 	"github.com/instrument/instrument/cmd/instrument/internal/child"
 	"github.com/instrument/instrument/cmd/instrument/internal/cli"
+	"github.com/instrument/instrument/internal/analysis/engine"
 	"github.com/instrument/instrument/internal/logformat"
 	"github.com/instrument/instrument/internal/rewrite"
 )
@@ -28,6 +29,8 @@ type Flags struct {
 	log, mode, limit, keep, slow, sample string
 	runs                                 int
 	report, quiet                        bool
+
+	Rules cli.List // files, whose advice takes part in the findings
 }
 
 // DefineFlags declares the flags.
@@ -48,6 +51,7 @@ func DefineFlags(flags *flag.FlagSet) *Flags {
 		return nil
 	})
 	flags.BoolVar(&f.report, "report", false, "then print the default report on standard output")
+	flags.Var(&f.Rules, "rules", "also run the rules in this `file`, for the findings")
 	flags.BoolVar(&f.quiet, "quiet", false, "print no summary")
 	return f
 }
@@ -103,6 +107,7 @@ type Session struct {
 	Command  func() *exec.Cmd // makes the command of one run
 	Tests    bool             // its processes are tests, one after another, and not a program with its children
 	Builder  *rewrite.Builder
+	Adviser  engine.Adviser
 	Projects []string // the folders in which this becomes the last run
 	Budget   string   // as -budget gave it, which outranks the environment
 	// Judge, if set, is given the logs once every run has succeeded, and decides the status.

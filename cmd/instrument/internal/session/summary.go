@@ -39,6 +39,7 @@ func (s *Session) summarize(ctx context.Context, paths []string, wall []time.Dur
 	if err != nil {
 		return err
 	}
+	analysis = analysis.AdvisedBy(s.Adviser)
 	if !s.quiet {
 		s.Call.Warnf("%s", s.headline(analysis.Processes(), paths, wall))
 		defer s.suggestBudget(analysis.Processes())
@@ -55,7 +56,7 @@ func (s *Session) summarize(ctx context.Context, paths []string, wall []time.Dur
 
 // summaryOf returns the summary view, less what the headline has said.
 func summaryOf(ctx context.Context, analysis *engine.Analysis) (*table.Document, error) {
-	analysis, err := analysis.With(views.Options{Views: []string{views.Summary}, Progress: analysis.Options().Progress})
+	analysis, err := analysis.With(views.Options{Views: []string{views.Summary}, CommandLine: true, Progress: analysis.Options().Progress})
 	if err != nil {
 		return nil, err
 	}
@@ -71,7 +72,7 @@ func summaryOf(ctx context.Context, analysis *engine.Analysis) (*table.Document,
 	} else {
 		summary.Notes = doc.Notes // which say what wildcards passed over
 		for _, section := range doc.Sections {
-			withRows := slices.DeleteFunc(section.Tables, func(t *table.Table) bool { return t.Len() == 0 })
+			withRows := slices.DeleteFunc(section.Tables, func(t *table.Table) bool { return t.Len() == 0 && !t.Prose })
 			summary.Sections = append(summary.Sections, table.Section{Tables: withRows})
 		}
 	}

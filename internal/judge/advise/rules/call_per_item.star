@@ -1,31 +1,34 @@
 def rule_call_per_item(run):
-    """A costly call in a loop, where one call for all the items might do: the N+1 query."""
-    for edges, functions, active, log in run.each("CALLERS", "FUNCTIONS", "ACTIVE_TIME", "LOG"):
+    """A call that waits for a peer or a file, in a loop, where one call for all the items might do: the N+1 query."""
+    for edges, functions, active, elapsed, log in run.each("CALLERS", "FUNCTIONS", "ACTIVE_TIME", "REAL_TIME", "LOG"):
         named = {f.name: f for f in functions}
         for edge in edges:
             caller, callee = named.get(edge.caller), named.get(edge.callee)
             if not caller or not callee or caller == callee or not caller.total or not callee.total:
                 continue
-            each = edge.calls / max(1, caller.calls - caller.lost)
-            if each < 20 or edge.total < max(0.5 * caller.total, 0.1 * active) or min(callee.p50 or 0, edge.total / edge.calls) < 50e-6:
+            timed = max(1, caller.calls - caller.lost)
+            each = edge.calls / timed
+            if each < 20 or edge.total < max(0.5 * caller.total, 0.1 * active, 0.05) or min(callee.p50 or 0, edge.total / edge.calls) < 50e-6:
                 continue
 
-            # Where waits are known, a loop that only computes is just work.
-            waits = callee.system or (callee.system_time or 0) > 0.5 * callee.total
-            if callee.states:
-                waits = waits or busy_below(callee, edges, named) + callee.idle < 0.5 * callee.total
-            if (callee.states or callee.system_time != None) and not waits:
+            # A loop that drives the program, or reads its input, lasts for much of the run. One that serves a request does not.
+            if timed < 5 or caller.total / timed > elapsed / 5 or caller.unfinished or (caller.idle_total or 0) > 0.1 * caller.total:
                 continue
-            advice(
-                min(95, (45 if waits else 20) + 40 * edge.total / active),
-                "io" if waits else "general",
-                "%s calls %s once per item: %s times in each call" % (caller.label, callee.name, count(each)),
-                "Handle all the items in one call, cache the answers, or make the calls concurrently.",
-                command("report", log, "-root", caller.name, "-depth", 2, "-view", "calls"),
-                "These %s calls take %s each and %s in all, which is %s of the caller's time." % (
-                    count(edge.calls), duration(edge.total / edge.calls), duration(edge.total),
-                    percent(min(1, edge.total / caller.total))),
-            )
+            if callee.states:
+                waits = busy_below(callee, edges, named) < 0.5 * callee.total
+            else:
+                waits = callee.system or (callee.system_time or 0) > 0.5 * callee.total
+            if waits:
+                advice(
+                    50 + 35 * min(1, edge.total / active),
+                    "io",
+                    "%s calls %s once per item: %s times in each call" % (caller.short, callee.short, count(each)),
+                    "Handle all the items in one call, cache the answers, or make the calls concurrently.",
+                    command("report", log, "-root", caller.name, "-depth", 2, "-view", "calls"),
+                    "These %s calls mostly wait. They take %s each and %s in all, which is %s of the caller's time." % (
+                        count(edge.calls), duration(edge.total / edge.calls), duration(edge.total), percent(min(1, edge.total / caller.total))),
+                    cause = caller,
+                )
 
 def busy_below(top, edges, named):
     """Returns the most that the calls of top can have spent on computing, or on waiting for their turn to."""

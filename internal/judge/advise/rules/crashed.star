@@ -22,5 +22,6 @@ def rule_crashed(run):
                 command("report", log, "-view", "open"),
                 "Goroutine %d had been in %s for %s when %s." % (
                     stack.goroutine, " > ".join([call[0] for call in stack.calls[-4:]]), duration(lasted), "the process ended" if stack.panicked else "the log ends"),
+                cause = stack.at,
             )
             break

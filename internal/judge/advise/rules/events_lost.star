@@ -9,7 +9,8 @@ def rule_events_lost(run):
         # Twice the most that calls without messages take, or what this log suggests, if that is more.
         needed = max(2 * limit, 20 * calls, min(100 * calls, 1.5 * size * calls / max(1, calls - lost)))
         advice(
-            60 + 35 * lost / max(lost, calls),
+            # This is about the recording, and a report warns of it anyway.
+            40 + 9 * lost / max(lost, calls),
             "general",
             "Events were lost at the log's limit: %s of %s calls have no times" % (count(lost), count(calls)),
             "Raise the limit, or trace less: instrument tune drops the busiest tiny functions, and -mode time keeps totals in a log that does not grow.",

@@ -1,28 +1,37 @@
 def rule_heavy_allocator(run):
     """One function allocates a large part of much memory, or of very many objects."""
-    for n, allocated, objects, running, cycles, functions, log in run.each("n", "BYTES", "ALLOCS", "RUNNING_TIME", "GC_CYCLES", "FUNCTIONS", "LOG"):
-        charged = run.get_run_info_nth("USER_TIME", "SYSTEM_TIME", n)
+    for n, running, cycles, functions, log in run.each("n", "RUNNING_TIME", "GC_CYCLES", "FUNCTIONS", "LOG"):
+        lines = run.get_metrics_nth("LINES", n)
+        if lines:
+            sites = [(l, l.bytes, l.allocs) for l in lines[0] if l.bytes and not l.allocs_at_most]
+        else:
+            sites = [(f, f.self_bytes, f.self_allocs) for f in functions if f.self_bytes and not f.allocs_at_most]
+        sums, all_bytes, all_objects = {}, 0, 0
+        for site, bytes, objects in sorted(sites, key = lambda site: -site[1]):
+            most, in_bytes, in_objects = sums.get(site.function, (site, 0, 0))
+            sums[site.function] = (most, in_bytes + bytes, in_objects + objects)
+            all_bytes, all_objects = all_bytes + bytes, all_objects + objects
 
         # A long run allocates much at any rate, so the least amounts are for each second of computing.
-        seconds = max(1, min(running, charged[0] + charged[1]) if charged else running)
-        found = []
-        for f in functions:
-            if not f.self_allocs or f.allocs_at_most:
-                continue
+        sampled, collecting = run.get_metrics_nth("SAMPLED_TIME", "COLLECTOR_TIME", n) or (0, 0)
+        cpu = sampled or running
+        for site, bytes, objects in sums.values():
             share = max(
-                f.self_bytes / allocated if f.self_bytes >= 50e6 * seconds else 0,
-                f.self_allocs / objects if f.self_allocs >= 1e6 * seconds else 0,
+                bytes / all_bytes if bytes >= 50e6 * max(1, cpu) else 0,
+                objects / all_objects if objects >= 1e6 * max(1, cpu) else 0,
             )
-            if share >= 0.25:
-                found.append((share, f))
-        for share, f in sorted(found, key = lambda item: -item[0])[:3]:
-            timed = max(1, f.calls - f.lost)
+            if share < 0.25 or lines and site.standard:
+                continue
+
+            # With less than half of all, or a rate that the collector takes in its stride, it is only the largest of several.
+            heavy = share >= 0.5 and (bytes >= 200e6 * cpu or objects >= 4e6 * cpu or collecting >= 0.15 * cpu)
             advice(
-                30 + 25 * share,
+                45 + 40 * share if heavy else 25 + 20 * share,
                 "memory",
-                "%s allocates %s in %s" % (f.label, size(f.self_bytes), count(f.self_allocs, "object")),
-                "Reuse buffers, give slices and maps their size at the start, or keep values off the heap. Unselected callees count as its own.",
+                "%s allocates %s%s in %s" % (site.place if lines else site.short, "about " if lines else "", size(bytes), count(objects, "object")),
+                "Reuse buffers, give slices and maps their size at the start, or keep values off the heap.",
                 command("report", log, "-view", "memory"),
-                "That is %s a call, and %s of the bytes and %s of the objects that all calls allocate. The collector made %s." % (
-                    size(f.self_bytes / timed), percent(f.self_bytes / max(1, allocated)), percent(f.self_allocs / objects), count(cycles, "cycle")),
+                "That function has %s of all bytes and %s of all objects. The collector ran %s.%s" % (
+                    percent(bytes / all_bytes), percent(objects / max(1, all_objects)), count(cycles, "time"), run.trail(n, site, "bytes").text),
+                cause = site,
             )

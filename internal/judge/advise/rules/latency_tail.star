@@ -1,34 +1,88 @@
 def rule_latency_tail(run):
-    """A few calls take many times as long as the usual one."""
-    for n, functions, active, mode, log in run.each("n", "FUNCTIONS", "ACTIVE_TIME", "MODE", "LOG"):
-        states = run.get_metrics_nth("RUNNABLE_TIME", "RUNNING_TIME", n)
-        crowded = " Calls waited for a P longer than they ran, which may be the whole cause." if states and states[0] > states[1] else ""
-        found = []
-        for f in functions:
-            if f.outermost < 50 or not f.p99 or f.p99 < max(1e-3, 10 * f.p50) or (f.idle or 0) > 0.5 * f.total:
-                continue
-            slow, slow_calls, slow_time = max(5 * f.p50, f.p99 / 10), 0, 0.0
-            for seconds, calls in f.histogram:
-                if seconds >= slow:
-                    slow_calls += calls
-                    slow_time += seconds * calls
+    """A few requests, or calls of a function, take many times as long as the usual one."""
+    for n, functions, active, log in run.each("n", "FUNCTIONS", "ACTIVE_TIME", "LOG"):
+        paths = (run.get_metrics_nth("PATHS", n) or [[]])[0]
+        whole = 0.0
+        for path in paths:
+            whole += path.total
+        for path in paths:
+            by_path(run, n, path, whole if path.request else active, log)
+        if not paths:
+            by_durations(run, n, functions, active, log)
 
-            # One slow call is more likely a cold start than a tail.
-            if slow_calls > 1 and slow_time >= 0.05 * active:
-                found.append((f, slow, slow_calls, min(slow_time, f.total)))
+def by_path(run, n, path, whole, log):
+    hangs, locks = run.get_metrics_nth("HANGS", "LOCKS", n) or ([], [])
+    if not path.excess or path.calls < 10 or hangs and path.unfinished:
+        return
 
-        # A tail shows in every caller too; the outermost is the one that users wait for.
-        told = []
-        for f, slow, slow_calls, slow_time in sorted(found, key = lambda item: -item[0].total):
-            if len(told) == 3 or any([0.9 * slowest <= f.max and f.max <= slowest for slowest in told]):
-                continue
-            told.append(f.max)
-            advice(
-                min(95, 40 + 40 * slow_time / active),
-                "general",
-                "%s has a long latency tail: p99 is %s, and the median %s" % (f.label, duration(f.p99), duration(f.p50)),
-                "Find what the slow calls do that the usual ones do not: a cache miss, a lock, a retry or a larger input." + crowded,
-                command("report", log, "-root", f.name, "-view", "transactions", "-slowest", 3) if mode == "trace" else run.rerun(n, "-mode", "trace"),
-                "%s of its %s calls take over %s each, and together %s of its time. The slowest takes %s." % (
-                    count(slow_calls), count(f.outermost), duration(slow), percent(slow_time / f.total), duration(f.max)),
-            )
+    # Where other processes took the CPUs, any call may be held up at any point, which says nothing of the program.
+    running, descheduled = run.get_metrics_nth("RUNNING_TIME", "DESCHEDULED_TIME", n) or (0, 0)
+    busy = descheduled > 0.25 * running
+    steps = [s for s in path.excess if s.time > 0 and s.state not in (["descheduled", "runnable", "syscall", "unknown"] if busy else ["descheduled", "unknown"])]
+    extra = 0.0
+    for step in steps:
+        extra += step.time
+
+    # One slow call is more likely a cold start than a tail.
+    lost = extra * path.slow_calls
+    if extra < max(0.02 if busy else 0.002, 4 * path.median, (path.slow - path.median) / 3) or lost < max(0.25 if path.slow_calls == 1 else 0.05, 0.1 * whole):
+        return
+    step = steps[0]
+    cause, improve, why = step.at, "Find what the slow calls do there that the usual ones do not: a cache miss, a retry or a larger input.", ""
+    blamed = blamed_lock(path, locks, lost)
+    if blamed:
+        cause, improve = blamed.at, "Hold that for less time, or give the slow work one of its own."
+        why = " Meanwhile they waited for what was taken at %s." % blamed.at.place
+    elif step.state == "runnable":
+        spots = (run.get_metrics_nth("HOT_SPOTS", n) or [[]])[0]
+        cause, improve = spots[0].at if spots else None, "Let fewer goroutines compute at once, or give the process more CPUs."
+        why = " The CPUs were busiest at %s." % cause.place if cause else ""
+    elif step.state == "gc":
+        lines = [l for l in (run.get_metrics_nth("LINES", n) or [[]])[0] if l.bytes]
+        cause, improve = max(lines, key = lambda l: l.bytes) if lines else None, "Allocate less, or trade memory for time with GOGC."
+        why = " Most bytes are allocated at %s." % cause.place if cause else ""
+    advice(
+        # A function that computes for longer on a larger input is no surprise.
+        55 + 34 * min(1, lost / whole) if path.request or step.state != "running" else 40,
+        "general",
+        "%s of %s %s %s took %s, against the usual %s" % (
+            count(path.slow_calls), count(path.calls), "requests" if path.request else "calls of", path.name, duration(path.slow), duration(path.median)),
+        improve,
+        command("report", log, "-view", "path", "-root", path.name),
+        "%s of the difference was %s.%s%s" % (
+            percent(min(1, step.time / (path.slow - path.median))), step.text, why, " %s had not ended." % count(path.unfinished) if path.unfinished else ""),
+        cause = cause,
+        symptom = True,
+    )
+
+def blamed_lock(path, locks, lost):
+    """Returns the holder of the lock or pool that the slow calls mostly waited for, if there is one."""
+    for lock in locks:
+        places = [waiter.at.place for waiter in lock.waiters]
+        waited = 0.0
+        for waker in path.wakers:
+            waited += waker.time if waker.waited_at in places else 0
+        if lock.holders and waited >= lost / 2:
+            return lock.holders[0]
+    return None
+
+def by_durations(run, n, functions, active, log):
+    """Without a path there is no cause to name, so this is a finding only for requests."""
+    traced, hooks = run.get_run_info_nth("MODE", n)[0] == "trace", run.get_run_info_nth("HOOKS", n)[0]
+    requests = [] if traced else [r for r in (run.get_metrics_nth("REQUESTS", n) or [[]])[0] if not r.test]
+    calls = requests or [f for f in functions if f.total and (f.idle_total or 0) <= 0.5 * f.total]
+    tails = [c for c in calls if c.calls >= 50 and c.p99 and c.p99 >= max(0.005, 10 * c.p50) and c.total - c.calls * c.p50 >= 0.1 * active]
+    if not tails:
+        return
+
+    # A tail shows in every caller too; the outermost is the one that users wait for.
+    worst = max(tails, key = lambda c: c.total)
+    advice(
+        55 if requests and worst.p99 >= 0.05 else 30 if hooks else 45,
+        "general",
+        "%s has a long latency tail: p99 is %s, and the median %s" % (worst.name, duration(worst.p99), duration(worst.p50)),
+        "Find what the slow calls do that the usual ones do not: a cache miss, a lock, a retry or a larger input.",
+        command("report", log, "-root", worst.name, "-view", "transactions", "-slowest", 3) if traced else run.rerun(n, "-mode", "trace"),
+        "The slowest of its %s takes %s." % (count(worst.calls, "call"), duration(worst.max)),
+        cause = None if requests else worst,
+    )

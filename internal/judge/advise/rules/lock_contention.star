@@ -3,20 +3,28 @@ def blame_holders(locks, hangs, active, log):
     for lock in [l for l in locks if l.holders and not (hangs and l.unfinished)][:3]:
         holder, waiter = lock.holders[0], lock.waiters[0]
         slots = lock.kind in ("semaphore", "pool")
-        lost = slots and holder.unreleased_caused > holder.caused / 2 and holder.holds > 2 * holder.unreleased
+
+        # Slots that are merely in use when the log ends have caused no more waiting than any other hold.
+        kept = holder.unreleased_caused / max(holder.caused, 1e-9)
+        lost = slots and kept > max(0.2, 3 * holder.unreleased / max(1, holder.holds))
         if lock.waited < max(0.01, (0.05 if lost else 0.1) * active):
             continue
-        index = min(96, 60 + 50 * lock.waited / max(active, lock.waited))
+
+        # A holder that lost its CPU to other processes says nothing of the program.
+        stalled = 0.0
+        for doing in holder.meanwhile:
+            stalled += doing.time if doing.state in ("descheduled", "runnable") else 0
+        index = (50 if lock.waited >= 0.05 and stalled < holder.held / 2 else 10) + 39 * lock.waited / max(active, lock.waited)
         what = "Lock contention: others waited %s for the lock taken at %s" % (duration(holder.caused), holder.at.place)
         improve = "Hold the lock for less time, above all not during I/O, or give each part of the data a lock of its own."
         if lost:
-            index = 96
+            index = 93
             what = "Others waited %s for a %s, since %s taken at %s never came back" % (
                 duration(lock.waited), lock.kind, count(holder.unreleased, "slot"), holder.at.place)
             improve = "Give the slot back on every way out of that function, after an error or a cancellation too."
         elif slots:
             # Making goroutines wait is what a limit is for.
-            index = min(index, 55)
+            index = min(index, 48)
             what = "Others waited %s for a slot of the %s taken at %s" % (duration(holder.caused), lock.kind, holder.at.place)
             improve = "If the limit is not meant to hold them back, raise it, or give slots back sooner."
         doing = [d for d in holder.meanwhile[:1] if d.time >= holder.held / 5]
@@ -63,12 +71,12 @@ def rule_lock_contention(run):
         callers = [e for e in edges if worst.system and e.callee == worst.name and e.caller]
         place = max(callers, key = lambda e: e.total).caller if callers else worst.name
         advice(
-            min(95, 45 + 50 * waited / active),
+            45 + 44 * min(1, waited / active),
             "system",
             "Lock contention: calls waited %s for a mutex, mostly in %s" % (duration(waited), place),
             "Hold the lock for less time, above all not during I/O, or give each part of the data a lock of its own.",
             command("report", log, "-view", "system" if worst.system else "states"),
             "That is %s of the traced time%s, summed over goroutines. %s waited for %s, in %s." % (
                 percent(waited / active), " outside idle loops" if hooks else "", worst.name, duration(seconds), count(worst.calls - worst.lost, "call")),
-            cause = locks[0].waiters[0].at if locks else None,
+            cause = locks[0].waiters[0].at if locks else ([f for f in functions if f.name == place] + [None])[0],
         )

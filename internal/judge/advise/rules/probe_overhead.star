@@ -20,9 +20,9 @@ def rule_probe_overhead(run):
             continue
         worst = tiny[0]
         advice(
-            min(95, 35 + 100 * added / (1 + added)),
+            35 + 14 * added / (1 + added),
             "general",
-            "Probes dominate %s%s" % ([f.label for f in functions if f.name == worst.name][0], " and %d more" % (len(tiny) - 1) if len(tiny) > 1 else ""),
+            "Probes dominate %s%s" % ([f.short for f in functions if f.name == worst.name][0], " and %d more" % (len(tiny) - 1) if len(tiny) > 1 else ""),
             "Leave such functions out of the selector, so that their time counts as their callers' own, or let -budget 10% turn their probes down.",
             command("tune", log, *[word for path in selectors for word in ("-select", path)]),
             "It has %s to the program's time in a full trace.%s%s" % (

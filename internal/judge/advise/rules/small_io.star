@@ -10,13 +10,15 @@ def rule_small_io(run):
             if not transfers_data(f) or f.calls - f.lost < 1000 or not f.p50 or f.p50 > 50e-6 or f.total < 0.1 * active:
                 continue
             callers = [e for e in edges if e.callee == f.name and e.caller]
-            source = ", most of them from " + max(callers, key = lambda e: e.calls).caller if callers else ""
+            caller = max(callers, key = lambda e: e.calls).caller if callers else None
+            source = ", most of them from " + caller if caller else ""
             advice(
-                min(95, 45 + 50 * f.total / active),
+                45 + 44 * min(1, f.total / active),
                 "io",
                 "Many small I/O calls: %s calls of %s%s" % (count(f.calls - f.lost), f.name, source),
                 "Put a bufio.Reader or bufio.Writer in between, or move more data in each call. Then count the calls again.",
                 run.rerun(n, "-mode", "count"),
                 "The median call takes %s. Together they take %s, or %s of the time in calls that are not idle." % (
                     duration(f.p50), duration(f.total), percent(f.total / active)),
+                cause = ([c for c in functions if c.name == caller] + [None])[0],
             )

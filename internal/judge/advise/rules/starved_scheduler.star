@@ -1,24 +1,29 @@
 def rule_starved_scheduler(run):
     """Goroutines that are ready wait for a P for longer than they run."""
-    for n, runnable, running, active, functions, elapsed, procs, log in run.each(
-            "n", "RUNNABLE_TIME", "RUNNING_TIME", "ACTIVE_TIME", "FUNCTIONS", "REAL_TIME", "GOMAXPROCS", "LOG"):
+    for n, runnable, running, active, functions, procs, log in run.each("n", "RUNNABLE_TIME", "RUNNING_TIME", "ACTIVE_TIME", "FUNCTIONS", "GOMAXPROCS", "LOG"):
         descheduled = (run.get_metrics_nth("DESCHEDULED_TIME", n) or [0])[0]
         if runnable < max(0.02, running + descheduled, 0.2 * active):
             continue
-        worst = max([f for f in functions if f.states], key = lambda f: f.states["runnable"])
-        evidence = "These are sums over goroutines, and %s waited longest, for %s. GOMAXPROCS was %d at the start." % (worst.name, duration(worst.states["runnable"]), procs)
-        remedy = "If single calls must be quick, let fewer goroutines compute at once, or give the process more CPUs. For a batch, the queue alone does no harm."
-        charged = run.get_run_info_nth("USER_TIME", "SYSTEM_TIME", "ENDED", n)
-        if charged and charged[2]:
-            cpu = charged[0] + charged[1]
-            evidence += " The process got %s of CPU time in a run of %s." % (duration(cpu), duration(elapsed))
-            if running > 1.25 * cpu + 0.01 or descheduled > 0.25 * running + 0.01:
-                remedy = "Other processes, or a CPU quota, held this one back: measure again where it has its CPUs to itself."
+        measured = [f for f in functions if f.states]
+        spots, cpu = run.get_metrics_nth("HOT_SPOTS", "SAMPLED_TIME", n) or ([], 0)
+        hog = spots[0].at if spots else max(measured, key = lambda f: f.cpu)
+
+        # Workers that queue behind each other lose nothing. It harms those who sleep or wait, and then have little to do.
+        victims = [f for f in measured if f.states["runnable"] >= max(0.1, 0.2 * f.self, 50 * f.cpu) and f.self - f.states["runnable"] >= 10 * f.cpu and f.cpu < 0.02 * running]
+        victims = [f for f in victims if f.states["sleep"] + f.states["network"] + f.states["channel"] >= 0.02 * f.self]
+        worst = max(victims or measured, key = lambda f: f.states["runnable"])
+        charged = run.get_run_info_nth("USER_TIME", "SYSTEM_TIME", n)
+        crowded_out = descheduled > 0.25 * running + 0.01 or charged and running > 1.25 * (charged[0] + charged[1]) + 0.01
+        remedy = "Let fewer goroutines compute at once, or give the process more CPUs." if victims else "For a batch, the queue alone does no harm. If single calls must be quick, let fewer goroutines compute at once."
+        if crowded_out:
+            remedy += " Other processes, or a CPU quota, held this one back too: measure again where it has its CPUs to itself."
         advice(
-            30 + 35 * runnable / (runnable + running),
+            (55 if victims and running >= 0.2 and (spots or not cpu) else 15) + 30 * runnable / (runnable + running + descheduled),
             "cpu",
-            "The scheduler is starved: calls that were ready waited %s for a P, and ran for %s" % (duration(runnable), duration(running)),
+            "Goroutines are starved of CPU: %s was ready to run for %s, and ran for %s" % (worst.short, duration(worst.states["runnable"]), duration(worst.cpu)) if victims else
+            "More goroutines compute than there are CPUs: they queued for %s, and ran for %s" % (duration(runnable), duration(running)),
             remedy,
             command("report", log, "-view", "states"),
-            evidence,
+            "These are sums over goroutines, and GOMAXPROCS was %d. The CPUs were busiest in %s." % (procs, hog.place if spots else hog.short),
+            cause = hog,
         )

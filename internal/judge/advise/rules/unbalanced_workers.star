@@ -1,6 +1,6 @@
 def rule_unbalanced_workers(run):
     """One of the goroutines from a go statement computes for far longer than the rest."""
-    for _, goroutines, elapsed, lost, procs, log in run.each("RUNNING_TIME", "GOROUTINES", "REAL_TIME", "LOST_CALLS", "GOMAXPROCS", "LOG"):
+    for n, running, functions, elapsed, lost, procs, log in run.each("n", "RUNNING_TIME", "FUNCTIONS", "REAL_TIME", "LOST_CALLS", "GOMAXPROCS", "LOG"):
         if lost:
             run.skip("some calls have no events")
             continue
@@ -9,8 +9,14 @@ def rule_unbalanced_workers(run):
         if procs == 1:
             continue
 
-        # There may be millions of goroutines, so only those that work for long are remembered.
+        # Telling goroutines apart takes another pass, so there must first be long calls, of which some are shorter or wait.
         least = max(0.01, 0.25 * elapsed)
+        uneven = [f for f in functions if 1 < f.calls and f.calls <= 10000 and (f.max or 0) >= least and f.states]
+        if running < least or not [f for f in uneven if f.max > 1.5 * f.total / f.calls or f.states["channel"] + f.states["sync"] >= f.total / 4]:
+            continue
+        goroutines = run.get_metrics_nth("GOROUTINES", n)[0]
+
+        # There may be millions of goroutines, so only those that work for long are remembered.
         busiest_of = {}
         for g in goroutines:
             pool = (g.cpu or 0) >= least and pool_of(g)
@@ -40,13 +46,14 @@ def rule_unbalanced_workers(run):
         for busiest, first, others, rest, job in sorted(found, key = lambda item: (-item[0].cpu, item[0].id))[:3]:
             even = (busiest.cpu + rest) / (others + 1)
             advice(
-                min(95, 35 + 60 * (busiest.cpu - even) / elapsed),
+                (35 if busiest.cpu >= 0.1 else 0) + 49 * min(1, (busiest.cpu - even) / elapsed),
                 "cpu",
                 "The %s workers that run %s are unbalanced" % (count(others + 1), job),
                 "Split the work into smaller pieces, and let each worker take the next from a shared queue.",
                 command("report", log, "-goroutine", "%d,%d" % (busiest.id, first), "-view", "functions"),
                 "Goroutine %d runs for %s, and the others for %s on average, waits aside. An even share is %s." % (
                     busiest.id, duration(busiest.cpu), duration(rest / others), duration(even)),
+                cause = [f for f in functions if f.name == job][0],
             )
 
 def pool_of(g):

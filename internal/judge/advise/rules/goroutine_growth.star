@@ -1,0 +1,27 @@
+def rule_goroutine_growth(run):
+    """Goroutines keep being started and do not end, though a timer or a peer may still wake them."""
+    for crowds, hangs, elapsed, log in run.each("CROWDS", "HANGS", "REAL_TIME", "LOG"):
+        # A pool starts at once, and the goroutines that are merely busy started a moment ago.
+        growing = [c for c in crowds if c.starts and steady(c.starts) and c.starts[-1] - c.starts[0] >= 0.15 * elapsed and c.starts[0] < elapsed / 2]
+        if not growing:
+            continue
+
+        # One leak may leave several goroutines each time, so the one nearest to the user's code stands for them.
+        crowd = max(growing, key = lambda c: (not c.standard, c.state != "network", c.goroutines))
+        leaks = [h for h in hangs if h.goroutines >= crowd.goroutines / 2]
+        advice(
+            # Peers may keep connections open for as long as they like.
+            55 if crowd.state == "network" else 92,
+            "general",
+            "Goroutines pile up: %s wait at %s, and have not ended" % (count(crowd.goroutines), crowd.at.place),
+            "Stop each when its work is over: call the Close, Stop or cancel that belongs to what started it.",
+            command("report", log, "-view", "open"),
+            "Most were started between %s and %s, in a run of %s%s. Their stacks take %s." % (
+                duration(crowd.starts[0]), duration(crowd.starts[-1]), duration(elapsed), ", by " + crowd.origin if crowd.origin else "", size(crowd.stack_bytes)),
+            cause = leaks[0].cause if leaks else crowd.at,
+            symptom = bool(leaks),
+        )
+
+def steady(starts):
+    """Two pools that start at different times leave one long gap."""
+    return max([b - a for a, b in zip(starts, starts[1:])]) < 0.75 * (starts[-1] - starts[0])
