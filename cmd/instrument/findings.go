@@ -7,11 +7,11 @@ import (
 	"sync/atomic"
 
 	"github.com/instrument/instrument/cmd/instrument/internal/cli"
-	"github.com/instrument/instrument/cmd/instrument/internal/server"
 	"github.com/instrument/instrument/internal/analysis/engine"
 	"github.com/instrument/instrument/internal/analysis/model"
 	"github.com/instrument/instrument/internal/judge/advise"
 	"github.com/instrument/instrument/internal/read/trace"
+	"github.com/instrument/instrument/internal/sourcesums"
 	"github.com/instrument/instrument/internal/textfile"
 )
 
@@ -80,7 +80,11 @@ func (rules *ruleFlags) status() error {
 	return nil
 }
 
-func sourceOf(ctx context.Context, _ *trace.Process, file string) []byte {
-	text, _ := server.Source(ctx, file)
-	return text
+// sourceOf leaves out a file that has changed since the build, whose lines would be other ones.
+func sourceOf(ctx context.Context, process *trace.Process, name string) []byte {
+	file, err := findSource(ctx, process.Path, name)
+	if known, same := sourcesums.Sums(process.Build.Sources).Check(name, file); err != nil || known && !same {
+		return nil
+	}
+	return file.Text
 }

@@ -73,6 +73,7 @@ func (f *viewFlags) run(ctx context.Context, call *cli.Call) (err error) {
 	}
 	if f.options.Band != 0 {
 		f.options.Views = []string{"path"} // which answers for that band, and so opens first
+	}
 	if err := f.rules.load(call); err != nil {
 		return err
 	}
@@ -84,7 +85,7 @@ func (f *viewFlags) run(ctx context.Context, call *cli.Call) (err error) {
 	debug.SetGCPercent(25) // most of the heap is the survey, which stays, and is quick to mark
 	viewer, err := html.NewViewer(html.ViewerOptions{
 		Open:   func(quickly bool) (*engine.Analysis, error) { return f.analyze(call, quickly) },
-		Page: f.rules.pageOptions,
+		Page:   f.rules.pageOptions,
 		Source: findSource,
 	})
 	if err != nil {

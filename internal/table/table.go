@@ -7,6 +7,7 @@ package table
 
 // A Document is a whole report.
 type Document struct {
+	Lead     string // sentences that answer the first question, before all else
 	Title    string
 	Facts    []Fact   // about the whole: the program, its elapsed time, and so on
 	Warnings []string // sentences that say what is lost or doubtful
@@ -114,6 +115,7 @@ type Cell struct {
 	Int   int64
 	Float float64
 	Valid bool
+	Noise bool // of a Change: it may be chance, so it is not to be coloured
 }
 
 // String returns a cell of kind Text or Name.

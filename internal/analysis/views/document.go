@@ -42,6 +42,7 @@ type presenter struct {
 	report   *model.Report
 	sums     *totals.Sums
 	groups   []*totals.GoroutineGroup // like ones merged, if capped
+	brief    bool                     // it is the default report of many goroutines
 	sections int                      // how many groups get a section
 	owner    string                   // of every site, if the document says so once
 	claimed  []string                 // notes of the report that stand beside a table

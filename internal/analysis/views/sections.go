@@ -18,6 +18,11 @@ import (
 const (
 	maxUngrouped = 12 // with more than this in all, like goroutines group
 	maxSections  = 20
+
+	// These hold in a brief report.
+	briefSections  = 4
+	briefCallRows  = 6
+	briefTotalRows = 10
 )
 
 // addGoroutines gives each group a section, as far as the caps allow.
@@ -32,6 +37,13 @@ func (p *presenter) addGoroutines(doc *table.Document) {
 	}
 	if !p.hasSections() {
 		return
+	}
+	var goroutines int
+	for _, g := range p.groups {
+		goroutines += g.Count
+	}
+	if p.brief = p.capped && goroutines > maxUngrouped && slices.Equal(p.options.Views, Defaults()); p.brief {
+		doc.Notes = append(doc.Notes, "With so many goroutines their sections are brief; -view calls,functions shows more of each.")
 	}
 	groups, omitted := p.chooseGroups()
 	if omitted > 0 && p.capped {
@@ -69,10 +81,14 @@ func (p *presenter) chooseGroups() (chosen []*totals.GoroutineGroup, omitted int
 			chosen = append(chosen, g)
 		}
 	}
-	if !p.capped || len(chosen) <= maxSections {
+	most := maxSections
+	if p.brief {
+		most = briefSections
+	}
+	if !p.capped || len(chosen) <= most {
 		return chosen, omitted
 	}
-	rest := p.byTraced(chosen)[maxSections:]
+	rest := p.byTraced(chosen)[most:]
 	dropped := map[*totals.GoroutineGroup]bool{}
 	for _, g := range rest {
 		dropped[g], omitted = true, omitted+g.Count

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/instrument/instrument/internal/analysis/model"
-	"github.com/instrument/instrument/internal/analysis/names"
 	"github.com/instrument/instrument/internal/analysis/summary"
 	"github.com/instrument/instrument/internal/table"
 )
@@ -80,10 +79,19 @@ func (p *presenter) sampledCPUTable() *table.Table {
 		descending(rows, sampledCPU), lineColumn("cpu", table.Duration, sampledCPU), whole,
 		column[model.Line]{"calls", table.Count, func(l *model.Line) table.Cell { return calls[l.Function] }},
 		column[model.Line]{"hottest", table.Share, func(l *model.Line) table.Cell { return table.Ratio(hottest[l.Function], whole) }})
-	if t.Notes = append(t.Notes, p.cpuNotes()...); !p.hasWaitsByLine() || p.report.Profile.HeldUp() == 0 { // or the next table says it
+	if t.Notes = append(t.Notes, p.briefCPUNotes()...); !p.hasWaitsByLine() || p.report.Profile.HeldUp() == 0 { // or the next table says it
 		t.Notes = append(t.Notes, p.coverageNotes()...)
 	}
 	return t
+}
+
+// briefCPUNotes say what cpuNotes do, as far as it changes how the shares are to be read.
+func (p *presenter) briefCPUNotes() (notes []string) {
+	whole := p.report.Profile
+	if all := programCPU(whole); whole.RuntimeCPU+whole.UnsampledCPU.Value > all/4 || p.report.Samples.Lost > 0 {
+		return p.cpuNotes()
+	}
+	return p.marginNote()
 }
 
 // tooFewSamples explains a CPU table that is of the selected functions alone.
@@ -95,17 +103,13 @@ func (p *presenter) tooFewSamples() []string {
 	return []string{fmt.Sprintf("These are the probes' figures: with %s, there are too few to rank lines by.", table.Plural(whole.Samples, "CPU sample"))}
 }
 
-func stateColumn() column[model.Line] {
-	return column[model.Line]{"state", table.Text, func(l *model.Line) table.Cell { return mainStates(l.States.Time) }}
-}
-
 func (p *presenter) waitLinesTable() *table.Table {
 	waited, whole := func(l *model.Line) int64 { return l.HeldUp() }, p.report.Profile.HeldUp()
 	rows := p.linesBy(waited)
 	if len(rows) == 0 {
 		return remark("where calls waited", "No call was held up.")[0]
 	}
-	t := p.leadingLines("where calls waited: "+table.FormatDuration(whole)+", summed over goroutines", "line", summaryFunctions,
+	t := p.leadingLines("where calls waited: "+table.FormatDuration(whole)+", summed over goroutines", "line", summaryWaits,
 		rows, lineColumn("waited", table.Duration, waited), whole, lineColumn("waits", table.Count, func(l *model.Line) int64 { return l.Waits }),
 		column[model.Line]{"state", table.Text, func(l *model.Line) table.Cell {
 			held, _ := splitIdle(&model.Usage{States: l.States, Idle: l.Idle})
@@ -113,21 +117,6 @@ func (p *presenter) waitLinesTable() *table.Table {
 		}})
 	t.Notes = append(t.Notes, p.coverageNotes()...)
 	return t
-}
-
-func (p *presenter) idleLinesTable(title string) *table.Table {
-	// The standard library's own goroutines are always waiting for work, and that tells nothing of the program.
-	idle := func(l *model.Line) int64 {
-		if l.Standard {
-			return 0
-		}
-		return l.Idle
-	}
-	rows, whole := p.linesBy(idle), int64(0)
-	for i := range rows {
-		whole += rows[i].Idle
-	}
-	return p.leadingLines(title, "line", summaryIdle, rows, lineColumn("idle", table.Duration, idle), whole, stateColumn())
 }
 
 func (p *presenter) sampledBytesTable() *table.Table {
@@ -151,13 +140,10 @@ func (p *presenter) sampledBytesTable() *table.Table {
 }
 
 func (p *presenter) memoryNotes() (notes []string) {
-	if p.hasEnoughBytes() && len(p.report.Profile.Heaps) > 0 {
-		notes = p.heapNotes()
+	if whole := p.report.Profile; p.hasEnoughBytes() && len(whole.Heaps) > 0 {
+		notes = []string{fmt.Sprintf("About %s was alive at the last collection; -view memory has more.", table.FormatBytes(whole.Live.Value))}
 	}
-	if p.hasEnoughBytes() {
-		notes = append(notes, p.accountedNote()...)
-	}
-	return slices.Concat(notes, p.collectorNote(), p.doubtNote())
+	return append(notes, p.doubtNote()...)
 }
 
 // probesSee reports whether nearly all of a figure is at the lines of functions that were timed throughout.
@@ -187,33 +173,6 @@ func (p *presenter) mostBytesColumn() column[model.Function] {
 	return column[model.Function]{"most at", table.Text, func(f *model.Function) table.Cell { return lines[f.Name] }}
 }
 
-// sampledPackages returns nil if all lines are of one package, which other views have said.
-func (p *presenter) sampledPackages() *table.Table {
-	type row struct {
-		name string
-		model.Costs
-	}
-	var rows []row
-	index := map[string]int{}
-	for _, l := range p.sums.Rows.Lines {
-		name := names.Package(l.Function)
-		if l.CPU.Value+l.HeldUp() == 0 {
-			continue
-		} else if _, ok := index[name]; !ok {
-			index[name], rows = len(rows), append(rows, row{name: name})
-		}
-		rows[index[name]].Add(&l.Costs)
-	}
-	if len(rows) < 2 && len(p.views) > 1 {
-		return nil
-	}
-	return firstRows(p, "by package", "package", summaryPackages, descending(rows, func(r *row) int64 { return r.CPU.Value }),
-		column[row]{"cpu", table.Duration, func(r *row) table.Cell { return r.CPU.Cell() }},
-		column[row]{"share", table.Share, func(r *row) table.Cell { return table.Ratio(r.CPU.Value, programCPU(p.report.Profile)) }},
-		column[row]{"waited", table.Duration, func(r *row) table.Cell { return table.Cell{Int: r.HeldUp(), Valid: r.Wait.Measured} }},
-		column[row]{"package", table.Name, func(r *row) table.Cell { return table.String(r.name) }})
-}
-
 // summaryOfLines is for logs in which no selected call has states.
 func (p *presenter) summaryOfLines() (tables []*table.Table) {
 	if p.hasEnoughSamples() {
@@ -226,5 +185,5 @@ func (p *presenter) summaryOfLines() (tables []*table.Table) {
 	if p.hasEnoughBytes() {
 		tables = append(tables, p.sampledBytesTable())
 	}
-	return slices.DeleteFunc(tables, func(t *table.Table) bool { return t.Len() == 0 })
+	return inParagraphs(slices.DeleteFunc(tables, func(t *table.Table) bool { return t.Len() == 0 }))
 }

@@ -87,6 +87,9 @@ func (p *presenter) listsWell(g *totals.GoroutineGroup) bool {
 		return false
 	}
 	rows := len(g.Listing.Rows)
+	if p.brief && !p.options.Exits {
+		return rows <= briefCallRows
+	}
 	return p.options.Exits || rows <= shortListing || rows <= 2*(g.Tree.Made+len(g.Listing.Texts)) && rows*p.sections <= 2*callRowBudget
 }
 
@@ -140,6 +143,9 @@ func bracket(marks ...mark) string {
 
 func (p *presenter) foldedCalls(tree *totals.PathTree) []*table.Table {
 	budget := min(max(callRowBudget/max(p.sections, 1), minFoldedRows), maxFoldedRows)
+	if p.brief {
+		budget = briefCallRows
+	}
 	chosen := heaviest(tree, budget)
 	lines := p.foldedLines(nil, &tree.Root, chosen)
 	if len(lines) == 0 {

@@ -26,7 +26,7 @@ func ownersView() view { return view{name: "owners", stable: true, totals: owner
 
 func goroutineFunctionsTables(p *presenter, g *totals.GoroutineGroup) []*table.Table {
 	// The only goroutine's table would repeat the totals.
-	if p.layout.Fold && p.sections == 1 && len(p.Sources) == 1 && g.Source.LostCalls == 0 {
+	if p.brief && g.Tree != nil || p.layout.Fold && p.sections == 1 && len(p.Sources) == 1 && g.Source.LostCalls == 0 {
 		return nil
 	}
 	functions := p.sums.Functions(g)
@@ -42,7 +42,11 @@ func functionsTables(p *presenter) []*table.Table {
 	if len(functions) == 0 {
 		return p.nothing("functions")
 	}
-	t := p.functionTable(functions, p.report.Traced.Value, maxTotalRows)
+	rows := maxTotalRows
+	if p.brief {
+		rows = briefTotalRows
+	}
+	t := p.functionTable(functions, p.report.Traced.Value, rows)
 	var short, unfinished, partial bool
 	for _, f := range p.idleLast(functions)[:t.Len()] {
 		short, unfinished, partial = short || f.TooShort, unfinished || f.Unfinished.Value > 0, partial || f.Partial > 0

@@ -121,16 +121,21 @@ func (p *presenter) cpuNotes() (notes []string) {
 	if len(parts) > 0 {
 		notes = append(notes, "CPU time at no line: "+strings.Join(parts, ", ")+".")
 	}
-	if n := whole.Samples; n == 0 {
-		notes = append(notes, "No CPU sample fell on a line.")
-	} else if n < fewSamples {
-		// Two standard errors, at a share of one half.
-		notes = append(notes, fmt.Sprintf("With only %s, a share may be off by %.0f points.", table.Plural(n, "CPU sample"), 100/math.Sqrt(float64(n))))
-	}
+	notes = append(notes, p.marginNote()...)
 	if lost := p.report.Samples.Lost; lost > 0 {
 		notes = append(notes, fmt.Sprintf("The profiler lost %s.", table.Plural(lost, "sample")))
 	}
 	return notes
+}
+
+func (p *presenter) marginNote() []string {
+	if n := p.report.Profile.Samples; n == 0 {
+		return []string{"No CPU sample fell on a line."}
+	} else if n < fewSamples {
+		// Two standard errors, at a share of one half.
+		return []string{fmt.Sprintf("With only %s, a share may be off by %.0f points.", table.Plural(n, "CPU sample"), 100/math.Sqrt(float64(n)))}
+	}
+	return nil
 }
 
 // coverageNotes say which part of the run the lines are of, if not of all.

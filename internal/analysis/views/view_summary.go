@@ -3,7 +3,10 @@ package views
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"path"
 	"slices"
+	"strings"
 
 	"github.com/instrument/instrument/internal/analysis/calls"
 	"github.com/instrument/instrument/internal/analysis/model"
@@ -14,9 +17,9 @@ import (
 
 // The summary is meant to fit on a screen.
 const (
-	summaryFunctions = 8
-	summaryPackages  = 5
-	summaryIdle      = 4
+	summaryFunctions = 5
+	summaryWaits     = 3
+	summaryPackages  = 3
 	summaryShare     = 1000 // rows with less than one part in so many of their table's whole are left out
 )
 
@@ -37,17 +40,22 @@ func summaryTables(p *presenter) []*table.Table {
 	if !whole.States.Measured {
 		return append(p.summaryOfLines(), p.summaryWithoutStates()...)
 	}
-	cpu, waits, idle := p.cpuTable(whole), p.waitTable(whole), p.idleTable(whole)
-	cpu.Notes = append(cpu.Notes, p.claimNotes(summary.HookNotes(p.report))...)
+	cpu, waits := p.cpuTable(whole), p.waitTable(whole)
+	cpu.Notes = slices.Concat(cpu.Notes, p.packageNote(whole), p.claimNotes(summary.HookNotes(p.report)))
+	waits.Notes = append(waits.Notes, p.idleNote(whole)...)
 	tables := []*table.Table{cpu, waits}
-	if packages := p.packageSummary(whole); packages != nil {
-		tables = append(tables, packages)
-	}
 	if memory := p.memorySummary(whole); memory != nil {
 		tables = append(tables, memory)
 	}
-	if idle.Len() > 0 {
-		tables = append(tables, idle)
+	return inParagraphs(tables)
+}
+
+// inParagraphs joins the notes of each table, which then take fewer lines.
+func inParagraphs(tables []*table.Table) []*table.Table {
+	for _, t := range tables {
+		if len(t.Notes) > 1 {
+			t.Notes = []string{strings.Join(t.Notes, " ")}
+		}
 	}
 	return tables
 }
@@ -113,7 +121,7 @@ func (p *presenter) waitTable(whole *model.Usage) *table.Table {
 		return remark("where calls waited", "No call was held up.")[0]
 	}
 	title := "where calls waited: " + table.FormatDuration(heldUp(whole)) + ", summed over goroutines"
-	t := p.leaders(title, summaryFunctions, usageColumn("waited", table.Duration, heldUp), heldUp(whole), perCallColumn(heldUp),
+	t := p.leaders(title, summaryWaits, usageColumn("waited", table.Duration, heldUp), heldUp(whole), perCallColumn(heldUp),
 		column[model.Function]{"state", table.Text, func(f *model.Function) table.Cell { held, _ := splitIdle(&f.Usage); return mainStates(held) }})
 	if held, _ := splitIdle(whole); held[model.Network]+held[model.Channel]+held[model.Sync] > heldUp(whole)/2 && len(p.Roots) == 0 && p.Traced() {
 		t.Notes = append(t.Notes, "Short calls that wait for the next request or job may count here too; -root NAME keeps only what is inside NAME.")
@@ -121,18 +129,28 @@ func (p *presenter) waitTable(whole *model.Usage) *table.Table {
 	return t
 }
 
-func (p *presenter) idleTable(whole *model.Usage) *table.Table {
-	const title = "idle: waits for work"
-	t := p.leaders(title, summaryIdle,
-		usageColumn("idle", table.Duration, func(u *model.Usage) int64 { return u.Idle }), whole.Idle,
-		column[model.Function]{"state", table.Text, func(f *model.Function) table.Cell { _, idle := splitIdle(&f.Usage); return mainStates(idle) }})
+// idleNote says what the table of waits leaves out, and where most of that is.
+func (p *presenter) idleNote(whole *model.Usage) []string {
+	var idle int64
+	var where string
 	if p.hasWaitsByLine() {
-		t = p.idleLinesTable(title)
+		for _, l := range p.linesBy(func(l *model.Line) int64 { return l.Idle }) {
+			// The standard library's own goroutines are always waiting for work, and that tells nothing of the program.
+			if !l.Standard {
+				idle, where = idle+l.Idle, cmp.Or(where, l.String())
+			}
+		}
+	} else {
+		idle, where = whole.Idle, descending(p.sums.Rows.Functions, func(f *model.Function) int64 { return f.Idle })[0].Short
 	}
+	if idle == 0 {
+		return nil
+	}
+	notes := []string{fmt.Sprintf("Left out is %s of idle waiting for work, most of all in %s.", table.FormatDuration(idle), where)}
 	if slices.ContainsFunc(p.report.Open, func(o model.OpenStack) bool { return !p.Processes[o.Process].Ended }) {
-		t.Notes = append(t.Notes, "A hang looks the same; -view open says what each goroutine waits on.")
+		notes = append(notes, "A hang may look the same; -view open says what each goroutine waits on.")
 	}
-	return t
+	return notes
 }
 
 // memorySummary returns nil if nothing was allocated.
@@ -159,20 +177,28 @@ func (p *presenter) memorySummary(whole *model.Usage) *table.Table {
 	return t
 }
 
-// packageSummary returns nil if there is one package, which other views have said.
-func (p *presenter) packageSummary(whole *model.Usage) *table.Table {
+// packageNote gives the packages with the most CPU time, if there are several.
+func (p *presenter) packageNote(whole *model.Usage) []string {
+	cpu, all := map[string]int64{}, whole.CPU().Value
 	if p.hasEnoughSamples() {
-		return p.sampledPackages()
-	} else if len(p.sums.Rows.Packages) < 2 && len(p.views) > 1 {
+		all = programCPU(p.report.Profile)
+		for _, l := range p.sums.Rows.Lines {
+			cpu[path.Dir(l.File)] += l.CPU.Value
+		}
+	} else {
+		for _, g := range p.sums.Rows.Packages {
+			cpu[g.Package] += g.CPU().Value
+		}
+	}
+	maps.DeleteFunc(cpu, func(_ string, time int64) bool { return time <= all/100 })
+	if len(cpu) < 2 {
 		return nil
 	}
-	rows := descending(p.sums.Rows.Packages, func(g *model.Group) int64 { return g.CPU().Value })
-	return firstRows(p, "by package", "package", summaryPackages, rows,
-		column[model.Group]{model.RunningName(p.Processes), table.Duration, func(g *model.Group) table.Cell { return g.CPU().Cell() }},
-		column[model.Group]{"share", table.Share, func(g *model.Group) table.Cell { return table.Ratio(g.CPU().Value, whole.CPU().Value) }},
-		column[model.Group]{"calls", table.Count, func(g *model.Group) table.Cell { return g.Calls.Cell() }},
-		column[model.Group]{"waited", table.Duration, func(g *model.Group) table.Cell { return table.Int(heldUp(&g.Usage)) }},
-		packageColumn())
+	var parts []string
+	for _, name := range model.First(summaryPackages, descending(slices.Sorted(maps.Keys(cpu)), func(name *string) int64 { return cpu[*name] })) {
+		parts = append(parts, fmt.Sprintf("%s %.0f%%", name, 100*float64(cpu[name])/float64(all)))
+	}
+	return []string{"By package: " + strings.Join(parts, ", ") + "."}
 }
 
 // summaryWithoutStates ranks by self time, or else by calls. Beside other views it would only repeat them.
@@ -196,7 +222,7 @@ func (p *presenter) summaryWithoutStates() []*table.Table {
 	functions := slices.DeleteFunc(descending(p.sums.Rows.Functions, func(f *model.Function) int64 { return weight(&f.Figures) }),
 		func(f model.Function) bool { return f.Calls.Value == 0 })
 	const calls, self = 0, 2 // among figureColumns
-	byPackage := firstRows(p, "", "package", summaryPackages, descending(p.sums.Rows.Packages, func(g *model.Group) int64 { return weight(&g.Figures) }),
+	byPackage := firstRows(p, "", "package", summaryFunctions, descending(p.sums.Rows.Packages, func(g *model.Group) int64 { return weight(&g.Figures) }),
 		append(figureColumns(p, 0, func(g *model.Group) *model.Figures { return &g.Figures })[calls:self+1], packageColumn())...)
 	byFunction := firstRows(p, "", "function", maxGoroutineRows, functions,
 		append(figureColumns(p, 0, func(f *model.Function) *model.Figures { return &f.Figures })[calls:self+1], p.summaryNameColumn())...)

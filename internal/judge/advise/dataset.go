@@ -3,6 +3,7 @@ package advise
 import (
 	"cmp"
 	"context"
+	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -13,7 +14,6 @@ import (
 	"github.com/instrument/instrument/internal/analysis/engine"
 	"github.com/instrument/instrument/internal/analysis/locks"
 	"github.com/instrument/instrument/internal/analysis/model"
-	"github.com/instrument/instrument/internal/analysis/names"
 	"github.com/instrument/instrument/internal/analysis/stuck"
 	"github.com/instrument/instrument/internal/analysis/summary"
 	"github.com/instrument/instrument/internal/analysis/totals"
@@ -37,12 +37,12 @@ type dataset struct {
 	ctx context.Context // of those passes
 	err error           // the first of theirs
 
-	goroutines  goroutineTable
-	tail        func() []model.CriticalPath   // see followTail
-	loops       func() map[string]model.Place // see findLoops
-	blocked     map[string]int64              // see mayHaveWaited
-	averages    map[string]int64              // of the selected functions' calls
-	ownPackages map[string]bool
+	goroutines goroutineTable
+	tail       func() []model.CriticalPath   // see followTail
+	loops      func() map[string]model.Place // see findLoops
+	blocked    map[string]int64              // see mayHaveWaited
+	averages   map[string]int64              // of the selected functions' calls
+	ownFolders map[string]bool               // see isOwn
 }
 
 func readDataset(ctx context.Context, log *logs.Set, options Options) (_ *dataset, err error) {
@@ -59,14 +59,23 @@ func readDataset(ctx context.Context, log *logs.Set, options Options) (_ *datase
 	}
 	d := &dataset{
 		log: log.All()[0], sel: sel, source: sel.Sources[0], report: made.Report, process: &made.Report.Processes[0],
-		values: map[string]starlark.Value{}, averages: map[string]int64{}, ownPackages: map[string]bool{"main": true},
+		values: map[string]starlark.Value{}, averages: map[string]int64{}, ownFolders: map[string]bool{},
 	}
 	d.tail, d.loops = sync.OnceValue(d.followTail), sync.OnceValue(d.findLoops)
 	for _, f := range d.report.Functions {
 		d.averages[f.Name] = f.Avg.Value
 	}
 	for _, site := range sel.Sites {
-		d.ownPackages[site.Package] = d.ownPackages[site.Package] || !site.System && site.Package != ""
+		if !site.System && !site.Request && site.File != "" {
+			d.ownFolders[path.Dir(site.File)] = true
+		}
+	}
+	for _, stack := range d.stacks() {
+		for _, frame := range stack.Frames {
+			if frame.Function == "main.main" || strings.HasSuffix(frame.Portable, "_test.go") {
+				d.ownFolders[path.Dir(frame.Portable)] = true
+			}
+		}
 	}
 	return d, nil
 }
@@ -79,10 +88,9 @@ func (d *dataset) succeeds(err error) bool {
 	return err == nil
 }
 
-// isOwn reports whether a function is in package main, or in one with probes: the code that the user works on.
-func (d *dataset) isOwn(function string) bool {
-	return d.ownPackages[strings.TrimSuffix(names.Package(function), "_test")]
-}
+// isOwn reports whether a file is of the code that the user works on: package main, or one with tests or probes.
+// A function's name would not tell, since a dependency's function literal is named after the function that it is inlined in.
+func (d *dataset) isOwn(file string) bool { return d.ownFolders[path.Dir(file)] }
 
 // short spells a selected function as tables do, and any other name as it is.
 func (d *dataset) short(name string) string { return cmp.Or(d.sel.Short[name], name) }

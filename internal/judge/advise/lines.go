@@ -43,7 +43,7 @@ func (d *dataset) lineRecord(l model.Line) starlark.Value {
 	l.States.Measured = l.Wait.Measured
 	return record("line", starlark.StringDict{
 		"place": starlark.String(l.String()), "function": starlark.String(l.Function), "file": starlark.String(l.File), "line": starlark.MakeInt(l.Line),
-		"standard": starlark.Bool(l.Standard), "own": starlark.Bool(d.isOwn(l.Function)),
+		"standard": starlark.Bool(l.Standard), "own": starlark.Bool(d.isOwn(l.File)),
 
 		"cpu": measured(seconds, l.CPU), "samples": measured(integer, partOf(l.CPU, l.Samples)),
 		"wait": measured(seconds, l.Wait), "idle": measured(seconds, partOf(l.Wait, l.Idle)), "waits": measured(integer, partOf(l.Wait, l.Waits)),

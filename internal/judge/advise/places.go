@@ -11,7 +11,7 @@ import (
 func (d *dataset) placeRecord(p model.Place) starlark.Value {
 	return record("place", starlark.StringDict{
 		"function": starlark.String(p.Function), "file": starlark.String(p.File), "line": starlark.MakeInt(p.Line), "place": starlark.String(p.String()),
-		"own": starlark.Bool(d.isOwn(p.Function)),
+		"own": starlark.Bool(d.isOwn(p.File)),
 	})
 }
 

@@ -126,7 +126,7 @@ func (e *interpreter) trail(_ *starlark.Thread, b *starlark.Builtin, args starla
 		if i > 0 {
 			callee.Function = placeOf(stack.Frames[i-1]).Function
 		}
-		if own := slices.IndexFunc(stack.Frames[i:], func(f *trace.Place) bool { return d.isOwn(f.Function) }); own > 0 {
+		if own := slices.IndexFunc(stack.Frames[i:], func(f *trace.Place) bool { return d.isOwn(f.Portable) }); own > 0 {
 			entry = placeOf(stack.Frames[i+own])
 		}
 		callees[callee] += value(&stack.Costs)
@@ -134,7 +134,7 @@ func (e *interpreter) trail(_ *starlark.Thread, b *starlark.Builtin, args starla
 	}
 	text, via := "", starlark.Value(starlark.None)
 	if callee, all := callees.top(); callee.Function != "" && callees[callee] > all/2 {
-		text = fmt.Sprintf(" Most of that line's part is inside %s.", names.Brief(callee.Function))
+		text = fmt.Sprintf(" That is mostly inside %s.", names.Brief(callee.Function))
 	}
 	if entry, _ := entries.top(); entry.File != "" {
 		text, via = text+fmt.Sprintf(" Your code leads there from %s.", entry), d.placeRecord(entry)

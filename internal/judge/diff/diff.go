@@ -23,6 +23,7 @@ const MinRuns = 4
 // A Comparison is how the new version differs from the old.
 type Comparison struct {
 	Schema   int      `json:"schema"`
+	Headline string   `json:"headline,omitempty"` // sentences: what got slower or allocates more, where, and whose it is
 	Old      Summary  `json:"old"`
 	New      Summary  `json:"new"`
 	Filters  []string `json:"filters,omitempty"`
@@ -115,6 +116,7 @@ type Change struct {
 	// the evidence found the change.
 	proven  float64
 	divided bool // by iterations or calls
+	gross   bool // see markGross
 }
 
 // An Estimate is the median over the runs of one side.
@@ -166,6 +168,7 @@ func Compare(before, after *Side, gates Gates) *Comparison {
 	c.Notes = slices.Concat(c.Notes, whole.usageNotes(), whole.clockNotes())
 	c.running = model.RunningName(slices.Concat(before.processes, after.processes))
 	whole.findRises(c)
+	c.Headline = c.headline()
 	c.judge(gates, whole, parts)
 	return c
 }
@@ -280,6 +283,7 @@ func (p *pair) rows(parts int, totalsOf func(*run) []model.RunTotals) []*Row {
 	}
 	for _, row := range rows {
 		row.Status = row.status()
+		p.markGross(row)
 	}
 	slices.SortStableFunc(rows, byChange)
 	return rows

@@ -37,6 +37,7 @@ func (c *Comparison) Document(layout Layout) *table.Document {
 	fact := func(label, text string) {
 		d.Facts = append(d.Facts, table.Fact{Label: label, Kind: table.Text, Value: table.String(text)})
 	}
+	d.Lead = c.Headline
 	fact("old", c.Old.describe())
 	fact("new", c.New.describe())
 	fact("elapsed", formatTime(c.Elapsed.Old.Median)+" -> "+formatTime(c.Elapsed.New.Median))
@@ -54,7 +55,7 @@ func (c *Comparison) Document(layout Layout) *table.Document {
 		}
 		functions.Notes = append(functions.Notes, legend)
 	}
-	functions.Answer = c.headline()
+	functions.Answer = c.Headline
 	owners := c.rowTable("Owners", "owner", c.Owners, layout)
 	tables := slices.Concat([]*table.Table{functions, owners}, c.usageTables(layout), c.riseTables(layout))
 	if len(c.Benchmarks) > 0 {
@@ -62,37 +63,6 @@ func (c *Comparison) Document(layout Layout) *table.Document {
 	}
 	d.Sections = []table.Section{{Name: "Comparison", Tables: tables}}
 	return d
-}
-
-// headline says how many functions changed, and which of them most.
-func (c *Comparison) headline() string {
-	changed := slices.DeleteFunc(slices.Clone(c.Functions), func(r *Row) bool { return r.Status == Same })
-	unjudged := ""
-	if slices.ContainsFunc(c.Functions, (*Row).hasTooFewRuns) {
-		unjudged = " There are too few runs to judge times."
-	}
-	if len(changed) == 0 {
-		if unjudged != "" || !slices.ContainsFunc(c.Functions, func(r *Row) bool { return r.Self != nil }) {
-			return "No function's calls changed." + unjudged
-		}
-		return "No function's calls or self time changed beyond noise."
-	}
-	most := slices.MaxFunc(changed, func(a, b *Row) int {
-		return cmp.Or(cmp.Compare(math.Abs(a.Self.delta()), math.Abs(b.Self.delta())), cmp.Compare(math.Abs(a.Calls.delta()), math.Abs(b.Calls.delta())))
-	})
-	name, figures := cmp.Or(most.short, most.Name), ""
-	if owner := names.Owner(most.Project, most.Author); owner != "" {
-		name += ", of " + owner
-	}
-	if most.Self != nil {
-		figures = ", self time " + formatTime(most.Self.Old.Median) + " -> " + formatTime(most.Self.New.Median)
-	}
-	noun := "function"
-	if len(c.Benchmarks) > 0 {
-		noun = "row"
-	}
-	return fmt.Sprintf("%s of %s changed. The largest change is in %s: %s%s.%s",
-		table.FormatCount(int64(len(changed))), table.Plural(len(c.Functions), noun), name, most.Status, figures, unjudged)
 }
 
 func (s Summary) describe() string {
@@ -172,6 +142,10 @@ func verdictCell(r *Row) table.Cell {
 	switch {
 	case r.Status != Same || r.Self == nil:
 		return table.String(string(r.Status))
+	case r.Self.gross && r.Self.delta() > 0:
+		return table.String("likely slower")
+	case r.Self.gross:
+		return table.String("likely faster")
 	case r.hasTooFewRuns():
 		return table.String("same calls")
 	}
@@ -182,7 +156,7 @@ func ratioCell(c *Change) table.Cell {
 	if c.Ratio == nil || *c.Ratio == 0 || c.divided && !c.Significant && math.Abs(*c.Ratio) < 0.0005 {
 		return table.Cell{}
 	}
-	return table.Float(*c.Ratio)
+	return table.Cell{Float: *c.Ratio, Valid: true, Noise: !c.standsOut()}
 }
 
 func intervalCell(c *Change) (cell table.Cell) {

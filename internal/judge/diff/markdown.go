@@ -41,6 +41,9 @@ func comment(d *table.Document, most int) string {
 		}
 	}
 	fmt.Fprintf(&out, "### %s\n\n", escapeMarkdown(d.Title))
+	if d.Lead != "" {
+		fmt.Fprintf(&out, "%s\n\n", escapeMarkdown(d.Lead))
+	}
 	verdicts := map[bool][]string{}
 	for _, v := range d.Verdicts {
 		verdicts[v.Outcome == table.Failed] = append(verdicts[v.Outcome == table.Failed], v.String())

@@ -94,13 +94,12 @@ func newGrid(t *table.Table, limit int) grid {
 			table.FormatCount(int64(limit)), table.FormatCount(int64(count))))
 		count = limit
 	}
-	verdict := slices.IndexFunc(t.Columns, func(c table.Column) bool { return c.Name == "verdict" })
 	for i := range count {
 		row := t.Row(i)
 		cells := make([]cell, len(t.Columns))
 		for j, c := range t.Columns {
 			cells[j] = newCell(c.Kind, row.Cells[j], row.Indent)
-			if c.Kind == table.Change && (verdict < 0 || !isNoise(row.Cells[verdict].Text)) {
+			if c.Kind == table.Change && !row.Cells[j].Noise {
 				cells[j].Class += [...]string{" better", "", " worse"}[1+cmp.Compare(row.Cells[j].Float, 0)]
 			}
 		}
@@ -121,11 +120,6 @@ func newGrid(t *table.Table, limit int) grid {
 		g.leadWith(func(c cell) bool { return c.Class == "name" })
 	}
 	return g
-}
-
-// isNoise reports whether a comparison's verdict finds no change in a row.
-func isNoise(verdict string) bool {
-	return slices.Contains([]string{"", "~", "same", "same calls"}, verdict)
 }
 
 // leadWith moves the first such column to the front, unless the table is in order of time.

@@ -43,6 +43,10 @@ type writer struct {
 // Write renders doc. No character of its text can act on a terminal.
 func Write(w io.Writer, doc *table.Document, style Style) error {
 	out := &writer{Writer: bufio.NewWriterSize(w, 64<<10), Style: style, painter: newPainter()}
+	if doc.Lead != "" {
+		out.prose(bold, "", doc.Lead)
+		out.gap()
+	}
 	if doc.Title != "" {
 		out.line(bold, Escape(doc.Title))
 	}

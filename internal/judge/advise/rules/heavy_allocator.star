@@ -23,8 +23,8 @@ def rule_heavy_allocator(run):
             if share < 0.25 or lines and site.standard:
                 continue
 
-            # With less than half of all, or a rate that the collector takes in its stride, it is only the largest of several.
-            heavy = share >= 0.5 and (bytes >= 200e6 * cpu or objects >= 4e6 * cpu or collecting >= 0.15 * cpu)
+            # With a small share, or at a rate that the collector takes in its stride, it is only the largest of several.
+            heavy = share >= 0.4 and (bytes >= 200e6 * cpu or objects >= 4e6 * cpu or collecting >= 0.15 * cpu)
             advice(
                 45 + 40 * share if heavy else 25 + 20 * share,
                 "memory",

@@ -45,8 +45,8 @@ def by_path(run, n, path, whole, log):
         # A function that computes for longer on a larger input is no surprise.
         55 + 34 * min(1, lost / whole) if path.request or step.state != "running" else 40,
         "general",
-        "%s of %s %s %s took %s, against the usual %s" % (
-            count(path.slow_calls), count(path.calls), "requests" if path.request else "calls of", path.name, duration(path.slow), duration(path.median)),
+        "%s has a slow tail: %s of %s took about %s, against the usual %s" % (
+            path.name, count(path.slow_calls), count(path.calls, "request" if path.request else "call"), duration(path.slow), duration(path.median)),
         improve,
         command("report", log, "-view", "path", "-root", path.name),
         "%s of the difference was %s.%s%s" % (

@@ -16,7 +16,8 @@ def rule_long_wait(run):
         advice(
             50 + 25 * share if surprising else 25 + 20 * share,
             "io" if state != "sleep" else "general",
-            "Most waiting is at %s: %s %s, in a run of %s" % (line.place, duration(waited), DOING[state], duration(elapsed)),
+            "Calls spent %s %s at %s, %s a run of %s" % (
+                duration(waited), DOING[state], line.place, "side by side in" if waited > elapsed else "in", duration(elapsed)),
             "A poll or a fixed delay can often wait for the event itself." if state == "sleep" else "Ask for less, ask in batches, or overlap the waits.",
             command("report", log, "-view", "lines", "-sort", "wait"),
             "That is %s, summed over goroutines, while calls ran for %s.%s" % (count(line.waits, "wait"), duration(running), trail.text),
