@@ -59,7 +59,7 @@ func TestAdviceOnRealRuns(t *testing.T) {
 	program := filepath.Join(t.TempDir(), "advice.exe")
 	succeed(t, module, "instrument", "build", "-system", "-o", program, ".")
 	for name, says := range map[string]string{
-		"idle": "main.worker never returned", "garbage": "main.garbage allocates 268",
+		"idle": "", "garbage": "main.garbage (programs.go:",
 		"tiny-calls": "", "computing": "", "byte-writes": "", "query-per-item": "", "rare-slow-requests": "", "uneven-split": "", "shared-lock": "",
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -72,7 +72,7 @@ func TestAdviceOnRealRuns(t *testing.T) {
 					succeed(t, module, words...)
 				}
 			}
-			if !strings.Contains(all, says) || name == "idle" && strings.Contains(all, "algorithm") {
+			if !strings.Contains(all, says) || name == "idle" && strings.Contains(all, "main.worker") {
 				t.Errorf("got\n%s", all)
 			}
 		})

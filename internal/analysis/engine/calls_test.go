@@ -102,7 +102,8 @@ func TestUnlikeGoroutinesAreCapped(t *testing.T) {
 	for i, g := range log.Goroutines[1:] {
 		g.Origin.Line = i
 	}
-	expect(t, render(analysisOf(views.Options{}, log)), `== goroutine 101,`, `!== goroutine 2,`, `81 goroutines with less traced time are left out`)
+	expect(t, render(analysisOf(views.Options{Views: []string{"calls"}}, log)), `== goroutine 101,`, `!== goroutine 2,`, `81 goroutines with less traced time are left out`)
+	expect(t, render(analysisOf(views.Options{}, log)), `== goroutine 1 \(main\)`, `== goroutine 101,`, `!== goroutine 98,`, `sections are brief`, `97 goroutines with less`)
 }
 
 func TestLayoutKeepsTheBusiestGoroutines(t *testing.T) {

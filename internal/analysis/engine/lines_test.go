@@ -62,8 +62,9 @@ func TestLinesHonourFilters(t *testing.T) {
 
 func TestSummaryGivesLines(t *testing.T) {
 	expect(t, render(analysisOf(showing("summary"), placedLog())),
-		`100ms 89.3% 89.3% dep.go:1 dep.Hash$`, `12.0ms in the background collector, 8.00ms in probes`, `10.0ms that no sample covers`, `only 25 CPU samples`,
-		`80.0ms 100.0% 2 lock dep.go:2 dep.Get$`, `4.00MB 100.0% 4,000 1.00MB dep.go:3 dep.Fill$`, `account for 0B, counted exactly: 0% of`)
+		`100ms 89.3% 89.3% dep.go:1 dep.Hash$`, `12.0ms in the background collector, 8.00ms in probes`, `(?s)10.0ms that\s+no sample covers`, `only 25 CPU samples`,
+		`80.0ms 100.0% 2 lock dep.go:2 dep.Get$`, `4.00MB 100.0% 4,000 1.00MB dep.go:3 dep.Fill$`, `1.00MB was alive`)
+	expect(t, render(analysisOf(showing("memory"), placedLog())), `account for 0B, counted exactly: 0% of`)
 	expect(t, jsonOf(views.Options{}, placedLog()),
 		`{"function":"dep.Fill","file":"dep/dep.go","line":3,"cpu_ns":0,"wait_ns":0,"bytes":4000000,"allocs":4000,"live_bytes":1000000,"peak_bytes":3000000}`)
 	if functions := reportOf(views.Options{}, placedLog()).Functions; len(functions) != 1 {

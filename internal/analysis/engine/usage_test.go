@@ -30,8 +30,8 @@ func TestTheFirstReportLeadsWithCPUAndWaits(t *testing.T) {
 	text := render(analysisOf(views.Options{}, serverLog(1)))
 	expect(t, text,
 		`(?s)owner srv \(ann\)$.*where calls ran: 20.0ms.*100.0% 5 4.00ms srv.parse`+
-			`.*where calls waited: 80.0ms[^\n]* waited [^\n]* 80.0ms 100.0% 5 16.0ms lock srv.handle who allocated: 20.0kB in 15 objects`+
-			`.*^idle: .*1.00s 52.6% 1 sleep srv.tick 900ms 47.4% 1 network srv.readLoop`+
+			`.*where calls waited: 80.0ms[^\n]* waited [^\n]* 80.0ms 100.0% 5 16.0ms lock srv.handle`+
+			` Left out is 1.90s of idle waiting for work, most of all in srv.tick. who allocated: 20.0kB in 15 objects`+
 			`.*^functions$.*srv.handle.*srv.parse.*srv.tick idle.*srv.readLoop idle.*^== goroutine 2`)
 	if n := strings.Count(text, "(ann)"); n != 1 {
 		t.Errorf("the owner is named %d times:\n%s", n, text)
@@ -99,7 +99,7 @@ func TestALoopThatWaitsForJobsInACalleeIsIdle(t *testing.T) {
 	if got := idleOf(late, "phphphphp")["srv.p"]; got != 20 {
 		t.Errorf("%d ms are idle in a window that has 20 ms of waits", got)
 	}
-	expect(t, render(analysisOf(views.Options{}, loop("phphphphp"))), `(?s)where calls waited: 40.0ms.*^idle: .*50.0ms 100.0% 5 channel srv.p`)
+	expect(t, render(analysisOf(views.Options{}, loop("phphphphp"))), `(?s)where calls waited: 40.0ms.*50.0ms of idle waiting for work, most of all in srv.p`)
 }
 
 func TestIdleTimeIsNamedByItsOwnState(t *testing.T) {

@@ -3,6 +3,7 @@ package views
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"path"
 	"slices"
 	"strings"
@@ -100,7 +101,9 @@ func (p *presenter) chooseGroups() (chosen []*totals.GoroutineGroup, omitted int
 func (p *presenter) byTraced(groups []*totals.GoroutineGroup) []*totals.GoroutineGroup {
 	traced := map[*totals.GoroutineGroup]int64{}
 	for _, g := range groups {
-		traced[g], _ = g.Times(p.Selection)
+		if traced[g], _ = g.Times(p.Selection); p.brief && g.First.ID == 1 {
+			traced[g] = math.MaxInt64 // a reader looks for the main goroutine
+		}
 	}
 	return slices.SortedStableFunc(slices.Values(groups), func(a, b *totals.GoroutineGroup) int { return cmp.Compare(traced[b], traced[a]) })
 }

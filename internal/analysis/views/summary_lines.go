@@ -88,7 +88,7 @@ func (p *presenter) sampledCPUTable() *table.Table {
 // briefCPUNotes say what cpuNotes do, as far as it changes how the shares are to be read.
 func (p *presenter) briefCPUNotes() (notes []string) {
 	whole := p.report.Profile
-	if all := programCPU(whole); whole.RuntimeCPU+whole.UnsampledCPU.Value > all/4 || p.report.Samples.Lost > 0 {
+	if whole.RuntimeCPU+whole.UnsampledCPU.Value > programCPU(whole)/6 || p.report.Samples.Lost > 0 {
 		return p.cpuNotes()
 	}
 	return p.marginNote()

@@ -2,6 +2,7 @@ package advise
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -74,7 +75,7 @@ func TestUnknownMetric(t *testing.T) {
 func TestAFaultyRuleStopsOnlyItself(t *testing.T) {
 	for _, c := range []struct{ body, want string }{
 		{"  advice(1, 'io', 'early')\n  1 // 0", "r.star:5:5: rule_b: floored division by zero"},
-		{"  while True:\n    pass", "r.star:3:1: rule_b: stopped after 20010000 operations"},
+		{"  while True:\n    pass", "r.star:3:1: rule_b: stopped after 20008000 operations"},
 		{"  while True:\n    advice(1, 'io', 'again')", "r.star:5:11: rule_b: stopped after 1000 pieces of advice"},
 		{"  list(range(1 << 40))", "r.star:4:13: rule_b: range: 1099511627776 numbers"},
 		{"  rule_b(run)", "r.star:4:3: rule_b: function rule_b called recursively"},
@@ -92,7 +93,7 @@ func TestAFaultyRuleStopsOnlyItself(t *testing.T) {
 		if len(r.Errors) != 1 || !strings.HasPrefix(r.Errors[0], c.want) {
 			t.Errorf("%s\n got: %q\nwant: %s", c.body, r.Errors, c.want)
 		}
-		if want := []Advice{{Index: 2, Class: "io", Description: "c", Rule: "c"}, {Index: 1, Class: "io", Description: "a", Rule: "a"}}; !slices.Equal(r.Advice, want) {
+		if want := []Advice{{Index: 2, Class: "io", Description: "c", Rule: "c"}, {Index: 1, Class: "io", Description: "a", Rule: "a"}}; !reflect.DeepEqual(r.Advice, want) {
 			t.Errorf("%s: the other rules gave %v", c.body, r.Advice)
 		}
 	}

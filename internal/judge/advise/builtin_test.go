@@ -110,16 +110,23 @@ func inSystem(name string, calls, each, ran int64) scene {
 
 // loop is one call of main.work, which calls main.item. That spends all its time in the state.
 func loop(calls int64, state trace.State, length func(i int64) int64) scene {
+	return loops(1, calls, state, length)
+}
+
+func loops(times, calls int64, state trace.State, length func(i int64) int64) scene {
 	return func(l *tracetest.Log) {
-		g, now := l.Go(1, 0).Enter(0, "main.work"), int64(0)
-		for i := range calls {
-			if g.Enter(now, "main.item"); state != trace.Running {
-				g.Block(now, now+length(i), state)
+		g, now := l.Go(1, 0), int64(0)
+		for range times {
+			g.Enter(now, "main.work")
+			for i := range calls {
+				if g.Enter(now, "main.item"); state != trace.Running {
+					g.Block(now, now+length(i), state)
+				}
+				now += length(i)
+				g.Exit(now)
 			}
-			now += length(i)
 			g.Exit(now)
 		}
-		g.Exit(now)
 	}
 }
 
@@ -204,36 +211,43 @@ type ruleCase struct {
 }
 
 var ruleCases = map[string]ruleCase{
-	"application_dominant": {
+	"hot_line": {
 		map[string]scene{
-			"calls ran for 1.00s, 100% of it in main.work": runs(second).and(idleLoops(10, trace.Network)),
-			"got only 100ms of CPU time":                   runs(second).and(charged(100 * ms)),
-			"the process computed for 900ms":               runs(second).and(charged(900 * ms)).and(noHooks),
+			"100% of the running time goes to main.work":                         runs(second).and(idleLoops(10, trace.Network)),
+			"inside sort.Sort. Your code leads there from main.main (main.go:3)": runs(second).and(costs("sort.Sort dep.Match:7 main.main:3", second, 0)),
 		},
-		[]scene{
-			waits(trace.Channel, 2*second, 50*ms), waits(trace.Syscall, 740*ms, 20*ms), runs(second).and(charged(2 * ms)),
-			inSystem("os.Stat", 1, ms, second).and(charged(5 * ms)).and(noHooks), runs(second).and(noHooks),
-		},
+		[]scene{waits(trace.Channel, 2*second, ms), runs(second).and(noHooks), runs(second).and(costs("net/http.serve", second, 0))},
 	},
-	"system_dominant": {
+	"long_wait": {
+		map[string]scene{"900ms asleep at dep.poll (dep.go:4)": blocked(trace.Sleep, "time.Sleep dep.poll:4 main.main:9", 900*ms)},
+		[]scene{blocked(trace.Network, "dep.read:4", 100*ms), blocked(trace.Sync, "main.main:4", 900*ms)},
+	},
+	"slow_requests": {
+		map[string]scene{"GET /item takes 21.0ms on average, and 95% of that was main.handle asleep at dep.retry": served(trace.Sleep, "dep.retry:5", always(20*ms))},
+		[]scene{served(trace.Sleep, "dep.retry:5", always(100*us)), served(trace.Sleep, "dep.retry:5", rarelySlow)},
+	},
+	"memory_growth": {
+		map[string]scene{"from about 10.0MB to 50.0MB": runs(second).and(lives("dep.put:3", 10, 20, 30, 40, 50))},
+		[]scene{runs(second).and(lives("dep.put:3", 50, 50, 50, 50, 50)), runs(second).and(lives("dep.put:3", 10, 20, 30, 40, 1))},
+	},
+	"memory_kept": {
 		map[string]scene{
-			"main.work spent 740ms in system calls or C":      waits(trace.Syscall, 740*ms, 3*ms),
-			"main.work needs to sleep":                        waits(trace.Sleep, second, ms),
-			"not known whether the other 100ms ran or waited": inSystem("os.ReadFile", 1, second, 100*ms).and(noHooks),
+			"50.0MB from dep.put (dep.go:3) was still alive":  runs(second).and(lives("dep.put:3", 50, 50, 50)),
+			"200MB from dep.put (dep.go:3) was alive at once": runs(second).and(lives("dep.put:3", 1, 200, 1)),
 		},
-		[]scene{
-			runs(20 * ms).and(idleLoops(10, trace.Network)), waits(trace.Syscall, 400*ms, 600*ms), waits(trace.Sync, second, ms),
-			inSystem("os.ReadFile", 1, second, ms),
-		},
+		[]scene{runs(second).and(lives("dep.put:3", 5, 5, 5)), runs(second).and(lives("dep.put:3", 10, 20, 30, 40, 50))},
 	},
-	"mostly_blocked": {
-		map[string]scene{"main.work mostly waits on a channel": waits(trace.Channel, 2*second, ms)},
-		[]scene{waits(trace.Sync, second, ms).and(workers([4]int64{900, 900, 900, 900}, [4]int64{})), idleLoops(3, trace.Channel)},
+	"goroutine_growth": {
+		map[string]scene{"100 wait at dep.refresh (dep.go:9)": runs(second).and(tickers(8 * ms))},
+		[]scene{runs(second).and(tickers(us)), runs(second).and(idleLoops(100, trace.Channel))},
 	},
 	"starved_scheduler": {
 		map[string]scene{
-			"let fewer goroutines compute": waits(trace.Runnable, 750*ms, 250*ms).and(charged(250 * ms)),
+			"the queue alone does no harm": waits(trace.Runnable, 750*ms, 250*ms).and(charged(250 * ms)),
 			"held this one back":           waits(trace.Runnable, 750*ms, 250*ms).and(charged(50 * ms)),
+			"main.beat was ready to run for 900ms": waits(trace.Runnable, second, second).and(func(l *tracetest.Log) {
+				l.Go(2, 1).Enter(0, "main.beat").Block(0, 100*ms, trace.Sleep).Block(100*ms, second, trace.Runnable).Exit(second + ms)
+			}),
 		},
 		[]scene{waits(trace.Runnable, 200*ms, 800*ms), waits(trace.Runnable, 5*ms, ms), waits(trace.Lock, 750*ms, 250*ms)},
 	},
@@ -243,8 +257,8 @@ var ruleCases = map[string]ruleCase{
 	},
 	"collector_assists": {
 		map[string]scene{
-			"starting with main (ann) main.build": waits(trace.GC, 300*ms, 700*ms).and(allocates(1000, 1e9, ms)).and(collected(100)),
-			"Look for calls of runtime.GC":        waits(trace.GC, 300*ms, 700*ms).and(collected(100)),
+			"starting with main.build":     waits(trace.GC, 300*ms, 700*ms).and(allocates(1000, 1e9, ms)).and(collected(100)),
+			"Look for calls of runtime.GC": waits(trace.GC, 300*ms, 700*ms).and(collected(100)),
 		},
 		[]scene{waits(trace.GC, 20*ms, second).and(allocates(1000, 1e9, ms)).and(collected(100))},
 	},
@@ -272,7 +286,7 @@ var ruleCases = map[string]ruleCase{
 		},
 	},
 	"probe_overhead": {
-		map[string]scene{"Probes dominate main (ann) main.item": loop(10_000, trace.Running, always(20)).and(probes)},
+		map[string]scene{"Probes dominate main.item": loop(10_000, trace.Running, always(20)).and(probes)},
 		[]scene{loop(10_000, trace.Running, always(500)).and(probes), loop(1000, trace.Running, always(20)).and(probes)},
 	},
 	"small_io": {
@@ -280,16 +294,19 @@ var ruleCases = map[string]ruleCase{
 		[]scene{inSystem("os.(*File).Write", 20, 2*us, 0), inSystem("os.(*File).Write", 2000, ms, ms)},
 	},
 	"call_per_item": {
-		map[string]scene{"main.work calls main.item once per item: 40 times": loop(40, trace.Network, always(3*ms))},
-		[]scene{loop(1, trace.Network, always(3*ms)), loop(40, trace.Running, always(3*ms)), loop(40, trace.Runnable, always(3*ms))},
+		map[string]scene{"main.work calls main.item once per item: 40 times": loops(10, 40, trace.Network, always(3*ms))},
+		[]scene{
+			loops(10, 1, trace.Network, always(3*ms)), loops(10, 40, trace.Running, always(3*ms)), loops(10, 40, trace.Runnable, always(3*ms)),
+			loop(400, trace.Network, always(3*ms)), // a driver
+		},
 	},
 	"latency_tail": {
-		map[string]scene{"main.item has a long latency tail": loop(100, trace.Sleep, rarelySlow).and(idleLoops(20, trace.Channel))},
-		[]scene{loop(100, trace.Sleep, always(80*ms)), popping},
-	},
-	"slow_requests_wait": {
-		map[string]scene{"The slow calls of main.serve wait for main.compact": stalledBy(2), "Each waits for it about 200 times": fedBy(2, trace.Lock)},
-		[]scene{stalledBy(0), fedBy(2, trace.Channel), loop(100, trace.Sleep, rarelySlow)},
+		map[string]scene{
+			"main.item has a slow tail: 4 of 100 calls":    loop(100, trace.Sleep, rarelySlow).and(idleLoops(20, trace.Channel)),
+			"GET /item has a slow tail: 4 of 100 requests": served(trace.Network, "dep.dial:5", rarelySlow),
+			"main.item has a long latency tail":            loop(100, trace.Running, rarelySlow).and(noHooks),
+		},
+		[]scene{loop(100, trace.Sleep, always(80*ms)), popping, fedBy(2, trace.Channel)},
 	},
 	"slow_initialization": {map[string]scene{"main.init.0 takes 400ms": initializes(400 * ms)}, []scene{initializes(ms)}},
 	"crashed": {
@@ -302,10 +319,6 @@ var ruleCases = map[string]ruleCase{
 	"events_lost": {
 		map[string]scene{"999 of 1,000 calls": runs(second).and(func(l *tracetest.Log) { l.Lose(l.Site("main.work"), 999) })},
 		[]scene{runs(second)},
-	},
-	"unselected_time": {
-		map[string]scene{"below it, and running": runs(second), "running or waiting": runs(second).and(noHooks)},
-		[]scene{loop(5000, trace.Running, always(10*us)), waits(trace.Channel, second, ms)},
 	},
 }
 
@@ -323,7 +336,7 @@ func TestBuiltInRules(t *testing.T) {
 				t.Fatal("the rule has no scenes")
 			}
 			for i, s := range c.innocents {
-				if a := adviceOf(s.advise(t), rule); a != (Advice{}) {
+				if a := adviceOf(s.advise(t), rule); a.Rule != "" {
 					t.Errorf("innocent scene %d triggers it: %+v", i, a)
 				}
 			}
@@ -376,7 +389,7 @@ func TestBuiltInRulesSayWhatTheyLack(t *testing.T) {
 		t.Errorf("got %+v", r)
 	}
 	r := runs(second).and(noHooks).advise(t)
-	for _, rule := range []string{"starved_scheduler", "collector_assists", "heavy_allocator", "unbalanced_workers", "lock_contention", "system_dominant"} {
+	for _, rule := range []string{"starved_scheduler", "collector_assists", "heavy_allocator", "unbalanced_workers", "lock_contention", "long_wait"} {
 		if !slices.ContainsFunc(r.Skipped, func(s Skipped) bool { return s.Rule == rule && strings.Contains(s.Reason, "no states") }) {
 			t.Errorf("%s is not among %v", rule, r.Skipped)
 		}

@@ -69,10 +69,10 @@ func (c *Comparison) slowerSentence() string {
 	// Whoever waits for slower code waits longer too, and several may, so computing is the likelier cause.
 	explains := func(rise *Change) bool { return wait == nil || rise.delta() >= wait.Change.delta()/4 }
 	switch {
-	case cpu != nil && explains(cpu.Change):
+	case cpu != nil && (explains(cpu.Change) || computes != nil && explains(computes.CPU)):
 		return c.riseSentence(cpu, "got slower: its CPU time", table.Duration, computes)
 	case computes != nil && explains(computes.CPU):
-		return computes.sentence("got slower: its "+c.running+" time", computes.CPU, table.Duration)
+		return computes.sentence("got slower: its running time", computes.CPU, table.Duration)
 	case wait != nil:
 		return c.riseSentence(wait, "got slower: its waiting", table.Duration, slower)
 	case slower != nil:
@@ -123,17 +123,17 @@ func (r *Row) sentence(what string, c *Change, kind table.Kind) string {
 	if r.Benchmark != "" {
 		what += " in " + r.Benchmark
 	}
-	return fmt.Sprintf("%s, of %s, %s %s.", cmp.Or(r.short, r.Name), names.Owner(r.Project, r.Author), what, movement(c, kind))
+	return fmt.Sprintf("%s %s %s. Its owner is %s.", cmp.Or(r.short, r.Name), what, movement(c, kind), names.Owner(r.Project, r.Author))
 }
 
 // riseSentence gives an unselected function its package, and the selected one whose own figure rose most, if any did.
 func (c *Comparison) riseSentence(rise *Rise, what string, kind table.Kind, risen *Row) string {
 	function := rise.At.Function
-	owner, also := "package "+names.Package(function), ""
+	whose := "It is in " + path.Dir(rise.At.File)
 	if i := slices.IndexFunc(c.Functions, func(r *Row) bool { return r.Name == function || r.Name == literalNumber.ReplaceAllString(function, "") }); i >= 0 {
-		owner = names.Owner(c.Functions[i].Project, c.Functions[i].Author)
+		whose = "Its owner is " + names.Owner(c.Functions[i].Project, c.Functions[i].Author)
 	} else if risen != nil {
-		also = fmt.Sprintf(" Of the selected functions, %s rose most, of %s.", cmp.Or(risen.short, risen.Name), names.Owner(risen.Project, risen.Author))
+		whose += fmt.Sprintf("; of the selected functions %s rose most, whose owner is %s", cmp.Or(risen.short, risen.Name), names.Owner(risen.Project, risen.Author))
 	}
-	return fmt.Sprintf("%s, of %s, %s %s, most of all at %s:%d.%s", names.Brief(function), owner, what, movement(rise.Change, kind), path.Base(rise.At.File), rise.At.Line, also)
+	return fmt.Sprintf("%s %s %s, most of all at %s:%d. %s.", names.Brief(function), what, movement(rise.Change, kind), path.Base(rise.At.File), rise.At.Line, whose)
 }
