@@ -102,10 +102,10 @@ func TestALoopThatWaitsForJobsInACalleeIsIdle(t *testing.T) {
 	expect(t, render(analysisOf(views.Options{}, loop("phphphphp"))), `(?s)where calls waited: 40.0ms.*50.0ms of idle waiting for work, most of all in srv.p`)
 }
 
-func TestIdleTimeIsNamedByItsOwnState(t *testing.T) {
+func TestIdleTimeIsTakenFromItsOwnState(t *testing.T) {
 	log := tracetest.NewLog(1)
 	log.Go(1, 0).Enter(0, "main.main").Block(0, 90*milli, trace.Sleep).Block(90*milli, 100*milli, trace.Sync).Close(100*milli, trace.Unfinished)
-	expect(t, render(analysisOf(views.Options{}, log)), `90.0ms sleep main.main`, `10.0ms 100.0% 1 sync main.main`)
+	expect(t, render(analysisOf(views.Options{}, log)), `90.0ms sleep main.main`, `10.0ms of idle waiting`)
 }
 
 func TestViewsOfStatesAndMemory(t *testing.T) {

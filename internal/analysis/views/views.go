@@ -50,7 +50,7 @@ func all() []view {
 	return []view{
 		callsView().shows("time stamps, indented by call depth, for each goroutine"),
 		functionsView().shows("calls, total, self, min, max, average, p50 and p99"),
-		summaryView().shows("where the CPU went, where calls waited, and who allocated"),
+		summaryView().shows("findings; then where the CPU went, where calls waited, and who allocated"),
 		linesView().shows("CPU, waits, and allocated and live bytes by line, selected or not"),
 		packagesView().shows("the same by package"),
 		ownersView().shows("the same by project and author"),

@@ -363,13 +363,27 @@ func TestHeadline(t *testing.T) {
 		before, after version
 		want          string
 	}{
-		{base, base, "No function's calls or self time changed beyond noise."},
-		{once, once, "No function's calls changed. There are too few runs to judge times."},
-		{base, base.with(func(v *version) { v.query, v.validate = 15, 1 }), "2 of 4 functions changed. The largest change is in store.Query, of store (ann): slower, self time 10"},
+		{base, base, "Nothing changed beyond noise."},
+		{once, once, "Nothing changed beyond noise. With fewer than 4 runs a side, only"},
+		{once, once.with(func(v *version) { v.query = 15 }), "Nothing changed beyond noise."},
+		{once, once.with(func(v *version) { v.query = 60 }), "store.Query got slower"},
+		{once.with(func(v *version) { v.query = 60 }), once, "Nothing got slower. store.Query got faster"},
+		{base, base.with(func(v *version) { v.query, v.validate = 15, 1 }), "store.Query got slower: its self time went from 101ms to 151ms. Its owner is store (ann)."},
 	} {
 		document := Compare(c.before.side(t, "old", calls.Filter{}), c.after.side(t, "new", calls.Filter{}), Gates{}).Document(Layout{})
 		if got := document.Sections[0].Tables[0].Answer; !strings.HasPrefix(got, c.want) {
 			t.Errorf("the headline is %q, want %q", got, c.want)
+		}
+	}
+}
+
+func TestOneRunASideColoursOnlyWhatDoubled(t *testing.T) {
+	once := base.with(func(v *version) { v.runs = 1 })
+	c := Compare(once.side(t, "old", calls.Filter{}), once.with(func(v *version) { v.query = 60 }).side(t, "new", calls.Filter{}), Gates{})
+	for _, row := range c.Functions {
+		rose := row.Name == "store.Query"
+		if cell := ratioCell(row.Self); (cell.Valid && !cell.Noise) != rose || (verdictCell(row).Text == "likely slower") != rose || row.Status != Same {
+			t.Errorf("%s has %+v, and is %s", row.Name, cell, verdictCell(row).Text)
 		}
 	}
 }

@@ -150,3 +150,15 @@ func TestCPUTimeIsJudgedByTheRunsThatWereNeverDescheduled(t *testing.T) {
 		t.Errorf("got %+v, and without the states %+v", change(true), change(false))
 	}
 }
+
+func TestTheHeadlineNamesTheLine(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	before := savedSide(t, random, 1, costlyLine{"dep.f", 10, 100, 0, 0}, costlyLine{"dep.g", 30, 0, 100, 5})
+	after := savedSide(t, random, 1, costlyLine{"dep.f", 12, 600, 0, 0}, costlyLine{"dep.g", 32, 0, 600, 50})
+	got := Compare(before, after, Gates{}).Headline
+	for _, want := range []string{"dep.f got slower: its CPU time", "at dep.go:12. It is in dep.", "dep.g allocates more", "at dep.go:32."} {
+		if !strings.Contains(got, want) {
+			t.Errorf("%q lacks %q", got, want)
+		}
+	}
+}
