@@ -110,9 +110,7 @@ func Run(ctx context.Context, logs *logs.Set, options Options) (*Result, error) 
 	if err := calls.Together(ctx, jobs...); err != nil {
 		return nil, err
 	}
-	if err := followAcross(ctx, logs, datasets); err != nil {
-		return nil, err
-	}
+	joinTalkers(logs, datasets)
 	result := runRules(ctx, datasets, options)
 	for _, d := range datasets {
 		if d.err != nil {

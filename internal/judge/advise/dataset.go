@@ -29,6 +29,7 @@ type dataset struct {
 	log     trace.Log
 	sel     *calls.Selection
 	source  *calls.Source
+	joined  *calls.Input // all logs, if its paths lead into others
 	report  *model.Report
 	process *model.Process
 	launch  Launch

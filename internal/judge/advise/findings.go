@@ -26,10 +26,16 @@ type piece struct {
 	symptom bool // it gives way to other advice with its cause
 }
 
+// sharesCause takes one rule's word that its pieces differ, unless they are symptoms at the very same line.
 func (p *piece) sharesCause(other *piece) bool {
 	a, b := p.Cause, other.Cause
-	return p.Rule != other.Rule && min(p.Index, other.Index) >= FindingIndex &&
-		a.File != "" && a.File == b.File && a.Function == b.Function && max(a.Line-b.Line, b.Line-a.Line) <= sameCauseLines
+	switch {
+	case a.File == "" || a.File != b.File || min(p.Index, other.Index) < FindingIndex:
+		return false
+	case p.Rule == other.Rule:
+		return a.Line == b.Line && p.symptom && other.symptom
+	}
+	return a.Line == b.Line || a.Function == b.Function && max(a.Line-b.Line, b.Line-a.Line) <= sameCauseLines
 }
 
 // rank puts the highest index first, and makes one piece of all that have one cause.

@@ -1,6 +1,7 @@
 package advise
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -12,10 +13,14 @@ import (
 	"github.com/instrument/instrument/internal/analysis/names"
 	"github.com/instrument/instrument/internal/analysis/totals"
 	"github.com/instrument/instrument/internal/analysis/views"
+	"github.com/instrument/instrument/internal/read/logs"
+	"github.com/instrument/instrument/internal/read/trace"
 )
 
 // isTest tells a test from a route or an RPC, whose names have a space or a slash.
 func isTest(request string) bool { return !strings.ContainsAny(request, " /") }
+
+func isServed(site *model.Site) bool { return site.Request && !isTest(site.Name) }
 
 func requestRecords(d *dataset) starlark.Value {
 	var report model.Report
@@ -31,19 +36,55 @@ func requestRecords(d *dataset) starlark.Value {
 	})
 }
 
+// mostJoined is how many datasets have their paths followed into the other logs. Each takes a pass over all.
+const mostJoined = 8
+
+// joinTalkers lets the paths of the longest processes that call others lead into their logs.
+func joinTalkers(all *logs.Set, datasets []*dataset) {
+	callers := slices.DeleteFunc(slices.Clone(numbered(datasets)), func(d *dataset) bool {
+		return !slices.ContainsFunc(slices.Collect(maps.Values(d.source.Peers)), func(peer trace.Peer) bool { return !peer.Accepted })
+	})
+	if len(datasets) > 1 && len(callers) > 0 {
+		joined := calls.NewInput(all, false)
+		for _, d := range model.First(mostJoined, callers) {
+			d.joined = joined
+		}
+	}
+}
+
+// forPaths returns what the dataset's paths are followed through, and its own log in that. With a root, that function's calls are the requests.
+func (d *dataset) forPaths(root string) (sel *calls.Selection, own *calls.Source, err error) {
+	in, own := d.sel.Input, d.source
+	if d.joined != nil {
+		if i := slices.IndexFunc(d.joined.Sources, func(s *calls.Source) bool { return s.Process == d.source.Process }); i >= 0 {
+			in, own = d.joined, d.joined.Sources[i]
+		}
+	}
+	query := calls.Query{Progress: d.sel.Progress}
+	if root != "" {
+		query.Roots = []string{model.InProgram(own.MainPackage, root)}
+	}
+	sel, err = in.Select(query)
+	return sel, own, err
+}
+
 // pathRecords are those of the routes and RPCs, or if there are none, that of the function with a tail.
 func pathRecords(d *dataset) starlark.Value {
-	sel, served := d.sel.OrRequests(), 0
+	if !slices.ContainsFunc(d.sel.Sites, isServed) {
+		return listOf(d.tail(), func(p model.CriticalPath) starlark.Value { return d.pathRecord(p.Roots[0], false, &p) })
+	}
+	sel, own, err := d.forPaths("")
+	if !d.succeeds(err) {
+		return starlark.None
+	}
+	sel, served := sel.OrRequests(), 0
 	for i, site := range sel.Sites {
-		if sel.Traits[i].Root = site.Request && !isTest(site.Name) && served < latency.MaxGroups; sel.Traits[i].Root {
+		if sel.Traits[i].Root = isServed(site) && served < latency.MaxGroups; sel.Traits[i].Root {
 			served++
 		}
 	}
-	if served == 0 {
-		return listOf(d.tail(), func(p model.CriticalPath) starlark.Value { return d.pathRecord(p.Roots[0], false, &p) })
-	}
 	var report model.Report
-	if !d.succeeds(latency.NewPaths(sel, latency.PathOptions{Comparison: latency.Comparison{ByMessage: true}}).AddTo(d.ctx, &report)) {
+	if !d.succeeds(latency.NewPaths(sel, latency.PathOptions{Comparison: latency.Comparison{ByMessage: true}, Only: own}).AddTo(d.ctx, &report)) {
 		return starlark.None
 	}
 	whole := slices.DeleteFunc(report.Path.Groups, func(p model.CriticalPath) bool { return p.Calls == 0 })
@@ -63,7 +104,7 @@ func (d *dataset) followTail() []model.CriticalPath {
 	if root == nil {
 		return nil
 	}
-	rooted, err := d.sel.Select(calls.Query{Filter: calls.Filter{Roots: []string{root.Name}}, Progress: d.sel.Progress})
+	rooted, own, err := d.forPaths(root.Name)
 	if !d.succeeds(err) {
 		return nil
 	}
@@ -71,7 +112,7 @@ func (d *dataset) followTail() []model.CriticalPath {
 	count, _ := slowCalls(root)
 	comparison := latency.Comparison{Percentile: 100 * (1 - (float64(count)-0.5)/float64(root.Outermost))}
 	var report model.Report
-	if !d.succeeds(latency.NewPaths(rooted, latency.PathOptions{Comparison: comparison}).AddTo(d.ctx, &report)) || report.Path.Calls == 0 {
+	if !d.succeeds(latency.NewPaths(rooted, latency.PathOptions{Comparison: comparison, Only: own}).AddTo(d.ctx, &report)) || report.Path.Calls == 0 {
 		return nil
 	}
 	return []model.CriticalPath{*report.Path}
@@ -113,7 +154,16 @@ func slowCalls(f *model.Function) (count, time int64) {
 }
 
 func (d *dataset) pathRecord(name string, request bool, p *model.CriticalPath) starlark.Value {
+	paths := []string{d.process.Log}
+	if d.joined != nil {
+		for _, s := range d.joined.Sources {
+			if s.Process != d.source.Process && slices.ContainsFunc(p.Steps, func(step model.PathStep) bool { return step.Program == s.Program() && step.PID != d.process.PID }) {
+				paths = append(paths, s.Path)
+			}
+		}
+	}
 	fields := starlark.StringDict{
+		"logs": listOf(paths, known),
 		"name": starlark.String(name), "request": starlark.Bool(request), "calls": integer(p.AllCalls), "unfinished": integer(p.Unfinished),
 		"total":  seconds(p.Total),
 		"steps":  listOf(p.Steps, func(s model.PathStep) starlark.Value { return d.stepRecord(s.PathPlace, s.Time) }),
@@ -138,7 +188,7 @@ func (d *dataset) stepRecord(step model.PathPlace, time int64) starlark.Value {
 	}
 	return record("step", starlark.StringDict{
 		"name": starlark.String(step.Name), "state": starlark.String(step.State), "at": at, "timed_out": starlark.Bool(step.TimedOut),
-		"time": seconds(time), "text": starlark.String(views.StepText(&step, d.short(step.Name))),
+		"peer": known(step.Peer), "time": seconds(time), "text": starlark.String(views.StepText(&step, d.short(step.Name))),
 	})
 }
 

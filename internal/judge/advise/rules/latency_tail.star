@@ -6,11 +6,11 @@ def rule_latency_tail(run):
         for path in paths:
             whole += path.total
         for path in paths:
-            by_path(run, n, path, whole if path.request else active, log)
+            by_path(run, n, path, whole if path.request else active)
         if not paths:
             by_durations(run, n, functions, active, log)
 
-def by_path(run, n, path, whole, log):
+def by_path(run, n, path, whole):
     hangs, locks = run.get_metrics_nth("HANGS", "LOCKS", n) or ([], [])
     if not path.excess or path.calls < 10 or hangs and path.unfinished:
         return
@@ -33,6 +33,8 @@ def by_path(run, n, path, whole, log):
     if blamed:
         cause, improve = blamed.at, "Hold that for less time, or give the slow work one of its own."
         why = " Meanwhile they waited for what was taken at %s." % blamed.at.place
+    elif step.peer:
+        improve = "Look at that peer. If it is a Go program, record it too, and read the logs together."
     elif step.state == "runnable":
         spots = (run.get_metrics_nth("HOT_SPOTS", n) or [[]])[0]
         cause, improve = spots[0].at if spots else None, "Let fewer goroutines compute at once, or give the process more CPUs."
@@ -48,7 +50,7 @@ def by_path(run, n, path, whole, log):
         "%s has a slow tail: %s of %s took about %s, against the usual %s" % (
             path.name, count(path.slow_calls), count(path.calls, "request" if path.request else "call"), duration(path.slow), duration(path.median)),
         improve,
-        command("report", log, "-view", "path", "-root", path.name),
+        command("report", *(path.logs + ["-view", "path", "-root", path.name])),
         "%s of the difference was %s.%s%s" % (
             percent(min(1, step.time / (path.slow - path.median))), step.text, why, " %s had not ended." % count(path.unfinished) if path.unfinished else ""),
         cause = cause,

@@ -2,7 +2,7 @@ WAITS = ("sleep", "channel", "sync", "queued", "network", "syscall")
 
 def rule_slow_requests(run):
     """The usual request of some name spends most of its time in one wait."""
-    for n, paths, hangs, log in run.each("n", "PATHS", "HANGS", "LOG"):
+    for n, paths, hangs in run.each("n", "PATHS", "HANGS"):
         whole = 0.0
         for path in paths:
             whole += path.total
@@ -23,7 +23,7 @@ def rule_slow_requests(run):
                 "io" if step.state in ("network", "syscall") else "general",
                 "%s takes %s on average, and %s of that was %s" % (path.name, duration(average), percent(step.time / path.total), step.text),
                 "Add workers, or shorten their jobs." if step.state == "queued" else "Wait there less often, for less time, or for several things at once.",
-                command("report", log, "-view", "path", "-root", path.name),
+                command("report", *(path.logs + ["-view", "path", "-root", path.name])),
                 "That is %s over %s%s.%s" % (
                     duration(step.time), count(path.calls, "request"), ", of which %s had not ended" % count(path.unfinished) if path.unfinished else "",
                     run.trail(n, step.at, "wait").text),
