@@ -209,8 +209,9 @@ func (a *assembly) addPackage(pkg *packagePlan) error {
 	done, servers := map[string]bool{}, a.servers[pkg.ImportPath]
 	put := func(name string, text []byte, edits *splice.File) error {
 		done[name] = true
+		// The hooks come first, so that a lock which is free returns before it reaches a probe.
 		if hooked := a.hookEdits[pkg.ImportPath+"/"+name]; hooked != nil {
-			edits = &splice.File{Head: edits.Head, Edits: slices.Concat(edits.Edits, hooked), Tail: edits.Tail}
+			edits = &splice.File{Head: edits.Head, Edits: slices.Concat(hooked, edits.Edits), Tail: edits.Tail}
 		}
 		for _, server := range servers {
 			if server.file == name {

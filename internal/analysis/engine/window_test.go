@@ -41,7 +41,11 @@ func TestReadingOnlyTheWindowChangesNoOutput(t *testing.T) {
 		if _, err := engine.New(logs.Join(t.logs...), t.options); err != nil {
 			return // the root was never called
 		}
+		all := t.options.Views
 		for name, write := range formats {
+			if t.options.Views = all; name == "folded" { // which would write the lines in place of the calls
+				t.options.Views = slices.DeleteFunc(slices.Clone(all), func(view string) bool { return view == views.Lines })
+			}
 			var outputs [2]bytes.Buffer
 			for i := range outputs {
 				for _, log := range t.logs {

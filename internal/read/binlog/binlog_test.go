@@ -95,7 +95,11 @@ func readAll(t failer, l trace.Log) stream {
 						t.Fatalf("goroutine %d, at %d with stack %v, has %+v at %d", id, times[id], stack, detail, e.Time)
 					}
 					times[id] = e.Time
-					fmt.Fprintln(sum, id, e.Kind, e.Time, detail.Pause, detail.Allocations)
+					p := detail.Pause
+					fmt.Fprintf(sum, "%v %v %v {%v %v %v %v %v} %v\n", id, e.Kind, e.Time, p.State, p.Blocked, p.Stopped, p.Runnable, p.Waker, detail.Allocations)
+					if p.Cause != (trace.Cause{}) {
+						fmt.Fprintln(sum, p.Object, p.Backtrace, p.WakerBacktrace)
+					}
 					continue
 				}
 				times[id] = e.Time

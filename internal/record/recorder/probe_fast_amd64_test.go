@@ -93,11 +93,9 @@ func TestAssemblyWritesWhatGoWrites(t *testing.T) {
 				stamp = max(inAssembly.last, *counterAt(inAssembly.counts, 0))
 			}
 			switch {
-			case declined && tried == pathTrace: // too long has passed for a short event
+			case declined: // as when too long has passed since the last event
 				inAssembly.last = now()
 				inGo.last, retries = inAssembly.last, retries+1
-			case declined:
-				retries++
 			case enters:
 				inGo.probe(func() { enterAt(site, stamp, getg()) })
 			default:
