@@ -48,6 +48,10 @@ tasks:
     desc: Diagnose the toolchain's GoKer bugs against Go's leak profile, and check that passing tests of the standard library raise no alarm
     cmd: go test ./cmd/instrument -hangs -run 'HangsOfGoKer|HangsAreNotFound' -v -timeout 30m
 
+  peers:
+    desc: Follow requests between two processes of grpc-go, and into a nats-server, in network namespaces with skewed clocks (needs unshare and ip)
+    cmd: go test ./cmd/instrument -peers -run RealPeers -v -timeout 30m
+
   reference:
     desc: Compare with outside tools' own readers, and find the requests of grpc-go and x/net
     cmd: go test -C internal/reference -v ./...

@@ -12,7 +12,7 @@ import (
 	"github.com/instrument/instrument/internal/read/tracetest"
 )
 
-func graphOf(t *testing.T, options Options, all ...trace.Log) *Graph {
+func graphOf(t testing.TB, options Options, all ...trace.Log) *Graph {
 	t.Helper()
 	sel, err := calls.NewInput(logs.Join(all...), false).Select(calls.Query{})
 	if err != nil {

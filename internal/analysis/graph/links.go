@@ -111,22 +111,28 @@ func (m *matcher) write(now *moment) error {
 	}
 	s.unread = append(s.unread, w)
 	early := s.early
-	if s.early = nil; early == nil || now.at.Time-early.at.Time > mostEarly || early.work.hasEnded {
+	if early == nil || now.at.Time-early.at.Time > mostEarly {
+		m.giveUpEarly(s)
 		return nil
 	}
+	s.early = nil
 	return m.match(s, early)
 }
 
 func (m *matcher) read(now *moment) error {
 	s := m.streamOf(now)
-	// More has come out of the pipe than the writer put in, so it has another, with no log.
-	if s.isPipe && s.early != nil && s.early.slot == s.written && m.graph.processes[s.writer].isWholeAt(s.early.at.Time) {
-		s.isMixed, s.unread = true, nil
-	}
-	if s.isMixed {
+	if m.giveUpEarly(s); s.isMixed {
 		return nil
 	}
 	return m.match(s, now)
+}
+
+// giveUpEarly is for a read whose write has not come. If a pipe's writer has logged all that it wrote, there is another writer.
+func (m *matcher) giveUpEarly(s *stream) {
+	if s.early != nil && s.isPipe && s.written > 0 && m.graph.processes[s.writer].isWholeAt(s.early.at.Time) {
+		s.isMixed, s.unread = true, nil
+	}
+	s.early = nil
 }
 
 // match finds the write that holds a read's first byte, and drops those that the read has finished.
@@ -184,7 +190,7 @@ func (m *matcher) link(now *moment, from write, certainty Certainty) error {
 	if from.at.Time = min(from.at.Time, w.To.Time); certainty < Sure {
 		from.sender = 0
 	}
-	if w.From, w.isPaired = from.at, w.isJob; w.isJob && from.sender != 0 && m.visitor.Sent != nil {
+	if w.From, w.isPaired = from.at, w.isJob && !w.hasEnded; w.isPaired && from.sender != 0 && m.visitor.Sent != nil {
 		w.Sender = m.visitor.Sent(from.sender)
 	}
 	*m.graph.handoffs.Change(int64(w.Task)) = handoff{sent: from.at, received: w.To.Time, sender: from.sender, quietSince: now.since, certainty: certainty}
@@ -222,5 +228,5 @@ func (m *matcher) grow() {
 
 // isWholeAt reports whether the log would have any event that there was shortly before a time.
 func (p *process) isWholeAt(time int64) bool {
-	return !p.Truncated && !p.Damaged && p.gaps.wholeUntil(time-mostEarly) >= time
+	return time >= p.Offset && !p.Truncated && !p.Damaged && p.gaps.wholeUntil(time-mostEarly) >= time
 }
