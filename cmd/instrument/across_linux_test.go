@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -137,6 +138,18 @@ func TestRequestsAcrossProcesses(t *testing.T) {
 			return strings.HasPrefix(s.Peer, "@services") && s.Program == "middle" && s.At.Function == "main.converse" && !s.Uncertain && s.Time > 6*plantedStall
 		}) {
 			t.Errorf("no step names the socket of store: %+v", steps)
+		}
+	})
+	t.Run("advice", func(t *testing.T) {
+		out := outputOf(t, exec.Command("instrument", "advise", r.folder))
+		if !regexp.MustCompile(`calls of \S+ wait for main.(readDisk|buildIndex), in store`).Match(out) {
+			t.Errorf("the advice is\n%s", out)
+		}
+	})
+	t.Run("arrows", func(t *testing.T) {
+		out := outputOf(t, exec.Command("instrument", "report", r.folder, "-format", "perfetto"))
+		if arrows := bytes.Count(out, []byte("writes to store")); arrows < 4*6*3 {
+			t.Errorf("%d arrows lead to store", arrows)
 		}
 	})
 	t.Run("otlp", func(t *testing.T) { testTracesAcross(t, r.folder) })

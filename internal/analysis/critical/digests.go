@@ -82,7 +82,7 @@ func (w *walk) skipBlock(who graph.Goroutine, at graph.SegmentID, from, to int64
 func (w *walk) addDigest(d *digest) {
 	for _, spent := range d.times {
 		if spent.time != 0 {
-			w.Times.add(spent.step, spent.time)
+			w.Times.add(w.atCaller(spent.step), spent.time)
 			w.stalls = 0
 		}
 	}

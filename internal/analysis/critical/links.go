@@ -29,7 +29,7 @@ func (w *walk) delivery(here position, s *graph.Segment, from int64, leads bool)
 	if leads && link.Sender == w.request {
 		return writer
 	}
-	w.cross(writer, began, s.Spot)
+	w.cross(writer, began, s.Spot, link.IsRelayed)
 	return before
 }
 
@@ -40,13 +40,69 @@ func (w *walk) positionAt(p graph.Point) position {
 	return position{p.Goroutine, w.graph.Find(p), p.Time}
 }
 
-// cross adds what a writer did before its write.
-func (w *walk) cross(writer position, from int64, instead graph.Spot) {
+// cross adds what a writer did before its write. One that relays for others is left at its last wait
+// for them, since its earlier waits were for other bytes.
+func (w *walk) cross(writer position, from int64, instead graph.Spot, relays bool) {
+	caller := w.caller
 	w.crossings++
-	w.isFirstRead = w.waitBegan != 0
-	w.back(writer, from, instead, false)
-	w.isFirstRead = false
+	w.isFirstRead, w.caller = w.waitBegan != 0, 0
+	if at := w.lastWakeUp(writer.at, from); relays && at != graph.Nowhere && w.graph.At(at).To <= writer.to {
+		s := *w.graph.At(at)
+		w.back(writer, s.To, instead, false)
+		waker, within := w.graph.Waker(at)
+		w.explain(&s, waker, within, from)
+	} else {
+		w.back(writer, from, instead, false)
+	}
+	w.isFirstRead, w.caller = false, caller
 	w.crossings--
+}
+
+// farthest is how many segments of a reader or a writer are searched.
+const farthest = 256
+
+// lastWakeUp returns the latest wait after a time that was for no lock and that another goroutine ended, or Nowhere.
+func (w *walk) lastWakeUp(at graph.SegmentID, after int64) graph.SegmentID {
+	for n := 0; n < farthest && at > graph.Nowhere && w.graph.At(at).To > after; n++ {
+		s := w.graph.At(at)
+		if s.Ending == graph.Woken && s.State != trace.Lock {
+			return at
+		}
+		at = s.Previous
+	}
+	return graph.Nowhere
+}
+
+// A readerUse is the latest request that has waited for a goroutine that reads for others.
+type readerUse struct {
+	request  graph.TaskID
+	until    int64
+	isShared bool // two have done so at once
+}
+
+// hasConnectionToItself reports whether the request's answer can hardly have shared a write with another's: no two requests
+// have waited for that reader at once, and little else has come during the wait. That allows for a ping and its answer.
+func (w *walk) hasConnectionToItself(reader position) bool {
+	const mostReaders, mostReads = 1 << 16, 3
+	use, known := w.readers[reader.who]
+	if !known && len(w.readers) == mostReaders {
+		clear(w.readers)
+	}
+	use = readerUse{w.request, reader.to, use.isShared || known && use.request != w.request && use.until > w.waitBegan}
+	if w.readers[reader.who] = use; use.isShared {
+		return false
+	}
+	reads := 0
+	for n, at := 0, reader.at; n < farthest && at > graph.Nowhere && reads <= mostReads; n++ {
+		s := w.graph.At(at)
+		if s.To <= w.waitBegan || s.Previous == graph.Nowhere {
+			return true
+		}
+		if at = s.Previous; s.Ending == graph.Arrived {
+			reads++
+		}
+	}
+	return false
 }
 
 // arrivalOf returns the link of the read whose job a waker was in, if that began after a time.
@@ -66,9 +122,8 @@ func (w *walk) explainArrival(s *graph.Segment, waker position, link *graph.Link
 	reader := w.positionAt(graph.Point{Goroutine: waker.who, Time: link.Received})
 	// The earlier waits of an idle goroutine were for other requests.
 	follows := link.Certainty == graph.Sure && (isFirst || !w.graph.Where(s.Spot).Idle)
-	if link.Certainty == graph.Relayed && isFirst {
-		// On a connection that was quiet for most of the wait, there was hardly another answer to share the write with.
-		follows = link.QuietSince-w.waitBegan <= (link.From.Time-w.waitBegan)/quietParts
+	if link.Certainty < graph.Sure && isFirst {
+		follows = w.hasConnectionToItself(reader) && link.Certainty == graph.Relayed
 	}
 	if !follows {
 		w.back(reader, from, s.Spot, false)
@@ -76,12 +131,9 @@ func (w *walk) explainArrival(s *graph.Segment, waker position, link *graph.Link
 	}
 	w.transit(reader, max(link.From.Time, from), s.Spot)
 	if link.From.Time > from {
-		w.cross(w.positionAt(link.From), from, s.Spot)
+		w.cross(w.positionAt(link.From), from, s.Spot, link.IsRelayed)
 	}
 }
-
-// quietParts is into how many parts a wait is cut, of which only the first may have other traffic.
-const quietParts = 4
 
 // transit adds what a reader did while bytes were on their way to it.
 func (w *walk) transit(reader position, sent int64, instead graph.Spot) {
@@ -104,6 +156,29 @@ func (w *walk) networkStep(wait graph.Spot, isUncertain bool) Step {
 		w.linkedSpots[key] = spot
 	}
 	return stepOf(spot, State(trace.Network))
+}
+
+// atCaller moves a library's wait for a peer to the line that called the library and waited for it.
+func (w *walk) atCaller(step Step) Step {
+	if w.caller == 0 || step.State() != State(trace.Network) {
+		return step
+	}
+	wait := *w.graph.Where(step.Spot())
+	if wait.Peer == "" || wait.Site != nil || wait.Source != w.graph.Where(w.caller).Source {
+		return step
+	}
+	where := *w.graph.Where(w.caller)
+	where.Peer, where.Uncertain, where.WokenAt = wait.Peer, wait.Uncertain, nil
+	return stepOf(w.graph.SpotOf(where), step.State()) | step&Elsewhere
+}
+
+// noteCaller is given each wait whose waker the walk goes to.
+func (w *walk) noteCaller(s *graph.Segment) {
+	if s.State == trace.Lock {
+		w.caller = 0
+	} else if where := w.graph.Where(s.Spot); w.caller == 0 || where.Site != nil || where.Source != w.graph.Where(w.caller).Source {
+		w.caller = s.Spot
+	}
 }
 
 type linkedSpot struct {

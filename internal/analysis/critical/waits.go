@@ -10,6 +10,8 @@ import (
 // explain adds what a Woken segment waited for from a time on. That is what its waker did,
 // or for a lock what each holder did while it had the lock.
 func (w *walk) explain(s *graph.Segment, waker graph.Goroutine, within graph.SegmentID, from int64) {
+	defer func(caller graph.Spot) { w.caller = caller }(w.caller)
+	w.noteCaller(s)
 	earlier := w.earlierHolders(s, waker, within)
 	if link, hasRead := w.arrivalOf(position{waker, within, s.To}, from); hasRead && s.State != trace.Lock {
 		w.explainArrival(s, position{waker, within, s.To}, &link, from)
@@ -68,6 +70,7 @@ func (w *walk) leadWait(here position, s *graph.Segment, from int64) position {
 		w.countWait(s.Spot, woke.Spot, s.To-began)
 	}
 	if w.noteWakeUp(s); stays {
+		w.noteCaller(s)
 		return position{waker, within, s.To}
 	}
 	w.inOwnWait = here.who == w.own || g.HasPlaces(here.who.Process)

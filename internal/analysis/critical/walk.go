@@ -18,14 +18,15 @@ type Finder struct {
 	main        walk
 	wakers      [][2]graph.Spot // by the spot of a wait: that of its latest waker, and what countWait made of the two
 	linkedSpots map[linkedSpot]graph.Spot
+	readers     map[graph.Goroutine]readerUse
 	crossings   int // from a read to its write, in the walks that are under way
 	stalls      int // the moves since a walk last passed any time
 }
 
 // NewFinder returns a finder for the requests of a tracker.
 func NewFinder(t *requests.Tracker) *Finder {
-	f := &Finder{graph: t.Graph, tracker: t, linkedSpots: map[linkedSpot]graph.Spot{}, digests: digests{byLast: map[graph.SegmentID]digest{}, leastLevel: leastDigested}}
-	f.main.Finder = f
+	f := &Finder{graph: t.Graph, tracker: t, digests: digests{byLast: map[graph.SegmentID]digest{}, leastLevel: leastDigested}}
+	f.main.Finder, f.linkedSpots, f.readers = f, map[linkedSpot]graph.Spot{}, map[graph.Goroutine]readerUse{}
 	return f
 }
 
@@ -43,9 +44,10 @@ type walk struct {
 	list      func(who graph.Goroutine, step Step, from, to int64) // if not nil, it is told of each piece, latest first
 	wokeAt    *trace.Place                                         // see noteWakeUp
 
-	waitBegan   int64 // of the request's wait that is being explained, or 0
-	isFirstRead bool  // the walk has passed no read since that wait's end, or since it last went to a writer
-	inTransit   bool  // it is between a write and its read
+	waitBegan   int64      // of the request's wait that is being explained, or 0
+	caller      graph.Spot // see atCaller
+	isFirstRead bool       // the walk has passed no read since that wait's end, or since it last went to a writer
+	inTransit   bool       // it is between a write and its read
 
 	senders taskRange        // the requests that sent what the walk has seen received
 	probes  Sums[graph.Spot] // the probes' cost on the request's own goroutine
@@ -91,6 +93,7 @@ func (f *Finder) After(r *requests.Request, work *graph.Work) *Path {
 // The walk that leads is the request's own, which explains no wait and so may leave a goroutine for good.
 func (w *walk) back(here position, from int64, instead graph.Spot, leads bool) {
 	var r relay
+	caller := w.caller
 	for here.to > from {
 		if here.at == graph.Ongoing {
 			s := w.graph.Ongoing(from, graph.Point{Goroutine: here.who, Time: here.to})
@@ -125,7 +128,7 @@ func (w *walk) back(here position, from int64, instead graph.Spot, leads bool) {
 			here = w.passWait(here, &s, from, &r)
 		}
 	}
-	for len(r.open) > 0 {
+	for w.caller = caller; len(r.open) > 0; {
 		r.drop(w)
 	}
 }
@@ -144,6 +147,7 @@ func (w *walk) passWait(here position, s *graph.Segment, from int64, r *relay) p
 			return next
 		}
 	}
+	w.noteCaller(s)
 	return position{waker, within, here.to}
 }
 
@@ -211,6 +215,7 @@ func (w *walk) emit(who graph.Goroutine, step Step, from, to int64) {
 	if w.stalls = 0; who != w.own {
 		step |= Elsewhere
 	}
+	step = w.atCaller(step)
 	if w.Times.add(step, to-from); w.list != nil {
 		w.list(who, step, from, to)
 	}

@@ -31,7 +31,7 @@ type moment struct {
 	spot   Spot         // where the lock was taken
 	shared bool         // by a reader
 
-	// A write or a read has its stream in object, its offset in slot, and its length in other. A read's since is when its wait began.
+	// A write or a read has its stream in object, its offset in slot, and its length in other.
 	// A Told or a Heard has its connection in object, the stream's id in slot, and its Flag in shared.
 	isPipe       bool
 	isOneRequest bool // of a write, as in Work

@@ -125,9 +125,9 @@ type handoff struct {
 	waited   bool
 
 	// These are as in a Link.
-	certainty  Certainty
-	sender     TaskID
-	quietSince int64
+	isRelayed bool
+	certainty Certainty
+	sender    TaskID
 }
 
 // New returns an empty graph, for [Graph.Read] or [Graph.Scan] to build once.

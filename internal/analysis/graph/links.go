@@ -9,12 +9,11 @@ import (
 
 // A Link is what is known of the write, or the Told, behind a Delivered or an Arrived segment.
 type Link struct {
-	From     Point  // where that began; the zero Point if the logs have none
-	Sender   TaskID // what Visitor.Sent returned for it, if the link is sure
-	Received int64
-	// QuietSince is when the reader began to wait. Nothing else has come on that stream since.
-	QuietSince int64
-	Certainty  Certainty
+	From      Point  // where that began; the zero Point if the logs have none
+	Sender    TaskID // what Visitor.Sent returned for it, if the link is sure
+	Received  int64
+	IsRelayed bool // whatever the Certainty, the writer sends what others leave for it
+	Certainty Certainty
 }
 
 // Certainty says whether what a writer did before its write is why the reader's own waiters had to wait.
@@ -35,7 +34,7 @@ func (g *Graph) LinkOf(task TaskID) Link {
 		return Link{}
 	}
 	h := g.handoffs.At(int64(task))
-	return Link{h.sent, h.sender, h.received, h.quietSince, h.certainty}
+	return Link{h.sent, h.sender, h.received, h.isRelayed, h.certainty}
 }
 
 // A write is some bytes of a stream that are not all read yet. A close counts as one byte, which the read of the end takes.
@@ -193,7 +192,7 @@ func (m *matcher) link(now *moment, from write, certainty Certainty) error {
 	if w.From, w.isPaired = from.at, w.isJob && !w.hasEnded; w.isPaired && from.sender != 0 && m.visitor.Sent != nil {
 		w.Sender = m.visitor.Sent(from.sender)
 	}
-	*m.graph.handoffs.Change(int64(w.Task)) = handoff{sent: from.at, received: w.To.Time, sender: from.sender, quietSince: now.since, certainty: certainty}
+	*m.graph.handoffs.Change(int64(w.Task)) = handoff{sent: from.at, received: w.To.Time, sender: from.sender, isRelayed: !from.isSure, certainty: certainty}
 	return tell(m.visitor.Edge, &w.Edge)
 }
 

@@ -54,7 +54,7 @@ type recentSpot struct {
 
 // spotAt returns the spot of a backtrace inside a goroutine's innermost function.
 func (b *builder) spotAt(t *goroutine, id trace.BacktraceID, key recentSpot) Spot {
-	if key.function, key.isSet = t.spot(), true; id == 0 || int(id) >= len(b.recentSpots) {
+	if key.function, key.isSet = t.spot(), true; id == 0 && key.peer == 0 || int(id) >= len(b.recentSpots) {
 		return key.function
 	}
 	recent := &b.recentSpots[id]

@@ -109,7 +109,7 @@ func (b *builder) wrote(t *goroutine, now int64, fact *trace.Fact) {
 func (b *builder) read(t *goroutine, now int64, fact *trace.Fact) {
 	g, peer := b.graph, b.Peers[fact.Peer]
 	w := &Work{Edge: Edge{Kind: Transfer, To: b.point(t, now), Task: g.newTask()}, Spot: t.spot(), Depth: len(t.frames)}
-	m := moment{kind: reads, at: w.To, since: now, object: fact.Object, slot: fact.Value, other: fact.Other, work: w}
+	m := moment{kind: reads, at: w.To, object: fact.Object, slot: fact.Value, other: fact.Other, work: w}
 	// Where a descriptor blocks, as standard input does, the wait is the system call itself.
 	wait := t.call
 	if t.awaited == fact.Object {
@@ -117,7 +117,7 @@ func (b *builder) read(t *goroutine, now int64, fact *trace.Fact) {
 	}
 	if t.wait, t.call, t.awaited = Nowhere, Nowhere, 0; wait != Nowhere && g.At(wait).To >= g.floor && g.At(wait).Ending == Plain {
 		s := g.segments.Change(int64(wait))
-		s.Ending, s.detail, m.since = Delivered, int64(w.Task), s.From
+		s.Ending, s.detail = Delivered, int64(w.Task)
 	}
 	isAnswer := !peer.Accepted && !t.dispatches && fact.Object != t.home && (t.hasAsked || t.job != nil && t.job.stream != fact.Object)
 	isGreeting := !peer.Accepted && fact.Value == 0
