@@ -106,7 +106,7 @@ func checkAligned(t *testing.T, report *model.Report, skews map[string]time.Dura
 func TestRequestsAcrossProcesses(t *testing.T) {
 	t.Parallel()
 	program := buildSample(t, "services", "-select", "services.sel")
-	r := record(t, program, "6", "3", "http", "https", "http2", "unix", "pipe", "rpc")
+	r := record(t, program, "http", "https", "http2", "unix", "pipe", "rpc")
 	wantCauses := func(t *testing.T) *model.Report {
 		t.Helper()
 		got, report := judgePaths(t, r.folder)
@@ -141,8 +141,11 @@ func TestRequestsAcrossProcesses(t *testing.T) {
 		}
 	})
 	t.Run("advice", func(t *testing.T) {
-		out := outputOf(t, exec.Command("instrument", "advise", r.folder))
-		if !regexp.MustCompile(`calls of \S+ wait for main.(readDisk|buildIndex), in store`).Match(out) {
+		out := outputOf(t, exec.Command("instrument", "advise", record(t, program, "-callers=1", "-rounds=100", "-among=50", "http2").folder))
+		// Logs that were not joined would each have a tail, and the callers' would be put down to the network.
+		if tails := regexp.MustCompile(`of the difference was .*`).FindAllString(string(out), -1); len(tails) == 0 || slices.ContainsFunc(tails, func(tail string) bool {
+			return !strings.Contains(tail, "asleep at") && !strings.Contains(tail, "waiting for a CPU")
+		}) {
 			t.Errorf("the advice is\n%s", out)
 		}
 	})
