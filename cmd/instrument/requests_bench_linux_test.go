@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-var shrink = flag.Int("shrink-paths", 1, "divide the sizes in the benchmarks of paths by this")
+var shrink = flag.Int("shrink-paths", 1, "divide the sizes in the benchmarks of paths and findings by this")
 
 // Targets: the paths of a million requests in at most four times the time of the functions view,
 // under 500 MB, and ten times as many in ten times that. A root that is open throughout must fit too.

@@ -88,7 +88,7 @@ func crowdRecords(d *dataset) starlark.Value {
 	})
 }
 
-// startsOf returns when some goroutines first ran, as far as the log has events. That takes a pass.
+// startsOf returns when some goroutines were created, as far as the log has events. That takes a pass.
 func (d *dataset) startsOf(wanted map[uint64]*trace.Activity) (map[uint64]int64, error) {
 	starts := map[uint64]int64{}
 	if traced(d) != "" {
@@ -108,7 +108,7 @@ func (d *dataset) startsOf(wanted map[uint64]*trace.Activity) (map[uint64]int64,
 		}
 		for _, stretch := range batch.Stretches {
 			if first := batch.Events[stretch.From:stretch.To]; len(first) > 0 && first[0].Kind == trace.Start && wanted[stretch.Goroutine.ID] != nil {
-				starts[stretch.Goroutine.ID] = first[0].Time
+				starts[stretch.Goroutine.ID] = first[0].Time - batch.Details[first[0].Index].Pause.Duration()
 			}
 		}
 	}

@@ -34,4 +34,5 @@ def rule_heavy_allocator(run):
                 "That function has %s of all bytes and %s of all objects. The collector ran %s.%s" % (
                     percent(bytes / all_bytes), percent(objects / max(1, all_objects)), count(cycles, "time"), run.trail(n, site, "bytes").text),
                 cause = site,
+                symptom = True,
             )

@@ -6,7 +6,7 @@ def rule_hot_line(run):
         for spot in spots[:1] + [s for s in spots[1:2] if s.cpu >= cpu / 3]:
             share = spot.cpu / cpu
             advice(
-                index(spot.cpu, share, elapsed),
+                index(spot.cpu, share, elapsed, spot.at.own),
                 "cpu",
                 "%s of the CPU time goes to %s" % (percent(share), spot.at.place),
                 "Do that work less often, on less data, or with a better algorithm.",
@@ -22,9 +22,10 @@ def rule_hot_line(run):
         elif not cpu:
             run.skip("the log has neither states nor samples")
 
-def index(cpu, share, elapsed):
+def index(cpu, share, elapsed, own):
     # Every program computes somewhere. That stands out only if it takes long enough for someone to wait for it.
-    if cpu < max(0.2, 0.1 * elapsed):
+    # Users know more of what their own code computes, so there it must take longer still, or be nearly all.
+    if cpu < max(0.5 if own and share < 0.75 else 0.2, 0.1 * elapsed):
         return 20 + 20 * share
     return 35 + 45 * share
 
@@ -34,7 +35,7 @@ def by_probes(run, n, functions, running, elapsed):
         return
     worst = max(own, key = lambda f: f.cpu)
     advice(
-        index(worst.cpu, worst.cpu / running, elapsed),
+        index(worst.cpu, worst.cpu / running, elapsed, True),
         "cpu",
         "%s of the running time goes to %s" % (percent(worst.cpu / running), worst.short),
         "Do that work less often, on less data, or with a better algorithm. Samples would name the line.",

@@ -14,7 +14,7 @@ def rule_long_wait(run):
         # Programs are meant to wait for their files and peers, and a sleep in the user's own code is meant too.
         surprising = state == "sleep" and trail.via and waited >= 0.2
         advice(
-            50 + 25 * share if surprising else 25 + 20 * share,
+            50 + 25 * share if surprising else 24 + 20 * share,
             "io" if state != "sleep" else "general",
             "Calls spent %s %s at %s, %s a run of %s" % (
                 duration(waited), DOING[state], line.place, "side by side in" if waited > elapsed else "in", duration(elapsed)),

@@ -11,6 +11,7 @@ def rule_starved_scheduler(run):
         # Workers that queue behind each other lose nothing. It harms those who sleep or wait, and then have little to do.
         victims = [f for f in measured if f.states["runnable"] >= max(0.1, 0.2 * f.self, 50 * f.cpu) and f.self - f.states["runnable"] >= 10 * f.cpu and f.cpu < 0.02 * running]
         victims = [f for f in victims if f.states["sleep"] + f.states["network"] + f.states["channel"] >= 0.02 * f.self]
+        victims = victims if running >= 0.2 and (spots or not cpu) else []
         worst = max(victims or measured, key = lambda f: f.states["runnable"])
         charged = run.get_run_info_nth("USER_TIME", "SYSTEM_TIME", n)
         crowded_out = descheduled > 0.25 * running + 0.01 or charged and running > 1.25 * (charged[0] + charged[1]) + 0.01
@@ -18,7 +19,7 @@ def rule_starved_scheduler(run):
         if crowded_out:
             remedy += " Other processes, or a CPU quota, held this one back too: measure again where it has its CPUs to itself."
         advice(
-            (55 if victims and running >= 0.2 and (spots or not cpu) else 15) + 30 * runnable / (runnable + running + descheduled),
+            55 + 30 * runnable / (runnable + running + descheduled) if victims else 19,
             "cpu",
             "Goroutines are starved of CPU: %s was ready to run for %s, and ran for %s" % (worst.short, duration(worst.states["runnable"]), duration(worst.cpu)) if victims else
             "More goroutines compute than there are CPUs: they queued for %s, and ran for %s" % (duration(runnable), duration(running)),
