@@ -19,7 +19,7 @@ func BenchmarkTargetHooks(b *testing.B) {
 			command.Env = nil
 		}
 		with := startHookCost(b, command)
-		for _, operation := range []string{"channel", "go", "syscall", "allocate"} {
+		for _, operation := range []string{"channel", "go", "syscall", "lock", "allocate"} {
 			b.Run(mode+"/"+operation, func(b *testing.B) {
 				var above, below []float64
 				for range 101 {

@@ -83,7 +83,7 @@ func startServer(b *testing.B, server *exec.Cmd) func() float64 {
 	}
 }
 
-// Target: under 2% at 100 Hz.
+// Target: under 2% at the default rate.
 func BenchmarkTargetSamplingCost(b *testing.B) {
 	split := buildSample(b, "split", "-select", "split.sel")
 	spin := func(settings ...string) func() float64 {
@@ -95,7 +95,7 @@ func BenchmarkTargetSamplingCost(b *testing.B) {
 		}
 	}
 	for b.Loop() {
-		b.ReportMetric(100*(medianRatio(9, spin("INSTRUMENT_SAMPLE=100"), spin())-1), "%-more-cpu")
+		b.ReportMetric(100*(medianRatio(9, spin(), spin("INSTRUMENT_SAMPLE=0"))-1), "%-more-cpu")
 	}
 }
 
