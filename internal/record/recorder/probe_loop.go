@@ -82,7 +82,11 @@ func exitBody(body *Site) {
 	case settings.mode == logformat.Time:
 		hold()
 		s.returnAllocations()
-		s.returnTime(now())
+		t := now()
+		if g := getg(); followed(g) == s { // or the time that the kernel took from the body would be the iterator's
+			t = s.catchUp(g, t)
+		}
+		s.returnTime(t)
 		s.pop()
 		s.endClosedScopes()
 		unhold()
