@@ -83,9 +83,7 @@ func diagnose(ctx context.Context, s *calls.Source, readEvents bool) (*diagnosis
 	d := &diagnosis{Source: s, goroutines: make([]goroutine, len(s.Activities)), lines: make([]line, len(s.Backtraces)+1), ended: calls.IDSet{}}
 	for i := range s.Activities {
 		d.goroutines[i] = goroutine{Activity: &s.Activities[i], index: int32(i), parent: s.Activities[i].Goroutine.Parent}
-		if birth := s.Activities[i].Goroutine.Birth; birth != nil && strings.HasPrefix(birth.Runs, testAlarm) {
-			d.timedOut = true
-		}
+		d.timedOut = d.timedOut || IsTestAlarm(s.Activities[i].Goroutine)
 	}
 	d.findLockHolders()
 	d.measureLines()
@@ -105,6 +103,11 @@ func diagnose(ctx context.Context, s *calls.Source, readEvents bool) (*diagnosis
 	d.spreadHope()
 	d.blame()
 	return d, nil
+}
+
+// IsTestAlarm reports whether package testing started a goroutine to end the process for taking too long.
+func IsTestAlarm(who trace.Goroutine) bool {
+	return who.Birth != nil && strings.HasPrefix(who.Birth.Runs, testAlarm)
 }
 
 // find returns nil for a goroutine that is not listed.

@@ -230,6 +230,13 @@ var ruleCases = map[string]ruleCase{
 		map[string]scene{"from about 10.0MB to 50.0MB": runs(second).and(lives("dep.put:3", 10, 20, 30, 40, 50))},
 		[]scene{runs(second).and(lives("dep.put:3", 50, 50, 50, 50, 50)), runs(second).and(lives("dep.put:3", 10, 20, 30, 40, 1))},
 	},
+	"endless_loop": {
+		map[string]scene{
+			"A call of main.check has lasted 900ms": overdue.and(spins("dep.lex:7", trace.Runnable)),
+			"The program ended without it":          exits.and(spins("dep.lex:7", trace.Runnable)),
+		},
+		[]scene{overdue.and(spins("dep.lex:7", trace.Channel)), runs(second).and(spins("dep.lex:7", trace.Runnable)), exits.and(spins("main.main:7", trace.Runnable))},
+	},
 	"memory_kept": {
 		map[string]scene{
 			"50.0MB from dep.put (dep.go:3) was still alive":  runs(second).and(lives("dep.put:3", 50, 50, 50)),

@@ -157,6 +157,7 @@ func metricCatalog() catalog {
 		"PATHS":      when(traced, when(hooked, pathRecords)),
 		"REQUESTS":   when(placed, requestRecords),
 		"CROWDS":     when(placed, crowdRecords),
+		"SPINNERS":   when(traced, when(placed, spinnerRecords)),
 		"OVERHEADS":  when(probed, overheads),
 	}))}
 }

@@ -23,13 +23,16 @@ const sameCauseLines = 5
 // A piece is advice as a rule gave it.
 type piece struct {
 	Advice
-	symptom bool // it gives way to other advice with its cause
+	symptom  bool           // it gives way to other advice with its cause
+	explains placesArgument // lesser advice whose cause is in one of their functions is a symptom of this
 }
 
 // sharesCause takes one rule's word that its pieces differ, unless they are symptoms at the very same line.
 func (p *piece) sharesCause(other *piece) bool {
 	a, b := p.Cause, other.Cause
 	switch {
+	case p.Rule != other.Rule && slices.ContainsFunc(p.explains, func(at placeArgument) bool { return at.Function == b.Function && at.File == b.File }):
+		return true
 	case a.File == "" || a.File != b.File || min(p.Index, other.Index) < FindingIndex:
 		return false
 	case p.Rule == other.Rule:

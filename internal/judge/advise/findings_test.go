@@ -39,10 +39,11 @@ func lives(stack string, megabytes ...int64) scene {
 	return func(l *tracetest.Log) {
 		made := at(l, stack)
 		for i, size := range megabytes {
-			l.Info.Censuses = append(l.Info.Censuses, trace.Census{
-				Time: int64(i+1) * second / int64(len(megabytes)), Cycle: int64(i + 1), Unit: 1e4,
-				Residents: []trace.Residents{{Backtrace: made, Allocations: trace.Allocations{Objects: 1, Bytes: size * 1e6}}},
-			})
+			if i == len(l.Info.Censuses) {
+				l.Info.Censuses = append(l.Info.Censuses, trace.Census{Time: int64(i+1) * second / int64(len(megabytes)), Cycle: int64(i + 1), Unit: 1e4})
+			}
+			census := &l.Info.Censuses[i]
+			census.Residents = append(census.Residents, trace.Residents{Backtrace: made, Allocations: trace.Allocations{Objects: 1, Bytes: size * 1e6}})
 		}
 	}
 }

@@ -12,6 +12,7 @@ import (
 func withLineMetrics(getters map[string]getter) map[string]getter {
 	getters["LINES"] = when(placed, func(d *dataset) starlark.Value { return listOf(d.report.Lines, d.lineRecord) })
 	getters["HOT_SPOTS"] = when(profiled, hotSpots)
+	getters["CONTAINERS"] = when(surveyed, containerRecords)
 	getters["SAMPLED_TIME"] = when(profiled, func(d *dataset) starlark.Value {
 		return seconds(d.report.Profile.CPU.Value + d.report.Profile.RuntimeCPU)
 	})

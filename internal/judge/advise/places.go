@@ -35,3 +35,20 @@ func (p *placeArgument) Unpack(v starlark.Value) error {
 	p.Function, p.File = function, file
 	return nil
 }
+
+// A placesArgument is a list of such records.
+type placesArgument []placeArgument
+
+func (p *placesArgument) Unpack(v starlark.Value) error {
+	list, ok := v.(starlark.Indexable)
+	if !ok {
+		return fmt.Errorf("got %s, want a list of places", v.Type())
+	}
+	*p = make(placesArgument, list.Len())
+	for i := range *p {
+		if err := (*p)[i].Unpack(list.Index(i)); err != nil {
+			return err
+		}
+	}
+	return nil
+}

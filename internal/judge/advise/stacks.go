@@ -105,6 +105,11 @@ func hotSpots(d *dataset) starlark.Value {
 	})
 }
 
+// isAllocator is true of what new, make and & are compiled to, which the line's source says better.
+func isAllocator(function string) bool {
+	return strings.HasPrefix(function, "runtime.new") || strings.HasPrefix(function, "runtime.make") || strings.HasPrefix(function, "runtime.malloc")
+}
+
 // trail is run.trail. It says what a line calls for most of some figure, and which of the user's lines leads to it.
 func (e *interpreter) trail(_ *starlark.Thread, b *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
 	var n int
@@ -132,9 +137,10 @@ func (e *interpreter) trail(_ *starlark.Thread, b *starlark.Builtin, args starla
 		callees[callee] += value(&stack.Costs)
 		entries[entry] += value(&stack.Costs)
 	}
+	verbs := map[string]string{"cpu": "computes", "wait": "waits", "bytes": "allocates", "live": "allocates"}
 	text, via := "", starlark.Value(starlark.None)
-	if callee, all := callees.top(); callee.Function != "" && callees[callee] > all/2 {
-		text = fmt.Sprintf(" That is mostly inside %s.", names.Brief(callee.Function))
+	if callee, all := callees.top(); callee.Function != "" && callees[callee] > all/2 && !isAllocator(callee.Function) {
+		text = fmt.Sprintf(" The line %s mostly inside %s.", verbs[figure], names.Brief(callee.Function))
 	}
 	if entry, _ := entries.top(); entry.File != "" {
 		text, via = text+fmt.Sprintf(" Your code leads there from %s.", entry), d.placeRecord(entry)

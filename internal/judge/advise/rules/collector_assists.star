@@ -6,7 +6,9 @@ def rule_collector_assists(run):
         descheduled = (run.get_metrics_nth("DESCHEDULED_TIME", n) or [0])[0]
 
         # In a crowd of goroutines, or on a busy machine, many would only have waited for a CPU instead.
-        share = max(collecting / cpu if collecting >= 0.1 else 0, gc / (gc + running + runnable + 2 * descheduled) if gc >= 0.1 else 0)
+        procs, elapsed = run.get_run_info_nth("GOMAXPROCS", "REAL_TIME", n) or (0, 0)
+        lost = min(gc, procs * elapsed or gc)
+        share = max(collecting / cpu if collecting >= 0.1 else 0, lost / (lost + running + runnable + 2 * descheduled) if gc >= 0.1 else 0)
         if not cycles or share < 0.15:
             continue
 

@@ -6,7 +6,7 @@ def rule_deadlock(run):
                 100 if hang.proven else 98,
                 "general",
                 hang.headline,
-                "Release the lock before the call that takes it again." if len(hang.members) == 1 else "Take locks once each and in one order, and hold none while waiting for another goroutine.",
+                "Release the lock on every way out of the function that took it, and before any call that takes it again." if len(hang.members) == 1 else "Take locks once each and in one order, and hold none while waiting for another goroutine.",
                 command("report", log, "-view", "open"),
                 " ".join(hang.evidence),
                 cause = hang.cause,

@@ -43,9 +43,11 @@ def by_path(run, n, path, whole):
         lines = [l for l in (run.get_metrics_nth("LINES", n) or [[]])[0] if l.bytes]
         cause, improve = max(lines, key = lambda l: l.bytes) if lines else None, "Allocate less, or trade memory for time with GOGC."
         why = " Most bytes are allocated at %s." % cause.place if cause else ""
+
+    # A function that computes for longer on a larger input is no surprise, nor one that several tests put through its slow cases.
+    expected = not path.request and (step.state == "running" or len([r for r in (run.get_metrics_nth("REQUESTS", n) or [[]])[0] if r.test]) >= 3)
     advice(
-        # A function that computes for longer on a larger input is no surprise.
-        55 + 34 * min(1, lost / whole) if path.request or step.state != "running" else 40,
+        40 if expected else 55 + 34 * min(1, lost / whole),
         "general",
         "%s has a slow tail: %s of %s took about %s, against the usual %s" % (
             path.name, count(path.slow_calls), count(path.calls, "request" if path.request else "call"), duration(path.slow), duration(path.median)),

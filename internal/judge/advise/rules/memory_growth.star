@@ -1,6 +1,25 @@
 def rise(line):
     return line.growth.to_bytes - line.growth.from_bytes
 
+def overlapping_work(line, functions, edges):
+    """Returns a function whose calls overlapped during the growth, each with about one call of the line's, and have all returned."""
+    named, callers = {f.name: f for f in functions}, {}
+    for edge in edges:
+        callers.setdefault(edge.callee, []).append(edge.caller)
+    maker = named.get(line.function)
+    if not maker or maker.calls < 20:
+        return None
+    seen, queue = {maker.name: True}, [maker]
+    while queue:
+        f = queue.pop()
+        if f.calls >= maker.calls / 2 and not f.unfinished and (f.total or 0) / f.calls >= line.growth.time / 3:
+            return f
+        for name in callers.get(f.name, []):
+            if name in named and name not in seen:
+                seen[name] = True
+                queue.append(named[name])
+    return None
+
 def rule_memory_growth(run):
     """What a line allocates stays alive, and more of it at each collection."""
     for n, lines, live, hangs, elapsed, log in run.each("n", "LINES", "LIVE_BYTES", "HANGS", "REAL_TIME", "LOG"):
@@ -15,6 +34,29 @@ def rule_memory_growth(run):
         line = growing[0]
         others = " It grows at %s too, by %s in all." % (count(len(growing) - 1, "more line"), size(risen - rise(line))) if len(growing) > 1 else ""
 
+        functions, edges = run.get_metrics_nth("FUNCTIONS", "CALLERS", n) or ([], [])
+        work = overlapping_work(line, functions, edges)
+        if work:
+            advice(
+                35 + 45 * min(1, risen / 500e6),
+                "memory",
+                "Memory rose to %s at %s, while %s of %s overlapped" % (size(line.growth.to_bytes), line.place, count(work.calls, "call"), work.short),
+                "If that is too much, let fewer of them run at once.",
+                command("report", log, "-view", "memory"),
+                "They took %s on average, and have all returned, so that may have been only their work in progress." % duration(work.total / work.calls),
+                cause = line,
+            )
+            continue
+
+        # A line of the standard library is nothing that the user can change.
+        containers = [c for c in run.get_metrics_nth("CONTAINERS", n)[0][:1] if c.at.place != line.place]
+        cause = ([c.at for c in containers] + [l for l in growing if not l.standard] + [line])[0] if line.standard else line
+        for c in containers:
+            others += " The %s that %s adds to grows with it, and may be what keeps it." % (c.kind, c.at.place)
+        via = cause != line and run.trail(n, cause, "live").via
+        if via:
+            others += " Your code leads to %s from %s." % (cause.place, via.place)
+
         # Leaked goroutines keep what they refer to.
         leaks = [h for h in hangs if h.goroutines + h.behind >= 10]
 
@@ -28,7 +70,7 @@ def rule_memory_growth(run):
             command("report", log, "-view", "memory"),
             "It rose for %s, over %s, and is %s of the live heap.%s%s" % (
                 duration(line.growth.time), count(line.growth.collections, "collection"), percent(min(1, line.live_bytes / max(1, live))),
-                others, run.trail(n, line, "live").text),
-            cause = leaks[0].cause if leaks else line,
+                run.trail(n, line, "live").text, others),
+            cause = leaks[0].cause if leaks else cause,
             symptom = bool(leaks),
         )

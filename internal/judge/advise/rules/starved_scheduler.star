@@ -6,6 +6,10 @@ def rule_starved_scheduler(run):
             continue
         measured = [f for f in functions if f.states]
         spots, cpu = run.get_metrics_nth("HOT_SPOTS", "SAMPLED_TIME", n) or ([], 0)
+
+        # A program that leaves its CPUs idle was kept waiting by the machine.
+        if max(running, cpu) < 0.05 * run.get_run_info_nth("REAL_TIME", n)[0]:
+            continue
         hog = spots[0].at if spots else max(measured, key = lambda f: f.cpu)
 
         # Workers that queue behind each other lose nothing. It harms those who sleep or wait, and then have little to do.
