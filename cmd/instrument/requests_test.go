@@ -3,6 +3,7 @@ package main
 import (
 	"os/exec"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -41,6 +42,10 @@ func TestRequestsAreFollowedAcrossGoroutines(t *testing.T) {
 	logs := t.TempDir()
 	outputOf(t, recorded(logs, buildSample(t, "requests", "-select", "requests.sel")))
 
+	behindHTTP := "net/http.(*persistConn).readLoop network"
+	if runtime.GOOS == "linux" { // where a process that calls itself is followed through the socket
+		behindHTTP = "net/http.(*conn).serve sleep"
+	}
 	for root, steps := range map[string][]string{
 		"viaChannel":   {"main.slowSender sleep"},
 		"viaLock":      {"main.slowHolder sleep", "main.slowHeir sleep"},
@@ -48,7 +53,7 @@ func TestRequestsAreFollowedAcrossGoroutines(t *testing.T) {
 		"viaErrgroup":  {"main.slowMember sleep"},
 		"viaTimer":     {"main.ring sleep"},
 		"viaPull":      {"main.slowYielder sleep"},
-		"viaHTTP":      {"net/http.(*persistConn).readLoop network"},
+		"viaHTTP":      {behindHTTP},
 		"viaQueue":     {"main.(*queue).pop queued", "main.slowJob sleep"},
 	} {
 		t.Run(root, func(t *testing.T) {
