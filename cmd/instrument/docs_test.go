@@ -5,6 +5,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -13,7 +14,10 @@ import (
 
 var (
 	shellBlock = regexp.MustCompile("(?ms)^```sh\n(.*?)^```")
-	localLink  = regexp.MustCompile(`\]\(([^):#]+)(#[^)]*)?\)`)
+	anyBlock   = regexp.MustCompile("(?ms)^```.*?^```")
+	localLink  = regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`)
+	headline   = regexp.MustCompile(`(?m)^#+ (.*)`)
+	notInLink  = regexp.MustCompile(`[^\w -]`)
 )
 
 // TestManual runs each page's sh blocks in order: those of docs/ in a copy of the
@@ -29,11 +33,7 @@ func TestManual(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			for _, link := range localLink.FindAllSubmatch(text, -1) {
-				if _, err := os.Stat(filepath.Join(filepath.Dir(page), string(link[1]))); err != nil {
-					t.Errorf("broken link: %v", err)
-				}
-			}
+			checkLinks(t, page, text)
 			if filepath.Base(page) == recipePage {
 				return
 			}
@@ -63,4 +63,43 @@ func TestManual(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestChangelogLinks(t *testing.T) {
+	const page = "../../CHANGELOG.md"
+	text, err := os.ReadFile(page)
+	if err != nil {
+		t.Fatal(err)
+	}
+	checkLinks(t, page, text)
+}
+
+// checkLinks fails if a link on the page names a file or a heading that does not exist.
+func checkLinks(t *testing.T, page string, text []byte) {
+	t.Helper()
+	for _, link := range localLink.FindAllStringSubmatch(string(text), -1) {
+		target, anchor := page, link[2]
+		if link[1] != "" {
+			target = filepath.Join(filepath.Dir(page), link[1])
+		}
+		if _, err := os.Stat(target); err != nil {
+			t.Errorf("broken link: %v", err)
+		} else if anchor != "" && !slices.Contains(anchorsOf(t, target), anchor) {
+			t.Errorf("broken link: %s has no heading #%s", target, anchor)
+		}
+	}
+}
+
+// anchorsOf spells a page's headings as GitHub does in links.
+func anchorsOf(t *testing.T, page string) []string {
+	t.Helper()
+	text, err := os.ReadFile(page)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var anchors []string
+	for _, heading := range headline.FindAllStringSubmatch(anyBlock.ReplaceAllString(string(text), ""), -1) {
+		anchors = append(anchors, strings.ReplaceAll(notInLink.ReplaceAllString(strings.ToLower(heading[1]), ""), " ", "-"))
+	}
+	return anchors
 }
