@@ -186,7 +186,7 @@ func (d *diagnosis) linkPeers(h *hope, g *goroutine) {
 	if !g.sends() {
 		d.linkErrand(h, g.Goroutine.ID, g.index)
 	}
-	if hasPeers && !d.joins(g) || g.isMain() || g.isTest() && d.waitingFrame(g).Package != "testing" {
+	if hasPeers && !d.joins(g) || d.joinsStranded(g) || g.isMain() || g.isTest() && d.waitingFrame(g).Package != "testing" {
 		return
 	}
 	// What holds others up, or piles up, for long is not excused by a relative who minds its own business.
@@ -200,6 +200,19 @@ func (d *diagnosis) linkPeers(h *hope, g *goroutine) {
 	case !d.hasDeserted(parent, g, glaring):
 		h.link(parent.index, g.index)
 	}
+}
+
+// joinsStranded reports whether g waits on a WaitGroup where it started a child whose receiver has ended. No other relative will help it.
+func (d *diagnosis) joinsStranded(g *goroutine) bool {
+	if g.Operation != trace.OnWaitGroup {
+		return false
+	}
+	for child := range d.members(childrenOf(g)) {
+		if child.sends() && d.endedPeer(child) != nil && hasFunction(d.Backtrace(g.Backtrace), starter(child.Goroutine)) {
+			return true
+		}
+	}
+	return false
 }
 
 // hasDeserted reports whether a living parent is unlikely to wake its child.
