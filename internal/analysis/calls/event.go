@@ -56,12 +56,12 @@ func (s *Event) Partial() bool { return s.Flags&Resumed != 0 || s.Kind == trace.
 // when the goroutine leaves its outermost call, so ended goroutines cost nothing.
 type Stack struct {
 	trace.Goroutine
-	slot          int     // small, and reused: collectors index their own state by it
-	frames        []frame // the first is no call, but the caller of the outermost ones
-	bodies        []body  // of loops, innermost last
-	lastOutermost int32   // heads a list through frames of its distinct sites, which ends at 0
-	rootDepth     int     // of the root call that it is in, or -1
-	held          heldBack
+	slot          int       // small, and reused: collectors index their own state by it
+	frames        []frame   // the first is no call, but the caller of the outermost ones
+	bodies        []body    // of loops, innermost last
+	lastOutermost int32     // heads a list through frames of its distinct sites, which ends at 0
+	rootDepth     int       // of the root call that it is in, or -1
+	held          *heldBack // nil until a sieve needs it
 }
 
 // Depth is the number of calls that the goroutine is inside, after the stretch.

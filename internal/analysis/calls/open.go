@@ -67,7 +67,7 @@ func (sel *Selection) Outside() []model.OutsideGoroutine {
 }
 
 func (s *Source) activityOf(stack trace.Stack, places stackNames) model.Activity {
-	at, found := slices.BinarySearchFunc(s.Activities, stack.Goroutine.ID, func(a trace.Activity, id uint64) int { return cmp.Compare(a.Goroutine.ID, id) })
+	at, found := s.FindActivity(stack.Goroutine.ID)
 	if !found || stack.Panicked {
 		return model.Activity{}
 	}

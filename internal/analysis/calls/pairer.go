@@ -138,7 +138,7 @@ func (p *pairer) switchTo(who trace.Goroutine) *Stack {
 		if n := len(p.idle) - 1; n >= 0 {
 			g, p.idle = p.idle[n], p.idle[:n]
 		} else {
-			g = &Stack{slot: p.slots, rootDepth: -1, frames: []frame{{site: p.sites[nobody]}}}
+			g = &Stack{slot: p.slots, rootDepth: -1, frames: append(make([]frame, 0, 2), frame{site: p.sites[nobody]})}
 			p.slots++
 		}
 		g.Goroutine = p.source.InProgram(who)

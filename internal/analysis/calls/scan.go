@@ -18,6 +18,9 @@ import (
 // batchesInFlight lets the reader run ahead of the slowest shard.
 const batchesInFlight = 16
 
+// Crowd is so many goroutines alive at the end of a log that they take most of a report's memory.
+const Crowd = 100_000
+
 // maxShards is how many cores at most share the goroutines of one log.
 const maxShards = 8
 
@@ -106,6 +109,10 @@ type sharedBatch struct {
 func scanLog(ctx context.Context, passes []logPass, tell func(share float64)) error {
 	if err := ctx.Err(); err != nil {
 		return err
+	}
+	// The survey of idle waits follows each goroutine too. Begun in the middle of the pass, the two would add up in memory.
+	if s := passes[0].source; len(s.Activities) >= Crowd {
+		s.Stations()
 	}
 	free := make(chan *sharedBatch, batchesInFlight)
 	for range batchesInFlight {

@@ -24,7 +24,10 @@ type heldBack struct {
 
 func (v *sieve) sift(in *Stretch) error {
 	v.kept, v.notes = v.kept[:0], v.notes[:0]
-	held := &in.held
+	if in.held == nil {
+		in.held = new(heldBack)
+	}
+	held := in.held
 	for i := range in.Events {
 		s := in.Events[i]
 		if v.Only != nil && !v.Only[s.Site] {

@@ -1,9 +1,7 @@
 package idle
 
 import (
-	"cmp"
 	"math"
-	"slices"
 
 	"github.com/instrument/instrument/internal/read/trace"
 )
@@ -207,7 +205,7 @@ func (s *survey) visit(l *life, time int64, state trace.State, cause *trace.Caus
 
 // isAlive reports whether a goroutine outlived the log.
 func (s *survey) isAlive(l *life) bool {
-	_, found := slices.BinarySearchFunc(s.process.Activities, l.id, func(a trace.Activity, id uint64) int { return cmp.Compare(a.Goroutine.ID, id) })
+	_, found := s.process.FindActivity(l.id)
 	return found || l.isUnfinished
 }
 

@@ -112,7 +112,7 @@ func IsTestAlarm(who trace.Goroutine) bool {
 
 // find returns nil for a goroutine that is not listed.
 func (d *diagnosis) find(id uint64) *goroutine {
-	if i, found := slices.BinarySearchFunc(d.Activities, id, func(a trace.Activity, id uint64) int { return cmp.Compare(a.Goroutine.ID, id) }); found {
+	if i, found := d.FindActivity(id); found {
 		return &d.goroutines[i]
 	}
 	return nil

@@ -109,9 +109,8 @@ func (b *backtraceCosts) Waited(g *calls.Stack, position calls.Position, end int
 }
 
 func (b *backtraceCosts) waitsAtEnd(id uint64) bool {
-	all := b.source.Activities
-	at := sort.Search(len(all), func(i int) bool { return all[i].Goroutine.ID >= id })
-	return at < len(all) && all[at].Goroutine.ID == id && all[at].State != trace.Running
+	at, found := b.source.FindActivity(id)
+	return found && b.source.Activities[at].State != trace.Running
 }
 
 func (b *backtraceCosts) addWait(end int64, pause *trace.Pause, isOpen bool) {

@@ -16,7 +16,7 @@ type facts struct {
 	sites      siteTable
 	origins    origins
 	goroutines map[uint64]*finalState
-	activities map[uint64]*logformat.Activity
+	tails      []tail // parallel to process.Activities
 	backtraces backtraces
 }
 
@@ -81,13 +81,15 @@ func readFacts(found *records, stored *layout) *facts {
 	p.UserTime, p.SystemTime = vitals.cpuTime(&found.header, p.Elapsed)
 	p.Sites, p.Totals = sites, totals
 
-	f := &facts{found.header, p, seen.last, sites, origins, goroutines, activities, readBacktraces(found, sites)}
+	f := &facts{found.header, p, seen.last, sites, origins, goroutines, nil, readBacktraces(found, sites)}
+	p.Activities, f.tails = listActivities(f, activities)
+	f.process = p
 	restraint, controlIntact := readRestraint(found, sites, totals, p.Elapsed)
 	talliesIntact := found.status.Mode != logformat.Time || addTallies(totals, found, f, seen.damaged)
 	usageIntact := found.status.Mode != logformat.Time || addUsage(totals, found, f)
 	testing := readTesting(found, sites)
 	p.Restraint, p.Testing, p.Truncated = restraint, testing.Testing, testing.lacksSpans
-	p.Open, p.Activities, p.Sampling = listOpen(f), listActivities(f), readSamples(found, &f.backtraces, p.Elapsed)
+	p.Open, p.Sampling = listOpen(f), readSamples(found, &f.backtraces, p.Elapsed)
 	placesIntact := addPlaces(&p, found, f)
 	listRequests(&p, f)
 	p.Deadlocked = vitals.deadlocked

@@ -24,52 +24,65 @@ func stateOf(state logformat.State) trace.State {
 	return states[state]
 }
 
-// readActivities returns what each goroutine was doing.
-func readActivities(found *records) (activities map[uint64]*logformat.Activity, seen evidence) {
+// readActivities returns what each goroutine was doing, by id.
+func readActivities(found *records) (activities []*logformat.Activity, seen evidence) {
 	if found.has(logformat.Gone) {
 		return nil, seen // the hooks stopped with the recorder
 	}
-	activities = make(map[uint64]*logformat.Activity, len(found.records[logformat.TagActivity]))
+	activities = make([]*logformat.Activity, 0, len(found.records[logformat.TagActivity]))
 	for _, r := range found.records[logformat.TagActivity] {
 		activity := widened[logformat.Activity](r.payload)
 		if activity.Allocs >= logformat.MaxCount || activity.Bytes >= maxBytes {
 			seen.damaged = true
 		} else if activity.ID != 0 {
 			seen.addSignOfLife(&found.header, max(activity.Since, activity.Ready))
-			activities[activity.ID] = activity
+			activities = append(activities, activity)
 		}
 	}
-	return activities, seen
+	slices.SortFunc(activities, func(a, b *logformat.Activity) int { return cmp.Compare(a.ID, b.ID) })
+	return slices.CompactFunc(activities, func(a, b *logformat.Activity) bool { return a.ID == b.ID }), seen
 }
 
 // maxBytes keeps sums of the sizes in a forged log from overflowing.
 const maxBytes = 1 << 56
 
-func listActivities(f *facts) (list []trace.Activity) {
-	list = slices.Grow(list, len(f.activities))
-	for id, activity := range f.activities {
-		listed := trace.Activity{Goroutine: f.origins.goroutine(id, 0, activity.Origin)}
-		if final := f.goroutines[id]; final != nil {
-			listed.Goroutine = final.Goroutine
-		}
-		switch {
-		case activity.Since == 0:
-		case activity.Ready == 0:
-			listed.State, listed.Since = stateOf(activity.State), min(f.clock.time(activity.Since), f.process.Elapsed)
-		default:
-			listed.State, listed.Since = trace.Runnable, min(f.clock.time(activity.Ready), f.process.Elapsed)
-		}
-		f.addCause(&listed, activity)
-		list = append(list, listed)
-	}
-	slices.SortFunc(list, func(a, b trace.Activity) int { return cmp.Compare(a.Goroutine.ID, b.Goroutine.ID) })
-	return list
+// A tail is what a goroutine has done since its last event. It is far smaller than the record that it comes from.
+type tail struct {
+	since, ready uint64
+	made         trace.Allocations
+	blocked      *trace.Activity // as it was until it became ready
 }
 
-func (f *facts) addCause(listed *trace.Activity, activity *logformat.Activity) {
-	listed.Backtrace = f.backtraces.id(activity.Stack)
-	if activity.Since != 0 && activity.Ready == 0 {
-		listed.Cause = f.causeOf(activity.Stack, activity.Cause, activity.Objects[0], activity.Objects[1])
+// listActivities returns two parallel lists.
+func listActivities(f *facts, stored []*logformat.Activity) (list []trace.Activity, tails []tail) {
+	list, tails = slices.Grow(list, len(stored)), make([]tail, len(stored))
+	for i, activity := range stored {
+		list = append(list, f.asBlocked(activity))
+		listed := &list[i]
+		tails[i] = tail{activity.Since, activity.Ready, allocations(activity.Allocs, activity.Bytes), listed}
+		if activity.Since != 0 && activity.Ready == 0 {
+			continue
+		}
+		blocked := *listed
+		tails[i].blocked = &blocked
+		listed.State, listed.Since, listed.Cause, listed.Others = trace.Running, 0, trace.Cause{Backtrace: blocked.Backtrace}, nil
+		if activity.Since != 0 {
+			listed.State, listed.Since = trace.Runnable, min(f.clock.time(activity.Ready), f.process.Elapsed)
+		}
+	}
+	return list, tails
+}
+
+// asBlocked reads a record as if its latest wait had not ended.
+func (f *facts) asBlocked(activity *logformat.Activity) trace.Activity {
+	listed := trace.Activity{
+		Goroutine: f.origins.goroutine(activity.ID, 0, activity.Origin),
+		State:     stateOf(activity.State), Since: min(f.clock.time(activity.Since), f.process.Elapsed),
+		Cause:     f.causeOf(activity.Stack, activity.Cause, activity.Objects[0], activity.Objects[1]),
+		MoreHolds: activity.MoreLocks > 0, MayBeWoken: activity.Woken&(1<<(activity.Stack%64)) != 0, StackBytes: int64(activity.StackBytes),
+	}
+	if final := f.goroutines[activity.ID]; final != nil {
+		listed.Goroutine = final.Goroutine
 	}
 	for _, other := range activity.Objects[1:] {
 		if object, sending := splitObject(other); other != 0 && listed.Operation == trace.OnSelect {
@@ -81,23 +94,29 @@ func (f *facts) addCause(listed *trace.Activity, activity *logformat.Activity) {
 			listed.Holds = append(listed.Holds, f.holdOf(lock, activity.Taken[i]))
 		}
 	}
-	listed.MoreHolds, listed.MayBeWoken = activity.MoreLocks > 0, activity.Woken&(1<<(activity.Stack%64)) != 0
-	listed.StackBytes = int64(activity.StackBytes)
+	return listed
 }
 
-// lastPause returns what the goroutine has done since its last event, which was at
-// that time, if it has not just run.
-func (f *facts) lastPause(id uint64, floor int64) trace.Pause {
-	activity, known := f.activities[id]
-	if !known {
+// tailOf returns nil for a goroutine that has no activity.
+func (f *facts) tailOf(id uint64) *tail {
+	if i, found := f.process.FindActivity(id); found {
+		return &f.tails[i]
+	}
+	return nil
+}
+
+// lastPause returns what a goroutine has done since its last event, which was at
+// that time, if it has not just run. The tail may be nil.
+func (f *facts) lastPause(t *tail, floor int64) trace.Pause {
+	if t == nil {
 		return trace.Pause{State: trace.Unknown, Blocked: max(f.process.Elapsed-floor, 0)}
 	}
-	if activity.Since == 0 {
+	if t.since == 0 {
 		return trace.Pause{}
 	}
-	ready := cmp.Or(activity.Ready, f.last)
-	pause := f.clock.pause(stateOf(activity.State), floor, activity.Since, ready, ready, f.last)
-	pause.Cause = f.causeOf(activity.Stack, activity.Cause, activity.Objects[0], activity.Objects[1])
+	ready := cmp.Or(t.ready, f.last)
+	pause := f.clock.pause(t.blocked.State, floor, t.since, ready, ready, f.last)
+	pause.Cause = t.blocked.Cause
 	return pause
 }
 
@@ -137,13 +156,13 @@ func addOpenUsage(totals []trace.Totals, f *facts, id uint64, final *finalState)
 	billed := f.sites.billed(final.timed)
 	for at, frame := range slices.Backward(final.timed) {
 		// With no Activity, it is not known when the goroutine last ran.
-		if activity, known := f.activities[id]; known && at == billed {
-			usage, pause := &totals[frame.Site].Usage, f.lastPause(id, f.clock.time(final.timed[len(final.timed)-1].Start))
+		if t := f.tailOf(id); t != nil && at == billed {
+			usage, pause := &totals[frame.Site].Usage, f.lastPause(t, f.clock.time(final.timed[len(final.timed)-1].Start))
 			for state, length := range pause.Parts() {
 				usage.Waits[min(state, trace.Other)] += length
 			}
-			usage.Self.Add(allocations(activity.Allocs, activity.Bytes))
-			inside.Add(allocations(activity.Allocs, activity.Bytes))
+			usage.Self.Add(t.made)
+			inside.Add(t.made)
 		}
 		if frame.Flags&logformat.Allocating != 0 {
 			inside.Add(allocations(frame.Allocs, frame.Bytes))

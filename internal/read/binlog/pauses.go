@@ -106,20 +106,20 @@ func (r *reader) goOnToEnd(b *trace.Batch, g *goroutine) {
 	if g.last = max(g.last, r.last); !r.process.Hooked || !r.everyone && len(g.stack) == 0 {
 		return
 	}
-	pause := r.lastPause(g.ID, floor)
+	t := r.tailOf(g.ID)
+	pause := r.lastPause(t, floor)
 	if r.unwatchedAtEnd(b, floor, r.clock.time(g.last)-pause.Duration()); pause.Duration() > 0 {
 		r.usage(b, g, trace.Wait, trace.Detail{Pause: pause})
 	}
-	activity := r.activities[g.ID]
-	if activity == nil {
+	if t == nil {
 		return
 	}
-	for _, other := range activity.Objects[1:] {
-		if r.wantsFacts && pause.Operation == trace.OnSelect && pause.Duration() > 0 && other != 0 {
-			r.alsoAwaited(b, g, other)
+	for _, other := range t.blocked.Others {
+		if r.wantsFacts && pause.Duration() > 0 {
+			r.fact(b, g, trace.Fact{Kind: trace.AlsoAwaited, Object: other.Object, Flag: other.Sending})
 		}
 	}
-	if activity.Allocs > 0 && len(g.stack) > 0 {
-		r.usage(b, g, trace.Allocate, trace.Detail{Allocations: allocations(activity.Allocs, activity.Bytes)})
+	if t.made.Objects > 0 && len(g.stack) > 0 {
+		r.usage(b, g, trace.Allocate, trace.Detail{Allocations: t.made})
 	}
 }

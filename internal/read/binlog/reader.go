@@ -46,8 +46,8 @@ type goroutine struct {
 	trace.Goroutine
 	stack  []uint32 // sites
 	starts []int64  // their times, only for lesson.leftOpen
+	resume *resume  // where the hidden calls came from
 	hidden uint32   // open calls below the stack, whose sites are unknown
-	resume *resume  // where they came from
 	next   uint32   // the stretch number that follows without a gap
 	last   uint64   // its latest time stamp
 
@@ -170,12 +170,13 @@ func (r *reader) Read(b *trace.Batch) error {
 		case len(r.active) > 0:
 			r.closing = slices.SortedFunc(maps.Values(r.active), func(a, b *goroutine) int { return cmp.Compare(a.ID, b.ID) })
 			r.active = nil
-		case len(r.closing) > 0 && r.plan != nil:
-			r.closePlanned(b, r.closing[0])
-			r.closing = r.closing[1:]
 		case len(r.closing) > 0:
-			r.closeAtEnd(b, r.closing[0])
-			r.closing = r.closing[1:]
+			if r.plan != nil {
+				r.closePlanned(b, r.closing[0])
+			} else {
+				r.closeAtEnd(b, r.closing[0])
+			}
+			r.closing[0], r.closing = nil, r.closing[1:]
 		case len(b.Events) == 0:
 			return io.EOF
 		default:

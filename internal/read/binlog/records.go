@@ -202,6 +202,6 @@ func widened[T any](data []byte) *T {
 
 // aligned returns bytes that any of the format's structs can be laid over.
 func aligned(size int) []byte {
-	words := make([]uint64, size/8+1)
+	words := make([]uint64, max(1, (size+7)/8))
 	return unsafe.Slice((*byte)(unsafe.Pointer(&words[0])), size)
 }

@@ -5,6 +5,7 @@ import (
 	"io"
 	"iter"
 	"os"
+	"slices"
 	"unsafe"
 
 	"github.com/instrument/instrument/internal/logformat"
@@ -146,7 +147,11 @@ func (s *scanner) take(offset int64) (int64, error) {
 			s.found.count++
 		}
 	case len(payload) == size:
-		s.found.records[head.Tag] = append(s.found.records[head.Tag], record{head.ID, payload, offset + int64(recordSize)})
+		like := s.found.records[head.Tag]
+		if len(like) == cap(like) { // append alone would leave five times a long list's size as garbage
+			like = slices.Grow(like, len(like))
+		}
+		s.found.records[head.Tag] = append(like, record{head.ID, payload, offset + int64(recordSize)})
 		if head.Tag != logformat.TagSnapshot { // the recorder did not write it, so it must not make up for a lost record
 			s.found.count++
 		}

@@ -12,11 +12,16 @@ import (
 // A finalState is a goroutine as the recorder last saw it.
 type finalState struct {
 	trace.Goroutine
-	stretch   uint32
-	frames    []logformat.Frame      // outermost first; millions, after a stack overflow
-	timed     []logformat.TimedFrame // the same, in time mode
-	unwound   []logformat.Frame
-	unwoundAt uint64
+	stretch uint32
+	frames  []logformat.Frame      // outermost first; millions, after a stack overflow
+	timed   []logformat.TimedFrame // the same, in time mode
+	unwound *unwinding             // nil unless a panic has unwound some calls
+}
+
+// An unwinding is the calls that a panic has ended, outermost first, and when it ended the last.
+type unwinding struct {
+	frames []logformat.Frame
+	at     uint64
 }
 
 // readStacks returns the goroutines that were inside a call, or had just panicked out of one.
@@ -35,7 +40,7 @@ func readStacks(found *records, sites siteTable, origins origins) (goroutines ma
 		}
 		return frames
 	}
-	stacks := map[uint32][]byte{}
+	stacks := make(map[uint32][]byte, len(found.records[logformat.TagFrames]))
 	for _, r := range found.records[logformat.TagFrames] {
 		stacks[r.id] = r.payload
 	}
@@ -45,20 +50,23 @@ func readStacks(found *records, sites siteTable, origins origins) (goroutines ma
 			continue
 		}
 		g := &shared[0]
-		final := &finalState{Goroutine: origins.goroutine(g.ID, g.Parent, g.Origin), stretch: g.Stretch, unwoundAt: g.UnwoundAt}
+		final := &finalState{Goroutine: origins.goroutine(g.ID, g.Parent, g.Origin), stretch: g.Stretch}
 		if found.status.Mode == logformat.Time {
 			timed := afterFirst(timedFrames(found.version, stacks[g.Frames]))
 			final.frames = valid(narrow(timed))
 			final.timed = timed[:len(final.frames)]
 		} else {
-			final.frames = valid(afterFirst(view[logformat.Frame](stacks[g.Frames])))
+			// The record has room for more calls, and need not stay in memory.
+			final.frames = slices.Clone(valid(afterFirst(view[logformat.Frame](stacks[g.Frames]))))
 		}
 		if unwound := view[logformat.Frame](stacks[g.Unwound]); g.UnwoundSize <= uint64(len(unwound)) {
 			unwound = slices.Clone(unwound[:g.UnwoundSize])
 			slices.Reverse(unwound)
-			final.unwound = valid(unwound)
+			if unwound = valid(unwound); len(unwound) > 0 {
+				final.unwound = &unwinding{unwound, g.UnwoundAt}
+			}
 		}
-		if len(final.frames) > 0 || len(final.unwound) > 0 {
+		if len(final.frames) > 0 || final.unwound != nil {
 			goroutines[g.ID] = final
 		}
 	}
@@ -122,13 +130,13 @@ func listOpen(f *facts) (open []trace.Stack) {
 	for _, final := range f.goroutines {
 		if hasCall(final.frames) {
 			add(final, final.frames, false)
-		} else if hasCall(final.unwound) && (panicked == nil || final.unwoundAt > panicked.unwoundAt) {
+		} else if u := final.unwound; u != nil && hasCall(u.frames) && (panicked == nil || u.at > panicked.unwound.at) {
 			panicked = final
 		}
 	}
 	// Code without probes may have recovered it; then the process goes on, or ends in good order.
-	if panicked != nil && !f.process.Ended && f.process.Elapsed-f.clock.time(panicked.unwoundAt) < int64(time.Second) {
-		add(panicked, panicked.unwound, true)
+	if panicked != nil && !f.process.Ended && f.process.Elapsed-f.clock.time(panicked.unwound.at) < int64(time.Second) {
+		add(panicked, panicked.unwound.frames, true)
 	}
 	slices.SortFunc(open, func(a, b trace.Stack) int { return cmp.Compare(a.Goroutine.ID, b.Goroutine.ID) })
 	return open

@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"sort"
 	"time"
 )
 
@@ -105,6 +106,12 @@ type Alignment struct {
 	// ByTraffic says that Shift was worked out from bytes that went between hosts. It may be off by Doubt, or by any amount if that is negative.
 	ByTraffic bool
 	Doubt     int64
+}
+
+// FindActivity returns the index of a goroutine in Activities.
+func (p *Process) FindActivity(id uint64) (index int, found bool) {
+	index = sort.Search(len(p.Activities), func(i int) bool { return p.Activities[i].Goroutine.ID >= id })
+	return index, index < len(p.Activities) && p.Activities[index].Goroutine.ID == id
 }
 
 // IsText reports whether the log is text, which may be a mere export, and not a recording.

@@ -6,7 +6,9 @@ import (
 	"context"
 	"errors"
 	"io"
+	"os"
 	"runtime"
+	"runtime/debug"
 
 	"github.com/instrument/instrument/cmd/instrument/internal/cli"
 	"github.com/instrument/instrument/cmd/instrument/internal/terminal"
@@ -37,6 +39,14 @@ func OpenFor(call *cli.Call, filter calls.Filter, paths ...string) (*Input, erro
 	logs, err := engine.OpenFor(filter, paths...)
 	if err != nil {
 		return nil, Explain(err)
+	}
+	alive := 0
+	for _, log := range logs.All() {
+		alive += len(log.Process().Activities)
+	}
+	// Most of the heap then stays, and the default would double it.
+	if alive >= calls.Crowd && os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(20)
 	}
 	return &Input{logs, terminal.NewProgress(call.Stderr, "reading logs")}, nil
 }
