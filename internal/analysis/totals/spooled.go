@@ -15,11 +15,12 @@ import (
 type spooled struct {
 	source *calls.Source
 
-	mu      sync.Mutex
-	records spool.Spool
-	origins []*trace.Origin
-	index   map[trace.Origin]int64 // from 1
-	record  []byte
+	mu       sync.Mutex
+	records  spool.Spool
+	origins  []*trace.Origin
+	index    map[trace.Origin]int64 // from 1
+	record   []byte
+	counters []*int64
 }
 
 // signBit makes unsigned ids sort rightly as the spool's signed keys.
@@ -32,7 +33,8 @@ func (s *spooled) put(groups []*GoroutineGroup) error {
 		s.record = appendInts(s.record[:0], int64(g.First.Parent), s.number(g.First.Origin), g.Start, g.End)
 		for _, t := range g.subtotals {
 			s.record = appendInts(s.record, int64(t.key), bit(t.shown), bit(t.usage != nil))
-			for _, counter := range t.counters() {
+			s.counters = t.counters(s.counters)
+			for _, counter := range s.counters {
 				s.record = appendInts(s.record, *counter)
 			}
 			s.record = t.durations.Append(s.record)
@@ -98,7 +100,8 @@ func (s *spooled) decode(id uint64, record []byte) *GoroutineGroup {
 		if next() != 0 {
 			t.usage = new(calls.Usage)
 		}
-		for _, counter := range t.counters() {
+		s.counters = t.counters(s.counters)
+		for _, counter := range s.counters {
 			*counter = next()
 		}
 		record = t.durations.MergeEncoded(record)
@@ -106,12 +109,12 @@ func (s *spooled) decode(id uint64, record []byte) *GoroutineGroup {
 	return g
 }
 
-// counters lists the numbers of a subtotal that a goroutine's rows are made from.
-func (t *subtotal) counters() []*int64 {
-	counters := []*int64{
+// counters lists the numbers of a subtotal that a goroutine's rows are made from. It reuses the slice.
+func (t *subtotal) counters(counters []*int64) []*int64 {
+	counters = append(counters[:0],
 		&t.calls, &t.self, &t.lost, &t.unfinished, &t.unfinishedSelf, &t.partial, &t.panicked, &t.timed,
 		&t.total, &t.system, &t.whole, &t.sum, &t.min, &t.max,
-	}
+	)
 	if u := t.usage; u != nil {
 		counters = append(counters, &u.Idle, &u.IdleTotal, &u.Self.Objects, &u.Self.Bytes, &u.Total.Objects, &u.Total.Bytes)
 		for state := range u.Waits {

@@ -48,7 +48,8 @@ func streamOf[T any](elements []T) stream[T] {
 // write takes the goroutines apart from the report, since they may be millions.
 func write(w io.Writer, report *model.Report, goroutines stream[model.Goroutine]) error {
 	head := *report
-	head.Goroutines = nil
+	// One element of each is enough to keep its key in its place.
+	head.Goroutines, head.Open, head.Outside = nil, model.First(1, report.Open), model.First(1, report.Outside)
 	data, err := marshal(&head)
 	if err != nil {
 		return err
@@ -70,6 +71,10 @@ func write(w io.Writer, report *model.Report, goroutines stream[model.Goroutine]
 		switch {
 		case key == "goroutines":
 			err = writeArray(out, goroutines, newGoroutineEncoder().encode)
+		case key == "open":
+			err = writeArray(out, streamOf(report.Open), func(stack model.OpenStack) ([]byte, error) { return marshal(&stack) })
+		case key == "outside":
+			err = writeArray(out, streamOf(report.Outside), func(g model.OutsideGoroutine) ([]byte, error) { return marshal(&g) })
 		case json.Unmarshal(value, &elements) == nil:
 			err = writeArray(out, streamOf(elements), func(e json.RawMessage) ([]byte, error) { return e, nil })
 		default:
@@ -124,7 +129,9 @@ func marshal(value any) ([]byte, error) {
 	var escaped []byte
 	for {
 		i := bytes.IndexFunc(data, obeyed)
-		if i < 0 {
+		if i < 0 && escaped == nil {
+			return data, nil
+		} else if i < 0 {
 			return append(escaped, data...), nil
 		}
 		r, size := utf8.DecodeRune(data[i:])
