@@ -149,7 +149,7 @@ func metricCatalog() catalog {
 		"FUNCTIONS":  when(counted, func(d *dataset) starlark.Value { return listOf(d.report.Functions, d.functionRecord) }),
 		"CALLERS":    when(traced, func(d *dataset) starlark.Value { return listOf(d.report.Edges, callerRecord) }),
 		"GOROUTINES": withGoroutines(func(d *dataset) starlark.Value { return d.goroutines.list() }),
-		"OPEN":       when(timed, func(d *dataset) starlark.Value { return listOf(d.report.Open, d.openRecord) }),
+		"OPEN":       when(timed, (*dataset).openRecords),
 		"HANGS":      when(placed, func(d *dataset) starlark.Value { return listOf(d.report.Hangs, d.hangRecord) }),
 		"LOCKS":      when(placed, func(d *dataset) starlark.Value { return listOf(d.report.Locks, d.lockRecord) }),
 		"STACKS":     when(sampled, func(d *dataset) starlark.Value { return listOf(d.report.Samples.Stacks, stackRecord) }),

@@ -120,7 +120,23 @@ func originText(o *model.Origin) starlark.Value {
 	return starlark.String(fmt.Sprintf("%s (%s:%d)", at.Function, at.File[strings.LastIndexByte(at.File, '/')+1:], at.Line))
 }
 
-func (d *dataset) openRecord(s model.OpenStack) starlark.Value {
+// openRecords lets like goroutines share their values, since there may be a million.
+func (d *dataset) openRecords() starlark.Value {
+	place, origin := remembering(d.placeRecord), remembering(originText)
+	return listOf(d.report.Open, func(s model.OpenStack) starlark.Value { return openRecord(&s, place(placeOfStack(&s)), origin(s.Origin)) })
+}
+
+func remembering[K comparable](convert func(K) starlark.Value) func(K) starlark.Value {
+	values := map[K]starlark.Value{}
+	return func(key K) starlark.Value {
+		if values[key] == nil {
+			values[key] = convert(key)
+		}
+		return values[key]
+	}
+}
+
+func placeOfStack(s *model.OpenStack) model.Place {
 	var at model.Place
 	if s.At != nil {
 		at = *s.At
@@ -128,9 +144,13 @@ func (d *dataset) openRecord(s model.OpenStack) starlark.Value {
 		last := s.Calls[len(s.Calls)-1]
 		at = model.Place{Function: last.Name, File: last.File, Line: last.Line}
 	}
+	return at
+}
+
+func openRecord(s *model.OpenStack, at, origin starlark.Value) starlark.Value {
 	return record("open", starlark.StringDict{
-		"goroutine": starlark.MakeUint64(s.Goroutine), "origin": originText(s.Origin), "panicked": starlark.Bool(s.Panicked),
-		"at": d.placeRecord(at), "stuck": known(string(s.Stuck)), "state": known(s.State), "state_time": measured(seconds, s.For),
+		"goroutine": starlark.MakeUint64(s.Goroutine), "origin": origin, "panicked": starlark.Bool(s.Panicked),
+		"at": at, "stuck": known(string(s.Stuck)), "state": known(s.State), "state_time": measured(seconds, s.For),
 		"calls": listOf(s.Calls, func(c model.OpenCall) starlark.Value {
 			return starlark.Tuple{starlark.String(c.Name), seconds(c.Duration)}
 		}),
