@@ -60,10 +60,11 @@ func TestHangs(t *testing.T) {
 		"outer Do: deadlock, proven true, 1+0",
 		"second read: deadlock, proven true, 2+0",
 		"send under a lock: deadlock, proven false, 2+0",
+		"stranded: leak, proven false, 1+1",
 	}
 	// Without events, a channel has no holders and a lock's holder no past.
 	withoutEvents := slices.DeleteFunc(slices.Clone(all), func(hang string) bool {
-		return strings.HasPrefix(hang, "lost slot") || strings.HasPrefix(hang, "never signalled")
+		return strings.HasPrefix(hang, "lost slot") || strings.HasPrefix(hang, "never signalled") || strings.HasPrefix(hang, "stranded")
 	})
 	for mode, want := range map[string][]string{"trace": all, "time": withoutEvents} {
 		t.Run("live, then killed, in "+mode+" mode", func(t *testing.T) {
