@@ -114,7 +114,7 @@ func TestLate(t *testing.T) {
 	go func() { make(chan int) <- 1; close(done) }()
 	<-done
 }`})
-		if out, _ := test.CombinedOutput(); !strings.Contains(string(out), "nothing is left to wake it") || !strings.Contains(string(out), "(late_test.go:6)") {
+		if out, _ := test.CombinedOutput(); !strings.Contains(string(out), "Hang: ") || !strings.Contains(string(out), "(late_test.go:6)") {
 			t.Errorf("got:\n%s", out)
 		}
 	})

@@ -96,7 +96,7 @@ type checkedReport struct {
 
 func (r *recording) report(options views.Options) checkedReport {
 	r.t.Helper()
-	report, err := r.analysis(options).Report(r.t.Context(), model.Goroutines|model.Edges)
+	report, err := r.analysis(options).Report(r.t.Context(), model.Goroutines|model.Edges|model.Hangs)
 	if err != nil {
 		r.t.Fatal(err)
 	}

@@ -119,14 +119,18 @@ type Observer interface {
 }
 
 // PerStack holds a collector's state for each goroutine that is inside a call.
-type PerStack[T any] []T
+// It grows by pages, so that a million goroutines leave no copies behind.
+type PerStack[T any] struct{ pages []*[perPage]T }
+
+const perPage = 64
 
 // Of returns the state for a stack. It is as the last goroutine in that slot left it.
 func (p *PerStack[T]) Of(g *Stack) *T {
-	for len(*p) <= g.slot {
-		*p = append(*p, *new(T))
+	page, at := uint(g.slot)/perPage, uint(g.slot)%perPage
+	for uint(len(p.pages)) <= page {
+		p.pages = append(p.pages, new([perPage]T))
 	}
-	return &(*p)[g.slot]
+	return &p.pages[page][at]
 }
 
 // NoteText spells a note for a list of calls.

@@ -168,7 +168,8 @@ func (r *reader) Read(b *trace.Batch) error {
 				heap.Pop(&r.cursors)
 			}
 		case len(r.active) > 0:
-			r.closing = slices.SortedFunc(maps.Values(r.active), func(a, b *goroutine) int { return cmp.Compare(a.ID, b.ID) })
+			r.closing = slices.AppendSeq(make([]*goroutine, 0, len(r.active)), maps.Values(r.active))
+			slices.SortFunc(r.closing, func(a, b *goroutine) int { return cmp.Compare(a.ID, b.ID) })
 			r.active = nil
 		case len(r.closing) > 0:
 			if r.plan != nil {

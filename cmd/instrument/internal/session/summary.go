@@ -66,7 +66,7 @@ func summaryOf(ctx context.Context, analysis *engine.Analysis) (*table.Document,
 	}
 	report, doc := result.Report, result.Document
 	summary := &table.Document{Warnings: doc.Warnings}
-	if len(report.Functions) > 0 || len(report.Hangs) > 0 {
+	if len(report.Functions) > 0 {
 		summary.Sections = []table.Section{{Tables: doc.Sections[0].Tables}}
 		summary.Notes = []string{`"instrument report" shows the whole run.`}
 	} else {
