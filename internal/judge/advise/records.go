@@ -123,7 +123,9 @@ func originText(o *model.Origin) starlark.Value {
 // openRecords lets like goroutines share their values, since there may be a million.
 func (d *dataset) openRecords() starlark.Value {
 	place, origin := remembering(d.placeRecord), remembering(originText)
-	return listOf(d.report.Open, func(s model.OpenStack) starlark.Value { return openRecord(&s, place(placeOfStack(&s)), origin(s.Origin)) })
+	return listOf(d.report.Open, func(s model.OpenStack) starlark.Value {
+		return openRecord(&s, place(placeOfStack(&s)), origin(s.Origin))
+	})
 }
 
 func remembering[K comparable](convert func(K) starlark.Value) func(K) starlark.Value {
