@@ -1,4 +1,4 @@
-def blame_holders(locks, hangs, active, log):
+def blame_holders(locks, hangs, active, least_held, log):
     # The rules on hangs tell of the waits that will never end.
     for lock in [l for l in locks if l.holders and not (hangs and l.unfinished)][:3]:
         holder, waiter = lock.holders[0], lock.waiters[0]
@@ -14,7 +14,7 @@ def blame_holders(locks, hangs, active, log):
         stalled = 0.0
         for doing in holder.meanwhile:
             stalled += doing.time if doing.state in ("descheduled", "runnable") else 0
-        index = (50 if lock.waited >= 0.05 and stalled < holder.held / 2 else 10) + 39 * lock.waited / max(active, lock.waited)
+        index = (50 if lock.waited >= 0.05 and stalled < holder.held / 2 and holder.held >= least_held else 10) + 39 * lock.waited / max(active, lock.waited)
         what = "Lock contention: others waited %s for the lock taken at %s" % (duration(holder.caused), holder.at.place)
         improve = "Hold the lock for less time, above all not during I/O, or give each part of the data a lock of its own."
         if lost:
@@ -45,7 +45,9 @@ def rule_lock_contention(run):
     for n, functions, active, log in run.each("n", "FUNCTIONS", "ACTIVE_TIME", "LOG"):
         locks, hangs = run.get_metrics_nth("LOCKS", "HANGS", n) or ([], [])
         if any([lock.holders for lock in locks]):
-            blame_holders(locks, hangs, active, log)
+            # On a busy machine, waiters queue behind one that was woken and has no CPU yet, though the lock is hardly held.
+            running, descheduled = run.get_metrics_nth("RUNNING_TIME", "DESCHEDULED_TIME", n) or (0, 0)
+            blame_holders(locks, hangs, active, 0.02 * run.get_run_info_nth("REAL_TIME", n)[0] if descheduled > 0.25 * running else 0, log)
             continue
         if hangs and any([lock.unfinished for lock in locks]):
             continue
