@@ -10,10 +10,7 @@ func Owner(project, author string) string {
 	return project + " (" + author + ")"
 }
 
-// Subject spells a function with its owner, for people. An owner that only repeats the function's package is left out.
+// Subject spells a function with its owner, for people.
 func Subject(project, author, name string) string {
-	if author == "" && project == PackageName(Package(name)) {
-		return name
-	}
 	return strings.TrimSpace(Owner(project, author) + " " + name)
 }

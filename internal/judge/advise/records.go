@@ -76,8 +76,8 @@ func bareStruct(v starlark.Value) starlark.Value {
 func (d *dataset) functionRecord(f model.Function) starlark.Value {
 	return record("function", starlark.StringDict{
 		"name": starlark.String(f.Name), "project": starlark.String(f.Project), "author": starlark.String(f.Author),
-		"subject": starlark.String(strings.TrimSpace(names.Owner(f.Project, f.Author) + " " + f.Name)), "package": starlark.String(f.Package),
-		"label": starlark.String(names.Subject(f.Project, f.Author, f.Name)), "throttled": known(f.Throttled),
+		"subject": starlark.String(names.Subject(f.Project, f.Author, f.Name)), "package": starlark.String(f.Package),
+		"label": starlark.String(label(f.Site)), "throttled": known(f.Throttled),
 		"function": starlark.String(f.Name), "short": starlark.String(d.short(f.Name)), "file": starlark.String(f.File), "line": starlark.MakeInt(f.Line),
 		"system": starlark.Bool(f.System), "scope": starlark.Bool(f.Scope), "initializer": starlark.Bool(isInitializer(f.Site)),
 
@@ -97,6 +97,14 @@ func (d *dataset) functionRecord(f model.Function) starlark.Value {
 		"self_allocs": measured(integer, f.SelfAllocs), "self_bytes": measured(integer, f.SelfBytes),
 		"allocs": measured(integer, f.Allocs), "bytes": measured(integer, f.Bytes), "allocs_at_most": starlark.Bool(f.AllocsAtMost),
 	})
+}
+
+// label leaves out an owner that only repeats the function's package.
+func label(site *model.Site) string {
+	if site.Author == "" && site.Project == names.PackageName(site.Package) {
+		return site.Name
+	}
+	return names.Subject(site.Project, site.Author, site.Name)
 }
 
 func isInitializer(site *model.Site) bool {

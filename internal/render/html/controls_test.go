@@ -303,13 +303,15 @@ func TestSamplesTab(t *testing.T) {
 	}
 }
 
+func noise(change float64) table.Cell { return table.Cell{Float: change, Valid: true, Noise: true} }
+
 func TestComparisonLeavesNoiseUncolored(t *testing.T) {
 	changes := &table.Table{Columns: []table.Column{
 		{Name: "verdict"}, {Name: "new self", Kind: table.Duration}, {Name: "change", Kind: table.Change},
 		{Name: "new total", Kind: table.Duration}, {Name: "change", Kind: table.Change},
 	}}
 	for _, verdict := range []string{"~", "same calls"} {
-		changes.Add(table.String(verdict), table.Int(1), table.Float(0.9), table.Int(1), table.Float(-0.9))
+		changes.Add(table.String(verdict), table.Int(1), noise(0.9), table.Int(1), noise(-0.9))
 	}
 	g := newGrid(changes, 0)
 	if g.Columns[2].Text != "self change" || g.Columns[4].Text != "total change" {

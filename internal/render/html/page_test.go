@@ -234,7 +234,7 @@ func TestComparisonShowsVerdicts(t *testing.T) {
 	changes := &table.Table{View: "diff", Answer: "1 of 2 functions changed.", Columns: []table.Column{
 		{Name: "verdict"}, {Name: "change", Kind: table.Change}, {Name: "owner"}, {Name: "name", Kind: table.Name},
 	}}
-	changes.Add(table.Cell{}, table.Float(0.9), table.String("p (a)"), table.String(strings.Repeat("Long", 100)))
+	changes.Add(table.Cell{}, noise(0.9), table.String("p (a)"), table.String(strings.Repeat("Long", 100)))
 	changes.Add(table.String("slower"), table.Float(0.3), table.String("p (a)"), table.String("f"))
 	var page bytes.Buffer
 	doc := &table.Document{
