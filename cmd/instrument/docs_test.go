@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -16,6 +17,7 @@ var (
 	shellBlock = regexp.MustCompile("(?ms)^```sh\n(.*?)^```")
 	anyBlock   = regexp.MustCompile("(?ms)^```.*?^```")
 	localLink  = regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`)
+	shownCause = regexp.MustCompile(`(?m)^   at +\S*/(\S+)$`)
 	headline   = regexp.MustCompile(`(?m)^#+ (.*)`)
 	notInLink  = regexp.MustCompile(`[^\w -]`)
 )
@@ -58,8 +60,14 @@ func TestManual(t *testing.T) {
 			if err := os.RemoveAll(filepath.Join(shell.Dir, ".instrument")); err != nil {
 				t.Fatal(err)
 			}
-			if out, err := shell.CombinedOutput(); err != nil {
+			out, err := shell.CombinedOutput()
+			if err != nil {
 				t.Errorf("%v\n%s", err, out[max(len(out)-3000, 0):])
+			}
+			for _, cause := range shownCause.FindAllSubmatch(text, -1) {
+				if !bytes.Contains(out, cause[1]) {
+					t.Errorf("the page shows a finding at %s, which its commands do not print:\n%s", cause[1], out)
+				}
 			}
 		})
 	}
