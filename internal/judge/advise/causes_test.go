@@ -74,6 +74,9 @@ func TestCausesBehindTheirSymptoms(t *testing.T) {
 		},
 		"a slice that does": {requests.and(lives("runtime.growslice:1 dep.add:8 http.serve:9", 1, 1, 2, 2, 2)).and(standard), "memory_growth dep.add:8"},
 		"a map of one size": {requests.and(lives("runtime.mapassign:1 dep.set:23 http.serve:9", 2, 2, 2, 2, 2)).and(standard), "memory_growth http.serve:5"},
+		"a map that is filled afterwards": {
+			requests.and(lives("runtime.mapassign:1 dep.set:23 http.serve:9", 0, 0, 0, 0, 2)).and(standard), "memory_growth http.serve:5",
+		},
 		"a slice elsewhere": {requests.and(lives("runtime.growslice:1 main.load:8", 1, 1, 2, 2, 2)).and(standard), "memory_growth http.serve:5"},
 
 		"work in progress":           {parsed.and(overlapping(800 * ms)), ""},
@@ -122,6 +125,23 @@ func TestATailAcrossTestsIsNoFinding(t *testing.T) {
 		}).advise(t)
 		if got := spelled(r.Findings()); strings.Contains(got, "latency_tail") != want {
 			t.Errorf("%d tests: got %q, of %+v", tests, got, r.Advice)
+		}
+	}
+}
+
+func TestCallsThatLostTheirCPUHaveNoTail(t *testing.T) {
+	r := scene(func(l *tracetest.Log) {
+		l.Info.HasPlaces, l.Info.ThreadClock = true, true
+		g, now := l.Go(1, 0), int64(0)
+		for i := range int64(100) {
+			end := now + ms + rarelySlow(i)
+			g.Enter(now, "main.parse").Block(now+ms, end, trace.Descheduled).Exit(end)
+			now = end
+		}
+	}).advise(t)
+	for _, a := range r.Advice {
+		if a.Rule == "latency_tail" {
+			t.Errorf("got %q", a.Description)
 		}
 	}
 }

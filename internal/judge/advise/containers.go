@@ -32,23 +32,31 @@ func containerKind(stack *model.Stack) string {
 	return ""
 }
 
-// grewLate returns the places whose live bytes rose by half in the last two thirds of the time, in which a steady rise doubles a container.
-func (d *dataset) grewLate() map[model.Place]bool {
+// growsAlong returns the backtraces whose live bytes rose while those of some places did. They had
+// some before the places reached three quarters of their last size, and gained half since those had a third.
+func (d *dataset) growsAlong(places map[model.Place]bool) map[*trace.Backtrace]bool {
 	censuses := d.source.Censuses
-	last := &censuses[len(censuses)-1]
-	early := &censuses[max(0, slices.IndexFunc(censuses, func(c trace.Census) bool { return c.Time > last.Time/3 })-1)]
-	balance := tally{}
-	for _, r := range last.Residents {
-		balance[placeOf(d.source.Backtrace(r.Backtrace).At)] += 2 * r.Bytes
+	sizes := make([]int64, len(censuses))
+	for i, census := range censuses {
+		for _, r := range census.Residents {
+			if places[placeOf(d.source.Backtrace(r.Backtrace).At)] {
+				sizes[i] += r.Bytes
+			}
+		}
 	}
-	for _, r := range early.Residents {
-		balance[placeOf(d.source.Backtrace(r.Backtrace).At)] -= 3 * r.Bytes
+	before := func(size int64) map[trace.BacktraceID]int64 {
+		bytes := map[trace.BacktraceID]int64{}
+		for _, r := range censuses[max(0, slices.IndexFunc(sizes, func(s int64) bool { return s > size })-1)].Residents {
+			bytes[r.Backtrace] += r.Bytes
+		}
+		return bytes
 	}
-	grew := map[model.Place]bool{}
-	for place, bytes := range balance {
-		grew[place] = bytes > 0
+	last := len(censuses) - 1
+	early, late, grows := before(sizes[last]/3), before(sizes[last]*3/4), map[*trace.Backtrace]bool{}
+	for _, r := range censuses[last].Residents {
+		grows[d.source.Backtrace(r.Backtrace)] = late[r.Backtrace] > 0 && 2*r.Bytes > 3*early[r.Backtrace]
 	}
-	return grew
+	return grows
 }
 
 // containerRecords are the maps and slices that grow under the same calls as the growing lines, the nearest to those first.
@@ -71,10 +79,10 @@ func containerRecords(d *dataset) starlark.Value {
 		bytes, nearness int64
 	}
 	var all []container
-	grew := d.grewLate()
+	grows := d.growsAlong(growing)
 	for _, stack := range d.stacks() {
 		c := container{at: placeOf(stack.At), kind: containerKind(&stack), bytes: stack.Live.Value}
-		if c.kind == "" || !grew[c.at] {
+		if c.kind == "" || !grows[stack.Backtrace] {
 			continue
 		}
 		for _, frame := range stack.Frames {

@@ -74,6 +74,11 @@ def by_durations(run, n, functions, active, log):
     """Without a path there is no cause to name, so this is a finding only for requests."""
     traced, hooks = run.get_run_info_nth("MODE", n)[0] == "trace", run.get_run_info_nth("HOOKS", n)[0]
     requests = [] if traced else [r for r in (run.get_metrics_nth("REQUESTS", n) or [[]])[0] if not r.test]
+
+    # On a busy machine, any function that computes for a while has slow calls.
+    running, descheduled = run.get_metrics_nth("RUNNING_TIME", "DESCHEDULED_TIME", n) or (0, 0)
+    if not requests and descheduled > 0.25 * running:
+        return
     calls = requests or [f for f in functions if f.total and (f.idle_total or 0) <= 0.5 * f.total]
     tails = [c for c in calls if c.calls >= 50 and c.p99 and c.p99 >= max(0.005, 10 * c.p50) and c.total - c.calls * c.p50 >= 0.1 * active]
     if not tails:
