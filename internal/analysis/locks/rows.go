@@ -55,10 +55,12 @@ func (s *sums) addWait(m *mark, length int64) {
 	if length == 0 {
 		return
 	}
-	if m.operation == trace.OnWriter || m.operation == trace.OnReaders {
+	switch m.operation {
+	case trace.OnWriter, trace.OnReaders:
 		s.kind = rwmutex
-	} else if m.operation == trace.OnDescriptor {
+	case trace.OnDescriptor:
 		s.kind = descriptor
+	default:
 	}
 	i := slices.IndexFunc(s.waits, func(w waitSums) bool { return w.at == m.at })
 	if i < 0 {

@@ -156,6 +156,51 @@ func contentsOf(t failer, l trace.Log) string {
 			fmt.Fprintf(&out, "%s is %v, with %d calls only counted\n", site.Name, site.Throttled, p.Totals[i].Counted)
 		}
 	}
+	if p.HasPlaces {
+		out.WriteString(placesOf(t, l))
+	}
+	return out.String()
+}
+
+// placesOf spells what format 3 added.
+func placesOf(t failer, l trace.Log) string {
+	var out strings.Builder
+	p := l.Process()
+	at := func(id trace.BacktraceID) string {
+		if place := p.Backtrace(id).At; place != nil {
+			return fmt.Sprint(place.Portable, ":", place.Line)
+		}
+		return "nowhere"
+	}
+	for _, a := range p.Activities {
+		fmt.Fprintf(&out, "goroutine %d: %v at %s, on %x\n", a.Goroutine.ID, a.State, at(a.Backtrace), a.Object)
+		for _, hold := range a.Holds {
+			fmt.Fprintf(&out, "  holds %x from %s\n", hold.Lock, at(hold.Taken))
+		}
+	}
+	for _, left := range p.LeftLocks {
+		fmt.Fprintf(&out, "goroutine %d left %x from %s\n", left.Goroutine.ID, left.Lock, at(left.Taken))
+	}
+	for _, census := range p.Censuses {
+		for _, r := range census.Residents {
+			fmt.Fprintf(&out, "collection %d: %d bytes from %s\n", census.Cycle, r.Bytes, at(r.Backtrace))
+		}
+	}
+	for _, sums := range p.BacktraceSums {
+		fmt.Fprintf(&out, "%s: %d waits, %d ns of CPU, %d bytes\n", at(sums.Backtrace), sums.Waits, sums.CPU, sums.Allocated.Bytes)
+	}
+	r, err := l.Events(trace.Window{Everyone: true, Facts: true})
+	if err != nil {
+		t.Fatalf("%v", err)
+	}
+	defer r.Close()
+	facts, sum := 0, crc32.NewIEEE()
+	for b := new(trace.Batch); r.Read(b) == nil; facts += len(b.Facts) {
+		for _, f := range b.Facts {
+			fmt.Fprintln(sum, at(f.Backtrace), p.Peers[f.Peer].Name, f.Flag, f.Object, f.Value, f.Other, f.Ago)
+		}
+	}
+	fmt.Fprintf(&out, "%d facts, sum %08x\n", facts, sum.Sum32())
 	return out.String()
 }
 
@@ -238,6 +283,15 @@ func checkDamage(t *testing.T, sample []byte, whole trace.Log) {
 			}
 		}
 	})
+}
+
+// Times are converted by the marks, so damage to one moves events even in the log of a killed process.
+func TestADamagedMarkOfTheClockIsSaid(t *testing.T) {
+	data := readSample(t, "format2/killed")
+	data[bytes.Index(data, []byte("CLCK"))+recordSize+18] ^= 2
+	if l, err := openBytes(t, t.TempDir(), data); err != nil || !l.Process().Damaged {
+		t.Errorf("the log passes for whole, or does not open: %v", err)
+	}
 }
 
 func TestNoFlippedBitChangesSealedTotalsInSilence(t *testing.T) {

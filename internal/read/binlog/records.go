@@ -96,7 +96,7 @@ func readRecords(file *os.File, how checking) (_ *records, err error) {
 	marks, intact := readMarks(found.contents)
 	found.clock = newClock(&found.status, marks)
 	found.status = statusAtExit(found)
-	found.damaged = isCut || !sealed || found.count < found.status.Records || !intact && found.has(logformat.Ended) || lacksChunks(found)
+	found.damaged = isCut || !sealed || found.count < found.status.Records || !intact && !mayLive && !found.running || lacksChunks(found)
 	return found, nil
 }
 

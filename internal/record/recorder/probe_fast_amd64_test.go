@@ -45,7 +45,7 @@ func newTwin() *twin {
 func (w *twin) probe(f func()) {
 	number := procPin()
 	l := &lanes[number]
-	w.id, w.goroutine.lane = goidOf(getg()), l
+	w.id, w.lane = goidOf(getg()), l
 	l.number, l.current, l.recording = uint32(number), &w.goroutine, w.recording
 	f()
 	l.current, w.recording = nil, l.recording

@@ -66,7 +66,7 @@ func UserCache() string {
 	// Anyone can have made a folder of this name, so one that is not the user's own is passed over.
 	const tries = 100
 	dir := filepath.Join(os.TempDir(), fmt.Sprint("instrument-", os.Getuid()))
-	for i, stem := 1, dir; i < tries && !(makePrivate(dir) && isOwn(dir)); i++ {
+	for i, stem := 1, dir; i < tries && (!makePrivate(dir) || !isOwn(dir)); i++ {
 		dir = fmt.Sprint(stem, "-", i)
 	}
 	return dir
