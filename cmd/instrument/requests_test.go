@@ -122,7 +122,7 @@ func TestRequestsAreFollowedAcrossGoroutines(t *testing.T) {
 	})
 
 	t.Run("names", func(t *testing.T) {
-		text := textReport(t, logs)
+		text := textReport(t, "-view", "calls,functions", logs)
 		for runs, asker := range map[string]string{
 			"resize": "images", "mail": "letters", "shrink": "thumbnails", "wake": "alarms", `safely\.func1 with main\.bill`: "invoices", "publish": "reports", "plain.func1": "plain",
 			"batches.func1": "batches",

@@ -58,15 +58,20 @@ func resumeClock(thread *logformat.Thread, t uint64) {
 // catchUp logs what has happened unseen to a goroutine that was running until t.
 // It returns t, or the time of the last event that it has written.
 func (s *goroutine) catchUp(g unsafe.Pointer, t uint64) uint64 {
+	if t = s.checkGap(g, t); hasSamples(g) {
+		s.logSamples(g)
+	}
+	return t
+}
+
+// checkGap must come before any event of a running goroutine, which would hide the gap before it.
+func (s *goroutine) checkGap(g unsafe.Pointer, t uint64) uint64 {
 	thread, previous := threadStateOf(g), s.resumedAt
 	if l := ownLane(g); l != nil {
 		previous = max(previous, l.last)
 	}
 	if max(t-min(max(previous, thread.ReadAt), t), (t-min(thread.ReadAt, t))/logformat.GapsPerReading) >= hooks.LongGap {
-		t = s.logShortfall(g, thread, previous, t)
-	}
-	if hasSamples(g) {
-		s.logSamples(g)
+		return s.logShortfall(g, thread, previous, t)
 	}
 	return t
 }

@@ -15,7 +15,7 @@ const factWords = 2 + 7
 
 // write adds a fact at t, outside any detour's own events.
 func (s *goroutine) write(g unsafe.Pointer, t uint64, fact logformat.Fact) {
-	l, held, t := s.laneForHook(g, t)
+	l, held, t := s.laneForHook(g, s.checkGap(g, t))
 	words := (*[factWords]uint32)(l.next())
 	words[1], words[2] = l.advance(t), fact.Stack
 	words[3], words[4], words[5] = uint32(fact.Object), uint32(fact.Object>>32), uint32(fact.Value)

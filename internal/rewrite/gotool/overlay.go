@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 
 	"github.com/instrument/instrument/internal/textfile"
@@ -37,12 +38,12 @@ func (t Tool) ReadOverlay(path string) (Overlay, error) {
 	return overlay, nil
 }
 
-// CheckOverlaySize refuses an -overlay file that is past the limit. It must come
+// CheckOverlaySize refuses an -overlay file that is past the limit, or is no text and so may be. It must come
 // before the go command is run, which would read the whole of it.
 func (t Tool) CheckOverlaySize() error {
 	if path, _ := t.AllFlags(Env{GOFLAGS: os.Getenv("GOFLAGS")}).Lookup("overlay"); path != "" {
 		_, err := textfile.Read(t.Abs(path), maxOverlay)
-		if _, tooLarge := errors.AsType[*textfile.LimitError](err); tooLarge {
+		if _, unreadable := errors.AsType[*fs.PathError](err); !unreadable { // which the go command reports
 			return err
 		}
 	}
