@@ -20,7 +20,8 @@ const module = "github.com/instrument/instrument/"
 // layers lists folders from the lowest up. A package may import those of its own folder and of lower layers.
 // Tests of a package may import more, to make their input.
 var layers = [][]string{
-	{"internal/logformat", "internal/nearest", "internal/stdlib", "internal/table", "internal/textfile", "internal/spill", "internal/sourcesums", "internal/analysis/names"},
+	{"internal/logformat"},
+	{"internal/nearest", "internal/stdlib", "internal/table", "internal/textfile", "internal/spill", "internal/sourcesums", "internal/analysis/names"},
 	{"internal/record", "internal/selectors"},
 	{"internal/catalog"},
 	{"internal/read", "internal/rewrite"},
