@@ -13,7 +13,6 @@ import (
 	"github.com/instrument/instrument/internal/judge/advise"
 	"github.com/instrument/instrument/internal/render/html"
 	"github.com/instrument/instrument/internal/render/json"
-	"github.com/instrument/instrument/internal/table"
 )
 
 func adviseVerb() *cli.Verb {
@@ -70,11 +69,11 @@ func (f *adviseFlags) run(ctx context.Context, call *cli.Call) error {
 	f.options.Progress, f.options.Correct, f.options.Source = logs.Progress.Show, correctLaunch, sourceOf
 	f.options.CommandLine = f.options.CommandLine || format == "text"
 	var result *advise.Result
-	runRules := func(ctx context.Context) (tabs []table.Section, err error) {
+	runRules := func(ctx context.Context) (_ html.Advice, err error) {
 		if result, err = advise.Run(ctx, logs.Set, f.options); err != nil {
-			return nil, err
+			return html.Advice{}, err
 		}
-		return []table.Section{result.Section()}, nil
+		return html.Advice{Tab: result.Section()}, nil
 	}
 	// A page runs the rules itself, so that they share its reading of the logs.
 	if format != "html" {
@@ -91,7 +90,7 @@ func (f *adviseFlags) run(ctx context.Context, call *cli.Call) error {
 			if err != nil {
 				return err
 			}
-			return html.Write(ctx, w, analysis, html.Options{MoreTabs: runRules, Start: adviceTab})
+			return html.Write(ctx, w, analysis, html.Options{Advise: runRules, Start: adviceTab})
 		}
 		return result.WriteText(w)
 	})

@@ -19,20 +19,20 @@ func (rules *ruleFlags) writeHTML(ctx context.Context, w io.Writer, a *engine.An
 	return html.Write(ctx, w, a.AdvisedBy(nil), rules.pageOptions(a))
 }
 
-// pageOptions give a report's page a tab of advice.
+// pageOptions give a report's page its findings, and a tab of all advice.
 func (rules *ruleFlags) pageOptions(a *engine.Analysis) html.Options {
-	advice := func(ctx context.Context) ([]table.Section, error) {
+	advice := func(ctx context.Context) (html.Advice, error) {
 		if options := a.Options(); len(options.Flags()) > 0 {
 			const note = "Advice is about whole runs, and would name what the filters hide. For it, leave them out or use instrument advise."
-			return []table.Section{{Name: adviceTab, Tables: []*table.Table{{Notes: []string{note}}}}}, nil
+			return html.Advice{Tab: table.Section{Name: adviceTab, Tables: []*table.Table{{Notes: []string{note}}}}}, nil
 		}
 		result, err := rules.adviseOn(ctx, a, "")
 		if err != nil {
-			return nil, err
+			return html.Advice{}, err
 		}
-		return []table.Section{result.Section()}, nil
+		return html.Advice{Tab: result.Section(), Findings: result.Findings(), Verdict: result.Verdict()}, nil
 	}
-	return html.Options{MoreTabs: advice, Fleeting: slices.ContainsFunc(a.Logs().Paths(), isScratch)}
+	return html.Options{Advise: advice, Fleeting: slices.ContainsFunc(a.Logs().Paths(), isScratch)}
 }
 
 // isScratch reports whether a log is in a folder of rewrite.Builder.Scratch, which has a lock beside it.

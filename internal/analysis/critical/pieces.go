@@ -27,6 +27,22 @@ func PathOf(ctx context.Context, sel *calls.Selection, call model.Span, least in
 	if err != nil {
 		return nil, err
 	}
+	return wanted{
+		begins: func(_ int32, time int64) bool { return time == call.Start },
+		end:    call.End,
+		pieces: func(f *Finder, r *requests.Request) []model.PathPiece { return f.Pieces(r, least) },
+	}.follow(ctx, sel, call)
+}
+
+// wanted tells one call from the others of its goroutine.
+type wanted struct {
+	begins func(site int32, time int64) bool
+	end    int64 // 0 for any
+	pieces func(*Finder, *requests.Request) []model.PathPiece
+}
+
+// follow reads as little as it can around a span that holds the call.
+func (want wanted) follow(ctx context.Context, sel *calls.Selection, call model.Span) ([]model.PathPiece, error) {
 	source := sel.Sources[call.Process]
 	logs := slices.DeleteFunc(slices.Clone(sel.Sources), func(s *calls.Source) bool {
 		return s != source && (!source.Talks || !s.Talks || s.Offset > call.End || s.Offset+s.Elapsed < call.Start)
@@ -34,15 +50,15 @@ func PathOf(ctx context.Context, sel *calls.Selection, call model.Span, least in
 	readFrom := func(from int64) (pieces []model.PathPiece, err error) {
 		t := requests.NewTracker(sel, graph.Options{Window: trace.Window{From: from, To: max(1, call.End)}})
 		defer t.Close()
-		t.IsRoot = func(_ int32, entry graph.Point) bool {
-			return entry.Time == call.Start && entry.Goroutine == graph.Goroutine{Process: call.Process, ID: call.Goroutine}
+		t.IsRoot = func(site int32, entry graph.Point) bool {
+			return entry.Goroutine == graph.Goroutine{Process: call.Process, ID: call.Goroutine} && want.begins(site, entry.Time)
 		}
 		found := false
 		err = t.Follow(ctx, requests.Visitor{Request: func(r *requests.Request) error {
-			if found = r.End == call.End && !r.Partial; !found {
+			if found = (want.end == 0 || r.End == want.end) && !r.Partial; !found {
 				return nil
 			}
-			pieces = NewFinder(t).Pieces(r, least)
+			pieces = want.pieces(NewFinder(t), r)
 			return io.EOF
 		}}, logs...)
 		if err == nil && !found {
@@ -80,7 +96,7 @@ func (f *Finder) Pieces(r *requests.Request, least int64) []model.PathPiece {
 		where := f.graph.Where(step.Spot())
 		piece := model.PathPiece{
 			PathPlace: Describe(where, step.State()), WokeAt: model.PlaceOf(w.wokeAt, where.Source.MainPackage),
-			Time: duration, PID: where.Source.PID, Goroutine: who.ID, Start: from, End: to,
+			Time: duration, Process: where.Source.Index, PID: where.Source.PID, Goroutine: who.ID, Start: from, End: to,
 		}
 		if line, isSampled := hottest[where.Name]; isSampled && isBusy(step.State()) {
 			piece.At, piece.IsVague = line, false

@@ -124,6 +124,7 @@ type CallPath struct {
 type PathPiece struct {
 	PathPlace
 	WokeAt    Place  `json:"woke_at,omitzero"` // where, at its end, it woke the goroutine of the next piece
+	Process   int    `json:"-"`                // index into Report.Processes
 	PID       int    `json:"pid"`
 	Time      int64  `json:"ns"`        // End less Start, and less any cost of probes
 	Goroutine uint64 `json:"goroutine"` // 0 while a lock has no known holder

@@ -47,7 +47,7 @@ func (e *interpreter) giveAdvice(_ *starlark.Thread, b *starlark.Builtin, args s
 	a := piece{Advice: Advice{Rule: e.rule}}
 	err := starlark.UnpackArgs(b.Name(), args, kwargs, "index", (*number)(&a.Index), "class_", &a.Class, "description", &a.Description,
 		"improvement??", &a.Improvement, "measurement??", &a.Measurement, "explanation??", &a.Explanation,
-		"cause??", (*placeArgument)(&a.Cause), "symptom?", &a.symptom, "explains??", &a.explains)
+		"cause??", (*placeArgument)(&a.Cause), "symptom?", &a.symptom, "explains??", &a.explains, "root??", &a.Root)
 	a.Class = strings.ToLower(a.Class)
 	switch {
 	case err != nil:

@@ -29,7 +29,8 @@ func TestChartExample(t *testing.T) {
 
 	w := show(t, page)
 	w.Resize(1280, 700, 1.5)
-	w.want("nav", "Timeline Flame graph Functions", "Advice")
+	w.want("nav", "Findings Timeline Flame graph Functions", "Advice")
+	w.Click("nav button", "Timeline")
 	if colors := eval[[]string](w, `categories.all.map(category => category.color)`); len(slices.Compact(slices.Sorted(slices.Values(colors)))) != len(colors) {
 		t.Errorf("some functions have the same colour: %v", colors)
 	}

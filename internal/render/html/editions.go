@@ -110,27 +110,36 @@ func answerStamp(_ context.Context, e *edition, q *question) (any, error) {
 	if q.Call.Process < 0 || q.Call.Process >= len(sources) {
 		return nil, errBadQuestion
 	}
-	s := sources[q.Call.Process]
-	ticks := q.Call.Start - s.Offset
+	return stampOf(sources[q.Call.Process], q.Call.Start), nil
+}
+
+func stampOf(s *calls.Source, time int64) stamp {
+	ticks := time - s.Offset
 	if s.Clock != nil {
 		ticks = int64(s.Clock.Ticks(ticks) - s.Clock.Ticks(0))
 	}
-	return stamp{s.PID, ticks}, nil
+	return stamp{s.PID, ticks}
 }
 
 // answerTime is the reverse of answerStamp, to within a tick. It gives nothing if the process is not in this edition.
 func answerTime(_ context.Context, e *edition, q *question) (any, error) {
-	sources := e.analysis.Selection().Sources
-	at := q.Call.Process // processes on several machines may share an id
-	if at < 0 || at >= len(sources) || sources[at].PID != q.Stamp.PID {
-		at = slices.IndexFunc(sources, func(s *calls.Source) bool { return s.PID == q.Stamp.PID })
+	if hit, found := timeOf(e.analysis.Selection().Sources, q.Call.Process, q.Stamp); found {
+		return hit, nil
+	}
+	return nil, nil
+}
+
+// timeOf tries the process at an index first, since processes on several machines may share an id.
+func timeOf(sources []*calls.Source, at int, when stamp) (_ timeline.Hit, found bool) {
+	if at < 0 || at >= len(sources) || sources[at].PID != when.PID {
+		at = slices.IndexFunc(sources, func(s *calls.Source) bool { return s.PID == when.PID })
 	}
 	if at < 0 {
-		return nil, nil
+		return timeline.Hit{}, false
 	}
-	s, start := sources[at], q.Stamp.Ticks
+	s, start := sources[at], when.Ticks
 	if s.Clock != nil {
 		start = s.Clock.Time(s.Clock.Ticks(0) + uint64(start))
 	}
-	return timeline.Hit{Process: at, Start: s.Offset + start}, nil
+	return timeline.Hit{Process: at, Start: s.Offset + start}, true
 }

@@ -21,7 +21,10 @@ type gathered struct {
 	timeline *timeline.Timeline // nil if there is no time stamp to show
 	slowest  timeline.Slowest
 	stacks   []stack
-	moreTabs []table.Section
+	advice   Advice
+
+	routes       routes
+	requestPaths []criticalPath
 }
 
 // gather computes the parts of a page side by side, so that they share the timeline's two passes.
@@ -34,6 +37,8 @@ func gather(ctx context.Context, a *engine.Analysis, options Options, budget *ti
 			g.slowest, err = timeline.FindSlowest(ctx, sel)
 		}
 		return err
+	}, func(ctx context.Context) error {
+		return g.addRoutes(ctx, a.Selection(), a.Options().All, budget != nil)
 	}}
 	if a.Traced() && budget != nil {
 		jobs = append(jobs, func(ctx context.Context) (err error) {
@@ -42,10 +47,10 @@ func gather(ctx context.Context, a *engine.Analysis, options Options, budget *ti
 			return err
 		})
 	}
-	if options.MoreTabs != nil {
+	if options.Advise != nil {
 		jobs = append(jobs, func(ctx context.Context) (err error) {
-			g.moreTabs, err = options.MoreTabs(ctx)
-			runtime.GC() // or the timeline's memory would come on top of what the tabs left
+			g.advice, err = options.Advise(ctx)
+			runtime.GC() // or the timeline's memory would come on top of what the rules left
 			return err
 		})
 	}

@@ -24,8 +24,20 @@ type edge struct {
 
 // A criticalPath is a call, and the pieces of its critical path.
 type criticalPath struct {
-	Call   timeline.Hit      `json:"call"`
-	Pieces []model.PathPiece `json:"pieces"`
+	Call   timeline.Hit `json:"call"`
+	Pieces []piece      `json:"pieces"`
+}
+
+// A piece is what the script needs of a model.PathPiece.
+type piece struct {
+	Name      string `json:"name"`
+	State     string `json:"state"`
+	At        string `json:"at,omitempty"`
+	Process   int    `json:"process"`
+	Goroutine uint64 `json:"goroutine"`
+	Time      int64  `json:"ns"`
+	Start     int64  `json:"start_ns"`
+	End       int64  `json:"end_ns"`
 }
 
 // addFunctionPages adds the callers and the slowest calls of the report's functions.
@@ -91,10 +103,13 @@ func (m *pageModel) addCriticalPaths(critical *model.CriticalPath) {
 	}
 }
 
-func spellPieces(pieces []model.PathPiece) []model.PathPiece {
-	pieces = slices.Clone(pieces)
-	for i := range pieces {
-		pieces[i].Name = printable(pieces[i].Name)
+func spellPieces(pieces []model.PathPiece) (spelled []piece) {
+	for _, p := range pieces {
+		one := piece{printable(p.Name), p.State, "", p.Process, p.Goroutine, p.Time, p.Start, p.End}
+		if p.At.File != "" && !p.IsVague {
+			one.At = printable(p.At.String())
+		}
+		spelled = append(spelled, one)
 	}
-	return pieces
+	return spelled
 }

@@ -32,6 +32,9 @@ type pageModel struct {
 	Edges         []edge         `json:"edges"`
 	Open          []timeline.Hit `json:"open"`
 	CriticalPaths []criticalPath `json:"criticalPaths"`
+	Findings      []finding      `json:"findings"`
+	Routes        routes         `json:"routes"`
+	RequestPaths  []criticalPath `json:"requestPaths"` // on a saved page, of all that Routes lists
 	SlowestKept   int            `json:"slowestKept"`
 
 	Timeline  *timeline.Timeline `json:"timeline"`

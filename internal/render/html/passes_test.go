@@ -12,7 +12,6 @@ import (
 	"github.com/instrument/instrument/internal/analysis/views"
 	"github.com/instrument/instrument/internal/judge/advise"
 	"github.com/instrument/instrument/internal/read/trace"
-	"github.com/instrument/instrument/internal/table"
 )
 
 // A watchedLog remembers the window of each pass.
@@ -38,9 +37,9 @@ func TestPageReadsItsWindowTwice(t *testing.T) {
 		a := analysisOf(t, options, logs[0], logs[1])
 		var page Options
 		if options.From == 0 {
-			page.MoreTabs = func(ctx context.Context) ([]table.Section, error) {
+			page.Advise = func(ctx context.Context) (Advice, error) {
 				_, err := advise.Run(ctx, a.Logs(), advise.Options{Sources: advise.BuiltIn()})
-				return nil, err
+				return Advice{}, err
 			}
 		}
 		if err := Write(t.Context(), io.Discard, a, page); err != nil {

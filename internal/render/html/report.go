@@ -24,10 +24,10 @@ type Options struct {
 	Start string          // the name of the tab to show first; empty leaves the choice to the page
 	// Fleeting says that the next run deletes the logs, which the page then adds where it names them.
 	Fleeting bool
-	// MoreTabs, if set, is called while the page is made, and its sections follow
+	// Advise, if set, is called while the page is made, and its tab follows
 	// Tabs. What it analyzes with the given context shares the page's reading of
 	// the logs, so it must ask for one thing at a time.
-	MoreTabs func(context.Context) ([]table.Section, error)
+	Advise func(context.Context) (Advice, error)
 }
 
 // Write writes the page of an analysis. Unless its options say All, a large run
@@ -106,11 +106,17 @@ func (p *page) addOtherTabs(a *engine.Analysis, g *gathered, options Options) {
 		p.Notes = append(p.Notes, whyNoTimeline(a))
 	}
 	places.addLines()
+	m.Routes, m.RequestPaths = g.routes, g.requestPaths
+	p.addFindings(a.Selection(), g)
 	if m.Functions > 0 || len(g.stacks) > 0 {
 		p.Tabs = append(p.Tabs, tab{ID: "functions", Name: "Functions"})
 	}
-	p.addTabs(slices.Concat(g.document.Sections, options.Tabs, g.moreTabs, []table.Section{processSection(a)}), a.Options().All)
-	p.chooseStart(options.Start, a.Options().Views[0], "timeline", "functions")
+	sections := slices.Concat(g.document.Sections, options.Tabs)
+	if g.advice.Tab.Name != "" {
+		sections = append(sections, g.advice.Tab)
+	}
+	p.addTabs(append(sections, processSection(a)), a.Options().All)
+	p.chooseStart(options.Start, a.Options().Views[0], "findings", "timeline", "functions")
 }
 
 func (p *page) addTimelineTab() {

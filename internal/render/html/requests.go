@@ -36,6 +36,9 @@ type question struct {
 	Calls, Marks []int
 	Text         string
 	Backward     bool
+
+	Bin   int // of the route that Text names
+	After request
 }
 
 var errBadQuestion = errors.New("the request names nothing in these logs")
@@ -49,6 +52,7 @@ func (v *Viewer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	answer := map[string]func(context.Context, *edition, *question) (any, error){
 		"/status": func(_ context.Context, _ *edition, q *question) (any, error) { return v.status(q), nil },
 		"/source": v.source, "/timeline": answerTimeline, "/find": answerFind, "/path": answerPath, "/stamp": answerStamp, "/time": answerTime,
+		"/requests": answerRequests, "/request": answerRequestPath,
 	}[r.URL.Path]
 	if answer == nil || r.Method != http.MethodPost {
 		http.NotFound(w, r)

@@ -50,6 +50,8 @@ type card struct {
 	Rank, Class, Headline string
 	Urgent                bool
 	Parts                 []cardPart
+	Finding               string // its key, if it has evidence to show
+	Tables                []grid // a part of that evidence
 }
 
 type cardPart struct {

@@ -154,7 +154,7 @@ func (e *edition) render(g *gathered, options Options, stage stage) error {
 	case hasCounts:
 		e.model.Functions = 0
 	case hasTables:
-		p.Notes = append(p.Notes, "The logs are still being read for another tab.")
+		p.Notes = append(p.Notes, "The logs are still being read for findings.")
 	}
 	p.addOtherTabs(e.analysis, g, options)
 	var out bytes.Buffer
@@ -164,7 +164,7 @@ func (e *edition) render(g *gathered, options Options, stage stage) error {
 }
 
 // complete reads the logs of a draft: first for the survey, so that zooming is soon quick, and then for the tables.
-// If the draft is on show and the logs are large, the tables are published before the further tabs, which can take far longer.
+// If the draft is on show and the logs are large, the tables are published before the advice, which can take far longer.
 func (v *Viewer) complete(draft *edition, onShow bool) (*edition, error) {
 	if draft.survey != nil {
 		if err := draft.survey.Fill(v.ctx); err != nil {
@@ -175,9 +175,9 @@ func (v *Viewer) complete(draft *edition, onShow bool) (*edition, error) {
 	if v.options.Page != nil {
 		options = v.options.Page(draft.analysis)
 	}
-	first, inStages := options, onShow && options.MoreTabs != nil && time.Since(v.began) > patience
+	first, inStages := options, onShow && options.Advise != nil && time.Since(v.began) > patience
 	if inStages {
-		first.MoreTabs = nil
+		first.Advise = nil
 	}
 	g, err := gather(v.ctx, draft.analysis, first, nil)
 	if err != nil {
@@ -189,7 +189,7 @@ func (v *Viewer) complete(draft *edition, onShow bool) (*edition, error) {
 			return nil, err
 		}
 		v.publish(tables)
-		if g.moreTabs, err = options.MoreTabs(v.ctx); err != nil {
+		if g.advice, err = options.Advise(v.ctx); err != nil {
 			return nil, err
 		}
 	}

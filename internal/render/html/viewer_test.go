@@ -87,9 +87,9 @@ func TestViewerHasEveryCall(t *testing.T) {
 		// The viewer is held up after the survey, and again before its last tab.
 		Page: func(*engine.Analysis) Options {
 			hold()
-			return Options{MoreTabs: func(context.Context) ([]table.Section, error) {
+			return Options{Advise: func(context.Context) (Advice, error) {
 				hold()
-				return []table.Section{{Name: "Late", Tables: []*table.Table{{Notes: []string{"at last"}}}}}, nil
+				return Advice{Tab: table.Section{Name: "Late", Tables: []*table.Table{{Notes: []string{"at last"}}}}, Verdict: "Nothing stands out."}, nil
 			}}
 		},
 	}))
@@ -110,7 +110,9 @@ func TestViewerHasEveryCall(t *testing.T) {
 
 	release <- true
 	w.await(`!model.partial && !feed.frozen && !address.applying`)
-	w.want("#selection", "chart.Clip")
+	w.want("#selection", "chart.Clip") // the findings have come, and take nobody away from the timeline
+	w.Click("nav button", "Findings")
+	w.want("#findings-panel", "Nothing stands out.")
 	w.Click("nav button", "Late")
 	w.want("main > section:not([hidden])", "at last")
 	w.Click("nav button", "Timeline")
@@ -261,7 +263,7 @@ func checkViewerFollows(t *testing.T, dir string) {
 	_, pid := start(t, dir, "./relay", "-env:INSTRUMENT_LOG="+filepath.Join(logs, "run"), "-forever")
 	address, _ := start(t, dir, command(t), "view", "-open=false", logs)
 	awaitFigures(t, address)
-	w := visit(t, address+"#q=main.fetch")
+	w := visit(t, address+"#tab=timeline&q=main.fetch")
 	w.want("#follow", "Follow")
 	w.Eval(`search.next(1)`, nil)
 	before := eval[[2]int64](w, `view.fit(), [matches.found.length, model.timeline.end]`)

@@ -56,6 +56,7 @@ def by_path(run, n, path, whole):
         "%s of the difference was %s.%s%s" % (
             percent(min(1, step.time / (path.slow - path.median))), step.text, why, " %s had not ended." % count(path.unfinished) if path.unfinished else ""),
         cause = cause,
+        root = path.name,
         symptom = True,
     )
 
@@ -66,7 +67,7 @@ def blamed_lock(path, locks, lost):
         waited = 0.0
         for waker in path.wakers:
             waited += waker.time if waker.waited_at in places else 0
-        if lock.holders and waited >= lost / 2:
+        if lock.holders and min(waited, lock.waited) >= lost / 2:
             return lock.holders[0]
     return None
 

@@ -28,4 +28,5 @@ def rule_slow_requests(run):
                     duration(step.time), count(path.calls, "request"), ", of which %s had not ended" % count(path.unfinished) if path.unfinished else "",
                     run.trail(n, step.at, "wait").text),
                 cause = step.at,
+                root = path.name,
             )

@@ -23,6 +23,17 @@ export function element(tag, properties, ...children) {
   return node;
 }
 
+/**
+ * An element of a drawing.
+ * @param {string} tag @param {Record<string, string | number>} attributes @param {...Content} children
+ */
+export function shape(tag, attributes, ...children) {
+  const node = document.createElementNS('http://www.w3.org/2000/svg', tag);
+  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, String(value));
+  node.append(...present(children));
+  return node;
+}
+
 /** @param {Content[]} contents */
 export const present = contents => /** @type {(Node | string)[]} */ (contents.filter(Boolean));
 

@@ -10,7 +10,7 @@ import {run} from './run.js';
 export const siteLabel = site => site.short || `${site.project || 'no owner'}: messages`;
 
 /** @param {string} name */
-export const shortName = name => name.replace(/^[^(]*\//, '');
+export const shortName = name => name.replace(/^[^( ]*\//, '');
 
 /**
  * A short name without its package and pointer receiver, for where there is little room.

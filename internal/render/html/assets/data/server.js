@@ -28,7 +28,9 @@ export const served = {
   timeline: (from, to, signal) => askPicture({from, to}, signal),
   server: {
     find: async question => (await ask('find', question)).json(),
-    path: async call => (await ask('path', {call})).json(),
+    path: async ({process, goroutine, start, end, request, stamp}) =>
+      (await ask(request ? 'request' : 'path', {call: {process, goroutine, start, end}, stamp})).json(),
+    requests: async (text, bin, after) => (await ask('requests', {text, bin, after})).json(),
     source: async site => (await ask('source', {site})).json(),
     stamp: async ({process, start}) => (await ask('stamp', {call: {process, start}})).json(),
     async retime(hit, number = edition()) {

@@ -2,7 +2,8 @@
 
 export const DRAWN_TABS = ['timeline', 'flame', 'functions']; // the others hold finished tables
 
-export const firstTab = document.querySelector('main').dataset.start;
+// An edition that brings the findings changes it.
+export const firstTab = () => document.querySelector('main').dataset.start;
 
 // Each has the id that the state uses, and the name that the address uses.
 export const listTabs = () =>

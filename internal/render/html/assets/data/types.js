@@ -16,15 +16,21 @@
  * @typedef {object} Server
  * @property {(question: {calls: number[], marks: number[], text: string, backward: boolean, call: Hit}) => Promise<Hit>} find
  * @property {(call: Hit) => Promise<Piece[]>} path
+ * @property {(route: string, bin: number, after: Request) => Promise<Request[]>} requests
  * @property {(site: number) => Promise<Excerpt>} source
  * @property {(hit: Hit) => Promise<Stamp>} stamp
  * @property {(hit: Hit, edition?: number) => Promise<Hit>} retime Gives a hit that has a stamp the times of an edition.
  */
 
-/** @typedef {{process: number, goroutine: number, level?: number, start: number, end?: number, call?: boolean, mark?: boolean, wait?: boolean, stamp?: Stamp}} Hit */
+/** @typedef {{process: number, goroutine: number, level?: number, start: number, end?: number, call?: boolean, mark?: boolean, wait?: boolean, request?: boolean, stamp?: Stamp}} Hit */
 /** @typedef {{pid: number, ticks: number}} Stamp A start that lasts from edition to edition; see editions.go. */
 /** @typedef {{line?: number, cpu?: number, samples?: number, wait?: number, idle?: number, bytes?: number}} Costs With callees. */
-/** @typedef {{name: string, state: string, ns: number, goroutine: number, start_ns: number, end_ns: number}} Piece */
+/** @typedef {{name: string, state: string, at?: string, ns: number, process: number, goroutine: number, start_ns: number, end_ns: number}} Piece */
+/** @typedef {Hit & {duration: number, unfinished?: boolean}} Request This and the next are of routes.go. */
+/** @typedef {{count: number, slowest: Request[]}} Bin */
+/** @typedef {{key: string, root?: string, site?: number, line?: number, source?: string, hang?: Hang, memory?: HeapPoint[]}} Finding This and the next two are of findings.go. */
+/** @typedef {{cycle: boolean, members: {goroutine: number, at: string, other?: number, otherAt?: string, ended?: boolean}[], behind?: string[]}} Hang */
+/** @typedef {{time: number, bytes: number, here: number}} HeapPoint */
 /** @typedef {{first?: number, lines?: string[], missing?: string, unchecked?: boolean}} Excerpt */
 /** @typedef {{caller: number, other?: string, callee: number, calls: number, total: number, within: number}} Edge */
 /** @typedef {{start: number, end: number, process: number, stopped: number}} Cycle */
@@ -45,6 +51,9 @@
  * @property {Edge[]} edges
  * @property {Hit[]} open
  * @property {{call: Hit, pieces: Piece[]}[]} criticalPaths
+ * @property {{call: Hit, pieces: Piece[]}[]} [requestPaths]
+ * @property {Finding[]} [findings]
+ * @property {Record<string, Record<number, Bin>>} [routes]
  * @property {number} slowestKept
  * @property {Timeline} [timeline]
  * @property {{pid: number, program: string, hooked: boolean, threadClock: boolean, gaps?: Gap[]}[]} processes

@@ -6,6 +6,7 @@ import {run} from '../data/run.js';
 import {palette, theme} from '../painters/palette.js';
 import {painter} from '../painters/tracks.js';
 import {controls} from '../panels/controls.js';
+import {findings} from '../panels/findings.js';
 import {flame} from '../panels/flame.js';
 import {functions} from '../panels/functions.js';
 import {legend} from '../panels/legend.js';
@@ -63,6 +64,7 @@ async function showReport(source) {
   });
   if (model.timeline) for (const panel of [legend, topBar, controls, pane]) panel.start();
   for (const drawer of Object.values(drawers)) drawer.start();
+  findings.start();
   listen('everything', () => drawers[state.tab]?.show());
   await address.start();
   if (model.timeline) timeline.draw();
@@ -74,6 +76,7 @@ async function loadFigures(picture) {
   categories.groupings = {};
   sortTablesOnClick();
   linkNames();
+  findings.load();
   for (const drawer of Object.values(drawers)) drawer.load?.();
   if (!model.timeline) return;
   linkTables();
@@ -105,6 +108,6 @@ export async function renewReport(picture, path, restoreFocus) {
   const lit = state.path;
   await feed.settle();
   announce('choice');
-  const call = path && state.path === lit && run.locate(run.find(path));
+  const call = path && state.path === lit && (lit.request ? lit : run.locate(run.find(path)));
   if (call) await critical.renew(call);
 }

@@ -10,6 +10,7 @@ import {timeline} from '../panels/timeline.js';
 import {address} from '../state/address.js';
 import {feed} from '../state/feed.js';
 import {announce, complain, listen, state} from '../state/state.js';
+import {steps} from '../state/steps.js';
 import {renewReport, startReport} from './report.js';
 
 /** @import {Hit} from '../data/types.js' */
@@ -63,6 +64,11 @@ async function stampOnce(hit) {
   if (hit && !hit.stamp) hit.stamp = await served.server.stamp(hit).catch(/** @returns {undefined} */ () => undefined);
 }
 
+// A page moves on to the findings when they come, unless the user has begun to look at something else.
+const cameBare = location.hash.length <= 1;
+const shownFirst = firstTab();
+const isUntouched = () => (cameBare || state.finding) && steps.inputs === 0 && state.tab === shownFirst;
+
 // Takes over the figures of a newer edition, once all of them have come. One with other views to draw
 // needs a new page, to which the address carries the view.
 async function fetchEdition() {
@@ -71,7 +77,9 @@ async function fetchEdition() {
   await Promise.all([chosen, path].map(stampOnce));
   const fresh = new DOMParser().parseFromString(await (await fetch('.')).text(), 'text/html'),
     number = Number(fresh.body.dataset.edition);
+  const {start: opening} = fresh.querySelector('main').dataset;
   if (['tabs', 'timeline-panel', 'flame-panel', 'functions-panel'].some(id => !fresh.getElementById(id) !== !byId(id))) {
+    if (!isUntouched()) document.querySelector('main').dataset.start = opening;
     address.write();
     history.replaceState(null, '', location.pathname + (state.follow ? '' : `?frozen=${number}`) + location.hash);
     location.reload();
@@ -102,7 +110,8 @@ function adoptParts(fresh) {
     if (byId(part.id)) byId(part.id).replaceChildren(...part.childNodes);
     else document.querySelector('main').prepend(Object.assign(part, {hidden: true}));
   }
-  if (!byId(`${state.tab}-panel`)) state.tab = firstTab;
+  document.querySelector('main').dataset.start = fresh.querySelector('main').dataset.start;
+  if (isUntouched() || !byId(`${state.tab}-panel`)) state.tab = firstTab();
   updateTabs();
   document.body.dataset.edition = fresh.body.dataset.edition;
 }

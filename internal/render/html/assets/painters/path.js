@@ -8,12 +8,13 @@ import {PAD, view} from '../state/view.js';
 import {theme} from './palette.js';
 
 /**
- * A piece on a goroutine that has no track is dashed, on the call's own.
+ * A piece on a goroutine that has no track is dashed, on the call's own, or else on the first that the path has.
  * @param {CanvasRenderingContext2D} context
  */
 export function drawPath(context) {
-  const own = critical.pieces?.length ? run.findTrack(state.path.process, state.path.goroutine) : -1;
-  if (own < 0) return;
+  if (!state.path || !critical.pieces?.length) return;
+  const own = [state.path, ...critical.pieces].map(({process, goroutine}) => run.findTrack(process, goroutine)).find(track => track >= 0);
+  if (own === undefined) return;
   const veil = new Path2D(),
     lines = [new Path2D(), new Path2D()]; // solid, and dashed
   veil.rect(view.gutter, 0, view.width, view.height);
@@ -21,7 +22,7 @@ export function drawPath(context) {
   let lastY;
   for (const piece of critical.pieces) {
     if (!piece.state) continue; // it stands for short steps, on any goroutines
-    const track = run.findTrack(state.path.process, piece.goroutine),
+    const track = run.findTrack(piece.process, piece.goroutine),
       slot = view.slotOf(track < 0 ? own : track);
     const [left, right] = [piece.start_ns, piece.end_ns].map(time => clamp(view.x(time), view.gutter - 4, view.width + 4)),
       y = view.y(slot) + PAD - 2;

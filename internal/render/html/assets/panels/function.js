@@ -13,22 +13,24 @@ import {costsText, sourceBlock} from './source.js';
 /** @import {Content} from '../base/dom.js' */
 /** @import {Edge, FigureKey, Site} from '../data/types.js' */
 
+/** @typedef {Pick<Site, 'bins' | 'min_ns' | 'max_ns'>} Spread */
+
 const AXIS_TICKS = 4; // spaces between them
 const compact = new Intl.NumberFormat('en', {notation: 'compact'});
 
 /**
  * The duration at a share of a histogram's width. Bins are even on a log scale from min to max.
- * @param {Site} site @param {number} share
+ * @param {Spread} site @param {number} share
  */
 const durationAt = ({min_ns: min, max_ns: max}, share) => (min + 1) * ((max + 1) / (min + 1)) ** share - 1;
 
 /**
  * Heights go by the square root, so that a lone slow call shows.
- * @param {Site} site
+ * @param {Spread} site @param {string} [noun]
  */
-export function histogram(site) {
+export function histogram(site, noun = 'call') {
   const {bins} = site;
-  if (!bins) return '';
+  if (!bins) return;
   const most = Math.max(...bins),
     edge = /** @param {number} i */ i => formatDuration(durationAt(site, i / bins.length));
   return element(
@@ -36,13 +38,23 @@ export function histogram(site) {
     {className: 'histogram'},
     ...bins.map((count, i) => {
       const bar = element('b', {
-        title: `${plural(count, 'call')}, ${site.min_ns === site.max_ns ? edge(0) : `${edge(i)} to ${edge(i + 1)}`}`,
+        title: `${plural(count, noun)}, ${site.min_ns === site.max_ns ? edge(0) : `${edge(i)} to ${edge(i + 1)}`}`,
       });
       bar.dataset.count = count ? compact.format(count) : '';
       bar.style.setProperty('--tall', count ? `max(2px, ${100 * Math.sqrt(count / most)}%)` : '0%');
       return bar;
     }),
   );
+}
+
+/**
+ * A large histogram, and its axis.
+ * @param {Spread} site @param {string} [noun]
+ */
+export function distribution(site, noun) {
+  const shares = site.min_ns === site.max_ns ? [0] : Array.from({length: AXIS_TICKS + 1}, (_, i) => i / AXIS_TICKS);
+  const axis = element('div', {className: 'axis'}, ...shares.map(share => element('span', {}, formatDuration(durationAt(site, share)))));
+  return [histogram(site, noun), axis];
 }
 
 /**
@@ -69,15 +81,15 @@ export const caveats = site =>
   ].filter(Boolean);
 
 /** @param {string} title @param {...Content} content */
-const block = (title, ...content) => element('section', {}, element('h3', {}, title), ...content);
+export const block = (title, ...content) => element('section', {}, element('h3', {}, title), ...content);
 /** @param {string} text */
-const aside = text => element('p', {className: 'note'}, text);
+export const aside = text => element('p', {className: 'note'}, text);
 
 /**
  * The first column holds names, and the others figures.
  * @param {string[]} titles @param {Content[][]} rows
  */
-function figureTable(titles, rows) {
+export function figureTable(titles, rows) {
   /** @param {'th' | 'td'} tag @param {Content[]} cells */
   const row = (tag, cells) => element('tr', {}, ...cells.map((cell, i) => element(tag, {className: i ? 'num' : 'name'}, cell)));
   const table = element('table', {}, element('thead', {}, row('th', titles)), element('tbody', {}, ...rows.map(cells => row('td', cells))));
@@ -153,9 +165,7 @@ export const functionPage = {
 
   /** @param {Site} site */
   durations(site) {
-    const shares = site.bins.length === 1 ? [0] : Array.from({length: AXIS_TICKS + 1}, (_, i) => i / AXIS_TICKS);
-    const axis = element('div', {className: 'axis'}, ...shares.map(share => element('span', {}, formatDuration(durationAt(site, share)))));
-    return block('durations', histogram(site), axis, aside('On a log scale. Heights go by the square root of the number of calls.'));
+    return block('durations', ...distribution(site), aside('On a log scale. Heights go by the square root of the number of calls.'));
   },
 
   /** @param {string} title @param {Site} site @param {Edge[]} edges @param {(edge: Edge) => [Site, number]} otherEnd With its time. */

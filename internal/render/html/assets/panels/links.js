@@ -6,7 +6,7 @@ import {critical} from '../state/critical.js';
 import {guide} from '../state/guide.js';
 import {functionAnchor} from './pieces.js';
 
-/** @import {Hit} from '../data/types.js' */
+/** @import {Hit, Piece} from '../data/types.js' */
 
 export function linkNames() {
   const named = new Map(sites.filter(hasPage).map(site => [site.name, site]));
@@ -37,7 +37,7 @@ export function linkTables() {
 }
 
 /** @param {Hit} call */
-async function showRequest(call) {
+export async function showRequest(call) {
   await guide.goTo(call);
   if (critical.knows(call)) await critical.light(call);
 }
@@ -56,9 +56,9 @@ async function followRow(cell) {
     open = model.open?.find(begins);
   if (request) return showRequest({...request, level: undefined});
   if (open) return guide.goTo({...open, level: undefined, end: undefined});
-  const within = (model.criticalPaths ?? []).find(({pieces}) =>
-    pieces.some(piece => piece.start_ns === start && piece.goroutine === goroutine),
-  );
+  /** @param {Piece} piece */
+  const isThere = piece => piece.start_ns === start && piece.goroutine === goroutine;
+  const within = (model.criticalPaths ?? []).find(({pieces}) => pieces.some(isThere));
   if (within) await showRequest({...within.call, level: undefined});
-  await guide.goToMoment(within?.call.process, goroutine, start, !within);
+  await guide.goToMoment(within?.pieces.find(isThere).process, goroutine, start, !within);
 }

@@ -3,9 +3,11 @@
 import {element, link} from '../base/dom.js';
 import {sortedBy} from '../base/order.js';
 import {formatDuration, formatShare} from '../base/text.js';
-import {shortName} from '../data/names.js';
+import {model} from '../data/model.js';
+import {ofProcess, shortName} from '../data/names.js';
 import {critical} from '../state/critical.js';
 import {guide} from '../state/guide.js';
+import {state} from '../state/state.js';
 import {stateSwatch} from './pieces.js';
 
 /** @import {Content} from '../base/dom.js' */
@@ -27,42 +29,46 @@ export function describePath(call) {
   const title = element(
     'h5',
     {},
-    'Critical path ',
+    state.path.request ? "Its request's critical path " : 'Critical path ',
     link('hide', () => critical.light()),
   );
   if (!critical.pieces?.length)
     return [title, element('p', {className: 'faint'}, critical.pieces ? 'The log holds only a part of this call.' : 'Following it…')];
+  return [title, ...stepTable(call, critical.pieces)];
+}
+
+/** @param {Hit} call @param {Piece[]} pieces @returns {Content[]} */
+export function stepTable(call, pieces) {
   /** @type {Map<string, {ns: number, longest: Piece}>} */
   const steps = new Map();
-  for (const piece of critical.pieces) {
-    const key = `${piece.state} ${piece.name}`,
+  for (const piece of pieces) {
+    const key = `${piece.process} ${piece.state} ${piece.name} ${piece.at}`,
       step = steps.get(key) ?? {ns: 0, longest: piece};
     steps.set(key, {ns: step.ns + piece.ns, longest: piece.ns > step.longest.ns ? piece : step.longest});
   }
-  const total = critical.pieces.reduce((sum, piece) => sum + piece.ns, 0);
+  const total = pieces.reduce((sum, piece) => sum + piece.ns, 0);
   const rows = sortedBy([...steps.values()], step => step.ns, -1)
     .slice(0, LISTED_STEPS)
-    .map(({ns, longest: {name, state, goroutine, start_ns: start, end_ns: end}}) =>
-      element(
+    .map(({ns, longest: {name, state: doing, at, process, goroutine, start_ns: start, end_ns: end}}) => {
+      const label = shortName(name) || 'short steps',
+        abroad = process !== call.process;
+      const elsewhere = (abroad || goroutine !== call.goroutine) && ` on goroutine ${goroutine}${abroad ? ofProcess({process}) : ''}`;
+      return element(
         'tr',
         {},
         element(
           'td',
           {className: 'wide step', title: name},
-          link(
-            shortName(name) || 'short steps',
-            () => guide.goToMoment(call.process, goroutine, (start + end) / 2),
-            'Go to its longest stretch',
-          ),
+          model.timeline ? link(label, () => guide.goToMoment(process, goroutine, (start + end) / 2), 'Go to its longest stretch') : label,
           ' ',
-          state && element('span', {}, stateSwatch(state), state, goroutine !== call.goroutine && ` on goroutine ${goroutine}`),
+          doing && element('span', {}, stateSwatch(doing), doing, elsewhere),
+          at && element('small', {className: 'faint'}, ` at ${at}`),
         ),
         element('td', {className: 'num'}, formatDuration(ns)),
         element('td', {className: 'num'}, formatShare(ns / (total || 1))),
-      ),
-    );
+      );
+    });
   return [
-    title,
     element('table', {}, ...rows),
     steps.size > rows.length && element('p', {className: 'faint'}, `and ${steps.size - rows.length} more`),
   ];

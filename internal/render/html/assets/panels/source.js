@@ -7,7 +7,12 @@ import {address} from '../state/address.js';
 import {feed} from '../state/feed.js';
 import {complain} from '../state/state.js';
 
-/** @import {Costs, Excerpt, Site} from '../data/types.js' */
+/** @import {Costs, Excerpt, Finding, Site} from '../data/types.js' */
+
+const AROUND = 8; // lines on each side of a finding's cause
+
+/** @type {Map<string, Excerpt>} Those of findings, so that a live page does not flicker. */
+const excerpts = new Map();
 
 /** @type {{title: string, size: (costs: Costs) => number, text: (costs: Costs) => string, hint?: (costs: Costs) => string}[]} */
 const COST_COLUMNS = [
@@ -23,13 +28,15 @@ const COST_COLUMNS = [
 /** @param {Costs} costs */
 export const costsText = costs => Object.fromEntries(COST_COLUMNS.map(({title, text}) => [`${title}, with callees`, text(costs) || '']));
 
-/** @param {Costs[]} costly @param {Excerpt} excerpt */
-function sourceTable(costly, {first, lines = []}) {
+/** @param {Costs[]} costly @param {Excerpt} excerpt @param {number} [cause] The line to mark, and to keep near. */
+function sourceTable(costly, {first, lines = []}, cause) {
   const byLine = new Map(costly.map(costs => [costs.line, costs])),
     columns = COST_COLUMNS.filter(({text}) => costly.some(text)),
     most = columns.map(({size}) => Math.max(1, ...costly.map(costs => size(costs) || 0)));
   // A line with costs is listed even if it lies outside the text.
-  const numbers = [...new Set([...lines.map((_, i) => first + i), ...byLine.keys()])].sort((a, b) => a - b);
+  const numbers = [...new Set([...lines.map((_, i) => first + i), ...byLine.keys()])]
+    .filter(number => !cause || Math.abs(number - cause) <= AROUND)
+    .sort((a, b) => a - b);
   const rows = numbers.map(number => {
     const costs = byLine.get(number) ?? {};
     const cells = columns.map(({size, text, hint}, i) => {
@@ -39,7 +46,7 @@ function sourceTable(costly, {first, lines = []}) {
     });
     return element(
       'tr',
-      {},
+      {className: number === cause ? 'cause' : ''},
       ...cells,
       element('td', {className: 'num faint'}, String(number)),
       element('td', {className: 'wide'}, lines[number - first]),
@@ -50,9 +57,9 @@ function sourceTable(costly, {first, lines = []}) {
   return rows.length > 0 && element('div', {className: 'frame source'}, table);
 }
 
-/** @param {Site} site */
-export function sourceBlock(site) {
-  const section = element('section', {}, element('h3', {}, 'source')),
+/** @param {Site} site @param {Finding} [finding] */
+export function sourceBlock(site, finding) {
+  const section = element('section', {}, element('h3', {}, finding ? `source of ${site.short}` : 'source')),
     costly = site.lines ?? [];
   /** @param {Excerpt} excerpt */
   const fill = excerpt => {
@@ -65,10 +72,16 @@ export function sourceBlock(site) {
         ? "A line's figures include all that it calls. CPU and bytes are estimated from samples, and waits are summed over goroutines."
         : 'The log has no CPU sample, wait or sampled allocation in this function.',
     ];
-    section.append(...present([...notes.map(note => note && element('p', {className: 'note'}, note)), sourceTable(costly, excerpt)]));
+    section.append(
+      ...present([...notes.map(note => note && element('p', {className: 'note'}, note)), sourceTable(costly, excerpt, finding?.line)]),
+    );
+    if (finding && excerpt.lines) excerpts.set(finding.key, excerpt);
     address.scrollOn();
   };
-  if (feed.server) feed.server.source(sites.indexOf(site)).then(fill, complain);
+  if (excerpts.has(finding?.key)) fill(excerpts.get(finding.key));
+  else if (feed.server) feed.server.source(sites.indexOf(site)).then(fill, complain);
+  else if (finding?.source)
+    fill({first: finding.line, lines: [finding.source], missing: 'This file holds one line of it. "instrument view" shows the rest.'});
   else fill({missing: 'This file holds no source code. "instrument view" shows it.'});
   return section;
 }

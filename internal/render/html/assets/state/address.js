@@ -57,13 +57,33 @@ export const address = {
     const params = new URLSearchParams(),
       tab = listTabs().find(({id}) => id === state.tab),
       scroll = Math.round(this.scroll || byId(`${state.tab}-panel`).scrollTop);
-    if (tab && tab.id !== firstTab) params.set('tab', tab.name);
+    if (tab && tab.id !== firstTab()) params.set('tab', tab.name);
     if (siteByKey.has(state.function)) params.set('function', siteName(siteByKey.get(state.function)));
+    this.spellEvidence(params);
     if (state.functionFilter) params.set('filter', state.functionFilter);
     for (const [table, {column, sign}] of state.sorts) params.append('sort', `${table}:${column}_${sign}`);
     if (scroll > 0) params.set('scroll', String(scroll));
     if (model.timeline) this.spellTimeline(params);
     return params;
+  },
+
+  /** @param {URLSearchParams} params */
+  spellEvidence(params) {
+    if (state.finding) params.set('finding', state.finding);
+    if (state.route) params.set('route', state.route);
+    if (state.bin !== undefined) params.set('bin', String(state.bin));
+    if (!state.request) return;
+    const {process, goroutine, start, end, stamp} = state.request;
+    params.set('request', [process, goroutine, start, end, stamp.pid, stamp.ticks].join('_'));
+  },
+
+  /** @param {URLSearchParams} params */
+  applyEvidence(params) {
+    state.finding = params.get('finding') ?? '';
+    state.route = params.get('route') ?? '';
+    [state.bin] = numbersIn(params.get('bin'), 1) ?? [];
+    const [process, goroutine, start, end, pid, ticks] = numbersIn(params.get('request'), 6) ?? [];
+    state.request = pid === undefined ? undefined : {process, goroutine, start, end, stamp: {pid, ticks}, request: true};
   },
 
   /** @param {URLSearchParams} params */
@@ -77,7 +97,8 @@ export const address = {
       params.set(KINDS.find(kind => state.chosen[kind]) ?? 'call', [process, goroutine, level, start, end].join('_'));
       if (stamp) params.set('stamp', `${stamp.pid}_${stamp.ticks}`);
     }
-    if (state.path) params.set('path', [state.path.process, state.path.goroutine, state.path.start, state.path.end].join('_'));
+    if (state.path?.request) params.set('path', 'request');
+    else if (state.path) params.set('path', [state.path.process, state.path.goroutine, state.path.start, state.path.end].join('_'));
     if (state.query) params.set('q', state.query);
     if (state.longestFirst) params.set('order', 'longest');
     if (state.by !== 'function') params.set('by', state.by);
@@ -107,7 +128,8 @@ export const address = {
     this.applying = true;
     try {
       state.function = sites.find((site, i) => siteName(site) === params.get('function') && hasPage(site, i))?.key ?? '';
-      state.tab = listTabs().find(({name}) => name === params.get('tab'))?.id ?? firstTab;
+      state.tab = listTabs().find(({name}) => name === params.get('tab'))?.id ?? firstTab();
+      this.applyEvidence(params);
       state.functionFilter = params.get('filter') ?? '';
       state.sorts.clear();
       for (const [table, order] of params.getAll('sort').map(sort => sort.split(':'))) {
@@ -156,7 +178,8 @@ export const address = {
     if (chosen) guide.restore(chosen);
     else choice.select();
     const [process, goroutine, start, end] = numbersIn(params.get('path'), 4) ?? [];
-    await critical.light(process === undefined ? undefined : {process, goroutine, start, end});
+    const call = process === undefined ? undefined : {process, goroutine, start, end};
+    await critical.light(params.get('path') === 'request' ? state.request : call);
     if (params.has('top')) this.applyLayout(params);
     announce('view');
   },

@@ -19,7 +19,7 @@ export const critical = {
 
   /** @param {Hit} call */
   held(call) {
-    return model.criticalPaths?.find(each => isSameCall(call, each.call))?.pieces;
+    return (call.request ? model.requestPaths : model.criticalPaths)?.find(each => isSameCall(call, each.call))?.pieces;
   },
 
   /** @param {Hit} call */
@@ -34,13 +34,12 @@ export const critical = {
     this.pieces = state.path && this.held(call);
     if (state.path && !this.pieces) {
       announce('choice');
-      const {process, goroutine, start, end} = call,
-        pieces = await feed.server.path({process, goroutine, start, end}).catch(complain);
+      const pieces = await feed.server.path(call).catch(complain);
       if (state.path !== call) return;
       this.pieces = pieces || [];
     }
-    for (const {goroutine} of this.pieces ?? []) {
-      const track = run.findTrack(call.process, goroutine);
+    for (const {process, goroutine} of this.pieces ?? []) {
+      const track = run.findTrack(process, goroutine);
       if (track >= 0) view.setOpen(run.groupOf(track), true);
     }
     view.arrange();
@@ -59,8 +58,19 @@ export const critical = {
     announce('choice');
   },
 
-  /** @param {Hit} call */
+  /**
+   * A request has no bar, so the calls inside it stand for it.
+   * @param {Hit} call
+   */
   isLit(call) {
-    return isSameCall(call, state.path);
+    const {path} = state,
+      {pieces} = this;
+    if (!path?.request || !pieces?.length) return isSameCall(call, path);
+    return (
+      call.process === path.process &&
+      call.goroutine === path.goroutine &&
+      call.start >= pieces[0].start_ns &&
+      call.end <= pieces.at(-1).end_ns
+    );
   },
 };

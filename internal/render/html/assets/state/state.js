@@ -7,7 +7,13 @@ import {firstTab} from '../data/tabs.js';
 
 export const state = {
   // The address holds these.
-  tab: firstTab,
+  tab: firstTab(),
+  finding: '', // the key of the one whose evidence is shown
+  route: '', // the name of the requests that their tab lists, and that the next two are of
+  /** @type {number} The bin of durations that is listed, in that tab or in a finding. */
+  bin: undefined,
+  /** @type {Hit} The request that is open there. */
+  request: undefined,
   function: '', // the key of the site whose page is open
   start: 0, // the range in view, in nanoseconds
   end: 1,
@@ -53,8 +59,9 @@ export const state = {
  * - choice: what is chosen on the timeline, or what is known of that;
  * - loaded: the part of the run that the page holds;
  * - progress: how far a request or the search has got, or the trouble that it met;
+ * - request: what is known of the open request, or of its list;
  * - moved: only something that the address holds, and that is already drawn.
- * @typedef {'everything' | 'view' | 'choice' | 'loaded' | 'progress' | 'moved'} Change
+ * @typedef {'everything' | 'view' | 'choice' | 'loaded' | 'progress' | 'request' | 'moved'} Change
  */
 
 /** @type {[Change, () => void][]} */
