@@ -154,6 +154,7 @@ func TestViewerKeepsEvidenceWhileLive(t *testing.T) {
 
 	// The last request of the bin is not among those that the page came with.
 	w.Eval(`state.follow = false; announce('everything')`, nil)
+	w.await(`(await (await ask('status', {hold: true})).json()).edition === edition() && !address.applying`)
 	w.Click("nav button", "Requests")
 	w.want("#route h2", troubledRoute)
 	w.Click("#route .histogram [role=button]", "")
@@ -164,16 +165,18 @@ func TestViewerKeepsEvidenceWhileLive(t *testing.T) {
 
 	reading.Store(10)
 	w.Eval(`state.follow = true; announce('everything')`, nil)
-	const moved = `byId('route').innerText.includes('request at 1.396007s, which took 1.00ms')`
-	w.await(moved)
+	w.want("#liveness", "while a long list of requests is open")
 	w.await(`location.hash.includes('request=') && !location.search`)
 	w.Reload()
 	w.Eval(`ready`, nil)
-	w.await(moved)
+	const isAt = `byId('route').innerText.includes('request at %s, which took 1.00ms')`
+	w.await(isAt, "1.396007s")
+	reading.Store(13)
+	w.await(isAt, "1.396009s")
 	w.Click("#route button", "Show it on the timeline")
 	w.await(`location.hash.includes('path=request') && critical.pieces?.length`)
 	reading.Store(20)
-	w.await(`critical.pieces[0].start_ns === 1396014000`)
+	w.await(`critical.pieces[0]?.start_ns === 1396014000`)
 	w.Click("nav button", "Findings")
 	w.want(".evidence:not([hidden])", "700 requests")
 }

@@ -9,6 +9,7 @@ import {updateTabs} from '../panels/tabs.js';
 import {timeline} from '../panels/timeline.js';
 import {address} from '../state/address.js';
 import {feed} from '../state/feed.js';
+import {opened} from '../state/opened.js';
 import {announce, complain, listen, state} from '../state/state.js';
 import {steps} from '../state/steps.js';
 import {renewReport, startReport} from './report.js';
@@ -31,6 +32,8 @@ function reasonToHold() {
   const moment = model.timeline ? ` at ${formatDuration(model.timeline.end)}` : '';
   if (!state.follow) return `Frozen${moment}. Follow, on the timeline, catches up.`;
   if (state.tab === 'functions' && state.function) return `Held${moment} while a function's page is open.`;
+  const listsMore = opened.more.has(`${state.bin} ${state.route}`) && byId(`${state.tab}-panel`).querySelector('.requests');
+  if (listsMore) return `Held${moment} while a long list of requests is open.`;
   const isBusy = !getSelection().isCollapsed || (CSS.supports('selector(:open)') && document.querySelector('input:open'));
   return isBusy ? `Held${moment} while text or a colour is being selected.` : '';
 }
@@ -157,5 +160,6 @@ for (const type of ['pointerdown', 'pointerup', 'pointercancel', 'pointermove'])
 listen('everything', noteFreezing);
 listen('everything', showLiveness);
 listen('progress', showLiveness);
+listen('request', showLiveness);
 listen('choice', () => model.live && stampOnce(state.chosen).then(() => announce('moved')));
 startReport(served).then(keepWatching);
