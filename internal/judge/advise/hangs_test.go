@@ -1,6 +1,7 @@
 package advise
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/instrument/instrument/internal/analysis/model"
@@ -45,5 +46,32 @@ func TestTheCauseIsWhereTheLockWasTaken(t *testing.T) {
 		if got := lockHeldBy(holder).advise(t).Advice[0]; got.Rule != rule || got.Cause != want {
 			t.Errorf("got %+v, want %s first, at %v", got, rule, want)
 		}
+	}
+}
+
+// A line such as a call of http.Get waits both for its answer and, very briefly, for the library's locks.
+func TestATailIsNotBlamedOnALockThatWasHardlyWaitedFor(t *testing.T) {
+	r := scene(func(l *tracetest.Log) {
+		get := at(l, "main.get:9 main.serve:3")
+		g, now := l.Go(1, 0), int64(0)
+		for i := range 100 {
+			g.Enter(now, "main.serve")
+			if now += 100 * us; i%40 == 1 {
+				now += 200 * ms
+				g.Wait(now, trace.Pause{State: trace.Channel, Blocked: 200 * ms, Waker: busyID, Cause: trace.Cause{Backtrace: get}})
+			}
+			g.Exit(now)
+		}
+		l.Go(busyID, 1).Call(0, now, "main.compact")
+		cause := trace.Cause{Object: 8, Operation: trace.OnMutex, Backtrace: get}
+		waiter := l.Go(waiterID, 1).Enter(now-ms, "main.get").Wait(now, trace.Pause{State: trace.Lock, Blocked: ms, Cause: cause}).Close(now, trace.Unfinished)
+		l.Info.Activities = []trace.Activity{
+			{Goroutine: waiter.Goroutine, State: trace.Lock, Since: now - ms, Cause: cause},
+			{Goroutine: trace.Goroutine{ID: busyID}, Holds: []trace.Hold{{Lock: 8, Taken: at(l, "main.set:5")}}},
+		}
+	}).advise(t)
+	tail := slices.IndexFunc(r.Advice, func(a Advice) bool { return a.Rule == "latency_tail" })
+	if tail < 0 || r.Advice[tail].Cause.Function == "main.set" || r.Advice[tail].Root != "main.serve" {
+		t.Errorf("got %+v", r.Advice)
 	}
 }

@@ -180,3 +180,20 @@ func TestViewerKeepsEvidenceWhileLive(t *testing.T) {
 	w.Click("nav button", "Findings")
 	w.want(".evidence:not([hidden])", "700 requests")
 }
+
+func TestViewerMovesOnToLateFindings(t *testing.T) {
+	needBrowser(t)
+	reading, release := context.WithCancel(t.Context())
+	defer release()
+	w := visit(t, serve(t, ViewerOptions{
+		Open: func(bool) (*engine.Analysis, error) { return analysisOf(t, views.Options{}, smallLog()), nil },
+		Page: func(a *engine.Analysis) Options {
+			<-reading.Done()
+			return troubledOptions(a)
+		},
+	}))
+	w.holds(`state.tab === 'timeline' && model.draft`, "the first picture is not the timeline")
+	w.AwaitReload(release)
+	w.await(`document.body.dataset.tab === 'findings'`)
+	w.want("#findings-panel", "A tail")
+}

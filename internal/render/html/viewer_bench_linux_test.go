@@ -48,7 +48,7 @@ func BenchmarkTargetViewer(b *testing.B) {
 	for b.Loop() {
 		began := time.Now()
 		address, pid := start(b, dir, command(b), "view", "-open=false", ".")
-		w := visit(b, address)
+		w := visit(b, address+"#tab=timeline")
 		w.await(`run.calls.start.length + run.previews.start.length > 0`)
 		first := time.Since(began).Seconds()
 		w.screenshot("viewer-first")
