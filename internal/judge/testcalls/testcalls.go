@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
@@ -77,29 +76,16 @@ type family struct {
 
 // readParents takes a pass of its own, since a goroutine that makes no call has no stamp.
 func (f *family) readParents(ctx context.Context, log trace.Log) error {
-	events, err := log.Events(trace.Window{Everyone: true})
-	if err != nil {
-		return err
-	}
-	defer events.Close()
-	var batch trace.Batch
-	for ctx.Err() == nil {
-		if err := events.Read(&batch); err == io.EOF {
-			return nil
-		} else if err != nil {
-			return fmt.Errorf("reading %s: %w", log.Process().Path, err)
-		}
-		for _, stretch := range batch.Stretches {
-			parent := cmp.Or(f.parents[stretch.Goroutine.ID], stretch.Goroutine.Parent)
-			for _, e := range batch.Events[stretch.From:stretch.To] {
-				if e.Kind == trace.Start { // which also knows who set a timer
-					parent = cmp.Or(batch.Details[e.Index].Pause.Waker, parent)
-				}
+	return trace.EachStretch(ctx, log, trace.Window{Everyone: true}, func(who trace.Goroutine, events []trace.Event, batch *trace.Batch) error {
+		parent := cmp.Or(f.parents[who.ID], who.Parent)
+		for _, e := range events {
+			if e.Kind == trace.Start { // which also knows who set a timer
+				parent = cmp.Or(batch.Details[e.Index].Pause.Waker, parent)
 			}
-			f.parents[stretch.Goroutine.ID] = parent
 		}
-	}
-	return ctx.Err()
+		f.parents[who.ID] = parent
+		return nil
+	})
 }
 
 func (f *family) readTests(p *trace.Process) (tests []*Test) {
