@@ -328,7 +328,7 @@ func testStreamsAgree(t *testing.T, program string) {
 			answers++
 		}
 	}
-	want := "[pipe  false false pipe  false true tcp 127.0.0. false true tcp 127.0.0.1: true false unix  false false unix @places false true unix @places true false]"
+	want := "[pipe  false false pipe  false true tcp  false true tcp 127.0.0.1: true false unix  false false unix @places false true unix @places true false]"
 	if got := fmt.Sprint(slices.Sorted(maps.Keys(peers))); questions != 4 || answers != 4 || got != want {
 		t.Errorf("%d questions and %d answers, with %s", questions, answers, got)
 	}

@@ -169,10 +169,12 @@ func peerName(peer trace.Peer) string {
 		return ""
 	case peer.Kind == "pipe":
 		return "a pipe"
+	case peer.Accepted && peer.Kind == "tcp":
+		return "a client"
+	case peer.Name == "" && peer.Kind == "tcp":
+		return "a TCP socket"
 	case peer.Name == "":
 		return "a Unix socket"
-	case peer.Accepted && peer.Kind == "tcp":
-		return "a client at " + peer.Name
 	case peer.Accepted:
 		return "a client of " + peer.Name
 	}

@@ -69,6 +69,7 @@ func readPeers(found *records) map[trace.PeerID]trace.Peer {
 		case peer.Kind != "tcp":
 			// A name that is no path starts with a NUL, for which tools write "@".
 			peer.Name = strings.Replace(strings.TrimRight(string(address), "\x00"), "\x00", "@", 1)
+		case !host.IsValid():
 		case f.Int("port") == 0:
 			peer.Name = host.String()
 		default:

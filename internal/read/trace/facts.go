@@ -125,7 +125,7 @@ type PeerID uint16
 // A Peer is the other end of some connections.
 type Peer struct {
 	Kind string // tcp, unix or pipe
-	Name string // a host and, unless it was Accepted, a port; or the path of a socket; may be empty
+	Name string // the host and port that were Dialed, or the path of a socket; may be empty
 	// A pipe counts as Accepted if it is standard input, output or error. Neither is set for any other, or for an inherited socket.
 	Dialed, Accepted bool
 }

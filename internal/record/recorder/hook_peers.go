@@ -40,24 +40,38 @@ func streamKey(key, direction uint64) logformat.Object {
 // identify finds out what a descriptor is.
 func identify(g unsafe.Pointer, descriptor uintptr) {
 	began, stream := now(), &streams[descriptor]
-	var info syscall.Stat_t
-	_, _, _ = syscall.RawSyscall(syscall.SYS_FSTAT, descriptor, uintptr(unsafe.Pointer(&info)), 0) // a failure leaves zeros
-	switch info.Mode & syscall.S_IFMT {
-	case 0:
+	kind, size := int32(0), uint32(4)
+	_, _, errno := syscall.RawSyscall6(syscall.SYS_GETSOCKOPT, descriptor, syscall.SOL_SOCKET, syscall.SO_TYPE, uintptr(unsafe.Pointer(&kind)), uintptr(unsafe.Pointer(&size)), 0)
+	switch {
+	case errno == syscall.EBADF:
 		return
-	case syscall.S_IFIFO:
-		key := streamKey(mixKey(mixKey(hostKey, info.Dev), info.Ino), 0)
+	case kind == syscall.SOCK_STREAM: // packets can be lost, so their offsets would mean nothing
+		if !identifySocket(stream, descriptor) {
+			return
+		}
+	case errno != 0 && isPipe(descriptor):
+		device, inode := inodeOf(descriptor)
+		key := streamKey(mixKey(mixKey(hostKey, device), inode), 0)
 		if descriptor <= 2 { // whoever started this process is its client
 			stream.Role = logformat.Accepted
 		}
 		stream.Keys, stream.Peer = [...]logformat.Object{key, key}, peerFor("pipe", nil, 0, stream.Role)
-	case syscall.S_IFSOCK:
-		if !identifySocket(stream, descriptor, info.Ino) {
-			return
-		}
 	}
 	stream.IsKnown = true
 	owe(g, began)
+}
+
+func isPipe(descriptor uintptr) bool {
+	_, _, errno := syscall.RawSyscall(syscall.SYS_FCNTL, descriptor, syscall.F_GETPIPE_SZ, 0)
+	return errno == 0
+}
+
+// inodeOf must not be asked about a regular file. The kernel may pass the question on to a server of NFS or FUSE,
+// which can be this very process, and the world cannot stop while a hook waits.
+func inodeOf(descriptor uintptr) (device, inode uint64) {
+	var info syscall.Stat_t
+	_, _, _ = syscall.RawSyscall(syscall.SYS_FSTAT, descriptor, uintptr(unsafe.Pointer(&info)), 0) // a failure leaves zeros
+	return info.Dev, info.Ino
 }
 
 // A socketAddress is a sockaddr of any family.
@@ -91,12 +105,7 @@ func (a *socketAddress) key(seed uint64) uint64 {
 }
 
 // identifySocket reports false for one that is not connected yet.
-func identifySocket(stream *logformat.Stream, descriptor uintptr, inode uint64) bool {
-	kind, size := int32(0), uint32(4)
-	_, _, _ = syscall.RawSyscall6(syscall.SYS_GETSOCKOPT, descriptor, syscall.SOL_SOCKET, syscall.SO_TYPE, uintptr(unsafe.Pointer(&kind)), uintptr(unsafe.Pointer(&size)), 0)
-	if kind != syscall.SOCK_STREAM { // packets can be lost, so their offsets would mean nothing
-		return true
-	}
+func identifySocket(stream *logformat.Stream, descriptor uintptr) bool {
 	var own, other socketAddress
 	if !own.read(syscall.SYS_GETSOCKNAME, descriptor) || !other.read(syscall.SYS_GETPEERNAME, descriptor) {
 		return false
@@ -108,12 +117,13 @@ func identifySocket(stream *logformat.Stream, descriptor uintptr, inode uint64) 
 			seed = networkKey
 		}
 		stream.Keys = [...]logformat.Object{streamKey(own.key(other.key(seed)), 0), streamKey(other.key(own.key(seed)), 0)}
-		port := other.port()
-		if stream.Role == logformat.Accepted { // whose ports are many, and mean nothing
-			port = 0
+		if stream.Role == logformat.Dialed {
+			stream.Peer = peerFor("tcp", other.host(), other.port(), stream.Role)
+		} else { // the addresses of clients are private, and there is no end to them
+			stream.Peer = peerFor("tcp", nil, 0, stream.Role)
 		}
-		stream.Peer = peerFor("tcp", other.host(), port, stream.Role)
 	case syscall.AF_UNIX:
+		_, inode := inodeOf(descriptor)
 		identifyUnixSocket(stream, inode, &own, &other)
 	}
 	return true
@@ -161,7 +171,7 @@ var peers struct {
 	count int
 }
 
-// peerFor returns the id of a TagPeer record, or 0 if there are too many.
+// peerFor returns the id of a TagPeer record, or 0 if there are too many. The few that have no address always fit.
 func peerFor(kind string, address []byte, port int, role logformat.Role) uint16 {
 	sum := mixKey(mixKey(keyOf(keyOf(0, bytesOf(kind)), address), uint64(port)), uint64(role)) | 1
 	file.acquire()
@@ -170,7 +180,7 @@ func peerFor(kind string, address []byte, port int, role logformat.Role) uint16 
 		id = max((id+1)%uint64(len(peers.sums)), 1)
 	}
 	if peers.sums[id] == 0 {
-		if peers.count < len(peers.sums)*3/4 && addPlaceRecord(logformat.TagPeer, uint32(id), spellPeer(kind, address, port, role)) {
+		if (peers.count < len(peers.sums)*3/4 || len(address) == 0) && addPlaceRecord(logformat.TagPeer, uint32(id), spellPeer(kind, address, port, role)) {
 			peers.sums[id] = sum
 			peers.count++
 		} else {
