@@ -32,7 +32,7 @@ var runtimePlaces = []place{
 	{in: "m", find: lastField, text: "instrument instrumentThread"},
 
 	// Where a goroutine stops running. It still has its P, and its stack cannot move.
-	{in: "park_m", find: start, text: ifOn("instrumentLeave(gp, false)")},
+	{in: "park_m", find: start, text: ifOn("instrumentPark(gp)")},
 	{in: "goschedImpl", find: start, text: ifOn("instrumentLeave(gp, preempted)")},
 	{in: "preemptPark", find: start, text: ifOn("instrumentLeave(gp, true)")},
 	{in: "coroswitch_m", find: start, text: ifOn("instrumentLeave(gp, false)")},

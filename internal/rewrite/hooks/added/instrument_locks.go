@@ -90,7 +90,8 @@ func instrumentTakenAt(first uintptr) (line uint32) {
 		}
 	}
 	stackID := instrumentCodeAbove(chosen, true).Stack
-	if line = uint32(stackID); places.Contended[stackID] {
+	// A line that the log had no room for must be remembered too, and 0 cannot be.
+	if line = uint32(stackID); stackID == 0 || places.Contended[stackID] {
 		line |= instrumentTimed
 	}
 	places.Remember(hash, line)

@@ -28,6 +28,11 @@ func init() {
 func instrumentStart() {
 	debug.malloc, instrumentFollowsLocks, instrumentFollowsStreams = true, true, len(instrumentShared.Streams) > 0
 	instrumentStartSampling()
+	if GOOS == "windows" && instrumentShared.SampleHz != 0 {
+		lock(&sched.lock)
+		sched.nmsys++ // or the profiler's thread would hide a deadlock
+		unlock(&sched.lock)
+	}
 }
 
 // An instrumentG leaves g as it is, since libraries read that by offset.
@@ -214,6 +219,22 @@ func instrumentLeave(gp *g, interrupted bool) {
 	}
 	activity.Stack, activity.StackBytes = stack, uint32(gp.stack.hi-gp.stack.lo)
 	thread.LeftAt, tracked.LeftAt = now, now
+}
+
+// instrumentPark passes over the runtime's own waits, as for the next finalizer. Those are entered
+// under a lock that the sweeper may need, and the recorder may allocate, and so sweep.
+func instrumentPark(gp *g) {
+	activity := instrumentActivityOf(gp)
+	if activity == nil {
+		return
+	}
+	if state := instrumentStateOf(gp.waitreason); activity.Cause == 0 && (state == instrumentOther || state == instrumentGC) && getg().m.waitlock != nil {
+		if instrumentTrackedOf(gp).Regions == 0 {
+			activity.Stack = 0
+		}
+		return
+	}
+	instrumentLeave(gp, false)
 }
 
 func instrumentLeaveCurrent() { instrumentLeave(getg().m.curg, false) }
