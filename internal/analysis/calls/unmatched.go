@@ -52,11 +52,13 @@ func (sel *Selection) CheckRoot(root string) string {
 	for _, site := range sel.Sites {
 		known = append(known, site.Short)
 	}
-	what := "no function that was called"
+	what, remedy := "no function that was called", sel.passedOverHint(root)
 	if sel.HasRequests() {
-		what = "no request, and " + what
+		if what = "no request, and " + what; strings.HasPrefix(root, "/") || strings.Contains(root, " ") { // as no function's name does
+			remedy = ". -view requests lists the requests' names"
+		}
 	}
-	return fmt.Sprintf("-root %s matches %s%s%s", root, what, hint(root, known), sel.passedOverHint(root))
+	return fmt.Sprintf("-root %s matches %s%s%s", root, what, hint(root, known), remedy)
 }
 
 // passedOverHint says how to select a function that wildcards left out. A log has only the number of those.

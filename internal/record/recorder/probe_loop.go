@@ -83,9 +83,12 @@ func exitBody(body *Site) {
 		hold()
 		s.returnAllocations()
 		t := now()
-		if g := getg(); followed(g) == s { // or the time that the kernel took from the body would be the iterator's
+		// What the kernel and the hooks took from the body must not be taken out of the iterator's time.
+		if g := getg(); followed(g) == s {
 			t = s.catchUp(g, t)
 		}
+		s.chargeOverhead(s.owed)
+		s.owed = 0
 		s.returnTime(t)
 		s.pop()
 		s.endClosedScopes()

@@ -28,7 +28,7 @@ def by_path(run, n, path, whole):
     if extra < max(0.02 if busy else 0.002, 4 * path.median, (path.slow - path.median) / 3) or lost < max(0.25 if path.slow_calls == 1 else 0.05, 0.1 * whole):
         return
     step = steps[0]
-    cause, improve, why = step.at, "Find what the slow calls do there that the usual ones do not: a cache miss, a retry or a larger input.", ""
+    cause, improve, why = step.at, "Find why that line is slow only at times, and keep other calls from waiting for it.", ""
     blamed = blamed_lock(path, locks, lost)
     if blamed:
         cause, improve = blamed.at, "Hold that for less time, or give the slow work one of its own."
