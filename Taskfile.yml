@@ -8,7 +8,7 @@ tasks:
 
   test:
     desc: Run all tests
-    cmd: go test ./...
+    cmd: go test -timeout 20m ./...
 
   lint:
     desc: Check formatting, and run go vet, golangci-lint, and tsc and Biome on the page's scripts

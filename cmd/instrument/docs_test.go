@@ -43,7 +43,7 @@ func TestManual(t *testing.T) {
 			for _, block := range shellBlock.FindAllSubmatch(text, -1) {
 				for line := range strings.Lines(string(block[1])) {
 					switch {
-					case strings.HasPrefix(line, "go test ./..."): // that is this test
+					case strings.HasPrefix(line, "go test -timeout 20m ./..."): // that is this test
 					case strings.HasPrefix(line, "go run ./cmd/instrument "):
 						// Other tests copy the example meanwhile, so its folder must not change.
 						script.WriteString(`(export INSTRUMENT_FLAGS="-shadow '$PWD/.elsewhere'"; cd "$REPO"` + "\n" + line + ")\n")

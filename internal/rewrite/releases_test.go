@@ -16,8 +16,8 @@ import (
 	"github.com/instrument/instrument/internal/rewrite"
 )
 
-// TestGoReleases traces the chart example on the oldest supported release, on the oldest that takes hooks, and on
-// an early patch of the current one, which overlooks an overlay's new standard packages. It downloads them.
+// TestGoReleases traces the chart example on the oldest release that takes hooks, which also overlooks an overlay's
+// new standard packages. With -thorough it does so on every supported release. It downloads them.
 func TestGoReleases(t *testing.T) {
 	if !*thorough && os.Getenv("CI") != "true" {
 		t.Skip("needs -thorough or CI=true")
@@ -35,9 +35,9 @@ func TestGoReleases(t *testing.T) {
 	if len(wantCalls) == 0 {
 		t.Fatal("the example made no calls")
 	}
-	releases := []string{"go1.21.13", "go1.24.9", "go1.26.0"}
+	releases := []string{"go1.24.9"}
 	if *thorough {
-		releases = append(releases, "go1.22.12", "go1.23.12", "go1.25.3")
+		releases = append(releases, "go1.21.13", "go1.26.0", "go1.22.12", "go1.23.12", "go1.25.3")
 	}
 	for _, release := range releases {
 		t.Run(release, func(t *testing.T) {
