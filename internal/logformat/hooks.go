@@ -183,10 +183,11 @@ type Thread struct {
 	Away   uint64 // the ticks since then in which it may have slept, being busy with no followed goroutine
 	LeftAt uint64 // when a followed goroutine last began or ceased to run on it
 
-	UntilSample int64 // the bytes to allocate until the next sample of the heap
-	Allocates   bool  // that has been drawn once
-	Late        int64 // how many nanoseconds ago the timer that it is firing was due
-	Overrun     int32 // how many more periods the present signal of the profiler stands for
+	UntilSample int64  // the bytes to allocate until the next sample of the heap
+	Allocates   bool   // that has been drawn once
+	Walks       uint32 // how often it has looked for the user's line above a lock
+	Late        int64  // how many nanoseconds ago the timer that it is firing was due
+	Overrun     int32  // how many more periods the present signal of the profiler stands for
 }
 
 // Callers are the return addresses above a go statement or the arming of a timer, innermost first.

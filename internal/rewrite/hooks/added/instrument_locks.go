@@ -52,6 +52,9 @@ func instrumentList(activity *instrumentActivity, lock instrumentObject, fp uint
 	}
 	if line == 0 {
 		line = instrumentTakenAt(fp)
+		if getg().m.instrument.Walks++; getg().m.instrument.Walks%4096 == 0 {
+			instrumentSpareWalks(fp, line)
+		}
 	}
 	for i := range activity.Locks {
 		if activity.Locks[i] == 0 {
@@ -66,6 +69,17 @@ func instrumentList(activity *instrumentActivity, lock instrumentObject, fp uint
 	activity.MoreLocks++
 }
 
+// instrumentSpareWalks is tried now and then, and so mostly for the busiest locks. One that the standard
+// library mostly uses for itself is then listed with its own line, with no search for the user's, until it has a waiter.
+//
+//go:nosplit
+func instrumentSpareWalks(fp uintptr, line uint32) {
+	pc := *(*uintptr)(unsafe.Pointer(fp + goarch.PtrSize)) - 1
+	if code := instrumentShared.Places.CodeSlot(pc); code.PC == pc && code.Owner == instrumentStandardCode && line == uint32(code.Stack) {
+		code.Owner = instrumentBusyLock
+	}
+}
+
 // instrumentTakenAt returns the first line above a frame that is outside the standard library, as for
 // Once or a Logger. If there is none nearby it is the frame's caller. The stack must not move.
 //
@@ -73,6 +87,10 @@ func instrumentList(activity *instrumentActivity, lock instrumentObject, fp uint
 func instrumentTakenAt(first uintptr) (line uint32) {
 	const farthest = 12
 	places, stack := instrumentShared.Places, getg().stack
+	if own := instrumentCodeAbove(first, false); own.Owner == instrumentBusyLock && !places.Contended[own.Stack] {
+		places.Remember(instrumentHashCaller(instrumentLockSeed, first), uint32(own.Stack))
+		return uint32(own.Stack)
+	}
 	hash, depth := uint64(instrumentLockSeed), 0
 	for fp := first; depth < farthest && stack.lo <= fp && fp <= stack.hi-2*goarch.PtrSize; depth++ {
 		hash, fp = instrumentHashCaller(hash, fp), *(*uintptr)(unsafe.Pointer(fp))
