@@ -139,8 +139,10 @@ type Stop struct {
 // it even without a P, where it may store no pointer, so it holds addresses.
 type Tracked struct {
 	Activity uintptr        // 0 if the goroutine is not followed
-	Gate     uintptr        // of a word that sends the next probe off its fast path when cleared
 	Recorder unsafe.Pointer // the recorder's own state
+	// Gate is the address of the lane in which the fast paths may record the goroutine, or else that
+	// of Hooks.Closed. The runtime closes it whenever the goroutine stops running, or leaves work for its next probe.
+	Gate uintptr
 
 	Waker uint64 // the goroutine that made this one ready, or 0
 	// Stopped is how long the world had been stopped in all when this goroutine
@@ -250,6 +252,9 @@ type Hooks struct {
 
 	// CPUTime runs on the monitor thread. That has no P, so it may not allocate or wait for a lock.
 	CPUTime func() (user, system int64)
+
+	// Closed stays 0. A probe that finds it in the place of a lane's latest time takes the slow path.
+	Closed uint64
 
 	// Either side sets these when a page of the log fails. The time is 0 if it is unknown.
 	Faulted   bool

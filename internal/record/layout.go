@@ -61,7 +61,12 @@ func Inspect(t Toolchain) string {
 		}
 		fmt.Fprintf(&text, "\t%s = %d\n", want.constant, offset)
 	}
-	text.WriteString(")\n")
+	// The assembly is used only if the hooks confirm this size, so it need not be there.
+	var size int64
+	if g := runtime.Scope().Lookup("g").Type(); hasSize(g) {
+		size = l.sizes.Sizeof(g)
+	}
+	fmt.Fprintf(&text, "\tsizeOfG = %d\n)\n", size)
 	return text.String()
 }
 

@@ -36,8 +36,8 @@
 //  7. Any word in the log may turn to zero at any moment; see store_faults.go.
 //  8. A hook calls in on the scheduler's stack, on behalf of a goroutine that is in no
 //     detour. It must not park, yield to a goroutine or panic.
-//  9. A hook that leaves work for the next probe, as an allocation does, clears the
-//     goroutine's lane. So the fast paths test nothing for the hooks.
+//  9. A hook that leaves work for the next probe, as an allocation does, closes the
+//     goroutine's gate. So the fast paths test nothing for the hooks.
 //
 // # State
 //

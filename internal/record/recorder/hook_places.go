@@ -74,7 +74,8 @@ func learn(g unsafe.Pointer, pc uintptr, takesLock bool) logformat.Code {
 // owe has the goroutine's next probe report the time since began as overhead.
 func owe(g unsafe.Pointer, began uint64) {
 	if s := followed(g); s != nil && s.top > 0 && !s.muted {
-		s.owed, s.lane = s.owed+s.spentSince(began, now()), nil
+		s.owed += s.spentSince(began, now())
+		s.detach()
 	}
 }
 

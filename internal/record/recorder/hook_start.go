@@ -101,7 +101,7 @@ func trackedOf(g unsafe.Pointer) *logformat.Tracked {
 //
 //go:nosplit
 func followed(g unsafe.Pointer) *goroutine {
-	if !hooked || goidOf(g) == 0 || trackedOf(g).Activity == 0 {
+	if !hooked || trackedOf(g).Activity == 0 {
 		return nil
 	}
 	return (*goroutine)(trackedOf(g).Recorder)
@@ -114,7 +114,7 @@ func (s *goroutine) follow(g unsafe.Pointer) {
 	}
 	*s.activity = logformat.Activity{ID: s.id, Origin: s.shared.Origin}
 	tracked := trackedOf(g)
-	tracked.Gate, tracked.Unborn = uintptr(unsafe.Pointer(&s.lane)), false
+	s.gate, tracked.Unborn = &tracked.Gate, false
 	tracked.Activity = uintptr(unsafe.Pointer(s.activity))
 }
 
@@ -174,6 +174,6 @@ func reattach(g, m unsafe.Pointer, t uint64) (*goroutine, *lane) {
 		}
 		l.putAllocations(s)
 	}
-	s.lane, l.current = l, s
+	s.attach(l)
 	return s, l
 }

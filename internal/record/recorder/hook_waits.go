@@ -47,7 +47,7 @@ func resumed(g unsafe.Pointer, t uint64) {
 	switch {
 	case settings.mode == logformat.Time:
 		w := s.takeWait(tracked, watchClock(t))
-		s.lane = nil
+		s.detach()
 		s.chargeWait(g, &w)
 	case !isPaused() || !s.sitsOut(t):
 		s.writeWait(g, tracked, t)
@@ -93,7 +93,7 @@ func ending(g unsafe.Pointer, t uint64) {
 	delta := l.advance(t)
 	*(*[2]uint32)(l.next()) = [...]uint32{head, delta}
 	l.commitSummed(2, head+delta)
-	if l.current = nil; held {
+	if l.detach(); held {
 		l.letGo(nil)
 	}
 }
@@ -124,9 +124,10 @@ func (s *goroutine) endHook(l *lane, held bool, t uint64) {
 		}
 		l.letGo(s)
 	case s.isPlain():
-		l.current, s.lane = s, l
+		s.attach(l)
 	default:
-		l.current, s.lane = nil, nil
+		l.current = nil
+		s.detach()
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 // cost follows the clock speed and whatever shares the core.
 
 const (
+	trialID     = 1
 	trialCalls  = 64
 	trialRounds = 15 // at start-up
 	// trialPause is the least time between a lane's trials, in calls' costs. It
@@ -49,7 +50,7 @@ type bench struct {
 }
 
 func newBench() *bench {
-	trialSite.state, trialSite.gate = &siteIDs[1], &trialGate
+	trialSite.state, trialSite.gate = &siteIDs[trialID], &trialGate
 	b := &bench{tally: emptyTally()}
 	b.frames, b.end, b.outermosts, b.onTrial = private(2*timedSize), timedSize, new(outermosts), true
 	// One row for all octaves, so that no call needs the slow path.
@@ -65,14 +66,13 @@ func newBench() *bench {
 	return b
 }
 
-// trial measures once, in the place of l, which is this P's lane and stays so.
+// trial measures once, in the place of l, which is this P's lane and stays so. It returns nothing if it was disturbed.
 func (b *bench) trial(l *lane) logformat.Cost {
 	kept := l.recording
 	l.recording = b.lane.recording
-	b.id, b.goroutine.lane, l.current = goidOf(getg()), l, &b.goroutine
-	own := standIn(&b.goroutine)
+	own := b.standIn(l)
 	leaves := &b.tally.Series[logformat.Leaves]
-	*counterAt(l.counts, 1), leaves.Sum, l.chunk.Commit, l.last = 0, 0, 0, now()
+	*counterAt(l.counts, trialID), leaves.Sum, l.chunk.Commit, l.last = 0, 0, 0, now()
 
 	cost := logformat.Cost{Full: timeTrial(probedTrial) - timeTrial(plainTrial), Null: leaves.Sum}
 	for _, event := range unsafe.Slice(wordAt(l.chunk, 0), uint32(l.chunk.Commit)) {
@@ -81,17 +81,31 @@ func (b *bench) trial(l *lane) logformat.Cost {
 		}
 	}
 	cost.Null /= trialCalls
-	l.current, l.recording = nil, kept
-	standIn(own)
+	if l.recording = kept; b.standDown(l, own) {
+		return logformat.Cost{}
+	}
 	return cost
 }
 
-// standIn makes s the state that goes with the running goroutine, where hooks keep that, and returns the old one.
-func standIn(s *goroutine) (old *goroutine) {
-	if g := getg(); hooked && goidOf(g) != 0 {
-		old, trackedOf(g).Recorder = (*goroutine)(trackedOf(g).Recorder), unsafe.Pointer(s)
+// standIn attaches s in the place of the running goroutine's own state, and returns what hooks had for that.
+// S keeps its own gate, so that the Go path serves it even if a signal closes the assembly's.
+func (s *goroutine) standIn(l *lane) (own unsafe.Pointer) {
+	s.id, s.gate = goidOf(getg()), &s.ownGate
+	if s.attach(l); hasHooks() {
+		tracked := trackedOf(getg())
+		own, tracked.Recorder, tracked.Gate = tracked.Recorder, unsafe.Pointer(s), s.ownGate
 	}
-	return old
+	return own
+}
+
+// standDown undoes standIn, and reports whether a hook has closed the gate meanwhile.
+func (s *goroutine) standDown(l *lane, own unsafe.Pointer) (disturbed bool) {
+	if l.detach(); hasHooks() {
+		tracked := trackedOf(getg())
+		disturbed = tracked.Gate != uintptr(unsafe.Pointer(l))
+		tracked.Recorder, tracked.Gate = own, uintptr(unsafe.Pointer(&hooks.Closed))
+	}
+	return disturbed
 }
 
 // abandonTrial is the slow path during a trial, which an interruption can reach.
@@ -119,9 +133,7 @@ func measureCost(trialPath uint8) logformat.Cost {
 	b := newBench()
 	setPath(trialPath)
 	for round := range fulls {
-		number := min(procPin(), sharedLane)
-		lanes[number].number = uint32(number)
-		cost := b.trial(&lanes[number])
+		cost := b.trial(&lanes[min(procPin(), sharedLane)])
 		procUnpin()
 		nulls[round], fulls[round] = cost.Null, cost.Full
 	}

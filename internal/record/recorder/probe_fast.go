@@ -26,8 +26,10 @@ func turnOff() { off, entryPath, countsPlainly, hooks.On = yes(), pathSlow, fals
 var path, entryPath uint8
 
 func setPath(p uint8) {
-	code := probesFor(p)
-	trialSite.enter, deferredExit = code.enter, code.exit
+	trialSite.enter, deferredExit = enterFor(p, &trialSite, trialID), exit
+	if assembly[p].exit != nil {
+		deferredExit = assembly[p].exit
+	}
 	path, entryPath = p, p
 }
 
@@ -36,21 +38,29 @@ func setPath(p uint8) {
 //go:linkname deferredExit instrument_probe.exit
 var deferredExit func()
 
-// Probes are enter and exit, or quicker ways into one path of theirs.
-type probes struct {
-	enter func(*Site) word
+// assembly has, by path, the quicker ways into enter and exit that this processor has.
+var assembly [pathTime + 1]struct {
+	enter uintptr // the address of the code
 	exit  func()
 }
 
-// assembly has those that this processor has, by path.
-var assembly [pathTime + 1]probes
-
-func probesFor(p uint8) probes {
-	if assembly[p].exit != nil {
-		return assembly[p]
-	}
-	return probes{enter, exit}
+// A doorway is a closure that is made by hand: its address is a function value, and the code finds the other fields.
+type doorway struct {
+	code  uintptr
+	site  *Site
+	id    uintptr
+	event uint64 // an entry to the site, without its ticks; above it, one word for Commit's count
 }
+
+// enterFor returns what the probe of a site should call.
+func enterFor(p uint8, site *Site, id uintptr) func(*Site) word {
+	if assembly[p].enter == 0 {
+		return enter
+	}
+	return functionAt[func(*Site) word](&(&doorway{assembly[p].enter, site, id, 1<<32 | uint64(id)<<logformat.DeltaBits}).code)
+}
+
+func functionAt[F any](code *uintptr) F { return *(*F)(unsafe.Pointer(&code)) }
 
 const (
 	pathSlow = iota // before start-up, and where hasFastPaths is false
@@ -82,7 +92,7 @@ func laneOf(m unsafe.Pointer) *lane { return &lanes[min(procOf(m), sharedLane)] 
 //
 //go:nosplit
 func likelyState(g, m unsafe.Pointer) *goroutine {
-	if hooked && goidOf(g) != 0 {
+	if hooked {
 		return (*goroutine)(trackedOf(g).Recorder)
 	}
 	return laneOf(m).current
@@ -93,10 +103,8 @@ func likelyState(g, m unsafe.Pointer) *goroutine {
 //
 //go:nosplit
 func (s *goroutine) attachment(g, m unsafe.Pointer) *lane {
-	if s != nil && s.id == goidOf(g) {
-		if l := s.lane; l != nil && l.current == s && l.number == procOf(m) {
-			return l
-		}
+	if l := laneOf(m); s != nil && s.id == goidOf(g) && l.current == s && s.isOn(l) {
+		return l
 	}
 	return nil
 }
@@ -150,7 +158,8 @@ func enterAt(site *Site, t uint64, g unsafe.Pointer) word {
 		l.last = t
 		s.pushTimed(uint32(id), 0, t)
 		if increment(l.counts, id) {
-			l.trialDue, l.current = true, nil // so that the slow path gets a turn
+			l.trialDue = true
+			l.detach() // so that the slow path gets a turn
 		}
 		unpin(m)
 		return yes()

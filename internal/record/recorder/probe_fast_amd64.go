@@ -13,6 +13,9 @@ import (
 //
 // Probes call it as a function value, and so with Go's own use of registers. A declared
 // function would take its arguments on the stack, and need a second call around it.
+//
+// Timed calls have assembly only with hooks. Those close a goroutine's gate whenever it stops running,
+// so a probe finds its lane with one load from g, and has nothing to check.
 
 // codes is defined by the assembly. The address of a field is a function value.
 var codes struct{ echo, enterCounted, enterTraced, exitTraced, enterTimed, exitTimed uintptr }
@@ -23,8 +26,6 @@ var inGo struct {
 	enterAt func(*Site, uint64, unsafe.Pointer) word
 	exitAt  func(uint64, unsafe.Pointer)
 }
-
-func functionAt[F any](code *uintptr) F { return *(*F)(unsafe.Pointer(&code)) }
 
 // withoutAssembly is for tests of the Go path, which set it with the linker's -X flag.
 //
@@ -40,10 +41,10 @@ func loadAssembly() {
 		return
 	}
 	inGo.enter, inGo.enterAt, inGo.exitAt = enter, enterAt, exitAt
-	assembly[pathCount].enter = functionAt[func(*Site) word](&codes.enterCounted)
-	if useCounter {
-		assembly[pathTrace] = probes{functionAt[func(*Site) word](&codes.enterTraced), functionAt[func()](&codes.exitTraced)}
-		assembly[pathTime] = probes{functionAt[func(*Site) word](&codes.enterTimed), functionAt[func()](&codes.exitTimed)}
+	assembly[pathCount].enter = codes.enterCounted
+	if useCounter && hasHooks() && hooks.TrackedAt == sizeOfG {
+		assembly[pathTrace].enter, assembly[pathTrace].exit = codes.enterTraced, functionAt[func()](&codes.exitTraced)
+		assembly[pathTime].enter, assembly[pathTime].exit = codes.enterTimed, functionAt[func()](&codes.exitTimed)
 	}
 }
 
@@ -55,12 +56,14 @@ const (
 	asmDeltaBits  = logformat.DeltaBits
 	asmMaxDelta   = logformat.MaxDelta
 	asmShortSites = logformat.ShortSites
-	asmExitSite   = logformat.ExitBit >> logformat.DeltaBits
 	asmSlowFrames = scopeFrame | longFrame
 	asmOutermost  = logformat.Outermost
 	asmAllocating = logformat.Allocating
 	asmFraction   = logformat.Fraction
 	asmSiteMask   = len(outermosts{}) - 1
+
+	asmGate     = sizeOfG + unsafe.Offsetof(logformat.Tracked{}.Gate)
+	asmRecorder = sizeOfG + unsafe.Offsetof(logformat.Tracked{}.Recorder)
 
 	asmFrameStart       = unsafe.Offsetof(logformat.Frame{}.Start)
 	asmFrameSite        = unsafe.Offsetof(logformat.Frame{}.Site)

@@ -4,7 +4,7 @@
 #include "funcdata.h"
 #include "textflag.h"
 
-// Arguments come in AX, BX and CX, and results go in the same. R14 is g, and X15 is zero.
+// Arguments come in AX, BX and CX, and results go in the same. DX is the closure, R14 is g, and X15 is zero.
 // All other registers but SP and BP are free. See cmd/compile/abi-internal.md in Go's source.
 //
 // The functions are not named for this package: Go 1.21's linker would look for their declarations, and panic.
@@ -21,84 +21,58 @@ GLOBL ·codes(SB), NOPTR, $48
 #define LANE(field) (lane_recording+field)(DI)
 #define STACK(field) (goroutine_stack+field)(SI)
 
-// FIND_LANE leaves this P's lane in DI.
-#define FIND_LANE \
-	MOVQ  const_offsetM(R14), CX \
-	MOVQ  const_offsetP(CX), CX \
-	MOVL  const_offsetPID(CX), CX \
-	CMPL  CX, $const_sharedLane \
-	JAE   other \
-	IMULQ $lane__size, CX \
-	LEAQ  ·lanes(SB), DI \
-	ADDQ  CX, DI
-
-// BEGIN leaves the time in AX. Unless it jumps to other, the goroutine in SI is attached to the lane in DI.
-#define BEGIN \
+// READ_CLOCK leaves the time in a register, which is AX or DX.
+#define READ_CLOCK(time, half) \
 	RDTSC \
-	SHLQ  $32, DX \
-	ORQ   DX, AX \
-	ADDQ  instrument_probe·counterOffset(SB), AX \
-	FIND_LANE \
-	MOVQ  lane_current(DI), SI \
-	TESTQ SI, SI \
-	JEQ   other \
-	MOVQ  const_offsetGoid(R14), CX \
-	CMPQ  CX, goroutine_id(SI) \
-	JNE   other \
-	CMPQ  DI, goroutine_lane(SI) \
-	JNE   other
+	SHLQ $32, DX \
+	ORQ  half, time \
+	ADDQ instrument_probe·counterOffset(SB), time
 
-// BEGIN_ENTRY also leaves the site in BX, its id in R8, and the top of a stack that has room in R9.
-#define BEGIN_ENTRY(path) \
-	CMPB ·entryPath(SB), $path \
-	JNE  stopped \
-	MOVQ AX, BX \
-	BEGIN \
-	MOVQ Site_state(BX), R8 \
-	LEAQ ·siteIDs(SB), CX \
-	SUBQ CX, R8 \
+// FIND_LANE turns the time in DX into the ticks since the lane's last event. It jumps to other if those are enough
+// to hide a preemption, as they always are at a closed gate. Otherwise the goroutine in SI is attached to the lane in DI.
+#define FIND_LANE \
+	MOVQ const_asmGate(R14), DI \
+	SUBQ LANE(recording_last), DX \
+	CMPQ DX, $const_asmMaxDelta \
+	JHI  other \
+	MOVQ const_asmRecorder(R14), SI
+
+// BEGIN_ENTRY also leaves the time in AX, the doorway in BX, the site's id in R8, and the top of a stack that has room in R9.
+#define BEGIN_ENTRY \
+	MOVQ DX, BX \
+	READ_CLOCK(AX, DX) \
+	MOVQ AX, DX \
+	FIND_LANE \
+	MOVQ doorway_id(BX), R8 \
 	CMPQ R8, LANE(recording_fastSites) \
 	JAE  other \
 	MOVQ STACK(stack_top), R9 \
 	CMPQ R9, STACK(stack_end) \
 	JEQ  other
 
-// BEGIN_EXIT also leaves the innermost frame, which has none of these flags, in R9, and its site in R8.
-#define BEGIN_EXIT(flags) \
-	BEGIN \
-	CMPQ  const_offsetPanic(R14), $0 \
-	JNE   other \
-	MOVQ  STACK(stack_top), R9 \
-	ADDQ  STACK(stack_frames), R9 \
-	TESTL $(flags), const_asmFrameFlags(R9) \
-	JNE   other \
-	MOVL  const_asmFrameSite(R9), R8
+// BEGIN_EXIT takes the time in DX, and also leaves the innermost frame in R9.
+#define BEGIN_EXIT \
+	FIND_LANE \
+	CMPQ const_offsetPanic(R14), $0 \
+	JNE  other \
+	MOVQ STACK(stack_top), R9 \
+	ADDQ STACK(stack_frames), R9
 
-// FIND_DELTA leaves the ticks since the last event in DX, if they are too few to hide a preemption.
-#define FIND_DELTA \
-	MOVQ AX, DX \
-	SUBQ LANE(recording_last), DX \
-	CMPQ DX, $const_asmMaxDelta \
-	JHI  other
-
-// FIND_ROOM also leaves a chunk with room in R10, and its Commit in R11.
+// FIND_ROOM leaves a chunk with room in R10, and the number of its words in R11.
 #define FIND_ROOM \
-	FIND_DELTA \
 	MOVQ LANE(recording_chunk), R10 \
-	MOVQ (R10), R11 \
+	MOVL (R10), R11 \
 	CMPL R11, LANE(recording_capacity) \
 	JAE  other
 
-// PUT writes and commits the event whose bits above the ticks are in R8.
-#define PUT \
-	SHLL $const_asmDeltaBits, R8 \
-	ORL  DX, R8 \
-	MOVL R11, CX \
-	MOVL R8, const_chunkHeadSize(R10)(CX*4) \
-	SHLQ $32, R8 \
-	LEAQ 1(R11)(R8*1), R11 \
-	MOVQ R11, (R10) \
-	MOVQ AX, LANE(recording_last)
+// PUT adds the ticks in DX to an event, and writes and commits that. Bit 32 of the event must be set:
+// the shift leaves it in the carry flag, which counts the word.
+#define PUT(event) \
+	ADDQ DX, LANE(recording_last) \
+	ADDQ event, DX \
+	MOVL DX, const_chunkHeadSize(R10)(R11*4) \
+	SHLQ $32, DX \
+	ADCQ DX, (R10)
 
 // FIND_CELL is rows.cell, for the tally in R10.
 #define FIND_CELL(series, ticks, cell) \
@@ -178,19 +152,15 @@ TEXT instrument_probe·echo<>(SB), NOSPLIT, $0-0
 	MOVQ R14, BX
 	RET
 
-// goEnter takes the site in AX.
-TEXT instrument_probe·goEnter<>(SB), NOSPLIT, $0-0
-	MOVQ ·inGo+0(SB), DX
-	MOVQ (DX), CX
-	JMP  CX
-
-// goEnterAt takes the time in AX and the site in BX. Its frame is where the callee may keep its arguments.
+// goEnterAt takes the time in AX and the doorway in BX. Its frame is where the callee may keep its arguments.
 TEXT instrument_probe·goEnterAt<>(SB), NOSPLIT, $24-0
 	NO_LOCAL_POINTERS
-	XCHGQ AX, BX
-	MOVQ  R14, CX
-	MOVQ  ·inGo+8(SB), DX
-	CALL  (DX)
+	MOVQ doorway_site(BX), CX
+	MOVQ AX, BX
+	MOVQ CX, AX
+	MOVQ R14, CX
+	MOVQ ·inGo+8(SB), DX
+	CALL (DX)
 	RET
 
 // goExitAt takes the time in AX.
@@ -204,8 +174,14 @@ TEXT instrument_probe·goExitAt<>(SB), NOSPLIT, $16-0
 TEXT instrument_probe·enterCounted<>(SB), NOSPLIT, $0-0
 	CMPB  ·countsPlainly(SB), $0
 	JEQ   other
-	FIND_LANE
-	MOVQ  lane_counting(DI), SI
+	MOVQ  const_offsetM(R14), CX
+	MOVQ  const_offsetP(CX), CX
+	MOVL  const_offsetPID(CX), CX
+	CMPL  CX, $const_sharedLane
+	JAE   other
+	IMULQ $lane__size, CX
+	LEAQ  ·lanes(SB), DI
+	MOVQ  lane_counting(DI)(CX*1), SI
 	TESTQ SI, SI
 	JEQ   other
 	MOVQ  Site_counter(AX), R8
@@ -224,46 +200,49 @@ TEXT instrument_probe·enterCounted<>(SB), NOSPLIT, $0-0
 	RET
 
 other:
-	JMP instrument_probe·goEnter<>(SB)
+	MOVQ ·inGo+0(SB), DX
+	MOVQ (DX), CX
+	JMP  CX
 
 TEXT instrument_probe·enterTraced<>(SB), NOSPLIT, $0-0
-	BEGIN_ENTRY(const_pathTrace)
+	BEGIN_ENTRY
 	FIND_ROOM
-	MOVQ LANE(recording_counts), CX
-	MOVQ $const_asmCountStep, R12
-	ADDQ R12, (CX)(R8*8)
 	ADDQ $const_plainSize, R9
 	MOVQ R9, STACK(stack_top)
 	ADDQ STACK(stack_frames), R9
 	MOVQ AX, const_asmFrameStart(R9)
+	MOVQ LANE(recording_counts), AX  // which serves as yes too
+	MOVQ $const_asmCountStep, CX
+	ADDQ CX, (AX)(R8*8)
 	MOVQ R8, const_asmFrameSite(R9)  // and no flags, which follow it
-	PUT
-	MOVQ BX, AX                      // for yes
+	PUT(doorway_event(BX))
 	RET
 
 other:
 	JMP instrument_probe·goEnterAt<>(SB)
 
-stopped:
-	JMP instrument_probe·goEnter<>(SB)
-
 TEXT instrument_probe·exitTraced<>(SB), NOSPLIT, $0-0
-	BEGIN_EXIT(const_asmSlowFrames)
-	CMPL R8, $const_asmShortSites
+	READ_CLOCK(DX, AX)
+	BEGIN_EXIT
+
+	// This refuses a frame with any flag too. The difference is negative, which sets ExitBit and all above it.
+	MOVQ const_asmFrameSite(R9), R8
+	SUBQ $const_asmShortSites, R8
 	JAE  other
+	SHLQ $const_asmDeltaBits, R8
 	FIND_ROOM
-	ORL  $const_asmExitSite, R8
-	PUT
+	PUT(R8)
 	MOVL $0, const_asmFrameSite(R9)
 	SUBQ $const_plainSize, STACK(stack_top)
 	RET
 
 other:
-	JMP instrument_probe·goExitAt<>(SB)
+	MOVQ LANE(recording_last), AX
+	ADDQ DX, AX
+	JMP  instrument_probe·goExitAt<>(SB)
 
 TEXT instrument_probe·enterTimed<>(SB), NOSPLIT, $0-0
-	BEGIN_ENTRY(const_pathTime)
-	FIND_DELTA
+	BEGIN_ENTRY
 	MOVQ  LANE(recording_counts), CX
 	MOVQ  $const_asmCountStep, DX
 	ADDQ  (CX)(R8*8), DX
@@ -318,12 +297,13 @@ down:
 other:
 	JMP instrument_probe·goEnterAt<>(SB)
 
-stopped:
-	JMP instrument_probe·goEnter<>(SB)
-
 TEXT instrument_probe·exitTimed<>(SB), NOSPLIT, $0-0
-	BEGIN_EXIT(const_asmSlowFrames|const_asmAllocating)
-	FIND_DELTA
+	READ_CLOCK(AX, DX)
+	MOVQ  AX, DX
+	BEGIN_EXIT
+	TESTL $(const_asmSlowFrames|const_asmAllocating), const_asmFrameFlags(R9)
+	JNE   other
+	MOVL  const_asmFrameSite(R9), R8
 	CMPQ  R8, LANE(recording_tallies+8)
 	JAE   other
 	MOVQ  LANE(recording_tallies), R10

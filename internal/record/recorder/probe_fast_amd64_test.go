@@ -45,10 +45,11 @@ func newTwin() *twin {
 func (w *twin) probe(f func()) {
 	number := procPin()
 	l := &lanes[number]
-	w.id, w.lane = goidOf(getg()), l
-	l.number, l.current, l.recording = uint32(number), &w.goroutine, w.recording
+	l.recording = w.recording
+	own := w.standIn(l)
 	f()
-	l.current, w.recording = nil, l.recording
+	w.recording = l.recording
+	w.standDown(l, own)
 	procUnpin()
 }
 
@@ -58,7 +59,7 @@ func (w *twin) contents() []any {
 }
 
 // TestAssemblyWritesWhatGoWrites gives the Go path each time stamp that the assembly took.
-// Package record runs it, with the toolchain's layout.
+// Package record runs it, with the toolchain's layout and hooks.
 func TestAssemblyWritesWhatGoWrites(t *testing.T) {
 	if offsetM == 0 {
 		t.Skip("needs the layout")
@@ -86,7 +87,8 @@ func TestAssemblyWritesWhatGoWrites(t *testing.T) {
 			enters := inGo.top == 0 || inGo.top < inGo.end && random.IntN(2) == 0
 			var stamp uint64
 			if declined = false; enters {
-				inAssembly.probe(func() { assembly[tried].enter(site) })
+				enter := enterFor(tried, site, site.id())
+				inAssembly.probe(func() { enter(site) })
 				stamp = inAssembly.at(inAssembly.top).Start
 			} else {
 				inAssembly.probe(assembly[tried].exit)
@@ -111,7 +113,9 @@ func TestAssemblyWritesWhatGoWrites(t *testing.T) {
 	*counterAt(counted.base, 1), countsPlainly, declined = logformat.CountStep, true, false
 	l := &lanes[procPin()]
 	l.counting = counted
-	assembly[pathCount].enter(&Site{counter: &siteIDs[1]})
+	site := new(Site)
+	site.countAs(&siteIDs[1])
+	site.enter(site)
 	counted.tryCount(1)
 	procUnpin()
 	if got := *counterAt(counted.base, 1) * logformat.CountInverse; got != 3 || declined {

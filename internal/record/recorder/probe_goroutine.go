@@ -9,8 +9,11 @@ import (
 
 // A goroutine is the recorder's state for one. Only that goroutine changes it.
 type goroutine struct {
-	id   uint64
-	lane *lane // where the fast paths may record it, if anywhere
+	id uint64
+	// gate holds the address of the lane where the fast paths may record it, if there is one.
+	// It is Tracked.Gate if hooks follow the goroutine, and else ownGate.
+	gate    *uintptr
+	ownGate uintptr
 	stack
 
 	key   uint64
@@ -98,7 +101,7 @@ func self() *goroutine {
 //
 //go:nosplit
 func findState(g unsafe.Pointer) *goroutine {
-	if hooked && goidOf(g) != 0 {
+	if hooked {
 		return (*goroutine)(trackedOf(g).Recorder)
 	}
 	return find(uint64(uintptr(g)))
@@ -110,7 +113,7 @@ func stateOf(g unsafe.Pointer) *goroutine {
 	if s == nil {
 		table.acquire()
 		s = insert(uint64(uintptr(g)))
-		if table.release(); hooked && goidOf(g) != 0 {
+		if table.release(); hooked {
 			trackedOf(g).Recorder = unsafe.Pointer(s)
 		}
 	}
@@ -123,7 +126,7 @@ func insert(key uint64) *goroutine {
 		table.spare = s.next
 	} else {
 		s = new(goroutine)
-		s.shared, s.older = &s.unlisted, table.newest
+		s.gate, s.shared, s.older = &s.ownGate, &s.unlisted, table.newest
 		publish(&table.newest, s)
 	}
 	// Id 0 is the scheduler's own stack, where timers run and nothing may wait.
@@ -154,12 +157,26 @@ func (s *goroutine) takeOver(id uint64) {
 	}
 	s.forgetPanic()
 	s.pauseSeen, s.unwatchedTo, s.movesPaidUntil = 0, 0, 0
-	s.id, s.lane, s.previous, s.described, s.muted, s.owed = id, nil, nil, false, id == 0, 0
+	s.id, s.previous, s.described, s.muted, s.owed = id, nil, false, id == 0, 0
+	s.detach()
 }
+
+// attach opens the fast paths to the goroutine, which is running on the lane's P.
+//
+//go:nosplit
+func (s *goroutine) attach(l *lane) { l.current, *s.gate = s, uintptr(unsafe.Pointer(l)) }
+
+// detach sends the goroutine's next probe off its fast path.
+//
+//go:nosplit
+func (s *goroutine) detach() { *s.gate = uintptr(unsafe.Pointer(&hooks.Closed)) }
+
+//go:nosplit
+func (s *goroutine) isOn(l *lane) bool { return *s.gate == uintptr(unsafe.Pointer(l)) }
 
 // isPlain reports whether the fast paths can handle the goroutine.
 func (s *goroutine) isPlain() bool {
-	return !s.muted && s.owed|s.unwatchedTo == 0 && s.closedScopes == 0 && s.shared.UnwoundSize == 0
+	return !s.muted && s.owed|s.unwatchedTo == 0 && s.closedScopes == 0 && s.shared.UnwoundSize == 0 && off == nil
 }
 
 // describe puts the goroutine in the log, if it is not there yet.

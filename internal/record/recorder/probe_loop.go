@@ -78,7 +78,7 @@ func exitBody(body *Site) {
 	case at != s.top:
 		s.at(at).Flags |= closedFrame
 		s.closedScopes++
-		s.lane = nil
+		s.detach()
 	case settings.mode == logformat.Time:
 		hold()
 		s.returnAllocations()
@@ -143,7 +143,7 @@ func (s *stack) billed() uintptr {
 // returnAllocations settles what a body and its callees have allocated, as it ends in time mode.
 func (s *goroutine) returnAllocations() {
 	if s.activity != nil && (s.activity.Allocs > 0 || s.at(s.top).Flags&logformat.Allocating != 0) {
-		s.lane = nil
+		s.detach()
 		l := holdLane()
 		l.settleAllocations(s, true)
 		l.letGo(s)

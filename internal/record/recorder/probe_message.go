@@ -19,7 +19,8 @@ func BeginMessage() bool {
 	if hold(); countsPlainly {
 		countsPlainly = false
 	}
-	s.muted, s.lane, s.messageStart = true, nil, s.startDetour(began)
+	s.muted, s.messageStart = true, s.startDetour(began)
+	s.detach()
 	if s.describe(); s.activity != nil {
 		s.beforeMessage = [...]uint64{s.activity.Allocs, s.activity.Bytes}
 	}

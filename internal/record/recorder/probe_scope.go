@@ -108,7 +108,7 @@ func (scope Scope) Exit(skip int) {
 		case frame.Flags&closedFrame == 0:
 			frame.Flags |= closedFrame
 			s.closedScopes++
-			s.lane = nil
+			s.detach()
 		}
 	}
 	s.done()

@@ -23,8 +23,8 @@ type Site struct {
 // countAs has the site's calls only counted from now on, under the id of that place in siteIDs.
 func (s *Site) countAs(place *byte) {
 	s.counter = place
-	if counted := assembly[pathCount].enter; counted != nil {
-		s.enter = counted
+	if code := &assembly[pathCount].enter; *code != 0 {
+		s.enter = functionAt[func(*Site) word](code)
 	}
 }
 
@@ -50,9 +50,10 @@ func (s *Site) register() uint32 {
 		file.acquire()
 		if s.state == nil {
 			id := addSite(logformat.Fields(*s.descriptor))
-			s.enter = probesFor(pathFor(settings.mode)).enter
+			state := stateFor(id, logformat.Fields(*s.descriptor))
+			s.enter = enterFor(pathFor(settings.mode), s, idOf(state))
 			meterSite(s, id)
-			publish(&s.state, stateFor(id, logformat.Fields(*s.descriptor)))
+			publish(&s.state, state)
 		}
 		file.release()
 	}

@@ -184,7 +184,8 @@ func (s *goroutine) leave(kind logformat.Kind, began uint64) {
 	// path then finds the row that it lacked.
 	t := max(watchClock(began), s.at(s.top).Start)
 	s.chargeOverhead(s.owed)
-	s.owed, s.lane = 0, nil
+	s.owed = 0
+	s.detach()
 	l := holdLane()
 	l.makeCounter(id)
 	l.settleAllocations(s, true)
@@ -206,7 +207,8 @@ func (s *goroutine) leave(kind logformat.Kind, began uint64) {
 // prepare holds a lane that is ready for an event of the site with that many words
 // of text. It returns the event's time, having reported the overhead up to then.
 func (s *goroutine) prepare(id, words uint32, began uint64) (*lane, uint64) {
-	s.lane, began = nil, watchClock(began)
+	s.detach()
+	began = watchClock(began)
 	l := holdLane()
 	l.makeCounter(id)
 	if settings.mode == logformat.Trace {

@@ -100,7 +100,8 @@ func (s *goroutine) sitsOut(t uint64) bool {
 		}
 		s.unwatchedTo = t
 	}
-	s.activity.Since, s.resumedAt, s.lane = 0, t, nil
+	s.activity.Since, s.resumedAt = 0, t
+	s.detach()
 	return true
 }
 

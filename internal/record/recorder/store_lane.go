@@ -15,11 +15,12 @@ var lanes [sharedLane + 1]lane
 
 // A lane is where the goroutines on one P record.
 type lane struct {
-	// The gates of the fast paths, both nil while the lane is held.
+	recording // comes first, as does its field last: see logformat.Hooks.Closed
+
+	// Whom the fast paths serve, and where they count. Both are nil while the lane is held.
 	current  *goroutine
 	counting *counters
 
-	recording
 	lock
 	number     uint32
 	counters   *counters
@@ -69,7 +70,8 @@ func holdLane() *lane {
 		}
 		l := &lanes[number]
 		if l.try() {
-			l.current, l.counting, l.number = nil, nil, uint32(number)
+			l.detach()
+			l.counting, l.number = nil, uint32(number)
 			procUnpin()
 			if l.admitted || l.admit() {
 				return l
@@ -82,11 +84,21 @@ func holdLane() *lane {
 	}
 }
 
+// detach closes the fast paths to whichever goroutine records in the lane.
+//
+//go:nosplit
+func (l *lane) detach() {
+	if s := l.current; s != nil && s.isOn(l) {
+		s.detach()
+	}
+	l.current = nil
+}
+
 // letGo opens the lane to the fast paths again; for events, only to s.
 func (l *lane) letGo(s *goroutine) {
 	if l.number != sharedLane {
 		if s != nil && s.isPlain() {
-			s.lane, l.current = l, s
+			s.attach(l)
 		}
 		if settings.mode == logformat.Count || settings.budget > 0 {
 			publish(&l.counting, l.counters)

@@ -9,6 +9,7 @@ const (
 	offsetParent    = 0 // g.parentGoid
 	offsetGoPC      = 0 // g.gopc
 	offsetStartPC   = 0 // g.startpc
+	sizeOfG         = 0
 	offsetCurG      = 0 // m.curg
 	offsetLocks     = 0 // m.locks
 	offsetP         = 0 // m.p

@@ -95,6 +95,15 @@ func expression(code string) finder {
 	}
 }
 
+func variableType(name, old string) finder {
+	return func(f *file, _, node ast.Node, text string) []splice.Edit {
+		if spec, ok := node.(*ast.ValueSpec); ok && len(spec.Names) == 1 && spec.Names[0].Name == name && spec.Type != nil && f.spells(spec.Type, old) {
+			return []splice.Edit{f.replace(spec.Type.Pos(), spec.Type.End(), text)}
+		}
+		return nil
+	}
+}
+
 func isField(node ast.Node, name string) bool {
 	field, ok := node.(*ast.Field)
 	return ok && slices.ContainsFunc(field.Names, func(id *ast.Ident) bool { return id.Name == name })

@@ -27,7 +27,8 @@ var targets = []target{
 
 var runtimePlaces = []place{
 	{files: []string{"proc.go", "coro.go"}, find: statusSwap, least: 7, text: "instrumentSwap("},
-	{in: "malg", find: expression("new(g)"), text: "&new(instrumentG).g"},
+	{in: "malg", find: expression("new(g)"), text: "instrumentNewG()"},
+	{files: []string{"proc.go"}, find: variableType("g0", "g"), text: "instrumentG"},
 
 	{in: "m", find: lastField, text: "instrument instrumentThread"},
 

@@ -19,7 +19,7 @@ func instrumentAllocated(object unsafe.Pointer, size uintptr, typ *_type) {
 	}
 	activity.Allocs++
 	activity.Bytes += uint64(size)
-	*(*uintptr)(unsafe.Pointer(tracked.Gate)) = 0
+	tracked.closeGate()
 	if getg() != mp.curg { // a new goroutine's g is allocated from the scheduler's stack
 		return
 	}

@@ -108,7 +108,8 @@ func instrumentKeepSample(u *unwinder, mp *m, nanos uint64) {
 			atomic.Xadd(&samples.Unowned, 1)
 		} else {
 			tracked := instrumentTrackedOf(gp)
-			tracked.Sampled, *(*uintptr)(unsafe.Pointer(tracked.Gate)) = true, 0
+			tracked.Sampled = true
+			tracked.closeGate()
 		}
 		atomic.Store64(&samples.Owners[i], owner)
 		return

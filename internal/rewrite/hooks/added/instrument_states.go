@@ -15,6 +15,7 @@ var instrumentShared = instrumentHooks{TrackedAt: unsafe.Offsetof(instrumentG{}.
 
 // The runtime is initialised before any other package.
 func init() {
+	g0.tracked.closeGate()
 	instrumentShared.Start = instrumentStart
 	instrumentShared.Yield = func() { osyield() }
 	instrumentShared.Unwrap = startPCForTrace
@@ -41,6 +42,15 @@ type instrumentG struct {
 	tracked instrumentTracked
 }
 
+func instrumentNewG() *g {
+	made := new(instrumentG)
+	made.tracked.closeGate()
+	return &made.g
+}
+
+//go:nosplit
+func (t *instrumentTracked) closeGate() { t.Gate = uintptr(unsafe.Pointer(&instrumentShared.Closed)) }
+
 //go:nosplit
 func instrumentTrackedOf(gp *g) *instrumentTracked {
 	return &(*instrumentG)(unsafe.Pointer(gp)).tracked
@@ -56,12 +66,7 @@ func instrumentActivityOf(gp *g) *instrumentActivity {
 // instrumentOwnActivity returns the Activity of the goroutine whose own stack this is, or nil.
 //
 //go:nosplit
-func instrumentOwnActivity() *instrumentActivity {
-	if gp := getg(); gp.goid != 0 {
-		return instrumentActivityOf(gp)
-	}
-	return nil
-}
+func instrumentOwnActivity() *instrumentActivity { return instrumentActivityOf(getg()) }
 
 // instrumentCounter reads the cycle counter without waiting for earlier instructions, as probes do.
 func instrumentCounter() uint64
@@ -83,6 +88,10 @@ func instrumentIsHeld() bool { return getg().m.locks >= instrumentHeld }
 func instrumentSwap(gp *g, from, to uint32) bool {
 	if !gp.atomicstatus.CompareAndSwap(from, to) {
 		return false
+	}
+	// It may next run on another P. That holds after recording has stopped too, while open calls end.
+	if from == _Grunning {
+		instrumentTrackedOf(gp).closeGate()
 	}
 	if instrumentShared.On {
 		instrumentChanged(gp, from, to)
@@ -165,7 +174,7 @@ func instrumentDue(now uint64) uint64 {
 func instrumentForget(gp *g) {
 	tracked := instrumentTrackedOf(gp)
 	instrumentActivityOf(gp).ID, tracked.Activity = 0, 0
-	*(*uintptr)(unsafe.Pointer(tracked.Gate)) = 0
+	tracked.closeGate()
 	if tracked.Sampled {
 		instrumentDisownSamples(gp)
 	}
