@@ -54,6 +54,7 @@ func TestHangs(t *testing.T) {
 	binary := buildWithProbes(t, "hangs", nil)
 	all := []string{
 		"first of two: deadlock, proven true, 2+5",
+		"forgotten read: deadlock, proven true, 2+0",
 		"late result: leak, proven false, 20+0",
 		"left by a return: abandoned, proven false, 1+0",
 		"left by an end: abandoned, proven true, 1+0",

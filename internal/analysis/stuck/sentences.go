@@ -46,7 +46,10 @@ func (d *diagnosis) wordDeadlock(h *model.Hang, head *goroutine) {
 	}
 	switch again := readsAgain(head); {
 	case again != nil:
-		h.Cause = first.At
+		if h.Cause = first.At; d.hasReturned(&holder{goroutine: head, taken: again.Taken}) {
+			h.Cause = d.LockPlaceOf(again.Taken)
+			say(h, "The call that took the lock has returned without releasing it.")
+		}
 		h.Headline = fmt.Sprintf("Deadlock: %s takes a read lock that its goroutine already has from %s, and a writer waits in between", first.At, d.LockPlaceOf(again.Taken))
 	case length == 1 && head.Operation.IsLock():
 		h.Headline = fmt.Sprintf("Deadlock: a goroutine that holds a lock from %s takes it again at %s", first.WaitsFor.At, first.At)

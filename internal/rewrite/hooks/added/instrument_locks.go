@@ -150,22 +150,26 @@ func instrumentUnlocked(lock uint64, waitedFor, wakes bool) {
 //go:nosplit
 //go:noinline
 func instrumentUnlist(activity *instrumentActivity, lock instrumentObject, waitedFor, wakes bool) {
-	for i := range activity.Locks {
-		if activity.Locks[i] == lock {
-			// A reader, whose flag is the top bit, may have a lock twice. It lets go of the inner hold first.
-			for later := i + 1; int64(lock) < 0 && later < len(activity.Locks); later++ {
-				if activity.Locks[later] == lock {
-					i = later
-				}
-			}
-			if waitedFor {
-				instrumentReleased(i, wakes)
-			}
-			activity.Locks[i] = 0
-			return
+	// A reader may have a lock twice. It lets go of the inner hold first.
+	i := len(activity.Locks) - 1
+	for i >= 0 && activity.Locks[i] != lock {
+		i--
+	}
+	if i < 0 {
+		instrumentNotListed(lock, waitedFor)
+		return
+	}
+	if waitedFor {
+		instrumentReleased(i, wakes)
+	}
+	// Read holds, whose flag is the top bit, move up into the gap, so that they stay in the order of their taking.
+	for later := i + 1; later < len(activity.Locks); later++ {
+		if int64(activity.Locks[later]) < 0 {
+			times := &instrumentTrackedOf(getg()).LockedAt
+			activity.Taken[i], activity.Locks[i], times[i], i = activity.Taken[later], activity.Locks[later], times[later], later
 		}
 	}
-	instrumentNotListed(lock, waitedFor)
+	activity.Locks[i] = 0
 }
 
 // instrumentAdmitsReaders is for a writer that wakes readers while it still holds the Mutex inside its RWMutex.
