@@ -56,22 +56,13 @@ type Creators map[string]bool
 
 // Collector is a calls.NewCollector that fills c.
 func (c Creators) Collector(*calls.Source) calls.Collector {
-	return &creatorCollector{found: Creators{}, result: c}
-}
-
-type creatorCollector struct {
-	found, result Creators
-	last          *trace.Origin
-}
-
-func (c *creatorCollector) Collect(in *calls.Stretch) error {
-	if in.Origin != nil && in.Origin != c.last {
-		c.found[in.Origin.Function], c.last = true, in.Origin
+	var last *trace.Origin
+	found := Creators{}
+	collect := func(in *calls.Stretch) error {
+		if in.Origin != nil && in.Origin != last {
+			found[in.Origin.Function], last = true, in.Origin
+		}
+		return nil
 	}
-	return nil
-}
-
-func (c *creatorCollector) Finish() error {
-	maps.Copy(c.result, c.found)
-	return nil
+	return calls.Collector{Collect: collect, Finish: func() error { maps.Copy(c, found); return nil }}
 }

@@ -92,30 +92,36 @@ type Stretch struct {
 	usages    []Usage
 }
 
+// CountedExits yields the exits that count towards totals.
+func (in *Stretch) CountedExits(yield func(*Event) bool) {
+	for i := range in.Events {
+		if s := &in.Events[i]; s.IsExit() && s.Flags&Counted != 0 && !yield(s) {
+			return
+		}
+	}
+}
+
 // Matters reports whether anything in the stretch is counted or kept.
 func (in *Stretch) Matters() bool {
 	if len(in.Kept) > 0 {
 		return true
 	}
-	for i := range in.Events {
-		if s := &in.Events[i]; s.IsExit() && s.Flags&Counted != 0 {
-			return true
-		}
+	for range in.CountedExits {
+		return true
 	}
 	return false
 }
 
-// A Collector computes something from the events of some of one log's goroutines.
-type Collector interface {
-	Collect(*Stretch) error
+// A Collector computes something from the events of some of one log's goroutines. It sets the functions that it needs.
+type Collector struct {
+	Collect func(*Stretch) error
+	// Observe is for raw events, such as those of hooks, which make no Event. It is shown each stretch
+	// before that is paired, as the log has it: unfiltered, on the log's clock, and with the log's names.
+	Observe func(who trace.Goroutine, events []trace.Event, batch *trace.Batch)
+	// Placer is for ScanPlaces.
+	Placer Placer
 	// Finish adds what was collected to the result. Calls do not overlap.
-	Finish() error
-}
-
-// An Observer is a Collector that also wants raw events, such as those of hooks, which make no Event. It is shown
-// each stretch before that is paired, as the log has it: unfiltered, on the log's clock, and with the log's names.
-type Observer interface {
-	Observe(who trace.Goroutine, events []trace.Event, batch *trace.Batch)
+	Finish func() error
 }
 
 // PerStack holds a collector's state for each goroutine that is inside a call.

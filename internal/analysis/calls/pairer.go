@@ -44,10 +44,9 @@ type pairer struct {
 	slots   int
 	current *Stack // whose stack the site states describe
 
-	details []trace.Detail // of the batch
-	facts   []trace.Fact   // likewise
-	usages  []Usage        // of the stretch
-	spare   []*Usage
+	batch  *trace.Batch
+	usages []Usage // of the stretch
+	spare  []*Usage
 
 	paired [stretchSize]Event
 	out    Stretch
@@ -61,8 +60,8 @@ func (sel *Selection) newPairer(s *Source, collectors []Collector) *pairer {
 		numbered: sel.Numbered,
 	}
 	for _, c := range collectors {
-		if placer, ok := c.(Placer); ok {
-			p.placers = append(p.placers, placer)
+		if c.Placer != nil {
+			p.placers = append(p.placers, c.Placer)
 		}
 	}
 	if !p.raw {
@@ -82,12 +81,18 @@ func (sel *Selection) newPairer(s *Source, collectors []Collector) *pairer {
 }
 
 // feed passes consecutive events of one goroutine to the collectors.
-func (p *pairer) feed(who trace.Goroutine, events []trace.Event, notes []trace.Note) error {
+func (p *pairer) feed(who trace.Goroutine, events []trace.Event, batch *trace.Batch) error {
+	for i := range p.collectors {
+		if observe := p.collectors[i].Observe; observe != nil {
+			observe(who, events, batch)
+		}
+	}
 	chosen := len(p.filter.Goroutines) == 0 || slices.Contains(p.filter.Goroutines, who.ID)
 	if !chosen && !p.numbered {
 		return nil
 	}
-	g := p.switchTo(who)
+	g, notes := p.switchTo(who), batch.Notes
+	p.batch = batch
 	for part := range slices.Chunk(events, min(stretchSize, math.MaxUint8)) { // for Event.usage
 		p.usages = p.usages[:0]
 		paired := p.pairAroundBodies(g, part, notes)
@@ -103,9 +108,11 @@ func (p *pairer) feed(who trace.Goroutine, events []trace.Event, notes []trace.N
 				return err
 			}
 		}
-		for _, c := range p.collectors {
-			if err := c.Collect(&p.out); err != nil {
-				return err
+		for i := range p.collectors {
+			if collect := p.collectors[i].Collect; collect != nil {
+				if err := collect(&p.out); err != nil {
+					return err
+				}
 			}
 		}
 	}

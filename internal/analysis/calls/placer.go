@@ -6,7 +6,7 @@ import (
 	"github.com/instrument/instrument/internal/read/trace"
 )
 
-// A Placer is a Collector that also wants what has a backtrace, on the goroutines that the filter chooses.
+// A Placer wants what has a backtrace, on the goroutines that the filter chooses.
 // Times are on the log's clock, and may be outside From and To.
 type Placer interface {
 	Waited(g *Stack, position Position, end int64, pause *trace.Pause)
@@ -23,7 +23,7 @@ const (
 	InsideRoot // a call of Filter.Roots
 )
 
-// ScanPlaces is Scan for collectors among which is a Placer.
+// ScanPlaces is Scan for collectors of which one has a Placer.
 func (sel *Selection) ScanPlaces(ctx context.Context, collectors ...NewCollector) error {
 	return (&pass{Selection: sel, places: true, collectors: collectors}).run(ctx)
 }
@@ -38,9 +38,9 @@ func (p *pairer) place(g *Stack, depth int, e trace.Event) {
 	}
 	for _, placer := range p.placers {
 		if e.Kind != trace.Noted {
-			placer.Waited(g, position, e.Time, &p.details[e.Index].Pause)
+			placer.Waited(g, position, e.Time, &p.batch.Details[e.Index].Pause)
 		} else {
-			placer.Noted(position, e.Time, &p.facts[e.Index])
+			placer.Noted(position, e.Time, &p.batch.Facts[e.Index])
 		}
 	}
 }

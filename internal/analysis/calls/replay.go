@@ -66,25 +66,33 @@ func (r *Replayer) Open(ctx context.Context, s *Source, window trace.Window) (*R
 
 // fill returns io.EOF once it has read all events.
 func (r *Replayer) fill(ctx context.Context, replay *Replay, s *Source, events trace.Reader) error {
-	timer := new(exitTimer)
-	pairer := r.everything.newPairer(s, []Collector{timer})
+	var batch *TimedBatch
+	pairer := r.everything.newPairer(s, []Collector{{Collect: func(in *Stretch) error {
+		for exit := range in.CountedExits { // with no filter, that is all
+			batch.Exits = append(batch.Exits, Timing{exit.Total, exit.Self})
+		}
+		return nil
+	}}})
 	pairer.timesOnly = true
 	for n := 1; ; n++ {
 		select {
-		case timer.batch = <-replay.free:
+		case batch = <-replay.free:
 		case <-ctx.Done():
 			return ctx.Err()
 		}
-		if err := events.Read(&timer.batch.Batch); err == io.EOF {
+		if err := events.Read(&batch.Batch); err == io.EOF {
 			r.trackers[s](1)
 			return err
 		} else if err != nil {
 			return fmt.Errorf("reading %s: %w", s.Path, err)
 		}
-		if err := timer.time(pairer); err != nil {
-			return err
+		batch.Exits = batch.Exits[:0]
+		for _, run := range batch.Stretches {
+			if err := pairer.feed(run.Goroutine, batch.Events[run.From:run.To], &batch.Batch); err != nil {
+				return err
+			}
 		}
-		if replay.full <- timer.batch; n%64 == 0 {
+		if replay.full <- batch; n%64 == 0 {
 			r.trackers[s](events.Progress())
 		}
 	}
@@ -107,28 +115,3 @@ func (r *Replay) Close() {
 	for range r.full { //nolint:revive // the channel is closed when the reader has ended
 	}
 }
-
-// An exitTimer fills in a batch's Exits.
-type exitTimer struct{ batch *TimedBatch }
-
-func (t *exitTimer) time(p *pairer) error {
-	b := t.batch
-	b.Exits, p.details = b.Exits[:0], b.Details
-	for _, run := range b.Stretches {
-		if err := p.feed(run.Goroutine, b.Events[run.From:run.To], b.Notes); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (t *exitTimer) Collect(in *Stretch) error {
-	for i := range in.Events {
-		if s := &in.Events[i]; s.IsExit() {
-			t.batch.Exits = append(t.batch.Exits, Timing{s.Total, s.Self})
-		}
-	}
-	return nil
-}
-
-func (t *exitTimer) Finish() error { return nil }

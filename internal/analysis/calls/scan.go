@@ -28,7 +28,7 @@ const maxShards = 8
 type pass struct {
 	*Selection
 	inOrder    bool
-	places     bool // a collector is a Placer
+	places     bool // a collector has a Placer
 	collectors []NewCollector
 	done       chan error // if it waits for others to share the reading
 	mu         sync.Mutex // held for Finish
@@ -231,25 +231,16 @@ func (d *shardPicker) shard(id uint64) int {
 
 func (p *pass) runShard(s *Source, shard int, queue, free chan *sharedBatch) error {
 	var collectors []Collector
-	var observers []Observer
 	for _, newCollector := range p.collectors {
-		c := newCollector(s)
-		if observer, ok := c.(Observer); ok {
-			observers = append(observers, observer)
-		}
-		collectors = append(collectors, c)
+		collectors = append(collectors, newCollector(s))
 	}
 	pairer := p.newPairer(s, collectors)
 	for batch := range queue {
-		pairer.details, pairer.facts = batch.Details, batch.Facts
 		for i, run := range batch.Stretches {
 			if batch.shards[i] != shard && !p.inOrder {
 				continue
 			}
-			for _, observer := range observers {
-				observer.Observe(run.Goroutine, batch.Events[run.From:run.To], &batch.Batch)
-			}
-			if err := pairer.feed(run.Goroutine, batch.Events[run.From:run.To], batch.Notes); err != nil {
+			if err := pairer.feed(run.Goroutine, batch.Events[run.From:run.To], &batch.Batch); err != nil {
 				return err
 			}
 		}
@@ -260,8 +251,10 @@ func (p *pass) runShard(s *Source, shard int, queue, free chan *sharedBatch) err
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, c := range collectors {
-		if err := c.Finish(); err != nil {
-			return err
+		if c.Finish != nil {
+			if err := c.Finish(); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

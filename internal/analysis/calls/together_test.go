@@ -64,7 +64,6 @@ func TestTogether(t *testing.T) {
 type stretchSpy struct{ seen *Stretch }
 
 func (s *stretchSpy) Collect(in *Stretch) error { s.seen = in; return nil }
-func (s *stretchSpy) Finish() error             { return nil }
 
 func TestScansOfOneSelectionShareTheirPairer(t *testing.T) {
 	log := tracetest.NewLog(7)
@@ -76,7 +75,7 @@ func TestScansOfOneSelectionShareTheirPairer(t *testing.T) {
 	var jobs []Job
 	for i, sel := range []*Selection{one, one, other} {
 		jobs = append(jobs, func(ctx context.Context) error {
-			return sel.ScanInOrder(ctx, func(*Source) Collector { return &spies[i] })
+			return sel.ScanInOrder(ctx, func(*Source) Collector { return Collector{Collect: spies[i].Collect} })
 		})
 	}
 	if err := Together(t.Context(), jobs...); err != nil || spies[0] != spies[1] || spies[0] == spies[2] {

@@ -94,7 +94,7 @@ func (p *pairer) observe(g *Stack, stack []frame, e trace.Event) {
 	if billed == 0 {
 		return
 	}
-	u, detail := p.usageOf(&stack[billed]), &p.details[e.Index]
+	u, detail := p.usageOf(&stack[billed]), &p.batch.Details[e.Index]
 	if e.Kind == trace.Allocate {
 		u.Self.Add(detail.Allocations)
 		u.Total.Add(detail.Allocations)

@@ -8,7 +8,10 @@ import (
 // Walker makes collectors that pass each kept event to visit, as a stamp that is
 // then reused. Unless the pass is in order, visit is called from several goroutines at once.
 func (sel *Selection) Walker(visit func(*model.Stamp) error) NewCollector {
-	return func(s *Source) Collector { return &walker{Selection: sel, source: s, visit: visit, begun: IDSet{}} }
+	return func(s *Source) Collector {
+		w := &walker{Selection: sel, source: s, visit: visit, begun: IDSet{}}
+		return Collector{Collect: w.collect}
+	}
 }
 
 type walker struct {
@@ -20,7 +23,7 @@ type walker struct {
 	stamp  model.Stamp
 }
 
-func (w *walker) Collect(in *Stretch) error {
+func (w *walker) collect(in *Stretch) error {
 	if len(in.Kept) == 0 {
 		return nil
 	}
@@ -63,8 +66,6 @@ func (w *walker) Collect(in *Stretch) error {
 	}
 	return nil
 }
-
-func (w *walker) Finish() error { return nil }
 
 // NoteKind says which kind of note the event is.
 func (s *Event) NoteKind() model.StampKind {

@@ -187,11 +187,12 @@ func (g *Graph) Scan(ctx context.Context, v Visitor) error {
 	return g.sel.ScanInOrder(ctx, func(s *calls.Source) calls.Collector {
 		end()
 		a = g.begin(&v)
-		return &observer{builder: g.open(s, trace.Window{From: int64(g.sel.From)}.Shift(-s.Offset), a)}
+		o := &observer{builder: g.open(s, trace.Window{From: int64(g.sel.From)}.Shift(-s.Offset), a)}
+		return calls.Collector{Observe: o.Observe, Collect: o.Collect, Finish: o.Finish}
 	})
 }
 
-// An observer is a calls.Observer that feeds a builder.
+// An observer feeds a builder from a shared pass.
 type observer struct {
 	*builder
 	err error

@@ -42,7 +42,9 @@ func (p *Transactions) addBranches(ctx context.Context, transactions []model.Tra
 	if err != nil {
 		return err
 	}
-	err = around.Scan(ctx, func(s *calls.Source) calls.Collector { return &branchCollector{p, s, reaches} })
+	err = around.Scan(ctx, func(s *calls.Source) calls.Collector {
+		return calls.Collector{Collect: (&branchCollector{p, s, reaches}).Collect}
+	})
 	for i := range transactions {
 		for _, r := range found[i] {
 			if transactions[i].Omitted += r.omitted; len(r.Calls) > 0 || r.Link == "root" {
@@ -185,5 +187,3 @@ func (c *branchCollector) add(r *reach, in *calls.Stretch, s *calls.Event) {
 		r.Calls = append(r.Calls, call)
 	}
 }
-
-func (c *branchCollector) Finish() error { return nil }

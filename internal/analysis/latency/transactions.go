@@ -40,7 +40,8 @@ func (p *Transactions) Read(ctx context.Context) error {
 		}
 	}
 	return p.Scan(ctx, func(s *calls.Source) calls.Collector {
-		return &transactionCollector{result: p, source: s, books: newBooks(p.ByMessage), slowest: podium{wanted: p.slowest.wanted}}
+		c := &transactionCollector{result: p, source: s, books: newBooks(p.ByMessage), slowest: podium{wanted: p.slowest.wanted}}
+		return calls.Collector{Collect: c.Collect, Finish: c.Finish}
 	})
 }
 

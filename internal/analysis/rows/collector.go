@@ -47,7 +47,7 @@ type owner struct {
 	handover           Handover
 }
 
-func (c *collector) Collect(in *calls.Stretch) (err error) {
+func (c *collector) collect(in *calls.Stretch) (err error) {
 	stack, kept := c.stacks.Of(in.Stack), in.Kept
 	for i := range in.Events {
 		s := &in.Events[i]
@@ -192,5 +192,3 @@ func (c *collector) emit(row *Row, o *owner) error {
 	row.Transaction, row.Order, row.Handover = o.transaction, o.order, o.handover
 	return c.visit(row)
 }
-
-func (c *collector) Finish() error { return nil }

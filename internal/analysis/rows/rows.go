@@ -135,7 +135,7 @@ func scan(ctx context.Context, sel *calls.Selection, query calls.Query, each col
 	return numbered.ScanInOrder(ctx, func(s *calls.Source) calls.Collector {
 		c := each
 		c.sel, c.source, c.base = sel, s, firstID(s, &sel.Processes[s.Index])
-		return &c
+		return calls.Collector{Collect: c.collect}
 	})
 }
 

@@ -74,10 +74,7 @@ func (t *transactions) find(ctx context.Context, wanted choice) error {
 	if err != nil {
 		return err
 	}
-	err = numbered.ScanInOrder(ctx, func(s *calls.Source) calls.Collector {
-		return &rootCollector{t, s.Index, firstID(s, &t.sel.Processes[s.Index])}
-	})
-	if err != nil {
+	if err := numbered.ScanInOrder(ctx, t.rootCollector); err != nil {
 		return err
 	}
 
@@ -196,29 +193,25 @@ func (t *transactions) claimAt(key, time int64, depth int32) (innermost claim) {
 	return innermost
 }
 
-type rootCollector struct {
-	*transactions
-	process int
-	base    int64
-}
-
-func (c *rootCollector) Collect(in *calls.Stretch) error {
-	for i := range in.Events {
-		s := &in.Events[i]
-		if !s.IsEntry() || s.Flags&calls.RootCall == 0 {
-			continue
+// rootCollector lists the roots of a log, with their ids.
+func (t *transactions) rootCollector(source *calls.Source) calls.Collector {
+	base := firstID(source, &t.sel.Processes[source.Index])
+	return calls.Collector{Collect: func(in *calls.Stretch) error {
+		for i := range in.Events {
+			s := &in.Events[i]
+			if !s.IsEntry() || s.Flags&calls.RootCall == 0 {
+				continue
+			}
+			t.rootCount++
+			*t.roots.Change(t.rootCount) = root{id: base + s.Number, start: s.Time}
+			own := t.lists.Change(keyOf(source.Index, in.ID))
+			if own.firstRoot == 0 {
+				own.firstRoot = t.rootCount
+			} else {
+				t.roots.Change(own.lastRoot).next = t.rootCount
+			}
+			own.lastRoot = t.rootCount
 		}
-		c.rootCount++
-		*c.roots.Change(c.rootCount) = root{id: c.base + s.Number, start: s.Time}
-		own := c.lists.Change(keyOf(c.process, in.ID))
-		if own.firstRoot == 0 {
-			own.firstRoot = c.rootCount
-		} else {
-			c.roots.Change(own.lastRoot).next = c.rootCount
-		}
-		own.lastRoot = c.rootCount
-	}
-	return nil
+		return nil
+	}}
 }
-
-func (c *rootCollector) Finish() error { return nil }

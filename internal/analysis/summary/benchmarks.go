@@ -105,34 +105,35 @@ func (b *benchmarks) addRound(into *benchmarkSums, s *calls.Source, round *trace
 // Read adds up the calls of each round.
 func (b *benchmarks) Read(ctx context.Context) error {
 	return b.Scan(ctx, func(s *calls.Source) calls.Collector {
-		return &roundCollector{benchmarks: b, source: s, sums: make([][2]siteSums, len(s.Testing.Rounds))}
+		byRound := make([][2]siteSums, len(s.Testing.Rounds))
+		return calls.Collector{
+			Collect: func(in *calls.Stretch) error { b.count(s, byRound, in); return nil },
+			Finish: func() error {
+				for r, into := range b.ofRound[s] {
+					into.timed.merge(byRound[r][0])
+					into.untimed.merge(byRound[r][1])
+				}
+				return nil
+			},
+		}
 	})
 }
 
-type roundCollector struct {
-	*benchmarks
-	source *calls.Source
-	sums   [][2]siteSums // by round: timed, and untimed
-}
-
-func (c *roundCollector) Collect(in *calls.Stretch) error {
-	rounds, countsCalls := c.source.Testing.Rounds, c.Narrows()
-	for i := range in.Events {
-		s := &in.Events[i]
-		if !s.IsExit() || s.Flags&calls.Counted == 0 {
-			continue
-		}
-		t := s.Time - c.source.Offset
+// count adds each call to the sums of the round in which it ends. The first of those are timed, and the second untimed.
+func (b *benchmarks) count(source *calls.Source, byRound [][2]siteSums, in *calls.Stretch) {
+	rounds, countsCalls := source.Testing.Rounds, b.Narrows()
+	for s := range in.CountedExits {
+		t := s.Time - source.Offset
 		r := sort.Search(len(rounds), func(r int) bool { return rounds[r].To >= t })
 		if r == len(rounds) || t < rounds[r].From {
 			continue
 		}
-		if c.sums[r][0] == nil {
-			c.sums[r] = [2]siteSums{{}, {}}
+		if byRound[r][0] == nil {
+			byRound[r] = [2]siteSums{{}, {}}
 		}
-		spans, sums := rounds[r].Spans, c.sums[r][1]
+		spans, sums := rounds[r].Spans, byRound[r][1]
 		if n := sort.Search(len(spans), func(n int) bool { return spans[n].To >= t }); n < len(spans) && spans[n].From <= t {
-			sums = c.sums[r][0]
+			sums = byRound[r][0]
 		}
 		sum, outermost := sums.of(s.Site), s.Flags&calls.Outermost != 0
 		if sum.self += s.Self; outermost {
@@ -145,20 +146,14 @@ func (c *roundCollector) Collect(in *calls.Stretch) error {
 			sum.usage.Add(usage, outermost)
 		}
 	}
-	return nil
 }
 
-func (c *roundCollector) Finish() error {
-	for r, into := range c.ofRound[c.source] {
-		for i, sums := range []siteSums{into.timed, into.untimed} {
-			for site, more := range c.sums[r][i] {
-				sum := sums.of(site)
-				sum.calls, sum.total, sum.self = sum.calls+more.calls, sum.total+more.total, sum.self+more.self
-				sum.usage.Add(&more.usage, true)
-			}
-		}
+func (s siteSums) merge(other siteSums) {
+	for site, more := range other {
+		sum := s.of(site)
+		sum.calls, sum.total, sum.self = sum.calls+more.calls, sum.total+more.total, sum.self+more.self
+		sum.usage.Add(&more.usage, true)
 	}
-	return nil
 }
 
 func (b *benchmarks) AddTo(_ context.Context, report *model.Report) error {

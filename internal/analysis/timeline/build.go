@@ -58,9 +58,9 @@ func Build(ctx context.Context, input *calls.Input, request Request) (*Timeline,
 		if kept.spans == nil {
 			kept.reserve(count)
 		}
-		return kept.Collector(s)
+		return kept.callCollector(s)
 	}
-	jobs := []calls.Job{func(ctx context.Context) error { return sel.ScanInOrder(ctx, reserving, waits.Collector) }}
+	jobs := []calls.Job{func(ctx context.Context) error { return sel.ScanInOrder(ctx, reserving, waits.waitCollector) }}
 	if counted.goroutines > 1 || counted.marks > 0 {
 		jobs = append(jobs, func(ctx context.Context) error {
 			_, err := arrows.Find(ctx, sel, arrows.Options{Creators: creators, Keys: kept.keepsKey}, edges.Add)
@@ -100,11 +100,11 @@ func newSketchers(sel *calls.Selection, counted *census, functions []model.Funct
 		longest = max(longest, min(p.Offset+p.Elapsed, to)-max(p.Offset, from))
 	}
 	kept = newSketcher(newSketch(newRoster(0), 0, longest, budget, 1, finestSlices))
-	if kept.from, kept.to, kept.onlyCalls = math.MinInt64, math.MaxInt64, true; thinned {
+	if kept.from, kept.to = math.MinInt64, math.MaxInt64; thinned {
 		counted.keepBusiest(budget.OwnPreviews)
 		kept.samples, kept.chosen = newSampler(len(sel.Sites), functions), counted.candidates
 	}
 	waits = newSketcher(newSketch(newRoster(256), 0, longest, budgetFor(budget.Waits), 1, finestSlices))
-	waits.from, waits.to, waits.onlyWaits = from, to, true
+	waits.from, waits.to = from, to
 	return kept, waits, count
 }

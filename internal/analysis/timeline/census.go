@@ -21,35 +21,26 @@ type census struct {
 
 // Collector is a calls.NewCollector.
 func (c *census) Collector(s *calls.Source) calls.Collector {
-	return &logCensus{c, s.Index, calls.IDSet{}}
-}
-
-type logCensus struct {
-	*census
-	process int
-	seen    calls.IDSet
-}
-
-func (c *logCensus) Collect(in *calls.Stretch) error {
-	if len(in.Kept) > 0 && c.seen.Add(in.ID) {
-		c.goroutines++
-	}
-	var exits int64
-	for i := range in.Kept {
-		if e := &in.Kept[i]; e.IsExit() {
-			c.bySite[e.Site]++
-			exits++
-		} else if !e.IsEntry() {
-			c.marks++
+	seen := calls.IDSet{}
+	return calls.Collector{Collect: func(in *calls.Stretch) error {
+		if len(in.Kept) > 0 && seen.Add(in.ID) {
+			c.goroutines++
 		}
-	}
-	if c.candidates[goroutineKey{c.process, in.ID}] += exits; len(c.candidates) > maxCandidates {
-		c.keepBusiest(maxCandidates / 2)
-	}
-	return nil
+		var exits int64
+		for i := range in.Kept {
+			if e := &in.Kept[i]; e.IsExit() {
+				c.bySite[e.Site]++
+				exits++
+			} else if !e.IsEntry() {
+				c.marks++
+			}
+		}
+		if c.candidates[goroutineKey{s.Index, in.ID}] += exits; len(c.candidates) > maxCandidates {
+			c.keepBusiest(maxCandidates / 2)
+		}
+		return nil
+	}}
 }
-
-func (c *logCensus) Finish() error { return nil }
 
 // calls adds up the sites that are in only, or all sites if that is nil.
 func (c *census) calls(only []bool) (sum int64) {

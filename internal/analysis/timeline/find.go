@@ -47,7 +47,7 @@ func (v *Survey) Find(ctx context.Context, search Search) (*Hit, error) {
 		if err != nil {
 			return nil, err
 		}
-		err = sel.ScanInOrder(ctx, func(s *calls.Source) calls.Collector { return &logFinder{finder: f, process: s.Index} })
+		err = sel.ScanInOrder(ctx, f.collector)
 		if edge = f.to; search.Backward {
 			edge = f.from
 		}
@@ -73,27 +73,22 @@ func (f *finder) consider(h Hit) {
 	}
 }
 
-type logFinder struct {
-	*finder
-	process int
-	levels  calls.PerStack[int32]
-}
-
-func (f *logFinder) Collect(in *calls.Stretch) error {
-	level := f.levels.Of(in.Stack)
-	for i := range in.Kept {
-		switch s := &in.Kept[i]; {
-		case s.IsEntry():
-			*level++
-		case s.IsExit():
-			if *level--; f.Calls[s.Site] {
-				f.consider(Hit{s.Start, f.process, in.ID, *level, s.Time, false})
+func (f *finder) collector(source *calls.Source) calls.Collector {
+	var levels calls.PerStack[int32]
+	return calls.Collector{Collect: func(in *calls.Stretch) error {
+		level := levels.Of(in.Stack)
+		for i := range in.Kept {
+			switch s := &in.Kept[i]; {
+			case s.IsEntry():
+				*level++
+			case s.IsExit():
+				if *level--; f.Calls[s.Site] {
+					f.consider(Hit{s.Start, source.Index, in.ID, *level, s.Time, false})
+				}
+			case f.Marks[s.Site] && strings.Contains(strings.ToLower(in.KeptNotes[s.Other].Text), f.Text):
+				f.consider(Hit{s.Time, source.Index, in.ID, *level, s.Time, true})
 			}
-		case f.Marks[s.Site] && strings.Contains(strings.ToLower(in.KeptNotes[s.Other].Text), f.Text):
-			f.consider(Hit{s.Time, f.process, in.ID, *level, s.Time, true})
 		}
-	}
-	return nil
+		return nil
+	}}
 }
-
-func (f *logFinder) Finish() error { return nil }

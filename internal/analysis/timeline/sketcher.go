@@ -11,11 +11,10 @@ import (
 // A sketcher feeds a sketch from a pass that is in order.
 type sketcher struct {
 	*sketch
-	mu                   sync.Mutex // for those who look at the sketch meanwhile
-	onlyWaits, onlyCalls bool
-	outline              bool  // the reading lacks the insides of calls that cross the sketch's ends
-	below                int64 // spans of this length or more are passed over, since the survey has supplied them
-	reached              int64 // the latest time that a call was seen to end
+	mu      sync.Mutex // for those who look at the sketch meanwhile
+	outline bool       // the reading lacks the insides of calls that cross the sketch's ends
+	below   int64      // spans of this length or more are passed over, since the survey has supplied them
+	reached int64      // the latest time that a call was seen to end
 	// whole, if set, knows the group of a goroutine whose origin is not in the part that is read.
 	whole *roster
 	// sawStart says that hooks recorded the start of a goroutine in what was read.
@@ -31,9 +30,14 @@ func (k *sketcher) keepsKey(key string) bool {
 
 func newSketcher(s *sketch) *sketcher { return &sketcher{sketch: s, below: math.MaxInt64} }
 
-// Collector is a calls.NewCollector.
-func (k *sketcher) Collector(source *calls.Source) calls.Collector {
-	return &logSketcher{sketcher: k, source: source}
+// callCollector sketches a log's calls and marks.
+func (k *sketcher) callCollector(source *calls.Source) calls.Collector {
+	return calls.Collector{Collect: (&logSketcher{sketcher: k, source: source}).collect}
+}
+
+// waitCollector sketches its waits and the stops of the world.
+func (k *sketcher) waitCollector(source *calls.Source) calls.Collector {
+	return calls.Collector{Observe: (&logSketcher{sketcher: k, source: source}).observe}
 }
 
 type logSketcher struct {
@@ -60,8 +64,8 @@ func (k *logSketcher) whoIs(g trace.Goroutine, time int64) who {
 	return k.identify(k.source.Index, g, time)
 }
 
-func (k *logSketcher) Collect(in *calls.Stretch) error {
-	if k.onlyWaits || len(in.Kept) == 0 {
+func (k *logSketcher) collect(in *calls.Stretch) error {
+	if len(in.Kept) == 0 {
 		return nil
 	}
 	k.mu.Lock()
@@ -122,9 +126,8 @@ func (k *logSketcher) addCall(g *sketchedStack, s *calls.Event, in *calls.Stretc
 	k.spans = append(k.spans, one)
 }
 
-// Observe makes logSketcher a calls.Observer.
-func (k *logSketcher) Observe(g trace.Goroutine, events []trace.Event, batch *trace.Batch) {
-	if k.onlyCalls || len(batch.Details)+len(batch.Stops) == 0 {
+func (k *logSketcher) observe(g trace.Goroutine, events []trace.Event, batch *trace.Batch) {
+	if len(batch.Details)+len(batch.Stops) == 0 {
 		return
 	}
 	k.mu.Lock()
@@ -166,5 +169,3 @@ func (k *logSketcher) addPause(w who, pause *trace.Pause, end int64) {
 		one.self, one.wokenAt = 0, 0
 	}
 }
-
-func (k *logSketcher) Finish() error { return nil }

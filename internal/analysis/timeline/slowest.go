@@ -32,38 +32,33 @@ func (s Slowest) add(site int, c SlowCall) {
 // FindSlowest reads the logs once.
 func FindSlowest(ctx context.Context, sel *calls.Selection) (Slowest, error) {
 	all := make(Slowest, len(sel.Sites))
-	return all, sel.Scan(ctx, func(source *calls.Source) calls.Collector {
-		return &slowestCollector{found: make(Slowest, len(all)), result: all, process: source.Index}
-	})
+	return all, sel.Scan(ctx, all.collector)
 }
 
-type slowestCollector struct {
-	found, result Slowest
-	process       int
-	levels        calls.PerStack[int32]
-}
-
-func (c *slowestCollector) Collect(in *calls.Stretch) error {
-	level := c.levels.Of(in.Stack)
-	for i := range in.Kept {
-		if s := &in.Kept[i]; s.IsEntry() {
-			*level++
-		} else if s.IsExit() {
-			*level--
-			list := c.found[s.Site]
-			if (len(list) < SlowestKept || s.Total >= list[SlowestKept-1].Duration) && s.Flags&calls.Outermost != 0 && !s.Partial() {
-				c.found.add(int(s.Site), SlowCall{Hit{s.Start, c.process, in.ID, *level, s.Time, false}, s.Total})
+func (s Slowest) collector(source *calls.Source) calls.Collector {
+	var levels calls.PerStack[int32]
+	found := make(Slowest, len(s))
+	collect := func(in *calls.Stretch) error {
+		level := levels.Of(in.Stack)
+		for i := range in.Kept {
+			if e := &in.Kept[i]; e.IsEntry() {
+				*level++
+			} else if e.IsExit() {
+				*level--
+				list := found[e.Site]
+				if (len(list) < SlowestKept || e.Total >= list[SlowestKept-1].Duration) && e.Flags&calls.Outermost != 0 && !e.Partial() {
+					found.add(int(e.Site), SlowCall{Hit{e.Start, source.Index, in.ID, *level, e.Time, false}, e.Total})
+				}
 			}
 		}
+		return nil
 	}
-	return nil
-}
-
-func (c *slowestCollector) Finish() error {
-	for site, list := range c.found {
-		for _, call := range list {
-			c.result.add(site, call)
+	return calls.Collector{Collect: collect, Finish: func() error {
+		for site, list := range found {
+			for _, call := range list {
+				s.add(site, call)
+			}
 		}
-	}
-	return nil
+		return nil
+	}}
 }

@@ -66,7 +66,7 @@ func (v *Survey) Blank() *Timeline {
 
 // Fill reads the logs once.
 func (v *Survey) Fill(ctx context.Context) error {
-	err := v.sel.ScanInOrder(ctx, v.Collector)
+	err := v.sel.ScanInOrder(ctx, v.callCollector, v.waitCollector)
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	if v.done = err == nil; v.done {
@@ -109,7 +109,7 @@ func (v *Survey) Picture(ctx context.Context, from, to int64) (*Timeline, error)
 		return nil, err
 	}
 	creators := arrows.Creators{}
-	if err := sel.ScanInOrder(ctx, k.Collector, creators.Collector); err != nil {
+	if err := sel.ScanInOrder(ctx, k.callCollector, k.waitCollector, creators.Collector); err != nil {
 		return nil, err
 	}
 	stops := k.stops

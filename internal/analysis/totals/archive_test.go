@@ -141,7 +141,10 @@ func TestAShardHoldsFewOfTheGoroutinesThatHaveEnded(t *testing.T) {
 		var shard *groupCollector
 		most := 0
 		check(sel.ScanInOrder(context.Background(),
-			func(s *calls.Source) calls.Collector { shard = sums.collector(s).(*groupCollector); return shard },
+			func(s *calls.Source) calls.Collector {
+				shard = sums.newShard(s)
+				return calls.Collector{Collect: shard.collect, Finish: shard.finish}
+			},
 			sel.Walker(func(*model.Stamp) error { most = max(most, len(shard.groups), len(shard.own)); return nil })))
 		if most > idle {
 			t.Errorf("grouping %d held %d goroutines at once, want at most %d", grouping, most, idle)

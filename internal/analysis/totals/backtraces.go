@@ -12,7 +12,7 @@ import (
 )
 
 // backtraceCosts add up one log by backtrace, as far as the filter chooses. A log has only so
-// many backtraces, which bounds their memory. As a collector they take one shard's events.
+// many backtraces, which bounds their memory.
 type backtraceCosts struct {
 	source   *calls.Source
 	from, to int64  // on the log's clock
@@ -23,7 +23,6 @@ type backtraceCosts struct {
 	costs []*model.Costs // by backtrace; nil where nothing happened
 	// waitedToEnd has the goroutines whose wait at the end of the log came as an event.
 	waitedToEnd calls.IDSet
-	whole       *backtraceCosts // of the log, if these are of a shard
 }
 
 func newBacktraceCosts(sel *calls.Selection, s *calls.Source) *backtraceCosts {
@@ -58,10 +57,21 @@ func rootedBacktraces(s *calls.Source, roots []string) []bool {
 	return rooted
 }
 
-func (b *backtraceCosts) shard() *backtraceCosts {
+// collector gives one shard costs of its own, which it then adds to b.
+func (b *backtraceCosts) collector() calls.Collector {
 	shard := *b
-	shard.costs, shard.waitedToEnd, shard.whole = make([]*model.Costs, len(b.costs)), calls.IDSet{}, b
-	return &shard
+	shard.costs, shard.waitedToEnd = make([]*model.Costs, len(b.costs)), calls.IDSet{}
+	return calls.Collector{Placer: &shard, Finish: func() error {
+		for id, c := range shard.costs {
+			if c != nil {
+				b.at(trace.BacktraceID(id)).Add(c)
+			}
+		}
+		for word, bits := range shard.waitedToEnd {
+			b.waitedToEnd[word] |= bits
+		}
+		return nil
+	}}
 }
 
 func (b *backtraceCosts) at(id trace.BacktraceID) *model.Costs {
@@ -143,20 +153,6 @@ func (b *backtraceCosts) kept(from, to int64) int64 {
 		}
 	}
 	return max(length, 0)
-}
-
-func (b *backtraceCosts) Collect(*calls.Stretch) error { return nil }
-
-func (b *backtraceCosts) Finish() error {
-	for id, c := range b.costs {
-		if c != nil {
-			b.whole.at(trace.BacktraceID(id)).Add(c)
-		}
-	}
-	for word, bits := range b.waitedToEnd {
-		b.whole.waitedToEnd[word] |= bits
-	}
-	return nil
 }
 
 // addRecorded adds what the log holds besides events: the sampler's samples, time mode's sums, and the waits that had not ended.

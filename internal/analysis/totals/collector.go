@@ -50,10 +50,15 @@ func (m *Sums) Read(ctx context.Context) error {
 	if m.Stable {
 		return m.Scan(ctx, m.collector)
 	}
-	return m.ScanPlaces(ctx, m.collector, func(s *calls.Source) calls.Collector { return m.backtraces[s.Index].shard() })
+	return m.ScanPlaces(ctx, m.collector, func(s *calls.Source) calls.Collector { return m.backtraces[s.Index].collector() })
 }
 
 func (m *Sums) collector(s *calls.Source) calls.Collector {
+	c := m.newShard(s)
+	return calls.Collector{Collect: c.collect, Finish: c.finish}
+}
+
+func (m *Sums) newShard(s *calls.Source) *groupCollector {
 	return &groupCollector{
 		source: s, plan: m.Plan, result: m, archive: m.archives[s.Index], archiveAt: cmp.Or(m.Plan.Idle, defaultIdle),
 		own: map[uint64]*GoroutineGroup{}, rest: map[Likeness]*GoroutineGroup{}, met: map[Likeness]int{}, seen: calls.IDSet{},
@@ -61,7 +66,7 @@ func (m *Sums) collector(s *calls.Source) calls.Collector {
 	}
 }
 
-func (c *groupCollector) Collect(in *calls.Stretch) error {
+func (c *groupCollector) collect(in *calls.Stretch) error {
 	cursor := c.stacks.Of(in.Stack)
 	if cursor.group == nil || cursor.id != in.ID || cursor.group.archived {
 		if !in.Matters() {
@@ -186,7 +191,7 @@ func (c *groupCollector) archiveIdle() error {
 	return c.archive.put(idle)
 }
 
-func (c *groupCollector) Finish() error {
+func (c *groupCollector) finish() error {
 	if c.archive != nil {
 		for _, g := range c.groups {
 			g.busy = false // a pass that failed leaves calls open

@@ -43,7 +43,8 @@ func NewEdges(sel *calls.Selection) *Edges { return &Edges{sel, edgeSet{}} }
 // Read adds up the calls of each caller and callee.
 func (e *Edges) Read(ctx context.Context) error {
 	return e.sel.Scan(ctx, func(s *calls.Source) calls.Collector {
-		return &edgeCollector{edges: edgeSet{}, result: e.all, recent: make([]*edgeSubtotal, len(e.sel.Sites)), hooked: s.Hooked}
+		c := &edgeCollector{edges: edgeSet{}, recent: make([]*edgeSubtotal, len(e.sel.Sites))}
+		return calls.Collector{Collect: c.collect, Finish: func() error { e.all.merge(c.edges, s.Hooked); return nil }}
 	})
 }
 
@@ -66,13 +67,12 @@ func (e *Edges) AddTo(_ context.Context, r *model.Report) error {
 }
 
 type edgeCollector struct {
-	edges, result edgeSet
-	recent        []*edgeSubtotal // by callee
-	hooked        bool
-	stacks        calls.PerStack[[]int32] // the site of each open call, or -1 if it is not counted
+	edges  edgeSet
+	recent []*edgeSubtotal         // by callee
+	stacks calls.PerStack[[]int32] // the site of each open call, or -1 if it is not counted
 }
 
-func (c *edgeCollector) Collect(in *calls.Stretch) error {
+func (c *edgeCollector) collect(in *calls.Stretch) error {
 	stack := c.stacks.Of(in.Stack)
 	for i := range in.Events {
 		s := &in.Events[i]
@@ -117,16 +117,15 @@ func isFirstInside(open []int32, caller, callee int32) bool {
 	return outermost >= 0 && !slices.Contains(open[outermost:], callee)
 }
 
-func (c *edgeCollector) Finish() error {
-	for key, from := range c.edges {
-		e := c.result.get(key)
+func (s edgeSet) merge(more edgeSet, hooked bool) {
+	for key, from := range more {
+		e := s.get(key)
 		e.calls, e.total, e.self = e.calls+from.calls, e.total+from.total, e.self+from.self
 		e.within += from.within
 		e.unfinished, e.unfinishedSelf = e.unfinished+from.unfinished, e.unfinishedSelf+from.unfinishedSelf
-		e.shown, e.blind = e.shown || from.shown, e.blind || !c.hooked
+		e.shown, e.blind = e.shown || from.shown, e.blind || !hooked
 		calls.AddUsage(&e.usage, from.usage, true)
 	}
-	return nil
 }
 
 // sorted returns the edges whose callee is shown, most time first.

@@ -20,29 +20,18 @@ func NewPaths(sel *calls.Selection) *Paths { return &Paths{sel, new(PathTree)} }
 // Read adds up the calls of each call path.
 func (p *Paths) Read(ctx context.Context) error {
 	return p.sel.Scan(ctx, func(s *calls.Source) calls.Collector {
-		return &pathCollector{tree: &PathTree{blind: !s.Hooked}, result: p.tree, recent: make([]*PathNode, len(p.sel.Sites))}
+		var stacks calls.PerStack[[]pathFrame]
+		tree, recent := &PathTree{blind: !s.Hooked}, make([]*PathNode, len(p.sel.Sites))
+		return calls.Collector{
+			Collect: func(in *calls.Stretch) error { tree.add(in, stacks.Of(in.Stack), recent); return nil },
+			Finish:  func() error { p.tree.merge(tree); return nil },
+		}
 	})
 }
 
 // AddTo fills r.Paths.
 func (p *Paths) AddTo(_ context.Context, r *model.Report) error {
 	r.Paths = append(p.tree.paths(p.sel.Sites), flatPaths(p.sel)...)
-	return nil
-}
-
-type pathCollector struct {
-	tree, result *PathTree
-	stacks       calls.PerStack[[]pathFrame]
-	recent       []*PathNode
-}
-
-func (c *pathCollector) Collect(in *calls.Stretch) error {
-	c.tree.add(in, c.stacks.Of(in.Stack), c.recent)
-	return nil
-}
-
-func (c *pathCollector) Finish() error {
-	c.result.merge(c.tree)
 	return nil
 }
 

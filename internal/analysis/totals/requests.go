@@ -46,21 +46,21 @@ func (p *Requests) Read(ctx context.Context) error {
 	if err != nil || !sel.HasRequests() {
 		return err
 	}
-	return sel.Scan(ctx, func(*calls.Source) calls.Collector { return &requestCollector{p, requestSums{}} })
+	return sel.Scan(ctx, func(*calls.Source) calls.Collector {
+		own := requestSums{}
+		return calls.Collector{
+			Collect: func(in *calls.Stretch) error { p.count(own, in); return nil },
+			Finish:  func() error { p.merge(own); return nil },
+		}
+	})
 }
 
-type requestCollector struct {
-	*Requests
-	own requestSums
-}
-
-func (c *requestCollector) Collect(in *calls.Stretch) error {
-	for i := range in.Events {
-		s := &in.Events[i]
-		if !s.IsExit() || s.Flags&calls.Counted == 0 || !c.sel.Sites[s.Site].Request {
+func (p *Requests) count(own requestSums, in *calls.Stretch) {
+	for s := range in.CountedExits {
+		if !p.sel.Sites[s.Site].Request {
 			continue
 		}
-		sum := c.own.of(s.Site)
+		sum := own.of(s.Site)
 		sum.calls, sum.total, sum.max = sum.calls+1, sum.total+s.Total, max(sum.max, s.Total)
 		if s.Kind == trace.Unfinished {
 			sum.unfinished++
@@ -69,18 +69,16 @@ func (c *requestCollector) Collect(in *calls.Stretch) error {
 			sum.durations.Add(s.Total)
 		}
 	}
-	return nil
 }
 
-func (c *requestCollector) Finish() error {
-	for site, own := range c.own {
-		sum := c.all.of(site)
+func (p *Requests) merge(shard requestSums) {
+	for site, own := range shard {
+		sum := p.all.of(site)
 		sum.whole, sum.total, sum.max = sum.whole+own.whole, sum.total+own.total, max(sum.max, own.max)
-		if sum.durations.Merge(&own.durations); c.sel.Narrows() { // otherwise the recorder's counts are exact, whatever events were lost
+		if sum.durations.Merge(&own.durations); p.sel.Narrows() { // otherwise the recorder's counts are exact, whatever events were lost
 			sum.calls, sum.unfinished = sum.calls+own.calls, sum.unfinished+own.unfinished
 		}
 	}
-	return nil
 }
 
 // addRecorded adds the recorder's counts, and time mode's durations.

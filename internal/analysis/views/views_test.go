@@ -20,10 +20,8 @@ type stepCount struct {
 }
 
 func (c stepCount) Read(ctx context.Context) error {
-	return c.sel.Scan(ctx, func(*calls.Source) calls.Collector { return c })
+	return c.sel.Scan(ctx, func(*calls.Source) calls.Collector { return calls.Collector{Collect: c.Collect} })
 }
-
-func (c stepCount) Finish() error { return nil }
 
 func (c stepCount) AddTo(_ context.Context, r *model.Report) error {
 	r.Traced = model.Measured(c.steps.Load())

@@ -93,7 +93,8 @@ func findRoutes(ctx context.Context, sel *calls.Selection, each int, wanted func
 		return nil, err
 	}
 	err = sel.Scan(ctx, func(s *calls.Source) calls.Collector {
-		return &routeCollector{sel, s, each, wanted, map[int32]string{}, routes{}, all}
+		c := &routeCollector{sel, s, each, wanted, map[int32]string{}, routes{}, all}
+		return calls.Collector{Collect: c.Collect, Finish: c.Finish}
 	})
 	return all, err
 }
