@@ -83,6 +83,12 @@ func (b *buildBench) edit() {
 	b.write("p0/f0.go", benchSource(0, 0)+fmt.Sprintf("\nfunc Edited() int { return %d }\n", b.edits))
 }
 
+// editSelected changes the first function, which every selector takes.
+func (b *buildBench) editSelected() {
+	b.edits++
+	b.write("p0/f0.go", strings.Replace(benchSource(0, 0), "is empty", fmt.Sprint("is empty ", b.edits), 1))
+}
+
 func (b *buildBench) time(command ...string) (time.Duration, *os.ProcessState) {
 	cmd := exec.Command(command[0], command[1:]...)
 	cmd.Dir = b.dir
@@ -109,17 +115,23 @@ func (b *buildBench) compare(name string, before func()) {
 }
 
 // BenchmarkTargetRebuild has 100 files on a warm cache. The targets are 2.5 times
-// go build with nothing changed, and 1.4 times with one file edited.
+// go build with nothing changed, and with one file edited 1.4 times, or 2 with no selector.
 func BenchmarkTargetRebuild(b *testing.B) {
 	for _, selector := range []struct{ name, text string }{
+		{"no-selector", ""},
 		{"everything", "*\n    closures\n"},
 		{"messages", "F0_0\n    enter \"%d lines\", len(lines)\n"},
 	} {
 		b.Run(selector.name, func(b *testing.B) {
 			bench := newBuildBench(b, 20, 5)
-			bench.write("instrument.sel", selector.text)
+			if selector.text != "" {
+				bench.write("instrument.sel", selector.text)
+			}
 			bench.compare("unchanged", func() {})
 			bench.compare("edited", bench.edit)
+			if selector.name == "messages" {
+				bench.compare("edited-selected", bench.editSelected)
+			}
 		})
 	}
 }

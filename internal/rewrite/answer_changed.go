@@ -47,7 +47,7 @@ func (p *Plan) changedIn(ctx context.Context, top, revision string, files []chan
 	for _, file := range diff.Now {
 		sources, about = append(sources, file.Source), about+"\n"+file.Name
 	}
-	return remembered(p.memo, p.memo.key("changed", about, sources), func() (map[scan.Place]string, error) { return diff.Functions(ctx) })
+	return remembered(p.memo, p.memo.key("changed", about, sources...), func() (map[scan.Place]string, error) { return diff.Functions(ctx) })
 }
 
 // filesByRepository reads the user's files. Files in no repository are grouped by their module.

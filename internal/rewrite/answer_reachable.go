@@ -2,6 +2,8 @@ package rewrite
 
 import (
 	"context"
+	"errors"
+	"io/fs"
 
 	"github.com/instrument/instrument/internal/rewrite/meaning"
 	"github.com/instrument/instrument/internal/rewrite/scan"
@@ -23,25 +25,16 @@ func (p *Plan) nameFunctions(ctx context.Context) ([]namedFunction, error) {
 		if !p.matcher.Reaches(one.own.identity) {
 			continue
 		}
-		groups := [][]*part{{one.own}}
-		if p.program.tested[pkg.ImportPath] {
-			groups = [][]*part{{one.own, one.internalTests}, {one.externalTests}}
+		files, err := p.scanWhole(pkg)
+		if _, unreadable := errors.AsType[*fs.PathError](err); unreadable {
+			return nil, err
+		} else if err != nil {
+			return nil, one.syntaxError(ctx, err, p.program.tested[pkg.ImportPath])
 		}
-		for _, parts := range groups {
-			files, err := one.read(parts)
-			if err != nil {
-				return nil, err
-			}
-			scanned, _, err := p.scan(pkg, sourcesOf(files))
-			if err != nil {
-				return nil, one.syntaxError(ctx, err, len(groups) > 1)
-			}
-			for i, f := range files {
-				f.scanned = scanned[i]
-				for j := range f.scanned.Funcs {
-					if fn := &f.scanned.Funcs[j]; fn.Kind != scan.Variable {
-						named = append(named, namedFunction{scan.Place{Path: f.Path, Body: fn.Body.Start}, f.part.identity, f.subject(fn)})
-					}
+		for _, f := range files {
+			for i := range f.scanned.Funcs {
+				if fn := &f.scanned.Funcs[i]; fn.Kind != scan.Variable {
+					named = append(named, namedFunction{scan.Place{Path: f.Path, Body: fn.Body.Start}, f.part.identity, f.subject(fn)})
 				}
 			}
 		}

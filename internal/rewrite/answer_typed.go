@@ -13,6 +13,7 @@ import (
 	"github.com/instrument/instrument/internal/rewrite/gotool"
 	"github.com/instrument/instrument/internal/rewrite/meaning"
 	"github.com/instrument/instrument/internal/rewrite/scan"
+	"github.com/instrument/instrument/internal/rewrite/shadow"
 	"github.com/instrument/instrument/internal/selectors"
 )
 
@@ -37,19 +38,13 @@ func (p *Plan) answerFromTypes(ctx context.Context, answers []*answer) error {
 	}
 	var outside gotool.Graph
 	config.Extra, outside = program.interfaceHomes(ctx, answers)
-	key := func() string {
-		return p.memo.key("types", fmt.Sprintln(question, config.Extra)+program.sourceStamp(outside), nil)
+	keyNow := func() string {
+		return p.memo.key("types", fmt.Sprintln(question, config.Extra)+p.stamp(program.wanted, program.hashOfSource)+p.stamp(outside, program.hashOfSource))
 	}
-	cache := newAnswerCache(question, key())
-	found, ok := cache.read()
-	if !ok {
-		var err error
-		if found, err = p.analyse(ctx, config, answers); err != nil {
-			return err
-		}
-		if !found.passing && key() == cache.key { // a file may have been saved meanwhile
-			cache.write(found)
-		}
+	key := keyNow()
+	found, err := cached("answers", shadow.Hash([]byte(question)), key, unlessEdited(key, keyNow, func() (analysis, error) { return p.analyse(ctx, config, answers) }))
+	if err != nil {
+		return err
 	}
 	for i, a := range answers {
 		a.functions = found.Answers[i]
@@ -64,8 +59,6 @@ func (p *Plan) answerFromTypes(ctx context.Context, answers []*answer) error {
 type analysis struct {
 	Answers  []findings // one for each rule
 	Warnings []string
-
-	passing bool // the answers may differ next time though no file changes, so they are not cached
 }
 
 // interfaceHomes returns the packages outside the build that implements rules may
@@ -159,6 +152,9 @@ func (p *Plan) analyse(ctx context.Context, config meaning.Config, answers []*an
 	if len(mistakes) > 0 {
 		return found, mistakes
 	}
+	if slices.ContainsFunc(program.Faults(), func(fault meaning.Fault) bool { return !fault.Lasting }) {
+		return found, errPassing
+	}
 	return found, nil
 }
 
@@ -183,7 +179,6 @@ func (p *Plan) weighFaults(ctx context.Context, faults []meaning.Fault, pos sele
 			return selectors.Diagnostics{{Pos: pos, Message: fmt.Sprintf("the types of %s cannot be worked out: %v%s", fault.Path, fault.Err, advice)}}
 		}
 		found.Warnings = append(found.Warnings, fmt.Sprintf("%s: %v%s", what, fault.Err, advice))
-		found.passing = found.passing || !fault.Lasting
 	}
 	return nil
 }

@@ -59,8 +59,8 @@ func (p *Plan) Open(ctx context.Context, dir string) (*Builder, error) {
 	if b.assembly, err = p.assemble(ctx, filepath.Join(folder, buildDir), nil); err != nil {
 		return nil, err
 	}
-	for key, data := range p.memo.used {
-		b.assembly.tree.Remember(key, data)
+	for key, data := range p.memo.used.Range {
+		b.assembly.tree.Remember(key.(string), data.([]byte))
 	}
 	if b.overlay, b.release, err = b.assembly.tree.Share(ctx); err != nil {
 		return nil, err

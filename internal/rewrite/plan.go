@@ -72,13 +72,15 @@ type planner struct {
 	matcher    *selectors.Matcher
 	embeds     embeds
 	owners     *owners
-	types      *typeNames
 	memo       *memo
 	answers    []*answer
 	inlining   inlining
-	passesOver bool     // wildcards leave out what is inlined
-	usesTypes  bool     // an answer depends on the code of dependencies too
-	stamps     sync.Map // by *gotool.Package, a func() string for its declarations
+	passesOver bool // wildcards leave out what is inlined
+	usesTypes  bool // an answer depends on the code of dependencies too
+
+	listings, declarations sync.Map // by *gotool.Package, its hashes for stamps
+	typeNames              sync.Map // by import path and name, whether that is a type
+	scannedWhole           sync.Map // the *gotool.Package of which the memo may hold names, though it has no probes
 }
 
 // Plan applies a selection. The error is a selectors.Diagnostics if it has
@@ -97,7 +99,7 @@ func (p *Program) Plan(ctx context.Context, selection Selection) (*Plan, error) 
 	}
 	plan := &Plan{planner: &planner{
 		program: p, selection: selection, matcher: selector.Bind(p.identities()),
-		embeds: findEmbeds(p.all), owners: newOwners(p), types: newTypeNames(p), memo: newMemo(p.buildFolders()),
+		embeds: findEmbeds(p.all), owners: newOwners(p), memo: newMemo(p.buildFolders()),
 	}}
 	if err := plan.answerRules(ctx, selector.Rules); err != nil {
 		return nil, err

@@ -67,7 +67,7 @@ func (p *Plan) handlersIn(path string) scan.Handlers {
 	if !scan.MayHaveHandlers(text) {
 		return scan.Handlers{}
 	}
-	key := p.memo.key("handlers", "", []scan.Source{{Path: path, Text: text}})
+	key := p.memo.key("handlers", "", scan.Source{Path: path, Text: text})
 	handlers, _ := remembered(p.memo, key, func() (scan.Handlers, error) { return scan.FindHandlers(text), nil })
 	return handlers
 }

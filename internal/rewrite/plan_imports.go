@@ -7,25 +7,17 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
-	"sync"
 
 	"github.com/instrument/instrument/internal/rewrite/gotool"
 	"github.com/instrument/instrument/internal/rewrite/scan"
 )
 
-// typeNames tells time.Duration(n) from errors.New(s) by reading the package that declares the name.
-type typeNames struct {
-	program *Program
-	answers sync.Map // by [2]string{path, name}, a func() bool
-}
-
-func newTypeNames(program *Program) *typeNames { return &typeNames{program: program} }
-
-func (t *typeNames) isType(pkg *gotool.Package, name string) bool {
-	answer, _ := t.answers.LoadOrStore([2]string{pkg.ImportPath, name}, sync.OnceValue(func() bool {
+// declaresType tells time.Duration(n) from errors.New(s) by reading the package that declares the name.
+func (p *planner) declaresType(pkg *gotool.Package, name string) bool {
+	return once(&p.typeNames, [2]string{pkg.ImportPath, name}, func() bool {
 		var mentions []scan.Source
 		for _, file := range slices.Concat(pkg.GoFiles, pkg.CgoFiles) {
-			text, _ := t.program.overlay.ReadFile(filepath.Join(pkg.Dir, file)) // the compiler reports an unreadable file
+			text := p.program.read(filepath.Join(pkg.Dir, file))
 			if bytes.Contains(text, []byte("\nfunc "+name+"(")) {
 				return false
 			}
@@ -34,18 +26,18 @@ func (t *typeNames) isType(pkg *gotool.Package, name string) bool {
 			}
 		}
 		return scan.Types(mentions)[name]
-	}))
-	return answer.(func() bool)()
+	})
 }
 
 // imports is the scan.Imports of one package.
 type imports struct {
-	names *typeNames
-	from  *gotool.Package
+	*planner
+	from *gotool.Package
+	told map[[2]string]bool // the answers of IsType that an edit of another package could change
 }
 
 func (i imports) resolve(written string) *gotool.Package {
-	return i.names.program.all[cmp.Or(i.from.ImportMap[written], written)]
+	return i.program.all[cmp.Or(i.from.ImportMap[written], written)]
 }
 
 func (i imports) Name(written string) string {
@@ -57,11 +49,24 @@ func (i imports) Name(written string) string {
 
 func (i imports) IsType(written, name string) bool {
 	pkg := i.resolve(written)
-	return pkg != nil && i.names.isType(pkg, name)
+	isType := pkg != nil && i.declaresType(pkg, name)
+	if pkg != nil && i.program.isEditable(pkg) {
+		i.told[[2]string{written, name}] = isType
+	}
+	return isType
+}
+
+func (i imports) agreeWith(told map[[2]string]bool) bool {
+	for asked, isType := range told {
+		if i.IsType(asked[0], asked[1]) != isType {
+			return false
+		}
+	}
+	return true
 }
 
 func (i imports) RuntimeConstant(name string) string {
-	switch env := i.names.program.env; name {
+	switch env := i.program.env; name {
 	case "GOOS":
 		return strconv.Quote(env.GOOS)
 	case "GOARCH":

@@ -30,10 +30,12 @@ type inlining struct {
 	// Calls has, for each function that is inlined somewhere, the calls at which it is.
 	Calls map[funcName][]gotool.InlinedCall
 	// Literals has the same for function literals, by where they are. Their names change as the functions around them are inlined.
-	Literals map[gotool.Line][]gotool.InlinedCall
-	// Offered has the inlinable functions that are visible to packages which were not asked about.
-	Offered map[funcName]bool
-	Moved   map[gotool.Line][]string
+	Literals  map[gotool.Line][]gotool.InlinedCall
+	Inlinable map[funcName]bool
+	Moved     map[gotool.Line][]string
+	// SeenOutside has the packages that are visible to others which were not asked about.
+	SeenOutside map[string]bool
+	Partial     bool // some package did not compile, perhaps for a passing cause
 }
 
 func (f *file) funcName(function selectors.Function) funcName {
@@ -55,6 +57,11 @@ func (i *inlining) callsOf(f *file, scanned *scan.Func) []gotool.InlinedCall {
 	return nil
 }
 
+// isOffered reports whether a package that was not asked about may inline a function.
+func (i *inlining) isOffered(f funcName) bool {
+	return i.Inlinable[f] && i.SeenOutside[f.Package] && token.IsExported(f.Name[strings.LastIndexByte(f.Name, '.')+1:])
+}
+
 // isPassedOver reports whether a budget keeps wildcards from a function.
 func (p *planner) isPassedOver(f *file, scanned *scan.Func) bool {
 	return p.passesOver && len(p.inlining.callsOf(f, scanned)) > 0
@@ -70,59 +77,107 @@ func (p *planner) askForBudget(ctx context.Context) error {
 		}
 	}
 	p.passesOver = true
-	return p.askInlining(ctx, reached, func(*gotool.Package) bool { return true })
+	return p.ask(ctx, p.program.questionOf(reached, func(*gotool.Package) bool { return true }))
 }
 
 // askForProbes asks about the functions that have probes. That compiles their packages a
 // second time, so it leaves out those in which no such function is small enough to be inlined.
 func (p *Plan) askForProbes(ctx context.Context) error {
-	small, generic, profiled := gotool.Graph{}, false, len(p.program.profiles()) > 0
+	small, generic, byCaller, profiled := gotool.Graph{}, false, false, len(p.program.profiles()) > 0
+	var probed []funcName
+	var names []string
 	for path, pkg := range p.packages {
 		for _, placed := range pkg.probes {
-			if (placed.scanned.Small || profiled) && !placed.decision.Rule.BuiltIn {
+			if placed.decision.Rule.BuiltIn {
+				continue
+			}
+			if placed.scanned.Small || profiled {
 				small[path], generic = pkg.Package, generic || placed.scanned.Generic
 			}
+			probed, names = append(probed, placed.file.funcName(placed.subject)), append(names, placed.scanned.Name)
+			byCaller = byCaller || placed.scanned.Generic || placed.scanned.Kind == scan.Literal
 		}
 	}
 	// The compiler says nothing of a generic function until it is used, nor uses a profile before there is a call.
-	return p.askInlining(ctx, small, func(pkg *gotool.Package) bool {
+	q := p.program.questionOf(small, func(pkg *gotool.Package) bool {
 		return generic || profiled || len(p.packages[pkg.ImportPath].probes) > 0
 	})
+	if q == nil || profiled || byCaller {
+		return p.ask(ctx, q)
+	}
+	// Unless a function is generic or a literal, only what it calls decides whether it can be inlined.
+	// Most cannot be, and then an edit of any other body needs no new question.
+	keyNow := func() string {
+		return p.memo.key("inlinable", q.subject+fmt.Sprint(probed)+p.stampOfCallees(q.inputs, names))
+	}
+	slices.SortFunc(probed, func(a, b funcName) int { return cmp.Or(cmp.Compare(a.Package, b.Package), cmp.Compare(a.Name, b.Name)) })
+	key := keyNow()
+	inlinable, err := remembered(p.memo, key, unlessEdited(key, keyNow, func() (bool, error) {
+		err := p.ask(ctx, q)
+		if err == nil && p.inlining.Partial {
+			err = errPassing
+		}
+		return slices.ContainsFunc(probed, func(f funcName) bool { return p.inlining.Inlinable[f] }), err
+	}))
+	if err != nil || !inlinable {
+		p.inlining = inlining{}
+		return err
+	}
+	return p.ask(ctx, q)
 }
 
-// askInlining sets p.inlining for some packages, and for those of their importers that matter.
-func (p *planner) askInlining(ctx context.Context, packages gotool.Graph, matters func(importer *gotool.Package) bool) (err error) {
-	program := p.program
-	if flags, _ := program.flags.Lookup("gcflags"); len(packages) == 0 || slices.ContainsFunc(gotool.Fields(flags), turnsInliningOff) {
+// A question asks the compiler about some packages.
+type question struct {
+	gotool.InlineQuery
+	seenOutside map[string]bool
+	inputs      gotool.Graph // the packages that the answer depends on
+	subject     string       // all else that it depends on
+}
+
+// questionOf asks about some packages, and those of their importers that matter. It is nil if none of them can have a function inlined.
+func (p *Program) questionOf(packages gotool.Graph, matters func(importer *gotool.Package) bool) *question {
+	if flags, _ := p.flags.Lookup("gcflags"); len(packages) == 0 || slices.ContainsFunc(gotool.Fields(flags), turnsInliningOff) {
 		return nil
 	}
-	asked, seenOutside := maps.Clone(packages), map[string]bool{}
-	for path, importer := range program.wanted {
-		if packages[path] != nil || importer.Standard && !program.yours[path] {
+	asked, q := maps.Clone(packages), &question{seenOutside: map[string]bool{}, inputs: gotool.Graph{}}
+	for path, importer := range p.wanted {
+		if packages[path] != nil || importer.Standard && !p.yours[path] {
 			continue
 		}
-		for imported := range program.all.Binary(importer, program.tested[path]) {
-			if packages[imported] != nil && matters(importer) {
+		for imported := range p.all.Binary(importer, p.tested[path]) {
+			if !matters(importer) {
+				q.seenOutside[imported] = true
+			} else if packages[imported] != nil {
 				asked[path] = importer
-				break
 			}
-			seenOutside[imported] = seenOutside[imported] || !matters(importer)
 		}
 	}
-	query := program.inlineQuery(asked)
-	inputs := gotool.Graph{}
 	for path, pkg := range asked {
-		maps.Copy(inputs, program.all.Binary(pkg, program.tested[path]))
+		maps.Copy(q.inputs, p.all.Binary(pkg, p.tested[path]))
 	}
-	subject := fmt.Sprint(query, seenOutside, program.tool.LoadFlags(), program.profiles(), program.stampOf(inputs.Sorted()))
-	p.inlining, err = remembered(p.memo, p.memo.key("inlining", subject, nil), func() (inlining, error) {
-		tool := program.tool
-		if program.config.Verb == Generate { // what only tests need may never have been downloaded
-			tool.Env = append(slices.Clone(tool.Env), "GOPROXY=off")
+	q.InlineQuery = p.inlineQuery(asked)
+	q.subject = fmt.Sprint(q.InlineQuery, q.seenOutside, p.profiles())
+	return q
+}
+
+// ask sets p.inlining.
+func (p *planner) ask(ctx context.Context, q *question) (err error) {
+	if q == nil {
+		return nil
+	}
+	keyNow := func() string { return p.memo.key("inlining", q.subject+p.stamp(q.inputs, p.program.hashOfSource)) }
+	key := keyNow()
+	p.inlining, err = remembered(p.memo, key, unlessEdited(key, keyNow, func() (inlining, error) {
+		tool := p.program.tool
+		if p.program.config.Verb == Generate { // what only tests need may never have been downloaded
+			tool = tool.Offline()
 		}
-		answer, err := tool.AskInlining(ctx, query)
-		return program.resolveInlining(answer, seenOutside), cmp.Or(err, ctx.Err())
-	})
+		answer, err := tool.AskInlining(ctx, q.InlineQuery)
+		if err = cmp.Or(err, ctx.Err()); err == nil && answer.Partial {
+			err = errPassing
+		}
+		return p.program.resolveInlining(answer, q.seenOutside), err
+	}))
 	return err
 }
 
@@ -171,7 +226,10 @@ var literalName = regexp.MustCompile(`\.(func)?\d+$`)
 // resolveInlining finds the functions that the compiler names. It qualifies
 // a function of another package by that package's name alone.
 func (p *Program) resolveInlining(answer gotool.Inlining, seenOutside map[string]bool) inlining {
-	found := inlining{Calls: map[funcName][]gotool.InlinedCall{}, Literals: map[gotool.Line][]gotool.InlinedCall{}, Offered: map[funcName]bool{}, Moved: answer.Moved}
+	found := inlining{
+		Calls: map[funcName][]gotool.InlinedCall{}, Literals: map[gotool.Line][]gotool.InlinedCall{}, Inlinable: map[funcName]bool{},
+		Moved: answer.Moved, SeenOutside: seenOutside, Partial: answer.Partial,
+	}
 	visible := map[string]map[string][]string{} // by caller and package name, the import paths
 	for _, call := range answer.Calls {
 		if literalName.MatchString(call.Callee) {
@@ -196,9 +254,7 @@ func (p *Program) resolveInlining(answer gotool.Inlining, seenOutside map[string
 	}
 	for path, names := range answer.Inlinable {
 		for _, name := range names {
-			if seenOutside[path] && token.IsExported(name[strings.LastIndexByte(name, '.')+1:]) {
-				found.Offered[funcName{path, name}] = true
-			}
+			found.Inlinable[funcName{path, name}] = true
 		}
 	}
 	return found
@@ -213,7 +269,7 @@ func (p *Plan) markInlined() {
 			if placed.subject.Variable || placed.decision.Rule.BuiltIn {
 				continue
 			}
-			placed.inlined = p.inlining.Offered[placed.file.funcName(placed.subject)]
+			placed.inlined = p.inlining.isOffered(placed.file.funcName(placed.subject))
 			for _, call := range p.inlining.callsOf(placed.file, placed.scanned) {
 				placed.inlined = placed.inlined || call.File != ""
 				exposed[call.Line] = exposed[call.Line] || p.inlining.costsCaller(placed, call)

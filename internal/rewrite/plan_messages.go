@@ -4,15 +4,12 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/instrument/instrument/internal/rewrite/gotool"
 	"github.com/instrument/instrument/internal/rewrite/message"
 	"github.com/instrument/instrument/internal/rewrite/scan"
-	"github.com/instrument/instrument/internal/rewrite/shadow"
 )
 
 // compileMessages returns the code for the messages of parts, whose scan is remembered under scanKey.
@@ -21,11 +18,11 @@ func (p *packagePlan) compileMessages(ctx context.Context, scanKey string, parts
 		return &message.Result{}, nil
 	}
 	imported := p.importsOf(parts)
-	stamp := p.stamp(imported)
-	exportsKey := p.memo.key("exports", stamp, nil)
+	stamp := fmt.Sprint(imported) + p.stamp(p.program.all.Closure(imported...), p.hashOfDeclarations)
+	exportsKey := p.memo.key("exports", stamp)
 	p.memo.recall(exportsKey) // so that the memo still has the exports when the package is next edited
 	extended := parts[0] == p.externalTests && len(p.TestGoFiles) > 0
-	key := p.memo.key("messages", fmt.Sprint(extended)+scanKey+describeRequests(requests)+stamp, nil)
+	key := p.memo.key("messages", fmt.Sprint(extended)+scanKey+describeRequests(requests)+stamp)
 	result, err := remembered(p.memo, key, func() (*message.Result, error) {
 		exports, err := p.exports(ctx, exportsKey, imported)
 		if err != nil {
@@ -35,7 +32,13 @@ func (p *packagePlan) compileMessages(ctx context.Context, scanKey string, parts
 			Path: parts[0].identity.Path, Sources: sources, Exports: exports, Extended: extended, SelectorName: p.program.portable,
 			CanImport: func(path string) bool { return p.usesModuleOf(path, imported) },
 		}
-		return message.Compile(pkg, requests, p.matcher)
+		result, err := message.Compile(pkg, requests, p.matcher)
+		for _, export := range exports {
+			if err == nil && export.File == "" && export.Path != "unsafe" { // it did not compile, and another try may do better
+				err = errPassing
+			}
+		}
+		return result, err
 	})
 	if err != nil {
 		return nil, err
@@ -43,9 +46,6 @@ func (p *packagePlan) compileMessages(ctx context.Context, scanKey string, parts
 	for _, calls := range result.Calls {
 		// The matcher has not heard of these calls if the result was remembered.
 		p.matcher.MatchCall(requests[calls.Request].Messages[calls.Message], calls.Callees...)
-	}
-	if result.Incomplete {
-		p.memo.forget(key)
 	}
 	p.mistakes = append(p.mistakes, result.Mistakes...)
 	p.warnings = append(p.warnings, result.Warnings...)
@@ -89,61 +89,18 @@ func (p *packagePlan) usesModuleOf(path string, imported []string) bool {
 	return beside(p.Package) || slices.ContainsFunc(imported, func(path string) bool { return beside(p.program.all[path]) })
 }
 
-// stamp returns a text that changes whenever the types of these packages may have changed.
-func (p *packagePlan) stamp(paths []string) string {
-	var text strings.Builder
-	env := p.program.env
-	fmt.Fprintln(&text, env.GOROOT, env.GOVERSION, env.GOOS, env.GOARCH, paths)
-	for _, pkg := range p.program.all.Closure(paths...).Sorted() {
-		if !pkg.Standard {
-			stamp, _ := p.stamps.LoadOrStore(pkg, sync.OnceValue(func() string { return p.declarations(pkg) }))
-			fmt.Fprintln(&text, pkg.Dir, stamp.(func() string)())
-		}
-	}
-	return text.String()
-}
-
-// declarations returns a hash of pkg less its functions' bodies, which is where most edits are.
-func (p *planner) declarations(pkg *gotool.Package) string {
-	names := slices.Concat(pkg.GoFiles, pkg.CgoFiles)
-	if gotool.Within(p.program.env.GOMODCACHE, pkg.Dir) {
-		return fmt.Sprint(names) // such files never change
-	}
-	sources := make([]scan.Source, len(names))
-	for i, name := range names {
-		sources[i].Path = filepath.Join(pkg.Dir, name)
-		sources[i].Text, _ = p.program.overlay.ReadFile(sources[i].Path) // the compiler reports an unreadable file
-	}
-	scanned, _, err := p.scan(pkg, sources)
-	var pieces [][]byte
-	for i, source := range sources {
-		from := 0
-		if err == nil {
-			for _, f := range scanned[i].Funcs {
-				if f.Kind == scan.Declared {
-					pieces, from = append(pieces, source.Text[from:f.Body.Start]), f.Body.End
-				}
-			}
-		}
-		pieces = append(pieces, source.Text[from:])
-	}
-	return shadow.Hash(pieces...)
-}
-
 // exports compiles the imported packages, without probes, for their types.
 func (p *packagePlan) exports(ctx context.Context, key string, paths []string) (map[string]message.Export, error) {
 	exports := map[string]message.Export{}
 	if len(paths) == 0 {
 		return exports, nil
 	}
-	list := func() (map[string]string, error) { return p.program.tool.Exports(ctx, paths) }
-	files, err := remembered(p.memo, key, list)
-	for _, path := range paths {
-		if _, gone := os.Stat(files[path]); gone != nil && path != "unsafe" { // the build cache was trimmed
-			files, err = computed(p.memo, key, list)
-			break
-		}
-	}
+	files, err := rememberedIf(p.memo, key, func(files map[string]string) bool {
+		return !slices.ContainsFunc(paths, func(path string) bool {
+			_, gone := os.Stat(files[path]) // the build cache may have been trimmed
+			return gone != nil && path != "unsafe"
+		})
+	}, func() (map[string]string, error) { return p.program.tool.Exports(ctx, paths) })
 	for path, file := range files {
 		exports[path] = message.Export{Path: path, File: file}
 	}

@@ -89,20 +89,22 @@ func (p *packagePlan) make(ctx context.Context) error {
 	if p.program.wanted[p.ImportPath] == nil && !p.isAlwaysEdited() {
 		return nil
 	}
-	tested := p.program.tested[p.ImportPath]
-	if p.matcher.Reaches(p.own.identity) || p.stampsTheEnd() || p.isAlwaysEdited() {
-		together := []*part{p.own}
-		if tested {
-			together = append(together, p.internalTests)
+	for _, parts := range p.compiledTogether() {
+		if p.matcher.Reaches(parts[0].identity) || parts[0] == p.own && (p.stampsTheEnd() || p.isAlwaysEdited()) {
+			if err := p.edit(ctx, parts); err != nil {
+				return err
+			}
 		}
-		if err := p.edit(ctx, together); err != nil {
-			return err
-		}
-	}
-	if tested && p.matcher.Reaches(p.externalTests.identity) {
-		return p.edit(ctx, []*part{p.externalTests})
 	}
 	return nil
+}
+
+// compiledTogether groups the parts of this build that the compiler takes as one package.
+func (p *packagePlan) compiledTogether() [][]*part {
+	if p.program.tested[p.ImportPath] {
+		return [][]*part{{p.own, p.internalTests}, {p.externalTests}}
+	}
+	return [][]*part{{p.own}}
 }
 
 // edit plans parts that the compiler takes as one package.
@@ -111,15 +113,13 @@ func (p *packagePlan) edit(ctx context.Context, parts []*part) error {
 	if err != nil || len(files) == 0 {
 		return err
 	}
-	sources := sourcesOf(files)
-	scanned, key, err := p.scan(p.Package, sources)
+	key, err := p.scan(files)
 	if err != nil {
 		return p.syntaxError(ctx, err, len(parts) > 1 || parts[0] != p.own)
 	}
 	var probes []*pendingProbe
 	var requests []message.Request
 	for i, f := range files {
-		f.scanned = scanned[i]
 		for _, pending := range p.decide(f) {
 			probes = append(probes, pending)
 			if len(pending.decision.Messages) > 0 && pending.scanned.Kind != scan.Variable && pending.scanned.Skip == "" {
@@ -130,7 +130,7 @@ func (p *packagePlan) edit(ctx context.Context, parts []*part) error {
 			}
 		}
 	}
-	messages, err := p.compileMessages(ctx, key, parts, sources, requests)
+	messages, err := p.compileMessages(ctx, key, parts, sourcesOf(files), requests)
 	if err != nil {
 		return err
 	}
@@ -150,11 +150,44 @@ func (p *packagePlan) edit(ctx context.Context, parts []*part) error {
 	return nil
 }
 
-// scan finds the functions in a package's files. It also returns the key under which the memo has the result.
-func (p *planner) scan(pkg *gotool.Package, sources []scan.Source) (files []scan.File, key string, err error) {
-	key = p.memo.key("scan", p.program.env.GOOS+"/"+p.program.env.GOARCH, sources)
-	files, err = remembered(p.memo, key, func() ([]scan.File, error) { return scan.Package(sources, imports{p.types, pkg}) })
-	return files, key, err
+// scan finds the functions in files that are compiled together, and returns the key under which the memo has the result.
+func (p *packagePlan) scan(files []*file) (key string, err error) {
+	type result struct {
+		Files  []scan.File
+		IsType map[[2]string]bool // what it was told of packages that can be edited
+	}
+	env, sources, imported := p.program.env, sourcesOf(files), imports{p.planner, p.Package, map[[2]string]bool{}}
+	subject := fmt.Sprintln(env.GOVERSION, env.GOOS, env.GOARCH)
+	for _, path := range p.importsOf(p.parts()) {
+		subject += p.program.all[path].Dir + " " + p.program.all[path].Name + "\n"
+	}
+	key = p.memo.key("scan", subject, sources...)
+	found, err := rememberedIf(p.memo, key, func(kept result) bool { return imported.agreeWith(kept.IsType) }, func() (result, error) {
+		clear(imported.told)
+		scanned, err := scan.Package(sources, imported)
+		return result{scanned, imported.told}, err
+	})
+	for i, scanned := range found.Files {
+		files[i].scanned = scanned
+	}
+	return key, err
+}
+
+// scanWhole returns the files of pkg that the build compiles, whether or not the selector reaches them.
+func (p *planner) scanWhole(pkg *gotool.Package) (all []*file, err error) {
+	p.scannedWhole.Store(pkg, true)
+	one := p.newPackagePlan(pkg)
+	for _, parts := range one.compiledTogether() {
+		files, err := one.read(parts)
+		if err == nil {
+			_, err = one.scan(files)
+		}
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, files...)
+	}
+	return all, nil
 }
 
 // read reads the parts' files, and chooses the names to add to them.

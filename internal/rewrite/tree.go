@@ -78,8 +78,9 @@ func (p *Plan) assemble(ctx context.Context, dir string, home *gotool.Module) (*
 func (p *Plan) copiedFiles() []string {
 	paths := append(p.selectionFiles(), p.program.manifest())
 	for _, pkg := range p.packages {
+		_, scanned := p.scannedWhole.Load(pkg.Package)
 		for _, part := range pkg.parts() {
-			if !pkg.Standard && (part.files != nil || !pkg.DepOnly) {
+			if !pkg.Standard && (part.files != nil || !pkg.DepOnly || scanned) {
 				for _, name := range part.names {
 					paths = append(paths, filepath.Join(pkg.Dir, name))
 				}

@@ -1,9 +1,7 @@
 package rewrite
 
 import (
-	"bytes"
 	"context"
-	"encoding/gob"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -105,28 +103,19 @@ func (a *assembly) hookRuntime(ctx context.Context) (hooked hookedRuntime, err e
 		sources = append(sources, scan.Source{Path: path, Text: texts[name]})
 	}
 	flags := program.flags.ForCompiling()
-	subject := fmt.Sprint(program.env.GOOS, program.env.GOARCH, program.env.GOEXPERIMENT, flags.Words())
-	kept := filepath.Join(shadow.UserCache(), "hooks", a.memo.key("hooks", subject, sources))
-	if data, err := os.ReadFile(kept); err == nil && gob.NewDecoder(bytes.NewReader(data)).Decode(&hooked) == nil {
-		return hooked, nil
-	}
-	overlay, err := hooks.For(texts)
-	if err != nil {
-		return hookedRuntime{Refusal: fmt.Sprintf("the runtime of %s is not as expected: %v", program.env.GOVERSION, err)}, nil
-	}
-	var complaint *gotool.Error
-	if err := a.tryRuntime(ctx, overlay.Files, flags); errors.As(err, &complaint) && ctx.Err() == nil {
-		// The refusal is not cached: its cause may be a passing one, such as a full disk.
-		return hookedRuntime{Refusal: fmt.Sprintf("the runtime of %s does not build with them: %s", program.env.GOVERSION, firstComplaint(complaint))}, nil
-	} else if err != nil {
-		return hooked, err
-	}
-	hooked.Overlay = overlay
-	var data bytes.Buffer
-	if gob.NewEncoder(&data).Encode(hooked) == nil {
-		_ = shadow.WriteFile(kept, data.Bytes()) // if this fails, the next build tries the runtime again
-	}
-	return hooked, nil
+	key := a.memo.key("hooks", fmt.Sprint(program.env.GOOS, program.env.GOARCH, program.env.GOEXPERIMENT, flags.Words()), sources...)
+	return cached("hooks", key, key, func() (hookedRuntime, error) {
+		overlay, err := hooks.For(texts)
+		if err != nil {
+			return hookedRuntime{Refusal: fmt.Sprintf("the runtime of %s is not as expected: %v", program.env.GOVERSION, err)}, nil
+		}
+		err = a.tryRuntime(ctx, overlay.Files, flags)
+		if complaint, ok := errors.AsType[*gotool.Error](err); ok && ctx.Err() == nil {
+			// The cause may be a passing one, such as a full disk.
+			return hookedRuntime{Refusal: fmt.Sprintf("the runtime of %s does not build with them: %s", program.env.GOVERSION, firstComplaint(complaint))}, errPassing
+		}
+		return hookedRuntime{Overlay: overlay}, err
+	})
 }
 
 // tryRuntime links a program that only imports what has hooks. The real build then finds that in the go command's cache.

@@ -145,15 +145,12 @@ func (a *assembly) mountInToolchain(name string) error {
 // The user's cache keeps it for all modules.
 func (a *assembly) layout(ctx context.Context) (string, error) {
 	env := a.program.env
-	file := filepath.Join(shadow.UserCache(), "layouts", a.memo.key("layout", fmt.Sprint(env.GOROOT, env.GOVERSION, env.GOOS, env.GOARCH, env.GOEXPERIMENT), nil))
-	if kept, err := os.ReadFile(file); err == nil {
-		return string(kept), nil
-	}
-	tags, err := a.program.tool.ToolTags(ctx)
-	if err != nil {
-		return "", err
-	}
-	layout := record.Inspect(record.Toolchain{GOROOT: env.GOROOT, GOOS: env.GOOS, GOARCH: env.GOARCH, Tags: tags})
-	_ = shadow.WriteFile(file, []byte(layout)) // only time is lost
-	return layout, nil
+	key := a.memo.key("layout", fmt.Sprint(env.GOROOT, env.GOVERSION, env.GOOS, env.GOARCH, env.GOEXPERIMENT))
+	return cached("layouts", key, key, func() (string, error) {
+		tags, err := a.program.tool.ToolTags(ctx)
+		if err != nil {
+			return "", err
+		}
+		return record.Inspect(record.Toolchain{GOROOT: env.GOROOT, GOOS: env.GOOS, GOARCH: env.GOARCH, Tags: tags}), nil
+	})
 }

@@ -76,7 +76,7 @@ func (a *assembly) editServer(server *stdlib.Server, pkg *gotool.Package, prefix
 	if err != nil {
 		return nil, err
 	}
-	edits, err := remembered(a.memo, a.memo.key("server", string(prefix), []scan.Source{{Path: path, Text: text}}), func() (splice.File, error) {
+	edits, err := remembered(a.memo, a.memo.key("server", string(prefix), scan.Source{Path: path, Text: text}), func() (splice.File, error) {
 		insertions, tail, err := server.Edit(text)
 		edits := splice.File{Tail: prefix.Code(tail)}
 		for _, insertion := range insertions {

@@ -40,13 +40,15 @@ type Inlining struct {
 	Calls     []InlinedCall
 	Inlinable map[string][]string // by package, the functions that could be inlined anywhere
 	Moved     map[Line][]string   // the variables that live on the heap, by where they are declared
+	Partial   bool                // some package did not compile
 }
 
 var remarkLine = regexp.MustCompile(`^(.*?):(\d+)(?::\d+)?: (.*)$`)
 
 // AskInlining compiles packages as they are. One that does not compile adds nothing to the answer.
 func (t Tool) AskInlining(ctx context.Context, query InlineQuery) (Inlining, error) {
-	args := slices.Concat([]string{"list", "-e", "-export", "-pgo=" + query.PGO, "-test=" + strconv.FormatBool(query.Tests)}, t.Flags.forLoading().Words())
+	const printFailures = "-f={{if and (or .GoFiles .CgoFiles) (not .Export) (ne .ImportPath `unsafe`)}}{{.ImportPath}}{{end}}"
+	args := slices.Concat([]string{"list", "-e", "-export", printFailures, "-pgo=" + query.PGO, "-test=" + strconv.FormatBool(query.Tests)}, t.Flags.forLoading().Words())
 	// Only these packages get -m. The others stay as the go command has them in its cache.
 	patterns := query.Build
 	if patterns == nil {
@@ -56,8 +58,10 @@ func (t Tool) AskInlining(ctx context.Context, query InlineQuery) (Inlining, err
 			args = append(args, "-gcflags="+path+"=-m")
 		}
 	}
-	_, remarks, err := t.output(ctx, slices.Concat(args, []string{"--"}, patterns)...)
-	return parseRemarks(string(remarks)), err
+	failures, remarks, err := t.output(ctx, slices.Concat(args, []string{"--"}, patterns)...)
+	answer := parseRemarks(string(remarks))
+	answer.Partial = len(failures) > 0
+	return answer, err
 }
 
 func parseRemarks(remarks string) Inlining {

@@ -19,13 +19,14 @@ type Package struct {
 
 	GoFiles, CgoFiles, TestGoFiles, XTestGoFiles         []string
 	IgnoredGoFiles                                       []string // those that build constraints leave out
+	HFiles                                               []string
 	Imports, TestImports, XTestImports                   []string
 	EmbedPatterns, TestEmbedPatterns, XTestEmbedPatterns []string
 	ImportMap                                            map[string]string // as written, to resolved, where they differ
 }
 
 const packageFields = "Dir,ImportPath,Name,ForTest,Standard,DepOnly,Module,Error," +
-	"GoFiles,CgoFiles,TestGoFiles,XTestGoFiles,IgnoredGoFiles,Imports,TestImports,XTestImports," +
+	"GoFiles,CgoFiles,TestGoFiles,XTestGoFiles,IgnoredGoFiles,HFiles,Imports,TestImports,XTestImports," +
 	"EmbedPatterns,TestEmbedPatterns,XTestEmbedPatterns,ImportMap"
 
 // A Module is one module of the build.

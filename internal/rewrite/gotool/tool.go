@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 )
@@ -33,6 +34,12 @@ func (t Tool) Command(ctx context.Context, args ...string) *exec.Cmd {
 	cmd.Dir = t.Dir
 	cmd.Env = append(cmd.Environ(), t.Env...)
 	return cmd
+}
+
+// Offline returns a tool that downloads nothing, and tells no proxy what it is asked for.
+func (t Tool) Offline() Tool {
+	t.Env = append(slices.Clone(t.Env), "GOPROXY=off")
+	return t
 }
 
 // An Error is what the go command printed when it failed.
@@ -62,13 +69,18 @@ func (t Tool) output(ctx context.Context, args ...string) (stdout, stderr []byte
 type Env struct {
 	GOROOT, GOVERSION, GOOS, GOARCH, GOEXPERIMENT string
 	GOMOD, GOWORK, GOMODCACHE, GOFLAGS            string
+	// The processor's level decides which calls become instructions, and so what is inlined.
+	GO386, GOAMD64, GOARM, GOARM64, GOPPC64, GORISCV64 string
 }
 
 // ReadEnv asks the go command for its environment. GOMOD and GOWORK are empty where there is no such file.
 func (t Tool) ReadEnv(ctx context.Context) (Env, error) {
 	var env Env
-	out, _, err := t.output(ctx, "env", "-json", "GOROOT", "GOVERSION", "GOOS", "GOARCH", "GOEXPERIMENT",
-		"GOMOD", "GOWORK", "GOMODCACHE", "GOFLAGS")
+	args := []string{"env", "-json"}
+	for field := range reflect.TypeFor[Env]().Fields() {
+		args = append(args, field.Name)
+	}
+	out, _, err := t.output(ctx, args...)
 	if err != nil {
 		return env, err
 	}

@@ -46,8 +46,6 @@ type Result struct {
 	Files              []splice.File  // by source
 	Calls              []Calls
 	Mistakes, Warnings selectors.Diagnostics
-	// Incomplete says that some import did not compile, so that another try may do better.
-	Incomplete bool
 }
 
 // Calls is what a before or after option was compared with.
@@ -69,9 +67,6 @@ func Compile(pkg Package, requests []Request, matcher *selectors.Matcher) (*Resu
 		placed: map[placement]bool{}, reported: map[selectors.Position]bool{}, imports: map[fileImport]string{},
 	}
 	c.types, c.info = check(fset, pkg, trees)
-	for _, export := range pkg.Exports {
-		c.result.Incomplete = c.result.Incomplete || export.File == "" && export.Path != "unsafe"
-	}
 	for i, request := range requests {
 		c.function(i, request)
 	}
