@@ -264,10 +264,11 @@ type Hooks struct {
 	TrackedAt uintptr // the offset from a g
 	ThreadAt  uintptr // and from an m
 	// MaySample is false where the profiler's signal could disturb C code that does not expect it.
-	MaySample bool
-	Start     func()
-	Yield     func()                      // gives up the processor, and keeps the P
-	Unwrap    func(entry uintptr) uintptr // sees through the compiler's wrapper for a go statement
+	MaySample     bool
+	Start         func()
+	Yield         func()                      // gives up the processor, and keeps the P
+	Unwrap        func(entry uintptr) uintptr // sees through the compiler's wrapper for a go statement
+	ReturnAddress func() uintptr              // of its caller
 	// Describe returns the function at a place in the code, and at greater depths those that it was inlined in.
 	Describe func(pc uintptr, depth int) (source Source, ok bool)
 	// NextSample frees the previous one, and returns another that is g's or nobody's, or nil.

@@ -60,6 +60,14 @@ func (p *Places) StackSlot(hash uint64) *uint64 {
 	}
 }
 
+// KnownStack returns the id of the stack with that hash. A stack that the log had no room for is known too, as 0.
+//
+//go:nosplit
+func (p *Places) KnownStack(hash uint64) (id uint32, ok bool) {
+	entry := *p.StackSlot(hash) // another thread may have filled a free slot since
+	return uint32(entry % MaxStacks), entry != 0 && (entry^hash)/MaxStacks == 0
+}
+
 // Timed marks in Places.Recent a line whose lock has had a waiter.
 const Timed = MaxStacks
 

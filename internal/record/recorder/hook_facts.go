@@ -42,7 +42,7 @@ func sumsOf(stack uint32) *logformat.StackSums {
 			}
 			if stackSums[stack] == 0 {
 				file.flag(logformat.PlacesLost)
-				stackSums[stack] = uintptr(unsafe.Pointer(unknownSums))
+				stackSums[stack] = stackSums[0]
 			}
 		}
 		file.release()
@@ -50,12 +50,12 @@ func sumsOf(stack uint32) *logformat.StackSums {
 	return *(**logformat.StackSums)(unsafe.Pointer(&stackSums[stack]))
 }
 
-// unknownSums are those of stack 0. Start-up sets them.
-var unknownSums *logformat.StackSums
+// unknownSums keeps those of stack 0 alive, in case they are in private memory.
+var unknownSums unsafe.Pointer
 
 func startSums() {
-	unknownSums = (*logformat.StackSums)(allocate(logformat.TagStackSums, 0, unsafe.Sizeof(*unknownSums), nil, rankCounts))
-	stackSums[0] = uintptr(unsafe.Pointer(unknownSums))
+	unknownSums = allocate(logformat.TagStackSums, 0, unsafe.Sizeof(logformat.StackSums{}), nil, rankCounts)
+	stackSums[0] = uintptr(unknownSums)
 }
 
 func addTo(sum *uint64, value uint64) {

@@ -38,8 +38,8 @@ func intern(g unsafe.Pointer, stack *logformat.RawStack) uint32 {
 
 // internWithin adds no place once that many bytes are taken.
 func internWithin(g unsafe.Pointer, stack *logformat.RawStack, room int64) uint32 {
-	if known := *places.known.StackSlot(stack.Hash); known != 0 && (known^stack.Hash)/logformat.MaxStacks == 0 {
-		return uint32(known % logformat.MaxStacks)
+	if id, ok := places.known.KnownStack(stack.Hash); ok {
+		return id
 	}
 	began := now()
 	file.acquire()

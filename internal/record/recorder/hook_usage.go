@@ -19,11 +19,7 @@ func (l *lane) usageOf(site uint32) *logformat.Usage {
 // makeUsage needs the lane to be held.
 func (l *lane) makeUsage(site uint32) *logformat.Usage {
 	if uintptr(site) >= uintptr(len(l.usages)) {
-		grown := make([]*logformat.Usage, site*3/2+16)
-		for i, usage := range l.usages { //nolint:staticcheck // the race detector sees copy
-			grown[i] = usage
-		}
-		l.usages = grown
+		l.usages = grown(l.usages, int(site)*3/2+16)
 	}
 	if l.usages[site] == nil {
 		l.usages[site] = (*logformat.Usage)(allocate(logformat.TagUsage, site, unsafe.Sizeof(logformat.Usage{}), nil, rankTimes))

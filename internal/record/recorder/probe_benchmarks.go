@@ -169,11 +169,7 @@ func withAllSites(sums []logformat.RoundTotals) []logformat.RoundTotals {
 	if len(sums) > int(siteCount) {
 		return sums
 	}
-	grown := make([]logformat.RoundTotals, siteCount+1)
-	for i := range sums { //nolint:staticcheck // the race detector sees copy
-		grown[i] = sums[i]
-	}
-	return grown
+	return grown(sums, int(siteCount)+1)
 }
 
 // addTotals adds to sums what the log says of each site now, times sign.

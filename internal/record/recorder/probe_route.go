@@ -80,13 +80,13 @@ func route(by int, method, pattern string, code uintptr) {
 // enterHandler is called by a handler of the user's, which a router may call unseen by net/http.
 //
 //go:linkname enterHandler instrument_probe.enterHandler
+//go:noinline
 func enterHandler() {
 	if !hooked {
 		return
 	}
-	var handler [1]uintptr
-	if s := followed(getg()); s != nil && s.routing.owner != nil && runtime.Callers(2, handler[:]) == 1 {
-		route(byHandler, "", "", handler[0]-1)
+	if s := followed(getg()); s != nil && s.routing.owner != nil {
+		route(byHandler, "", "", hooks.ReturnAddress()-1)
 	}
 }
 

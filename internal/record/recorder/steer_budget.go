@@ -21,7 +21,7 @@ const (
 	// caches are warm, branches are predicted and nothing is written to the file.
 	inRealCode = 1.5
 	// countingShare is the cost of counting a call against that of tracing it.
-	countingShare = 0.25
+	countingShare = 0.3
 	// leastCalls is how many a site must have had since the last decision to be lowered.
 	leastCalls = 32
 )

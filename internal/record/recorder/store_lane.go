@@ -119,11 +119,7 @@ func (l *lane) makeCounter(id uint32) {
 	meterCounters(l.counters)
 	l.fastSites = min(size, logformat.ShortSites)
 	if settings.mode == logformat.Time {
-		grown := make([]*tally, size)
-		for i, t := range l.tallies { //nolint:staticcheck // the race detector sees copy
-			grown[i] = t
-		}
-		l.tallies, l.fastSites = grown, size
+		l.tallies, l.fastSites = grown(l.tallies, int(size)), size
 	}
 }
 

@@ -38,4 +38,13 @@ func move(to, from []byte) {
 	}
 }
 
+// grown is append that the race detector does not see. It returns a slice of that length.
+func grown[T any](old []T, length int) []T {
+	larger := make([]T, length)
+	for i := range old { //nolint:staticcheck // the race detector sees copy
+		larger[i] = old[i]
+	}
+	return larger
+}
+
 func roundUp(n, unit uintptr) uintptr { return (n + unit - 1) / unit * unit }

@@ -34,8 +34,8 @@ func instrumentStackOf(gp *g, interrupted bool) uint32 {
 //
 //go:noinline
 func instrumentNewStack(gp *g, hash uint64) uint32 {
-	if known := *instrumentShared.Places.StackSlot(hash); known != 0 && (known^hash)/instrumentMaxStacks == 0 {
-		return uint32(known % instrumentMaxStacks)
+	if id, ok := instrumentShared.Places.KnownStack(hash); ok {
+		return id
 	}
 	stack := instrumentRawStack{Hash: hash, Length: 1}
 	stack.PCs[0] = gp.sched.pc - 1
@@ -69,6 +69,15 @@ func instrumentIntern(gp *g, stack *instrumentRawStack) uint32 {
 	id := instrumentShared.Intern(unsafe.Pointer(gp), (*instrumentRawStack)(noescape(unsafe.Pointer(stack))))
 	visit.leave()
 	return id
+}
+
+// instrumentReturnAddress takes two loads, where Callers would look up each frame in the binary's tables.
+//
+//go:nosplit
+//go:noinline
+func instrumentReturnAddress() uintptr {
+	callers := *(*uintptr)(unsafe.Pointer(getfp()))
+	return *(*uintptr)(unsafe.Pointer(callers + goarch.PtrSize))
 }
 
 // instrumentDescribe allocates nothing, unlike CallersFrames: a program may be counting its allocations.

@@ -19,6 +19,7 @@ func init() {
 	instrumentShared.Start = instrumentStart
 	instrumentShared.Yield = func() { osyield() }
 	instrumentShared.Unwrap = startPCForTrace
+	instrumentShared.ReturnAddress = instrumentReturnAddress
 	instrumentShared.Describe = instrumentDescribe
 	instrumentShared.NextSample = instrumentNextSample
 	instrumentShared.IsMarked = instrumentIsMarked
