@@ -11,6 +11,8 @@ const Inlinable = "inlinable"
 const (
 	LooksInlinable = "1"     // format 2 only: a guess from its size
 	IsInlinable    = "known" // the compiler inlines it when it has no probe
+	// AllocatesAlike, from format 3, says that the compiler inlines it, but that this keeps none of its values off the heap.
+	AllocatesAlike = "alike"
 	// CallsInlinable, from format 3, says that it hands memory to such a function, and that memory may now escape.
 	CallsInlinable = "caller"
 )

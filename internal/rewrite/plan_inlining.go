@@ -33,6 +33,7 @@ type inlining struct {
 	Literals  map[gotool.Line][]gotool.InlinedCall
 	Inlinable map[funcName]bool
 	Moved     map[gotool.Line][]string
+	Boxed     map[gotool.Line]bool
 	// SeenOutside has the packages that are visible to others which were not asked about.
 	SeenOutside map[string]bool
 	Partial     bool // some package did not compile, perhaps for a passing cause
@@ -228,7 +229,7 @@ var literalName = regexp.MustCompile(`\.(func)?\d+$`)
 func (p *Program) resolveInlining(answer gotool.Inlining, seenOutside map[string]bool) inlining {
 	found := inlining{
 		Calls: map[funcName][]gotool.InlinedCall{}, Literals: map[gotool.Line][]gotool.InlinedCall{}, Inlinable: map[funcName]bool{},
-		Moved: answer.Moved, SeenOutside: seenOutside, Partial: answer.Partial,
+		Moved: answer.Moved, Boxed: answer.Boxed, SeenOutside: seenOutside, Partial: answer.Partial,
 	}
 	visible := map[string]map[string][]string{} // by caller and package name, the import paths
 	for _, call := range answer.Calls {
@@ -278,13 +279,24 @@ func (p *Plan) markInlined() {
 	}
 	for _, pkg := range p.packages {
 		for _, placed := range pkg.probes {
-			if placed.inlined {
-				placed.file.part.unit.Describe(placed.index, logformat.Inlinable, logformat.IsInlinable)
-			} else if len(exposed) > 0 && slices.ContainsFunc(placed.lines(), func(line gotool.Line) bool { return exposed[line] }) {
-				placed.file.part.unit.Describe(placed.index, logformat.Inlinable, logformat.CallsInlinable)
+			isExposed := len(exposed) > 0 && slices.ContainsFunc(placed.lines(), func(line gotool.Line) bool { return exposed[line] })
+			switch unit := placed.file.part.unit; {
+			case placed.inlined && !isExposed && !p.inlining.maySpare(placed):
+				unit.Describe(placed.index, logformat.Inlinable, logformat.AllocatesAlike)
+			case placed.inlined:
+				unit.Describe(placed.index, logformat.Inlinable, logformat.IsInlinable)
+			case isExposed:
+				unit.Describe(placed.index, logformat.Inlinable, logformat.CallsInlinable)
 			}
 		}
 	}
+}
+
+// maySpare reports whether a function may allocate less where it is inlined.
+func (i *inlining) maySpare(f *pendingProbe) bool {
+	return f.scanned.Generic || f.scanned.Kind != scan.Declared || i.SeenOutside[f.file.part.identity.Path] ||
+		slices.ContainsFunc(i.callsOf(f.file, f.scanned), func(call gotool.InlinedCall) bool { return call.Spares }) ||
+		slices.ContainsFunc(f.lines(), func(line gotool.Line) bool { return i.Boxed[line] || len(i.Moved[line]) > 0 })
 }
 
 // costsCaller reports whether the caller may allocate more if this call is not inlined.

@@ -68,7 +68,8 @@ func decodeSite(f logformat.Fields) trace.Site {
 	return trace.Site{
 		Name: d.Name, Package: d.Package, Project: d.Project, Author: d.Author,
 		File: d.File, Line: d.Line, Class: cmp.Or(classes[d.Class], trace.Function), Color: d.Color, Labels: d.Labels,
-		Literal: f.Get(logformat.Literal), Inlinable: inlinable == logformat.IsInlinable, Small: inlinable == logformat.LooksInlinable,
+		Literal: f.Get(logformat.Literal), Small: inlinable == logformat.LooksInlinable,
+		Inlinable:    inlinable == logformat.IsInlinable || inlinable == logformat.AllocatesAlike,
 		AllocsAtMost: inlinable == logformat.IsInlinable || inlinable == logformat.CallsInlinable,
 	}
 }

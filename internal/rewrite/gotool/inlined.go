@@ -40,10 +40,15 @@ type Inlining struct {
 	Calls     []InlinedCall
 	Inlinable map[string][]string // by package, the functions that could be inlined anywhere
 	Moved     map[Line][]string   // the variables that live on the heap, by where they are declared
-	Partial   bool                // some package did not compile
+	// Boxed has the lines at which a closure or an interface's value goes to the heap. Inlining can spare those without a remark.
+	Boxed   map[Line]bool
+	Partial bool // some package did not compile
 }
 
-var remarkLine = regexp.MustCompile(`^(.*?):(\d+)(?::\d+)?: (.*)$`)
+var (
+	remarkLine      = regexp.MustCompile(`^(.*?):(\d+)(?::\d+)?: (.*)$`)
+	plainAllocation = regexp.MustCompile(`^(new\(|make\(|&|\[\]|map\[|append)`)
+)
 
 // AskInlining compiles packages as they are. One that does not compile adds nothing to the answer.
 func (t Tool) AskInlining(ctx context.Context, query InlineQuery) (Inlining, error) {
@@ -65,7 +70,7 @@ func (t Tool) AskInlining(ctx context.Context, query InlineQuery) (Inlining, err
 }
 
 func parseRemarks(remarks string) Inlining {
-	found, pkg := Inlining{Inlinable: map[string][]string{}, Moved: map[Line][]string{}}, ""
+	found, pkg := Inlining{Inlinable: map[string][]string{}, Moved: map[Line][]string{}, Boxed: map[Line]bool{}}, ""
 	// Every remark on an inlined body has the position of the call, and comes after the one on that call.
 	callsAt, declared := map[string][]int{}, map[string]Line{}
 	for line := range strings.Lines(remarks) {
@@ -94,6 +99,8 @@ func parseRemarks(remarks string) Inlining {
 			declared[name] = Line{File: at.File, Number: at.Number}
 		} else if variable, ok := strings.CutPrefix(remark, "moved to heap: "); ok {
 			found.Moved[at] = append(found.Moved[at], variable)
+		} else if strings.HasSuffix(remark, " escapes to heap") && !plainAllocation.MatchString(remark) {
+			found.Boxed[at] = true
 		} else if strings.HasPrefix(remark, "devirtualizing ") || strings.HasSuffix(remark, " does not escape") {
 			for _, i := range callsAt[position] {
 				found.Calls[i].Spares = true
