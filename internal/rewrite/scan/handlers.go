@@ -64,7 +64,7 @@ func isHandler(f *ast.FuncType) bool {
 	}
 	results := f.Results.NumFields()
 	return slices.Contains(handlerParameters, strings.Join(parameters, " ")) &&
-		(results == 0 || results == 1 && types.ExprString(f.Results.List[0].Type) == "error")
+		(results == 0 || types.ExprString(f.Results.List[len(f.Results.List)-1].Type) == "error")
 }
 
 // addHelpers takes the calls that pass on the handler's first parameter, and have as many arguments as a handler.
