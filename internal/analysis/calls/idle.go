@@ -11,6 +11,10 @@ import (
 
 // IsIdle reports whether a wait with a backtrace is how its goroutine gets its next piece of work.
 func (s *Source) IsIdle(state trace.State, cause *trace.Cause) bool {
+	if state == trace.Syscall { // which is how the runtime awaits signals
+		at := s.Backtrace(cause.Backtrace).At
+		return at != nil && at.Function == "os/signal.loop"
+	}
 	return idle.CanBe(state, cause) && s.Stations().Has(state, cause, 0)
 }
 

@@ -6,6 +6,7 @@
 //
 //   - A worker comes to its station before it has asked anything of another goroutine, and comes back to the
 //     same channel; or it is left there when the channel is closed or the log ends.
+//   - A goroutine that reads an accepted connection again and again gets its work where it does that most.
 //   - A station is not idle if most of its waits held up a goroutine whose own wait is not idle.
 //   - Accept, a wait for a signal, and the loops of the standard library's own goroutines are idle.
 //   - No wait inside a request is idle, and neither is one of which the log tells too little.
@@ -145,6 +146,7 @@ func newStations(p *trace.Process) *Stations {
 
 const (
 	acceptFunction = "internal/poll.(*FD).Accept"
+	readFunction   = "internal/poll.(*FD).Read"
 	writeFunction  = "internal/poll.(*FD).Write"
 	signalPackage  = "os/signal."
 )

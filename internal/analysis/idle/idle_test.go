@@ -98,6 +98,27 @@ func TestWhichWaitsAreIdle(t *testing.T) {
 			s.block(ticker, 61, 100, "app.tick", trace.Sleep)
 			s.leave(5, "app.tick", trace.Sleep, false)
 		}, "app.tick"},
+		"a worker that main shuts down and waits for": {func(s *stage) {
+			s.RunLength = 1
+			cause := trace.Cause{Backtrace: s.at("app.worker", trace.Channel), Object: jobs, ByClose: true}
+			s.Go(2, 1).Wait(1000, trace.Pause{State: trace.Channel, Blocked: 1000, Waker: 1, Cause: cause})
+			s.Go(1, 0).Wait(1010, trace.Pause{State: trace.Sync, Blocked: 20, Waker: 2, Cause: trace.Cause{Operation: trace.OnWaitGroup}})
+		}, "app.worker"},
+		"a server that reads commands after a handshake, and asks a backend": {func(s *stage) {
+			const client, backend = 1, 2
+			s.Info.Peers = map[trace.PeerID]trace.Peer{client: {Accepted: true}, backend: {Dialed: true}}
+			g := s.Go(2, 1)
+			read := func(at int64, function string, peer trace.PeerID) {
+				cause := trace.Cause{Backtrace: s.at(readFunction+" "+function, trace.Network), Object: trace.Object(peer), Peer: peer}
+				g.Wait(at, trace.Pause{State: trace.Network, Blocked: 10, Cause: cause})
+			}
+			read(10, "app.handshake", client)
+			for at := int64(100); at < 500; at += 100 {
+				read(at, "app.command", client)
+				read(at+20, "app.ask", backend)
+				read(at+40, "app.ask", backend)
+			}
+		}, readFunction + " app.command"},
 		"a deadlock": {func(s *stage) {
 			s.Info.Deadlocked = true
 			s.receive(s.Go(2, 1), 0, 100, "app.worker", jobs, 0)

@@ -40,12 +40,12 @@ type life struct {
 	firstAt int64    // when it first came to a station
 	askedAt int64    // when it first started a goroutine, sent to one or wrote to a connection
 
-	last         int // the latest of visited
-	wokenAt      int64
-	isHoldup     bool // its latest wait has been counted as one
-	wasClosed    bool // that wait ended by the close of a channel
-	wasTimeout   bool // or by a timer
-	isUnfinished bool // the log ended inside one of its calls
+	last              int   // the latest of visited
+	waitedAt, wokenAt int64 // the start and end of its latest wait
+	isHoldup          bool  // its latest wait has been counted as one
+	wasClosed         bool  // that wait ended by the close of a channel
+	wasTimeout        bool  // or by a timer
+	isUnfinished      bool  // the log ended inside one of its calls
 }
 
 // visits are those of one goroutine to one station.
@@ -54,7 +54,8 @@ type visits struct {
 	channel        trace.Object // of the latest that gave a value
 	// repeats are the visits that came back to the same object. A reply has a new channel each time.
 	count, repeats int
-	returned       int // the values that the goroutine sent to that channel, as to a pool
+	fromClient     bool // it reads a connection that the process has accepted
+	returned       int  // the values that the goroutine sent to that channel, as to a pool
 }
 
 func newSurvey(s *Stations) *survey {
@@ -149,14 +150,15 @@ func (s *survey) wait(l *life, now int64, pause *trace.Pause) {
 		if station.waits++; station.waits == 1 && pause.State == trace.Channel {
 			station.outside = station.outside || hasFrame(s.process.Backtrace(pause.WakerBacktrace), signalPackage)
 		}
-		l.wokenAt, l.isHoldup, l.wasClosed = ready, false, pause.ByClose
+		l.waitedAt, l.wokenAt, l.isHoldup, l.wasClosed = began, ready, false, pause.ByClose
 	}
 	waker := s.lives[pause.Waker]
 	if waker == nil || pause.State == trace.Lock || pause.Sending {
 		return
 	}
 	waker.ask(ready, pause.Object)
-	if len(waker.visited) > 0 && !waker.isHoldup && began < waker.wokenAt && waker.wokenAt <= ready {
+	// One who comes only at the very end of a wait, as to shut a worker down, was not held up by it.
+	if len(waker.visited) > 0 && !waker.isHoldup && began < waker.wokenAt-(waker.wokenAt-waker.waitedAt)/10 && waker.wokenAt <= ready {
 		waker.isHoldup = true
 		s.holdups[[2]int{waker.visited[waker.last].station, at}]++
 	}
@@ -195,6 +197,9 @@ func (s *survey) visit(l *life, time int64, state trace.State, cause *trace.Caus
 	v := &l.visited[i]
 	if v.count > 0 && (cause.Object == v.channel || cause.ByTimer) {
 		v.repeats++
+	}
+	if state == trace.Network && s.process.Peers[cause.Peer].Accepted && !v.fromClient {
+		v.fromClient = hasFrame(s.process.Backtrace(cause.Backtrace), readFunction)
 	}
 	if v.count++; v.count == 1 || !cause.ByClose && !cause.ByTimer {
 		v.channel = cause.Object
@@ -235,6 +240,16 @@ func (s *survey) homeOf(l *life) int {
 	endsThere := l.last == 0 && !l.wasTimeout
 	if waitedFirst && isLoop(first) && (first.channel != 0 && !l.wasTimeout || endsThere || s.isAlive(l)) {
 		return 0
+	}
+	// A server may shake hands and start helpers before it reads its client's commands.
+	busiest := 0
+	for i, v := range l.visited {
+		if v.count >= l.visited[busiest].count && v.fromClient || !l.visited[busiest].fromClient {
+			busiest = i
+		}
+	}
+	if v := &l.visited[busiest]; v.fromClient && isLoop(v) && l.id != 1 {
+		return busiest
 	}
 	isParked := l.wokenAt >= s.process.Elapsed && s.isAlive(l) && !s.process.Deadlocked
 	if !isParked && !l.wasClosed || isPool(last) {

@@ -102,7 +102,7 @@ func splitIdle(u *model.Usage) (held, idle [model.StateCount]int64) {
 	held, left := u.States.Time, u.Idle
 	held[model.Running] = 0
 	forWork := descending([]model.State{model.Channel, model.Network, model.Sync}, func(s *model.State) int64 { return held[*s] })
-	for _, state := range append(forWork, model.Sleep) {
+	for _, state := range append(forWork, model.Sleep, model.Syscall) {
 		idle[state] = min(left, held[state])
 		held[state], left = held[state]-idle[state], left-idle[state]
 	}
