@@ -15,7 +15,7 @@ import (
 func (d *dataset) program() []string {
 	args := slices.Clone(d.log.Process().Args)
 	if len(args) > 0 {
-		args[0] = strings.TrimSuffix(path.Base(strings.ReplaceAll(args[0], `\`, "/")), ".exe")
+		args[0] = d.log.Process().Program()
 	}
 	// The go command adds these to a test's arguments itself.
 	return slices.DeleteFunc(args, func(arg string) bool {

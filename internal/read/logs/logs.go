@@ -4,6 +4,7 @@ package logs
 
 import (
 	"errors"
+	"maps"
 	"slices"
 
 	"github.com/instrument/instrument/internal/read/trace"
@@ -52,8 +53,36 @@ func (s *Set) Warnings() []string { return s.warnings }
 func (s *Set) Notes() []string { return s.notes }
 
 // Runs splits the logs into runs, earliest first. Processes that share a run
-// id are one run, and a log without one is a run of its own.
+// id are one command, and a log without one is a command of its own. Only commands of
+// one program repeat each other. Those of several are the parts of a system: the nth of
+// each program make the nth run or, if some programs ran more often than others, all make one.
 func (s *Set) Runs() []*Set {
+	byProgram := map[string][]*Set{}
+	for _, command := range s.commands() {
+		var programs []string
+		for _, log := range command.logs {
+			programs = append(programs, log.Process().Program())
+		}
+		program := slices.Min(programs) // which of them starts first may vary
+		byProgram[program] = append(byProgram[program], command)
+	}
+	var runs []*Set
+	for _, program := range slices.Sorted(maps.Keys(byProgram)) {
+		commands := byProgram[program]
+		if runs == nil {
+			runs = commands
+			continue
+		} else if len(commands) != len(runs) {
+			return []*Set{Join(s.logs...)}
+		}
+		for i, command := range commands {
+			runs[i] = Join(slices.Concat(runs[i].logs, command.logs)...)
+		}
+	}
+	return runs
+}
+
+func (s *Set) commands() []*Set {
 	var runs []*Set
 	byID := map[string]*Set{}
 	for _, log := range s.logs {

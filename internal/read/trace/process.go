@@ -1,7 +1,9 @@
 package trace
 
 import (
+	"path"
 	"sort"
+	"strings"
 	"time"
 )
 
@@ -98,6 +100,14 @@ type Process struct {
 
 	Sampling Sampling
 	Restraint
+}
+
+// Program names the executable, without the folder that differs from build to build. It is "" if the log does not say.
+func (p *Process) Program() string {
+	if len(p.Args) == 0 {
+		return ""
+	}
+	return strings.TrimSuffix(path.Base(strings.ReplaceAll(p.Args[0], `\`, "/")), ".exe")
 }
 
 // An Alignment relates a process's wall clock to that of the others.
