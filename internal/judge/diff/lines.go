@@ -70,7 +70,7 @@ func (p *pair) findRises(c *Comparison) {
 		why = before.name + " has none"
 	case len(c.Benchmarks) > 0 && !p.fixedIterations():
 		why = "benchmarks choose their own numbers of iterations; give -benchtime Nx"
-	case len(p.doubts)+len(before.badTimes)+len(after.badTimes) > 0:
+	case len(p.doubts)+len(before.badTimes)+len(after.badTimes) > before.doubtsOfProbes+after.doubtsOfProbes:
 		why = "a side's figures are in doubt"
 	}
 	if why != "" {

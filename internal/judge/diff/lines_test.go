@@ -91,6 +91,21 @@ func TestARiseIsNamedAtItsNewLineAndNoiseIsNot(t *testing.T) {
 	}
 }
 
+func TestLinesAreComparedThoughABudgetLoweredFunctions(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	before, after := savedSide(t, random, 1, costlyLine{"dep.f", 10, 100, 0, 0}), savedSide(t, random, 1, costlyLine{"dep.f", 12, 600, 0, 0})
+	var lowered model.Process
+	lowered.Lowered = 3
+	after.checkRestraint("It", lowered, false)
+	if c := Compare(before, after, Gates{}); len(c.Rises) != 1 || c.Rises[0].At.Line != 12 {
+		t.Errorf("got %+v, and the notes %q", c.Rises, c.Notes)
+	}
+	before.checkRestraint("It", lowered, true) // a filter such as -root misses the lowered calls
+	if c := Compare(before, after, Gates{}); len(c.Rises) > 0 {
+		t.Errorf("got %+v", c.Rises)
+	}
+}
+
 func TestALineThatTakesAnothersPlaceIsTheOneThatGained(t *testing.T) {
 	at := func(line int) lineIn { return lineIn{model.Place{Function: "dep.f", Line: line}, line - 10} }
 	for _, added := range []float64{40, 125, 900} {

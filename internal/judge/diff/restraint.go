@@ -21,12 +21,15 @@ func (s *Side) checkRestraint(log string, p model.Process, fromEvents bool) {
 	short := slices.IndexFunc(s.shownSites, func(site *model.Site) bool {
 		return site.Throttled == model.ThrottledOff
 	})
+	if !fromEvents {
+		s.doubtsOfProbes++
+	}
 	switch {
 	case short >= 0:
-		s.badCounts = append(s.badCounts, fmt.Sprintf("%s kept to its budget by lowering %s, whose count is a lower bound; record without -budget, or name it exactly.", log, s.shownSites[short].Name))
+		s.badCounts = append(s.badCounts, fmt.Sprintf("%s kept to its budget by lowering %s, whose count is a lower bound; record with -budget off, or name it exactly.", log, s.shownSites[short].Name))
 	case fromEvents:
-		s.badCounts = append(s.badCounts, log+" kept to its budget by lowering some functions, whose counts under these filters are lower bounds; record without -budget.")
+		s.badCounts = append(s.badCounts, log+" kept to its budget by lowering some functions, whose counts under these filters are lower bounds; record with -budget off.")
 	default:
-		s.badTimes = append(s.badTimes, log+" kept to its budget by lowering some functions, whose time and allocations fell to their callers; record without -budget.")
+		s.badTimes = append(s.badTimes, log+" kept to its budget by lowering some functions, whose time and allocations fell to their callers; record with -budget off.")
 	}
 }

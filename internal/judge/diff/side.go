@@ -32,6 +32,7 @@ type Side struct {
 
 	// Sentences that say why its counts, or only its times, cannot be trusted.
 	badCounts, badTimes []string
+	doubtsOfProbes      int      // how many of those leave lines alone, since samples and waits need no probes
 	unmatched           []string // sentences about filters that match nothing
 }
 
