@@ -77,6 +77,9 @@ func TestTheTailAndItsCauses(t *testing.T) {
 		"true 1: 1 app.disk": func(i int64) stall { // a hiccup is no part of the tail
 			return map[int64]stall{5: {"app.disk", 300_000}, 6: {"app.hiccup", 1000}}[i]
 		},
+		"true 2: 2 app.disk": func(i int64) stall { // nor are ten of them
+			return map[bool]stall{true: {"app.disk", 150_000}, false: {"app.hiccup", 2000 * (i / 90)}}[i < 2]
+		},
 		"true 4: 1 app.disk 3 app.cache": func(i int64) stall {
 			return map[int64]stall{5: {"app.disk", 300_000}, 6: {"app.cache", 50_000}, 7: {"app.cache", 51_000}, 8: {"app.cache", 52_000}}[i]
 		},

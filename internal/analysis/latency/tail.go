@@ -20,7 +20,7 @@ func (r ranking) tail() (tail band, found bool) {
 			continue
 		}
 		// A further group joins the tail only if it matters, or a few hiccups would water a stall down.
-		const leastShare = 0.05
+		const leastShare = 0.25
 		if found && excessOf(band{rank, tail.from}) < leastShare*excessOf(tail) {
 			break
 		}

@@ -142,6 +142,7 @@ func runRules(ctx context.Context, datasets []*dataset, options Options) *Result
 		return p.Index < options.Cutoff || len(options.Classes) > 0 && !slices.Contains(options.Classes, p.Class)
 	})
 	r.Hidden, r.Advice, r.blindSpot = len(e.pieces)-len(wanted), rank(wanted), blindSpot(e.datasets)
+	r.namePrograms(e.datasets)
 	if options.Source != nil {
 		r.addSource(ctx, e.datasets, options.Source)
 	}

@@ -309,7 +309,10 @@ var ruleCases = map[string]ruleCase{
 	},
 	"latency_tail": {
 		map[string]scene{
-			"main.item has a slow tail: 4 of 100 calls":    loop(100, trace.Sleep, rarelySlow).and(idleLoops(20, trace.Channel)),
+			"main.item has a slow tail: 4 of 100 calls": loop(100, trace.Sleep, rarelySlow).and(idleLoops(20, trace.Channel)),
+			"main.item has a slow tail: 2 of 100 calls took about 150ms": loop(100, trace.Sleep, func(i int64) int64 {
+				return 100*us + i/98*148*ms + i/90*2*ms // eight hiccups are no part of it
+			}),
 			"GET /item has a slow tail: 4 of 100 requests": served(trace.Network, "dep.dial:5", rarelySlow),
 			"main.item has a long latency tail":            loop(100, trace.Running, rarelySlow).and(noHooks),
 		},
@@ -359,6 +362,25 @@ func TestBuiltInRules(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestOneSlowCallIsANoteAndNoFinding(t *testing.T) {
+	once := func(i int64) int64 { return 50*us + max(0, 1-(i-40)*(i-40))*150*ms }
+	if a := adviceOf(served(trace.Sleep, "dep.retry:5", once).advise(t), "latency_tail"); a.Cause.Line != 5 || a.Index >= FindingIndex {
+		t.Errorf("got %+v", a)
+	}
+}
+
+func TestAdviceOnSeveralProgramsNamesItsOwn(t *testing.T) {
+	slow, other := initializes(400*ms).log(), runs(second).log()
+	slow.Info.Args, slow.Info.Path, other.Info.Args, other.Info.Path = []string{"bin/server"}, "server.log", []string{"client"}, "client.log"
+	r, err := Run(t.Context(), logs.Join(slow, other), Options{Sources: BuiltIn()})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if a := adviceOf(r, "slow_initialization"); !strings.HasPrefix(a.Description, "server: ") {
+		t.Errorf("got %+v", a)
 	}
 }
 

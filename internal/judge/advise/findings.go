@@ -106,6 +106,21 @@ func blindSpot(datasets []*dataset) string {
 	return ""
 }
 
+// namePrograms says which of several programs a piece of advice is about, since its shares are of that one alone.
+func (r *Result) namePrograms(datasets []*dataset) {
+	program := func(d *dataset) string { return d.log.Process().Program() }
+	if !slices.ContainsFunc(datasets, func(d *dataset) bool { return program(d) != program(datasets[0]) }) {
+		return
+	}
+	for i := range r.Advice {
+		a := &r.Advice[i]
+		about := slices.DeleteFunc(slices.Clone(datasets), func(d *dataset) bool { return !strings.Contains(a.Measurement, d.process.Log) })
+		if len(about) == 1 && program(about[0]) != "" {
+			a.Description = program(about[0]) + ": " + a.Description
+		}
+	}
+}
+
 // addSource gives each finding its line of source.
 func (r *Result) addSource(ctx context.Context, datasets []*dataset, sourceOf SourceFinder) {
 	findings := r.Findings()

@@ -108,11 +108,8 @@ func (d *dataset) followTail() []model.CriticalPath {
 	if !d.succeeds(err) {
 		return nil
 	}
-	// Half a call more keeps rounding from adding a whole one to the band.
-	count, _ := slowCalls(root)
-	comparison := latency.Comparison{Percentile: 100 * (1 - (float64(count)-0.5)/float64(root.Outermost))}
 	var report model.Report
-	if !d.succeeds(latency.NewPaths(rooted, latency.PathOptions{Comparison: comparison, Only: own}).AddTo(d.ctx, &report)) || report.Path.Calls == 0 {
+	if !d.succeeds(latency.NewPaths(rooted, latency.PathOptions{Only: own}).AddTo(d.ctx, &report)) || report.Path.Calls == 0 {
 		return nil
 	}
 	return []model.CriticalPath{*report.Path}
@@ -194,7 +191,7 @@ func (d *dataset) stepRecord(step model.PathPlace, time int64) starlark.Value {
 
 func wakerRecords(d *dataset) starlark.Value {
 	for _, tail := range d.tail() {
-		return listOf(tail.Wakers, func(w model.Waker) starlark.Value { return wakerRecord(tail.Roots[0], &tail.PathSum, w) })
+		return listOf(tail.Wakers, func(w model.Waker) starlark.Value { return wakerRecord(tail.Roots[0], tail.Slow, w) })
 	}
 	return starlark.NewList(nil)
 }

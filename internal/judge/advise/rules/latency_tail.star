@@ -23,9 +23,8 @@ def by_path(run, n, path, whole):
     for step in steps:
         extra += step.time
 
-    # One slow call is more likely a cold start than a tail.
     lost = extra * path.slow_calls
-    if extra < max(0.02 if busy else 0.002, 4 * path.median, (path.slow - path.median) / 3) or lost < max(0.25 if path.slow_calls == 1 else 0.05, 0.1 * whole):
+    if extra < max(0.02 if busy else 0.002, 4 * path.median, (path.slow - path.median) / 3) or lost < max(0.05, 0.1 * whole):
         return
     step = steps[0]
     cause, improve, why = step.at, "Find why that line is slow only at times, and keep other calls from waiting for it.", ""
@@ -46,8 +45,11 @@ def by_path(run, n, path, whole):
 
     # A function that computes for longer on a larger input is no surprise, nor one that several tests put through its slow cases.
     expected = not path.request and (step.state == "running" or len([r for r in (run.get_metrics_nth("REQUESTS", n) or [[]])[0] if r.test]) >= 3)
+
+    # One slow call is more likely a cold start than a tail, unless it waited for a lock.
+    lone = path.slow_calls == 1 and lost < 0.25 and not blamed
     advice(
-        40 if expected else 55 + 34 * min(1, lost / whole),
+        40 if expected or lone else 55 + 34 * min(1, lost / whole),
         "general",
         "%s has a slow tail: %s of %s took about %s, against the usual %s" % (
             path.name, count(path.slow_calls), count(path.calls, "request" if path.request else "call"), duration(path.slow), duration(path.median)),
