@@ -9,7 +9,7 @@ func TestIDMapAgreesWithAMap(t *testing.T) {
 	var got IDMap[uint64]
 	want, random := map[uint64]*uint64{}, rand.New(rand.NewPCG(1, 2))
 	for range 2000 {
-		id := random.Uint64N(12) * 64 // so that ids compete for slots
+		id := random.Uint64N(400) * 64 // so that ids compete for slots
 		if got.Get(id) != want[id] {
 			t.Fatalf("id %d has the value %p, want %p", id, got.Get(id), want[id])
 		}
@@ -21,11 +21,11 @@ func TestIDMapAgreesWithAMap(t *testing.T) {
 			got.Delete(id)
 		}
 		visited := 0
-		got.Each(func(value *uint64) {
-			if visited++; want[*value] != value {
-				t.Fatalf("visited id %d, which is absent", *value)
+		for id, value := range got.All {
+			if visited++; want[id] != value {
+				t.Fatalf("visited id %d, which is absent", id)
 			}
-		})
+		}
 		if visited != len(want) || got.Len() != len(want) {
 			t.Fatalf("visited %d ids, and Len is %d; want %d", visited, got.Len(), len(want))
 		}

@@ -197,7 +197,7 @@ func TestAHolderIsNotBlamedForWhatItDidBefore(t *testing.T) {
 }
 
 // Every request of a convoy has all those before it on its path. Without places there are no holders, only wakers.
-func TestConvoysAreDigested(t *testing.T) {
+func TestShortcutsAgreeWithWholeWalksInAConvoy(t *testing.T) {
 	const count = 1000
 	for _, hasPlaces := range []bool{true, false} {
 		s := newSimulation()
@@ -214,9 +214,9 @@ func TestConvoysAreDigested(t *testing.T) {
 			}
 		})
 		s.Info.HasPlaces = hasPlaces
-		var digests, visited int
+		var shortcuts, visited int
 		eachPath(t, s.Log, func(f *Finder, r *requests.Request, _ map[string]int64) {
-			if digests, visited = len(f.digests.byLast), visited+1; visited%10 != 0 {
+			if shortcuts, visited = max(shortcuts, f.size/wordsPerEntry), visited+1; visited%10 != 0 {
 				return
 			}
 			got, want := f.timesOf(f.Path(r)), map[string]int64{}
@@ -227,8 +227,8 @@ func TestConvoysAreDigested(t *testing.T) {
 				t.Fatalf("places %v, request %+v:\ngot  %v\nwant %v", hasPlaces, r.Span, got, want)
 			}
 		})
-		if visited != count || digests < count/50 {
-			t.Errorf("places %v: %d requests made %d digests", hasPlaces, visited, digests)
+		if visited != count || shortcuts < count/50 {
+			t.Errorf("places %v: %d requests made %d shortcuts", hasPlaces, visited, shortcuts)
 		}
 	}
 }

@@ -3,13 +3,14 @@ package critical
 import (
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/instrument/instrument/internal/analysis/graph"
 )
 
 // In a convoy each goroutine is woken by the one before it, which was waiting too, so a path is a relay through
 // thousands of goroutines. Some of those waits are posts, each with a level that its number decides, as in a
-// skip list. A leg is the digest of the path from one post to the next whose level is as high.
+// skip list. A leg is the sum of the path from one post to the next whose level is as high.
 
 const (
 	leastPost = 3 // the level of the lowest post
@@ -23,12 +24,20 @@ type position struct {
 	to  int64
 }
 
+// A leg is where a walk from a post comes to, and what it adds on the way.
+type leg struct {
+	position
+	steps      []Step
+	sums       []int64
+	latestWait int64 // see openLeg
+}
+
 // An openLeg is one that the walk is on.
 type openLeg struct {
 	post    graph.SegmentID
 	level   int
-	before  []stepTime // the walk's times at the post
-	senders taskRange  // and the senders that it had seen
+	before  []int64 // the walk's sums at the post
+	receipt int64   // and its lastReceipt there
 	// latestWait is when the last of its waits began. A walk that goes back further leaves the relay there.
 	latestWait int64
 }
@@ -53,13 +62,14 @@ func (r *relay) pass(w *walk, here position, began, from int64) (next position, 
 			for len(r.open) > 0 && r.open[len(r.open)-1].level <= level {
 				r.finish(w, here)
 			}
-			leg, known := w.digests.byLast[-here.at]
-			if known && leg.to >= from && leg.latestWait <= from && !leg.senders.has(w.request) {
-				w.addDigest(&leg)
-				began, next, skipped = leg.latestWait, position{leg.who, leg.at, leg.to}, true
-			} else if !known {
-				r.open = append(r.open, openLeg{here.at, level, w.stepTimes(), w.senders, math.MinInt64})
-				w.senders = noTasks
+			l, known := w.legs[here.at]
+			if receipt := w.lastReceipt(here.to); !known {
+				r.open = append(r.open, openLeg{here.at, level, w.Times.values(), receipt, math.MinInt64})
+			} else if l.to >= from && l.latestWait <= from && l.to > receipt {
+				for i, step := range l.steps {
+					w.addSkipped(step, l.sums[i])
+				}
+				began, next, skipped = l.latestWait, l.position, true
 			}
 		}
 	}
@@ -71,22 +81,19 @@ func (r *relay) pass(w *walk, here position, began, from int64) (next position, 
 
 // finish keeps the lowest open leg, which ends here.
 func (r *relay) finish(w *walk, here position) {
-	leg := r.open[len(r.open)-1]
-	if !w.senders.has(w.request) {
-		// Steps are in the order of their first use, so those from before the post come first.
-		times := w.stepTimes()
-		for i, before := range leg.before {
-			times[i].time -= before.time
-		}
-		w.digests.keep(-leg.post, digest{here, times, w.senders, leg.latestWait}, w.graph.Floor())
-	}
-	r.drop(w)
-}
-
-func (r *relay) drop(w *walk) {
 	n := len(r.open) - 1
-	if w.senders.include(r.open[n].senders); n > 0 {
-		r.open[n-1].latestWait = max(r.open[n-1].latestWait, r.open[n].latestWait)
+	open := r.open[n]
+	if r.open = r.open[:n]; n > 0 {
+		r.open[n-1].latestWait = max(r.open[n-1].latestWait, open.latestWait)
 	}
-	r.open = r.open[:n]
+	if here.to <= open.receipt {
+		return
+	}
+	// Steps are in the order of their first use, so those from before the post come first.
+	sums := w.Times.values()
+	for i, before := range open.before {
+		sums[i] -= before
+	}
+	w.legs[open.post] = leg{here, slices.Clone(w.Times.Keys), sums, open.latestWait}
+	w.grow(len(sums))
 }

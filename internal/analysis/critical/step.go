@@ -87,6 +87,15 @@ type Sums[K ~int32] struct {
 // Of returns the sum for one of Keys.
 func (s *Sums[K]) Of(key K) int64 { return s.sums[key] }
 
+// values returns the sums in the order of Keys.
+func (s *Sums[K]) values() []int64 {
+	values := make([]int64, len(s.Keys))
+	for i, key := range s.Keys {
+		values[i] = s.sums[key]
+	}
+	return values
+}
+
 func (s *Sums[K]) add(key K, n int64) {
 	if int(key) >= len(s.sums) || !s.seen[key] {
 		s.begin(key)

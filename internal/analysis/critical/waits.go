@@ -10,19 +10,19 @@ import (
 // explain adds what a Woken segment waited for from a time on. That is what its waker did,
 // or for a lock what each holder did while it had the lock.
 func (w *walk) explain(s *graph.Segment, waker graph.Goroutine, within graph.SegmentID, from int64) {
-	defer func(caller graph.Spot) { w.caller = caller }(w.caller)
+	caller := w.caller
 	w.noteCaller(s)
-	earlier := w.earlierHolders(s, waker, within)
-	if link, hasRead := w.arrivalOf(position{waker, within, s.To}, from); hasRead && s.State != trace.Lock {
-		w.explainArrival(s, position{waker, within, s.To}, &link, from)
-		return
-	} else if earlier == graph.Nowhere {
-		w.back(position{waker, within, s.To}, from, s.Spot, false)
-		return
+	here := position{waker, within, s.To}
+	if link, hasRead := w.arrivalOf(here, from); hasRead && s.State != trace.Lock {
+		w.explainArrival(s, here, &link, from)
+	} else if earlier := w.earlierHolders(s, waker, within); earlier == graph.Nowhere {
+		w.back(here, from, s.Spot, false)
+	} else {
+		taken := min(w.graph.At(earlier).To, s.To)
+		w.back(here, max(from, taken), s.Spot, false)
+		w.back(position{graph.Goroutine{Process: waker.Process}, earlier, taken}, from, s.Spot, false)
 	}
-	taken := min(w.graph.At(earlier).To, s.To)
-	w.back(position{waker, within, s.To}, max(from, taken), s.Spot, false)
-	w.back(position{graph.Goroutine{Process: waker.Process}, earlier, taken}, from, s.Spot, false)
+	w.caller = caller
 }
 
 func (w *walk) earlierHolders(s *graph.Segment, waker graph.Goroutine, within graph.SegmentID) graph.SegmentID {

@@ -12,9 +12,9 @@ const maxStalls = 1000
 // A Finder finds the paths of a tracker's requests, while the tracker's visitor is being told of them.
 // What it returns is valid until it is asked again.
 type Finder struct {
+	shortcuts
 	graph       *graph.Graph
 	tracker     *requests.Tracker
-	digests     digests
 	main        walk
 	wakers      [][2]graph.Spot // by the spot of a wait: that of its latest waker, and what countWait made of the two
 	linkedSpots map[linkedSpot]graph.Spot
@@ -25,12 +25,13 @@ type Finder struct {
 
 // NewFinder returns a finder for the requests of a tracker.
 func NewFinder(t *requests.Tracker) *Finder {
-	f := &Finder{graph: t.Graph, tracker: t, digests: digests{byLast: map[graph.SegmentID]digest{}, leastLevel: leastDigested}}
+	f := &Finder{graph: t.Graph, tracker: t}
+	f.shortcuts = shortcuts{trails: map[trailKey]*trail{}, legs: map[graph.SegmentID]leg{}, leastLevel: leastMarked, most: maxKept}
 	f.main.Finder, f.linkedSpots, f.readers = f, map[linkedSpot]graph.Spot{}, map[graph.Goroutine]readerUse{}
 	return f
 }
 
-// A walk is one way backwards through the graph: that of a request, or of a digest.
+// A walk is one way backwards through the graph: that of a request, or of a trail.
 type walk struct {
 	*Finder
 	Path
@@ -40,7 +41,7 @@ type walk struct {
 	// inOwnWait is set while the walk explains one of the request's own waits. Until that
 	// is done, its way is the same as that of any other request that waited meanwhile.
 	inOwnWait bool
-	exact     bool                                                 // it uses no digest
+	exact     bool                                                 // it takes no shortcut
 	list      func(who graph.Goroutine, step Step, from, to int64) // if not nil, it is told of each piece, latest first
 	wokeAt    *trace.Place                                         // see noteWakeUp
 
@@ -49,8 +50,8 @@ type walk struct {
 	isFirstRead bool       // the walk has passed no read since that wait's end, or since it last went to a writer
 	inTransit   bool       // it is between a write and its read
 
-	senders taskRange        // the requests that sent what the walk has seen received
-	probes  Sums[graph.Spot] // the probes' cost on the request's own goroutine
+	receipts []int64          // the request's
+	probes   Sums[graph.Spot] // the probes' cost on the request's own goroutine
 }
 
 // begin returns the main walk, made ready for a request.
@@ -61,7 +62,7 @@ func (f *Finder) begin(r *requests.Request, follows graph.TaskID) *walk {
 	w.Waits.clear()
 	w.Waited.clear()
 	w.probes.clear()
-	w.Timeouts, w.senders, w.wokeAt = w.Timeouts[:0], noTasks, nil
+	w.Timeouts, w.receipts, w.wokeAt = w.Timeouts[:0], r.Receipts, nil
 	return w
 }
 
@@ -84,7 +85,7 @@ func (f *Finder) After(r *requests.Request, work *graph.Work) *Path {
 	w, worker := f.begin(r, 0), work.To.Goroutine
 	w.emit(worker, stepOf(work.Spot, Queued), max(work.From.Time, r.End), work.To.Time)
 	if from := max(work.To.Time, r.End); from < work.LastActive {
-		w.back(position{worker, f.graph.Find(graph.Point{Goroutine: worker, Time: work.LastActive}), work.LastActive}, from, work.Spot, false)
+		w.back(position{worker, f.graph.FindNear(graph.Point{Goroutine: worker, Time: work.LastActive}, work.Last), work.LastActive}, from, work.Spot, false)
 	}
 	return &w.Path
 }
@@ -105,9 +106,9 @@ func (w *walk) back(here position, from int64, instead graph.Spot, leads bool) {
 			if here.at, here.to = w.backPlainly(here, from); here.to <= from {
 				break
 			}
-			if w.inOwnWait && !w.exact && !w.inTransit && w.graph.At(here.at).Level >= w.digests.leastLevelOf(here.who) {
-				if next, rest, skipped := w.skipBlock(here.who, here.at, from, here.to); skipped {
-					here.at, here.to = next, rest
+			if w.inOwnWait && !w.exact && !w.inTransit && w.graph.At(here.at).Level >= w.leastLevelOf(here.who) {
+				if next, skipped := w.alongTrail(here, from); skipped {
+					here = next
 					continue
 				}
 			}
@@ -128,9 +129,7 @@ func (w *walk) back(here position, from int64, instead graph.Spot, leads bool) {
 			here = w.passWait(here, &s, from, &r)
 		}
 	}
-	for w.caller = caller; len(r.open) > 0; {
-		r.drop(w)
-	}
+	w.caller = caller
 }
 
 // passWait follows a Woken segment for as long as it lasted.
@@ -182,10 +181,10 @@ func (w *walk) addPlain(who graph.Goroutine, s *graph.Segment, from, to int64) {
 	}
 }
 
-// backPlainly is the inner loop of back. It adds up another goroutine's segments, until one has an edge or may have a digest.
+// backPlainly is the inner loop of back. It adds up another goroutine's segments, until one has an edge or may have a mark.
 func (w *walk) backPlainly(here position, from int64) (next graph.SegmentID, rest int64) {
 	at, to := here.at, here.to
-	g, least, sums, seen := w.graph, w.digests.leastLevelOf(here.who), w.Times.sums, w.Times.seen
+	g, least, sums, seen := w.graph, w.leastLevelOf(here.who), w.Times.sums, w.Times.seen
 	// Looking up each segment's page would make paths a few percent slower.
 	var page *[graph.PageLength]graph.Segment
 	number := ^uint64(0)
@@ -223,13 +222,8 @@ func (w *walk) emit(who graph.Goroutine, step Step, from, to int64) {
 
 // isOwnSend reports whether some work received what the request had sent on another goroutine.
 func (w *walk) isOwnSend(work graph.TaskID, receiver graph.Goroutine) bool {
-	sender := w.tracker.SenderOf(work)
-	if sender == 0 {
-		return false
-	}
-	w.senders.include(taskRange{sender, sender})
 	sent, _ := w.graph.SendOf(work)
-	return sender == w.request && sent.Goroutine != receiver
+	return w.request != 0 && w.tracker.SenderOf(work) == w.request && sent.Goroutine != receiver
 }
 
 // compensate takes out of the path what the request's duration leaves out. That is the cost of

@@ -43,7 +43,8 @@ func (f *Finder) timesOf(path *Path) map[string]int64 {
 }
 
 // Half of the seeds leave room for two pages of segments, so that most of it is read back from disk.
-// Most make digests of short blocks, since no wait here is long. Some have three processes at once.
+// Most put marks close together, since no wait here is long, and some have little room for them.
+// Some have three processes at once.
 func TestPathsAgreeWithANaiveModel(t *testing.T) {
 	met := map[string]bool{}
 	for seed := range uint64(24) {
@@ -57,7 +58,7 @@ func TestPathsAgreeWithANaiveModel(t *testing.T) {
 			}
 		}
 		tracker, f := findPaths(t, selectRoot(t, all...), graph.Options{Memory: int(1 - seed%2)})
-		f.digests.leastLevel = uint8(1 + seed%3*seed%5)
+		f.leastLevel, f.most = uint8(1+seed%3*seed%5), 200<<(seed%4*4)
 		err := tracker.Follow(t.Context(), requests.Visitor{Request: func(r *requests.Request) error {
 			key := [2]int64{int64(r.PID), r.Start}
 			naive, want := wanted[key], map[string]int64{}

@@ -18,6 +18,8 @@ type moment struct {
 	// The goroutine that started, woke or sent to this one, and when it did. Of a release, since is when the lock was taken.
 	other uint64
 	since int64
+	// segment is that of a release, or for a value that came straight from its sender, the sender's latest.
+	segment SegmentID
 
 	task    TaskID        // that a start begins, or that makes a Send
 	key     string        // of a Send
@@ -27,7 +29,7 @@ type moment struct {
 	call    *Call
 
 	object trace.Object // the channel of a move, or the lock of a release
-	slot   int64        // in that channel's buffer; of a release, its holder's segment
+	slot   int64        // in that channel's buffer
 	spot   Spot         // where the lock was taken
 	shared bool         // by a reader
 

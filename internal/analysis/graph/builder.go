@@ -50,7 +50,7 @@ type site struct {
 
 // open begins a log, of which a window on its own clock will be read.
 func (g *Graph) open(s *calls.Source, window trace.Window, a *agenda) *builder {
-	p := &process{Source: s, gaps: gapsOf(s), busy: trace.Unknown, live: map[uint64]*goroutine{}, recent: make([]*goroutine, recentSize)}
+	p := &process{Source: s, gaps: gapsOf(s), busy: trace.Unknown}
 	if g.processes[s.Index] = p; s.Hooked {
 		p.busy = trace.Running
 	}
@@ -60,7 +60,7 @@ func (g *Graph) open(s *calls.Source, window trace.Window, a *agenda) *builder {
 		sites: make([]site, len(s.SiteIndex)),
 	}
 	if window.Facts {
-		p.stations = s.Stations()
+		p.hasPlaces = true
 		b.recentSpots, b.deadlines, b.servers = make([]recentSpot, len(s.Backtraces)), deadlinesOf(s.Process), map[trace.Object]uint64{}
 		if p.talks = s.Talks; p.talks {
 			b.httpParts = httpPartsOf(s.Process)
@@ -89,7 +89,7 @@ func (b *builder) point(t *goroutine, time int64) Point {
 func (b *builder) add(who trace.Goroutine, events []trace.Event, batch *trace.Batch) {
 	b.starts[b.stretches%len(b.starts)] = events[0].Time
 	b.stretches++
-	t, ended := b.find(who.ID), false
+	t, ended := b.live.Get(who.ID), false
 	if t == nil {
 		t = b.introduce(who, events[0], batch.Details)
 	}
@@ -117,7 +117,7 @@ func (b *builder) add(who trace.Goroutine, events []trace.Event, batch *trace.Ba
 		case trace.Send, trace.Receive:
 			b.note(t, now, e.Kind, &batch.Notes[e.Index])
 		case trace.Noted:
-			if b.stations != nil {
+			if b.hasPlaces {
 				b.fact(t, now, &batch.Facts[e.Index])
 			}
 		case trace.Overhead, trace.Allocate, trace.Stopped, trace.OutsideWait:
@@ -140,7 +140,7 @@ func (b *builder) introduce(who trace.Goroutine, first trace.Event, details []tr
 		t = new(goroutine)
 	}
 	*t = goroutine{id: who.ID, runs: b.spotOf(who), now: Always, skips: t.skips[:0], frames: t.frames[:0], works: t.works[:0], lockWaits: t.lockWaits[:0]}
-	b.live[who.ID] = t
+	b.live.Add(who.ID, t)
 	g, now := b.graph, first.Time+b.Offset
 	if first.Kind != trace.Start {
 		t.last = *g.retired.At(slotOf(b.Index, t.id))
@@ -249,8 +249,7 @@ func (b *builder) exit(t *goroutine, now int64, kind trace.Kind) {
 
 func (b *builder) retire(t *goroutine) {
 	*b.graph.retired.Change(slotOf(b.Index, t.id)) = t.last
-	delete(b.live, t.id)
-	b.recent[t.id%recentSize] = nil
+	b.live.Delete(t.id)
 }
 
 // setAside retires a goroutine that has not ended. An empty segment keeps its name and its task.
@@ -262,26 +261,26 @@ func (b *builder) setAside(t *goroutine) {
 // retireIdle bounds memory where nothing says whether a goroutine outside all calls will be heard of again.
 func (b *builder) retireIdle() {
 	const mostIdle = 1 << 15
-	if len(b.live) < 2*b.busyLive+mostIdle {
+	if b.live.Len() < 2*b.busyLive+mostIdle {
 		return
 	}
-	for _, t := range b.live {
+	for _, t := range b.live.All {
 		if len(t.frames) == 0 && len(t.works) == 0 {
 			b.setAside(t)
 		}
 	}
-	b.busyLive = len(b.live)
+	b.busyLive = b.live.Len()
 }
 
 // close ends the log, and all work that is still going on.
 func (b *builder) close() {
 	end := b.Elapsed + b.Offset
-	for _, t := range b.live {
+	for _, t := range b.live.All {
 		b.endWorks(t, 0, max(t.now, end), false)
 		b.endJob(t, max(t.now, end))
 		b.setAside(t)
 	}
-	b.live, b.recent = nil, nil
+	b.live = calls.IDMap[goroutine]{}
 	b.agenda.add(moment{kind: logEnds, at: Point{Goroutine{Process: b.Index}, end}})
 	if b.talks { // a broker may keep what it has sent for a process that starts later
 		end = math.MaxInt64 - 1

@@ -41,7 +41,7 @@ type Segment struct {
 	Task           TaskID
 
 	detail int64 // its meaning depends on Ending
-	waker  int32 // remembers what Graph.Waker found, as a distance from this segment
+	waker  int32 // the distance from this segment to one of the waker's, near the wake-up; or 0
 
 	Spot   Spot
 	Sample Spot // of a CPU sample that was taken in it, or 0
@@ -178,12 +178,7 @@ func (g *Graph) Forget(before int64) { g.floor = max(g.floor, before) }
 func (g *Graph) Floor() int64 { return g.floor }
 
 // HasPlaces reports whether a process's segments have places, and its locks and jobs are followed.
-func (g *Graph) HasPlaces(process int) bool { return g.processes[process].stations != nil }
-
-// HasJobs reports whether any goroutine of a process is known to get jobs from a channel, or may get them from a socket.
-func (g *Graph) HasJobs(process int) bool {
-	return g.Talks(process) || g.HasPlaces(process) && g.processes[process].stations.HasQueues()
-}
+func (g *Graph) HasPlaces(process int) bool { return g.processes[process].hasPlaces }
 
 // Talks reports whether a process's reads and writes are joined to those of the logs.
 func (g *Graph) Talks(process int) bool { return g.processes[process].talks }
@@ -206,14 +201,27 @@ func (g *Graph) Find(p Point) SegmentID {
 	if at == Nowhere {
 		return Nowhere
 	}
-	s := g.At(at)
-	if s.To < p.Time {
+	if g.At(at).To < p.Time {
 		return Ongoing
 	}
-	for s.From >= p.Time && s.Previous != Nowhere {
-		previous, skip := s.Previous, s.Skip
-		if skip != Nowhere && skip != previous {
-			if at, s = skip, g.At(skip); s.To >= p.Time {
+	return g.Back(at, p.Time)
+}
+
+// FindNear is Find, and quicker if near is a segment of the goroutine that ends soon after the point.
+func (g *Graph) FindNear(p Point, near SegmentID) SegmentID {
+	if near > Nowhere && g.At(near).To >= p.Time {
+		return g.Back(near, p.Time)
+	}
+	return g.Find(p)
+}
+
+// Back returns the segment that holds the nanosecond before a time, among a given one and those before it.
+func (g *Graph) Back(at SegmentID, time int64) SegmentID {
+	// The segment is usually near, and a look at a far one misses the processor's cache. So skips start short.
+	for s, longest := g.At(at), uint8(2); s.From >= time && s.Previous != Nowhere; longest = min(longest+1, 64) {
+		previous := s.Previous
+		if skip := s.Skip; s.Level > 0 && s.Level <= longest && skip != Nowhere {
+			if at, s = skip, g.At(skip); s.To >= time {
 				continue
 			}
 		}
@@ -229,7 +237,7 @@ func (g *Graph) Ongoing(from int64, p Point) Segment {
 	process, id := g.processes[p.Goroutine.Process], g.lastOf(p.Goroutine)
 	last := g.At(id)
 	s := Segment{From: max(from, last.To), To: p.Time, Previous: id, Task: last.Task, Spot: last.Spot, State: process.busy}
-	if live := process.find(p.Goroutine.ID); live != nil {
+	if live := process.live.Get(p.Goroutine.ID); live != nil {
 		s.Task, s.Spot = live.task, live.spot()
 	}
 	if process.Damaged || process.gaps.wholeUntil(s.From) < s.To {
@@ -253,15 +261,21 @@ func (g *Graph) TaskAt(p Point) TaskID { return g.SegmentAt(p, g.Find(p)).Task }
 // goroutine at the other end, of whatever process, and where that one was, as Find would.
 func (g *Graph) Waker(id SegmentID) (Goroutine, SegmentID) {
 	s := g.At(id)
-	waker := goroutineIn(s.detail)
+	waker, near := Point{goroutineIn(s.detail), s.To}, Nowhere
 	if s.waker != 0 {
-		return waker, id + SegmentID(s.waker)
+		near = id + SegmentID(s.waker)
 	}
-	at := g.Find(Point{waker, s.To})
-	if distance := int32(at - id); at > Nowhere && id+SegmentID(distance) == at {
-		g.At(id).waker = distance
+	at := g.FindNear(waker, near)
+	if at != near {
+		g.At(id).noteWaker(id, at)
 	}
-	return waker, at
+	return waker.Goroutine, at
+}
+
+func (s *Segment) noteWaker(own, wakers SegmentID) {
+	if distance := int32(wakers - own); wakers > Nowhere && own+SegmentID(distance) == wakers {
+		s.waker = distance
+	}
 }
 
 // SendOf follows an edge backwards from a task that a Receive or a job began. It returns the zero Point if no
@@ -272,7 +286,7 @@ func (g *Graph) SendOf(work TaskID) (sent Point, waited bool) {
 }
 
 func (g *Graph) lastOf(who Goroutine) SegmentID {
-	if live := g.processes[who.Process].find(who.ID); live != nil {
+	if live := g.processes[who.Process].live.Get(who.ID); live != nil {
 		return live.last
 	}
 	return *g.retired.At(slotOf(who.Process, who.ID))

@@ -30,7 +30,7 @@ func (b *builder) put(t *goroutine, now int64, fact *trace.Fact) {
 			t.asked = server
 		}
 	}
-	if isServed || b.stations.IsQueue(fact.Object) || b.httpPartAt(fact.Backtrace) == asksHTTP {
+	if isServed || b.Stations().IsQueue(fact.Object) || b.httpPartAt(fact.Backtrace) == asksHTTP {
 		b.agenda.add(moment{kind: moves, at: b.point(t, now), object: fact.Object, slot: fact.Value, other: fact.Other, task: t.task})
 	}
 }
@@ -42,7 +42,7 @@ func (b *builder) take(t *goroutine, now int64, at trace.BacktraceID, from momen
 		from.kind, from.at = discards, b.point(t, now)
 		b.agenda.add(from)
 	}
-	if t.root != nil || !b.stations.GivesWork(at) && part != writesHTTP {
+	if t.root != nil || !b.Stations().GivesWork(at) && part != writesHTTP {
 		return
 	}
 	w := &Work{Edge: Edge{Kind: Handoff, To: b.point(t, now), Task: b.graph.newTask()}, Spot: t.spot(), Depth: len(t.frames)}
@@ -70,7 +70,7 @@ func (b *builder) awaitJob(t *goroutine, now int64) {
 
 func (b *builder) endJob(t *goroutine, now int64) {
 	if w := t.job; w != nil {
-		if w.End, t.job = now, nil; w.Kind != Transfer {
+		if w.End, w.Last, t.job = now, t.last, nil; w.Kind != Transfer {
 			w.LastActive = now
 		}
 		b.agenda.add(moment{kind: workEnds, at: b.point(t, now), work: w})
@@ -88,7 +88,7 @@ func (m *matcher) move(now *moment) error {
 	}
 	value := bufferedValue{queuedSend: queuedSend{goroutine: now.other, time: now.since}}
 	if now.other != 0 { // it came straight from its sender
-		value.sender = m.senderAt(now.tail())
+		value.sender = m.senderOf(now)
 	} else {
 		var found bool
 		if value, found = m.buffered[key]; !found {
@@ -113,18 +113,19 @@ func (m *matcher) buffer(key slotKey, now *moment) {
 	value := bufferedValue{queuedSend{goroutine: now.at.Goroutine.ID, time: now.at.Time}, now.other != 0}
 	if value.waited {
 		value.goroutine, now.since = now.other, now.at.Time
-		value.sender = m.senderAt(now.tail())
+		value.sender = m.senderOf(now)
 	} else if m.visitor.Sent != nil {
 		value.sender = m.visitor.Sent(now.task)
 	}
 	m.buffered[key] = value
 }
 
-func (m *matcher) senderAt(p Point) TaskID {
+func (m *matcher) senderOf(now *moment) TaskID {
+	p := now.tail()
 	if m.visitor.Sent == nil || p.Time < m.graph.floor {
 		return 0
 	}
-	return m.visitor.Sent(m.graph.TaskAt(p))
+	return m.visitor.Sent(m.graph.SegmentAt(p, m.graph.FindNear(p, now.segment)).Task)
 }
 
 func (m *matcher) drop(value bufferedValue) {

@@ -9,6 +9,7 @@ import (
 
 // A contended lock has segments like a goroutine, whose id is 0: a Woken one for each hold, which leads to the
 // holder, and one in the state Lock where the log names no holder. So a wait for a lock is a walk along those.
+// Their task tells the lock from others.
 
 // A lockWait is a goroutine's wait for a lock that it has not yet been seen to release.
 type lockWait struct {
@@ -41,7 +42,7 @@ func (b *builder) release(t *goroutine, now int64, fact *trace.Fact) {
 	}
 	b.graph.add(t, now, b.busy, Released, 0)
 	b.agenda.add(moment{
-		kind: releases, at: b.point(t, now), object: fact.Object, since: since, slot: int64(t.last),
+		kind: releases, at: b.point(t, now), object: fact.Object, since: since, segment: t.last,
 		spot: b.spotAt(t, fact.Backtrace, recentSpot{}), shared: fact.Flag,
 	})
 }
@@ -63,7 +64,7 @@ func (m *matcher) release(now *moment) {
 	l := m.locks[key]
 	if l == nil {
 		m.forgetLocks()
-		l = &lock{goroutine: goroutine{now: Always}}
+		l = &lock{goroutine: goroutine{now: Always, task: g.newTask()}}
 		m.locks[key] = l
 		g.addAt(&l.goroutine, now.spot, Always, trace.Lock, Plain, 0)
 	}
@@ -79,7 +80,7 @@ func (m *matcher) release(now *moment) {
 		before = l.hold(g, now)
 	}
 	if now.at.Time >= g.floor {
-		g.segments.Change(now.slot).detail = int64(before)
+		g.segments.Change(int64(now.segment)).detail = int64(before)
 	}
 }
 

@@ -4,36 +4,18 @@ import (
 	"math/bits"
 
 	"github.com/instrument/instrument/internal/analysis/calls"
-	"github.com/instrument/instrument/internal/analysis/idle"
 	"github.com/instrument/instrument/internal/read/trace"
 )
 
 // A process is what a graph knows of one log beyond its segments.
 type process struct {
 	*calls.Source
-	gaps gaps
-	busy trace.State // see Graph.Busy
-	// stations is nil unless the log has places, and its facts are read.
-	stations *idle.Stations
-	talks    bool // see Graph.Talks
+	gaps      gaps
+	busy      trace.State // see Graph.Busy
+	hasPlaces bool        // see Graph.HasPlaces
+	talks     bool        // see Graph.Talks
 
-	live   map[uint64]*goroutine // those that may have more events
-	recent []*goroutine          // a cache of live, by the low bits of ids; nil once the log has ended
-}
-
-// recentSize is the length of process.recent.
-const recentSize = 256
-
-// find returns nil unless the goroutine is live.
-func (p *process) find(id uint64) *goroutine {
-	if p.recent == nil {
-		return nil
-	}
-	slot := &p.recent[id%recentSize]
-	if *slot == nil || (*slot).id != id {
-		*slot = p.live[id]
-	}
-	return *slot
+	live calls.IDMap[goroutine] // those that may have more events
 }
 
 // A goroutine is the state of one whose segments are being written.

@@ -20,7 +20,7 @@ const (
 	MaxTalkingLogs = 128
 	// stretchesAtOnce is how much of a log is read before the agenda advances. Doing
 	// that often keeps the segments that a visitor looks at in the processor's cache.
-	stretchesAtOnce = 128
+	stretchesAtOnce = 32
 
 	// In a damaged log, only a goroutine's next event tells that none are missing. So as many
 	// moments are kept waiting as memory allows, or more of the graph would be unknown.

@@ -94,7 +94,7 @@ func (g *Graph) Watch(p Point, tell func(*Segment)) {
 	case Nowhere:
 	case Ongoing:
 		const most = 1 << 16
-		if t := g.processes[p.Goroutine.Process].find(p.Goroutine.ID); t != nil && len(t.watches) < most {
+		if t := g.processes[p.Goroutine.Process].live.Get(p.Goroutine.ID); t != nil && len(t.watches) < most {
 			t.watches = append(t.watches, watch{p.Time, tell})
 		}
 	default:

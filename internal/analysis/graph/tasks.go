@@ -61,7 +61,7 @@ func (b *builder) note(t *goroutine, now int64, kind trace.Kind, note *trace.Not
 		return
 	}
 	w := &Work{
-		Edge: Edge{Kind: Handoff, To: b.point(t, now), Task: g.newTask(), Key: note.Text},
+		Edge: Edge{Kind: Handoff, To: b.point(t, now), Task: g.newTask(), Key: note.Text, IsMarked: true},
 		Spot: t.spot(), Depth: max(0, len(t.frames)-1), LastActive: now, frames: len(t.frames), nextGap: b.gaps.wholeUntil(now),
 	}
 	// The call that holds the Receive is part of the work, unless it only fetches the value for its caller.
@@ -87,7 +87,7 @@ func (t *goroutine) noteActivity(now int64) {
 func (b *builder) endWorks(t *goroutine, frames int, now int64, activeUntilNow bool) {
 	for n := len(t.works) - 1; n >= 0 && t.works[n].frames >= frames; n-- {
 		w := t.works[n]
-		if t.works, w.End = t.works[:n], now; activeUntilNow {
+		if t.works, w.End, w.Last = t.works[:n], now, t.last; activeUntilNow {
 			w.LastActive = now
 		}
 		b.agenda.add(moment{kind: workEnds, at: b.point(t, now), work: w})

@@ -22,6 +22,7 @@ type Edge struct {
 	Task     TaskID // the one that a Start, a Handoff or a Transfer begins
 	Kind     EdgeKind
 
+	IsMarked bool          // this Handoff is from a timelog.Send
 	Inferred bool          // no hook recorded this Start
 	State    trace.State   // what a WakeUp's goroutine had been waiting for
 	Origin   *trace.Origin // a Start's go statement, if that is known
@@ -68,6 +69,7 @@ type Work struct {
 	// LastActive is when it was last seen to do something. From then to its End, the
 	// goroutine may only have been waiting for more.
 	LastActive, End int64
+	Last            SegmentID // its goroutine's latest, when it ended
 
 	frames   int    // it ends when fewer calls than this are open
 	fetcher  uint32 // the site that returned what was received, if one did; calling it again ends the work

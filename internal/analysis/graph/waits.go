@@ -19,7 +19,7 @@ func (b *builder) wait(t *goroutine, now int64, pause *trace.Pause, isStart bool
 	ready, isWoken := began+pause.Blocked, pause.Waker != 0 && !isStart
 	g.spend(t, began, b.busy)
 	switch {
-	case b.stations != nil && !isStart:
+	case b.hasPlaces && !isStart:
 		b.placedWait(t, began, now, pause)
 	case isWoken && ready > t.now:
 		g.add(t, ready, pause.State, Woken, slotOf(b.Index, pause.Waker))
@@ -28,7 +28,7 @@ func (b *builder) wait(t *goroutine, now int64, pause *trace.Pause, isStart bool
 	}
 	g.spend(t, now-pause.Runnable, trace.GC)
 	g.spend(t, now, trace.Runnable)
-	if b.stations != nil && pause.Waker != 0 {
+	if b.hasPlaces && pause.Waker != 0 {
 		b.noteWaker(t, ready, now, pause, isStart)
 	}
 	if isWoken && b.visitor.WakeUp != nil {
@@ -46,12 +46,12 @@ func (b *builder) placedWait(t *goroutine, began, now int64, pause *trace.Pause)
 		return
 	default:
 	}
-	key := recentSpot{waker: pause.WakerBacktrace, peer: pause.Peer, timedOut: b.isTimeout(pause), idle: b.stations.Has(pause.State, &pause.Cause, 0)}
+	key := recentSpot{waker: pause.WakerBacktrace, peer: pause.Peer, timedOut: b.isTimeout(pause), idle: b.IsIdle(pause.State, &pause.Cause)}
 	awaitsWork := key.idle
 	if t.job != nil && t.job.Kind == Transfer { // the standard library's waits on its behalf count as idle
 		awaitsWork = pause.State == trace.Network && pause.Object == t.job.stream && pause.Object != 0
 	}
-	if t.root == nil && (awaitsWork || pause.State == trace.Channel && !pause.Sending && b.stations.GivesWork(pause.Backtrace)) {
+	if t.root == nil && (awaitsWork || pause.State == trace.Channel && !pause.Sending && b.Stations().GivesWork(pause.Backtrace)) {
 		b.awaitJob(t, began)
 	}
 	ending, detail := Plain, int64(0)
@@ -67,6 +67,9 @@ func (b *builder) placedWait(t *goroutine, began, now int64, pause *trace.Pause)
 	if ready > t.now {
 		spot := b.spotAt(t, pause.Backtrace, key)
 		s := b.graph.addAt(t, spot, ready, pause.State, ending, detail)
+		if waker := b.live.Get(pause.Waker); ending == Woken && waker != nil {
+			s.noteWaker(t.last, waker.last)
+		}
 		s.Again = ending != Plain && isSame && began <= last.until && t.actedAt < last.ready && !pause.Sending
 		t.noteWait(pause, t.last)
 		t.hasAsked = t.hasAsked || b.httpPartAt(pause.Backtrace) == asksHTTP
@@ -98,8 +101,9 @@ func (b *builder) noteWaker(t *goroutine, ready, now int64, pause *trace.Pause, 
 		return
 	}
 	isValue := pause.State == trace.Channel && !pause.ByClose && !isStart
-	if waker := b.find(pause.Waker); waker != nil {
-		if isStart {
+	near := Nowhere
+	if waker := b.live.Get(pause.Waker); waker != nil {
+		if near = waker.last; isStart {
 			ready = now - pause.Duration()
 		}
 		if waker.actedAt = max(waker.actedAt, ready); isStart || isValue {
@@ -107,7 +111,7 @@ func (b *builder) noteWaker(t *goroutine, ready, now int64, pause *trace.Pause, 
 		}
 	}
 	if isValue {
-		b.take(t, now, pause.Backtrace, moment{object: pause.Object, other: pause.Waker, since: ready})
+		b.take(t, now, pause.Backtrace, moment{object: pause.Object, other: pause.Waker, since: ready, segment: near})
 	}
 }
 

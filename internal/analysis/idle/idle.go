@@ -67,9 +67,6 @@ func (s *Stations) GivesWork(id trace.BacktraceID) bool {
 // IsQueue reports whether a goroutine was seen to get its jobs from a channel.
 func (s *Stations) IsQueue(channel trace.Object) bool { return s.queues[channel] }
 
-// HasQueues reports whether IsQueue holds for any channel.
-func (s *Stations) HasQueues() bool { return len(s.queues) > 0 }
-
 func (s *Stations) index(state trace.State, cause *trace.Cause, site uint32) int {
 	route := int(site)
 	if s.process.HasPlaces {

@@ -24,6 +24,8 @@ type Request struct {
 	HandedOn int
 	// Unreceived counts its Sends that were given up before Visitor.Request was told of it.
 	Unreceived int64
+	// Receipts are the times at which its first MaxReceipts Sends were received before its end, in order.
+	Receipts []int64
 
 	ended        bool // the tracker has passed its end
 	wanted       bool
@@ -31,6 +33,9 @@ type Request struct {
 	sends, works int     // that it owns, and that are not yet received, or not yet over
 	started      []Claim // kept only for Visitor.Claim
 }
+
+// MaxReceipts bounds Request.Receipts.
+const MaxReceipts = 1 << 12
 
 // Serial counts from 1, through all logs, in the order in which requests are read.
 func (r *Request) Serial() int64 { return -int64(r.Task) }
@@ -218,6 +223,9 @@ func (t *Tracker) passOn(e *graph.Edge) error {
 	if e.Kind != graph.Start {
 		if r := t.held.Get(uint64(e.Sender)); r != nil {
 			r.sends, r.works = r.sends-1, r.works+1
+			if e.IsMarked && !r.ended && len(r.Receipts) < MaxReceipts {
+				r.Receipts = append(r.Receipts, e.To.Time)
+			}
 			*t.owners.Change(int64(e.Task)) = ownership{request: r.Task, isRemote: e.Kind == graph.Transfer}
 		}
 		return nil
@@ -261,7 +269,7 @@ func (t *Tracker) workEnded(w *graph.Work) error {
 func (t *Tracker) callEnded(c *graph.Call) error {
 	r := t.held.Get(uint64(c.Task))
 	r.ended = true
-	if r.lingers = t.Graph.HasJobs(r.Process); r.lingers {
+	if r.lingers = t.Graph.HasPlaces(r.Process); r.lingers {
 		t.lingering = append(t.lingering, r)
 	}
 	if t.release(r); !t.isWanted(r) {
@@ -304,15 +312,15 @@ func (t *Tracker) reached(time int64) error {
 	}
 	// Finding the oldest takes a look at every request, so it is done less often when they are many.
 	const looksPerCall = 64
-	if t.credit += looksPerCall; t.credit >= t.held.Len() {
+	if t.credit += looksPerCall; t.credit >= t.held.Span() {
 		oldest := time
-		t.held.Each(func(r *Request) {
+		for _, r := range t.held.All {
 			if !r.ended || r.lingers {
 				oldest = min(oldest, r.Start)
 			} else if r.works > 0 {
 				oldest = min(oldest, r.End)
 			}
-		})
+		}
 		t.Graph.Forget(oldest)
 		t.credit = 0
 	}
