@@ -5,12 +5,10 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/gofrs/flock"
 
@@ -73,37 +71,34 @@ func control(call *cli.Call, output string, all bool) error {
 	if command != "status" && command != "snapshot" {
 		defer takeTurn()()
 	}
-	paths, processes, err := openLive(call, call.Args[:at])
+	processes, err := openLive(call, call.Args[:at])
 	if err != nil {
 		return err
 	}
 	var failures []error
-	for i, process := range processes {
+	for _, process := range processes {
 		if doubt := process.Doubt(); doubt != "" {
-			call.Warnf("warning: %s", text.Escape(paths[i]+": "+doubt))
+			call.Warnf("warning: %s", text.Escape(process.Path()+": "+doubt))
 		}
-		switch command {
-		case "pause":
+		var err error
+		switch {
+		case command == "pause":
 			err = process.Pause()
-		case "resume":
+		case command == "resume":
 			err = process.Resume()
-		case "select":
-			if all {
-				err = process.SelectAll()
-				break
-			}
+		case command == "select" && all:
+			err = process.SelectAll()
+		case command == "select":
 			var warnings selectors.Diagnostics
 			warnings, err = process.Select(selector)
-			for _, warning := range warnings {
-				fmt.Fprintf(call.Stderr, "%s: warning: %s\n", warning.Pos, warning.Message)
-			}
-		case "snapshot":
-			err = saveSnapshot(call, process, paths[i], output, len(processes) > 1)
+			warnOfRules(call, warnings)
+		case command == "snapshot":
+			err = saveSnapshot(call, process, output, len(processes) > 1)
 		}
 		if err == nil && command != "snapshot" {
-			_, err = io.WriteString(call.Stdout, describeLive(paths[i], process.Status()))
+			err = writeLines(call.Stdout, process.Status())
 		}
-		failures, err = append(failures, err, process.Close()), nil
+		failures = append(failures, err, process.Close())
 	}
 	return errors.Join(failures...)
 }
@@ -144,21 +139,21 @@ func takeTurn() (release func()) {
 }
 
 // openLive opens a log; or of several, and of those in folders, the ones whose processes are alive.
-func openLive(call *cli.Call, targets []string) (paths []string, processes []*live.Process, err error) {
+func openLive(call *cli.Call, targets []string) (processes []*live.Process, err error) {
 	files, err := filesAmong(targets)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	if len(targets) == 1 && slices.Equal(files, targets) {
 		process, err := live.Open(files[0])
-		return files, []*live.Process{process}, err
+		return []*live.Process{process}, err
 	}
 	recordings := 0
 	for _, path := range files {
 		process, err := live.Open(path)
 		switch {
 		case err == nil:
-			paths, processes = append(paths, path), append(processes, process)
+			processes = append(processes, process)
 		case errors.Is(err, live.ErrNotLive):
 			recordings++
 		case errors.Is(err, os.ErrPermission) || logs.IsRecording(path):
@@ -168,11 +163,11 @@ func openLive(call *cli.Call, targets []string) (paths []string, processes []*li
 	}
 	switch {
 	case len(processes) > 0:
-		return paths, processes, nil
+		return processes, nil
 	case len(targets) > 1:
-		return nil, nil, fmt.Errorf("%w among %s", live.ErrNotLive, table.Plural(recordings, "log"))
+		return nil, fmt.Errorf("%w among %s", live.ErrNotLive, table.Plural(recordings, "log"))
 	}
-	return nil, nil, fmt.Errorf("%s: %w: the folder holds %s", targets[0], live.ErrNotLive, table.Plural(recordings, "log"))
+	return nil, fmt.Errorf("%s: %w: the folder holds %s", targets[0], live.ErrNotLive, table.Plural(recordings, "log"))
 }
 
 // filesAmong returns the targets that are files, and the files in those that are folders, each once.
@@ -203,35 +198,4 @@ func filesAmong(targets []string) (files []string, err error) {
 		}
 	}
 	return files, nil
-}
-
-func describeLive(path string, s live.Status) string {
-	since := func(t time.Time) string { return table.FormatDuration(int64(max(time.Since(t), 0))) }
-	state := "recording"
-	if !s.Paused.IsZero() {
-		state = "paused for " + since(s.Paused)
-	} else if s.Mode == "baseline" {
-		state = "probes off"
-	}
-	size := fmt.Sprintf("%.1f of %.1f MB, keeping %s", float64(s.Size)/1e6, float64(s.Limit)/1e6, s.Keep)
-	if s.Full {
-		size += "; full, so calls are only counted"
-	}
-	lines := []string{
-		path + ": " + state,
-		fmt.Sprintf("  process    %d, up for %s: %s", s.PID, since(s.Start), strings.Join(s.Args, " ")),
-		fmt.Sprintf("  calls      %s in %s mode", table.FormatCount(s.Calls), s.Mode),
-		"  log        " + size,
-	}
-	if s.Functions > 0 {
-		lines = append(lines, fmt.Sprintf("  functions  %d of %d selected", s.Selected, s.Functions))
-	}
-	if s.Budget > 0 {
-		lines = append(lines, fmt.Sprintf("  budget     %.6g%%: %d lowered to counting, %d to off", 100*s.Budget, s.Counted, s.Off))
-	}
-	var out strings.Builder
-	for _, line := range lines {
-		out.WriteString(text.Escape(line) + "\n")
-	}
-	return out.String()
 }

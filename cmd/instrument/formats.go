@@ -3,7 +3,10 @@ package main
 import (
 	"context"
 	"io"
+	"path/filepath"
+	"strings"
 
+	"github.com/instrument/instrument/cmd/instrument/internal/cli"
 	"github.com/instrument/instrument/cmd/instrument/internal/reading"
 	"github.com/instrument/instrument/internal/analysis/engine"
 	"github.com/instrument/instrument/internal/analysis/views"
@@ -52,4 +55,32 @@ func formats() []format {
 		{name: "bench", extensions: []string{".bench"}, write: bench.Write},
 		{name: "rtl", extensions: []string{".rtl"}, measured: true, write: rtl.Write},
 	}
+}
+
+func formatNames() []string {
+	var names []string
+	for _, f := range formats() {
+		names = append(names, f.name)
+	}
+	return names
+}
+
+// chooseFormat goes by name, or else by the extension of the output file.
+func chooseFormat(name, output string) (format, error) {
+	output = strings.ToLower(filepath.Base(output))
+	implied, longest := formats()[0], 0
+	for _, f := range formats() {
+		if f.name == name {
+			return f, nil
+		}
+		for _, extension := range f.extensions {
+			if len(extension) > longest && strings.HasSuffix(output, extension) {
+				implied, longest = f, len(extension)
+			}
+		}
+	}
+	if name != "" {
+		return format{}, cli.Unknown("format", name, formatNames())
+	}
+	return implied, nil
 }

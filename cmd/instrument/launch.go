@@ -1,7 +1,6 @@
 package main
 
 import (
-	"os"
 	"path/filepath"
 
 	"github.com/instrument/instrument/cmd/instrument/internal/cli"
@@ -42,8 +41,7 @@ func pathFrom(dir, path string) string {
 func findRecordedSelectors(recorded []string) []string {
 	var paths []string
 	for _, name := range recorded {
-		path := filepath.Join(session.ProjectFolder(), name)
-		if _, err := os.Stat(path); err == nil {
+		if path := filepath.Join(session.ProjectFolder(), name); exists(path) {
 			name = cli.Relative(path)
 		}
 		if name != selectors.Default().Name {

@@ -5,7 +5,6 @@ import (
 	"flag"
 	"fmt"
 	"io"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -242,34 +241,6 @@ func (f *reportFlags) check() (format, error) {
 		f.options.Views = chosen.views
 	}
 	return chosen, err
-}
-
-func formatNames() []string {
-	var names []string
-	for _, f := range formats() {
-		names = append(names, f.name)
-	}
-	return names
-}
-
-// chooseFormat goes by name, or else by the extension of the output file.
-func chooseFormat(name, output string) (format, error) {
-	output = strings.ToLower(filepath.Base(output))
-	implied, longest := formats()[0], 0
-	for _, f := range formats() {
-		if f.name == name {
-			return f, nil
-		}
-		for _, extension := range f.extensions {
-			if len(extension) > longest && strings.HasSuffix(output, extension) {
-				implied, longest = f, len(extension)
-			}
-		}
-	}
-	if name != "" {
-		return format{}, cli.Unknown("format", name, formatNames())
-	}
-	return implied, nil
 }
 
 // openLogs opens the logs that the arguments name, or else those of the last run.

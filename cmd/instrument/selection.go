@@ -102,10 +102,14 @@ func (f *selectionFlags) planAndWarn(ctx context.Context, call *cli.Call, verb r
 	if f.strict && len(plan.Unmatched) > 0 {
 		return nil, nil, positioned(plan.Unmatched)
 	}
-	for _, warning := range slices.Concat(plan.Unmatched, plan.Warnings) {
+	warnOfRules(call, slices.Concat(plan.Unmatched, plan.Warnings))
+	return program, plan, nil
+}
+
+func warnOfRules(call *cli.Call, warnings selectors.Diagnostics) {
+	for _, warning := range warnings {
 		fmt.Fprintf(call.Stderr, "%s: warning: %s\n", warning.Pos, warning.Message)
 	}
-	return program, plan, nil
 }
 
 // mistypedFlag returns an error for a flag that is neither ours nor known to be go's.
@@ -171,8 +175,7 @@ func missingSelector(path string) error {
 
 func findSelector(program *rewrite.Program) []string {
 	for _, dir := range []string{program.ModuleRoot(), program.Root()} {
-		path := filepath.Join(dir, defaultSelector)
-		if _, err := os.Stat(path); err == nil {
+		if path := filepath.Join(dir, defaultSelector); exists(path) {
 			return []string{cli.Relative(path)}
 		}
 	}

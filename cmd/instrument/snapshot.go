@@ -18,14 +18,14 @@ const ownerOnly = 0o600 // as a log is
 
 // saveSnapshot loses no recording. In a folder it takes a name that is free. Given a file's
 // name, it moves an earlier snapshot aside, unless the new one has all that is in it.
-func saveSnapshot(call *cli.Call, process *live.Process, log, output string, several bool) (err error) {
+func saveSnapshot(call *cli.Call, process *live.Process, output string, several bool) (err error) {
 	old, statErr := os.Stat(output)
 	switch {
 	case several || statErr == nil && old.IsDir() || os.IsPathSeparator(output[len(output)-1]):
 		if err := os.MkdirAll(output, 0o700); err != nil {
 			return fmt.Errorf("-o names a folder if it ends in a slash, or if there are several processes: %w", err)
 		}
-		if output, err = reserveName(filepath.Join(output, filepath.Base(log))); err != nil {
+		if output, err = reserveName(filepath.Join(output, filepath.Base(process.Path()))); err != nil {
 			return err
 		}
 		defer func() {
@@ -38,7 +38,7 @@ func saveSnapshot(call *cli.Call, process *live.Process, log, output string, sev
 	}
 	err = writeBeside(output, ownerOnly, func(file *os.File) error {
 		if err := process.Snapshot(file); err != nil {
-			return fmt.Errorf("%s: %w", log, err)
+			return fmt.Errorf("%s: %w", process.Path(), err)
 		}
 		if !live.IsSnapshot(output) || live.Includes(file.Name(), output) {
 			return nil
@@ -56,8 +56,7 @@ func saveSnapshot(call *cli.Call, process *live.Process, log, output string, sev
 	if err != nil {
 		return err
 	}
-	_, err = fmt.Fprintln(call.Stdout, text.Escape(fmt.Sprintf("%s: a snapshot of process %d", output, process.Status().PID)))
-	return err
+	return writeLines(call.Stdout, []string{fmt.Sprintf("%s: a snapshot of process %d", output, process.PID())})
 }
 
 // reserveName makes an empty file at path or, if that is taken, under that name with a number.

@@ -19,6 +19,7 @@ import (
 	"github.com/instrument/instrument/internal/logformat"
 	"github.com/instrument/instrument/internal/read/binlog"
 	"github.com/instrument/instrument/internal/selectors"
+	"github.com/instrument/instrument/internal/table"
 )
 
 // ErrNotLive is what Open's error wraps if no process is writing to the log.
@@ -52,7 +53,7 @@ func Open(path string) (*Process, error) {
 
 func (p *Process) refusal() error {
 	g := p.glance
-	inUse, err := logformat.InUse(p.file.Name())
+	inUse, err := logformat.InUse(p.Path())
 	switch status := g.Status; {
 	case g.Version < logformat.Version2:
 		return fmt.Errorf("the log has format %d, whose programs cannot be controlled; build the program again with this version of instrument", g.Version)
@@ -109,45 +110,40 @@ func (p *Process) Doubt() string {
 // Close leaves the process as it is.
 func (p *Process) Close() error { return p.file.Close() }
 
-// A Status is what a process was doing when it was opened, with the changes made since.
-type Status struct {
-	PID     int
-	Args    []string
-	Mode    string
-	Start   time.Time
-	Size    int64 // of the log
-	Limit   int64
-	Keep    string
-	Full    bool // the log takes no more events
-	Calls   int64
-	Paused  time.Time // since when; zero while it records
-	Pauses  int
-	Budget  float64 // a share of the program's CPU time, or 0
-	Counted int     // functions that the budget has lowered to counting
-	Off     int     // and to off
+// Path is that of the process's log.
+func (p *Process) Path() string { return p.file.Name() }
 
-	// Functions is how many Select can choose from, and Selected how many it has.
-	Functions, Selected int
-}
+// PID is the process's id.
+func (p *Process) PID() int { return int(p.glance.Status.PID) }
 
-// Status reads no events, so it is quick.
-func (p *Process) Status() Status {
+// Status says, line by line, what the process was doing when it was opened, with the changes made since.
+func (p *Process) Status() []string {
 	g := p.glance
-	s := Status{
-		PID: int(g.Status.PID), Args: g.Process.List("arg"), Mode: g.Status.Mode.String(), Start: g.Start(),
-		Size: int64(g.Status.Size), Limit: g.Process.Int("limit"), Keep: g.Process.Get("keep"), Full: g.Status.Stopped != 0,
-		Calls: g.Calls, Pauses: int(g.Control.PauseCount), Functions: len(g.Marks) - 1,
-		Budget: float64(g.Process.Int(logformat.Budget)) / logformat.WholeBudget, Counted: g.Counted, Off: g.Off,
-	}
+	since := func(wall int64) string { return table.FormatDuration(max(time.Now().UnixNano()-wall, 0)) }
+	state := "recording"
 	if g.Control.IsPaused() {
-		s.Paused = time.Unix(0, g.Control.LatestPause().From)
+		state = "paused for " + since(g.Control.LatestPause().From)
+	} else if g.Status.Mode == logformat.Baseline {
+		state = "probes off"
 	}
-	for _, marks := range g.Marks[1:] {
-		if marks&logformat.LeftOut == 0 {
-			s.Selected++
-		}
+	size := fmt.Sprintf("%.1f of %.1f MB, keeping %s", float64(g.Status.Size)/1e6, float64(g.Process.Int("limit"))/1e6, g.Process.Get("keep"))
+	if g.Status.Stopped != 0 {
+		size += "; full, so calls are only counted"
 	}
-	return s
+	lines := []string{
+		p.Path() + ": " + state,
+		fmt.Sprintf("  process    %d, up for %s: %s", p.PID(), since(g.Status.Wall), strings.Join(g.Process.List("arg"), " ")),
+		fmt.Sprintf("  calls      %s in %s mode", table.FormatCount(g.Calls), g.Status.Mode),
+		"  log        " + size,
+	}
+	if functions := g.Marks[1:]; len(functions) > 0 {
+		selected := slices.DeleteFunc(slices.Clone(functions), func(marks logformat.Marks) bool { return marks&logformat.LeftOut != 0 })
+		lines = append(lines, fmt.Sprintf("  functions  %d of %d selected", len(selected), len(functions)))
+	}
+	if budget := float64(g.Process.Int(logformat.Budget)) / logformat.WholeBudget; budget > 0 {
+		lines = append(lines, fmt.Sprintf("  budget     %.6g%%: %d lowered to counting, %d to off", 100*budget, g.Counted, g.Off))
+	}
+	return lines
 }
 
 // Pause stops new calls, messages and samples from being recorded. Open calls are still timed to their ends.
@@ -175,7 +171,7 @@ func (p *Process) Resume() error {
 func (p *Process) Select(selector *selectors.Selector) (selectors.Diagnostics, error) {
 	g := p.glance
 	if g.Catalog == nil {
-		return nil, fmt.Errorf("%s: the log does not list the program's functions, which a test's does not, nor one whose INSTRUMENT_LIMIT is too small", p.file.Name())
+		return nil, fmt.Errorf("%s: the log does not list the program's functions, which a test's does not, nor one whose INSTRUMENT_LIMIT is too small", p.Path())
 	}
 	for _, rule := range selector.Rules {
 		if rule.Meaning != nil {
@@ -184,7 +180,7 @@ func (p *Process) Select(selector *selectors.Selector) (selectors.Diagnostics, e
 	}
 	taken, warnings := g.Catalog.Select(selector)
 	if !slices.Contains(taken, true) {
-		return warnings, fmt.Errorf("%s: the selector takes none of the %d functions that have probes; nothing was changed", p.file.Name(), len(taken))
+		return warnings, fmt.Errorf("%s: the selector takes none of the %d functions that have probes; nothing was changed", p.Path(), len(taken))
 	}
 	for i, take := range taken {
 		if g.Marks[i+1] &^= logformat.LeftOut; !take {
@@ -206,9 +202,9 @@ func (p *Process) SelectAll() error {
 // change takes its steps in an order that never leaves a gate shut without the log saying so.
 func (p *Process) change(steps ...func(*os.File) error) error {
 	if p.glance.Status.Mode == logformat.Baseline {
-		return fmt.Errorf("%s: the process runs in baseline mode, with its probes off for good", p.file.Name())
+		return fmt.Errorf("%s: the process runs in baseline mode, with its probes off for good", p.Path())
 	}
-	file, err := os.OpenFile(p.file.Name(), os.O_RDWR, 0)
+	file, err := os.OpenFile(p.Path(), os.O_RDWR, 0)
 	if err != nil {
 		return err
 	}
@@ -223,10 +219,10 @@ func (p *Process) change(steps ...func(*os.File) error) error {
 func (p *Process) writeHistory(file *os.File) error {
 	g := p.glance
 	g.Control.Check = g.Control.Sum()
-	if err := writeAt(file, g.Marks, p.marksAt()); err != nil {
+	if err := writeShared(file, bytesOf(g.Marks), p.marksAt()); err != nil {
 		return err
 	}
-	return writeAt(file, unsafe.Slice(g.Control, 1), g.ControlAt)
+	return writeShared(file, bytesOf(unsafe.Slice(g.Control, 1)), g.ControlAt)
 }
 
 func (p *Process) writeGates(file *os.File) error {
@@ -237,11 +233,7 @@ func (p *Process) writeGates(file *os.File) error {
 			gates[slot] = logformat.Shut
 		}
 	}
-	return writeAt(file, gates, g.ControlAt+int64(unsafe.Sizeof(*g.Control)))
-}
-
-func writeAt[T any](file *os.File, values []T, offset int64) error {
-	return writeShared(file, bytesOf(values), offset)
+	return writeShared(file, bytesOf(gates), g.ControlAt+int64(unsafe.Sizeof(*g.Control)))
 }
 
 // readControl reads the control record again, as the process sees it.

@@ -2,7 +2,6 @@ package binlog
 
 import (
 	"os"
-	"time"
 
 	"github.com/instrument/instrument/internal/catalog"
 	"github.com/instrument/instrument/internal/logformat"
@@ -51,6 +50,3 @@ func TakeGlance(file *os.File) (*Glance, error) {
 	g.Counted, g.Off = len(lowered)-len(off), len(off)
 	return g, nil
 }
-
-// Start is when the process began to record.
-func (g *Glance) Start() time.Time { return time.Unix(0, g.Status.Wall) }

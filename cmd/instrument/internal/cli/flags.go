@@ -2,7 +2,6 @@ package cli
 
 import (
 	"flag"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -137,7 +136,7 @@ func (v *Verb) flags() *flag.FlagSet {
 // FlagNames returns the names in flags, each with its dash.
 func FlagNames(flags *flag.FlagSet) []string {
 	var names []string
-	flags.VisitAll(func(f *flag.Flag) { names = append(names, fmt.Sprint("-", f.Name)) })
+	flags.VisitAll(func(f *flag.Flag) { names = append(names, "-"+f.Name) })
 	return names
 }
 
