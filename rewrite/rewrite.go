@@ -7,7 +7,6 @@ package rewrite
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -76,23 +75,14 @@ func (p *Program) Plan(ctx context.Context, selection Selection) (*Plan, error) 
 		sources = append(sources, rules.Source{Name: source.Name, Text: source.Text})
 	}
 	planned, err := p.loaded.Plan(ctx, rewrite.Selection{Sources: sources})
-	if mistakes, ok := errors.AsType[rules.Diagnostics](err); ok {
-		return nil, diagnostics(mistakes)
-	} else if err != nil {
+	if err != nil {
 		return nil, err
 	}
-	plan := &Plan{Warnings: diagnostics(slices.Concat(planned.Unmatched, planned.Warnings)), planned: planned}
+	plan := &Plan{Warnings: slices.Concat(planned.Unmatched, planned.Warnings), planned: planned}
 	for _, f := range planned.Functions {
 		plan.Functions = append(plan.Functions, Function{Name: f.Name, Skipped: f.Skipped, Project: f.Project, Author: f.Author})
 	}
 	return plan, nil
-}
-
-func diagnostics(found rules.Diagnostics) (list selectors.Diagnostics) {
-	for _, d := range found {
-		list = append(list, selectors.Diagnostic{Pos: selectors.Position(d.Pos), Message: d.Message})
-	}
-	return list
 }
 
 // A Builder runs the go command on a shadow tree. Close it when that is done.

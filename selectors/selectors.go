@@ -9,9 +9,6 @@
 package selectors
 
 import (
-	"errors"
-	"strings"
-
 	"github.com/instrument/instrument/internal/selectors"
 )
 
@@ -32,9 +29,7 @@ func Parse(sources ...Source) (*Selector, error) {
 		files[i] = selectors.Source{Name: source.Name, Text: source.Text}
 	}
 	parsed, err := selectors.Parse(files...)
-	if mistakes, ok := errors.AsType[selectors.Diagnostics](err); ok {
-		return nil, diagnostics(mistakes)
-	} else if err != nil {
+	if err != nil {
 		return nil, err
 	}
 	return &Selector{parsed}, nil
@@ -103,45 +98,20 @@ func (m *Matcher) Decide(p Package, f Function) Decision {
 	d := m.bound.Decide(selectors.Package(p), selectors.Function(f))
 	decision := Decision{Selected: d.Selected, Reason: string(d.Reason), Project: d.Project, Author: d.Author}
 	if d.Rule != nil {
-		decision.Rule = &Rule{Pos: Position(d.Rule.Pos), Text: d.Rule.Text}
+		decision.Rule = &Rule{Pos: d.Rule.Pos, Text: d.Rule.Text}
 	}
 	return decision
 }
 
 // Warnings lists, once every function has been decided, the rules that
 // matched nothing, and the formats that do not fit their values.
-func (m *Matcher) Warnings() Diagnostics { return diagnostics(m.bound.RuleWarnings()) }
+func (m *Matcher) Warnings() Diagnostics { return m.bound.RuleWarnings() }
 
-// A Position is a place in a selector file. As in Go, Column counts bytes from 1.
-type Position struct {
-	File         string
-	Line, Column int
-}
+// A Position is a place in a selector file: its File, Line and Column. As in Go, Column counts bytes from 1.
+type Position = selectors.Position
 
-func (p Position) String() string { return selectors.Position(p).String() }
+// A Diagnostic is a mistake or a warning: a Message, and its [Position] in Pos. It is an error.
+type Diagnostic = selectors.Diagnostic
 
-// A Diagnostic is a mistake or a warning.
-type Diagnostic struct {
-	Pos     Position
-	Message string
-}
-
-func (d Diagnostic) Error() string { return d.Pos.String() + ": " + d.Message }
-
-// Diagnostics is an error that lists mistakes or warnings, one a line.
-type Diagnostics []Diagnostic
-
-func (list Diagnostics) Error() string {
-	lines := make([]string, len(list))
-	for i, d := range list {
-		lines[i] = d.Error()
-	}
-	return strings.Join(lines, "\n")
-}
-
-func diagnostics(found selectors.Diagnostics) (list Diagnostics) {
-	for _, d := range found {
-		list = append(list, Diagnostic{Position(d.Pos), d.Message})
-	}
-	return list
-}
+// Diagnostics is a slice of [Diagnostic], and an error that lists them, one a line.
+type Diagnostics = selectors.Diagnostics
