@@ -16,7 +16,6 @@ package binlog
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -87,7 +86,11 @@ func readLayout(path string, how checking) (found *records, stored *layout, err 
 	}
 	defer file.Close()
 	if found, err = readRecords(file, how); err == nil {
-		if stored, err = arrange(cmp.Or(found.source.copy, file), found); err == nil {
+		var from io.ReaderAt = file
+		if found.source.copy != nil {
+			from = found.source.copy
+		}
+		if stored, err = arrange(from, found); err == nil {
 			return found, stored, nil
 		}
 		_ = found.source.close()
@@ -97,11 +100,11 @@ func readLayout(path string, how checking) (found *records, stored *layout, err 
 
 // interpret runs the other two.
 func interpret(found *records, stored *layout) (*log, error) {
-	file, done, err := found.source.open()
+	file, err := found.source.open()
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = done() }()
+	defer file.Close()
 	known := readFacts(found, stored)
 	if err := checkAlone(file, found, known.process.Damaged); err != nil {
 		return nil, fmt.Errorf("%s: %w", found.source.path, err)

@@ -53,11 +53,6 @@ func (r *reader) addBecause(pause *trace.Pause) (others []uint32) {
 	return r.because[min(4, len(r.because)):]
 }
 
-func (r *reader) alsoAwaited(b *trace.Batch, g *goroutine, stored logformat.Object) {
-	object, sending := splitObject(stored)
-	r.fact(b, g, trace.Fact{Kind: trace.AlsoAwaited, Object: object, Flag: sending})
-}
-
 func (r *reader) decodeFact(b *trace.Batch, g *goroutine, kind logformat.FactKind, body []uint32) {
 	var words [7]uint32
 	copy(words[:], body)

@@ -55,40 +55,58 @@ func catchUp(from, to *os.File) (status logformat.Status, moment uint64, err err
 		return status, 0, err
 	}
 	moment = latestStamp(found, before)
+	stored := slices.DeleteFunc(found.chunks, func(c chunk) bool { return c.isBuffer })
 
 	// Everything that the status counts is in the file by the time that it does.
-	if status, err = ReadStatus(from); err != nil {
-		return status, 0, err
-	}
-	at := int64(0)
-	for _, c := range found.chunks {
-		if start, end := c.extent(); !c.isBuffer && end <= int64(status.Size) {
-			if err := copyPart(from, to, at, start); err != nil {
-				return status, 0, err
-			}
+	c, at := copier{from: from, to: to}, int64(0)
+	status = c.status()
+	for _, chunk := range stored {
+		if start, end := chunk.extent(); end <= int64(status.Size) {
+			c.copy(at, start)
 			at = end
 		}
 	}
-	if err := copyPart(from, to, at, int64(status.Size)); err != nil {
-		return status, 0, err
-	}
-	later, err := ReadStatus(from)
-	if err != nil {
-		return status, 0, err
-	}
-	if err := copyPart(from, to, int64(status.Size), int64(later.Size)); err != nil {
-		return status, 0, err
-	}
+	c.copy(at, int64(status.Size))
+	c.copy(int64(status.Size), int64(c.status().Size))
 	if status.Flags&logformat.Flight != 0 {
-		if err := copyOverwritten(from, to, found.chunks); err != nil {
-			return status, 0, err
+		c.copyOverwritten(stored)
+	}
+	status.Flags |= c.status().Flags & logformat.Wrapped
+	return status, moment, c.err
+}
+
+// A copier copies parts of a live log to the same places in another file. After an error it does nothing.
+type copier struct {
+	from, to *os.File
+	err      error
+}
+
+// status returns the live log's, as it is now.
+func (c *copier) status() (status logformat.Status) {
+	if c.err == nil {
+		status, c.err = ReadStatus(c.from)
+	}
+	return status
+}
+
+func (c *copier) copy(start, end int64) {
+	if c.err == nil && start < end {
+		_, c.err = io.CopyBuffer(io.NewOffsetWriter(c.to, start), io.NewSectionReader(c.from, start, end-start), make([]byte, min(end-start, 1<<20)))
+	}
+}
+
+// copyOverwritten copies the stored chunks whose headers differ between the two files.
+func (c *copier) copyOverwritten(stored []chunk) {
+	ours, theirs := make([]byte, recordSize+chunkHeadSize), make([]byte, recordSize+chunkHeadSize)
+	for _, chunk := range stored {
+		start, end := chunk.extent()
+		// One that cannot be read counts as different.
+		clear(ours)
+		_, _ = c.to.ReadAt(ours, start)
+		if _, err := c.from.ReadAt(theirs, start); err != nil || !bytes.Equal(ours, theirs) {
+			c.copy(start, end)
 		}
 	}
-	if later, err = ReadStatus(from); err != nil {
-		return status, 0, err
-	}
-	status.Flags |= later.Flags & logformat.Wrapped
-	return status, moment, nil
 }
 
 // extent is where a stored chunk's record lies in the file.
@@ -108,31 +126,6 @@ func latestStamp(found *contents, status logformat.Status) uint64 {
 		latest = max(latest, pulse.Alive)
 	}
 	return latest
-}
-
-func copyPart(from, to *os.File, start, end int64) error {
-	if start >= end {
-		return nil
-	}
-	_, err := io.CopyBuffer(io.NewOffsetWriter(to, start), io.NewSectionReader(from, start, end-start), make([]byte, min(end-start, 1<<20)))
-	return err
-}
-
-// copyOverwritten copies the chunks whose headers differ between the two files.
-func copyOverwritten(from, to *os.File, chunks []chunk) error {
-	ours, theirs := make([]byte, recordSize+chunkHeadSize), make([]byte, recordSize+chunkHeadSize)
-	for _, c := range slices.DeleteFunc(chunks, func(c chunk) bool { return c.isBuffer }) {
-		start, end := c.extent()
-		// One that cannot be read counts as different.
-		clear(ours)
-		_, _ = to.ReadAt(ours, start)
-		if _, err := from.ReadAt(theirs, start); err != nil || !bytes.Equal(ours, theirs) {
-			if err := copyPart(from, to, start, end); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
 }
 
 // markSnapshot ends the copy with a TagSnapshot record, and gives it the status.

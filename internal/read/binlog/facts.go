@@ -127,7 +127,7 @@ func decodeBuild(f logformat.Fields) trace.Build {
 	b := logformat.DecodeBuild(f)
 	return trace.Build{
 		Selectors: b.Selectors, Selected: b.Selected, System: b.System,
-		Generated: b.Generated, Tests: b.Tests, Closures: b.Closures, NoSampling: b.NoSampling,
+		Generated: b.Generated, Tests: b.Tests, Closures: b.Closures,
 		Sources: f.Get(logformat.Sources), NoHooks: f.Get(logformat.NoHooks), Inlined: int(f.Int(logformat.Inlined)),
 	}
 }

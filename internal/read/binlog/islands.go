@@ -37,11 +37,11 @@ func islandsBetween(holes []span, to uint64) (islands []island, from uint64) {
 
 // viewOf returns the events as if the log held one island alone.
 func (e *events) viewOf(one *island) (*events, error) {
-	file, done, err := e.source.open()
+	file, err := e.source.open()
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = done() }()
+	defer file.Close()
 	known := *e.facts
 	known.status.Stopped, known.goroutines = one.to, one.open
 	return events{facts: &known, source: e.source, lanes: e.unclipped, resumes: one.resumes, isIsland: true}.clipped(file, one.from, one.to)

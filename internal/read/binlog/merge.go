@@ -2,8 +2,6 @@ package binlog
 
 import (
 	"cmp"
-	"errors"
-	"io"
 	"maps"
 	"slices"
 
@@ -89,33 +87,4 @@ func lanesOf(chunks []chunk) (lanes [][]chunk) {
 		lanes = append(lanes, byLane[lane])
 	}
 	return lanes
-}
-
-// fileSpan is more than the size of any log.
-const fileSpan = 1 << 46
-
-// files reads several as one, in which each starts at a multiple of fileSpan.
-type files []io.ReaderAt
-
-func (f files) ReadAt(data []byte, offset int64) (int, error) {
-	return f[offset/fileSpan].ReadAt(data, offset%fileSpan)
-}
-
-func openAsOne(sources []source) (io.ReaderAt, func() error, error) {
-	var all files
-	var closers []func() error
-	closeAll := func() (err error) {
-		for _, done := range closers {
-			err = errors.Join(err, done())
-		}
-		return err
-	}
-	for _, s := range sources {
-		file, done, err := s.open()
-		if err != nil {
-			return nil, nil, errors.Join(err, closeAll())
-		}
-		all, closers = append(all, file), append(closers, done)
-	}
-	return all, closeAll, nil
 }

@@ -21,7 +21,8 @@ func (r *reader) decodeHooked(b *trace.Batch, g *goroutine, kind logformat.Kind,
 		others := r.addBecause(&pause)
 		r.usage(b, g, trace.Wait, trace.Detail{Pause: pause})
 		for ; r.wantsFacts && len(others) >= 2; others = others[2:] {
-			r.alsoAwaited(b, g, logformat.Object(join(others)))
+			object, sending := splitObject(logformat.Object(join(others)))
+			r.fact(b, g, trace.Fact{Kind: trace.AlsoAwaited, Object: object, Flag: sending})
 		}
 	case kind == logformat.Wait && r.allWaits:
 		pause := r.decodePause(b, g, body)
@@ -95,8 +96,8 @@ func (c *clock) pause(state trace.State, floor int64, from, ready, released, to 
 func (r *reader) unknownUntil(b *trace.Batch, g *goroutine, ticks uint64) {
 	from := r.clock.time(g.last)
 	g.last = max(g.last, ticks)
-	if length := r.clock.time(g.last) - from; length > 0 && r.process.Hooked && (r.everyone || len(g.stack) > 0) {
-		r.usage(b, g, trace.Wait, trace.Detail{Pause: trace.Pause{State: trace.Unknown, Blocked: length}})
+	if to := r.clock.time(g.last); from < to && r.process.Hooked && (r.everyone || len(g.stack) > 0) {
+		addUnknown(b, from, to)
 	}
 }
 

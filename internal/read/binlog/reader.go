@@ -17,8 +17,7 @@ const batchSize = 8192
 // A reader merges the lanes by the time at which each stretch starts.
 type reader struct {
 	*events
-	file    io.ReaderAt
-	done    func() error // with the file
+	file    *files
 	cursors cursors
 	active  map[uint64]*goroutine // those inside a call; for everyone, all that have not ended
 	spare   []*goroutine
@@ -92,11 +91,11 @@ func (l *log) storedEvents(window trace.Window) (trace.Reader, error) {
 }
 
 func (e *events) newReader(window trace.Window) (*reader, error) {
-	file, done, err := e.source.open()
+	file, err := e.source.open()
 	if err != nil {
 		return nil, err
 	}
-	r := &reader{events: e, file: file, done: done, active: map[uint64]*goroutine{}, everyone: window.Everyone && e.process.Hooked}
+	r := &reader{events: e, file: file, active: map[uint64]*goroutine{}, everyone: window.Everyone && e.process.Hooked}
 	r.landmarks, r.wantsFacts, r.allWaits, r.unreliable = window.Landmarks, window.Facts, window.Waits, e.areUnreliable()
 	if err := r.narrow(window); err != nil {
 		_ = r.Close()
@@ -120,7 +119,7 @@ func (e *events) newReader(window trace.Window) (*reader, error) {
 	return r, nil
 }
 
-func (r *reader) Close() error { return r.done() }
+func (r *reader) Close() error { return r.file.Close() }
 
 func (r *reader) Progress() float64 { return float64(r.wordsRead+1) / float64(r.wordsInAll+1) }
 

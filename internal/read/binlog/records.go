@@ -9,6 +9,7 @@ import (
 	"unsafe"
 
 	"github.com/instrument/instrument/internal/logformat"
+	"github.com/instrument/instrument/internal/spill"
 )
 
 // A header is what every later stage needs to make sense of a record or an event.
@@ -34,9 +35,9 @@ type records struct {
 // A source is where passes read a log's chunks from.
 type source struct {
 	path      string
-	copy      *os.File // of a flight recording that may still be overwritten
-	unchecked bool     // some chunks have not been read yet
-	earlier   []source // other logs of the process, whose chunks follow at multiples of fileSpan
+	copy      *spill.File // of a flight recording that may still be overwritten
+	unchecked bool        // some chunks have not been read yet
+	earlier   []source    // other logs of the process, whose chunks follow at multiples of fileSpan
 }
 
 // readRecords finds the records, and checks the chunks. The caller closes the result's source.
@@ -55,10 +56,13 @@ func readRecords(file *os.File, how checking) (_ *records, err error) {
 		found.aliveAt, mayLive = findWriter(file)
 	}
 	if mayLive && found.has(logformat.Flight) {
-		if found.source.copy, err = temporaryCopy(file); err != nil {
+		if found.source.copy, err = spill.Create("instrument-snapshot"); err == nil {
+			from = found.source.copy.File
+			_, err = io.Copy(from, file)
+		}
+		if err != nil {
 			return nil, fmt.Errorf("copying the log of a running flight recorder: %w", err)
 		}
-		from = found.source.copy
 		if found.aliveAt.IsZero() {
 			found.status, err = ReadStatus(from)
 		} else {
@@ -113,25 +117,47 @@ func statusAtExit(found *records) logformat.Status {
 	return status
 }
 
-// open returns the file to read chunks from, and what to call when done with it.
-func (s source) open() (io.ReaderAt, func() error, error) {
-	if len(s.earlier) > 0 {
-		return openAsOne(append([]source{{path: s.path, copy: s.copy}}, s.earlier...))
-	}
-	if s.copy != nil {
-		return s.copy, func() error { return nil }, nil
-	}
-	file, err := os.Open(s.path)
-	return file, file.Close, err
+// fileSpan is more than the size of any log.
+const fileSpan = 1 << 46
+
+// files reads those of a source as one, in which each starts at a multiple of fileSpan.
+type files struct {
+	all    []io.ReaderAt
+	opened []*os.File // those that are no copies
 }
 
-func (s source) close() (err error) {
+func (s source) open() (*files, error) {
+	f := &files{}
+	for _, part := range append([]source{s}, s.earlier...) {
+		if part.copy != nil {
+			f.all = append(f.all, part.copy)
+			continue
+		}
+		file, err := os.Open(part.path)
+		if err != nil {
+			_ = f.Close()
+			return nil, err
+		}
+		f.all, f.opened = append(f.all, file), append(f.opened, file)
+	}
+	return f, nil
+}
+
+func (f *files) ReadAt(data []byte, offset int64) (int, error) {
+	return f.all[offset/fileSpan].ReadAt(data, offset%fileSpan)
+}
+
+func (f *files) Close() (err error) {
+	for _, file := range f.opened {
+		err = errors.Join(err, file.Close())
+	}
+	return err
+}
+
+func (s source) close() error {
+	err := s.copy.Close()
 	for _, other := range s.earlier {
 		err = errors.Join(err, other.close())
-	}
-	if s.copy != nil {
-		err = errors.Join(err, s.copy.Close())
-		_ = os.Remove(s.copy.Name()) // where it could not be removed while open
 	}
 	return err
 }
@@ -144,16 +170,6 @@ func findWriter(file *os.File) (aliveAt time.Time, mayLive bool) {
 		aliveAt = now
 	}
 	return aliveAt, inUse || err != nil || versionOf(file) < logformat.Version2 // a writer of format 1 holds no lock
-}
-
-func temporaryCopy(file *os.File) (*os.File, error) {
-	snapshot, err := os.CreateTemp("", "instrument-snapshot")
-	if err != nil {
-		return nil, err
-	}
-	_ = os.Remove(snapshot.Name()) // so that it goes even if this process is killed
-	_, err = io.Copy(snapshot, file)
-	return snapshot, err
 }
 
 // ReadStatus returns the intact copy of the status in a log's header.

@@ -31,11 +31,11 @@ func Check(opened trace.Log, window trace.Window) (trace.Log, error) {
 }
 
 func (e *events) isSound(window trace.Window) bool {
-	file, done, err := e.source.open()
+	file, err := e.source.open()
 	if err != nil {
 		return false
 	}
-	defer func() { _ = done() }()
+	defer file.Close()
 	plan, _ := e.plan(file, window)
 	if plan == nil {
 		return false

@@ -4,12 +4,15 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/instrument/instrument/internal/logformat"
 	"github.com/instrument/instrument/internal/read/binlog"
+	"github.com/instrument/instrument/internal/read/rtllog"
 	"github.com/instrument/instrument/internal/read/trace"
 )
 
@@ -112,4 +115,51 @@ func (o *opener) openFolder(folder string) error {
 		return skipped
 	}
 	return fmt.Errorf("%s: the folder holds no logs; record some with \"instrument run -log %s\"", folder, filepath.Join(folder, "run"))
+}
+
+// An openFunc opens one of the recorder's logs.
+type openFunc func(path string) (trace.Log, error)
+
+const sniffSize = 4096
+
+var errForeign = errors.New("not a log")
+
+// openLog returns several logs if the file holds several.
+func (o *opener) openLog(path string) ([]trace.Log, error) {
+	head, err := readHead(path)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, errors.Unwrap(err))
+	}
+	switch version := binlog.Version(head); {
+	case len(head) == 0:
+		return nil, fmt.Errorf("%s: %w: the file is empty; record again, and check that the disk has room", path, errForeign)
+	case version > logformat.Version:
+		return nil, fmt.Errorf("%s: the log has format %d, and this instrument reads up to format %d; install a newer instrument", path, version, logformat.Version)
+	case binlog.Sniff(head):
+		// Each format only adds to the one before, so one reader serves all.
+		log, err := o.openBinary(path)
+		return []trace.Log{log}, err
+	case rtllog.Sniff(head):
+		return rtllog.Open(path)
+	}
+	return nil, fmt.Errorf("%s: %w; name a file that \"instrument run\" or INSTRUMENT_LOG wrote, or RTL_LOGFILE text", path, errForeign)
+}
+
+// IsRecording reports whether the file is a log that a program recorded, and
+// so could not be made again. RTL text may be a mere export, and does not count.
+func IsRecording(path string) bool {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return false // opening a pipe would wait for its writer
+	}
+	head, err := readHead(path)
+	return err == nil && binlog.Sniff(head)
+}
+
+func readHead(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, sniffSize))
 }

@@ -131,13 +131,6 @@ func (l *log) survey(in *lines, line []byte) (_ []byte, err error) {
 
 func (l *log) Process() *trace.Process { return &l.process }
 
-func (l *log) Close() error {
-	if l.shared == nil {
-		return nil
-	}
-	return l.shared.release()
-}
-
 // Events reads the whole log for any window, since the lines of text are in no sure order.
 func (l *log) Events(trace.Window) (trace.Reader, error) {
 	text, err := l.openText()

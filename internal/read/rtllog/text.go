@@ -3,16 +3,16 @@ package rtllog
 import (
 	"io"
 	"math"
-	"os"
 	"sync/atomic"
 
+	"github.com/instrument/instrument/internal/spill"
 	"github.com/instrument/instrument/internal/textfile"
 )
 
 // A decoded is a temporary copy of the text of a file that holds several logs.
 // Decoding cannot start in the middle, and each log is read from its own place.
 type decoded struct {
-	*os.File
+	*spill.File
 	users atomic.Int32
 }
 
@@ -22,31 +22,25 @@ func decodeToCopy(path string, users int) (*decoded, error) {
 		return nil, err
 	}
 	defer text.Close()
-	file, err := os.CreateTemp("", "instrument-text")
+	file, err := spill.Create("instrument-text")
 	if err != nil {
 		return nil, err
 	}
-	_ = os.Remove(file.Name()) // so that it goes even if this process is killed
-	d := &decoded{File: file}
-	d.users.Store(int32(users))
 	if _, err := io.Copy(file, text); err != nil {
-		_ = d.remove()
+		_ = file.Close()
 		return nil, err
 	}
+	d := &decoded{File: file}
+	d.users.Store(int32(users))
 	return d, nil
 }
 
-func (d *decoded) release() error {
-	if d.users.Add(-1) != 0 {
+// Close removes the copy with the last log that uses it.
+func (l *log) Close() error {
+	if l.shared == nil || l.shared.users.Add(-1) != 0 {
 		return nil
 	}
-	return d.remove()
-}
-
-func (d *decoded) remove() error {
-	err := d.Close()
-	_ = os.Remove(d.Name()) // where it could not be removed while open
-	return err
+	return l.shared.Close()
 }
 
 // openText returns the decoded text from the start of the log.

@@ -46,8 +46,6 @@ type Build struct {
 	// Functions that wildcards passed over.
 	Generated, Tests, Closures, Inlined int
 
-	// NoSampling is why sampling would be unsafe in this program, if it would.
-	NoSampling string
 	// Sources holds the hashes of its source files, from format 3; see package sourcesums.
 	Sources string
 	// NoHooks is why the Go runtime has no hooks, in words that follow "because"; empty in format 1.

@@ -1,7 +1,7 @@
 // Package tracetest makes logs in memory, by hand or at random, and works out
 // what they mean in the most naive way, for tests to compare with.
 //
-// It does not import package analyze; analyze.Join takes its logs.
+// It imports no analyzer; logs.Join takes its logs.
 package tracetest
 
 import (

@@ -78,3 +78,11 @@ func (r *generator) observe(g *Goroutine, now, gap int64) {
 		g.Wait(now, pause)
 	}
 }
+
+// Start records a goroutine's first run, and makes the log one with hooks. The pause's waker is its creator.
+func (g *Goroutine) Start(time int64, pause trace.Pause) *Goroutine {
+	return g.observe(time, trace.Start, trace.Detail{Pause: pause})
+}
+
+// End records that a goroutine has ended.
+func (g *Goroutine) End(time int64) *Goroutine { return g.observe(time, trace.End, trace.Detail{}) }

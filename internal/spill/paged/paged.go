@@ -3,8 +3,9 @@ package paged
 
 import (
 	"fmt"
-	"os"
 	"unsafe"
+
+	"github.com/instrument/instrument/internal/spill"
 )
 
 const (
@@ -27,7 +28,7 @@ type Array[T any] struct {
 	spare    []*page[T]
 	cache    [cacheSize]cached[T]
 
-	file   *os.File
+	file   *spill.File
 	stored map[int64]int64 // offsets in file, by page
 	err    error
 }
@@ -140,10 +141,9 @@ func (a *Array[T]) dropOldest() *page[T] {
 
 func (a *Array[T]) store(p *page[T]) (err error) {
 	if a.file == nil {
-		if a.file, err = os.CreateTemp("", "instrument-pages-"); err != nil {
+		if a.file, err = spill.Create("instrument-pages-"); err != nil {
 			return err
 		}
-		_ = os.Remove(a.file.Name()) // where an open file can be, so that a kill leaves nothing
 	}
 	offset, ok := a.stored[p.number]
 	if !ok {
@@ -167,9 +167,4 @@ func (a *Array[T]) Err() error {
 }
 
 // Close drops the temporary file.
-func (a *Array[T]) Close() {
-	if a.file != nil {
-		a.file.Close()
-		_ = os.Remove(a.file.Name())
-	}
-}
+func (a *Array[T]) Close() { _ = a.file.Close() }

@@ -9,8 +9,9 @@ import (
 	"encoding/binary"
 	"fmt"
 	"io"
-	"os"
 	"slices"
+
+	"github.com/instrument/instrument/internal/spill"
 )
 
 const (
@@ -27,7 +28,7 @@ type Spool struct {
 	data    []byte
 	entries []entry
 
-	file *os.File
+	file *spill.File
 	ends []int64 // of each run in file
 }
 
@@ -62,10 +63,9 @@ func (s *Spool) spill() (err error) {
 		}
 	}()
 	if s.file == nil {
-		if s.file, err = os.CreateTemp("", "instrument-sort-"); err != nil {
+		if s.file, err = spill.Create("instrument-sort-"); err != nil {
 			return err
 		}
-		_ = os.Remove(s.file.Name()) // where an open file can be, so that a kill leaves nothing
 	}
 	s.sort()
 	out, previous := bufio.NewWriterSize(s.file, 1<<16), int64(0)
@@ -103,10 +103,7 @@ func (s *Spool) Drain(ctx context.Context, yield func(time int64, record []byte)
 
 // Close drops the records and the temporary file. The Spool can be used again.
 func (s *Spool) Close() {
-	if s.file != nil {
-		s.file.Close()
-		_ = os.Remove(s.file.Name())
-	}
+	_ = s.file.Close()
 	s.file, s.ends, s.data, s.entries = nil, nil, s.data[:0], s.entries[:0]
 }
 
