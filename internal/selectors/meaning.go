@@ -79,12 +79,9 @@ func (p *fileParser) parseMeaning(body span) (length int) {
 // parseSubject reads the name of an interface, or of the functions that calls start from.
 func (p *fileParser) parseSubject(argument span) int {
 	meaning := p.rule.Meaning
-	subject, length, bad := parsePattern(argument.text)
+	subject, length := p.parseName(argument)
 	switch {
-	case bad != nil:
-		if at := argument.from(bad.offset); !p.failOnCurlyQuote(at) {
-			p.fail(at.pos, "%s", bad.message)
-		}
+	case length == 0:
 	case meaning.Kind == Reachable:
 		p.rule.pattern, meaning.Argument = subject, argument.text[:length]
 	case !subject.exact():

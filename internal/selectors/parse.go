@@ -207,18 +207,18 @@ func (p *fileParser) parseRule(line span) {
 		p.fail(line.pos, "! needs a name after it")
 		return
 	}
-	if length := p.parseMeaning(body); length > 0 {
-		p.rule.Text = line.text[:len(line.text)-len(body.text)+length]
-		return
-	}
-	var length int
-	var bad *mistake
-	p.rule.pattern, length, bad = parsePattern(body.text)
-	if bad != nil {
-		if at := body.from(bad.offset); !p.failOnCurlyQuote(at) {
-			p.fail(at.pos, "%s", bad.message)
-		}
-		return
+	length := p.parseMeaning(body)
+	if length == 0 {
+		p.rule.pattern, length = p.parseName(body)
 	}
 	p.rule.Text = line.text[:len(line.text)-len(body.text)+length]
+}
+
+// parseName reads a pattern. Its length is 0 if it has a mistake.
+func (p *fileParser) parseName(s span) (_ pattern, length int) {
+	name, length, bad := parsePattern(s.text)
+	if bad != nil && !p.failOnCurlyQuote(s.from(bad.offset)) {
+		p.fail(s.from(bad.offset).pos, "%s", bad.message)
+	}
+	return name, length
 }
