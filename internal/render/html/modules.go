@@ -14,28 +14,20 @@ var (
 
 // bundle joins a module and all that it imports into one script, in the order in
 // which a browser would evaluate them. A page that makes no request cannot load modules.
-func bundle(entry string) (string, error) {
-	var script strings.Builder
-	script.WriteString("'use strict';\n")
-	seen := map[string]bool{}
-	var add func(name string) error
-	add = func(name string) error {
+func bundle(entry string) string {
+	script, seen := []string{"'use strict';\n"}, map[string]bool{}
+	var add func(name string)
+	add = func(name string) {
 		if seen[name] {
-			return nil
+			return
 		}
 		seen[name] = true
-		text, err := concatenate([]string{name})
-		if err != nil {
-			return err
-		}
+		text := asset(name)
 		for _, statement := range importStatement.FindAllStringSubmatch(text, -1) {
-			if err := add(path.Join(path.Dir(name), statement[1])); err != nil {
-				return err
-			}
+			add(path.Join(path.Dir(name), statement[1]))
 		}
-		script.WriteString(exportKeyword.ReplaceAllString(importStatement.ReplaceAllString(text, ""), ""))
-		return nil
+		script = append(script, exportKeyword.ReplaceAllString(importStatement.ReplaceAllString(text, ""), ""))
 	}
-	err := add(entry)
-	return script.String(), err
+	add(entry)
+	return strings.Join(script, "")
 }

@@ -58,7 +58,7 @@ func TestScriptsKeepToTheirLayers(t *testing.T) {
 	modules := map[string]string{}
 	err := fs.WalkDir(assets, "assets", func(name string, _ fs.DirEntry, err error) error {
 		if name = strings.TrimPrefix(name, "assets/"); err == nil && path.Ext(name) == ".js" {
-			modules[name], err = concatenate([]string{name})
+			modules[name] = asset(name)
 		}
 		return err
 	})

@@ -10,7 +10,6 @@ import (
 	"encoding/base64"
 	"html/template"
 	"io"
-	"io/fs"
 	"strings"
 	"sync"
 
@@ -22,12 +21,11 @@ var assets embed.FS
 
 // These are made once, since a viewer that follows a process writes its page twice a second.
 var (
-	parsedLayout = sync.OnceValues(func() (*template.Template, error) { return template.ParseFS(assets, "assets/*.html") })
-	scripts      = map[string]func() (string, error){
-		"entry/document.js": sync.OnceValues(func() (string, error) { return bundle("entry/document.js") }),
-		"entry/offline.js":  sync.OnceValues(func() (string, error) { return bundle("entry/offline.js") }),
-		"entry/served.js":   sync.OnceValues(func() (string, error) { return bundle("entry/served.js") }),
-	}
+	layout = sync.OnceValue(func() *template.Template { return template.Must(template.ParseFS(assets, "assets/*.html")) })
+
+	documentScript = sync.OnceValue(func() string { return bundle("entry/document.js") })
+	offlineScript  = sync.OnceValue(func() string { return bundle("entry/offline.js") })
+	servedScript   = sync.OnceValue(func() string { return bundle("entry/served.js") })
 )
 
 // A page is what the template shows.
@@ -67,7 +65,7 @@ type tab struct {
 func WriteDocument(w io.Writer, doc *table.Document) error {
 	p := newPage(doc)
 	p.Tabs, p.Start = []tab{{ID: "tables", Sections: newSections(doc.Sections, 0)}}, "tables"
-	return p.write(w, []string{"page.css", "tables.css"}, "entry/document.js")
+	return p.write(w, documentScript())
 }
 
 func newPage(doc *table.Document) *page {
@@ -87,39 +85,28 @@ func newPage(doc *table.Document) *page {
 	return p
 }
 
-func (p *page) write(w io.Writer, styles []string, entry string) error {
-	layout, err := parsedLayout()
-	if err != nil {
-		return err
-	}
-	style, err := concatenate(styles)
-	if err != nil {
-		return err
-	}
-	script, err := scripts[entry]()
-	if err != nil {
-		return err
+func (p *page) write(w io.Writer, script string) error {
+	style := asset("page.css") + asset("tables.css")
+	if p.Model != nil {
+		style += asset("report.css")
 	}
 	// The page's content policy admits this one script, and no request but to its own server.
 	hash := sha256.Sum256([]byte(script))
 	p.Style, p.Script, p.ScriptHash = template.CSS(style), template.JS(script), base64.StdEncoding.EncodeToString(hash[:])
 
 	out := bufio.NewWriter(w)
-	if err := layout.ExecuteTemplate(out, "page.html", p); err != nil {
+	if err := layout().ExecuteTemplate(out, "page.html", p); err != nil {
 		return err
 	}
 	return out.Flush()
 }
 
-func concatenate(names []string) (string, error) {
-	var all strings.Builder
-	for _, name := range names {
-		text, err := fs.ReadFile(assets, "assets/"+name)
-		if err != nil {
-			return "", err
-		}
-		all.Write(text)
+// asset returns an embedded file. Only a mistake in this package can name one that is missing.
+func asset(name string) string {
+	text, err := assets.ReadFile("assets/" + name)
+	if err != nil {
+		panic(err)
 	}
 	// A browser hashes the script after dropping the carriage returns of a Windows checkout.
-	return strings.ReplaceAll(all.String(), "\r", ""), nil
+	return strings.ReplaceAll(string(text), "\r", "")
 }

@@ -2,6 +2,7 @@ package html
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"math"
 	"slices"
@@ -131,7 +132,7 @@ func TestLogsWithoutEvents(t *testing.T) {
 				log.Info.Totals[site].Calls = 5
 			}
 			var page bytes.Buffer
-			if err := Write(t.Context(), &page, analysisOf(t, views.Options{}, log), Options{Tabs: []table.Section{{Name: "Advice"}}}); err != nil {
+			if err := Write(t.Context(), &page, analysisOf(t, views.Options{}, log), Options{Advise: adviceOf()}); err != nil {
 				t.Fatal(err)
 			}
 			w := show(t, page.Bytes())
@@ -254,10 +255,16 @@ func TestComparisonShowsVerdicts(t *testing.T) {
 	w.holds(`(cell => cell.textContent === 'p (a)' && cell.getBoundingClientRect().right < innerWidth)(document.querySelector('td + td'))`, "the owner is out of sight")
 }
 
+func adviceOf(tables ...*table.Table) func(context.Context) (Advice, error) {
+	return func(context.Context) (Advice, error) {
+		return Advice{Tab: table.Section{Name: "Advice", Tables: tables}}, nil
+	}
+}
+
 func TestAdviceTab(t *testing.T) {
 	advice := &table.Table{View: "advice", Columns: []table.Column{{Name: "index", Kind: table.Count}, {Name: "class"}, {Name: "description"}, {Name: "measurement"}}}
 	advice.Add(table.Int(80), table.String("io"), table.String("Many small reads"), table.String("instrument run -system . -- 'a  b'"))
-	options := Options{Tabs: []table.Section{{Name: "Advice", Tables: []*table.Table{advice}}}, Start: "Advice"}
+	options := Options{Advise: adviceOf(advice), Start: "Advice"}
 	var page bytes.Buffer
 	if err := Write(t.Context(), &page, analysisOf(t, views.Options{}, smallLog()), options); err != nil {
 		t.Fatal(err)

@@ -8,6 +8,7 @@ import (
 	"github.com/instrument/instrument/internal/analysis/model"
 	"github.com/instrument/instrument/internal/analysis/totals"
 	"github.com/instrument/instrument/internal/read/trace"
+	"github.com/instrument/instrument/internal/render/internal/stacks"
 )
 
 // This file gives the model what backtraces tell, of selected functions and all others.
@@ -64,51 +65,37 @@ func stacksOf(sel *calls.Selection, report *model.Report) (stacks []stack, err e
 	return stacks, nil
 }
 
-// places adds stacks to a model, whose timeline has numbered its sites.
-type places struct {
-	model  *pageModel
-	stacks []stack
-}
-
-// number is pageModel.number for a function that may have no probe. One that is new to the page has no bars.
-func (p *places) number(s *model.Site) int {
-	m, count := p.model, len(p.model.Sites)
+// numberOfFrame is number for a function that may have no probe. The timeline has numbered its sites, so one that is new has no bars.
+func (m *pageModel) numberOfFrame(s *model.Site) int {
+	next := len(m.Sites)
+	number, known := m.unselected[s.Name]
 	if s.Index >= 0 {
-		m.number(s)
-	} else if _, known := m.unselected[s.Name]; !known {
+		number = m.number(s)
+	} else if !known {
+		number = next
 		m.add(model.Function{Site: s})
 	}
-	if len(m.Sites) > count {
-		m.Sites[count].Unlisted = true
+	if number == next {
+		m.Sites[number].Unlisted = true
 	}
-	if s.Index >= 0 {
-		return m.number(s)
-	}
-	return m.unselected[s.Name]
+	return number
 }
 
 // sampledPaths adds up the samples by their chain of callers. A path's Calls are its samples, and its times are CPU time.
-func (p *places) sampledPaths() (paths []model.Path) {
-	type step struct {
-		parent int
-		site   *model.Site
-	}
-	index := map[step]int{}
-	for _, s := range p.stacks {
+func sampledPaths(all []stack) []model.Path {
+	var tree stacks.Tree
+	for _, s := range all {
 		at := -1
 		for i := 0; i < len(s.frames) && s.Samples > 0; i++ {
-			next := step{at, s.frames[i].site}
-			if _, known := index[next]; !known {
-				index[next], paths = len(paths), append(paths, model.Path{Parent: at, Site: next.site})
-			}
-			at = index[next]
-			paths[at].Calls, paths[at].Total = paths[at].Calls+s.Samples, paths[at].Total+s.CPU.Value
+			at = tree.Child(at, s.frames[i].site)
+			tree.Paths[at].Calls += s.Samples
+			tree.Paths[at].Total += s.CPU.Value
 		}
 		if at >= 0 {
-			paths[at].Self += s.CPU.Value
+			tree.Paths[at].Self += s.CPU.Value
 		}
 	}
-	return paths
+	return tree.Paths
 }
 
 // lineCosts are those of a line or a function, with all that it calls.
@@ -131,12 +118,12 @@ func (c *lineCosts) add(s *stack) {
 }
 
 // addLines gives each function that is on a stack its costs, in all and by line.
-func (p *places) addLines() {
-	for i := range p.stacks {
-		s := &p.stacks[i]
+func (m *pageModel) addLines(all []stack) {
+	for i := range all {
+		s := &all[i]
 		for _, f := range s.frames {
-			number := p.number(f.site)
-			site := &p.model.Sites[number]
+			number := m.numberOfFrame(f.site)
+			site := &m.Sites[number]
 			if site.Costs = cmp.Or(site.Costs, new(lineCosts)); site.source.File == "" {
 				site.source.File, site.source.Line = f.Portable, cmp.Or(f.StartLine, f.Line)
 				site.File, site.Line = printable(f.Portable), f.StartLine

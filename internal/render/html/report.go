@@ -15,17 +15,17 @@ import (
 	"github.com/instrument/instrument/internal/analysis/engine"
 	"github.com/instrument/instrument/internal/analysis/model"
 	"github.com/instrument/instrument/internal/analysis/timeline"
+	"github.com/instrument/instrument/internal/render/internal/stacks"
 	"github.com/instrument/instrument/internal/table"
 )
 
 // Options say what a report's page holds besides the analysis.
 type Options struct {
-	Tabs  []table.Section // each becomes a tab, under its Name
-	Start string          // the name of the tab to show first; empty leaves the choice to the page
+	Start string // the name of the tab to show first; empty leaves the choice to the page
 	// Fleeting says that the next run deletes the logs, which the page then adds where it names them.
 	Fleeting bool
 	// Advise, if set, is called while the page is made, and its tab follows
-	// Tabs. What it analyzes with the given context shares the page's reading of
+	// the views'. What it analyzes with the given context shares the page's reading of
 	// the logs, so it must ask for one thing at a time.
 	Advise func(context.Context) (Advice, error)
 }
@@ -55,10 +55,8 @@ func write(ctx context.Context, w io.Writer, a *engine.Analysis, options Options
 		}
 	}
 	p.addOtherTabs(a, g, options)
-	return p.write(w, reportStyles(), "entry/offline.js")
+	return p.write(w, offlineScript())
 }
-
-func reportStyles() []string { return []string{"page.css", "tables.css", "report.css"} }
 
 func newReportPage(a *engine.Analysis, g *gathered) *page {
 	doc := *g.document
@@ -93,9 +91,8 @@ func factsOfRange(facts []table.Fact, filter calls.Filter, report *model.Report)
 // addOtherTabs adds all that follow the timeline.
 func (p *page) addOtherTabs(a *engine.Analysis, g *gathered, options Options) {
 	m := p.Model
-	places := &places{m, g.stacks}
 	if m.Fleeting = options.Fleeting; p.Timeline {
-		p.addFlameGraph(g.report, places, a.Options().All)
+		p.addFlameGraph(g, a.Options().All)
 		m.addInclusive(a, g.report)
 		m.addOpenCalls(g.report, g.document.Sections)
 		m.addCriticalPaths(g.report.Path)
@@ -105,13 +102,13 @@ func (p *page) addOtherTabs(a *engine.Analysis, g *gathered, options Options) {
 	} else {
 		p.Notes = append(p.Notes, whyNoTimeline(a))
 	}
-	places.addLines()
+	m.addLines(g.stacks)
 	m.Routes, m.RequestPaths = g.routes, g.requestPaths
 	p.addFindings(a.Selection(), g)
 	if m.Functions > 0 || len(g.stacks) > 0 {
 		p.Tabs = append(p.Tabs, tab{ID: "functions", Name: "Functions"})
 	}
-	sections := slices.Concat(g.document.Sections, options.Tabs)
+	sections := slices.Clone(g.document.Sections)
 	if g.advice.Tab.Name != "" {
 		sections = append(sections, g.advice.Tab)
 	}
@@ -188,8 +185,8 @@ func (p *page) sayLimits(t *timeline.Timeline) {
 	}
 }
 
-func (p *page) addFlameGraph(report *model.Report, places *places, all bool) {
-	paths := report.Paths
+func (p *page) addFlameGraph(g *gathered, all bool) {
+	paths := g.report.Paths
 	if len(paths) == 0 {
 		return
 	}
@@ -199,25 +196,19 @@ func (p *page) addFlameGraph(report *model.Report, places *places, all bool) {
 		limit = math.MaxInt
 	}
 	m := p.Model
-	m.Weights = weightsOf(paths, model.RunningName(report.Processes))
+	m.Weights = weightsOf(paths, model.RunningName(g.report.Processes))
 	if m.Paths = flameRows(paths, m.Weights, m.number, limit); len(paths) > limit {
 		p.FlameLimit = fmt.Sprintf("The page holds the widest %s of %s boxes; -all keeps every one.",
 			table.FormatCount(int64(len(p.Model.Paths))), table.FormatCount(int64(len(paths))))
 	}
-	if sampled := places.sampledPaths(); len(sampled) > 0 {
+	if sampled := sampledPaths(g.stacks); len(sampled) > 0 {
 		weights := []weight{{Name: "samples", of: m.Weights[0].of}}
-		m.Stacks = flameRows(sampled, weights, places.number, limit)
+		m.Stacks = flameRows(sampled, weights, m.numberOfFrame, limit)
 		if m.Weights = append(m.Weights, weights...); len(sampled) > limit {
 			p.FlameLimit += " Of the sampled stacks it holds only the widest; -all keeps every one."
 		}
 	}
-	depths := make([]int, len(paths))
-	for i, path := range paths {
-		if depths[i] = 1; path.Parent >= 0 {
-			depths[i] += depths[path.Parent]
-		}
-	}
-	if slices.Max(depths) >= model.MaxPathDepth {
+	if slices.Max(stacks.Depths(paths)) >= model.MaxPathDepth {
 		p.FlameLimit += fmt.Sprintf(" Calls nested deeper than %d levels are added to the last row.", model.MaxPathDepth)
 	}
 }

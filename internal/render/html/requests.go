@@ -133,7 +133,11 @@ func answerFind(ctx context.Context, e *edition, q *question) (any, error) {
 
 func answerPath(ctx context.Context, e *edition, q *question) (any, error) {
 	call := model.Span{Process: q.Call.Process, Goroutine: q.Call.Goroutine, Start: q.Call.Start, End: q.Call.End}
-	pieces, err := critical.PathOf(ctx, e.analysis.Selection(), call, (call.End-call.Start)/pathPieces)
+	return pathAnswer(critical.PathOf(ctx, e.analysis.Selection(), call, (call.End-call.Start)/pathPieces))
+}
+
+// pathAnswer gives nothing for a call that the logs lack.
+func pathAnswer(pieces []model.PathPiece, err error) (any, error) {
 	if errors.Is(err, critical.ErrNoSuchCall) {
 		return nil, nil
 	}

@@ -3,7 +3,6 @@ package html
 import (
 	"cmp"
 	"context"
-	"errors"
 	"maps"
 	"math"
 	"slices"
@@ -186,9 +185,5 @@ func answerRequestPath(ctx context.Context, e *edition, q *question) (any, error
 		return nil, nil
 	}
 	span := model.Span{Process: now.Process, Goroutine: q.Call.Goroutine, Start: now.Start, End: now.Start + max(0, q.Call.End-q.Call.Start)}
-	pieces, err := critical.RequestPath(ctx, sel, span, requestPieces)
-	if errors.Is(err, critical.ErrNoSuchCall) {
-		return nil, nil
-	}
-	return spellPieces(pieces), err
+	return pathAnswer(critical.RequestPath(ctx, sel, span, requestPieces))
 }

@@ -1,32 +1,19 @@
 package html
 
 import (
-	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/instrument/instrument/internal/render/text"
 )
 
 // printable spells out the characters that would be invisible, or would turn
 // the text around them backwards.
 func printable(s string) string {
-	s = strings.ToValidUTF8(s, "\ufffd")
-	if !strings.ContainsFunc(s, isControl) {
-		return s
-	}
-	var out strings.Builder
-	for _, r := range s {
-		if isControl(r) {
-			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
-		} else {
-			out.WriteRune(r)
-		}
-	}
-	return out.String()
-}
-
-func isControl(r rune) bool {
-	return r != '\n' && r != '\t' && (unicode.IsControl(r) || r > unicode.MaxLatin1 && unicode.Is(unicode.Bidi_Control, r))
+	return text.EscapeIf(strings.ToValidUTF8(s, "\ufffd"), func(r rune) bool {
+		return r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r))
+	})
 }
 
 func printables(texts []string) []string {

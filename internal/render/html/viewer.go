@@ -158,7 +158,7 @@ func (e *edition) render(g *gathered, options Options, stage stage) error {
 	}
 	p.addOtherTabs(e.analysis, g, options)
 	var out bytes.Buffer
-	err := p.write(&out, reportStyles(), "entry/served.js")
+	err := p.write(&out, servedScript())
 	e.page = out.Bytes()
 	return err
 }

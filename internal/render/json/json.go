@@ -15,7 +15,8 @@ import (
 	"github.com/instrument/instrument/internal/analysis/model"
 )
 
-// Write renders the whole report of an analysis. It holds one goroutine at a time.
+// Write renders the whole report of an analysis. It gives each key, and each element of a top-level
+// array, a line of its own: a saved report can then be searched and compared line by line.
 func Write(ctx context.Context, w io.Writer, analysis *engine.Analysis) error {
 	result, err := analysis.Compute(ctx, engine.Request{Detail: model.Goroutines | model.Edges | model.ByRun | model.Hangs | model.Findings})
 	if err != nil {
@@ -23,12 +24,6 @@ func Write(ctx context.Context, w io.Writer, analysis *engine.Analysis) error {
 	}
 	defer result.Close()
 	return write(w, result.Report, func(yield func(model.Goroutine) error) error { return result.Goroutines.Drain(ctx, yield) })
-}
-
-// WriteReport gives each key, and each element of a top-level array, a line of
-// its own: a saved report can then be searched and compared line by line.
-func WriteReport(w io.Writer, report *model.Report) error {
-	return write(w, report, streamOf(report.Goroutines))
 }
 
 // A stream passes its elements to yield, and stops at the first error.

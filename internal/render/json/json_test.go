@@ -26,7 +26,7 @@ func TestOnlyWhiteSpaceDiffersFromTheStandardEncoding(t *testing.T) {
 			t.Fatal(err)
 		}
 		var lines, got bytes.Buffer
-		if err := WriteReport(&lines, report); err != nil {
+		if err := write(&lines, report, streamOf(report.Goroutines)); err != nil {
 			t.Fatal(err)
 		}
 		want, _ := json.Marshal(report)

@@ -30,7 +30,7 @@ func Write(ctx context.Context, w io.Writer, a *engine.Analysis) error {
 	if err := require.Stamps(a, "parquet"); err != nil {
 		return err
 	}
-	file, err := writeRows(ctx, w, a, fileLayout(a.Selection().Input), func(*rows.Row) bool { return true })
+	file, err := writeRows(ctx, w, a, newLayout(a.Processes()), func(*rows.Row) bool { return true })
 	if err != nil {
 		return err
 	}

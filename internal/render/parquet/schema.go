@@ -7,7 +7,6 @@ import (
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/compress/zstd"
 
-	"github.com/instrument/instrument/internal/analysis/calls"
 	"github.com/instrument/instrument/internal/analysis/model"
 	"github.com/instrument/instrument/internal/analysis/rows"
 )
@@ -34,7 +33,7 @@ type layout struct {
 	nullable [rows.ColumnCount]bool
 }
 
-// newLayout suits the rows of those processes.
+// newLayout has as few nullable columns as those processes allow, since one takes twice the time to write.
 func newLayout(processes []model.Process) (l layout) {
 	for column := range rows.ColumnCount {
 		l.columns = append(l.columns, column)
@@ -45,9 +44,6 @@ func newLayout(processes []model.Process) (l layout) {
 	l.nullable[rows.WaitedAt], l.nullable[rows.WokenAt] = true, true
 	return l
 }
-
-// fileLayout has as few nullable columns as these logs allow, since one takes twice the time to write.
-func fileLayout(in *calls.Input) layout { return newLayout(in.Processes) }
 
 // folderLayout is the same for every log, so that a folder reads as one table. The host is
 // in the path alone, because pyarrow and BigQuery refuse a column that is also a partition key.

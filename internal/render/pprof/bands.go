@@ -7,40 +7,23 @@ import (
 
 	"github.com/instrument/instrument/internal/analysis/engine"
 	"github.com/instrument/instrument/internal/analysis/model"
+	"github.com/instrument/instrument/internal/render/internal/stacks"
 )
 
 // A band is the call paths of the transactions between two percentiles.
 type band struct {
 	label string // empty for calls whose transaction is hidden or partial
-	paths []model.Path
-	index map[pathKey]int
-}
-
-type pathKey struct {
-	parent int
-	site   *model.Site
-}
-
-func (b *band) path(parent int, site *model.Site) int {
-	key := pathKey{parent, site}
-	i, known := b.index[key]
-	if !known {
-		if i = len(b.paths); b.index == nil {
-			b.index = map[pathKey]int{}
-		}
-		b.index[key], b.paths = i, append(b.paths, model.Path{Parent: parent, Site: site})
-	}
-	return i
+	stacks.Tree
 }
 
 func (b *band) merge(other *band) {
-	at := make([]int, len(other.paths))
-	for i, p := range other.paths {
+	at := make([]int, len(other.Paths))
+	for i, p := range other.Paths {
 		if p.Parent >= 0 {
 			p.Parent = at[p.Parent]
 		}
-		at[i] = b.path(p.Parent, p.Site)
-		into := &b.paths[at[i]]
+		at[i] = b.Child(p.Parent, p.Site)
+		into := &b.Paths[at[i]]
 		into.Calls, into.Total, into.Self = into.Calls+p.Calls, into.Total+p.Total, into.Self+p.Self
 		model.AddUsage(&into.Usage, &p.Usage)
 	}
@@ -58,10 +41,10 @@ func (t *transaction) add(s *model.Stamp) {
 		if s.Level > 0 {
 			parent = t.open[min(s.Level, model.MaxPathDepth-1)-1]
 		}
-		t.open = append(t.open, t.path(parent, s.Site))
+		t.open = append(t.open, t.Child(parent, s.Site))
 		return
 	}
-	p := &t.paths[t.open[s.Level]]
+	p := &t.Paths[t.open[s.Level]]
 	model.AddUsage(&p.Usage, &s.Usage)
 	if p.Total, p.Self, t.open = p.Total+s.Duration, p.Self+s.Self, t.open[:s.Level]; !s.Resumed {
 		p.Calls++

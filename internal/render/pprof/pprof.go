@@ -52,14 +52,14 @@ func Write(ctx context.Context, w io.Writer, a *engine.Analysis) error {
 	if err != nil {
 		return err
 	}
-	bands := []band{{paths: report.Paths}}
+	bands := []band{{Tree: stacks.Tree{Paths: report.Paths}}}
 	if report.Transactions != nil {
 		if bands, err = splitByBand(ctx, a, report.Transactions.Bands); err != nil {
 			return err
 		}
 	}
 	for _, band := range bands {
-		stacks.Each(band.paths, func(s stacks.Stack) { b.addCalls(s, band.label) })
+		stacks.Each(band.Paths, func(s stacks.Stack) { b.addCalls(s, band.label) })
 	}
 	lost := &model.Site{Name: lostFrame}
 	for _, f := range report.Functions {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/csv"
+	standard "encoding/json"
 	stdjson "encoding/json"
 	"fmt"
 	"slices"
@@ -54,9 +55,11 @@ func TestUsageInJSON(t *testing.T) {
 		saved := t.export(json.Write)
 		report, err := model.ReadReport(bytes.NewReader(saved))
 		t.check(err)
-		var again bytes.Buffer
-		if t.check(json.WriteReport(&again, report)); !bytes.Equal(saved, again.Bytes()) {
-			t.Fatalf("saved again, the report is\n%s\nand not\n%s", &again, saved)
+		again, err := standard.Marshal(report)
+		t.check(err)
+		var compact bytes.Buffer
+		if t.check(standard.Compact(&compact, saved)); !bytes.Equal(compact.Bytes(), again) {
+			t.Fatalf("saved again, the report is\n%s\nand not\n%s", again, &compact)
 		}
 		var got, want lines
 		add := func(what string, u model.Usage, model *tracetest.Total) {

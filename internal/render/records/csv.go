@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/instrument/instrument/internal/analysis/engine"
-	"github.com/instrument/instrument/internal/render/internal/plain"
+	"github.com/instrument/instrument/internal/render/text"
 )
 
 // WriteCSV writes a header and one row a record. Text that a spreadsheet would
@@ -29,7 +29,7 @@ func appendCSV(line []byte, s string) []byte {
 		s = "'" + s
 	}
 	// Some locales split at semicolons, where a formula could then begin.
-	if s = plain.Text(s); !strings.ContainsAny(s, ",;\"\t\n") && s[0] != ' ' && s[len(s)-1] != ' ' {
+	if s = text.EscapeCell(s); !strings.ContainsAny(s, ",;\"\t\n") && s[0] != ' ' && s[len(s)-1] != ' ' {
 		return append(line, s...)
 	}
 	return append(append(append(line, '"'), strings.ReplaceAll(s, `"`, `""`)...), '"')

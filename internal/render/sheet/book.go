@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/instrument/instrument/internal/analysis/views"
-	"github.com/instrument/instrument/internal/render/internal/plain"
+	"github.com/instrument/instrument/internal/render/text"
 	"github.com/instrument/instrument/internal/table"
 )
 
@@ -104,7 +104,7 @@ func (b *book) uniqueName(wanted string) string {
 			return '_'
 		}
 		return r
-	}, plain.Text(wanted))
+	}, text.EscapeCell(wanted))
 	name, _ := cutText(wanted, maxNameLength)
 	for n := 2; b.taken[strings.ToLower(name)]; n++ {
 		suffix := fmt.Sprint(" ", n)

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/text/width"
 
 	"github.com/instrument/instrument/internal/analysis/views"
-	"github.com/instrument/instrument/internal/render/internal/plain"
+	"github.com/instrument/instrument/internal/render/text"
 	"github.com/instrument/instrument/internal/table"
 )
 
@@ -155,10 +155,10 @@ func valueCell(kind table.Kind, value table.Cell, decimals int) (cell, bool) {
 	return c, false
 }
 
-func textCell(text string) (cell, bool) {
+func textCell(raw string) (cell, bool) {
 	// Calc drops the tabs in a cell.
-	text, cut := cutText(strings.ReplaceAll(plain.Text(text), "\t", `\t`), maxCellLength)
-	return cell{text: text}, cut
+	shown, cut := cutText(strings.ReplaceAll(text.EscapeCell(raw), "\t", `\t`), maxCellLength)
+	return cell{text: shown}, cut
 }
 
 // cutText keeps text within so many UTF-16 units.

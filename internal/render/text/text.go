@@ -156,14 +156,22 @@ func (w *writer) prose(attribute, prefix, sentence string) {
 
 // Escape spells, as Go would, whatever in s could act on a terminal or hide
 // text: control characters, line breaks, direction marks and bytes that are not UTF-8.
-func Escape(s string) string {
-	if !strings.ContainsFunc(s, func(r rune) bool { return r == utf8.RuneError || isControl(r) }) {
+func Escape(s string) string { return EscapeIf(s, isControl) }
+
+// EscapeCell is Escape for a spreadsheet's cell. Tabs and line feeds stay, and what XML forbids does not.
+func EscapeCell(s string) string {
+	return EscapeIf(s, func(r rune) bool { return r != '\t' && r != '\n' && isControl(r) || r == 0xfffe || r == 0xffff })
+}
+
+// EscapeIf spells the bytes that are not UTF-8, and the characters that are chosen, which printable ASCII must not be.
+func EscapeIf(s string, chosen func(rune) bool) string {
+	if !strings.ContainsFunc(s, func(r rune) bool { return (r < ' ' || r > '~') && (r == utf8.RuneError || chosen(r)) }) {
 		return s
 	}
 	var out strings.Builder
 	for len(s) > 0 {
 		r, size := utf8.DecodeRuneInString(s)
-		if isControl(r) || r == utf8.RuneError && size == 1 {
+		if chosen(r) || r == utf8.RuneError && size == 1 {
 			quoted := strconv.QuoteToASCII(s[:size])
 			out.WriteString(quoted[1 : len(quoted)-1])
 		} else {

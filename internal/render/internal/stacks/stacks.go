@@ -44,13 +44,7 @@ func Each(paths []model.Path, yield func(Stack)) {
 // hiddenIn returns, for each path, how much of a figure belongs to hidden callees.
 func hiddenIn(paths []model.Path, figures func(*model.Path) (total, self int64)) []int64 {
 	// A path's total is its own, its children's and what is hidden.
-	hidden, inside := make([]int64, len(paths)), make([]int64, len(paths))
-	depths := make([]int, len(paths))
-	for i, p := range paths {
-		if depths[i] = 1; p.Parent >= 0 {
-			depths[i] += depths[p.Parent]
-		}
-	}
+	hidden, inside, depths := make([]int64, len(paths)), make([]int64, len(paths)), Depths(paths)
 	for i := len(paths) - 1; i >= 0; i-- {
 		p := &paths[i]
 		total, self := figures(p)
@@ -62,4 +56,39 @@ func hiddenIn(paths []model.Path, figures func(*model.Path) (total, self int64))
 		}
 	}
 	return hidden
+}
+
+// Depths returns how many calls each path has.
+func Depths(paths []model.Path) []int {
+	depths := make([]int, len(paths))
+	for i, p := range paths {
+		if depths[i] = 1; p.Parent >= 0 {
+			depths[i] += depths[p.Parent]
+		}
+	}
+	return depths
+}
+
+// A Tree grows call paths, of which parents come before their children. The zero Tree is empty.
+type Tree struct {
+	Paths []model.Path
+	index map[branch]int
+}
+
+type branch struct {
+	parent int
+	site   *model.Site
+}
+
+// Child returns the index of the path that a site adds to another, or to none if parent is -1.
+func (t *Tree) Child(parent int, site *model.Site) int {
+	key := branch{parent, site}
+	i, known := t.index[key]
+	if !known {
+		if i = len(t.Paths); t.index == nil {
+			t.index = map[branch]int{}
+		}
+		t.index[key], t.Paths = i, append(t.Paths, model.Path{Parent: parent, Site: site})
+	}
+	return i
 }
