@@ -39,6 +39,13 @@ export const present = contents => /** @type {(Node | string)[]} */ (contents.fi
 
 /** @param {string} text @param {() => unknown} onclick @param {string} [title] */
 export const link = (text, onclick, title = '') => element('button', {className: 'link', title, onclick}, text);
+/** @param {string} text @param {() => unknown} onclick */
+export const linkLine = (text, onclick) => element('p', {}, link(text, onclick));
+
+/** @param {string} className @param {...Content} children */
+export const td = (className, ...children) => element('td', {className}, ...children);
+/** @param {HTMLElement} first @param {...string} figures */
+export const figureRow = (first, ...figures) => element('tr', {}, first, ...figures.map(figure => td('num', figure)));
 
 /**
  * Makes a button copy an element's text, and say so.
@@ -80,23 +87,28 @@ export function rememberFocus() {
 export function drag(target, down, move, release) {
   if (down.button !== 0) return;
   let moved = false;
-  const listening = new AbortController(),
-    options = {signal: listening.signal};
+  /** @param {PointerEvent} event */
+  const follow = event => {
+    moved ||= Math.hypot(event.clientX - down.clientX, event.clientY - down.clientY) > 3;
+    if (moved) move(event);
+  };
+  const end = () => {
+    target.removeEventListener('pointermove', follow);
+    release?.(moved);
+  };
   target.setPointerCapture(down.pointerId);
-  target.addEventListener(
-    'pointermove',
-    event => {
-      moved ||= Math.hypot(event.clientX - down.clientX, event.clientY - down.clientY) > 3;
-      if (moved) move(event);
-    },
-    options,
-  );
-  target.addEventListener(
-    'lostpointercapture',
-    () => {
-      listening.abort();
-      release?.(moved);
-    },
-    options,
-  );
+  target.addEventListener('pointermove', follow);
+  target.addEventListener('lostpointercapture', end, {once: true});
+}
+
+/**
+ * Lets the pointer and the arrow keys move a grip sideways.
+ * @param {HTMLElement} grip @param {() => number} position @param {(x: number) => void} moveTo
+ */
+export function startGrip(grip, position, moveTo) {
+  grip.onpointerdown = down => drag(grip, down, event => moveTo(event.clientX));
+  grip.onkeydown = event => {
+    const shift = {ArrowLeft: -40, ArrowRight: 40}[event.key];
+    if (shift) moveTo(position() + shift);
+  };
 }

@@ -5,10 +5,7 @@ import {byId} from '../base/dom.js';
 /** @import {DataSource} from './types.js' */
 
 /** @type {DataSource} */
-export const embedded = {
-  model: async () => JSON.parse(byId('model').textContent),
-  timeline: async () => ({columns: await inflate(byId('events').textContent)}),
-};
+export const embedded = {timeline: async () => ({columns: await inflate(byId('events').textContent)})};
 
 /** @param {string} base64 */
 async function inflate(base64) {

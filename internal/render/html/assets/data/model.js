@@ -1,6 +1,8 @@
-// What the data source says about the run, apart from the timeline's columns. It is empty until loaded.
+// What the page says about the run, apart from the timeline's columns. It is empty until loaded.
 
-/** @import {Codes, DataSource, Hit, Model, Site} from './types.js' */
+import {byId} from '../base/dom.js';
+
+/** @import {Codes, Hit, Model, Site} from './types.js' */
 
 export const model = /** @type {Model} */ ({});
 
@@ -19,9 +21,8 @@ export const codes = /** @type {Codes} */ ({});
  */
 export const siteName = site => site.name || `${site.project} messages`;
 
-/** @param {DataSource} source */
-export async function loadModel(source) {
-  Object.assign(model, {draft: false, partial: false, live: false}, await source.model());
+export function loadModel() {
+  Object.assign(model, {draft: false, partial: false, live: false}, JSON.parse(byId('model').textContent));
   sites.length = 0;
   Object.assign(sites, model.sites);
   siteByKey.clear();

@@ -88,14 +88,8 @@ export const run = {
     if (!isPlaced(thing)) return;
     const {track, level, start, end} = this.place(thing),
       mark = thing.mark !== undefined;
-    const where = {
-      process: this.groupOf(track).process,
-      goroutine: this.tracks.id[track],
-      level: mark ? this.marks.level[thing.mark] : level,
-      start,
-      end,
-    };
-    return {...where, mark, wait: thing.wait !== undefined};
+    const where = {process: this.groupOf(track).process, goroutine: this.tracks.id[track], start, end};
+    return {...where, level: mark ? this.marks.level[thing.mark] : level, mark, wait: thing.wait !== undefined};
   },
 
   /**

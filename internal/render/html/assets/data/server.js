@@ -1,7 +1,5 @@
 // The data source of the page that "instrument view" serves.
 
-import {byId} from '../base/dom.js';
-
 /** @import {DataSource, Picture} from './types.js' */
 
 // An edition is the logs as the server once opened them. Sites are numbered anew in each.
@@ -24,7 +22,6 @@ export async function askPicture(question, signal) {
 
 /** @type {DataSource} */
 export const served = {
-  model: async () => JSON.parse(byId('model').textContent),
   timeline: (from, to, signal) => askPicture({from, to}, signal),
   server: {
     find: async question => (await ask('find', question)).json(),

@@ -1,10 +1,9 @@
 // The shapes of what Go sends, and of what the modules pass to each other. Times are nanoseconds.
 
 /**
- * All that a report's page knows comes from a data source. The offline file holds
+ * The model is in the page, and all else comes from a data source. The offline file holds
  * one timeline, and gives that for any range. A server makes one for each.
  * @typedef {object} DataSource
- * @property {() => Promise<Model>} model
  * @property {(from: number, to: number, signal?: AbortSignal) => Promise<Picture>} timeline
  * @property {Server} [server]
  */

@@ -33,9 +33,8 @@ import {view} from '../state/view.js';
 export function startReport(source) {
   const ready = showReport(source).catch(error => {
     const cause = source.server ? 'Reload it.' : 'The file may be cut short, or the browser too old.';
-    document
-      .querySelector('main')
-      .replaceChildren(element('p', {className: 'failure'}, `This page cannot be shown. ${cause} (${error.message})`));
+    const failure = element('p', {className: 'failure'}, `This page cannot be shown. ${cause} (${error.message})`);
+    document.querySelector('main').replaceChildren(failure);
   });
   Object.assign(globalThis, {ready});
   return ready;
@@ -72,7 +71,7 @@ async function showReport(source) {
 
 /** @param {Picture} [picture] */
 async function loadFigures(picture) {
-  await loadModel(feed.source);
+  loadModel();
   categories.groupings = {};
   sortTablesOnClick();
   linkNames();

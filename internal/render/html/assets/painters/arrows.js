@@ -65,12 +65,9 @@ export const arrows = {
     context.bezierCurveTo(x0, (y0 + y1) / 2, Math.min(x1 - bend, (x0 + x1) / 2), y1, x1 - 5, y1);
     context.stroke();
     context.beginPath();
-    for (const [dx, dy] of [
-      [0, 0],
-      [-6, -3],
-      [-6, 3],
-    ])
-      context.lineTo(x1 + dx, y1 + dy);
+    context.moveTo(x1, y1);
+    context.lineTo(x1 - 6, y1 - 3);
+    context.lineTo(x1 - 6, y1 + 3);
     context.fill();
   },
 

@@ -112,13 +112,10 @@ export class Bands {
    * @param {number} from @param {number} to @param {number} level
    */
   addLevel(from, to, level) {
-    const {
-      tracks: {firstRow},
-      earliest,
-      latest,
-      calls: {first, start, end, site},
-      previews: {first: firstPreview},
-    } = run;
+    const {earliest, latest} = run,
+      {firstRow} = run.tracks,
+      {first, start, end, site} = run.calls,
+      firstPreview = run.previews.first;
     for (let track = from; track < to; track++) {
       const row = firstRow[track] + level;
       if (row >= firstRow[track + 1] || latest[track] < this.origin || earliest[track] > this.end) continue;

@@ -8,6 +8,8 @@ import {PAD, ROW, RULER, view} from '../state/view.js';
 import {fitText} from './labels.js';
 import {theme} from './palette.js';
 
+/** @import {Group} from '../data/types.js' */
+
 export const gutter = {
   /** @param {CanvasRenderingContext2D} context */
   draw(context) {
@@ -25,73 +27,49 @@ export const gutter = {
       member = track !== undefined && group.headings > 0;
     context.fillStyle = theme.line.css;
     context.fillRect(0, bottom - 1, view.gutter, 1);
-    /** @param {string} text @param {number} x @param {number} y @param {string} style @param {{css: string}} color */
-    const write = (text, x, y, style, color) => {
+    const x = group.headings ? 30 : 16,
+      room = view.gutter - x - 8;
+    /** @param {string} text @param {number} y @param {string} style @param {{css: string}} color */
+    const write = (text, y, style, color) => {
       Object.assign(context, {font: `${style} ${theme.font}`, fillStyle: color.css});
-      context.fillText(fitText(context, text, view.gutter - x - 8), x, y);
-    };
-    /** @param {number} x @param {number} y */
-    const writeName = (x, y) => {
-      const name = groupName(group);
-      context.font = `600 12px ${theme.font}`;
-      write(
-        fitText(context, name, view.gutter - x - 8) === name || group.origin?.test ? name : bareName(name),
-        x,
-        y,
-        '600 12px',
-        theme.ink,
-      );
+      context.fillText(fitText(context, text, room), x, y);
     };
     // The name stays in sight while a tall track scrolls.
     const y =
       Math.min(Math.max(view.y(slot), RULER), bottom - (rows > 2 ? 3 : member ? view.nameRows(group) : 2) * ROW - 2 * PAD) + PAD + ROW / 2;
     const where = model.processes.length > 1 ? `${processName(group)} · ` : '';
+    /** @param {string} text */
+    const writeBelow = text => write(text, y + 16, '11px', theme.faint);
     if (member) {
-      write(trackName(track), 30, y, '12px', theme.ink);
-      if (where) write(processName(group), 30, y + 16, '11px', theme.faint);
-    } else if (track === undefined) {
-      this.drawChevron(context, y, group.open);
-      writeName(30, y);
-      const some = group.open && group.listed < group.tracks;
-      write(
-        where + (some ? `${formatCount(group.listed)} of ${formatCount(group.goroutines)} in view` : plural(group.goroutines, 'goroutine')),
-        30,
-        y + 16,
-        '11px',
-        theme.faint,
-      );
+      write(trackName(track), y, '12px', theme.ink);
+      if (where) writeBelow(processName(group));
     } else {
-      writeName(16, y);
-      write(where + trackName(track), 16, y + 16, '11px', theme.faint);
+      if (track === undefined) this.drawChevron(context, y, group.open);
+      const name = groupName(group);
+      context.font = `600 12px ${theme.font}`;
+      write(fitText(context, name, room) === name || group.origin?.test ? name : bareName(name), y, '600 12px', theme.ink);
+      writeBelow(where + (track === undefined ? this.count(group) : trackName(track)));
     }
     if (track === undefined || !view.folds(track)) return;
-    const more = run.rowsOf(track) - rows;
-    write(
-      more ? `Show all ${plural(run.rowsOf(track), 'level')}` : 'Show fewer levels',
-      member ? 30 : 16,
-      y + 16 * view.nameRows(group),
-      '11px',
-      theme.accent,
-    );
+    const more = run.rowsOf(track) - rows,
+      offer = more ? `Show all ${plural(run.rowsOf(track), 'level')}` : 'Show fewer levels';
+    write(offer, y + 16 * view.nameRows(group), '11px', theme.accent);
     if (more) context.fillText(`… and ${plural(more, 'deeper level')}`, view.gutter + 14, bottom - PAD - ROW / 2);
+  },
+
+  /** @param {Group} group */
+  count({open, listed, tracks, goroutines}) {
+    return open && listed < tracks ? `${formatCount(listed)} of ${formatCount(goroutines)} in view` : plural(goroutines, 'goroutine');
   },
 
   /** @param {CanvasRenderingContext2D} context @param {number} y @param {boolean} open */
   drawChevron(context, y, open) {
     Object.assign(context, {strokeStyle: theme.faint.css, lineWidth: 1.5});
     context.beginPath();
-    for (const [dx, dy] of open
-      ? [
-          [-4, -2],
-          [0, 2],
-          [4, -2],
-        ]
-      : [
-          [-2, -4],
-          [2, 0],
-          [-2, 4],
-        ])
-      context.lineTo(19 + dx, y - 1 + dy);
+    for (const across of [-4, 0, 4]) {
+      const ahead = 2 - Math.abs(across);
+      context.lineTo(19 + (open ? across : ahead), y - 1 + (open ? ahead : across));
+    }
     context.stroke();
   },
 };

@@ -31,11 +31,8 @@ export class Raster {
    * @param {number} left @param {number} top @param {number} right @param {number} bottom @param {number} pixel
    */
   fill(left, top, right, bottom, pixel) {
-    const {
-      ratio,
-      pixels,
-      image: {width, height},
-    } = this;
+    const {ratio, pixels} = this,
+      {width, height} = this.image;
     const start = Math.round(left * ratio),
       x0 = Math.max(0, start),
       x1 = Math.min(width, Math.max(start + 1, Math.round(right * ratio)));

@@ -82,13 +82,10 @@ export const strips = {
       const left = Math.max(view.gutter, view.x(start[wait])),
         room = Math.min(view.width, view.x(end[wait])) - left - 10;
       if (room < 30 || count[wait]) return;
-      const name = model.timeline.states[state[wait]];
+      const name = model.timeline.states[state[wait]],
+        text = room > 90 ? `${name} ${formatDuration(end[wait] - start[wait])}` : name;
       context.fillStyle = inkOn(parseColor(colorOfState(name)));
-      context.fillText(
-        fitText(context, room > 90 ? `${name} ${formatDuration(end[wait] - start[wait])}` : name, room),
-        left + 6,
-        view.y(slot) + PAD + STRIP / 2 - 0.5,
-      );
+      context.fillText(fitText(context, text, room), left + 6, view.y(slot) + PAD + STRIP / 2 - 0.5);
     });
   },
 

@@ -1,6 +1,6 @@
 // The mouse on the timeline and its overview, and the keyboard.
 
-import {byId, drag} from '../base/dom.js';
+import {byId, drag, startGrip} from '../base/dom.js';
 import {clamp} from '../base/order.js';
 import {run} from '../data/run.js';
 import {thingAt} from '../painters/hit.js';
@@ -33,18 +33,13 @@ export const controls = {
     canvas.ondblclick = event => this.zoomTo(thingAt(event.offsetX, event.offsetY));
     document.addEventListener('keydown', event => this.key(event));
     this.startOverview();
-    const grip = byId('gutter-grip');
     /** @param {number} width */
     const widen = width => {
       view.setGutter(width);
       byId('timeline-panel').style.setProperty('--gutter', `${view.gutter}px`);
       timeline.show();
     };
-    grip.onpointerdown = down => drag(grip, down, event => widen(event.clientX));
-    grip.onkeydown = event => {
-      const shift = {ArrowLeft: -40, ArrowRight: 40}[event.key];
-      if (shift) widen(view.gutter + shift);
-    };
+    startGrip(byId('gutter-grip'), () => view.gutter, widen);
   },
 
   startOverview() {
@@ -55,20 +50,17 @@ export const controls = {
       const from = timeAt(down),
         {start, end} = view;
       const moves = from >= start && from <= end && end - start < (view.limits[1] - view.limits[0]) * 0.99;
-      drag(
-        canvas,
-        down,
-        event => {
-          const to = timeAt(event);
-          if (moves) view.setRange(start + to - from, end + to - from);
-          else view.setRange(Math.min(from, to), Math.max(from, to));
-          timeline.redraw();
-        },
-        moved => {
-          if (!moved) view.setRange(from - (end - start) / 2, from + (end - start) / 2);
-          timeline.redraw();
-        },
-      );
+      /** @param {PointerEvent} event */
+      const move = event => {
+        const to = timeAt(event);
+        if (moves) view.setRange(start + to - from, end + to - from);
+        else view.setRange(Math.min(from, to), Math.max(from, to));
+        timeline.redraw();
+      };
+      drag(canvas, down, move, moved => {
+        if (!moved) view.setRange(from - (end - start) / 2, from + (end - start) / 2);
+        timeline.redraw();
+      });
     };
   },
 
@@ -90,22 +82,19 @@ export const controls = {
     const sweeps = down.offsetX >= view.gutter && (down.shiftKey || down.offsetY < RULER);
     let last = down;
     view.anchor = Math.max(RULER, down.offsetY);
-    drag(
-      byId('tracks'),
-      down,
-      event => {
-        if (sweeps) choice.sweep = [down.offsetX, clamp(event.offsetX, view.gutter, view.width)];
-        else view.pan(last.clientX - event.clientX, last.clientY - event.clientY);
-        last = event;
-        this.leave();
-      },
-      moved => {
-        if (choice.sweep) view.setRange(view.time(Math.min(...choice.sweep)), view.time(Math.max(...choice.sweep)));
-        choice.sweep = undefined;
-        if (!moved) this.click(thingAt(down.offsetX, down.offsetY));
-        timeline.redraw();
-      },
-    );
+    /** @param {PointerEvent} event */
+    const move = event => {
+      if (sweeps) choice.sweep = [down.offsetX, clamp(event.offsetX, view.gutter, view.width)];
+      else view.pan(last.clientX - event.clientX, last.clientY - event.clientY);
+      last = event;
+      this.leave();
+    };
+    drag(byId('tracks'), down, move, moved => {
+      if (choice.sweep) view.setRange(view.time(Math.min(...choice.sweep)), view.time(Math.max(...choice.sweep)));
+      choice.sweep = undefined;
+      if (!moved) this.click(thingAt(down.offsetX, down.offsetY));
+      timeline.redraw();
+    });
   },
 
   /** @param {Thing} thing */
@@ -194,44 +183,22 @@ export const controls = {
   action(key) {
     const pivot = byId('tracks').matches(':hover') ? this.pointerX : undefined,
       stride = view.plotWidth / 8;
-    switch (key) {
-      case 'w':
-      case 'W':
-      case '+':
-      case '=':
-        return () => view.zoom(2 / 3, pivot);
-      case 's':
-      case 'S':
-      case '-':
-        return () => view.zoom(3 / 2, pivot);
-      case 'a':
-      case 'A':
-      case 'ArrowLeft':
-        return () => view.pan(-stride, 0);
-      case 'd':
-      case 'D':
-      case 'ArrowRight':
-        return () => view.pan(stride, 0);
-      case 'ArrowUp':
-        return () => view.pan(0, -3 * ROW);
-      case 'ArrowDown':
-        return () => view.pan(0, 3 * ROW);
-      case 'PageUp':
-        return () => view.pan(0, RULER - view.height);
-      case 'PageDown':
-        return () => view.pan(0, view.height - RULER);
-      case '0':
-      case 'Home':
-        return () => view.fit();
-      case 'f':
-      case 'F':
-        return () => this.zoomTo(choice.selected);
-      case 'n':
-        return () => search.next(1);
-      case 'N':
-        return () => search.next(-1);
-      case 'Escape':
-        return () => (state.path ? critical.light() : choice.select());
-    }
+    /** @type {[string[], () => unknown][]} */
+    const actions = [
+      [['w', 'W', '+', '='], () => view.zoom(2 / 3, pivot)],
+      [['s', 'S', '-'], () => view.zoom(3 / 2, pivot)],
+      [['a', 'A', 'ArrowLeft'], () => view.pan(-stride, 0)],
+      [['d', 'D', 'ArrowRight'], () => view.pan(stride, 0)],
+      [['ArrowUp'], () => view.pan(0, -3 * ROW)],
+      [['ArrowDown'], () => view.pan(0, 3 * ROW)],
+      [['PageUp'], () => view.pan(0, RULER - view.height)],
+      [['PageDown'], () => view.pan(0, view.height - RULER)],
+      [['0', 'Home'], () => view.fit()],
+      [['f', 'F'], () => this.zoomTo(choice.selected)],
+      [['n'], () => search.next(1)],
+      [['N'], () => search.next(-1)],
+      [['Escape'], () => (state.path ? critical.light() : choice.select())],
+    ];
+    return actions.find(([keys]) => keys.includes(key))?.[1];
   },
 };

@@ -1,6 +1,6 @@
 // What the page says about the thing under the pointer, or the one that was chosen.
 
-import {element, link} from '../base/dom.js';
+import {element, figureRow, link, td} from '../base/dom.js';
 import {sortedBy} from '../base/order.js';
 import {formatBytes, formatCount, formatDuration, formatShare, formatTime, plural} from '../base/text.js';
 import {codes, model, sites} from '../data/model.js';
@@ -86,7 +86,8 @@ export const details = {
     own[codes.running] = run.self(call) - own.reduce((sum, ns) => sum + ns);
     const all = run.self(call) < run.duration(call) && statesWithin(track, start, end, run.duration(call));
     /** @param {string} title @param {Float64Array} times */
-    const split = (title, times) => (times.some(ns => ns > 0) ? [element('h5', {}, title), stateSplit(times)] : []);
+    const split = (title, times) =>
+      times.some(ns => ns > 0) ? [element('h5', {}, title), stateSplit(model.timeline.states.map((name, i) => [name, times[i]]))] : [];
     if (!all) return split('Self time by state', own);
     const differs = run.self(call) < 0.99 * run.duration(call);
     return [
@@ -125,13 +126,8 @@ export const details = {
    */
   wakeUp({wait, state}) {
     const back = link(`goroutine ${wait.goroutine}`, () => guide.goToMoment(wait.process, wait.goroutine, wait.end - 1));
-    return element(
-      'p',
-      {className: 'woke'},
-      'This call woke ',
-      back,
-      `, which had waited ${formatDuration(wait.end - wait.start)} (${state}).`,
-    );
+    const waited = `, which had waited ${formatDuration(wait.end - wait.start)} (${state}).`;
+    return element('p', {className: 'woke'}, 'This call woke ', back, waited);
   },
 
   /**
@@ -143,15 +139,11 @@ export const details = {
       time = view.time(x);
     const onSlot = y >= RULER && slot < view.slots.length;
     if (x < view.gutter || !(onSlot || model.processes.length === 1)) return;
-    const gap = model.processes[onSlot ? view.contents(slot).group.process : 0].gaps?.findLast(
-      ({start, end}) => start <= time && time < end,
-    );
+    const {gaps} = model.processes[onSlot ? view.contents(slot).group.process : 0],
+      gap = gaps?.findLast(({start, end}) => start <= time && time < end);
     if (!gap) return;
     const why = gap.paused ? 'no new call was recorded' : 'the log has no events, since it reached its limit';
-    return [
-      element('h4', {}, gapTitle(gap)),
-      element('p', {className: 'faint'}, `From ${formatTime(gap.start, 1000)} ${why}. The program may have been busy.`),
-    ];
+    return [heading(gapTitle(gap)), remark(`From ${formatTime(gap.start, 1000)} ${why}. The program may have been busy.`)];
   },
 
   /** @param {Cycle} cycle */
@@ -177,13 +169,9 @@ export const details = {
   messages(marks, since, full) {
     const [most, length] = full ? [200, Infinity] : [6, 240];
     const items = marks.slice(0, most).map(mark => {
-      const text = markVerb(run.marks.kind[mark]) + run.marks.text[mark];
-      return element(
-        'li',
-        {},
-        since !== undefined && element('span', {className: 'faint'}, `+${formatDuration(run.marks.time[mark] - since)} `),
-        text.length > length ? `${text.slice(0, length)}…` : text,
-      );
+      const text = markVerb(run.marks.kind[mark]) + run.marks.text[mark],
+        delay = since !== undefined && element('span', {className: 'faint'}, `+${formatDuration(run.marks.time[mark] - since)} `);
+      return element('li', {}, delay, text.length > length ? `${text.slice(0, length)}…` : text);
     });
     return [items.length > 0 && element('ul', {}, ...items), marks.length > most && remark(`and ${formatCount(marks.length - most)} more`)];
   },
@@ -194,29 +182,17 @@ export const details = {
     /** @param {'calls' | 'time'} key */
     const sum = key => ranked.reduce((total, share) => total + share[key], 0),
       whole = merged ? sum('time') : end - start;
-    const rows = ranked
-      .slice(0, 8)
-      .map(({site, calls, time}) =>
-        element(
-          'tr',
-          {},
-          element('td', {className: 'clip'}, swatch(sites[site]), categories.all[categories.rank[site]].name),
-          element('td', {className: 'num'}, formatCount(Math.ceil(calls))),
-          element('td', {className: 'num'}, formatShare(whole ? time / whole : 0)),
-        ),
-      );
-    const estimated = ranked.some(share => share.estimated);
+    const rows = ranked.slice(0, 8).map(({site, calls, time}) => {
+      const name = td('clip', swatch(sites[site]), categories.all[categories.rank[site]].name);
+      return figureRow(name, formatCount(Math.ceil(calls)), formatShare(whole ? time / whole : 0));
+    });
+    const estimated = ranked.some(share => share.estimated),
+      exactly = merged ? 'These are the calls of many goroutines, added up.' : 'Zoom in to see each call.';
     return [
       heading(`${estimated ? 'About ' : ''}${plural(Math.ceil(sum('calls')), 'call')} in ${formatDuration(end - start)}`),
       element('table', {}, ...rows),
       ranked.length > rows.length && remark(`and ${ranked.length - rows.length} more`),
-      remark(
-        estimated
-          ? 'The page holds only a preview of these calls.'
-          : merged
-            ? 'These are the calls of many goroutines, added up.'
-            : 'Zoom in to see each call.',
-      ),
+      remark(estimated ? 'The page holds only a preview of these calls.' : exactly),
     ];
   },
 

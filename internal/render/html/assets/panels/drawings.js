@@ -2,7 +2,7 @@
 
 import {element, shape} from '../base/dom.js';
 import {formatBytes, formatDuration} from '../base/text.js';
-import {aside, block} from './function.js';
+import {aside, block} from './pieces.js';
 
 /** @import {Content} from '../base/dom.js' */
 /** @import {Hang, HeapPoint} from '../data/types.js' */
@@ -54,19 +54,14 @@ export function memoryBlock(points) {
   ]);
   const hasOwn = points.some(point => point.here > 0);
   /** @param {'bytes' | 'here'} key */
-  const curve = key =>
-    shape(
-      'g',
-      {class: key},
-      shape('polyline', {points: points.map(point => `${x(point.time)},${y(point[key])}`).join(' ')}),
-      ...points.map(point =>
-        shape(
-          'circle',
-          {cx: x(point.time), cy: y(point[key]), r: key === 'here' ? 3 : 4.5},
-          shape('title', {}, `${formatBytes(point[key])} at ${formatDuration(point.time)}`),
-        ),
-      ),
-    );
+  const curve = key => {
+    const dots = points.map(({time, [key]: bytes}) => {
+      const title = shape('title', {}, `${formatBytes(bytes)} at ${formatDuration(time)}`);
+      return shape('circle', {cx: x(time), cy: y(bytes), r: key === 'here' ? 3 : 4.5}, title);
+    });
+    const line = shape('polyline', {points: points.map(point => `${x(point.time)},${y(point[key])}`).join(' ')});
+    return shape('g', {class: key}, line, ...dots);
+  };
   const chart = {class: 'chart', viewBox: `0 0 ${width} ${height}`, role: 'img', 'aria-label': 'Live memory over time'};
   return block(
     'live memory',

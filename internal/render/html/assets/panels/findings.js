@@ -1,6 +1,6 @@
 // The tabs of findings and of requests. Go writes their cards and their table, and this adds what a click opens.
 
-import {byId, element, link, present, rememberFocus} from '../base/dom.js';
+import {byId, element, link, linkLine, present, rememberFocus} from '../base/dom.js';
 import {model, sites, slowestOf} from '../data/model.js';
 import {listTabs} from '../data/tabs.js';
 import {isRoute, opened} from '../state/opened.js';
@@ -28,12 +28,7 @@ function drawingsOf({root, hang, memory, site}) {
   return [
     hang && hangBlock(hang),
     ...(isRoute(root) ? routeBlocks(root) : []),
-    slowest &&
-      element(
-        'p',
-        {},
-        link('Show its slowest call', () => showRequest(slowest)),
-      ),
+    slowest && linkLine('Show its slowest call', () => showRequest(slowest)),
     memory && (keepsMuch || hang || site === undefined) && memoryBlock(memory),
   ];
 }

@@ -40,10 +40,8 @@ export const flame = {
 
   // The index in model.weights.
   get weight() {
-    return Math.max(
-      0,
-      model.weights.findIndex(({name}) => name === state.weight),
-    );
+    const at = model.weights.findIndex(({name}) => name === state.weight);
+    return Math.max(0, at);
   },
 
   get sampled() {
@@ -250,12 +248,8 @@ export const flame = {
     const add = (node, left, wide, className) => {
       const site = sites[node.site],
         name = !site ? `all ${this.sampled ? 'samples' : 'calls'}` : wide < 7 * site.short.length ? (site.bare ?? site.short) : site.short;
-      const box = element(
-        'div',
-        {className},
-        wide > 28 && name,
-        wide > 7 * name.length + 60 && element('span', {}, ` ${this.format(node.total)}`),
-      );
+      const amount = wide > 7 * name.length + 60 && element('span', {}, ` ${this.format(node.total)}`),
+        box = element('div', {className}, wide > 28 && name, amount);
       box.classList.toggle('chosen', node === this.chosen);
       box.classList.toggle('match', Boolean(matches.bySite[node.site]));
       box.style.cssText = `left:${left}px;top:${node.depth * FLAME_ROW}px;width:${Math.max(1, wide - 1)}px`;

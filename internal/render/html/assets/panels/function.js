@@ -1,13 +1,13 @@
 // A function's page, in the Functions tab: its figures, durations, callers, callees, slowest calls and source.
 
-import {byId, element, link, present} from '../base/dom.js';
+import {byId, element, link, linkLine} from '../base/dom.js';
 import {sortedBy} from '../base/order.js';
 import {formatBytes, formatCount, formatDuration, formatShare, formatTime, plural} from '../base/text.js';
 import {model, siteByKey, sites, slowestOf} from '../data/model.js';
 import {ofProcess, ownerText} from '../data/names.js';
 import {guide} from '../state/guide.js';
 import {state} from '../state/state.js';
-import {factList, namedSplit, openFunction, sourceText, swatch, throttleText} from './pieces.js';
+import {aside, block, factList, openFunction, sourceText, stateSplit, swatch, throttleText} from './pieces.js';
 import {costsText, sourceBlock} from './source.js';
 
 /** @import {Content} from '../base/dom.js' */
@@ -80,11 +80,6 @@ export const caveats = site =>
     ],
   ].filter(Boolean);
 
-/** @param {string} title @param {...Content} content */
-export const block = (title, ...content) => element('section', {}, element('h3', {}, title), ...content);
-/** @param {string} text */
-export const aside = text => element('p', {className: 'note'}, text);
-
 /**
  * The first column holds names, and the others figures.
  * @param {string[]} titles @param {Content[][]} rows
@@ -112,25 +107,19 @@ export const functionPage = {
     const callers = edges.filter(edge => edge.callee === number),
       callees = edges.filter(edge => edge.caller === number);
     byId('function-page').replaceChildren(
-      element(
-        'p',
-        {},
-        link('← All functions', () => openFunction()),
-      ),
+      linkLine('← All functions', () => openFunction()),
       element('h2', {}, swatch(site), site.name),
-      element('p', {className: 'note'}, ownerText(site), site.file && ` · ${sourceText(site)}`),
+      aside(ownerText(site), site.file && ` · ${sourceText(site)}`),
       this.figures(site),
       ...caveats(site).map(([text, why]) => element('p', {className: 'note caveat'}, element('span', {className: 'tag'}, text), ' ', why)),
       element(
         'div',
         {className: 'blocks'},
-        ...present([
-          site.bins && this.durations(site),
-          site.states && site.self_ns > 0 && block('self time by state', this.states(site)),
-          callers.length > 0 && this.edges('callers', site, callers, edge => [sites[edge.caller], edge.total]),
-          callees.length > 0 && this.edges('callees', site, callees, edge => [sites[edge.callee], edge.within]),
-          site.slowest && this.slowest(site),
-        ]),
+        site.bins && this.durations(site),
+        site.states && site.self_ns > 0 && block('self time by state', stateSplit(Object.entries(site.states))),
+        callers.length > 0 && this.edges('callers', site, callers, edge => [sites[edge.caller], edge.total]),
+        callees.length > 0 && this.edges('callees', site, callees, edge => [sites[edge.callee], edge.within]),
+        site.slowest && this.slowest(site),
       ),
       sourceBlock(site),
     );
@@ -159,11 +148,6 @@ export const functionPage = {
   },
 
   /** @param {Site} site */
-  states(site) {
-    return namedSplit(Object.entries(site.states).flatMap(([name, ns]) => (ns > 0 ? [{name, ns}] : [])));
-  },
-
-  /** @param {Site} site */
   durations(site) {
     return block('durations', ...distribution(site), aside('On a log scale. Heights go by the square root of the number of calls.'));
   },
@@ -171,20 +155,10 @@ export const functionPage = {
   /** @param {string} title @param {Site} site @param {Edge[]} edges @param {(edge: Edge) => [Site, number]} otherEnd With its time. */
   edges(title, site, edges, otherEnd) {
     const rows = sortedBy(edges, edge => otherEnd(edge)[1], -1).map(edge => {
-      const [other, time] = otherEnd(edge);
-      return [
-        other
-          ? element(
-              'span',
-              {},
-              swatch(other),
-              link(other.short, () => openFunction(other), other.name),
-            )
-          : edge.other,
-        formatCount(edge.calls),
-        formatDuration(time),
-        site.total_ns > 0 && formatShare(time / site.total_ns),
-      ];
+      const [other, time] = otherEnd(edge),
+        opener = other && link(other.short, () => openFunction(other), other.name),
+        name = other ? element('span', {}, swatch(other), opener) : edge.other;
+      return [name, formatCount(edge.calls), formatDuration(time), site.total_ns > 0 && formatShare(time / site.total_ns)];
     });
     return block(title, figureTable(['function', 'calls', 'total', 'share'], rows));
   },

@@ -1,6 +1,6 @@
 // The function table. Its figures are those of the JSON report, under the same keys.
 
-import {byId, element, link} from '../base/dom.js';
+import {byId, element, link, td} from '../base/dom.js';
 import {sortedBy} from '../base/order.js';
 import {formatBytes, formatCount, formatDuration, formatShare, plural} from '../base/text.js';
 import {hasCPUTime, hasPage, model, sites} from '../data/model.js';
@@ -106,14 +106,11 @@ export const functions = {
     const {column, sign} = state.sorts.get('functions') ?? {},
       {key, value} = this.columns[column] ?? {};
     if (byId('function-filter').value !== state.functionFilter) byId('function-filter').value = state.functionFilter;
-    const rows = (key ? sortedBy(this.rows, value ?? (site => /** @type {number | string} */ (site[key])), sign) : this.rows).filter(
-      site => (query ? isNamed(site, query) : this.listed.has(site)),
-    );
-    byId('function-rows').replaceChildren(
-      ...rows
-        .slice(0, this.shown)
-        .map(site => element('tr', {}, ...this.columns.map(({className, cell}) => element('td', {className}, cell(site))))),
-    );
+    const sorted = key ? sortedBy(this.rows, value ?? (site => /** @type {number | string} */ (site[key])), sign) : this.rows,
+      rows = sorted.filter(site => (query ? isNamed(site, query) : this.listed.has(site)));
+    /** @param {Site} site */
+    const rowOf = site => element('tr', {}, ...this.columns.map(({className, cell}) => td(className, cell(site))));
+    byId('function-rows').replaceChildren(...rows.slice(0, this.shown).map(rowOf));
     byId('function-count').textContent =
       (query ? `${formatCount(rows.length)} of ` : '') + plural((query ? this.rows : rows).length, 'function');
     byId('functions-more').hidden = rows.length <= this.shown;

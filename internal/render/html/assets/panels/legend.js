@@ -1,6 +1,6 @@
 // The legend: a row for each category, with its colour, and whether it is shown and searched.
 
-import {byId, element} from '../base/dom.js';
+import {byId, element, td} from '../base/dom.js';
 import {sortedBy} from '../base/order.js';
 import {formatCount, formatDuration, formatShare} from '../base/text.js';
 import {model, sites} from '../data/model.js';
@@ -98,29 +98,18 @@ export const legend = {
     });
     color.oninput = () => categories.recolor(category, color.value);
     const {name, bare = name} = category; // the end of a name tells most, so the rest is clipped first
+    const parts = [element('span', {className: 'clip qualifier'}, name.slice(0, -bare.length)), element('span', {className: 'clip'}, bare)];
     /** @param {number} time */
-    const share = time =>
-      element(
-        'td',
-        {className: 'num', title: time === undefined ? '' : formatDuration(time)},
-        time !== undefined && model.traced > 0 && formatShare(time / model.traced),
-      );
+    const share = time => {
+      const title = time === undefined ? '' : formatDuration(time);
+      return element('td', {className: 'num', title}, time !== undefined && model.traced > 0 && formatShare(time / model.traced));
+    };
     return element(
       'tr',
       {},
       box('hidden', 'Show'),
-      element(
-        'td',
-        {className: 'label', title: category.title || name},
-        element(
-          'div',
-          {},
-          color,
-          element('span', {className: 'clip qualifier'}, name.slice(0, -bare.length)),
-          element('span', {className: 'clip'}, bare),
-        ),
-      ),
-      element('td', {className: 'num'}, category.count !== undefined && formatCount(category.count)),
+      element('td', {className: 'label', title: category.title || name}, element('div', {}, color, ...parts)),
+      td('num', category.count !== undefined && formatCount(category.count)),
       share(category.total),
       share(category.self),
       box('unsearched', 'Search'),

@@ -1,6 +1,6 @@
 // The pane beside the timeline and the flame graph: the legend, and the details of what is chosen there.
 
-import {byId, confirmCopy, drag, present, rememberFocus} from '../base/dom.js';
+import {byId, confirmCopy, present, rememberFocus, startGrip} from '../base/dom.js';
 import {clamp} from '../base/order.js';
 import {listen, state} from '../state/state.js';
 import {hasToolbar} from './tabs.js';
@@ -15,15 +15,10 @@ export const pane = {
     byId('unselect').onclick = () => this.contents[state.tab].close();
     listen('everything', () => this.update());
     confirmCopy(byId('copy-details'), byId('selected'));
-    const side = byId('side'),
-      grip = byId('side-grip');
-    /** @param {number} width */
-    const resize = width => side.style.setProperty('--width', `${clamp(width, 240, innerWidth - 320)}px`);
-    grip.onpointerdown = down => drag(grip, down, event => resize(innerWidth - event.clientX));
-    grip.onkeydown = event => {
-      const shift = {ArrowLeft: 40, ArrowRight: -40}[event.key];
-      if (shift) resize(side.offsetWidth + shift);
-    };
+    const side = byId('side');
+    /** @param {number} x */
+    const moveEdge = x => side.style.setProperty('--width', `${clamp(innerWidth - x, 240, innerWidth - 320)}px`);
+    startGrip(byId('side-grip'), () => innerWidth - side.offsetWidth, moveEdge);
   },
 
   /** @param {string} tab @param {Content[]} [content] @param {() => void} [close] */

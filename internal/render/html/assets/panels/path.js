@@ -1,6 +1,6 @@
 // The steps of a call's critical path, in its details.
 
-import {element, link} from '../base/dom.js';
+import {element, figureRow, link, linkLine} from '../base/dom.js';
 import {sortedBy} from '../base/order.js';
 import {formatDuration, formatShare} from '../base/text.js';
 import {model} from '../data/model.js';
@@ -8,7 +8,7 @@ import {ofProcess, shortName} from '../data/names.js';
 import {critical} from '../state/critical.js';
 import {guide} from '../state/guide.js';
 import {state} from '../state/state.js';
-import {stateSwatch} from './pieces.js';
+import {remark, stateSwatch} from './pieces.js';
 
 /** @import {Content} from '../base/dom.js' */
 /** @import {Hit, Piece} from '../data/types.js' */
@@ -17,23 +17,10 @@ const LISTED_STEPS = 8;
 
 /** @param {Hit} call @returns {Content[]} */
 export function describePath(call) {
-  if (!critical.isLit(call))
-    return [
-      critical.knows(call) &&
-        element(
-          'p',
-          {},
-          link('Show its critical path', () => critical.light(call)),
-        ),
-    ];
-  const title = element(
-    'h5',
-    {},
-    state.path.request ? "Its request's critical path " : 'Critical path ',
-    link('hide', () => critical.light()),
-  );
-  if (!critical.pieces?.length)
-    return [title, element('p', {className: 'faint'}, critical.pieces ? 'The log holds only a part of this call.' : 'Following it…')];
+  if (!critical.isLit(call)) return [critical.knows(call) && linkLine('Show its critical path', () => critical.light(call))];
+  const hide = link('hide', () => critical.light()),
+    title = element('h5', {}, state.path.request ? "Its request's critical path " : 'Critical path ', hide);
+  if (!critical.pieces?.length) return [title, remark(critical.pieces ? 'The log holds only a part of this call.' : 'Following it…')];
   return [title, ...stepTable(call, critical.pieces)];
 }
 
@@ -53,23 +40,15 @@ export function stepTable(call, pieces) {
       const label = shortName(name) || 'short steps',
         abroad = process !== call.process;
       const elsewhere = (abroad || goroutine !== call.goroutine) && ` on goroutine ${goroutine}${abroad ? ofProcess({process}) : ''}`;
-      return element(
-        'tr',
-        {},
-        element(
-          'td',
-          {className: 'wide step', title: name},
-          model.timeline ? link(label, () => guide.goToMoment(process, goroutine, (start + end) / 2), 'Go to its longest stretch') : label,
-          ' ',
-          doing && element('span', {}, stateSwatch(doing), doing, elsewhere),
-          at && element('small', {className: 'faint'}, ` at ${at}`),
-        ),
-        element('td', {className: 'num'}, formatDuration(ns)),
-        element('td', {className: 'num'}, formatShare(ns / (total || 1))),
+      const step = element(
+        'td',
+        {className: 'wide step', title: name},
+        model.timeline ? link(label, () => guide.goToMoment(process, goroutine, (start + end) / 2), 'Go to its longest stretch') : label,
+        ' ',
+        doing && element('span', {}, stateSwatch(doing), doing, elsewhere),
+        at && element('small', {className: 'faint'}, ` at ${at}`),
       );
+      return figureRow(step, formatDuration(ns), formatShare(ns / (total || 1)));
     });
-  return [
-    element('table', {}, ...rows),
-    steps.size > rows.length && element('p', {className: 'faint'}, `and ${steps.size - rows.length} more`),
-  ];
+  return [element('table', {}, ...rows), steps.size > rows.length && remark(`and ${steps.size - rows.length} more`)];
 }

@@ -1,8 +1,8 @@
 // What several panels say of a site or of states.
 
-import {byId, element, link} from '../base/dom.js';
+import {byId, element, figureRow, linkLine, td} from '../base/dom.js';
 import {formatDuration, formatShare} from '../base/text.js';
-import {hasPage, model, siteName} from '../data/model.js';
+import {hasPage, siteName} from '../data/model.js';
 import {ownerText} from '../data/names.js';
 import {colorOfState} from '../painters/palette.js';
 import {openTab, state} from '../state/state.js';
@@ -10,15 +10,26 @@ import {openTab, state} from '../state/state.js';
 /** @import {Content} from '../base/dom.js' */
 /** @import {Site} from '../data/types.js' */
 
-/** @param {Site} site */
-export function swatch(site) {
+/** @param {string} color */
+function swatchOf(color) {
   const node = element('i', {className: 'swatch'});
-  node.style.background = site.swatch ?? 'none';
+  node.style.background = color;
   return node;
 }
 
+/** @param {Site} site */
+export const swatch = site => swatchOf(site.swatch ?? 'none');
+/** @param {string} name */
+export const stateSwatch = name => swatchOf(colorOfState(name));
+
 /** @param {string} text */
 export const remark = text => text && element('p', {className: 'faint'}, text);
+
+/** @param {...Content} children */
+export const aside = (...children) => element('p', {className: 'note'}, ...children);
+
+/** @param {string} title @param {...Content} content */
+export const block = (title, ...content) => element('section', {}, element('h3', {}, title), ...content);
 
 /** @param {...Content} children */
 export const heading = (...children) => element('h4', {}, ...children);
@@ -35,13 +46,8 @@ export const throttleText = ({throttled}) =>
 
 /** @param {Record<string, Content>} facts */
 export function factList(facts) {
-  return element(
-    'dl',
-    {},
-    ...Object.entries(facts)
-      .filter(([, value]) => value)
-      .map(([label, value]) => element('div', {}, element('dt', {}, label), element('dd', {}, value))),
-  );
+  const known = Object.entries(facts).filter(([, value]) => value);
+  return element('dl', {}, ...known.map(([label, value]) => element('div', {}, element('dt', {}, label), element('dd', {}, value))));
 }
 
 /** @param {Site} site */
@@ -59,40 +65,20 @@ export function describeSite(site, facts) {
   ];
 }
 
-/** @param {string} name */
-export function stateSwatch(name) {
-  const node = element('i', {className: 'swatch'});
-  node.style.background = colorOfState(name);
-  return node;
-}
-
 /**
  * A bar, and a row for each state that has time.
- * @param {ArrayLike<number>} times By state.
+ * @param {[string, number][]} times The states' names and nanoseconds.
  */
 export function stateSplit(times) {
-  const parts = model.timeline.states.map((name, state) => ({name, ns: times[state]})).filter(({ns}) => ns > 0);
-  return namedSplit(parts);
-}
-
-/** @param {{name: string, ns: number}[]} parts */
-export function namedSplit(parts) {
-  const total = parts.reduce((sum, {ns}) => sum + ns, 0);
-  parts.sort((a, b) => b.ns - a.ns);
-  const bars = parts.map(({name, ns}) => {
+  const parts = times.filter(([, ns]) => ns > 0);
+  const total = parts.reduce((sum, [, ns]) => sum + ns, 0);
+  parts.sort(([, a], [, b]) => b - a);
+  const bars = parts.map(([name, ns]) => {
     const bar = stateSwatch(name);
     bar.style.flex = String(ns / total);
     return bar;
   });
-  const rows = parts.map(({name, ns}) =>
-    element(
-      'tr',
-      {},
-      element('td', {className: 'wide'}, stateSwatch(name), name),
-      element('td', {className: 'num'}, formatDuration(ns)),
-      element('td', {className: 'num'}, formatShare(ns / total)),
-    ),
-  );
+  const rows = parts.map(([name, ns]) => figureRow(td('wide', stateSwatch(name), name), formatDuration(ns), formatShare(ns / total)));
   return element('div', {className: 'states'}, element('div', {className: 'split'}, ...bars), element('table', {}, ...rows));
 }
 
@@ -115,10 +101,4 @@ export function functionAnchor(site, text) {
 }
 
 /** @param {Site} site */
-export const functionLink = site =>
-  hasPage(site) &&
-  element(
-    'p',
-    {},
-    link("Open the function's page", () => openFunction(site)),
-  );
+export const functionLink = site => hasPage(site) && linkLine("Open the function's page", () => openFunction(site));

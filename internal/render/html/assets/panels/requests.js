@@ -1,6 +1,6 @@
 // A route's requests: their distribution, a list of them, and the path of the one that is open.
 
-import {element, link, present} from '../base/dom.js';
+import {element, link, linkLine, present} from '../base/dom.js';
 import {formatCount, formatDuration, formatTime, plural} from '../base/text.js';
 import {model} from '../data/model.js';
 import {ofProcess, shortName} from '../data/names.js';
@@ -8,8 +8,9 @@ import {colorOfState} from '../painters/palette.js';
 import {feed} from '../state/feed.js';
 import {binsOf, isSameRequest, opened} from '../state/opened.js';
 import {announce, state} from '../state/state.js';
-import {aside, block, distribution, figureTable} from './function.js';
+import {distribution, figureTable} from './function.js';
 import {stepTable} from './path.js';
+import {aside, block} from './pieces.js';
 
 /** @import {Hit, Piece, Request} from '../data/types.js' */
 
@@ -56,10 +57,8 @@ function durations(name, chosen) {
     bar.onclick = () => choose({route: name, bin: low + i === chosen ? undefined : low + i, request: undefined});
     bar.onkeydown = event => void (event.key === 'Enter' && bar.click());
   }
-  const title = `durations of ${plural(
-    bins.reduce((sum, count) => sum + count),
-    'request',
-  )}`;
+  const count = bins.reduce((sum, each) => sum + each),
+    title = `durations of ${plural(count, 'request')}`;
   return block(title, bars, axis, aside('On a log scale. Heights go by the square root of the count. Click a bar to list its requests.'));
 }
 
@@ -120,14 +119,10 @@ function pathBlock(request, pin) {
     waterfall(pieces),
     element('div', {className: 'details steps'}, ...stepTable(request, pieces)),
     model.timeline &&
-      element(
-        'p',
-        {},
-        link('Show it on the timeline', () => {
-          pin();
-          return opened.showOnTimeline();
-        }),
-      ),
+      linkLine('Show it on the timeline', () => {
+        pin();
+        return opened.showOnTimeline();
+      }),
   );
 }
 

@@ -1,11 +1,12 @@
 // A function's source, with the CPU time, waits and bytes of each line and of all that it calls.
 
-import {element, present} from '../base/dom.js';
+import {element, present, td} from '../base/dom.js';
 import {formatBytes, formatDuration, plural} from '../base/text.js';
 import {sites} from '../data/model.js';
 import {address} from '../state/address.js';
 import {feed} from '../state/feed.js';
 import {complain} from '../state/state.js';
+import {aside, block} from './pieces.js';
 
 /** @import {Costs, Excerpt, Finding, Site} from '../data/types.js' */
 
@@ -44,13 +45,8 @@ function sourceTable(costly, {first, lines = []}, cause) {
       cell.style.setProperty('--heat', `${(45 * (size(costs) || 0)) / most[i]}%`);
       return cell;
     });
-    return element(
-      'tr',
-      {className: number === cause ? 'cause' : ''},
-      ...cells,
-      element('td', {className: 'num faint'}, String(number)),
-      element('td', {className: 'wide'}, lines[number - first]),
-    );
+    const className = number === cause ? 'cause' : '';
+    return element('tr', {className}, ...cells, td('num faint', String(number)), td('wide', lines[number - first]));
   });
   const headings = [...columns.map(({title}) => title), 'line', ''].map(title => element('th', {className: 'num'}, title));
   const table = element('table', {}, element('thead', {}, element('tr', {}, ...headings)), element('tbody', {}, ...rows));
@@ -59,7 +55,7 @@ function sourceTable(costly, {first, lines = []}, cause) {
 
 /** @param {Site} site @param {Finding} [finding] */
 export function sourceBlock(site, finding) {
-  const section = element('section', {}, element('h3', {}, finding ? `source of ${site.short}` : 'source')),
+  const section = block(finding ? `source of ${site.short}` : 'source'),
     costly = site.lines ?? [];
   /** @param {Excerpt} excerpt */
   const fill = excerpt => {
@@ -72,9 +68,7 @@ export function sourceBlock(site, finding) {
         ? "A line's figures include all that it calls. CPU and bytes are estimated from samples, and waits are summed over goroutines."
         : 'The log has no CPU sample, wait or sampled allocation in this function.',
     ];
-    section.append(
-      ...present([...notes.map(note => note && element('p', {className: 'note'}, note)), sourceTable(costly, excerpt, finding?.line)]),
-    );
+    section.append(...present([...notes.map(note => note && aside(note)), sourceTable(costly, excerpt, finding?.line)]));
     if (finding && excerpt.lines) excerpts.set(finding.key, excerpt);
     address.scrollOn();
   };

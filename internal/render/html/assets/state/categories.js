@@ -48,11 +48,8 @@ export const categories = {
       Object.assign(category, {count: sum('calls'), self: sum('self_ns')});
       if (members.every(site => site.color === members[0].color)) category.color = members[0].color;
     }
-    const ranked = sortedBy(
-      sortedBy(all, category => category.count, -1),
-      category => category.self,
-      -1,
-    );
+    const byCount = sortedBy(all, category => category.count, -1),
+      ranked = sortedBy(byCount, category => category.self, -1);
     const uses = new Map(); // of each colour that the log gives, and of the palette
     /** @param {Category} category */
     const known = category => state.colors.get(`${state.by} ${category.name}`);

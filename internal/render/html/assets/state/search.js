@@ -93,12 +93,7 @@ export const search = {
     /** @param {(site: Site, i: number) => unknown} test */
     const numbers = test => sites.flatMap((site, i) => (test(site, i) ? [i] : []));
     const {query} = matches,
-      question = {
-        calls: numbers((_, i) => matches.bySite[i]),
-        marks: numbers(isSearched),
-        text: query,
-        backward: sign < 0,
-      };
+      question = {calls: numbers((_, i) => matches.bySite[i]), marks: numbers(isSearched), text: query, backward: sign < 0};
     /** @param {number} time @returns {Hit} */
     const at = time => ({process: 0, goroutine: 0, start: Math.round(time) - sign});
     const from = (matches.stepping && state.chosen) || at(sign > 0 ? view.start : view.end);
