@@ -15,7 +15,9 @@ import (
 	"time"
 	"unsafe"
 
+	"github.com/instrument/instrument/internal/analysis/critical"
 	"github.com/instrument/instrument/internal/analysis/model"
+	"github.com/instrument/instrument/internal/analysis/views"
 	"github.com/instrument/instrument/internal/logformat"
 )
 
@@ -27,40 +29,70 @@ const plantedStall = int64(150 * time.Millisecond)
 // verdicts counts the slow requests of one carrier, by what their paths say.
 type verdicts struct{ right, uncertain, wrong int }
 
-// judgePaths goes by the message of each call of main.ask, which names its carrier and its cause.
-func judgePaths(t *testing.T, logs ...string) (map[string]verdicts, *model.Report) {
+// add goes by the message of a call of main.ask, which names its cause. It returns whether that was found.
+func (v *verdicts) add(cause string, steps []model.PathPiece) (isRight bool) {
+	var own, other, uncertain int64
+	for _, step := range steps {
+		switch {
+		case step.Uncertain:
+			uncertain += step.Time
+		case step.State == "sleep" && strings.HasSuffix(step.At.Function, "."+cause):
+			own += step.Time
+		case step.State == "sleep":
+			other += step.Time
+		}
+	}
+	switch {
+	case other > plantedStall/10:
+		v.wrong++
+	case cause == "nothing":
+	case own > plantedStall/2:
+		v.right++
+		return true
+	case uncertain > 0:
+		v.uncertain++
+	default:
+		v.wrong++
+	}
+	return false
+}
+
+// judgePaths also wants the viewer, which reads only the time around a call, to agree about some of them.
+func judgePaths(t *testing.T, folder string) (map[string]verdicts, *model.Report) {
 	t.Helper()
-	report, all := jsonReport(t, append([]string{"-view", "path", "-root", "main.ask", "-slowest", "10000"}, logs...)...), map[string]verdicts{}
-	for _, call := range report.Path.Slowest {
-		carrier, cause, _ := strings.Cut(call.Message, " ")
-		var sum, own, other, uncertain int64
+	report, all := jsonReport(t, "-view", "path", "-root", "main.ask", "-slowest", "10000", folder), map[string]verdicts{}
+	sel := (&recording{t: t, folder: folder}).analysis(views.Options{}).Selection()
+	var asleep int64
+	for i, call := range report.Path.Slowest {
+		var sum int64
 		for _, step := range call.Steps {
-			switch sum += step.Time; {
-			case step.Time < 0 || step.End < step.Start:
+			if step.State == "sleep" {
+				asleep += step.Time
+			}
+			if sum += step.Time; step.Time < 0 || step.End < step.Start {
 				t.Errorf("%s has the step %+v", call.Message, step)
-			case step.Uncertain:
-				uncertain += step.Time
-			case step.State == "sleep" && strings.HasSuffix(step.At.Function, "."+cause):
-				own += step.Time
-			case step.State == "sleep":
-				other += step.Time
 			}
 		}
-		v := all[carrier]
-		switch {
-		case sum != call.Duration:
+		if sum != call.Duration {
 			t.Errorf("the steps of %s take %d of %d", call.Message, sum, call.Duration)
-		case other > plantedStall/10:
-			v.wrong++
-		case cause == "nothing":
-		case own > plantedStall/2:
-			v.right++
-		case uncertain > 0:
-			v.uncertain++
-		default:
-			v.wrong++
 		}
-		all[carrier] = v
+		carrier, cause, _ := strings.Cut(call.Message, " ")
+		v, alone := all[carrier], verdicts{}
+		isRight := v.add(cause, call.Steps)
+		if all[carrier] = v; cause != "nothing" && i%(1+len(report.Path.Slowest)/100) == 0 {
+			steps, err := critical.PathOf(t.Context(), sel, call.Span, 0)
+			if err != nil || alone.add(cause, steps) != isRight || alone.wrong > 0 {
+				t.Errorf("by itself, %s at %+v is judged %+v: %v", call.Message, call.Span, alone, err)
+			}
+		}
+	}
+	for _, step := range report.Path.Steps {
+		if step.State == "sleep" {
+			asleep -= step.Time
+		}
+	}
+	if asleep != 0 {
+		t.Errorf("the single calls sleep for %v more than their sum", time.Duration(asleep))
 	}
 	return all, report
 }
@@ -107,18 +139,18 @@ func TestRequestsAcrossProcesses(t *testing.T) {
 	t.Parallel()
 	program := buildSample(t, "services", "-select", "services.sel")
 	r := record(t, program, "http", "https", "http2", "unix", "pipe", "rpc")
-	wantCauses := func(t *testing.T) *model.Report {
+	wantCauses := func(t *testing.T, folder string) *model.Report {
 		t.Helper()
-		got, report := judgePaths(t, r.folder)
+		got, report := judgePaths(t, folder)
 		for carrier, slow := range map[string]int{"http": 12, "https": 12, "http2": 12, "unix": 12, "pipe": 2, "rpc": 12} {
-			if v := got[carrier]; v.wrong > 0 || v.right+v.uncertain != slow || v.uncertain > 0 && carrier != "rpc" {
+			if v := got[carrier]; v.wrong > 0 || v.right+v.uncertain != slow || v.uncertain > 0 && carrier != "rpc" || v.uncertain > slow/2 {
 				t.Errorf("%s: %+v of %d slow requests", carrier, v, slow)
 			}
 		}
 		return report
 	}
 	logOf := map[string]string{}
-	for _, p := range wantCauses(t).Processes {
+	for _, p := range wantCauses(t, r.folder).Processes {
 		logOf[p.Executable] = p.Log
 	}
 
@@ -156,12 +188,31 @@ func TestRequestsAcrossProcesses(t *testing.T) {
 		}
 	})
 	t.Run("otlp", func(t *testing.T) { testTracesAcross(t, r.folder) })
+	t.Run("snapshots", func(t *testing.T) {
+		live, snapshots := prepareRecording(t, "INSTRUMENT_KEEP=last", "INSTRUMENT_LIMIT=1MB", program, "-history=500", "http", "https", "http2", "unix", "pipe", "rpc"), t.TempDir()
+		live.Stdout = nil
+		in, _ := live.StdinPipe()
+		out, _ := live.StdoutPipe()
+		if err := live.Start(); err != nil {
+			t.Fatal(err)
+		}
+		defer func() { _, _ = in.Close(), live.Wait() }()
+		if _, err := fmt.Fscanln(out, new(string)); err != nil {
+			t.Fatal(err)
+		}
+		outputOf(t, exec.Command("instrument", "ctl", live.folder, "snapshot", "-o", snapshots))
+		for _, p := range wantCauses(t, snapshots).Processes {
+			if !p.Snapshot || p.LostCalls == 0 {
+				t.Errorf("the ring still has the start of its connections: %+v", p)
+			}
+		}
+	})
 	t.Run("other clocks", func(t *testing.T) {
 		skews := map[string]time.Duration{logOf["middle"]: 7 * time.Second, logOf["store"]: -90 * time.Second}
 		for path, skew := range skews {
 			moveToAnotherHost(t, path, skew)
 		}
-		checkAligned(t, wantCauses(t), skews)
+		checkAligned(t, wantCauses(t, r.folder), skews)
 	})
 }
 
@@ -250,8 +301,8 @@ func TestRequestsBetweenRealPeers(t *testing.T) {
 			for carrier, v := range got {
 				slow := v.right + v.uncertain + v.wrong
 				t.Logf("%s: of %d slow requests %d are right, %d uncertain and %d wrong", carrier, slow, v.right, v.uncertain, v.wrong)
-				// The protocol of NATS is not known to the recorder, so calls that share a connection cannot be told apart.
-				if 1000*v.wrong >= slow || 100*v.right < 99*slow && carrier != "nats-shared" {
+				// NATS puts several messages into one write, and only the first of those can be told from the others.
+				if 1000*v.wrong >= slow || 100*v.right < 99*slow && (carrier != "nats-shared" || 4*v.right < slow) {
 					t.Error("that misses the target")
 				}
 			}

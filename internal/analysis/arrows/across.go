@@ -69,7 +69,7 @@ func (c *crossings) taskOutsideCalls(p graph.Point) graph.TaskID {
 		return 0
 	}
 	if s := c.graph.SegmentAt(p, c.graph.Find(p)); c.graph.Where(s.Spot).Site == nil {
-		return s.Task
+		return c.graph.ShareOf(s.Task, p.Time)
 	}
 	return 0
 }

@@ -46,7 +46,12 @@ func (w *walk) cross(writer position, from int64, instead graph.Spot, relays boo
 	caller := w.caller
 	w.crossings++
 	w.isFirstRead, w.caller = w.waitBegan != 0, 0
-	if at := w.lastWakeUp(writer.at, from); relays && at != graph.Nowhere && w.graph.At(at).To <= writer.to {
+	w.lastAct = lastAct{at: graph.Point{Goroutine: writer.who, Time: writer.to}, spare: 1}
+	at := graph.Nowhere
+	if relays {
+		at, w.lastAct.spare = w.graph.TurnOf(w.lastAct.at), 2
+	}
+	if at != graph.Nowhere && w.graph.At(at).Ending == graph.Woken && w.graph.At(at).To > from {
 		s := *w.graph.At(at)
 		w.back(writer, s.To, instead, false)
 		waker, within := w.graph.Waker(at)
@@ -58,73 +63,32 @@ func (w *walk) cross(writer position, from int64, instead graph.Spot, relays boo
 	w.crossings--
 }
 
-// farthest is how many segments of a reader or a writer are searched.
-const farthest = 256
-
-// lastWakeUp returns the latest wait after a time that was for no lock and that another goroutine ended, or Nowhere.
-func (w *walk) lastWakeUp(at graph.SegmentID, after int64) graph.SegmentID {
-	for n := 0; n < farthest && at > graph.Nowhere && w.graph.At(at).To > after; n++ {
-		s := w.graph.At(at)
-		if s.Ending == graph.Woken && s.State != trace.Lock {
-			return at
-		}
-		at = s.Previous
-	}
-	return graph.Nowhere
-}
-
-// A readerUse is the latest request that has waited for a goroutine that reads for others.
-type readerUse struct {
-	request  graph.TaskID
-	until    int64
-	isShared bool // two have done so at once
-}
-
-// hasConnectionToItself reports whether the request's answer can hardly have shared a write with another's: no two requests
-// have waited for that reader at once, and little else has come during the wait. That allows for a ping and its answer.
-func (w *walk) hasConnectionToItself(reader position) bool {
-	const mostReaders, mostReads = 1 << 16, 3
-	use, known := w.readers[reader.who]
-	if !known && len(w.readers) == mostReaders {
-		clear(w.readers)
-	}
-	use = readerUse{w.request, reader.to, use.isShared || known && use.request != w.request && use.until > w.waitBegan}
-	if w.readers[reader.who] = use; use.isShared {
-		return false
-	}
-	reads := 0
-	for n, at := 0, reader.at; n < farthest && at > graph.Nowhere && reads <= mostReads; n++ {
-		s := w.graph.At(at)
-		if s.To <= w.waitBegan || s.Previous == graph.Nowhere {
-			return true
-		}
-		if at = s.Previous; s.Ending == graph.Arrived {
-			reads++
-		}
-	}
-	return false
-}
-
 // arrivalOf returns the link of the read whose job a waker was in, if that began after a time.
 func (w *walk) arrivalOf(waker position, from int64) (link graph.Link, found bool) {
 	if !w.graph.Talks(waker.who.Process) || waker.at == graph.Nowhere || w.inTransit || w.crossings == maxCrossings {
 		return link, false
 	}
-	link = w.graph.LinkOf(w.graph.SegmentAt(graph.Point{Goroutine: waker.who, Time: waker.to}, waker.at).Task)
+	link = w.graph.LinkOf(w.graph.ShareOf(w.graph.SegmentAt(graph.Point{Goroutine: waker.who, Time: waker.to}, waker.at).Task, waker.to))
 	return link, link.Certainty != graph.NoLink && from < link.Received && link.Received <= waker.to
+}
+
+// follows reports whether the path goes on from a wait, through the read that its waker has just made, to the write.
+func (w *walk) follows(s *graph.Segment, waker position, link *graph.Link) bool {
+	switch {
+	case link.Certainty < graph.Relayed || !w.isFirstRead && (link.IsRelayed || w.graph.Where(s.Spot).Idle):
+		return false // the earlier waits of an idle goroutine were for other requests
+	case link.IsRelayed:
+		return w.isOwnReply(link, graph.Point{Goroutine: waker.who, Time: waker.to})
+	}
+	return !link.IsShare || w.leadsToRequest(link, graph.Goroutine{})
 }
 
 // explainArrival is explain for a waker that has just read something.
 func (w *walk) explainArrival(s *graph.Segment, waker position, link *graph.Link, from int64) {
-	isFirst := w.isFirstRead
+	follows := w.follows(s, waker, link)
 	w.isFirstRead = false
 	w.back(waker, link.Received, s.Spot, false)
 	reader := w.positionAt(graph.Point{Goroutine: waker.who, Time: link.Received})
-	// The earlier waits of an idle goroutine were for other requests.
-	follows := link.Certainty == graph.Sure && (isFirst || !w.graph.Where(s.Spot).Idle)
-	if link.Certainty < graph.Sure && isFirst {
-		follows = w.hasConnectionToItself(reader) && link.Certainty == graph.Relayed
-	}
 	if !follows {
 		w.back(reader, from, s.Spot, false)
 		return

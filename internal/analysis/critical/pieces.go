@@ -47,8 +47,12 @@ func (want wanted) follow(ctx context.Context, sel *calls.Selection, call model.
 	logs := slices.DeleteFunc(slices.Clone(sel.Sources), func(s *calls.Source) bool {
 		return s != source && (!source.Talks || !s.Talks || s.Offset > call.End || s.Offset+s.Elapsed < call.Start)
 	})
+	until := max(1, call.End)
+	if source.Talks { // the goroutines that were woken together with this one may run later
+		until += graph.TalkLag
+	}
 	readFrom := func(from int64) (pieces []model.PathPiece, err error) {
-		t := requests.NewTracker(sel, graph.Options{Window: trace.Window{From: from, To: max(1, call.End)}})
+		t := requests.NewTracker(sel, graph.Options{Window: trace.Window{From: from, To: until}})
 		defer t.Close()
 		t.IsRoot = func(site int32, entry graph.Point) bool {
 			return entry.Goroutine == graph.Goroutine{Process: call.Process, ID: call.Goroutine} && want.begins(site, entry.Time)

@@ -35,7 +35,11 @@ func (w *walk) earlierHolders(s *graph.Segment, waker graph.Goroutine, within gr
 // worksForRequest reports whether a waker's work descends from the request, by starts and values sent.
 // All of that work is then on the path, however late the wait for it began.
 func (w *walk) worksForRequest(s *graph.Segment, waker *graph.Segment) bool {
-	return s.State != trace.Lock && w.request != 0 && (waker.Task == w.request || waker.Task != 0 && w.tracker.SenderOf(waker.Task) == w.request)
+	return s.State != trace.Lock && w.isOwnTask(waker.Task)
+}
+
+func (w *walk) isOwnTask(task graph.TaskID) bool {
+	return w.request != 0 && (task == w.request || task != 0 && w.tracker.SenderOf(task) == w.request)
 }
 
 // firstTry returns the first of the waits that a segment repeats, since those ended in vain. It goes no further back than a time.
@@ -74,7 +78,7 @@ func (w *walk) leadWait(here position, s *graph.Segment, from int64) position {
 		return position{waker, within, s.To}
 	}
 	w.inOwnWait = here.who == w.own || g.HasPlaces(here.who.Process)
-	w.waitBegan, w.isFirstRead = began, true
+	w.waitBegan, w.isFirstRead, w.lastAct = began, true, lastAct{at: graph.Point{Goroutine: waker, Time: s.To}}
 	w.explain(s, waker, within, began)
 	w.inOwnWait, w.waitBegan, w.isFirstRead = false, 0, false
 	return position{here.who, first.Previous, began}

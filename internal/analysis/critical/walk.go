@@ -18,7 +18,6 @@ type Finder struct {
 	main        walk
 	wakers      [][2]graph.Spot // by the spot of a wait: that of its latest waker, and what countWait made of the two
 	linkedSpots map[linkedSpot]graph.Spot
-	readers     map[graph.Goroutine]readerUse
 	crossings   int // from a read to its write, in the walks that are under way
 	stalls      int // the moves since a walk last passed any time
 }
@@ -27,7 +26,7 @@ type Finder struct {
 func NewFinder(t *requests.Tracker) *Finder {
 	f := &Finder{graph: t.Graph, tracker: t}
 	f.shortcuts = shortcuts{trails: map[trailKey]*trail{}, legs: map[graph.SegmentID]leg{}, leastLevel: leastMarked, most: maxKept}
-	f.main.Finder, f.linkedSpots, f.readers = f, map[linkedSpot]graph.Spot{}, map[graph.Goroutine]readerUse{}
+	f.main.Finder, f.linkedSpots = f, map[linkedSpot]graph.Spot{}
 	return f
 }
 
@@ -48,6 +47,7 @@ type walk struct {
 	waitBegan   int64      // of the request's wait that is being explained, or 0
 	caller      graph.Spot // see atCaller
 	isFirstRead bool       // the walk has passed no read since that wait's end, or since it last went to a writer
+	lastAct     lastAct    // from that wait's end or that writer
 	inTransit   bool       // it is between a write and its read
 
 	receipts []int64          // the request's
@@ -106,7 +106,7 @@ func (w *walk) back(here position, from int64, instead graph.Spot, leads bool) {
 			if here.at, here.to = w.backPlainly(here, from); here.to <= from {
 				break
 			}
-			if w.inOwnWait && !w.exact && !w.inTransit && w.graph.At(here.at).Level >= w.leastLevelOf(here.who) {
+			if w.graph.At(here.at).Level >= w.leastLevelOf(here.who) && w.maySkip(here.who) {
 				if next, skipped := w.alongTrail(here, from); skipped {
 					here = next
 					continue
@@ -132,16 +132,34 @@ func (w *walk) back(here position, from int64, instead graph.Spot, leads bool) {
 	w.caller = caller
 }
 
+// maySkip reports whether the walk may take a shortcut. Those are the same for all requests, so the first few could pass over this one's reply.
+func (w *walk) maySkip(who graph.Goroutine) bool {
+	const mostForgone = 8
+	if !w.inOwnWait || w.exact || w.inTransit {
+		return false
+	} else if w.isFirstRead && w.graph.Talks(who.Process) {
+		w.lastAct.forgone++
+		w.isFirstRead = w.lastAct.forgone <= mostForgone
+		return !w.isFirstRead
+	}
+	return true
+}
+
 // passWait follows a Woken segment for as long as it lasted.
 func (w *walk) passWait(here position, s *graph.Segment, from int64, r *relay) position {
 	waker, within := w.graph.Waker(here.at)
 	w.noteWakeUp(s)
-	if _, hasRead := w.arrivalOf(position{waker, within, s.To}, from); hasRead || s.From > from || w.earlierHolders(s, waker, within) != graph.Nowhere {
+	link, hasRead := w.arrivalOf(position{waker, within, s.To}, from)
+	if hasRead && w.passesOn(here.who, s, &link) && w.follows(s, position{waker, within, s.To}, &link) {
+		w.explain(s, waker, within, from)
+		return position{to: from}
+	}
+	if hasRead || s.From > from || w.earlierHolders(s, waker, within) != graph.Nowhere {
 		w.explain(s, waker, within, max(s.From, from))
 		return position{here.who, s.Previous, max(s.From, from)}
 	}
 	// The wait covers all that is left, so there is nothing to come back to.
-	if w.inOwnWait && !w.exact && !w.inTransit {
+	if w.maySkip(here.who) {
 		if next, skipped := r.pass(w, here, s.From, from); skipped {
 			return next
 		}

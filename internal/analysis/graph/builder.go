@@ -143,7 +143,9 @@ func (b *builder) introduce(who trace.Goroutine, first trace.Event, details []tr
 	b.live.Add(who.ID, t)
 	g, now := b.graph, first.Time+b.Offset
 	if first.Kind != trace.Start {
-		t.last = *g.retired.At(slotOf(b.Index, t.id))
+		if t.last = *g.retired.At(slotOf(b.Index, t.id)); !calls.IsMain(who) {
+			t.hasWritten = servers | clients // as it may have before what is read
+		}
 	}
 	switch {
 	case first.Kind == trace.Start:
@@ -277,8 +279,8 @@ func (b *builder) close() {
 	end := b.Elapsed + b.Offset
 	for _, t := range b.live.All {
 		b.endWorks(t, 0, max(t.now, end), false)
+		b.setAside(t) // in its job, in which it may still have woken others
 		b.endJob(t, max(t.now, end))
-		b.setAside(t)
 	}
 	b.live = calls.IDMap[goroutine]{}
 	b.agenda.add(moment{kind: logEnds, at: Point{Goroutine{Process: b.Index}, end}})

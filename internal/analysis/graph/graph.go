@@ -108,6 +108,7 @@ type Graph struct {
 	// handoffs holds the edge that began each task that follows a Receive, by TaskID.
 	handoffs *paged.Array[handoff]
 	floor    int64 // nobody will look at what ended before this time
+	acts     acts
 
 	wheres []Where // by Spot; the first stands for none
 	spots  map[Where]Spot
@@ -125,9 +126,10 @@ type handoff struct {
 	waited   bool
 
 	// These are as in a Link.
-	isRelayed bool
-	certainty Certainty
-	sender    TaskID
+	isRelayed, isShare bool
+	certainty          Certainty
+	toShares           int32 // the distance to the first task that has a share of this read, or 0
+	sender             TaskID
 }
 
 // New returns an empty graph, for [Graph.Read] or [Graph.Scan] to build once.
@@ -144,6 +146,7 @@ func New(sel *calls.Selection, options Options) *Graph {
 // reset gives the graph an empty past.
 func (g *Graph) reset() {
 	g.segments, g.handoffs, g.floor = paged.New[Segment](g.options.Memory), paged.New[handoff](g.options.Memory/8), Always
+	g.acts = acts{by: map[Goroutine]*actTimes{}, since: Always}
 	g.segments.Spent = func(page *[paged.PageLength]Segment) bool {
 		for i := len(page) - 1; i >= 0; i-- {
 			if page[i].To >= g.floor {
@@ -255,7 +258,7 @@ func (g *Graph) SegmentAt(p Point, at SegmentID) Segment {
 }
 
 // TaskAt returns the task that a goroutine was in just before a point, or 0.
-func (g *Graph) TaskAt(p Point) TaskID { return g.SegmentAt(p, g.Find(p)).Task }
+func (g *Graph) TaskAt(p Point) TaskID { return g.ShareOf(g.SegmentAt(p, g.Find(p)).Task, p.Time) }
 
 // Waker follows an edge backwards from the end of a Woken segment. It returns the
 // goroutine at the other end, of whatever process, and where that one was, as Find would.

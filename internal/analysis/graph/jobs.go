@@ -26,6 +26,7 @@ func (b *builder) put(t *goroutine, now int64, fact *trace.Fact) {
 	server, isServed := b.servers[fact.Object]
 	t.hasAsked = t.hasAsked || b.httpPartAt(fact.Backtrace) == asksHTTP
 	if fact.Other == 0 {
+		b.noteAct(t.id, now)
 		if t.actedAt = max(t.actedAt, now); isServed {
 			t.asked = server
 		}

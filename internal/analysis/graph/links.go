@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -13,6 +14,7 @@ type Link struct {
 	Sender    TaskID // what Visitor.Sent returned for it, if the link is sure
 	Received  int64
 	IsRelayed bool // whatever the Certainty, the writer sends what others leave for it
+	IsShare   bool // it is one of several writes in a read, and only its place among them ties it to the task; see turns.go
 	Certainty Certainty
 }
 
@@ -34,15 +36,27 @@ func (g *Graph) LinkOf(task TaskID) Link {
 		return Link{}
 	}
 	h := g.handoffs.At(int64(task))
-	return Link{h.sent, h.sender, h.received, h.isRelayed, h.certainty}
+	return Link{h.sent, h.sender, h.received, h.isRelayed, h.isShare, h.certainty}
 }
 
 // A write is some bytes of a stream that are not all read yet. A close counts as one byte, which the read of the end takes.
 type write struct {
 	at                   Point
 	from, to             int64
-	sender               TaskID
+	task, sender         TaskID
 	isSure, isOneRequest bool
+}
+
+func (w *write) certainty() Certainty {
+	if w.isSure {
+		return Sure
+	}
+	return Relayed
+}
+
+// continues reports whether a write is for the same purpose as an earlier one.
+func (w *write) continues(earlier *write) bool {
+	return w.sender != 0 && w.sender == earlier.sender || w.at.Goroutine == earlier.at.Goroutine && (!w.isSure || w.task == earlier.task)
 }
 
 // A stream is one direction of a connection, or a pipe.
@@ -69,6 +83,7 @@ type links struct {
 	streams map[trace.Object]*stream
 	told    map[substreamKey]write // the latest of each
 	size    int                    // of both maps and all unread writes, at most
+	inRead  []write                // room for the messages of one read
 }
 
 // mostEarly is how long before its write a read may seem to be.
@@ -87,7 +102,7 @@ func (m *matcher) streamOf(now *moment) *stream {
 
 // writeOf does not keep the sender's request in memory, since most writes go to peers that have no log.
 func (m *matcher) writeOf(now *moment) write {
-	w := write{at: now.at, from: now.slot, to: now.slot + max(1, int64(now.other)), isSure: now.isSure || now.kind == tells, isOneRequest: now.isOneRequest}
+	w := write{at: now.at, task: now.task, from: now.slot, to: now.slot + max(1, int64(now.other)), isSure: now.isSure || now.kind == tells, isOneRequest: now.isOneRequest}
 	if w.isSure && m.visitor.Owner != nil {
 		w.sender = m.visitor.Owner(now.task)
 	}
@@ -144,18 +159,21 @@ func (m *matcher) match(s *stream, now *moment) error {
 		s.unread, s.early = nil, new(*now)
 		return nil
 	}
-	first, certainty := s.unread[0], Sure
+	first, certainty := s.unread[0], s.unread[0].certainty()
 	if first.from > from {
 		return nil
-	} else if !first.isSure {
-		certainty = Relayed
 	}
-	for len(s.unread) > 0 && s.unread[0].from < to {
+	for m.inRead = m.inRead[:0]; len(s.unread) > 0 && s.unread[0].from < to; {
 		w := s.unread[0]
 		if w.isOneRequest && !first.isOneRequest { // it follows the end of a TLS handshake
-			first, certainty = w, Sure
-		} else if w.sender != first.sender || w.sender == 0 && w.at.Goroutine != first.at.Goroutine {
+			first, certainty, m.inRead = w, Sure, m.inRead[:0]
+		} else if !w.continues(&first) {
 			certainty = Mixed
+		}
+		if n := len(m.inRead) - 1; n >= 0 && w.isSure && w.continues(&m.inRead[n]) {
+			m.inRead[n].to = w.to
+		} else {
+			m.inRead = append(m.inRead, w)
 		}
 		if w.to > to {
 			break
@@ -168,7 +186,10 @@ func (m *matcher) match(s *stream, now *moment) error {
 	if now.other == 0 && len(s.unread) == 0 {
 		delete(m.streams, now.object)
 	}
-	return m.link(now, first, certainty)
+	if n := len(m.inRead); now.work.isJob && n > 1 && m.inRead[n-1].to == to {
+		return cmp.Or(m.link(now.work, first, certainty, false), m.share(now.work, m.inRead))
+	}
+	return m.link(now.work, first, certainty, false)
 }
 
 func (m *matcher) tell(now *moment) {
@@ -178,21 +199,20 @@ func (m *matcher) tell(now *moment) {
 
 func (m *matcher) hear(now *moment) error {
 	if told, found := m.told[substreamKey{now.object, now.slot, now.shared}]; found {
-		return m.link(now, told, Sure)
+		return m.link(now.work, told, Sure, false)
 	}
 	return nil
 }
 
 // link makes the edge from a write to a read.
-func (m *matcher) link(now *moment, from write, certainty Certainty) error {
-	w := now.work
+func (m *matcher) link(w *Work, from write, certainty Certainty, isShare bool) error {
 	if from.at.Time = min(from.at.Time, w.To.Time); certainty < Sure {
 		from.sender = 0
 	}
 	if w.From, w.isPaired = from.at, w.isJob && !w.hasEnded; w.isPaired && from.sender != 0 && m.visitor.Sent != nil {
 		w.Sender = m.visitor.Sent(from.sender)
 	}
-	*m.graph.handoffs.Change(int64(w.Task)) = handoff{sent: from.at, received: w.To.Time, sender: from.sender, isRelayed: !from.isSure, certainty: certainty}
+	*m.graph.handoffs.Change(int64(w.Task)) = handoff{sent: from.at, received: w.To.Time, sender: from.sender, isRelayed: !from.isSure, isShare: isShare, certainty: certainty}
 	return tell(m.visitor.Edge, &w.Edge)
 }
 

@@ -28,9 +28,9 @@ const (
 	// A pass that leaves events out makes builder.passed less sure.
 	scanPatience = 1 << 14
 
-	// A write is logged when its system call returns, which on a busy machine may be long after
-	// the read. So the agenda of logs that talk stays this far behind, unless too many moments wait.
-	talkLag     = 400e6
+	// TalkLag is how far the agenda of logs that talk stays behind, unless too many moments wait. A write
+	// is logged when its system call returns, which on a busy machine may be long after the read.
+	TalkLag     = 400e6
 	mostLagging = 1 << 17
 )
 
@@ -123,8 +123,8 @@ func (m *merger) advance(passed int64, patience int) error {
 	switch a := m.agenda; {
 	case !m.talks || len(a.waiting) > mostLagging:
 		return a.advance(passed, patience)
-	case passed-talkLag-talkLag/4 > a.reached:
-		return a.advance(passed-talkLag, patience)
+	case passed-TalkLag-TalkLag/4 > a.reached:
+		return a.advance(passed-TalkLag, patience)
 	}
 	return nil
 }

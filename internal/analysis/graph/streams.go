@@ -18,13 +18,20 @@ type talker struct {
 	// These are its latest wait for the network, and its latest system call, since its last read.
 	wait, call SegmentID
 
-	hasWritten bool
 	hasAsked   bool // it has written to a peer that is not its client, or had net/http do that
 	converses  bool // it has read an answer itself
 	dispatches bool // it hands out what arrives on a connection with many streams
-	// relays is set once it has written, and waited for another goroutine. Its later writes may hold the bytes of several.
-	relays bool
+	// The goroutine relays to a side once it has written to that, and waited for another goroutine. Its later writes may hold the bytes of several.
+	hasWritten, relays sides
 }
+
+// sides is a set of the two kinds of peer.
+type sides uint8
+
+const (
+	servers sides = 1 << iota
+	clients
+)
 
 // An httpPart is a goroutine's part in a call of net/http's client for HTTP/1.
 type httpPart uint8
@@ -72,14 +79,14 @@ func (t *talker) noteWait(pause *trace.Pause, segment SegmentID) {
 }
 
 // writesForItself reports whether all that the goroutine writes is for the task that it is in.
-func (t *goroutine) writesForItself() bool {
+func (t *goroutine) writesForItself(to sides) bool {
 	switch {
 	case t.root != nil || len(t.works) > 0 || t.converses:
 		return true
 	case t.job != nil:
 		return t.job.Kind == Transfer || t.job.isOneRequest
 	}
-	return !t.relays
+	return t.relays&to == 0
 }
 
 // talk takes a fact about a socket or a pipe.
@@ -97,10 +104,16 @@ func (b *builder) talk(t *goroutine, now int64, fact *trace.Fact) {
 
 func (b *builder) wrote(t *goroutine, now int64, fact *trace.Fact) {
 	m := moment{kind: writes, at: b.point(t, now-fact.Ago), task: t.task, object: fact.Object, slot: fact.Value, other: fact.Other}
-	peer := b.Peers[fact.Peer]
-	m.isPipe, m.isSure, m.isOneRequest = peer.Kind == "pipe", t.writesForItself(), t.job != nil && t.job.isOneRequest
+	peer, side := b.Peers[fact.Peer], servers
+	if peer.Accepted {
+		side = clients
+	}
+	m.isPipe, m.isSure, m.isOneRequest = peer.Kind == "pipe", t.writesForItself(side), t.job != nil && t.job.isOneRequest
 	if b.agenda.add(m); fact.Other > 0 {
-		t.hasWritten, t.hasAsked, t.actedAt = true, t.hasAsked || !peer.Accepted, max(t.actedAt, now)
+		t.hasWritten, t.hasAsked, t.actedAt = t.hasWritten|side, t.hasAsked || !peer.Accepted, max(t.actedAt, now)
+		if !m.isSure {
+			b.noteAct(t.id, m.at.Time)
+		}
 		t.noteActivity(now)
 		t.noteTransferActive(now)
 	}

@@ -101,11 +101,13 @@ func (b *builder) noteWaker(t *goroutine, ready, now int64, pause *trace.Pause, 
 		return
 	}
 	isValue := pause.State == trace.Channel && !pause.ByClose && !isStart
+	if isStart {
+		ready = now - pause.Duration()
+	}
+	b.noteAct(pause.Waker, ready)
 	near := Nowhere
 	if waker := b.live.Get(pause.Waker); waker != nil {
-		if near = waker.last; isStart {
-			ready = now - pause.Duration()
-		}
+		near = waker.last
 		if waker.actedAt = max(waker.actedAt, ready); isStart || isValue {
 			waker.asked = t.id
 		}
