@@ -103,6 +103,19 @@ func (p *Program) goFiles(pkg *gotool.Package) []string {
 	return files
 }
 
+// imports returns what those files import.
+func (p *Program) imports(pkg *gotool.Package) []string {
+	if p.tested[pkg.ImportPath] {
+		return slices.Concat(pkg.Imports, pkg.TestImports, pkg.XTestImports)
+	}
+	return pkg.Imports
+}
+
+// hasFile reports whether one of those files has such a text.
+func (p *Program) hasFile(pkg *gotool.Package, such func(text []byte) bool) bool {
+	return slices.ContainsFunc(p.goFiles(pkg), func(path string) bool { return such(p.read(path)) })
+}
+
 func (p *Program) hints() selectors.Hints {
 	return selectors.Hints{Interface: p.declaresInterface, Unmatched: func(rule *selectors.Rule) string {
 		switch rule.Meaning.Kind {
@@ -146,8 +159,5 @@ func (p *Program) explainFile(meaning *selectors.Meaning) string {
 
 func (p *Program) declaresInterface(identity selectors.Package, name, method string) bool {
 	pkg := p.wanted[identity.Path]
-	return pkg != nil && slices.ContainsFunc(p.goFiles(pkg), func(file string) bool {
-		text, _ := p.overlay.ReadFile(file) // the compiler reports an unreadable file
-		return scan.DeclaresInterface(text, name, method)
-	})
+	return pkg != nil && p.hasFile(pkg, func(text []byte) bool { return scan.DeclaresInterface(text, name, method) })
 }

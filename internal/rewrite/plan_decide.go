@@ -32,11 +32,13 @@ type pendingProbe struct {
 // decide asks the selector about each function of a file, and returns those that get probes.
 func (p *packagePlan) decide(f *file) []*pendingProbe {
 	var probes []*pendingProbe
-	reached := p.program.wanted[p.ImportPath] != nil && p.matcher.Reaches(f.part.identity)
+	reached := p.matcher.Reaches(f.part.identity)
 	author, shortPath := p.owners.of(p.Package, f.Path), p.program.short(f.Path)
 	for i := range f.scanned.Funcs {
 		scanned := &f.scanned.Funcs[i]
-		p.addFixedEdits(f, scanned)
+		if p.stampsTheEnd() && f.part == p.own && isMain(scanned) && !f.embedded && !f.part.blocked {
+			f.part.unit.Finish(&f.edits, scanned)
+		}
 		if !reached {
 			continue
 		}
@@ -71,6 +73,10 @@ func (p *packagePlan) decide(f *file) []*pendingProbe {
 		p.functions = append(p.functions, listed)
 	}
 	return probes
+}
+
+func isMain(f *scan.Func) bool {
+	return f.Kind == scan.Declared && f.Receiver == "" && f.Name == "main" && f.Skip == ""
 }
 
 // subject returns one of the file's functions as the selector knows it.
@@ -128,7 +134,7 @@ func (p *packagePlan) insert(pending *pendingProbe, messages *message.Result) {
 		extras = messages.Extras[pending.request]
 		unit.UseMessages()
 	}
-	unit.Further = p.furtherFields(pending)
+	unit.Further = p.furtherFields(pending).AddInt(logformat.Slow, int64(pending.decision.Slow))
 	extras.Args, extras.Loops = pending.decision.Args, pending.loops
 	pending.index, p.probes = unit.SiteCount(), append(p.probes, pending)
 	switch {
@@ -143,7 +149,6 @@ func (p *packagePlan) insert(pending *pendingProbe, messages *message.Result) {
 	default:
 		unit.Function(&f.edits, scanned, pending.site, extras)
 	}
-	unit.MarkSlow(pending.index, pending.decision.Slow)
 	f.part.counts.Selected++
 	f.part.counts.System = f.part.counts.System || pending.site.Class == logformat.System
 	// Such a package has start-up work already, which must not see -env: arguments.

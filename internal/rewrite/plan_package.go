@@ -86,11 +86,11 @@ func (p *packagePlan) newPart(names []string, suffix string, external bool) *par
 func (p *packagePlan) parts() []*part { return []*part{p.own, p.internalTests, p.externalTests} }
 
 func (p *packagePlan) make(ctx context.Context) error {
-	if p.program.wanted[p.ImportPath] == nil && !p.isAlwaysEdited() {
+	if p.program.wanted[p.ImportPath] == nil {
 		return nil
 	}
 	for _, parts := range p.compiledTogether() {
-		if p.matcher.Reaches(parts[0].identity) || parts[0] == p.own && (p.stampsTheEnd() || p.isAlwaysEdited()) {
+		if p.matcher.Reaches(parts[0].identity) || parts[0] == p.own && p.stampsTheEnd() {
 			if err := p.edit(ctx, parts); err != nil {
 				return err
 			}

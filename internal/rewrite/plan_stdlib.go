@@ -42,25 +42,3 @@ func (p *packagePlan) getsBody(f *file, scanned *scan.Func) bool {
 
 // stampsTheEnd reports whether the return of the package's main function ends the program, which the log must be told.
 func (p *packagePlan) stampsTheEnd() bool { return p.Name == "main" && p.program.config.Verb != Test }
-
-// isAlwaysEdited reports whether addFixedEdits has work in this standard package.
-func (p *packagePlan) isAlwaysEdited() bool { return p.ImportPath == stdlib.Profiler || p.namesTests() }
-
-func (p *packagePlan) namesTests() bool {
-	return p.ImportPath == stdlib.Testing && p.program.config.Verb == Test
-}
-
-// addFixedEdits makes the edits that the recorder needs whatever is selected.
-func (p *packagePlan) addFixedEdits(f *file, scanned *scan.Func) {
-	switch {
-	case scanned.Kind != scan.Declared || scanned.Skip != "" || f.embedded || f.part.blocked:
-	case p.stampsTheEnd() && f.part == p.own && scanned.Receiver == "" && scanned.Name == "main":
-		f.part.unit.Finish(&f.edits, scanned)
-	case p.special(stdlib.StandAside, f, scanned) != nil:
-		f.part.unit.StandAside(&f.edits, scanned)
-	case p.namesTests() && p.special(stdlib.NameTest, f, scanned) != nil && len(scanned.Params) > 0:
-		f.part.unit.NameTest(&f.edits, scanned)
-	case p.namesTests() && p.special(stdlib.TellOfTests, f, scanned) != nil:
-		f.part.unit.TellOfTests(&f.edits, f.Text, scanned)
-	}
-}

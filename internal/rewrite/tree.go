@@ -1,8 +1,10 @@
 package rewrite
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"path/filepath"
 	goruntime "runtime"
 	"slices"
@@ -30,17 +32,17 @@ type assembly struct {
 	mounts    map[string]mount
 	linked    map[string]*gotool.Module // the dependencies that are reached through links, by path
 	roots     map[*part]probe.Root
-	fileList  []string                 // the added files, if the user named files
-	originals map[string]string        // by the name in the overlay, the file that the start-up check watches
-	noHooks   string                   // why the runtime has no hooks, or empty if it has them
-	hookEdits map[string][]splice.Edit // by import path and name, for the files that may get probes as well as hooks
-	servers   map[string][]*serverEdit // by import path
+	fileList  []string                          // the added files, if the user named files
+	originals map[string]string                 // by the name in the overlay, the file that the start-up check watches
+	noHooks   string                            // why the runtime has no hooks, or empty if it has them
+	hookEdits map[string][]splice.Edit          // by import path and name, for the files that may get probes as well as hooks
+	patched   map[string]map[string]*editedFile // by import path and name
 }
 
 func (p *Plan) assemble(ctx context.Context, dir string, home *gotool.Module) (*assembly, error) {
 	a := &assembly{
 		Plan: p, tree: shadow.NewTree(dir, p.program.overlay, p.copiedFiles()), home: home,
-		mounts: map[string]mount{}, linked: map[string]*gotool.Module{}, roots: map[*part]probe.Root{}, servers: map[string][]*serverEdit{},
+		mounts: map[string]mount{}, linked: map[string]*gotool.Module{}, roots: map[*part]probe.Root{}, patched: map[string]map[string]*editedFile{},
 	}
 	if err := p.checkListedFiles(); err != nil {
 		return nil, err
@@ -49,7 +51,7 @@ func (p *Plan) assemble(ctx context.Context, dir string, home *gotool.Module) (*
 	if err := a.addHooks(ctx); err != nil {
 		return nil, err
 	}
-	a.findRequests()
+	a.addPatches()
 	if err := a.mountRecorder(); err != nil {
 		return nil, err
 	}
@@ -62,9 +64,7 @@ func (p *Plan) assemble(ctx context.Context, dir string, home *gotool.Module) (*
 			return nil, err
 		}
 	}
-	if err := a.watchEndings(); err != nil {
-		return nil, err
-	}
+	a.watchEndings()
 	var group errgroup.Group
 	group.SetLimit(goruntime.GOMAXPROCS(0))
 	group.Go(func() error { return a.putRecorder(ctx) })
@@ -207,69 +207,51 @@ func (a *assembly) addPackage(pkg *packagePlan) error {
 	if a.program.flags.On("trimpath") {
 		named = dir
 	}
-	done, servers := map[string]bool{}, a.servers[pkg.ImportPath]
-	put := func(name string, text []byte, edits *splice.File) error {
-		done[name] = true
-		// The hooks come first, so that a lock which is free returns before it reaches a probe.
-		if hooked := a.hookEdits[pkg.ImportPath+"/"+name]; hooked != nil {
-			edits = &splice.File{Head: edits.Head, Edits: slices.Concat(hooked, edits.Edits), Tail: edits.Tail}
-		}
-		for _, server := range servers {
-			if server.file == name {
-				edits = &splice.File{Head: edits.Head, Edits: slices.Concat(edits.Edits, server.edits.Edits), Tail: edits.Tail + server.edits.Tail}
-			}
-		}
-		edited, err := edits.Apply(filepath.Join(named, name), text)
-		if err == nil {
-			a.tree.Put(filepath.Join(dir, name), pkg.ImportPath, edited)
-		}
-		return err
-	}
+	edited := map[string]*editedFile{}
+	maps.Copy(edited, a.patched[pkg.ImportPath])
 	var declared *probe.Unit // the unit whose added file the internal tests see
 	for _, part := range pkg.parts() {
 		if part == pkg.externalTests {
 			declared = nil
 		}
 		for _, f := range part.files {
-			if f.edits.Empty() {
-				continue
-			}
-			if err := put(filepath.Base(f.Path), f.Text, &f.edits); err != nil {
-				return err
+			if name := filepath.Base(f.Path); !f.edits.Empty() {
+				patched := cmp.Or(edited[name], &editedFile{}).edits
+				edited[name] = &editedFile{f.Text, splice.File{Head: f.edits.Head, Edits: slices.Concat(patched.Edits, f.edits.Edits), Tail: f.edits.Tail + patched.Tail}}
 			}
 		}
 		if root, isRoot := a.roots[part]; isRoot || part.unit.Used() {
 			part.unit.Listed = pkg.isFileList()
-			a.tree.Put(filepath.Join(dir, part.added), pkg.ImportPath, part.unit.Source(part.identity.Name, root, declared))
+			a.addFile(pkg, part.added, part.unit.Source(part.identity.Name, root, declared))
 			declared = part.unit
-			if pkg.isFileList() {
-				a.fileList = append(a.fileList, filepath.Join(filepath.Dir(a.program.args.Patterns[0]), part.added))
-			}
 		}
-	}
-	for _, server := range servers {
-		if done[server.file] {
-			continue
-		}
-		if err := put(server.file, server.text, &splice.File{}); err != nil {
-			return err
-		}
-	}
-	if pkg.Standard || named == dir {
-		return nil
 	}
 	// The other files of a linked module would be named by the link.
 	for _, name := range pkg.own.names {
-		path := filepath.Join(pkg.Dir, name)
-		if !done[name] && !a.embeds.match(path) {
+		if path := filepath.Join(pkg.Dir, name); !pkg.Standard && named != dir && edited[name] == nil && !a.embeds.match(path) {
 			text, err := a.program.overlay.ReadFile(path)
-			if err == nil {
-				err = put(name, text, &splice.File{})
-			}
 			if err != nil {
 				return err
 			}
+			edited[name] = &editedFile{text: text}
 		}
 	}
+	for name, f := range edited {
+		// The hooks come first, so that a lock which is free returns before it reaches a probe.
+		f.edits.Edits = slices.Concat(a.hookEdits[pkg.ImportPath+"/"+name], f.edits.Edits)
+		text, err := f.edits.Apply(filepath.Join(named, name), f.text)
+		if err != nil {
+			return err
+		}
+		a.tree.Put(filepath.Join(dir, name), pkg.ImportPath, text)
+	}
 	return nil
+}
+
+// addFile gives a package a file that it did not have.
+func (a *assembly) addFile(pkg *packagePlan, name string, text []byte) {
+	a.tree.Put(filepath.Join(a.seenDir(pkg.Package), name), pkg.ImportPath, text)
+	if pkg.isFileList() {
+		a.fileList = append(a.fileList, filepath.Join(filepath.Dir(a.program.args.Patterns[0]), name))
+	}
 }

@@ -1,43 +1,6 @@
 package stdlib
 
-import (
-	"bytes"
-	"fmt"
-	"go/ast"
-	"go/parser"
-	"go/token"
-	"go/types"
-	"slices"
-	"strings"
-)
-
-// A Server is a package that serves requests, and the edits that tell the recorder of them.
-// In inserted code "·" stands for the prefix of added names. The recorder's probe_request.go has the other side.
-type Server struct {
-	Package, File string
-	Serves        string // for a notice that the file is not as expected
-	// UsedBy, if set, is words of which an importer has one if it starts a server. Many programs link only the
-	// client of such a package, and a dependency that is edited has to be replaced in the build.
-	UsedBy      string
-	UsedThrough string // the package that is imported, if not this one
-
-	has     []string // text of the file that the inserted code depends on
-	places  []place
-	helpers string
-}
-
-// A place is where code goes, in each of some functions. At least one of them must be there.
-type place struct {
-	functions string // Name or Type.Name, separated by spaces
-	structure string // or else the type to which the code adds a last field
-	// signature is the first names of the receiver and the parameters, or after "... " any run of them.
-	// "$1" in the code is the name that follows.
-	signature string
-	before    string // the code goes before the last statement of the body that starts so, or else before the first
-	nested    bool   // that statement may be inside another
-	code      string
-	after     string // code that follows that statement
-}
+// The recorder's probe_request.go has the other side of these patches.
 
 const (
 	beginDeclarations = `
@@ -116,9 +79,9 @@ const (
 )
 
 // Servers returns the packages whose requests are found.
-func Servers() []Server {
-	return []Server{{
-		Package: "net/http", File: "server.go", Serves: "HTTP requests",
+func Servers() []Patch {
+	return []Patch{{
+		Package: "net/http", File: "server.go", Tells: "HTTP requests",
 		has: []string{"h, r.Pattern, r.pat, r.matches = mux.findHandler(r)", "if use121 {"},
 		places: []place{{
 			// PRI opens a connection of HTTP/2, and is no request.
@@ -134,7 +97,7 @@ func Servers() []Server {
 		helpers: httpHelpers,
 	}, {
 		// A server that ConfigureServer has set up hands its requests to net/http.
-		Package: HTTP2, File: "server.go", Serves: "requests on its own connections", UsedBy: ".ServeConn(",
+		Package: HTTP2, File: "server.go", Tells: "requests on its own connections", UsedBy: ".ServeConn(",
 		has: []string{"sc.handler.ServeHTTP"},
 		places: []place{{
 			functions: "serverConn.runHandler", signature: "sc rw req handler", before: "handler(rw, req)",
@@ -142,12 +105,12 @@ func Servers() []Server {
 		}},
 		helpers: http2Helpers,
 	}, {
-		Package: H2C, File: "h2c.go", Serves: "the difference between a request and an upgraded connection",
+		Package: H2C, File: "h2c.go", Tells: "the difference between a request and an upgraded connection",
 		places:  []place{{functions: "h2cUpgrade", code: "if ·DropRequest != nil { ·DropRequest() };"}},
 		helpers: "\n//go:linkname ·DropRequest instrument_probe.dropRequest\nvar ·DropRequest func()\n",
 	}, {
 		// The service is nil for a method that the client has made up.
-		Package: "google.golang.org/grpc", File: "server.go", Serves: "RPCs", UsedBy: ".NewServer",
+		Package: "google.golang.org/grpc", File: "server.go", Tells: "RPCs", UsedBy: ".NewServer",
 		has: []string{"stream.Method()", "stream, nil, unknownDesc"},
 		places: []place{{
 			functions: "Server.processRPC Server.processUnaryRPC Server.processStreamingRPC", signature: "... stream",
@@ -163,7 +126,7 @@ func ·Method(name string, known bool) string {
 `,
 	}, {
 		// The request ends after the test's cleanups, and before its parent is told, which may end the process.
-		Package: Testing, File: "testing.go", Serves: "tests",
+		Package: Testing, File: "testing.go", Tells: "tests",
 		has: []string{"t.level + 1"},
 		places: []place{{
 			functions: "tRunner", signature: "t fn", before: "defer func() {",
@@ -171,105 +134,4 @@ func ·Method(name string, known bool) string {
 		}},
 		helpers: beginDeclarations,
 	}}
-}
-
-// An Insertion is code for an offset in a file.
-type Insertion struct {
-	Offset int
-	Code   string
-}
-
-// Edit returns what to insert in the server's file and what to add at its end, or what is not as expected.
-func (s *Server) Edit(src []byte) (insertions []Insertion, tail string, err error) {
-	fset := token.NewFileSet()
-	tree, err := parser.ParseFile(fset, s.File, src, parser.SkipObjectResolution)
-	if err != nil {
-		return nil, "", err
-	}
-	for _, text := range s.has {
-		if !bytes.Contains(src, []byte(text)) {
-			return nil, "", fmt.Errorf("%s has no %q", s.File, text)
-		}
-	}
-	offset := func(pos token.Pos) int { return fset.File(pos).Offset(pos) }
-	insertions = []Insertion{{offset(tree.Name.End()), `; import ·Unsafe "unsafe"`}}
-	for _, p := range s.places {
-		found := false
-		for _, decl := range tree.Decls {
-			if end := endOfStruct(decl, p.structure); end.IsValid() {
-				found, insertions = true, append(insertions, Insertion{offset(end), p.code})
-			}
-			f, ok := decl.(*ast.FuncDecl)
-			if !ok || f.Body == nil || !slices.Contains(strings.Fields(p.functions), nameOf(f)) {
-				continue
-			}
-			code, fits := p.codeFor(f)
-			var at ast.Stmt
-			for _, statement := range p.statementsOf(f) {
-				if p.before == "" && at == nil || p.before != "" && bytes.HasPrefix(src[offset(statement.Pos()):], []byte(p.before)) {
-					at = statement
-				}
-			}
-			if !fits || at == nil {
-				return nil, "", fmt.Errorf("%s has changed", nameOf(f))
-			}
-			if found, insertions = true, append(insertions, Insertion{offset(at.Pos()), code}); p.after != "" {
-				insertions = append(insertions, Insertion{offset(at.End()), p.after})
-			}
-		}
-		if !found {
-			return nil, "", fmt.Errorf("%s has no %s", s.File, strings.Fields(p.functions + p.structure)[0])
-		}
-	}
-	return insertions, s.helpers + "\nvar _ ·Unsafe.Pointer\n", nil
-}
-
-// endOfStruct returns the closing brace of the named type, if the declaration has that one.
-func endOfStruct(decl ast.Decl, name string) token.Pos {
-	if group, ok := decl.(*ast.GenDecl); ok && group.Tok == token.TYPE {
-		for _, spec := range group.Specs {
-			named := spec.(*ast.TypeSpec)
-			if fields, ok := named.Type.(*ast.StructType); ok && named.Name.Name == name {
-				return fields.Fields.Closing
-			}
-		}
-	}
-	return token.NoPos
-}
-
-func (p *place) statementsOf(f *ast.FuncDecl) (all []ast.Stmt) {
-	if !p.nested {
-		return f.Body.List
-	}
-	for node := range ast.Preorder(f.Body) {
-		if block, ok := node.(*ast.BlockStmt); ok {
-			all = append(all, block.List...)
-		}
-	}
-	return all
-}
-
-func nameOf(f *ast.FuncDecl) string {
-	if f.Recv == nil || len(f.Recv.List) == 0 {
-		return f.Name.Name
-	}
-	return strings.TrimPrefix(types.ExprString(f.Recv.List[0].Type), "*") + "." + f.Name.Name
-}
-
-// codeFor reports whether the function has the place's signature.
-func (p *place) codeFor(f *ast.FuncDecl) (code string, fits bool) {
-	names := " "
-	fields := f.Type.Params.List
-	if f.Recv != nil {
-		fields = slices.Concat(f.Recv.List, fields)
-	}
-	for _, field := range fields {
-		for _, name := range field.Names {
-			names += name.Name + " "
-		}
-	}
-	wanted, anywhere := strings.CutPrefix(p.signature, "... ")
-	before, rest, fits := strings.Cut(names, strings.TrimRight(" "+wanted, " ")+" ")
-	next, _, _ := strings.Cut(rest, " ")
-	return strings.ReplaceAll(p.code, "$1", next), fits && (anywhere || before == "") && (next != "" || !strings.Contains(p.code, "$1"))
 }

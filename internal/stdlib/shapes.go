@@ -34,21 +34,6 @@ func Parks(src []byte, start, end int) [][2]int {
 	return found
 }
 
-// BodyIn returns the offset in src just after the opening brace of the row's one function.
-func (c *Case) BodyIn(src []byte) (offset int, found bool) {
-	fset := token.NewFileSet()
-	tree, err := parser.ParseFile(fset, "", src, parser.SkipObjectResolution)
-	if err != nil {
-		return 0, false
-	}
-	for _, decl := range tree.Decls {
-		if f, ok := decl.(*ast.FuncDecl); ok && f.Name.Name == c.functions && f.Recv == nil && f.Body != nil {
-			return fset.Position(f.Body.Lbrace).Offset + 1, true
-		}
-	}
-	return 0, false
-}
-
 // HasOldExitHook reports whether the runtime at goroot has the function that Go 1.21 and 1.22 have instead.
 func HasOldExitHook(goroot string) bool {
 	text, _ := os.ReadFile(filepath.Join(goroot, "src", "runtime", "exithook.go")) // later releases lack the file

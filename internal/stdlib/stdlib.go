@@ -1,7 +1,7 @@
 // Package stdlib holds what the rewriter knows about particular parts of Go's
 // standard library: one table of the functions that can have no probe or need a
 // special one, the rules of -system, and the shapes that it expects in their source.
-// It also has the edits that find requests, in net/http and in the libraries beside it.
+// It also has the patches by which packages report to the recorder, such as of the requests that they serve.
 package stdlib
 
 import (
@@ -23,32 +23,18 @@ const (
 	TimeParks
 	// Rename makes -system report the function as the Case's Name, in package As.
 	Rename
-	// StandAside stops the recorder's sampling first, whatever is selected.
-	StandAside
-	// WatchExec tells the recorder that the process is about to be replaced, in programs that can do that.
-	WatchExec
-	// NameTest tells the recorder the name of the test that is the function's first parameter, under go test.
-	NameTest
-	// TellOfTests tells the recorder, under go test, of a benchmark's rounds and timer, or that a test is skipped.
-	TellOfTests
 )
 
 // A Case is one row of the table. Its lists are separated by spaces.
 type Case struct {
 	Treatment Treatment
 	packages  string // import paths; "/..." takes all below
-	Files     string // a pattern for the file's name; empty for all
+	files     string // a pattern for the file's name; empty for all
 	functions string // Name or Type.Name, with the literals inside; empty for all
 
 	Reason   string // "$package" stands for the import path
 	Name, As string
 }
-
-// Profiler is the package that starts the process's one CPU profiler.
-const Profiler = "runtime/pprof"
-
-// Testing is the package that gives each test a goroutine.
-const Testing = "testing"
 
 var table = []Case{
 	{
@@ -58,7 +44,7 @@ var table = []Case{
 			internal/abi internal/asan internal/bytealg internal/byteorder internal/chacha8rand internal/cpu internal/goarch
 			internal/godebugs internal/itoa internal/msan internal/race internal/strconv internal/stringslite internal/trace/tracev2`,
 	},
-	{Treatment: NoProbe, packages: "sync", Files: "pool*.go", Reason: "it runs while its goroutine cannot be rescheduled"},
+	{Treatment: NoProbe, packages: "sync", files: "pool*.go", Reason: "it runs while its goroutine cannot be rescheduled"},
 	{
 		Treatment: NoProbe, packages: "time", Reason: "timers call it from the scheduler, outside any goroutine",
 		functions: "sendTime goFunc Now Time.Add Time.addSec Time.nsec Time.sec Time.stripMono",
@@ -70,11 +56,6 @@ var table = []Case{
 	{Treatment: GiveBody, packages: "time", functions: "Sleep"},
 	{Treatment: TimeParks, packages: "sync"},
 	{Treatment: Rename, packages: "sync internal/sync", functions: "Mutex.lockSlow", Name: "sync.(*Mutex).Lock", As: "sync"},
-	// The program's use of the profiler comes first.
-	{Treatment: StandAside, packages: Profiler, functions: "StartCPUProfile"},
-	{Treatment: WatchExec, packages: "syscall", Files: "exec_unix.go", functions: "Exec"},
-	{Treatment: NameTest, packages: Testing, functions: "tRunner"},
-	{Treatment: TellOfTests, packages: Testing, functions: "B.runN B.ResetTimer B.StartTimer B.StopTimer common.SkipNow"},
 }
 
 // Cases is the rows that concern one package.
@@ -99,8 +80,8 @@ func For(importPath string) Cases {
 // The file is a base name, and the receiver a type's name or empty.
 func (cases Cases) Find(treatment Treatment, file, receiver, name string) *Case {
 	for i, c := range cases {
-		inFile, _ := path.Match(c.Files, file)
-		if c.Treatment == treatment && (c.Files == "" || inFile) &&
+		inFile, _ := path.Match(c.files, file)
+		if c.Treatment == treatment && (c.files == "" || inFile) &&
 			(c.functions == "" || slices.Contains(strings.Fields(c.functions), strings.TrimPrefix(receiver+"."+name, "."))) {
 			return &cases[i]
 		}

@@ -83,3 +83,15 @@ func TestExitHookIsKnownByItsDeclarations(t *testing.T) {
 		}
 	}
 }
+
+func TestPatchesFitThisToolchain(t *testing.T) {
+	for _, patch := range append(TestReports(), StandAside(), WatchExec()) {
+		text, err := os.ReadFile(filepath.Join(build.Default.GOROOT, "src", patch.Package, patch.File))
+		if err == nil {
+			_, _, err = patch.Edit(text)
+		}
+		if err != nil {
+			t.Errorf("%s: %v", patch.Package, err)
+		}
+	}
+}

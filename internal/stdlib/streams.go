@@ -34,9 +34,9 @@ func note(connection, id string, what logformat.StreamUse) string {
 
 // Carriers returns the edits of the packages that put many calls on one connection.
 // Where one does not fit, the log only lacks the ids, and a report says which links are uncertain.
-func Carriers() []Server {
+func Carriers() []Patch {
 	const grpc, transport, grpcUses = "google.golang.org/grpc", "google.golang.org/grpc/internal/transport", ".NewServer .NewClient .Dial"
-	return []Server{
+	return []Patch{
 		{Package: "net/http", File: "h2_bundle.go", places: append(http2Client("http2"), http2Server("http2")...)},
 		// A server of HTTP/1 watches an idle connection on another goroutine, which may so read the next request. That hands it over as stream 0.
 		{Package: "net/http", File: "server.go", places: []place{

@@ -4,18 +4,7 @@ import (
 	"fmt"
 
 	"github.com/instrument/instrument/internal/logformat"
-	"github.com/instrument/instrument/internal/rewrite/splice"
 )
-
-// BeforeExec makes syscall.Exec, whose body starts at that offset, end the log
-// first. The hook is a variable so that it can stay nil in a program with no recorder.
-func BeforeExec(file *splice.File, body int) {
-	file.Add(splice.Insert(body, Usual.Code(" if ·ExecHook != nil { defer ·ExecHook()() };")))
-	file.Tail += Usual.Code(`
-//go:linkname ·ExecHook instrument_probe.execHook
-var ·ExecHook func() func()
-`)
-}
 
 // exitWatcher fills in a logformat.Exit. It calls no Go code: exit may come from a
 // signal handler, or in a forked child, where that could hang.

@@ -115,18 +115,15 @@ func (u *Unit) Finish(file *splice.File, f *scan.Func) {
 	file.Add(splice.Insert(f.Body.Start, u.Prefix.Code(" defer ·Finish();")))
 }
 
-// StandAside makes f, which starts the CPU profiler, stop the recorder's use of it first.
-func (u *Unit) StandAside(file *splice.File, f *scan.Func) {
-	u.used = true
-	file.Add(splice.Insert(f.Body.Start, u.Prefix.Code(" ·StandAside();")))
-}
-
-// NameTest makes f, which runs the test that is its first parameter, tell the recorder that test's name.
-func (u *Unit) NameTest(file *splice.File, f *scan.Func) {
-	u.used = true
-	file.Add(splice.Insert(f.Body.Start, u.Prefix.Code(" ·NameTest(")+f.Params[0].Name+".name);"))
-	u.extra += `
-//go:linkname ·NameTest instrument_probe.nameTest
-func ·NameTest(string)
+const handlerDeclaration = `
+//go:linkname ·EnterHandler instrument_probe.enterHandler
+func ·EnterHandler()
 `
+
+// MarkHandler makes the function whose body starts at that offset offer its name to the request that it serves.
+func (u *Unit) MarkHandler(file *splice.File, body int) {
+	if u.used = true; !strings.Contains(u.extra, handlerDeclaration) {
+		u.extra += handlerDeclaration
+	}
+	file.Add(splice.Insert(body, u.Prefix.Code(" ·EnterHandler();")))
 }

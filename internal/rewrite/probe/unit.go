@@ -50,6 +50,9 @@ func (u *Unit) UseMessages() { u.messages = true }
 // HasMessages reports whether the unit needs the recorder's package for messages.
 func (u *Unit) HasMessages() bool { return u.messages }
 
+// SiteCount is the number of sites so far.
+func (u *Unit) SiteCount() int { return len(u.sites) }
+
 // site adds a site, and returns its address.
 func (u *Unit) site(descriptor logformat.Descriptor) string {
 	u.used = true
@@ -94,9 +97,6 @@ func ·Start() ·Word
 
 //go:linkname ·Finish instrument_probe.finish
 func ·Finish()
-
-//go:linkname ·StandAside instrument_probe.standAside
-func ·StandAside()
 `
 
 const messageDeclarations = `
