@@ -16,7 +16,7 @@ import (
 	"github.com/instrument/instrument/internal/live"
 	"github.com/instrument/instrument/internal/read/logs"
 	"github.com/instrument/instrument/internal/render/text"
-	"github.com/instrument/instrument/internal/rewrite"
+	"github.com/instrument/instrument/internal/rewrite/shadow"
 	"github.com/instrument/instrument/internal/selectors"
 	"github.com/instrument/instrument/internal/table"
 )
@@ -132,8 +132,7 @@ func checkControl(args []string, output string, all bool) error {
 
 // takeTurn keeps one user's commands from undoing each other. Without a cache folder they take that chance.
 func takeTurn() (release func()) {
-	_ = os.MkdirAll(rewrite.CacheFolder(), 0o700)
-	lock := flock.New(filepath.Join(rewrite.CacheFolder(), "ctl.lock"))
+	lock := flock.New(filepath.Join(shadow.UserCache(), "ctl.lock"))
 	_ = lock.Lock()
 	return func() { _ = lock.Close() }
 }

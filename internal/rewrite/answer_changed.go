@@ -10,6 +10,7 @@ import (
 
 	"github.com/instrument/instrument/internal/rewrite/changes"
 	"github.com/instrument/instrument/internal/rewrite/scan"
+	"github.com/instrument/instrument/internal/rewrite/shadow"
 	"github.com/instrument/instrument/internal/selectors"
 )
 
@@ -19,7 +20,7 @@ func (p *Plan) answerChanged(ctx context.Context, a *answer) error {
 	if err != nil {
 		return err
 	}
-	home := repositoryTop(resolved(p.program.ModuleRoot()))
+	home := repositoryTop(shadow.Resolve(p.program.ModuleRoot()))
 	a.functions = findings{}
 	for _, top := range slices.Sorted(maps.Keys(repositories)) {
 		changed, err := p.changedIn(ctx, top, a.rule.Meaning.Argument, repositories[top])
@@ -54,10 +55,10 @@ func (p *Plan) changedIn(ctx context.Context, top, revision string, files []chan
 func (p *Program) filesByRepository() (map[string][]changes.File, error) {
 	repositories := map[string][]changes.File{}
 	for _, pkg := range p.yourPackages() {
-		dir := resolved(pkg.Dir)
+		dir := shadow.Resolve(pkg.Dir)
 		top := repositoryTop(dir)
 		if top == dir && pkg.Module != nil && !isRepository(top) {
-			top = resolved(pkg.Module.Dir)
+			top = shadow.Resolve(pkg.Module.Dir)
 		}
 		for _, path := range p.goFiles(pkg) {
 			text, err := p.overlay.ReadFile(path)
@@ -66,7 +67,7 @@ func (p *Program) filesByRepository() (map[string][]changes.File, error) {
 			}
 			actual := filepath.Join(dir, filepath.Base(path))
 			if _, err := os.Readlink(actual); err == nil {
-				actual = resolved(actual)
+				actual = shadow.Resolve(actual)
 			}
 			name, _ := filepath.Rel(top, actual) // a file with no such name is new
 			repositories[top] = append(repositories[top], changes.File{Source: scan.Source{Path: path, Text: text}, Name: filepath.ToSlash(name)})
@@ -90,11 +91,4 @@ func repositoryTop(dir string) string {
 func isRepository(dir string) bool {
 	_, err := os.Stat(filepath.Join(dir, ".git"))
 	return err == nil
-}
-
-func resolved(path string) string {
-	if actual, err := filepath.EvalSymlinks(path); err == nil {
-		return actual
-	}
-	return path
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"go/version"
+	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -27,9 +28,7 @@ func (p *Plan) answerFromTypes(ctx context.Context, answers []*answer) error {
 	config := meaning.Config{
 		Tool: program.tool, Overlay: program.overlay, GOARCH: program.env.GOARCH, Patterns: program.args.Patterns, Yours: program.yours,
 	}
-	for _, tested := range program.tested {
-		config.Tests = config.Tests || tested
-	}
+	config.Tests = slices.Contains(slices.Collect(maps.Values(program.tested)), true)
 	question := fmt.Sprintln(program.tool.Dir, config.Patterns, config.Tests, program.tool.LoadFlags())
 	for _, a := range answers {
 		rule := a.rule
@@ -90,15 +89,13 @@ func (p *Program) interfaceHomes(ctx context.Context, answers []*answer) (paths 
 	if len(missing) == 0 || p.env.Root() == "" {
 		return paths, nil
 	}
-	offline := p.tool
-	offline.Env = []string{"GOPROXY=off"}
 	patterns := []string{filepath.Join(p.ModuleRoot(), "...")}
 	for _, qualifier := range missing {
 		if first, _, _ := strings.Cut(qualifier, "/"); strings.Contains(first, ".") && first != qualifier && first[0] != '-' {
 			patterns = append(patterns, qualifier)
 		}
 	}
-	listed, _ := offline.List(ctx, patterns, false) // if listing fails, the interface is reported as unknown
+	listed, _ := p.tool.Offline().List(ctx, patterns, false) // if listing fails, the interface is reported as unknown
 	for _, pkg := range listed.Sorted() {
 		identity := selectors.Package{Path: pkg.ImportPath, Name: pkg.Name, Standard: pkg.Standard}
 		if pkg.Error == nil && p.wanted[pkg.ImportPath] == nil && slices.ContainsFunc(missing, identity.Spells) {
@@ -169,11 +166,7 @@ func (p *Plan) weighFaults(ctx context.Context, faults []meaning.Fault, pos sele
 		if fault.Test {
 			what = "the tests of " + fault.Path + " may be left out"
 		} else if fault.Yours {
-			patterns := []string{fault.Path}
-			if fault.Path == fileListPath {
-				patterns = p.program.args.Patterns
-			}
-			if err := p.program.tool.Compile(ctx, patterns, false); err != nil {
+			if err := p.program.compile(ctx, fault.Path, false); err != nil {
 				return err
 			}
 			return selectors.Diagnostics{{Pos: pos, Message: fmt.Sprintf("the types of %s cannot be worked out: %v%s", fault.Path, fault.Err, advice)}}

@@ -22,9 +22,6 @@ type Builder struct {
 	release  func() error
 }
 
-// CacheFolder returns the folder, private to the user, for what belongs to no one module.
-func CacheFolder() string { return shadow.UserCache() }
-
 // folders returns where the tool may keep its files for the program, best first.
 func (p *Program) folders() []string {
 	elsewhere := filepath.Join(shadow.UserCache(), "trees", filepath.Base(p.Root())+"-"+shadow.Hash([]byte(p.Root())))

@@ -103,10 +103,7 @@ func (p *Plan) assembleGenerated(ctx context.Context, dir string) (*assembly, er
 // is not at the build. The go command ignores, in silence, paths that are spelled otherwise.
 func (a *assembly) addRealPaths() {
 	root := a.program.Root()
-	resolved, err := filepath.EvalSymlinks(root)
-	if err != nil || resolved == root {
-		return
-	}
+	resolved := shadow.Resolve(root)
 	for seen, stored := range maps.Clone(a.tree.Overlay) {
 		if rel, err := filepath.Rel(root, seen); err == nil && filepath.IsLocal(rel) {
 			a.tree.Overlay[filepath.Join(resolved, rel)] = stored

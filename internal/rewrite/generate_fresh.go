@@ -158,7 +158,7 @@ func (a *assembly) watchedFiles() []string {
 		}
 	}
 	for path, pkg := range a.packages {
-		if !a.program.yours[path] && (pkg.Standard || pkg.Module != nil && a.linked[pkg.Module.Path] != nil || !pkg.own.unit.Used()) {
+		if !a.program.yours[path] && (pkg.Standard || pkg.Module != nil && a.linked[pkg.Module.Path] != nil || !pkg.own.unit.Used) {
 			continue
 		}
 		for _, part := range pkg.parts() {

@@ -32,8 +32,6 @@ type Config struct {
 	Dir  string // the go command's working directory; empty for this process's
 	Verb Verb
 	Args []string // the verb's flags and packages, in any order
-	// ReadText reads a CODEOWNERS file. By default it is read as the command reads any text.
-	ReadText func(path string) (string, error)
 
 	Hooks Hooks
 	// Notify, if set, is told why a build is slow or lacks hooks. Any goroutine may call it.
@@ -219,9 +217,7 @@ func (p *Program) widen(ctx context.Context) (err error) {
 	for _, module := range p.modules {
 		patterns = append(patterns, filepath.Join(module.Dir, "..."))
 	}
-	offline := p.tool
-	offline.Env = []string{"GOPROXY=off"} // what only tests need may never have been downloaded
-	wide, err := offline.List(ctx, patterns, true)
+	wide, err := p.tool.Offline().List(ctx, patterns, true) // what only tests need may never have been downloaded
 	if err != nil {
 		return err
 	}

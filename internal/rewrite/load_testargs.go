@@ -26,8 +26,6 @@ func (p *Program) findTestArguments(ctx context.Context) {
 }
 
 func (p *Program) isPackage(ctx context.Context, word string) bool {
-	offline := p.tool
-	offline.Env = []string{"GOPROXY=off"} // the word may be anything, so it is not sent to a proxy
-	graph, err := offline.List(ctx, []string{word}, false)
+	graph, err := p.tool.Offline().List(ctx, []string{word}, false) // the word may be anything, so it is not sent to a proxy
 	return err == nil && slices.ContainsFunc(graph.Roots(), func(pkg *gotool.Package) bool { return pkg.Name != "" })
 }

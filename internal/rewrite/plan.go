@@ -99,7 +99,7 @@ func (p *Program) Plan(ctx context.Context, selection Selection) (*Plan, error) 
 	}
 	plan := &Plan{planner: &planner{
 		program: p, selection: selection, matcher: selector.Bind(p.identities()),
-		embeds: findEmbeds(p.all), owners: newOwners(p), memo: newMemo(p.buildFolders()),
+		embeds: findEmbeds(p.all), owners: &owners{program: p, byModule: map[string]repository{}}, memo: newMemo(p.buildFolders()),
 	}}
 	if err := plan.answerRules(ctx, selector.Rules); err != nil {
 		return nil, err

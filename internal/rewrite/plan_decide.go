@@ -132,7 +132,7 @@ func (p *packagePlan) insert(pending *pendingProbe, messages *message.Result) {
 	extras := probe.Extras{}
 	if pending.request >= 0 {
 		extras = messages.Extras[pending.request]
-		unit.UseMessages()
+		unit.Messages = true
 	}
 	unit.Further = p.furtherFields(pending).AddInt(logformat.Slow, int64(pending.decision.Slow))
 	extras.Args, extras.Loops = pending.decision.Args, pending.loops

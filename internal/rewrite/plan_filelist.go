@@ -1,6 +1,7 @@
 package rewrite
 
 import (
+	"context"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -37,4 +38,12 @@ func (p *part) editsOf(name string) []splice.Edit {
 		return nil
 	}
 	return p.files[slices.Index(p.names, name)].edits.Edits
+}
+
+// compile returns the compiler's complaints of a package as it is.
+func (p *Program) compile(ctx context.Context, importPath string, tests bool) error {
+	if importPath == fileListPath {
+		return p.tool.Compile(ctx, p.args.Patterns, tests)
+	}
+	return p.tool.Compile(ctx, []string{importPath}, tests)
 }

@@ -23,7 +23,7 @@ func (p *Plan) markHandlers() error {
 	needed := slices.ContainsFunc(slices.Collect(maps.Keys(p.program.all)), func(path string) bool {
 		return slices.ContainsFunc(callingRouters, func(router string) bool { return strings.HasPrefix(path, router) })
 	})
-	found, helpers := map[*packagePlan]map[string][]scan.Handler{}, map[string]bool{}
+	found, helpers, serving := map[string][]scan.Handler{}, map[string]bool{}, map[*packagePlan]bool{}
 	for path, pkg := range p.packages {
 		if !p.program.yours[path] || pkg.Standard || pkg.own.blocked {
 			continue
@@ -34,25 +34,22 @@ func (p *Plan) markHandlers() error {
 			for _, helper := range handlers.Helpers {
 				helpers[helper] = helper != serveHTTP
 			}
-			if len(handlers.Funcs) > 0 && found[pkg] == nil {
-				found[pkg] = map[string][]scan.Handler{}
-			}
 			for _, handler := range handlers.Funcs {
-				found[pkg][file], needed = handlers.Funcs, needed || handler.Name == serveHTTP
+				found[file], serving[pkg], needed = handlers.Funcs, true, needed || handler.Name == serveHTTP
 			}
 		}
 	}
 	if !needed {
 		return nil
 	}
-	for pkg, byFile := range found {
+	for pkg := range serving {
 		if pkg.own.files == nil {
 			if _, err := pkg.read([]*part{pkg.own}); err != nil {
 				return err
 			}
 		}
 		for _, f := range pkg.own.files {
-			for _, handler := range byFile[f.Path] {
+			for _, handler := range found[f.Path] {
 				if !f.embedded && !helpers[handler.Name] {
 					pkg.own.unit.MarkHandler(&f.edits, handler.Body)
 				}
@@ -63,7 +60,7 @@ func (p *Plan) markHandlers() error {
 }
 
 func (p *Plan) handlersIn(path string) scan.Handlers {
-	text, _ := p.program.overlay.ReadFile(path) // the compiler reports an unreadable file
+	text := p.program.read(path)
 	if !scan.MayHaveHandlers(text) {
 		return scan.Handlers{}
 	}

@@ -25,7 +25,7 @@ func (p *planner) declaresType(pkg *gotool.Package, name string) bool {
 				mentions = append(mentions, scan.Source{Path: file, Text: text})
 			}
 		}
-		return scan.Types(mentions)[name]
+		return scan.DeclaresType(mentions, name)
 	})
 }
 

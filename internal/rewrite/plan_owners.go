@@ -26,10 +26,6 @@ type repository struct {
 	owners     *selectors.CodeOwners
 }
 
-func newOwners(program *Program) *owners {
-	return &owners{program: program, byModule: map[string]repository{}}
-}
-
 func (o *owners) of(pkg *gotool.Package, file string) string {
 	if !o.program.yours[pkg.ImportPath] {
 		return ""
@@ -64,13 +60,9 @@ func (o *owners) repositoryRoot(module string) string {
 }
 
 func (o *owners) read(root string) repository {
-	readText := o.program.config.ReadText
-	if readText == nil {
-		readText = func(path string) (string, error) { return textfile.Read(path, maxCodeOwners) }
-	}
 	for _, name := range selectors.CodeOwnersPaths() {
 		file := filepath.Join(root, name)
-		text, err := readText(file)
+		text, err := textfile.Read(file, maxCodeOwners)
 		_, tooLarge := errors.AsType[*textfile.LimitError](err)
 		if _, notText := errors.AsType[*textfile.EncodingError](err); tooLarge || notText {
 			o.err = err

@@ -79,7 +79,7 @@ func (p *packagePlan) newPart(names []string, suffix string, external bool) *par
 	added := probe.FileName(first, suffix)
 	return &part{
 		identity: p.program.identity(p.Package, external), names: names, added: added,
-		blocked: p.embeds.match(filepath.Join(p.Dir, added)), unit: probe.NewUnit(probe.Usual),
+		blocked: p.embeds.match(filepath.Join(p.Dir, added)), unit: &probe.Unit{Prefix: probe.Usual},
 	}
 }
 
@@ -205,9 +205,9 @@ func (p *packagePlan) read(parts []*part) ([]*file, error) {
 		files = append(files, part.files...)
 	}
 	prefix := probe.NewPrefix(sourcesOf(files))
-	parts[0].unit = probe.NewUnit(prefix)
+	parts[0].unit.Prefix = prefix
 	if len(parts) > 1 {
-		parts[1].unit = probe.NewTestUnit(prefix)
+		parts[1].unit.Prefix, parts[1].unit.Group = prefix, "Test"
 	}
 	return files, nil
 }
@@ -222,17 +222,12 @@ func sourcesOf(files []*file) []scan.Source {
 
 // syntaxError lets the compiler say what is wrong with a file that does not parse.
 func (p *packagePlan) syntaxError(ctx context.Context, parseErr error, tests bool) error {
-	patterns := []string{p.ImportPath}
-	if p.isFileList() {
-		patterns = p.program.args.Patterns
+	err := p.program.compile(ctx, p.ImportPath, false)
+	if err == nil && tests {
+		err = p.program.compile(ctx, p.ImportPath, true)
 	}
-	if err := p.program.tool.Compile(ctx, patterns, false); err != nil {
+	if err != nil {
 		return err
-	}
-	if tests {
-		if err := p.program.tool.Compile(ctx, patterns, true); err != nil {
-			return err
-		}
 	}
 	return &SourceError{Output: fmt.Sprintf("%v\nThe compiler accepts this, so its syntax is newer than instrument: install instrument again with %s.",
 		parseErr, p.program.env.GOVERSION)}

@@ -186,7 +186,7 @@ func (a *assembly) describeBinary(pkg *packagePlan, binary gotool.Graph, test bo
 		build.Tests += part.counts.Tests
 		build.Closures += part.counts.Closures
 		build.System = build.System || part.counts.System
-		messages = messages || part.unit.HasMessages()
+		messages = messages || part.unit.Messages
 	}
 	for _, source := range a.selection.Sources {
 		build.Selectors = append(build.Selectors, a.program.portable(source.Name))
@@ -220,7 +220,7 @@ func (a *assembly) addPackage(pkg *packagePlan) error {
 				edited[name] = &editedFile{f.Text, splice.File{Head: f.edits.Head, Edits: slices.Concat(patched.Edits, f.edits.Edits), Tail: f.edits.Tail + patched.Tail}}
 			}
 		}
-		if root, isRoot := a.roots[part]; isRoot || part.unit.Used() {
+		if root, isRoot := a.roots[part]; isRoot || part.unit.Used {
 			part.unit.Listed = pkg.isFileList()
 			a.addFile(pkg, part.added, part.unit.Source(part.identity.Name, root, declared))
 			declared = part.unit

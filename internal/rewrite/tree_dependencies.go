@@ -21,7 +21,7 @@ func (a *assembly) linkDependencies() error {
 			continue
 		}
 		for _, part := range pkg.parts() {
-			if part.unit.Used() || !pkg.DepOnly || a.patched[pkg.ImportPath] != nil {
+			if part.unit.Used || !pkg.DepOnly || a.patched[pkg.ImportPath] != nil {
 				a.linked[pkg.Module.Path] = pkg.Module
 			}
 		}

@@ -2,10 +2,8 @@ package rewrite
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"go/version"
 	"os"
 	"path/filepath"
 	"slices"
@@ -76,7 +74,7 @@ func (a *assembly) whyNoHooks() string {
 	mode, _ := program.flags.Lookup("buildmode")
 	tags, _ := program.flags.Lookup("tags")
 	switch arch := program.env.GOARCH; {
-	case version.IsValid(release) && version.Compare(release, "go1.24") < 0:
+	case program.env.Before("go1.24"):
 		return "hooks need go1.24 or later, and this is " + release
 	case arch != "amd64" && arch != "arm64":
 		return "hooks need amd64 or arm64, and this is " + arch
@@ -124,29 +122,23 @@ func (a *assembly) tryRuntime(ctx context.Context, files map[string][]byte, flag
 		a.program.notify(Notice{Text: "compiling the Go runtime with hooks, and then what depends on it; later builds reuse that", Progress: true})
 	})
 	defer slow.Stop()
-	if goroot := a.program.env.GOROOT; a.goroot != goroot {
-		if err := shadow.MakeLink(a.goroot, goroot); err != nil {
-			return err
-		}
-	}
 	dir, err := os.MkdirTemp("", "instrument-hooks")
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	written := map[string][]byte{"empty.go": []byte("package main\n\nimport _ \"os\"\n\nfunc main() {}\n")}
-	replace := map[string]string{}
+	trial, empty := shadow.NewTree(dir, nil, nil), filepath.Join(dir, "empty.go")
+	if goroot := a.program.env.GOROOT; a.goroot != goroot {
+		trial.LastingLink(goroot)
+	}
+	trial.Put(empty, "", []byte("package main\n\nimport _ \"os\"\n\nfunc main() {}\n"))
 	for name, text := range files {
-		flat := strings.ReplaceAll(name, "/", "_")
-		written[flat], replace[a.standardFile(name)] = text, filepath.Join(dir, flat)
+		trial.Put(a.standardFile(name), "", text)
 	}
-	written["overlay.json"], _ = json.Marshal(map[string]any{"Replace": replace}) // strings always encode
-	for name, text := range written {
-		if err := os.WriteFile(filepath.Join(dir, name), text, 0o600); err != nil {
-			return err
-		}
+	if err := trial.Replace(ctx); err != nil {
+		return err
 	}
-	return a.tool().Link(ctx, flags, filepath.Join(dir, "overlay.json"), filepath.Join(dir, "empty.go"))
+	return a.tool().Link(ctx, flags, trial.OverlayPath(), empty)
 }
 
 // firstComplaint passes over the heading that names the package.

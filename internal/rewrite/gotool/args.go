@@ -9,15 +9,16 @@ import (
 type flagKind uint8
 
 const (
-	valued   flagKind = 1 << iota // the next word is its value
-	loading                       // changes which files make up the build, so go list needs it too
-	testOnly                      // only go test has it
+	valued    flagKind = 1 << iota // the next word is its value
+	loading                        // changes which files make up the build, so go list needs it too
+	compiling                      // changes how the standard library is compiled
+	testOnly                       // only go test has it
 )
 
 // kindOf knows the flags of go build, run and test. A flag from a later release
 // still works, if its value is joined to it with "=".
 func kindOf(name string) (kind flagKind, known bool) {
-	for _, group := range flagGroups() {
+	for _, group := range flagGroups {
 		if slices.Contains(strings.Fields(group.names), strings.TrimPrefix(name, "test.")) {
 			return group.kind, true
 		}
@@ -25,23 +26,21 @@ func kindOf(name string) (kind flagKind, known bool) {
 	return 0, false
 }
 
-type flagGroup struct {
+var flagGroups = []struct {
 	kind  flagKind
 	names string
-}
-
-func flagGroups() []flagGroup {
-	return []flagGroup{
-		{0, "a cover json linkshared modcacherw n v work x buildvcs"},
-		{loading, "asan msan race trimpath"},
-		{valued | loading, "compiler mod modfile overlay tags"},
-		{valued, "asmflags buildmode covermode coverpkg debug-actiongraph debug-runtime-trace debug-trace " +
-			"exec gccgoflags gcflags installsuffix ldflags o p pgo pkgdir toolexec"},
-		{testOnly, "args artifacts benchmem c failfast fullpath short"},
-		{testOnly | valued, "bench benchtime blockprofile blockprofilerate count coverprofile cpu cpuprofile fuzz " +
-			"fuzzminimizetime fuzztime list memprofile memprofilerate mutexprofile mutexprofilefraction " +
-			"outputdir parallel run shuffle skip timeout trace vet"},
-	}
+}{
+	{0, "a cover json linkshared modcacherw n v work x buildvcs"},
+	{loading | compiling, "asan msan race trimpath"},
+	{valued | loading, "compiler mod modfile overlay"},
+	{valued | loading | compiling, "tags"},
+	{valued | compiling, "asmflags gcflags toolexec"},
+	{valued, "buildmode covermode coverpkg debug-actiongraph debug-runtime-trace debug-trace " +
+		"exec gccgoflags installsuffix ldflags o p pgo pkgdir"},
+	{testOnly, "args artifacts benchmem c failfast fullpath short"},
+	{testOnly | valued, "bench benchtime blockprofile blockprofilerate count coverprofile cpu cpuprofile fuzz " +
+		"fuzzminimizetime fuzztime list memprofile memprofilerate mutexprofile mutexprofilefraction " +
+		"outputdir parallel run shuffle skip timeout trace vet"},
 }
 
 // TakesValue reports whether the go command's flag of this name is followed by a value.
@@ -53,7 +52,7 @@ func TakesValue(name string) bool {
 // FlagNames returns the flags of a go verb, each with its dash.
 func FlagNames(verb string) []string {
 	var names []string
-	for _, group := range flagGroups() {
+	for _, group := range flagGroups {
 		if verb == "test" || group.kind&testOnly == 0 {
 			for name := range strings.FieldsSeq(group.names) {
 				names = append(names, "-"+name)
@@ -110,10 +109,13 @@ func (fs Flags) Words() []string {
 	return words
 }
 
-func (fs Flags) forLoading() Flags {
+// ForCompiling returns the flags that change how the standard library is compiled.
+func (fs Flags) ForCompiling() Flags { return fs.ofKind(compiling) }
+
+func (fs Flags) ofKind(wanted flagKind) Flags {
 	return slices.DeleteFunc(slices.Clone(fs), func(f Flag) bool {
 		kind, _ := kindOf(f.Name)
-		return kind&loading == 0
+		return kind&wanted == 0
 	})
 }
 

@@ -53,7 +53,7 @@ var (
 // AskInlining compiles packages as they are. One that does not compile adds nothing to the answer.
 func (t Tool) AskInlining(ctx context.Context, query InlineQuery) (Inlining, error) {
 	const printFailures = "-f={{if and (or .GoFiles .CgoFiles) (not .Export) (ne .ImportPath `unsafe`)}}{{.ImportPath}}{{end}}"
-	args := slices.Concat([]string{"list", "-e", "-export", printFailures, "-pgo=" + query.PGO, "-test=" + strconv.FormatBool(query.Tests)}, t.Flags.forLoading().Words())
+	args := slices.Concat([]string{"list", "-e", "-export", printFailures, "-pgo=" + query.PGO, "-test=" + strconv.FormatBool(query.Tests)}, t.LoadFlags())
 	// Only these packages get -m. The others stay as the go command has them in its cache.
 	patterns := query.Build
 	if patterns == nil {

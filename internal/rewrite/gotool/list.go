@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 )
@@ -24,10 +25,6 @@ type Package struct {
 	EmbedPatterns, TestEmbedPatterns, XTestEmbedPatterns []string
 	ImportMap                                            map[string]string // as written, to resolved, where they differ
 }
-
-const packageFields = "Dir,ImportPath,Name,ForTest,Standard,DepOnly,Module,Error," +
-	"GoFiles,CgoFiles,TestGoFiles,XTestGoFiles,IgnoredGoFiles,HFiles,Imports,TestImports,XTestImports," +
-	"EmbedPatterns,TestEmbedPatterns,XTestEmbedPatterns,ImportMap"
 
 // A Module is one module of the build.
 type Module struct {
@@ -50,12 +47,7 @@ type Graph map[string]*Package
 // List returns the packages that patterns name and their dependencies, with those of their tests if asked.
 // A package's own faults are left in its Error.
 func (t Tool) List(ctx context.Context, patterns []string, tests bool) (Graph, error) {
-	args := []string{"list", "-e", "-deps", "-pgo=off", fmt.Sprint("-test=", tests), "-json=" + packageFields}
-	out, warnings, err := t.output(ctx, slices.Concat(args, t.Flags.forLoading().Words(), []string{"--"}, patterns)...)
-	if err != nil {
-		return nil, err
-	}
-	listed, err := decodeAll[Package](out)
+	listed, warnings, err := list[Package](ctx, t, patterns, "-e", "-deps", "-pgo=off", fmt.Sprint("-test=", tests), "-json="+strings.Join(fieldNames[Package](), ","))
 	if err != nil {
 		return nil, err
 	}
@@ -66,11 +58,8 @@ func (t Tool) List(ctx context.Context, patterns []string, tests bool) (Graph, e
 	graph := Graph{}
 	for _, p := range listed {
 		p.ImportPath = withoutVariant(p.ImportPath)
-		if graph[p.ImportPath] != nil || p.ForTest+"_test" == p.ImportPath {
+		if graph[p.ImportPath] != nil || p.ForTest == p.ImportPath || p.ForTest+"_test" == p.ImportPath {
 			continue // a second variant, or a part of a test binary
-		}
-		if p.ForTest == p.ImportPath {
-			continue
 		}
 		for _, paths := range [][]string{p.Imports, p.TestImports, p.XTestImports} {
 			for i, path := range paths {
@@ -109,22 +98,14 @@ func withoutVariant(path string) string {
 
 // MainModules returns the modules of the workspace, or the main module.
 func (t Tool) MainModules(ctx context.Context) ([]*Module, error) {
-	out, _, err := t.output(ctx, append([]string{"list", "-m", "-json"}, t.Flags.forLoading().Words()...)...)
-	if err != nil {
-		return nil, err
-	}
-	return decodeAll[Module](out)
+	modules, _, err := list[Module](ctx, t, nil, "-m", "-json")
+	return modules, err
 }
 
 // Exports compiles packages as they are, and returns the files that hold their types.
 // A package that does not compile has none.
 func (t Tool) Exports(ctx context.Context, paths []string) (map[string]string, error) {
-	args := []string{"list", "-e", "-export", "-pgo=off", "-json=ImportPath,Export"}
-	out, _, err := t.output(ctx, slices.Concat(args, t.Flags.forLoading().Words(), []string{"--"}, paths)...)
-	if err != nil {
-		return nil, err
-	}
-	listed, err := decodeAll[struct{ ImportPath, Export string }](out)
+	listed, _, err := list[struct{ ImportPath, Export string }](ctx, t, paths, "-e", "-export", "-pgo=off", "-json=ImportPath,Export")
 	files := map[string]string{}
 	for _, p := range listed {
 		files[p.ImportPath] = p.Export
@@ -132,16 +113,25 @@ func (t Tool) Exports(ctx context.Context, paths []string) (map[string]string, e
 	return files, err
 }
 
-func decodeAll[T any](data []byte) ([]*T, error) {
-	var values []*T
-	for decoder := json.NewDecoder(bytes.NewReader(data)); decoder.More(); {
+// list runs go list with flags that ask for JSON.
+func list[T any](ctx context.Context, t Tool, patterns []string, flags ...string) (values []*T, warnings []byte, err error) {
+	out, warnings, err := t.output(ctx, slices.Concat([]string{"list"}, flags, t.LoadFlags(), []string{"--"}, patterns)...)
+	for decoder := json.NewDecoder(bytes.NewReader(out)); decoder.More(); {
 		value := new(T)
 		if err := decoder.Decode(value); err != nil {
-			return nil, fmt.Errorf("go list: %w", err)
+			return nil, nil, fmt.Errorf("go list: %w", err)
 		}
 		values = append(values, value)
 	}
-	return values, nil
+	return values, warnings, err
+}
+
+// fieldNames returns what to ask the go command for, to fill a T.
+func fieldNames[T any]() (names []string) {
+	for field := range reflect.TypeFor[T]().Fields() {
+		names = append(names, field.Name)
+	}
+	return names
 }
 
 // Sorted returns the packages in the order of their paths.

@@ -3,6 +3,7 @@ package gotool
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -11,7 +12,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strings"
 )
@@ -26,11 +26,7 @@ type Tool struct {
 
 // Command returns a run of the go command with exactly these arguments.
 func (t Tool) Command(ctx context.Context, args ...string) *exec.Cmd {
-	path := t.Path
-	if path == "" {
-		path = "go"
-	}
-	cmd := exec.CommandContext(ctx, path, args...)
+	cmd := exec.CommandContext(ctx, cmp.Or(t.Path, "go"), args...)
 	cmd.Dir = t.Dir
 	cmd.Env = append(cmd.Environ(), t.Env...)
 	return cmd
@@ -76,11 +72,7 @@ type Env struct {
 // ReadEnv asks the go command for its environment. GOMOD and GOWORK are empty where there is no such file.
 func (t Tool) ReadEnv(ctx context.Context) (Env, error) {
 	var env Env
-	args := []string{"env", "-json"}
-	for field := range reflect.TypeFor[Env]().Fields() {
-		args = append(args, field.Name)
-	}
-	out, _, err := t.output(ctx, args...)
+	out, _, err := t.output(ctx, append([]string{"env", "-json"}, fieldNames[Env]()...)...)
 	if err != nil {
 		return env, err
 	}
@@ -131,7 +123,7 @@ func (t Tool) AllFlags(env Env) Flags {
 }
 
 // LoadFlags returns the flags of the command line that decide which files make up the build.
-func (t Tool) LoadFlags() []string { return t.Flags.forLoading().Words() }
+func (t Tool) LoadFlags() []string { return t.Flags.ofKind(loading).Words() }
 
 // Abs returns path as the go command would understand it.
 func (t Tool) Abs(path string) string {
@@ -147,7 +139,13 @@ func (t Tool) Compile(ctx context.Context, patterns []string, tests bool) error 
 	if tests {
 		verb = []string{"test", "-c", "-vet=off"}
 	}
-	_, _, err := t.output(ctx, slices.Concat(verb, []string{"-o", os.DevNull}, t.Flags.forLoading().Words(), patterns)...)
+	_, _, err := t.output(ctx, slices.Concat(verb, []string{"-o", os.DevNull}, t.LoadFlags(), patterns)...)
+	return err
+}
+
+// Link builds a program of one file, which is in no module, and throws it away.
+func (t Tool) Link(ctx context.Context, flags Flags, overlay, file string) error {
+	_, _, err := t.output(ctx, slices.Concat([]string{"build", "-overlay=" + overlay, "-buildvcs=false", "-o", os.DevNull}, flags.Words(), []string{file})...)
 	return err
 }
 

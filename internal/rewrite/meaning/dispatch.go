@@ -5,7 +5,6 @@ import (
 
 	"golang.org/x/tools/container/intsets"
 	"golang.org/x/tools/go/ssa"
-	"golang.org/x/tools/go/types/typeutil"
 )
 
 // A dispatch stands between all the calls of one signature, or of one method of an interface,
@@ -25,7 +24,7 @@ type unknown struct{}
 
 // A dispatcher is the part of a flow that resolves calls.
 type dispatcher struct {
-	bySignature typeutil.Map // the functions with no receiver
+	bySignature functionSet // the functions with no receiver
 	byMethod    map[string][]*ssa.Function
 	dispatches  map[dispatchKey]*dispatch
 	origins     map[any]*holder
@@ -41,20 +40,11 @@ func (d *dispatcher) index(functions map[*ssa.Function]bool) {
 	d.byMethod, d.dispatches, d.origins = map[string][]*ssa.Function{}, map[dispatchKey]*dispatch{}, map[any]*holder{}
 	for fn := range functions {
 		if fn.Signature.Recv() == nil {
-			addBySignature(&d.bySignature, fn)
+			d.bySignature.add(fn)
 		} else if method := fn.Object(); method != nil {
 			d.byMethod[method.Id()] = append(d.byMethod[method.Id()], fn)
 		}
 	}
-}
-
-func addBySignature(index *typeutil.Map, fn *ssa.Function) {
-	index.Set(fn.Signature, append(withSignature(index, fn.Signature), fn))
-}
-
-func withSignature(index *typeutil.Map, signature types.Type) []*ssa.Function {
-	functions, _ := index.At(signature).([]*ssa.Function)
-	return functions
 }
 
 // origin returns the holder of just one thing: a function, a canonical type, or unknown.
@@ -83,7 +73,7 @@ func (f *flow) dispatchOf(call *ssa.CallCommon) *dispatch {
 	}
 	f.dispatches[key] = d
 	if !call.IsInvoke() {
-		for _, fn := range withSignature(&f.bySignature, signature) {
+		for _, fn := range f.bySignature.with(signature).functions {
 			f.join(d, fn, fn)
 		}
 		return d

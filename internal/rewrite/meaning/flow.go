@@ -115,16 +115,12 @@ func (f *flow) holder(key any) *holder {
 	h := f.holders[key]
 	if h == nil {
 		h = &holder{}
-		if f.holders[key] = h; isFunction(key) {
+		f.holders[key] = h
+		if _, isFunction := key.(*ssa.Function); isFunction {
 			h.sources = append(h.sources, f.origin(key))
 		}
 	}
 	return h
-}
-
-func isFunction(key any) bool {
-	_, ok := key.(*ssa.Function)
-	return ok
 }
 
 // assign notes that a value of type t goes from one holder to another.

@@ -58,6 +58,9 @@ type functionSet struct {
 }
 
 func (set *functionSet) add(fn *ssa.Function) {
+	if set.has == nil {
+		set.has = map[*ssa.Function]bool{}
+	}
 	if !set.has[fn] {
 		same := set.with(fn.Signature)
 		set.has[fn], same.functions = true, append(same.functions, fn)
@@ -74,7 +77,6 @@ func (set *functionSet) with(signature *types.Signature) *group {
 func newGuesses(g *graph, code *ssa.Program, functions map[*ssa.Function]bool) *guesses {
 	s := &guesses{
 		graph: g, methods: map[string][]*ssa.Function{},
-		values: functionSet{has: map[*ssa.Function]bool{}}, boxed: functionSet{has: map[*ssa.Function]bool{}},
 		reflects: map[*unit]bool{}, asserts: map[*unit][]types.Type{},
 	}
 	for _, t := range code.RuntimeTypes() {

@@ -125,7 +125,7 @@ func (c Config) list(ctx context.Context, patterns []string, tests bool) ([]*pac
 		Context: ctx, Dir: c.Tool.Dir, BuildFlags: c.Tool.LoadFlags(), Tests: tests,
 		Mode: packages.NeedName | packages.NeedFiles | packages.NeedCompiledGoFiles | packages.NeedImports | packages.NeedDeps | packages.NeedForTest,
 		// All that the build needs has been downloaded.
-		Env: slices.Concat(os.Environ(), c.Tool.Env, []string{"GOPACKAGESDRIVER=off", "GOPROXY=off"}),
+		Env: slices.Concat(os.Environ(), c.Tool.Offline().Env, []string{"GOPACKAGESDRIVER=off"}),
 	}, patterns...)
 	return slices.DeleteFunc(listed, func(pkg *packages.Package) bool {
 		return tests && strings.HasSuffix(pkg.ID, ".test") && !c.Yours[pkg.ID]

@@ -215,8 +215,8 @@ func variableIn(v ssa.Value) variable {
 	case *ssa.Field:
 		object = fieldOf(v.X.Type(), v.Field)
 	case *ssa.FieldAddr:
-		if pointer, ok := v.X.Type().Underlying().(*types.Pointer); ok {
-			object = fieldOf(pointer.Elem(), v.Field)
+		if owner := targetOf(v.X.Type()); owner != nil {
+			object = fieldOf(owner, v.Field)
 		}
 	}
 	if object != nil {

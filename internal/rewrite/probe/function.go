@@ -64,7 +64,7 @@ func (u *Unit) arguments(file *splice.File, f *scan.Func) string {
 	if len(f.Params) == 0 {
 		return ""
 	}
-	u.messages = true
+	u.Messages = true
 	u.nameFields(file, f.Params, "Param")
 	var labels, copies, names []string
 	for i, param := range f.Params {
@@ -80,7 +80,7 @@ func (u *Unit) results(f *scan.Func) string {
 	if len(f.Results) == 0 {
 		return ""
 	}
-	u.messages = true
+	u.Messages = true
 	var labels, names []string
 	for i, result := range f.Results {
 		if result.Name == "_" {
@@ -111,7 +111,7 @@ func (u *Unit) nameFields(file *splice.File, fields []scan.Field, role string) {
 
 // Finish makes f, which is main.main, stamp the end of the log. Call it before Function.
 func (u *Unit) Finish(file *splice.File, f *scan.Func) {
-	u.used = true
+	u.Used = true
 	file.Add(splice.Insert(f.Body.Start, u.Prefix.Code(" defer ·Finish();")))
 }
 
@@ -122,7 +122,7 @@ func ·EnterHandler()
 
 // MarkHandler makes the function whose body starts at that offset offer its name to the request that it serves.
 func (u *Unit) MarkHandler(file *splice.File, body int) {
-	if u.used = true; !strings.Contains(u.extra, handlerDeclaration) {
+	if u.Used = true; !strings.Contains(u.extra, handlerDeclaration) {
 		u.extra += handlerDeclaration
 	}
 	file.Add(splice.Insert(body, u.Prefix.Code(" ·EnterHandler();")))

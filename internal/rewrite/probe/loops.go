@@ -31,7 +31,7 @@ func (u *Unit) markBodies(file *splice.File, loops []scan.Loop, function string,
 	u.loops += len(loops)
 	running := func(i int) string { return fmt.Sprintf("%sBody%d", u.Prefix, first+i) }
 	for i, loop := range loops {
-		state := fmt.Sprintf("%s%sLoops[%d]", u.Prefix, u.group, first+i)
+		state := fmt.Sprintf("%s%sLoops[%d]", u.Prefix, u.Group, first+i)
 		file.Add(splice.Insert(loop.Body.Start, fmt.Sprintf(
 			u.Prefix.Code(" var %[1]s ·Word; if %[2]s.plain.p == %[1]s.p && ·Off.p == %[1]s.p { %[1]s = ·EnterBody(&%[2]s, %[3]s, %[4]s) };"),
 			running(i), state, function, body)))

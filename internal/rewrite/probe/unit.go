@@ -15,6 +15,10 @@ import (
 // package's own, its internal tests or its external tests. One added file declares them.
 type Unit struct {
 	Prefix Prefix
+	// Group tells its sites from those of a unit with the same prefix. See Source.
+	Group string
+	// Used says that an edit refers to the added file, and Messages that one needs the recorder's package for messages.
+	Used, Messages bool
 	// Start makes the package start the recorder before its own variables are set.
 	Start bool
 	// Listed keeps the added file out of any build but one that names it on the command line.
@@ -22,42 +26,20 @@ type Unit struct {
 	// Further is added to the descriptors of the sites that are made while it is set.
 	Further logformat.Fields
 
-	sites    []string
-	group    string // tells its sites from those of a unit with the same prefix
-	tuples   map[int]bool
-	loops    int
-	extra    string
-	used     bool
-	messages bool
+	sites  []string
+	tuples []int // how many values the variables with probes have
+	loops  int
+	extra  string
 }
-
-// NewUnit returns a unit with no probes.
-func NewUnit(prefix Prefix) *Unit { return &Unit{Prefix: prefix, tuples: map[int]bool{}} }
-
-// NewTestUnit returns a unit for internal tests. See Source.
-func NewTestUnit(prefix Prefix) *Unit {
-	unit := NewUnit(prefix)
-	unit.group = "Test"
-	return unit
-}
-
-// Used reports whether any edit refers to the added file.
-func (u *Unit) Used() bool { return u.used }
-
-// UseMessages declares the recorder's functions for messages.
-func (u *Unit) UseMessages() { u.messages = true }
-
-// HasMessages reports whether the unit needs the recorder's package for messages.
-func (u *Unit) HasMessages() bool { return u.messages }
 
 // SiteCount is the number of sites so far.
 func (u *Unit) SiteCount() int { return len(u.sites) }
 
 // site adds a site, and returns its address.
 func (u *Unit) site(descriptor logformat.Descriptor) string {
-	u.used = true
+	u.Used = true
 	u.sites = append(u.sites, descriptor.Encode()+string(u.Further))
-	return "&" + string(u.Prefix) + u.group + "Sites[" + strconv.Itoa(len(u.sites)-1) + "]"
+	return "&" + string(u.Prefix) + u.Group + "Sites[" + strconv.Itoa(len(u.sites)-1) + "]"
 }
 
 // A Root is what the one package of a binary that links the recorder has besides.
@@ -166,20 +148,20 @@ func (u *Unit) Source(packageName string, root Root, beside *Unit) []byte {
 		code(declarations + u.extra)
 		beside = &Unit{}
 	}
-	if u.messages && !beside.messages {
+	if u.Messages && !beside.Messages {
 		code(messageDeclarations)
 	}
 	if u.loops > 0 && beside.loops == 0 {
 		code(loopDeclarations)
 	}
 	if u.loops > 0 {
-		code("\nvar ·%sLoops [%d]·Loop\n", u.group, u.loops)
+		code("\nvar ·%sLoops [%d]·Loop\n", u.Group, u.loops)
 	}
 	if len(u.tuples) > 0 && len(beside.tuples) == 0 {
 		code(variableHelpers)
 	}
-	for _, n := range slices.Sorted(maps.Keys(u.tuples)) {
-		if !beside.tuples[n] {
+	for _, n := range slices.Compact(slices.Sorted(slices.Values(u.tuples))) {
+		if !slices.Contains(beside.tuples, n) {
 			code("\n" + tupleHelpers(n))
 		}
 	}
@@ -207,7 +189,7 @@ func buildCondition(listed bool) string {
 
 // writeSites uses a variable for each descriptor because it cannot spell []string.
 func (u *Unit) writeSites(out *strings.Builder) {
-	stem := string(u.Prefix) + u.group
+	stem := string(u.Prefix) + u.Group
 	for i, descriptor := range u.sites {
 		out.WriteString("\nvar " + stem + "Name" + strconv.Itoa(i) + " = " + quote(descriptor))
 	}

@@ -14,7 +14,7 @@ import (
 // function. The expression stays where it is, so the order of initialisation
 // does too. The file must be at Go 1.18 or later; see Lift.
 func (u *Unit) Variable(file *splice.File, src []byte, f *scan.Func, site logformat.Descriptor) {
-	u.tuples[f.Values] = true
+	u.tuples = append(u.tuples, f.Values)
 	begin := u.Prefix.Code("(·Begin(") + u.site(site) + "), "
 	before, after := u.Prefix.Code("·End")+begin, ")"
 	switch {

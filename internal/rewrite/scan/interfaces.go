@@ -3,7 +3,6 @@ package scan
 import (
 	"bytes"
 	"go/ast"
-	"go/token"
 	"slices"
 )
 
@@ -13,10 +12,8 @@ func DeclaresInterface(text []byte, name, method string) bool {
 	if !bytes.Contains(text, []byte(name)) || !bytes.Contains(text, []byte("interface")) {
 		return false
 	}
-	trees, _ := Parse(token.NewFileSet(), []Source{{Text: text}})
-	declared, _ := topLevel(trees)
-	spec, ok := declared[name].(*ast.TypeSpec)
-	if !ok {
+	spec := typeNamed([]Source{{Text: text}}, name)
+	if spec == nil {
 		return false
 	}
 	methods, ok := spec.Type.(*ast.InterfaceType)

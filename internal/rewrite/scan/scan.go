@@ -33,6 +33,12 @@ const (
 // A Span is a range of bytes in a file.
 type Span struct{ Start, End int }
 
+// A Place tells one Func from all others of a build: its file, and its Body.Start.
+type Place struct {
+	Path string
+	Body int
+}
+
 // A Func is a place for a probe.
 type Func struct {
 	Kind Kind

@@ -109,13 +109,12 @@ func (s *fileScan) imported(expr ast.Expr) (path, name string) {
 	return "", ""
 }
 
-// Types returns the names that the files declare as types. Files that do not parse declare none.
-func Types(sources []Source) map[string]bool {
-	names := map[string]bool{}
+// DeclaresType reports whether the files declare a type of this name. Files that do not parse declare none.
+func DeclaresType(sources []Source, name string) bool { return typeNamed(sources, name) != nil }
+
+func typeNamed(sources []Source, name string) *ast.TypeSpec {
 	trees, _ := Parse(token.NewFileSet(), sources)
 	declared, _ := topLevel(trees)
-	for name, decl := range declared {
-		_, names[name] = decl.(*ast.TypeSpec)
-	}
-	return names
+	spec, _ := declared[name].(*ast.TypeSpec)
+	return spec
 }

@@ -20,12 +20,12 @@ var (
 // wouldExpose reports whether someone who cannot read one of the files might read a copy of it in dir.
 // A file for a group counts as private, since its copy may belong to another group.
 func wouldExpose(dir string, files []string) bool {
-	dir = resolve(dir)
+	dir = Resolve(dir)
 	folders := map[string]bool{}
 	for _, file := range files {
 		info, err := os.Lstat(file)
 		if err == nil && info.Mode()&fs.ModeSymlink != 0 {
-			file = resolve(file)
+			file = Resolve(file)
 			info, err = os.Stat(file)
 		}
 		if err != nil {
@@ -38,7 +38,7 @@ func wouldExpose(dir string, files []string) bool {
 	}
 	for folder := range folders {
 		// A folder that is also above dir guards the copies as it does the files.
-		for folder = resolve(folder); !gotool.Within(folder, dir) && folder != filepath.Dir(folder); folder = filepath.Dir(folder) {
+		for folder = Resolve(folder); !gotool.Within(folder, dir) && folder != filepath.Dir(folder); folder = filepath.Dir(folder) {
 			if info, err := os.Stat(folder); err != nil || info.Mode()&0o011 != 0o011 {
 				return true
 			}
@@ -47,13 +47,13 @@ func wouldExpose(dir string, files []string) bool {
 	return false
 }
 
-// resolve follows the symbolic links in as much of path as exists.
-func resolve(path string) string {
+// Resolve follows the symbolic links in as much of path as exists.
+func Resolve(path string) string {
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
 		return resolved
 	}
 	if parent := filepath.Dir(path); parent != path {
-		return filepath.Join(resolve(parent), filepath.Base(path))
+		return filepath.Join(Resolve(parent), filepath.Base(path))
 	}
 	return path
 }

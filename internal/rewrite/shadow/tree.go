@@ -175,15 +175,14 @@ func (t *Tree) write() error {
 		return err
 	}
 	for link, target := range t.links {
-		if err := MakeLink(link, target); err != nil {
+		if err := makeLink(link, target); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// MakeLink is for one of a tree's links that is needed before the tree is written.
-func MakeLink(link, target string) error {
+func makeLink(link, target string) error {
 	if err := os.MkdirAll(filepath.Dir(link), 0o777); err != nil {
 		return err
 	}

@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 
 	"github.com/instrument/instrument/cmd/instrument/internal/cli"
-	"github.com/instrument/instrument/internal/rewrite"
+	"github.com/instrument/instrument/internal/rewrite/shadow"
 )
 
 // A lastRecord says where a project's last run or test put its logs. It is kept in
@@ -68,8 +68,7 @@ func (s *Session) remember(record lastRecord) {
 	data, _ := json.Marshal(record) // strings always encode
 	for _, project := range s.Projects {
 		path := recordPath(project)
-		temporary := fmt.Sprint(path, ".", os.Getpid())
-		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(temporary, data, 0o600), os.Rename(temporary, path)); err != nil {
+		if shadow.WriteFile(path, data) != nil {
 			s.Call.Warnf(`"instrument report" will need the logs' names, as %s cannot be written`, path)
 			return
 		}
@@ -77,10 +76,7 @@ func (s *Session) remember(record lastRecord) {
 }
 
 func recordPath(project string) string {
-	if real, err := filepath.EvalSymlinks(project); err == nil {
-		project = real
-	}
-	return filepath.Join(rewrite.CacheFolder(), "runs", fmt.Sprintf("%.16x", sha256.Sum256([]byte(project))))
+	return filepath.Join(shadow.UserCache(), "runs", fmt.Sprintf("%.16x", sha256.Sum256([]byte(shadow.Resolve(project)))))
 }
 
 // ProjectFolder returns the module or workspace around the working directory, or else that directory.
