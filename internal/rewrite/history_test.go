@@ -75,6 +75,9 @@ func TestProbesDoNotDependOnEarlierBuilds(t *testing.T) {
 		{"a mistake elsewhere", lib(dear, "{ missing() }", off), 1, false},
 		{"the same mistake", nil, 1, false},
 		{"its repair", lib(dear, dear, off), 1, true},
+		{"callees in a circle", lib("{ defer Other() }", "{ defer Leaf() }", on+"\n\nfunc Third() {}"), 1, false},
+		{"another way into the circle", lib("{ defer Other() }", "{ defer Leaf() }", on+"\n\nfunc Third() { Other() }"), 1, false},
+		{"the constant again", lib(dear, dear, on), 1, false},
 		{"a type that becomes a function", lib(dear, dear, "const On = true\n\nfunc Kind(int) int { return 1 }"), 1, false},
 	} {
 		write(t, dir, step.edit...)
