@@ -54,10 +54,10 @@ func eachGram(texts []string, visit func(string)) {
 	}
 }
 
-// candidates returns every rule that may match a subject, some of them more than once.
-func (x *index) candidates(subjects ...subject) []*Rule {
+// candidates returns every rule that may match a target, some of them more than once.
+func (x *index) candidates(t *target) []*Rule {
 	rules := slices.Clone(x.rest)
-	for _, s := range subjects {
+	for _, s := range append([]subject{t.self}, t.outer...) {
 		for _, spelling := range s.spellings {
 			rules = append(rules, x.exact[spelling]...)
 		}

@@ -140,7 +140,7 @@ func (m *Matcher) byReportedName(p Package, f Function) []*Rule {
 
 // candidates returns, in the order written, every rule that may match a target.
 func (m *Matcher) candidates(p Package, t *target) []*Rule {
-	rules := append(m.selector.index.candidates(t.subjects()...), t.reported...)
+	rules := append(m.selector.index.candidates(t), t.reported...)
 	for rule, r := range m.readings {
 		if r.covers(p) || r.inlined.chain != "" {
 			rules = append(rules, rule)

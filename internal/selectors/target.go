@@ -29,8 +29,6 @@ func newTarget(p Package, f Function) target {
 	return t
 }
 
-func (t *target) subjects() []subject { return append([]subject{t.self}, t.outer...) }
-
 // match reports whether rule matches the function itself, and a function around it.
 // With ending, an exact name may also start after a dot in the import path.
 func (t *target) match(rule *Rule, ending bool) (itself, around bool) {

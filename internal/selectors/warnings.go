@@ -93,10 +93,10 @@ func (m *Matcher) explain(rule *Rule) string {
 	}
 	name := p.name.String()
 	functions := m.nearestFunctions(name)
-	if functions.onlyCaseDiffers() {
+	if functions.nearestIs(caseOnly) {
 		return functions.hint()
 	}
-	if packages := m.nearestPackages(name, ".*"); packages.identical() {
+	if packages := m.nearestPackages(name, ".*"); packages.nearestIs(identical) {
 		return ", as it names a package" + packages.hint()
 	}
 	// A name that was looked for in the other packages is not at fault for its short path.
@@ -163,7 +163,7 @@ func (m *Matcher) explainPackage(name string) string {
 		return ""
 	}
 	switch near := m.nearestPackages(path, rest); {
-	case near.identical():
+	case near.nearestIs(identical):
 		return ", as a package that is not yours needs its whole import path" + near.hint()
 	case len(near.distances) == 0 && start > 0:
 		return fmt.Sprintf("; the build has no package %s", path)
@@ -251,16 +251,13 @@ func (s *suggester) nearestIs(distance int) bool {
 	return len(names) > 0 && s.distances[names[0]] == distance
 }
 
-func (s *suggester) identical() bool       { return s.nearestIs(identical) }
-func (s *suggester) onlyCaseDiffers() bool { return s.nearestIs(caseOnly) }
-
 func (s *suggester) hint() string {
 	names := s.best()
 	if len(names) == 0 {
 		return ""
 	}
 	question := "did you mean " + strings.Join(names, " or ") + "?"
-	if s.onlyCaseDiffers() {
+	if s.nearestIs(caseOnly) {
 		return "; the letter case differs: " + question
 	}
 	return "; " + question

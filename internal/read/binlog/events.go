@@ -88,7 +88,7 @@ func withLosses(e *events, totals []trace.Totals) trace.Process {
 	p.Totals, p.Truncated, p.Resumed = totals, p.Truncated || e.areIncomplete(), e.listResumed()
 	// To a gate, counts that may be short are damage, whatever their cause.
 	p.Shortfall, p.Damaged = shortfall(e.facts), e.areUnreliable()
-	kept := append(slices.Clone(e.islands), island{from: e.from})
+	kept := windowsOf(e.islands, e.from, e.to)
 	for i, one := range e.islands {
 		p.Overwritten = append(p.Overwritten, trace.Interval{From: e.clock.time(one.to), To: e.clock.time(kept[i+1].from)})
 	}

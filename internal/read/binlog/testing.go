@@ -33,10 +33,10 @@ func readTesting(found *records, sites siteTable) testFacts {
 
 func readRounds(found *records, sites siteTable) (t testFacts) {
 	const everyBenchmark = "Main" // the one that package testing runs the others from
-	spanOf := func(s logformat.Span) trace.Span {
-		return trace.Span{From: found.clock.time(s.From), To: found.clock.time(s.To)}
+	spanOf := func(s logformat.Span) trace.Interval {
+		return trace.Interval{From: found.clock.time(s.From), To: found.clock.time(s.To)}
 	}
-	totals, spans := map[uint32][]logformat.RoundTotals{}, map[uint32][]trace.Span{}
+	totals, spans := map[uint32][]logformat.RoundTotals{}, map[uint32][]trace.Interval{}
 	size := int(unsafe.Sizeof(logformat.RoundTotals{}))
 	if found.version < logformat.Version3 {
 		size = int(unsafe.Offsetof(logformat.RoundTotals{}.Descheduled))
@@ -56,7 +56,7 @@ func readRounds(found *records, sites siteTable) (t testFacts) {
 		}
 		head := heads[0]
 		round := trace.Round{
-			Span: spanOf(head.Span), Name: strings.TrimRight(string(r.payload[unsafe.Sizeof(head):]), "\x00"),
+			Interval: spanOf(head.Span), Name: strings.TrimRight(string(r.payload[unsafe.Sizeof(head):]), "\x00"),
 			Iterations: int64(min(head.Iterations, logformat.MaxCount)), Procs: int(head.Procs),
 			Elapsed: max(0, head.Nanos), Spans: spans[r.id],
 		}

@@ -16,17 +16,14 @@ type Test struct {
 	Skipped   bool
 }
 
-// A Span is a stretch of time.
-type Span struct{ From, To int64 }
-
 // A Round is one call of the function of a benchmark that runs no others.
 type Round struct {
-	Span
+	Interval
 	Name       string // empty for one that testing.Benchmark ran
 	Iterations int64
 	Procs      int
-	Elapsed    int64  // on its timer
-	Spans      []Span // in which the timer counted; trace mode only
+	Elapsed    int64      // on its timer
+	Spans      []Interval // in which the timer counted; trace mode only
 	// What the recorder added up while the timer counted, and in the rest of the round.
 	Timed, Untimed []RoundTotals
 }

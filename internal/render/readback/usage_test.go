@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/csv"
-	standard "encoding/json"
 	stdjson "encoding/json"
 	"fmt"
 	"slices"
@@ -55,10 +54,10 @@ func TestUsageInJSON(t *testing.T) {
 		saved := t.export(json.Write)
 		report, err := model.ReadReport(bytes.NewReader(saved))
 		t.check(err)
-		again, err := standard.Marshal(report)
+		again, err := stdjson.Marshal(report)
 		t.check(err)
 		var compact bytes.Buffer
-		if t.check(standard.Compact(&compact, saved)); !bytes.Equal(compact.Bytes(), again) {
+		if t.check(stdjson.Compact(&compact, saved)); !bytes.Equal(compact.Bytes(), again) {
 			t.Fatalf("saved again, the report is\n%s\nand not\n%s", again, &compact)
 		}
 		var got, want lines
