@@ -31,7 +31,7 @@ tasks:
     cmd: go test -p 1 -run '^$' -bench '{{.ONLY | default "Target"}}' -benchtime 1x -timeout 60m ./...
 
   proof:
-    desc: Run standard packages' tests with every function instrumented, check reachable against their traces, cross builds, and other Go releases
+    desc: Run standard packages' tests and the toolchain's test programs with probes, check reachable against their traces, cross builds, and other Go releases
     cmds:
       - go test ./internal/rewrite -thorough -run 'Proof|OtherTargets|DownloadedToolchain|GoReleases' -v -timeout 30m
       - go test ./cmd/instrument -thorough -run 'HooksWith|HooksUnder' -v -timeout 60m

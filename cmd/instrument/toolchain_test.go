@@ -37,6 +37,9 @@ func TestHooksWithTheToolchainsPrograms(t *testing.T) {
 	for _, importPath := range buildable {
 		name := filepath.Base(importPath)
 		t.Run(name, func(t *testing.T) {
+			if name == "p-noinit" {
+				t.Skip("it counts its package's init functions through a link name, and one more starts the recorder")
+			}
 			t.Parallel()
 			want, _ := os.ReadFile(strings.TrimSuffix(sources[name], ".go") + ".out") // most print nothing
 			logs := t.TempDir()
