@@ -19,9 +19,9 @@ func ·Route(r *Request, code uintptr) {
 	if ·RouteHook == nil || r == nil {
 		return
 	}
-	// A ServeMux has told of its own pattern. For CONNECT it may also have put the client's path there.
+	// A ServeMux has told of its own pattern.
 	pattern := r.Pattern
-	if r.pat != nil && r.pat.str == pattern || r.Method == "CONNECT" {
+	if r.pat != nil && r.pat.str == pattern {
 		pattern = ""
 	}
 	·RouteHook(0, r.Method, pattern, code)

@@ -51,7 +51,8 @@ func route(by int, method, pattern string, code uintptr) {
 		key.method, key.text = "", pattern
 		_, isRest := cutSuffix(pattern, "...}")
 		settled = !isRest && pattern[len(pattern)-1] != '/'
-	case pattern != "" && pattern != r.subtree:
+	// For a redirect, a ServeMux may give the client's own path and a slash as the pattern, which middleware can pass on.
+	case pattern != "" && pattern != r.subtree && (pattern == "/" || pattern[len(pattern)-1] != '/'):
 		if key.text, settled = pattern, pattern[len(pattern)-1] != '*'; index(pattern, " ") >= 0 {
 			key.method = ""
 		}
