@@ -106,23 +106,30 @@ var httpMethods = [...]string{"GET", "POST", "PUT", "DELETE", "PATCH", "HEAD", "
 // routerCalls remembers answers of isRouter, each as a return address times two, plus one for yes.
 var routerCalls [256]uintptr
 
-// isRouter reports whether a call is made by the ServeHTTP method of a type outside net/http, or by gin or echo.
+// isRouter reports whether a call is made by the ServeHTTP method of a type outside net/http, or by gin, echo or httprouter.
 // Most middleware is a function, and so is not taken for a router.
 func isRouter(pc uintptr) bool {
 	slot := &routerCalls[pc%uintptr(len(routerCalls))]
 	answer := *slot
 	if answer>>1 != pc {
 		hold()
-		name := nameOfCode(pc - 1)
+		function := runtime.FuncForPC(pc - 1)
+		name := function.Name()
+		file, _ := function.FileLine(pc - 1)
 		unhold()
 		_, isMethod := cutSuffix(name, ".ServeHTTP")
 		_, isStandard := cutPrefix(name, "net/http.")
-		if answer = pc << 1; isMethod && !isStandard || index(name, "github.com/gin-gonic/") == 0 || index(name, "github.com/labstack/") == 0 {
+		if answer = pc << 1; isMethod && !isStandard || isInRouter(name) || isInRouter(file) {
 			answer++
 		}
 		*slot = answer
 	}
 	return answer&1 != 0
+}
+
+// isInRouter is also given a file, since a function literal is named for the code into which its maker was inlined.
+func isInRouter(text string) bool {
+	return index(text, "github.com/gin-gonic/") >= 0 || index(text, "github.com/labstack/") >= 0 || index(text, "github.com/julienschmidt/httprouter") >= 0
 }
 
 func nameOfCode(pc uintptr) string { return runtime.FuncForPC(pc).Name() }
