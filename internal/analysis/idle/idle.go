@@ -10,11 +10,11 @@
 //   - A station is not idle if most of its waits held up a goroutine whose own wait is not idle.
 //   - Accept, a wait for a signal, and the loops of the standard library's own goroutines are idle.
 //   - No wait inside a request is idle, and neither is one of which the log tells too little.
+//   - A goroutine that never gets past its first wait is no worker if that may be for an answer.
 package idle
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/instrument/instrument/internal/read/trace"
 )
@@ -28,6 +28,7 @@ type Stations struct {
 	routes   []int32   // by backtrace: a number that those share which differ only inside the standard library
 	stations []station // by route or site, then by the index in states
 	queues   map[trace.Object]bool
+	serving  map[string]bool // see servingFunctions
 }
 
 type station struct {
@@ -98,7 +99,7 @@ func Find(log trace.Log) *Stations {
 }
 
 func newStations(p *trace.Process) *Stations {
-	s := &Stations{process: p, queues: map[trace.Object]bool{}}
+	s := &Stations{process: p, queues: map[trace.Object]bool{}, serving: servingFunctions(p)}
 	if !p.HasPlaces {
 		s.stations = make([]station, len(p.Sites)*len(states))
 		return s
@@ -114,7 +115,7 @@ func newStations(p *trace.Process) *Stations {
 		if b.At == nil {
 			continue
 		}
-		described := station{standard: b.At.Standard && b.Whole, outside: hasFrame(b, acceptFunction)}
+		described := station{standard: b.At.Standard && b.Whole, outside: b.HasFrame(acceptFunction)}
 		// The standard library's frames tell apart the kinds of wait of a line such as http.ListenAndServe.
 		frames := b.Frames
 		if !b.At.Standard && !described.outside {
@@ -146,13 +147,41 @@ const (
 	readFunction   = "internal/poll.(*FD).Read"
 	writeFunction  = "internal/poll.(*FD).Write"
 	signalPackage  = "os/signal."
+	contextPackage = "context."
+	sqlPackage     = "database/sql."
 )
 
-func hasFrame(b *trace.Backtrace, prefix string) bool {
-	return slices.ContainsFunc(b.Frames, func(frame *trace.Place) bool { return strings.HasPrefix(frame.Function, prefix) })
+func isRequest(site *trace.Site) bool { return site.Class == trace.Request }
+
+// awaitsAnswer reports whether a goroutine that is left in a wait may have hung there, however much it looks like a worker.
+func (s *Stations) awaitsAnswer(a *trace.Activity) bool {
+	p := s.process
+	switch b := p.Backtrace(a.Backtrace); {
+	case a.State == trace.Channel && (b.IsInHTTPClient() || b.HasFrame(sqlPackage) && !b.At.Standard):
+		return true
+	case a.MayBeWoken:
+		return false
+	case a.State == trace.Network && !p.Peers[a.Peer].Accepted && slices.ContainsFunc(b.Frames, isStreamRead):
+		return true
+	}
+	origin := a.Goroutine.Origin
+	return origin != nil && (s.serving[origin.Function] || s.serving[origin.AskedBy.Function])
 }
 
-func isRequest(site *trace.Site) bool { return site.Class == trace.Request }
+func isStreamRead(frame *trace.Place) bool { return frame.Function == readFunction }
+
+// servingFunctions returns those of the user's that a request is still inside at the end.
+func servingFunctions(p *trace.Process) map[string]bool {
+	serving := map[string]bool{}
+	for id := range p.OpenRequests {
+		if i, isAlive := p.FindActivity(id); isAlive {
+			for _, frame := range p.Backtrace(p.Activities[i].Backtrace).Frames {
+				serving[frame.Function] = !frame.Standard
+			}
+		}
+	}
+	return serving
+}
 
 // judgeByTheEnd is for the stations of which no event has told, as in time mode. A goroutine that is left in a
 // wait near the top of its own stack is a worker, unless others have ended waits there and it has not.
@@ -181,7 +210,7 @@ func (s *Stations) judgeByTheEnd() {
 		if station.workers+station.others > 0 || p.Deadlocked || station.depth > deepest || a.Goroutine.ID == 1 && station.depth > 1 {
 			continue
 		}
-		if !passed[a.Backtrace] || a.MayBeWoken {
+		if (!passed[a.Backtrace] || a.MayBeWoken) && !s.awaitsAnswer(a) {
 			station.workers++
 		}
 	}

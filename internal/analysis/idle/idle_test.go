@@ -44,6 +44,25 @@ func (s *stage) leave(id uint64, functions string, state trace.State, wasWoken b
 	s.Info.Activities = append(s.Info.Activities, trace.Activity{Goroutine: trace.Goroutine{ID: id}, State: state, Cause: cause, MayBeWoken: wasWoken})
 }
 
+// hangs leaves each goroutine in its first wait. Goroutine 9 is serving a request.
+func hangs(s *stage) {
+	s.Info.OpenRequests = map[uint64]trace.Frame{9: {}}
+	for i, wait := range []struct {
+		functions string
+		state     trace.State
+		starter   string
+	}{
+		{"app.worker", trace.Channel, "main.main"}, {"internal/poll.(*FD).Read app.query", trace.Network, "main.main"},
+		{"net/http.send app.get", trace.Channel, "main.main"}, {"app.branch", trace.Channel, "app.handle"},
+	} {
+		id := uint64(2 + i)
+		s.block(s.Go(id, 1), 0, 100, wait.functions, wait.state)
+		s.leave(id, wait.functions, wait.state, false)
+		s.Info.Activities[i].Goroutine.Origin = &trace.Origin{Location: trace.Location{Function: wait.starter}}
+	}
+	s.leave(9, "app.handle", trace.Channel, false)
+}
+
 func TestWhichWaitsAreIdle(t *testing.T) {
 	for name, test := range map[string]struct {
 		write func(*stage)
@@ -119,6 +138,17 @@ func TestWhichWaitsAreIdle(t *testing.T) {
 				read(at+40, "app.ask", backend)
 			}
 		}, readFunction + " app.command"},
+		"first waits that hang, beside a worker with no job": {hangs, "app.worker"},
+		"the same in time mode": {func(s *stage) {
+			hangs(s)
+			s.Info.Mode = "time"
+		}, "app.worker"},
+		"a first wait that a deadline ends, and one that the program ends": {func(s *stage) {
+			for id, test := range [][2]string{{"app.await", "context.WithDeadline.func1"}, {"app.watch", "context.WithCancel.func1 main.main"}} {
+				cause := trace.Cause{Backtrace: s.at(test[0], trace.Channel), Object: replies, ByClose: true}
+				s.Go(uint64(2+id), 1).Wait(50, trace.Pause{State: trace.Channel, Blocked: 50, Cause: cause, WakerBacktrace: s.at(test[1], trace.Running)})
+			}
+		}, "app.watch"},
 		"a deadlock": {func(s *stage) {
 			s.Info.Deadlocked = true
 			s.receive(s.Go(2, 1), 0, 100, "app.worker", jobs, 0)

@@ -42,10 +42,11 @@ type life struct {
 
 	last              int   // the latest of visited
 	waitedAt, wokenAt int64 // the start and end of its latest wait
-	isHoldup          bool  // its latest wait has been counted as one
-	wasClosed         bool  // that wait ended by the close of a channel
-	wasTimeout        bool  // or by a timer
-	isUnfinished      bool  // the log ended inside one of its calls
+	wokenBy           trace.BacktraceID
+	isHoldup          bool // its latest wait has been counted as one
+	wasClosed         bool // that wait ended by the close of a channel
+	wasTimeout        bool // or by a timer
+	isUnfinished      bool // the log ended inside one of its calls
 }
 
 // visits are those of one goroutine to one station.
@@ -141,16 +142,17 @@ func (l *life) ask(time int64, channel trace.Object) {
 func (s *survey) wait(l *life, now int64, pause *trace.Pause) {
 	began := now - pause.Duration()
 	ready := began + pause.Blocked
-	if pause.Sending || len(l.visited) == 0 && pause.State == trace.Syscall && hasFrame(s.process.Backtrace(pause.Backtrace), writeFunction) {
+	if pause.Sending || len(l.visited) == 0 && pause.State == trace.Syscall && s.process.Backtrace(pause.Backtrace).HasFrame(writeFunction) {
 		l.ask(began, pause.Object)
 	}
 	at := s.visit(l, began, pause.State, &pause.Cause)
 	if at != nowhere {
 		station := &s.stations[at]
 		if station.waits++; station.waits == 1 && pause.State == trace.Channel {
-			station.outside = station.outside || hasFrame(s.process.Backtrace(pause.WakerBacktrace), signalPackage)
+			station.outside = station.outside || s.process.Backtrace(pause.WakerBacktrace).HasFrame(signalPackage)
 		}
-		l.waitedAt, l.wokenAt, l.isHoldup, l.wasClosed = began, ready, false, pause.ByClose
+		l.waitedAt, l.wokenAt, l.wokenBy = began, ready, pause.WakerBacktrace
+		l.isHoldup, l.wasClosed = false, pause.ByClose
 	}
 	waker := s.lives[pause.Waker]
 	if waker == nil || pause.State == trace.Lock || pause.Sending {
@@ -199,7 +201,7 @@ func (s *survey) visit(l *life, time int64, state trace.State, cause *trace.Caus
 		v.repeats++
 	}
 	if state == trace.Network && s.process.Peers[cause.Peer].Accepted && !v.fromClient {
-		v.fromClient = hasFrame(s.process.Backtrace(cause.Backtrace), readFunction)
+		v.fromClient = s.process.Backtrace(cause.Backtrace).HasFrame(readFunction)
 	}
 	if v.count++; v.count == 1 || !cause.ByClose && !cause.ByTimer {
 		v.channel = cause.Object
@@ -216,6 +218,9 @@ func (s *survey) isAlive(l *life) bool {
 
 // vote says at which one of its stations a goroutine gets its work, if at any.
 func (s *survey) vote(l *life) {
+	if s.mayHaveHung(l) {
+		return
+	}
 	home := s.homeOf(l)
 	for i, v := range l.visited {
 		if i != home {
@@ -224,6 +229,19 @@ func (s *survey) vote(l *life) {
 			s.queues[v.channel] = true
 		}
 	}
+}
+
+// mayHaveHung is for a goroutine with a single visit. A worker that never got a job looks the same, so it has no vote.
+func (s *survey) mayHaveHung(l *life) bool {
+	if len(l.visited) != 1 || l.visited[0].count > 1 || l.askedAt <= l.firstAt {
+		return false
+	}
+	if i, isAlive := s.process.FindActivity(l.id); isAlive && l.wokenAt >= s.process.Elapsed {
+		return s.awaitsAnswer(&s.process.Activities[i])
+	}
+	// The standard library itself cancels a context when its time is up or a request's client has gone.
+	waker := s.process.Backtrace(l.wokenBy)
+	return l.wasClosed && waker.HasFrame(contextPackage) && waker.At.Standard
 }
 
 // homeOf returns an index into the goroutine's visited, or -1.

@@ -1,5 +1,10 @@
 package trace
 
+import (
+	"slices"
+	"strings"
+)
+
 // A BacktraceID is an index into Process.Backtraces. 0 stands for an unknown backtrace.
 type BacktraceID uint16
 
@@ -11,6 +16,16 @@ type Backtrace struct {
 	At     *Place
 	Probes bool // a CPU sample with this backtrace is the cost of the probes or the hooks
 	Whole  bool // it reaches to the start of the goroutine
+}
+
+// HasFrame reports whether the name of any function on the stack starts with a prefix.
+func (b *Backtrace) HasFrame(prefix string) bool {
+	return slices.ContainsFunc(b.Frames, func(frame *Place) bool { return strings.HasPrefix(frame.Function, prefix) })
+}
+
+// IsInHTTPClient reports whether the goroutine is making a request with package net/http.
+func (b *Backtrace) IsInHTTPClient() bool {
+	return b.HasFrame("net/http.send") || b.HasFrame("net/http.(*Transport).roundTrip")
 }
 
 // A Place is a line of a function. A process has one for each, so they can be compared by pointer.
