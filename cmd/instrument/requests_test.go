@@ -39,8 +39,8 @@ func expectLines(t *testing.T, text string, patterns ...string) {
 func TestRequestsAreFollowedAcrossGoroutines(t *testing.T) {
 	t.Parallel()
 	const delay = 19 * time.Millisecond
-	logs := t.TempDir()
-	outputOf(t, recorded(logs, buildSample(t, "requests", "-select", "requests.sel")))
+	logs, program := t.TempDir(), buildSample(t, "requests", "-select", "requests.sel")
+	outputOf(t, recorded(logs, program))
 
 	behindHTTP := "net/http.(*persistConn).readLoop network"
 	if runtime.GOOS == "linux" { // where a process that calls itself is followed through the socket
@@ -83,6 +83,26 @@ func TestRequestsAreFollowedAcrossGoroutines(t *testing.T) {
 	t.Run("deadline", func(t *testing.T) {
 		expectLines(t, textReport(t, "-view", "path", "-root", "viaDeadline", logs),
 			`channel, timed out +main\.viaDeadline +own +jobs\.go:\d+$`, `the other side was main\.slowBackend asleep at jobs\.go:\d+\.$`)
+	})
+
+	t.Run("client's timeout", func(t *testing.T) {
+		if runtime.GOOS != "linux" {
+			t.Skip("sockets are followed only on Linux")
+		}
+		logs := t.TempDir()
+		outputOf(t, recorded(logs, program, "-time-out"))
+		expectLines(t, textReport(t, "-view", "path", "-root", "viaClientTimeout", logs), `channel, timed out, 127\.0\.0\.1:\d+ +main\.viaClientTimeout +own`)
+		var waits int64
+		for _, step := range jsonReport(t, "-view", "path", "-root", "viaClientTimeout", logs).Path.Steps {
+			for _, other := range step.OtherSide {
+				if waits += other.Calls; other.Name != "main.slowBackend" || other.State != "sleep" {
+					t.Errorf("the other side was %+v", other)
+				}
+			}
+		}
+		if waits != 2 {
+			t.Errorf("the other side of %d waits is known, want 2", waits)
+		}
 	})
 
 	t.Run("jobs", func(t *testing.T) {

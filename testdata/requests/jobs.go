@@ -2,6 +2,8 @@ package main
 
 import (
 	"context"
+	"net/http"
+	"net/http/httptest"
 	"sync"
 	"time"
 )
@@ -21,6 +23,31 @@ func viaDeadline() {
 func slowBackend(reply chan<- bool) {
 	time.Sleep(time.Hour)
 	reply <- true
+}
+
+// timeOutClients calls a server that never answers, with each version of HTTP.
+func timeOutClients() {
+	for _, isHTTP2 := range []bool{false, true} {
+		server := httptest.NewUnstartedServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+			if r.Method != http.MethodHead {
+				slowBackend(nil)
+			}
+		}))
+		server.EnableHTTP2 = isHTTP2
+		server.StartTLS()
+		client := server.Client()
+		if _, err := client.Head(server.URL); err != nil { // so that the time does not run out in the handshake
+			panic(err)
+		}
+		client.Timeout = time.Second
+		viaClientTimeout(client, server.URL)
+	}
+}
+
+func viaClientTimeout(client *http.Client, url string) {
+	if _, err := client.Get(url); err == nil {
+		panic("the server answered")
+	}
 }
 
 var (

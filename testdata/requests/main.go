@@ -22,7 +22,11 @@ func main() {
 	requests := flag.Int("load", 0, "serve this many quick requests instead")
 	clients := flag.Int("clients", 16, "how many of those are under way at once")
 	isConvoy := flag.Bool("convoy", false, "let them all queue on one mutex")
-	if flag.Parse(); *isConvoy {
+	timesOut := flag.Bool("time-out", false, "only call servers that never answer")
+	if flag.Parse(); *timesOut {
+		timeOutClients()
+		return
+	} else if *isConvoy {
 		convoy(*requests, *clients)
 		return
 	} else if *requests > 0 {

@@ -50,8 +50,9 @@ type walk struct {
 	lastAct     lastAct    // from that wait's end or that writer
 	inTransit   bool       // it is between a write and its read
 
-	receipts []int64          // the request's
-	probes   Sums[graph.Spot] // the probes' cost on the request's own goroutine
+	calls    []requests.RemoteCall // the request's
+	receipts []int64               // likewise
+	probes   Sums[graph.Spot]      // the probes' cost on the request's own goroutine
 }
 
 // begin returns the main walk, made ready for a request.
@@ -62,7 +63,7 @@ func (f *Finder) begin(r *requests.Request, follows graph.TaskID) *walk {
 	w.Waits.clear()
 	w.Waited.clear()
 	w.probes.clear()
-	w.Timeouts, w.receipts, w.wokeAt = w.Timeouts[:0], r.Receipts, nil
+	w.Timeouts, w.calls, w.receipts, w.wokeAt = w.Timeouts[:0], r.Calls, r.Receipts, nil
 	return w
 }
 

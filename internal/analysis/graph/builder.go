@@ -27,7 +27,8 @@ type builder struct {
 	recentSpots []recentSpot            // by backtrace
 	deadlines   []bool                  // likewise; see deadlinesOf
 	servers     map[trace.Object]uint64 // the goroutine that last took a job from each channel
-	httpParts   []httpPart              // by backtrace, if it talks
+	askers      map[trace.Object]uint64 // and the one that last sent on each channel of a client of HTTP/1
+	httpParts   httpParts
 
 	// infersStarts takes a goroutine's first event for its start. With hooks, a
 	// Start event may be missing only because it came before what was read.
@@ -62,9 +63,7 @@ func (g *Graph) open(s *calls.Source, window trace.Window, a *agenda) *builder {
 	if window.Facts {
 		p.hasPlaces = true
 		b.recentSpots, b.deadlines, b.servers = make([]recentSpot, len(s.Backtraces)), deadlinesOf(s.Process), map[trace.Object]uint64{}
-		if p.talks = s.Talks; p.talks {
-			b.httpParts = httpPartsOf(s.Process)
-		}
+		p.talks, b.httpParts, b.askers = s.Talks, httpPartsOf(s.Process), map[trace.Object]uint64{}
 	}
 	for i, own := range s.Sites {
 		selected := g.sel.Sites[s.SiteIndex[i]]

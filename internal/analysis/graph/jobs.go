@@ -6,8 +6,14 @@ import "github.com/instrument/instrument/internal/read/trace"
 // awaits it, and a pool's connection to whoever borrows it. So a job begins only where package idle
 // finds that goroutines get their work, and lasts until the goroutine comes back there.
 
-// mostServers bounds builder.servers, in a program that makes a queue for each connection.
-const mostServers = 1 << 16
+// remember bounds its map, in a program that makes a queue for each connection.
+func remember(byChannel map[trace.Object]uint64, channel trace.Object, goroutine uint64) {
+	const most = 1 << 16
+	if len(byChannel) == most {
+		clear(byChannel)
+	}
+	byChannel[channel] = goroutine
+}
 
 // A slotKey names a place in a channel's buffer.
 type slotKey struct {
@@ -28,8 +34,11 @@ func (b *builder) put(t *goroutine, now int64, fact *trace.Fact) {
 	if fact.Other == 0 {
 		b.noteAct(t.id, now)
 		if t.actedAt = max(t.actedAt, now); isServed {
-			t.asked = server
+			t.question = question{asked: server, askedAt: now}
 		}
+	}
+	if b.httpParts.at(fact.Backtrace) == asksHTTP {
+		remember(b.askers, fact.Object, t.id)
 	}
 	if isServed || b.Stations().IsQueue(fact.Object) || b.httpPartAt(fact.Backtrace) == asksHTTP {
 		b.agenda.add(moment{kind: moves, at: b.point(t, now), object: fact.Object, slot: fact.Value, other: fact.Other, task: t.task})
@@ -38,6 +47,9 @@ func (b *builder) put(t *goroutine, now int64, fact *trace.Fact) {
 
 // take begins a job, if that is what the goroutine has received. The moment says where the value came from.
 func (b *builder) take(t *goroutine, now int64, at trace.BacktraceID, from moment) {
+	if from.other == 0 && b.httpParts.at(at) == writesHTTP {
+		t.isAskedBy(b.live.Get(b.askers[from.object]), now)
+	}
 	part := b.httpPartAt(at)
 	if part == readsHTTP && from.other == 0 {
 		from.kind, from.at = discards, b.point(t, now)
@@ -51,10 +63,7 @@ func (b *builder) take(t *goroutine, now int64, at trace.BacktraceID, from momen
 	b.awaitJob(t, now)
 	t.job, w.isOneRequest = w, part == writesHTTP
 	t.chooseTask()
-	if len(b.servers) == mostServers {
-		clear(b.servers)
-	}
-	b.servers[from.object] = t.id
+	remember(b.servers, from.object, t.id)
 	from.kind, from.at, from.work = moves, w.To, w
 	b.agenda.add(from)
 }

@@ -209,6 +209,7 @@ func (m *matcher) link(w *Work, from write, certainty Certainty, isShare bool) e
 	if from.at.Time = min(from.at.Time, w.To.Time); certainty < Sure {
 		from.sender = 0
 	}
+	w.IsCall = w.IsCall || from.isOneRequest
 	if w.From, w.isPaired = from.at, w.isJob && !w.hasEnded; w.isPaired && from.sender != 0 && m.visitor.Sent != nil {
 		w.Sender = m.visitor.Sent(from.sender)
 	}

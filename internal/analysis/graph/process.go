@@ -38,9 +38,17 @@ type goroutine struct {
 	lastWait  lastWait
 	lockWaits []lockWait
 	actedAt   int64  // when it last started, woke or sent to another goroutine, other than by a lock
-	asked     uint64 // see Segment.Asked
+	asker     uint64 // the goroutine that last asked this one
 	watches   []watch
+	question
 	talker
+}
+
+// A question is what a goroutine last asked of another, by starting it or sending to it.
+type question struct {
+	asked   uint64 // see Segment.Asked
+	askedAt int64
+	peer    trace.PeerID // that the asked goroutine has since written to
 }
 
 // A frame is an open call.

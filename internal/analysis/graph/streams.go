@@ -43,12 +43,15 @@ const (
 	readsHTTP
 )
 
+// httpParts are by backtrace.
+type httpParts []httpPart
+
 // httpPartsOf returns the part of each backtrace. Such a connection has one request at a
 // time, which a goroutine of the standard library writes, so that one's values are jobs too.
-func httpPartsOf(p *trace.Process) []httpPart {
+func httpPartsOf(p *trace.Process) httpParts {
 	const connection = "net/http.(*persistConn)."
 	known := map[string]httpPart{connection + "roundTrip": asksHTTP, connection + "writeLoop": writesHTTP, connection + "readLoop": readsHTTP}
-	parts := make([]httpPart, len(p.Backtraces))
+	parts := make(httpParts, len(p.Backtraces))
 	for id := range parts {
 		frames := p.Backtraces[id].Frames
 		if i := slices.IndexFunc(frames, func(frame *trace.Place) bool { return frame.Package != "runtime" }); i >= 0 {
@@ -58,11 +61,19 @@ func httpPartsOf(p *trace.Process) []httpPart {
 	return parts
 }
 
-func (b *builder) httpPartAt(id trace.BacktraceID) httpPart {
-	if int(id) < len(b.httpParts) {
-		return b.httpParts[id]
+func (parts httpParts) at(id trace.BacktraceID) httpPart {
+	if int(id) < len(parts) {
+		return parts[id]
 	}
 	return noPart
+}
+
+// httpPartAt knows of none unless the log talks, since only then do the jobs of such a client lead anywhere.
+func (b *builder) httpPartAt(id trace.BacktraceID) httpPart {
+	if !b.talks {
+		return noPart
+	}
+	return b.httpParts.at(id)
 }
 
 // noteWait is given each wait, with its segment.
@@ -91,6 +102,9 @@ func (t *goroutine) writesForItself(to sides) bool {
 
 // talk takes a fact about a socket or a pipe.
 func (b *builder) talk(t *goroutine, now int64, fact *trace.Fact) {
+	if asker := b.live.Get(t.asker); fact.Kind == trace.Wrote && asker != nil && asker.asked == t.id && b.Peers[fact.Peer].Dialed {
+		asker.peer = fact.Peer
+	}
 	switch {
 	case !b.talks:
 	case fact.Kind == trace.Wrote:
@@ -170,6 +184,7 @@ func (b *builder) useStream(t *goroutine, now int64, fact *trace.Fact) {
 			m.work.stream = t.job.stream
 		}
 		t.dispatches = t.dispatches || m.work.stream != 0
+		m.work.IsCall, m.work.IsDispatched = !fact.Flag, m.work.stream != 0 && fact.Value != 0
 		b.beginTransfer(t, m.work)
 		b.agenda.add(m)
 	}

@@ -23,7 +23,7 @@ func (b *builder) start(t *goroutine, m moment) {
 // beginCall makes a root call of the goroutine's innermost one.
 func (b *builder) beginCall(t *goroutine, now int64, entry trace.Event) {
 	b.graph.rootCount++
-	t.lastWait, t.asked = lastWait{}, 0
+	t.lastWait, t.question = lastWait{}, question{askedAt: now}
 	t.root = &Call{
 		Span: model.Span{Process: b.Index, PID: b.PID, Goroutine: t.id, Start: now},
 		Task: -b.graph.rootCount, Site: b.graph.sel.Sites[b.SiteIndex[entry.Index]], Depth: len(t.frames) - 1, Partial: entry.Kind == trace.Resume,

@@ -22,12 +22,14 @@ type Edge struct {
 	Task     TaskID // the one that a Start, a Handoff or a Transfer begins
 	Kind     EdgeKind
 
-	IsMarked bool          // this Handoff is from a timelog.Send
-	Inferred bool          // no hook recorded this Start
-	State    trace.State   // what a WakeUp's goroutine had been waiting for
-	Origin   *trace.Origin // a Start's go statement, if that is known
-	Key      string        // of a Handoff, unless that is through a channel
-	Sender   TaskID        // of a Handoff or a Transfer: what Visitor.Sent returned
+	IsMarked     bool          // this Handoff is from a timelog.Send
+	IsCall       bool          // this Transfer brings a call of HTTP or gRPC to its server
+	IsDispatched bool          // and the goroutine that reads it starts another to serve it
+	Inferred     bool          // no hook recorded this Start
+	State        trace.State   // what a WakeUp's goroutine had been waiting for
+	Origin       *trace.Origin // a Start's go statement, if that is known
+	Key          string        // of a Handoff, unless that is through a channel
+	Sender       TaskID        // of a Handoff or a Transfer: what Visitor.Sent returned
 
 	WaitedAt, WokenAt trace.BacktraceID // of a WakeUp: the wait, and the operation that ended it
 }

@@ -57,6 +57,9 @@ func (b *builder) placedWait(t *goroutine, began, now int64, pause *trace.Pause)
 	ending, detail := Plain, int64(0)
 	if key.timedOut {
 		ending, detail, key.waker = TimedOut, slotOf(b.Index, t.asked), 0
+		if b.Backtrace(pause.Backtrace).IsInHTTPClient() {
+			key.peer = t.peer
+		}
 		if server := b.servers[pause.Object]; pause.Sending && server != 0 {
 			detail = slotOf(b.Index, server)
 		}
@@ -109,11 +112,18 @@ func (b *builder) noteWaker(t *goroutine, ready, now int64, pause *trace.Pause, 
 	if waker := b.live.Get(pause.Waker); waker != nil {
 		near = waker.last
 		if waker.actedAt = max(waker.actedAt, ready); isStart || isValue {
-			waker.asked = t.id
+			t.isAskedBy(waker, ready)
 		}
 	}
 	if isValue {
 		b.take(t, now, pause.Backtrace, moment{object: pause.Object, other: pause.Waker, since: ready, segment: near})
+	}
+}
+
+// isAskedBy allows for a start or a value being logged only when its goroutine runs, which may be after later ones.
+func (t *goroutine) isAskedBy(asker *goroutine, time int64) {
+	if asker != nil && time >= asker.askedAt {
+		asker.question, t.asker = question{asked: t.id, askedAt: time}, asker.id
 	}
 }
 

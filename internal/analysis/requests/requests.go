@@ -26,12 +26,33 @@ type Request struct {
 	Unreceived int64
 	// Receipts are the times at which its first MaxReceipts Sends were received before its end, in order.
 	Receipts []int64
+	// Calls are the latest that it has made of servers in the logs, in order.
+	Calls []RemoteCall
 
 	ended        bool // the tracker has passed its end
 	wanted       bool
 	lingers      bool    // see Tracker.lingering
 	sends, works int     // that it owns, and that are not yet received, or not yet over
 	started      []Claim // kept only for Visitor.Claim
+}
+
+// A RemoteCall is one of HTTP or gRPC.
+type RemoteCall struct {
+	Sent   graph.Point
+	Server graph.Goroutine // its ID is 0 until one is known to serve the call
+	job    graph.TaskID    // of the goroutine that read it
+}
+
+func (r *Request) noteCall(e *graph.Edge) {
+	const most = 256
+	if len(r.Calls) == most {
+		r.Calls = slices.Delete(r.Calls, 0, most/2)
+	}
+	call := RemoteCall{Sent: e.From, job: e.Task}
+	if !e.IsDispatched {
+		call.Server = e.To.Goroutine
+	}
+	r.Calls = append(r.Calls, call)
 }
 
 // MaxReceipts bounds Request.Receipts.
@@ -225,6 +246,8 @@ func (t *Tracker) passOn(e *graph.Edge) error {
 			r.sends, r.works = r.sends-1, r.works+1
 			if e.IsMarked && !r.ended && len(r.Receipts) < MaxReceipts {
 				r.Receipts = append(r.Receipts, e.To.Time)
+			} else if e.IsCall {
+				r.noteCall(e)
 			}
 			*t.owners.Change(int64(e.Task)) = ownership{request: r.Task, isRemote: e.Kind == graph.Transfer}
 		}
@@ -237,6 +260,9 @@ func (t *Tracker) passOn(e *graph.Edge) error {
 	if r := t.ownerOf(parent); r != nil && !r.ended {
 		isRemote := parent > 0 && t.owners.At(int64(parent)).isRemote
 		*t.owners.Change(int64(e.Task)) = ownership{request: r.Task, isStart: true, isRemote: isRemote}
+		if i := slices.IndexFunc(r.Calls, func(c RemoteCall) bool { return c.job == parent && c.Server.ID == 0 }); i >= 0 {
+			r.Calls[i].Server = e.To.Goroutine
+		}
 		if t.visitor.Claim != nil && t.isWanted(r) {
 			r.started = append(r.started, Claim{Goroutine: e.To.Goroutine, From: e.To.Time, Edge: new(*e)})
 		}

@@ -68,14 +68,16 @@ func stepPlace(step *model.PathPlace) string {
 }
 
 func stateCell(step *model.PathPlace) table.Cell {
+	text := step.State
 	if step.TimedOut {
-		return table.String(step.State + ", timed out")
-	} else if step.Uncertain {
-		return table.String(step.State + ", cause uncertain")
-	} else if step.Peer != "" {
-		return table.String(step.State + ", " + step.Peer)
+		text += ", timed out"
 	}
-	return table.String(step.State)
+	if step.Uncertain {
+		text += ", cause uncertain"
+	} else if step.Peer != "" {
+		text += ", " + step.Peer
+	}
+	return table.String(text)
 }
 
 func programCell(step *model.PathPlace) table.Cell { return table.String(step.Program) }
@@ -94,7 +96,7 @@ func peerNotes(whole *model.CriticalPath) (notes []string) {
 	for _, step := range whole.Steps {
 		if step.Uncertain {
 			uncertain += step.Time
-		} else if step.Peer != "" {
+		} else if step.Peer != "" && step.OtherSide == nil {
 			if unlogged += step.Time; !slices.Contains(peers, step.Peer) {
 				peers = append(peers, step.Peer)
 			}
