@@ -47,17 +47,27 @@ var assembly [pathTime + 1]struct {
 // A doorway is a closure that is made by hand: its address is a function value, and the code finds the other fields.
 type doorway struct {
 	code  uintptr
-	site  *Site
+	site  uintptr // of a Site, which its caller keeps alive; as a pointer it would have the collector scan doorways
 	id    uintptr
 	event uint64 // an entry to the site, without its ticks; above it, one word for Commit's count
 }
+
+// doorways are set aside, so that a function's first call allocates nothing.
+var doorways [1 << 16]doorway // by the site's number
 
 // enterFor returns what the probe of a site should call.
 func enterFor(p uint8, site *Site, id uintptr) func(*Site) word {
 	if assembly[p].enter == 0 {
 		return enter
 	}
-	return functionAt[func(*Site) word](&(&doorway{assembly[p].enter, site, id, 1<<32 | uint64(id)<<logformat.DeltaBits}).code)
+	var d *doorway
+	if number := id % watchedSites; number < uintptr(len(doorways)) && site != &trialSite {
+		d = &doorways[number]
+	} else {
+		d = new(doorway)
+	}
+	*d = doorway{assembly[p].enter, uintptr(unsafe.Pointer(site)), id, 1<<32 | uint64(id)<<logformat.DeltaBits}
+	return functionAt[func(*Site) word](&d.code)
 }
 
 func functionAt[F any](code *uintptr) F { return *(*F)(unsafe.Pointer(&code)) }
