@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"flag"
 	"fmt"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -97,15 +98,25 @@ func judgePaths(t *testing.T, folder string) (map[string]verdicts, *model.Report
 	return all, report
 }
 
-// moveToAnotherHost gives a log a boot of its own, and a wall clock that is off.
-func moveToAnotherHost(t *testing.T, path string, skew time.Duration) {
+// moveToAnotherHost gives a log a boot of its own, and a clock that is off and gains a share of the time.
+func moveToAnotherHost(t *testing.T, path string, skew time.Duration, gain float64) {
 	t.Helper()
 	data, err := os.ReadFile(path)
 	if err != nil {
 		t.Fatal(err)
 	}
 	header := (*logformat.Header)(unsafe.Pointer(&data[0]))
+	hurry := func(r *logformat.Reading) { r.Nanos += int64(gain * float64(r.Nanos-header.Status[0].First.Nanos)) }
+	clock := (*logformat.Record)(unsafe.Pointer(&data[bytes.Index(data, []byte("CLCK"))]))
+	marks := unsafe.Slice((*logformat.Mark)(unsafe.Add(unsafe.Pointer(clock), unsafe.Sizeof(*clock))), uintptr(clock.Size)/unsafe.Sizeof(logformat.Mark{}))
+	for i := range marks {
+		if mark := &marks[i]; mark.Check != 0 {
+			hurry(&mark.Reading)
+			mark.Check = mark.Sum()
+		}
+	}
 	for i := range header.Status {
+		hurry(&header.Status[i].Last)
 		header.Status[i].Wall += int64(skew)
 		header.Status[i].Check = header.Status[i].Sum()
 	}
@@ -130,7 +141,7 @@ func checkAligned(t *testing.T, report *model.Report, skews map[string]time.Dura
 		if off := (time.Duration(p.ClockShift) - want).Abs(); p.ClockDoubt < 0 || off > time.Duration(p.ClockDoubt)+readings {
 			t.Errorf("%s is moved by %d with a doubt of %d, want %v", p.Log, p.ClockShift, p.ClockDoubt, want)
 		} else {
-			t.Logf("%s: off by %v, with a doubt of %v", filepath.Base(p.Log), off, time.Duration(p.ClockDoubt))
+			t.Logf("%s: off by %v, with a doubt of %v and a drift of %.1e", filepath.Base(p.Log), off, time.Duration(p.ClockDoubt), p.ClockDrift)
 		}
 	}
 }
@@ -209,10 +220,17 @@ func TestRequestsAcrossProcesses(t *testing.T) {
 	})
 	t.Run("other clocks", func(t *testing.T) {
 		skews := map[string]time.Duration{logOf["middle"]: 7 * time.Second, logOf["store"]: -90 * time.Second}
+		gains := map[string]float64{logOf["middle"]: 800e-6}
 		for path, skew := range skews {
-			moveToAnotherHost(t, path, skew)
+			moveToAnotherHost(t, path, skew, gains[path])
 		}
-		checkAligned(t, wantCauses(t, r.folder), skews)
+		report := wantCauses(t, r.folder)
+		checkAligned(t, report, skews)
+		for _, p := range report.Processes {
+			if math.Abs(p.ClockDrift+gains[p.Log]) > 400e-6 {
+				t.Errorf("%s has a drift of %g, and gained %g", p.Log, p.ClockDrift, gains[p.Log])
+			}
+		}
 	})
 }
 
@@ -295,7 +313,7 @@ func TestRequestsBetweenRealPeers(t *testing.T) {
 			run(t, "unshare", "--map-root-user", "--net", "sh", "-e", "hosts.sh", "./"+name+".exe")
 			server, _ := filepath.Glob(filepath.Join(logs, "server*"))
 			const skew = -4321 * time.Millisecond
-			moveToAnotherHost(t, server[0], skew)
+			moveToAnotherHost(t, server[0], skew, 50e-6)
 			got, report := judgePaths(t, logs)
 			checkAligned(t, report, map[string]time.Duration{server[0]: skew})
 			for carrier, v := range got {

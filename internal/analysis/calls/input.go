@@ -166,7 +166,7 @@ func (s *Source) describe(run int) model.Process {
 		Executable: s.Program(), Args: s.Args, Host: s.Host, GoVersion: s.GoVersion, Platform: s.Platform, Procs: s.Procs,
 		Selectors: s.Build.Selectors, Selected: s.Build.Selected, System: s.Build.System,
 		Start: s.Start, Offset: s.Offset, Elapsed: s.Elapsed, Ended: s.Ended, Live: s.Live, Snapshot: s.Snapshot,
-		ClockShift: s.Alignment.Shift, ClockDoubt: s.Alignment.Doubt,
+		ClockShift: s.Alignment.Shift, ClockDoubt: s.Alignment.Doubt, ClockDrift: s.Alignment.Drift,
 		UserTime: s.UserTime, SystemTime: s.SystemTime,
 		ProbeCost: s.Cost.Whole(), TraceProbeCost: s.TraceCost.Full,
 		LostCalls: s.LostCalls, Truncated: s.Truncated, Damaged: s.Damaged, Shortfall: s.Shortfall, Skewed: s.Skewed,

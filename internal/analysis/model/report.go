@@ -108,12 +108,13 @@ type Process struct {
 	Offset     int64     `json:"start_ns"` // Start, on the clock of the time stamps
 	// ClockShift is what was added to Start to agree with the other logs. If it comes from
 	// the traffic between hosts, it may be off by ClockDoubt; or by any amount, if that is -1.
-	ClockShift int64 `json:"clock_shift_ns,omitempty"`
-	ClockDoubt int64 `json:"clock_doubt_ns,omitempty"`
-	Elapsed    int64 `json:"elapsed_ns"`
-	Ended      bool  `json:"ended"`              // if not, it was killed, crashed or still runs
-	Live       bool  `json:"live,omitempty"`     // it was alive when its log was read, and Elapsed goes until then
-	Snapshot   bool  `json:"snapshot,omitempty"` // the log is a copy, taken while it ran
+	ClockShift int64   `json:"clock_shift_ns,omitempty"`
+	ClockDoubt int64   `json:"clock_doubt_ns,omitempty"`
+	ClockDrift float64 `json:"clock_drift,omitempty"` // the share by which its times were made longer, for the same reason
+	Elapsed    int64   `json:"elapsed_ns"`
+	Ended      bool    `json:"ended"`              // if not, it was killed, crashed or still runs
+	Live       bool    `json:"live,omitempty"`     // it was alive when its log was read, and Elapsed goes until then
+	Snapshot   bool    `json:"snapshot,omitempty"` // the log is a copy, taken while it ran
 
 	UserTime   int64 `json:"user_ns,omitempty"`
 	SystemTime int64 `json:"system_ns,omitempty"`

@@ -52,7 +52,24 @@ type log struct {
 // Open reads the log at path.
 func Open(path string) (trace.Log, error) { return openSteadily(path, checkAll) }
 
-func openSteadily(path string, how checking) (trace.Log, error) {
+// Stretch closes a log, and opens it anew with all its times longer by a share. That undoes the drift of its host's clock.
+func Stretch(opened trace.Log, drift float64) (trace.Log, error) {
+	l, isBinary := opened.(*log)
+	if !isBinary {
+		return opened, nil
+	}
+	defer l.Close()
+	if earlier := l.events.source.earlier; len(earlier) > 0 {
+		paths := make([]string, len(earlier))
+		for i := range earlier {
+			paths[i] = earlier[i].path
+		}
+		return merge(opening{drift: drift}, l.process.Path, paths)
+	}
+	return openSteadily(l.process.Path, opening{drift: drift})
+}
+
+func openSteadily(path string, how opening) (trace.Log, error) {
 	// A running process may have been caught in the middle of a change.
 	for tries := 1; ; tries++ {
 		l, err := open(path, how)
@@ -66,7 +83,7 @@ func openSteadily(path string, how checking) (trace.Log, error) {
 	}
 }
 
-func open(path string, how checking) (*log, error) {
+func open(path string, how opening) (*log, error) {
 	found, stored, err := readLayout(path, how)
 	if err != nil {
 		return nil, err
@@ -79,7 +96,7 @@ func open(path string, how checking) (*log, error) {
 }
 
 // readLayout runs the first two stages. The caller closes the source of the records.
-func readLayout(path string, how checking) (found *records, stored *layout, err error) {
+func readLayout(path string, how opening) (found *records, stored *layout, err error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, nil, err

@@ -72,23 +72,23 @@ func (s source) readIntact(file io.ReaderAt, c *chunk, buffer *[]uint32) ([]uint
 	return nil, errChanged
 }
 
-// A checking says which chunks to read and check as a log is opened.
-type checking bool
+// An opening says how a log is opened.
+type opening struct {
+	checksOnUse bool    // only the chunks with no summary are read and checked at once
+	drift       float64 // see Stretch
+}
 
-const (
-	checkAll   checking = false
-	checkOnUse checking = true // only those with no summary
-)
+var checkAll = opening{}
 
 // verify checks the chunks' sums, on all cores.
-func verify(file io.ReaderAt, chunks []chunk, how checking) error {
+func verify(file io.ReaderAt, chunks []chunk, how opening) error {
 	var group errgroup.Group
 	for share := range slices.Chunk(chunks, len(chunks)/runtime.GOMAXPROCS(0)+1) {
 		group.Go(func() error {
 			var buffer []uint32
 			for i := range share {
 				c := &share[i]
-				if c.intact = c.plausible; !c.plausible || c.summarized && how == checkOnUse {
+				if c.intact = c.plausible; !c.plausible || c.summarized && how.checksOnUse {
 					continue
 				}
 				words, err := c.read(file, &buffer)

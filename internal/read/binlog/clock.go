@@ -71,6 +71,17 @@ func newClock(status *logformat.Status, marks []logformat.Mark) clock {
 	return c
 }
 
+// stretch makes all times longer by a share. No piece then begins before the last has ended, whatever the rounding.
+func (c *clock) stretch(share float64) {
+	c.tick *= 1 + share
+	for i := 0; share != 0 && i < len(c.pieces); i++ {
+		p := &c.pieces[i]
+		if p.tick *= 1 + share; i > 0 {
+			p.start = c.pieces[i-1].time(p.from)
+		}
+	}
+}
+
 // inOrder adds the status's readings to the marks, and keeps those in which both clocks have moved on.
 func inOrder(status *logformat.Status, marks []logformat.Mark) []logformat.Mark {
 	marks = append(marks, logformat.Mark{Reading: status.Last})

@@ -30,8 +30,12 @@ func windowsOf(islands []island, from, to uint64) []island {
 }
 
 // Merge opens the latest log of a process with the events of earlier ones. Each event is read once.
-func Merge(latest string, earlier ...string) (_ trace.Log, err error) {
-	found, stored, err := readLayout(latest, checkAll)
+func Merge(latest string, earlier ...string) (trace.Log, error) {
+	return merge(checkAll, latest, earlier)
+}
+
+func merge(how opening, latest string, earlier []string) (_ trace.Log, err error) {
+	found, stored, err := readLayout(latest, how)
 	if err != nil {
 		return nil, err
 	}

@@ -41,7 +41,7 @@ type source struct {
 }
 
 // readRecords finds the records, and checks the chunks. The caller closes the result's source.
-func readRecords(file *os.File, how checking) (_ *records, err error) {
+func readRecords(file *os.File, how opening) (_ *records, err error) {
 	found := &records{source: source{path: file.Name()}}
 	if found.status, err = ReadStatus(file); err != nil {
 		return nil, err
@@ -78,9 +78,9 @@ func readRecords(file *os.File, how checking) (_ *records, err error) {
 	found.version = versionOf(from)
 	isCut := uint64(found.size) < found.status.Size
 	if !found.opensUnread() || from != file || isCut {
-		how = checkAll
+		how.checksOnUse = false
 	}
-	found.source.unchecked = how == checkOnUse
+	found.source.unchecked = how.checksOnUse
 	if err := verify(from, found.chunks, how); err != nil {
 		return nil, err
 	}
@@ -100,6 +100,7 @@ func readRecords(file *os.File, how checking) (_ *records, err error) {
 	marks, intact := readMarks(found.contents)
 	found.clock = newClock(&found.status, marks)
 	found.status = statusAtExit(found)
+	found.clock.stretch(how.drift)
 	found.damaged = isCut || !sealed || found.count < found.status.Records || !intact && !mayLive && !found.running || lacksChunks(found)
 	return found, nil
 }

@@ -11,7 +11,7 @@ import (
 // OpenUnchecked is Open, but does not read the chunks of a log that has an index.
 // Follow it with Check.
 func OpenUnchecked(path string) (trace.Log, error) {
-	l, err := openSteadily(path, checkOnUse)
+	l, err := openSteadily(path, opening{checksOnUse: true})
 	if errors.Is(err, errUnchecked) {
 		return Open(path)
 	}

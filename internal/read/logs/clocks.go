@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/instrument/instrument/internal/read/binlog"
 	"github.com/instrument/instrument/internal/read/trace"
 )
 
@@ -26,19 +27,38 @@ type host struct {
 // alignedStart is when a process began, on the clock of the logs that it is read with.
 func alignedStart(p *trace.Process) time.Time { return p.Start.Add(time.Duration(p.Alignment.Shift)) }
 
-// align sets each log's Alignment, and returns a sentence for each host that was aligned by traffic.
-func align(logs []trace.Log) (notes []string) {
+// align sets each log's Alignment. It replaces those whose clocks turn out to have drifted.
+func (o *opener) align(logs []trace.Log) error {
+	notes, drifts := alignHosts(logs)
+	for i, log := range logs {
+		if drift := drifts[log]; drift != 0 {
+			stretched, err := binlog.Stretch(log, drift)
+			if err != nil {
+				return err
+			}
+			logs[i], stretched.Process().Alignment.Drift = stretched, drift
+		}
+	}
+	if len(drifts) > 0 {
+		notes, _ = alignHosts(logs)
+	}
+	o.notes = append(o.notes, notes...)
+	return nil
+}
+
+// alignHosts shifts the logs. It returns a sentence for each host that was aligned by traffic, and the drifts that are left.
+func alignHosts(logs []trace.Log) (notes []string, drifts map[trace.Log]float64) {
 	hosts := hostsOf(logs)
 	hosts = slices.DeleteFunc(hosts, func(h *host) bool { return !slices.ContainsFunc(h.logs, usesTCP) })
 	if !slices.ContainsFunc(hosts, func(h *host) bool { return h.first().Boot != hosts[0].first().Boot }) {
-		return nil
+		return nil, nil
 	}
 	slices.SortStableFunc(hosts, func(a, b *host) int { return a.first().Start.Compare(b.first().Start) })
 	for _, h := range hosts {
 		h.sampleTraffic()
 	}
 	// Each turn adds the host that can be aligned best with one that is aligned already, or else begins anew.
-	best, base := map[*host]trace.Alignment{}, hosts[0]
+	best, base, drifts := map[*host]trace.Alignment{}, hosts[0], map[trace.Log]float64{}
 	for len(hosts) > 0 {
 		next := slices.MinFunc(hosts, func(a, b *host) int { return cmp.Compare(rankOf(best[a]), rankOf(best[b])) })
 		hosts = slices.DeleteFunc(hosts, func(h *host) bool { return h == next })
@@ -47,13 +67,18 @@ func align(logs []trace.Log) (notes []string) {
 		} else {
 			base = next
 		}
+		for _, log := range next.logs {
+			if next.alignment.Drift != 0 {
+				drifts[log] = next.alignment.Drift
+			}
+		}
 		for _, h := range hosts {
 			if found := h.alignWith(next); rankOf(found) < rankOf(best[h]) {
 				best[h] = found
 			}
 		}
 	}
-	return notes
+	return notes, drifts
 }
 
 // rankOf is least for the best alignment.
@@ -85,7 +110,9 @@ func hostsOf(logs []trace.Log) (hosts []*host) {
 		}
 		h.logs, h.end = append(h.logs, log), max(h.end, p.Uptime+p.Elapsed)
 		const jitter = 2e3 // between the readings of the two clocks
-		if shift := p.Uptime - h.first().Uptime - int64(p.Start.Sub(h.first().Start)); max(shift, -shift) > jitter {
+		later := p.Uptime - h.first().Uptime
+		shift := later + int64(float64(later)*p.Alignment.Drift) - int64(p.Start.Sub(h.first().Start))
+		if p.Alignment = (trace.Alignment{Drift: p.Alignment.Drift}); max(shift, -shift) > jitter {
 			p.Alignment.Shift = shift
 		}
 	}
@@ -121,33 +148,26 @@ func (h *host) alignWith(other *host) trace.Alignment {
 	if h.first().Boot == other.first().Boot {
 		return trace.Alignment{}
 	}
-	there, back := leadsOf(&other.written, &h.read), leadsOf(&h.written, &other.read)
-	found := trace.Alignment{ByTraffic: true, Doubt: -1}
+	all := boundsOf(h, other)
+	found, least, most := trace.Alignment{ByTraffic: true, Doubt: -1}, all.least(0), all.most(0)
 	switch {
-	case len(there)+len(back) == 0:
+	case len(all.lower)+len(all.upper) == 0:
 		return trace.Alignment{}
-	case len(back) == 0:
-		found.Shift = max(0, slices.Max(there))
-	case len(there) == 0:
-		found.Shift = -max(0, slices.Max(back))
+	case len(all.upper) == 0:
+		found.Shift = max(0, least)
+	case len(all.lower) == 0:
+		found.Shift = min(0, most)
 	default:
-		least, most := slices.Max(there), -slices.Max(back)
 		if least > most { // the clocks drifted, or each log has another connection between the same ports
-			least, most = usualMax(there), -usualMax(back)
+			all = all.withoutStrays()
+			least, most, found.Drift = all.least(0), all.most(0), all.drift()
 		}
 		if found.Shift = (least + most) / 2; other.alignment.Doubt >= 0 {
-			found.Doubt = other.alignment.Doubt + max(most-least, least-most)/2
+			found.Doubt = other.alignment.Doubt + all.doubt(found.Shift)
 		}
 	}
-	found.Shift += other.alignment.Shift
+	found.Shift, found.Drift = found.Shift+other.alignment.Shift, found.Drift+other.alignment.Drift
 	return found
-}
-
-// usualMax passes over the values that are far above the median.
-func usualMax(values []int64) int64 {
-	slices.Sort(values)
-	n, _ := slices.BinarySearch(values, values[(len(values)-1)/2]+int64(time.Second))
-	return values[n-1]
 }
 
 // apply gives the host's alignment to its logs, and says what it is.
@@ -155,11 +175,15 @@ func (h *host) apply(base *host) string {
 	a := h.alignment
 	for _, log := range h.logs {
 		own := &log.Process().Alignment
-		*own = trace.Alignment{Shift: own.Shift + a.Shift, ByTraffic: true, Doubt: a.Doubt}
+		*own = trace.Alignment{Shift: own.Shift + a.Shift, ByTraffic: true, Doubt: a.Doubt, Drift: own.Drift}
 	}
 	spell := func(nanos int64) time.Duration { return time.Duration(nanos).Round(time.Microsecond) }
 	nameOf := func(p *trace.Process) string { return fmt.Sprintf("%s (process %d)", cmp.Or(p.Host, "a host"), p.PID) }
-	text := fmt.Sprintf("Times on %s are moved by %v to the clock of %s, going by the traffic between hosts", nameOf(h.first()), spell(a.Shift), nameOf(base.first()))
+	moved := spell(a.Shift).String()
+	if drift := h.first().Alignment.Drift; drift != 0 {
+		moved += fmt.Sprintf(", and by %v each second,", time.Duration(drift*1e9).Round(100*time.Nanosecond))
+	}
+	text := fmt.Sprintf("Times on %s are moved by %s to the clock of %s, going by the traffic between hosts", nameOf(h.first()), moved, nameOf(base.first()))
 	if a.Doubt < 0 {
 		return text + ". That went only one way, so they may still be off by any amount."
 	}
@@ -189,14 +213,4 @@ func (s *byteTimes) add(fact *trace.Fact, time int64) {
 		s.bits++
 		maps.DeleteFunc(s.times, func(hash uint64, _ int64) bool { return hash>>(64-s.bits) != 0 })
 	}
-}
-
-// leadsOf returns, for each byte that both samples have, how long after its read it seems to have been written.
-func leadsOf(written, read *byteTimes) (leads []int64) {
-	for hash, time := range written.times {
-		if readAt := read.times[hash]; time != 0 && readAt != 0 {
-			leads = append(leads, time-readAt)
-		}
-	}
-	return leads
 }

@@ -33,7 +33,9 @@ func openAll(openBinary openFunc, paths []string) (*Set, error) {
 		return nil, cmp.Or(o.stub, errors.New("no logs to read"))
 	}
 	kept, err := o.dropCopies()
-	o.notes = append(o.notes, align(kept)...)
+	if err == nil {
+		err = o.align(kept)
+	}
 	set := Join(kept...)
 	if err != nil {
 		_ = set.Close()

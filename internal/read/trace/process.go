@@ -116,6 +116,7 @@ type Alignment struct {
 	// ByTraffic says that Shift was worked out from bytes that went between hosts. It may be off by Doubt, or by any amount if that is negative.
 	ByTraffic bool
 	Doubt     int64
+	Drift     float64 // the share by which all the log's times were made longer, to keep pace with the other clock
 }
 
 // FindActivity returns the index of a goroutine in Activities.
