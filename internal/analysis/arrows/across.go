@@ -80,7 +80,7 @@ func (c *crossings) giverOf(write graph.Point) graph.Point {
 	if task <= 0 || c.graph.LinkOf(task).Certainty != graph.NoLink {
 		return write
 	}
-	sent, _ := c.graph.SendOf(task)
+	sent := c.graph.LinkOf(task).From
 	for _, from := range [...]graph.Point{sent, c.starts[task], c.olderStarts[task]} {
 		if from.Goroutine.ID != 0 && from.Time > write.Time-lookBack && c.hasCallAt(from) {
 			return from

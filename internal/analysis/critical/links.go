@@ -109,17 +109,11 @@ func (w *walk) transit(reader position, sent int64, instead graph.Spot) {
 
 // networkStep returns the step for a wait whose write is known.
 func (w *walk) networkStep(wait graph.Spot, isUncertain bool) Step {
-	key := linkedSpot{wait, isUncertain}
-	spot, known := w.linkedSpots[key]
-	if !known {
-		where := *w.graph.Where(wait)
-		if where.Uncertain = isUncertain; !isUncertain {
-			where.Peer = ""
-		}
-		spot = w.graph.SpotOf(where)
-		w.linkedSpots[key] = spot
+	where := *w.graph.Where(wait)
+	if where.Uncertain = isUncertain; !isUncertain {
+		where.Peer = ""
 	}
-	return stepOf(spot, State(trace.Network))
+	return stepOf(w.graph.SpotOf(where), State(trace.Network))
 }
 
 // atCaller moves a library's wait for a peer to the line that called the library and waited for it.
@@ -143,9 +137,4 @@ func (w *walk) noteCaller(s *graph.Segment) {
 	} else if where := w.graph.Where(s.Spot); w.caller == 0 || where.Site != nil || where.Source != w.graph.Where(w.caller).Source {
 		w.caller = s.Spot
 	}
-}
-
-type linkedSpot struct {
-	wait        graph.Spot
-	isUncertain bool
 }

@@ -116,12 +116,12 @@ func (w *walk) serverFor(waiter, asked graph.Point) graph.Goroutine {
 // toSender goes from the start of a job to where the request sent it. In between, it was held up by what the worker did first.
 func (w *walk) toSender(here position, s *graph.Segment, from int64) position {
 	g := w.graph
-	sent, waited := g.SendOf(s.Work())
-	at := graph.Nowhere
+	link := g.LinkOf(s.Work())
+	sent, at := link.From, graph.Nowhere
 	if sent.Time > from {
 		at = g.Find(sent)
 	}
-	if waited && at > graph.Nowhere {
+	if link.Waited && at > graph.Nowhere {
 		if wait := g.At(at); wait.State == trace.Channel {
 			sent.Time, at = wait.From, wait.Previous
 		}

@@ -13,20 +13,19 @@ const maxStalls = 1000
 // What it returns is valid until it is asked again.
 type Finder struct {
 	shortcuts
-	graph       *graph.Graph
-	tracker     *requests.Tracker
-	main        walk
-	wakers      [][2]graph.Spot // by the spot of a wait: that of its latest waker, and what countWait made of the two
-	linkedSpots map[linkedSpot]graph.Spot
-	crossings   int // from a read to its write, in the walks that are under way
-	stalls      int // the moves since a walk last passed any time
+	graph     *graph.Graph
+	tracker   *requests.Tracker
+	main      walk
+	wakers    [][2]graph.Spot // by the spot of a wait: that of its latest waker, and what countWait made of the two
+	crossings int             // from a read to its write, in the walks that are under way
+	stalls    int             // the moves since a walk last passed any time
 }
 
 // NewFinder returns a finder for the requests of a tracker.
 func NewFinder(t *requests.Tracker) *Finder {
 	f := &Finder{graph: t.Graph, tracker: t}
 	f.shortcuts = shortcuts{trails: map[trailKey]*trail{}, legs: map[graph.SegmentID]leg{}, leastLevel: leastMarked, most: maxKept}
-	f.main.Finder, f.linkedSpots = f, map[linkedSpot]graph.Spot{}
+	f.main.Finder = f
 	return f
 }
 
@@ -173,7 +172,7 @@ func (w *walk) passWait(here position, s *graph.Segment, from int64, r *relay) p
 func (w *walk) passSegment(here position, s *graph.Segment, from int64, leads bool) position {
 	switch isWhole := s.To <= here.to; {
 	case s.Ending == graph.Received && isWhole && w.isOwnSend(s.Work(), here.who):
-		sent, _ := w.graph.SendOf(s.Work())
+		sent := w.graph.LinkOf(s.Work()).From
 		w.emit(here.who, stepOf(s.Spot, Queued), max(sent.Time, from), here.to)
 		if sent.Time <= from {
 			return position{to: from}
@@ -241,8 +240,7 @@ func (w *walk) emit(who graph.Goroutine, step Step, from, to int64) {
 
 // isOwnSend reports whether some work received what the request had sent on another goroutine.
 func (w *walk) isOwnSend(work graph.TaskID, receiver graph.Goroutine) bool {
-	sent, _ := w.graph.SendOf(work)
-	return w.request != 0 && w.tracker.SenderOf(work) == w.request && sent.Goroutine != receiver
+	return w.request != 0 && w.tracker.SenderOf(work) == w.request && w.graph.LinkOf(work).From.Goroutine != receiver
 }
 
 // compensate takes out of the path what the request's duration leaves out. That is the cost of

@@ -236,14 +236,19 @@ func TestNoWorkIsGuessedAcrossAGap(t *testing.T) {
 		worker.Call(240, 245, "app.work")
 
 		var got []string
+		unreceived := 0
+		countUnreceived := func(*requests.Request) error {
+			unreceived++
+			return nil
+		}
 		tracker, f := findPaths(t, selectRoot(t, log), graph.Options{})
-		err := tracker.Follow(t.Context(), requests.Visitor{HandedOn: func(r *requests.Request, work *graph.Work) error {
+		err := tracker.Follow(t.Context(), requests.Visitor{Unreceived: countUnreceived, HandedOn: func(r *requests.Request, work *graph.Work) error {
 			got = append(got, fmt.Sprint(r.Start, f.timesOf(f.After(r, work))))
 			return nil
 		}})
 		want := []string{"10 map[app.pop queued true:19 app.work unknown true:90]", "230 map[app.pop queued true:9 app.work unknown true:5]"}
-		if err != nil || !slices.Equal(got, want) || tracker.Unreceived != 1 {
-			t.Errorf("%s: got %q and %d unreceived, %v", name, got, tracker.Unreceived, err)
+		if err != nil || !slices.Equal(got, want) || unreceived != 1 {
+			t.Errorf("%s: got %q and %d unreceived, %v", name, got, unreceived, err)
 		}
 	}
 }

@@ -25,7 +25,6 @@ type builder struct {
 
 	// These are for a log with places.
 	recentSpots []recentSpot            // by backtrace
-	deadlines   []bool                  // likewise; see deadlinesOf
 	servers     map[trace.Object]uint64 // the goroutine that last took a job from each channel
 	askers      map[trace.Object]uint64 // and the one that last sent on each channel of a client of HTTP/1
 	httpParts   httpParts
@@ -62,7 +61,7 @@ func (g *Graph) open(s *calls.Source, window trace.Window, a *agenda) *builder {
 	}
 	if window.Facts {
 		p.hasPlaces = true
-		b.recentSpots, b.deadlines, b.servers = make([]recentSpot, len(s.Backtraces)), deadlinesOf(s.Process), map[trace.Object]uint64{}
+		b.recentSpots, b.servers = make([]recentSpot, len(s.Backtraces)), map[trace.Object]uint64{}
 		p.talks, b.httpParts, b.askers = s.Talks, httpPartsOf(s.Process), map[trace.Object]uint64{}
 	}
 	for i, own := range s.Sites {

@@ -16,7 +16,7 @@
 //   - Forwards, a [Visitor] is told of edges and of the ends of tasks, in time order through
 //     all logs. That is how causes are passed on to effects, as package requests does.
 //   - Backwards, from any point that the visitor has reached, [Graph.Find], Segment.Previous,
-//     [Graph.Waker] and [Graph.SendOf] lead to what came before. Package critical does that.
+//     [Graph.Waker] and [Graph.LinkOf] lead to what came before. Package critical does that.
 //
 // The visitor says how far back it may still look. What is older is dropped, and what memory
 // cannot hold of the rest goes to a temporary file.

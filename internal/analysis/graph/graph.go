@@ -105,8 +105,8 @@ type Graph struct {
 	segmentCount SegmentID
 	// retired holds the last segment of each goroutine that is no longer live, by slotOf.
 	retired *paged.Array[SegmentID]
-	// handoffs holds the edge that began each task that follows a Receive, by TaskID.
-	handoffs *paged.Array[handoff]
+	// handoffs holds the edge that began each task that follows a Receive, a job or a read, by TaskID.
+	handoffs *paged.Array[Link]
 	floor    int64 // nobody will look at what ended before this time
 	acts     acts
 
@@ -118,18 +118,6 @@ type Graph struct {
 	Overflow int64
 	// Apart counts the logs that talk, and were not read together with all others of their time.
 	Apart int
-}
-
-type handoff struct {
-	sent     Point
-	received int64
-	waited   bool
-
-	// These are as in a Link.
-	isRelayed, isShare bool
-	certainty          Certainty
-	toShares           int32 // the distance to the first task that has a share of this read, or 0
-	sender             TaskID
 }
 
 // New returns an empty graph, for [Graph.Read] or [Graph.Scan] to build once.
@@ -145,7 +133,7 @@ func New(sel *calls.Selection, options Options) *Graph {
 
 // reset gives the graph an empty past.
 func (g *Graph) reset() {
-	g.segments, g.handoffs, g.floor = paged.New[Segment](g.options.Memory), paged.New[handoff](g.options.Memory/8), Always
+	g.segments, g.handoffs, g.floor = paged.New[Segment](g.options.Memory), paged.New[Link](g.options.Memory/8), Always
 	g.acts = acts{by: map[Goroutine]*actTimes{}, since: Always}
 	g.segments.Spent = func(page *[paged.PageLength]Segment) bool {
 		for i := len(page) - 1; i >= 0; i-- {
@@ -155,9 +143,9 @@ func (g *Graph) reset() {
 		}
 		return page[len(page)-1] != Segment{} // else it is still being filled
 	}
-	g.handoffs.Spent = func(page *[paged.PageLength]handoff) bool {
+	g.handoffs.Spent = func(page *[paged.PageLength]Link) bool {
 		for i := len(page) - 1; i >= 0; i-- {
-			if page[i].received >= g.floor {
+			if page[i].Received >= g.floor {
 				return false
 			}
 		}
@@ -279,13 +267,6 @@ func (s *Segment) noteWaker(own, wakers SegmentID) {
 	if distance := int32(wakers - own); wakers > Nowhere && own+SegmentID(distance) == wakers {
 		s.waker = distance
 	}
-}
-
-// SendOf follows an edge backwards from a task that a Receive or a job began. It returns the zero Point if no
-// send was found. If the sender had waited for room in a channel, the point is at the end of that wait.
-func (g *Graph) SendOf(work TaskID) (sent Point, waited bool) {
-	h := g.handoffs.At(int64(work))
-	return h.sent, h.waited
 }
 
 func (g *Graph) lastOf(who Goroutine) SegmentID {

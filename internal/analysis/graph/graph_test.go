@@ -54,7 +54,7 @@ func TestLogsAreReadTogether(t *testing.T) {
 					sweeps++
 				}
 				last = e.To.Time
-				sent, _ := g.SendOf(e.Task)
+				sent := g.LinkOf(e.Task).From
 				if in := g.Where(g.At(g.Find(sent)).Spot).Name; sent != e.From || sent.Time != last-30 || sent.Goroutine.Process != e.To.Goroutine.Process || in != "app.ask" {
 					return fmt.Errorf("%+v leads back to %+v, in %s", e, sent, in)
 				}

@@ -8,14 +8,17 @@ import (
 	"github.com/instrument/instrument/internal/read/trace"
 )
 
-// A Link is what is known of the write, or the Told, behind a Delivered or an Arrived segment.
+// A Link is what is known of the write, or the Told, behind a Delivered or an Arrived
+// segment. Behind a Received or a Took one is a send, whose Certainty is NoLink.
 type Link struct {
 	From      Point  // where that began; the zero Point if the logs have none
 	Sender    TaskID // what Visitor.Sent returned for it, if the link is sure
 	Received  int64
 	IsRelayed bool // whatever the Certainty, the writer sends what others leave for it
 	IsShare   bool // it is one of several writes in a read, and only its place among them ties it to the task; see turns.go
+	Waited    bool // the sender had waited for room in a channel, until From
 	Certainty Certainty
+	toShares  int32 // the distance to the first task that has a share of this read, or 0
 }
 
 // Certainty says whether what a writer did before its write is why the reader's own waiters had to wait.
@@ -30,13 +33,12 @@ const (
 	Awaited           // the reader waited for this answer itself
 )
 
-// LinkOf follows an edge backwards from a Delivered or an Arrived segment's Work. Any other task has NoLink.
+// LinkOf follows an edge backwards from a segment's Work. Any other task has the zero Link.
 func (g *Graph) LinkOf(task TaskID) Link {
 	if task <= 0 {
 		return Link{}
 	}
-	h := g.handoffs.At(int64(task))
-	return Link{h.sent, h.sender, h.received, h.isRelayed, h.isShare, h.certainty}
+	return *g.handoffs.At(int64(task))
 }
 
 // A write is some bytes of a stream that are not all read yet. A close counts as one byte, which the read of the end takes.
@@ -213,7 +215,7 @@ func (m *matcher) link(w *Work, from write, certainty Certainty, isShare bool) e
 	if w.From, w.isPaired = from.at, w.isJob && !w.hasEnded; w.isPaired && from.sender != 0 && m.visitor.Sent != nil {
 		w.Sender = m.visitor.Sent(from.sender)
 	}
-	*m.graph.handoffs.Change(int64(w.Task)) = handoff{sent: from.at, received: w.To.Time, sender: from.sender, isRelayed: !from.isSure, isShare: isShare, certainty: certainty}
+	*m.graph.handoffs.Change(int64(w.Task)) = Link{From: from.at, Received: w.To.Time, Sender: from.sender, IsRelayed: !from.isSure, IsShare: isShare, Certainty: certainty}
 	return tell(m.visitor.Edge, &w.Edge)
 }
 

@@ -159,7 +159,7 @@ func (m *matcher) backlogElsewhere(w *Work) (oldest *backlog) {
 // pair makes the edge from a send to the work that it began.
 func (m *matcher) pair(w *Work, process int, sent queuedSend, waited bool) error {
 	w.From, w.Sender, w.isPaired = Point{Goroutine{Process: process, ID: sent.goroutine}, sent.time}, sent.sender, true
-	*m.graph.handoffs.Change(int64(w.Task)) = handoff{sent: w.From, received: w.To.Time, waited: waited}
+	*m.graph.handoffs.Change(int64(w.Task)) = Link{From: w.From, Received: w.To.Time, Waited: waited}
 	return tell(m.visitor.Edge, &w.Edge)
 }
 

@@ -68,17 +68,12 @@ func (b *builder) spotAt(t *goroutine, id trace.BacktraceID, key recentSpot) Spo
 	return recent.spot
 }
 
-// deadlinesOf marks the backtraces at which a timer's goroutine cancels a context, with none of the user's code to do it.
-func deadlinesOf(p *trace.Process) []bool {
-	deadlines := make([]bool, len(p.Backtraces))
-	for id := range p.Backtraces {
-		b := &p.Backtraces[id]
-		// The goroutine of propagateCancel passes on any end of a parent.
-		deadlines[id] = b.At != nil && b.At.Package == "context" && !slices.ContainsFunc(b.Frames, func(frame *trace.Place) bool {
-			return !frame.Standard || strings.Contains(frame.Function, "propagateCancel")
-		})
-	}
-	return deadlines
+// isDeadline reports whether a timer's goroutine cancels a context at a backtrace, with none of the user's code to do it.
+func isDeadline(b *trace.Backtrace) bool {
+	// The goroutine of propagateCancel passes on any end of a parent.
+	return b.At != nil && b.At.Package == "context" && !slices.ContainsFunc(b.Frames, func(frame *trace.Place) bool {
+		return !frame.Standard || strings.Contains(frame.Function, "propagateCancel")
+	})
 }
 
 // A watch awaits the segment that holds a time.

@@ -131,9 +131,9 @@ func (g *Graph) ShareOf(task TaskID, time int64) TaskID {
 		return task
 	}
 	for share := task + TaskID(g.handoffs.At(int64(task)).toShares); ; share++ {
-		if h := g.handoffs.At(int64(share)); !h.isShare || h.received > time {
+		if h := g.handoffs.At(int64(share)); !h.IsShare || h.Received > time {
 			return task
-		} else if h.received == time {
+		} else if h.Received == time {
 			return share
 		}
 	}

@@ -95,7 +95,7 @@ func (b *builder) isTimeout(pause *trace.Pause) bool {
 	if pause.ByTimer {
 		return pause.Operation == trace.OnSelect && pause.Object != 0
 	}
-	return pause.ByClose && int(pause.WakerBacktrace) < len(b.deadlines) && b.deadlines[pause.WakerBacktrace]
+	return pause.ByClose && isDeadline(b.Backtrace(pause.WakerBacktrace))
 }
 
 // noteWaker tells a goroutine that it has started or woken another, and follows a value that it has handed over.

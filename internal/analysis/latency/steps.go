@@ -2,6 +2,7 @@ package latency
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/instrument/instrument/internal/analysis/critical"
@@ -56,12 +57,7 @@ func compareFlags(a, b bool) int {
 
 // ranked returns the keys of some sums, the largest first.
 func ranked[V any](sums map[stepKey]V, size func(V) int64) []stepKey {
-	keys := make([]stepKey, 0, len(sums))
-	for key := range sums {
-		keys = append(keys, key)
-	}
-	slices.SortFunc(keys, func(a, b stepKey) int { return cmp.Or(cmp.Compare(size(sums[b]), size(sums[a])), compareKeys(a, b)) })
-	return keys
+	return slices.SortedFunc(maps.Keys(sums), func(a, b stepKey) int { return cmp.Or(cmp.Compare(size(sums[b]), size(sums[a])), compareKeys(a, b)) })
 }
 
 // A stepTable has the rows of one kind of cost.

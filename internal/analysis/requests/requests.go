@@ -96,8 +96,6 @@ type Tracker struct {
 	Graph *graph.Graph
 	// IsRoot chooses the requests. At first it takes the calls of the selection's roots, within its window and goroutines.
 	IsRoot func(site int32, entry graph.Point) bool
-	// Unreceived counts the Sends of wanted requests for which no Receive was found.
-	Unreceived int64
 
 	sel     *calls.Selection
 	visitor Visitor
@@ -226,7 +224,7 @@ func (t *Tracker) unreceived(sender graph.TaskID, isMarked bool) {
 	if t.release(r); !isMarked || !t.isWanted(r) {
 		return
 	}
-	if t.Unreceived++; !r.ended {
+	if !r.ended {
 		r.Unreceived++
 	} else if t.visitor.Unreceived != nil && t.err == nil {
 		t.err = t.visitor.Unreceived(r)

@@ -38,8 +38,14 @@ func TestUnreceivedSendsAreForgotten(t *testing.T) {
 	var paired int64
 	tracker := NewTracker(selectRoot(t, log), graph.Options{MaxQueued: most})
 	defer tracker.Close()
+	var unreceived int64
 	err := tracker.Follow(t.Context(), Visitor{
+		Unreceived: func(*Request) error {
+			unreceived++
+			return nil
+		},
 		Request: func(r *Request) error {
+			unreceived += r.Unreceived
 			if held := tracker.held.Len(); r.Start > 10*sends-10 && held > most+1 {
 				t.Errorf("%d requests are held", held)
 			}
@@ -54,8 +60,8 @@ func TestUnreceivedSendsAreForgotten(t *testing.T) {
 			return nil
 		},
 	})
-	if err != nil || paired == 0 || paired+tracker.Unreceived != 2*sends {
-		t.Errorf("%d are paired and %d are not: %v", paired, tracker.Unreceived, err)
+	if err != nil || paired == 0 || paired+unreceived != 2*sends {
+		t.Errorf("%d are paired and %d are not: %v", paired, unreceived, err)
 	}
 }
 
