@@ -87,7 +87,7 @@ func TestHangs(t *testing.T) {
 			}
 		})
 	}
-	for _, scene := range []string{"healthy", "backlog", "deadlines"} {
+	for _, scene := range []string{"healthy", "backlog", "deadlines", "wide", "busy", "reused"} {
 		t.Run(scene, func(t *testing.T) {
 			t.Parallel()
 			if got := hangsIn(t, record(t, "LINGER=1200ms", binary, scene)); got != nil {
@@ -95,6 +95,15 @@ func TestHangs(t *testing.T) {
 			}
 		})
 	}
+	t.Run("more than the log lists", func(t *testing.T) {
+		t.Parallel()
+		r := record(t, "LINGER=1200ms", binary, "unlisted")
+		text := string(outputOf(t, exec.Command("instrument", "report", "-view", "open", r.folder)))
+		want := []string{"beside a seventh lock: deadlock, proven false, 2+0", "wide leak: leak, proven false, 12+0"}
+		if got := hangsIn(t, r); !slices.Equal(got, want) || !strings.Contains(text, "only six locks") || !strings.Contains(text, "only four channels") {
+			t.Errorf("got %q, and:\n%s", got, text)
+		}
+	})
 	t.Run("all asleep", func(t *testing.T) {
 		r := prepareRecording(t, binary, "asleep")
 		if err := r.Run(); err == nil {

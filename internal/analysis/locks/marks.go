@@ -223,9 +223,10 @@ func (m *marker) tellDeeds(id uint64, object trace.Object, since, until int64) {
 
 // markEnd releases the locks that were still held, so that their holders answer for the waits that had not ended.
 func (m *marker) markEnd() {
-	held := map[trace.Object]bool{}
+	held, unlisted := map[trace.Object]bool{}, false
 	for i := range m.Activities {
 		a := &m.Activities[i]
+		unlisted = unlisted || a.MoreHolds // it may have a lock at the address of one that was left
 		for _, hold := range a.Holds {
 			// A writer that waits for readers is listed already, but they are to blame.
 			if m.contended[hold.Lock] && (a.Operation != trace.OnReaders || a.Object != hold.Lock || hold.Shared) {
@@ -236,7 +237,7 @@ func (m *marker) markEnd() {
 		}
 	}
 	for _, left := range m.LeftLocks {
-		if m.contended[left.Lock] && !held[left.Lock] {
+		if m.contended[left.Lock] && !held[left.Lock] && !unlisted {
 			m.add(m.Elapsed, mark{kind: released, unfinished: true, at: left.Taken, object: left.Lock, goroutine: left.Goroutine.ID})
 		}
 	}

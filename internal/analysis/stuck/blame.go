@@ -51,7 +51,7 @@ func (d *diagnosis) worstHolder(all *holders) (worst *holder) {
 		one := &all.list[i]
 		gone := one.goroutine == nil || d.wentOn(all, one)
 		switch {
-		case all.slots && gone:
+		case (all.slots || all.unlisted) && gone:
 			return one
 		case !gone && one.hopeless && (worst == nil || worst.goroutine == nil || !worst.Operation.IsLock() && one.Operation.IsLock()):
 			worst = one

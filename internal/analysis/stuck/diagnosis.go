@@ -51,13 +51,14 @@ type goroutine struct {
 	nextSibling, nextChild int32
 	lastChild              *child // the latest that it started, if it has ended
 
-	served   bool // it has used this very channel in this way before
-	repeats  bool // an earlier wait at this backtrace has ended
-	wanted   bool // it holds something that another waits for
-	hopeless bool
-	guessed  bool // its culprit is only a relative
-	onCycle  bool
-	reported bool
+	served        bool // it has used this very channel in this way before
+	repeats       bool // an earlier wait at this backtrace has ended
+	selectsWidely bool // it has waited in a select with more channels than the log lists
+	wanted        bool // it holds something that another waits for
+	hopeless      bool
+	guessed       bool // its culprit is only a relative
+	onCycle       bool
+	reported      bool
 }
 
 // A line is what is known of all waits at one backtrace.

@@ -123,7 +123,7 @@ func (d *diagnosis) finish(from *group) model.Hang {
 	root = d.headOf(root)
 	h.Proven = h.Kind != model.Leak && !d.HoldersUnsure || h.Kind == model.Leak && (d.Deadlocked || root.Operation == trace.OnNothing)
 	for member := range root.cycle {
-		if h.Kind != model.Leak && !member.Operation.IsLock() || h.Kind == model.Abandoned && d.holdersOf(member).culprit.goroutine != nil {
+		if h.Kind != model.Leak && !member.Operation.IsLock() || d.isGuessedHolder(member) || h.Kind == model.Abandoned && d.holdersOf(member).culprit.goroutine != nil {
 			h.Proven = false
 		}
 		if len(h.Members) < maxMembers {

@@ -125,6 +125,9 @@ func (h *historian) wait(p *trace.Pause, end int64) {
 	if g := h.self; g != nil && p.Backtrace == g.Backtrace && p.Blocked > 0 && end <= g.Since {
 		g.repeats = true
 	}
+	if h.self != nil && p.MoreObjects {
+		h.self.selectsWidely = true
+	}
 	if p.Object == 0 || p.Operation.IsLock() {
 		return
 	}
@@ -228,7 +231,7 @@ func (d *diagnosis) quitter(g *goroutine) *peer {
 	for u := range g.uses {
 		all := d.peers[u]
 		switch {
-		case all == nil || all.several || g.served:
+		case all == nil || all.several || g.served || g.MoreObjects:
 		case all.ended.gaveUp:
 			return &all.ended
 		case len(all.living) == 1 && all.living[0].gaveUp && d.hasLeft(d.find(all.living[0].id), d.functionAt(all.living[0].at)):

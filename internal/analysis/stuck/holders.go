@@ -28,6 +28,7 @@ type holders struct {
 	list      []holder
 	slots     bool       // they have slots of a channel, of which any one will do
 	readers   bool       // they all have to let go
+	unlisted  bool       // they are guesses: whoever has more locks than the log lists, and any ended holder
 	waiter    *goroutine // the one that has waited longest
 	node      int32      // in the graph of hope
 	culprit   *holder    // the one that will never let go, once that is known
@@ -53,6 +54,12 @@ func (d *diagnosis) holdersOf(g *goroutine) *holders {
 	return h
 }
 
+// isGuessedHolder reports whether g waits for a lock that may be one of those that the log does not list.
+func (d *diagnosis) isGuessedHolder(g *goroutine) bool {
+	all := d.holdersOf(g)
+	return all != nil && all.unlisted
+}
+
 func (d *diagnosis) findLockHolders() {
 	d.holders = map[resource]*holders{}
 	for i := range d.goroutines {
@@ -64,8 +71,12 @@ func (d *diagnosis) findLockHolders() {
 			}
 		}
 	}
+	var laden []holder
 	for i := range d.goroutines {
 		g := &d.goroutines[i]
+		if g.MoreHolds && len(laden) <= remembered {
+			laden = append(laden, holder{g, g.Goroutine.ID, 0})
+		}
 		for _, hold := range g.Holds {
 			if h := d.holders[resource{hold.Lock, hold.Shared}]; h != nil {
 				h.list, g.wanted = append(h.list, holder{g, g.Goroutine.ID, hold.Taken}), true
@@ -79,11 +90,18 @@ func (d *diagnosis) findLockHolders() {
 			h.list = append(h.list, holder{nil, lock.Goroutine.ID, lock.Taken})
 		}
 	}
+	for _, h := range d.holders {
+		if len(laden) > 0 && (len(h.list) == 0 || h.list[0].goroutine == nil) {
+			if h.list, h.unlisted = append(h.list, laden...), true; len(laden) > remembered || d.ActivitiesLost {
+				h.list = nil
+			}
+		}
+	}
 }
 
 // describe returns the same slice each time, since there may be a million waiters.
 func (h *holders) describe(s *calls.Source) []model.Holder {
-	if h == nil {
+	if h == nil || h.unlisted {
 		return nil
 	}
 	if h.described == nil {

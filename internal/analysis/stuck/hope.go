@@ -12,6 +12,7 @@ type hope struct {
 	needs []int32 // how many more of its wakers must have hope, for the node to have it
 	first []int32 // its first edge, from 1
 	edges []edge
+	wide  int32 // stands for those who may come back to a select whose channels are not all listed; 0 if there are none
 }
 
 type edge struct{ waiter, next int32 }
@@ -62,6 +63,14 @@ func (d *diagnosis) spreadHope() {
 		d.linkHolders(h, all)
 	}
 	for i := range d.goroutines {
+		if g := &d.goroutines[i]; g.selectsWidely && !g.MoreObjects && (!d.Ended || !g.isMain()) {
+			if h.wide == 0 {
+				h.wide = h.node(1)
+			}
+			h.link(g.index, h.wide)
+		}
+	}
+	for i := range d.goroutines {
 		d.linkWakers(h, &d.goroutines[i])
 	}
 	for i := range d.goroutines {
@@ -82,7 +91,7 @@ func (d *diagnosis) spreadHope() {
 }
 
 func (d *diagnosis) linkHolders(h *hope, all *holders) {
-	if all.node = h.node(1); all.readers {
+	if all.node = h.node(1); all.readers && !all.unlisted {
 		h.needs[all.node] = int32(len(all.list))
 	}
 	if len(all.list) == 0 || !d.trustsHolders(all) {
@@ -107,7 +116,7 @@ func (d *diagnosis) linkHolders(h *hope, all *holders) {
 // trustsHolders allows for a log that was read while it changed, and for a Mutex that serves as a signal between goroutines.
 func (d *diagnosis) trustsHolders(all *holders) bool {
 	switch {
-	case all.slots || d.HoldersUnsure:
+	case all.slots || all.unlisted || d.HoldersUnsure:
 		return d.isSettled(all.waiter)
 	case d.Live || d.Snapshot || !d.knowsPast:
 		return d.Deadlocked || d.age(all.waiter) >= moment
@@ -144,7 +153,7 @@ func (d *diagnosis) linkWakers(h *hope, g *goroutine) {
 		h.grant(g.index)
 	case all != nil:
 		h.link(all.node, g.index)
-	case d.isUsual(g):
+	case d.isUsual(g), g.MoreObjects && (g.isRoutine() || g.sends() || !d.isPile(g)):
 		h.grant(g.index)
 	default:
 		d.linkPeers(h, g)
@@ -175,6 +184,9 @@ func (d *diagnosis) linkPeers(h *hope, g *goroutine) {
 				hasPeers = true
 			}
 		}
+	}
+	if h.wide != 0 && !d.isPile(g) {
+		h.link(h.wide, g.index)
 	}
 	if quitter != nil {
 		return

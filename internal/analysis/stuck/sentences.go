@@ -51,6 +51,8 @@ func (d *diagnosis) wordDeadlock(h *model.Hang, head *goroutine) {
 			say(h, "The call that took the lock has returned without releasing it.")
 		}
 		h.Headline = fmt.Sprintf("Deadlock: %s takes a read lock that its goroutine already has from %s, and a writer waits in between", first.At, d.LockPlaceOf(again.Taken))
+	case length == 1 && d.isGuessedHolder(head):
+		h.Headline = fmt.Sprintf("Deadlock: a goroutine waits at %s for a lock that it probably holds itself", first.At)
 	case length == 1 && head.Operation.IsLock():
 		h.Headline = fmt.Sprintf("Deadlock: a goroutine that holds a lock from %s takes it again at %s", first.WaitsFor.At, first.At)
 		if one := d.holdersOf(head).culprit; d.hasReturned(one) {
@@ -106,6 +108,8 @@ func (d *diagnosis) linkSentence(g *goroutine, m model.HangMember) string {
 		other = "it"
 	}
 	switch {
+	case d.isGuessedHolder(g):
+		return fmt.Sprintf("%s, which %s probably holds.", text, other)
 	case g.Operation == trace.OnWriter && g.culprit.Operation == trace.OnReaders && g.culprit.Object == g.Object:
 		return fmt.Sprintf("%s, behind %s, which wants to write.", text, other)
 	case m.WaitsFor.Reader:
@@ -213,6 +217,8 @@ func (d *diagnosis) desertion(g *goroutine) string {
 
 func (d *diagnosis) certainty(h *model.Hang, head *goroutine) string {
 	switch {
+	case slices.ContainsFunc(slices.Collect(head.cycle), d.isGuessedHolder):
+		return "This is inferred: only six locks of each goroutine are recorded, and one that has more may hold this one."
 	case h.Proven && h.Kind != model.Leak:
 		return "This is proven by the recorded holders, unless another goroutine is meant to unlock."
 	case d.Deadlocked && h.Kind == model.Leak:
@@ -225,6 +231,8 @@ func (d *diagnosis) certainty(h *model.Hang, head *goroutine) string {
 		return "The holder is recorded; that it will not come back to release the lock is inferred, and is wrong if that function is meant to return with it."
 	case d.HoldersUnsure && head.Operation.IsLock():
 		return "This is inferred: some locks were released by other goroutines than took them, so a holder may be out of date."
+	case head.MoreObjects:
+		return "This is inferred: only four channels of that select are recorded, and one of the others could still end the wait."
 	case !d.knowsPast:
 		return "This is inferred from who started whom, since not all uses of channels are known."
 	}
