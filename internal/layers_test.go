@@ -21,7 +21,7 @@ const module = "github.com/instrument/instrument/"
 // Tests of a package may import more, to make their input.
 var layers = [][]string{
 	{"internal/logformat"},
-	{"internal/nearest", "internal/stdlib", "internal/table", "internal/textfile", "internal/spill", "internal/sourcesums", "internal/analysis/names"},
+	{"internal/lists", "internal/nearest", "internal/stdlib", "internal/table", "internal/textfile", "internal/spill", "internal/sourcesums", "internal/analysis/names"},
 	{"internal/record", "internal/selectors"},
 	{"internal/catalog"},
 	{"internal/read", "internal/rewrite"},

@@ -112,3 +112,11 @@ func Plural[N int | int64](n N, noun string) string {
 	}
 	return FormatCount(int64(n)) + " " + noun
 }
+
+// Clip cuts a text to so many characters, of which the last then says so.
+func Clip(text string, length int) string {
+	if runes := []rune(text); len(runes) > length {
+		return string(runes[:length-1]) + "…"
+	}
+	return text
+}

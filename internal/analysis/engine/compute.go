@@ -5,9 +5,7 @@ import (
 	"context"
 
 	"github.com/instrument/instrument/internal/analysis/calls"
-	"github.com/instrument/instrument/internal/analysis/locks"
 	"github.com/instrument/instrument/internal/analysis/model"
-	"github.com/instrument/instrument/internal/analysis/stuck"
 	"github.com/instrument/instrument/internal/analysis/summary"
 	"github.com/instrument/instrument/internal/analysis/totals"
 	"github.com/instrument/instrument/internal/analysis/views"
@@ -66,7 +64,7 @@ func (a *Analysis) Compute(ctx context.Context, request Request) (*Result, error
 			return nil, err
 		}
 	}
-	pass.Parts = composer.Parts(sel, partsOf(sel, request.Detail)...)
+	pass.Parts = composer.Parts(sel, request.Detail)
 	if a.adviser != nil && (request.Layout != nil || request.Detail&model.Findings != 0) {
 		pass.Parts = append(pass.Parts, &findingsPart{Analysis: a})
 	}
@@ -126,21 +124,4 @@ func (a *Analysis) composer(request Request) (views.Composer, error) {
 		}
 	}
 	return views.NewComposer(options, *cmp.Or(request.Layout, &views.Layout{})), views.CheckLogs(&options, a.selection)
-}
-
-func partsOf(sel *calls.Selection, detail model.Detail) []summary.Part {
-	var parts []summary.Part
-	if detail&model.Edges != 0 {
-		parts = append(parts, totals.NewEdges(sel))
-	}
-	if detail&model.Paths != 0 {
-		parts = append(parts, totals.NewPaths(sel))
-	}
-	if detail&model.Hangs != 0 {
-		parts = append(parts, stuck.New(sel))
-	}
-	if detail&model.Locks != 0 {
-		parts = append(parts, locks.New(sel))
-	}
-	return parts
 }

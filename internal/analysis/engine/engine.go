@@ -169,7 +169,7 @@ func (a *Analysis) RunReports(ctx context.Context) ([]*model.Report, error) {
 		return []*model.Report{whole}, err
 	}
 	composer := views.NewComposer(a.options, views.Layout{})
-	reports, err := summary.Runs(ctx, a.selection, a.ranking(), whole, func(one *calls.Selection) []summary.Part { return composer.Parts(one) })
+	reports, err := summary.Runs(ctx, a.selection, a.ranking(), whole, func(one *calls.Selection) []summary.Part { return composer.Parts(one, 0) })
 	if a.options.Stable {
 		for _, report := range reports {
 			model.Stabilize(report)

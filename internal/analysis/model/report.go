@@ -31,6 +31,9 @@ const (
 	Hangs // with the holders and verdicts in Open and Outside
 	Locks
 	Findings // if the analysis has an adviser
+	Requests
+	Bands         // Transactions
+	CriticalPaths // Path
 )
 
 // A Report holds the totals of an analysis. Rows that the filters hide are absent.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/instrument/instrument/internal/lists"
 	"github.com/instrument/instrument/internal/read/trace"
 )
 
@@ -143,11 +144,17 @@ func HaveThreadClock(processes []Process) bool {
 }
 
 // StatesOf returns the states that any of the processes can tell apart.
-func StatesOf(processes []Process) (states []State) {
+func StatesOf(processes []Process) []State {
+	return lists.Where(AllStates(), func(state State) bool {
+		return state != Descheduled || slices.ContainsFunc(processes, func(p Process) bool { return p.ThreadClock })
+	})
+}
+
+// AllStates returns them in order.
+func AllStates() []State {
+	states := make([]State, StateCount)
 	for state := range StateCount {
-		if state != Descheduled || slices.ContainsFunc(processes, func(p Process) bool { return p.ThreadClock }) {
-			states = append(states, state)
-		}
+		states[state] = state
 	}
 	return states
 }

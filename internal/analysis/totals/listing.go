@@ -68,14 +68,20 @@ func (l *Listing) append(row ListedRow) int {
 	return len(l.Rows) - 1
 }
 
-// extend appends what the same goroutine did next.
-func (l *Listing) extend(next *Listing) {
-	for _, row := range next.Rows {
+// Copy appends some rows of another listing, whatever l's limit.
+func (l *Listing) Copy(from *Listing, rows []ListedRow) {
+	for _, row := range rows {
 		if row.IsNote() {
-			l.Texts = append(l.Texts, next.Texts[row.Duration])
+			l.Texts = append(l.Texts, from.Texts[row.Duration])
 			row.Duration = int64(len(l.Texts) - 1)
 		}
-		l.append(row)
+		l.Rows = append(l.Rows, row)
 	}
-	l.Omitted += next.Omitted
+}
+
+// extend appends what the same goroutine did next.
+func (l *Listing) extend(next *Listing) {
+	fits := min(len(next.Rows), l.limit-len(l.Rows))
+	l.Copy(next, next.Rows[:fits])
+	l.Omitted += int64(len(next.Rows)-fits) + next.Omitted
 }

@@ -2,11 +2,12 @@ package views
 
 import (
 	"context"
-	"reflect"
 	"slices"
 
 	"github.com/instrument/instrument/internal/analysis/calls"
+	"github.com/instrument/instrument/internal/analysis/locks"
 	"github.com/instrument/instrument/internal/analysis/model"
+	"github.com/instrument/instrument/internal/analysis/stuck"
 	"github.com/instrument/instrument/internal/analysis/summary"
 	"github.com/instrument/instrument/internal/analysis/totals"
 	"github.com/instrument/instrument/internal/table"
@@ -53,16 +54,23 @@ func NewComposer(options Options, layout Layout) Composer {
 	return Composer{&presenter{options: options, views: named(options.Views), layout: layout, capped: layout.Fold && !options.All}}
 }
 
-// Parts returns the given parts, and those that the views need besides.
-func (c Composer) Parts(sel *calls.Selection, parts ...summary.Part) []summary.Part {
+// Parts returns those that find some details, and the details that the views need besides.
+func (c Composer) Parts(sel *calls.Selection, detail model.Detail) (parts []summary.Part) {
 	for _, v := range c.p.views {
-		for _, newPart := range v.needs {
-			part := newPart(c.p, sel)
-			if !slices.ContainsFunc(parts, func(other summary.Part) bool { return reflect.TypeOf(other) == reflect.TypeOf(part) }) {
-				parts = append(parts, part)
-			}
+		detail |= v.needs
+	}
+	add := func(finds model.Detail, newPart func() summary.Part) {
+		if detail&finds != 0 {
+			parts = append(parts, newPart())
 		}
 	}
+	add(model.Edges, func() summary.Part { return totals.NewEdges(sel) })
+	add(model.Paths, func() summary.Part { return totals.NewPaths(sel) })
+	add(model.Hangs, func() summary.Part { return stuck.New(sel) })
+	add(model.Locks, func() summary.Part { return locks.New(sel) })
+	add(model.Requests, func() summary.Part { return totals.NewRequests(sel, c.p.options.Sort) })
+	add(model.Bands, func() summary.Part { return transactionsPart(c.p, sel) })
+	add(model.CriticalPaths, func() summary.Part { return pathPart(c.p, sel) })
 	return parts
 }
 

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/instrument/instrument/internal/analysis/model"
+	"github.com/instrument/instrument/internal/lists"
 	"github.com/instrument/instrument/internal/table"
 )
 
@@ -36,9 +37,5 @@ func CauseText(at model.Place) string {
 
 // SymptomsText makes sentences of descriptions.
 func SymptomsText(symptoms []string) string {
-	var sentences []string
-	for _, symptom := range symptoms {
-		sentences = append(sentences, strings.TrimSuffix(symptom, ".")+".")
-	}
-	return strings.Join(sentences, " ")
+	return strings.Join(lists.Map(symptoms, func(symptom string) string { return strings.TrimSuffix(symptom, ".") + "." }), " ")
 }

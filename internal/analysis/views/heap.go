@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/instrument/instrument/internal/analysis/model"
+	"github.com/instrument/instrument/internal/lists"
 	"github.com/instrument/instrument/internal/table"
 )
 
@@ -12,18 +13,10 @@ const maxHeapLines = 10
 
 // linesBy returns the lines that have any of a figure, the most first.
 func (p *presenter) linesBy(value func(*model.Line) int64) []model.Line {
-	return descending(slices.DeleteFunc(slices.Clone(p.sums.Rows.Lines), func(l model.Line) bool { return value(&l) <= 0 }), value)
+	return descending(lists.Where(p.sums.Rows.Lines, func(l model.Line) bool { return value(&l) > 0 }), value)
 }
 
 func allocatedBytes(l *model.Line) int64 { return l.Bytes.Value }
-
-func lineColumn(name string, kind table.Kind, value func(*model.Line) int64) column[model.Line] {
-	return column[model.Line]{name, kind, func(l *model.Line) table.Cell { return table.Int(value(l)) }}
-}
-
-func lineShare(value func(*model.Line) int64, whole int64) column[model.Line] {
-	return column[model.Line]{"share", table.Share, func(l *model.Line) table.Cell { return table.Ratio(value(l), whole) }}
-}
 
 // heapTables are the memory view's estimates by line.
 func (p *presenter) heapTables() []*table.Table {
@@ -33,15 +26,15 @@ func (p *presenter) heapTables() []*table.Table {
 	}
 	marks := column[model.Line]{"note", table.Text, func(l *model.Line) table.Cell { return lineMarks(l, false) }}
 	allocated := rankedTable(p, "allocated by line, estimated from samples", maxHeapLines, p.linesBy(allocatedBytes),
-		lineColumn("bytes", table.Bytes, allocatedBytes), lineShare(allocatedBytes, whole.Bytes.Value),
-		lineColumn("allocs", table.Count, func(l *model.Line) int64 { return l.Allocs }), positionColumn(), p.lineFunctionColumn(), marks)
+		intColumn("bytes", table.Bytes, allocatedBytes), shareColumn(allocatedBytes, whole.Bytes.Value),
+		intColumn("allocs", table.Count, func(l *model.Line) int64 { return l.Allocs }), positionColumn(), p.lineFunctionColumn(), marks)
 	allocated.Notes = slices.Concat(allocated.Notes, p.accountedNote(), p.coverageNotes())
 
 	liveBytes := func(l *model.Line) int64 { return l.Live.Value }
 	live := rankedTable(p, "alive by line, estimated from samples", maxHeapLines, p.linesBy(func(l *model.Line) int64 { return max(l.Live.Value, l.Peak.Value) }),
-		lineColumn("live", table.Bytes, liveBytes), lineShare(liveBytes, whole.Live.Value),
-		lineColumn("objects", table.Count, func(l *model.Line) int64 { return l.LiveObjects }),
-		lineColumn("peak", table.Bytes, func(l *model.Line) int64 { return l.Peak.Value }), positionColumn(), p.lineFunctionColumn(), marks)
+		intColumn("live", table.Bytes, liveBytes), shareColumn(liveBytes, whole.Live.Value),
+		intColumn("objects", table.Count, func(l *model.Line) int64 { return l.LiveObjects }),
+		intColumn("peak", table.Bytes, func(l *model.Line) int64 { return l.Peak.Value }), positionColumn(), p.lineFunctionColumn(), marks)
 	live.Notes = append(live.Notes, p.heapNotes()...)
 
 	type row = model.GoroutineStacks
@@ -65,11 +58,8 @@ func (p *presenter) accountedNote() []string {
 		return []string{fmt.Sprintf("Under %s, there are too few samples of the heap to rank lines by.", table.FormatBytes(enoughBytes))}
 	}
 	// A call that overlaps a window counts whole, and a sample only inside it.
-	if p.From != 0 || p.To != 0 {
-		return nil
-	}
-	return []string{fmt.Sprintf("Selected calls account for %s, counted exactly: %.0f%% of the %s or so that samples show.",
-		table.FormatBytes(exact), min(100, 100*float64(exact)/float64(all)), table.FormatBytes(all))}
+	return when(p.From == 0 && p.To == 0, "Selected calls account for %s, counted exactly: %.0f%% of the %s or so that samples show.",
+		table.FormatBytes(exact), min(100, 100*float64(exact)/float64(all)), table.FormatBytes(all))
 }
 
 // heapNotes give the live memory, and the lines where it grows.
@@ -111,8 +101,5 @@ func (p *presenter) growthNotes() (notes []string) {
 		notes = append(notes, fmt.Sprintf("Live bytes grow at %s: from about %s to %s in %s and %s.", l.Place,
 			table.FormatBytes(l.Growth.From), table.FormatBytes(l.Growth.To), table.FormatDuration(l.Growth.Duration), table.Plural(l.Growth.Collections, "collection")))
 	}
-	if len(growing) > most {
-		notes = append(notes, fmt.Sprintf("They grow at %s, marked in -view lines -sort live.", table.Plural(len(growing)-most, "more line")))
-	}
-	return notes
+	return append(notes, when(len(growing) > most, "They grow at %s, marked in -view lines -sort live.", table.Plural(len(growing)-most, "more line"))...)
 }

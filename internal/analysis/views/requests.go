@@ -109,18 +109,12 @@ const noMessagesNote = `No call has a message for -by to group by; give the root
 func shownGroups[T any](p *presenter, groups []T) []T { return model.First(p.limit(maxGroups), groups) }
 
 func groupNotes[T any](p *presenter, groups []T) []string {
-	if shown := len(shownGroups(p, groups)); shown < len(groups) {
-		return []string{fmt.Sprintf("The first %d are shown below; -all shows the rest.", shown)}
-	}
-	return nil
+	shown := len(shownGroups(p, groups))
+	return when(shown < len(groups), "The first %d are shown below; -all shows the rest.", shown)
 }
 
-func incompleteNotes(unfinished, partial int64, countedFor string) (notes []string) {
-	if unfinished > 0 {
-		notes = append(notes, fmt.Sprintf("%s unfinished, and timed until the log ends%s.", table.FormatCount(unfinished), countedFor))
-	}
-	if partial > 0 {
-		notes = append(notes, fmt.Sprintf("%s left out, being only partly in the log.", table.FormatCount(partial)))
-	}
-	return notes
+func incompleteNotes(unfinished, partial int64, countedFor string) []string {
+	return slices.Concat(
+		when(unfinished > 0, "%s unfinished, and timed until the log ends%s.", table.FormatCount(unfinished), countedFor),
+		when(partial > 0, "%s left out, being only partly in the log.", table.FormatCount(partial)))
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/instrument/instrument/internal/analysis/model"
 	"github.com/instrument/instrument/internal/analysis/names"
 	"github.com/instrument/instrument/internal/analysis/totals"
+	"github.com/instrument/instrument/internal/lists"
 	"github.com/instrument/instrument/internal/table"
 )
 
@@ -39,11 +40,7 @@ func (p *presenter) addGoroutines(doc *table.Document) {
 	if !p.hasSections() {
 		return
 	}
-	var goroutines int
-	for _, g := range p.groups {
-		goroutines += g.Count
-	}
-	if p.brief = p.capped && goroutines > maxUngrouped && slices.Equal(p.options.Views, Defaults()); p.brief {
+	if p.brief = p.capped && goroutinesIn(p.groups) > maxUngrouped && slices.Equal(p.options.Views, Defaults()); p.brief {
 		doc.Notes = append(doc.Notes, "With so many goroutines their sections are brief; -view calls,functions shows more of each.")
 	}
 	groups, omitted := p.chooseGroups()
@@ -72,6 +69,10 @@ func (p *presenter) addGoroutines(doc *table.Document) {
 	}
 }
 
+func goroutinesIn(groups []*totals.GoroutineGroup) int {
+	return lists.Sum(groups, func(g *totals.GoroutineGroup) int { return g.Count })
+}
+
 // chooseGroups returns the groups that get a section, and how many goroutines a cap left out.
 func (p *presenter) chooseGroups() (chosen []*totals.GoroutineGroup, omitted int) {
 	for _, g := range p.groups {
@@ -89,12 +90,8 @@ func (p *presenter) chooseGroups() (chosen []*totals.GoroutineGroup, omitted int
 	if !p.capped || len(chosen) <= most {
 		return chosen, omitted
 	}
-	rest := p.byTraced(chosen)[most:]
-	dropped := map[*totals.GoroutineGroup]bool{}
-	for _, g := range rest {
-		dropped[g], omitted = true, omitted+g.Count
-	}
-	return slices.DeleteFunc(chosen, func(g *totals.GoroutineGroup) bool { return dropped[g] }), omitted
+	ranked := p.byTraced(chosen)
+	return lists.Where(chosen, func(g *totals.GoroutineGroup) bool { return slices.Contains(ranked[:most], g) }), omitted + goroutinesIn(ranked[most:])
 }
 
 // byTraced returns a copy of groups, with the most traced time first.
@@ -117,24 +114,13 @@ func mergeByOrigin(groups []*totals.GoroutineGroup) []*totals.GoroutineGroup {
 		process int
 		totals.Likeness
 	}
-	var order []likeness
-	like := map[likeness][]*totals.GoroutineGroup{}
-	for _, g := range groups {
-		key := likeness{g.Source.Index, totals.LikenessOf(g.First)}
-		if like[key] == nil {
-			order = append(order, key)
+	alike := lists.Groups(groups, func(g *totals.GoroutineGroup) likeness { return likeness{g.Source.Index, totals.LikenessOf(g.First)} })
+	return lists.Map(alike, func(like []*totals.GoroutineGroup) *totals.GoroutineGroup {
+		if len(like) == 1 {
+			return like[0]
 		}
-		like[key] = append(like[key], g)
-	}
-	var grouped []*totals.GoroutineGroup
-	for _, key := range order {
-		if len(like[key]) == 1 {
-			grouped = append(grouped, like[key][0])
-		} else {
-			grouped = append(grouped, totals.Merge(like[key]))
-		}
-	}
-	return grouped
+		return totals.Merge(like)
+	})
 }
 
 func (p *presenter) groupName(g *totals.GoroutineGroup) string {

@@ -2,12 +2,14 @@ package views
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/instrument/instrument/internal/analysis/calls"
 	"github.com/instrument/instrument/internal/analysis/totals"
+	"github.com/instrument/instrument/internal/lists"
 	"github.com/instrument/instrument/internal/table"
 )
 
@@ -24,16 +26,9 @@ func stableTitle(g *totals.GoroutineGroup) string {
 
 // Pool merges the groups that have one stable title, but for main goroutines.
 func Pool(sel *calls.Selection, groups []*totals.GoroutineGroup) []*totals.GoroutineGroup {
-	var pooled []*totals.GoroutineGroup
-	byTitle := map[string][]*totals.GoroutineGroup{}
-	for _, g := range groups {
-		if calls.IsMain(g.First) {
-			pooled = append(pooled, g)
-		} else {
-			byTitle[stableTitle(g)] = append(byTitle[stableTitle(g)], g)
-		}
-	}
-	for _, like := range byTitle {
+	pooled := lists.Where(groups, func(g *totals.GoroutineGroup) bool { return calls.IsMain(g.First) })
+	others := lists.Where(groups, func(g *totals.GoroutineGroup) bool { return !calls.IsMain(g.First) })
+	for _, like := range lists.Groups(others, stableTitle) {
 		merged := totals.Merge(like)
 		if merged.Rest = true; like[0].Listing != nil {
 			merged.Listing = poolListings(sel, like)
@@ -70,13 +65,7 @@ func poolListings(sel *calls.Selection, groups []*totals.GoroutineGroup) *totals
 	pooled := &totals.Listing{}
 	for _, j := range jobs {
 		start := len(pooled.Rows)
-		for _, row := range j.rows {
-			if row.IsNote() {
-				pooled.Texts = append(pooled.Texts, j.from.Texts[row.Duration])
-				row.Duration = int64(len(pooled.Texts) - 1)
-			}
-			pooled.Rows = append(pooled.Rows, row)
-		}
+		pooled.Copy(j.from, j.rows)
 		for range j.copies - 1 {
 			pooled.Rows = append(pooled.Rows, pooled.Rows[start:start+len(j.rows)]...)
 		}
@@ -87,28 +76,21 @@ func poolListings(sel *calls.Selection, groups []*totals.GoroutineGroup) *totals
 // sortSections orders goroutines' sections by what they say, and shows equal ones once.
 // Each section stands for so many copies of itself.
 func sortSections(sections []table.Section, copies []int) []table.Section {
-	type keyed struct {
-		table.Section
-		key   string
-		count int
-	}
-	var distinct []*keyed
-	byKey := map[string]*keyed{}
+	distinct, counts := map[string]table.Section{}, map[string]int{}
 	for i, s := range sections {
 		key := sectionKey(s)
-		if byKey[key] == nil {
-			byKey[key] = &keyed{Section: s, key: key}
-			distinct = append(distinct, byKey[key])
+		if counts[key] == 0 {
+			distinct[key] = s
 		}
-		byKey[key].count += copies[i]
+		counts[key] += copies[i]
 	}
-	slices.SortFunc(distinct, func(a, b *keyed) int { return strings.Compare(a.key, b.key) })
 	sections = nil
-	for i, s := range distinct {
-		if s.Name = "g" + strconv.Itoa(i+1); s.count > 1 {
-			s.Title += fmt.Sprintf(" (%d alike)", s.count)
+	for i, key := range slices.Sorted(maps.Keys(distinct)) {
+		s := distinct[key]
+		if s.Name = "g" + strconv.Itoa(i+1); counts[key] > 1 {
+			s.Title += fmt.Sprintf(" (%d alike)", counts[key])
 		}
-		sections = append(sections, s.Section)
+		sections = append(sections, s)
 	}
 	return sections
 }

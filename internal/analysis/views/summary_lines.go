@@ -1,12 +1,12 @@
 package views
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
 	"github.com/instrument/instrument/internal/analysis/model"
 	"github.com/instrument/instrument/internal/analysis/summary"
+	"github.com/instrument/instrument/internal/lists"
 	"github.com/instrument/instrument/internal/table"
 )
 
@@ -35,24 +35,11 @@ func (p *presenter) hasWaitsByLine() bool {
 
 // leadingLines is leaders for rows in order, each of which is a noun.
 func (p *presenter) leadingLines(title, noun string, most int, rows []model.Line, by column[model.Line], whole int64, columns ...column[model.Line]) *table.Table {
-	value := func(l *model.Line) int64 { return by.cell(l).Int }
-	kept := len(model.First(cmp.Or(p.options.Top, most), rows))
-	for kept > 1 && value(&rows[kept-1]) < whole/summaryShare {
-		kept--
-	}
 	name := p.lineFunctionColumn()
 	if len(p.views) == 1 { // as in summaryNameColumn
 		name.cell = func(l *model.Line) table.Cell { return table.String(l.Function) }
 	}
-	t := tableOf(p, title, rows[:kept], slices.Concat([]column[model.Line]{by, lineShare(value, whole)}, columns, []column[model.Line]{positionColumn(), name})...)
-	var rest int64
-	for i := kept; i < len(rows); i++ {
-		rest += value(&rows[i])
-	}
-	if kept < len(rows) {
-		t.Notes = append(t.Notes, fmt.Sprintf("%s in %s.", by.kind.Format(table.Int(rest)), table.Plural(len(rows)-kept, "more "+noun)))
-	}
-	return t
+	return shareTable(p, title, noun, rows, worthShowing(p, most, rows, by, whole), by, whole, append(columns, positionColumn(), name)...)
 }
 
 func sampledCPU(l *model.Line) int64 { return l.CPU.Value }
@@ -76,11 +63,11 @@ func (p *presenter) sampledCPUTable() *table.Table {
 	}
 	whole := programCPU(p.report.Profile)
 	t := p.leadingLines("where the CPU went: about "+table.FormatDuration(whole)+", from samples", "function", summaryFunctions,
-		descending(rows, sampledCPU), lineColumn("cpu", table.Duration, sampledCPU), whole,
+		descending(rows, sampledCPU), intColumn("cpu", table.Duration, sampledCPU), whole,
 		column[model.Line]{"calls", table.Count, func(l *model.Line) table.Cell { return calls[l.Function] }},
 		column[model.Line]{"hottest", table.Share, func(l *model.Line) table.Cell { return table.Ratio(hottest[l.Function], whole) }})
-	if t.Notes = append(t.Notes, p.briefCPUNotes()...); !p.hasWaitsByLine() || p.report.Profile.HeldUp() == 0 { // or the next table says it
-		t.Notes = append(t.Notes, p.coverageNotes()...)
+	if noted(t, p.briefCPUNotes()); !p.hasWaitsByLine() || p.report.Profile.HeldUp() == 0 { // or the next table says it
+		noted(t, p.coverageNotes())
 	}
 	return t
 }
@@ -110,13 +97,12 @@ func (p *presenter) waitLinesTable() *table.Table {
 		return remark("where calls waited", "No call was held up.")[0]
 	}
 	t := p.leadingLines("where calls waited: "+table.FormatDuration(whole)+", summed over goroutines", "line", summaryWaits,
-		rows, lineColumn("waited", table.Duration, waited), whole, lineColumn("waits", table.Count, func(l *model.Line) int64 { return l.Waits }),
+		rows, intColumn("waited", table.Duration, waited), whole, intColumn("waits", table.Count, func(l *model.Line) int64 { return l.Waits }),
 		column[model.Line]{"state", table.Text, func(l *model.Line) table.Cell {
 			held, _ := splitIdle(&model.Usage{States: l.States, Idle: l.Idle})
 			return mainStates(held)
 		}})
-	t.Notes = append(t.Notes, p.coverageNotes()...)
-	return t
+	return noted(t, p.coverageNotes())
 }
 
 func (p *presenter) sampledBytesTable() *table.Table {
@@ -128,15 +114,11 @@ func (p *presenter) sampledBytesTable() *table.Table {
 		}
 		return l.Bytes.Value
 	}
-	bytes := whole.Bytes.Value
-	for _, l := range p.sums.Rows.Lines {
-		bytes -= l.Bytes.Value - sure(&l)
-	}
+	bytes := whole.Bytes.Value - lists.Sum(p.sums.Rows.Lines, func(l model.Line) int64 { return l.Bytes.Value - sure(&l) })
 	t := p.leadingLines("who allocated: about "+table.FormatBytes(bytes)+", from samples", "line", rows, p.linesBy(sure),
-		lineColumn("bytes", table.Bytes, sure), bytes, lineColumn("allocs", table.Count, func(l *model.Line) int64 { return l.Allocs }),
+		intColumn("bytes", table.Bytes, sure), bytes, intColumn("allocs", table.Count, func(l *model.Line) int64 { return l.Allocs }),
 		p.lineFigure("live", table.Bytes, func(l *model.Line) model.Figure { return l.Live }))
-	t.Notes = append(t.Notes, p.memoryNotes()...)
-	return t
+	return noted(t, p.memoryNotes())
 }
 
 func (p *presenter) memoryNotes() (notes []string) {

@@ -26,6 +26,14 @@ type column[T any] struct {
 	cell func(*T) table.Cell
 }
 
+func intColumn[T any](name string, kind table.Kind, value func(*T) int64) column[T] {
+	return column[T]{name, kind, func(row *T) table.Cell { return table.Int(value(row)) }}
+}
+
+func shareColumn[T any](value func(*T) int64, whole int64) column[T] {
+	return column[T]{"share", table.Share, func(row *T) table.Cell { return table.Ratio(value(row), whole) }}
+}
+
 // tableOf makes a table of rows, with those columns that have anything to show.
 func tableOf[T any](p *presenter, title string, rows []T, columns ...column[T]) *table.Table {
 	return indentedTable(p, title, rows, func(*T) int { return 0 }, columns...)
@@ -99,11 +107,28 @@ func rankedTable[T any](p *presenter, title string, displayCap int, rows []T, co
 	if p.options.Top > 0 {
 		hint = "a higher -top"
 	}
-	t := tableOf(p, title, kept, columns...)
-	if len(kept) < len(rows) {
-		t.Notes = append(t.Notes, fmt.Sprintf("The first %d of %s; %s shows the rest.", len(kept), table.Plural(len(rows), "row"), hint))
+	return noted(tableOf(p, title, kept, columns...),
+		when(len(kept) < len(rows), "The first %d of %s; %s shows the rest.", len(kept), table.Plural(len(rows), "row"), hint))
+}
+
+// when returns some words if they hold, and otherwise none. Notes and marks are lists of such words.
+func when(holds bool, format string, args ...any) []string {
+	if !holds {
+		return nil
 	}
+	return []string{fmt.Sprintf(format, args...)}
+}
+
+// noted adds notes to a table, and returns it.
+func noted(t *table.Table, notes ...[]string) *table.Table {
+	t.Notes = append(t.Notes, slices.Concat(notes...)...)
 	return t
+}
+
+// notedBelow adds notes to the last of some tables, and returns them all.
+func notedBelow(tables []*table.Table, notes ...[]string) []*table.Table {
+	noted(tables[len(tables)-1], notes...)
+	return tables
 }
 
 // remark is a table that only says why it has no rows.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/instrument/instrument/internal/analysis/model"
 	"github.com/instrument/instrument/internal/analysis/summary"
+	"github.com/instrument/instrument/internal/lists"
 	"github.com/instrument/instrument/internal/table"
 )
 
@@ -20,7 +21,7 @@ func descending[T any](rows []T, value func(*T) int64) []T {
 
 // functionsBy returns the functions that have states, by the view's own value unless the options chose an order.
 func (p *presenter) functionsBy(value func(*model.Function) int64) []model.Function {
-	rows := slices.DeleteFunc(slices.Clone(p.sums.Rows.Functions), func(f model.Function) bool { return !f.States.Measured })
+	rows := lists.Where(p.sums.Rows.Functions, func(f model.Function) bool { return f.States.Measured })
 	if p.options.choseSort() {
 		return rows
 	}
@@ -32,7 +33,7 @@ func (p *presenter) whyNoStates() []string {
 	if notes := p.claimNotes(summary.HookNotes(p.report)); len(notes) > 0 {
 		return notes
 	}
-	if !slices.ContainsFunc(p.Processes, func(p model.Process) bool { return p.Timed() }) {
+	if !p.hasMode(model.ModeTrace, model.ModeTime) {
 		return []string{"Only trace and time mode record states and allocations."}
 	}
 	return []string{"States and allocations are unknown: the log was recorded without hooks in the Go runtime."}
@@ -111,11 +112,8 @@ func splitIdle(u *model.Usage) (held, idle [model.StateCount]int64) {
 
 // mainStates names the states that have a tenth of the time or more.
 func mainStates(times [model.StateCount]int64) table.Cell {
-	var states []model.State
-	var sum int64
-	for state, time := range times {
-		states, sum = append(states, model.State(state)), sum+time
-	}
+	states := model.AllStates()
+	sum := lists.Sum(states, func(s model.State) int64 { return times[s] })
 	var parts []string
 	for _, state := range descending(states, func(s *model.State) int64 { return times[*s] }) {
 		if share := float64(times[state]) / float64(sum); share >= 0.95 {
@@ -134,22 +132,18 @@ func usageColumn(name string, kind table.Kind, value func(*model.Usage) int64) c
 	return column[model.Function]{name, kind, func(f *model.Function) table.Cell { return table.Int(value(&f.Usage)) }}
 }
 
-func perCallColumn(time func(*model.Usage) int64) column[model.Function] {
-	return column[model.Function]{"per call", table.Duration, func(f *model.Function) table.Cell {
+func perCallColumn(name string, kind table.Kind, value func(*model.Usage) int64) column[model.Function] {
+	return column[model.Function]{name, kind, func(f *model.Function) table.Cell {
 		if timedCalls(f) <= 0 {
 			return table.Cell{}
 		}
-		return table.Int(time(&f.Usage) / timedCalls(f))
+		return table.Int(value(&f.Usage) / timedCalls(f))
 	}}
 }
 
 // callsColumn stands beside times and allocations, so it counts only the calls that those are of.
 func callsColumn() column[model.Function] {
-	return column[model.Function]{"calls", table.Count, func(f *model.Function) table.Cell { return timedCell(&f.Figures) }}
-}
-
-func timedCell(f *model.Figures) table.Cell {
-	return table.Cell{Int: f.Calls.Value - f.Lost, Valid: f.Calls.Measured}
+	return column[model.Function]{"calls", table.Count, func(f *model.Function) table.Cell { return table.Cell{Int: timedCalls(f), Valid: f.Calls.Measured} }}
 }
 
 func ownerColumn() column[model.Function] {

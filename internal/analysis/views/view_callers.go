@@ -1,29 +1,17 @@
 package views
 
 import (
-	"fmt"
 	"slices"
 
-	"github.com/instrument/instrument/internal/analysis/calls"
 	"github.com/instrument/instrument/internal/analysis/model"
-	"github.com/instrument/instrument/internal/analysis/summary"
-	"github.com/instrument/instrument/internal/analysis/totals"
+	"github.com/instrument/instrument/internal/lists"
 	"github.com/instrument/instrument/internal/table"
 )
 
 const maxEdgeRows = 20
 
-func callersView() view {
-	return view{
-		name: "callers", totals: callersTables,
-		needs:   []need{func(_ *presenter, sel *calls.Selection) summary.Part { return totals.NewEdges(sel) }},
-		applies: func(sel *calls.Selection) bool { return len(sel.Roots) > 0 },
-		check:   needsRoot("callers", "the function whose callers and callees to show"), checkLogs: (*calls.Selection).CheckRoots,
-	}
-}
-
 func callersTables(p *presenter) []*table.Table {
-	roots := slices.DeleteFunc(slices.Clone(p.sums.Rows.Functions), func(f model.Function) bool { return f.Index < 0 || !p.Traits[f.Index].Root })
+	roots := lists.Where(p.sums.Rows.Functions, func(f model.Function) bool { return f.Index >= 0 && p.Traits[f.Index].Root })
 	if len(roots) == 0 {
 		return remark("callers of "+p.rootsText(nil), "The logs hold no call of it that passes the filters.")
 	}
@@ -32,10 +20,7 @@ func callersTables(p *presenter) []*table.Table {
 	for i := range shown {
 		tables = append(tables, p.callerTable(&shown[i]), p.calleeTable(&shown[i]))
 	}
-	if last := tables[len(tables)-1]; len(shown) < len(roots) {
-		last.Notes = append(last.Notes, fmt.Sprintf("-root matches %d more functions; -all shows them.", len(roots)-len(shown)))
-	}
-	return tables
+	return notedBelow(tables, when(len(shown) < len(roots), "-root matches %d more functions; -all shows them.", len(roots)-len(shown)))
 }
 
 // An edgeLine is an edge, seen from one of its ends.
@@ -63,14 +48,9 @@ func (p *presenter) callerTable(f *model.Function) *table.Table {
 			lines[i].name = table.String("(no selected function)")
 		}
 	}
-	t := p.edgeTable("callers of "+siteNameCell(f.Site).Short, "caller", f, lines)
-	if slices.ContainsFunc(lines, func(l edgeLine) bool { return l.time == 0 }) {
-		t.Notes = append(t.Notes, "A recursive call adds no time or allocations: the call around it has them.")
-	}
-	if f.Throttled != "" || f.Lost > 0 {
-		t.Notes = append(t.Notes, "Only the calls that were timed have a caller and callees, so these counts are lower bounds.")
-	}
-	return t
+	return noted(p.edgeTable("callers of "+siteNameCell(f.Site).Short, "caller", f, lines),
+		when(slices.ContainsFunc(lines, func(l edgeLine) bool { return l.time == 0 }), "A recursive call adds no time or allocations: the call around it has them."),
+		when(f.Throttled != "" || f.Lost > 0, "Only the calls that were timed have a caller and callees, so these counts are lower bounds."))
 }
 
 func (p *presenter) calleeTable(f *model.Function) *table.Table {

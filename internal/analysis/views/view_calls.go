@@ -43,13 +43,6 @@ func (l *callLine) nameCell() table.Cell {
 	return table.Cell{Text: strings.TrimSpace(l.sign + l.site.Name), Short: strings.TrimSpace(l.sign + siteNameCell(l.site).Short), Valid: true}
 }
 
-// Calls names the view that lists each goroutine's calls and messages.
-const Calls = "calls"
-
-func callsView() view {
-	return view{name: Calls, inSheets: true, byDefault: true, stable: true, plan: planCalls, goroutine: callsTables, notes: callsNotes}
-}
-
 func planCalls(p *presenter, plan *totals.Plan) {
 	plan.Stamps, plan.Exits = cmp.Or(p.layout.MaxCalls, math.MaxInt), p.options.Exits
 	if p.capped {
@@ -58,13 +51,8 @@ func planCalls(p *presenter, plan *totals.Plan) {
 }
 
 func callsNotes(p *presenter) []string {
-	var notes []string
-	for _, mode := range []string{model.ModeTime, model.ModeCount} {
-		if slices.ContainsFunc(p.Processes, func(process model.Process) bool { return process.Mode == mode }) {
-			notes = append(notes, fmt.Sprintf("A log in %s mode has totals only; -mode trace records each goroutine's calls.", mode))
-		}
-	}
-	return notes
+	const note = "A log in %s mode has totals only; -mode trace records each goroutine's calls."
+	return slices.Concat(when(p.hasMode(model.ModeTime), note, model.ModeTime), when(p.hasMode(model.ModeCount), note, model.ModeCount))
 }
 
 func callsTables(p *presenter, g *totals.GoroutineGroup) []*table.Table {
@@ -75,10 +63,8 @@ func callsTables(p *presenter, g *totals.GoroutineGroup) []*table.Table {
 		return nil
 	}
 	t := callTable(p, g.Listing.Rows, func(row *totals.ListedRow) callLine { return listedLine(p.Selection, p.options.Stable, g.Listing, row) })
-	if omitted := g.Listing.Omitted; omitted > 0 {
-		t.Notes = append(t.Notes, fmt.Sprintf("Only the first %s fit; %s more are left out.", table.Plural(t.Len(), "stamp"), table.FormatCount(omitted)))
-	}
-	return []*table.Table{t}
+	omitted := g.Listing.Omitted
+	return []*table.Table{noted(t, when(omitted > 0, "Only the first %s fit; %s more are left out.", table.Plural(t.Len(), "stamp"), table.FormatCount(omitted)))}
 }
 
 // listsWell reports whether a group's listing is whole, and not mostly repeats.
@@ -116,29 +102,18 @@ func listedLine(sel *calls.Selection, stable bool, from *totals.Listing, row *to
 		line.duration = model.Measured(row.Duration)
 	}
 	line.message = bracket(
-		mark{row.Resumed, "began before this"}, mark{row.Kind == trace.Cut, "end not in the log"},
-		mark{row.Kind == trace.Panic, "panicked"}, mark{row.Kind == trace.Goexit, "ended by Goexit"},
-		mark{row.Kind == trace.Unfinished && !stable, "unfinished"})
+		when(row.Resumed, "began before this"), when(row.Kind == trace.Cut, "end not in the log"),
+		when(row.Kind == trace.Panic, "panicked"), when(row.Kind == trace.Goexit, "ended by Goexit"),
+		when(row.Kind == trace.Unfinished && !stable, "unfinished"))
 	return line
 }
 
-type mark struct {
-	set  bool
-	text string
-}
-
 // bracket sets remarks apart from the program's messages, whose column they share.
-func bracket(marks ...mark) string {
-	var texts []string
-	for _, m := range marks {
-		if m.set {
-			texts = append(texts, m.text)
-		}
+func bracket(marks ...[]string) string {
+	if texts := slices.Concat(marks...); len(texts) > 0 {
+		return "[" + strings.Join(texts, ", ") + "]"
 	}
-	if len(texts) == 0 {
-		return ""
-	}
-	return "[" + strings.Join(texts, ", ") + "]"
+	return ""
 }
 
 func (p *presenter) foldedCalls(tree *totals.PathTree) []*table.Table {
@@ -194,8 +169,8 @@ func (p *presenter) foldedLines(lines []callLine, node *totals.PathNode, chosen 
 		hidden := callsNotIn(child, chosen)
 		lines = append(lines, callLine{
 			time: child.First, duration: model.Measured(child.Total), calls: model.Measured(child.Calls), level: level, site: p.Sites[child.Site],
-			message: bracket(mark{child.Recursive, "recursive"}, mark{child.Panicked, "panicked"}, mark{child.Unfinished, "unfinished"},
-				mark{child.Partial, "partial"}, mark{hidden > 0, table.Plural(hidden, "more call") + " inside"}),
+			message: bracket(when(child.Recursive, "recursive"), when(child.Panicked, "panicked"), when(child.Unfinished, "unfinished"),
+				when(child.Partial, "partial"), when(hidden > 0, "%s inside", table.Plural(hidden, "more call"))),
 		})
 		lines = p.foldedLines(lines, child, chosen)
 	}

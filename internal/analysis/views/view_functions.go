@@ -1,12 +1,12 @@
 package views
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/instrument/instrument/internal/analysis/model"
 	"github.com/instrument/instrument/internal/analysis/totals"
+	"github.com/instrument/instrument/internal/lists"
 	"github.com/instrument/instrument/internal/table"
 )
 
@@ -15,14 +15,6 @@ const (
 	maxTotalRows     = 50
 	maxGoroutineRows = 10
 )
-
-func functionsView() view {
-	return view{name: "functions", inSheets: true, byDefault: true, stable: true, goroutine: goroutineFunctionsTables, totals: functionsTables}
-}
-
-func packagesView() view { return view{name: "packages", stable: true, totals: packagesTables} }
-
-func ownersView() view { return view{name: "owners", stable: true, totals: ownersTables} }
 
 func goroutineFunctionsTables(p *presenter, g *totals.GoroutineGroup) []*table.Table {
 	// The only goroutine's table would repeat the totals.
@@ -38,7 +30,7 @@ func goroutineFunctionsTables(p *presenter, g *totals.GoroutineGroup) []*table.T
 }
 
 func functionsTables(p *presenter) []*table.Table {
-	functions := slices.DeleteFunc(slices.Clone(p.report.Functions), func(f model.Function) bool { return !f.Calls.Measured })
+	functions := lists.Where(p.report.Functions, func(f model.Function) bool { return f.Calls.Measured })
 	if len(functions) == 0 {
 		return p.nothing("functions")
 	}
@@ -51,16 +43,13 @@ func functionsTables(p *presenter) []*table.Table {
 	for _, f := range p.idleLast(functions)[:t.Len()] {
 		short, unfinished, partial = short || f.TooShort, unfinished || f.Unfinished.Value > 0, partial || f.Partial > 0
 	}
-	explain := func(marked bool, note string) {
-		if marked && !p.options.Stable {
-			t.Notes = append(t.Notes, note)
-		}
+	throttled := slices.ContainsFunc(functions[:t.Len()], func(f model.Function) bool { return f.Throttled != "" })
+	if !p.options.Stable {
+		noted(t, when(short, "too short: calls average under %d probes' cost, so their count is exact but their times are rough.", totals.ShortCallProbes),
+			when(unfinished, "unfinished: still running when the log ends, and timed until then, for total, self and max alone."),
+			when(throttled, "throttled: times are of the timed calls alone. If counted, calls is exact over all goroutines; if off, it is a lower bound."),
+			when(partial, "partial: the log holds only a part of the call, which counts for total and self alone."))
 	}
-	explain(short, fmt.Sprintf("too short: calls average under %d probes' cost, so their count is exact but their times are rough.", totals.ShortCallProbes))
-	explain(unfinished, "unfinished: still running when the log ends, and timed until then, for total, self and max alone.")
-	explain(slices.ContainsFunc(functions[:t.Len()], func(f model.Function) bool { return f.Throttled != "" }),
-		"throttled: times are of the timed calls alone. If counted, calls is exact over all goroutines; if off, it is a lower bound.")
-	explain(partial, "partial: the log holds only a part of the call, which counts for total and self alone.")
 	if p.options.Sort == "allocs" || p.options.Sort == "bytes" {
 		t.Notes = append(t.Notes, p.doubtNote()...)
 	}
@@ -159,34 +148,21 @@ func figureColumns[T any](p *presenter, traced int64, figures func(*T) *model.Fi
 }
 
 func (p *presenter) marks(f *model.Figures, system bool, throttled string) table.Cell {
-	var marks []string
-	add := func(n int64, what string) {
-		if n > 0 {
-			marks = append(marks, table.FormatCount(n)+" "+what)
+	count := func(n int64, what string) []string {
+		if n <= 0 { // the usual case, in which nothing need be spelled
+			return nil
 		}
+		return []string{table.FormatCount(n) + " " + what}
 	}
-	if system {
-		marks = append(marks, "system")
-	}
+	lost, idle := "without events", IdleMark(f)
 	if throttled != "" {
-		marks = append(marks, "throttled: "+throttled)
+		lost = "not timed"
 	}
-	add(f.Panicked, "panicked")
+	marks := slices.Concat(when(system, "system"), when(throttled != "", "throttled: %s", throttled), count(f.Panicked, "panicked"))
 	// Whether a goroutine gets to return before the process exits is a race.
 	if !p.options.Stable {
-		if mark := IdleMark(f); mark != "" {
-			marks = append(marks, mark)
-		}
-		add(f.Unfinished.Value, "unfinished")
-		add(f.Partial, "partial")
-		if throttled == "" {
-			add(f.Lost, "without events")
-		} else {
-			add(f.Lost, "not timed")
-		}
-		if f.TooShort {
-			marks = append(marks, "too short")
-		}
+		marks = slices.Concat(marks, when(idle != "", "%s", idle),
+			count(f.Unfinished.Value, "unfinished"), count(f.Partial, "partial"), count(f.Lost, lost), when(f.TooShort, "too short"))
 	}
 	return table.String(strings.Join(marks, ", "))
 }

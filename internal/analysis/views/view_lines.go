@@ -2,7 +2,6 @@ package views
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -10,21 +9,15 @@ import (
 	"github.com/instrument/instrument/internal/analysis/calls"
 	"github.com/instrument/instrument/internal/analysis/model"
 	"github.com/instrument/instrument/internal/analysis/names"
+	"github.com/instrument/instrument/internal/lists"
 	"github.com/instrument/instrument/internal/table"
 )
-
-// Lines names the view of CPU, waits and bytes by line.
-const Lines = "lines"
 
 const (
 	maxLines = 25
 	// fewSamples is where a share's margin of error falls to five points.
 	fewSamples = 400
 )
-
-func linesView() view {
-	return view{name: Lines, inSheets: true, sort: "cpu", applies: (*calls.Selection).HasPlaces, totals: linesTables}
-}
 
 func linesTables(p *presenter) []*table.Table {
 	whole, lines := p.report.Profile, p.sums.Rows.Lines
@@ -74,11 +67,7 @@ func positionColumn() column[model.Line] {
 }
 
 func (p *presenter) lineFunctionColumn() column[model.Line] {
-	var packages []string
-	for i := range p.sums.Rows.Lines {
-		packages = append(packages, names.Package(p.sums.Rows.Lines[i].Function))
-	}
-	short := names.NewShortener(packages)
+	short := names.NewShortener(lists.Map(p.sums.Rows.Lines, func(l model.Line) string { return names.Package(l.Function) }))
 	return column[model.Line]{"function", table.Name, func(l *model.Line) table.Cell {
 		return table.Cell{Text: l.Function, Short: short.Name(names.Package(l.Function), l.Function), Valid: true}
 	}}
@@ -90,12 +79,7 @@ func lineMarks(l *model.Line, withStates bool) table.Cell {
 		held, idle := splitIdle(&model.Usage{States: l.States, Idle: l.Idle})
 		marks = append(marks, cmp.Or(mainStates(held).Text, mainStates(idle).Text))
 	}
-	if l.Growth != nil {
-		marks = append(marks, "grows")
-	}
-	if l.AllocsAtMost && l.Bytes.Value > 0 {
-		marks = append(marks, "probes may cause bytes")
-	}
+	marks = slices.Concat(marks, when(l.Growth != nil, "grows"), when(l.AllocsAtMost && l.Bytes.Value > 0, "probes may cause bytes"))
 	return table.String(strings.Join(marks, "; "))
 }
 
@@ -103,65 +87,44 @@ func lineMarks(l *model.Line, withStates bool) table.Cell {
 func programCPU(whole *model.Profile) int64 { return whole.CPU.Value + whole.RuntimeCPU }
 
 // cpuNotes say what the samples leave out, and how far they can be trusted.
-func (p *presenter) cpuNotes() (notes []string) {
+func (p *presenter) cpuNotes() []string {
 	whole := p.report.Profile
 	if !whole.CPU.Measured {
 		return []string{"No CPU samples were taken; -sample sets their rate."}
 	}
-	var parts []string
-	add := func(time int64, where string) {
-		if time > 0 {
-			parts = append(parts, table.FormatDuration(time)+" "+where)
-		}
+	spent := func(time int64, where string) []string {
+		return when(time > 0, "%s %s", table.FormatDuration(time), where)
 	}
-	add(whole.CollectorCPU, "in the background collector")
-	add(whole.RuntimeCPU-whole.CollectorCPU, "in the scheduler")
-	add(whole.ProbeCPU, "in probes (not in the shares)")
-	add(whole.UnsampledCPU.Value, "that no sample covers")
-	if len(parts) > 0 {
-		notes = append(notes, "CPU time at no line: "+strings.Join(parts, ", ")+".")
-	}
-	notes = append(notes, p.marginNote()...)
-	if lost := p.report.Samples.Lost; lost > 0 {
-		notes = append(notes, fmt.Sprintf("The profiler lost %s.", table.Plural(lost, "sample")))
-	}
-	return notes
+	parts := slices.Concat(spent(whole.CollectorCPU, "in the background collector"), spent(whole.RuntimeCPU-whole.CollectorCPU, "in the scheduler"),
+		spent(whole.ProbeCPU, "in probes (not in the shares)"), spent(whole.UnsampledCPU.Value, "that no sample covers"))
+	return slices.Concat(when(len(parts) > 0, "CPU time at no line: %s.", strings.Join(parts, ", ")), p.marginNote(), lostSamplesNote(p.report.Samples))
+}
+
+func lostSamplesNote(samples *model.Samples) []string {
+	return when(samples.Lost > 0, "The profiler lost %s.", table.Plural(samples.Lost, "sample"))
 }
 
 func (p *presenter) marginNote() []string {
-	if n := p.report.Profile.Samples; n == 0 {
+	n := p.report.Profile.Samples
+	if n == 0 {
 		return []string{"No CPU sample fell on a line."}
-	} else if n < fewSamples {
-		// Two standard errors, at a share of one half.
-		return []string{fmt.Sprintf("With only %s, a share may be off by %.0f points.", table.Plural(n, "CPU sample"), 100/math.Sqrt(float64(n)))}
 	}
-	return nil
+	// Two standard errors, at a share of one half.
+	return when(n < fewSamples, "With only %s, a share may be off by %.0f points.", table.Plural(n, "CPU sample"), 100/math.Sqrt(float64(n)))
 }
 
 // coverageNotes say which part of the run the lines are of, if not of all.
-func (p *presenter) coverageNotes() (notes []string) {
-	whole := p.report.Profile
-	if whole.Partial {
-		notes = append(notes, "CPU, waits and allocated bytes by line are only those of the time whose events were kept; live bytes are of the whole run.")
-	}
-	if n := len(p.Sources); p.HasPlaces() && slices.ContainsFunc(p.Sources, func(s *calls.Source) bool { return !s.HasPlaces }) {
-		notes = append(notes, fmt.Sprintf("Some of the %d logs have no lines for waits and bytes.", n))
-	}
-	if lost := &whole.Unplaced; lost.CPU.Value+lost.Bytes.Value > 0 || lost.Wait.Value > whole.Wait.Value/100 {
-		notes = append(notes, fmt.Sprintf("The line is unknown for %s of CPU, %s of waits and %s.",
-			table.FormatDuration(lost.CPU.Value), table.FormatDuration(lost.Wait.Value), table.FormatBytes(lost.Bytes.Value)))
-	}
-	if lost := whole.Unplaced.Live.Value; lost > 0 {
-		notes = append(notes, fmt.Sprintf("The line is unknown for about %s of the live bytes.", table.FormatBytes(lost)))
-	}
-	if p.To != 0 {
-		notes = append(notes, "Lines count only what is inside the window, and no wait outside all selected calls that ended after -to.")
-	}
-	if p.Depth > 0 || p.Min > 0 {
-		notes = append(notes, "-depth and -min do not apply to lines.")
-	}
-	if len(p.Goroutines) > 0 && slices.ContainsFunc(p.Sources, func(s *calls.Source) bool { return len(s.Sampling.Samples) > 0 }) {
-		notes = append(notes, "Samples that were taken without hooks have no goroutine, so -goroutine does not apply to them.")
-	}
-	return notes
+func (p *presenter) coverageNotes() []string {
+	whole, lost := p.report.Profile, &p.report.Profile.Unplaced
+	return slices.Concat(
+		when(whole.Partial, "CPU, waits and allocated bytes by line are only those of the time whose events were kept; live bytes are of the whole run."),
+		when(p.HasPlaces() && slices.ContainsFunc(p.Sources, func(s *calls.Source) bool { return !s.HasPlaces }),
+			"Some of the %d logs have no lines for waits and bytes.", len(p.Sources)),
+		when(lost.CPU.Value+lost.Bytes.Value > 0 || lost.Wait.Value > whole.Wait.Value/100,
+			"The line is unknown for %s of CPU, %s of waits and %s.", table.FormatDuration(lost.CPU.Value), table.FormatDuration(lost.Wait.Value), table.FormatBytes(lost.Bytes.Value)),
+		when(lost.Live.Value > 0, "The line is unknown for about %s of the live bytes.", table.FormatBytes(lost.Live.Value)),
+		when(p.To != 0, "Lines count only what is inside the window, and no wait outside all selected calls that ended after -to."),
+		when(p.Depth > 0 || p.Min > 0, "-depth and -min do not apply to lines."),
+		when(len(p.Goroutines) > 0 && slices.ContainsFunc(p.Sources, func(s *calls.Source) bool { return len(s.Sampling.Samples) > 0 }),
+			"Samples that were taken without hooks have no goroutine, so -goroutine does not apply to them."))
 }

@@ -7,9 +7,7 @@ import (
 	"strings"
 
 	"github.com/instrument/instrument/internal/analysis/calls"
-	"github.com/instrument/instrument/internal/analysis/locks"
 	"github.com/instrument/instrument/internal/analysis/model"
-	"github.com/instrument/instrument/internal/analysis/summary"
 	"github.com/instrument/instrument/internal/table"
 )
 
@@ -19,17 +17,8 @@ const (
 	maxLockLines = 5
 )
 
-func locksView() view {
-	part := func(_ *presenter, sel *calls.Selection) summary.Part { return locks.New(sel) }
-	return view{name: "locks", applies: hasPlaces, needs: []need{part}, totals: lockTables}
-}
-
-func hasPlaces(sel *calls.Selection) bool {
-	return slices.ContainsFunc(sel.Sources, func(s *calls.Source) bool { return s.HasPlaces })
-}
-
 func lockTables(p *presenter) (tables []*table.Table) {
-	if !hasPlaces(p.Selection) {
+	if !p.HasPlaces() {
 		return remark("locks", "Locks are known only in trace and time mode, from a build with hooks that this release made.")
 	}
 	shown := model.First(cmp.Or(p.options.Top, p.limit(maxLocks)), p.report.Locks)
@@ -39,17 +28,11 @@ func lockTables(p *presenter) (tables []*table.Table) {
 	if len(tables) == 0 {
 		tables = remark("locks", "No goroutine waited for a lock.")
 	}
-	last := tables[len(tables)-1]
-	if rest := len(p.report.Locks) - len(shown); rest > 0 {
-		last.Notes = append(last.Notes, fmt.Sprintf("%s left out; -all without -top shows every one.", table.Plural(rest, "more lock")))
-	}
-	if slices.ContainsFunc(p.Processes, func(process model.Process) bool { return process.Mode == model.ModeTime }) {
-		last.Notes = append(last.Notes, "Time mode records where goroutines waited, but not for which lock or whose, and leaves out channels; trace mode tells.")
-	}
-	if slices.ContainsFunc(p.Sources, func(s *calls.Source) bool { return s.Truncated }) {
-		last.Notes = append(last.Notes, "Waits and holds whose events are missing from the log are not counted.")
-	}
-	return tables
+	rest := len(p.report.Locks) - len(shown)
+	return notedBelow(tables,
+		when(rest > 0, "%s left out; -all without -top shows every one.", table.Plural(rest, "more lock")),
+		when(p.hasMode(model.ModeTime), "Time mode records where goroutines waited, but not for which lock or whose, and leaves out channels; trace mode tells."),
+		when(slices.ContainsFunc(p.Sources, func(s *calls.Source) bool { return s.Truncated }), "Waits and holds whose events are missing from the log are not counted."))
 }
 
 // A lockLine is a holder or a waiter.
@@ -57,16 +40,16 @@ type lockLine struct {
 	role        string
 	at          model.Place
 	count, time int64
-	holder      *model.LockHolder
+	held        table.Cell // blank for a waiter
 }
 
 func (p *presenter) lockTable(lock *model.ContendedLock) *table.Table {
 	var lines []lockLine
-	for i, h := range model.First(p.limit(maxLockLines), lock.Holders) {
-		lines = append(lines, lockLine{"holder", h.At, h.Holds, h.Caused, &lock.Holders[i]})
+	for _, h := range model.First(p.limit(maxLockLines), lock.Holders) {
+		lines = append(lines, lockLine{"holder", h.At, h.Holds, h.Caused, table.Int(h.Held)})
 	}
 	for _, w := range model.First(p.limit(maxLockLines), lock.Waiters) {
-		lines = append(lines, lockLine{"waiter", w.At, w.Waits, w.Time, nil})
+		lines = append(lines, lockLine{"waiter", w.At, w.Waits, w.Time, table.Cell{}})
 	}
 	title := fmt.Sprintf("%s at %s: waited for %s, in %s", lock.Kind, lines[0].at, table.FormatDuration(lock.Waited), table.Plural(lock.Waits, "wait"))
 	if lock.Locks > 1 {
@@ -77,12 +60,7 @@ func (p *presenter) lockTable(lock *model.ContendedLock) *table.Table {
 		column[lockLine]{"waiting", table.Duration, func(l *lockLine) table.Cell { return table.Int(l.time) }},
 		column[lockLine]{"share", table.Share, func(l *lockLine) table.Cell { return table.Ratio(l.time, lock.Waited) }},
 		column[lockLine]{"times", table.Count, func(l *lockLine) table.Cell { return table.Int(l.count) }},
-		column[lockLine]{"held", table.Duration, func(l *lockLine) table.Cell {
-			if l.holder == nil {
-				return table.Cell{}
-			}
-			return table.Int(l.holder.Held)
-		}},
+		column[lockLine]{"held", table.Duration, func(l *lockLine) table.Cell { return l.held }},
 		column[lockLine]{"at", table.Text, func(l *lockLine) table.Cell { return table.String(l.at.String()) }},
 	)
 	for i := range lock.Holders {
@@ -90,13 +68,10 @@ func (p *presenter) lockTable(lock *model.ContendedLock) *table.Table {
 			t.Notes = append(t.Notes, describeHolder(h))
 		}
 	}
-	if lock.Open > 0 {
-		t.Notes = append(t.Notes, table.Plural(lock.Open, "wait")+" had not ended; -view open says whether anything is stuck.")
-	}
-	if rest := len(lock.Holders) + len(lock.Waiters) - len(lines); rest > 0 {
-		t.Notes = append(t.Notes, table.Plural(rest, "more line")+" left out; -all shows them.")
-	}
-	return t
+	rest := len(lock.Holders) + len(lock.Waiters) - len(lines)
+	return noted(t,
+		when(lock.Open > 0, "%s had not ended; -view open says whether anything is stuck.", table.Plural(lock.Open, "wait")),
+		when(rest > 0, "%s left out; -all shows them.", table.Plural(rest, "more line")))
 }
 
 func describeHolder(h *model.LockHolder) string {

@@ -4,18 +4,11 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/instrument/instrument/internal/analysis/calls"
 	"github.com/instrument/instrument/internal/analysis/model"
 	"github.com/instrument/instrument/internal/analysis/summary"
+	"github.com/instrument/instrument/internal/lists"
 	"github.com/instrument/instrument/internal/table"
 )
-
-// Memory names the view of allocations and live bytes.
-const Memory = "memory"
-
-func memoryView() view {
-	return view{name: Memory, inSheets: true, sort: "bytes", applies: (*calls.Selection).Hooked, totals: memoryTables}
-}
 
 func memoryTables(p *presenter) []*table.Table {
 	return append(p.exactMemoryTables(), p.heapTables()...)
@@ -31,7 +24,7 @@ func (p *presenter) exactMemoryTables() []*table.Table {
 	if len(functions) == 0 {
 		return remark(title, "None of the functions allocated on the heap.")
 	}
-	sure, doubtful := splitDoubtful(functions)
+	sure, doubtful := lists.Where(functions, func(f model.Function) bool { return !inDoubt(f) }), lists.Where(functions, inDoubt)
 	_, sureBytes := summary.SureAllocations(&p.report.Usage, p.sums.Rows.Functions)
 	selfBytes := usageColumn("self bytes", table.Bytes, func(u *model.Usage) int64 { return u.SelfBytes.Value })
 	selfAllocs := usageColumn("self allocs", table.Count, func(u *model.Usage) int64 { return u.SelfAllocs.Value })
@@ -41,9 +34,7 @@ func (p *presenter) exactMemoryTables() []*table.Table {
 		selfAllocs,
 		usageColumn("bytes", table.Bytes, func(u *model.Usage) int64 { return u.Bytes.Value }),
 		usageColumn("allocs", table.Count, func(u *model.Usage) int64 { return u.Allocs.Value }),
-		column[model.Function]{"bytes/call", table.Bytes, func(f *model.Function) table.Cell {
-			return table.Cell{Int: f.Bytes.Value / max(1, timedCalls(f)), Valid: timedCalls(f) > 0}
-		}},
+		perCallColumn("bytes/call", table.Bytes, func(u *model.Usage) int64 { return u.Bytes.Value }),
 		column[model.Function]{"allocs/call", table.Number, func(f *model.Function) table.Cell { return table.Ratio(f.Allocs.Value, timedCalls(f)) }},
 		ownerColumn(), functionColumn(),
 	)
@@ -69,24 +60,14 @@ func (p *presenter) exactMemoryTables() []*table.Table {
 	return []*table.Table{t, bounds}
 }
 
-// splitDoubtful sets apart the functions with allocations that probes may have caused.
-func splitDoubtful(functions []model.Function) (sure, doubtful []model.Function) {
-	for _, f := range functions {
-		if f.AllocsInDoubt() {
-			doubtful = append(doubtful, f)
-		} else {
-			sure = append(sure, f)
-		}
-	}
-	return sure, doubtful
-}
+func inDoubt(f model.Function) bool { return f.AllocsInDoubt() }
 
 // doubtNote says what a ranking by allocations sets aside, if anything.
 func (p *presenter) doubtNote() []string {
 	notes := summary.EscapeNote(p.Selection, p.report)
 	whole := &p.report.Usage
 	if objects, bytes := summary.SureAllocations(whole, p.sums.Rows.Functions); objects < whole.SelfAllocs.Value {
-		_, doubtful := splitDoubtful(p.sums.Rows.Functions)
+		doubtful := lists.Where(p.sums.Rows.Functions, inDoubt)
 		notes = append(notes, fmt.Sprintf("Not ranked: up to %s in %s from %s, which probes may have caused by stopping inlining; see -view memory.",
 			table.FormatBytes(whole.SelfBytes.Value-bytes), table.Plural(whole.SelfAllocs.Value-objects, "object"), table.Plural(len(doubtful), "function")))
 	}

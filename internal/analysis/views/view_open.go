@@ -8,32 +8,39 @@ import (
 
 	"github.com/instrument/instrument/internal/analysis/calls"
 	"github.com/instrument/instrument/internal/analysis/model"
+	"github.com/instrument/instrument/internal/lists"
 	"github.com/instrument/instrument/internal/table"
 )
 
 // maxOpenRows is the display cap on one stack.
 const maxOpenRows = 40
 
-func openView() view { return view{name: "open", needs: []need{needHangs}, totals: openTables} }
-
 func openTables(p *presenter) []*table.Table {
-	tables := append(p.hangTables(p.limit(maxSections)), p.stackTables()...)
+	tables := append(p.hangTables(), p.stackTables()...)
 	if len(p.report.Outside) > 0 {
 		tables = append(tables, p.outsideTable())
 	} else if len(p.report.Open) > 0 && !p.Hooked() {
-		last := tables[len(tables)-1]
-		last.Notes = append(last.Notes, p.whyNoStates()...)
+		notedBelow(tables, p.whyNoStates())
 	}
-	if slices.ContainsFunc(p.Sources, func(s *calls.Source) bool { return s.ActivitiesLost }) {
-		last := tables[len(tables)-1]
-		last.Notes = append(last.Notes, "The log had no room to follow every goroutine, so some may be missing here. Raise INSTRUMENT_LIMIT to keep more.")
+	return notedBelow(tables, when(slices.ContainsFunc(p.Sources, func(s *calls.Source) bool { return s.ActivitiesLost }),
+		"The log had no room to follow every goroutine, so some may be missing here. Raise INSTRUMENT_LIMIT to keep more."))
+}
+
+// hangTables words the first causes of stuck goroutines. Each is a title and some sentences.
+func (p *presenter) hangTables() []*table.Table {
+	if len(p.report.Hangs) == 0 {
+		return nil
 	}
-	return tables
+	tables := lists.Map(model.First(p.limit(maxSections), p.report.Hangs), func(hang model.Hang) *table.Table {
+		return &table.Table{Title: p.processPrefix(p.Sources[hang.Process]) + hang.Headline, Notes: slices.Clone(hang.Evidence)}
+	})
+	rest := len(p.report.Hangs) - len(tables)
+	return notedBelow(tables, when(rest > 0, "%s of stuck goroutines left out; -all shows every one.", table.Plural(rest, "more cause")))
 }
 
 func (p *presenter) stackTables() []*table.Table {
 	if len(p.report.Open) == 0 {
-		if !slices.ContainsFunc(p.Processes, func(p model.Process) bool { return p.Timed() }) {
+		if !p.hasMode(model.ModeTrace, model.ModeTime) {
 			return remark("open calls", "Only trace and time mode record which calls are open.")
 		}
 		if len(p.report.Filters) > 0 {
@@ -42,16 +49,9 @@ func (p *presenter) stackTables() []*table.Table {
 		return remark("open calls", "No goroutine was inside a selected function when the log ends.")
 	}
 	groups := p.likeStacks()
-	shown := model.First(cmp.Or(p.options.Top, p.limit(maxSections)), groups)
-	var tables []*table.Table
-	for _, like := range shown {
-		tables = append(tables, p.openTable(like))
-	}
-	if rest := len(groups) - len(shown); rest > 0 {
-		last := tables[len(tables)-1]
-		last.Notes = append(last.Notes, fmt.Sprintf("%s left out; -all without -top shows every one.", table.Plural(rest, "more stack")))
-	}
-	return tables
+	tables := lists.Map(model.First(cmp.Or(p.options.Top, p.limit(maxSections)), groups), p.openTable)
+	rest := len(groups) - len(tables)
+	return notedBelow(tables, when(rest > 0, "%s left out; -all without -top shows every one.", table.Plural(rest, "more stack")))
 }
 
 // alike is some goroutines that are shown as one: the first, which has waited longest.

@@ -22,15 +22,6 @@ const (
 
 const pathName = "path"
 
-func pathView() view {
-	return view{
-		name: pathName, needs: []need{pathPart}, totals: pathTables, compares: true,
-		applies:   func(sel *calls.Selection) bool { return len(sel.Roots) > 0 && sel.Hooked() },
-		implied:   func(o *Options) bool { return o.Slowest == 0 && (o.Band != 0 || o.By != "") },
-		checkLogs: needsRootOrRequests(pathName, "the function whose calls are the requests"),
-	}
-}
-
 // pathPart also serves the transactions view, which needs less.
 func pathPart(p *presenter, sel *calls.Selection) summary.Part {
 	options := latency.PathOptions{Comparison: p.comparison(), Parts: int64(p.limit(pathParts)), IfHooked: true}
@@ -139,8 +130,7 @@ func (p *presenter) stepTable(title string, sum *model.PathSum) *table.Table {
 		}},
 		column[model.PathStep]{"at", table.Text, func(s *model.PathStep) table.Cell { return table.String(stepPlace(&s.PathPlace)) }},
 	)
-	t.Notes = append(t.Notes, p.stepNotes(sum)...)
-	return t
+	return noted(t, p.stepNotes(sum))
 }
 
 func (p *presenter) pathExcessTable(g *model.CriticalPath) *table.Table {
@@ -171,8 +161,7 @@ func (p *presenter) pathExcessTable(g *model.CriticalPath) *table.Table {
 		}
 		t.Notes = append(t.Notes, t.Answer)
 	}
-	t.Notes = append(t.Notes, p.wakerNotes(g)...)
-	return t
+	return noted(t, p.wakerNotes(g))
 }
 
 func (p *presenter) pathGroupsTable(groups []model.CriticalPath) *table.Table {
@@ -184,8 +173,7 @@ func (p *presenter) pathGroupsTable(groups []model.CriticalPath) *table.Table {
 		}},
 		column[model.CriticalPath]{p.groupHeading(), table.Text, func(g *model.CriticalPath) table.Cell { return table.String(groupText(g.Message)) }},
 	)
-	t.Notes = append(t.Notes, groupNotes(p, groups)...)
-	return t
+	return noted(t, groupNotes(p, groups))
 }
 
 func (p *presenter) callPathTable(rank int, call *model.CallPath) *table.Table {

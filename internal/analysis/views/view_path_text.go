@@ -83,10 +83,7 @@ func stateCell(step *model.PathPlace) table.Cell {
 func programCell(step *model.PathPlace) table.Cell { return table.String(step.Program) }
 
 func nestedNotes(nested int64) []string {
-	if nested == 0 {
-		return nil
-	}
-	return []string{fmt.Sprintf("%s served others from across a socket or a pipe, and counted as parts of those.", table.Plural(nested, "further call"))}
+	return when(nested > 0, "%s served others from across a socket or a pipe, and counted as parts of those.", table.Plural(nested, "further call"))
 }
 
 // peerNotes say why a path stops at a wait for the network, if that takes a tenth of the time or more.

@@ -7,17 +7,8 @@ import (
 	"github.com/instrument/instrument/internal/analysis/calls"
 	"github.com/instrument/instrument/internal/analysis/model"
 	"github.com/instrument/instrument/internal/analysis/names"
-	"github.com/instrument/instrument/internal/analysis/summary"
-	"github.com/instrument/instrument/internal/analysis/totals"
 	"github.com/instrument/instrument/internal/table"
 )
-
-func requestsView() view {
-	return view{
-		name: "requests", totals: requestsTables, applies: (*calls.Selection).HasRequests,
-		needs: []need{func(p *presenter, sel *calls.Selection) summary.Part { return totals.NewRequests(sel, p.options.Sort) }},
-	}
-}
 
 func requestsTables(p *presenter) []*table.Table {
 	const title = "requests"
@@ -36,12 +27,11 @@ func requestsTables(p *presenter) []*table.Table {
 		column[model.Request]{"untimed", table.Count, func(r *model.Request) table.Cell { return count(r.Untimed) }},
 		column[model.Request]{"request", table.Name, func(r *model.Request) table.Cell { return table.String(r.Name) }},
 	)
-	if slices.ContainsFunc(rows, func(r model.Request) bool { return r.Unfinished > 0 }) {
-		t.Notes = append(t.Notes, "An unfinished request counts in total and max until the log ends, and in no percentile.")
-	}
-	if slices.ContainsFunc(rows, func(r model.Request) bool { return r.Untimed > 0 }) {
-		t.Notes = append(t.Notes, "The log lacks events of the untimed requests, so the times are those of the others; -mode time has the times of all.")
-	}
+	noted(t,
+		when(slices.ContainsFunc(rows, func(r model.Request) bool { return r.Unfinished > 0 }),
+			"An unfinished request counts in total and max until the log ends, and in no percentile."),
+		when(slices.ContainsFunc(rows, func(r model.Request) bool { return r.Untimed > 0 }),
+			"The log lacks events of the untimed requests, so the times are those of the others; -mode time has the times of all."))
 	if first := slices.IndexFunc(rows, func(r model.Request) bool { return r.P50.Cell().Valid }); first >= 0 && p.Traced() && p.isForPeople() {
 		t.Notes = append(t.Notes, fmt.Sprintf("For what one of them waited for: -view path -root %s", names.ShellWord(rows[first].Name)))
 	}

@@ -1,9 +1,7 @@
 package views
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
 
 	"github.com/instrument/instrument/internal/analysis/model"
 	"github.com/instrument/instrument/internal/table"
@@ -14,11 +12,6 @@ const (
 	maxSampledFunctions = 25
 	maxSampledLines     = 30
 )
-
-// Samples names the view of the CPU profile.
-const Samples = "samples"
-
-func samplesView() view { return view{name: Samples, inSheets: true, totals: samplesTables} }
 
 func samplesTables(p *presenter) []*table.Table {
 	samples := p.report.Samples
@@ -39,18 +32,11 @@ func samplesTables(p *presenter) []*table.Table {
 	)
 	t.Notes = append(t.Notes, fmt.Sprintf("%s of application code, at %s. Left out: %s in system code, %s in the scheduler and collector, %s in probes.",
 		table.Plural(samples.Application, "sample"), p.samplingRate(samples.Hz), table.FormatCount(samples.System), table.FormatCount(samples.Runtime), table.FormatCount(samples.Probes)))
-	if samples.Lost > 0 {
-		t.Notes = append(t.Notes, fmt.Sprintf("The profiler lost %s.", table.Plural(samples.Lost, "sample")))
-	}
-	if len(p.options.Goroutines) > 0 && !p.HasPlaces() || p.options.Depth > 0 || p.options.Min > 0 {
-		t.Notes = append(t.Notes, "A sample has no call depth or duration, and without hooks no goroutine, so those filters do not apply here.")
-	}
-	if p.report.Profile.Partial {
-		t.Notes = append(t.Notes, "The samples are only those of the time whose events were kept.")
-	}
-	if samples.Application > 0 && samples.Application < enoughSamples {
-		t.Notes = append(t.Notes, "With so few samples, the order is mostly chance.")
-	}
+	noted(t, lostSamplesNote(samples),
+		when(len(p.options.Goroutines) > 0 && !p.HasPlaces() || p.options.Depth > 0 || p.options.Min > 0,
+			"A sample has no call depth or duration, and without hooks no goroutine, so those filters do not apply here."),
+		when(p.report.Profile.Partial, "The samples are only those of the time whose events were kept."),
+		when(samples.Application > 0 && samples.Application < enoughSamples, "With so few samples, the order is mostly chance."))
 	if lines := p.sampledLines(samples); lines.Len() > 0 {
 		return []*table.Table{t, lines}
 	}
@@ -88,8 +74,7 @@ func (p *presenter) sampledLines(samples *model.Samples) *table.Table {
 			}
 		}
 	}
-	slices.SortStableFunc(rows, func(a, b row) int { return cmp.Compare(b.Samples, a.Samples) })
-	rows = model.First(p.limit(maxSampledLines), rows)
+	rows = model.First(p.limit(maxSampledLines), descending(rows, func(r *row) int64 { return r.Samples }))
 	share := func(r *row) table.Cell { return table.Ratio(r.Samples, samples.Application) }
 	t := tableOf(p, "samples by line", rows,
 		column[row]{"samples", table.Count, func(r *row) table.Cell { return table.Int(r.Samples) }},
@@ -98,10 +83,7 @@ func (p *presenter) sampledLines(samples *model.Samples) *table.Table {
 		column[row]{"function", table.Name, func(r *row) table.Cell { return p.nameCell(r.function.Name) }},
 		column[row]{"line", table.Text, func(r *row) table.Cell { return position(r.File, r.Line) }},
 	)
-	if len(rows) < all && p.options.Top > 0 {
-		t.Notes = append(t.Notes, fmt.Sprintf("The hottest %d lines of those functions, of %d in all; -all without -top shows every one.", len(rows), all))
-	} else if len(rows) < all {
-		t.Notes = append(t.Notes, fmt.Sprintf("The hottest %d of %s; -all without -top shows every one.", len(rows), table.Plural(all, "line")))
-	}
-	return t
+	return noted(t,
+		when(len(rows) < all && p.options.Top > 0, "The hottest %d lines of those functions, of %d in all; -all without -top shows every one.", len(rows), all),
+		when(len(rows) < all && p.options.Top == 0, "The hottest %d of %s; -all without -top shows every one.", len(rows), table.Plural(all, "line")))
 }

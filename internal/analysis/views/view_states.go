@@ -3,15 +3,11 @@ package views
 import (
 	"slices"
 
-	"github.com/instrument/instrument/internal/analysis/calls"
 	"github.com/instrument/instrument/internal/analysis/model"
 	"github.com/instrument/instrument/internal/analysis/summary"
+	"github.com/instrument/instrument/internal/lists"
 	"github.com/instrument/instrument/internal/table"
 )
-
-func statesView() view {
-	return view{name: "states", inSheets: true, sort: "self", applies: (*calls.Selection).Hooked, totals: statesTables}
-}
 
 func statesTables(p *presenter) []*table.Table {
 	const title = "states"
@@ -43,22 +39,13 @@ func statesTables(p *presenter) []*table.Table {
 }
 
 func (p *presenter) stateTotals(whole *model.Usage) *table.Table {
-	var states []model.State
-	for state, time := range whole.States.Time {
-		if time != 0 {
-			states = append(states, model.State(state))
-		}
-	}
 	time := func(s *model.State) int64 { return whole.States.Time[*s] }
+	states := lists.Where(model.AllStates(), func(s model.State) bool { return time(&s) != 0 })
 	share := func(s *model.State) table.Cell { return table.Ratio(time(s), p.report.Traced.Value) }
 	t := tableOf(p, "time by state, summed over goroutines", descending(states, time),
 		column[model.State]{"time", table.Duration, func(s *model.State) table.Cell { return table.Int(time(s)) }},
 		column[model.State]{"share", table.Share, share},
 		column[model.State]{"state", table.Name, func(s *model.State) table.Cell { return table.String(s.String()) }},
 		column[model.State]{"", table.Bar, share})
-	if whole.Idle > 0 {
-		t.Notes = append(t.Notes, table.FormatDuration(whole.Idle)+" of that is idle: waits for work.")
-	}
-	t.Notes = append(t.Notes, p.collectorNote()...)
-	return t
+	return noted(t, when(whole.Idle > 0, "%s of that is idle: waits for work.", table.FormatDuration(whole.Idle)), p.collectorNote())
 }

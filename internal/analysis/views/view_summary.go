@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/instrument/instrument/internal/analysis/calls"
 	"github.com/instrument/instrument/internal/analysis/model"
 	"github.com/instrument/instrument/internal/analysis/summary"
 	"github.com/instrument/instrument/internal/analysis/totals"
+	"github.com/instrument/instrument/internal/lists"
 	"github.com/instrument/instrument/internal/table"
 )
 
@@ -23,13 +23,6 @@ const (
 	summaryShare     = 1000 // rows with less than one part in so many of their table's whole are left out
 )
 
-// Summary names the view that says where the CPU went and where calls waited.
-const Summary = "summary"
-
-func summaryView() view {
-	return view{name: Summary, byDefault: true, leads: true, applies: (*calls.Selection).Hooked, totals: summaryTables}
-}
-
 func summaryTables(p *presenter) []*table.Table {
 	if len(p.sums.Rows.Functions) == 0 && len(p.views) == 1 {
 		return append(p.nothing(Summary), p.summaryOfLines()...)
@@ -40,10 +33,10 @@ func summaryTables(p *presenter) []*table.Table {
 	if !whole.States.Measured {
 		return append(p.summaryOfLines(), p.summaryWithoutStates()...)
 	}
-	cpu, waits := p.cpuTable(whole), p.waitTable(whole)
-	cpu.Notes = slices.Concat(cpu.Notes, p.packageNote(whole), p.claimNotes(summary.HookNotes(p.report)))
-	waits.Notes = append(waits.Notes, p.idleNote(whole)...)
-	tables := []*table.Table{cpu, waits}
+	tables := []*table.Table{
+		noted(p.cpuTable(whole), p.packageNote(whole), p.claimNotes(summary.HookNotes(p.report))),
+		noted(p.waitTable(whole), p.idleNote(whole)),
+	}
 	if memory := p.memorySummary(whole); memory != nil {
 		tables = append(tables, memory)
 	}
@@ -67,25 +60,28 @@ func heldUp(u *model.Usage) int64 { return u.Wait().Value - u.Idle }
 func (p *presenter) leaders(title string, most int, by column[model.Function], whole int64, columns ...column[model.Function]) *table.Table {
 	value := func(f *model.Function) int64 { return by.cell(f).Int }
 	rows := slices.DeleteFunc(descending(p.sums.Rows.Functions, value), func(f model.Function) bool { return value(&f) == 0 })
-	kept := len(model.First(cmp.Or(p.options.Top, most), rows))
-	for kept > 1 && value(&rows[kept-1]) < whole/summaryShare {
-		kept--
-	}
-	return p.shareTable(title, rows, kept, by, whole, columns...)
+	return p.functionShares(title, rows, worthShowing(p, most, rows, by, whole), by, whole, columns...)
 }
 
-// shareTable shows so many of the rows, with some figure as the first column and the function as the last.
-func (p *presenter) shareTable(title string, rows []model.Function, kept int, by column[model.Function], whole int64, columns ...column[model.Function]) *table.Table {
-	share := column[model.Function]{"share", table.Share, func(f *model.Function) table.Cell { return table.Ratio(by.cell(f).Int, whole) }}
-	t := tableOf(p, title, rows[:kept], append(append([]column[model.Function]{by, share, callsColumn()}, columns...), p.summaryNameColumn())...)
-	var rest int64
-	for i := kept; i < len(rows); i++ {
-		rest += by.cell(&rows[i]).Int
+// worthShowing counts the first of some rows in order, less those that have next to none of the figure.
+func worthShowing[T any](p *presenter, most int, rows []T, by column[T], whole int64) int {
+	kept := len(model.First(cmp.Or(p.options.Top, most), rows))
+	for kept > 1 && by.cell(&rows[kept-1]).Int < whole/summaryShare {
+		kept--
 	}
-	if kept < len(rows) {
-		t.Notes = append(t.Notes, fmt.Sprintf("%s in %s.", by.kind.Format(table.Int(rest)), table.Plural(len(rows)-kept, "more function")))
-	}
-	return t
+	return kept
+}
+
+// shareTable shows so many of the rows, each of which is a noun. It begins with some figure, and says what the rest have of that.
+func shareTable[T any](p *presenter, title, noun string, rows []T, kept int, by column[T], whole int64, columns ...column[T]) *table.Table {
+	value := func(row *T) int64 { return by.cell(row).Int }
+	rest := lists.Sum(rows[kept:], func(row T) int64 { return value(&row) })
+	return noted(tableOf(p, title, rows[:kept], append([]column[T]{by, shareColumn(value, whole)}, columns...)...),
+		when(kept < len(rows), "%s in %s.", by.kind.Format(table.Int(rest)), table.Plural(len(rows)-kept, "more "+noun)))
+}
+
+func (p *presenter) functionShares(title string, rows []model.Function, kept int, by column[model.Function], whole int64, columns ...column[model.Function]) *table.Table {
+	return shareTable(p, title, "function", rows, kept, by, whole, slices.Concat([]column[model.Function]{callsColumn()}, columns, []column[model.Function]{p.summaryNameColumn()})...)
 }
 
 func (p *presenter) cpuTable(whole *model.Usage) *table.Table {
@@ -104,13 +100,10 @@ func (p *presenter) cpuTable(whole *model.Usage) *table.Table {
 	rows := slices.DeleteFunc(descending(p.sums.Rows.Functions, func(f *model.Function) int64 { return cpu(&f.Usage) }),
 		func(f model.Function) bool { return !f.States.Measured })
 	shown := model.First(cmp.Or(p.options.Top, summaryFunctions), rows)
-	t := p.shareTable(title, rows, len(shown), usageColumn(model.RunningName(p.Processes), table.Duration, cpu), cpu(whole), perCallColumn(cpu))
-	t.Notes = append(t.Notes, p.tooFewSamples()...)
+	t := p.functionShares(title, rows, len(shown), usageColumn(model.RunningName(p.Processes), table.Duration, cpu), cpu(whole), perCallColumn("per call", table.Duration, cpu))
 	least := int64(totals.ShortCallProbes * p.ProbeCost)
-	if slices.ContainsFunc(shown, func(f model.Function) bool { return cpu(&f.Usage) < least*timedCalls(&f) }) {
-		t.Notes = append(t.Notes, fmt.Sprintf("Under %s a call, times are rough: that is near a probe's own cost.", table.FormatDuration(least)))
-	}
-	return t
+	rough := slices.ContainsFunc(shown, func(f model.Function) bool { return cpu(&f.Usage) < least*timedCalls(&f) })
+	return noted(t, p.tooFewSamples(), when(rough, "Under %s a call, times are rough: that is near a probe's own cost.", table.FormatDuration(least)))
 }
 
 func (p *presenter) waitTable(whole *model.Usage) *table.Table {
@@ -121,12 +114,11 @@ func (p *presenter) waitTable(whole *model.Usage) *table.Table {
 		return remark("where calls waited", "No call was held up.")[0]
 	}
 	title := "where calls waited: " + table.FormatDuration(heldUp(whole)) + ", summed over goroutines"
-	t := p.leaders(title, summaryWaits, usageColumn("waited", table.Duration, heldUp), heldUp(whole), perCallColumn(heldUp),
+	t := p.leaders(title, summaryWaits, usageColumn("waited", table.Duration, heldUp), heldUp(whole), perCallColumn("per call", table.Duration, heldUp),
 		column[model.Function]{"state", table.Text, func(f *model.Function) table.Cell { held, _ := splitIdle(&f.Usage); return mainStates(held) }})
-	if held, _ := splitIdle(whole); held[model.Network]+held[model.Channel]+held[model.Sync] > heldUp(whole)/2 && len(p.Roots) == 0 && p.Traced() {
-		t.Notes = append(t.Notes, "Short calls that wait for the next request or job may count here too; -root NAME keeps only what is inside NAME.")
-	}
-	return t
+	held, _ := splitIdle(whole)
+	return noted(t, when(held[model.Network]+held[model.Channel]+held[model.Sync] > heldUp(whole)/2 && len(p.Roots) == 0 && p.Traced(),
+		"Short calls that wait for the next request or job may count here too; -root NAME keeps only what is inside NAME."))
 }
 
 // idleNote says what the table of waits leaves out, and where most of that is.
@@ -146,11 +138,9 @@ func (p *presenter) idleNote(whole *model.Usage) []string {
 	if idle == 0 {
 		return nil
 	}
-	notes := []string{fmt.Sprintf("Left out is %s of idle waiting for work, most of all in %s.", table.FormatDuration(idle), where)}
-	if slices.ContainsFunc(p.report.Open, func(o model.OpenStack) bool { return !p.Processes[o.Process].Ended }) {
-		notes = append(notes, "A hang may look the same; -view open says what each goroutine waits on.")
-	}
-	return notes
+	unended := slices.ContainsFunc(p.report.Open, func(o model.OpenStack) bool { return !p.Processes[o.Process].Ended })
+	return append([]string{fmt.Sprintf("Left out is %s of idle waiting for work, most of all in %s.", table.FormatDuration(idle), where)},
+		when(unended, "A hang may look the same; -view open says what each goroutine waits on.")...)
 }
 
 // memorySummary returns nil if nothing was allocated.
@@ -173,8 +163,7 @@ func (p *presenter) memorySummary(whole *model.Usage) *table.Table {
 		return f.SelfBytes.Cell()
 	}}
 	t := p.leaders(title, rows, sureBytes, bytes, usageColumn("allocs", table.Count, func(u *model.Usage) int64 { return u.SelfAllocs.Value }), p.mostBytesColumn())
-	t.Notes = append(t.Notes, p.memoryNotes()...)
-	return t
+	return noted(t, p.memoryNotes())
 }
 
 // packageNote gives the packages with the most CPU time, if there are several.
@@ -222,20 +211,16 @@ func (p *presenter) summaryWithoutStates() []*table.Table {
 	functions := slices.DeleteFunc(descending(p.sums.Rows.Functions, func(f *model.Function) int64 { return weight(&f.Figures) }),
 		func(f model.Function) bool { return f.Calls.Value == 0 })
 	const calls, self = 0, 2 // among figureColumns
-	byPackage := firstRows(p, "", "package", summaryFunctions, descending(p.sums.Rows.Packages, func(g *model.Group) int64 { return weight(&g.Figures) }),
+	byPackage := firstRows(p, "package", summaryFunctions, descending(p.sums.Rows.Packages, func(g *model.Group) int64 { return weight(&g.Figures) }),
 		append(figureColumns(p, 0, func(g *model.Group) *model.Figures { return &g.Figures })[calls:self+1], packageColumn())...)
-	byFunction := firstRows(p, "", "function", maxGoroutineRows, functions,
+	byFunction := firstRows(p, "function", maxGoroutineRows, functions,
 		append(figureColumns(p, 0, func(f *model.Function) *model.Figures { return &f.Figures })[calls:self+1], p.summaryNameColumn())...)
-	byFunction.Notes = append(byFunction.Notes, unknown...)
-	return []*table.Table{byPackage, byFunction}
+	return []*table.Table{byPackage, noted(byFunction, unknown)}
 }
 
-func firstRows[T any](p *presenter, title, noun string, most int, rows []T, columns ...column[T]) *table.Table {
-	t := tableOf(p, title, model.First(cmp.Or(p.options.Top, most), rows), columns...)
-	if t.Len() < len(rows) {
-		t.Notes = append(t.Notes, fmt.Sprintf("The first %d of %s.", t.Len(), table.Plural(len(rows), noun)))
-	}
-	return t
+func firstRows[T any](p *presenter, noun string, most int, rows []T, columns ...column[T]) *table.Table {
+	t := tableOf(p, "", model.First(cmp.Or(p.options.Top, most), rows), columns...)
+	return noted(t, when(t.Len() < len(rows), "The first %d of %s.", t.Len(), table.Plural(len(rows), noun)))
 }
 
 // summaryNameColumn has full names if the summary stands alone, as after a run, where its rows have room for them.

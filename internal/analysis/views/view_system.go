@@ -6,21 +6,13 @@ import (
 
 	"github.com/instrument/instrument/internal/analysis/calls"
 	"github.com/instrument/instrument/internal/analysis/model"
-	"github.com/instrument/instrument/internal/analysis/summary"
-	"github.com/instrument/instrument/internal/analysis/totals"
 	"github.com/instrument/instrument/internal/table"
 )
 
 const maxSystemRows = 20
 
-func systemView() view {
-	return view{
-		name: "system", inSheets: true, byGoroutine: true, totals: systemTables,
-		needs: []need{func(_ *presenter, sel *calls.Selection) summary.Part { return totals.NewEdges(sel) }},
-		applies: func(sel *calls.Selection) bool {
-			return slices.ContainsFunc(sel.Sites, func(s *model.Site) bool { return s.System })
-		},
-	}
+func hasSystemSites(sel *calls.Selection) bool {
+	return slices.ContainsFunc(sel.Sites, func(s *model.Site) bool { return s.System })
 }
 
 func systemTables(p *presenter) []*table.Table {

@@ -19,15 +19,6 @@ const (
 	maxTreeRows   = 60
 )
 
-func transactionsView() view {
-	return view{
-		name: "transactions", needs: []need{transactionsPart, pathPart}, totals: transactionsTables, compares: true,
-		implied:   func(o *Options) bool { return o.Slowest > 0 },
-		applies:   func(sel *calls.Selection) bool { return len(sel.Roots) > 0 },
-		checkLogs: needsRootOrRequests("transactions", "the function whose calls are the transactions"),
-	}
-}
-
 // branchRows is enough of each branch to pick its maxTreeRows longest calls from.
 const branchRows = 2000
 
@@ -92,8 +83,7 @@ func (p *presenter) transactionGroupsTable(groups []model.Transactions) *table.T
 		column[model.Transactions]{"max", table.Duration, func(g *model.Transactions) table.Cell { return table.Cell{Int: g.Max, Valid: g.Count > 0} }},
 		column[model.Transactions]{p.groupHeading(), table.Text, func(g *model.Transactions) table.Cell { return table.String(groupText(g.Message)) }},
 	)
-	t.Notes = append(t.Notes, groupNotes(p, groups)...)
-	return t
+	return noted(t, groupNotes(p, groups))
 }
 
 func (p *presenter) bandTable(t *model.Transactions) *table.Table {
@@ -178,11 +168,11 @@ func (p *presenter) treeTable(rank int, t *model.Transaction) *table.Table {
 		}},
 		column[treeLine]{p.groupHeading(), table.Text, func(l *treeLine) table.Cell {
 			return table.String(strings.TrimSpace(l.Message + " " + bracket(
-				mark{l.heads && l.branch.Link == "go", fmt.Sprint("started by goroutine ", l.branch.From)},
-				mark{l.heads && l.branch.Link == "arrow", fmt.Sprint("sent by goroutine ", l.branch.From)},
-				mark{l.heads && l.branch.Link == "network", fmt.Sprint("written by goroutine ", l.branch.From)},
-				mark{l.heads && l.branch.Program != "", fmt.Sprintf("in %s, process %d", l.branch.Program, l.branch.PID)},
-				mark{l.Clipped, "clipped"})))
+				when(l.heads && l.branch.Link == "go", "started by goroutine %d", l.branch.From),
+				when(l.heads && l.branch.Link == "arrow", "sent by goroutine %d", l.branch.From),
+				when(l.heads && l.branch.Link == "network", "written by goroutine %d", l.branch.From),
+				when(l.heads && l.branch.Program != "", "in %s, process %d", l.branch.Program, l.branch.PID),
+				when(l.Clipped, "clipped"))))
 		}},
 	)
 	if len(lines) < all {

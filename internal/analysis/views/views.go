@@ -1,5 +1,5 @@
 // Package views turns a summary into the tables of a document. A view is one
-// file here and one line in all; it declares what it needs collected, and no
+// file here and one entry of all; it declares what it needs collected, and no
 // other code spells its name.
 package views
 
@@ -8,9 +8,19 @@ import (
 	"slices"
 
 	"github.com/instrument/instrument/internal/analysis/calls"
-	"github.com/instrument/instrument/internal/analysis/summary"
+	"github.com/instrument/instrument/internal/analysis/model"
 	"github.com/instrument/instrument/internal/analysis/totals"
+	"github.com/instrument/instrument/internal/lists"
 	"github.com/instrument/instrument/internal/table"
+)
+
+// The views that other packages treat in their own way.
+const (
+	Calls   = "calls"
+	Summary = "summary"
+	Lines   = "lines"
+	Memory  = "memory"
+	Samples = "samples"
 )
 
 // A view makes tables from a summary. Only name is required.
@@ -33,8 +43,8 @@ type view struct {
 	// applies reports whether an overview should hold the view unasked. If it is nil, it should.
 	applies func(*calls.Selection) bool
 
-	// needs are the parts that must share the pass. They put what they find in the report.
-	needs []need
+	// needs are the details that the report must have. The parts that find them share the pass.
+	needs model.Detail
 	// byGoroutine says that totals needs the goroutines told apart.
 	byGoroutine bool
 	// plan asks for what goroutine needs of each group besides its totals.
@@ -47,29 +57,59 @@ type view struct {
 }
 
 func all() []view {
-	return []view{
-		callsView().shows("time stamps, indented by call depth, for each goroutine"),
-		functionsView().shows("calls, total, self, min, max, average, p50 and p99"),
-		summaryView().shows("findings; then where the CPU went, where calls waited, and who allocated"),
-		linesView().shows("CPU, waits, and allocated and live bytes by line, selected or not"),
-		packagesView().shows("the same by package"),
-		ownersView().shows("the same by project and author"),
-		statesView().shows("self time split into running, runnable, channel, lock and the other waits"),
-		memoryView().shows("allocations by function and by line, live bytes, and where they grow"),
-		openView().shows("what is stuck and why, and where each goroutine was when the log ends or it panicked"),
-		locksView().shows("for each contended lock, who made others wait, and what it was doing meanwhile"),
-		systemView().shows("application against system time (build with -system)"),
-		samplesView().shows("the CPU samples by the very function that they fell in"),
-		requestsView().shows("each route, RPC or test: calls, p50, p99 and max"),
-		transactionsView().shows("the calls of -root in bands, and why the slow ones are slow"),
-		pathView().shows("what the calls of -root waited for, on whatever goroutines"),
-		callersView().shows("the callers and callees of -root"),
-	}
-}
-
-func (v view) shows(help string) view {
-	v.help = help
-	return v
+	hooked, hasPlaces := (*calls.Selection).Hooked, (*calls.Selection).HasPlaces
+	hasRoots := func(sel *calls.Selection) bool { return len(sel.Roots) > 0 }
+	return []view{{
+		name: Calls, help: "time stamps, indented by call depth, for each goroutine",
+		byDefault: true, inSheets: true, stable: true, plan: planCalls, goroutine: callsTables, notes: callsNotes,
+	}, {
+		name: "functions", help: "calls, total, self, min, max, average, p50 and p99",
+		byDefault: true, inSheets: true, stable: true, goroutine: goroutineFunctionsTables, totals: functionsTables,
+	}, {
+		name: Summary, help: "findings; then where the CPU went, where calls waited, and who allocated",
+		byDefault: true, leads: true, applies: hooked, totals: summaryTables,
+	}, {
+		name: Lines, help: "CPU, waits, and allocated and live bytes by line, selected or not",
+		inSheets: true, sort: "cpu", applies: hasPlaces, totals: linesTables,
+	}, {
+		name: "packages", help: "the same by package", stable: true, totals: packagesTables,
+	}, {
+		name: "owners", help: "the same by project and author", stable: true, totals: ownersTables,
+	}, {
+		name: "states", help: "self time split into running, runnable, channel, lock and the other waits",
+		inSheets: true, sort: "self", applies: hooked, totals: statesTables,
+	}, {
+		name: Memory, help: "allocations by function and by line, live bytes, and where they grow",
+		inSheets: true, sort: "bytes", applies: hooked, totals: memoryTables,
+	}, {
+		name: "open", help: "what is stuck and why, and where each goroutine was when the log ends or it panicked",
+		needs: model.Hangs, totals: openTables,
+	}, {
+		name: "locks", help: "for each contended lock, who made others wait, and what it was doing meanwhile",
+		applies: hasPlaces, needs: model.Locks, totals: lockTables,
+	}, {
+		name: "system", help: "application against system time (build with -system)",
+		inSheets: true, applies: hasSystemSites, needs: model.Edges, byGoroutine: true, totals: systemTables,
+	}, {
+		name: Samples, help: "the CPU samples by the very function that they fell in", inSheets: true, totals: samplesTables,
+	}, {
+		name: "requests", help: "each route, RPC or test: calls, p50, p99 and max",
+		applies: (*calls.Selection).HasRequests, needs: model.Requests, totals: requestsTables,
+	}, {
+		name: "transactions", help: "the calls of -root in bands, and why the slow ones are slow",
+		compares: true, applies: hasRoots, needs: model.Bands | model.CriticalPaths, totals: transactionsTables,
+		implied:   func(o *Options) bool { return o.Slowest > 0 },
+		checkLogs: needsRootOrRequests("transactions", "the function whose calls are the transactions"),
+	}, {
+		name: pathName, help: "what the calls of -root waited for, on whatever goroutines",
+		compares: true, needs: model.CriticalPaths, totals: pathTables,
+		applies:   func(sel *calls.Selection) bool { return hasRoots(sel) && sel.Hooked() },
+		implied:   func(o *Options) bool { return o.Slowest == 0 && (o.Band != 0 || o.By != "") },
+		checkLogs: needsRootOrRequests(pathName, "the function whose calls are the requests"),
+	}, {
+		name: "callers", help: "the callers and callees of -root", applies: hasRoots, needs: model.Edges, totals: callersTables,
+		check: needsRoot("callers", "the function whose callers and callees to show"), checkLogs: (*calls.Selection).CheckRoots,
+	}}
 }
 
 // Help returns a line for each view, with its name and what it shows. A view that leads a report comes first.
@@ -84,9 +124,6 @@ func Help() (lines string) {
 	return lines
 }
 
-// A need makes a part of the pass. Views that need parts of one type share the first.
-type need func(*presenter, *calls.Selection) summary.Part
-
 // Names returns what Options.Views may hold.
 func Names() []string { return namesOf(func(view) bool { return true }) }
 
@@ -97,13 +134,7 @@ func Defaults() []string { return namesOf(func(v view) bool { return v.byDefault
 func InSheets() []string { return namesOf(func(v view) bool { return v.inSheets }) }
 
 func namesOf(wanted func(view) bool) []string {
-	var names []string
-	for _, v := range all() {
-		if wanted(v) {
-			names = append(names, v.name)
-		}
-	}
-	return names
+	return lists.Map(lists.Where(all(), wanted), func(v view) string { return v.name })
 }
 
 // Overview returns the views that have totals alone, and that are asked for or may have something to show.
