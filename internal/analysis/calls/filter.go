@@ -40,14 +40,16 @@ func ChoiceOf(f *Filter) logs.Choice {
 	return logs.Choice{Hosts: f.Hosts, PIDs: f.PIDs, From: f.From, To: f.To, FromMoment: f.FromMoment, ToMoment: f.ToMoment}
 }
 
+// Chooses reports whether the filter on goroutines keeps one.
+func (f *Filter) Chooses(goroutine uint64) bool {
+	return len(f.Goroutines) == 0 || slices.Contains(f.Goroutines, goroutine)
+}
+
 // Keeps reports whether the filters on names and owners keep a site's calls.
 // It fails if a pattern takes too long.
 func (f *Filter) Keeps(site *model.Site) (bool, error) { return f.keeps(site, "") }
 
-func (f *Filter) keepsMessage(site *model.Site, text string) (bool, error) {
-	return f.keeps(site, " : "+text)
-}
-
+// keeps takes what follows the site in the subject of patterns, which is empty for a call.
 func (f *Filter) keeps(site *model.Site, message string) (bool, error) {
 	if len(f.Projects) > 0 && !slices.Contains(f.Projects, site.Project) || len(f.Authors) > 0 && !f.keepsAuthor(site.Author) {
 		return false, nil

@@ -8,6 +8,7 @@ import (
 
 	"github.com/instrument/instrument/internal/analysis/idle"
 	"github.com/instrument/instrument/internal/analysis/model"
+	"github.com/instrument/instrument/internal/lists"
 	"github.com/instrument/instrument/internal/read/logs"
 	"github.com/instrument/instrument/internal/read/trace"
 )
@@ -49,7 +50,7 @@ type Source struct {
 	Talks bool
 	// Service is the Program, if several logs talk.
 	Service    string
-	placeNames *placeNames
+	placeNames func() []string
 	// Stations says which waits are idle. Its first call reads some of the log.
 	Stations func() *idle.Stations
 }
@@ -68,7 +69,8 @@ func NewInput(from *logs.Set, commandLine bool) *Input {
 	offsets := from.Offsets()
 	catalog, qualify := newCatalog(), programsClash(from.All())
 	for i, log := range from.All() {
-		s := &Source{Process: log.Process(), log: log, Index: i, Offset: offsets[i], placeNames: new(placeNames)}
+		s := &Source{Process: log.Process(), log: log, Index: i, Offset: offsets[i]}
+		s.placeNames = sync.OnceValue(s.namePlaces)
 		s.Stations = sync.OnceValue(func() *idle.Stations { return idle.Find(log) })
 		if s.Args = s.Process.Args; !commandLine {
 			s.Args = model.WithoutArguments(s.Args)
@@ -104,7 +106,7 @@ func NewInput(from *logs.Set, commandLine bool) *Input {
 }
 
 func findTalkers(sources []*Source) {
-	withPeers := slices.DeleteFunc(slices.Clone(sources), func(s *Source) bool { return len(s.Peers) == 0 })
+	withPeers := lists.Where(sources, func(s *Source) bool { return len(s.Peers) > 0 })
 	for _, s := range withPeers {
 		var dials, accepts bool
 		for _, peer := range s.Peers {
@@ -137,12 +139,7 @@ func (in *Input) OneRun(run int) *Input {
 
 // Programs lists the names of the executables, each once.
 func (in *Input) Programs() string {
-	var programs []string
-	for _, s := range in.Sources {
-		programs = append(programs, s.Program())
-	}
-	slices.Sort(programs)
-	return strings.Join(slices.Compact(programs), ", ")
+	return strings.Join(lists.Distinct(in.Sources, (*Source).Program), ", ")
 }
 
 // Traced reports whether any log was recorded in trace mode, and so has time stamps.

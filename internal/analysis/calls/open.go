@@ -17,7 +17,7 @@ func (sel *Selection) OpenStacks() []model.OpenStack {
 		stacks = slices.Grow(stacks, len(s.Open))
 		for _, stack := range s.Open {
 			id := stack.Goroutine.ID
-			if ids := sel.Goroutines; len(ids) > 0 && !slices.Contains(ids, id) {
+			if !sel.Chooses(id) {
 				continue
 			}
 			if calls := sel.openCalls(s, sel.withRequest(s, stack)); len(calls) > 0 {
@@ -50,7 +50,7 @@ func (sel *Selection) Outside() []model.OutsideGoroutine {
 		}
 		for _, activity := range s.Activities {
 			who := s.InProgram(activity.Goroutine)
-			if !listed.Add(who.ID) || len(sel.Goroutines) > 0 && !slices.Contains(sel.Goroutines, who.ID) {
+			if !listed.Add(who.ID) || !sel.Chooses(who.ID) {
 				continue
 			}
 			g := model.OutsideGoroutine{Process: s.Index, PID: s.PID, Goroutine: who.ID, Origin: origins.of(who.Origin), Activity: s.activity(activity, places)}

@@ -87,7 +87,7 @@ func (p *pairer) feed(who trace.Goroutine, events []trace.Event, batch *trace.Ba
 			observe(who, events, batch)
 		}
 	}
-	chosen := len(p.filter.Goroutines) == 0 || slices.Contains(p.filter.Goroutines, who.ID)
+	chosen := p.filter.Chooses(who.ID)
 	if !chosen && !p.numbered {
 		return nil
 	}

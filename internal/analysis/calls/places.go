@@ -4,9 +4,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/instrument/instrument/internal/analysis/model"
+	"github.com/instrument/instrument/internal/lists"
 	"github.com/instrument/instrument/internal/read/trace"
 )
 
@@ -16,11 +16,8 @@ func (s *Source) PlaceOf(id trace.BacktraceID) model.Place {
 }
 
 // StackOf returns all frames of a backtrace, innermost first.
-func (s *Source) StackOf(id trace.BacktraceID) (stack []model.Place) {
-	for _, frame := range s.Backtrace(id).Frames {
-		stack = append(stack, model.PlaceOf(frame, s.MainPackage))
-	}
-	return stack
+func (s *Source) StackOf(id trace.BacktraceID) []model.Place {
+	return lists.Map(s.Backtrace(id).Frames, func(frame *trace.Place) model.Place { return model.PlaceOf(frame, s.MainPackage) })
 }
 
 // PlaceName spells the place of a backtrace, or returns "" if that is unknown. Exports ask for it at every wait.
@@ -28,17 +25,14 @@ func (s *Source) PlaceName(id trace.BacktraceID) string {
 	if s.Backtrace(id).At == nil {
 		return ""
 	}
-	s.placeNames.once.Do(func() {
-		for id := range s.Backtraces {
-			s.placeNames.byID = append(s.placeNames.byID, s.PlaceOf(trace.BacktraceID(id)).String())
-		}
-	})
-	return s.placeNames.byID[id]
+	return s.placeNames()[id]
 }
 
-type placeNames struct {
-	once sync.Once
-	byID []string
+func (s *Source) namePlaces() (byID []string) {
+	for id := range s.Backtraces {
+		byID = append(byID, s.PlaceOf(trace.BacktraceID(id)).String())
+	}
+	return byID
 }
 
 // wrapsLock matches a method that only stands for a lock's own, such as (*SafeMutex).Lock.

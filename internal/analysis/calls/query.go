@@ -1,6 +1,9 @@
 package calls
 
-import "github.com/instrument/instrument/internal/analysis/model"
+import (
+	"github.com/instrument/instrument/internal/analysis/model"
+	"github.com/instrument/instrument/internal/read/trace"
+)
 
 // A Query says which calls a pass is about, and how they are timed. The zero
 // Query takes every call, less the probes' cost.
@@ -25,6 +28,14 @@ type Query struct {
 // Narrows reports whether totals cover only a part of the run.
 func (q *Query) Narrows() bool {
 	return len(q.Goroutines) > 0 || len(q.Roots) > 0 || q.From != 0 || q.To != 0
+}
+
+// Timing chooses between the recorder's two sums of some calls.
+func (q *Query) Timing(raw, net trace.Timing) trace.Timing {
+	if q.Raw {
+		return raw
+	}
+	return net
 }
 
 // NeedsEvents names a filter in use that only time stamps can serve.

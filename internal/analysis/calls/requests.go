@@ -5,6 +5,7 @@ import (
 
 	"github.com/instrument/instrument/internal/analysis/model"
 	"github.com/instrument/instrument/internal/analysis/names"
+	"github.com/instrument/instrument/internal/lists"
 	"github.com/instrument/instrument/internal/read/trace"
 )
 
@@ -26,7 +27,7 @@ func (in *Input) named(root string) []*model.Site {
 		func(s *model.Site) bool { return s.Request && s.Name == root },
 		func(s *model.Site) bool { return s.Request && model.Matches(s, matches) },
 	} {
-		if sites := slices.DeleteFunc(slices.Clone(in.Sites), func(s *model.Site) bool { return !wanted(s) }); len(sites) > 0 {
+		if sites := lists.Where(in.Sites, wanted); len(sites) > 0 {
 			return sites
 		}
 	}

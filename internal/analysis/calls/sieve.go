@@ -68,7 +68,7 @@ func (v *sieve) exit(held *heldBack, s Event) {
 
 func (v *sieve) note(held *heldBack, s Event, note trace.Note) error {
 	if s.Kind == trace.Message {
-		if keep, err := v.keepsMessage(v.Sites[s.Site], note.Text); !keep {
+		if keep, err := v.keeps(v.Sites[s.Site], " : "+note.Text); !keep {
 			return err
 		}
 	} else if !v.Traits[s.Site].Shown {

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/instrument/instrument/internal/analysis/model"
+	"github.com/instrument/instrument/internal/lists"
 	"github.com/instrument/instrument/internal/nearest"
 	"github.com/instrument/instrument/internal/table"
 )
@@ -48,10 +50,7 @@ func (sel *Selection) CheckRoot(root string) string {
 	if len(sel.named(root)) > 0 {
 		return ""
 	}
-	var known []string
-	for _, site := range sel.Sites {
-		known = append(known, site.Short)
-	}
+	known := lists.Map(sel.Sites, func(s *model.Site) string { return s.Short })
 	what, remedy := "no function that was called", sel.passedOverHint(root)
 	if sel.HasRequests() {
 		if what = "no request, and " + what; strings.HasPrefix(root, "/") || strings.Contains(root, " ") { // as no function's name does

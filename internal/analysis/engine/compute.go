@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/instrument/instrument/internal/analysis/calls"
 	"github.com/instrument/instrument/internal/analysis/model"
 	"github.com/instrument/instrument/internal/analysis/summary"
 	"github.com/instrument/instrument/internal/analysis/totals"
@@ -22,22 +21,12 @@ type Request struct {
 	Views []string
 }
 
-// A Result is what a pass computed. It must be closed if it has Goroutines.
+// A Result is what a pass computed. If the request had the detail Goroutines and no
+// Layout, EachGoroutine yields those, of which there may be millions, and it must be closed.
 type Result struct {
+	*totals.Sums
 	Report   *model.Report   // without its Goroutines
 	Document *table.Document // if the request had a Layout
-	// Goroutines is set if the request had that detail, and no Layout.
-	Goroutines *totals.Goroutines
-	// Selection is what the pass read. If the request needed kept events, it is
-	// TopSelection's, so that another pass need not find -top's functions again.
-	Selection *calls.Selection
-}
-
-// Close frees the memory and files behind r.Goroutines.
-func (r *Result) Close() {
-	if r.Goroutines != nil {
-		r.Goroutines.Close()
-	}
 }
 
 // Compute answers all of a request in one pass. Further passes are taken only by
@@ -73,7 +62,7 @@ func (a *Analysis) Compute(ctx context.Context, request Request) (*Result, error
 		return nil, err
 	}
 
-	result := &Result{Report: made.Report, Selection: sel}
+	result := &Result{Sums: made.Sums, Report: made.Report}
 	if request.Layout != nil {
 		result.Document = composer.Document(made)
 		return result, nil
@@ -86,14 +75,8 @@ func (a *Analysis) Compute(ctx context.Context, request Request) (*Result, error
 			return nil, err
 		}
 	}
-	switch sums := made.Sums; {
-	case !byGoroutine:
-	case a.options.Pooled:
-		result.Goroutines = sums.StableGoroutines(views.Pool(sel, sums.Groups))
-	case a.options.Stable:
-		result.Goroutines = sums.StableGoroutines(sums.Groups)
-	default:
-		result.Goroutines = sums.Goroutines()
+	if byGoroutine && a.options.Pooled {
+		result.Groups = views.Pool(sel, result.Groups)
 	}
 	return result, nil
 }

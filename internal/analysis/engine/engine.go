@@ -152,8 +152,8 @@ func (a *Analysis) Report(ctx context.Context, detail model.Detail) (*model.Repo
 	}
 	defer result.Close()
 	report := result.Report
-	if result.Goroutines != nil {
-		err = result.Goroutines.Drain(ctx, func(g model.Goroutine) error {
+	if detail&model.Goroutines != 0 {
+		err = result.EachGoroutine(ctx, func(g model.Goroutine) error {
 			report.Goroutines = append(report.Goroutines, g)
 			return nil
 		})
@@ -168,8 +168,7 @@ func (a *Analysis) RunReports(ctx context.Context) ([]*model.Report, error) {
 	if err != nil || a.selection.Runs == 1 {
 		return []*model.Report{whole}, err
 	}
-	composer := views.NewComposer(a.options, views.Layout{})
-	reports, err := summary.Runs(ctx, a.selection, a.ranking(), whole, func(one *calls.Selection) []summary.Part { return composer.Parts(one, 0) })
+	reports, err := summary.Runs(ctx, a.selection, a.ranking(), whole, false)
 	if a.options.Stable {
 		for _, report := range reports {
 			model.Stabilize(report)

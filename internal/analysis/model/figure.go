@@ -17,6 +17,11 @@ type Figure struct {
 // Measured returns n as a figure.
 func Measured(n int64) Figure { return Figure{n, true} }
 
+// Add includes more. The sum is measured if either is.
+func (f *Figure) Add(more Figure) {
+	f.Value, f.Measured = f.Value+more.Value, f.Measured || more.Measured
+}
+
 // Cell returns f as a table's cell, blank if it was not measured.
 func (f Figure) Cell() table.Cell { return table.Cell{Int: f.Value, Valid: f.Measured} }
 

@@ -11,8 +11,7 @@ type Line struct {
 
 	Standard bool `json:"standard,omitempty"` // its stacks have no frame outside the standard library
 	// AllocsAtMost is that of its function's Site: probes may have caused some of its bytes.
-	AllocsAtMost bool   `json:"allocs_at_most,omitempty"`
-	Source       string `json:"-"` // its file, as the binary has it
+	AllocsAtMost bool `json:"allocs_at_most,omitempty"`
 }
 
 // Costs are the figures of a line, of a stack, or of all of them. Waits are exact; the rest is estimated from samples.
@@ -40,20 +39,19 @@ type Costs struct {
 // HeldUp returns the waiting that is not idleness.
 func (c *Costs) HeldUp() int64 { return c.Wait.Value - c.Idle }
 
+// Blocked returns the waiting less that for a P and for the collector, which no line is to blame for.
+func (c *Costs) Blocked() int64 { return c.Wait.Value - c.States.Time[Runnable] - c.States.Time[GC] }
+
 // Add includes more. A figure is measured if it is in either.
 func (c *Costs) Add(more *Costs) {
-	add := func(into *Figure, f Figure) { *into = Figure{into.Value + f.Value, into.Measured || f.Measured} }
-	add(&c.CPU, more.CPU)
-	add(&c.Wait, more.Wait)
-	add(&c.Bytes, more.Bytes)
-	add(&c.Live, more.Live)
-	add(&c.Peak, more.Peak)
+	c.CPU.Add(more.CPU)
+	c.Wait.Add(more.Wait)
+	c.Bytes.Add(more.Bytes)
+	c.Live.Add(more.Live)
+	c.Peak.Add(more.Peak)
+	c.States.add(&more.States)
 	c.Samples, c.Idle, c.Open, c.Waits = c.Samples+more.Samples, c.Idle+more.Idle, c.Open+more.Open, c.Waits+more.Waits
 	c.Allocs, c.LiveObjects, c.PeakObjects = c.Allocs+more.Allocs, c.LiveObjects+more.LiveObjects, c.PeakObjects+more.PeakObjects
-	for state, time := range more.States.Time {
-		c.States.Time[state] += time
-	}
-	c.States.Measured = c.States.Measured || more.States.Measured
 }
 
 // A Growth is a rise of live bytes that is beyond the noise of sampling, and had not levelled off.
@@ -114,7 +112,6 @@ type GoroutineStacks struct {
 // A Stack is the costs of one backtrace of one process.
 type Stack struct {
 	*trace.Backtrace
-	Process int
 	Program string // for PlaceOf
 	Site    *Site  // of the function at its place
 	Runtime bool   // it has only the Go runtime's frames, and so belongs to no line

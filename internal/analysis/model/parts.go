@@ -1,7 +1,5 @@
 package model
 
-import "github.com/instrument/instrument/internal/read/trace"
-
 // A SystemSplit divides the traced time into the program's own and that of the
 // services it asked for. System time is the self time of system functions.
 type SystemSplit struct {
@@ -32,7 +30,8 @@ type Samples struct {
 
 	// Of application code only, most samples first.
 	Functions []SampledFunction `json:"functions"`
-	Stacks    []SampledStack    `json:"-"`
+	// Stacks have only the frames that the filters keep, and their Site is that of the innermost.
+	Stacks []Stack `json:"-"`
 }
 
 // A SampledFunction is a function that was on the stack in some samples.
@@ -48,16 +47,6 @@ type SampledLine struct {
 	File    string `json:"file"`
 	Line    int    `json:"line"`
 	Samples int64  `json:"samples"`
-}
-
-// A SampledStack is the samples that share a stack.
-type SampledStack struct {
-	Frames  []Location     // leaf first
-	Places  []*trace.Place // the same, as the log has them
-	Program string         // for PlaceOf
-	Leaf    *Site
-	Samples int64
-	CPU     int64 // the time that they stand for
 }
 
 // Transactions compares the outermost calls of Filter.Roots with each other.

@@ -188,7 +188,7 @@ type Site struct {
 	AllocsAtMost bool `json:"allocs_at_most,omitempty"`
 	// Small says that the function looks Inlinable. Only logs of format 2 have this guess, which errs towards yes.
 	Small bool `json:"-"`
-	// Throttled is ThrottledCounted or ThrottledOff if that holds in any of the logs.
+	// Throttled is "counted" or ThrottledOff if that holds in any of the logs.
 	Throttled string `json:"throttled,omitempty"`
 }
 

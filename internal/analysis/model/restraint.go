@@ -1,12 +1,8 @@
 package model
 
-// The values of Site.Throttled. The graver is the greater.
-const (
-	// ThrottledCounted says that the count is exact, but some calls have no time or events.
-	ThrottledCounted = "counted"
-	// ThrottledOff says that some calls were not even counted.
-	ThrottledOff = "off"
-)
+// ThrottledOff is the Site.Throttled of a function of which some calls were not even counted. The other
+// value, "counted", says that the count is exact, but some calls have no time or events. The graver is the greater.
+const ThrottledOff = "off"
 
 // Restraint is what a budget, and commands to the live process, kept out of its log.
 type Restraint struct {

@@ -15,16 +15,15 @@ type Run struct {
 // A RunLine is what a comparison needs of a Line, in one run.
 type RunLine struct {
 	Place
-	Offset int   `json:"offset,omitempty"` // as in Line
-	CPU    int64 `json:"cpu_ns,omitempty"`
-	// Blocked leaves out the waits for a P and for the collector, which no line is to blame for.
-	Blocked int64 `json:"blocked_ns,omitempty"`
-	Idle    bool  `json:"idle,omitempty"`  // most of that is for the next piece of work
-	Bytes   int64 `json:"bytes,omitempty"` // 0 if probes may have caused them
+	Offset  int   `json:"offset,omitempty"` // as in Line
+	CPU     int64 `json:"cpu_ns,omitempty"`
+	Blocked int64 `json:"blocked_ns,omitempty"` // see Costs.Blocked
+	Idle    bool  `json:"idle,omitempty"`       // most of that is for the next piece of work
+	Bytes   int64 `json:"bytes,omitempty"`      // 0 if probes may have caused them
 }
 
 func (l *Line) inRun() RunLine {
-	line := RunLine{Place: l.Place, Offset: l.Offset, CPU: l.CPU.Value, Blocked: l.Wait.Value - l.States.Time[Runnable] - l.States.Time[GC]}
+	line := RunLine{Place: l.Place, Offset: l.Offset, CPU: l.CPU.Value, Blocked: l.Blocked()}
 	if line.Idle = l.Idle > line.Blocked/2; !l.AllocsAtMost {
 		line.Bytes = l.Bytes.Value
 	}

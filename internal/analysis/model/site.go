@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/instrument/instrument/internal/analysis/names"
+	"github.com/instrument/instrument/internal/lists"
 )
 
 // A SiteKey tells a site from the others. Without a Name it stands for an owner.
@@ -18,11 +19,7 @@ func PackageOf(s *Site) string { return cmp.Or(s.Package, "(scopes)") }
 
 // Shorten sets Short. A scope's name is free text, in which a slash is no path.
 func Shorten(sites []*Site) {
-	var packages []string
-	for _, site := range sites {
-		packages = append(packages, site.Package)
-	}
-	short := names.NewShortener(packages)
+	short := names.NewShortener(lists.Map(sites, func(s *Site) string { return s.Package }))
 	for _, site := range sites {
 		site.Short = short.Name(site.Package, site.Name)
 	}

@@ -1,5 +1,7 @@
 package model
 
+import "github.com/instrument/instrument/internal/lists"
+
 // Stuck says why a goroutine will never go on. It is empty for one that is healthy or idle, or if the log cannot tell.
 type Stuck string
 
@@ -61,9 +63,5 @@ type Victims struct {
 
 // Affected counts the members and the victims.
 func (h *Hang) Affected() int64 {
-	count := h.Goroutines
-	for _, victims := range h.Behind {
-		count += victims.Goroutines
-	}
-	return count
+	return h.Goroutines + lists.Sum(h.Behind, func(v Victims) int64 { return v.Goroutines })
 }

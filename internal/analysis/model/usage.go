@@ -50,6 +50,13 @@ func (s *States) Wait() Figure {
 	return wait
 }
 
+func (s *States) add(more *States) {
+	for state, time := range more.Time {
+		s.Time[state] += time
+	}
+	s.Measured = s.Measured || more.Measured
+}
+
 // MarshalJSON writes an object by the states' names. Of those with no time it has only running.
 func (s States) MarshalJSON() ([]byte, error) { return AppendStates(nil, &s), nil }
 
@@ -161,12 +168,10 @@ func AllStates() []State {
 
 // AddUsage includes more calls, for sums of which every part is measured or none.
 func AddUsage(into, more *Usage) {
-	for state, time := range more.States.Time {
-		into.States.Time[state] += time
-	}
-	into.States.Measured, into.Idle = into.States.Measured || more.States.Measured, into.Idle+more.Idle
-	into.IdleTotal += more.IdleTotal
-	add := func(a, b Figure) Figure { return Figure{a.Value + b.Value, a.Measured || b.Measured} }
-	into.SelfAllocs, into.SelfBytes = add(into.SelfAllocs, more.SelfAllocs), add(into.SelfBytes, more.SelfBytes)
-	into.Allocs, into.Bytes = add(into.Allocs, more.Allocs), add(into.Bytes, more.Bytes)
+	into.States.add(&more.States)
+	into.Idle, into.IdleTotal = into.Idle+more.Idle, into.IdleTotal+more.IdleTotal
+	into.SelfAllocs.Add(more.SelfAllocs)
+	into.SelfBytes.Add(more.SelfBytes)
+	into.Allocs.Add(more.Allocs)
+	into.Bytes.Add(more.Bytes)
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/instrument/instrument/internal/analysis/calls"
 	"github.com/instrument/instrument/internal/analysis/model"
+	"github.com/instrument/instrument/internal/lists"
 	"github.com/instrument/instrument/internal/read/trace"
 )
 
@@ -32,13 +33,6 @@ type siteSums map[int32]*callSums
 type callSums struct {
 	calls, total, self int64
 	usage              calls.Usage
-}
-
-func (s siteSums) of(site int32) *callSums {
-	if s[site] == nil {
-		s[site] = new(callSums)
-	}
-	return s[site]
 }
 
 // benchmarkParts returns that part, if any process ran a benchmark.
@@ -90,10 +84,7 @@ func (b *benchmarks) addRound(into *benchmarkSums, s *calls.Source, round *trace
 	}
 	add := func(sums siteSums, rows []trace.RoundTotals) {
 		for _, row := range rows {
-			sum, timing := sums.of(s.SiteIndex[row.Site]), row.Net
-			if b.Raw {
-				timing = row.Raw
-			}
+			sum, timing := lists.At(sums, s.SiteIndex[row.Site]), b.Timing(row.Raw, row.Net)
 			sum.calls, sum.total, sum.self = sum.calls+row.Calls, sum.total+timing.Total, sum.self+timing.Self
 			sum.usage.Add(&calls.Usage{Waits: row.Usage.Waits, Self: row.Usage.Self, Total: row.Usage.Total}, true)
 		}
@@ -135,7 +126,7 @@ func (b *benchmarks) count(source *calls.Source, byRound [][2]siteSums, in *call
 		if n := sort.Search(len(spans), func(n int) bool { return spans[n].To >= t }); n < len(spans) && spans[n].From <= t {
 			sums = byRound[r][0]
 		}
-		sum, outermost := sums.of(s.Site), s.Flags&calls.Outermost != 0
+		sum, outermost := lists.At(sums, s.Site), s.Flags&calls.Outermost != 0
 		if sum.self += s.Self; outermost {
 			sum.total += s.Total
 		}
@@ -150,7 +141,7 @@ func (b *benchmarks) count(source *calls.Source, byRound [][2]siteSums, in *call
 
 func (s siteSums) merge(other siteSums) {
 	for site, more := range other {
-		sum := s.of(site)
+		sum := lists.At(s, site)
 		sum.calls, sum.total, sum.self = sum.calls+more.calls, sum.total+more.total, sum.self+more.self
 		sum.usage.Add(&more.usage, true)
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/instrument/instrument/internal/analysis/model"
+	"github.com/instrument/instrument/internal/lists"
 	"github.com/instrument/instrument/internal/table"
 )
 
@@ -26,12 +27,7 @@ func clockNotes(r *model.Report) (notes []string) {
 		}
 		notes = append(notes, fmt.Sprintf("Calls were descheduled for %s, which is in their times but not in running: %s.", table.FormatDuration(descheduled), cause))
 	}
-	var clockless int64
-	for _, p := range r.Processes {
-		if p.Hooked && !p.ThreadClock {
-			clockless++
-		}
-	}
+	clockless := int64(len(lists.Where(r.Processes, func(p model.Process) bool { return p.Hooked && !p.ThreadClock })))
 	if cpu := CPUTime(r); clockless > 0 && cpu > 0 && running > cpu+cpu/4+clockless*tick {
 		notes = append(notes, fmt.Sprintf("Calls were running for %s, but got at most %s of CPU time: the rest went to other processes, or the process was stopped, which this log cannot tell from running.",
 			table.FormatDuration(running), table.FormatDuration(cpu)))
@@ -57,14 +53,10 @@ func combinedLimit(r *model.Report) (sum model.CPULimit) {
 		host string
 		run  int
 	}
-	seen := map[container]bool{}
-	for _, p := range slices.SortedStableFunc(slices.Values(r.Processes), func(a, b model.Process) int {
-		return cmp.Compare(b.CPULimit.Throttled, a.CPULimit.Throttled)
-	}) {
-		if key := (container{p.Host, p.Run}); !seen[key] {
-			seen[key], sum.CPUs = true, cmp.Or(sum.CPUs, p.CPULimit.CPUs)
-			sum.Periods, sum.Throttled = sum.Periods+p.CPULimit.Periods, sum.Throttled+p.CPULimit.Throttled
-		}
+	processes := slices.SortedStableFunc(slices.Values(r.Processes), func(a, b model.Process) int { return cmp.Compare(b.CPULimit.Throttled, a.CPULimit.Throttled) })
+	for _, sharing := range lists.Groups(processes, func(p model.Process) container { return container{p.Host, p.Run} }) {
+		limit := sharing[0].CPULimit
+		sum.CPUs, sum.Periods, sum.Throttled = cmp.Or(sum.CPUs, limit.CPUs), sum.Periods+limit.Periods, sum.Throttled+limit.Throttled
 	}
 	return sum
 }

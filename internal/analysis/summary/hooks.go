@@ -6,6 +6,7 @@ import (
 
 	"github.com/instrument/instrument/internal/analysis/calls"
 	"github.com/instrument/instrument/internal/analysis/model"
+	"github.com/instrument/instrument/internal/lists"
 	"github.com/instrument/instrument/internal/table"
 )
 
@@ -61,12 +62,7 @@ func SureAllocations(whole *model.Usage, functions []model.Function) (objects, b
 
 // EscapeNote warns that the plain program may allocate less, for a log that has only a guess at what is inlined.
 func EscapeNote(sel *calls.Selection, r *model.Report) []string {
-	inlinable := 0
-	for _, site := range sel.Sites {
-		if site.Small {
-			inlinable++
-		}
-	}
+	inlinable := len(lists.Where(sel.Sites, func(s *model.Site) bool { return s.Small }))
 	if inlinable == 0 || !sel.Hooked() || r.Usage.SelfAllocs == model.Measured(0) {
 		return nil
 	}

@@ -11,8 +11,8 @@ import (
 
 // Runs returns a report for each run, earliest first, which takes one more
 // pass over the logs. Each has the rows of whole's functions, as far as the run called them.
-// The parts, which may be nil, are made anew for each run.
-func Runs(ctx context.Context, sel *calls.Selection, ranking totals.Ranking, whole *model.Report, parts func(*calls.Selection) []Part) ([]*model.Report, error) {
+// With systemCalls they have the Edges that Run.SystemCalls takes.
+func Runs(ctx context.Context, sel *calls.Selection, ranking totals.Ranking, whole *model.Report, systemCalls bool) ([]*model.Report, error) {
 	shown := map[model.SiteKey]bool{}
 	for _, f := range whole.Functions {
 		shown[model.KeyOf(f.Site)] = true
@@ -29,8 +29,8 @@ func Runs(ctx context.Context, sel *calls.Selection, ranking totals.Ranking, who
 			return nil, err
 		}
 		request := Request{Ranking: totals.Ranking{Sort: ranking.Sort, Stable: ranking.Stable}}
-		if parts != nil {
-			request.Parts = parts(one)
+		if systemCalls && one.HasSystem && one.Traced() {
+			request.Parts = []Part{totals.NewEdges(one)}
 		}
 		made, err := Make(ctx, one, request)
 		if err != nil {
@@ -45,12 +45,7 @@ func Runs(ctx context.Context, sel *calls.Selection, ranking totals.Ranking, who
 
 // AddRuns fills whole.ByRun.
 func AddRuns(ctx context.Context, sel *calls.Selection, ranking totals.Ranking, whole *model.Report) error {
-	reports, err := Runs(ctx, sel, ranking, whole, func(one *calls.Selection) []Part {
-		if !one.HasSystem || !one.Traced() {
-			return nil
-		}
-		return []Part{totals.NewEdges(one)} // for Run.SystemCalls
-	})
+	reports, err := Runs(ctx, sel, ranking, whole, true)
 	owners := map[model.SiteKey]bool{}
 	for _, f := range whole.Functions {
 		owners[model.SiteKey{Project: f.Project, Author: f.Author}] = true

@@ -75,7 +75,7 @@ func TestSpooledGoroutinesHaveTheFiguresOfThoseHeldApart(t *testing.T) {
 				want = append(want, g)
 			}
 		}
-		check(spooled.Goroutines().Drain(context.Background(), func(g model.Goroutine) error {
+		check(spooled.EachGoroutine(context.Background(), func(g model.Goroutine) error {
 			got = append(got, g)
 			return nil
 		}))

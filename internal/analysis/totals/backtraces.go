@@ -173,8 +173,7 @@ func (b *backtraceCosts) addRecorded(sel *calls.Selection) {
 		b.at(sums.Backtrace).Add(&more)
 	}
 	for _, a := range s.Activities {
-		chosen := len(sel.Goroutines) == 0 || slices.Contains(sel.Goroutines, a.Goroutine.ID)
-		if chosen && a.State != trace.Running && !b.waitedToEnd.Has(a.Goroutine.ID) && b.isChosen(calls.OutsideCalls, a.Backtrace) {
+		if sel.Chooses(a.Goroutine.ID) && a.State != trace.Running && !b.waitedToEnd.Has(a.Goroutine.ID) && b.isChosen(calls.OutsideCalls, a.Backtrace) {
 			b.addWait(s.Elapsed, &trace.Pause{State: a.State, Blocked: s.Elapsed - a.Since, Cause: a.Cause}, true)
 		}
 	}

@@ -3,10 +3,12 @@ package totals
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/instrument/instrument/internal/analysis/calls"
 	"github.com/instrument/instrument/internal/analysis/model"
+	"github.com/instrument/instrument/internal/lists"
 	"github.com/instrument/instrument/internal/read/trace"
 )
 
@@ -130,12 +132,7 @@ func (s edgeSet) merge(more edgeSet, hooked bool) {
 
 // sorted returns the edges whose callee is shown, most time first.
 func (s edgeSet) sorted(sites []*model.Site) []*edgeSubtotal {
-	var edges []*edgeSubtotal
-	for _, e := range s {
-		if e.shown {
-			edges = append(edges, e)
-		}
-	}
+	edges := lists.Where(slices.Collect(maps.Values(s)), func(e *edgeSubtotal) bool { return e.shown })
 	slices.SortFunc(edges, func(a, b *edgeSubtotal) int {
 		return cmp.Or(cmp.Compare(b.total, a.total),
 			model.CompareSites(sites[a.caller], sites[b.caller]), model.CompareSites(sites[a.callee], sites[b.callee]))

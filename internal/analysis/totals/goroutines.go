@@ -7,45 +7,34 @@ import (
 	"github.com/instrument/instrument/internal/analysis/model"
 )
 
-// Goroutines are the totals of each goroutine, of which there may be millions.
-type Goroutines struct {
-	sums   *Sums
-	stable []*GoroutineGroup
-}
-
-// Goroutines returns the totals of each goroutine of sums that are Spooled.
-func (m *Sums) Goroutines() *Goroutines { return &Goroutines{sums: m} }
-
-// StableGoroutines returns the totals of these groups, without what differs from run to run.
-func (m *Sums) StableGoroutines(groups []*GoroutineGroup) *Goroutines { return &Goroutines{m, groups} }
-
-// Drain yields each goroutine but those whose calls are all hidden: by process
-// and id, or if stable by what it did. It can be called once.
-func (l *Goroutines) Drain(ctx context.Context, yield func(model.Goroutine) error) error {
-	for _, a := range l.sums.archives {
-		if s, ok := a.(*spooled); ok {
-			err := s.drain(ctx, func(group *GoroutineGroup) error {
-				if g := l.sums.goroutine(group); len(g.Functions) > 0 || len(group.subtotals) == 0 {
-					return yield(g)
-				}
-				return nil
-			})
-			if err != nil {
-				return err
+// EachGoroutine yields the totals of each goroutine but those whose calls are all hidden. If they were Spooled
+// they come by process and id, and only once. Otherwise they are those of Groups, made stable and in order of what they did.
+func (m *Sums) EachGoroutine(ctx context.Context, yield func(model.Goroutine) error) error {
+	if m.Plan.Grouping != Spooled {
+		return m.eachStable(yield)
+	}
+	for _, a := range m.archives {
+		err := a.(*spooled).drain(ctx, func(group *GoroutineGroup) error {
+			if g := m.goroutine(group); len(g.Functions) > 0 || len(group.subtotals) == 0 {
+				return yield(g)
 			}
+			return nil
+		})
+		if err != nil {
+			return err
 		}
 	}
-	return l.drainStable(yield)
+	return nil
 }
 
-func (l *Goroutines) drainStable(yield func(model.Goroutine) error) error {
+func (m *Sums) eachStable(yield func(model.Goroutine) error) error {
 	type repeated struct {
 		model.Goroutine
 		copies int
 	}
 	var distinct []repeated
-	for _, group := range l.stable {
-		if g := l.sums.goroutine(group); len(g.Functions) > 0 {
+	for _, group := range m.Groups {
+		if g := m.goroutine(group); len(g.Functions) > 0 {
 			distinct = append(distinct, repeated{model.StableGoroutine(g), group.Copies})
 		}
 	}
@@ -60,5 +49,10 @@ func (l *Goroutines) drainStable(yield func(model.Goroutine) error) error {
 	return nil
 }
 
-// Close drops what was not drained.
-func (l *Goroutines) Close() { l.sums.Close() }
+func (m *Sums) goroutine(group *GoroutineGroup) model.Goroutine {
+	g := group.Source.Describe(group.First)
+	g.Start, g.End, g.Functions = group.Start, group.End, model.First(m.Top, m.Functions(group))
+	g.Traced, g.SystemTime.Value = group.Times(m.Selection)
+	g.SystemTime.Measured = m.HasSystem
+	return g
+}

@@ -8,12 +8,13 @@ import (
 
 	"github.com/instrument/instrument/internal/analysis/calls"
 	"github.com/instrument/instrument/internal/analysis/model"
+	"github.com/instrument/instrument/internal/lists"
 	"github.com/instrument/instrument/internal/read/trace"
 )
 
 // censuses returns those in the window. A census does not know which goroutine or call allocated.
 func (b *backtraceCosts) censuses() []trace.Census {
-	return slices.DeleteFunc(slices.Clone(b.source.Censuses), func(c trace.Census) bool { return b.narrowed || !b.covers(c.Time) })
+	return lists.Where(b.source.Censuses, func(c trace.Census) bool { return !b.narrowed && b.covers(c.Time) })
 }
 
 // addResidents adds what was alive at the last of the censuses, and at the largest.
@@ -32,11 +33,8 @@ func (b *backtraceCosts) addResidents(censuses []trace.Census) model.Heap {
 	return model.Heap{Process: b.source.Index, Last: describe(last), Peak: describe(peak)}
 }
 
-func liveBytes(c trace.Census) (bytes int64) {
-	for _, r := range c.Residents {
-		bytes += r.Bytes
-	}
-	return bytes
+func liveBytes(c trace.Census) int64 {
+	return lists.Sum(c.Residents, func(r trace.Residents) int64 { return r.Bytes })
 }
 
 // goroutineStacks are those at the end of the logs, so a report of some calls, or of an earlier time, has none.
@@ -47,7 +45,7 @@ func goroutineStacks(sel *calls.Selection) (stacks []model.GoroutineStacks) {
 	index := map[model.Location]int{}
 	for _, s := range sel.Sources {
 		for _, a := range s.Activities {
-			if a.StackBytes == 0 || len(sel.Goroutines) > 0 && !slices.Contains(sel.Goroutines, a.Goroutine.ID) {
+			if a.StackBytes == 0 || !sel.Chooses(a.Goroutine.ID) {
 				continue
 			}
 			var at model.Location

@@ -95,7 +95,7 @@ func (p *profile) addBacktrace(s *calls.Source, backtrace *trace.Backtrace, cost
 		p.whole.Unplaced.Add(costs)
 		return nil
 	}
-	stack := model.Stack{Backtrace: backtrace, Process: s.Index, Program: s.MainPackage, Runtime: true}
+	stack := model.Stack{Backtrace: backtrace, Program: s.MainPackage, Runtime: true}
 	for _, frame := range backtrace.Frames {
 		f, err := p.function(s.MainPackage, frame)
 		if err != nil {
@@ -125,7 +125,7 @@ func (p *profile) addBacktrace(s *calls.Source, backtrace *trace.Backtrace, cost
 	}
 	place := model.Place{Function: at.Name, File: backtrace.At.Portable, Line: backtrace.At.Line}
 	if p.lines[place] == nil {
-		p.lines[place] = &model.Line{Place: place, Standard: backtrace.At.Standard, AllocsAtMost: at.site.AllocsAtMost, Source: backtrace.At.File}
+		p.lines[place] = &model.Line{Place: place, Standard: backtrace.At.Standard, AllocsAtMost: at.site.AllocsAtMost}
 		p.lines[place].Offset = place.Line - cmp.Or(backtrace.At.StartLine, place.Line)
 	}
 	p.lines[place].Add(costs)

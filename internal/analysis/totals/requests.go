@@ -9,6 +9,7 @@ import (
 	"github.com/instrument/instrument/internal/analysis/calls"
 	"github.com/instrument/instrument/internal/analysis/histogram"
 	"github.com/instrument/instrument/internal/analysis/model"
+	"github.com/instrument/instrument/internal/lists"
 	"github.com/instrument/instrument/internal/read/trace"
 )
 
@@ -29,13 +30,6 @@ type requestSums map[int32]*requestSum // by site
 type requestSum struct {
 	calls, whole, unfinished, total, max int64
 	durations                            histogram.Histogram // of the whole ones
-}
-
-func (all requestSums) of(site int32) *requestSum {
-	if all[site] == nil {
-		all[site] = new(requestSum)
-	}
-	return all[site]
 }
 
 // Read adds up the requests that have events.
@@ -60,7 +54,7 @@ func (p *Requests) count(own requestSums, in *calls.Stretch) {
 		if !p.sel.Sites[s.Site].Request {
 			continue
 		}
-		sum := own.of(s.Site)
+		sum := lists.At(own, s.Site)
 		sum.calls, sum.total, sum.max = sum.calls+1, sum.total+s.Total, max(sum.max, s.Total)
 		if s.Kind == trace.Unfinished {
 			sum.unfinished++
@@ -73,7 +67,7 @@ func (p *Requests) count(own requestSums, in *calls.Stretch) {
 
 func (p *Requests) merge(shard requestSums) {
 	for site, own := range shard {
-		sum := p.all.of(site)
+		sum := lists.At(p.all, site)
 		sum.whole, sum.total, sum.max = sum.whole+own.whole, sum.total+own.total, max(sum.max, own.max)
 		if sum.durations.Merge(&own.durations); p.sel.Narrows() { // otherwise the recorder's counts are exact, whatever events were lost
 			sum.calls, sum.unfinished = sum.calls+own.calls, sum.unfinished+own.unfinished
@@ -84,10 +78,7 @@ func (p *Requests) merge(shard requestSums) {
 // addRecorded adds the recorder's counts, and time mode's durations.
 func (p *Requests) addRecorded(s *calls.Source) {
 	for site, own := range s.Requests {
-		sum, timing := p.all.of(s.SiteIndex[site]), own.Net
-		if p.sel.Raw {
-			timing = own.Raw
-		}
+		sum, timing := lists.At(p.all, s.SiteIndex[site]), p.sel.Timing(own.Raw, own.Net)
 		sum.calls, sum.unfinished, sum.whole = sum.calls+own.Calls, sum.unfinished+own.Unfinished, sum.whole+own.Outermost
 		sum.total, sum.max = sum.total+timing.Total, max(sum.max, timing.Max)
 		for _, b := range timing.Buckets {

@@ -8,18 +8,12 @@ import (
 	"strings"
 
 	"github.com/instrument/instrument/internal/analysis/calls"
+	"github.com/instrument/instrument/internal/analysis/histogram"
 	"github.com/instrument/instrument/internal/analysis/model"
+	"github.com/instrument/instrument/internal/lists"
 	"github.com/instrument/instrument/internal/read/trace"
 	"github.com/instrument/instrument/internal/table"
 )
-
-// withRecorded returns the subtotals of the pass, and of what the recorders added up themselves.
-func (m *Sums) withRecorded() []*subtotal {
-	for _, s := range m.Sources {
-		m.all.merge(recorded(m.Selection, s))
-	}
-	return m.all.subtotals
-}
 
 // bySite merges each site's subtotals.
 func bySite(subtotals []*subtotal) []*subtotal {
@@ -33,7 +27,10 @@ func bySite(subtotals []*subtotal) []*subtotal {
 // AddTo gives a report its functions, packages, owners, system split, samples and lines.
 func (m *Sums) AddTo(_ context.Context, r *model.Report) error {
 	m.settle()
-	subtotals := m.withRecorded()
+	for _, s := range m.Sources {
+		m.all.merge(recorded(m.Selection, s))
+	}
+	subtotals := m.all.subtotals
 	sites := bySite(subtotals)
 	profile, err := newProfile(m.Selection, m.backtraces)
 	if err != nil {
@@ -90,10 +87,7 @@ func wholeUsage(sites []*subtotal) (usage model.Usage, unknown int64) {
 
 func (m *Sums) totalFunction(t *subtotal) model.Function {
 	figures, buckets := m.figures(t)
-	f := model.Function{Site: m.Sites[t.key.site()], Figures: figures}
-	for _, b := range buckets {
-		f.Histogram = append(f.Histogram, model.Bucket(b))
-	}
+	f := model.Function{Site: m.Sites[t.key.site()], Figures: figures, Histogram: lists.Map(buckets, func(b histogram.Bucket) model.Bucket { return model.Bucket(b) })}
 	if t.longest.Goroutine != 0 {
 		f.Longest = new(t.longest)
 	}
@@ -104,17 +98,13 @@ func (m *Sums) totalFunction(t *subtotal) model.Function {
 func (m *Sums) groupRows(subtotals []*subtotal, flag calls.Flags, blank func(*model.Site) model.Group) []model.Group {
 	type sum struct {
 		subtotal
-		sites  map[int32]bool
+		sites  []int32 // with repeats
 		bounds allocationBounds
 	}
 	sums, all := map[model.Group]*sum{}, allocationBounds{}
 	for _, t := range subtotals {
-		key := blank(m.Sites[t.key.site()])
-		if sums[key] == nil {
-			sums[key] = &sum{sites: map[int32]bool{}}
-		}
-		s := sums[key]
-		s.sites[t.key.site()] = true
+		s := lists.At(sums, blank(m.Sites[t.key.site()]))
+		s.sites = append(s.sites, t.key.site())
 		s.bounds.add(t.usage)
 		all.add(t.usage)
 		if t.key.has(flag) {
@@ -127,9 +117,9 @@ func (m *Sums) groupRows(subtotals []*subtotal, flag calls.Flags, blank func(*mo
 	for group, s := range sums {
 		// Time mode does not say which of a group's calls were inside each other.
 		s.untimed = s.clocked
-		group.Functions = len(s.sites)
-		for site := range s.sites {
-			group.Throttled = max(group.Throttled, m.Sites[site].Throttled)
+		slices.Sort(s.sites)
+		for _, site := range slices.Compact(s.sites) {
+			group.Functions, group.Throttled = group.Functions+1, max(group.Throttled, m.Sites[site].Throttled)
 		}
 		if group.Figures, _ = m.figures(&s.subtotal); s.shown {
 			if total, ok := s.bounds.exact(all.self); ok && s.untimed && group.States.Measured {
@@ -175,14 +165,6 @@ func (m *Sums) Functions(g *GoroutineGroup) []model.Function {
 	}
 	m.sortFunctions(functions)
 	return functions
-}
-
-func (m *Sums) goroutine(group *GoroutineGroup) model.Goroutine {
-	g := group.Source.Describe(group.First)
-	g.Start, g.End, g.Functions = group.Start, group.End, model.First(m.Top, m.Functions(group))
-	g.Traced, g.SystemTime.Value = group.Times(m.Selection)
-	g.SystemTime.Measured = m.HasSystem
-	return g
 }
 
 // systemSplit returns nil if no system code had probes, or nothing was timed.

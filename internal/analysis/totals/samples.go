@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/instrument/instrument/internal/analysis/model"
+	"github.com/instrument/instrument/internal/lists"
 	"github.com/instrument/instrument/internal/read/trace"
 )
 
@@ -22,15 +23,10 @@ func (p *profile) addSamples(stack *model.Stack) {
 		return
 	}
 	p.samples.Application += count
-	kept, seen := model.SampledStack{Samples: count, CPU: stack.CPU.Value, Program: stack.Program, Leaf: p.byFrame[stack.Frames[0]].site}, map[*profiled]bool{}
+	seen := map[*profiled]bool{}
 	for _, frame := range stack.Frames {
-		f := p.byFrame[frame]
-		if !seen[f] {
+		if f := p.byFrame[frame]; !seen[f] {
 			seen[f], f.Within = true, f.Within+count
-		}
-		if f.shown {
-			kept.Places = append(kept.Places, frame)
-			kept.Frames = append(kept.Frames, model.Location{Function: f.Name, File: frame.File, Line: frame.Line})
 		}
 	}
 	frame := stack.Frames[0]
@@ -41,7 +37,8 @@ func (p *profile) addSamples(stack *model.Stack) {
 	leaf.lines[model.SampledLine{File: frame.File, Line: frame.Line}] += count
 	// A hidden function's samples are not its caller's.
 	if leaf.shown {
-		p.samples.Stacks = append(p.samples.Stacks, kept)
+		kept := &trace.Backtrace{Frames: lists.Where(stack.Frames, func(f *trace.Place) bool { return p.byFrame[f].shown })}
+		p.samples.Stacks = append(p.samples.Stacks, model.Stack{Backtrace: kept, Program: stack.Program, Site: leaf.site, Costs: stack.Costs})
 	}
 }
 
@@ -56,15 +53,10 @@ func isCollectorFrame(frame *trace.Place) bool {
 
 // isSyscallFrame finds system calls made through code that has no probes.
 func isSyscallFrame(name string) bool {
-	for _, prefix := range []string{
+	return slices.ContainsFunc([]string{
 		"syscall.Syscall", "syscall.RawSyscall", "syscall.rawSyscall", "syscall.syscall", "syscall.rawVforkSyscall",
 		"internal/runtime/syscall", "runtime/internal/syscall", "golang.org/x/sys/unix.Syscall", "golang.org/x/sys/unix.RawSyscall",
-	} {
-		if strings.HasPrefix(name, prefix) {
-			return true
-		}
-	}
-	return false
+	}, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }
 
 func (p *profile) rankSamples() {

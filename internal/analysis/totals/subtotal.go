@@ -193,7 +193,7 @@ func recorded(sel *calls.Selection, s *calls.Source) []*subtotal {
 			}
 			t.calls, t.lost, t.unfinished = own.Lost, own.Lost, own.Unfinished
 		case model.ModeTime:
-			if t.clock(own, sel.Raw); s.Hooked {
+			if t.clock(own, sel.Timing(own.Raw, own.Net)); s.Hooked {
 				t.setUsage(calls.RecordedUsage(own, idle[i]))
 			}
 			t.blind = !s.Hooked
@@ -207,11 +207,7 @@ func recorded(sel *calls.Selection, s *calls.Source) []*subtotal {
 	return subtotals
 }
 
-func (t *subtotal) clock(own *trace.Totals, raw bool) {
-	timing := &own.Net
-	if raw {
-		timing = &own.Raw
-	}
+func (t *subtotal) clock(own *trace.Totals, timing trace.Timing) {
 	t.clocked, t.timed, t.unfinished = true, own.Calls, own.Unfinished
 	t.total, t.self, t.unfinishedSelf = timing.Total, timing.Self, min(timing.Self, timing.Open)
 	t.whole, t.sum, t.min, t.max = own.Outermost, timing.Total-timing.Open, timing.Min, timing.Max

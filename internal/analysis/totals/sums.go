@@ -19,7 +19,7 @@ const (
 	Chosen                   // all but Plan.Chosen
 	// Alike is Apart for a stable report: goroutines that differ only in ids and times share a group, as its Copies.
 	Alike
-	// Spooled is Apart without listings or trees, for Sums.Goroutines alone. It makes no Groups.
+	// Spooled is Apart without listings or trees, for Sums.EachGoroutine alone. It makes no Groups.
 	Spooled
 )
 

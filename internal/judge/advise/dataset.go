@@ -103,9 +103,8 @@ func withGoroutines(get getter) getter {
 			d.goroutines.read = true
 			made, err := summary.Make(d.ctx, d.sel, summary.Request{Ranking: byTotal, Plan: totals.Plan{Grouping: totals.Spooled}})
 			if d.succeeds(err) {
-				all := made.Sums.Goroutines()
-				defer all.Close()
-				d.succeeds(all.Drain(d.ctx, d.goroutines.add))
+				defer made.Sums.Close()
+				d.succeeds(made.Sums.EachGoroutine(d.ctx, d.goroutines.add))
 			}
 		}
 		return get(d)

@@ -123,7 +123,7 @@ func (d *dataset) mayHaveWaited(function string, time int64) bool {
 	if d.blocked == nil {
 		d.blocked = map[string]int64{}
 		for _, stack := range d.stacks() {
-			blocked, seen := stack.Wait.Value-stack.States.Time[model.Runnable]-stack.States.Time[model.GC], map[string]bool{}
+			blocked, seen := stack.Blocked(), map[string]bool{}
 			for _, frame := range stack.Frames {
 				if blocked > 0 && !seen[frame.Function] {
 					seen[frame.Function] = true

@@ -11,6 +11,7 @@ import (
 	"github.com/instrument/instrument/internal/analysis/model"
 	"github.com/instrument/instrument/internal/analysis/names"
 	"github.com/instrument/instrument/internal/judge/tune"
+	"github.com/instrument/instrument/internal/read/trace"
 )
 
 func integer(n int64) starlark.Value  { return starlark.MakeInt64(n) }
@@ -174,7 +175,7 @@ func overheadRecord(d tune.Drop) starlark.Value {
 	})
 }
 
-func stackRecord(s model.SampledStack) starlark.Value {
-	frames := listOf(s.Frames, func(l model.Location) starlark.Value { return starlark.String(l.Function) })
+func stackRecord(s model.Stack) starlark.Value {
+	frames := listOf(s.Frames, func(f *trace.Place) starlark.Value { return starlark.String(model.PlaceOf(f, s.Program).Function) })
 	return starlark.Tuple{frames, integer(s.Samples)}
 }

@@ -93,13 +93,11 @@ func renameTotals(rows []model.RunTotals, names map[string]string) []model.RunTo
 			continue
 		}
 		into := &renamed[i]
-		into.Calls, into.Total, into.Self = add(into.Calls, row.Calls), add(into.Total, row.Total), add(into.Self, row.Self)
+		into.Calls.Add(row.Calls)
+		into.Total.Add(row.Total)
+		into.Self.Add(row.Self)
 		into.P99.Value = max(into.P99.Value, row.P99.Value)
 		model.AddUsage(&into.Usage, &row.Usage)
 	}
 	return renamed
-}
-
-func add(a, b model.Figure) model.Figure {
-	return model.Figure{Value: a.Value + b.Value, Measured: a.Measured || b.Measured}
 }

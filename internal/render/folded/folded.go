@@ -68,11 +68,7 @@ func samples(ctx context.Context, a *engine.Analysis, values map[string]int64) e
 		return errors.New("the logs hold no samples; record with -sample 100")
 	}
 	for _, s := range report.Samples.Stacks {
-		var names []string
-		for _, frame := range slices.Backward(s.Frames) {
-			names = append(names, frame.Function)
-		}
-		values[join(names)] += s.Samples
+		values[fold(&s)] += s.Samples
 	}
 	return nil
 }
@@ -87,15 +83,20 @@ func lines(ctx context.Context, a *engine.Analysis, values map[string]int64) err
 	}
 	figure := totals.LineKey(a.Options().Sort)
 	for _, s := range report.Profile.Stacks {
-		var names []string
-		for _, frame := range slices.Backward(s.Frames) {
-			names = append(names, model.PlaceOf(frame, s.Program).Function)
-		}
 		if value := figure(&s.Costs); value > 0 {
-			values[join(names)] += value
+			values[fold(&s)] += value
 		}
 	}
 	return nil
+}
+
+// fold names a stack's functions, outermost first.
+func fold(s *model.Stack) string {
+	var names []string
+	for _, frame := range slices.Backward(s.Frames) {
+		names = append(names, model.PlaceOf(frame, s.Program).Function)
+	}
+	return join(names)
 }
 
 // join changes the semicolons in names, which the format cannot escape.

@@ -23,7 +23,7 @@ func Write(ctx context.Context, w io.Writer, analysis *engine.Analysis) error {
 		return err
 	}
 	defer result.Close()
-	return write(w, result.Report, func(yield func(model.Goroutine) error) error { return result.Goroutines.Drain(ctx, yield) })
+	return write(w, result.Report, func(yield func(model.Goroutine) error) error { return result.EachGoroutine(ctx, yield) })
 }
 
 // A stream passes its elements to yield, and stops at the first error.

@@ -182,8 +182,8 @@ func (b *builder) addSamples(r *model.Report, onlyListed bool) {
 		listed[f.Site] = true
 	}
 	for _, s := range r.Samples.Stacks {
-		if !onlyListed || listed[s.Leaf] {
-			b.newSample(s.Leaf, map[string]int64{samples: s.Samples, cpu: s.CPU}).Location = b.locationsOf(s.Places, s.Program)
+		if !onlyListed || listed[s.Site] {
+			b.newSample(s.Site, map[string]int64{samples: s.Samples, cpu: s.CPU.Value}).Location = b.locationsOf(s.Frames, s.Program)
 		}
 	}
 	b.Comments = append(b.Comments, fmt.Sprintf("The CPU samples are of application code. Left out: %d in system calls, %d in probes, %d lost.",
