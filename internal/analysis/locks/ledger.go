@@ -11,7 +11,7 @@ type books struct {
 	window    trace.Interval
 	contended map[trace.Object]bool
 	ledgers   map[trace.Object]*ledger
-	rows      *rows
+	rows      rows
 	deeds     []mark // of the holder whose release comes next
 }
 

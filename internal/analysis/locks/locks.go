@@ -8,9 +8,7 @@
 package locks
 
 import (
-	"cmp"
 	"context"
-	"slices"
 
 	"github.com/instrument/instrument/internal/analysis/calls"
 	"github.com/instrument/instrument/internal/analysis/model"
@@ -25,7 +23,7 @@ type Part struct {
 }
 
 // New returns a part for a summary. Of the filters it honours those on processes and times.
-func New(sel *calls.Selection) *Part { return &Part{sel: sel} }
+func New(sel *calls.Selection) *Part { return &Part{sel, rows{}} }
 
 // Read does nothing, since the part needs events that the shared reading leaves out.
 func (p *Part) Read(context.Context) error { return nil }
@@ -59,7 +57,7 @@ func (p *Part) readLog(ctx context.Context, s *calls.Source) error {
 	if p.sel.To != 0 {
 		window.To = min(window.To, int64(p.sel.To)-s.Offset)
 	}
-	books := &books{Source: s, window: window, contended: m.contended, rows: &p.rows, ledgers: map[trace.Object]*ledger{}}
+	books := &books{Source: s, window: window, contended: m.contended, rows: p.rows, ledgers: map[trace.Object]*ledger{}}
 	if err := marks.Drain(ctx, func(time int64, record []byte) error { books.enter(time, decode(record)); return nil }); err != nil {
 		return err
 	}
@@ -70,6 +68,5 @@ func (p *Part) readLog(ctx context.Context, s *calls.Source) error {
 // AddTo implements summary.Part.
 func (p *Part) AddTo(_ context.Context, report *model.Report) error {
 	report.Locks = p.rows.list()
-	slices.SortStableFunc(report.Locks, func(a, b model.ContendedLock) int { return cmp.Compare(b.Waited, a.Waited) })
 	return nil
 }

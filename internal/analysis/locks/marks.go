@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/instrument/instrument/internal/analysis/calls"
+	"github.com/instrument/instrument/internal/lists"
 	"github.com/instrument/instrument/internal/read/trace"
 	"github.com/instrument/instrument/internal/spill/spool"
 )
@@ -107,13 +108,6 @@ func (m *marker) add(time int64, one mark) {
 	}
 }
 
-func (m *marker) pastOf(id uint64) *past {
-	if m.pasts[id] == nil {
-		m.pasts[id] = new(past)
-	}
-	return m.pasts[id]
-}
-
 func (p *past) add(d deed) {
 	if len(p.deeds) == 2*maxDeeds {
 		p.deeds = append(p.deeds[:0], p.deeds[maxDeeds:]...)
@@ -136,7 +130,7 @@ func (m *marker) read(who trace.Goroutine, events []trace.Event, batch *trace.Ba
 }
 
 func (m *marker) wait(id uint64, p *trace.Pause, end int64) {
-	from, at, own := end-p.Duration(), end-p.Duration(), m.pastOf(id)
+	from, at, own := end-p.Duration(), end-p.Duration(), lists.At(m.pasts, id)
 	for state, length := range p.Parts() {
 		own.add(deed{p.Backtrace, state, p.Object, at, length})
 		at += length
@@ -166,7 +160,7 @@ func (m *marker) fact(id uint64, f *trace.Fact, time int64) {
 	switch f.Kind {
 	case trace.Ran:
 		if !f.Flag && !m.Backtrace(f.Backtrace).Probes {
-			m.pastOf(id).add(deed{f.Backtrace, trace.Running, 0, time - f.Ago, f.Value})
+			lists.At(m.pasts, id).add(deed{f.Backtrace, trace.Running, 0, time - f.Ago, f.Value})
 		}
 	case trace.Unlocked:
 		one := mark{kind: released, shared: f.Flag, at: f.Backtrace, object: f.Object, goroutine: id}
@@ -179,7 +173,7 @@ func (m *marker) fact(id uint64, f *trace.Fact, time int64) {
 		m.add(time, one)
 	case trace.Put, trace.Took:
 		if f.Other == 0 && f.Object.IsBuffered() { // a freed sender's own Wait tells of its value
-			m.pastOf(id)
+			lists.At(m.pasts, id) // so that move remembers the slot
 			m.move(id, f.Object, f.Kind == trace.Put, f.Backtrace, time)
 		}
 	case trace.Unfollowed:

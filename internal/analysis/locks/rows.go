@@ -8,6 +8,7 @@ import (
 
 	"github.com/instrument/instrument/internal/analysis/calls"
 	"github.com/instrument/instrument/internal/analysis/model"
+	"github.com/instrument/instrument/internal/lists"
 	"github.com/instrument/instrument/internal/read/trace"
 )
 
@@ -105,19 +106,16 @@ func (l *line) row() *line {
 }
 
 // rows joins lines that share a lock.
-type rows struct{ lines map[model.Place]*line }
+type rows map[model.Place]*line
 
-func (r *rows) lineAt(at model.Place) *line {
-	if r.lines == nil {
-		r.lines = map[model.Place]*line{}
+func (r rows) lineAt(at model.Place) *line {
+	if r[at] == nil {
+		r[at] = &line{holder: model.LockHolder{At: at}, waiter: model.LockWaiter{At: at}, deeds: map[model.Meanwhile]int64{}}
 	}
-	if r.lines[at] == nil {
-		r.lines[at] = &line{holder: model.LockHolder{At: at}, waiter: model.LockWaiter{At: at}, deeds: map[model.Meanwhile]int64{}}
-	}
-	return r.lines[at]
+	return r[at]
 }
 
-func (r *rows) add(s *calls.Source, from *sums) {
+func (r rows) add(s *calls.Source, from *sums) {
 	if len(from.waits) == 0 {
 		return
 	}
@@ -150,7 +148,7 @@ func (r *rows) add(s *calls.Source, from *sums) {
 }
 
 // addSums is for time mode, which knows where goroutines waited, but neither for which lock nor for whom.
-func (r *rows) addSums(s *calls.Source) {
+func (r rows) addSums(s *calls.Source) {
 	add := func(at trace.BacktraceID, waits, time, open int64) {
 		one := sums{open: open, waits: []waitSums{{at, waits, time}}}
 		for _, frame := range s.Backtrace(at).Frames {
@@ -178,16 +176,18 @@ func comparePlaces(a, b model.Place) int {
 	return cmp.Or(strings.Compare(a.File, b.File), a.Line-b.Line, strings.Compare(a.Function, b.Function))
 }
 
-func (r *rows) list() (list []model.ContendedLock) {
-	index, kinds := map[*line]int{}, map[*line]kind{}
-	for _, at := range slices.SortedFunc(maps.Keys(r.lines), comparePlaces) {
-		l := r.lines[at]
-		if _, known := index[l.row()]; !known {
-			index[l.row()], list = len(list), append(list, model.ContendedLock{Holders: []model.LockHolder{}})
-		}
-		row := &list[index[l.row()]]
-		kinds[l.row()] = max(kinds[l.row()], l.kind)
-		row.Kind, row.Locks, row.Open = kinds[l.row()].String(), row.Locks+l.locks, row.Open+l.open
+// list returns the rows with the most waiting first.
+func (r rows) list() []model.ContendedLock {
+	lines := slices.SortedFunc(maps.Values(r), func(a, b *line) int { return comparePlaces(a.holder.At, b.holder.At) })
+	list := lists.Map(lists.Groups(lines, (*line).row), rowOf)
+	slices.SortStableFunc(list, func(a, b model.ContendedLock) int { return cmp.Compare(b.Waited, a.Waited) })
+	return list
+}
+
+func rowOf(lines []*line) model.ContendedLock {
+	row, highest := model.ContendedLock{Holders: []model.LockHolder{}}, mutex
+	for _, l := range lines {
+		highest, row.Locks, row.Open = max(highest, l.kind), row.Locks+l.locks, row.Open+l.open
 		if l.waiter.Waits > 0 {
 			row.Waits, row.Waited, row.Waiters = row.Waits+l.waiter.Waits, row.Waited+l.waiter.Time, append(row.Waiters, l.waiter)
 		}
@@ -196,11 +196,10 @@ func (r *rows) list() (list []model.ContendedLock) {
 			row.Holders = append(row.Holders, l.holder)
 		}
 	}
-	for _, row := range list {
-		slices.SortStableFunc(row.Holders, func(a, b model.LockHolder) int { return cmp.Compare(b.Caused, a.Caused) })
-		slices.SortStableFunc(row.Waiters, func(a, b model.LockWaiter) int { return cmp.Compare(b.Time, a.Time) })
-	}
-	return list
+	row.Kind = highest.String()
+	slices.SortStableFunc(row.Holders, func(a, b model.LockHolder) int { return cmp.Compare(b.Caused, a.Caused) })
+	slices.SortStableFunc(row.Waiters, func(a, b model.LockWaiter) int { return cmp.Compare(b.Time, a.Time) })
+	return row
 }
 
 // maxMeanwhile is how many places are kept of what a holder did.

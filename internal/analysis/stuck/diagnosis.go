@@ -9,6 +9,7 @@ import (
 
 	"github.com/instrument/instrument/internal/analysis/calls"
 	"github.com/instrument/instrument/internal/analysis/model"
+	"github.com/instrument/instrument/internal/lists"
 	"github.com/instrument/instrument/internal/read/trace"
 )
 
@@ -132,16 +133,9 @@ func (d *diagnosis) measureLines() {
 		if g := &d.goroutines[i]; g.isBlocked() && d.age(g) >= moment {
 			l := d.lineAt(g.Backtrace)
 			l.oldest, l.youngest = max(l.oldest, d.age(g)), min(cmp.Or(l.youngest, d.age(g)), d.age(g))
-			l.waiters, l.objects = l.waiters+1, addOnce(l.objects, uint64(g.Object), pileSize)
+			l.waiters, l.objects = l.waiters+1, lists.AddOnce(l.objects, uint64(g.Object), pileSize)
 		}
 	}
-}
-
-func addOnce[T comparable](list []T, item T, most int) []T {
-	if len(list) == most || slices.Contains(list, item) {
-		return list
-	}
-	return append(list, item)
 }
 
 // isSuspect is a quick test that no symptom fails. It spares the logs of most healthy programs a reading.

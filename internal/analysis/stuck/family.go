@@ -1,5 +1,7 @@
 package stuck
 
+import "github.com/instrument/instrument/internal/lists"
+
 // Goroutines that have never used a channel may still have it. Most often they are relatives of its waiter.
 
 // A family is the goroutines that one parent started from one function or, with the function 0, from any.
@@ -37,7 +39,7 @@ func (d *diagnosis) findFamilies() {
 		if l := d.lineAt(g.Backtrace); g.isBlocked() {
 			l.service = l.service || d.isService(g)
 			if len(l.parents) < pileSize && d.hasEnded(g.parent) {
-				l.parents = addOnce(l.parents, g.parent, pileSize)
+				l.parents = lists.AddOnce(l.parents, g.parent, pileSize)
 			}
 		}
 		if g.parent == 0 {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/instrument/instrument/internal/lists"
 	"github.com/instrument/instrument/internal/read/trace"
 )
 
@@ -141,7 +142,7 @@ func (h *historian) wait(p *trace.Pause, end int64) {
 	if l := h.lineAt(p.Backtrace); l.waiters > 0 {
 		l.wokenFrom, l.longest = p.WakerBacktrace, max(l.longest, p.Blocked)
 		if waker := h.find(p.Waker); waker != nil {
-			l.wakers = addOnce(l.wakers, waker, remembered)
+			l.wakers = lists.AddOnce(l.wakers, waker, remembered)
 		}
 	}
 	if p.ByClose {

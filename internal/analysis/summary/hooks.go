@@ -7,6 +7,7 @@ import (
 	"github.com/instrument/instrument/internal/analysis/calls"
 	"github.com/instrument/instrument/internal/analysis/model"
 	"github.com/instrument/instrument/internal/lists"
+	"github.com/instrument/instrument/internal/read/trace"
 	"github.com/instrument/instrument/internal/table"
 )
 
@@ -50,14 +51,14 @@ func CPUTime(r *model.Report) (cpu int64) {
 }
 
 // SureAllocations returns the objects and bytes that calls allocated, less those that probes may have caused.
-func SureAllocations(whole *model.Usage, functions []model.Function) (objects, bytes int64) {
-	objects, bytes = whole.SelfAllocs.Value, whole.SelfBytes.Value
+func SureAllocations(whole *model.Usage, functions []model.Function) trace.Allocations {
+	sure := trace.Allocations{Objects: whole.SelfAllocs.Value, Bytes: whole.SelfBytes.Value}
 	for i := range functions {
 		if f := &functions[i]; f.AllocsAtMost && whole.SelfAllocs.Measured {
-			objects, bytes = objects-f.SelfAllocs.Value, bytes-f.SelfBytes.Value
+			sure.Objects, sure.Bytes = sure.Objects-f.SelfAllocs.Value, sure.Bytes-f.SelfBytes.Value
 		}
 	}
-	return objects, bytes
+	return sure
 }
 
 // EscapeNote warns that the plain program may allocate less, for a log that has only a guess at what is inlined.

@@ -149,16 +149,13 @@ func (l *layout) packMarks(p *packer) {
 }
 
 func (l *layout) packArrows(p *packer) {
-	handoffs, starts := l.handoffs, l.starts
+	handoffs := l.handoffs
 	p.differences(len(handoffs), func(i int) int64 { return int64(handoffs[i].tail) })
 	p.differences(len(handoffs), func(i int) int64 { return int64(handoffs[i].head) })
-	p.differences(len(starts), func(i int) int64 { return int64(starts[i].tail) })
-	p.differences(len(starts), func(i int) int64 { return int64(starts[i].head) })
-	p.column(len(starts), func(i int) int64 { return l.tracks[starts[i].head].start - starts[i].headTime })
-	p.column(len(starts), func(i int) int64 { return starts[i].headTime - starts[i].tailTime })
-	transfers := l.transfers
-	p.differences(len(transfers), func(i int) int64 { return int64(transfers[i].tail) })
-	p.differences(len(transfers), func(i int) int64 { return int64(transfers[i].head) })
-	p.column(len(transfers), func(i int) int64 { return l.tracks[transfers[i].head].start - transfers[i].headTime })
-	p.column(len(transfers), func(i int) int64 { return transfers[i].headTime - transfers[i].tailTime })
+	for _, all := range [][]start{l.starts, l.transfers} {
+		p.differences(len(all), func(i int) int64 { return int64(all[i].tail) })
+		p.differences(len(all), func(i int) int64 { return int64(all[i].head) })
+		p.column(len(all), func(i int) int64 { return l.tracks[all[i].head].start - all[i].headTime })
+		p.column(len(all), func(i int) int64 { return all[i].headTime - all[i].tailTime })
+	}
 }

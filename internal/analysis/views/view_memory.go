@@ -25,7 +25,7 @@ func (p *presenter) exactMemoryTables() []*table.Table {
 		return remark(title, "None of the functions allocated on the heap.")
 	}
 	sure, doubtful := lists.Where(functions, func(f model.Function) bool { return !inDoubt(f) }), lists.Where(functions, inDoubt)
-	_, sureBytes := summary.SureAllocations(&p.report.Usage, p.sums.Rows.Functions)
+	sureBytes := summary.SureAllocations(&p.report.Usage, p.sums.Rows.Functions).Bytes
 	selfBytes := usageColumn("self bytes", table.Bytes, func(u *model.Usage) int64 { return u.SelfBytes.Value })
 	selfAllocs := usageColumn("self allocs", table.Count, func(u *model.Usage) int64 { return u.SelfAllocs.Value })
 	t := rankedTable(p, title, maxTotalRows, sure,
@@ -66,10 +66,10 @@ func inDoubt(f model.Function) bool { return f.AllocsInDoubt() }
 func (p *presenter) doubtNote() []string {
 	notes := summary.EscapeNote(p.Selection, p.report)
 	whole := &p.report.Usage
-	if objects, bytes := summary.SureAllocations(whole, p.sums.Rows.Functions); objects < whole.SelfAllocs.Value {
+	if sure := summary.SureAllocations(whole, p.sums.Rows.Functions); sure.Objects < whole.SelfAllocs.Value {
 		doubtful := lists.Where(p.sums.Rows.Functions, inDoubt)
 		notes = append(notes, fmt.Sprintf("Not ranked: up to %s in %s from %s, which probes may have caused by stopping inlining; see -view memory.",
-			table.FormatBytes(whole.SelfBytes.Value-bytes), table.Plural(whole.SelfAllocs.Value-objects, "object"), table.Plural(len(doubtful), "function")))
+			table.FormatBytes(whole.SelfBytes.Value-sure.Bytes), table.Plural(whole.SelfAllocs.Value-sure.Objects, "object"), table.Plural(len(doubtful), "function")))
 	}
 	return p.claimNotes(notes)
 }

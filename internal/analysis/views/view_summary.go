@@ -151,18 +151,18 @@ func (p *presenter) memorySummary(whole *model.Usage) *table.Table {
 		return nil
 	}
 	const rows = 3
-	objects, bytes := summary.SureAllocations(whole, p.sums.Rows.Functions)
-	if objects == 0 {
+	sure := summary.SureAllocations(whole, p.sums.Rows.Functions)
+	if sure.Objects == 0 {
 		return &table.Table{Title: "who allocated", Notes: p.doubtNote()}
 	}
-	title := fmt.Sprintf("who allocated: %s in %s", table.FormatBytes(bytes), table.Plural(objects, "object"))
+	title := fmt.Sprintf("who allocated: %s in %s", table.FormatBytes(sure.Bytes), table.Plural(sure.Objects, "object"))
 	sureBytes := column[model.Function]{"bytes", table.Bytes, func(f *model.Function) table.Cell {
 		if f.AllocsAtMost {
 			return table.Int(0) // which keeps it from the leaders
 		}
 		return f.SelfBytes.Cell()
 	}}
-	t := p.leaders(title, rows, sureBytes, bytes, usageColumn("allocs", table.Count, func(u *model.Usage) int64 { return u.SelfAllocs.Value }), p.mostBytesColumn())
+	t := p.leaders(title, rows, sureBytes, sure.Bytes, usageColumn("allocs", table.Count, func(u *model.Usage) int64 { return u.SelfAllocs.Value }), p.mostBytesColumn())
 	return noted(t, p.memoryNotes())
 }
 

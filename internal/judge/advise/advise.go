@@ -16,6 +16,7 @@ import (
 	"github.com/instrument/instrument/internal/analysis/calls"
 	"github.com/instrument/instrument/internal/analysis/engine"
 	"github.com/instrument/instrument/internal/analysis/model"
+	"github.com/instrument/instrument/internal/lists"
 	"github.com/instrument/instrument/internal/read/logs"
 	"github.com/instrument/instrument/internal/read/trace"
 	"github.com/instrument/instrument/internal/table"
@@ -164,16 +165,8 @@ func (r *Result) Summary() string {
 
 // skipNotes returns a sentence for each reason why rules could not run.
 func (r *Result) skipNotes() []string {
-	var reasons, notes []string
-	rules := map[string][]string{}
-	for _, s := range r.Skipped {
-		if rules[s.Reason] == nil {
-			reasons = append(reasons, s.Reason)
-		}
-		rules[s.Reason] = append(rules[s.Reason], s.Rule)
-	}
-	for _, reason := range reasons {
-		notes = append(notes, fmt.Sprintf("Could not run, because %s: %s.", reason, strings.Join(rules[reason], ", ")))
-	}
-	return notes
+	return lists.Map(lists.Groups(r.Skipped, func(s Skipped) string { return s.Reason }), func(like []Skipped) string {
+		rules := lists.Map(like, func(s Skipped) string { return s.Rule })
+		return fmt.Sprintf("Could not run, because %s: %s.", like[0].Reason, strings.Join(rules, ", "))
+	})
 }

@@ -9,6 +9,7 @@ import (
 
 	"go.starlark.net/starlark"
 
+	"github.com/instrument/instrument/internal/lists"
 	"github.com/instrument/instrument/internal/table"
 )
 
@@ -99,13 +100,10 @@ func (e *interpreter) command(_ *starlark.Thread, b *starlark.Builtin, args star
 }
 
 func words(args starlark.Tuple) []string {
-	var list []string
-	for _, arg := range args {
-		word, ok := starlark.AsString(arg)
-		if !ok {
-			word = arg.String()
+	return lists.Map(args, func(arg starlark.Value) string {
+		if word, ok := starlark.AsString(arg); ok {
+			return word
 		}
-		list = append(list, word)
-	}
-	return list
+		return arg.String()
+	})
 }

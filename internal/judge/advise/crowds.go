@@ -2,8 +2,6 @@ package advise
 
 import (
 	"cmp"
-	"errors"
-	"io"
 	"maps"
 	"slices"
 
@@ -48,14 +46,11 @@ func (d *dataset) crowds() []*crowd {
 }
 
 func crowdRecords(d *dataset) starlark.Value {
-	crowds, activities := d.crowds(), map[uint64]*trace.Activity{}
+	crowds := d.crowds()
 	if len(crowds) == 0 {
 		return starlark.NewList(nil)
 	}
-	for i := range d.source.Activities {
-		activities[d.source.Activities[i].Goroutine.ID] = &d.source.Activities[i]
-	}
-	started, err := d.startsOf(activities)
+	started, err := d.startsOfLiving()
 	if !d.succeeds(err) {
 		return starlark.None
 	}
@@ -67,7 +62,8 @@ func crowdRecords(d *dataset) starlark.Value {
 			if time, known := started[id]; known {
 				starts = append(starts, time)
 			}
-			if a := activities[id]; a != nil {
+			if i, found := d.source.FindActivity(id); found {
+				a := &d.source.Activities[i]
 				if stackBytes += a.StackBytes; origin == starlark.None {
 					at := d.source.Backtrace(a.Backtrace).At
 					origin, standard = originText(calls.OriginOf(a.Goroutine.Origin)), at != nil && at.Standard
@@ -88,29 +84,18 @@ func crowdRecords(d *dataset) starlark.Value {
 	})
 }
 
-// startsOf returns when some goroutines were created, as far as the log has events. That takes a pass.
-func (d *dataset) startsOf(wanted map[uint64]*trace.Activity) (map[uint64]int64, error) {
+// startsOfLiving returns when the goroutines that are alive at the end were created, as far as the log has events. That takes a pass.
+func (d *dataset) startsOfLiving() (map[uint64]int64, error) {
 	starts := map[uint64]int64{}
 	if traced(d) != "" {
 		return starts, nil
 	}
-	reader, err := d.log.Events(trace.Window{Landmarks: true})
-	if err != nil {
-		return nil, err
-	}
-	defer reader.Close()
-	var batch trace.Batch
-	for d.ctx.Err() == nil {
-		if err := reader.Read(&batch); errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			return nil, err
-		}
-		for _, stretch := range batch.Stretches {
-			if first := batch.Events[stretch.From:stretch.To]; len(first) > 0 && first[0].Kind == trace.Start && wanted[stretch.Goroutine.ID] != nil {
-				starts[stretch.Goroutine.ID] = first[0].Time - batch.Details[first[0].Index].Pause.Duration()
+	return starts, d.source.EachStretch(d.ctx, trace.Window{Landmarks: true}, func(who trace.Goroutine, events []trace.Event, batch *trace.Batch) error {
+		if len(events) > 0 && events[0].Kind == trace.Start {
+			if _, alive := d.source.FindActivity(who.ID); alive {
+				starts[who.ID] = events[0].Time - batch.Details[events[0].Index].Pause.Duration()
 			}
 		}
-	}
-	return starts, d.ctx.Err()
+		return nil
+	})
 }

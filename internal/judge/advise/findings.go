@@ -152,14 +152,9 @@ const maxSourceLine = 120
 
 func lineOf(text []byte, number int) string {
 	for line := range strings.Lines(string(text)) {
-		if number--; number != 0 {
-			continue
+		if number--; number == 0 {
+			return table.Clip(strings.ReplaceAll(strings.TrimSpace(line), "\t", " "), maxSourceLine)
 		}
-		runes := []rune(strings.ReplaceAll(strings.TrimSpace(line), "\t", " "))
-		if len(runes) > maxSourceLine {
-			runes = append(runes[:maxSourceLine-1], '…')
-		}
-		return string(runes)
 	}
 	return ""
 }

@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"go.starlark.net/starlark"
+
+	"github.com/instrument/instrument/internal/lists"
 )
 
 // The limits on one rule. Past any of them it is stopped, with an error.
@@ -173,7 +175,5 @@ func (e *interpreter) print(thread *starlark.Thread, text string) {
 }
 
 func (e *interpreter) warn(line string) {
-	if len(e.result.Warnings) < MaxAdvice && !slices.Contains(e.result.Warnings, line) {
-		e.result.Warnings = append(e.result.Warnings, line)
-	}
+	e.result.Warnings = lists.AddOnce(e.result.Warnings, line, MaxAdvice)
 }

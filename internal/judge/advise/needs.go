@@ -2,7 +2,6 @@ package advise
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"go.starlark.net/starlark"
@@ -73,6 +72,16 @@ func sampled(d *dataset) string {
 	return unless(d.report.Samples != nil, "the run was made without -sample")
 }
 
+func placed(d *dataset) string {
+	return cmp.Or(hooked(d), unless(d.process.HasPlaces, "the log is of a format that has no lines"))
+}
+
+func profiled(d *dataset) string { return cmp.Or(timed(d), sampled(d)) }
+
+func surveyed(d *dataset) string {
+	return cmp.Or(placed(d), unless(d.report.Profile != nil && len(d.report.Profile.Heaps) > 0, "the garbage collector never ran"))
+}
+
 func cpuIsKnown(d *dataset) string {
 	return unless(d.process.UserTime+d.process.SystemTime > 0, "the log does not hold the process's CPU time")
 }
@@ -86,13 +95,6 @@ type inquiry struct {
 	answered bool
 	lacked   []string // why it was not answered
 	declined []string // what it told run.skip
-}
-
-func addOnce(list []string, reason string) []string {
-	if len(list) == maxReasons || slices.Contains(list, reason) {
-		return list
-	}
-	return append(list, reason)
 }
 
 const maxReasons = 5

@@ -11,6 +11,7 @@ import (
 	"github.com/instrument/instrument/internal/analysis/model"
 	"github.com/instrument/instrument/internal/analysis/names"
 	"github.com/instrument/instrument/internal/judge/tune"
+	"github.com/instrument/instrument/internal/lists"
 	"github.com/instrument/instrument/internal/read/trace"
 )
 
@@ -36,11 +37,7 @@ func measured(convert func(int64) starlark.Value, f model.Figure) starlark.Value
 }
 
 func listOf[T any](items []T, convert func(T) starlark.Value) starlark.Value {
-	values := make([]starlark.Value, len(items))
-	for i, item := range items {
-		values[i] = convert(item)
-	}
-	return starlark.NewList(values)
+	return starlark.NewList(lists.Map(items, convert))
 }
 
 // A plainRecord is a struct that can also be compared with a goroutineRecord.
@@ -178,4 +175,83 @@ func overheadRecord(d tune.Drop) starlark.Value {
 func stackRecord(s model.Stack) starlark.Value {
 	frames := listOf(s.Frames, func(f *trace.Place) starlark.Value { return starlark.String(model.PlaceOf(f, s.Program).Function) })
 	return starlark.Tuple{frames, integer(s.Samples)}
+}
+
+// statesDict gives the seconds in each state from first on, by its name. It has no key for a state that the log cannot tell.
+func (d *dataset) statesDict(states model.States, first model.State) starlark.Value {
+	if !states.Measured {
+		return starlark.None
+	}
+	dict := starlark.NewDict(int(model.StateCount))
+	for _, state := range model.StatesOf(d.report.Processes)[first:] {
+		_ = dict.SetKey(starlark.String(state.String()), seconds(states.Time[state])) // a new dict takes any string
+	}
+	return dict
+}
+
+// withoutIdle takes idleness out of the states. A report does not split it by
+// state, so it comes first from those in which a loop most often awaits work.
+func withoutIdle(u *model.Usage) model.States {
+	states, idle := u.States, u.Idle
+	for _, state := range []model.State{model.Channel, model.Sync, model.Network, model.Sleep} {
+		part := min(idle, states.Time[state])
+		states.Time[state], idle = states.Time[state]-part, idle-part
+	}
+	return states
+}
+
+func (d *dataset) lineRecord(l model.Line) starlark.Value {
+	partOf := func(whole model.Figure, part int64) model.Figure {
+		return model.Figure{Value: part, Measured: whole.Measured}
+	}
+	l.States.Measured = l.Wait.Measured
+	return record("line", starlark.StringDict{
+		"place": starlark.String(l.String()), "function": starlark.String(l.Function), "file": starlark.String(l.File), "line": starlark.MakeInt(l.Line),
+		"standard": starlark.Bool(l.Standard), "own": starlark.Bool(d.isOwn(l.File)),
+
+		"cpu": measured(seconds, l.CPU), "samples": measured(integer, partOf(l.CPU, l.Samples)),
+		"wait": measured(seconds, l.Wait), "idle": measured(seconds, partOf(l.Wait, l.Idle)), "waits": measured(integer, partOf(l.Wait, l.Waits)),
+		"states": d.statesDict(l.States, model.Runnable),
+		"bytes":  measured(integer, l.Bytes), "allocs": measured(integer, partOf(l.Bytes, l.Allocs)), "allocs_at_most": starlark.Bool(l.AllocsAtMost),
+		"live_bytes": measured(integer, l.Live), "peak_bytes": measured(integer, l.Peak), "growth": growthRecord(l.Growth),
+	})
+}
+
+func growthRecord(g *model.Growth) starlark.Value {
+	if g == nil {
+		return starlark.None
+	}
+	return record("growth", starlark.StringDict{
+		"from_bytes": integer(g.From), "to_bytes": integer(g.To), "time": seconds(g.Duration), "collections": integer(g.Collections),
+	})
+}
+
+func (d *dataset) hangRecord(h model.Hang) starlark.Value {
+	return record("hang", starlark.StringDict{
+		"kind": starlark.String(h.Kind), "proven": starlark.Bool(h.Proven), "cause": d.placeRecord(h.Cause),
+		"headline": starlark.String(h.Headline), "evidence": listOf(h.Evidence, known),
+		"members": listOf(h.Members, func(m model.HangMember) starlark.Value { return d.placeRecord(m.At) }),
+		"cases":   integer(h.Cases), "goroutines": integer(h.Goroutines), "behind": integer(h.Affected() - h.Goroutines),
+		"time": seconds(h.For), "growth": listOf(h.Growth[:], integer), "stack_bytes": integer(h.StackBytes),
+	})
+}
+
+func (d *dataset) lockRecord(l model.ContendedLock) starlark.Value {
+	return record("lock", starlark.StringDict{
+		"kind": starlark.String(l.Kind), "waits": integer(l.Waits), "waited": seconds(l.Waited), "unfinished": integer(l.Open),
+		"holders": listOf(l.Holders, d.holderRecord),
+		"waiters": listOf(l.Waiters, func(w model.LockWaiter) starlark.Value {
+			return record("waiter", starlark.StringDict{"at": d.placeRecord(w.At), "waits": integer(w.Waits), "time": seconds(w.Time)})
+		}),
+	})
+}
+
+func (d *dataset) holderRecord(h model.LockHolder) starlark.Value {
+	return record("holder", starlark.StringDict{
+		"at": d.placeRecord(h.At), "holds": integer(h.Holds), "unreleased": integer(h.Kept), "held": seconds(h.Held), "caused": seconds(h.Caused),
+		"unreleased_caused": seconds(h.KeptCaused),
+		"meanwhile": listOf(h.Meanwhile, func(m model.Meanwhile) starlark.Value {
+			return record("meanwhile", starlark.StringDict{"at": d.placeRecord(m.At), "state": starlark.String(m.State), "time": seconds(m.Time)})
+		}),
+	})
 }

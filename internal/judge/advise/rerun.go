@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/instrument/instrument/internal/analysis/names"
+	"github.com/instrument/instrument/internal/lists"
 )
 
 // program returns the dataset's command line, less the folder of the executable,
@@ -137,10 +138,4 @@ func (d *dataset) hasBuiltInSystem() bool {
 	return d.process.System && !byOption
 }
 
-func shellLine(words []string) string {
-	quoted := make([]string, len(words))
-	for i, word := range words {
-		quoted[i] = names.ShellWord(word)
-	}
-	return strings.Join(quoted, " ")
-}
+func shellLine(words []string) string { return strings.Join(lists.Map(words, names.ShellWord), " ") }

@@ -8,6 +8,8 @@ import (
 
 	"go.starlark.net/starlark"
 	"go.starlark.net/starlarkstruct"
+
+	"github.com/instrument/instrument/internal/lists"
 )
 
 // runValue returns the argument of a rule.
@@ -95,7 +97,7 @@ func (e *interpreter) skip(_ *starlark.Thread, b *starlark.Builtin, args starlar
 	if strings.TrimSpace(reason) == "" {
 		return nil, fmt.Errorf("%s: the reason is empty", b.Name())
 	}
-	e.inquiry.declined = addOnce(e.inquiry.declined, reason)
+	e.inquiry.declined = lists.AddOnce(e.inquiry.declined, reason, maxReasons)
 	return starlark.None, nil
 }
 
@@ -163,7 +165,7 @@ func (e *interpreter) answer(q query, d *dataset) starlark.Tuple {
 		}
 		values[i] = d.values[item.key]
 		if absent, ok := values[i].(absence); ok {
-			e.inquiry.lacked = addOnce(e.inquiry.lacked, absent.reason)
+			e.inquiry.lacked = lists.AddOnce(e.inquiry.lacked, absent.reason, maxReasons)
 			return nil
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/instrument/instrument/internal/analysis/views"
+	"github.com/instrument/instrument/internal/lists"
 	"github.com/instrument/instrument/internal/table"
 )
 
@@ -22,11 +23,8 @@ func (r *Result) Section() table.Section {
 		t.Answer = r.Verdict()
 	}
 	for _, a := range r.Advice {
-		cells := []table.Cell{table.Int(int64(math.Round(a.Index)))}
-		for _, text := range []string{a.Class, a.Description, views.CauseText(a.Cause), a.Source, a.Explanation, views.SymptomsText(a.Symptoms), a.Improvement, a.Measurement} {
-			cells = append(cells, table.Cell{Text: text, Valid: text != ""})
-		}
-		t.Add(cells...)
+		texts := []string{a.Class, a.Description, views.CauseText(a.Cause), a.Source, a.Explanation, views.SymptomsText(a.Symptoms), a.Improvement, a.Measurement}
+		t.Add(append([]table.Cell{table.Int(int64(math.Round(a.Index)))}, lists.Map(texts, table.String)...)...)
 	}
 	return table.Section{Name: "Advice", Tables: []*table.Table{t}}
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/instrument/instrument/internal/lists"
 	"github.com/instrument/instrument/internal/table"
 )
 
@@ -30,10 +31,8 @@ const (
 
 // refills is how often, at most, a pool may have had to be filled in one run.
 func (p *pair) refills() (most float64) {
-	for _, side := range p.sides {
-		for _, process := range side.processes {
-			most = max(most, float64(process.GC.Cycles)+float64(process.Procs))
-		}
+	for _, process := range p.processes() {
+		most = max(most, float64(process.GC.Cycles)+float64(process.Procs))
 	}
 	return most
 }
@@ -88,7 +87,7 @@ func (p *pair) isExact(c, calls *Change) bool {
 // object or more for each of many calls. That need not be whole, since a pool may add a few objects to either side.
 func differsInEachCall(allocs, calls *Change, units float64) bool {
 	each := max(calls.Old.Median, calls.New.Median)
-	if min(len(allocs.before), len(allocs.after)) < MinRuns || each*units < manyCalls {
+	if !allocs.hasEnoughRuns() || each*units < manyCalls {
 		return false
 	}
 	gap := max(slices.Min(allocs.after)-slices.Max(allocs.before), slices.Min(allocs.before)-slices.Max(allocs.after))
@@ -102,7 +101,7 @@ func (p *pair) isSteady(c *Change) bool {
 }
 
 func (p *pair) excessAllocs(row *Row, bound Bound) string {
-	return p.excessAllocated(row, bound, "allocations", formatCalls, selfAllocs)
+	return p.excessAllocated(row, bound, "allocations", table.Count, selfAllocs)
 }
 
 func (p *pair) excessBytes(row *Row, bound Bound) string {
@@ -110,17 +109,17 @@ func (p *pair) excessBytes(row *Row, bound Bound) string {
 	if rise := row.SelfBytes.delta(); row.SelfAllocs != nil && row.SelfAllocs.delta() <= 0 && rise <= tinyBlock*row.SelfAllocs.New.Median && p.sum(selfBytes) < rise/2 {
 		return ""
 	}
-	return p.excessAllocated(row, bound, "bytes allocated", formatBytes, selfBytes)
+	return p.excessAllocated(row, bound, "bytes allocated", table.Bytes, selfBytes)
 }
 
 // excessAllocated lets a new function have what the others no longer allocate, since moving code is no regression.
-func (p *pair) excessAllocated(row *Row, bound Bound, figure string, format func(*Change, float64) string, of func(*Row) *Change) string {
+func (p *pair) excessAllocated(row *Row, bound Bound, figure string, kind table.Kind, of func(*Row) *Change) string {
 	c := of(row)
 	if c == nil || !bound.exceededBy(c) {
 		return ""
 	}
 	if row.Status != Appeared {
-		return figure + " " + c.describe(format, bound) + row.inOtherCalls()
+		return figure + " " + c.describe(kind, bound) + row.inOtherCalls()
 	}
 	var added, freed float64
 	for _, other := range p.functions {
@@ -131,18 +130,13 @@ func (p *pair) excessAllocated(row *Row, bound Bound, figure string, format func
 	if freed > 0 && added <= freed*(1+float64(bound))+c.floor {
 		return ""
 	}
-	return fmt.Sprintf("newly called: %s 0 -> %s", figure, format(c, c.New.Median))
+	return fmt.Sprintf("newly called: %s 0 -> %s", figure, c.spell(kind, c.New.Median))
 }
 
 // sum adds up the change in a figure over all functions.
-func (p *pair) sum(of func(*Row) *Change) (delta float64) {
-	for _, row := range p.functions {
-		delta += of(row).delta()
-	}
-	return delta
+func (p *pair) sum(of func(*Row) *Change) float64 {
+	return lists.Sum(p.functions, func(r *Row) float64 { return of(r).delta() })
 }
 
 func selfAllocs(r *Row) *Change { return r.SelfAllocs }
 func selfBytes(r *Row) *Change  { return r.SelfBytes }
-
-func formatBytes(_ *Change, n float64) string { return table.FormatBytes(int64(math.Round(n))) }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/instrument/instrument/internal/analysis/model"
+	"github.com/instrument/instrument/internal/lists"
 	"github.com/instrument/instrument/internal/table"
 )
 
@@ -65,7 +66,7 @@ func (s *Side) whyNoIterations() string {
 
 // fixedIterations reports whether both sides were told to make the same number of iterations.
 func (p *pair) fixedIterations() bool {
-	flags := func(p model.Process) []string { return []string{p.Bench} }
+	flags := func(p model.Process) string { return p.Bench }
 	before := p.sides[0].distinct(flags)
 	return len(before) == 1 && strings.HasSuffix(before[0], "x") && slices.Equal(before, p.sides[1].distinct(flags))
 }
@@ -85,7 +86,7 @@ func (p *pair) split(c *Comparison) (parts []*pair) {
 			return []*pair{p}
 		}
 	}
-	shared := slices.DeleteFunc(slices.Clone(after), func(id benchmarkID) bool { return !slices.Contains(before, id) })
+	shared := lists.Where(after, func(id benchmarkID) bool { return slices.Contains(before, id) })
 	if len(shared) == 0 {
 		if len(before)+len(after) > 0 {
 			p.doubts = append(p.doubts, fmt.Sprintf("%s and %s have no benchmark in common.", p.sides[0].name, p.sides[1].name))
@@ -100,7 +101,7 @@ func (p *pair) split(c *Comparison) (parts []*pair) {
 		label = benchmarkID.String
 	}
 	for i, ids := range [][]benchmarkID{before, after} {
-		if alone := slices.DeleteFunc(slices.Clone(ids), func(id benchmarkID) bool { return slices.Contains(shared, id) }); len(alone) > 0 {
+		if alone := lists.Where(ids, func(id benchmarkID) bool { return !slices.Contains(shared, id) }); len(alone) > 0 {
 			c.Warnings = append(c.Warnings, fmt.Sprintf("Only %s has %s, which no gate judges.", p.sides[i].name, andMore(label(alone[0]), len(alone)-1)))
 		}
 	}
@@ -122,12 +123,7 @@ func (p *pair) part(of func(*run) *run) *pair {
 	part := &pair{whole: p, ambiguous: p.ambiguous, scale: scale{typical: 1}}
 	for i, side := range p.sides {
 		narrowed := *side
-		narrowed.runs = nil
-		for _, r := range side.runs {
-			if r = of(r); r != nil {
-				narrowed.runs = append(narrowed.runs, r)
-			}
-		}
+		narrowed.runs = lists.Where(lists.Map(side.runs, of), func(r *run) bool { return r != nil })
 		part.sides[i] = &narrowed
 	}
 	part.timed = len(part.sides[0].timedRuns()) > 0 && len(part.sides[1].timedRuns()) > 0
@@ -209,7 +205,7 @@ func (r *run) with(functions []model.RunTotals) *run {
 
 func (p *pair) asBenchmark() Benchmark {
 	iterations := func(r *run) float64 { return r.per }
-	return Benchmark{p.benchmark, newChange(valuesOf(p.sides[0].runs, iterations), valuesOf(p.sides[1].runs, iterations)), p.elapsed}
+	return Benchmark{p.benchmark, newChange(lists.Map(p.sides[0].runs, iterations), lists.Map(p.sides[1].runs, iterations)), p.elapsed}
 }
 
 func (c *Comparison) benchmarkTable() *table.Table {

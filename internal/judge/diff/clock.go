@@ -5,12 +5,18 @@ import (
 	"slices"
 
 	"github.com/instrument/instrument/internal/analysis/model"
+	"github.com/instrument/instrument/internal/lists"
 )
 
 // Time running is CPU time only with a thread clock. Without one it is the same as
 // long as the kernel gave the process all the CPU that it asked for.
 
 func (s *Side) hasThreadClock() bool { return model.HaveThreadClock(s.processes) }
+
+// cpuTime is what the system charged.
+func (s *Side) cpuTime() int64 {
+	return lists.Sum(s.processes, func(p model.Process) int64 { return p.UserTime + p.SystemTime })
+}
 
 func (s *Side) hasPlaces() bool {
 	return slices.ContainsFunc(s.processes, func(p model.Process) bool { return p.HasPlaces })
@@ -30,13 +36,8 @@ func (p *pair) clockDoubts() []string {
 	if side.hasThreadClock() {
 		side = p.sides[1]
 	}
-	var running, charged int64
-	for _, report := range side.reports {
-		running += report.Usage.CPU().Value
-	}
-	for _, process := range side.processes {
-		charged += process.UserTime + process.SystemTime
-	}
+	running := lists.Sum(side.reports, func(r *model.Report) int64 { return r.Usage.CPU().Value })
+	charged := side.cpuTime()
 	if running <= charged+charged/50 {
 		return nil
 	}
@@ -80,7 +81,7 @@ func calmRuns(cpu, descheduled *Change) *Change {
 		return kept
 	}
 	calm := &Change{before: keep(cpu.before, descheduled.before), after: keep(cpu.after, descheduled.after)}
-	if min(len(calm.before), len(calm.after)) < MinRuns || len(calm.before)+len(calm.after) == len(cpu.before)+len(cpu.after) {
+	if !calm.hasEnoughRuns() || len(calm.before)+len(calm.after) == len(cpu.before)+len(cpu.after) {
 		return nil
 	}
 	return calm

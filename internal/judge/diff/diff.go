@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"github.com/instrument/instrument/internal/analysis/model"
+	"github.com/instrument/instrument/internal/lists"
 )
 
 // Schema is the version of Comparison's JSON form. Keys may be added without a new version.
@@ -166,7 +167,7 @@ func Compare(before, after *Side, gates Gates) *Comparison {
 	c.Warnings = slices.Concat(whole.warnings(), merged, c.Warnings)
 	c.Warnings = append(c.Warnings, whole.clockDoubts()...)
 	c.Notes = slices.Concat(c.Notes, whole.usageNotes(), whole.clockNotes())
-	c.running = model.RunningName(slices.Concat(before.processes, after.processes))
+	c.running = model.RunningName(whole.processes())
 	whole.findRises(c)
 	c.Headline = c.headline()
 	c.judge(gates, whole, parts)
@@ -191,6 +192,10 @@ type pair struct {
 
 	functions, owners []*Row
 	elapsed           *Change
+}
+
+func (p *pair) processes() []model.Process {
+	return slices.Concat(p.sides[0].processes, p.sides[1].processes)
 }
 
 // compare fills in the rows of one of so many parts.
@@ -250,26 +255,19 @@ func (p *pair) rows(parts int, totalsOf func(*run) []model.RunTotals) []*Row {
 			Name: site.Name, Project: site.Project, Author: site.Author, Benchmark: p.benchmark, short: site.Short, system: site.System,
 			elapsed: p.elapsed.Old.Median, outside: p.whole != nil && p.benchmark == "",
 		}
-		calls := func(r *run) float64 { return float64(figures[r][key].Calls.Value) }
-		row.Calls = p.change(p.sides[0].runs, p.sides[1].runs, calls)
+		of := func(r *run) model.RunTotals { return figures[r][key] }
+		row.Calls = p.change(p.sides[0].runs, p.sides[1].runs, func(r *run) float64 { return float64(of(r).Calls.Value) })
 		row.Calls.judgeCount(len(sites) * parts)
 		p.allowForUneven(row.Calls)
 		if p.timed {
-			row.Self = p.timeChange(func(r *run) float64 { return float64(figures[r][key].Self.Value) })
+			row.Self = p.timeChange(func(r *run) float64 { return float64(of(r).Self.Value) })
 			row.Self.floor += probeDoubt * p.probeCost() * max(row.Calls.Old.Median, row.Calls.New.Median)
 			selves = append(selves, row.Self)
 			// Time mode has no total for an owner.
-			measured := true
-			total := p.timeChange(func(r *run) float64 {
-				t := figures[r][key]
-				measured = measured && (t.Total.Measured || !t.Self.Measured)
-				return float64(t.Total.Value)
-			})
-			if total.floor = row.Self.floor; measured {
-				row.Total, totals = total, append(totals, total)
+			if row.Total = p.measuredChange(of, func(t *model.RunTotals) model.Figure { return t.Total }); row.Total != nil {
+				row.Total.floor, totals = row.Self.floor, append(totals, row.Total)
 			}
 		}
-		of := func(r *run) model.RunTotals { return figures[r][key] }
 		if row.Usage = p.usage(of, row.Calls, len(sites)*parts); row.CPU != nil {
 			row.CPU.floor, running = row.Self.floor, append(running, row.CPU)
 		}
@@ -323,14 +321,6 @@ func byChange(a, b *Row) int {
 		cmp.Compare(math.Abs(b.Calls.delta()), math.Abs(a.Calls.delta())))
 }
 
-func valuesOf(runs []*run, value func(*run) float64) []float64 {
-	values := make([]float64, len(runs))
-	for i, r := range runs {
-		values[i] = value(r)
-	}
-	return values
-}
-
 // timeChange compares a time over the runs that measured time, or else over all.
 func (p *pair) timeChange(value func(*run) float64) *Change {
 	before, after := p.sides[0].runs, p.sides[1].runs
@@ -342,10 +332,25 @@ func (p *pair) timeChange(value func(*run) float64) *Change {
 	return c
 }
 
+// measuredChange is timeChange for one figure of a row. It returns nil if a run timed the row, but lacks that figure.
+func (p *pair) measuredChange(totalsOf func(*run) model.RunTotals, figure func(*model.RunTotals) model.Figure) *Change {
+	measured := true
+	c := p.timeChange(func(r *run) float64 {
+		t := totalsOf(r)
+		f := figure(&t)
+		measured = measured && (f.Measured || !t.Self.Measured)
+		return float64(f.Value)
+	})
+	if !measured {
+		return nil
+	}
+	return c
+}
+
 // change compares a figure that adds up over a run.
 func (p *pair) change(before, after []*run, value func(*run) float64) *Change {
 	divided := func(r *run) float64 { return value(r) / r.divisor() }
-	c := newChange(valuesOf(before, divided), valuesOf(after, divided))
+	c := newChange(lists.Map(before, divided), lists.Map(after, divided))
 	c.divided = p.unit != ""
 	return c
 }
@@ -379,18 +384,17 @@ func (r *Row) status() Status {
 func (p *pair) findCallers(rows []*Row) {
 	extra := map[string]map[string]float64{}
 	for i, side := range p.sides {
-		if side.edges == nil {
-			return
-		}
-		var units float64
-		for _, r := range side.runs {
-			units += r.divisor()
-		}
-		for _, edge := range side.edges {
-			if extra[edge.Callee] == nil {
-				extra[edge.Callee] = map[string]float64{}
+		units := lists.Sum(side.runs, (*run).divisor)
+		for _, report := range side.reports {
+			if len(report.Edges) == 0 {
+				return
 			}
-			extra[edge.Callee][edge.Caller] += float64(2*i-1) * float64(edge.Calls) / units
+			for _, edge := range report.Edges {
+				if extra[edge.Callee] == nil {
+					extra[edge.Callee] = map[string]float64{}
+				}
+				extra[edge.Callee][edge.Caller] += float64(2*i-1) * float64(edge.Calls) / units
+			}
 		}
 	}
 	sites := p.sides[1].sitesByName()

@@ -389,7 +389,7 @@ func TestOneRunASideColoursOnlyWhatDoubled(t *testing.T) {
 }
 
 func TestAMissingAuthorIsNotPrinted(t *testing.T) {
-	if got := (Failure{Name: "main.f", Project: "app", Reason: "slower"}).String(); got != "FAIL app main.f: slower" {
+	if got := (Failure{Name: "main.f", Project: "app", Reason: "slower"}).verdict().String(); got != "FAIL app main.f: slower" {
 		t.Errorf("got %q", got)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/instrument/instrument/internal/analysis/names"
+	"github.com/instrument/instrument/internal/lists"
 	"github.com/instrument/instrument/internal/table"
 )
 
@@ -74,68 +75,62 @@ func (s Summary) describe() string {
 }
 
 type column struct {
-	table.Column
+	name string
+	kind table.Kind
 	cell func(*Row) table.Cell
 }
 
 func columns() []column {
-	var list []column
-	add := func(name string, kind table.Kind, cell func(*Row) table.Cell) {
-		list = append(list, column{table.Column{Name: name, Kind: kind}, cell})
-	}
-	figure := func(name string, kind table.Kind, of func(*Row) *Change) {
-		list = append(list, changeColumns(name, kind, of)...)
-	}
-	add("verdict", table.Text, verdictCell)
-	figure("calls", table.Count, func(r *Row) *Change { return r.Calls })
-	figure("self", table.Duration, func(r *Row) *Change { return r.Self })
-	add("±", table.Share, func(r *Row) table.Cell { return intervalCell(r.Self) })
-	add("p", table.Text, func(r *Row) table.Cell { return pCell(r.Self) })
-	figure("total", table.Duration, func(r *Row) *Change { return r.Total })
-	add("owner", table.Text, func(r *Row) table.Cell { return table.String(names.Owner(r.Project, r.Author)) })
-	return append(list, benchmarkColumn(), nameColumn())
+	return slices.Concat(
+		[]column{{"verdict", table.Text, verdictCell}},
+		changeColumns("calls", table.Count, callCount),
+		changeColumns("self", table.Duration, selfTime),
+		[]column{changeColumn("±", table.Share, selfTime, intervalCell), changeColumn("p", table.Text, selfTime, pCell)},
+		changeColumns("total", table.Duration, func(r *Row) *Change { return r.Total }),
+		[]column{{"owner", table.Text, func(r *Row) table.Cell { return table.String(names.Owner(r.Project, r.Author)) }}},
+		nameColumns())
 }
 
-func benchmarkColumn() column {
-	return column{table.Column{Name: "benchmark", Kind: table.Text}, func(r *Row) table.Cell {
+func nameColumns() []column {
+	benchmark := func(r *Row) table.Cell {
 		if r.outside {
 			return table.String("(none)")
 		}
 		return table.String(r.Benchmark)
-	}}
+	}
+	return []column{
+		{"benchmark", table.Text, benchmark},
+		{"name", table.Name, func(r *Row) table.Cell { return table.Cell{Text: r.Name, Short: r.short, Valid: r.Name != ""} }},
+	}
 }
 
-func nameColumn() column {
-	return column{table.Column{Name: "name", Kind: table.Name}, func(r *Row) table.Cell {
-		return table.Cell{Text: r.Name, Short: r.short, Valid: r.Name != ""}
+// changeColumn is blank in the rows that lack its figure.
+func changeColumn(name string, kind table.Kind, of func(*Row) *Change, cell func(*Change) table.Cell) column {
+	return column{name, kind, func(r *Row) table.Cell {
+		if of(r) == nil {
+			return table.Cell{}
+		}
+		return cell(of(r))
 	}}
 }
 
 // changeColumns show a figure's old value, its new one, and the change.
 func changeColumns(name string, kind table.Kind, of func(*Row) *Change) []column {
-	with := func(title string, kind table.Kind, cell func(*Change) table.Cell) column {
-		return column{table.Column{Name: title, Kind: kind}, func(r *Row) table.Cell {
-			if of(r) == nil {
-				return table.Cell{}
-			}
-			return cell(of(r))
-		}}
-	}
 	return []column{
-		with("old "+name, kind, func(c *Change) table.Cell { return figureCell(c.Old) }),
-		with("new "+name, kind, func(c *Change) table.Cell { return figureCell(c.New) }),
-		with("change", table.Change, ratioCell),
+		changeColumn("old "+name, kind, of, func(c *Change) table.Cell { return figureCell(c.Old.Median) }),
+		changeColumn("new "+name, kind, of, func(c *Change) table.Cell { return figureCell(c.New.Median) }),
+		changeColumn("change", table.Change, of, ratioCell),
 	}
 }
 
 // figureCell suits a column of whole numbers as well as one of fractions.
-func figureCell(e Estimate) table.Cell {
-	return table.Cell{Int: int64(math.Round(e.Median)), Float: e.Median, Valid: true}
+func figureCell(value float64) table.Cell {
+	return table.Cell{Int: int64(math.Round(value)), Float: value, Valid: true}
 }
 
 // hasTooFewRuns reports whether the row has times, but too few to tell a change from noise.
 func (r *Row) hasTooFewRuns() bool {
-	return r.Self != nil && min(len(r.Self.before), len(r.Self.after)) < MinRuns
+	return r.Self != nil && !r.Self.hasEnoughRuns()
 }
 
 func verdictCell(r *Row) table.Cell {
@@ -160,9 +155,6 @@ func ratioCell(c *Change) table.Cell {
 }
 
 func intervalCell(c *Change) (cell table.Cell) {
-	if c == nil {
-		return cell
-	}
 	for _, e := range []Estimate{c.Old, c.New} {
 		if e.Low != nil && e.Median > 0 {
 			cell = table.Float(max(cell.Float, *e.High/e.Median-1, 1-*e.Low/e.Median))
@@ -173,7 +165,7 @@ func intervalCell(c *Change) (cell table.Cell) {
 
 func pCell(c *Change) table.Cell {
 	switch {
-	case c == nil || c.P == nil:
+	case c.P == nil:
 		return table.Cell{}
 	case *c.P < 0.001:
 		return table.String("<0.001")
@@ -188,17 +180,13 @@ func newTable(title string, rows []*Row, columns []column) *table.Table {
 		return !slices.ContainsFunc(rows, func(r *Row) bool { return c.cell(r).Valid })
 	})
 	for _, c := range used {
-		if c.Kind == table.Count && slices.ContainsFunc(rows, func(r *Row) bool { return r.Calls.divided }) {
-			c.Kind = table.Number
+		if c.kind == table.Count && slices.ContainsFunc(rows, func(r *Row) bool { return r.Calls.divided }) {
+			c.kind = table.Number
 		}
-		t.Columns = append(t.Columns, c.Column)
+		t.Columns = append(t.Columns, table.Column{Name: c.name, Kind: c.kind})
 	}
 	for _, row := range rows {
-		var cells []table.Cell
-		for _, c := range used {
-			cells = append(cells, c.cell(row))
-		}
-		t.Add(cells...)
+		t.Add(lists.Map(used, func(c column) table.Cell { return c.cell(row) })...)
 	}
 	return t
 }
@@ -228,13 +216,8 @@ func (c *Comparison) rowTable(title, noun string, all []*Row, layout Layout) *ta
 	return t
 }
 
-func countChanged(rows []*Row) (n int) {
-	for _, row := range rows {
-		if row.Status != Same {
-			n++
-		}
-	}
-	return n
+func countChanged(rows []*Row) int {
+	return len(lists.Where(rows, func(r *Row) bool { return r.Status != Same }))
 }
 
 func (l Layout) pick(all []*Row) []*Row {

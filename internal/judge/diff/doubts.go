@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/instrument/instrument/internal/analysis/model"
+	"github.com/instrument/instrument/internal/lists"
 )
 
 // countDoubts says why the two sides cannot be compared at all.
@@ -124,19 +125,22 @@ func (p *pair) warnings() []string {
 	if p.sameRecording() {
 		warnings = append(warnings, fmt.Sprintf("%s and %s hold the same recording, so nothing can differ and no gate can fail.", p.sides[0].name, p.sides[1].name))
 	}
+	ofProcesses := func(value func(model.Process) string) func(*Side) []string {
+		return func(s *Side) []string { return s.distinct(value) }
+	}
 	for _, aspect := range []struct {
 		name      string
 		timesOnly bool
-		values    func(model.Process) []string
+		values    func(*Side) []string
 	}{
-		{"selector", false, selectorNames},
-		{"platform", false, func(p model.Process) []string { return []string{p.Platform} }},
-		{"Go version", false, func(p model.Process) []string { return []string{p.GoVersion} }},
-		{"mode", true, func(p model.Process) []string { return []string{p.Mode} }},
-		{"machine", true, func(p model.Process) []string { return []string{p.Host} }},
-		{"GOMAXPROCS", true, func(p model.Process) []string { return []string{strconv.Itoa(p.Procs)} }},
+		{"selector", false, (*Side).selectorNames},
+		{"platform", false, ofProcesses(func(p model.Process) string { return p.Platform })},
+		{"Go version", false, ofProcesses(func(p model.Process) string { return p.GoVersion })},
+		{"mode", true, ofProcesses(func(p model.Process) string { return p.Mode })},
+		{"machine", true, ofProcesses(func(p model.Process) string { return p.Host })},
+		{"GOMAXPROCS", true, ofProcesses(func(p model.Process) string { return strconv.Itoa(p.Procs) })},
 	} {
-		before, after := p.sides[0].distinct(aspect.values), p.sides[1].distinct(aspect.values)
+		before, after := aspect.values(p.sides[0]), aspect.values(p.sides[1])
 		if len(before) > 0 && len(after) > 0 && !slices.Equal(before, after) && (p.timed || !aspect.timesOnly) {
 			warnings = append(warnings, fmt.Sprintf("The %s differs, which may be the cause of a change: %s, then %s.",
 				aspect.name, strings.Join(before, " and "), strings.Join(after, " and ")))
@@ -147,20 +151,16 @@ func (p *pair) warnings() []string {
 
 // sameRecording reports whether both sides are made of the very same processes.
 func (p *pair) sameRecording() bool {
-	identify := func(p model.Process) []string {
+	identify := func(p model.Process) string {
 		if p.PID == 0 || p.Start.IsZero() {
-			return nil
+			return ""
 		}
-		return []string{fmt.Sprint(p.Host, p.PID, p.Start.UnixNano(), p.Elapsed)}
+		return fmt.Sprint(p.Host, p.PID, p.Start.UnixNano(), p.Elapsed)
 	}
 	before := p.sides[0].distinct(identify)
 	return len(before) > 0 && slices.Equal(before, p.sides[1].distinct(identify))
 }
 
-func selectorNames(p model.Process) []string {
-	var names []string
-	for _, path := range p.Selectors {
-		names = append(names, filepath.Base(path))
-	}
-	return names
+func (s *Side) selectorNames() []string {
+	return lists.Distinct(slices.Concat(lists.Map(s.processes, func(p model.Process) []string { return p.Selectors })...), filepath.Base)
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/instrument/instrument/internal/analysis/names"
+	"github.com/instrument/instrument/internal/lists"
 	"github.com/instrument/instrument/internal/table"
 )
 
@@ -56,8 +57,6 @@ type Failure struct {
 	Benchmark string `json:"benchmark,omitempty"` // as in Row
 }
 
-func (f Failure) String() string { return f.verdict().String() }
-
 func (f Failure) verdict() table.Verdict {
 	return table.Verdict{Outcome: table.Failed, Text: names.Subject(f.Project, f.Author, f.Name) + ": " + f.Reason}
 }
@@ -75,10 +74,7 @@ func (c *Comparison) Outcome() table.Outcome {
 
 // Verdicts returns each failure and then each doubt, or one verdict that says that the gates passed.
 func (c *Comparison) Verdicts() []table.Verdict {
-	var verdicts []table.Verdict
-	for _, f := range c.Failures {
-		verdicts = append(verdicts, f.verdict())
-	}
+	verdicts := lists.Map(c.Failures, Failure.verdict)
 	for _, doubt := range c.Undecided {
 		verdicts = append(verdicts, table.Verdict{Outcome: table.Undecided, Text: doubt})
 	}
@@ -89,10 +85,4 @@ func (c *Comparison) Verdicts() []table.Verdict {
 }
 
 // Verdict returns Verdicts as lines.
-func (c *Comparison) Verdict() []string {
-	var lines []string
-	for _, verdict := range c.Verdicts() {
-		lines = append(lines, verdict.String())
-	}
-	return lines
-}
+func (c *Comparison) Verdict() []string { return lists.Map(c.Verdicts(), table.Verdict.String) }

@@ -21,7 +21,7 @@ func (p *pair) markGross(row *Row) {
 	}
 	const leastGross = 2e6
 	least := max(row.Self.floor, leastGross/p.typical, grossShare*min(p.elapsed.Old.Median, p.elapsed.New.Median))
-	keptOff := math.Abs(row.States[model.Descheduled].delta() + row.States[model.Runnable].delta())
+	keptOff := math.Abs(row.States[model.Descheduled.String()].delta() + row.States[model.Runnable.String()].delta())
 	for _, c := range []*Change{row.CPU, row.Self, row.Total, row.Wait} {
 		if c == nil {
 			continue
@@ -88,19 +88,18 @@ func (c *Comparison) bytesSentence() string {
 	} else if row != nil {
 		return row.sentence("allocates more: its bytes", row.SelfBytes, table.Bytes)
 	} else if row = c.largest(1, selfAllocs); row != nil {
-		return row.sentence("allocates more: its objects", row.SelfAllocs, table.Number)
+		return row.sentence("allocates more: its objects", row.SelfAllocs, table.Count)
 	}
 	return ""
 }
 
 func (c *Comparison) otherSentence() string {
-	calls := func(r *Row) *Change { return r.Calls }
-	if row := c.largest(1, calls); row != nil {
-		return row.sentence("is called more: its calls", row.Calls, table.Number)
+	if row := c.largest(1, callCount); row != nil {
+		return row.sentence("is called more: its calls", row.Calls, table.Count)
 	} else if row := c.largest(-1, selfTime); row != nil {
 		return "Nothing got slower. " + row.sentence("got faster: its self time", row.Self, table.Duration)
-	} else if row := c.largest(-1, calls); row != nil {
-		return row.sentence("is called less: its calls", row.Calls, table.Number)
+	} else if row := c.largest(-1, callCount); row != nil {
+		return row.sentence("is called less: its calls", row.Calls, table.Count)
 	} else if changed := countChanged(c.Functions); changed > 0 {
 		return fmt.Sprintf("%s changed; see below.", table.Plural(changed, "function"))
 	} else if !slices.ContainsFunc(c.Functions, func(r *Row) bool { return r.Self != nil }) {
@@ -110,13 +109,7 @@ func (c *Comparison) otherSentence() string {
 }
 
 func movement(c *Change, kind table.Kind) string {
-	spell := func(e Estimate) string {
-		if kind == table.Number {
-			return formatCalls(c, e.Median)
-		}
-		return kind.Format(figureCell(e))
-	}
-	return "went from " + spell(c.Old) + " to " + spell(c.New)
+	return "went from " + c.spell(kind, c.Old.Median) + " to " + c.spell(kind, c.New.Median)
 }
 
 func (r *Row) sentence(what string, c *Change, kind table.Kind) string {

@@ -3,9 +3,10 @@ package diff
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 
+	"github.com/instrument/instrument/internal/analysis/model"
+	"github.com/instrument/instrument/internal/lists"
 	"github.com/instrument/instrument/internal/table"
 )
 
@@ -25,7 +26,7 @@ const cpuFlag = "-max-cpu"
 
 func (g Gates) list() []gate {
 	return []gate{
-		{"-max-calls", g.MaxCalls, "number of calls", func(r *Row) *Change { return r.Calls }, func(*pair) []string { return nil }, (*pair).excessCalls, nil},
+		{"-max-calls", g.MaxCalls, "number of calls", callCount, func(*pair) []string { return nil }, (*pair).excessCalls, nil},
 		{"-max-allocs", g.MaxAllocs, "allocations", selfAllocs, (*pair).allocationDoubts, (*pair).excessAllocs, nil},
 		{"-max-bytes", g.MaxBytes, "allocated bytes", selfBytes, (*pair).allocationDoubts, (*pair).excessBytes, nil},
 		{"-max-time", g.MaxTime, "self time", selfTime, (*pair).timeDoubts, (*pair).excessTime, func(r *Row) float64 { return r.Self.delta() }},
@@ -34,6 +35,7 @@ func (g Gates) list() []gate {
 	}
 }
 
+func callCount(r *Row) *Change   { return r.Calls }
 func selfTime(r *Row) *Change    { return r.Self }
 func runningTime(r *Row) *Change { return r.CPU }
 func p99(r *Row) *Change         { return r.P99 }
@@ -69,10 +71,7 @@ func (c *Comparison) judge(gates Gates, whole *pair, parts []*pair) {
 // busyShare is how much of the elapsed time the side had a processor, or 1 if that is
 // unknown. Waits and a busy machine make a run longer, but no rise in running time smaller.
 func (s *Side) busyShare() float64 {
-	var cpu, elapsed int64
-	for _, p := range s.processes {
-		cpu, elapsed = cpu+p.UserTime+p.SystemTime, elapsed+p.Elapsed
-	}
+	cpu, elapsed := s.cpuTime(), lists.Sum(s.processes, func(p model.Process) int64 { return p.Elapsed })
 	if cpu <= 0 || cpu >= elapsed {
 		return 1
 	}
@@ -163,9 +162,9 @@ func (p *pair) excessCalls(row *Row, bound Bound) string {
 	var reason string
 	switch {
 	case row.Status == Appeared:
-		reason = "newly called: calls 0 -> " + formatCalls(row.Calls, slices.Max(row.Calls.after))
+		reason = "newly called: calls 0 -> " + row.Calls.spell(table.Count, slices.Max(row.Calls.after))
 	case bound.exceededBy(row.Calls):
-		reason = "calls " + row.Calls.describe(formatCalls, bound)
+		reason = "calls " + row.Calls.describe(table.Count, bound)
 	default:
 		return ""
 	}
@@ -182,7 +181,7 @@ func (p *pair) excessTime(row *Row, bound Bound) string {
 	if !bound.exceededBy(row.Self) {
 		return ""
 	}
-	return "self time " + row.Self.describe(formatDuration, bound) + row.inOtherCalls()
+	return "self time " + row.Self.describe(table.Duration, bound) + row.inOtherCalls()
 }
 
 // excessCPU fails a new function as excessTime does, provided that it added running time.
@@ -191,7 +190,7 @@ func (p *pair) excessCPU(row *Row, bound Bound) string {
 	case row.CPU == nil || !bound.exceededBy(row.CPU):
 		return ""
 	case row.Status != Appeared || row.Total == nil:
-		return "running time " + row.CPU.describe(formatDuration, bound) + row.inOtherCalls()
+		return "running time " + row.CPU.describe(table.Duration, bound) + row.inOtherCalls()
 	case min(p.sum(runningTime), 2*row.CPU.delta()) < row.Self.delta()/2:
 		return ""
 	}
@@ -203,14 +202,14 @@ func (p *pair) excessP99(row *Row, bound Bound) string {
 	if row.P99 == nil || row.Status == Appeared || !bound.exceededBy(row.P99) {
 		return ""
 	}
-	return "p99 " + row.P99.describe(formatDuration, bound)
+	return "p99 " + row.P99.describe(table.Duration, bound)
 }
 
 func (r *Row) inOtherCalls() string {
 	if !r.Calls.Significant {
 		return ""
 	}
-	return fmt.Sprintf(", in %s calls instead of %s", formatCalls(r.Calls, r.Calls.New.Median), formatCalls(r.Calls, r.Calls.Old.Median))
+	return fmt.Sprintf(", in %s calls instead of %s", r.Calls.spell(table.Count, r.Calls.New.Median), r.Calls.spell(table.Count, r.Calls.Old.Median))
 }
 
 // excessOfNew judges a function that has no old time. Code that only moved into
@@ -232,27 +231,27 @@ func (p *pair) excessOfNew(row *Row, bound Bound) string {
 	}
 	switch {
 	case nearest != nil:
-		return fmt.Sprintf("%s, while the total of %s went %s", start, nearest.Name, nearest.Total.describe(formatDuration, bound))
+		return fmt.Sprintf("%s, while the total of %s went %s", start, nearest.Name, nearest.Total.describe(table.Duration, bound))
 	case explains(p.elapsed, 0):
-		return fmt.Sprintf("%s, while the elapsed time went %s", start, p.elapsed.describe(formatDuration, bound))
+		return fmt.Sprintf("%s, while the elapsed time went %s", start, p.elapsed.describe(table.Duration, bound))
 	}
 	return ""
 }
 
-func (c *Change) describe(format func(*Change, float64) string, bound Bound) string {
+func (c *Change) describe(kind table.Kind, bound Bound) string {
 	change := ""
 	if c.Ratio != nil {
 		change = table.Change.Format(table.Float(*c.Ratio)) + ", "
 	}
-	return fmt.Sprintf("%s -> %s (%slimit %v)", format(c, c.Old.Median), format(c, c.New.Median), change, bound)
+	return fmt.Sprintf("%s -> %s (%slimit %v)", c.spell(kind, c.Old.Median), c.spell(kind, c.New.Median), change, bound)
 }
 
-func formatCalls(c *Change, n float64) string {
-	if c.divided {
-		return table.Number.Format(table.Float(n))
+// spell formats one of c's values. A count that has been divided has a fraction.
+func (c *Change) spell(kind table.Kind, value float64) string {
+	if kind == table.Count && c.divided {
+		kind = table.Number
 	}
-	return table.FormatCount(int64(math.Round(n)))
+	return kind.Format(figureCell(value))
 }
 
-func formatDuration(_ *Change, ns float64) string { return formatTime(ns) }
-func formatTime(ns float64) string                { return table.FormatDuration(int64(math.Round(ns))) }
+func formatTime(ns float64) string { return table.Duration.Format(figureCell(ns)) }

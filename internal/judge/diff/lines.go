@@ -10,6 +10,7 @@ import (
 
 	"github.com/instrument/instrument/internal/analysis/model"
 	"github.com/instrument/instrument/internal/analysis/names"
+	"github.com/instrument/instrument/internal/lists"
 	"github.com/instrument/instrument/internal/table"
 )
 
@@ -59,9 +60,7 @@ func lineFigures() []lineFigure {
 
 // findRises fills in c.Rises, or says why not.
 func (p *pair) findRises(c *Comparison) {
-	hasLines := func(s *Side) bool {
-		return len(s.timedRuns()) > 0 && !slices.ContainsFunc(s.processes, func(p model.Process) bool { return p.Timed() && !p.HasPlaces })
-	}
+	hasLines := func(s *Side) bool { return s.always(func(p model.Process) bool { return p.HasPlaces }) }
 	why := ""
 	switch before, after := p.sides[0], p.sides[1]; {
 	case !hasLines(after):
@@ -122,13 +121,11 @@ func (s *Side) costsOf(figure lineFigure) (functions map[string]*functionCosts, 
 
 // coarsestSample returns what a sample may stand for, and false if some process has too few to compare.
 func (p *pair) coarsestSample(figure lineFigure) (sample float64, ok bool) {
-	for _, side := range p.sides {
-		for _, process := range side.processes {
-			if process.Timed() && figure.sample(&process) < 0 {
-				return 0, false
-			}
-			sample = max(sample, figure.sample(&process))
+	for _, process := range p.processes() {
+		if process.Timed() && figure.sample(&process) < 0 {
+			return 0, false
 		}
+		sample = max(sample, figure.sample(&process))
 	}
 	// The old side's sampler may have stood aside for the program's own profile.
 	return sample, figure.key != "cpu_ns" || !slices.ContainsFunc(p.sides[0].reports, func(r *model.Report) bool {
@@ -168,7 +165,7 @@ func (p *pair) judgeRises(figure lineFigure, changes []*Change, whole float64) {
 		switch {
 		case figure.kind == table.Bytes:
 			c.judgeCount(len(changes))
-		case min(len(c.before), len(c.after)) < MinRuns:
+		case !c.hasEnoughRuns():
 			c.Significant = slices.Min(c.after) > 2*slices.Max(c.before) && c.delta() > max(grossShare*whole, grossTime/p.typical)
 		default:
 			// A wait that is a sliver of the run matters to nobody, even if there is no other.
@@ -245,7 +242,7 @@ func (c *Comparison) placeOf(gate, function string) string {
 
 func (c *Comparison) riseTables(layout Layout) (tables []*table.Table) {
 	for _, figure := range lineFigures() {
-		rises := slices.DeleteFunc(slices.Clone(c.Rises), func(r Rise) bool { return r.Figure != figure.key })
+		rises := lists.Where(c.Rises, func(r Rise) bool { return r.Figure == figure.key })
 		if len(rises) == 0 {
 			continue
 		}
@@ -258,13 +255,13 @@ func (c *Comparison) riseTables(layout Layout) (tables []*table.Table) {
 			shown = model.First(cmp.Or(layout.Top, shownRises), rises)
 		}
 		for _, r := range shown {
-			t.Add(figureCell(r.Change.Old), figureCell(r.Change.New), ratioCell(r.Change), table.Int(int64(r.Gain)), table.String(r.At.String()))
+			t.Add(figureCell(r.Change.Old.Median), figureCell(r.Change.New.Median), ratioCell(r.Change), table.Int(int64(r.Gain)), table.String(r.At.String()))
 		}
 		note := "Old and new are of the whole function, selected or not; the line is the new version's that gained most."
 		if figure.key != "wait_ns" {
 			note += " These are estimates from samples."
 		}
-		if figure.kind == table.Duration && min(len(rises[0].Change.before), len(rises[0].Change.after)) < MinRuns {
+		if figure.kind == table.Duration && !rises[0].Change.hasEnoughRuns() {
 			note += " With so few runs, only what doubled is shown."
 		}
 		if t.Notes = []string{note}; len(shown) < len(rises) {

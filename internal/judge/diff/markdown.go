@@ -57,22 +57,18 @@ func comment(d *table.Document, most int) string {
 	list("warning", d.Warnings, func(warning string) string { return "**Warning:** " + escapeMarkdown(warning) })
 	list("note", d.Notes, escapeMarkdown)
 	for _, t := range d.Sections[0].Tables {
-		writeMarkdownTable(&out, t, most)
+		if t.Len() > 0 {
+			writeMarkdownRows(&out, t, most)
+		}
+		for _, note := range t.Notes {
+			fmt.Fprintf(&out, "\n%s\n", escapeMarkdown(note))
+		}
 	}
 	return out.String()
 }
 
 func leftOut(n int, noun string) string {
 	return table.Plural(n, "more "+noun) + " did not fit in a comment; the other formats have them all."
-}
-
-func writeMarkdownTable(out *strings.Builder, t *table.Table, most int) {
-	if t.Len() > 0 {
-		writeMarkdownRows(out, t, most)
-	}
-	for _, note := range t.Notes {
-		fmt.Fprintf(out, "\n%s\n", escapeMarkdown(note))
-	}
 }
 
 func writeMarkdownRows(out *strings.Builder, t *table.Table, most int) {
@@ -106,7 +102,7 @@ func writeMarkdownRows(out *strings.Builder, t *table.Table, most int) {
 }
 
 func codeSpan(text string) string {
-	text = clip(text)
+	text = table.Clip(text, maxText)
 	fence, padding := "`", ""
 	for strings.Contains(text, fence) {
 		fence, padding = fence+"`", " "
@@ -117,7 +113,7 @@ func codeSpan(text string) string {
 // escapeMarkdown sets as code each word that GitHub could take for a person, a team or an
 // issue. It looks for those after reading the Markdown, so a backslash would not stop it.
 func escapeMarkdown(text string) string {
-	words := strings.Split(clip(text), " ")
+	words := strings.Split(table.Clip(text, maxText), " ")
 	for i, word := range words {
 		if strings.ContainsAny(word, "@#") {
 			words[i] = codeSpan(word)
@@ -126,13 +122,6 @@ func escapeMarkdown(text string) string {
 		}
 	}
 	return strings.Join(words, " ")
-}
-
-func clip(text string) string {
-	if runes := []rune(text); len(runes) > maxText {
-		return string(runes[:maxText-1]) + "…"
-	}
-	return text
 }
 
 // escapeEach spells out control characters, and puts a backslash before the special ones.

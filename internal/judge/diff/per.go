@@ -10,6 +10,7 @@ import (
 
 	"github.com/instrument/instrument/internal/analysis/model"
 	"github.com/instrument/instrument/internal/analysis/names"
+	"github.com/instrument/instrument/internal/lists"
 	"github.com/instrument/instrument/internal/nearest"
 )
 
@@ -31,12 +32,7 @@ func (s *Side) Per(name string) (*Side, error) {
 	out.perFunction, out.runs = function, nil
 	for i, r := range s.runs {
 		divided := *r
-		divided.per, divided.rounds = 0, 1
-		for _, t := range r.Functions {
-			if t.Name == function {
-				divided.per += float64(t.Calls.Value)
-			}
-		}
+		divided.per, divided.rounds = r.callsOf(function), 1
 		if divided.per == 0 {
 			return nil, fmt.Errorf("-per %s: run %d of %s never calls %s", name, i+1, s.name, function)
 		}
@@ -75,6 +71,15 @@ func (s *Side) findFunction(spelling string) (string, error) {
 	return "", fmt.Errorf("%s has no calls of such a function, and no such benchmark%s", s.name, hint)
 }
 
+func (r *run) callsOf(function string) (calls float64) {
+	for _, t := range r.Functions {
+		if t.Name == function {
+			calls += float64(t.Calls.Value)
+		}
+	}
+	return calls
+}
+
 // divisor is what the run's figures are divided by.
 func (r *run) divisor() float64 { return cmp.Or(r.per, 1) }
 
@@ -93,12 +98,10 @@ type scale struct {
 func (p *pair) scaleBy(unit string) {
 	p.scale = scale{unit: unit, typical: math.Inf(1)}
 	for _, side := range p.sides {
-		var divisors []float64
 		for _, r := range side.runs {
-			divisors = append(divisors, r.divisor())
 			p.once = max(p.once, r.rounds/r.divisor())
 		}
-		p.typical = min(p.typical, max(1, median(divisors)))
+		p.typical = min(p.typical, max(1, median(lists.Map(side.runs, (*run).divisor))))
 	}
 	runs := slices.Concat(p.sides[0].runs, p.sides[1].runs)
 	p.uneven = slices.ContainsFunc(runs, func(r *run) bool { return r.divisor() != runs[0].divisor() })

@@ -41,7 +41,7 @@ func (s *Side) hasPrograms() bool {
 // respelled returns the side with other names. Functions that get the same one are added up.
 func (s *Side) respelled(spell func(*model.Site) *model.Site) *Side {
 	out := *s
-	out.shown, out.shownSites, out.runs, out.edges, out.reports = map[identity]*model.Site{}, nil, nil, nil, nil
+	out.shown, out.shownSites, out.runs, out.reports = map[identity]*model.Site{}, nil, nil, nil
 	for _, site := range s.shownSites {
 		out.show(spell(site))
 	}
@@ -56,9 +56,6 @@ func (s *Side) respelled(spell func(*model.Site) *model.Site) *Side {
 		}
 		for i, edge := range report.Edges {
 			spelled.Edges[i].Caller, spelled.Edges[i].Callee = cmp.Or(names[edge.Caller], edge.Caller), cmp.Or(names[edge.Callee], edge.Callee)
-		}
-		if s.edges != nil {
-			out.edges = append(out.edges, spelled.Edges...)
 		}
 		for _, r := range s.runs {
 			if r.report == report {

@@ -10,6 +10,7 @@ import (
 	"github.com/instrument/instrument/internal/analysis/engine"
 	"github.com/instrument/instrument/internal/analysis/model"
 	"github.com/instrument/instrument/internal/analysis/views"
+	"github.com/instrument/instrument/internal/lists"
 	"github.com/instrument/instrument/internal/read/logs"
 )
 
@@ -18,7 +19,6 @@ type Side struct {
 	name            string
 	runs            []*run                   // those that counted calls
 	shown           map[identity]*model.Site // the functions and owners that the filters keep
-	edges           []model.Edge             // of all runs; nil unless every run has them
 	reports         []*model.Report
 	shownSites      []*model.Site // shown, before those of one identity became one
 	filters         []string
@@ -137,11 +137,6 @@ func (s *Side) show(site *model.Site) {
 }
 
 func (s *Side) add(report *model.Report) {
-	if len(s.processes) == 0 || s.edges != nil && report.Edges != nil {
-		s.edges = append(s.edges, report.Edges...)
-	} else {
-		s.edges = nil
-	}
 	s.reports = append(s.reports, report)
 	s.processes = append(s.processes, report.Processes...)
 	s.raw = s.raw || !report.Compensated
@@ -210,26 +205,13 @@ func countsEvents(filter string) bool {
 	return slices.Contains([]string{"-goroutine", "-root", "-from", "-to"}, name)
 }
 
-func (s *Side) timedRuns() []*run {
-	var runs []*run
-	for _, r := range s.runs {
-		if r.timed {
-			runs = append(runs, r)
-		}
-	}
-	return runs
-}
+func (s *Side) timedRuns() []*run { return lists.Where(s.runs, func(r *run) bool { return r.timed }) }
 
 // distinct returns the values that the side's processes have for something, sorted.
-func (s *Side) distinct(values func(model.Process) []string) []string {
-	all := []string{}
-	for _, p := range s.processes {
-		all = append(all, values(p)...)
-	}
-	slices.Sort(all)
-	return slices.DeleteFunc(slices.Compact(all), func(v string) bool { return v == "" })
+func (s *Side) distinct(value func(model.Process) string) []string {
+	return lists.Distinct(s.processes, value)
 }
 
 func (s *Side) summary() Summary {
-	return Summary{s.name, len(s.runs), s.distinct(func(p model.Process) []string { return []string{p.Mode} })}
+	return Summary{s.name, len(s.runs), s.distinct(func(p model.Process) string { return p.Mode })}
 }

@@ -7,6 +7,8 @@ import (
 	"github.com/aclements/go-moremath/mathx"
 	"github.com/aclements/go-moremath/stats"
 	"golang.org/x/perf/benchmath"
+
+	"github.com/instrument/instrument/internal/lists"
 )
 
 const (
@@ -40,6 +42,8 @@ func newChange(before, after []float64) *Change {
 	return c
 }
 
+func (c *Change) hasEnoughRuns() bool { return min(len(c.before), len(c.after)) >= MinRuns }
+
 func sample(values []float64) *benchmath.Sample {
 	return benchmath.NewSample(slices.Clone(values), &benchmath.DefaultThresholds)
 }
@@ -71,7 +75,7 @@ func (c *Change) judgeCount(rows int) {
 	}
 	low0, high0, low1, high1 := slices.Min(c.before), slices.Max(c.before), slices.Min(c.after), slices.Max(c.after)
 	c.Significant = high0 < low1 || high1 < low0
-	if (low0 < high0 || low1 < high1) && min(len(c.before), len(c.after)) >= MinRuns {
+	if (low0 < high0 || low1 < high1) && c.hasEnoughRuns() {
 		c.P = new(min(1, float64(rows)*c.rankTest()))
 		c.Significant = c.Significant || *c.P <= countAlpha
 	}
@@ -86,13 +90,8 @@ func (c *Change) judgeCount(rows int) {
 // the times as measured; on only the fastest half, for when interference hits many
 // runs; and relative to the pace of each run, for when it hits all functions alike.
 func judgeTimes(changes []*Change, parts int) {
-	var testable []*Change
-	var logs []logTimes
-	for _, c := range changes {
-		if min(len(c.before), len(c.after)) >= MinRuns && max(c.Old.Median, c.New.Median) > c.floor {
-			testable, logs = append(testable, c), append(logs, c.logTimes())
-		}
-	}
+	testable := lists.Where(changes, func(c *Change) bool { return c.hasEnoughRuns() && max(c.Old.Median, c.New.Median) > c.floor })
+	logs := lists.Map(testable, (*Change).logTimes)
 	if len(testable) == 0 {
 		return
 	}
@@ -157,22 +156,16 @@ func (c *Change) rankTest() float64 {
 // logTimes is the logarithms of one figure's values, by side and run.
 type logTimes [2][]float64
 
-func (c *Change) logTimes() (logs logTimes) {
-	for side, values := range [2][]float64{c.before, c.after} {
-		for _, value := range values {
-			// Times near zero are mostly rounding, which logarithms would magnify.
-			logs[side] = append(logs[side], math.Log(value+c.floor/10))
-		}
-	}
-	return logs
+func (c *Change) logTimes() logTimes {
+	// Times near zero are mostly rounding, which logarithms would magnify.
+	log := func(value float64) float64 { return math.Log(value + c.floor/10) }
+	return logTimes{lists.Map(c.before, log), lists.Map(c.after, log)}
 }
 
 // relativeToPace subtracts from each run how slow the median function was in it.
 func relativeToPace(all []logTimes) []logTimes {
-	usual, relative := make([]float64, len(all)), make([]logTimes, len(all))
-	for i, logs := range all {
-		usual[i] = median(slices.Concat(logs[0], logs[1]))
-	}
+	usual := lists.Map(all, func(logs logTimes) float64 { return median(slices.Concat(logs[0], logs[1])) })
+	relative := make([]logTimes, len(all))
 	offsets := make([]float64, len(all))
 	for side := range 2 {
 		for r := range all[0][side] {
@@ -197,10 +190,7 @@ type test struct {
 }
 
 func testAll(all []logTimes, oneIn int) []test {
-	tests := make([]test, len(all))
-	for i, logs := range all {
-		tests[i] = trimmedTest(logs, oneIn)
-	}
+	tests := lists.Map(all, func(logs logTimes) test { return trimmedTest(logs, oneIn) })
 	usual, weight := usualVariance(tests)
 	for i := range tests {
 		t := &tests[i]

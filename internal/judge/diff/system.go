@@ -178,14 +178,7 @@ func (p *pair) hiddenSystemDoubts() []string {
 		if !site.System || after.billed[name] != nil || after.shown[identity{name, site.Project, site.Author}] != nil || len(after.byOwner.Flags()) == 0 {
 			continue
 		}
-		calls := p.change(p.sides[0].runs, after.runs, func(r *run) (n float64) {
-			for _, f := range r.Functions {
-				if f.Name == name {
-					n += float64(f.Calls.Value)
-				}
-			}
-			return n
-		})
+		calls := p.change(p.sides[0].runs, after.runs, func(r *run) float64 { return r.callsOf(name) })
 		calls.judgeCount(1)
 		if named, _ := after.byName.Keeps(site); named && calls.Significant && calls.delta() > 0 {
 			return []string{name + " has more calls, and the logs do not say whose they are; record in trace mode, or -hide it."}

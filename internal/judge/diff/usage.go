@@ -2,12 +2,12 @@ package diff
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"math"
 	"slices"
 
 	"github.com/instrument/instrument/internal/analysis/model"
+	"github.com/instrument/instrument/internal/lists"
 	"github.com/instrument/instrument/internal/table"
 )
 
@@ -15,9 +15,9 @@ import (
 // process of both sides had hooks in the Go runtime.
 type Usage struct {
 	// These split Row.Self. Only CPU is judged apart from it.
-	CPU    *Change      `json:"cpu_ns,omitempty"`
-	Wait   *Change      `json:"wait_ns,omitempty"`
-	States StateChanges `json:"states,omitzero"`
+	CPU    *Change            `json:"cpu_ns,omitempty"`
+	Wait   *Change            `json:"wait_ns,omitempty"`
+	States map[string]*Change `json:"states,omitempty"` // by name; a state with no time is absent
 
 	SelfAllocs *Change `json:"self_allocs,omitempty"`
 	SelfBytes  *Change `json:"self_bytes,omitempty"`
@@ -26,34 +26,12 @@ type Usage struct {
 	Bytes  *Change `json:"bytes,omitempty"`
 }
 
-// StateChanges is indexed by model.State, and is nil for a state with no time.
-// It is no map, so that rows can be compared with ==.
-type StateChanges [model.StateCount]*Change
-
-// MarshalJSON writes an object by the states' names.
-func (s StateChanges) MarshalJSON() ([]byte, error) {
-	byName := map[string]*Change{}
-	for state, change := range s {
-		if change != nil {
-			byName[model.State(state).String()] = change
-		}
-	}
-	return json.Marshal(byName)
+// always reports whether the side measured time, and something holds of every process that did.
+func (s *Side) always(holds func(model.Process) bool) bool {
+	return len(s.timedRuns()) > 0 && !slices.ContainsFunc(s.processes, func(p model.Process) bool { return p.Timed() && !holds(p) })
 }
 
-// UnmarshalJSON reads such an object.
-func (s *StateChanges) UnmarshalJSON(data []byte) error {
-	var byName map[string]*Change
-	err := json.Unmarshal(data, &byName)
-	for state := range s {
-		s[state] = byName[model.State(state).String()]
-	}
-	return err
-}
-
-func (s *Side) hooked() bool {
-	return len(s.timedRuns()) > 0 && !slices.ContainsFunc(s.processes, func(p model.Process) bool { return p.Timed() && !p.Hooked })
-}
+func (s *Side) hooked() bool { return s.always(func(p model.Process) bool { return p.Hooked }) }
 
 func (p *pair) usageNotes() []string {
 	for i, side := range p.sides {
@@ -70,17 +48,7 @@ func (p *pair) usage(totalsOf func(*run) model.RunTotals, calls *Change, rows in
 		return u
 	}
 	change := func(figure func(*model.Usage) model.Figure) *Change {
-		measured := true
-		c := p.timeChange(func(r *run) float64 {
-			t := totalsOf(r)
-			f := figure(&t.Usage)
-			measured = measured && (f.Measured || !t.Self.Measured)
-			return float64(f.Value)
-		})
-		if !measured {
-			return nil
-		}
-		return c
+		return p.measuredChange(totalsOf, func(t *model.RunTotals) model.Figure { return figure(&t.Usage) })
 	}
 	if !p.unlike[model.Running] {
 		u.CPU = change((*model.Usage).CPU)
@@ -95,12 +63,13 @@ func (p *pair) usage(totalsOf func(*run) model.RunTotals, calls *Change, rows in
 			u.CPU.calm = calmRuns(u.CPU, descheduled)
 		}
 	}
+	u.States = map[string]*Change{}
 	for state := range model.StateCount {
 		if p.unlike[state] {
 			continue
 		}
 		if c := change(func(u *model.Usage) model.Figure { return u.States.Of(state) }); c != nil && c.Old.Median+c.New.Median > 0 {
-			u.States[state] = c
+			u.States[state.String()] = c
 		}
 	}
 	u.SelfAllocs = change(func(u *model.Usage) model.Figure { return u.SelfAllocs })
@@ -120,7 +89,7 @@ func (u *Usage) allocatesDifferently() bool {
 func (u *Usage) mostChangedState() (cell table.Cell) {
 	most := 0.0
 	for state := range model.StateCount {
-		if delta := u.States[state].delta(); math.Abs(delta) > most {
+		if delta := u.States[state.String()].delta(); math.Abs(delta) > most {
 			most, cell = math.Abs(delta), table.String(state.String()+" "+map[bool]string{true: "+", false: "-"}[delta > 0]+formatTime(math.Abs(delta)))
 		}
 	}
@@ -133,19 +102,19 @@ func (c *Comparison) usageTables(layout Layout) []*table.Table {
 		return nil
 	}
 	states := newTable("Self time by state", layout.pick(c.Functions), slices.Concat(
-		changeColumns(c.running, table.Duration, func(r *Row) *Change { return r.CPU }),
+		changeColumns(c.running, table.Duration, runningTime),
 		changeColumns("wait", table.Duration, func(r *Row) *Change { return r.Wait }),
-		[]column{{table.Column{Name: "changed most", Kind: table.Text}, (*Row).mostChangedState}, benchmarkColumn(), nameColumn()}))
+		[]column{{"changed most", table.Text, (*Row).mostChangedState}}, nameColumns()))
 
-	rows := slices.DeleteFunc(slices.Clone(c.Functions), func(r *Row) bool {
-		return !r.allocatesDifferently() && (!layout.All || r.SelfAllocs == nil || r.SelfAllocs.Old.Median+r.SelfAllocs.New.Median == 0)
+	rows := lists.Where(c.Functions, func(r *Row) bool {
+		return r.allocatesDifferently() || layout.All && r.SelfAllocs != nil && r.SelfAllocs.Old.Median+r.SelfAllocs.New.Median != 0
 	})
 	slices.SortStableFunc(rows, func(a, b *Row) int { return cmp.Compare(math.Abs(b.SelfBytes.delta()), math.Abs(a.SelfBytes.delta())) })
-	shown := rows[:min(len(rows), cmp.Or(layout.Top, len(rows)))]
+	shown := model.First(layout.Top, rows)
 	memory := newTable("Allocations, without callees", shown, slices.Concat(
-		changeColumns("allocs", table.Count, func(r *Row) *Change { return r.SelfAllocs }),
-		changeColumns("bytes", table.Bytes, func(r *Row) *Change { return r.SelfBytes }),
-		[]column{benchmarkColumn(), nameColumn()}))
+		changeColumns("allocs", table.Count, selfAllocs),
+		changeColumns("bytes", table.Bytes, selfBytes),
+		nameColumns()))
 	if len(rows) == 0 {
 		memory.Notes = []string{"No function's allocations changed beyond noise."}
 	} else if len(shown) < len(rows) {
