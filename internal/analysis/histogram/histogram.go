@@ -3,9 +3,10 @@ package histogram
 
 import (
 	"cmp"
-	"encoding/binary"
 	"math/bits"
 	"slices"
+
+	"github.com/instrument/instrument/internal/spill/spool"
 )
 
 // A Bucket is Count durations of about this length.
@@ -127,36 +128,27 @@ func Percentile(buckets []Bucket, percent int64) int64 {
 // Append encodes h for MergeEncoded.
 func (h *Histogram) Append(data []byte) []byte {
 	for _, buckets := range [][]Bucket{h.exact, h.rounded} {
-		data = binary.AppendVarint(data, int64(len(buckets)))
+		data = spool.AppendInts(data, int64(len(buckets)))
 		for _, b := range buckets {
-			data = binary.AppendVarint(binary.AppendVarint(data, b.Duration), b.Count)
+			data = spool.AppendInts(data, b.Duration, b.Count)
 		}
 	}
-	data = binary.AppendVarint(binary.AppendVarint(data, int64(h.first)), int64(len(h.counts)))
-	for _, n := range h.counts {
-		data = binary.AppendVarint(data, n)
-	}
-	return data
+	data = spool.AppendInts(data, int64(h.first), int64(len(h.counts)))
+	return spool.AppendInts(data, h.counts...)
 }
 
-// MergeEncoded is Merge for the histogram that Append put at the start of data. It returns the rest.
-func (h *Histogram) MergeEncoded(data []byte) []byte {
-	next := func() int64 {
-		n, size := binary.Varint(data)
-		data = data[size:]
-		return n
+// MergeEncoded is Merge for the histogram that Append put next in a record.
+func (h *Histogram) MergeEncoded(record *spool.Ints) {
+	for range record.Next() {
+		h.add(Bucket{record.Next(), record.Next()})
 	}
-	for range next() {
-		h.add(Bucket{next(), next()})
+	for range record.Next() {
+		h.AddBucket(Bucket{record.Next(), record.Next()})
 	}
-	for range next() {
-		h.AddBucket(Bucket{next(), next()})
-	}
-	first := int(next())
-	for i := range int(next()) {
-		if n := next(); n > 0 {
+	first := int(record.Next())
+	for i := range int(record.Next()) {
+		if n := record.Next(); n > 0 {
 			h.count(first+i, n)
 		}
 	}
-	return data
 }

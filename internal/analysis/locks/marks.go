@@ -1,7 +1,6 @@
 package locks
 
 import (
-	"encoding/binary"
 	"slices"
 
 	"github.com/instrument/instrument/internal/analysis/calls"
@@ -34,7 +33,7 @@ type mark struct {
 	since, length int64
 }
 
-func bit(set bool) uint64 {
+func bit(set bool) int64 {
 	if set {
 		return 1
 	}
@@ -42,24 +41,16 @@ func bit(set bool) uint64 {
 }
 
 func (m *mark) encode(data []byte) []byte {
-	head := uint64(m.kind) | bit(m.sending)<<3 | bit(m.unfinished)<<4 | bit(m.shared)<<5 | uint64(m.operation)<<8 | uint64(m.state)<<16 | uint64(m.at)<<24
-	for _, word := range [...]uint64{head, uint64(m.object), m.goroutine, uint64(m.since), uint64(m.length)} {
-		data = binary.AppendUvarint(data, word)
-	}
-	return data
+	head := int64(m.kind) | bit(m.sending)<<3 | bit(m.unfinished)<<4 | bit(m.shared)<<5 | int64(m.operation)<<8 | int64(m.state)<<16 | int64(m.at)<<24
+	return spool.AppendInts(data, head, int64(m.object), int64(m.goroutine), m.since, m.length)
 }
 
-func decode(data []byte) mark {
-	next := func() uint64 {
-		word, size := binary.Uvarint(data)
-		data = data[size:]
-		return word
-	}
-	head := next()
+func decode(record spool.Ints) mark {
+	head := record.Next()
 	return mark{
 		kind: markKind(head & 7), sending: head&(1<<3) != 0, unfinished: head&(1<<4) != 0, shared: head&(1<<5) != 0,
 		operation: trace.Operation(head >> 8), state: trace.State(head >> 16), at: trace.BacktraceID(head >> 24),
-		object: trace.Object(next()), goroutine: next(), since: int64(next()), length: int64(next()),
+		object: trace.Object(record.Next()), goroutine: uint64(record.Next()), since: record.Next(), length: record.Next(),
 	}
 }
 

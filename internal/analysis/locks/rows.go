@@ -69,7 +69,7 @@ func (s *sums) addWait(m *mark, length int64) {
 	}
 	s.waits[i].count++
 	s.waits[i].time += length
-	s.open += int64(bit(m.unfinished))
+	s.open += bit(m.unfinished)
 }
 
 func (s *sums) holderAt(at trace.BacktraceID) *holdSums {
@@ -128,7 +128,7 @@ func (r rows) add(s *calls.Source, from *sums) {
 		return l
 	}
 	first.kind, first.open = max(first.kind, from.kind), first.open+from.open
-	first.locks += int64(bit(s.Mode == model.ModeTrace))
+	first.locks += bit(s.Mode == model.ModeTrace)
 	for _, w := range from.waits {
 		waiter := &join(w.at).waiter
 		waiter.Waits, waiter.Time = waiter.Waits+w.count, waiter.Time+w.time

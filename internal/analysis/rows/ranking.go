@@ -2,7 +2,6 @@ package rows
 
 import (
 	"context"
-	"encoding/binary"
 
 	"github.com/instrument/instrument/internal/analysis/latency"
 	"github.com/instrument/instrument/internal/analysis/requests"
@@ -44,10 +43,7 @@ func (k *ranking) add(r *requests.Request, order int64) error {
 		k.groups[message] = group
 	}
 	k.counts[group]++
-	var record [16]byte
-	binary.NativeEndian.PutUint64(record[:], uint64(order))
-	binary.NativeEndian.PutUint64(record[8:], uint64(group))
-	return k.sorted.Add(-r.Duration, record[:])
+	return k.sorted.Add(-r.Duration, spool.AppendInts(make([]byte, 0, 16), group, order))
 }
 
 // slowest yields the order of each request that is wanted.
@@ -59,10 +55,11 @@ func (k *ranking) slowest(ctx context.Context, yield func(order int64)) error {
 		}
 	}
 	return k.sorted.Drain(ctx, func(_ int64, record []byte) error {
-		if group := binary.NativeEndian.Uint64(record[8:]); room[group] > 0 && (k.most == 0 || taken < k.most) {
+		fields := spool.Ints(record)
+		if group := fields.Next(); room[group] > 0 && (k.most == 0 || taken < k.most) {
 			room[group]--
 			taken++
-			yield(int64(binary.NativeEndian.Uint64(record)))
+			yield(fields.Next())
 		}
 		return nil
 	})

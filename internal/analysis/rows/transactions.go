@@ -3,7 +3,6 @@ package rows
 import (
 	"cmp"
 	"context"
-	"encoding/binary"
 
 	"github.com/instrument/instrument/internal/analysis/calls"
 	"github.com/instrument/instrument/internal/analysis/graph"
@@ -107,11 +106,8 @@ func (t *transactions) find(ctx context.Context, wanted choice) error {
 			if c.Edge == nil {
 				return nil
 			}
-			record, _ := binary.Append(nil, binary.NativeEndian, []int64{
-				keyOf(c.Goroutine.Process, c.Goroutine.ID), r.Serial(), c.To, int64(c.Depth),
-				int64(c.Edge.Kind), int64(c.Edge.From.Goroutine.Process), int64(c.Edge.From.Goroutine.ID), c.Edge.From.Time,
-			})
-			return found.Add(c.From, record)
+			return found.Add(c.From, spool.AppendInts(make([]byte, 0, 64), keyOf(c.Goroutine.Process, c.Goroutine.ID), r.Serial(), c.To, int64(c.Depth),
+				int64(c.Edge.Kind), int64(c.Edge.From.Goroutine.Process), int64(c.Edge.From.Goroutine.ID), c.Edge.From.Time))
 		},
 	})
 	if err != nil {
@@ -140,15 +136,12 @@ func (t *transactions) rootOf(r *requests.Request) int64 {
 
 // addClaim links every claim, wanted or not, since one that is not may lie inside one that is.
 func (t *transactions) addClaim(from int64, record []byte) error {
-	var fields [8]int64
-	if _, err := binary.Decode(record, binary.NativeEndian, fields[:]); err != nil {
-		return err
-	}
-	key, order := fields[0], *t.bySerial.At(fields[1])
-	added := claim{from: from, to: fields[2], owner: owner{depth: int32(fields[3])}}
+	fields := spool.Ints(record)
+	key, order := fields.Next(), *t.bySerial.At(fields.Next())
+	added := claim{from: from, to: fields.Next(), owner: owner{depth: int32(fields.Next())}}
 	if its := t.roots.At(order); its.wanted {
 		added.transaction, added.order = its.id, order
-		added.handover = Handover{graph.EdgeKind(fields[4]), int32(fields[5]), uint64(fields[6]), fields[7], from}
+		added.handover = Handover{graph.EdgeKind(fields.Next()), int32(fields.Next()), uint64(fields.Next()), fields.Next(), from}
 	}
 	t.claimCount++
 	*t.claims.Change(t.claimCount) = added

@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/instrument/instrument/internal/analysis/calls"
+	"github.com/instrument/instrument/internal/spill/spool"
 )
 
 // shapes is the archive for Alike. It keeps one group for each different thing
@@ -56,20 +57,20 @@ func (s *shapes) put(groups []*GoroutineGroup) error {
 
 // appendShapeKey encodes all that a stable report shows of a group.
 func appendShapeKey(key []byte, before int32, g *GoroutineGroup) []byte {
-	text := func(s string) { key = append(appendInts(key, int64(len(s))), s...) }
-	key = appendInts(key, int64(before), bit(calls.IsMain(g.First)), bit(g.First.Origin != nil), int64(len(g.subtotals)))
+	text := func(s string) { key = append(spool.AppendInts(key, int64(len(s))), s...) }
+	key = spool.AppendInts(key, int64(before), bit(calls.IsMain(g.First)), bit(g.First.Origin != nil), int64(len(g.subtotals)))
 	if g.First.Origin != nil {
 		text(g.First.Origin.Function)
 	}
 	for _, t := range g.subtotals {
-		key = appendInts(key, int64(t.key), t.calls, t.panicked, bit(t.shown))
+		key = spool.AppendInts(key, int64(t.key), t.calls, t.panicked, bit(t.shown))
 	}
 	if g.Listing == nil {
 		return key
 	}
-	key = appendInts(key, g.Listing.Omitted)
+	key = spool.AppendInts(key, g.Listing.Omitted)
 	for _, row := range g.Listing.Rows {
-		key = appendInts(key, int64(row.Site), int64(row.Level), int64(row.Kind)<<2|bit(row.Resumed)<<1|bit(row.IsExit))
+		key = spool.AppendInts(key, int64(row.Site), int64(row.Level), int64(row.Kind)<<2|bit(row.Resumed)<<1|bit(row.IsExit))
 		if row.IsNote() {
 			text(g.Listing.Texts[row.Duration])
 		}

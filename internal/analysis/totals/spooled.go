@@ -2,7 +2,6 @@ package totals
 
 import (
 	"context"
-	"encoding/binary"
 	"sync"
 
 	"github.com/instrument/instrument/internal/analysis/calls"
@@ -30,12 +29,12 @@ func (s *spooled) put(groups []*GoroutineGroup) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, g := range groups {
-		s.record = appendInts(s.record[:0], int64(g.First.Parent), s.number(g.First.Origin), g.Start, g.End)
+		s.record = spool.AppendInts(s.record[:0], int64(g.First.Parent), s.number(g.First.Origin), g.Start, g.End)
 		for _, t := range g.subtotals {
-			s.record = appendInts(s.record, int64(t.key), bit(t.shown), bit(t.usage != nil))
+			s.record = spool.AppendInts(s.record, int64(t.key), bit(t.shown), bit(t.usage != nil))
 			s.counters = t.counters(s.counters)
 			for _, counter := range s.counters {
-				s.record = appendInts(s.record, *counter)
+				s.record = spool.AppendInts(s.record, *counter)
 			}
 			s.record = t.durations.Append(s.record)
 		}
@@ -83,28 +82,23 @@ func (s *spooled) drain(ctx context.Context, yield func(*GoroutineGroup) error) 
 	return yield(g)
 }
 
-func (s *spooled) decode(id uint64, record []byte) *GoroutineGroup {
-	next := func() int64 {
-		n, size := binary.Varint(record)
-		record = record[size:]
-		return n
-	}
-	g := newGroup(s.source, trace.Goroutine{ID: id, Parent: uint64(next())})
-	if origin := next(); origin > 0 {
+func (s *spooled) decode(id uint64, record spool.Ints) *GoroutineGroup {
+	g := newGroup(s.source, trace.Goroutine{ID: id, Parent: uint64(record.Next())})
+	if origin := record.Next(); origin > 0 {
 		g.First.Origin = s.origins[origin-1]
 	}
-	g.Count, g.Start, g.End = 1, next(), next()
+	g.Count, g.Start, g.End = 1, record.Next(), record.Next()
 	for len(record) > 0 {
-		t := g.subtotal(subtotalKey(next()))
-		t.shown, t.blind = next() != 0, !s.source.Hooked
-		if next() != 0 {
+		t := g.subtotal(subtotalKey(record.Next()))
+		t.shown, t.blind = record.Next() != 0, !s.source.Hooked
+		if record.Next() != 0 {
 			t.usage = new(calls.Usage)
 		}
 		s.counters = t.counters(s.counters)
 		for _, counter := range s.counters {
-			*counter = next()
+			*counter = record.Next()
 		}
-		record = t.durations.MergeEncoded(record)
+		t.durations.MergeEncoded(&record)
 	}
 	return g
 }
@@ -122,13 +116,6 @@ func (t *subtotal) counters(counters []*int64) []*int64 {
 		}
 	}
 	return counters
-}
-
-func appendInts(data []byte, numbers ...int64) []byte {
-	for _, n := range numbers {
-		data = binary.AppendVarint(data, n)
-	}
-	return data
 }
 
 func bit(set bool) int64 {

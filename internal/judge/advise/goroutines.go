@@ -1,12 +1,11 @@
 package advise
 
 import (
-	"encoding/binary"
-
 	"go.starlark.net/starlark"
 	"go.starlark.net/syntax"
 
 	"github.com/instrument/instrument/internal/analysis/model"
+	"github.com/instrument/instrument/internal/spill/spool"
 )
 
 // pageSize is how many bytes a goroutineTable takes at a time. One growing slice would be copied again and again.
@@ -50,11 +49,6 @@ func (t *goroutineTable) add(g model.Goroutine) error {
 	}
 	page := t.pages[len(t.pages)-1]
 	page.offsets, t.count = append(page.offsets, int32(len(page.data))), t.count+1
-	put := func(numbers ...int64) {
-		for _, n := range numbers {
-			page.data = binary.AppendVarint(page.data, n)
-		}
-	}
 	var origin any
 	if g.Origin != nil {
 		origin = g.Origin.Asker()
@@ -63,12 +57,12 @@ func (t *goroutineTable) add(g model.Goroutine) error {
 	for i := range g.Functions {
 		model.AddUsage(&usage, &g.Functions[i].Usage)
 	}
-	put(int64(g.ID), int64(g.Parent), t.place(origin, func() starlark.Value { return originText(g.Origin) }),
+	page.data = spool.AppendInts(page.data, int64(g.ID), int64(g.Parent), t.place(origin, func() starlark.Value { return originText(g.Origin) }),
 		g.Start, g.End, g.Traced, stored(g.SystemTime),
 		stored(usage.CPU()), stored(usage.Wait()), stored(usage.SelfAllocs), stored(usage.SelfBytes), int64(len(g.Functions)))
 	for i := range g.Functions {
 		f := &g.Functions[i]
-		put(t.place(f.Site, func() starlark.Value { return starlark.String(f.Name) }), f.Calls.Value, f.Total.Value, f.Self.Value)
+		page.data = spool.AppendInts(page.data, t.place(f.Site, func() starlark.Value { return starlark.String(f.Name) }), f.Calls.Value, f.Total.Value, f.Self.Value)
 	}
 	return nil
 }
@@ -103,14 +97,9 @@ type goroutineRecord struct {
 }
 
 func (r *goroutineRecord) Attr(name string) (starlark.Value, error) {
-	data, texts := r.page.data[r.offset:], r.page.table.texts
-	next := func() int64 {
-		n, size := binary.Varint(data)
-		data = data[size:]
-		return n
-	}
+	data, texts := spool.Ints(r.page.data[r.offset:]), r.page.table.texts
 	for _, field := range goroutineFields {
-		n := next()
+		n := data.Next()
 		if field != name {
 			continue
 		}
@@ -126,7 +115,7 @@ func (r *goroutineRecord) Attr(name string) (starlark.Value, error) {
 		case "functions":
 			functions := make([]starlark.Value, n)
 			for i := range functions {
-				functions[i] = starlark.Tuple{texts[next()], integer(next()), seconds(next()), seconds(next())}
+				functions[i] = starlark.Tuple{texts[data.Next()], integer(data.Next()), seconds(data.Next()), seconds(data.Next())}
 			}
 			list := starlark.NewList(functions)
 			list.Freeze()
