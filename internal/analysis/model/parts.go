@@ -124,3 +124,31 @@ type Call struct {
 	Message  string `json:"message,omitempty"`
 	Clipped  bool   `json:"clipped,omitempty"` // to the time that belongs to the transaction
 }
+
+// A Request is the totals of the requests of one name: a route, an RPC or a test.
+type Request struct {
+	Name       string `json:"name"`
+	Calls      int64  `json:"calls"`
+	Unfinished int64  `json:"unfinished,omitempty"` // of Calls; they count in Total and Max until the log ends
+	Untimed    int64  `json:"untimed,omitempty"`    // of Calls; the log lacks their events, or some of them
+
+	Total Figure `json:"total_ns,omitzero"`
+	P50   Figure `json:"p50_ns,omitzero"`
+	P99   Figure `json:"p99_ns,omitzero"`
+	Max   Figure `json:"max_ns,omitzero"`
+}
+
+// Advice is one thing that a rule found.
+type Advice struct {
+	Index       float64  `json:"index"` // how much it matters, from 0 to 100
+	Class       string   `json:"class"`
+	Description string   `json:"description"`
+	Improvement string   `json:"improvement,omitempty"`
+	Measurement string   `json:"measurement,omitempty"` // the next one to make
+	Explanation string   `json:"explanation,omitempty"`
+	Cause       Place    `json:"cause,omitzero"`     // the one place to open first
+	Root        string   `json:"root,omitempty"`     // the request or function whose calls it is about
+	Source      string   `json:"source,omitempty"`   // the line at Cause, for a finding whose file is at hand
+	Symptoms    []string `json:"symptoms,omitempty"` // the descriptions of other advice with the same cause
+	Rule        string   `json:"rule"`               // the function's name, less rule_
+}

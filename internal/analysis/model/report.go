@@ -1,10 +1,5 @@
 package model
 
-import (
-	"slices"
-	"time"
-)
-
 // Elapsed is the time during which any of the processes ran.
 func (r *Report) Elapsed() int64 {
 	var elapsed, covered int64
@@ -90,119 +85,6 @@ type Report struct {
 	Path         *CriticalPath      `json:"path,omitempty"`         // likewise; with hooks, also for the transactions view
 }
 
-// A Process is what one log says about its process.
-type Process struct {
-	Index      int       `json:"-"` // in Report.Processes and Analysis.Processes; process ids can repeat
-	PID        int       `json:"pid"`
-	Mode       string    `json:"mode"` // trace, time, count or baseline
-	Log        string    `json:"log,omitempty"`
-	LogSize    int64     `json:"log_bytes,omitempty"`
-	Run        int       `json:"run"`                  // counts from 0
-	Executable string    `json:"executable,omitempty"` // its file name, or else that of the log
-	Args       []string  `json:"args,omitempty"`       // the executable's path; its arguments follow only with Options.CommandLine
-	Host       string    `json:"host,omitempty"`
-	GoVersion  string    `json:"go_version,omitempty"`
-	Platform   string    `json:"platform,omitempty"`
-	Procs      int       `json:"gomaxprocs,omitempty"`
-	Selectors  []string  `json:"selectors,omitempty"`
-	Selected   int       `json:"selected,omitempty"` // functions with probes
-	System     bool      `json:"system,omitempty"`   // some of them are system code
-	Start      time.Time `json:"start,omitzero"`
-	Offset     int64     `json:"start_ns"` // Start, on the clock of the time stamps
-	// ClockShift is what was added to Start to agree with the other logs. If it comes from
-	// the traffic between hosts, it may be off by ClockDoubt; or by any amount, if that is -1.
-	ClockShift int64   `json:"clock_shift_ns,omitempty"`
-	ClockDoubt int64   `json:"clock_doubt_ns,omitempty"`
-	ClockDrift float64 `json:"clock_drift,omitempty"` // the share by which its times were made longer, for the same reason
-	Elapsed    int64   `json:"elapsed_ns"`
-	Ended      bool    `json:"ended"`              // if not, it was killed, crashed or still runs
-	Live       bool    `json:"live,omitempty"`     // it was alive when its log was read, and Elapsed goes until then
-	Snapshot   bool    `json:"snapshot,omitempty"` // the log is a copy, taken while it ran
-
-	UserTime   int64 `json:"user_ns,omitempty"`
-	SystemTime int64 `json:"system_ns,omitempty"`
-
-	// What a probed call adds to its caller: in this mode, and in trace mode.
-	ProbeCost      float64 `json:"probe_ns,omitempty"`
-	TraceProbeCost float64 `json:"trace_probe_ns,omitempty"`
-
-	Calls     int64 `json:"calls"`             // whatever the filters
-	LostCalls int64 `json:"lost_calls"`        // how many of them have no events
-	Truncated bool  `json:"truncated"`         // events are missing
-	Damaged   bool  `json:"damaged,omitempty"` // even counts may be short
-	// Shortfall is set if Damaged only says that the recorder left counts out. It gives the cause.
-	Shortfall string `json:"shortfall,omitempty"`
-	Skewed    bool   `json:"skewed,omitempty"` // the clock jumped, and some times could not be corrected
-	Limit     int64  `json:"limit_bytes,omitempty"`
-	Keep      string `json:"keep,omitempty"`
-	SampleHz  int    `json:"sample_hz,omitempty"`
-
-	Tested      string `json:"tested,omitempty"`      // the import path of the package whose tests it ran
-	Bench       string `json:"bench,omitempty"`       // if it was given -bench, its -count and -benchtime; see BenchFlags
-	Benchmarked bool   `json:"benchmarked,omitempty"` // it was given -bench, and the log has the iterations
-
-	Hooked  bool       `json:"hooks,omitempty"`    // the log has states and allocations
-	NoHooks string     `json:"no_hooks,omitempty"` // or why not, if that is known, in words that follow "because"
-	GC      Collection `json:"gc,omitzero"`        // with hooks, over the whole process
-	// HasPlaces says that the hooks also gave the lines of waits, samples and allocations.
-	HasPlaces bool `json:"places,omitempty"`
-	// ThreadClock says that the state descheduled was told from running, which is then CPU time.
-	ThreadClock bool     `json:"thread_clock,omitempty"`
-	CPULimit    CPULimit `json:"cpu_limit,omitzero"`
-
-	Restraint
-}
-
-// WithoutArguments returns a command line's first word alone.
-func WithoutArguments(args []string) []string { return slices.Clip(args[:min(1, len(args))]) }
-
-// Timed reports whether the log has durations.
-func (p *Process) Timed() bool { return p.Mode == ModeTrace || p.Mode == ModeTime }
-
-// A Site is a function, or a hand-written scope. Name, Project and Author
-// together tell it from the others.
-type Site struct {
-	Index    int    `json:"-"` // in Analysis.Sites; -1 for a function that was only sampled
-	Name     string `json:"name"`
-	Short    string `json:"-"` // Name with as little of its path as keeps it unambiguous
-	Project  string `json:"project"`
-	Author   string `json:"author"`
-	System   bool   `json:"system"`
-	Scope    bool   `json:"scope,omitempty"`
-	Variable bool   `json:"variable,omitempty"` // the initialiser of a package variable
-	Request  bool   `json:"request,omitempty"`  // it is the requests of one name, which are calls only under a root that names them
-	Package  string `json:"package,omitempty"`
-	// Program is set on a function of package main if the logs are of several
-	// programs that have names in common. It is the package's import path, which
-	// then takes the place of "main" in Name and Package.
-	Program string   `json:"program,omitempty"`
-	File    string   `json:"file,omitempty"`
-	Line    int      `json:"line,omitempty"`
-	Literal string   `json:"literal,omitempty"` // a function literal's fingerprint, by which diff knows it under another number
-	Color   string   `json:"color,omitempty"`
-	Labels  []string `json:"labels,omitempty"`
-	// Inlinable says that the compiler inlines the function if it has no probe.
-	Inlinable bool `json:"inlinable,omitempty"`
-	// AllocsAtMost says that the function's own allocations are an upper bound. It is Inlinable, or hands
-	// memory to one that is, so values may escape to the heap that would not in the plain program.
-	AllocsAtMost bool `json:"allocs_at_most,omitempty"`
-	// Small says that the function looks Inlinable. Only logs of format 2 have this guess, which errs towards yes.
-	Small bool `json:"-"`
-	// Throttled is "counted" or ThrottledOff if that holds in any of the logs.
-	Throttled string `json:"throttled,omitempty"`
-}
-
-// Owner returns "project (author)".
-func (s *Site) Owner() string { return s.Project + " (" + s.Author + ")" }
-
-// Subject returns "project (author) name", which is what patterns are matched against.
-func (s *Site) Subject() string {
-	if s.Name == "" {
-		return s.Owner()
-	}
-	return s.Owner() + " " + s.Name
-}
-
 // Figures are the totals of some calls.
 type Figures struct {
 	Calls      Figure `json:"calls,omitzero"`      // every entry, lost ones included
@@ -282,28 +164,6 @@ type Goroutine struct {
 	Traced     int64      `json:"traced_ns"`
 	SystemTime Figure     `json:"system_ns,omitzero"`
 	Functions  []Function `json:"functions"`
-}
-
-// An Origin is the go statement that created a goroutine.
-type Origin struct {
-	Location
-	Entry string `json:"entry,omitempty"` // the function that the goroutine began with, if known
-
-	// With hooks, Runs is the function that the goroutine was started for, and AskedBy the place in
-	// the user's code that asked for that. Both see through helpers such as sync.WaitGroup.Go.
-	Runs    string   `json:"runs,omitempty"`
-	AskedBy Location `json:"asked_by,omitzero"`
-	// Wrapper is the user's function literal that held Runs, if one did. The log cannot
-	// tell whether it only calls Runs, or does the work itself and has Runs as a callback.
-	Wrapper string `json:"wrapper,omitempty"`
-	Test    string `json:"test,omitempty"` // the name of the test or subtest that it runs
-}
-
-// A Location is a place in the program's source.
-type Location struct {
-	Function string `json:"function"`
-	File     string `json:"file,omitempty"`
-	Line     int    `json:"line,omitempty"`
 }
 
 // An Edge is the calls of Callee whose nearest probed caller is Caller.

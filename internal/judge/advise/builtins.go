@@ -9,6 +9,7 @@ import (
 
 	"go.starlark.net/starlark"
 
+	"github.com/instrument/instrument/internal/analysis/model"
 	"github.com/instrument/instrument/internal/lists"
 	"github.com/instrument/instrument/internal/table"
 )
@@ -106,4 +107,42 @@ func words(args starlark.Tuple) []string {
 		}
 		return arg.String()
 	})
+}
+
+// A placeArgument is any record with a function, a file and a line.
+type placeArgument model.Place
+
+func (p *placeArgument) Unpack(v starlark.Value) error {
+	field := func(name string) starlark.Value {
+		if fields, ok := v.(starlark.HasAttrs); ok {
+			if value, err := fields.Attr(name); err == nil && value != nil {
+				return value
+			}
+		}
+		return starlark.None
+	}
+	function, hasFunction := starlark.AsString(field("function"))
+	file, hasFile := starlark.AsString(field("file"))
+	if !hasFunction || !hasFile || starlark.AsInt(field("line"), &p.Line) != nil {
+		return fmt.Errorf("got %s, want a place, such as a holder's at", v.Type())
+	}
+	p.Function, p.File = function, file
+	return nil
+}
+
+// A placesArgument is a list of such records.
+type placesArgument []placeArgument
+
+func (p *placesArgument) Unpack(v starlark.Value) error {
+	list, ok := v.(starlark.Indexable)
+	if !ok {
+		return fmt.Errorf("got %s, want a list of places", v.Type())
+	}
+	*p = make(placesArgument, list.Len())
+	for i := range *p {
+		if err := (*p)[i].Unpack(list.Index(i)); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -255,3 +255,10 @@ func (d *dataset) holderRecord(h model.LockHolder) starlark.Value {
 		}),
 	})
 }
+
+func (d *dataset) placeRecord(p model.Place) starlark.Value {
+	return record("place", starlark.StringDict{
+		"function": starlark.String(p.Function), "file": starlark.String(p.File), "line": starlark.MakeInt(p.Line), "place": starlark.String(p.String()),
+		"own": starlark.Bool(d.isOwn(p.File)),
+	})
+}

@@ -1,9 +1,0 @@
-package model
-
-// The recording modes.
-const (
-	ModeTrace    = "trace"
-	ModeTime     = "time"
-	ModeCount    = "count"
-	ModeBaseline = "baseline"
-)
