@@ -146,20 +146,24 @@ func checkAligned(t *testing.T, report *model.Report, skews map[string]time.Dura
 	}
 }
 
+var carriers = []string{"http", "https", "http2", "unix", "pipe", "rpc"}
+
+// wantCauses is for the logs of testdata/services. On a busy machine, the order of some calls of net/rpc may be unclear.
+func wantCauses(t *testing.T, folder string) *model.Report {
+	t.Helper()
+	got, report := judgePaths(t, folder)
+	for carrier, slow := range map[string]int{"http": 12, "https": 12, "http2": 12, "unix": 12, "pipe": 2, "rpc": 12} {
+		if v := got[carrier]; v.wrong > 0 || v.right+v.uncertain != slow || v.uncertain > 0 && carrier != "rpc" || v.uncertain > slow/2 {
+			t.Errorf("%s: %+v of %d slow requests", carrier, v, slow)
+		}
+	}
+	return report
+}
+
 func TestRequestsAcrossProcesses(t *testing.T) {
 	t.Parallel()
 	program := buildSample(t, "services", "-select", "services.sel")
-	r := record(t, program, "http", "https", "http2", "unix", "pipe", "rpc")
-	wantCauses := func(t *testing.T, folder string) *model.Report {
-		t.Helper()
-		got, report := judgePaths(t, folder)
-		for carrier, slow := range map[string]int{"http": 12, "https": 12, "http2": 12, "unix": 12, "pipe": 2, "rpc": 12} {
-			if v := got[carrier]; v.wrong > 0 || v.right+v.uncertain != slow || v.uncertain > 0 && carrier != "rpc" || v.uncertain > slow/2 {
-				t.Errorf("%s: %+v of %d slow requests", carrier, v, slow)
-			}
-		}
-		return report
-	}
+	r := record(t, append([]string{program}, carriers...)...)
 	logOf := map[string]string{}
 	for _, p := range wantCauses(t, r.folder).Processes {
 		logOf[p.Executable] = p.Log
@@ -200,7 +204,7 @@ func TestRequestsAcrossProcesses(t *testing.T) {
 	})
 	t.Run("otlp", func(t *testing.T) { testTracesAcross(t, r.folder) })
 	t.Run("snapshots", func(t *testing.T) {
-		live, snapshots := prepareRecording(t, "INSTRUMENT_KEEP=last", "INSTRUMENT_LIMIT=1MB", program, "-history=500", "http", "https", "http2", "unix", "pipe", "rpc"), t.TempDir()
+		live, snapshots := prepareRecording(t, append([]string{"INSTRUMENT_KEEP=last", "INSTRUMENT_LIMIT=1MB", program, "-history=300"}, carriers...)...), t.TempDir()
 		live.Stdout = nil
 		in, _ := live.StdinPipe()
 		out, _ := live.StdoutPipe()
@@ -212,7 +216,12 @@ func TestRequestsAcrossProcesses(t *testing.T) {
 			t.Fatal(err)
 		}
 		outputOf(t, exec.Command("instrument", "ctl", live.folder, "snapshot", "-o", snapshots))
-		for _, p := range wantCauses(t, snapshots).Processes {
+		report := wantCauses(t, snapshots)
+		// The process in the middle has twice the events, and so the shortest memory.
+		if report.Path.Partial < 10 || slices.ContainsFunc(report.Path.Steps, func(s model.PathStep) bool { return s.Peer != "" && !s.Uncertain && s.Time > report.Path.Total/10 }) {
+			t.Errorf("%d requests are left out, and the others have the steps %+v", report.Path.Partial, report.Path.Steps)
+		}
+		for _, p := range report.Processes {
 			if !p.Snapshot || p.LostCalls == 0 {
 				t.Errorf("the ring still has the start of its connections: %+v", p)
 			}
@@ -266,7 +275,7 @@ func testTracesAcross(t *testing.T, logs string) {
 			t.Errorf("%s is below %+v, by spans of the kinds %s", stall.Name, s, kinds)
 		}
 	}
-	if stalls < 4*12+2 {
+	if stalls < 4*12+2+6 { // half of net/rpc's
 		t.Errorf("the traces have only %d stalls", stalls)
 	}
 }

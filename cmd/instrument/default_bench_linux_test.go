@@ -92,6 +92,45 @@ func BenchmarkTargetDefaultRun(b *testing.B) {
 	})
 }
 
+// withoutSockets turns off what the hooks do at each read and write, for one of two processes of the same program.
+const withoutSockets = `package main
+
+import (
+	"os"
+	_ "unsafe"
+)
+
+//go:linkname follows runtime.instrumentFollowsStreams
+var follows bool
+
+func init() {
+	if !follows {
+		panic("sockets are not followed")
+	}
+	follows = os.Getenv("SOCKETS") == "on"
+}
+`
+
+// Target: following its sockets leaves a server on loopback 0.97 of its throughput.
+func BenchmarkTargetSockets(b *testing.B) {
+	dir := b.TempDir()
+	if err := os.CopyFS(dir, os.DirFS(filepath.Join("..", "..", "testdata", "server"))); err != nil {
+		b.Fatal(err)
+	}
+	if err := os.WriteFile(filepath.Join(dir, "sockets.go"), []byte(withoutSockets), 0o600); err != nil {
+		b.Fatal(err)
+	}
+	build := exec.Command("instrument", "build", "-select", "server.sel", "-o", "server.exe", ".")
+	build.Dir = dir
+	outputOf(b, build)
+	start := func(sockets string) func() float64 {
+		server := recorded(b.TempDir(), filepath.Join(dir, "server.exe"), "-wait", "nothing", "-requests", "0")
+		server.Env = append(server.Env, "SOCKETS="+sockets)
+		return startServer(b, server)
+	}
+	b.ReportMetric(medianRatio(101, start("on"), start("off")), "of-without")
+}
+
 // BenchmarkTargetInstructions counts what a probe adds to a call, which is the same on every processor of one architecture.
 // Targets: 100 instructions in trace mode, and 19 when not recording.
 func BenchmarkTargetInstructions(b *testing.B) {

@@ -49,6 +49,9 @@ func TestHooksWithOtherBuilds(t *testing.T) {
 		t.Run(words[len(words)-1], func(t *testing.T) {
 			wantCalmInTurmoil(t, buildWithProbes(t, "turmoil", words[:1], words[1:]...))
 			wantPlaces(t, buildWithProbes(t, "places", words[:1], words[1:]...))
+			if strings.HasSuffix(words[0], "go1.27.3") { // the services need Go 1.26
+				wantCauses(t, record(t, append([]string{buildWithProbes(t, "services", words, "-select", "services.sel")}, carriers...)...).folder)
+			}
 		})
 	}
 	t.Run("first use of a toolchain", func(t *testing.T) {

@@ -21,6 +21,7 @@ type Paths struct {
 	books   *books
 	slowest []model.CallPath // slowest first
 	nested  int64
+	rings   []*calls.Source   // the logs that talk, and have lost their first events
 	tracker *requests.Tracker // nil until the logs are read
 	finder  *critical.Finder
 }
@@ -50,7 +51,8 @@ const (
 
 // NewPaths returns the part of a report that holds its Path.
 func NewPaths(sel *calls.Selection, options PathOptions) *Paths {
-	return &Paths{sel: sel, options: options, books: newBooks(options.ByMessage)}
+	rings := slices.DeleteFunc(slices.Clone(sel.Sources), func(s *calls.Source) bool { return !s.Talks || len(s.Unkept) == 0 || s.Unkept[0].From > 0 })
+	return &Paths{sel: sel, options: options, books: newBooks(options.ByMessage), rings: rings}
 }
 
 // Read does nothing: paths need all goroutines at once, so Prepare reads the logs in its own way.
@@ -107,13 +109,16 @@ func rootsOf(sel *calls.Selection) []string {
 
 func (p *Paths) addRequest(r *requests.Request) error {
 	ledgers, err := p.books.of(r.Message)
-	if r.Partial || err != nil {
+	var path *critical.Path
+	if !r.Partial && err == nil {
+		path = p.finder.Path(r)
+	}
+	if path == nil || p.isOverwrittenElsewhere(r, path) {
 		for _, l := range ledgers {
 			l.partial++
 		}
 		return err
 	}
-	path := p.finder.Path(r)
 	for _, l := range ledgers {
 		spent := l.book(r.Duration, r.Unfinished)
 		addSteps(spent, stepCost, path)
@@ -132,6 +137,22 @@ func (p *Paths) addRequest(r *requests.Request) error {
 	}
 	p.offer(r)
 	return nil
+}
+
+// isOverwrittenElsewhere reports whether a path breaks off at a time that another process's flight recorder has dropped.
+// The rest would seem to be the network's doing. A log that keeps slow calls is meant to have them all shown.
+func (p *Paths) isOverwrittenElsewhere(r *requests.Request, path *critical.Path) bool {
+	own := p.sel.Sources[r.Process]
+	if !own.Talks || own.Keep == "slow" || !slices.ContainsFunc(p.rings, func(s *calls.Source) bool {
+		kept := s.Offset + s.Unkept[0].To
+		return s != own && s.Offset < r.End && r.Start < kept && kept < own.Offset+own.Elapsed
+	}) {
+		return false
+	}
+	return slices.ContainsFunc(path.Times.Keys, func(step critical.Step) bool {
+		isOpen := step.State() == critical.State(trace.Unknown) || p.tracker.Graph.Where(step.Spot()).Peer != ""
+		return isOpen && path.Times.Of(step) > r.Duration/10
+	})
 }
 
 func largestStep(path *critical.Path) (largest critical.Step, ok bool) {

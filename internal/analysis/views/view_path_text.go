@@ -100,7 +100,7 @@ func peerNotes(whole *model.CriticalPath) (notes []string) {
 		}
 	}
 	if unlogged > whole.Total/10 {
-		notes = append(notes, fmt.Sprintf("No write in these logs ended the waits for %s. If that end is a Go program, record it too, and read the logs together.", strings.Join(model.First(maxListed, peers), ", ")))
+		notes = append(notes, fmt.Sprintf("No write in these logs ended the waits for %s. If that end is a Go program, record it too, and read logs of the same time together.", strings.Join(model.First(maxListed, peers), ", ")))
 	}
 	if uncertain > whole.Total/10 {
 		notes = append(notes, "Where the cause is uncertain, several calls shared a connection, and the logs do not tell which of the peer's work was for which. "+
