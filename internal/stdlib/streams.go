@@ -38,6 +38,8 @@ func Carriers() []Patch {
 	const grpc, transport, grpcUses = "google.golang.org/grpc", "google.golang.org/grpc/internal/transport", ".NewServer .NewClient .Dial"
 	return []Patch{
 		{Package: "net/http", File: "h2_bundle.go", places: append(http2Client("http2"), http2Server("http2")...)},
+		{Package: "net/http/internal/http2", File: "transport.go", places: http2Client("")}, // from Go 1.27
+		{Package: "net/http/internal/http2", File: "server.go", places: http2Server("")},
 		// A server of HTTP/1 watches an idle connection on another goroutine, which may so read the next request. That hands it over as stream 0.
 		{Package: "net/http", File: "server.go", places: []place{
 			{structure: "connReader", code: connectionField},
