@@ -57,7 +57,7 @@ func (c *crossings) add(e *graph.Edge) error {
 	case e.Kind == graph.Handoff || e.State == trace.Lock:
 		return nil
 	}
-	if link := c.graph.LinkOf(c.taskOutsideCalls(e.From)); link.Certainty == graph.Sure {
+	if link := c.graph.LinkOf(c.taskOutsideCalls(e.From)); link.Certainty >= graph.Sure {
 		return c.yield(&graph.Edge{Kind: graph.Transfer, From: c.giverOf(link.From), To: e.To})
 	}
 	return nil

@@ -77,10 +77,12 @@ func (w *walk) follows(s *graph.Segment, waker position, link *graph.Link) bool 
 	switch {
 	case link.Certainty < graph.Relayed || !w.isFirstRead && (link.IsRelayed || w.graph.Where(s.Spot).Idle):
 		return false // the earlier waits of an idle goroutine were for other requests
-	case link.IsRelayed:
+	case link.IsRelayed || link.Certainty == graph.Reply && w.isFirstRead:
 		return w.isOwnReply(link, graph.Point{Goroutine: waker.who, Time: waker.to})
+	case link.Certainty == graph.Reply && w.actsAlone(graph.Point{Goroutine: waker.who, Time: waker.to}, s.From):
+		return true
 	}
-	return !link.IsShare || w.leadsToRequest(link, graph.Goroutine{})
+	return !link.IsShare && link.Certainty != graph.Reply || w.leadsToRequest(link, graph.Goroutine{})
 }
 
 // explainArrival is explain for a waker that has just read something.

@@ -27,13 +27,13 @@ func (w *walk) isOwnReply(link *graph.Link, reader graph.Point) bool {
 		if hop == mostHops || g.At(turn).Ending != graph.Woken || hop >= w.lastAct.spare && g.ActsWithin(g.At(turn).To, p) {
 			return false
 		}
-		isAlone = isAlone && (hop < w.lastAct.spare || w.actsAlone(p))
+		isAlone = isAlone && (hop < w.lastAct.spare || w.actsAlone(p, w.waitBegan))
 		p = w.wakerOf(turn)
 	}
 	if !link.IsShare && g.ActsWithin(link.Received, p) {
 		return false
 	}
-	return isAlone && w.actsAlone(p) && w.readsLittle(p) || w.leadsToRequest(link, graph.Goroutine{})
+	return isAlone && w.actsAlone(p, w.waitBegan) && w.readsLittle(p) || w.leadsToRequest(link, graph.Goroutine{})
 }
 
 // passesOn reports whether a goroutine that a read has woken had not asked for that. All its earlier work was then for others.
@@ -46,9 +46,9 @@ func (w *walk) wakerOf(wait graph.SegmentID) graph.Point {
 	return graph.Point{Goroutine: waker, Time: w.graph.At(wait).To}
 }
 
-// actsAlone reports whether a goroutine served nobody else while the request waited, nor in the same turn.
-func (w *walk) actsAlone(p graph.Point) bool {
-	return !w.graph.ActsWithin(w.waitBegan, p) && !w.graph.ActsAgain(p)
+// actsAlone reports whether a goroutine served nobody else since a wait began, nor in the same turn.
+func (w *walk) actsAlone(p graph.Point, since int64) bool {
+	return !w.graph.ActsWithin(since, p) && !w.graph.ActsAgain(p)
 }
 
 // readsLittle reports whether little else has come during the request's wait.

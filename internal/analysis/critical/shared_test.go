@@ -10,8 +10,8 @@ import (
 )
 
 // sharedConnection has two callers, whose requests and replies pass through a goroutine that writes and one that reads.
-// The server's workers 3 and 4 sleep for the callers 3 and 4. Their replies share a write, for which one of them woke the writer.
-func sharedConnection(wokeWriter uint64, firstAnswered uint64) (client, server *tracetest.Log) {
+// The server's workers 3 and 4 sleep for the callers 3 and 4. Their replies share a write, for which one of them woke or started the writer.
+func sharedConnection(wokeWriter, firstAnswered uint64, isStarted bool) (client, server *tracetest.Log) {
 	const there, back = 7, 8
 	client, server = tracetest.NewLog(1), tracetest.NewLog(2)
 	client.Info.Peers = map[trace.PeerID]trace.Peer{1: {Kind: "tcp", Name: "server", Dialed: true}}
@@ -37,18 +37,27 @@ func sharedConnection(wokeWriter uint64, firstAnswered uint64) (client, server *
 		read(serverReader, at-50, at+30, there, 100+10*i)
 		woken(server.Go(id, 0), 1, at+40, 5).Block(at+50, 1990, trace.Sleep)
 	}
-	write(woken(server.Go(2, 0), 1, 2000, wokeWriter), 2010, back, 100)
+	if writer := server.Go(2, 0); isStarted {
+		write(writer.Start(2000, trace.Pause{Waker: wokeWriter}), 2010, back, 100)
+	} else {
+		write(woken(writer, 1, 2000, wokeWriter), 2010, back, 100)
+	}
 	read(client.Go(5, 0), 1, 2020, back, 100)
 	return client, server
 }
 
 func TestRepliesThatShareAWrite(t *testing.T) {
-	for name, c := range map[string]struct{ wokeWriter, firstAnswered, followed uint64 }{
-		"in order":                        {3, 3, 3},
-		"the later call is first":         {4, 4, 4},
-		"the second reply woke the write": {4, 3, 0},
+	for name, c := range map[string]struct {
+		wokeWriter, firstAnswered, followed uint64
+		isStarted                           bool
+	}{
+		"in order":                        {3, 3, 3, false},
+		"the later call is first":         {4, 4, 4, false},
+		"the second reply woke the write": {4, 3, 0, false},
+		"a goroutine for each write":      {3, 3, 3, true},
+		"which the second reply started":  {4, 3, 0, true},
 	} {
-		client, server := sharedConnection(c.wokeWriter, c.firstAnswered)
+		client, server := sharedConnection(c.wokeWriter, c.firstAnswered, c.isStarted)
 		tracker, f := findPaths(t, selectRoot(t, client, server), graph.Options{})
 		judged := 0
 		err := tracker.Follow(t.Context(), requests.Visitor{Request: func(r *requests.Request) error {

@@ -154,6 +154,10 @@ func (w *walk) passWait(here position, s *graph.Segment, from int64, r *relay) p
 		w.explain(s, waker, within, from)
 		return position{to: from}
 	}
+	if !hasRead && w.isFirstRead && w.crossings > 0 && w.graph.Where(s.Spot).Idle { // it only passes the reply on
+		w.noteCaller(s)
+		return position{waker, within, here.to}
+	}
 	if hasRead || s.From > from || w.earlierHolders(s, waker, within) != graph.Nowhere {
 		w.explain(s, waker, within, max(s.From, from))
 		return position{here.who, s.Previous, max(s.From, from)}

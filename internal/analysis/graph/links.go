@@ -30,6 +30,7 @@ const (
 	Mixed             // the read holds the bytes of several tasks
 	Relayed           // the writer sends what other goroutines leave for it, perhaps several at once
 	Sure              // the read is a job, and the writer wrote it for its own task
+	Reply             // likewise, but a server wrote it, and the reader hands it out: the write may yet hold the replies to others
 	Awaited           // the reader waited for this answer itself
 )
 
@@ -210,6 +211,8 @@ func (m *matcher) hear(now *moment) error {
 func (m *matcher) link(w *Work, from write, certainty Certainty, isShare bool) error {
 	if from.at.Time = min(from.at.Time, w.To.Time); certainty < Sure {
 		from.sender = 0
+	} else if certainty == Sure && w.isReply {
+		certainty = Reply
 	}
 	w.IsCall = w.IsCall || from.isOneRequest
 	if w.From, w.isPaired = from.at, w.isJob && !w.hasEnded; w.isPaired && from.sender != 0 && m.visitor.Sent != nil {

@@ -46,11 +46,12 @@ const (
 // httpParts are by backtrace.
 type httpParts []httpPart
 
+const httpConnection = "net/http.(*persistConn)."
+
 // httpPartsOf returns the part of each backtrace. Such a connection has one request at a
 // time, which a goroutine of the standard library writes, so that one's values are jobs too.
 func httpPartsOf(p *trace.Process) httpParts {
-	const connection = "net/http.(*persistConn)."
-	known := map[string]httpPart{connection + "roundTrip": asksHTTP, connection + "writeLoop": writesHTTP, connection + "readLoop": readsHTTP}
+	known := map[string]httpPart{httpConnection + "roundTrip": asksHTTP, httpConnection + "writeLoop": writesHTTP, httpConnection + "readLoop": readsHTTP}
 	parts := make(httpParts, len(p.Backtraces))
 	for id := range parts {
 		frames := p.Backtraces[id].Frames
@@ -153,7 +154,7 @@ func (b *builder) read(t *goroutine, now int64, fact *trace.Fact) {
 		if b.beginTransfer(t, w); !isGreeting {
 			t.home = fact.Object
 		}
-		w.stream = fact.Object
+		w.stream, w.isReply = fact.Object, peer.Dialed && g.Where(t.runs).Name != httpConnection+"readLoop"
 	}
 	b.agenda.add(m)
 }

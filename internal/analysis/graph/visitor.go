@@ -80,6 +80,7 @@ type Work struct {
 	nextGap  int64  // when the log's next gap begins
 	hasEnded bool   // the matcher has passed its end
 
+	isReply      bool         // of a Transfer: see Reply
 	isJob        bool         // of a Transfer: it is more than an edge
 	stream       trace.Object // of a Transfer: the job lasts until the goroutine waits for more of this one
 	isOneRequest bool         // it is a job of the goroutine that writes for a client of HTTP/1
