@@ -9,6 +9,7 @@
 //   - A goroutine that reads an accepted connection again and again gets its work where it does that most.
 //   - A station is not idle if most of its waits held up a goroutine whose own wait is not idle.
 //   - Accept, a wait for a signal, and the loops of the standard library's own goroutines are idle.
+//     So is a wait of most of the run for a goroutine that comes straight from one of the first two.
 //   - No wait inside a request is idle, and neither is one of which the log tells too little.
 //   - A goroutine that never gets past its first wait is no worker if that may be for an answer.
 package idle
@@ -49,8 +50,9 @@ func (s *station) givesWork() bool { return !s.never && s.workers > 0 && s.worke
 const nowhere = -1
 
 // CanBe reports whether a wait is of a kind that may be idle. It spares a caller the cost of Find.
+// A select that also offers to send, and that its timer ends, is as idle as its receives have shown it to be.
 func CanBe(state trace.State, cause *trace.Cause) bool {
-	return slices.Contains(states[:], state) && !cause.Sending && cause.Operation != trace.OnWaitGroup
+	return slices.Contains(states[:], state) && (!cause.Sending || cause.ByTimer) && cause.Operation != trace.OnWaitGroup
 }
 
 // Has reports whether a wait is idle. The site is the innermost open call's, as the log numbers them, or 0.

@@ -149,6 +149,26 @@ func TestWhichWaitsAreIdle(t *testing.T) {
 				s.Go(uint64(2+id), 1).Wait(50, trace.Pause{State: trace.Channel, Blocked: 50, Cause: cause, WakerBacktrace: s.at(test[1], trace.Running)})
 			}
 		}, "app.watch"},
+		"a server that waits for its listener to fail, and a wait for work that follows an Accept": {func(s *stage) {
+			s.RunLength = 1
+			s.block(s.Go(2, 1), 0, 95, acceptFunction+" app.listen", trace.Network)
+			s.block(s.Go(3, 1), 0, 10, acceptFunction+" app.listen", trace.Network)
+			s.receive(s.Go(4, 1), 0, 100, "app.serve", replies, 2)
+			s.receive(s.Go(5, 1), 0, 100, "app.awaitResult", pool, 3)
+		}, "app.serve, " + acceptFunction + " app.listen"},
+		"a worker whose only wait ends long after the survey has had enough": {func(s *stage) {
+			s.RunLength = 1000
+			s.Go(2, 1).Call(0, 1, "app.setUp")
+			busy := s.Go(3, 1)
+			for at := range int64(enoughVisits) {
+				s.block(busy, at+1, at+2, "app.poll", trace.Sync)
+			}
+			for at := range int64(enoughEvents * 3 / 5) {
+				busy.Call(enoughVisits+2+at, enoughVisits+2+at, "app.step")
+			}
+			cause := trace.Cause{Backtrace: s.at("app.worker", trace.Channel), Object: jobs, ByClose: true}
+			s.Go(2, 1).Wait(enoughEvents, trace.Pause{State: trace.Channel, Blocked: enoughEvents - 1, Waker: 1, Cause: cause})
+		}, "app.poll, app.worker"},
 		"a deadlock": {func(s *stage) {
 			s.Info.Deadlocked = true
 			s.receive(s.Go(2, 1), 0, 100, "app.worker", jobs, 0)
@@ -176,5 +196,24 @@ func TestWhichWaitsAreIdle(t *testing.T) {
 		if slices.Sort(got); strings.Join(got, ", ") != test.want {
 			t.Errorf("%s: idle are %q, want %q", name, got, test.want)
 		}
+	}
+}
+
+func TestSelectThatAlsoSends(t *testing.T) {
+	s := &stage{tracetest.NewLog(1), map[string]trace.BacktraceID{}, map[string]trace.State{}}
+	s.Info.Hooked, s.Info.HasPlaces = true, true
+	offer := func(function string, byTimer bool) *trace.Cause {
+		return &trace.Cause{Backtrace: s.at(function, trace.Channel), Operation: trace.OnSelect, Object: replies, Sending: true, HasTimer: true, ByTimer: byTimer}
+	}
+	worker, producer := s.Go(2, 1), s.Go(3, 1)
+	for at := int64(0); at < 400; at += 100 {
+		s.receive(worker, at, at+10, "app.worker", jobs, 9)
+		worker.Wait(at+90, trace.Pause{State: trace.Channel, Blocked: 70, Cause: *offer("app.worker", true)})
+		producer.Wait(at+90, trace.Pause{State: trace.Channel, Blocked: 70, Cause: *offer("app.producer", true)})
+	}
+	s.Info.Activities = []trace.Activity{{Goroutine: trace.Goroutine{ID: 2}}, {Goroutine: trace.Goroutine{ID: 3}}}
+	isIdle := func(cause *trace.Cause) bool { return Find(s.Log).Has(trace.Channel, cause, 0) }
+	if tick, send, retry := isIdle(offer("app.worker", true)), isIdle(offer("app.worker", false)), isIdle(offer("app.producer", true)); !tick || send || retry {
+		t.Errorf("idle are a worker's tick: %v, its send: %v, and a blocked producer's tick: %v", tick, send, retry)
 	}
 }

@@ -63,21 +63,39 @@ func newSurvey(s *Stations) *survey {
 	return &survey{Stations: s, lives: map[uint64]*life{}, holdups: map[[2]int]int{}}
 }
 
+// read takes the start of a log. How a goroutine ends says much of it, so it then follows the same ones through the log's last moments.
 func (s *survey) read(log trace.Log) {
-	events, err := log.Events(trace.Window{Everyone: true, Facts: true, Requests: true})
-	if err != nil {
-		return
-	}
-	defer events.Close()
-	var batch trace.Batch
-	for count := 0; count < mostEvents && (count < enoughEvents || s.visits < enoughVisits) && events.Read(&batch) == nil; count += len(batch.Events) {
-		for _, stretch := range batch.Stretches {
-			s.follow(s.lifeOf(stretch.Goroutine.ID), batch.Events[stretch.From:stretch.To], &batch)
+	if reached := s.readPart(log, trace.Window{Everyone: true, Facts: true, Requests: true}); reached > 0 && s.process.HasPlaces {
+		for _, l := range s.lives {
+			l.sites, l.requests, l.askedAt = nil, 0, min(l.askedAt, reached)
 		}
+		s.readPart(log, trace.Window{From: max(reached, s.process.Elapsed-reached/8), Outline: true, Waits: true, Requests: true})
 	}
 	for _, l := range s.lives {
 		s.vote(l)
 	}
+}
+
+// readPart returns the time at which it had enough, or 0 if it read all.
+func (s *survey) readPart(log trace.Log, window trace.Window) (reached int64) {
+	events, err := log.Events(window)
+	if err != nil {
+		return 0
+	}
+	defer events.Close()
+	var batch trace.Batch
+	for count := 0; count < mostEvents && (count < enoughEvents || s.visits < enoughVisits && window.Everyone); count += len(batch.Events) {
+		if events.Read(&batch) != nil {
+			return 0
+		}
+		for _, stretch := range batch.Stretches {
+			if id := stretch.Goroutine.ID; window.Everyone || s.lives[id] != nil {
+				s.follow(s.lifeOf(id), batch.Events[stretch.From:stretch.To], &batch, window.From)
+			}
+			reached = max(reached, batch.Events[stretch.From].Time)
+		}
+	}
+	return reached
 }
 
 func (s *survey) lifeOf(id uint64) *life {
@@ -89,7 +107,7 @@ func (s *survey) lifeOf(id uint64) *life {
 	return l
 }
 
-func (s *survey) follow(l *life, events []trace.Event, batch *trace.Batch) {
+func (s *survey) follow(l *life, events []trace.Event, batch *trace.Batch, from int64) {
 	sites := s.process.Sites
 	for _, e := range events {
 		switch {
@@ -102,7 +120,7 @@ func (s *survey) follow(l *life, events []trace.Event, batch *trace.Batch) {
 			if l.sites = l.sites[:len(l.sites)-1]; isRequest(&sites[e.Index]) {
 				l.requests--
 			}
-		case e.Kind == trace.Wait:
+		case (e.Kind == trace.Wait || e.Kind == trace.OutsideWait) && e.Time >= from:
 			s.wait(l, e.Time, &batch.Details[e.Index].Pause)
 		case e.Kind == trace.Start:
 			if pause := &batch.Details[e.Index].Pause; pause.State != trace.Sleep && s.lives[pause.Waker] != nil {
@@ -159,6 +177,11 @@ func (s *survey) wait(l *life, now int64, pause *trace.Pause) {
 		return
 	}
 	waker.ask(ready, pause.Object)
+	// To wait for most of the run until an Accept or a wait for a signal ends is to wait for the world outside, too.
+	isLongReceive := at != nowhere && pause.Operation == trace.OnReceive && !pause.ByClose && pause.Blocked > s.process.Elapsed/2
+	if isLongReceive && len(waker.visited) > 0 && waker.wokenAt > ready-pause.Blocked/10 {
+		s.stations[at].outside = s.stations[at].outside || s.stations[waker.visited[waker.last].station].outside
+	}
 	// One who comes only at the very end of a wait, as to shut a worker down, was not held up by it.
 	if len(waker.visited) > 0 && !waker.isHoldup && began < waker.wokenAt-(waker.wokenAt-waker.waitedAt)/10 && waker.wokenAt <= ready {
 		waker.isHoldup = true
@@ -173,8 +196,8 @@ func (s *survey) visit(l *life, time int64, state trace.State, cause *trace.Caus
 		site = l.sites[n-1]
 	}
 	at := s.index(state, cause, site)
-	if at == nowhere {
-		return at
+	if at == nowhere || cause.Sending {
+		return nowhere
 	}
 	if s.visits++; l.requests > 0 {
 		s.stations[at].never = true
