@@ -61,10 +61,17 @@ func tickers(apart int64) scene {
 
 // served is a hundred requests, each of which runs for a millisecond and then waits.
 func served(state trace.State, stack string, wait func(i int64) int64) scene {
+	return servedAs("GET /item", 2, state, stack, wait)
+}
+
+func servedAs(route string, id uint64, state trace.State, stack string, wait func(i int64) int64) scene {
 	return func(l *tracetest.Log) {
-		site := l.Describe(trace.Site{Name: "GET /item", Class: trace.Request})
-		l.Info.Requests = map[uint32]trace.Totals{site: {Calls: 100}}
-		g, now, cause := l.Go(2, 1), int64(0), trace.Cause{Backtrace: at(l, stack)}
+		site := l.Describe(trace.Site{Name: route, Class: trace.Request})
+		if l.Info.Requests == nil {
+			l.Info.Requests = map[uint32]trace.Totals{}
+		}
+		l.Info.Requests[site] = trace.Totals{Calls: 100}
+		g, now, cause := l.Go(id, 1), int64(0), trace.Cause{Backtrace: at(l, stack)}
 		for i := range int64(100) {
 			g.Open(now, trace.Enter, site).Enter(now, "main.handle")
 			now += ms + wait(i)
@@ -111,6 +118,9 @@ func TestFindings(t *testing.T) {
 		},
 		"a limit, and the line that uses it up": {
 			waits(trace.Descheduled, 500*ms, 500*ms).and(stoppedFor(480 * ms)).and(costs("dep.scan:7", 500*ms, 0)), "cpu_limit dep.scan:7+",
+		},
+		"two routes that wait at one line": {
+			served(trace.Sleep, "dep.retry:5", always(20*ms)).and(servedAs("GET /cart", 3, trace.Sleep, "dep.retry:5", always(20*ms))), "slow_requests dep.retry:5",
 		},
 		"a tail": {served(trace.Network, "dep.dial:5", rarelySlow), "latency_tail dep.dial:5"},
 	} {

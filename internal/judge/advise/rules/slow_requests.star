@@ -29,4 +29,5 @@ def rule_slow_requests(run):
                     run.trail(n, step.at, "wait").text),
                 cause = step.at,
                 root = path.name,
+                symptom = True,
             )
