@@ -47,7 +47,8 @@ type Comparison struct {
 	Failures  []Failure `json:"failures,omitempty"`
 	Undecided []string  `json:"undecided,omitempty"` // sentences: why a gate could not be judged
 
-	running string // what tables call the time running
+	wall    *Change // Elapsed, with processes that ran side by side counted once
+	running string  // what tables call the time running
 }
 
 // A Summary says what one side is.
@@ -149,6 +150,7 @@ func Compare(before, after *Side, gates Gates) *Comparison {
 	whole.doubts = append(whole.countDoubts(whole.functions), whole.hiddenSystemDoubts()...)
 	parts := whole.split(c)
 	c.Functions, c.Owners, c.Elapsed = []*Row{}, []*Row{}, whole.elapsed
+	c.wall = whole.timeChange(func(r *run) float64 { return r.wall })
 	for _, part := range parts {
 		if part != whole {
 			part.compare(len(parts))

@@ -17,6 +17,7 @@ import (
 	"github.com/instrument/instrument/internal/read/trace"
 	"github.com/instrument/instrument/internal/read/tracetest"
 	"github.com/instrument/instrument/internal/render/json"
+	"github.com/instrument/instrument/internal/table"
 )
 
 const millisecond = int64(1e6)
@@ -391,5 +392,15 @@ func TestOneRunASideColoursOnlyWhatDoubled(t *testing.T) {
 func TestAMissingAuthorIsNotPrinted(t *testing.T) {
 	if got := (Failure{Name: "main.f", Project: "app", Reason: "slower"}).verdict().String(); got != "FAIL app main.f: slower" {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestProcessesSideBySideElapseOnce(t *testing.T) {
+	together := version{runs: 3, handle: 20, spoil: func(_ int, log *tracetest.Log) {
+		log.Info.Run, log.Info.Start, log.Info.Elapsed = "one", time.Unix(1, 0), 1000*millisecond
+	}}
+	doc := Compare(together.side(t, "old", calls.Filter{}), together.side(t, "new", calls.Filter{}), Gates{}).Document(Layout{})
+	if want := (table.Fact{Label: "elapsed", Kind: table.Text, Value: table.String("1.00s -> 1.00s")}); !slices.Contains(doc.Facts, want) {
+		t.Errorf("got %+v", doc.Facts)
 	}
 }

@@ -41,7 +41,7 @@ func (c *Comparison) Document(layout Layout) *table.Document {
 	d.Lead = c.Headline
 	fact("old", c.Old.describe())
 	fact("new", c.New.describe())
-	fact("elapsed", formatTime(c.Elapsed.Old.Median)+" -> "+formatTime(c.Elapsed.New.Median))
+	fact("elapsed", formatTime(c.wall.Old.Median)+" -> "+formatTime(c.wall.New.Median))
 	if len(c.Filters) > 0 {
 		d.Notes = append(d.Notes, "Filtered by "+strings.Join(c.Filters, " ")+".")
 	}

@@ -44,7 +44,8 @@ func identityOf(t model.RunTotals) identity { return identity{t.Name, t.Project,
 type run struct {
 	model.Run
 	report  *model.Report // that it is from
-	elapsed float64
+	elapsed float64       // summed over its processes, as its functions' times are
+	wall    float64       // for which any of them ran
 	timed   bool
 
 	// If per is not 0 its figures are divided by that: so many iterations or calls, made in so many rounds.
@@ -152,8 +153,10 @@ func (s *Side) add(report *model.Report) {
 	}
 	for i, figures := range runs {
 		r, counted := &run{Run: figures, report: report, timed: true}, false
+		var own model.Report
 		for _, p := range report.Processes {
 			if p.Run == i || len(runs) == 1 {
+				own.Processes = append(own.Processes, p)
 				r.elapsed += float64(p.Elapsed)
 				r.timed = r.timed && p.Mode != "count"
 				counted = counted || p.Mode != "baseline"
@@ -162,7 +165,7 @@ func (s *Side) add(report *model.Report) {
 		if !counted {
 			continue
 		}
-		s.runs = append(s.runs, r)
+		r.wall, s.runs = float64(own.Elapsed()), append(s.runs, r)
 		if !slices.ContainsFunc(r.Functions, func(f model.RunTotals) bool { return f.Calls.Value > 0 }) && len(runs) > 1 {
 			s.badCounts = append(s.badCounts, fmt.Sprintf("Run %d of %s holds no calls.", i+1, s.name))
 		}
