@@ -142,7 +142,8 @@ func TestRequestsAreFollowedAcrossGoroutines(t *testing.T) {
 	})
 
 	t.Run("names", func(t *testing.T) {
-		text := textReport(t, "-view", "calls,functions", logs)
+		// With all functions there are more sections than are shown, and which are left out depends on the clock.
+		text := textReport(t, "-view", "calls,functions", "-root", "main.quick", logs)
 		for runs, asker := range map[string]string{
 			"resize": "images", "mail": "letters", "shrink": "thumbnails", "wake": "alarms", `safely\.func1 with main\.bill`: "invoices", "publish": "reports", "plain.func1": "plain",
 			"batches.func1": "batches",
