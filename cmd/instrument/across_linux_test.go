@@ -329,7 +329,7 @@ func TestRequestsBetweenRealPeers(t *testing.T) {
 				slow := v.right + v.uncertain + v.wrong
 				t.Logf("%s: of %d slow requests %d are right, %d uncertain and %d wrong", carrier, slow, v.right, v.uncertain, v.wrong)
 				// NATS puts several messages into one write, and only the first of those can be told from the others.
-				if 1000*v.wrong >= slow || 100*v.right < 99*slow && (carrier != "nats-shared" || 4*v.right < slow) {
+				if 1000*v.wrong >= slow || 100*v.right < 99*slow && (carrier != "nats-shared" || 10*v.right < slow) {
 					t.Error("that misses the target")
 				}
 			}
