@@ -160,7 +160,7 @@ func wantHang(t *testing.T, p *placed) {
 	t.Helper()
 	holders := map[trace.Object][]string{}
 	for _, a := range p.Activities {
-		for _, hold := range a.Holds {
+		for _, hold := range a.Holds() {
 			holders[hold.Lock] = append(holders[hold.Lock], p.name(hold.Taken))
 		}
 	}
@@ -170,7 +170,7 @@ func wantHang(t *testing.T, p *placed) {
 	got := map[string]string{}
 	for _, a := range p.Activities {
 		slices.Sort(holders[a.Object])
-		got[p.name(a.Backtrace)] = fmt.Sprint(a.State, a.Operation, holders[a.Object], len(a.Holds), len(a.Others), a.Sending, a.HasTimer)
+		got[p.name(a.Backtrace)] = fmt.Sprint(a.State, a.Operation, holders[a.Object], len(a.Holds()), len(a.Others()), a.Sending, a.HasTimer)
 	}
 	for name, want := range map[string]string{
 		"receive":    fmt.Sprint(trace.Channel, trace.OnReceive, " [] 2 0 false false"), // and not the lock that another has released

@@ -53,7 +53,7 @@ func (s *Source) RecordedIdle() []int64 {
 		}
 	}
 	innermost := map[uint64]trace.Frame{}
-	for _, stack := range s.Open {
+	for stack := range s.Open {
 		if n := len(stack.Frames); n > 0 && !stack.Panicked {
 			innermost[stack.Goroutine.ID] = stack.Frames[n-1]
 		}

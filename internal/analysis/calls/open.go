@@ -1,7 +1,6 @@
 package calls
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -9,43 +8,35 @@ import (
 	"github.com/instrument/instrument/internal/read/trace"
 )
 
-// OpenStacks returns the kept calls that were open when the logs end, by process and goroutine.
-func (sel *Selection) OpenStacks() []model.OpenStack {
-	var stacks []model.OpenStack
+// OpenStacks yields the kept calls that were open when the logs end, by process and goroutine.
+func (sel *Selection) OpenStacks(yield func(model.OpenStack) bool) {
 	for _, s := range sel.Sources {
 		places, origins := stackNames{}, originNames{}
-		stacks = slices.Grow(stacks, len(s.Open))
-		for _, stack := range s.Open {
+		for stack := range s.Open {
 			id := stack.Goroutine.ID
-			if !sel.Chooses(id) {
+			if ids := sel.Goroutines; len(ids) > 0 && !slices.Contains(ids, id) {
 				continue
 			}
-			if calls := sel.openCalls(s, sel.withRequest(s, stack)); len(calls) > 0 {
-				stacks = append(stacks, model.OpenStack{
-					Process: s.Index, PID: s.PID, Goroutine: id, Origin: origins.of(s.InProgram(stack.Goroutine).Origin), Panicked: stack.Panicked, Calls: calls,
-					Activity: s.activityOf(stack, places),
-				})
+			if calls := sel.openCalls(s, sel.withRequest(s, stack)); len(calls) > 0 && !yield(model.OpenStack{
+				Process: s.Index, PID: s.PID, Goroutine: id, Origin: origins.of(s.InProgram(stack.Goroutine).Origin), Panicked: stack.Panicked, Calls: calls,
+				Activity: s.activityOf(stack, places),
+			}) {
+				return
 			}
 		}
 	}
-	slices.SortStableFunc(stacks, func(a, b model.OpenStack) int {
-		return cmp.Or(a.Process-b.Process, cmp.Compare(a.Goroutine, b.Goroutine))
-	})
-	return stacks
 }
 
-// Outside returns the goroutines that were alive and in no call when the logs end.
+// Outside yields the goroutines that were alive and in no call when the logs end.
 // They have no function or owner, so any filter but those on processes and goroutines hides them all.
-func (sel *Selection) Outside() []model.OutsideGoroutine {
+func (sel *Selection) Outside(yield func(model.OutsideGoroutine) bool) {
 	ids := Filter{Hosts: sel.Hosts, PIDs: sel.PIDs, Goroutines: sel.Goroutines}
 	if len(sel.Flags()) > len(ids.Flags()) {
-		return nil
+		return
 	}
-	var outside []model.OutsideGoroutine
 	for _, s := range sel.Sources {
 		listed, places, origins := IDSet{}, stackNames{}, originNames{}
-		outside = slices.Grow(outside, max(0, len(s.Activities)-len(s.Open)))
-		for _, stack := range s.Open {
+		for stack := range s.Open {
 			listed.Add(stack.Goroutine.ID)
 		}
 		for _, activity := range s.Activities {
@@ -58,12 +49,11 @@ func (sel *Selection) Outside() []model.OutsideGoroutine {
 				g.Runs = model.InProgram(s.MainPackage, who.Birth.Runs)
 			}
 			// Neither the runtime's helpers nor the goroutine that ended the process are waiting for the program.
-			if isRuntimes := strings.HasPrefix(g.Runs, "runtime.") && who.Origin != nil; !isRuntimes && (!s.Ended || activity.State != trace.Running) {
-				outside = append(outside, g)
+			if isRuntimes := strings.HasPrefix(g.Runs, "runtime.") && who.Origin != nil; !isRuntimes && (!s.Ended || activity.State != trace.Running) && !yield(g) {
+				return
 			}
 		}
 	}
-	return outside
 }
 
 func (s *Source) activityOf(stack trace.Stack, places stackNames) model.Activity {

@@ -181,6 +181,7 @@ func readLog(ctx context.Context, passes []logPass, tell func(float64), picker *
 	s := passes[0].source
 	window := windowOf(passes)
 	window.Requests = passes[0].Requests
+	window.Unordered = len(s.Activities) >= Crowd && !slices.ContainsFunc(passes, func(p logPass) bool { return p.inOrder })
 	events, err := s.log.Events(window)
 	if err != nil {
 		return err

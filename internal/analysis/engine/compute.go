@@ -15,7 +15,7 @@ import (
 type Request struct {
 	Detail model.Detail
 	// Layout, if set, asks for the document of the views. The report is then
-	// what the views saw: it is not made stable, and has no Goroutines or ByRun.
+	// what the views saw: it is not made stable, and has no Goroutines or ByRun. Only with TotalsOnly has it Open and Outside.
 	Layout *views.Layout
 	// Views, if not nil, takes the place of Options.Views.
 	Views []string
@@ -37,7 +37,7 @@ func (a *Analysis) Compute(ctx context.Context, request Request) (*Result, error
 		return nil, err
 	}
 	byGoroutine := request.Detail&model.Goroutines != 0
-	pass := summary.Request{Ranking: a.ranking()}
+	pass := summary.Request{Ranking: a.ranking(), Unlisted: request.Layout != nil && !request.Layout.TotalsOnly}
 	if request.Layout != nil {
 		if pass.Plan, err = composer.Plan(ctx, a.selection, byGoroutine); err != nil {
 			return nil, err

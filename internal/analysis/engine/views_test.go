@@ -61,7 +61,7 @@ func TestOpenView(t *testing.T) {
 	for id := range uint64(30) {
 		log.Go(id+2, 1).Enter(1000, "main.serve").Enter(2000+int64(id), "store.Lock").Close(9000, trace.Unfinished).Close(9000, trace.Unfinished)
 	}
-	log.Info.Open = append(log.Info.Open, trace.Stack{Goroutine: trace.Goroutine{ID: 1}, Panicked: true, Frames: []trace.Frame{{Site: log.Site("main.crash"), Start: 8000}}})
+	log.Open = append(log.Open, trace.Stack{Goroutine: trace.Goroutine{ID: 1}, Panicked: true, Frames: []trace.Frame{{Site: log.Site("main.crash"), Start: 8000}}})
 	expect(t, render(analysisOf(showing("open"), log)),
 		`(?s)goroutine 1 \(main\), when it panicked.*main.crash.*open in goroutine 2,`, `0.002ms 7.00µs store \(ann\) store.Lock store.go:20`, `29 more goroutines`)
 	expect(t, render(analysisOf(views.Options{Views: []string{"open"}, Filter: calls.Filter{Goroutines: []uint64{9}, Roots: []string{"Lock"}}}, log)),

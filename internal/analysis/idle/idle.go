@@ -190,7 +190,10 @@ func servingFunctions(p *trace.Process) map[string]bool {
 func (s *Stations) judgeByTheEnd() {
 	p := s.process
 	innermost := map[uint64]uint32{}
-	for _, stack := range p.Open {
+	for stack := range p.Open {
+		if p.HasPlaces { // stations then go by backtrace
+			break
+		}
 		for _, frame := range stack.Frames {
 			innermost[stack.Goroutine.ID] = frame.Site
 		}

@@ -12,6 +12,7 @@ const (
 	enoughEvents = 1 << 21
 	enoughVisits = 1 << 14
 	mostEvents   = 1 << 24
+	mostLives    = 1 << 17 // and it stops once it follows so many goroutines
 )
 
 const (
@@ -65,7 +66,7 @@ func newSurvey(s *Stations) *survey {
 
 // read takes the start of a log. How a goroutine ends says much of it, so it then follows the same ones through the log's last moments.
 func (s *survey) read(log trace.Log) {
-	if reached := s.readPart(log, trace.Window{Everyone: true, Facts: true, Requests: true}); reached > 0 && s.process.HasPlaces {
+	if reached := s.readPart(log, trace.Window{Everyone: true, Facts: true, Requests: true}); reached > 0 && s.process.HasPlaces && len(s.process.Activities) < mostLives {
 		for _, l := range s.lives {
 			l.sites, l.requests, l.askedAt = nil, 0, min(l.askedAt, reached)
 		}
@@ -84,7 +85,7 @@ func (s *survey) readPart(log trace.Log, window trace.Window) (reached int64) {
 	}
 	defer events.Close()
 	var batch trace.Batch
-	for count := 0; count < mostEvents && (count < enoughEvents || s.visits < enoughVisits && window.Everyone); count += len(batch.Events) {
+	for count := 0; count < mostEvents && len(s.lives) < mostLives && (count < enoughEvents || s.visits < enoughVisits && window.Everyone); count += len(batch.Events) {
 		if events.Read(&batch) != nil {
 			return 0
 		}

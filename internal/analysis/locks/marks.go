@@ -212,7 +212,7 @@ func (m *marker) markEnd() {
 	for i := range m.Activities {
 		a := &m.Activities[i]
 		unlisted = unlisted || a.MoreHolds // it may have a lock at the address of one that was left
-		for _, hold := range a.Holds {
+		for _, hold := range a.Holds() {
 			// A writer that waits for readers is listed already, but they are to blame.
 			if m.contended[hold.Lock] && (a.Operation != trace.OnReaders || a.Object != hold.Lock || hold.Shared) {
 				m.tellLastDeeds(a.Goroutine.ID, hold.Lock)

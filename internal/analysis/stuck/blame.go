@@ -134,7 +134,7 @@ func (d *diagnosis) hopelessPeer(g *goroutine) (best *peer) {
 
 // shutOut returns a goroutine that waits for a lock of g's, and that is likely to be the one that g waits for.
 func (d *diagnosis) shutOut(g *goroutine) *goroutine {
-	for _, hold := range g.Holds {
+	for _, hold := range g.Holds() {
 		all := d.holders[resource{hold.Lock, hold.Shared}]
 		if all == nil {
 			continue
@@ -159,6 +159,7 @@ func (d *diagnosis) takesAt(waiter *goroutine, hold trace.Hold) bool {
 // findRoots returns the hopeless goroutines, each after its culprit unless they are on a cycle.
 func (d *diagnosis) findRoots() (order []*goroutine) {
 	var chain []*goroutine
+	order = make([]*goroutine, 0, len(d.goroutines))
 	onChain := new(goroutine) // stands as the root of those whose own is being sought
 	for i := range d.goroutines {
 		g := &d.goroutines[i]

@@ -165,7 +165,7 @@ func (g *goroutine) isMain() bool { return calls.IsMain(g.Goroutine) }
 func (g *goroutine) isTest() bool { return g.Goroutine.Origin != nil && g.Goroutine.Origin.Test != "" }
 
 func (g *goroutine) sends() bool {
-	return g.Sending || slices.ContainsFunc(g.Others, func(u trace.Use) bool { return u.Sending })
+	return g.Sending || slices.ContainsFunc(g.Others(), func(u trace.Use) bool { return u.Sending })
 }
 
 // isRoutine reports whether it is in a loop that has come round before, as a ticker's or a worker's is.
@@ -204,8 +204,10 @@ func (d *diagnosis) hasLeft(g *goroutine, function string) bool {
 
 // isOpenInMain finds the calls from which the main goroutine ended the process. Its stack comes first, if it has one.
 func (d *diagnosis) isOpenInMain(function string) bool {
-	return len(d.Open) > 0 && calls.IsMain(d.Open[0].Goroutine) &&
-		slices.ContainsFunc(d.Open[0].Frames, func(f trace.Frame) bool { return d.Sites[f.Site].Name == function })
+	for first := range d.Open {
+		return calls.IsMain(first.Goroutine) && slices.ContainsFunc(first.Frames, func(f trace.Frame) bool { return d.Sites[f.Site].Name == function })
+	}
+	return false
 }
 
 func hasFunction(backtrace *trace.Backtrace, function string) bool {

@@ -53,7 +53,7 @@ func (d *diagnosis) hangs() []model.Hang {
 			ofRoot[g.root.index].victims[d.LockFrame(g.Backtrace)]++
 		case model.Deadlock, model.Abandoned, model.Leak:
 			ofRoot[g.root.index].Goroutines++
-			ofRoot[g.root.index].StackBytes += g.StackBytes
+			ofRoot[g.root.index].StackBytes += int64(g.StackBytes)
 		}
 	}
 	hangs := make([]model.Hang, len(groups))
@@ -162,9 +162,9 @@ func (d *diagnosis) headOf(root *goroutine) *goroutine {
 
 // readsAgain returns the read lock that g has and waits for, or nil.
 func readsAgain(g *goroutine) *trace.Hold {
-	for i, hold := range g.Holds {
+	for i, hold := range g.Holds() {
 		if g.Operation == trace.OnWriter && hold.Shared && hold.Lock == g.Object {
-			return &g.Holds[i]
+			return &g.Holds()[i]
 		}
 	}
 	return nil

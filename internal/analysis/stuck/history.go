@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/instrument/instrument/internal/analysis/calls"
 	"github.com/instrument/instrument/internal/lists"
 	"github.com/instrument/instrument/internal/read/trace"
 )
@@ -29,7 +30,7 @@ func (g *goroutine) uses(yield func(use) bool) {
 	if g.Object == 0 || g.Operation.IsLock() || !yield(useOf(g.Object, g.Sending)) {
 		return
 	}
-	for _, other := range g.Others {
+	for _, other := range g.Others() {
 		if !yield(useOf(other.Object, other.Sending)) {
 			return
 		}
@@ -37,7 +38,7 @@ func (g *goroutine) uses(yield func(use) bool) {
 }
 
 func (g *goroutine) awaits(u use) bool {
-	return useOf(g.Object, g.Sending) == u || slices.Contains(g.Others, trace.Use{Object: u.object(), Sending: u.sending()})
+	return useOf(g.Object, g.Sending) == u || slices.Contains(g.Others(), trace.Use{Object: u.object(), Sending: u.sending()})
 }
 
 // A peer has been on the other side of something that is awaited.
@@ -80,7 +81,7 @@ func (d *diagnosis) readHistory(ctx context.Context) error {
 			}
 		}
 	}
-	err := d.EachStretch(ctx, trace.Window{Everyone: true, Facts: true}, h.read)
+	err := d.EachStretch(ctx, trace.Window{Everyone: true, Facts: true, Unordered: len(d.goroutines) >= calls.Crowd}, h.read)
 	if d.knowsPast = !d.Truncated && len(d.Unkept) == 0 && d.PauseCount == 0; d.knowsPast {
 		d.findSlotHolders(h.accounts)
 	}

@@ -48,8 +48,8 @@ func (d *diagnosis) holdersOf(g *goroutine) *holders {
 		return nil
 	}
 	h := d.holders[g.wants()]
-	for i := 0; h == nil && i < len(g.Others); i++ {
-		h = d.holders[resource{g.Others[i].Object, g.Others[i].Sending}]
+	for i := 0; h == nil && i < len(g.Others()); i++ {
+		h = d.holders[resource{g.Others()[i].Object, g.Others()[i].Sending}]
 	}
 	return h
 }
@@ -77,7 +77,7 @@ func (d *diagnosis) findLockHolders() {
 		if g.MoreHolds && len(laden) <= remembered {
 			laden = append(laden, holder{g, g.Goroutine.ID, 0})
 		}
-		for _, hold := range g.Holds {
+		for _, hold := range g.Holds() {
 			if h := d.holders[resource{hold.Lock, hold.Shared}]; h != nil {
 				h.list, g.wanted = append(h.list, holder{g, g.Goroutine.ID, hold.Taken}), true
 			}

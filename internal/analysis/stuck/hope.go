@@ -54,7 +54,8 @@ func (h *hope) spread() {
 
 // spreadHope finds the goroutines that nobody is left to wake.
 func (d *diagnosis) spreadHope() {
-	h := &hope{}
+	n := len(d.goroutines) // room for the usual number of nodes and edges spares a crowd the copies of growing lists
+	h := &hope{needs: make([]int32, 0, n+n/8), first: make([]int32, 0, n+n/8), edges: make([]edge, 0, 4*n)}
 	for range d.goroutines {
 		h.node(1)
 	}

@@ -10,7 +10,10 @@ import (
 )
 
 // A Part fills in Report.Hangs, and the holders and verdicts in Report.Open and Report.Outside.
-type Part struct{ sel *calls.Selection }
+type Part struct {
+	sel       *calls.Selection
+	diagnoses []*diagnosis // by process
+}
 
 // New returns a part for a summary. A hang is a fact of the whole process, so filters hide none.
 func New(sel *calls.Selection) *Part { return &Part{sel: sel} }
@@ -22,23 +25,14 @@ func (p *Part) Read(context.Context) error { return nil }
 func (p *Part) AddTo(ctx context.Context, report *model.Report) error {
 	// A report on a window is meant to be quick, so it goes without the history.
 	wholeLog := p.sel.From == 0 && p.sel.To == 0
-	diagnoses := make([]*diagnosis, len(p.sel.Sources))
+	p.diagnoses = make([]*diagnosis, len(p.sel.Sources))
 	for i, s := range p.sel.Sources {
 		var err error
-		if diagnoses[i], err = diagnose(ctx, s, wholeLog); err != nil {
+		if p.diagnoses[i], err = diagnose(ctx, s, wholeLog); err != nil {
 			return err
 		}
 	}
-	for i := range report.Open {
-		if open := &report.Open[i]; !open.Panicked {
-			diagnoses[open.Process].annotate(open.Goroutine, &open.Activity)
-		}
-	}
-	for i := range report.Outside {
-		outside := &report.Outside[i]
-		diagnoses[outside.Process].annotate(outside.Goroutine, &outside.Activity)
-	}
-	for _, d := range diagnoses {
+	for _, d := range p.diagnoses {
 		if d != nil {
 			report.Hangs = append(report.Hangs, d.hangs()...)
 		}
@@ -60,7 +54,9 @@ func gravity(h *model.Hang) int {
 	return 0
 }
 
-func (d *diagnosis) annotate(id uint64, activity *model.Activity) {
+// Annotate adds the holders and the verdict to a goroutine's activity, after AddTo.
+func (p *Part) Annotate(process int, id uint64, activity *model.Activity) {
+	d := p.diagnoses[process]
 	if d == nil {
 		return
 	}

@@ -181,7 +181,7 @@ func (d *diagnosis) wordLeak(h *model.Hang, head *goroutine) {
 	if text := d.desertion(head); text != "" {
 		say(h, "%s", text)
 	}
-	for _, hold := range head.Holds {
+	for _, hold := range head.Holds() {
 		if d.holders[resource{hold.Lock, hold.Shared}] != nil {
 			say(h, "It holds a lock that others wait for, taken at %s.", d.LockPlaceOf(hold.Taken))
 		}

@@ -3,6 +3,7 @@ package summary
 
 import (
 	"context"
+	"iter"
 	"slices"
 	"sync"
 
@@ -57,12 +58,15 @@ type Request struct {
 	Ranking totals.Ranking
 	Plan    totals.Plan
 	Parts   []Part
+	// Unlisted leaves out Report.Open and Report.Outside, for a reader who takes those rows one by one.
+	Unlisted bool
 }
 
 // A Summary is the outcome of a pass.
 type Summary struct {
 	Report *model.Report // without Goroutines and ByRun
 	Sums   *totals.Sums
+	parts  []Part
 }
 
 // Make reads the logs once.
@@ -81,7 +85,7 @@ func Make(ctx context.Context, sel *calls.Selection, request Request) (_ *Summar
 	report := &model.Report{
 		Schema: model.Schema, Runs: sel.Runs, Compensated: !sel.Raw && sel.ProbeCost > 0,
 		Filters: filterFlags(sel, stable), Warnings: Warnings(sel), Notes: Notes(sel, stable),
-		Processes: slices.Clone(sel.Processes), Goroutines: []model.Goroutine{}, Open: sel.OpenStacks(), Outside: sel.Outside(),
+		Processes: slices.Clone(sel.Processes), Goroutines: []model.Goroutine{},
 	}
 	for _, part := range parts {
 		if err := part.AddTo(ctx, report); err != nil {
@@ -92,7 +96,51 @@ func Make(ctx context.Context, sel *calls.Selection, request Request) (_ *Summar
 		report.CPULimited = isCPULimited(report)
 		report.Notes = slices.Concat(report.Notes, HookNotes(report), EscapeNote(sel, report))
 	}
-	return &Summary{report, sums}, nil
+	made := &Summary{report, sums, parts}
+	if !request.Unlisted {
+		report.Open, report.Outside = collect(made.Open), collect(made.Outside)
+	}
+	return made, nil
+}
+
+// collect counts first, since a million rows must not be copied.
+func collect[T any](all iter.Seq[T]) []T {
+	count := 0
+	for range all {
+		count++
+	}
+	return slices.AppendSeq(slices.Grow([]T(nil), count), all)
+}
+
+// An annotator is a Part that knows more of what goroutines were doing at the end.
+type annotator interface {
+	Annotate(process int, goroutine uint64, activity *model.Activity)
+}
+
+func (s *Summary) annotate(process int, goroutine uint64, activity *model.Activity) {
+	for _, part := range s.parts {
+		if a, ok := part.(annotator); ok {
+			a.Annotate(process, goroutine, activity)
+		}
+	}
+}
+
+// Open yields the rows of Report.Open.
+func (s *Summary) Open(yield func(model.OpenStack) bool) {
+	s.Sums.OpenStacks(func(stack model.OpenStack) bool {
+		if !stack.Panicked {
+			s.annotate(stack.Process, stack.Goroutine, &stack.Activity)
+		}
+		return yield(stack)
+	})
+}
+
+// Outside yields the rows of Report.Outside.
+func (s *Summary) Outside(yield func(model.OutsideGoroutine) bool) {
+	s.Sums.Outside(func(g model.OutsideGoroutine) bool {
+		s.annotate(g.Process, g.Goroutine, &g.Activity)
+		return yield(g)
+	})
 }
 
 // Only returns a selection that keeps the events of these functions alone.

@@ -56,7 +56,7 @@ func goroutineStacks(sel *calls.Selection) (stacks []model.GoroutineStacks) {
 				index[at], stacks = len(stacks), append(stacks, model.GoroutineStacks{Origin: at})
 			}
 			stacks[index[at]].Goroutines++
-			stacks[index[at]].Bytes += a.StackBytes
+			stacks[index[at]].Bytes += int64(a.StackBytes)
 		}
 	}
 	slices.SortFunc(stacks, func(a, b model.GoroutineStacks) int {

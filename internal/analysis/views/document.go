@@ -42,6 +42,7 @@ type presenter struct {
 	*calls.Selection
 	report   *model.Report
 	sums     *totals.Sums
+	made     *summary.Summary
 	groups   []*totals.GoroutineGroup // like ones merged, if capped
 	brief    bool                     // it is the default report of many goroutines
 	sections int                      // how many groups get a section
@@ -109,7 +110,7 @@ func (p *presenter) hasSections() bool {
 func (c Composer) Document(made *summary.Summary) *table.Document {
 	p := c.p
 	p.Selection, p.report, p.sums, p.groups = made.Sums.Selection, made.Report, made.Sums, made.Sums.Groups
-	p.owner = p.onlyOwner()
+	p.made, p.owner = made, p.onlyOwner()
 	doc := &table.Document{Title: p.title(), Facts: p.facts(), Warnings: p.report.Warnings, Notes: slices.Clone(p.report.Notes)}
 	if p.options.Stable {
 		doc.Warnings = nil // they name files

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"fmt"
+	"iter"
 	"slices"
 
 	"github.com/instrument/instrument/internal/analysis/calls"
@@ -16,10 +17,11 @@ import (
 const maxOpenRows = 40
 
 func openTables(p *presenter) []*table.Table {
-	tables := append(p.hangTables(), p.stackTables()...)
-	if len(p.report.Outside) > 0 {
-		tables = append(tables, p.outsideTable())
-	} else if len(p.report.Open) > 0 && !p.Hooked() {
+	stacks, outside := p.likeStacks(), p.likeOutside()
+	tables := append(p.hangTables(), p.stackTables(stacks)...)
+	if len(outside) > 0 {
+		tables = append(tables, p.outsideTable(outside))
+	} else if len(stacks) > 0 && !p.Hooked() {
 		notedBelow(tables, p.whyNoStates())
 	}
 	return notedBelow(tables, when(slices.ContainsFunc(p.Sources, func(s *calls.Source) bool { return s.ActivitiesLost }),
@@ -38,8 +40,8 @@ func (p *presenter) hangTables() []*table.Table {
 	return notedBelow(tables, when(rest > 0, "%s of stuck goroutines left out; -all shows every one.", table.Plural(rest, "more cause")))
 }
 
-func (p *presenter) stackTables() []*table.Table {
-	if len(p.report.Open) == 0 {
+func (p *presenter) stackTables(groups []alike[model.OpenStack]) []*table.Table {
+	if len(groups) == 0 {
 		if !p.hasMode(model.ModeTrace, model.ModeTime) {
 			return remark("open calls", "Only trace and time mode record which calls are open.")
 		}
@@ -48,7 +50,6 @@ func (p *presenter) stackTables() []*table.Table {
 		}
 		return remark("open calls", "No goroutine was inside a selected function when the log ends.")
 	}
-	groups := p.likeStacks()
 	tables := lists.Map(model.First(cmp.Or(p.options.Top, p.limit(maxSections)), groups), p.openTable)
 	rest := len(groups) - len(tables)
 	return notedBelow(tables, when(rest > 0, "%s left out; -all without -top shows every one.", table.Plural(rest, "more stack")))
@@ -80,10 +81,10 @@ func likenessOf(process int, origin *model.Origin, a *model.Activity) likeness {
 }
 
 // groupAlike puts goroutines in order, and makes one of those that are alike if caps apply.
-func groupAlike[T any](p *presenter, all []T, keyOf func(*T) likeness, compare func(a, b *T) int) (groups []alike[T]) {
+func groupAlike[T any](p *presenter, all iter.Seq[T], keyOf func(*T) likeness, compare func(a, b *T) int) (groups []alike[T]) {
 	index := map[likeness]int{}
-	for i := range all {
-		one, key := &all[i], keyOf(&all[i])
+	for row := range all {
+		one, key := &row, keyOf(&row)
 		at, known := index[key]
 		if !known {
 			if at, groups = len(groups), append(groups, alike[T]{first: one}); p.capped {
@@ -119,7 +120,7 @@ func (p *presenter) likeStacks() []alike[model.OpenStack] {
 		}
 		return 0
 	}
-	return groupAlike(p, p.report.Open, keyOf, func(a, b *model.OpenStack) int {
+	return groupAlike(p, p.made.Open, keyOf, func(a, b *model.OpenStack) int {
 		return cmp.Or(urgency(b)-urgency(a), cmp.Compare(b.Calls[len(b.Calls)-1].Duration, a.Calls[len(a.Calls)-1].Duration))
 	})
 }
@@ -190,13 +191,16 @@ func describeHolders(holders []model.Holder) string {
 
 type outsideLine = alike[model.OutsideGoroutine]
 
-func (p *presenter) outsideTable() *table.Table {
+func (p *presenter) likeOutside() []outsideLine {
 	keyOf := func(g *model.OutsideGoroutine) likeness {
 		key := likenessOf(g.Process, g.Origin, &g.Activity)
 		key.runs = g.Runs
 		return key
 	}
-	lines := groupAlike(p, p.report.Outside, keyOf, func(a, b *model.OutsideGoroutine) int { return cmp.Compare(b.For.Value, a.For.Value) })
+	return groupAlike(p, p.made.Outside, keyOf, func(a, b *model.OutsideGoroutine) int { return cmp.Compare(b.For.Value, a.For.Value) })
+}
+
+func (p *presenter) outsideTable(lines []outsideLine) *table.Table {
 	return rankedTable(p, "goroutines in no selected function", maxSections, lines,
 		column[outsideLine]{"for", table.Duration, func(l *outsideLine) table.Cell { return l.first.For.Cell() }},
 		column[outsideLine]{"state", table.Text, func(l *outsideLine) table.Cell { return table.String(l.first.State) }},

@@ -138,7 +138,10 @@ func (p *presenter) idleNote(whole *model.Usage) []string {
 	if idle == 0 {
 		return nil
 	}
-	unended := slices.ContainsFunc(p.report.Open, func(o model.OpenStack) bool { return !p.Processes[o.Process].Ended })
+	unended := false
+	for stack := range p.made.Open {
+		unended = unended || !p.Processes[stack.Process].Ended
+	}
 	return append([]string{fmt.Sprintf("Left out is %s of idle waiting for work, most of all in %s.", table.FormatDuration(idle), where)},
 		when(unended, "A hang may look the same; -view open says what each goroutine waits on.")...)
 }

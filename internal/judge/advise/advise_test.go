@@ -161,7 +161,7 @@ func TestRunawayRecursionIsNotCalledAWait(t *testing.T) {
 	log := tracetest.NewLog(1)
 	log.Go(1, 0).Call(0, second, "main.f")
 	frames := slices.Repeat([]trace.Frame{{Site: log.Site("main.f")}}, 100_000)
-	log.Info.Ended, log.Info.Open = false, []trace.Stack{{Goroutine: trace.Goroutine{ID: 1}, Frames: frames}}
+	log.Info.Ended, log.Open = false, []trace.Stack{{Goroutine: trace.Goroutine{ID: 1}, Frames: frames}}
 	result, err := Run(t.Context(), logs.Join(log), Options{Sources: BuiltIn()})
 	if err != nil || len(result.Advice) == 0 || !strings.HasPrefix(result.Advice[0].Description, "main.f is 100,000 calls deep") {
 		t.Errorf("got %+v, %v", result, err)

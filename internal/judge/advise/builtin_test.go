@@ -320,7 +320,7 @@ var ruleCases = map[string]ruleCase{
 	},
 	"slow_initialization": {map[string]scene{"main.init.0 takes 400ms": initializes(400 * ms)}, []scene{initializes(ms)}},
 	"crashed": {
-		map[string]scene{"ended in a panic inside main.listen": idleLoops(1, trace.Channel).and(func(l *tracetest.Log) { l.Info.Open[0].Panicked = true })},
+		map[string]scene{"ended in a panic inside main.listen": idleLoops(1, trace.Channel).and(func(l *tracetest.Log) { l.Open[0].Panicked = true })},
 		[]scene{runs(second), idleLoops(3, trace.Channel)},
 	},
 	"deadlock":       {map[string]scene{"takes it again at main.get": lockHeldBy(waiterID)}, []scene{lockHeldBy(busyID), lockHeldBy(endedID)}},

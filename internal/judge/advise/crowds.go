@@ -64,7 +64,7 @@ func crowdRecords(d *dataset) starlark.Value {
 			}
 			if i, found := d.source.FindActivity(id); found {
 				a := &d.source.Activities[i]
-				if stackBytes += a.StackBytes; origin == starlark.None {
+				if stackBytes += int64(a.StackBytes); origin == starlark.None {
 					at := d.source.Backtrace(a.Backtrace).At
 					origin, standard = originText(calls.OriginOf(a.Goroutine.Origin)), at != nil && at.Standard
 				}

@@ -22,7 +22,7 @@ func lockHeldBy(holder uint64) scene {
 		if holder == endedID {
 			l.Info.LeftLocks = []trace.LeftLock{{Hold: hold, Goroutine: trace.Goroutine{ID: endedID}}}
 		} else {
-			l.Info.Activities[holder-waiterID].Holds = []trace.Hold{hold}
+			l.Info.Activities[holder-waiterID].Lists = &trace.Lists{Holds: []trace.Hold{hold}}
 		}
 	}
 }
@@ -67,7 +67,7 @@ func TestATailIsNotBlamedOnALockThatWasHardlyWaitedFor(t *testing.T) {
 		waiter := l.Go(waiterID, 1).Enter(now-ms, "main.get").Wait(now, trace.Pause{State: trace.Lock, Blocked: ms, Cause: cause}).Close(now, trace.Unfinished)
 		l.Info.Activities = []trace.Activity{
 			{Goroutine: waiter.Goroutine, State: trace.Lock, Since: now - ms, Cause: cause},
-			{Goroutine: trace.Goroutine{ID: busyID}, Holds: []trace.Hold{{Lock: 8, Taken: at(l, "main.set:5")}}},
+			{Goroutine: trace.Goroutine{ID: busyID}, Lists: &trace.Lists{Holds: []trace.Hold{{Lock: 8, Taken: at(l, "main.set:5")}}}},
 		}
 	}).advise(t)
 	tail := slices.IndexFunc(r.Advice, func(a Advice) bool { return a.Rule == "latency_tail" })

@@ -145,7 +145,7 @@ func contentsOf(t failer, l trace.Log) string {
 		fmt.Fprintf(&out, "%s (%s) %s: %d calls, %d lost, %d unfinished, total %d, self %d, max %d\n", site.Project, site.Author, site.Name,
 			totals.Calls, totals.Lost, totals.Unfinished, totals.Net.Total, totals.Net.Self, totals.Net.Max)
 	}
-	for _, stack := range p.Open {
+	for stack := range p.Open {
 		fmt.Fprintf(&out, "open on %d: %v, panicked %v\n", stack.Goroutine.ID, stack.Frames, stack.Panicked)
 	}
 	if p.Snapshot || p.PauseCount > 0 || p.Narrowed || p.Lowered > 0 {
@@ -174,7 +174,7 @@ func placesOf(t failer, l trace.Log) string {
 	}
 	for _, a := range p.Activities {
 		fmt.Fprintf(&out, "goroutine %d: %v at %s, on %x\n", a.Goroutine.ID, a.State, at(a.Backtrace), a.Object)
-		for _, hold := range a.Holds {
+		for _, hold := range a.Holds() {
 			fmt.Fprintf(&out, "  holds %x from %s\n", hold.Lock, at(hold.Taken))
 		}
 	}
@@ -367,4 +367,33 @@ func FuzzEvents(f *testing.F) {
 		}
 		readAll(t, &log{withLosses(&e, totals), &e})
 	})
+}
+
+func TestAnUnorderedPassGivesEachGoroutineTheSameEvents(t *testing.T) {
+	reordered := false
+	for _, name := range sampleNames(t) {
+		l, err := Open(filepath.Join(samples, name+".log"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer l.Close()
+		read := func(unordered bool) (own map[uint64][]string, order []uint64) {
+			own = map[uint64][]string{}
+			err = errors.Join(err, trace.EachStretch(t.Context(), l, trace.Window{Everyone: true, Facts: true, Unordered: unordered}, func(who trace.Goroutine, events []trace.Event, _ *trace.Batch) error {
+				for _, e := range events {
+					own[who.ID], order = append(own[who.ID], fmt.Sprint(e.Kind, e.Time)), append(order, who.ID)
+				}
+				return nil
+			}))
+			return own, order
+		}
+		want, inOrder := read(false)
+		got, order := read(true)
+		if reordered = reordered || !slices.Equal(order, inOrder); err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("%s: the events differ; error %v", name, err)
+		}
+	}
+	if !reordered {
+		t.Error("no goroutine ended early")
+	}
 }

@@ -50,7 +50,7 @@ func catchUp(from, to *os.File) (status logformat.Status, moment uint64, err err
 	if err != nil {
 		return status, 0, err
 	}
-	found, err := scan(from, before.Size)
+	found, err := scan(from, &before)
 	if err != nil {
 		return status, 0, err
 	}

@@ -62,6 +62,10 @@ func readFacts(found *records, stored *layout) *facts {
 	origins := readOrigins(found, described)
 	sites, totals, ofCounts := readCounts(found, described)
 	goroutines, ofStacks := readStacks(found, sites, origins)
+	if found.status.Mode != logformat.Time { // whose seal covers these records, of which there may be millions
+		delete(found.records, logformat.TagFrames)
+		delete(found.records, logformat.TagGoroutine)
+	}
 	activities, ofActivities := readActivities(found)
 	vitals := readVitals(found)
 	seen := combine(evidence{found.status.Last.Ticks, found.damaged}, stored.evidence, ofCounts, ofStacks, ofActivities, vitals.evidence)

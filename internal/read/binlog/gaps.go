@@ -57,10 +57,16 @@ func (r *reader) resumeEarly(b *trace.Batch, known *resume) {
 	r.active[g.ID] = g
 }
 
+// isAsLeft reports whether the events so far have brought g to its final state.
+func (r *reader) isAsLeft(g *goroutine) bool {
+	final := r.goroutines[g.ID]
+	return final != nil && final.stretch+1 == g.next && len(final.frames) == len(g.stack)+int(g.hidden)
+}
+
 // closeAtEnd ends the calls that are open when g's events end.
 func (r *reader) closeAtEnd(b *trace.Batch, g *goroutine) {
 	from, kind, final := len(b.Events), trace.Cut, r.goroutines[g.ID]
-	isAsLeft := final != nil && final.stretch+1 == g.next && len(final.frames) == len(g.stack)+int(g.hidden)
+	isAsLeft := r.isAsLeft(g)
 	if final == nil && len(g.stack) == 0 && g.hidden == 0 { // it is here only for everyone
 		isAsLeft = !r.unreliable && r.status.Stopped == 0
 	}

@@ -29,7 +29,7 @@ func TakeGlance(file *os.File) (*Glance, error) {
 	if err != nil {
 		return nil, err
 	}
-	found, err := scan(file, status.Size)
+	found, err := scan(file, &status)
 	if err != nil {
 		return nil, err
 	}

@@ -25,22 +25,23 @@ func stateOf(state logformat.State) trace.State {
 }
 
 // readActivities returns what each goroutine was doing, by id.
-func readActivities(found *records) (activities []*logformat.Activity, seen evidence) {
+func readActivities(found *records) (activities []record, seen evidence) {
 	if found.has(logformat.Gone) {
 		return nil, seen // the hooks stopped with the recorder
 	}
-	activities = make([]*logformat.Activity, 0, len(found.records[logformat.TagActivity]))
+	activities = found.records[logformat.TagActivity][:0]
 	for _, r := range found.records[logformat.TagActivity] {
 		activity := widened[logformat.Activity](r.payload)
 		if activity.Allocs >= logformat.MaxCount || activity.Bytes >= maxBytes {
 			seen.damaged = true
 		} else if activity.ID != 0 {
 			seen.addSignOfLife(&found.header, max(activity.Since, activity.Ready))
-			activities = append(activities, activity)
+			activities = append(activities, r)
 		}
 	}
-	slices.SortFunc(activities, func(a, b *logformat.Activity) int { return cmp.Compare(a.ID, b.ID) })
-	return slices.CompactFunc(activities, func(a, b *logformat.Activity) bool { return a.ID == b.ID }), seen
+	idOf := func(r record) uint64 { return *widened[uint64](r.payload) }
+	slices.SortFunc(activities, func(a, b record) int { return cmp.Compare(idOf(a), idOf(b)) })
+	return slices.CompactFunc(activities, func(a, b record) bool { return idOf(a) == idOf(b) }), seen
 }
 
 // maxBytes keeps sums of the sizes in a forged log from overflowing.
@@ -54,9 +55,10 @@ type tail struct {
 }
 
 // listActivities returns two parallel lists.
-func listActivities(f *facts, stored []*logformat.Activity) (list []trace.Activity, tails []tail) {
+func listActivities(f *facts, stored []record) (list []trace.Activity, tails []tail) {
 	list, tails = slices.Grow(list, len(stored)), make([]tail, len(stored))
-	for i, activity := range stored {
+	for i, r := range stored {
+		activity := widened[logformat.Activity](r.payload)
 		list = append(list, f.asBlocked(activity))
 		listed := &list[i]
 		tails[i] = tail{activity.Since, activity.Ready, allocations(activity.Allocs, activity.Bytes), listed}
@@ -65,7 +67,7 @@ func listActivities(f *facts, stored []*logformat.Activity) (list []trace.Activi
 		}
 		blocked := *listed
 		tails[i].blocked = &blocked
-		listed.State, listed.Since, listed.Cause, listed.Others = trace.Running, 0, trace.Cause{Backtrace: blocked.Backtrace}, nil
+		listed.State, listed.Since, listed.Cause, listed.Lists = trace.Running, 0, trace.Cause{Backtrace: blocked.Backtrace}, &trace.Lists{Holds: blocked.Holds()}
 		if activity.Since != 0 {
 			listed.State, listed.Since = trace.Runnable, min(f.clock.time(activity.Ready), f.process.Elapsed)
 		}
@@ -79,20 +81,24 @@ func (f *facts) asBlocked(activity *logformat.Activity) trace.Activity {
 		Goroutine: f.origins.goroutine(activity.ID, 0, activity.Origin),
 		State:     stateOf(activity.State), Since: min(f.clock.time(activity.Since), f.process.Elapsed),
 		Cause:     f.causeOf(activity.Stack, activity.Cause, activity.Objects[0], activity.Objects[1]),
-		MoreHolds: activity.MoreLocks > 0, MayBeWoken: activity.Woken&(1<<(activity.Stack%64)) != 0, StackBytes: int64(activity.StackBytes),
+		MoreHolds: activity.MoreLocks > 0, MayBeWoken: activity.Woken&(1<<(activity.Stack%64)) != 0, StackBytes: activity.StackBytes,
 	}
 	if final := f.goroutines[activity.ID]; final != nil {
 		listed.Goroutine = final.Goroutine
 	}
+	var lists trace.Lists
 	for _, other := range activity.Objects[1:] {
 		if object, sending := splitObject(other); other != 0 && listed.Operation == trace.OnSelect {
-			listed.Others = append(listed.Others, trace.Use{Object: object, Sending: sending})
+			lists.Others = append(lists.Others, trace.Use{Object: object, Sending: sending})
 		}
 	}
 	for i, lock := range activity.Locks {
 		if lock != 0 {
-			listed.Holds = append(listed.Holds, f.holdOf(lock, activity.Taken[i]))
+			lists.Holds = append(lists.Holds, f.holdOf(lock, activity.Taken[i]))
 		}
+	}
+	if lists.Others != nil || lists.Holds != nil {
+		listed.Lists = new(lists)
 	}
 	return listed
 }
@@ -153,11 +159,12 @@ func isPlausibleUsage(u *logformat.Usage, c *clock) bool {
 // addOpenUsage ends a goroutine's calls at the last time stamp, as the recorder would have.
 func addOpenUsage(totals []trace.Totals, f *facts, id uint64, final *finalState) {
 	var inside trace.Allocations
-	billed := f.sites.billed(final.timed)
-	for at, frame := range slices.Backward(final.timed) {
+	timed := *final.timed
+	billed := f.sites.billed(timed)
+	for at, frame := range slices.Backward(timed) {
 		// With no Activity, it is not known when the goroutine last ran.
 		if t := f.tailOf(id); t != nil && at == billed {
-			usage, pause := &totals[frame.Site].Usage, f.lastPause(t, f.clock.time(final.timed[len(final.timed)-1].Start))
+			usage, pause := &totals[frame.Site].Usage, f.lastPause(t, f.clock.time(timed[len(timed)-1].Start))
 			for state, length := range pause.Parts() {
 				usage.Waits[min(state, trace.Other)] += length
 			}

@@ -115,7 +115,7 @@ func (r *reader) goOnToEnd(b *trace.Batch, g *goroutine) {
 	if t == nil {
 		return
 	}
-	for _, other := range t.blocked.Others {
+	for _, other := range t.blocked.Others() {
 		if r.wantsFacts && pause.Duration() > 0 {
 			r.fact(b, g, trace.Fact{Kind: trace.AlsoAwaited, Object: other.Object, Flag: other.Sending})
 		}

@@ -25,15 +25,16 @@ type reader struct {
 	learned *lesson      // nil unless this pass is the one that learns
 	early   []*resume    // still to be resumed, at the start of the window
 
-	unreliable bool // see areUnreliable
-	everyone   bool // see trace.Window
-	landmarks  bool
-	wantsFacts bool
-	allWaits   bool     // as Window.Waits
-	because    []uint32 // the body of the event that says more of the next Wait
-	window     span
-	plan       *plan    // nil if every chunk is read
-	entering   [][]call // still to be opened, in an outline
+	unreliable  bool // see areUnreliable
+	everyone    bool // see trace.Window
+	landmarks   bool
+	wantsFacts  bool
+	closesEarly bool     // see Window.Unordered
+	allWaits    bool     // as Window.Waits
+	because     []uint32 // the body of the event that says more of the next Wait
+	window      span
+	plan        *plan    // nil if every chunk is read
+	entering    [][]call // still to be opened, in an outline
 
 	leftAt map[uint64]uint64 // for everyone: when each goroutine left an earlier island
 
@@ -101,6 +102,7 @@ func (e *events) newReader(window trace.Window) (*reader, error) {
 		_ = r.Close()
 		return nil, err
 	}
+	r.closesEarly = window.Unordered && r.plan == nil && !r.unreliable && !e.areIncomplete() && !e.running && !e.isIsland
 	if !r.isOutline() {
 		r.early = e.earlyResumes()
 	}
@@ -210,6 +212,10 @@ func (r *reader) readStretch(b *trace.Batch, c *cursor) {
 	endStretch(b, g, from)
 	if r.learned != nil && r.status.Stopped != 0 {
 		g.followStarts(b.Events[from:])
+	}
+	if r.closesEarly && inside && r.isAsLeft(g) {
+		r.closeAtEnd(b, g)
+		inside = false
 	}
 	switch {
 	case inside && !wasActive:

@@ -72,7 +72,7 @@ func readRecords(file *os.File, how opening) (_ *records, err error) {
 			return nil, err
 		}
 	}
-	if found.contents, err = scan(from, found.status.Size); err != nil {
+	if found.contents, err = scan(from, &found.status); err != nil {
 		return nil, err
 	}
 	found.version = versionOf(from)

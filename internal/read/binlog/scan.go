@@ -1,11 +1,11 @@
 package binlog
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"iter"
 	"os"
-	"slices"
 	"unsafe"
 
 	"github.com/instrument/instrument/internal/logformat"
@@ -65,6 +65,7 @@ func valuesOf[T any](found *contents, tag logformat.Tag) iter.Seq2[uint32, *T] {
 // A scanner walks the records of a file through a small window.
 type scanner struct {
 	file   *os.File
+	mode   logformat.Mode
 	buffer []byte
 	window []byte
 	start  int64 // of the window
@@ -73,11 +74,11 @@ type scanner struct {
 
 // scan reads every record but the stored chunks, which it only lists. After
 // damage it finds the next record by its check.
-func scan(file *os.File, statedSize uint64) (*contents, error) {
-	s := &scanner{file: file, buffer: aligned(4096), found: contents{records: map[logformat.Tag][]record{}}}
+func scan(file *os.File, status *logformat.Status) (*contents, error) {
+	s := &scanner{file: file, mode: status.Mode, buffer: aligned(4096), found: contents{records: map[logformat.Tag][]record{}}}
 	offset := int64(unsafe.Sizeof(logformat.Header{})+logformat.Align-1) / logformat.Align * logformat.Align
 	for {
-		if s.found.end = offset; uint64(offset) > max(statedSize, uint64(s.found.lastRecordEnd))+maxGap {
+		if s.found.end = offset; uint64(offset) > max(status.Size, uint64(s.found.lastRecordEnd))+maxGap {
 			return &s.found, nil
 		}
 		if offset+int64(recordSize) > s.found.size {
@@ -147,16 +148,22 @@ func (s *scanner) take(offset int64) (int64, error) {
 			s.found.count++
 		}
 	case len(payload) == size:
-		like := s.found.records[head.Tag]
-		if len(like) == cap(like) { // append alone would leave five times a long list's size as garbage
-			like = slices.Grow(like, len(like))
+		if head.Tag == logformat.TagFrames && s.mode == logformat.Trace || head.Tag == logformat.TagActivity {
+			payload = trimmed(payload)
 		}
-		s.found.records[head.Tag] = append(like, record{head.ID, payload, offset + int64(recordSize)})
+		s.found.records[head.Tag] = append(s.found.records[head.Tag], record{head.ID, payload, offset + int64(recordSize)})
 		if head.Tag != logformat.TagSnapshot { // the recorder did not write it, so it must not make up for a lost record
 			s.found.count++
 		}
 	}
 	return int64(head.Size), nil
+}
+
+// trimmed drops the zeros at the end of a record that each goroutine has, and that is mostly spare room.
+func trimmed(payload []byte) []byte {
+	used := aligned((len(bytes.TrimRight(payload, "\x00")) + logformat.Align - 1) / logformat.Align * logformat.Align)
+	copy(used, payload)
+	return used
 }
 
 func isPlausible(head logformat.Record) bool {

@@ -2,7 +2,9 @@ package binlog
 
 import (
 	"cmp"
+	"iter"
 	"slices"
+	"sort"
 	"time"
 
 	"github.com/instrument/instrument/internal/logformat"
@@ -13,9 +15,9 @@ import (
 type finalState struct {
 	trace.Goroutine
 	stretch uint32
-	frames  []logformat.Frame      // outermost first; millions, after a stack overflow
-	timed   []logformat.TimedFrame // the same, in time mode
-	unwound *unwinding             // nil unless a panic has unwound some calls
+	frames  []logformat.Frame       // outermost first; millions, after a stack overflow
+	timed   *[]logformat.TimedFrame // the same, in time mode
+	unwound *unwinding              // nil unless a panic has unwound some calls
 }
 
 // An unwinding is the calls that a panic has ended, outermost first, and when it ended the last.
@@ -40,9 +42,13 @@ func readStacks(found *records, sites siteTable, origins origins) (goroutines ma
 		}
 		return frames
 	}
-	stacks := make(map[uint32][]byte, len(found.records[logformat.TagFrames]))
-	for _, r := range found.records[logformat.TagFrames] {
-		stacks[r.id] = r.payload
+	stacks := found.records[logformat.TagFrames]
+	slices.SortStableFunc(stacks, func(a, b record) int { return cmp.Compare(a.id, b.id) })
+	stackOf := func(id uint32) []byte {
+		if after := sort.Search(len(stacks), func(i int) bool { return stacks[i].id > id }); after > 0 && stacks[after-1].id == id {
+			return stacks[after-1].payload
+		}
+		return nil
 	}
 	for _, r := range found.records[logformat.TagGoroutine] {
 		shared := view[logformat.Goroutine](r.payload)
@@ -52,14 +58,13 @@ func readStacks(found *records, sites siteTable, origins origins) (goroutines ma
 		g := &shared[0]
 		final := &finalState{Goroutine: origins.goroutine(g.ID, g.Parent, g.Origin), stretch: g.Stretch}
 		if found.status.Mode == logformat.Time {
-			timed := afterFirst(timedFrames(found.version, stacks[g.Frames]))
+			timed := afterFirst(timedFrames(found.version, stackOf(g.Frames)))
 			final.frames = valid(narrow(timed))
-			final.timed = timed[:len(final.frames)]
+			final.timed = new(timed[:len(final.frames)])
 		} else {
-			// The record has room for more calls, and need not stay in memory.
-			final.frames = slices.Clone(valid(afterFirst(view[logformat.Frame](stacks[g.Frames]))))
+			final.frames = slices.Clone(valid(afterFirst(view[logformat.Frame](stackOf(g.Frames)))))
 		}
-		if unwound := view[logformat.Frame](stacks[g.Unwound]); g.UnwoundSize <= uint64(len(unwound)) {
+		if unwound := view[logformat.Frame](stackOf(g.Unwound)); g.UnwoundSize <= uint64(len(unwound)) {
 			unwound = slices.Clone(unwound[:g.UnwoundSize])
 			slices.Reverse(unwound)
 			if unwound = valid(unwound); len(unwound) > 0 {
@@ -109,35 +114,39 @@ func dropLaterFrames(goroutines map[uint64]*finalState, moment uint64) {
 	}
 }
 
-// listOpen returns the open calls. Requests and the bodies of loops are no calls.
-func listOpen(f *facts) (open []trace.Stack) {
-	open = slices.Grow(open, len(f.goroutines))
-	add := func(final *finalState, frames []logformat.Frame, panicked bool) {
-		stack := trace.Stack{Goroutine: final.Goroutine, Frames: make([]trace.Frame, 0, len(frames)), Panicked: panicked}
-		for _, frame := range frames {
-			if f.sites.isCall(frame.Site) {
-				stack.Frames = append(stack.Frames, trace.Frame{Site: frame.Site, Start: f.clock.time(frame.Start)})
-			}
-		}
-		if len(stack.Frames) > 0 {
-			open = append(open, stack)
-		}
-	}
+// listOpen yields the open calls. Requests and the bodies of loops are no calls.
+func listOpen(f *facts) iter.Seq[trace.Stack] {
 	hasCall := func(frames []logformat.Frame) bool {
 		return slices.ContainsFunc(frames, func(frame logformat.Frame) bool { return f.sites.isCall(frame.Site) })
 	}
+	open := make([]*finalState, 0, len(f.goroutines))
 	var panicked *finalState
 	for _, final := range f.goroutines {
 		if hasCall(final.frames) {
-			add(final, final.frames, false)
+			open = append(open, final)
 		} else if u := final.unwound; u != nil && hasCall(u.frames) && (panicked == nil || u.at > panicked.unwound.at) {
 			panicked = final
 		}
 	}
 	// Code without probes may have recovered it; then the process goes on, or ends in good order.
 	if panicked != nil && !f.process.Ended && f.process.Elapsed-f.clock.time(panicked.unwound.at) < int64(time.Second) {
-		add(panicked, panicked.unwound.frames, true)
+		open = append(open, panicked)
 	}
-	slices.SortFunc(open, func(a, b trace.Stack) int { return cmp.Compare(a.Goroutine.ID, b.Goroutine.ID) })
-	return open
+	slices.SortFunc(open, func(a, b *finalState) int { return cmp.Compare(a.ID, b.ID) })
+	return func(yield func(trace.Stack) bool) {
+		for _, final := range open {
+			stack, frames := trace.Stack{Goroutine: final.Goroutine, Panicked: final == panicked}, final.frames
+			if stack.Panicked {
+				frames = final.unwound.frames
+			}
+			for _, frame := range frames {
+				if f.sites.isCall(frame.Site) {
+					stack.Frames = append(stack.Frames, trace.Frame{Site: frame.Site, Start: f.clock.time(frame.Start)})
+				}
+			}
+			if !yield(stack) {
+				return
+			}
+		}
+	}
 }

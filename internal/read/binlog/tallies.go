@@ -73,7 +73,7 @@ func addTallies(all []trace.Totals, found *records, f *facts, damaged bool) (int
 		}
 	}
 	for _, final := range f.goroutines {
-		addOpenCalls(sites, all, f, final.timed)
+		addOpenCalls(sites, all, f, *final.timed)
 	}
 	for id := range sites {
 		totals := &all[id]

@@ -90,13 +90,15 @@ func (p *parser) describe(out *trace.Process) {
 	for _, t := range out.Totals {
 		out.LostCalls += t.Lost
 	}
+	var open []trace.Stack
 	for _, thread := range slices.Sorted(maps.Keys(p.stacks)) {
 		stack := trace.Stack{Goroutine: trace.Goroutine{ID: thread}}
 		for _, f := range p.stacks[thread] {
 			stack.Frames = append(stack.Frames, f.Frame)
 		}
-		out.Open = append(out.Open, stack)
+		open = append(open, stack)
 	}
+	out.Open = slices.Values(open)
 
 	out.Warnings = p.earlierLosses
 	out.Damaged = len(p.earlierLosses)+p.torn.count > 0

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -136,7 +137,7 @@ func TestReadsOfficeLogsHoweverTheyWereSaved(t *testing.T) {
 		logs := open(t, text)
 		p := logs[0].Process()
 		if !Sniff([]byte(text)) || len(logs) != 1 || p.PID != 4711 || !p.Ended || p.Elapsed != 500e6 || p.Truncated || len(p.Warnings) > 0 ||
-			!p.Start.Equal(time.Unix(1e9, 250e6)) || len(p.Open) != 1 || p.Open[0].Frames[0].Start != 260e6 {
+			!p.Start.Equal(time.Unix(1e9, 250e6)) || len(slices.Collect(p.Open)) != 1 || slices.Collect(p.Open)[0].Frames[0].Start != 260e6 {
 			t.Errorf("%s: %d logs, the first %+v", name, len(logs), p)
 		}
 		if got := dump(t, logs[0]); got != officeEvents {

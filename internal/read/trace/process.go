@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"iter"
 	"path"
 	"sort"
 	"strings"
@@ -63,8 +64,8 @@ type Process struct {
 	Skewed    bool // the clock jumped, and some times could not be corrected
 
 	// Open is what each goroutine was inside at the end, in trace and time
-	// mode, whatever events were lost.
-	Open []Stack
+	// mode, whatever events were lost. It goes by id, and may have a million.
+	Open iter.Seq[Stack]
 
 	// Requests holds the totals of each site of class Request that has a name. Calls includes the
 	// Unfinished, and Lost is not set. OpenRequests holds the unfinished ones, by goroutine.

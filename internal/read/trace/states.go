@@ -1,6 +1,9 @@
 package trace
 
-import "iter"
+import (
+	"cmp"
+	"iter"
+)
 
 // A State is what a goroutine is doing. Only a log with hooks tells.
 type State uint8
@@ -89,17 +92,28 @@ type Collection struct {
 // An Activity is what a goroutine was doing at the end.
 type Activity struct {
 	Goroutine Goroutine // with no Parent, unless it has open calls
+	Since     int64     // when it entered State; 0 for Running
 	State     State
-	Since     int64 // when it entered State; 0 for Running
 
 	// The rest is there from format 3. The Backtrace of a running goroutine is where it was last seen.
+	MoreHolds  bool   // it has more locks than are listed
+	MayBeWoken bool   // false if no earlier wait of its own on an Object has ended at this Backtrace
+	StackBytes uint32 // the size of its stack when it last stopped running
 	Cause
-	Others     []Use // a select's further channels
-	Holds      []Hold
-	MoreHolds  bool  // it has more locks than are listed
-	MayBeWoken bool  // false if no earlier wait of its own on an Object has ended at this Backtrace
-	StackBytes int64 // the size of its stack when it last stopped running
+	Lists *Lists // nil if they are empty, as for most of a million goroutines
 }
+
+// Lists are the parts of an Activity that vary in length.
+type Lists struct {
+	Others []Use
+	Holds  []Hold
+}
+
+// Others returns a select's further channels.
+func (a *Activity) Others() []Use { return cmp.Or(a.Lists, &Lists{}).Others }
+
+// Holds returns the locks that the goroutine has.
+func (a *Activity) Holds() []Hold { return cmp.Or(a.Lists, &Lists{}).Holds }
 
 // A Birth is what the hooks know of how a goroutine was started.
 type Birth struct {

@@ -27,6 +27,9 @@ type Window struct {
 	Waits bool
 	// Requests adds each request, as a call of a site of class Request around the calls that serve it.
 	Requests bool
+	// Unordered lets a goroutine's unfinished calls end straight after its last stretch, ahead of others'
+	// earlier events. The pass and its reader can then forget it.
+	Unordered bool
 }
 
 // Shift returns the window on a clock whose times are greater by offset.

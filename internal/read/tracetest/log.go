@@ -19,6 +19,7 @@ import (
 // Its counts, elapsed time and open stacks follow from what is recorded.
 type Log struct {
 	Info       trace.Process
+	Open       []trace.Stack // behind Info.Open
 	Goroutines []*Goroutine
 	// RunLength and BatchRuns say how the events are cut up.
 	RunLength, BatchRuns int
@@ -28,10 +29,14 @@ type Log struct {
 
 // NewLog returns an empty log in trace mode, whose probes cost nothing.
 func NewLog(pid int) *Log {
-	return &Log{RunLength: 1000, BatchRuns: 8, Info: trace.Process{
+	l := &Log{RunLength: 1000, BatchRuns: 8, Info: trace.Process{
 		Path: fmt.Sprintf("test_%d.log", pid), PID: pid, Mode: "trace", Args: []string{"/bin/test"}, Ended: true,
 		Start: time.Unix(1_700_000_000, 0).UTC(), Sites: make([]trace.Site, 1), Totals: make([]trace.Totals, 1),
 	}}
+	l.Info.Open = func(yield func(trace.Stack) bool) {
+		slices.Values(slices.SortedStableFunc(slices.Values(l.Open), func(a, b trace.Stack) int { return cmp.Compare(a.Goroutine.ID, b.Goroutine.ID) }))(yield)
+	}
+	return l
 }
 
 // Describe adds a site, and returns its number.
@@ -114,7 +119,7 @@ func (g *Goroutine) Open(time int64, kind trace.Kind, site uint32) *Goroutine {
 func (g *Goroutine) Close(time int64, kind trace.Kind) *Goroutine {
 	if kind == trace.Unfinished && !g.dying {
 		g.dying = true
-		g.log.Info.Open = append(g.log.Info.Open, trace.Stack{Goroutine: g.Goroutine, Frames: slices.Clone(g.stack)})
+		g.log.Open = append(g.log.Open, trace.Stack{Goroutine: g.Goroutine, Frames: slices.Clone(g.stack)})
 	}
 	site := g.stack[len(g.stack)-1].Site
 	g.stack = g.stack[:len(g.stack)-1]

@@ -37,7 +37,7 @@ func troubledLogs(reading int64) []trace.Log {
 		cause := trace.Cause{Object: 16 - 8*i, Operation: trace.OnMutex, Backtrace: at(5)}
 		g := log.Go(20+uint64(i), 1).Enter(0, "app.work").Wait(end, trace.Pause{State: trace.Lock, Blocked: end, Cause: cause}).Close(end, trace.Unfinished)
 		holds := []trace.Hold{{Lock: 8 + 8*i, Taken: at(4)}}
-		log.Info.Activities = append(log.Info.Activities, trace.Activity{Goroutine: g.Goroutine, State: trace.Lock, Cause: cause, Holds: holds})
+		log.Info.Activities = append(log.Info.Activities, trace.Activity{Goroutine: g.Goroutine, State: trace.Lock, Cause: cause, Lists: &trace.Lists{Holds: holds}})
 	}
 	contended := trace.Cause{Object: 64, Operation: trace.OnMutex, Backtrace: log.Backtrace(trace.Location{Function: "app.get", File: "app/get.go", Line: 7})}
 	log.Go(30, 1).Enter(0, "app.get").Wait(300*ms, trace.Pause{State: trace.Lock, Blocked: 300 * ms, Cause: contended}).Exit(301 * ms)

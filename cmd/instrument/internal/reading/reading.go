@@ -36,7 +36,11 @@ func OpenFor(call *cli.Call, filter calls.Filter, paths ...string) (*Input, erro
 	if runtime.GOOS == "windows" {
 		paths = expandWildcards(paths)
 	}
+	// Until the logs are open it is not known whether they hold a crowd, so a soft limit keeps the garbage down.
+	const softLimit = 440 << 20
+	limit := debug.SetMemoryLimit(min(softLimit, debug.SetMemoryLimit(-1)))
 	logs, err := engine.OpenFor(filter, paths...)
+	debug.SetMemoryLimit(limit)
 	if err != nil {
 		return nil, Explain(err)
 	}
@@ -46,7 +50,8 @@ func OpenFor(call *cli.Call, filter calls.Filter, paths ...string) (*Input, erro
 	}
 	// Most of the heap then stays, and the default would double it.
 	if alive >= calls.Crowd && os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(20)
+		debug.SetGCPercent(10)
+		debug.FreeOSMemory() // of the records that opening has read
 	}
 	return &Input{logs, terminal.NewProgress(call.Stderr, "reading logs")}, nil
 }
