@@ -46,7 +46,6 @@ type CodeOwner uint8
 const (
 	StandardCode CodeOwner = 1 + iota
 	UserCode               // some function there, inlined or not, is outside the standard library
-	BusyLock               // standard code that takes a lock very often, mostly with no user's line nearby
 )
 
 // StackSlot returns the entry for a hash, or else the free one where that belongs.

@@ -76,7 +76,7 @@ func instrumentList(activity *instrumentActivity, lock instrumentObject, fp uint
 func instrumentSpareWalks(fp uintptr, line uint32) {
 	pc := *(*uintptr)(unsafe.Pointer(fp + goarch.PtrSize)) - 1
 	if code := instrumentShared.Places.CodeSlot(pc); code.PC == pc && code.Owner == instrumentStandardCode && line == uint32(code.Stack) {
-		code.Owner = instrumentBusyLock
+		instrumentShared.Places.Remember(instrumentHashCaller(instrumentLockSeed, fp), line)
 	}
 }
 
@@ -87,10 +87,6 @@ func instrumentSpareWalks(fp uintptr, line uint32) {
 func instrumentTakenAt(first uintptr) (line uint32) {
 	const farthest = 12
 	places, stack := instrumentShared.Places, getg().stack
-	if own := instrumentCodeAbove(first, false); own.Owner == instrumentBusyLock && !places.Contended[own.Stack] {
-		places.Remember(instrumentHashCaller(instrumentLockSeed, first), uint32(own.Stack))
-		return uint32(own.Stack)
-	}
 	hash, depth := uint64(instrumentLockSeed), 0
 	for fp := first; depth < farthest && stack.lo <= fp && fp <= stack.hi-2*goarch.PtrSize; depth++ {
 		hash, fp = instrumentHashCaller(hash, fp), *(*uintptr)(unsafe.Pointer(fp))

@@ -82,18 +82,18 @@ func instrumentCollected() {
 
 // instrumentMonitor belongs to the monitor thread.
 var instrumentMonitor struct {
-	beat    instrumentBeat
-	cpuRead int64 // when, in nanoseconds
+	beat            instrumentBeat
+	beatAt, cpuRead int64 // when each was last renewed, in nanoseconds
 }
 
 // instrumentPulse runs on the monitor thread, so that the log tells how long a hang had lasted, and the CPU time until a kill.
 func instrumentPulse() {
-	const readEvery = 20e6
-	vitals, own := instrumentShared.Vitals, &instrumentMonitor
-	if vitals == nil {
+	const beatEvery, readEvery = 1e6, 20e6 // the thread wakes every 20µs in a busy server
+	vitals, own, nanos := instrumentShared.Vitals, &instrumentMonitor, nanotime()
+	if vitals == nil || nanos-own.beatAt < beatEvery {
 		return
 	}
-	if nanos := nanotime(); nanos-own.cpuRead >= readEvery {
+	if own.beatAt = nanos; nanos-own.cpuRead >= readEvery {
 		own.cpuRead = nanos
 		own.beat.User, own.beat.System = instrumentShared.CPUTime()
 	}
