@@ -71,9 +71,9 @@ func learn(g unsafe.Pointer, pc uintptr, takesLock bool) logformat.Code {
 	return result
 }
 
-// owe has the goroutine's next probe report the time since began as overhead.
+// owe has the goroutine's next probe report the time since began as overhead, unless its wait has begun.
 func owe(g unsafe.Pointer, began uint64) {
-	if s := followed(g); s != nil && s.top > 0 && !s.muted {
+	if s := followed(g); s != nil && s.top > 0 && !s.muted && trackedOf(g).LeftAt == 0 {
 		s.owed += s.spentSince(began, now())
 		s.detach()
 	}

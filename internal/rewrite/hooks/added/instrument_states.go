@@ -216,35 +216,47 @@ func (visit instrumentVisit) leave() {
 // instrumentLeave notes where gp is about to stop running. It runs on the scheduler's stack.
 // A goroutine that was interrupted may be anywhere, even where its frame pointer is not yet set.
 func instrumentLeave(gp *g, interrupted bool) {
-	tracked, activity := instrumentTrackedOf(gp), instrumentActivityOf(gp)
-	if !instrumentShared.On || activity == nil || tracked.Regions > 0 {
-		return
+	if activity := instrumentLeaver(gp); activity != nil {
+		stack := instrumentStackOf(gp, interrupted)
+		instrumentStopsNow(gp)
+		activity.Stack = stack
 	}
-	stack, thread := instrumentStackOf(gp, interrupted), &getg().m.instrument
-	now := instrumentNow()
+}
+
+// instrumentLeaver returns nil unless the wait that gp is about to begin is to be recorded.
+func instrumentLeaver(gp *g) *instrumentActivity {
+	if !instrumentShared.On || instrumentTrackedOf(gp).Regions > 0 {
+		return nil
+	}
+	return instrumentActivityOf(gp)
+}
+
+// instrumentStopsNow begins a wait.
+func instrumentStopsNow(gp *g) {
+	tracked, thread, now := instrumentTrackedOf(gp), &getg().m.instrument, instrumentNow()
 	if tracked.Sampled || max(now-thread.LeftAt, (now-thread.ReadAt)/instrumentGapsPerReading) >= instrumentShared.LongGap {
 		visit := instrumentEnter(gp)
 		now = instrumentShared.Leaving(unsafe.Pointer(gp), now)
 		visit.leave()
 	}
-	activity.Stack, activity.StackBytes = stack, uint32(gp.stack.hi-gp.stack.lo)
+	instrumentActivityOf(gp).StackBytes = uint32(gp.stack.hi - gp.stack.lo)
 	thread.LeftAt, tracked.LeftAt = now, now
 }
 
 // instrumentPark passes over the runtime's own waits, as for the next finalizer. Those are entered
 // under a lock that the sweeper may need, and the recorder may allocate, and so sweep.
 func instrumentPark(gp *g) {
-	activity := instrumentActivityOf(gp)
+	activity := instrumentLeaver(gp)
 	if activity == nil {
 		return
 	}
 	if state := instrumentStateOf(gp.waitreason); activity.Cause == 0 && (state == instrumentOther || state == instrumentGC) && getg().m.waitlock != nil {
-		if instrumentTrackedOf(gp).Regions == 0 {
-			activity.Stack = 0
-		}
+		activity.Stack = 0
 		return
 	}
-	instrumentLeave(gp, false)
+	// A timer runs on while a new stack is named, so that time is part of the wait, and no overhead.
+	instrumentStopsNow(gp)
+	activity.Stack = instrumentStackOf(gp, false)
 }
 
 func instrumentLeaveCurrent() { instrumentLeave(getg().m.curg, false) }
