@@ -23,6 +23,9 @@ type Query struct {
 	Numbered bool
 	// Progress, if set, is told now and then what share of a pass is done. Calls do not overlap.
 	Progress func(share float64)
+	// Rider, if set, collects from a Replayer's reading what it would from a Scan. It can have no
+	// Observe or Placer, and the query must have neither Goroutines nor To.
+	Rider NewCollector
 }
 
 // Narrows reports whether totals cover only a part of the run.

@@ -1,6 +1,7 @@
 package calls
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -21,14 +22,16 @@ type Timing struct{ Total, Self int64 }
 // A Replayer reads logs in their readers' order and unfiltered. It serves work that
 // needs all goroutines at once, and the raw events that make no Event.
 type Replayer struct {
-	everything *Selection
-	trackers   map[*Source]func(share float64)
+	paired   *Selection // whose filter matters only to its Rider
+	trackers map[*Source]func(share float64)
 }
 
 // Replayer prepares to read some logs, whose sizes make up the selection's Progress.
-func (sel *Selection) Replayer(logs []*Source) (*Replayer, error) {
-	everything, err := sel.Select(Query{Raw: sel.Raw, Requests: sel.Requests})
-	r, meter := &Replayer{everything, map[*Source]func(float64){}}, &progress{tell: sel.Progress}
+func (sel *Selection) Replayer(logs []*Source) (_ *Replayer, err error) {
+	r, meter := &Replayer{sel, map[*Source]func(float64){}}, &progress{tell: sel.Progress}
+	if sel.Rider == nil {
+		r.paired, err = sel.Select(Query{Raw: sel.Raw, Requests: sel.Requests})
+	}
 	for _, s := range logs {
 		r.trackers[s] = meter.track(s)
 	}
@@ -39,6 +42,7 @@ func (sel *Selection) Replayer(logs []*Source) (*Replayer, error) {
 type Replay struct {
 	free, full chan *TimedBatch
 	current    *TimedBatch
+	rider      Collector
 	stop       context.CancelFunc
 	err        error // why full was closed
 }
@@ -46,7 +50,7 @@ type Replay struct {
 // Open begins a replay, which must be closed.
 func (r *Replayer) Open(ctx context.Context, s *Source, window trace.Window) (*Replay, error) {
 	const inFlight = 4
-	window.Requests = r.everything.Requests
+	window.Requests = r.paired.Requests
 	events, err := s.log.Events(window)
 	if err != nil {
 		return nil, err
@@ -54,6 +58,9 @@ func (r *Replayer) Open(ctx context.Context, s *Source, window trace.Window) (*R
 	replay := &Replay{free: make(chan *TimedBatch, inFlight), full: make(chan *TimedBatch, inFlight)}
 	for range inFlight {
 		replay.free <- new(TimedBatch)
+	}
+	if r.paired.Rider != nil {
+		replay.rider = r.paired.Rider(s)
 	}
 	ctx, replay.stop = context.WithCancel(ctx)
 	go func() {
@@ -67,13 +74,15 @@ func (r *Replayer) Open(ctx context.Context, s *Source, window trace.Window) (*R
 // fill returns io.EOF once it has read all events.
 func (r *Replayer) fill(ctx context.Context, replay *Replay, s *Source, events trace.Reader) error {
 	var batch *TimedBatch
-	pairer := r.everything.newPairer(s, []Collector{{Collect: func(in *Stretch) error {
-		for exit := range in.CountedExits { // with no filter, that is all
-			batch.Exits = append(batch.Exits, Timing{exit.Total, exit.Self})
+	pairer := r.paired.newPairer(s, []Collector{replay.rider, {Collect: func(in *Stretch) error {
+		for i := range in.Events {
+			if e := &in.Events[i]; e.IsExit() {
+				batch.Exits = append(batch.Exits, Timing{e.Total, e.Self})
+			}
 		}
 		return nil
 	}}})
-	pairer.timesOnly = true
+	pairer.timesOnly = r.paired.Rider == nil
 	for n := 1; ; n++ {
 		select {
 		case batch = <-replay.free:
@@ -103,10 +112,12 @@ func (r *Replay) Next() (*TimedBatch, error) {
 	if r.current != nil {
 		r.free <- r.current
 	}
-	if r.current = <-r.full; r.current == nil {
-		return nil, r.err
+	if r.current = <-r.full; r.current != nil {
+		return r.current, nil
+	} else if r.err == io.EOF && r.rider.Finish != nil {
+		return nil, cmp.Or(r.rider.Finish(), io.EOF)
 	}
-	return r.current, nil
+	return nil, r.err
 }
 
 // Close stops the reading, and waits until the log is let go.

@@ -39,6 +39,7 @@ func (a *Analysis) Compute(ctx context.Context, request Request) (*Result, error
 	byGoroutine := request.Detail&model.Goroutines != 0
 	pass := summary.Request{Ranking: a.ranking(), Unlisted: request.Layout != nil && !request.Layout.TotalsOnly}
 	if request.Layout != nil {
+		pass.NoLines = request.Detail == 0 && composer.ShowsOnlyPaths()
 		if pass.Plan, err = composer.Plan(ctx, a.selection, byGoroutine); err != nil {
 			return nil, err
 		}

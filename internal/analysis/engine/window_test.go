@@ -3,14 +3,18 @@ package engine_test
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
 	"pgregory.net/rapid"
 
 	"github.com/instrument/instrument/internal/analysis/engine"
+	"github.com/instrument/instrument/internal/analysis/filtertest"
+	"github.com/instrument/instrument/internal/analysis/model"
 	"github.com/instrument/instrument/internal/analysis/views"
 	"github.com/instrument/instrument/internal/read/logs"
 	"github.com/instrument/instrument/internal/read/tracetest"
@@ -18,6 +22,7 @@ import (
 	"github.com/instrument/instrument/internal/render/json"
 	"github.com/instrument/instrument/internal/render/records"
 	"github.com/instrument/instrument/internal/render/rtl"
+	"github.com/instrument/instrument/internal/render/text"
 )
 
 // The page and Perfetto say that their arrows know nothing before the window, so they are not compared.
@@ -63,4 +68,32 @@ func TestReadingOnlyTheWindowChangesNoOutput(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestTotalsThatRideOnTheReadingForPathsAreTheSame(t *testing.T) {
+	// Asking for any detail gives the totals a reading of their own.
+	describe := func(analysis *engine.Analysis, detail model.Detail) string {
+		result := must(analysis.Compute(context.Background(), engine.Request{Detail: detail, Layout: &views.Layout{Fold: true}}))
+		var out strings.Builder
+		check(text.Write(&out, result.Document, text.Style{}))
+		return fmt.Sprintf("%s%+v", &out, figuresOf(result.Report.Functions))
+	}
+	compare := func(t rapid.TB, analysis *engine.Analysis) {
+		if got, want := describe(analysis, 0), describe(analysis, model.Edges); got != want {
+			t.Errorf("got\n%s\nwant\n%s", got, want)
+		}
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		whole := tracetest.Random(t, tracetest.Shape{Processes: 3, Cost: true, Hooks: true})
+		options, _ := filtertest.Random(t, 1)
+		options.Views, options.Roots = []string{"path"}, []string{rapid.SampledFrom(whole[0].Process().Sites[1:]).Draw(t, "root").Name}
+		if analysis, err := engine.New(logs.Join(whole...), options); err == nil { // else the root was never called
+			compare(t, analysis)
+		}
+	})
+	options := showing("path")
+	options.Roots = []string{"main.main"}
+	withGaps := must(engine.OpenFor(options.Filter, "../../../testdata/logs/format2/islands.log"))
+	defer withGaps.Close()
+	compare(t, must(engine.New(withGaps, options)))
 }

@@ -24,6 +24,7 @@ type Paths struct {
 	rings   []*calls.Source   // the logs that talk, and have lost their first events
 	tracker *requests.Tracker // nil until the logs are read
 	finder  *critical.Finder
+	rider   calls.NewCollector // see Carry
 }
 
 // PathOptions say what Paths reports.
@@ -58,13 +59,23 @@ func NewPaths(sel *calls.Selection, options PathOptions) *Paths {
 // Read does nothing: paths need all goroutines at once, so Prepare reads the logs in its own way.
 func (p *Paths) Read(context.Context) error { return nil }
 
+// Carry lets a collector of a selection ride on the pass of Prepare, and reports whether that gives it what a Scan would.
+func (p *Paths) Carry(sel *calls.Selection, rider calls.NewCollector) bool {
+	// Where events are missing, a reading of all goroutines knows more of the gaps than a Scan does.
+	hasGaps := slices.ContainsFunc(sel.Sources, func(s *calls.Source) bool { return s.Truncated || s.Damaged || len(s.Unkept) > 0 })
+	if sel == p.sel && len(sel.Goroutines) == 0 && sel.To == 0 && !hasGaps && !p.options.IfHooked {
+		p.rider = rider
+	}
+	return p.rider != nil
+}
+
 // Prepare takes the pass that AddTo needs.
 func (p *Paths) Prepare(ctx context.Context, progress func(share float64)) error {
 	if p.options.IfHooked && !p.sel.Hooked() {
 		return nil
 	}
 	sel := *p.sel
-	sel.Progress = progress
+	sel.Progress, sel.Rider = progress, p.rider
 	p.tracker = requests.NewTracker(&sel, graph.Options{})
 	defer p.tracker.Close()
 	if only, isRoot := p.options.Only, p.tracker.IsRoot; only != nil {

@@ -27,6 +27,11 @@ type independent interface {
 	Prepare(ctx context.Context, progress func(share float64)) error
 }
 
+// A carrier is an independent Part whose reading may serve a collector of calls too.
+type carrier interface {
+	Carry(*calls.Selection, calls.NewCollector) bool
+}
+
 // read lets all parts read at once. Progress is that of the shared reading until it is over, and then that of the independent parts.
 func read(ctx context.Context, sel *calls.Selection, parts []Part) error {
 	group, ctx := errgroup.WithContext(ctx)
@@ -60,6 +65,8 @@ type Request struct {
 	Parts   []Part
 	// Unlisted leaves out Report.Open and Report.Outside, for a reader who takes those rows one by one.
 	Unlisted bool
+	// NoLines says that nothing will look at the costs of lines or at samples, so a carrier may spare the totals their reading.
+	NoLines bool
 }
 
 // A Summary is the outcome of a pass.
@@ -78,7 +85,14 @@ func Make(ctx context.Context, sel *calls.Selection, request Request) (_ *Summar
 		}
 	}()
 	parts := slices.Concat([]Part{sums}, benchmarkParts(sel), request.Parts)
-	if err := read(ctx, sel, parts); err != nil {
+	reading := parts
+	if request.NoLines && slices.ContainsFunc(parts, func(part Part) bool {
+		c, ok := part.(carrier)
+		return ok && c.Carry(sel, sums.Collector)
+	}) {
+		reading = parts[1:]
+	}
+	if err := read(ctx, sel, reading); err != nil {
 		return nil, err
 	}
 	stable := request.Ranking.Stable

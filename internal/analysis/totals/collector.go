@@ -48,12 +48,13 @@ type groupCursor struct {
 // Read adds up the calls of each group of goroutines, and the costs of each backtrace.
 func (m *Sums) Read(ctx context.Context) error {
 	if m.Stable {
-		return m.Scan(ctx, m.collector)
+		return m.Scan(ctx, m.Collector)
 	}
-	return m.ScanPlaces(ctx, m.collector, func(s *calls.Source) calls.Collector { return m.backtraces[s.Index].collector() })
+	return m.ScanPlaces(ctx, m.Collector, func(s *calls.Source) calls.Collector { return m.backtraces[s.Index].collector() })
 }
 
-func (m *Sums) collector(s *calls.Source) calls.Collector {
+// Collector adds up calls, and no backtraces. Another reading of the logs can feed it, in place of Read.
+func (m *Sums) Collector(s *calls.Source) calls.Collector {
 	c := m.newShard(s)
 	return calls.Collector{Collect: c.collect, Finish: c.finish}
 }

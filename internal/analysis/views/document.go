@@ -101,6 +101,11 @@ func (c Composer) Plan(ctx context.Context, sel *calls.Selection, byGoroutine bo
 	return plan, err
 }
 
+// ShowsOnlyPaths reports whether the document has no use for the totals, but in its heading and notes. The note of Options.Top counts samples' rows.
+func (c Composer) ShowsOnlyPaths() bool {
+	return slices.Equal(c.p.options.Views, []string{pathName}) && c.p.options.Top == 0
+}
+
 func (p *presenter) hasSections() bool {
 	return !p.layout.TotalsOnly && ShowGoroutines(p.options.Views)
 }
