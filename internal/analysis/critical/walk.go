@@ -103,7 +103,7 @@ func (w *walk) back(here position, from int64, instead graph.Spot, leads bool) {
 			continue
 		}
 		if here.who != w.own && w.list == nil {
-			if here.at, here.to = w.backPlainly(here, from); here.to <= from {
+			if here.at, here.to = w.backPlainly(here, from, leads); here.to <= from {
 				break
 			}
 			if w.graph.At(here.at).Level >= w.leastLevelOf(here.who) && w.maySkip(here.who) {
@@ -204,9 +204,13 @@ func (w *walk) addPlain(who graph.Goroutine, s *graph.Segment, from, to int64) {
 }
 
 // backPlainly is the inner loop of back. It adds up another goroutine's segments, until one has an edge or may have a mark.
-func (w *walk) backPlainly(here position, from int64) (next graph.SegmentID, rest int64) {
+func (w *walk) backPlainly(here position, from int64, leads bool) (next graph.SegmentID, rest int64) {
 	at, to := here.at, here.to
 	g, least, sums, seen := w.graph, w.leastLevelOf(here.who), w.Times.sums, w.Times.seen
+	plain := 1<<graph.Plain | 1<<graph.Returned | 1<<graph.Released
+	if !leads {
+		plain |= 1 << graph.Took
+	}
 	// Looking up each segment's page would make paths a few percent slower.
 	var page *[graph.PageLength]graph.Segment
 	number := ^uint64(0)
@@ -218,7 +222,7 @@ func (w *walk) backPlainly(here position, from int64) (next graph.SegmentID, res
 		}
 		s := &page[uint64(at)%graph.PageLength]
 		step, begins := int(StepIn(s)|Elsewhere), min(max(s.From, from), rest)
-		if s.Ending != graph.Plain && s.Ending != graph.Returned && s.Ending != graph.Released || s.Sample != 0 || s.Level >= least || step >= len(sums) || !seen[step] {
+		if plain>>s.Ending&1 == 0 || s.Sample != 0 || s.Level >= least || step >= len(sums) || !seen[step] {
 			break
 		}
 		sums[step], rest, at = sums[step]+rest-begins, begins, s.Previous

@@ -93,7 +93,7 @@ type Options struct {
 }
 
 // defaultMemory is the default of Options.Memory.
-const defaultMemory = 96 << 20
+const defaultMemory = 64 << 20
 
 // A Graph holds the part of the wait graph that its visitor may still look at. It must be closed.
 type Graph struct {

@@ -27,6 +27,7 @@ type Array[T any] struct {
 	changing *page[T]   // the one that was changed last
 	spare    []*page[T]
 	cache    [cacheSize]cached[T]
+	absent   T // stands for any element that has no page
 
 	file   *spill.File
 	stored map[int64]int64 // offsets in file, by page
@@ -73,7 +74,8 @@ func (a *Array[T]) find(i int64) *T {
 	p := a.resident[number]
 	if p == nil {
 		if _, ok := a.stored[number]; !ok {
-			return new(T)
+			a.absent = *new(T)
+			return &a.absent
 		}
 		p = a.load(number)
 	}
