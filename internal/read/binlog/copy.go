@@ -125,6 +125,14 @@ func latestStamp(found *contents, status logformat.Status) uint64 {
 	for _, pulse := range valuesOf[logformat.Pulse](found, logformat.TagPulse) {
 		latest = max(latest, pulse.Alive)
 	}
+	// In a process that hangs, only the monitor thread tells how long it has.
+	for _, vitals := range valuesOf[logformat.Vitals](found, logformat.TagVitals) {
+		for _, beat := range vitals.Beats {
+			if beat.Check == beat.Sum() {
+				latest = max(latest, beat.Alive)
+			}
+		}
+	}
 	return latest
 }
 
