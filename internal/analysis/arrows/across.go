@@ -15,6 +15,8 @@ type crossings struct {
 	yield func(*graph.Edge) error
 	// starts has the go statements of the latest tasks, in two generations.
 	starts, olderStarts map[graph.TaskID]graph.Point
+	// drawn has the tail of the latest arrow to each goroutine, which may be woken several times for one message.
+	drawn map[graph.Goroutine]graph.Point
 }
 
 const (
@@ -34,7 +36,7 @@ func findAcross(ctx context.Context, window *calls.Selection, options graph.Opti
 		return nil
 	}
 	options.Window = trace.Window{From: int64(window.From), To: int64(window.To)}
-	c := crossings{graph: graph.New(window, options), yield: yield, starts: map[graph.TaskID]graph.Point{}}
+	c := crossings{graph: graph.New(window, options), yield: yield, starts: map[graph.TaskID]graph.Point{}, drawn: map[graph.Goroutine]graph.Point{}}
 	defer c.graph.Close()
 	return c.graph.Read(ctx, graph.Visitor{Edge: c.add, WakeUp: c.add, Reached: func(time int64) error {
 		c.graph.Forget(max(0, time) - lookBack)
@@ -47,7 +49,13 @@ func (c *crossings) add(e *graph.Edge) error {
 	case e.Kind == graph.Transfer && c.graph.LinkOf(e.Task).Certainty < graph.Sure:
 		return c.yield(e)
 	case e.Kind == graph.Transfer:
-		return c.yield(&graph.Edge{Kind: graph.Transfer, From: c.giverOf(e.From), To: e.To})
+		// When a request comes early, a helper of the HTTP server reads it and passes it on.
+		if e.IsCall && e.From.Goroutine.Process == e.To.Goroutine.Process {
+			if link := c.graph.LinkOf(c.taskOutsideCalls(e.From)); link.Certainty >= graph.Sure {
+				return c.draw(link.From, e.To)
+			}
+		}
+		return c.draw(e.From, e.To)
 	case e.From.Goroutine.Process != e.To.Goroutine.Process:
 		return c.yield(e)
 	case e.Kind == graph.Start:
@@ -58,9 +66,20 @@ func (c *crossings) add(e *graph.Edge) error {
 		return nil
 	}
 	if link := c.graph.LinkOf(c.taskOutsideCalls(e.From)); link.Certainty >= graph.Sure {
-		return c.yield(&graph.Edge{Kind: graph.Transfer, From: c.giverOf(link.From), To: e.To})
+		return c.draw(link.From, e.To)
 	}
 	return nil
+}
+
+func (c *crossings) draw(write, to graph.Point) error {
+	from := c.giverOf(write)
+	if c.drawn[to.Goroutine] == from {
+		return nil
+	} else if len(c.drawn) == mostStarts {
+		clear(c.drawn)
+	}
+	c.drawn[to.Goroutine] = from
+	return c.yield(&graph.Edge{Kind: graph.Transfer, From: from, To: to})
 }
 
 // taskOutsideCalls returns 0 for a point inside a call.
