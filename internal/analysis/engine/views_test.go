@@ -140,6 +140,24 @@ func TestTransactionsNameTheCause(t *testing.T) {
 	expect(t, fmt.Sprint(err), `-root wurk matches no function .* nearest: main.work`)
 }
 
+// The slow calls skip a step, so the two that they take instead add up to ten times the gap.
+func TestSharesOfAGapAddUpToAllOfIt(t *testing.T) {
+	log := tracetest.NewLog(7)
+	g := log.Go(1, 0)
+	for i := range int64(100) {
+		start := i * 1e6
+		if g.Enter(start, "web.Serve"); i%10 == 0 {
+			g.Call(start, start+75_000, "web.price").Call(start+75_000, start+100_000, "web.tax").Exit(start + 100_000)
+		} else {
+			g.Call(start, start+90_000, "web.cached").Exit(start + 90_000)
+		}
+	}
+	options := transactionsOf("Serve", 0)
+	expect(t, render(analysisOf(options, log)), `75% of that is in web.price`, `25.0µs 25.0% `, `-90.0µs 0ns `)
+	options.Views = []string{"path"}
+	expect(t, render(analysisOf(options, log)), `75% of the gap was in web.price`, `25.0µs 25.0% `, `-90.0µs 0ns `)
+}
+
 func TestSlowestTransactionFollowsGoroutinesAndArrows(t *testing.T) {
 	log := tracetest.NewLog(7)
 	arrow := func(key string) trace.Note { return trace.Note{Text: key} }

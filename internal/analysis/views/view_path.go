@@ -142,9 +142,10 @@ func (p *presenter) pathExcessTable(g *model.CriticalPath) *table.Table {
 		who = "the tail of " + table.Plural(g.Slow.Calls, "call")
 	}
 	excess := visible(p, g.Excess, slow-median, func(e *model.PathExcess) int64 { return e.Extra })
+	gap := grossGap(slow-median, g.Excess, func(e *model.PathExcess) int64 { return e.Extra })
 	t := rankedTable(p, "what "+who+" waits for that the median does not, on any goroutine", maxExcessRows/2, excess,
 		column[model.PathExcess]{"extra", table.Duration, func(e *model.PathExcess) table.Cell { return table.Int(e.Extra) }},
-		column[model.PathExcess]{"of gap", table.Share, func(e *model.PathExcess) table.Cell { return table.Ratio(e.Extra, slow-median) }},
+		column[model.PathExcess]{"of gap", table.Share, func(e *model.PathExcess) table.Cell { return gapShare(e.Extra, gap) }},
 		column[model.PathExcess]{"slow", table.Duration, func(e *model.PathExcess) table.Cell { return table.Int(e.Slow) }},
 		column[model.PathExcess]{"median", table.Duration, func(e *model.PathExcess) table.Cell { return table.Int(e.Median) }},
 		column[model.PathExcess]{"state", table.Text, func(e *model.PathExcess) table.Cell { return stateCell(&e.PathPlace) }},
@@ -155,7 +156,7 @@ func (p *presenter) pathExcessTable(g *model.CriticalPath) *table.Table {
 	if len(g.Excess) > 0 && slow > median {
 		top := g.Excess[0]
 		t.Answer = fmt.Sprintf("A slow call took %s against the median's %s, and %.0f%% of the gap was %s.",
-			table.FormatDuration(slow), table.FormatDuration(median), 100*float64(top.Extra)/float64(slow-median), p.stepText(&top.PathPlace))
+			table.FormatDuration(slow), table.FormatDuration(median), 100*float64(top.Extra)/float64(gap), p.stepText(&top.PathPlace))
 		if g.Tail && len(g.Causes) > 1 { // their average may be like none of them
 			t.Answer = p.causesSentence(g)
 		}

@@ -112,9 +112,10 @@ func (p *presenter) bandTable(t *model.Transactions) *table.Table {
 
 func (p *presenter) excessTable(t *model.Transactions) *table.Table {
 	gap := t.Bands[len(t.Bands)-1].Avg - t.Bands[t.MedianBand].Avg
+	gross := grossGap(gap, t.Excess, func(e *model.Excess) int64 { return e.Extra })
 	out := rankedTable(p, "what the slowest band spends that the median band does not", maxExcessRows, t.Excess,
 		column[model.Excess]{"extra", table.Duration, func(e *model.Excess) table.Cell { return table.Int(e.Extra) }},
-		column[model.Excess]{"of gap", table.Share, func(e *model.Excess) table.Cell { return table.Ratio(e.Extra, gap) }},
+		column[model.Excess]{"of gap", table.Share, func(e *model.Excess) table.Cell { return gapShare(e.Extra, gross) }},
 		column[model.Excess]{"slowest", table.Duration, func(e *model.Excess) table.Cell { return table.Int(e.Slow) }},
 		column[model.Excess]{"median", table.Duration, func(e *model.Excess) table.Cell { return table.Int(e.Median) }},
 		column[model.Excess]{"slowest calls", table.Number, func(e *model.Excess) table.Cell { return table.Float(e.SlowCalls) }},
@@ -130,10 +131,27 @@ func (p *presenter) excessTable(t *model.Transactions) *table.Table {
 			where += ", called by " + p.Short[cause.Caller]
 		}
 		out.Answer = fmt.Sprintf("The slowest band takes %s longer, and %.0f%% of that is in %s.",
-			table.FormatDuration(gap), 100*float64(cause.Extra)/float64(gap), where)
+			table.FormatDuration(gap), 100*float64(cause.Extra)/float64(gross), where)
 		out.Notes = append(out.Notes, out.Answer)
 	}
 	return out
+}
+
+// grossGap is what the shares of a gap are of. Where some rows took less in the slow calls, the others add up to more than the gap.
+func grossGap[T any](gap int64, rows []T, extra func(*T) int64) int64 {
+	var sum int64
+	for i := range rows {
+		sum += max(0, extra(&rows[i]))
+	}
+	return max(gap, sum)
+}
+
+// gapShare is empty for a row that took less in the slow calls.
+func gapShare(extra, gross int64) table.Cell {
+	if extra < 0 {
+		return table.Cell{}
+	}
+	return table.Ratio(extra, gross)
 }
 
 type treeLine struct {

@@ -26,7 +26,9 @@ def by_path(run, n, path, whole):
     lost = extra * path.slow_calls
     if extra < max(0.02 if busy else 0.002, 4 * path.median, (path.slow - path.median) / 3) or lost < max(0.05, 0.1 * whole):
         return
-    step = steps[0]
+    step, gross = steps[0], 0.0
+    for s in path.excess:
+        gross += max(0, s.time)
     cause, improve, why = step.at, "Find why that line is slow only at times, and keep other calls from waiting for it.", ""
     blamed = blamed_lock(path, locks, lost)
     if blamed:
@@ -56,7 +58,7 @@ def by_path(run, n, path, whole):
         improve,
         command("report", *(path.logs + ["-view", "path", "-root", path.name])),
         "%s of the difference was %s.%s%s" % (
-            percent(min(1, step.time / (path.slow - path.median))), step.text, why, " %s had not ended." % count(path.unfinished) if path.unfinished else ""),
+            percent(step.time / gross), step.text, why, " %s had not ended." % count(path.unfinished) if path.unfinished else ""),
         cause = cause,
         root = path.name,
         symptom = True,
