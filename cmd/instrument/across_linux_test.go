@@ -227,6 +227,7 @@ func TestRequestsAcrossProcesses(t *testing.T) {
 			}
 		}
 	})
+	t.Run("a hang", func(t *testing.T) { testHangAcross(t, program) })
 	t.Run("other clocks", func(t *testing.T) {
 		skews := map[string]time.Duration{logOf["middle"]: 7 * time.Second, logOf["store"]: -90 * time.Second}
 		gains := map[string]float64{logOf["middle"]: 800e-6}
@@ -241,6 +242,35 @@ func TestRequestsAcrossProcesses(t *testing.T) {
 			}
 		}
 	})
+}
+
+// testHangAcross takes snapshots while nothing happens, until they show that the requests have waited for a while.
+func testHangAcross(t *testing.T, program string) {
+	live := prepareRecording(t, program, "-hang", "http", "https", "http2", "unix")
+	live.Stdout = nil
+	in, _ := live.StdinPipe()
+	out, _ := live.StdoutPipe()
+	must(t, live.Start())
+	defer func() { _, _ = in.Close(), live.Wait() }()
+	_, err := fmt.Fscanln(out, new(string))
+	must(t, err)
+	for deadline := time.Now().Add(30 * time.Second); ; time.Sleep(200 * time.Millisecond) {
+		snapshots, found := t.TempDir(), int64(0)
+		outputOf(t, exec.Command("instrument", "ctl", live.folder, "snapshot", "-o", snapshots))
+		steps := jsonReport(t, "-view", "path", "-root", "main.ask", snapshots).Path.Steps
+		for _, step := range steps {
+			for _, other := range step.OtherSide {
+				if other.Program == "store" && other.At.Function == "main.neverAnswer" && step.Time > plantedStall {
+					found += other.Calls
+				}
+			}
+		}
+		if found == 4 {
+			return
+		} else if time.Now().After(deadline) {
+			t.Fatalf("%d of the 4 open requests lead to the hang: %+v", found, steps)
+		}
+	}
 }
 
 // testTracesAcross goes up from each planted stall to the request that has it.

@@ -55,13 +55,7 @@ type Path struct {
 	// The number and the time of the request's own waits that another goroutine ended, by a spot
 	// that has the waker's function and the wait's places.
 	Waits, Waited Sums[graph.Spot]
-	Timeouts      []Timeout
-}
-
-// A Timeout is a step that timed out, and a point at which to ask what the goroutine that was to answer did.
-type Timeout struct {
-	Step  Step
-	Other graph.Point
+	Unanswered    []Unanswered
 }
 
 // StepIn returns the step that a segment would be.

@@ -1,8 +1,6 @@
 package critical
 
 import (
-	"slices"
-
 	"github.com/instrument/instrument/internal/analysis/graph"
 	"github.com/instrument/instrument/internal/read/trace"
 )
@@ -91,26 +89,8 @@ func (w *walk) timeOut(here position, s *graph.Segment, from int64) position {
 	first, step := w.firstTry(*s, from), stepOf(s.Spot, State(s.State))
 	began := max(first.From, from)
 	w.emit(here.who, step, began, here.to)
-	// The other side may give up at the same deadline, so the middle of the wait says more than its end.
-	other := graph.Point{Goroutine: s.Asked(), Time: began + (here.to-began+1)/2}
-	if other.Goroutine = w.serverFor(graph.Point{Goroutine: here.who, Time: began}, other); other.Goroutine.ID != 0 {
-		w.Timeouts = append(w.Timeouts, Timeout{step, other})
-	}
+	w.noteUnanswered(here.who, s, began, here.to)
 	return position{here.who, first.Previous, began}
-}
-
-// serverFor returns the goroutine that serves the call which a waiter has made, itself or
-// through the goroutine that it asked. If there is none, it returns the one that was asked.
-func (w *walk) serverFor(waiter, asked graph.Point) graph.Goroutine {
-	wokenAt := w.graph.At(w.graph.TurnOf(waiter)).To
-	for _, call := range slices.Backward(w.calls) {
-		// A wake-up since its own call may have been the answer.
-		isOwn := call.Sent.Goroutine == waiter.Goroutine && wokenAt <= call.Sent.Time
-		if call.Server.ID != 0 && call.Sent.Time <= asked.Time && (isOwn || call.Sent.Goroutine == asked.Goroutine) {
-			return call.Server
-		}
-	}
-	return asked.Goroutine
 }
 
 // toSender goes from the start of a job to where the request sent it. In between, it was held up by what the worker did first.

@@ -49,9 +49,8 @@ type walk struct {
 	lastAct     lastAct    // from that wait's end or that writer
 	inTransit   bool       // it is between a write and its read
 
-	calls    []requests.RemoteCall // the request's
-	receipts []int64               // likewise
-	probes   Sums[graph.Spot]      // the probes' cost on the request's own goroutine
+	receipts []int64          // the request's
+	probes   Sums[graph.Spot] // the probes' cost on the request's own goroutine
 }
 
 // begin returns the main walk, made ready for a request.
@@ -62,14 +61,16 @@ func (f *Finder) begin(r *requests.Request, follows graph.TaskID) *walk {
 	w.Waits.clear()
 	w.Waited.clear()
 	w.probes.clear()
-	w.Timeouts, w.calls, w.receipts, w.wokeAt = w.Timeouts[:0], r.Calls, r.Receipts, nil
+	w.Unanswered, w.receipts, w.wokeAt = w.Unanswered[:0], r.Receipts, nil
 	return w
 }
 
 // Path returns a request's critical path. Its times add up to the request's Duration.
 func (f *Finder) Path(r *requests.Request) *Path {
 	w := f.measure(r)
-	w.compensate(r)
+	if w.compensate(r); r.Unfinished {
+		w.noteOpenWait(r)
+	}
 	return &w.Path
 }
 

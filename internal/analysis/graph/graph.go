@@ -74,7 +74,7 @@ func (s *Segment) ProbeCost() int64 { return s.detail }
 // Work is the task that begins at the end of a Received, Took or Arrived segment. For a Delivered one it stands for the read.
 func (s *Segment) Work() TaskID { return TaskID(s.detail) }
 
-// Asked is the goroutine that was to end a TimedOut wait: the last that the waiter started or sent to. Its ID is 0 if there is none.
+// Asked is the goroutine that was to end a TimedOut or Plain wait: the last that the waiter started or sent to. Its ID is 0 if there is none.
 func (s *Segment) Asked() Goroutine { return goroutineIn(s.detail) }
 
 // Options say how a graph is built. The zero value reads the logs whole.

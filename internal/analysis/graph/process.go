@@ -108,6 +108,7 @@ func (g *Graph) addAt(t *goroutine, spot Spot, until int64, state trace.State, e
 	t.skips, t.last, t.now = append(t.skips, g.segmentCount), g.segmentCount, until
 	if len(t.watches) > 0 {
 		t.tellWatches(*s)
+		return g.segments.Change(int64(t.last)) // a watch may have asked the graph for others
 	}
 	return s
 }

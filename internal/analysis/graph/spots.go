@@ -83,18 +83,22 @@ type watch struct {
 }
 
 // Watch calls a function with the segment that holds a point: at once, or else when the log has told of it,
-// which for a wait is only at its end. It is never called if the goroutine had ended by then.
-func (g *Graph) Watch(p Point, tell func(*Segment)) {
+// which for a wait is only at its end. It returns false if it will not, as when the goroutine had ended by then.
+func (g *Graph) Watch(p Point, tell func(*Segment)) bool {
 	switch at := g.Find(p); at {
 	case Nowhere:
+		return false
 	case Ongoing:
 		const most = 1 << 16
-		if t := g.processes[p.Goroutine.Process].live.Get(p.Goroutine.ID); t != nil && len(t.watches) < most {
-			t.watches = append(t.watches, watch{p.Time, tell})
+		t := g.processes[p.Goroutine.Process].live.Get(p.Goroutine.ID)
+		if t == nil || len(t.watches) == most {
+			return false
 		}
+		t.watches = append(t.watches, watch{p.Time, tell})
 	default:
 		tell(g.At(at))
 	}
+	return true
 }
 
 // tellWatches ends the watches that a goroutine's new segment answers.

@@ -154,6 +154,7 @@ func (b *builder) read(t *goroutine, now int64, fact *trace.Fact) {
 		if b.beginTransfer(t, w); !isGreeting {
 			t.home = fact.Object
 		}
+		w.IsInbound = !peer.Dialed
 		w.stream, w.isReply = fact.Object, peer.Dialed && g.Where(t.runs).Name != httpConnection+"readLoop"
 	}
 	b.agenda.add(m)

@@ -25,6 +25,7 @@ type Edge struct {
 	IsMarked     bool          // this Handoff is from a timelog.Send
 	IsCall       bool          // this Transfer brings a call of HTTP or gRPC to its server
 	IsDispatched bool          // and the goroutine that reads it starts another to serve it
+	IsInbound    bool          // this Transfer, of any protocol, is through a pipe or a socket that its reader accepted
 	Inferred     bool          // no hook recorded this Start
 	State        trace.State   // what a WakeUp's goroutine had been waiting for
 	Origin       *trace.Origin // a Start's go statement, if that is known

@@ -47,16 +47,17 @@ func (b *builder) placedWait(t *goroutine, began, now int64, pause *trace.Pause)
 	default:
 	}
 	key := recentSpot{waker: pause.WakerBacktrace, peer: pause.Peer, timedOut: b.isTimeout(pause), idle: b.IsIdle(pause.State, &pause.Cause)}
-	awaitsWork := key.idle
+	awaitsWork, mayHang := key.idle, false
 	if t.job != nil && t.job.Kind == Transfer { // the standard library's waits on its behalf count as idle
 		awaitsWork = pause.State == trace.Network && pause.Object == t.job.stream && pause.Object != 0
+		mayHang = now >= b.Elapsed+b.Offset // a wait that never ends can look like a worker's
 	}
-	if t.root == nil && (awaitsWork || pause.State == trace.Channel && !pause.Sending && b.Stations().GivesWork(pause.Backtrace)) {
+	if t.root == nil && (awaitsWork || pause.State == trace.Channel && !mayHang && !pause.Sending && b.Stations().GivesWork(pause.Backtrace)) {
 		b.awaitJob(t, began)
 	}
-	ending, detail := Plain, int64(0)
+	ending, detail := Plain, slotOf(b.Index, t.asked)
 	if key.timedOut {
-		ending, detail, key.waker = TimedOut, slotOf(b.Index, t.asked), 0
+		ending, key.waker = TimedOut, 0
 		if b.Backtrace(pause.Backtrace).IsInHTTPClient() {
 			key.peer = t.peer
 		}

@@ -47,7 +47,7 @@ const (
 	wakerCost       // by graph.Spot
 	handedOnCaller  // it counts the requests that handed anything on
 	unreceivedCost  // it counts sends
-	otherSideCost   // and above, by adding the step that timed out; it counts waits
+	otherSideCost   // and above, by adding the step that got no answer; it counts waits
 )
 
 // NewPaths returns the part of a report that holds its Path.
@@ -142,8 +142,8 @@ func (p *Paths) addRequest(r *requests.Request) error {
 		if r.Unreceived > 0 {
 			spent.add(costKey{kind: unreceivedCost}, cost{count: r.Unreceived})
 		}
-		for _, timeout := range path.Timeouts {
-			p.watch(l, r.Duration, timeout)
+		for _, wait := range path.Unanswered {
+			p.watch(l, r, wait)
 		}
 	}
 	p.offer(r)
@@ -176,13 +176,13 @@ func largestStep(path *critical.Path) (largest critical.Step, ok bool) {
 	return largest, most > 0
 }
 
-// watch books what the other side of a timeout was doing. The log may tell that only much later.
-func (p *Paths) watch(l *ledger, duration int64, timeout critical.Timeout) {
-	g := p.tracker.Graph
-	g.Watch(timeout.Other, func(s *graph.Segment) {
+// watch books what the other side of a wait was doing. The log may tell that only much later.
+func (p *Paths) watch(l *ledger, r *requests.Request, wait critical.Unanswered) {
+	g, duration := p.tracker.Graph, r.Duration
+	p.finder.WatchOtherSide(r, wait, func(s *graph.Segment) {
 		// A helper of the standard library's that awaits its next message, as an HTTP client's writer does, says nothing.
 		if at := g.Where(s.Spot).At; s.Spot != 0 && (at == nil || !at.Standard || s.State != trace.Channel) {
-			l.cohortOf(duration).costs.add(costKey{otherSideCost + int32(timeout.Step), int32(critical.StepIn(s))}, cost{count: 1})
+			l.cohortOf(duration).costs.add(costKey{otherSideCost + int32(wait.Step), int32(critical.StepIn(s))}, cost{count: 1})
 		}
 	})
 }

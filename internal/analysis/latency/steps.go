@@ -109,7 +109,7 @@ func (steps stepTable) sum() model.PathSum {
 	return sum
 }
 
-// addOtherSides says, for each step that timed out, what the goroutines that were to answer were doing.
+// addOtherSides says, for each step that got no answer, what the goroutines that were to answer were doing.
 func (p *Paths) addOtherSides(steps stepTable, spent *costs) {
 	sides, places := map[stepKey]map[stepKey]int64{}, map[stepKey]model.PathPlace{}
 	for key, cost := range spent.all() {

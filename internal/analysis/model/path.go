@@ -75,7 +75,7 @@ type PathStep struct {
 	// Of a running step: the CPU samples that were taken in it, and the lines with the most.
 	Samples int64     `json:"samples,omitempty"`
 	Lines   []HotLine `json:"lines,omitempty"`
-	// OtherSide says, of a step that timed out, what the goroutine that was to answer was doing.
+	// OtherSide says, of a step that timed out or had not ended, what the goroutine that was to answer was doing.
 	OtherSide []PathCause `json:"other_side,omitempty"`
 }
 

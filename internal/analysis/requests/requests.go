@@ -36,7 +36,7 @@ type Request struct {
 	started      []Claim // kept only for Visitor.Claim
 }
 
-// A RemoteCall is one of HTTP or gRPC.
+// A RemoteCall is one of HTTP or gRPC, or any write that has begun a job of a server.
 type RemoteCall struct {
 	Sent   graph.Point
 	Server graph.Goroutine // its ID is 0 until one is known to serve the call
@@ -46,7 +46,7 @@ type RemoteCall struct {
 func (r *Request) noteCall(e *graph.Edge) {
 	const most = 256
 	if len(r.Calls) == most {
-		r.Calls = slices.Delete(r.Calls, 0, most/2)
+		r.Calls = slices.Clone(r.Calls[most/2:]) // a visitor may have kept the old ones
 	}
 	call := RemoteCall{Sent: e.From, job: e.Task}
 	if !e.IsDispatched {
@@ -244,7 +244,7 @@ func (t *Tracker) passOn(e *graph.Edge) error {
 			r.sends, r.works = r.sends-1, r.works+1
 			if e.IsMarked && !r.ended && len(r.Receipts) < MaxReceipts {
 				r.Receipts = append(r.Receipts, e.To.Time)
-			} else if e.IsCall {
+			} else if e.IsCall || e.IsInbound {
 				r.noteCall(e)
 			}
 			*t.owners.Change(int64(e.Task)) = ownership{request: r.Task, isRemote: e.Kind == graph.Transfer}

@@ -133,8 +133,12 @@ func (p *presenter) stepNotes(sum *model.PathSum) (notes []string) {
 		if listed != nil {
 			notes = append(notes, fmt.Sprintf("%s ran in %s, by %s.", p.stepName(step.Name).Short, strings.Join(listed, ", "), table.Plural(step.Samples, "CPU sample")))
 		}
+		ending := "had not ended"
+		if step.TimedOut {
+			ending = "timed out"
+		}
 		for _, other := range model.First(maxListed, step.OtherSide) {
-			notes = append(notes, fmt.Sprintf("In %s of %s that timed out, the other side was %s.", table.Plural(other.Calls, "wait"), p.stepName(step.Name).Short, p.stepText(&other.PathPlace)))
+			notes = append(notes, fmt.Sprintf("In %s of %s that %s, the other side was %s.", table.Plural(other.Calls, "wait"), p.stepName(step.Name).Short, ending, p.stepText(&other.PathPlace)))
 		}
 	}
 	return notes

@@ -154,7 +154,9 @@ func (d *dataset) pathRecord(name string, request bool, p *model.CriticalPath) s
 	paths := []string{d.process.Log}
 	if d.joined != nil {
 		for _, s := range d.joined.Sources {
-			if s.Process != d.source.Process && slices.ContainsFunc(p.Steps, func(step model.PathStep) bool { return step.Program == s.Program() && step.PID != d.process.PID }) {
+			if s.Process != d.source.Process && slices.ContainsFunc(p.Steps, func(step model.PathStep) bool {
+				return step.Program == s.Program() && step.PID != d.process.PID || len(step.OtherSide) > 0 && step.OtherSide[0].Program == s.Program()
+			}) {
 				paths = append(paths, s.Path)
 			}
 		}
@@ -163,19 +165,24 @@ func (d *dataset) pathRecord(name string, request bool, p *model.CriticalPath) s
 		"logs": listOf(paths, known),
 		"name": starlark.String(name), "request": starlark.Bool(request), "calls": integer(p.AllCalls), "unfinished": integer(p.Unfinished),
 		"total":  seconds(p.Total),
-		"steps":  listOf(p.Steps, func(s model.PathStep) starlark.Value { return d.stepRecord(s.PathPlace, s.Time) }),
+		"steps":  listOf(p.Steps, func(s model.PathStep) starlark.Value { return d.stepRecord(p, s.PathPlace, s.Time) }),
 		"wakers": listOf(p.Wakers, func(w model.Waker) starlark.Value { return wakerRecord(name, p.Slow, w) }),
 
 		"slow_calls": integer(0), "slow": starlark.None, "median": starlark.None, "excess": starlark.NewList(nil),
 	}
 	if p.Slow != nil && p.Slow.Calls > 0 && p.Median.Calls > 0 {
 		fields["slow_calls"], fields["slow"], fields["median"] = integer(p.Slow.Calls), seconds(p.Slow.Total/p.Slow.Calls), seconds(p.Median.Total/p.Median.Calls)
-		fields["excess"] = listOf(p.Excess, func(e model.PathExcess) starlark.Value { return d.stepRecord(e.PathPlace, e.Extra) })
+		fields["excess"] = listOf(p.Excess, func(e model.PathExcess) starlark.Value { return d.stepRecord(p, e.PathPlace, e.Extra) })
 	}
 	return record("path", fields)
 }
 
-func (d *dataset) stepRecord(step model.PathPlace, time int64) starlark.Value {
+func (d *dataset) stepRecord(p *model.CriticalPath, step model.PathPlace, time int64) starlark.Value {
+	var behind string
+	if i := slices.IndexFunc(p.Steps, func(s model.PathStep) bool { return len(s.OtherSide) > 0 && s.PathPlace == step }); i >= 0 {
+		other := &p.Steps[i].OtherSide[0].PathPlace
+		behind, step.Peer = "; the other side was "+views.StepText(other, d.short(other.Name)), ""
+	}
 	if cause, inLoop := d.loops()[step.At.Function]; inLoop && step.State == model.Running.String() {
 		step.At = cause
 	}
@@ -185,7 +192,7 @@ func (d *dataset) stepRecord(step model.PathPlace, time int64) starlark.Value {
 	}
 	return record("step", starlark.StringDict{
 		"name": starlark.String(step.Name), "state": starlark.String(step.State), "at": at, "timed_out": starlark.Bool(step.TimedOut),
-		"peer": known(step.Peer), "time": seconds(time), "text": starlark.String(views.StepText(&step, d.short(step.Name))),
+		"peer": known(step.Peer), "time": seconds(time), "text": starlark.String(views.StepText(&step, d.short(step.Name)) + behind),
 	})
 }
 
