@@ -314,9 +314,10 @@ var ruleCases = map[string]ruleCase{
 				return 100*us + i/98*148*ms + i/90*2*ms // eight hiccups are no part of it
 			}),
 			"GET /item has a slow tail: 4 of 100 requests": served(trace.Network, "dep.dial:5", rarelySlow),
+			"GET /item has a slow tail: 1 of 4 requests":   fourthRequest(3*second, false),
 			"main.item has a long latency tail":            loop(100, trace.Running, rarelySlow).and(noHooks),
 		},
-		[]scene{loop(100, trace.Sleep, always(80*ms)), popping, fedBy(2, trace.Channel)},
+		[]scene{loop(100, trace.Sleep, always(80*ms)), popping, fedBy(2, trace.Channel), fourthRequest(3*second, true), fourthRequest(500*ms, false)},
 	},
 	"slow_initialization": {map[string]scene{"main.init.0 takes 400ms": initializes(400 * ms)}, []scene{initializes(ms)}},
 	"crashed": {

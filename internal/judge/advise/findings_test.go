@@ -80,6 +80,24 @@ func servedAs(route string, id uint64, state trace.State, stack string, wait fun
 	}
 }
 
+// fourthRequest comes after three quick ones, and may still be open when the log ends.
+func fourthRequest(length int64, ends bool) scene {
+	return func(l *tracetest.Log) {
+		site := l.Describe(trace.Site{Name: "GET /item", Class: trace.Request})
+		l.Info.Requests = map[uint32]trace.Totals{site: {Calls: 4}}
+		g, now, cause := l.Go(2, 1), int64(0), trace.Cause{Backtrace: at(l, "dep.dial:5")}
+		for i, wait := range []int64{ms, ms, ms, length} {
+			g.Open(now, trace.Enter, site)
+			now += wait
+			if g.Wait(now, trace.Pause{State: trace.Network, Blocked: wait, Cause: cause}); i < 3 || ends {
+				g.Exit(now)
+			} else {
+				g.Close(now, trace.Unfinished)
+			}
+		}
+	}
+}
+
 func blocked(state trace.State, stack string, length int64) scene {
 	return func(l *tracetest.Log) {
 		l.Go(1, 0).Enter(0, "main.main").Wait(length, trace.Pause{State: state, Blocked: length, Cause: trace.Cause{Backtrace: at(l, stack)}}).Exit(second)

@@ -12,7 +12,9 @@ def rule_latency_tail(run):
 
 def by_path(run, n, path, whole):
     hangs, locks = run.get_metrics_nth("HANGS", "LOCKS", n) or ([], [])
-    if not path.excess or path.calls < 10 or hangs and path.unfinished:
+
+    # A few calls make no tail, unless one seems to hang.
+    if not path.excess or path.calls < 10 and not (path.unfinished and path.slow >= 1) or hangs and path.unfinished:
         return
 
     # Where other processes took the CPUs, any call may be held up at any point, which says nothing of the program.
