@@ -34,21 +34,21 @@ func loopSites(s *Source) (isBody []bool) {
 }
 
 // pairAroundBodies is pair for events of which some may begin and end loop bodies.
-func (p *pairer) pairAroundBodies(g *Stack, events []trace.Event, notes []trace.Note) []Event {
+func (p *pairer) pairAroundBodies(g *Stack, events []trace.Event) []Event {
 	n, from := 0, 0
 	for i := 0; p.isBody != nil && i < len(events); i++ {
 		e := events[i]
 		if !e.Kind.IsEntry() && !e.Kind.IsExit() || !p.isBody[e.Index] {
 			continue
 		}
-		n, from = len(p.pair(g, events[from:i], notes, n)), i+1
+		n, from = len(p.pair(g, events[from:i], n)), i+1
 		if e.Kind.IsEntry() {
 			p.beginBody(g, p.sites[e.Index], e.Time)
 		} else {
 			p.endBody(g, e.Time)
 		}
 	}
-	return p.pair(g, events[from:], notes, n)
+	return p.pair(g, events[from:], n)
 }
 
 func (p *pairer) beginBody(g *Stack, function *siteState, now int64) {

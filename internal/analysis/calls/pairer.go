@@ -95,7 +95,7 @@ func (p *pairer) feed(who trace.Goroutine, events []trace.Event, batch *trace.Ba
 	p.batch = batch
 	for part := range slices.Chunk(events, min(stretchSize, math.MaxUint8)) { // for Event.usage
 		p.usages = p.usages[:0]
-		paired := p.pairAroundBodies(g, part, notes)
+		paired := p.pairAroundBodies(g, part)
 		if p.numbered {
 			p.number(paired)
 		}
@@ -165,16 +165,16 @@ func (p *pairer) markOpen(g *Stack, open bool) {
 
 // pair is the analyzer's inner loop. Entries and exits are handled in place,
 // because calls would cost a third of its time. The first n events are paired already.
-func (p *pairer) pair(g *Stack, events []trace.Event, notes []trace.Note, n int) []Event {
+func (p *pairer) pair(g *Stack, events []trace.Event, n int) []Event {
 	stack, top := g.frames[:cap(g.frames)], len(g.frames)-1
-	offset, filtered := p.source.Offset, p.sieve != nil
-	for _, e := range events {
-		s, now := &p.paired[n%stretchSize], e.Time+offset
+	for i := range events {
+		e := &events[i]
+		s, now := &p.paired[uint(n)%stretchSize], e.Time+p.source.Offset
 		s.Time, s.Kind = now, e.Kind
 		switch e.Kind {
 		case trace.Enter, trace.Resume:
 			site, f := p.sites[e.Index], Counted|Shown
-			if filtered {
+			if p.sieve != nil {
 				f = p.flagsOfEntry(g, site, now, top)
 			}
 			if e.Kind == trace.Resume {
@@ -214,40 +214,45 @@ func (p *pairer) pair(g *Stack, events []trace.Event, notes []trace.Note, n int)
 			caller.calls++
 			s.Start, s.Total, s.Self, s.System = call.start, total, self, system
 			s.Site, s.Other, s.Depth, s.Flags, s.role = site.index, caller.site.index, int32(top), f, trace.Closes
-			if filtered {
+			if p.sieve != nil {
 				p.flagExit(g, s)
 			}
 
-		case trace.Overhead:
-			if !p.raw {
-				stack[top].uncosted += notes[e.Index].Duration
+		default:
+			if !p.annotate(g, stack[:top+1], *e, s) {
+				continue
 			}
-			continue
-
-		case trace.Wait, trace.Allocate:
-			if p.observe(g, stack[:top+1], e); e.Kind == trace.Wait {
-				p.place(g, top, e)
-			}
-			continue
-
-		case trace.Noted, trace.OutsideWait:
-			p.place(g, top, e)
-			continue
-
-		case trace.Start, trace.End, trace.Stopped:
-			continue
-
-		case trace.Message, trace.Send, trace.Receive:
-			s.Site, s.Other, s.Depth = stack[top].site.index, int32(e.Index), int32(top)
-			if owner := notes[e.Index].Site; owner != 0 {
-				s.Site = p.sites[owner].index
-			}
-			s.Flags, s.role = p.flagsOfNote(g, now, top), trace.Annotates
 		}
 		n++
 	}
 	g.frames = stack[:top+1]
 	return p.paired[:n]
+}
+
+// annotate takes a raw event that is neither an entry nor an exit. It reports whether that is a note, and then completes s.
+func (p *pairer) annotate(g *Stack, stack []frame, e trace.Event, s *Event) bool {
+	top := len(stack) - 1
+	switch e.Kind {
+	case trace.Overhead:
+		if !p.raw {
+			stack[top].uncosted += p.batch.Notes[e.Index].Duration
+		}
+	case trace.Wait, trace.Allocate:
+		if p.observe(g, stack, e); e.Kind == trace.Wait {
+			p.place(g, top, e)
+		}
+	case trace.Noted, trace.OutsideWait:
+		p.place(g, top, e)
+	case trace.Message, trace.Send, trace.Receive:
+		s.Site, s.Other, s.Depth = stack[top].site.index, int32(e.Index), int32(top)
+		if owner := p.batch.Notes[e.Index].Site; owner != 0 {
+			s.Site = p.sites[owner].index
+		}
+		s.Flags, s.role = p.flagsOfNote(g, s.Time, top), trace.Annotates
+		return true
+	default:
+	}
+	return false
 }
 
 func (p *pairer) flagsOfEntry(g *Stack, site *siteState, now int64, depth int) (f Flags) {
