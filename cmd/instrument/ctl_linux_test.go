@@ -270,7 +270,8 @@ func testBudget(t *testing.T, program, mode string) {
 	wantOutcome(t, 0, "# the run's budget switched it off", "tune", s.folder, "-select", selectorFile(t, "*\n"))
 	if mode == "trace" {
 		wantOutcome(t, 0, "leaf [throttled: off]", "report", s.folder, "-view", "callers", "-root", "hot")
-		wantOutcome(t, 0, "leaf [throttled: off]", "report", s.folder, "-view", "path", "-root", "hot")
+		// Without its probes' time, leaf can have so small a share on a busy machine that its row is left out.
+		wantOutcome(t, 0, "leaf [throttled: off]", "report", s.folder, "-view", "path", "-root", "hot", "-raw")
 	}
 	wantOutcome(t, 1, "lower bounds", "report", s.folder, "-golden", filepath.Join(t.TempDir(), "g"), "-update")
 	wantOutcome(t, 1, "whose count is a lower bound", "diff", s.folder, s.folder, "-max-calls", "+0%")

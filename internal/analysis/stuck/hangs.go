@@ -148,6 +148,8 @@ func (d *diagnosis) headOf(root *goroutine) *goroutine {
 			return 2
 		case g.wanted && !g.Operation.IsLock():
 			return 1
+		case d.isGuessedHolder(g): // there is no line to name for what it waits for
+			return -1
 		}
 		return 0
 	}
