@@ -21,7 +21,8 @@ const batchesInFlight = 16
 // Crowd is so many goroutines alive at the end of a log that they take most of a report's memory.
 const Crowd = 100_000
 
-// maxShards is how many cores at most share the goroutines of one log.
+// maxShards is into how many shares at most the goroutines of one log are split. There are
+// two for each core, or the few goroutines that ran side by side would often be in the same one.
 const maxShards = 8
 
 // A pass is what one Scan wants of a reading of the logs' events.
@@ -126,7 +127,7 @@ func scanLog(ctx context.Context, passes []logPass, tell func(share float64)) er
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	var queues []chan *sharedBatch
-	picker := &shardPicker{min(runtime.GOMAXPROCS(0), maxShards), map[uint64]int{}}
+	picker := &shardPicker{min(2*runtime.GOMAXPROCS(0), maxShards), map[uint64]int{}}
 	for _, p := range passes {
 		shards := picker.shards
 		if p.inOrder {
