@@ -45,6 +45,7 @@ var account struct {
 	lock
 	due     int64 // the time of the next review
 	cpu     int64 // at the last one
+	took    int64 // how long that lasted
 	credit  float64
 	program float64 // CPU time since the last decision, less the probes'
 
@@ -102,8 +103,9 @@ func reviewBudget() {
 		settle(float64(cpu - account.cpu))
 		account.cpu = cpu
 	}
+	// One long review was most likely held up by the kernel, and must not leave the probes unwatched for long.
 	end := nanotime()
-	account.due = end + min(max(500e3, 50*(end-began)), 100e6)
+	account.due, account.took = end+min(max(500e3, 50*min(end-began, account.took)), 100e6), end-began
 	account.release()
 }
 
