@@ -190,12 +190,11 @@ func servingFunctions(p *trace.Process) map[string]bool {
 func (s *Stations) judgeByTheEnd() {
 	p := s.process
 	innermost := map[uint64]uint32{}
-	for stack := range p.Open {
-		if p.HasPlaces { // stations then go by backtrace
-			break
-		}
-		for _, frame := range stack.Frames {
-			innermost[stack.Goroutine.ID] = frame.Site
+	if !p.HasPlaces { // otherwise stations go by backtrace
+		for stack := range p.Open {
+			for _, frame := range stack.Frames {
+				innermost[stack.Goroutine.ID] = frame.Site
+			}
 		}
 	}
 	passed := map[trace.BacktraceID]bool{}

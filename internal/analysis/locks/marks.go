@@ -33,15 +33,8 @@ type mark struct {
 	since, length int64
 }
 
-func bit(set bool) int64 {
-	if set {
-		return 1
-	}
-	return 0
-}
-
 func (m *mark) encode(data []byte) []byte {
-	head := int64(m.kind) | bit(m.sending)<<3 | bit(m.unfinished)<<4 | bit(m.shared)<<5 | int64(m.operation)<<8 | int64(m.state)<<16 | int64(m.at)<<24
+	head := int64(m.kind) | spool.Bit(m.sending)<<3 | spool.Bit(m.unfinished)<<4 | spool.Bit(m.shared)<<5 | int64(m.operation)<<8 | int64(m.state)<<16 | int64(m.at)<<24
 	return spool.AppendInts(data, head, int64(m.object), int64(m.goroutine), m.since, m.length)
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/instrument/instrument/internal/analysis/model"
 	"github.com/instrument/instrument/internal/lists"
 	"github.com/instrument/instrument/internal/read/trace"
+	"github.com/instrument/instrument/internal/spill/spool"
 )
 
 // A kind of lock. Where the locks of a row differ, it has the highest.
@@ -69,7 +70,7 @@ func (s *sums) addWait(m *mark, length int64) {
 	}
 	s.waits[i].count++
 	s.waits[i].time += length
-	s.open += bit(m.unfinished)
+	s.open += spool.Bit(m.unfinished)
 }
 
 func (s *sums) holderAt(at trace.BacktraceID) *holdSums {
@@ -128,7 +129,7 @@ func (r rows) add(s *calls.Source, from *sums) {
 		return l
 	}
 	first.kind, first.open = max(first.kind, from.kind), first.open+from.open
-	first.locks += bit(s.Mode == model.ModeTrace)
+	first.locks += spool.Bit(s.Mode == model.ModeTrace)
 	for _, w := range from.waits {
 		waiter := &join(w.at).waiter
 		waiter.Waits, waiter.Time = waiter.Waits+w.count, waiter.Time+w.time

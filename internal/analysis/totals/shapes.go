@@ -58,19 +58,19 @@ func (s *shapes) put(groups []*GoroutineGroup) error {
 // appendShapeKey encodes all that a stable report shows of a group.
 func appendShapeKey(key []byte, before int32, g *GoroutineGroup) []byte {
 	text := func(s string) { key = append(spool.AppendInts(key, int64(len(s))), s...) }
-	key = spool.AppendInts(key, int64(before), bit(calls.IsMain(g.First)), bit(g.First.Origin != nil), int64(len(g.subtotals)))
+	key = spool.AppendInts(key, int64(before), spool.Bit(calls.IsMain(g.First)), spool.Bit(g.First.Origin != nil), int64(len(g.subtotals)))
 	if g.First.Origin != nil {
 		text(g.First.Origin.Function)
 	}
 	for _, t := range g.subtotals {
-		key = spool.AppendInts(key, int64(t.key), t.calls, t.panicked, bit(t.shown))
+		key = spool.AppendInts(key, int64(t.key), t.calls, t.panicked, spool.Bit(t.shown))
 	}
 	if g.Listing == nil {
 		return key
 	}
 	key = spool.AppendInts(key, g.Listing.Omitted)
 	for _, row := range g.Listing.Rows {
-		key = spool.AppendInts(key, int64(row.Site), int64(row.Level), int64(row.Kind)<<2|bit(row.Resumed)<<1|bit(row.IsExit))
+		key = spool.AppendInts(key, int64(row.Site), int64(row.Level), int64(row.Kind)<<2|spool.Bit(row.Resumed)<<1|spool.Bit(row.IsExit))
 		if row.IsNote() {
 			text(g.Listing.Texts[row.Duration])
 		}

@@ -31,7 +31,7 @@ func (s *spooled) put(groups []*GoroutineGroup) error {
 	for _, g := range groups {
 		s.record = spool.AppendInts(s.record[:0], int64(g.First.Parent), s.number(g.First.Origin), g.Start, g.End)
 		for _, t := range g.subtotals {
-			s.record = spool.AppendInts(s.record, int64(t.key), bit(t.shown), bit(t.usage != nil))
+			s.record = spool.AppendInts(s.record, int64(t.key), spool.Bit(t.shown), spool.Bit(t.usage != nil))
 			s.counters = t.counters(s.counters)
 			for _, counter := range s.counters {
 				s.record = spool.AppendInts(s.record, *counter)
@@ -116,11 +116,4 @@ func (t *subtotal) counters(counters []*int64) []*int64 {
 		}
 	}
 	return counters
-}
-
-func bit(set bool) int64 {
-	if set {
-		return 1
-	}
-	return 0
 }

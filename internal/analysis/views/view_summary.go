@@ -140,7 +140,9 @@ func (p *presenter) idleNote(whole *model.Usage) []string {
 	}
 	unended := false
 	for stack := range p.made.Open {
-		unended = unended || !p.Processes[stack.Process].Ended
+		if unended = !p.Processes[stack.Process].Ended; unended {
+			break
+		}
 	}
 	return append([]string{fmt.Sprintf("Left out is %s of idle waiting for work, most of all in %s.", table.FormatDuration(idle), where)},
 		when(unended, "A hang may look the same; -view open says what each goroutine waits on.")...)

@@ -10,6 +10,14 @@ func AppendInts(record []byte, numbers ...int64) []byte {
 	return record
 }
 
+// Bit is the number that stands for a flag.
+func Bit(set bool) int64 {
+	if set {
+		return 1
+	}
+	return 0
+}
+
 // Ints is the unread part of a record that AppendInts made.
 type Ints []byte
 
