@@ -45,6 +45,13 @@ type RemoteCall struct {
 
 func (r *Request) noteCall(e *graph.Edge) {
 	const most = 256
+	// When a request comes early, a helper of the HTTP server reads it and passes it on. That is no further call.
+	if e.IsCall && !e.IsDispatched && e.From.Goroutine.Process == e.To.Goroutine.Process {
+		if i := slices.IndexFunc(r.Calls, func(c RemoteCall) bool { return c.Server == e.From.Goroutine }); i >= 0 {
+			r.Calls[i].Server = e.To.Goroutine
+			return
+		}
+	}
 	if len(r.Calls) == most {
 		r.Calls = slices.Clone(r.Calls[most/2:]) // a visitor may have kept the old ones
 	}
